@@ -1,0 +1,47 @@
+/* Runs checks over one recording. It parses untrusted bytes, so only workers call it. */
+#ifndef PERFVET_ENGINE_ENGINE_H
+#define PERFVET_ENGINE_ENGINE_H
+
+#include "perfdata/files.h"
+#include "process/image_roots.h"
+#include "result/result.h"
+
+/* The checks in checks/, sorted by id and ending with NULL. The Makefile writes the list. */
+extern const struct pv_check *const builtin_checks[];
+
+struct engine_check {
+	const struct pv_check *check;
+	/*
+	 * Option name to value, both strings; NULL or a missing name means the default. Values are
+	 * already validated: numbers are decimal, flags are "true" or "false".
+	 */
+	GHashTable *options;
+};
+
+/* How sure the caller is that nobody is still writing the recording. */
+enum arrival {
+	ARRIVAL_SETTLED, /* judge whatever is there */
+	ARRIVAL_RENAMED, /* RESULT_UNSETTLED if it is visibly unfinished */
+	ARRIVAL_FRESH, /* the same, and also if its format has no end mark (pipe mode, directories)
+			*/
+};
+
+struct engine_job {
+	struct recording_files files;
+	enum arrival arrival;
+	struct image_roots roots;
+	const struct engine_check *checks; /* the enabled ones */
+	size_t check_count;
+	enum pv_consumer consumer;
+	/* Globs, ending with NULL; or NULL. One without a slash matches the image's base name. */
+	const char *const *targets;
+	const char *this_host;
+	/* Optional. Called often; `fraction` rises from 0 to 1. */
+	void (*progress)(void *context, double fraction);
+	void *progress_context;
+};
+
+/* Never NULL; the caller frees it. */
+struct result *engine_run(const struct engine_job *job);
+
+#endif

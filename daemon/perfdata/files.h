@@ -1,0 +1,25 @@
+/* The descriptors that make up one recording. All are borrowed; an absent one is -1. */
+#ifndef PERFVET_PERFDATA_FILES_H
+#define PERFVET_PERFDATA_FILES_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* A data.N file of a directory recording. */
+struct recording_part {
+	int fd;
+	const char *name;
+};
+
+struct recording_files {
+	int data_fd; /* the file, a directory's `data`, or a stream such as standard input */
+	int scratch_fd; /* an empty unlinked file, for streams and for what is unpacked */
+	bool directory;
+	const struct recording_part *parts; /* sorted by name */
+	size_t part_count;
+	int kcore_fd; /* kcore_dir/kcore */
+	int kallsyms_fd; /* kcore_dir/kallsyms */
+	int archive_fd; /* the tarball that `perf archive` made for it */
+};
+
+#endif

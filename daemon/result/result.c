@@ -1,0 +1,100 @@
+#include "result/result.h"
+
+static void finding_free(void *data)
+{
+	struct finding *finding = data;
+
+	for (size_t i = 0; i < PV_MAX_EXAMPLES; i++) {
+		g_free(finding->examples[i].part);
+		g_free(finding->examples[i].image);
+		g_free(finding->examples[i].symbol);
+		g_free(finding->examples[i].detail);
+	}
+	g_free(finding->check);
+	g_free(finding->cause);
+	g_free(finding->message);
+	g_free(finding->remedy);
+	g_free(finding->image);
+	g_free(finding->build_id);
+	g_free(finding);
+}
+
+static void check_outcome_free(void *data)
+{
+	struct check_outcome *outcome = data;
+
+	g_free(outcome->check);
+	g_free(outcome->skip_reason);
+	g_free(outcome);
+}
+
+static void image_share_free(void *data)
+{
+	struct image_share *image = data;
+
+	g_free(image->path);
+	g_free(image->build_id);
+	g_free(image);
+}
+
+struct result *result_new(void)
+{
+	struct result *result = g_new0(struct result, 1);
+
+	result->findings = g_ptr_array_new_with_free_func(finding_free);
+	result->outcomes = g_ptr_array_new_with_free_func(check_outcome_free);
+	result->images = g_ptr_array_new_with_free_func(image_share_free);
+	return result;
+}
+
+void result_free(struct result *result)
+{
+	if (!result)
+		return;
+
+	g_ptr_array_unref(result->findings);
+	g_ptr_array_unref(result->outcomes);
+	g_ptr_array_unref(result->images);
+	g_free(result->error);
+	g_free(result->recording_id);
+	g_free(result->host);
+	g_free(result->kernel);
+	g_free(result->arch);
+	g_free(result->cpu_model);
+	g_free(result->recorder);
+	g_free(result);
+}
+
+static void *append_zeroed(GPtrArray *array, size_t size)
+{
+	void *element = g_malloc0(size);
+
+	g_ptr_array_add(array, element);
+	return element;
+}
+
+struct finding *result_add_finding(struct result *result)
+{
+	return append_zeroed(result->findings, sizeof(struct finding));
+}
+
+struct check_outcome *result_add_outcome(struct result *result)
+{
+	return append_zeroed(result->outcomes, sizeof(struct check_outcome));
+}
+
+struct image_share *result_add_image(struct result *result)
+{
+	return append_zeroed(result->images, sizeof(struct image_share));
+}
+
+void result_fail(struct result *result, enum result_state state, const char *format, ...)
+{
+	va_list arguments;
+
+	g_free(result->error);
+	va_start(arguments, format);
+	result->error = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+	result->state = state;
+}

@@ -1,0 +1,109 @@
+/* What checking one recording found, before the operator's policy is applied to it. */
+#ifndef PERFVET_RESULT_RESULT_H
+#define PERFVET_RESULT_RESULT_H
+
+#include <glib.h>
+#include <perfvet/check.h>
+
+#include "base/cleanup.h"
+
+#define RESULT_MAX_FINDINGS 512
+#define RESULT_MAX_IMAGES 12
+
+/*
+ * Every string is owned by its structure and may be NULL unless it says otherwise. Strings can hold
+ * any bytes that a recording held, so sinks escape them.
+ */
+struct example {
+	uint32_t known; /* enum pv_location_field bits */
+	uint32_t cpu;
+	uint32_t pid;
+	uint32_t trace_id;
+	uint64_t offset;
+	uint64_t idx;
+	uint64_t address;
+	char *part; /* the data.N file that `offset` is in */
+	char *image;
+	char *symbol;
+	char *detail;
+};
+
+struct finding {
+	char *check; /* never NULL, nor are cause, message and remedy */
+	char *cause;
+	char *message;
+	char *remedy;
+	char *image;
+	char *build_id;
+	enum pv_severity severity;
+	uint64_t count;
+	uint64_t total;
+	size_t example_count;
+	struct example examples[PV_MAX_EXAMPLES];
+};
+
+enum outcome {
+	OUTCOME_NOT_APPLICABLE,
+	OUTCOME_PASSED,
+	OUTCOME_SKIPPED,
+	/* The engine never gives these two: they depend on the operator's policy. */
+	OUTCOME_FAILED,
+	OUTCOME_DISABLED,
+};
+
+struct check_outcome {
+	char *check; /* never NULL */
+	enum outcome outcome;
+	char *skip_reason;
+};
+
+struct image_share {
+	char *path; /* never NULL */
+	char *build_id;
+	double percent; /* of all code addresses seen */
+	bool found;
+};
+
+enum result_state {
+	RESULT_JUDGED,
+	RESULT_UNSETTLED, /* it may still be growing, and was not judged */
+	RESULT_NOT_A_RECORDING,
+	RESULT_FAILED,
+};
+
+struct result {
+	enum result_state state;
+	char *error; /* the cause, without the file's name, for the last two states */
+
+	char *recording_id; /* 32 hexadecimal digits; NULL if the content was not read */
+	uint64_t recorded_at_usec; /* since the epoch; 0 if unknown */
+	char *host;
+	char *kernel;
+	char *arch;
+	char *cpu_model;
+	char *recorder;
+
+	uint64_t samples;
+	uint64_t branch_entries;
+	uint64_t trace_bytes;
+	uint64_t instructions;
+	double verified_percent;
+
+	GPtrArray *findings; /* struct finding */
+	GPtrArray *outcomes; /* struct check_outcome, one per check that the job named */
+	GPtrArray *images; /* struct image_share, busiest first */
+};
+
+struct result *result_new(void);
+void result_free(struct result *result);
+DEFINE_AUTO(result)
+
+/* These append a zeroed element that the result owns. */
+struct finding *result_add_finding(struct result *result);
+struct check_outcome *result_add_outcome(struct result *result);
+struct image_share *result_add_image(struct result *result);
+
+void result_fail(struct result *result, enum result_state state, const char *format, ...)
+	G_GNUC_PRINTF(3, 4);
+
+#endif
