@@ -1,0 +1,56 @@
+/* How recordings from one place are judged: which checks, against which images, and excuses. */
+#ifndef PERFVET_CONFIG_POLICY_H
+#define PERFVET_CONFIG_POLICY_H
+
+#include "config/registry.h"
+
+struct check_policy {
+	bool enabled;
+	bool required; /* not running it to a conclusion is an error finding */
+	enum pv_severity severity; /* 0: as the check reports */
+	GHashTable *options; /* as in struct engine_check */
+};
+
+enum suppression_field {
+	SUPPRESS_CHECK,
+	SUPPRESS_CAUSE,
+	SUPPRESS_FILE,
+	SUPPRESS_IMAGE,
+	SUPPRESS_HOST,
+	SUPPRESS_KERNEL,
+	SUPPRESS_CPU_MODEL,
+	SUPPRESS_RECORDER,
+	SUPPRESS_FIELD_COUNT,
+};
+
+/* Hides the findings that match all of its globs. Shared among policies as a GRcBox. */
+struct suppression {
+	char *globs[SUPPRESS_FIELD_COUNT]; /* NULL matches anything */
+	GHashTable *labels; /* name to glob */
+	char *reason;
+	char *until; /* the last day, in UTC, as YYYY-MM-DD; NULL if it has no end */
+};
+
+struct policy {
+	const struct registry *registry;
+	struct check_policy *checks; /* checks[i] governs registry_at(i) */
+	/* Arrays of strings, with NULL after the last. */
+	GPtrArray *symfs;
+	GPtrArray *buildid_dirs;
+	GPtrArray *targets;
+	char *vmlinux; /* or NULL */
+	enum pv_consumer consumer;
+	GHashTable *labels; /* name to value, for every recording */
+	GPtrArray *suppressions; /* struct suppression */
+};
+
+/* The defaults. The registry must be complete, and outlive the policy. */
+struct policy *policy_new(const struct registry *registry);
+struct policy *policy_copy(const struct policy *policy);
+void policy_free(struct policy *policy);
+DEFINE_AUTO(policy)
+
+/* NULL if there is no such check. */
+struct check_policy *policy_check(const struct policy *policy, const char *id);
+
+#endif

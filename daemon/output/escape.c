@@ -1,0 +1,51 @@
+#include "output/escape.h"
+
+#include <glib.h>
+#include <stdbool.h>
+
+static bool acts_on_display(gunichar character)
+{
+	switch (g_unichar_type(character)) {
+	case G_UNICODE_CONTROL:
+	case G_UNICODE_FORMAT:
+	case G_UNICODE_LINE_SEPARATOR:
+	case G_UNICODE_PARAGRAPH_SEPARATOR:
+		return true;
+	default:
+		/* Noncharacters make journalctl show the whole field as a blob. */
+		return (character >= 0xfdd0 && character <= 0xfdef) ||
+		       (character & 0xfffe) == 0xfffe;
+	}
+}
+
+static char *escape(const char *text, bool for_display)
+{
+	GString *escaped = g_string_new(NULL);
+
+	while (*text) {
+		const gunichar character = g_utf8_get_char_validated(text, -1);
+
+		if (!g_unichar_validate(character)) {
+			g_string_append_printf(escaped, "\\x%02x", (unsigned char)*text++);
+			continue;
+		}
+		if (!for_display || !acts_on_display(character))
+			g_string_append_unichar(escaped, character);
+		else if (character < 0x80)
+			g_string_append_printf(escaped, "\\x%02x", character);
+		else
+			g_string_append_printf(escaped, "\\u%04x", character);
+		text = g_utf8_next_char(text);
+	}
+	return g_string_free(escaped, false);
+}
+
+char *escape_utf8(const char *text)
+{
+	return escape(text, false);
+}
+
+char *escape_text(const char *text)
+{
+	return escape(text, true);
+}

@@ -1,0 +1,14 @@
+/* Keeps text from a recording or a file name from acting as anything but text. */
+#ifndef PERFVET_OUTPUT_ESCAPE_H
+#define PERFVET_OUTPUT_ESCAPE_H
+
+/* Valid UTF-8, with each stray byte written as \xNN. Free it. */
+char *escape_utf8(const char *text);
+
+/*
+ * The same, and one printable line: control characters, line separators and the marks that reorder
+ * text become \xNN or \uNNNN. For terminals and the journal. Free it.
+ */
+char *escape_text(const char *text);
+
+#endif

@@ -1,0 +1,12 @@
+/* The sink for programs: JSON Lines. */
+#ifndef PERFVET_OUTPUT_JSONL_H
+#define PERFVET_OUTPUT_JSONL_H
+
+#include <json.h>
+#include <stdio.h>
+
+/* Writes each of the entries on a line and flushes. Returns a negative errno if the stream fails.
+ */
+int jsonl_write(FILE *stream, json_object *entries);
+
+#endif

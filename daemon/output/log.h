@@ -1,0 +1,10 @@
+/* Messages for the user that are not findings. */
+#ifndef PERFVET_OUTPUT_LOG_H
+#define PERFVET_OUTPUT_LOG_H
+
+#include <glib.h>
+
+/* Writes "perfvet: MESSAGE" to stderr as one escaped line. */
+void log_line(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+#endif

@@ -1,0 +1,43 @@
+/* Runs the checks over one recording in a worker. `check` and `watch` share this. */
+#ifndef PERFVET_WORKER_EXAMINE_H
+#define PERFVET_WORKER_EXAMINE_H
+
+#include "engine/engine.h"
+#include "worker/input.h"
+#include "worker/worker.h"
+
+/* Borrowed until the callback returns. */
+struct examination_report {
+	/* Validated, and never NULL. Unless the worker answered, it is RESULT_FAILED with the
+	 * cause. */
+	const struct result *result;
+	enum worker_end end;
+	const char *printed; /* as in struct worker_report */
+};
+
+/* Only `policy` and `context` have to outlive examination_start(); the input may be freed. */
+struct examination_request {
+	const struct sandbox *sandbox;
+	struct worker_limits limits;
+	const struct policy *policy;
+	const struct input *input;
+	enum arrival arrival;
+	const char *user_buildid_dir; /* tried after the policy's, such as ~/.debug; or NULL */
+
+	/* Called once, from the loop. It may free the examination. */
+	void (*done)(void *context, const struct examination_report *report);
+	void (*progress)(void *context, double fraction); /* optional; a few times a second */
+	void *context;
+};
+
+struct examination;
+
+/* Fails only for want of processes, descriptors or memory, which says nothing of the recording. */
+int examination_start(sd_event *event, const struct examination_request *request,
+		      struct examination **ret, char **ret_error);
+
+/* Cancels it if it still runs; `done` is then never called. */
+void examination_free(struct examination *examination);
+DEFINE_AUTO(examination)
+
+#endif

@@ -1,0 +1,49 @@
+/* Opens the files that make up one recording, without reading any of them. */
+#ifndef PERFVET_WORKER_INPUT_H
+#define PERFVET_WORKER_INPUT_H
+
+#include <sys/stat.h>
+
+#include "base/cleanup.h"
+#include "perfdata/files.h"
+
+enum input_trust {
+	INPUT_FOUND, /* met in a folder: no symlink is followed, and only regular files are opened
+		      */
+	INPUT_NAMED, /* named by the user: symlinks are followed, and a pipe is read as a stream */
+};
+
+/* Owns its descriptors. files.scratch_fd is -1, since each worker gets a new one. */
+struct input {
+	struct recording_files files;
+	struct stat stat; /* of files.data_fd */
+};
+
+/* What `perf archive`'s tarball may add to a recording's name, such as ".tar.bz2". NULL ends it. */
+extern const char *const input_archive_suffixes[];
+
+/* Whether `name` ends with one of those. Such a file is not itself a recording. */
+bool input_is_archive_name(const char *name);
+
+/*
+ * Whether the directory is one recording, as opposed to a folder of them: it has a regular file
+ * `data`, beside which is nothing but data.N files, kcore_dir* and hidden names.
+ */
+bool input_is_directory_recording(int dir_fd, const char *name);
+
+/*
+ * Opens the file or directory recording `name`, and its archive if one lies beside it. Never
+ * blocks, except on a pipe that the user named. -ENOENT if it is gone; -EBADFD if it is a symlink
+ * (INPUT_FOUND), a device or the like; -EISDIR for a directory that is no recording. The error
+ * does not repeat `name`.
+ */
+int input_open(int dir_fd, const char *name, enum input_trust trust, struct input **ret,
+	       char **ret_error);
+
+/* Reads a duplicate of `fd`, such as standard input. */
+int input_from_fd(int fd, struct input **ret, char **ret_error);
+
+void input_free(struct input *input);
+DEFINE_AUTO(input)
+
+#endif

@@ -1,0 +1,72 @@
+/*
+ * A confined, disposable process that runs one function. It dies with its parent, and keeps only
+ * the descriptors that its task names. See worker/examine.h for the task that checks a recording.
+ */
+#ifndef PERFVET_WORKER_WORKER_H
+#define PERFVET_WORKER_WORKER_H
+
+#include <json.h>
+#include <systemd/sd-event.h>
+
+#include "process/image_roots.h"
+#include "worker/sandbox.h"
+
+enum worker_end {
+	WORKER_ANSWERED, /* another try would give the same */
+	WORKER_CRASHED, /* a signal, an exit with no answer, or a message that makes no sense */
+	WORKER_TIMED_OUT,
+	WORKER_OUT_OF_MEMORY,
+	WORKER_OUT_OF_SCRATCH, /* it wrote more than limits.scratch_bytes */
+};
+
+/* Borrowed until the callback returns. */
+struct worker_report {
+	enum worker_end end;
+	json_object *answer; /* if it answered: an object of bounded size, and not to be trusted */
+	const char *error; /* otherwise: the cause, such as a crash inside OpenCSD */
+	const char *printed; /* the start of its stdout and stderr, unescaped; never NULL */
+};
+
+/* What the function has inside the worker. */
+struct worker_services {
+	int scratch_fd; /* an empty unlinked file */
+	struct image_roots roots;
+	void (*progress)(void *context, double fraction);
+	void *progress_context;
+};
+
+/* Nothing here has to outlive worker_start(), except `context`. */
+struct worker_task {
+	const struct sandbox *sandbox;
+	struct worker_limits limits;
+	const int *fds; /* those that the worker keeps, under the same numbers; -1 is ignored */
+	size_t fd_count;
+	const struct image_root *roots;
+	size_t root_count;
+
+	/* Runs in the worker, on its copy of the caller's memory. Returns a JSON object. */
+	json_object *(*run)(const void *argument, const struct worker_services *services);
+	const void *argument;
+
+	/* Called once, from the loop, when the process is gone. It may free the worker. */
+	void (*done)(void *context, const struct worker_report *report);
+	void (*progress)(void *context, double fraction); /* optional; a few times a second */
+	void *context;
+};
+
+struct worker;
+
+int worker_start(sd_event *event, const struct worker_task *task, struct worker **ret,
+		 char **ret_error);
+
+/* Kills the process if it still runs; `done` is then never called. */
+void worker_free(struct worker *worker);
+DEFINE_AUTO(worker)
+
+/*
+ * Runs a task to its end on a loop of its own, ignoring its callbacks. Returns the answer, which
+ * the caller puts, or -ECHILD and the cause.
+ */
+int worker_call(const struct worker_task *task, json_object **ret_answer, char **ret_error);
+
+#endif
