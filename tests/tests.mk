@@ -16,7 +16,7 @@ TEST_ENVIRONMENT := G_SLICE=always-malloc G_DEBUG=fatal-criticals \
 	PERFVET=$(abspath $(BUILD)/perfvet) MAKE_RECORDING=$(abspath $(BUILD)/make-recording)
 
 ALL_TESTS := $(sort $(wildcard tests/*/test_*.c tests/*/*.bats))
-TESTS ?= tests
+TESTS ?= $(ALL_TESTS)
 tests_named = $(or $(filter $1 $(1:%/=%)/%,$(ALL_TESTS)),$(error no test is named by $1))
 CHOSEN_TESTS = $(sort $(foreach name,$(TESTS),$(call tests_named,$(name))))
 
@@ -49,11 +49,6 @@ run/%.bats: $(BUILD)/perfvet $(BUILD)/make-recording FORCE
 run/tests/builder/%.bats: $(BUILD)/make-recording FORCE
 	@echo '== tests/builder/$*.bats'
 	@$(TEST_ENVIRONMENT) $(BATS) --print-output-on-failure tests/builder/$*.bats
-
-# The builder is the reader's oracle, so it cannot see the daemon's headers.
-$(BUILD)/tests/builder/%.o: tests/builder/%.c
-	@mkdir -p $(@D)
-	$(COMPILE) $(filter-out -Idaemon,$(DAEMON_FLAGS)) -Itests -c -o $@ $<
 
 $(BUILD)/tests/%.o: tests/%.c
 	@mkdir -p $(@D)
