@@ -217,6 +217,8 @@ static void lead_in(struct etm *etm, const struct step *step)
 	const bool resumes = etm->state == ETM_UNSYNCED || etm->state == ETM_OFF;
 	const bool syncs = etm->state == ETM_UNSYNCED ||
 			   etm->out->size - etm->synced_at >= etm->options.sync_period;
+	const bool left_to_exception =
+		step->instructions == 0 && etm->options.exception_carries_target;
 
 	if (syncs)
 		put_sync(etm);
@@ -226,9 +228,7 @@ static void lead_in(struct etm *etm, const struct step *step)
 	}
 	if (syncs || resumes || etm->in_kernel != step->start >> 63)
 		put_address_and_context(etm, step->start);
-	else if (etm->state != ETM_OWES_ADDRESS)
-		return;
-	else if (step->instructions > 0 || !etm->options.exception_carries_target)
+	else if (etm->state == ETM_OWES_ADDRESS && !left_to_exception)
 		put_address(etm, step->start);
 	else
 		return;
