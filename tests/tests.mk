@@ -26,7 +26,7 @@ SCENARIO_OBJECTS := $(call objects_in,tests/builder/tool)
 SUPPORT_OBJECTS := $(call objects_in,tests/support)
 BUILDER_LIBS = $(shell $(PKG_CONFIG) --libs glib-2.0 libzstd)
 
-.PHONY: test sanitized-test unit-test lint lint-format lint-tidy lint-shell
+.PHONY: test test-programs sanitized-test unit-test lint lint-format lint-tidy lint-shell
 
 test:
 	@$(MAKE) --no-print-directory --keep-going --output-sync=target BUILD=$(BUILD)/sanitize \
@@ -37,6 +37,9 @@ sanitized-test: $(addprefix run/,$(CHOSEN_TESTS))
 
 unit-test: $(addprefix run/,$(filter %.c,$(CHOSEN_TESTS)))
 	@echo 'All $(words $^) test files passed.'
+
+test-programs: $(BUILD)/perfvet $(BUILD)/make-recording \
+	$(patsubst %.c,$(BUILD)/%.test,$(filter %.c,$(CHOSEN_TESTS)))
 
 run/%.c: $(BUILD)/%.test FORCE
 	@echo '== $*.c'
@@ -78,11 +81,13 @@ lint-format:
 	@echo '== clang-format'
 	@echo $(LINT_C) | xargs -r $(CLANG_FORMAT) --dry-run --Werror
 
-# Without carets, clang does not count aloud the warnings that it hid in system headers.
+# Without carets, clang does not count aloud the warnings that it hid in system headers. The
+# analyzer's usual budget per function would take several times as long.
 lint-tidy:
 	@echo '== clang-tidy'
 	@echo $(filter %.c,$(LINT_C)) | xargs -r -n 1 | xargs -r -P $(JOBS) -I {} $(CLANG_TIDY) --quiet {} \
-		-- -std=gnu17 -Iinclude -Itests $(DAEMON_FLAGS) $(WARNINGS) -fno-caret-diagnostics
+		-- -std=gnu17 -Iinclude -Itests $(DAEMON_FLAGS) $(WARNINGS) -fno-caret-diagnostics \
+		-Xclang -analyzer-config -Xclang max-nodes=20000
 
 lint-shell:
 	@echo '== shellcheck'
