@@ -1,0 +1,10 @@
+/* Writes a small file so that no reader ever sees part of it. */
+#ifndef PERFVET_BASE_REPLACE_H
+#define PERFVET_BASE_REPLACE_H
+
+#include <sys/types.h>
+
+/* The file gets `mode` whatever the umask. No symlink is followed, and nothing is synced. */
+int file_replace(int dir_fd, const char *name, const char *text, mode_t mode);
+
+#endif
