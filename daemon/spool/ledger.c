@@ -1,0 +1,183 @@
+#include <fcntl.h>
+#include <stdio.h>
+
+#include "output/log.h"
+#include "spool/ledger_private.h"
+
+static struct ledger *ledger_new(const char *state_dir)
+{
+	struct ledger *ledger = g_new0(struct ledger, 1);
+
+	ledger->path = g_build_filename(state_dir, "ledger.sqlite", NULL);
+	ledger->lock_path = g_build_filename(state_dir, "lock", NULL);
+	ledger->lock_fd = -1;
+	return ledger;
+}
+
+void ledger_free(struct ledger *ledger)
+{
+	if (!ledger)
+		return;
+	database_free(ledger->database);
+	fd_close(&ledger->lock_fd);
+	g_free(ledger->path);
+	g_free(ledger->lock_path);
+	g_free(ledger);
+}
+
+/* A POSIX lock, because a worker would inherit flock()'s and could hold it past our death. */
+static int lock_out_others(struct ledger *ledger, const char *state_dir, char **ret_error)
+{
+	struct flock lock = { .l_type = F_WRLCK };
+
+	if (g_mkdir_with_parents(state_dir, 0750) == 0)
+		ledger->lock_fd = open(ledger->lock_path, O_RDWR | O_CREAT | O_CLOEXEC, 0640);
+	if (ledger->lock_fd >= 0 && fcntl(ledger->lock_fd, F_SETLK, &lock) == 0)
+		return 0;
+
+	const int error = errno;
+	if (ledger->lock_fd >= 0 && (error == EAGAIN || error == EACCES)) {
+		*ret_error = g_strdup_printf("another perfvet is using the state directory %s; "
+					     "stop it, or give this one its own --state-dir",
+					     state_dir);
+		return -EBUSY;
+	}
+	*ret_error = g_strdup_printf("cannot write to the state directory %s: %s", state_dir,
+				     g_strerror(error));
+	return -error;
+}
+
+bool ledger_has_daemon(const struct ledger *ledger)
+{
+	/* Closing a second descriptor of the file would release our own lock. */
+	if (ledger->lock_fd >= 0)
+		return true;
+
+	struct flock lock = { .l_type = F_WRLCK };
+	AUTO_FD fd = open(ledger->lock_path, O_RDONLY | O_CLOEXEC);
+	return fd >= 0 && fcntl(fd, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+}
+
+static int open_database(struct ledger *ledger, bool create, char **ret_error)
+{
+	struct database *database = NULL;
+	const int r = database_open(ledger->path, ledger_migrations, create, &database, ret_error);
+
+	if (r < 0)
+		return r;
+	database_free(ledger->database);
+	ledger->database = database;
+	(void)ledger_was_visited(ledger);
+	return 0;
+}
+
+static void set_aside(const struct ledger *ledger, const char *cause)
+{
+	static const char *const suffixes[] = { "-shm", "-wal", "" };
+	g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+	g_autofree char *time = g_date_time_format(now, "%Y%m%dT%H%M%S.%f");
+	g_autofree char *aside = g_strconcat(ledger->path, ".damaged-", time, NULL);
+	bool moved = false;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++) {
+		g_autofree char *from = g_strconcat(ledger->path, suffixes[i], NULL);
+		g_autofree char *to = g_strconcat(aside, suffixes[i], NULL);
+
+		moved = rename(from, to) == 0;
+	}
+	if (moved)
+		log_line("the ledger is damaged (%s); it is kept as %s, and every recording in the "
+			 "spools will be judged again",
+			 cause, aside);
+}
+
+int ledger_open(const char *state_dir, struct ledger **ret, char **ret_error)
+{
+	AUTO(ledger) ledger = ledger_new(state_dir);
+	g_autofree char *cause = NULL;
+
+	int r = lock_out_others(ledger, state_dir, ret_error);
+	if (r < 0)
+		return r;
+
+	r = open_database(ledger, true, &cause);
+	if (r == -EBADMSG) {
+		set_aside(ledger, cause);
+		g_clear_pointer(&cause, g_free);
+		r = open_database(ledger, true, &cause);
+	}
+	if (r < 0) {
+		*ret_error = g_strdup_printf("cannot use the ledger %s: %s", ledger->path, cause);
+		return r;
+	}
+	*ret = g_steal_pointer(&ledger);
+	return 0;
+}
+
+int ledger_visit(const char *state_dir, struct ledger **ret, char **ret_error)
+{
+	AUTO(ledger) ledger = ledger_new(state_dir);
+	g_autofree char *cause = NULL;
+	int r;
+
+	if (faccessat(AT_FDCWD, ledger->path, R_OK | W_OK, AT_EACCESS) < 0) {
+		r = -errno;
+		cause = g_strdup(r == -ENOENT ? "no daemon has run with this state directory"
+					      : g_strerror(-r));
+	} else {
+		r = open_database(ledger, false, &cause);
+	}
+	if (r < 0) {
+		*ret_error = g_strdup_printf("cannot use the ledger %s: %s", ledger->path, cause);
+		return r;
+	}
+	*ret = g_steal_pointer(&ledger);
+	return 0;
+}
+
+const char *ledger_path(const struct ledger *ledger)
+{
+	return ledger->path;
+}
+
+const char *ledger_fault(const struct ledger *ledger)
+{
+	return database_fault(ledger->database);
+}
+
+/* Wants room for far more than one verdict, so that work does not resume only to stop again. */
+static int try_writing(struct database *database)
+{
+	int r = database_run(database, "PRAGMA wal_checkpoint(RESTART)", NULL);
+
+	if (r == 0)
+		r = database_run(database, "REPLACE INTO outbox VALUES (0, zeroblob(262144))",
+				 NULL);
+	if (r == 0)
+		r = database_run(database, "DELETE FROM outbox WHERE id = 0", NULL);
+	return r;
+}
+
+int ledger_recover(struct ledger *ledger)
+{
+	if (database_is_damaged(ledger->database)) {
+		g_autofree char *cause = NULL;
+
+		set_aside(ledger, ledger_fault(ledger));
+		const int r = open_database(ledger, true, &cause);
+		return r < 0 ? r : 1;
+	}
+	database_clear_fault(ledger->database);
+	return try_writing(ledger->database);
+}
+
+bool ledger_was_visited(struct ledger *ledger)
+{
+	int64_t version = 0;
+
+	if (database_number(ledger->database, "PRAGMA data_version", NULL, &version) < 0 ||
+	    version == ledger->data_version)
+		return false;
+	ledger->data_version = version;
+	return true;
+}

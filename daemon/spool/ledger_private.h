@@ -1,0 +1,18 @@
+/* Shared by ledger.c, which keeps the file, and ledger_rows.c, which keeps what is in it. */
+#ifndef PERFVET_SPOOL_LEDGER_PRIVATE_H
+#define PERFVET_SPOOL_LEDGER_PRIVATE_H
+
+#include "spool/database.h"
+#include "spool/ledger.h"
+
+struct ledger {
+	struct database *database;
+	char *path;
+	char *lock_path;
+	int lock_fd;
+	int64_t data_version;
+};
+
+extern const char *const ledger_migrations[];
+
+#endif

@@ -1,0 +1,59 @@
+#include "spool/place.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+
+const struct spool_settings *place_find_spool(const struct settings *settings, const char *path)
+{
+	for (unsigned i = 0; i < settings->spools->len; i++) {
+		const struct spool_settings *spool = settings->spools->pdata[i];
+		const size_t length = strlen(spool->path);
+
+		if (strncmp(path, spool->path, length) == 0 &&
+		    (path[length] == '/' || path[length] == '\0'))
+			return spool;
+	}
+	return NULL;
+}
+
+const char *place_relative(const struct spool_settings *spool, const char *path)
+{
+	const char *rest = path + strlen(spool->path);
+
+	return *rest == '/' ? rest + 1 : rest;
+}
+
+int place_open_folder(const struct spool_settings *spool, const char *folder, bool create)
+{
+	const int flags = O_RDONLY | O_DIRECTORY | O_CLOEXEC;
+	g_auto(GStrv) names = g_strsplit(place_relative(spool, folder), "/", -1);
+	AUTO_FD fd = open(spool->path, flags);
+
+	for (char **name = names; fd >= 0 && *name; name++) {
+		AUTO_FD parent_fd = fd_move(&fd);
+
+		fd = openat(parent_fd, *name, flags | O_NOFOLLOW);
+		if (fd < 0 && errno == ENOENT && create &&
+		    (mkdirat(parent_fd, *name, 0777) == 0 || errno == EEXIST))
+			fd = openat(parent_fd, *name, flags | O_NOFOLLOW);
+	}
+	return fd < 0 ? -errno : fd_move(&fd);
+}
+
+int place_open(const struct settings *settings, const char *path, struct place *ret)
+{
+	g_autofree char *folder = g_path_get_dirname(path);
+	const struct spool_settings *spool = place_find_spool(settings, folder);
+	const int fd = spool ? place_open_folder(spool, folder, false) : -ENOENT;
+
+	if (fd < 0)
+		return fd == -ENOTDIR || fd == -ELOOP ? -ENOENT : fd;
+	*ret = (struct place){ spool, path, strrchr(path, '/') + 1, fd };
+	return 0;
+}
+
+void place_done(struct place *place)
+{
+	fd_close(&place->folder_fd);
+}

@@ -1,0 +1,316 @@
+#include "spool/scanner.h"
+
+#include <dirent.h>
+#include <string.h>
+
+#include "output/log.h"
+#include "output/metrics.h"
+#include "spool/intake.h"
+#include "spool/sweep.h"
+#include "spool/timer.h"
+#include "spool/watcher.h"
+
+/* Names to look at in one turn of the loop: a few milliseconds' work. */
+#define TURN_LIMIT 512
+#define MAX_DEPTH 32
+
+struct scanner {
+	struct context *context;
+	struct watcher *watcher;
+	sd_event_source *step_timer;
+	sd_event_source *rescan_timer;
+
+	GQueue folders; /* paths still to read */
+	char *folder; /* the one being read, or NULL */
+	DIR *dir;
+
+	bool scanning; /* all spools, and not just a new folder */
+	bool scan_wanted;
+	struct sweep *sweep; /* not NULL while it follows a scan */
+	struct finished finished;
+	GHashTable *unreadable; /* folders that have had their line in the log */
+};
+
+static void note_unreadable(struct scanner *scanner, const char *folder, const char *cause)
+{
+	if (g_hash_table_add(scanner->unreadable, g_strdup(folder)))
+		log_line("%s: cannot read this folder: %s; waiting until that changes", folder,
+			 cause);
+}
+
+static void note_readable(struct scanner *scanner, const char *folder)
+{
+	if (g_hash_table_remove(scanner->unreadable, folder))
+		log_line("%s: this folder can be read now", folder);
+}
+
+static void close_folder(struct scanner *scanner)
+{
+	g_clear_pointer(&scanner->dir, closedir);
+	g_clear_pointer(&scanner->folder, g_free);
+}
+
+static unsigned depth_of(const char *relative_path)
+{
+	unsigned depth = 1;
+
+	for (const char *c = relative_path; *c; c++)
+		depth += *c == '/';
+	return depth;
+}
+
+static void open_folder(struct scanner *scanner, const char *folder)
+{
+	const struct settings *settings = scanner->context->settings;
+	const struct spool_settings *spool = place_find_spool(settings, folder);
+
+	if (!spool)
+		return;
+
+	const bool root = strcmp(folder, spool->path) == 0;
+	if (depth_of(place_relative(spool, folder)) > MAX_DEPTH) {
+		note_unreadable(scanner, folder,
+				"it is more than " G_STRINGIFY(MAX_DEPTH) " levels deep");
+		return;
+	}
+
+	/* The watch comes first, so that no file can slip in between the two. */
+	(void)watcher_add(scanner->watcher, folder, root);
+	AUTO_FD fd = place_open_folder(spool, folder, false);
+	if (fd < 0) {
+		if (root || (fd != -ENOENT && fd != -ENOTDIR && fd != -ELOOP))
+			note_unreadable(scanner, folder, g_strerror(-fd));
+		return;
+	}
+	scanner->dir = fdopendir(fd);
+	if (scanner->dir) {
+		fd_move(&fd);
+		scanner->folder = g_strdup(folder);
+	}
+}
+
+static bool is_our_own(const struct settings *settings, const char *path)
+{
+	return strcmp(path, settings->state_dir) == 0 ||
+	       g_strcmp0(path, settings->metrics_file) == 0;
+}
+
+static void scan_name(struct scanner *scanner, const char *name)
+{
+	const struct settings *settings = scanner->context->settings;
+	g_autofree char *path = g_strconcat(scanner->folder, "/", name, NULL);
+	const struct place place = { place_find_spool(settings, path), path, name,
+				     dirfd(scanner->dir) };
+	struct fingerprint file = { 0 };
+
+	if (is_our_own(settings, path))
+		return;
+
+	const int r = fingerprint_take(place.folder_fd, name, &file);
+	if (r < 0) {
+		if (r != -ENOENT)
+			note_unreadable(scanner, scanner->folder, g_strerror(-r));
+	} else if (file.kind == FILE_FOLDER) {
+		g_queue_push_tail(&scanner->folders, g_steal_pointer(&path));
+	} else if (finished_has(&scanner->finished, path, file.stamp) ||
+		   intake_offer(scanner->context, &place, HINT_SEEN)) {
+		if (scanner->scanning)
+			finished_add(&scanner->finished, path, file.stamp);
+	}
+}
+
+/* False if there is no folder left to read. */
+static bool scan_one(struct scanner *scanner)
+{
+	if (!scanner->dir) {
+		g_autofree char *folder = g_queue_pop_head(&scanner->folders);
+
+		if (folder)
+			open_folder(scanner, folder);
+		return folder != NULL;
+	}
+
+	errno = 0;
+	const struct dirent *entry = readdir(scanner->dir);
+	if (!entry) {
+		if (errno != 0 && errno != ENOENT)
+			note_unreadable(scanner, scanner->folder, g_strerror(errno));
+		close_folder(scanner);
+	} else if (!intake_ignores(entry->d_name)) {
+		scan_name(scanner, entry->d_name);
+	}
+	return true;
+}
+
+static void begin_scan(struct scanner *scanner)
+{
+	const GPtrArray *spools = scanner->context->settings->spools;
+
+	scanner->scan_wanted = false;
+	scanner->scanning = true;
+	for (unsigned i = 0; i < spools->len; i++)
+		g_queue_push_tail(&scanner->folders,
+				  g_strdup(((struct spool_settings *)spools->pdata[i])->path));
+}
+
+static void end_scan(struct scanner *scanner)
+{
+	scanner->scanning = false;
+	finished_end_scan(&scanner->finished);
+	scanner->sweep = sweep_new(scanner->context);
+	metrics_set(scanner->context->metrics, METRIC_LAST_SCAN, NULL, (double)time(NULL));
+	timer_set(scanner->rescan_timer, timer_now() + scanner->context->settings->rescan_usec);
+}
+
+/* False if there is nothing more to do. */
+static bool step(struct scanner *scanner)
+{
+	unsigned done = 0;
+
+	while (done < TURN_LIMIT && scan_one(scanner))
+		done++;
+	if (done == TURN_LIMIT)
+		return true;
+
+	if (scanner->scanning)
+		end_scan(scanner);
+	else if (scanner->sweep && !sweep_step(scanner->sweep, &scanner->finished))
+		g_clear_pointer(&scanner->sweep, sweep_free);
+	else if (!scanner->sweep && scanner->scan_wanted)
+		begin_scan(scanner);
+	return scanner->scanning || scanner->sweep || scanner->scan_wanted;
+}
+
+static int on_step(sd_event_source *timer, G_GNUC_UNUSED uint64_t usec, void *scanner)
+{
+	if (step(scanner))
+		timer_set(timer, timer_now());
+	return 0;
+}
+
+void scanner_rescan(struct scanner *scanner)
+{
+	scanner->scan_wanted = true;
+	timer_set(scanner->step_timer, timer_now());
+}
+
+static int on_rescan(G_GNUC_UNUSED sd_event_source *timer, G_GNUC_UNUSED uint64_t usec,
+		     void *scanner)
+{
+	scanner_rescan(scanner);
+	return 0;
+}
+
+static void scan_folder(struct scanner *scanner, const char *folder)
+{
+	/* One folder often raises several events in a row. */
+	if (g_strcmp0(g_queue_peek_head(&scanner->folders), folder) != 0)
+		g_queue_push_head(&scanner->folders, g_strdup(folder));
+	timer_set(scanner->step_timer, timer_now());
+}
+
+static void on_hint(void *data, const char *hinted_path, enum hint hint)
+{
+	struct scanner *scanner = data;
+	const struct settings *settings = scanner->context->settings;
+	struct fingerprint file = { 0 };
+	AUTO_PLACE(place);
+
+	if (intake_ignores(strrchr(hinted_path, '/') + 1) || is_our_own(settings, hinted_path))
+		return;
+
+	g_autofree char *enclosing = intake_enclosing_recording(settings, hinted_path);
+	if (place_open(settings, enclosing ? enclosing : hinted_path, &place) < 0 ||
+	    fingerprint_take(place.folder_fd, place.name, &file) < 0)
+		return;
+
+	if (file.kind == FILE_FOLDER)
+		scan_folder(scanner, place.path);
+	else /* One part that is renamed into place does not make the recording whole. */
+		(void)intake_offer(scanner->context, &place, enclosing ? HINT_CREATED : hint);
+}
+
+static void on_lost(void *data, const char *folder)
+{
+	struct scanner *scanner = data;
+
+	if (!folder)
+		scanner_rescan(scanner);
+	else
+		on_hint(scanner, folder, HINT_SEEN);
+}
+
+void scanner_check_spools(struct scanner *scanner)
+{
+	const GPtrArray *spools = scanner->context->settings->spools;
+
+	for (unsigned i = 0; i < spools->len; i++) {
+		const struct spool_settings *spool = spools->pdata[i];
+		AUTO_FD fd = place_open_folder(spool, spool->path, false);
+
+		metrics_set(scanner->context->metrics, METRIC_SPOOL_UP, spool->path, fd >= 0);
+		if (fd < 0) {
+			note_unreadable(scanner, spool->path, g_strerror(-fd));
+			continue;
+		}
+		note_readable(scanner, spool->path);
+		if (watcher_add(scanner->watcher, spool->path, true))
+			scanner_rescan(scanner);
+	}
+}
+
+static void abandon_scan(struct scanner *scanner)
+{
+	close_folder(scanner);
+	g_queue_clear_full(&scanner->folders, g_free);
+	g_clear_pointer(&scanner->sweep, sweep_free);
+	scanner->scanning = false;
+}
+
+void scanner_reset(struct scanner *scanner)
+{
+	abandon_scan(scanner);
+	finished_clear(&scanner->finished);
+	scanner_rescan(scanner);
+}
+
+void scanner_leave(struct scanner *scanner, const char *spool)
+{
+	watcher_remove(scanner->watcher, spool);
+}
+
+int scanner_new(struct context *context, struct scanner **ret)
+{
+	struct scanner *scanner = g_new0(struct scanner, 1);
+
+	scanner->context = context;
+	scanner->unreadable = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	finished_init(&scanner->finished);
+	scanner->watcher = watcher_new(context->event,
+				       &(struct watcher_listener){ on_hint, on_lost, scanner });
+
+	int r = timer_new(context->event, on_step, scanner, &scanner->step_timer);
+	if (r >= 0)
+		r = timer_new(context->event, on_rescan, scanner, &scanner->rescan_timer);
+	if (r < 0) {
+		scanner_free(scanner);
+		return r;
+	}
+	timer_set(scanner->rescan_timer, UINT64_MAX);
+	scanner_rescan(scanner);
+	*ret = scanner;
+	return 0;
+}
+
+void scanner_free(struct scanner *scanner)
+{
+	if (!scanner)
+		return;
+	abandon_scan(scanner);
+	watcher_free(scanner->watcher);
+	sd_event_source_disable_unref(scanner->step_timer);
+	sd_event_source_disable_unref(scanner->rescan_timer);
+	finished_done(&scanner->finished);
+	g_hash_table_unref(scanner->unreadable);
+	g_free(scanner);
+}

@@ -1,0 +1,203 @@
+#include "spool/sorter.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/replace.h"
+#include "output/entry.h"
+#include "output/escape.h"
+#include "output/jsonl.h"
+#include "spool/fingerprint.h"
+
+/* Leaves room within NAME_MAX for what is added to a name. */
+#define NAME_LIMIT 200
+
+static const char *const verdict_folders[] = { "clean", "unverified", "suspect", "bad", "failed" };
+
+/* NULL if the path is in none. */
+static const char *verdict_folder_of(const struct spool_settings *spool, const char *path)
+{
+	const char *relative = place_relative(spool, path);
+
+	for (size_t i = 0; spool->sort && i < G_N_ELEMENTS(verdict_folders); i++) {
+		if (g_str_has_prefix(relative, verdict_folders[i]) &&
+		    relative[strlen(verdict_folders[i])] == '/')
+			return verdict_folders[i];
+	}
+	return NULL;
+}
+
+static const char *verdict_folder_for(json_object *entries)
+{
+	json_object *summary =
+		json_object_array_get_idx(entries, json_object_array_length(entries) - 1);
+	const char *verdict = entry_text(summary, "verdict");
+
+	if (g_strcmp0(verdict, "clean") == 0 && !entry_flag(summary, "complete"))
+		return "unverified";
+	for (size_t i = 0; i < G_N_ELEMENTS(verdict_folders); i++) {
+		if (g_strcmp0(verdict, verdict_folders[i]) == 0)
+			return verdict_folders[i];
+	}
+	return "failed";
+}
+
+bool sorter_is_sorted(const struct spool_settings *spool, const char *path)
+{
+	return verdict_folder_of(spool, path) != NULL;
+}
+
+char *sorter_origin(const struct spool_settings *spool, const char *path)
+{
+	const char *folder = verdict_folder_of(spool, path);
+
+	if (!folder)
+		return g_strdup(path);
+	return g_strconcat(spool->path, place_relative(spool, path) + strlen(folder), NULL);
+}
+
+void sorter_name_entries(json_object *entries, const char *path)
+{
+	g_autofree char *file = escape_utf8(path);
+
+	for (size_t i = 0; i < json_object_array_length(entries); i++)
+		json_object_object_add(json_object_array_get_idx(entries, i), "file",
+				       json_object_new_string(file));
+}
+
+static bool exists(int dir_fd, const char *name, const char *suffix)
+{
+	g_autofree char *whole = g_strconcat(name, suffix, NULL);
+	struct stat st;
+
+	return fstatat(dir_fd, whole, &st, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
+/* Hosts send "perf.data" again and again. A later one gets a tag where *.data still matches. */
+static char *free_name(int dir_fd, const char *wanted, const char *archive_suffix)
+{
+	const char *ending = g_str_has_suffix(wanted, ".data") ? ".data" : "";
+	const int stem_length = (int)MIN(strlen(wanted) - strlen(ending), NAME_LIMIT);
+	char *name = strlen(wanted) <= NAME_LIMIT ? g_strdup(wanted) : NULL;
+
+	while (!name || exists(dir_fd, name, "") ||
+	       (archive_suffix && exists(dir_fd, name, archive_suffix))) {
+		g_free(name);
+		name = g_strdup_printf("%.*s.%08x%s", stem_length, wanted, g_random_int(), ending);
+	}
+	return name;
+}
+
+static int move(const struct place *from, const struct place *to, const char *suffix)
+{
+	g_autofree char *old_name = g_strconcat(from->name, suffix, NULL);
+	g_autofree char *new_name = g_strconcat(to->name, suffix, NULL);
+
+	if (renameat2(from->folder_fd, old_name, to->folder_fd, new_name, RENAME_NOREPLACE) == 0)
+		return 0;
+	if (errno != EINVAL)
+		return -errno;
+
+	/* NFS lacks the flag. Nobody else should be adding to a verdict folder, so this will do. */
+	if (exists(to->folder_fd, new_name, ""))
+		return -EEXIST;
+	return renameat(from->folder_fd, old_name, to->folder_fd, new_name) < 0 ? -errno : 0;
+}
+
+static int write_findings(const struct place *place, json_object *entries)
+{
+	g_autofree char *name = g_strconcat(place->name, SORTER_FINDINGS_SUFFIX, NULL);
+	g_autofree char *text = NULL;
+	size_t size = 0;
+	struct stat folder;
+
+	if (fstat(place->folder_fd, &folder) < 0)
+		return -errno;
+
+	FILE *stream = open_memstream(&text, &size);
+	if (!stream)
+		return -errno;
+	sorter_name_entries(entries, place->path);
+	const int r = jsonl_write(stream, entries);
+	fclose(stream);
+
+	/* Whoever may list the folder may read them. */
+	return r < 0 ? r : file_replace(place->folder_fd, name, text, folder.st_mode & 0644);
+}
+
+static void remove_findings(const struct place *place)
+{
+	g_autofree char *name = g_strconcat(place->name, SORTER_FINDINGS_SUFFIX, NULL);
+
+	(void)unlinkat(place->folder_fd, name, 0);
+}
+
+static int move_all(const struct place *from, const struct place *to, const char *archive_suffix,
+		    json_object *entries)
+{
+	int r = write_findings(to, entries);
+
+	if (r == 0 && archive_suffix)
+		r = move(from, to, archive_suffix);
+	if (r == 0) {
+		r = move(from, to, "");
+		if (r < 0 && archive_suffix)
+			(void)move(to, from, archive_suffix);
+	}
+	remove_findings(r < 0 ? to : from);
+	return r;
+}
+
+static int move_to_folder(const struct place *from, const char *folder, json_object *entries,
+			  char **ret_path)
+{
+	const char *archive_suffix = fingerprint_archive(from->folder_fd, from->name).suffix;
+	AUTO_FD folder_fd = place_open_folder(from->spool, folder, true);
+
+	if (folder_fd < 0)
+		return folder_fd;
+
+	g_autofree char *name = free_name(folder_fd, from->name, archive_suffix);
+	g_autofree char *path = g_strconcat(folder, "/", name, NULL);
+	const struct place to = { from->spool, path, name, folder_fd };
+	const int r = move_all(from, &to, archive_suffix, entries);
+	if (r == 0)
+		*ret_path = g_steal_pointer(&path);
+	return r;
+}
+
+int sorter_move(const struct place *from, json_object *entries, char **ret_path, char **ret_error)
+{
+	const struct spool_settings *spool = from->spool;
+	const char *verdict_folder = verdict_folder_for(entries);
+	g_autofree char *origin = sorter_origin(spool, from->path);
+	g_autofree char *wanted =
+		g_build_filename(spool->path, verdict_folder, place_relative(spool, origin), NULL);
+	g_autofree char *folder = g_path_get_dirname(wanted);
+	int r;
+
+	if (strcmp(wanted, from->path) == 0) {
+		r = write_findings(from, entries);
+		if (r == 0)
+			*ret_path = g_strdup(from->path);
+	} else {
+		r = move_to_folder(from, folder, entries, ret_path);
+	}
+	if (r < 0) {
+		sorter_name_entries(entries, from->path);
+		*ret_error = g_strdup_printf("cannot sort it into %s: %s", folder, g_strerror(-r));
+	}
+	return r;
+}
+
+int sorter_move_archive(const struct place *archive, const char *suffix,
+			const struct place *recording)
+{
+	g_autofree char *stem = g_strndup(archive->name, strlen(archive->name) - strlen(suffix));
+	const struct place from = { .name = stem, .folder_fd = archive->folder_fd };
+
+	return move(&from, recording, suffix);
+}

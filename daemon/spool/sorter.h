@@ -1,0 +1,32 @@
+/* Moves judged recordings into a folder per verdict. It never replaces or deletes one. */
+#ifndef PERFVET_SPOOL_SORTER_H
+#define PERFVET_SPOOL_SORTER_H
+
+#include <json.h>
+
+#include "spool/place.h"
+
+/* What the findings beside a sorted recording add to its name. */
+#define SORTER_FINDINGS_SUFFIX ".perfvet.jsonl"
+
+/* Whether the spool sorts, and the path is inside one of its verdict folders. */
+bool sorter_is_sorted(const struct spool_settings *spool, const char *path);
+
+/* The path without its verdict folder, if it has one. Free it. */
+char *sorter_origin(const struct spool_settings *spool, const char *path);
+
+/* Sets `file` in each of a verdict's entries. */
+void sorter_name_entries(json_object *entries, const char *path);
+
+/*
+ * Puts the recording and its archive where the verdict says, with `entries` beside them. The
+ * recording goes last, so whoever sees it finds the rest. Afterwards the entries name the file
+ * where it is, also on failure.
+ */
+int sorter_move(const struct place *from, json_object *entries, char **ret_path, char **ret_error);
+
+/* Moves an archive, whose name ends with `suffix`, beside a recording that was sorted earlier. */
+int sorter_move_archive(const struct place *archive, const char *suffix,
+			const struct place *recording);
+
+#endif

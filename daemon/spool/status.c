@@ -1,0 +1,85 @@
+#include "spool/status.h"
+
+#include <inttypes.h>
+#include <systemd/sd-daemon.h>
+
+#include "output/escape.h"
+#include "output/log.h"
+#include "output/metrics.h"
+#include "spool/ledger.h"
+#include "spool/outbox.h"
+#include "spool/queue.h"
+#include "spool/timer.h"
+
+static double whole_seconds(uint64_t usec)
+{
+	const uint64_t seconds = usec / G_USEC_PER_SEC;
+
+	return (double)seconds;
+}
+
+static void measure_spool(struct context *context, const char *spool)
+{
+	const uint64_t now_usec = timer_now();
+	uint64_t oldest_usec, last_usec;
+
+	metrics_set(context->metrics, METRIC_WAITING, spool,
+		    queue_measure(context->queue, spool, &oldest_usec));
+	metrics_set(context->metrics, METRIC_OLDEST_WAITING, spool,
+		    whole_seconds(now_usec - MIN(oldest_usec, now_usec)));
+	if (ledger_last_recording(context->ledger, spool, &last_usec) == 0)
+		metrics_set(context->metrics, METRIC_LAST_RECORDING, spool,
+			    whole_seconds(last_usec));
+}
+
+static void publish_metrics(struct status *status, struct context *context, uint64_t unsent)
+{
+	const struct settings *settings = context->settings;
+
+	for (unsigned i = 0; i < settings->spools->len; i++)
+		measure_spool(context, ((struct spool_settings *)settings->spools->pdata[i])->path);
+	metrics_set(context->metrics, METRIC_UNSENT, NULL, (double)unsent);
+	metrics_set(context->metrics, METRIC_LEDGER_UP, NULL, !ledger_fault(context->ledger));
+
+	const int r = metrics_write(context->metrics, settings->metrics_file);
+	if (r < 0 && !status->metrics_failing)
+		log_line("cannot write the metrics to %s: %s", settings->metrics_file,
+			 g_strerror(-r));
+	status->metrics_failing = r < 0;
+}
+
+static char *describe(const struct context *context, unsigned running, uint64_t unsent)
+{
+	const unsigned waiting = queue_length(context->queue) - running;
+
+	if (ledger_fault(context->ledger)) {
+		g_autofree char *fault = escape_text(ledger_fault(context->ledger));
+
+		return g_strdup_printf("Paused, as the ledger fails: %s", fault);
+	}
+	if (running == 0 && waiting == 0 && unsent == 0)
+		return g_strdup("Idle");
+	return g_strdup_printf("%u being checked, %u waiting, %" PRIu64 " to be sent%s", running,
+			       waiting, unsent,
+			       outbox_is_stalled(context->outbox) ? " when the sink is back" : "");
+}
+
+void status_publish(struct status *status, struct context *context, unsigned running)
+{
+	uint64_t unsent = 0;
+
+	(void)ledger_count_unsent(context->ledger, &unsent);
+	if (context->settings->metrics_file)
+		publish_metrics(status, context, unsent);
+
+	char *line = describe(context, running, unsent);
+	if (g_strcmp0(line, status->line) != 0)
+		(void)sd_notifyf(false, "STATUS=%s", line);
+	g_free(status->line);
+	status->line = line;
+}
+
+void status_done(struct status *status)
+{
+	g_clear_pointer(&status->line, g_free);
+}

@@ -1,0 +1,99 @@
+#include "spool/sweep.h"
+
+#include "output/metrics.h"
+#include "spool/fingerprint.h"
+#include "spool/ledger.h"
+
+#define PAGE_ROWS 512
+/* A row outlives its file by this many scans, in case it was renamed or its mount comes back. */
+#define GRACE_SCANS 10
+
+struct census {
+	uint64_t judged;
+	uint64_t incomplete;
+};
+
+struct sweep {
+	struct context *context;
+	struct settings *settings;
+	struct row *last;
+	GHashTable *censuses; /* by struct spool_settings */
+};
+
+struct sweep *sweep_new(struct context *context)
+{
+	struct sweep *sweep = g_new0(struct sweep, 1);
+
+	sweep->context = context;
+	sweep->settings = settings_ref(context->settings);
+	sweep->censuses = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	for (unsigned i = 0; i < sweep->settings->spools->len; i++)
+		g_hash_table_insert(sweep->censuses, sweep->settings->spools->pdata[i],
+				    g_new0(struct census, 1));
+	return sweep;
+}
+
+void sweep_free(struct sweep *sweep)
+{
+	if (!sweep)
+		return;
+	g_hash_table_unref(sweep->censuses);
+	row_free(sweep->last);
+	settings_free(sweep->settings);
+	g_free(sweep);
+}
+
+static void count(struct sweep *sweep, const struct row *row)
+{
+	struct census *census =
+		g_hash_table_lookup(sweep->censuses, place_find_spool(sweep->settings, row->path));
+
+	if (!census || row->state == ROW_STARTED || row->state == ROW_STRAY)
+		return;
+	census->judged++;
+	census->incomplete += !row->complete;
+}
+
+static void conclude(struct sweep *sweep, uint64_t now_usec)
+{
+	const uint64_t grace_usec = GRACE_SCANS * sweep->settings->rescan_usec;
+
+	(void)ledger_prune(sweep->context->ledger, now_usec - MIN(grace_usec, now_usec));
+	for (unsigned i = 0; i < sweep->settings->spools->len; i++) {
+		const struct spool_settings *spool = sweep->settings->spools->pdata[i];
+		const struct census *census = g_hash_table_lookup(sweep->censuses, spool);
+
+		metrics_set(sweep->context->metrics, METRIC_INCOMPLETE_RATIO, spool->path,
+			    (double)census->incomplete / (double)MAX(census->judged, 1));
+	}
+}
+
+bool sweep_step(struct sweep *sweep, const struct finished *finished)
+{
+	const uint64_t now_usec = (uint64_t)g_get_real_time();
+	g_autoptr(GPtrArray) gone = g_ptr_array_new();
+	g_autoptr(GPtrArray) rows = NULL;
+
+	if (ledger_fault(sweep->context->ledger) ||
+	    ledger_page(sweep->context->ledger, sweep->last, PAGE_ROWS, &rows) < 0)
+		return false;
+	if (rows->len == 0) {
+		conclude(sweep, now_usec);
+		return false;
+	}
+
+	for (unsigned i = 0; i < rows->len; i++) {
+		struct row *row = rows->pdata[i];
+
+		if (row->missing_usec > 0)
+			continue;
+		if (!finished_has(finished, row->path, row->stamp) &&
+		    fingerprint_is_gone(sweep->settings, row->path, row->stamp))
+			g_ptr_array_add(gone, row);
+		else
+			count(sweep, row);
+	}
+	row_free(sweep->last);
+	sweep->last = row_copy(rows->pdata[rows->len - 1]);
+	return ledger_mark_missing(sweep->context->ledger, gone, now_usec) == 0;
+}
