@@ -3,32 +3,13 @@
 #define PERFVET_CONFIG_POLICY_H
 
 #include "config/registry.h"
+#include "config/suppression.h"
 
 struct check_policy {
 	bool enabled;
 	bool required; /* not running it to a conclusion is an error finding */
 	enum pv_severity severity; /* 0: as the check reports */
 	GHashTable *options; /* as in struct engine_check */
-};
-
-enum suppression_field {
-	SUPPRESS_CHECK,
-	SUPPRESS_CAUSE,
-	SUPPRESS_FILE,
-	SUPPRESS_IMAGE,
-	SUPPRESS_HOST,
-	SUPPRESS_KERNEL,
-	SUPPRESS_CPU_MODEL,
-	SUPPRESS_RECORDER,
-	SUPPRESS_FIELD_COUNT,
-};
-
-/* Hides the findings that match all of its globs. Shared among policies as a GRcBox. */
-struct suppression {
-	char *globs[SUPPRESS_FIELD_COUNT]; /* NULL matches anything */
-	GHashTable *labels; /* name to glob */
-	char *reason;
-	char *until; /* the last day, in UTC, as YYYY-MM-DD; NULL if it has no end */
 };
 
 struct policy {
@@ -52,5 +33,8 @@ DEFINE_AUTO(policy)
 
 /* NULL if there is no such check. */
 struct check_policy *policy_check(const struct policy *policy, const char *id);
+
+/* The value in force. */
+const char *check_policy_option(const struct check_policy *policy, const struct pv_option *option);
 
 #endif

@@ -24,6 +24,12 @@ DEFINE_AUTO(registry)
 int registry_add(struct registry *registry, const struct pv_check *check, const char *plugin,
 		 char **ret_error);
 
+/* Takes over `fd`, so that replacing a plug-in's file changes nothing until the next reload. */
+void registry_hold_plugin(struct registry *registry, const char *plugin, int fd);
+
+/* Borrowed; -1 if it is not held. */
+int registry_plugin_fd(const struct registry *registry, const char *plugin);
+
 /* Entries are sorted by id, so an index holds only until the next registry_add(). */
 size_t registry_count(const struct registry *registry);
 const struct registry_entry *registry_at(const struct registry *registry, size_t index);
@@ -33,6 +39,9 @@ const struct registry_entry *registry_find(const struct registry *registry, cons
 
 /* The error for an id that registry_find() does not know, naming the nearest. Free it. */
 char *registry_unknown(const struct registry *registry, const char *id);
+
+/* -EINVAL if a text is missing or malformed, or an option is. */
+int registry_verify_descriptor(const struct pv_check *check, char **ret_error);
 
 /* Whether `text` has the form of a check's id or of a cause. */
 bool registry_id_valid(const char *text);

@@ -15,6 +15,8 @@ enum sink {
 	SINK_JSON,
 };
 
+extern const struct name sink_names[]; /* enum sink */
+
 struct worker_limits {
 	uint64_t time_usec;
 	uint64_t memory_bytes; /* of data; mapped images do not count */
@@ -24,7 +26,6 @@ struct worker_limits {
 struct spool_settings {
 	char *path; /* absolute, with no slash at the end; it need not exist */
 	bool sort; /* move judged recordings into clean/, bad/ and so on */
-	char *sort_dir; /* absolute; where those folders are. Never NULL: `path` by default */
 	char *label_pattern; /* or NULL; see spool_settings_labels() */
 	struct policy *policy; /* the top-level policy, then the spool's own keys, then flags */
 };

@@ -1,0 +1,156 @@
+#include "config/dump.h"
+
+#include <json.h>
+
+#include "config/labels.h"
+#include "config/value.h"
+
+/* A JSON string is a YAML string. */
+static void put_quoted(FILE *stream, const char *text)
+{
+	json_object *string = json_object_new_string(text);
+
+	fputs(json_object_to_json_string_ext(string, JSON_C_TO_STRING_NOSLASHESCAPE), stream);
+	json_object_put(string);
+}
+
+static void put_text(FILE *stream, int indent, const char *key, const char *text)
+{
+	if (!text)
+		return;
+
+	fprintf(stream, "%*s%s: ", indent, "", key);
+	put_quoted(stream, text);
+	fputc('\n', stream);
+}
+
+static void put_list(FILE *stream, int indent, const char *key, const GPtrArray *strings)
+{
+	fprintf(stream, "%*s%s: [", indent, "", key);
+	for (size_t i = 0; i < strings->len; i++) {
+		fputs(i ? ", " : "", stream);
+		put_quoted(stream, strings->pdata[i]);
+	}
+	fputs("]\n", stream);
+}
+
+static void put_labels(FILE *stream, int indent, GHashTable *labels)
+{
+	g_autoptr(GList) names = labels_names(labels);
+
+	if (names)
+		fprintf(stream, "%*slabels:\n", indent, "");
+	for (const GList *name = names; name; name = name->next)
+		put_text(stream, indent + 2, name->data, g_hash_table_lookup(labels, name->data));
+}
+
+/* Whether a spool's setting of a check says anything that the top level does not. */
+static bool check_differs(const struct pv_check *check, const struct check_policy *a,
+			  const struct check_policy *b)
+{
+	for (const struct pv_option *option = check->options; option && option->name; option++)
+		if (!g_str_equal(check_policy_option(a, option), check_policy_option(b, option)))
+			return true;
+	return a->enabled != b->enabled || a->severity != b->severity;
+}
+
+static void put_check(FILE *stream, int indent, const struct pv_check *check,
+		      const struct check_policy *policy)
+{
+	fprintf(stream, "%*s%s:\n", indent, "", check->id);
+	indent += 2;
+	fprintf(stream, "%*senabled: %s\n", indent, "", policy->enabled ? "true" : "false");
+	/* Setting the default would flatten a check whose severity depends on what it finds. */
+	fprintf(stream, "%*s%sseverity: %s\n", indent, "", policy->severity ? "" : "# ",
+		name_of(severity_names, (int)(policy->severity ?: check->severity)));
+	for (const struct pv_option *option = check->options; option && option->name; option++) {
+		if (option->type == PV_OPTION_TEXT)
+			put_text(stream, indent, option->name, check_policy_option(policy, option));
+		else
+			fprintf(stream, "%*s%s: %s\n", indent, "", option->name,
+				check_policy_option(policy, option));
+	}
+}
+
+static void put_checks(FILE *stream, int indent, const struct policy *policy,
+		       const struct policy *inherited)
+{
+	g_autoptr(GPtrArray) required = g_ptr_array_new();
+	bool any = false;
+
+	for (size_t i = 0; i < registry_count(policy->registry); i++) {
+		const struct pv_check *check = registry_at(policy->registry, i)->check;
+
+		if (policy->checks[i].required)
+			g_ptr_array_add(required, (void *)check->id);
+		if (inherited && !check_differs(check, &policy->checks[i], &inherited->checks[i]))
+			continue;
+		if (!any)
+			fprintf(stream, "%*schecks:\n", indent, "");
+		any = true;
+		put_check(stream, indent + 2, check, &policy->checks[i]);
+	}
+	put_list(stream, indent, "require", required);
+}
+
+static void put_suppression(FILE *stream, int indent, const struct suppression *suppression)
+{
+	fprintf(stream, "%*s- ", indent, "");
+	put_text(stream, 0, "reason", suppression->reason);
+	indent += 2;
+	for (size_t i = 0; i < SUPPRESS_FIELD_COUNT; i++)
+		put_text(stream, indent, suppression_keys[i].name, suppression->globs[i]);
+	put_labels(stream, indent, suppression->labels);
+	put_text(stream, indent, "until", suppression->until);
+}
+
+static void put_policy(FILE *stream, int indent, const struct policy *policy,
+		       const struct policy *inherited)
+{
+	const size_t first_own = inherited ? inherited->suppressions->len : 0;
+
+	put_list(stream, indent, "symfs", policy->symfs);
+	put_list(stream, indent, "buildid_dirs", policy->buildid_dirs);
+	put_text(stream, indent, "vmlinux", policy->vmlinux);
+	fprintf(stream, "%*sfor: %s\n", indent, "", name_of(consumer_names, (int)policy->consumer));
+	put_list(stream, indent, "targets", policy->targets);
+	put_labels(stream, indent, policy->labels);
+	put_checks(stream, indent, policy, inherited);
+	if (policy->suppressions->len > first_own)
+		fprintf(stream, "%*ssuppressions:\n", indent, "");
+	for (size_t i = first_own; i < policy->suppressions->len; i++)
+		put_suppression(stream, indent + 2, policy->suppressions->pdata[i]);
+}
+
+static void put_quantity(FILE *stream, const char *key, char *formatted)
+{
+	fprintf(stream, "%s: %s\n", key, formatted);
+	g_free(formatted);
+}
+
+void settings_dump(FILE *stream, const struct settings *settings)
+{
+	put_list(stream, 0, "plugins", settings->plugins);
+	fprintf(stream, "jobs: %u\n", settings->jobs);
+	put_quantity(stream, "time_limit", value_format_duration(settings->limits.time_usec));
+	put_quantity(stream, "memory_limit", value_format_size(settings->limits.memory_bytes));
+	put_quantity(stream, "scratch_limit", value_format_size(settings->limits.scratch_bytes));
+	put_text(stream, 0, "state_dir", settings->state_dir);
+	fprintf(stream, "sink: %s\n", name_of(sink_names, (int)settings->sink));
+	put_text(stream, 0, "metrics_file", settings->metrics_file);
+	put_quantity(stream, "settle_time", value_format_duration(settings->settle_usec));
+	put_quantity(stream, "rescan_interval", value_format_duration(settings->rescan_usec));
+	fprintf(stream, "max_attempts: %u\n", settings->max_attempts);
+	fprintf(stream, "journal_rate: %u\n", settings->journal_rate);
+	put_policy(stream, 0, settings->policy, NULL);
+
+	fputs("spools:\n", stream);
+	for (size_t i = 0; i < settings->spools->len; i++) {
+		const struct spool_settings *spool = settings->spools->pdata[i];
+
+		put_text(stream, 2, "- path", spool->path);
+		fprintf(stream, "    sort: %s\n", spool->sort ? "true" : "false");
+		put_text(stream, 4, "label_pattern", spool->label_pattern);
+		put_policy(stream, 4, spool->policy, settings->policy);
+	}
+}

@@ -1,0 +1,92 @@
+#include "config/policy.h"
+
+#include "config/labels.h"
+
+static void release_suppression(void *suppression)
+{
+	suppression_free(suppression);
+}
+
+struct policy *policy_new(const struct registry *registry)
+{
+	struct policy *policy = g_new(struct policy, 1);
+
+	*policy = (struct policy){
+		.registry = registry,
+		.checks = g_new0(struct check_policy, registry_count(registry)),
+		.symfs = g_ptr_array_new_null_terminated(1, g_free, true),
+		.buildid_dirs = g_ptr_array_new_null_terminated(1, g_free, true),
+		.targets = g_ptr_array_new_null_terminated(1, g_free, true),
+		.labels = labels_new(),
+		.suppressions = g_ptr_array_new_with_free_func(release_suppression),
+	};
+	for (size_t i = 0; i < registry_count(registry); i++) {
+		policy->checks[i].enabled = true;
+		policy->checks[i].options =
+			g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	}
+	return policy;
+}
+
+static void copy_strings(GPtrArray *copy, const GPtrArray *strings)
+{
+	for (size_t i = 0; i < strings->len; i++)
+		g_ptr_array_add(copy, g_strdup(strings->pdata[i]));
+}
+
+static void copy_option(void *name, void *value, void *options)
+{
+	g_hash_table_insert(options, g_strdup(name), g_strdup(value));
+}
+
+struct policy *policy_copy(const struct policy *policy)
+{
+	struct policy *copy = policy_new(policy->registry);
+
+	for (size_t i = 0; i < registry_count(policy->registry); i++) {
+		GHashTable *options = copy->checks[i].options;
+
+		g_hash_table_foreach(policy->checks[i].options, copy_option, options);
+		copy->checks[i] = policy->checks[i];
+		copy->checks[i].options = options;
+	}
+	copy_strings(copy->symfs, policy->symfs);
+	copy_strings(copy->buildid_dirs, policy->buildid_dirs);
+	copy_strings(copy->targets, policy->targets);
+	copy->vmlinux = g_strdup(policy->vmlinux);
+	copy->consumer = policy->consumer;
+	labels_merge(copy->labels, policy->labels);
+	for (size_t i = 0; i < policy->suppressions->len; i++)
+		g_ptr_array_add(copy->suppressions,
+				g_rc_box_acquire(policy->suppressions->pdata[i]));
+	return copy;
+}
+
+void policy_free(struct policy *policy)
+{
+	if (!policy)
+		return;
+
+	for (size_t i = 0; i < registry_count(policy->registry); i++)
+		g_hash_table_unref(policy->checks[i].options);
+	g_free(policy->checks);
+	g_ptr_array_unref(policy->symfs);
+	g_ptr_array_unref(policy->buildid_dirs);
+	g_ptr_array_unref(policy->targets);
+	g_free(policy->vmlinux);
+	g_hash_table_unref(policy->labels);
+	g_ptr_array_unref(policy->suppressions);
+	g_free(policy);
+}
+
+struct check_policy *policy_check(const struct policy *policy, const char *id)
+{
+	const struct registry_entry *entry = registry_find(policy->registry, id);
+
+	return entry ? &policy->checks[entry - registry_at(policy->registry, 0)] : NULL;
+}
+
+const char *check_policy_option(const struct check_policy *policy, const struct pv_option *option)
+{
+	return g_hash_table_lookup(policy->options, option->name) ?: option->default_value;
+}

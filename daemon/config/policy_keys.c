@@ -1,0 +1,235 @@
+#include "config/policy_keys.h"
+
+#include <fnmatch.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "config/policy.h"
+#include "config/value.h"
+
+/* A mistyped flag is caught here. What the YAML names may be mounted or filled later. */
+static int read_root(const struct node *value, char **path, bool directory, char **ret_error)
+{
+	struct stat status;
+
+	if (key_path(value, path, ret_error) < 0)
+		return -EINVAL;
+	if (stat(*path, &status) < 0)
+		return value->document->from_flags ? node_fail(value, ret_error, "%s: %s",
+							       value->text, g_strerror(errno))
+						   : 0;
+	if (directory ? !S_ISDIR(status.st_mode) : !S_ISREG(status.st_mode))
+		return node_fail(value, ret_error, "%s is not a %s", value->text,
+				 directory ? "directory" : "regular file");
+	return 0;
+}
+
+static int read_vmlinux(const struct node *value, void *path, char **ret_error)
+{
+	return read_root(value, path, false, ret_error);
+}
+
+static int read_directory(const struct node *value, void *path, char **ret_error)
+{
+	return read_root(value, path, true, ret_error);
+}
+
+static int read_directories(const struct node *list, void *member, char **ret_error)
+{
+	GPtrArray *paths = *(GPtrArray **)member;
+
+	g_ptr_array_set_size(paths, 0);
+	return key_each(list, read_directory, paths, ret_error);
+}
+
+static int read_targets(const struct node *list, void *member, char **ret_error)
+{
+	GPtrArray *globs = *(GPtrArray **)member;
+
+	g_ptr_array_set_size(globs, 0);
+	return key_each(list, key_text, globs, ret_error);
+}
+
+static int read_consumer(const struct node *value, void *consumer, char **ret_error)
+{
+	int choice;
+
+	if (key_choice(value, consumer_names, "consumer", &choice, ret_error) < 0)
+		return -EINVAL;
+	*(enum pv_consumer *)consumer = (enum pv_consumer)choice;
+	return 0;
+}
+
+static int read_severity(const struct node *value, void *severity, char **ret_error)
+{
+	int choice;
+
+	if (key_choice(value, severity_names, "severity", &choice, ret_error) < 0)
+		return -EINVAL;
+	*(enum pv_severity *)severity = (enum pv_severity)choice;
+	return 0;
+}
+
+static const struct key check_keys[] = {
+	{ "enabled", key_flag, offsetof(struct check_policy, enabled) },
+	{ "severity", read_severity, offsetof(struct check_policy, severity) },
+	{ NULL, NULL, 0 },
+};
+
+static int read_option(const struct node *value, const struct pv_option *option,
+		       GHashTable *options, char **ret_error)
+{
+	g_autofree char *error = NULL;
+	char *text;
+
+	if (!value || value->kind == NODE_EMPTY)
+		return 0;
+	if (node_expect(value, NODE_SCALAR, ret_error) < 0)
+		return -EINVAL;
+	if (value_option(option->type, value->text, &text, &error) < 0)
+		return node_fail(value, ret_error, "%s", error);
+
+	g_hash_table_insert(options, g_strdup(option->name), text);
+	return 0;
+}
+
+static int read_check_map(const struct node *map, const struct pv_check *check,
+			  struct check_policy *policy, char **ret_error)
+{
+	g_autoptr(GArray) option_keys = g_array_sized_new(true, true, sizeof(struct key), 1);
+
+	for (const struct pv_option *option = check->options; option && option->name; option++)
+		g_array_append_vals(option_keys, &(struct key){ .name = option->name }, 1);
+	if (keys_verify(map, check_keys, &g_array_index(option_keys, struct key, 0), ret_error) < 0)
+		return -EINVAL;
+
+	for (const struct pv_option *option = check->options; option && option->name; option++)
+		if (read_option(node_member(map, option->name), option, policy->options,
+				ret_error) < 0)
+			return -EINVAL;
+	return keys_apply(map, check_keys, policy, ret_error);
+}
+
+/* The short form: on, off or a severity. */
+static int read_check_word(const struct node *word, struct check_policy *policy, char **ret_error)
+{
+	static const char *const words[] = { "on", "off", "note", "warning", "error", NULL };
+	g_autofree char *not_a_flag = NULL;
+	g_autofree char *not_a_severity = NULL;
+
+	if (value_flag(word->text, &policy->enabled, &not_a_flag) == 0)
+		return 0;
+	if (read_severity(word, &policy->severity, &not_a_severity) == 0) {
+		policy->enabled = true;
+		return 0;
+	}
+
+	g_autofree char *error = name_unknown("value", word->text, words);
+
+	return node_fail(word, ret_error, "%s", error);
+}
+
+static bool selects(const struct node *glob, const struct policy *policy, size_t index)
+{
+	return fnmatch(glob->text, registry_at(policy->registry, index)->check->id, 0) == 0;
+}
+
+static int verify_glob(const struct node *glob, const struct policy *policy, char **ret_error)
+{
+	if (node_expect(glob, NODE_SCALAR, ret_error) < 0)
+		return -EINVAL;
+	for (size_t i = 0; i < registry_count(policy->registry); i++)
+		if (selects(glob, policy, i))
+			return 0;
+
+	g_autofree char *error = registry_unknown(policy->registry, glob->text);
+
+	return node_fail(glob, ret_error, "%s", error);
+}
+
+/* `value` is NULL for a check that is merely listed, which turns it on. */
+static int configure(const struct node *glob, const struct node *value, struct policy *policy,
+		     char **ret_error)
+{
+	int r = verify_glob(glob, policy, ret_error);
+
+	for (size_t i = 0; r == 0 && i < registry_count(policy->registry); i++) {
+		const struct pv_check *check = registry_at(policy->registry, i)->check;
+		struct check_policy *setting = &policy->checks[i];
+
+		if (!selects(glob, policy, i))
+			continue;
+		if (!value)
+			setting->enabled = true;
+		else if (value->kind == NODE_SCALAR)
+			r = read_check_word(value, setting, ret_error);
+		else
+			r = read_check_map(value, check, setting, ret_error);
+
+		if (r == 0 && setting->required && !setting->enabled)
+			r = node_fail(glob, ret_error, "'%s' is required, so it cannot be disabled",
+				      check->id);
+	}
+	return r;
+}
+
+/* A map of checks, or a list of such maps and of names. Later entries override earlier ones. */
+static int read_checks(const struct node *list, void *policy, char **ret_error)
+{
+	for (size_t i = 0; i < node_item_count(list); i++) {
+		const struct node *item = node_item(list, i);
+
+		if (item->kind != NODE_MAP && configure(item, NULL, policy, ret_error) < 0)
+			return -EINVAL;
+		for (size_t j = 0; j < item->keys->len; j++)
+			if (configure(item->keys->pdata[j], item->values->pdata[j], policy,
+				      ret_error) < 0)
+				return -EINVAL;
+	}
+	return 0;
+}
+
+static int read_required(const struct node *list, void *target, char **ret_error)
+{
+	struct policy *policy = target;
+
+	for (size_t i = 0; i < node_item_count(list); i++) {
+		const struct node *glob = node_item(list, i);
+
+		if (verify_glob(glob, policy, ret_error) < 0)
+			return -EINVAL;
+		for (size_t j = 0; j < registry_count(policy->registry); j++)
+			if (selects(glob, policy, j))
+				policy->checks[j].enabled = policy->checks[j].required = true;
+	}
+	return 0;
+}
+
+static int read_suppressions(const struct node *list, void *target, char **ret_error)
+{
+	struct policy *policy = target;
+
+	for (size_t i = 0; i < node_item_count(list); i++) {
+		const struct node *check = node_member(node_item(list, i), "check");
+		struct suppression *suppression;
+
+		if ((check && verify_glob(check, policy, ret_error) < 0) ||
+		    suppression_read(node_item(list, i), &suppression, ret_error) < 0)
+			return -EINVAL;
+		g_ptr_array_add(policy->suppressions, suppression);
+	}
+	return 0;
+}
+
+const struct key policy_keys[] = {
+	{ "symfs", read_directories, offsetof(struct policy, symfs) },
+	{ "buildid_dirs", read_directories, offsetof(struct policy, buildid_dirs) },
+	{ "vmlinux", read_vmlinux, offsetof(struct policy, vmlinux) },
+	{ "for", read_consumer, offsetof(struct policy, consumer) },
+	{ "targets", read_targets, offsetof(struct policy, targets) },
+	{ "labels", key_labels, offsetof(struct policy, labels) },
+	{ "checks", read_checks, 0 },
+	{ "require", read_required, 0 },
+	{ "suppressions", read_suppressions, 0 },
+	{ NULL, NULL, 0 },
+};
