@@ -2,6 +2,7 @@
 #ifndef PERFVET_WORKER_INPUT_H
 #define PERFVET_WORKER_INPUT_H
 
+#include <glib.h>
 #include <sys/stat.h>
 
 #include "base/cleanup.h"
@@ -22,12 +23,18 @@ struct input {
 /* What `perf archive`'s tarball may add to a recording's name, such as ".tar.bz2". NULL ends it. */
 extern const char *const input_archive_suffixes[];
 
+/* What the daemon adds to a sorted recording's name for the file of its findings. */
+#define INPUT_FINDINGS_SUFFIX ".perfvet.jsonl"
+
 /* Whether `name` ends with one of those. Such a file is not itself a recording. */
 bool input_is_archive_name(const char *name);
 
+/* The name of the archive that lies beside the recording `name`, to be freed; or NULL. */
+char *input_find_archive(int dir_fd, const char *name);
+
 /*
  * Whether the directory is one recording, as opposed to a folder of them: it has a regular file
- * `data`, beside which is nothing but data.N files, kcore_dir* and hidden names.
+ * `data` with data.N files or kcore_dir beside it, or with nothing beside it but hidden names.
  */
 bool input_is_directory_recording(int dir_fd, const char *name);
 
@@ -42,6 +49,9 @@ int input_open(int dir_fd, const char *name, enum input_trust trust, struct inpu
 
 /* Reads a duplicate of `fd`, such as standard input. */
 int input_from_fd(int fd, struct input **ret, char **ret_error);
+
+/* All of its descriptors as an array of int, for struct worker_task. Unref it. */
+GArray *input_fds(const struct input *input);
 
 void input_free(struct input *input);
 DEFINE_AUTO(input)

@@ -24,7 +24,7 @@ struct worker_report {
 	enum worker_end end;
 	json_object *answer; /* if it answered: an object of bounded size, and not to be trusted */
 	const char *error; /* otherwise: the cause, such as a crash inside OpenCSD */
-	const char *printed; /* the start of its stdout and stderr, unescaped; never NULL */
+	const char *printed; /* the end of its stdout and stderr, unescaped; never NULL */
 };
 
 /* What the function has inside the worker. */
@@ -41,6 +41,7 @@ struct worker_task {
 	struct worker_limits limits;
 	const int *fds; /* those that the worker keeps, under the same numbers; -1 is ignored */
 	size_t fd_count;
+	bool reads_stream; /* its writer sets the pace, so only CPU time counts as time */
 	const struct image_root *roots;
 	size_t root_count;
 

@@ -1,0 +1,187 @@
+#include "worker/child.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdio_ext.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/uio.h>
+
+#include "worker/crash.h"
+#include "worker/message.h"
+
+#define PROGRESS_INTERVAL_USEC (100 * G_TIME_SPAN_MILLISECOND)
+
+struct link {
+	int socket_fd;
+	uint8_t progress;
+	int64_t progress_sent_usec;
+};
+
+static void send_message(const struct link *link, const uint8_t *header, size_t header_size,
+			 const char *text, size_t text_length)
+{
+	const struct iovec pieces[] = { { (void *)header, header_size },
+					{ (void *)text, text_length } };
+
+	if (TEMP_FAILURE_RETRY(writev(link->socket_fd, pieces, G_N_ELEMENTS(pieces))) < 0)
+		_exit(EXIT_FAILURE);
+}
+
+static int ask_to_open(void *context, size_t root, const char *path)
+{
+	const struct link *link = context;
+	const uint8_t header[] = { MESSAGE_OPEN, (uint8_t)(root >> 8), (uint8_t)root };
+	_Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
+	int error = 0;
+	int fd;
+	struct msghdr reply = {
+		.msg_iov = &(struct iovec){ &error, sizeof(error) },
+		.msg_iovlen = 1,
+		.msg_control = control,
+		.msg_controllen = sizeof(control),
+	};
+
+	if (strlen(path) >= PATH_MAX)
+		return -ENAMETOOLONG;
+
+	send_message(link, header, sizeof(header), path, strlen(path));
+	if (TEMP_FAILURE_RETRY(recvmsg(link->socket_fd, &reply, 0)) != sizeof(error))
+		_exit(EXIT_FAILURE);
+	if (error)
+		return -error;
+	if (!CMSG_FIRSTHDR(&reply))
+		return -EMFILE;
+
+	memcpy(&fd, CMSG_DATA(CMSG_FIRSTHDR(&reply)), sizeof(fd));
+	return fd;
+}
+
+static void tell_progress(void *context, double fraction)
+{
+	struct link *link = context;
+	const uint8_t progress =
+		fraction > 0 ? (uint8_t)(MIN(fraction, 1) * MESSAGE_PROGRESS_DONE) : 0;
+
+	if (progress == link->progress)
+		return;
+
+	const int64_t now_usec = g_get_monotonic_time();
+
+	link->progress = progress;
+	if (now_usec - link->progress_sent_usec < PROGRESS_INTERVAL_USEC)
+		return;
+
+	link->progress_sent_usec = now_usec;
+	send_message(link, (const uint8_t[]){ MESSAGE_PROGRESS, progress }, 2, NULL, 0);
+}
+
+static void send_answer(const struct link *link, json_object *answer)
+{
+	size_t left = 0;
+	const char *text = json_object_to_json_string_length(answer, JSON_C_TO_STRING_PLAIN, &left);
+
+	while (left > 0) {
+		const size_t piece = MIN(left, MESSAGE_MAX_BYTES - 1);
+
+		send_message(link, (const uint8_t[]){ MESSAGE_ANSWER }, 1, text, piece);
+		text += piece;
+		left -= piece;
+	}
+}
+
+/* A signal for the whole process group, such as Ctrl-C, is the supervisor's to act on. */
+static void reset_signals(void)
+{
+	sigset_t blocked;
+
+	signal(SIGXCPU, SIG_DFL);
+	signal(SIGXFSZ, SIG_DFL);
+	sigemptyset(&blocked);
+	sigaddset(&blocked, SIGINT);
+	sigaddset(&blocked, SIGHUP);
+	sigaddset(&blocked, SIGTERM);
+	sigprocmask(SIG_SETMASK, &blocked, NULL);
+}
+
+static int compare_fds(const void *a, const void *b)
+{
+	return *(const int *)a - *(const int *)b;
+}
+
+static int keep_only(const struct worker_task *task, int socket_fd, int print_fd)
+{
+	g_autoptr(GArray) kept = g_array_new(false, false, sizeof(int));
+	int next = STDERR_FILENO + 1;
+
+	for (int fd = 0; fd < next; fd++)
+		if (dup2(print_fd, fd) < 0)
+			return -errno;
+	__fpurge(stdout);
+	setvbuf(stdout, NULL, _IONBF, 0);
+
+	g_array_append_val(kept, socket_fd);
+	g_array_append_vals(kept, task->fds, (unsigned)task->fd_count);
+	g_array_sort(kept, compare_fds);
+	for (size_t i = 0; i < kept->len; i++) {
+		const int fd = g_array_index(kept, int, i);
+
+		if (fd > next && close_range((unsigned)next, (unsigned)fd - 1, 0) < 0)
+			while (next < fd)
+				close(next++);
+		next = MAX(next, fd + 1);
+	}
+	closefrom(next);
+	return 0;
+}
+
+/* /var/tmp is on disk, where /tmp is often memory. Most recordings never touch the file. */
+static int open_scratch(void)
+{
+	const int fd = open(g_getenv("TMPDIR") ?: "/var/tmp",
+			    O_TMPFILE | O_RDWR | O_EXCL | O_CLOEXEC, 0600);
+
+	return fd >= 0 ? fd : memfd_create("scratch", MFD_CLOEXEC);
+}
+
+static _Noreturn void give_up(const struct link *link, const char *error)
+{
+	send_message(link, (const uint8_t[]){ MESSAGE_SETUP_FAILED }, 1, error, strlen(error));
+	_exit(EXIT_FAILURE);
+}
+
+void child_main(const struct worker_task *task, pid_t parent, int socket_fd, int print_fd)
+{
+	struct link link = { .socket_fd = socket_fd, .progress_sent_usec = g_get_monotonic_time() };
+	char *error = NULL;
+
+	if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != parent)
+		_exit(EXIT_FAILURE);
+	prctl(PR_SET_NAME, "perfvet-worker");
+	reset_signals();
+	if (keep_only(task, socket_fd, print_fd) < 0)
+		give_up(&link, "cannot close the supervisor's descriptors");
+
+	const struct worker_services services = {
+		.scratch_fd = open_scratch(),
+		.roots = { task->roots, task->root_count, ask_to_open, &link },
+		.progress = tell_progress,
+		.progress_context = &link,
+	};
+
+	if (services.scratch_fd < 0)
+		give_up(&link,
+			g_strdup_printf("cannot make a scratch file: %s", g_strerror(errno)));
+	crash_watch(socket_fd);
+	if (sandbox_enter(task->sandbox, &task->limits, &error) < 0)
+		give_up(&link, error);
+
+	errno = 0;
+	send_answer(&link, task->run(task->argument, &services));
+	/* Exit handlers are the supervisor's, or a plug-in's. */
+	_exit(EXIT_SUCCESS);
+}

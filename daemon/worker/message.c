@@ -1,0 +1,81 @@
+#include "worker/message.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdbool.h>
+#include <string.h>
+
+#define LONGEST_REMARK 512
+#define DEEPEST_ANSWER 8
+#define MOST_ANSWER_VALUES 150000
+
+int message_parse(const uint8_t *bytes, size_t size, struct message *ret)
+{
+	if (size == 0 || size > MESSAGE_MAX_BYTES)
+		return -EBADMSG;
+
+	struct message message = { .type = bytes[0] };
+	size_t header = 1;
+	size_t longest_text = 0;
+
+	switch (message.type) {
+	case MESSAGE_OPEN:
+		header = 3;
+		if (size >= header)
+			message.root = (size_t)bytes[1] << 8 | bytes[2];
+		longest_text = PATH_MAX;
+		break;
+	case MESSAGE_PROGRESS:
+		header = 2;
+		if (size >= header)
+			message.fraction = (double)bytes[1] / MESSAGE_PROGRESS_DONE;
+		break;
+	case MESSAGE_ANSWER:
+		longest_text = MESSAGE_MAX_BYTES;
+		break;
+	case MESSAGE_CULPRIT:
+	case MESSAGE_SETUP_FAILED:
+		longest_text = LONGEST_REMARK;
+		break;
+	case MESSAGE_NO_MEMORY:
+		break;
+	default:
+		return -EBADMSG;
+	}
+	if (size < header || size - header > longest_text ||
+	    memchr(bytes + header, 0, size - header))
+		return -EBADMSG;
+
+	message.text = (const char *)bytes + header;
+	message.text_length = size - header;
+	*ret = message;
+	return 0;
+}
+
+/* Three bytes of text can cost json-c most of a kilobyte, so the size alone bounds too little. */
+static bool has_few_values(const char *text, size_t length)
+{
+	size_t values = 0;
+
+	for (size_t i = 0; i < length; i++)
+		values += text[i] == ',' || text[i] == '{' || text[i] == '[';
+	return values <= MOST_ANSWER_VALUES;
+}
+
+int message_parse_answer(const char *text, size_t length, json_object **ret)
+{
+	if (length > MESSAGE_MAX_ANSWER_BYTES || !has_few_values(text, length))
+		return -EBADMSG;
+
+	json_tokener *tokener = json_tokener_new_ex(DEEPEST_ANSWER);
+	json_object *answer = json_tokener_parse_ex(tokener, text, (int)length);
+	const bool whole = answer && json_tokener_get_parse_end(tokener) == length;
+
+	json_tokener_free(tokener);
+	if (!whole || !json_object_is_type(answer, json_type_object)) {
+		json_object_put(answer);
+		return -EBADMSG;
+	}
+	*ret = answer;
+	return 0;
+}

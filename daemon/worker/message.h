@@ -1,0 +1,36 @@
+/* What a worker sends to its supervisor: datagrams of one type byte and a payload. */
+#ifndef PERFVET_WORKER_MESSAGE_H
+#define PERFVET_WORKER_MESSAGE_H
+
+#include <json.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define MESSAGE_MAX_BYTES 32768
+#define MESSAGE_MAX_ANSWER_BYTES (4 << 20)
+#define MESSAGE_PROGRESS_DONE 255
+
+enum message_type {
+	/* A root's index in two bytes, high first, then a path. The reply is an int errno, and if
+	 * that is 0 a descriptor. */
+	MESSAGE_OPEN = 'O',
+	MESSAGE_PROGRESS = 'P', /* one byte, up to MESSAGE_PROGRESS_DONE */
+	MESSAGE_ANSWER = 'A', /* the next piece of JSON text; a clean exit ends it */
+	MESSAGE_CULPRIT = 'C', /* it is crashing inside this library */
+	MESSAGE_NO_MEMORY = 'M', /* it is crashing after an allocation failed */
+	MESSAGE_SETUP_FAILED = 'F', /* text */
+};
+
+struct message {
+	enum message_type type;
+	size_t root; /* OPEN; not yet compared with the number of roots */
+	double fraction; /* PROGRESS */
+	const char *text; /* points into the datagram; holds no NUL, and does not end with one */
+	size_t text_length;
+};
+
+/* These trust nothing and have no effects. They fail with -EBADMSG. */
+int message_parse(const uint8_t *bytes, size_t size, struct message *ret);
+int message_parse_answer(const char *text, size_t length, json_object **ret);
+
+#endif

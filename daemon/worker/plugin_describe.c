@@ -1,0 +1,153 @@
+#include "worker/plugin.h"
+
+#include <fcntl.h>
+
+#include "worker/reopen.h"
+#include "worker/wire.h"
+#include "worker/worker.h"
+
+#define MOST_CHECKS 64
+#define MOST_OPTIONS 64
+#define LINE_BYTES 1024
+#define PAGE_BYTES 16384
+
+static const struct worker_limits describing_limits = {
+	.time_usec = 10 * G_TIME_SPAN_SECOND,
+	.memory_bytes = UINT64_C(1) << 30,
+	.scratch_bytes = UINT64_C(1) << 20,
+};
+
+static const struct wire_field option_fields[] = {
+	WIRE_FIELD(pv_option, name, WIRE_NEEDED_TEXT, LINE_BYTES),
+	WIRE_FIELD(pv_option, type, WIRE_U32, PV_OPTION_TEXT),
+	WIRE_FIELD(pv_option, default_value, WIRE_NEEDED_TEXT, LINE_BYTES),
+	WIRE_FIELD(pv_option, help, WIRE_NEEDED_TEXT, LINE_BYTES),
+	{ 0 },
+};
+
+static const struct wire_field check_fields[] = {
+	WIRE_FIELD(pv_check, id, WIRE_NEEDED_TEXT, LINE_BYTES),
+	WIRE_FIELD(pv_check, message_id, WIRE_NEEDED_TEXT, LINE_BYTES),
+	WIRE_FIELD(pv_check, severity, WIRE_U32, PV_ERROR),
+	WIRE_FIELD(pv_check, summary, WIRE_NEEDED_TEXT, LINE_BYTES),
+	WIRE_FIELD(pv_check, explanation, WIRE_NEEDED_TEXT, PAGE_BYTES),
+	WIRE_FIELD(pv_check, remedy, WIRE_NEEDED_TEXT, PAGE_BYTES),
+	WIRE_FIELD(pv_check, consumers, WIRE_U32, UINT32_MAX),
+	{ 0 },
+};
+
+struct plugin_file {
+	const char *path;
+	int fd;
+};
+
+static json_object *encode_check(const struct pv_check *check)
+{
+	json_object *object = wire_encode(check_fields, check);
+	json_object *options = json_object_new_array();
+
+	for (const struct pv_option *option = check->options; option && option->name; option++)
+		json_object_array_add(options, wire_encode(option_fields, option));
+	json_object_object_add(object, "options", options);
+	return object;
+}
+
+static json_object *describe_in_worker(const void *argument, const struct worker_services *services)
+{
+	const struct plugin_file *file = argument;
+	g_autoptr(GPtrArray) checks = g_ptr_array_new_with_free_func(g_free);
+	g_autofree char *error = NULL;
+	json_object *answer = json_object_new_object();
+
+	(void)services;
+	if (plugin_load(file->path, file->fd, checks, &error) < 0) {
+		json_object_object_add(answer, "error", json_object_new_string(error));
+		return answer;
+	}
+
+	json_object *described = json_object_new_array();
+
+	for (size_t i = 0; i < checks->len; i++)
+		json_object_array_add(described, encode_check(checks->pdata[i]));
+	json_object_object_add(answer, "checks", described);
+	return answer;
+}
+
+static int register_check(json_object *object, const char *path, struct registry *registry,
+			  char **ret_error)
+{
+	json_object *listed = wire_array(object, "options", MOST_OPTIONS);
+	const size_t count = listed ? json_object_array_length(listed) : 0;
+	struct pv_option options[MOST_OPTIONS + 1] = { 0 };
+	struct pv_check check = { .options = options };
+	const char *invalid =
+		listed ? wire_decode(check_fields, object, &check) : "list of options";
+	int r = -EBADMSG;
+
+	for (size_t i = 0; !invalid && i < count; i++)
+		invalid = wire_decode(option_fields, json_object_array_get_idx(listed, i),
+				      &options[i]);
+	if (invalid)
+		*ret_error = g_strdup_printf("one of its checks has an invalid %s", invalid);
+	else
+		r = registry_add(registry, &check, path, ret_error);
+
+	for (size_t i = 0; i < count; i++)
+		wire_release(option_fields, &options[i]);
+	wire_release(check_fields, &check);
+	return r;
+}
+
+int plugin_register(json_object *answer, const char *path, struct registry *registry,
+		    char **ret_error)
+{
+	json_object *error = json_object_object_get(answer, "error");
+	json_object *checks = wire_array(answer, "checks", MOST_CHECKS);
+	int r = 0;
+
+	if (error) {
+		*ret_error = g_strndup(json_object_get_string(error), LINE_BYTES);
+		return -ENOEXEC;
+	}
+	if (!checks || json_object_array_length(checks) == 0) {
+		*ret_error =
+			g_strdup_printf("a plug-in must have from 1 to %d checks", MOST_CHECKS);
+		return -EBADMSG;
+	}
+	for (size_t i = 0; r == 0 && i < json_object_array_length(checks); i++)
+		r = register_check(json_object_array_get_idx(checks, i), path, registry, ret_error);
+	return r;
+}
+
+int plugin_describe(const char *path, struct registry *registry, char **ret_error)
+{
+	AUTO_FD fd = open_regular(AT_FDCWD, path, 0);
+	AUTO(sandbox) sandbox = NULL;
+	json_object *answer;
+
+	if (fd < 0) {
+		*ret_error = g_strdup_printf("cannot open: %s", open_regular_error(fd));
+		return fd;
+	}
+
+	int r = sandbox_new(&sandbox, ret_error);
+	const struct worker_task task = {
+		.sandbox = sandbox,
+		.limits = describing_limits,
+		.fds = &fd,
+		.fd_count = 1,
+		.run = describe_in_worker,
+		.argument = &(struct plugin_file){ path, fd },
+	};
+
+	if (r == 0)
+		r = worker_call(&task, &answer, ret_error);
+	if (r != 0)
+		return r;
+
+	r = plugin_register(answer, path, registry, ret_error);
+	json_object_put(answer);
+	if (r == 0)
+		registry_hold_plugin(registry, path, fd_move(&fd));
+	return r;
+}

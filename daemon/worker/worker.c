@@ -1,0 +1,355 @@
+#include "worker/worker.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include "config/value.h"
+#include "worker/child.h"
+#include "worker/message.h"
+#include "worker/root.h"
+
+#define PRINTED_KEPT_BYTES 16384
+#define TIMER_ACCURACY_USEC (10 * G_TIME_SPAN_MILLISECOND)
+
+struct worker {
+	struct worker_limits limits;
+	struct image_root *roots; /* owns the paths */
+	size_t root_count;
+	void (*done)(void *context, const struct worker_report *report);
+	void (*progress)(void *context, double fraction);
+	void *context;
+
+	int socket_fd;
+	int print_fd;
+	sd_event_source *process;
+	sd_event_source *messages;
+	sd_event_source *prints;
+	sd_event_source *deadline;
+
+	GString *answer;
+	GString *printed;
+	char *culprit;
+	bool no_memory;
+	bool timed_out;
+	char *fault; /* why it was stopped, other than for time */
+};
+
+void worker_free(struct worker *worker)
+{
+	if (!worker)
+		return;
+
+	sd_event_source_disable_unref(worker->messages);
+	sd_event_source_disable_unref(worker->prints);
+	sd_event_source_disable_unref(worker->deadline);
+	sd_event_source_disable_unref(worker->process);
+	fd_close(&worker->socket_fd);
+	fd_close(&worker->print_fd);
+	for (size_t i = 0; i < worker->root_count; i++)
+		g_free((char *)worker->roots[i].path);
+	g_free(worker->roots);
+	g_string_free(worker->answer, true);
+	g_string_free(worker->printed, true);
+	g_free(worker->culprit);
+	g_free(worker->fault);
+	g_free(worker);
+}
+
+/* Takes over `fault`, which may be NULL. */
+static void stop(struct worker *worker, char *fault)
+{
+	if (worker->fault)
+		g_free(fault);
+	else
+		worker->fault = fault;
+	sd_event_source_send_child_signal(worker->process, SIGKILL, NULL, 0);
+}
+
+static int serve_open(const struct worker *worker, const struct message *request)
+{
+	if (request->root >= worker->root_count)
+		return -EBADMSG;
+
+	g_autofree char *path = g_strndup(request->text, request->text_length);
+	AUTO_FD fd = root_open(&worker->roots[request->root], path);
+	_Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))] = { 0 };
+	int error = fd < 0 ? -fd : 0;
+	struct msghdr reply = { .msg_iov = &(struct iovec){ &error, sizeof(error) },
+				.msg_iovlen = 1 };
+
+	if (fd >= 0) {
+		reply.msg_control = control;
+		reply.msg_controllen = sizeof(control);
+		*CMSG_FIRSTHDR(&reply) = (struct cmsghdr){ .cmsg_len = CMSG_LEN(sizeof(int)),
+							   .cmsg_level = SOL_SOCKET,
+							   .cmsg_type = SCM_RIGHTS };
+		memcpy(CMSG_DATA(CMSG_FIRSTHDR(&reply)), &fd, sizeof(fd));
+	}
+	/* A worker that is gone will be explained by its exit status. */
+	if (sendmsg(worker->socket_fd, &reply, MSG_DONTWAIT | MSG_NOSIGNAL) < 0 && errno != EPIPE)
+		return -errno;
+	return 0;
+}
+
+static int handle(struct worker *worker, const struct message *message)
+{
+	switch (message->type) {
+	case MESSAGE_OPEN:
+		return serve_open(worker, message);
+	case MESSAGE_PROGRESS:
+		if (worker->progress)
+			worker->progress(worker->context, message->fraction);
+		break;
+	case MESSAGE_ANSWER:
+		if (worker->answer->len + message->text_length > MESSAGE_MAX_ANSWER_BYTES)
+			return -EMSGSIZE;
+		g_string_append_len(worker->answer, message->text, (gssize)message->text_length);
+		break;
+	case MESSAGE_CULPRIT:
+		if (!worker->culprit)
+			worker->culprit = g_strndup(message->text, message->text_length);
+		break;
+	case MESSAGE_NO_MEMORY:
+		worker->no_memory = true;
+		break;
+	case MESSAGE_SETUP_FAILED:
+		stop(worker,
+		     g_strdup_printf("the worker %.*s", (int)message->text_length, message->text));
+		break;
+	}
+	return 0;
+}
+
+/* Returns whether there may be more. */
+static bool receive_message(struct worker *worker)
+{
+	uint8_t bytes[MESSAGE_MAX_BYTES + 1];
+	const ssize_t size = recv(worker->socket_fd, bytes, sizeof(bytes), MSG_DONTWAIT);
+	struct message message;
+
+	if (size < 0 && errno == EAGAIN)
+		return false;
+	if (size > 0) {
+		const int r =
+			message_parse(bytes, (size_t)size, &message) ?: handle(worker, &message);
+
+		if (r == 0)
+			return true;
+		stop(worker, g_strdup_printf("the worker was stopped for what it sent: %s",
+					     g_strerror(-r)));
+	}
+	sd_event_source_set_enabled(worker->messages, SD_EVENT_OFF);
+	return false;
+}
+
+static bool receive_print(struct worker *worker)
+{
+	GString *printed = worker->printed;
+	char text[PRINTED_KEPT_BYTES];
+	const ssize_t size = read(worker->print_fd, text, sizeof(text));
+
+	if (size == 0)
+		sd_event_source_set_enabled(worker->prints, SD_EVENT_OFF);
+	for (ssize_t i = 0; i < size; i++)
+		if (text[i])
+			g_string_append_c(printed, text[i]);
+	if (printed->len > PRINTED_KEPT_BYTES)
+		g_string_erase(printed, 0, (gssize)(printed->len - PRINTED_KEPT_BYTES));
+	return size > 0;
+}
+
+static int on_readable(sd_event_source *source, int fd, uint32_t events, void *userdata)
+{
+	struct worker *worker = userdata;
+
+	(void)source;
+	(void)events;
+	if (fd == worker->socket_fd)
+		receive_message(worker);
+	else
+		receive_print(worker);
+	return 0;
+}
+
+static int on_deadline(sd_event_source *source, uint64_t now_usec, void *userdata)
+{
+	struct worker *worker = userdata;
+
+	(void)source;
+	(void)now_usec;
+	worker->timed_out = true;
+	stop(worker, NULL);
+	return 0;
+}
+
+/* GLib, libstdc++ and AddressSanitizer each print their last words. */
+static bool ran_out_of_memory(const struct worker *worker)
+{
+	const char *printed = worker->printed->str;
+
+	return worker->no_memory || strstr(printed, "failed to allocate") ||
+	       strstr(printed, "std::bad_alloc") || strstr(printed, "out of memory");
+}
+
+static char *describe_crash(const struct worker *worker, int signal_number, int status)
+{
+	g_autofree char *where =
+		worker->culprit ? g_strconcat(" inside ", worker->culprit, NULL) : NULL;
+
+	if (signal_number == SIGKILL)
+		return g_strdup("the worker was killed, perhaps by the kernel for want of memory");
+	if (signal_number == SIGBUS && !where)
+		return g_strdup(
+			"the worker crashed (Bus error); did an image shrink while it was read?");
+	if (signal_number)
+		return g_strdup_printf("the worker crashed%s (%s)", where ?: "",
+				       strsignal(signal_number));
+	if (where)
+		return g_strdup_printf("the worker crashed%s (exit status %d)", where, status);
+	return g_strdup_printf("the worker ended with exit status %d and no valid answer", status);
+}
+
+static enum worker_end explain(const struct worker *worker, const siginfo_t *exit, char **ret_error)
+{
+	const int signal_number = exit->si_code == CLD_EXITED ? 0 : exit->si_status;
+	g_autofree char *limit = NULL;
+
+	if (worker->fault) {
+		*ret_error = g_strdup(worker->fault);
+		return WORKER_CRASHED;
+	}
+	if (worker->timed_out || signal_number == SIGXCPU) {
+		limit = value_format_duration(worker->limits.time_usec);
+		*ret_error = g_strdup_printf("the worker timed out after %s (time_limit)", limit);
+		return WORKER_TIMED_OUT;
+	}
+	if (signal_number == SIGXFSZ) {
+		limit = value_format_size(worker->limits.scratch_bytes);
+		*ret_error =
+			g_strdup_printf("the worker had to write over %s (scratch_limit)", limit);
+		return WORKER_OUT_OF_SCRATCH;
+	}
+	if (ran_out_of_memory(worker)) {
+		limit = value_format_size(worker->limits.memory_bytes);
+		*ret_error = g_strdup_printf(
+			"the worker ran out of memory%s%s at %s (memory_limit)",
+			worker->culprit ? " inside " : "", worker->culprit ?: "", limit);
+		return WORKER_OUT_OF_MEMORY;
+	}
+	*ret_error = describe_crash(worker, signal_number, exit->si_status);
+	return WORKER_CRASHED;
+}
+
+static int on_process_end(sd_event_source *source, const siginfo_t *exit, void *userdata)
+{
+	struct worker *worker = userdata;
+	g_autofree char *error = NULL;
+
+	(void)source;
+	while (receive_message(worker) || receive_print(worker))
+		continue;
+	sd_event_source_set_enabled(worker->deadline, SD_EVENT_OFF);
+
+	g_autofree char *printed = g_strdup(worker->printed->str);
+	struct worker_report report = { .end = WORKER_ANSWERED, .printed = printed };
+
+	if (worker->fault || exit->si_code != CLD_EXITED || exit->si_status != 0 ||
+	    message_parse_answer(worker->answer->str, worker->answer->len, &report.answer) < 0) {
+		report.end = explain(worker, exit, &error);
+		report.error = error;
+	}
+	worker->done(worker->context, &report);
+	json_object_put(report.answer);
+	return 0;
+}
+
+static struct worker *worker_new(const struct worker_task *task)
+{
+	struct worker *worker = g_new(struct worker, 1);
+
+	*worker = (struct worker){
+		.limits = task->limits,
+		.roots = g_new(struct image_root, task->root_count),
+		.root_count = task->root_count,
+		.done = task->done,
+		.progress = task->progress,
+		.context = task->context,
+		.socket_fd = -1,
+		.print_fd = -1,
+		.answer = g_string_new(NULL),
+		.printed = g_string_new(NULL),
+	};
+	for (size_t i = 0; i < task->root_count; i++)
+		worker->roots[i] =
+			(struct image_root){ task->roots[i].kind, g_strdup(task->roots[i].path) };
+	return worker;
+}
+
+static pid_t spawn(struct worker *worker, const struct worker_task *task)
+{
+	const pid_t parent = getpid();
+	int ends[2];
+
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+		return -errno;
+	worker->socket_fd = ends[0];
+	AUTO_FD their_socket = ends[1];
+
+	if (pipe2(ends, O_CLOEXEC) < 0)
+		return -errno;
+	worker->print_fd = ends[0];
+	AUTO_FD their_print = ends[1];
+
+	if (fcntl(worker->print_fd, F_SETFL, O_NONBLOCK) < 0)
+		return -errno;
+
+	const pid_t pid = fork();
+
+	if (pid == 0)
+		child_main(task, parent, their_socket, their_print);
+	return pid < 0 ? -errno : pid;
+}
+
+static int supervise(struct worker *worker, sd_event *event, pid_t pid, bool has_deadline)
+{
+	int r = sd_event_add_child(event, &worker->process, pid, WEXITED, on_process_end, worker);
+
+	if (r < 0) {
+		kill(pid, SIGKILL);
+		waitpid(pid, NULL, 0);
+		return r;
+	}
+
+	/* Freeing the source now kills and reaps the process. */
+	r = sd_event_source_set_child_process_own(worker->process, true);
+	if (r >= 0)
+		r = sd_event_add_io(event, &worker->messages, worker->socket_fd, EPOLLIN,
+				    on_readable, worker);
+	if (r >= 0)
+		r = sd_event_add_io(event, &worker->prints, worker->print_fd, EPOLLIN, on_readable,
+				    worker);
+	/* The loop's own clock stands still while a handler blocks. */
+	if (r >= 0 && has_deadline)
+		r = sd_event_add_time(event, &worker->deadline, CLOCK_MONOTONIC,
+				      (uint64_t)g_get_monotonic_time() + worker->limits.time_usec,
+				      TIMER_ACCURACY_USEC, on_deadline, worker);
+	return r;
+}
+
+int worker_start(sd_event *event, const struct worker_task *task, struct worker **ret,
+		 char **ret_error)
+{
+	AUTO(worker) worker = worker_new(task);
+	const pid_t pid = spawn(worker, task);
+	const int r = pid < 0 ? pid : supervise(worker, event, pid, !task->reads_stream);
+
+	if (r < 0) {
+		*ret_error = g_strdup_printf("cannot start a worker: %s", g_strerror(-r));
+		return r;
+	}
+	*ret = g_steal_pointer(&worker);
+	return 0;
+}
