@@ -1,0 +1,230 @@
+#include "output/reference.h"
+
+#include <string.h>
+
+#include "config/names.h"
+#include "output/encode.h"
+#include "output/escape.h"
+#include "output/jsonl.h"
+
+#define TERMINAL_COLUMNS 80
+#define PAGE_COLUMNS 100
+
+/* Fills each line of `text` to the width, without breaking inside `code`. */
+static void put_wrapped(FILE *stream, const char *text, int indent, size_t columns)
+{
+	size_t column = 0;
+
+	while (*text) {
+		size_t length = 0;
+
+		for (bool in_code = false; text[length] && text[length] != '\n'; length++) {
+			in_code ^= text[length] == '`';
+			if (text[length] == ' ' && !in_code)
+				break;
+		}
+		if (column > 0 && column + 1 + length > columns) {
+			fputc('\n', stream);
+			column = 0;
+		}
+		if (length > 0)
+			column += (size_t)fprintf(stream, "%*s%.*s", column ? 1 : indent, "",
+						  (int)length, text);
+		text += length;
+		if (*text == '\n') {
+			fputc('\n', stream);
+			column = 0;
+		}
+		text += *text != '\0';
+	}
+	if (column > 0)
+		fputc('\n', stream);
+}
+
+/* The consumers that turn the check on; empty if it always runs. Free it. */
+static char *consumers_of(const struct pv_check *check, const char *separator)
+{
+	GString *list = g_string_new(NULL);
+
+	for (const struct name *consumer = consumer_names; consumer->name; consumer++)
+		if (check->consumers & (uint32_t)consumer->value)
+			g_string_append_printf(list, "%s%s", list->len ? separator : "",
+					       consumer->name);
+	return g_string_free(list, false);
+}
+
+static const char *severity_in_force(const struct pv_check *check,
+				     const struct check_policy *policy)
+{
+	return name_of(severity_names, (int)(policy->severity ?: check->severity));
+}
+
+void reference_list(FILE *stream, const struct policy *policy)
+{
+	size_t width = 0;
+
+	for (size_t i = 0; i < registry_count(policy->registry); i++)
+		width = MAX(width, strlen(registry_at(policy->registry, i)->check->id));
+
+	for (size_t i = 0; i < registry_count(policy->registry); i++) {
+		const struct registry_entry *entry = registry_at(policy->registry, i);
+		const struct check_policy *setting = &policy->checks[i];
+		g_autofree char *consumers = consumers_of(entry->check, "|");
+
+		fprintf(stream, "%-*s  %-8s  %s", (int)width, entry->check->id,
+			setting->enabled ? severity_in_force(entry->check, setting) : "disabled",
+			entry->check->summary);
+		if (*consumers)
+			fprintf(stream, " (--for %s)", consumers);
+		fputs(entry->plugin ? " (plug-in)\n" : "\n", stream);
+	}
+}
+
+static json_object *encode_options(const struct pv_check *check, const struct check_policy *policy)
+{
+	json_object *options = json_object_new_array();
+
+	for (const struct pv_option *option = check->options; option && option->name; option++) {
+		json_object *object = json_object_new_object();
+
+		encode_text(object, "name", option->name);
+		encode_text(object, "type", name_of(option_type_names, (int)option->type));
+		encode_text(object, "value", check_policy_option(policy, option));
+		encode_text(object, "default", option->default_value);
+		encode_text(object, "help", option->help);
+		json_object_array_add(options, object);
+	}
+	return options;
+}
+
+static json_object *encode_check(const struct registry_entry *entry,
+				 const struct check_policy *policy)
+{
+	const struct pv_check *check = entry->check;
+	json_object *object = json_object_new_object();
+	json_object *consumers = json_object_new_array();
+
+	for (const struct name *consumer = consumer_names; consumer->name; consumer++)
+		if (check->consumers & (uint32_t)consumer->value)
+			json_object_array_add(consumers, json_object_new_string(consumer->name));
+	encode_text(object, "check", check->id);
+	json_object_object_add(object, "enabled", json_object_new_boolean(policy->enabled));
+	encode_text(object, "severity", severity_in_force(check, policy));
+	encode_text(object, "summary", check->summary);
+	encode_text(object, "explanation", check->explanation);
+	encode_text(object, "remedy", check->remedy);
+	encode_text(object, "message_id", check->message_id);
+	encode_text(object, "plugin", entry->plugin);
+	json_object_object_add(object, "for", consumers);
+	json_object_object_add(object, "options", encode_options(check, policy));
+	return object;
+}
+
+void reference_list_json(FILE *stream, const struct policy *policy)
+{
+	json_object *checks = json_object_new_array();
+
+	for (size_t i = 0; i < registry_count(policy->registry); i++)
+		json_object_array_add(
+			checks, encode_check(registry_at(policy->registry, i), &policy->checks[i]));
+	jsonl_write(stream, checks);
+	json_object_put(checks);
+}
+
+static void explain_options(FILE *stream, const struct pv_check *check,
+			    const struct check_policy *policy)
+{
+	if (check->options && check->options->name)
+		fprintf(stream, "\nOptions (in the YAML, under checks: and %s:)\n", check->id);
+
+	for (const struct pv_option *option = check->options; option && option->name; option++) {
+		g_autofree char *value = escape_text(check_policy_option(policy, option));
+		g_autofree char *standard = escape_text(option->default_value);
+
+		fprintf(stream, "  %s: %s  (%s", option->name, value,
+			name_of(option_type_names, (int)option->type));
+		if (!g_str_equal(value, standard))
+			fprintf(stream, "; the default is %s", standard);
+		fputs(")\n", stream);
+		put_wrapped(stream, option->help, 6, TERMINAL_COLUMNS);
+	}
+}
+
+void reference_explain(FILE *stream, const struct policy *policy,
+		       const struct registry_entry *entry)
+{
+	const struct pv_check *check = entry->check;
+	const struct check_policy *setting = policy_check(policy, check->id);
+	g_autofree char *consumers = consumers_of(check, "|");
+
+	fprintf(stream, "%s: %s\n\n", check->id, check->summary);
+	put_wrapped(stream, check->explanation, 0, TERMINAL_COLUMNS);
+	fputs("\nRemedy\n", stream);
+	put_wrapped(stream, check->remedy, 2, TERMINAL_COLUMNS);
+	explain_options(stream, check, setting);
+
+	fprintf(stream, "\nSeverity:  %s%s%s\n", severity_in_force(check, setting),
+		setting->severity ? ", as configured" : "", setting->enabled ? "" : " (disabled)");
+	if (*consumers)
+		fprintf(stream, "Runs with: --for %s\n", consumers);
+	if (entry->plugin) {
+		g_autofree char *path = escape_text(entry->plugin);
+
+		fprintf(stream, "Plug-in:   %s\n", path);
+	}
+	fprintf(stream, "Journal:   journalctl PERFVET_CHECK=%s\n", check->id);
+}
+
+static void put_cell(FILE *stream, const char *text)
+{
+	g_autoptr(GString) cell = g_string_new(text);
+
+	g_string_replace(cell, "|", "\\|", 0);
+	fprintf(stream, " %s |", cell->str);
+}
+
+static void put_section(FILE *stream, const struct pv_check *check)
+{
+	g_autofree char *remedy = g_strconcat("**Remedy.** ", check->remedy, NULL);
+
+	fprintf(stream, "\n## %s\n\n", check->id);
+	put_wrapped(stream, check->explanation, 0, PAGE_COLUMNS);
+	fputc('\n', stream);
+	put_wrapped(stream, remedy, 0, PAGE_COLUMNS);
+	if (check->options && check->options->name)
+		fputs("\n| Option | Type | Default | Meaning |\n|---|---|---|---|\n", stream);
+
+	for (const struct pv_option *option = check->options; option && option->name; option++) {
+		fprintf(stream, "| `%s` | %s |", option->name,
+			name_of(option_type_names, (int)option->type));
+		put_cell(stream, option->default_value);
+		put_cell(stream, option->help);
+		fputc('\n', stream);
+	}
+}
+
+void reference_markdown(FILE *stream, const struct registry *registry)
+{
+	fputs("# Checks\n\n"
+	      "<!-- `make docs/checks.md` writes this page from the descriptors in checks/. -->\n\n"
+	      "`perfvet list` and `perfvet explain CHECK` print the same texts. The severity is "
+	      "that of a\n"
+	      "typical finding; a check gives a note where what it sees is normal or under its "
+	      "threshold.\n"
+	      "[Configuration](configuration.md#checks) shows how to set severities and "
+	      "options.\n\n"
+	      "| Check | Severity | Finds | Only with `--for` |\n|---|---|---|---|\n",
+	      stream);
+	for (size_t i = 0; i < registry_count(registry); i++) {
+		const struct pv_check *check = registry_at(registry, i)->check;
+		g_autofree char *consumers = consumers_of(check, ", ");
+
+		fprintf(stream, "| [%s](#%s) | %s |", check->id, check->id,
+			name_of(severity_names, (int)check->severity));
+		put_cell(stream, check->summary);
+		put_cell(stream, consumers);
+		fputc('\n', stream);
+	}
+	for (size_t i = 0; i < registry_count(registry); i++)
+		put_section(stream, registry_at(registry, i)->check);
+}

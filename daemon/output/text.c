@@ -1,0 +1,229 @@
+#include "output/text.h"
+
+#include <errno.h>
+#include <glib.h>
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "output/entry.h"
+#include "output/escape.h"
+
+#define BOLD "\033[1m"
+#define PLAIN "\033[0m"
+#define EXAMPLES_SHOWN 3
+
+bool text_wants_colour(FILE *stream)
+{
+	const char *no_colour = g_getenv("NO_COLOR");
+
+	return isatty(fileno(stream)) && !(no_colour && *no_colour) &&
+	       g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+}
+
+static const char *text_of(json_object *entry, const char *key)
+{
+	return entry_text(entry, key) ?: "";
+}
+
+static bool is_summary(json_object *entry)
+{
+	return g_str_equal(text_of(entry, "type"), "summary");
+}
+
+static void append_number(GString *line, uint64_t number)
+{
+	const size_t start = line->len;
+
+	g_string_append_printf(line, "%" PRIu64, number);
+	for (size_t end = line->len; end > start + 3; end -= 3)
+		g_string_insert_c(line, (gssize)(end - 3), ',');
+}
+
+static GString *next_item(GString *list)
+{
+	return g_string_append(list, list->len ? ", " : "");
+}
+
+static void append_tally(GString *list, json_object *entry, const char *key, const char *one,
+			 const char *many)
+{
+	const uint64_t count = entry_count(entry, key);
+
+	if (count == 0)
+		return;
+
+	append_number(next_item(list), count);
+	g_string_append_printf(list, " %s", count == 1 ? one : many);
+}
+
+/* What follows the verdict's word. */
+static char *summary_details(json_object *summary)
+{
+	g_autoptr(GString) findings = g_string_new(NULL);
+	g_autoptr(GString) content = g_string_new(NULL);
+	const double verified =
+		json_object_get_double(json_object_object_get(summary, "verified_percent"));
+	const bool partial = g_str_equal(text_of(summary, "verdict"), "clean") &&
+			     !entry_flag(summary, "complete");
+
+	if (entry_text(summary, "error"))
+		return g_strconcat(": ", entry_text(summary, "error"), NULL);
+
+	append_tally(findings, summary, "errors", "error", "errors");
+	append_tally(findings, summary, "warnings", "warning", "warnings");
+	append_tally(findings, summary, "notes", "note", "notes");
+	append_tally(findings, summary, "suppressed", "suppressed", "suppressed");
+	append_tally(content, summary, "samples", "sample", "samples");
+	append_tally(content, summary, "branch_entries", "branch entry", "branch entries");
+	append_tally(content, summary, "trace_bytes", "byte of trace", "bytes of trace");
+	append_tally(content, summary, "instructions", "instruction", "instructions");
+	if (content->len == 0)
+		g_string_append(content, "no samples");
+	if (verified > 0)
+		g_string_append_printf(next_item(content), "%g%% compared with the binaries",
+				       verified);
+	return g_strdup_printf("%s%s%s (%s)", partial ? " as far as checked" : "",
+			       findings->len ? ": " : "", findings->str, content->str);
+}
+
+static const char *colour_of(const char *word)
+{
+	if (g_str_equal(word, "clean"))
+		return "\033[1;32m";
+	if (g_str_equal(word, "note"))
+		return "\033[1;36m";
+	if (g_str_equal(word, "warning") || g_str_equal(word, "suspect"))
+		return "\033[1;33m";
+	return "\033[1;31m";
+}
+
+static char *headline(json_object *entry, bool colour)
+{
+	g_autofree char *details = is_summary(entry)
+					   ? summary_details(entry)
+					   : g_strdup_printf(": %s [%s]", text_of(entry, "message"),
+							     text_of(entry, "check"));
+	g_autofree char *file = escape_text(text_of(entry, "file"));
+	g_autofree char *word =
+		escape_text(text_of(entry, is_summary(entry) ? "verdict" : "severity"));
+	g_autofree char *rest = escape_text(details);
+
+	if (!colour)
+		return g_strdup_printf("%s: %s%s", file, word, rest);
+	return g_strdup_printf(BOLD "%s:" PLAIN " %s%s" PLAIN "%s", file, colour_of(word), word,
+			       rest);
+}
+
+char *text_headline(json_object *entry)
+{
+	return headline(entry, false);
+}
+
+static void put_detail(GString *page, const char *label, const char *text)
+{
+	g_autofree char *escaped = escape_text(text);
+
+	if (*text)
+		g_string_append_printf(page, "    %-8s%s\n", label, escaped);
+}
+
+static void append_place(GString *list, json_object *example, const char *key, const char *name)
+{
+	if (entry_member(example, key, json_type_int))
+		g_string_append_printf(next_item(list), "%s %" PRIu64, name,
+				       entry_count(example, key));
+}
+
+static void put_example(GString *page, const char *label, json_object *example, const char *image)
+{
+	g_autoptr(GString) line = g_string_new(entry_text(example, "address"));
+	const char *own_image = entry_text(example, "image");
+
+	if (entry_text(example, "symbol"))
+		g_string_append_printf(line, "%sin %s", line->len ? " " : "",
+				       entry_text(example, "symbol"));
+	if (own_image && g_strcmp0(own_image, image) != 0)
+		g_string_append_printf(line, "%s(%s)", line->len ? " " : "", own_image);
+	append_place(line, example, "cpu", "cpu");
+	append_place(line, example, "pid", "pid");
+	/* In hexadecimal, to be searched for in the output of `perf report -D`. */
+	if (entry_member(example, "offset", json_type_int))
+		g_string_append_printf(next_item(line), "%s offset 0x%" PRIx64,
+				       entry_text(example, "part") ?: "file",
+				       entry_count(example, "offset"));
+	append_place(line, example, "trace_id", "trace ID");
+	append_place(line, example, "idx", "idx");
+	if (entry_text(example, "detail"))
+		g_string_append_printf(line, "%s%s", line->len ? ": " : "",
+				       entry_text(example, "detail"));
+	put_detail(page, label, line->str);
+}
+
+static void put_extent(GString *page, json_object *finding)
+{
+	const uint64_t count = entry_count(finding, "count");
+	const uint64_t total = entry_count(finding, "total");
+	g_autoptr(GString) line = g_string_new(NULL);
+
+	if (total > 1 && count <= total) {
+		append_number(line, count);
+		append_number(g_string_append(line, " of "), total);
+		g_string_append_printf(line, " (%.3g%%)",
+				       MAX(100.0 * (double)count / (double)total, 0.0001));
+	} else if (count > 1) {
+		append_number(line, count);
+	}
+	put_detail(page, "count:", line->str);
+
+	g_string_assign(line, text_of(finding, "image"));
+	if (line->len && entry_text(finding, "build_id"))
+		g_string_append_printf(line, ", build-id %s", entry_text(finding, "build_id"));
+	put_detail(page, "image:", line->str);
+}
+
+static void put_finding(GString *page, json_object *finding)
+{
+	json_object *examples = entry_member(finding, "examples", json_type_array);
+	const size_t shown = g_str_equal(text_of(finding, "severity"), "note") ? 1 : EXAMPLES_SHOWN;
+	g_auto(GStrv) remedy = g_strsplit(text_of(finding, "remedy"), "\n", -1);
+
+	put_extent(page, finding);
+	for (size_t i = 0; examples && i < MIN(json_object_array_length(examples), shown); i++)
+		put_example(page, i ? "" : "at:", json_object_array_get_idx(examples, i),
+			    entry_text(finding, "image"));
+	for (size_t i = 0; remedy[i]; i++)
+		put_detail(page, i ? "" : "remedy:", remedy[i]);
+}
+
+static void put_skips(GString *page, json_object *summary)
+{
+	json_object *skipped = entry_member(summary, "skipped", json_type_object);
+
+	if (!skipped)
+		return;
+
+	json_object_object_foreach (skipped, check, reason) {
+		g_autofree char *line =
+			g_strdup_printf("%s [%s]", json_object_get_string(reason), check);
+
+		put_detail(page, "not checked: ", line);
+	}
+}
+
+int text_write(FILE *stream, json_object *entries, bool colour)
+{
+	g_autoptr(GString) page = g_string_new(NULL);
+
+	for (size_t i = 0; i < json_object_array_length(entries); i++) {
+		json_object *entry = json_object_array_get_idx(entries, i);
+		g_autofree char *line = headline(entry, colour);
+
+		g_string_append_printf(page, "%s\n", line);
+		if (is_summary(entry))
+			put_skips(page, entry);
+		else
+			put_finding(page, entry);
+	}
+	return fputs(page->str, stream) >= 0 && fflush(stream) == 0 ? 0 : -errno;
+}
