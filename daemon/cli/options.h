@@ -50,6 +50,10 @@ DEFINE_AUTO(options)
  */
 const char *options_value(const struct options *options, const char *name);
 
+/* Leaves `choice` alone if the option was not given. Complains of a value that is no choice. */
+int options_choice(const struct options *options, const char *name, const struct name *choices,
+		   int *choice);
+
 /* Prints a complaint about the command line, and where to find help. Returns EXIT_TROUBLE. */
 enum exit_status options_complain(const struct options *options, const char *format, ...)
 	G_GNUC_PRINTF(2, 3);
@@ -59,5 +63,8 @@ enum exit_status options_complain(const struct options *options, const char *for
  * it is safe inside an event handler, and leaves running workers alone.
  */
 int options_load_settings(const struct options *options, struct settings **ret, char **ret_error);
+
+/* The same for a verb that loads once: NULL after the error has been printed. */
+struct settings *options_settings(const struct options *options);
 
 #endif

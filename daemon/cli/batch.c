@@ -1,0 +1,187 @@
+#include "cli/batch.h"
+
+#include <fcntl.h>
+
+#include "cli/progress.h"
+#include "worker/examine.h"
+
+/* How far the workers may run ahead of a slow recording, which bounds the verdicts held. */
+#define WINDOW 1024
+
+struct slot {
+	struct batch *batch;
+	const struct candidate *candidate;
+	struct examination *examination;
+	double fraction;
+	struct verdict *verdict; /* set when it is finished */
+	char *error;
+	char *printed;
+	bool stray;
+};
+
+struct batch {
+	const struct settings *settings;
+	const GArray *candidates;
+	sd_event *event;
+	struct sandbox *sandbox;
+	char *user_buildid_dir;
+	struct progress progress;
+	size_t started;
+	size_t delivered;
+	unsigned running;
+	struct slot slots[WINDOW];
+};
+
+static void slot_clear(struct slot *slot)
+{
+	examination_free(slot->examination);
+	verdict_free(slot->verdict);
+	g_free(slot->error);
+	g_free(slot->printed);
+	*slot = (struct slot){ 0 };
+}
+
+static void batch_free(struct batch *batch)
+{
+	for (size_t i = batch->delivered; i < batch->started; i++)
+		slot_clear(&batch->slots[i % WINDOW]);
+	sd_event_unref(batch->event);
+	sandbox_free(batch->sandbox);
+	g_free(batch->user_buildid_dir);
+	g_free(batch);
+}
+DEFINE_AUTO(batch)
+
+static void conclude(struct slot *slot, const struct result *result)
+{
+	slot->verdict = verdict_new(&(struct verdict_request){
+		.result = result,
+		.policy = slot->batch->settings->policy,
+		.file = slot->candidate->path,
+		.now_usec = (uint64_t)g_get_real_time(),
+	});
+	slot->stray = result->state == RESULT_NOT_A_RECORDING;
+	if (slot->verdict->kind == VERDICT_FAILED)
+		slot->error = g_strdup(result->error ?: "it was not judged");
+}
+
+static void on_done(void *context, const struct examination_report *report)
+{
+	struct slot *slot = context;
+
+	conclude(slot, report->result);
+	/* Otherwise it is only OpenCSD's chatter. */
+	if (report->end == WORKER_CRASHED || slot->batch->settings->plugins->len > 0)
+		slot->printed = g_strdup(report->printed);
+	examination_free(g_steal_pointer(&slot->examination));
+	slot->batch->running--;
+}
+
+static void on_progress(void *context, double fraction)
+{
+	struct slot *slot = context;
+
+	slot->fraction = fraction;
+}
+
+static int open_candidate(const struct candidate *candidate, struct input **ret, char **ret_error)
+{
+	if (candidate->error) {
+		*ret_error = g_strdup(candidate->error);
+		return -EIO;
+	}
+	if (g_str_equal(candidate->path, "-"))
+		return input_from_fd(STDIN_FILENO, ret, ret_error);
+	return input_open(AT_FDCWD, candidate->path, candidate->trust, ret, ret_error);
+}
+
+static void start_next(struct batch *batch)
+{
+	struct slot *slot = &batch->slots[batch->started % WINDOW];
+	g_autofree char *error = NULL;
+	AUTO(input) input = NULL;
+
+	slot->batch = batch;
+	slot->candidate = &g_array_index(batch->candidates, struct candidate, batch->started++);
+
+	const int r = open_candidate(slot->candidate, &input, &error);
+	const struct examination_request request = {
+		.sandbox = batch->sandbox,
+		.limits = batch->settings->limits,
+		.policy = batch->settings->policy,
+		.input = input,
+		.arrival = ARRIVAL_SETTLED,
+		.user_buildid_dir = batch->user_buildid_dir,
+		.done = on_done,
+		.progress = on_progress,
+		.context = slot,
+	};
+
+	if (r == 0 && examination_start(batch->event, &request, &slot->examination, &error) == 0) {
+		batch->running++;
+		return;
+	}
+
+	AUTO(result) result = result_new();
+
+	result_fail(result, r == -EBADFD ? RESULT_NOT_A_RECORDING : RESULT_FAILED, "%s", error);
+	conclude(slot, result);
+}
+
+static int deliver(struct batch *batch, struct slot *slot,
+		   int (*take)(void *, const struct batch_outcome *), void *context)
+{
+	progress_clear(&batch->progress);
+
+	const int r =
+		take(context, &(struct batch_outcome){ slot->candidate, slot->verdict, slot->error,
+						       slot->stray, slot->printed });
+
+	slot_clear(slot);
+	batch->delivered++;
+	return r;
+}
+
+static int wait_for_workers(struct batch *batch, const struct slot *first, char **ret_error)
+{
+	progress_show(&batch->progress, first->candidate->path, first->fraction, batch->delivered,
+		      batch->candidates->len);
+
+	const int r = sd_event_run(batch->event, G_USEC_PER_SEC);
+
+	if (r < 0)
+		*ret_error = g_strdup_printf("cannot wait for the workers: %s", g_strerror(-r));
+	return MIN(r, 0);
+}
+
+int batch_run(const struct settings *settings, const GArray *candidates,
+	      int (*take)(void *context, const struct batch_outcome *outcome), void *context,
+	      char **ret_error)
+{
+	AUTO(batch) batch = g_new0(struct batch, 1);
+	int r = sd_event_new(&batch->event);
+
+	if (r < 0) {
+		*ret_error = g_strdup_printf("cannot make an event loop: %s", g_strerror(-r));
+		return r;
+	}
+
+	batch->settings = settings;
+	batch->candidates = candidates;
+	batch->user_buildid_dir = g_build_filename(g_get_home_dir(), ".debug", NULL);
+	progress_init(&batch->progress);
+	r = sandbox_new(&batch->sandbox, ret_error);
+	while (r == 0 && batch->delivered < candidates->len) {
+		struct slot *first = &batch->slots[batch->delivered % WINDOW];
+
+		if (first->verdict)
+			r = deliver(batch, first, take, context);
+		else if (batch->running < settings->jobs &&
+			 batch->started < MIN(candidates->len, batch->delivered + WINDOW))
+			start_next(batch);
+		else
+			r = wait_for_workers(batch, first, ret_error);
+	}
+	progress_clear(&batch->progress);
+	return r;
+}

@@ -1,0 +1,26 @@
+/* Checks many recordings at once, and hands over their verdicts in order. */
+#ifndef PERFVET_CLI_BATCH_H
+#define PERFVET_CLI_BATCH_H
+
+#include "cli/paths.h"
+#include "config/settings.h"
+#include "output/verdict.h"
+
+/* Borrowed until the callback returns. */
+struct batch_outcome {
+	const struct candidate *candidate;
+	const struct verdict *verdict;
+	const char *error; /* the cause of VERDICT_FAILED; else NULL */
+	bool stray; /* it failed for being no recording at all */
+	const char *printed; /* what a plug-in or a crashing worker printed, unescaped; or NULL */
+};
+
+/*
+ * `candidates` holds struct candidate. A negative errno from `take` ends the batch and is returned
+ * with no error text.
+ */
+int batch_run(const struct settings *settings, const GArray *candidates,
+	      int (*take)(void *context, const struct batch_outcome *outcome), void *context,
+	      char **ret_error);
+
+#endif

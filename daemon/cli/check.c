@@ -1,0 +1,212 @@
+#include <string.h>
+
+#include "cli/batch.h"
+#include "cli/options.h"
+#include "output/jsonl.h"
+#include "output/log.h"
+#include "output/text.h"
+
+#define FAIL_NEVER (PV_ERROR + 1)
+
+enum format {
+	FORMAT_TEXT,
+	FORMAT_JSON,
+	FORMAT_PASSING,
+};
+
+static const struct name formats[] = {
+	{ "text", FORMAT_TEXT },
+	{ "json", FORMAT_JSON },
+	{ NULL, 0 },
+};
+
+static const struct name thresholds[] = {
+	{ "error", PV_ERROR }, { "warning", PV_WARNING },
+	{ "note", PV_NOTE },   { "never", FAIL_NEVER },
+	{ NULL, 0 },
+};
+
+static const struct option_spec own_options[] = {
+	{ "format", "FORMAT", "text (default), or json for JSON Lines", 0 },
+	{ "fail-on", "SEVERITY", "exit with 1 from error, warning (default) or note;\nor never",
+	  0 },
+	{ "print-passing", NULL, "print only the paths that pass, for xargs", 0 },
+	{ "null", NULL, "end those paths with NUL, for xargs -0", '0' },
+	{ 0 },
+};
+
+static const struct verb_syntax syntax = {
+	.operands = "PATH...",
+	.about = "Judges recordings: files, directory recordings, folders of them, or - for\n"
+		 "standard input. The exit status is 0 if all pass, 1 if any has a finding at or\n"
+		 "above --fail-on, and 2 if any could not be checked.",
+	.groups = OPTIONS_CONFIG | OPTIONS_POLICY,
+	.options = own_options,
+};
+
+struct run {
+	const struct settings *settings;
+	enum format format;
+	int fail_on;
+	char path_end;
+	bool *fruitful; /* by operand: it gave a recording, or an error */
+	size_t verdicts[VERDICT_FAILED + 1];
+	size_t incomplete; /* of the clean ones */
+	enum exit_status status;
+};
+
+static void relay_prints(const char *path, const char *printed)
+{
+	g_auto(GStrv) lines = g_strsplit(printed ?: "", "\n", -1);
+
+	for (size_t i = 0; lines[i]; i++)
+		if (*lines[i])
+			log_line("%s: the worker printed: %s", path, lines[i]);
+}
+
+static int print_if_passing(struct run *run, const char *path, const struct verdict *verdict)
+{
+	if ((int)verdict->worst >= run->fail_on) {
+		g_autofree char *worst =
+			text_headline(json_object_array_get_idx(verdict->entries, 0));
+
+		log_line("left out %s", worst);
+		return 0;
+	}
+	if (run->path_end == '\n' && strchr(path, '\n')) {
+		log_line("%s: left out, since its name has a newline; use --null", path);
+		run->status = EXIT_TROUBLE;
+		return 0;
+	}
+	return printf("%s%c", path, run->path_end) < 0 || fflush(stdout) != 0 ? -errno : 0;
+}
+
+static int take(void *context, const struct batch_outcome *outcome)
+{
+	struct run *run = context;
+	const struct verdict *verdict = outcome->verdict;
+	const char *path = outcome->candidate->path;
+
+	relay_prints(path, outcome->printed);
+	if (outcome->stray && outcome->candidate->trust == INPUT_FOUND) {
+		log_line("%s: ignored: %s", path, outcome->error);
+		return 0;
+	}
+
+	run->fruitful[outcome->candidate->operand] = true;
+	run->verdicts[verdict->kind]++;
+	run->incomplete += verdict->kind == VERDICT_CLEAN && !verdict->complete;
+	if (outcome->error) {
+		log_line("%s: %s", path, outcome->error);
+		run->status = EXIT_TROUBLE;
+	} else if ((int)verdict->worst >= run->fail_on) {
+		run->status = MAX(run->status, EXIT_FINDINGS);
+	}
+
+	if (run->format == FORMAT_JSON)
+		return jsonl_write(stdout, verdict->entries);
+	if (outcome->error)
+		return 0;
+	if (run->format == FORMAT_PASSING)
+		return print_if_passing(run, path, verdict);
+	return text_write(stdout, verdict->entries, text_wants_colour(stdout));
+}
+
+static void print_totals(const struct run *run)
+{
+	g_autoptr(GString) line = g_string_new(NULL);
+	size_t total = 0;
+
+	for (const struct name *kind = verdict_names; kind->name; kind++) {
+		const size_t count = run->verdicts[kind->value];
+
+		if (count > 0)
+			g_string_append_printf(line, "%s%zu %s", total ? ", " : "", count,
+					       kind->name);
+		if (kind->value == VERDICT_CLEAN && run->incomplete > 0)
+			g_string_append_printf(line, " (%zu only as far as checked)",
+					       run->incomplete);
+		total += count;
+	}
+	if (total > 1)
+		log_line("%zu recordings: %s", total, line->str);
+}
+
+static enum exit_status check_all(struct run *run, const struct options *options)
+{
+	g_autoptr(GArray) candidates = paths_expand(options->operands, options->operand_count);
+	g_autofree bool *fruitful = g_new0(bool, options->operand_count);
+	g_autofree char *error = NULL;
+
+	run->fruitful = fruitful;
+	const int r = batch_run(run->settings, candidates, take, run, &error);
+
+	if (r < 0) {
+		log_line("%s%s",
+			 error ? "" : "cannot write to standard output: ", error ?: g_strerror(-r));
+		return EXIT_TROUBLE;
+	}
+
+	/* A gate must not pass on an empty folder. */
+	for (size_t i = 0; i < options->operand_count; i++) {
+		if (!fruitful[i] && g_file_test(options->operands[i], G_FILE_TEST_IS_DIR)) {
+			log_line("%s: there is no recording in this folder", options->operands[i]);
+			run->status = EXIT_TROUBLE;
+		}
+	}
+	if (run->format != FORMAT_JSON)
+		print_totals(run);
+	return run->status;
+}
+
+/* What is wrong with the command line as a whole; NULL if nothing is. */
+static const char *misuse(const struct options *options)
+{
+	const bool passing = options_value(options, "print-passing");
+	size_t dashes = 0;
+
+	for (size_t i = 0; i < options->operand_count; i++)
+		dashes += g_str_equal(options->operands[i], "-");
+
+	if (options->operand_count == 0)
+		return "name a recording, a folder of them, or - for standard input";
+	if (dashes > 1)
+		return "standard input can be read only once";
+	if (dashes > 0 && isatty(STDIN_FILENO))
+		return "standard input is a terminal; pipe a recording in";
+	if (passing && options_value(options, "format"))
+		return "--print-passing prints only paths, so it takes no --format";
+	if (!passing && options_value(options, "null"))
+		return "--null goes with --print-passing";
+	return NULL;
+}
+
+enum exit_status verb_check(int argc, char **argv)
+{
+	enum exit_status status;
+	AUTO(options) options = options_parse(&syntax, argc, argv, &status);
+	int format = FORMAT_TEXT;
+	int fail_on = PV_WARNING;
+
+	if (!options)
+		return status;
+	if (options_choice(options, "format", formats, &format) < 0 ||
+	    options_choice(options, "fail-on", thresholds, &fail_on) < 0)
+		return EXIT_TROUBLE;
+
+	const char *complaint = misuse(options);
+
+	if (complaint)
+		return options_complain(options, "%s", complaint);
+
+	AUTO(settings) settings = options_settings(options);
+	struct run run = {
+		.settings = settings,
+		.format = options_value(options, "print-passing") ? FORMAT_PASSING
+								  : (enum format)format,
+		.fail_on = fail_on,
+		.path_end = options_value(options, "null") ? '\0' : '\n',
+	};
+
+	return settings ? check_all(&run, options) : EXIT_TROUBLE;
+}

@@ -1,0 +1,67 @@
+#include "cli/options.h"
+#include "config/dump.h"
+#include "output/log.h"
+
+static const struct option_spec own_options[] = {
+	{ "verify", NULL, "only say whether the configuration is valid", 0 },
+	{ 0 },
+};
+
+static const struct verb_syntax syntax = {
+	.about = "Prints the settings in force as YAML: the defaults, the file, then the options.",
+	.groups = OPTIONS_CONFIG | OPTIONS_POLICY | OPTIONS_STATE | OPTIONS_DAEMON,
+	.options = own_options,
+};
+
+static void warn_if_missing(const char *path, GHashTable *seen)
+{
+	if (path && g_hash_table_add(seen, (void *)path) && !g_file_test(path, G_FILE_TEST_EXISTS))
+		log_line("warning: %s does not exist, so no image will be found there", path);
+}
+
+/* What is valid, but probably not what the operator wants. */
+static void warn_about(const struct policy *policy, GHashTable *seen)
+{
+	for (size_t i = 0; i < policy->symfs->len; i++)
+		warn_if_missing(policy->symfs->pdata[i], seen);
+	for (size_t i = 0; i < policy->buildid_dirs->len; i++)
+		warn_if_missing(policy->buildid_dirs->pdata[i], seen);
+	warn_if_missing(policy->vmlinux, seen);
+
+	for (size_t i = 0; i < policy->suppressions->len; i++) {
+		const struct suppression *suppression = policy->suppressions->pdata[i];
+
+		if (suppression_expired(suppression, (uint64_t)g_get_real_time()) &&
+		    g_hash_table_add(seen, suppression->reason))
+			log_line("warning: the suppression '%s' ended on %s", suppression->reason,
+				 suppression->until);
+	}
+}
+
+enum exit_status verb_config(int argc, char **argv)
+{
+	enum exit_status status;
+	AUTO(options) options = options_parse(&syntax, argc, argv, &status);
+
+	if (!options)
+		return status;
+
+	AUTO(settings) settings = options_settings(options);
+	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+
+	if (!settings)
+		return EXIT_TROUBLE;
+
+	warn_about(settings->policy, seen);
+	for (size_t i = 0; i < settings->spools->len; i++)
+		warn_about(((const struct spool_settings *)settings->spools->pdata[i])->policy,
+			   seen);
+
+	if (!options_value(options, "verify"))
+		settings_dump(stdout, settings);
+	else if (settings->file)
+		log_line("%s is valid", settings->file);
+	else
+		log_line("there is no " SETTINGS_DEFAULT_FILE ", so the defaults apply");
+	return EXIT_CLEAN;
+}

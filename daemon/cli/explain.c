@@ -1,0 +1,37 @@
+#include "cli/options.h"
+#include "output/log.h"
+#include "output/reference.h"
+
+static const struct verb_syntax syntax = {
+	.operands = "CHECK",
+	.about = "Says what a check finds, what to do about it, and which options it has.",
+	.groups = OPTIONS_CONFIG,
+};
+
+enum exit_status verb_explain(int argc, char **argv)
+{
+	enum exit_status status;
+	AUTO(options) options = options_parse(&syntax, argc, argv, &status);
+
+	if (!options)
+		return status;
+	if (options->operand_count != 1)
+		return options_complain(options, "name one check; `perfvet list` shows them");
+
+	AUTO(settings) settings = options_settings(options);
+
+	if (!settings)
+		return EXIT_TROUBLE;
+
+	const struct registry_entry *entry =
+		registry_find(settings->registry, options->operands[0]);
+
+	if (!entry) {
+		g_autofree char *error = registry_unknown(settings->registry, options->operands[0]);
+
+		log_line("%s", error);
+		return EXIT_TROUBLE;
+	}
+	reference_explain(stdout, settings->policy, entry);
+	return EXIT_CLEAN;
+}

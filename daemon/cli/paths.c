@@ -1,0 +1,104 @@
+#include "cli/paths.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdlib.h>
+
+static void candidate_clear(void *data)
+{
+	struct candidate *candidate = data;
+
+	g_free(candidate->path);
+	g_free(candidate->error);
+}
+
+static bool is_folder(const struct candidate *candidate)
+{
+	const int flags = candidate->trust == INPUT_FOUND ? AT_SYMLINK_NOFOLLOW : 0;
+	struct stat status;
+
+	return !g_str_equal(candidate->path, "-") &&
+	       fstatat(AT_FDCWD, candidate->path, &status, flags) == 0 && S_ISDIR(status.st_mode) &&
+	       !input_is_directory_recording(AT_FDCWD, candidate->path);
+}
+
+static int is_visible(const struct dirent *entry)
+{
+	return entry->d_name[0] != '.' && !g_str_has_suffix(entry->d_name, INPUT_FINDINGS_SUFFIX);
+}
+
+/* Pushes the entries last first, so that they come off the stack in order. */
+static int push_entries(const struct candidate *folder, GArray *stack)
+{
+	struct dirent **entries;
+	const int count = scandir(folder->path, &entries, is_visible, versionsort);
+
+	if (count < 0)
+		return -errno;
+
+	for (int i = count; i-- > 0;) {
+		const struct candidate entry = {
+			.path = g_build_filename(folder->path, entries[i]->d_name, NULL),
+			.trust = INPUT_FOUND,
+			.operand = folder->operand,
+		};
+
+		g_array_append_vals(stack, &entry, 1);
+		free(entries[i]);
+	}
+	free(entries);
+	return 0;
+}
+
+static void expand(const char *operand, size_t index, GArray *candidates)
+{
+	g_autoptr(GArray) stack = g_array_new(false, false, sizeof(struct candidate));
+
+	g_array_append_vals(stack,
+			    &(struct candidate){ g_strdup(operand), INPUT_NAMED, index, NULL }, 1);
+	while (stack->len > 0) {
+		struct candidate next = g_array_index(stack, struct candidate, stack->len - 1);
+
+		g_array_set_size(stack, stack->len - 1);
+		if (is_folder(&next)) {
+			const int r = push_entries(&next, stack);
+
+			if (r == 0) {
+				candidate_clear(&next);
+				continue;
+			}
+			next.error = g_strdup_printf("cannot list the folder: %s", g_strerror(-r));
+		}
+		g_array_append_vals(candidates, &next, 1);
+	}
+}
+
+/* Also for named ones, since `perfvet check *` names them. */
+static void drop_archives(GArray *candidates)
+{
+	g_autoptr(GHashTable) archives =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+	for (size_t i = 0; i < candidates->len; i++) {
+		char *archive = input_find_archive(
+			AT_FDCWD, g_array_index(candidates, struct candidate, i).path);
+
+		if (archive)
+			g_hash_table_add(archives, archive);
+	}
+	for (unsigned i = candidates->len; i-- > 0;)
+		if (g_hash_table_contains(archives,
+					  g_array_index(candidates, struct candidate, i).path))
+			g_array_remove_index(candidates, i);
+}
+
+GArray *paths_expand(char *const *operands, size_t count)
+{
+	GArray *candidates = g_array_new(false, false, sizeof(struct candidate));
+
+	g_array_set_clear_func(candidates, candidate_clear);
+	for (size_t i = 0; i < count; i++)
+		expand(operands[i], i, candidates);
+	drop_archives(candidates);
+	return candidates;
+}
