@@ -1,0 +1,31 @@
+#ifndef PERFVET_PERFDATA_BUILD_ID_H
+#define PERFVET_PERFDATA_BUILD_ID_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* perf keeps no more than this of a longer id. */
+#define BUILD_ID_MAX_BYTES 20
+
+/* Zero-padded, since old recorders pad a short id and do not say how long it was. */
+struct build_id {
+	uint8_t bytes[BUILD_ID_MAX_BYTES];
+	uint8_t size; /* 0: there is none */
+};
+
+struct build_id_text {
+	char hex[2 * BUILD_ID_MAX_BYTES + 1];
+};
+
+struct build_id build_id_from_bytes(const uint8_t *bytes, size_t size);
+
+/* For an id of unstated length. */
+struct build_id build_id_from_padded(const uint8_t bytes[BUILD_ID_MAX_BYTES]);
+
+/* False if either is absent. */
+bool build_id_equal(const struct build_id *a, const struct build_id *b);
+
+struct build_id_text build_id_format(const struct build_id *id);
+
+#endif

@@ -1,0 +1,95 @@
+#include "perfdata/extent.h"
+
+#include <errno.h>
+#include <glib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+int extent_of_file(int fd, struct extent *ret)
+{
+	struct stat status;
+
+	if (fstat(fd, &status) < 0)
+		return -errno;
+	if (!S_ISREG(status.st_mode))
+		return -ESPIPE;
+
+	*ret = (struct extent){ .fd = fd, .size = (uint64_t)status.st_size };
+	return 0;
+}
+
+int extent_read(const struct extent *extent, uint64_t offset, size_t size, void *ret_bytes)
+{
+	if (!extent_holds(extent, offset, size))
+		return -ENODATA;
+
+	for (size_t done = 0; done < size;) {
+		const ssize_t got = TEMP_FAILURE_RETRY(
+			pread(extent->fd, (uint8_t *)ret_bytes + done, size - done,
+			      (off_t)(extent->start + offset + done)));
+
+		if (got <= 0)
+			return got < 0 ? -errno : -ENODATA;
+		done += (size_t)got;
+	}
+	return 0;
+}
+
+int write_fully_at(int fd, uint64_t offset, const void *bytes, size_t size)
+{
+	for (size_t done = 0; done < size;) {
+		const ssize_t put = TEMP_FAILURE_RETRY(pwrite(fd, (const uint8_t *)bytes + done,
+							      size - done, (off_t)(offset + done)));
+
+		if (put < 0)
+			return -errno;
+		done += (size_t)put;
+	}
+	return 0;
+}
+
+void window_init(struct window *window, const struct extent *extent, XXH3_state_t *hash)
+{
+	*window = (struct window){
+		.extent = *extent,
+		.bytes = g_malloc(MIN(WINDOW_BYTES, extent->size + 1)),
+		.hash = hash,
+	};
+}
+
+void window_done(struct window *window)
+{
+	g_clear_pointer(&window->bytes, g_free);
+}
+
+static int fill(struct window *window, uint64_t offset)
+{
+	const size_t size = MIN(WINDOW_BYTES, window->extent.size - offset);
+	const int error = extent_read(&window->extent, offset, size, window->bytes);
+
+	window->offset = offset;
+	window->size = error < 0 ? 0 : size;
+	if (window->hash && offset + window->size > window->hashed_bytes) {
+		const size_t known = window->hashed_bytes - offset;
+
+		XXH3_128bits_update(window->hash, window->bytes + known, size - known);
+		window->hashed_bytes = offset + size;
+	}
+	return error;
+}
+
+int window_move(struct window *window, uint64_t offset)
+{
+	while (window->hash && window->hashed_bytes < offset) {
+		const int error = fill(window, window->hashed_bytes);
+
+		if (error < 0)
+			return error;
+	}
+	return fill(window, offset);
+}
+
+int window_finish_hash(struct window *window)
+{
+	return window->hash ? window_move(window, window->extent.size) : 0;
+}

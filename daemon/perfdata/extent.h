@@ -1,0 +1,63 @@
+/* A run of bytes in an open file, and a window that slides over one. */
+#ifndef PERFVET_PERFDATA_EXTENT_H
+#define PERFVET_PERFDATA_EXTENT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <xxhash.h>
+
+/* The descriptor is borrowed. */
+struct extent {
+	int fd;
+	uint64_t start;
+	uint64_t size;
+};
+
+int extent_of_file(int fd, struct extent *ret);
+
+/* Offset and size both come from a recording, so they are never added. */
+static inline bool extent_holds(const struct extent *extent, uint64_t offset, uint64_t size)
+{
+	return offset <= extent->size && size <= extent->size - offset;
+}
+
+/* All of the bytes or an error; -ENODATA if the file has shrunk. */
+int extent_read(const struct extent *extent, uint64_t offset, size_t size, void *ret_bytes);
+
+int write_fully_at(int fd, uint64_t offset, const void *bytes, size_t size);
+
+/* Small enough to stay in the processor's cache between the kernel's copy and our parsing. */
+#define WINDOW_BYTES ((size_t)256 * 1024)
+
+struct window {
+	struct extent extent;
+	uint8_t *bytes;
+	uint64_t offset; /* of bytes[0] in the extent */
+	size_t size;
+	XXH3_state_t *hash; /* if set, gets each byte of the extent once, in order */
+	uint64_t hashed_bytes;
+};
+
+void window_init(struct window *window, const struct extent *extent, XXH3_state_t *hash);
+void window_done(struct window *window);
+int window_move(struct window *window, uint64_t offset);
+
+/* Hashes whatever the window has not passed over. */
+int window_finish_hash(struct window *window);
+
+/* The range must lie in the extent and fit WINDOW_BYTES. It is valid until the next call. */
+static inline int window_view(struct window *window, uint64_t offset, size_t size,
+			      const uint8_t **ret_bytes)
+{
+	if (offset < window->offset || offset + size > window->offset + window->size) {
+		const int error = window_move(window, offset);
+
+		if (error < 0)
+			return error;
+	}
+	*ret_bytes = window->bytes + (offset - window->offset);
+	return 0;
+}
+
+#endif

@@ -1,0 +1,277 @@
+#include "perfdata/header.h"
+
+#include <inttypes.h>
+
+#include "perfdata/feature.h"
+
+#define MAGIC_LITTLE "PERFILE2"
+#define MAGIC_BIG "2ELIFREP"
+#define MAGIC_VERSION_1 "PERFFILE"
+
+bool header_has_magic(const uint8_t *bytes, size_t size)
+{
+	size = MIN(size, 8);
+	return memcmp(bytes, MAGIC_LITTLE, size) == 0 || memcmp(bytes, MAGIC_BIG, size) == 0 ||
+	       memcmp(bytes, MAGIC_VERSION_1, size) == 0;
+}
+
+/* A file is cut once, however many of its sections that took away. */
+static void report_cut(struct perfdata *perfdata, const char *what, struct section section)
+{
+	const uint64_t size = perfdata->file.size;
+
+	if (!perfdata->ends_early)
+		problems_damage(&perfdata->problems, PV_DAMAGE_CUT, 0, size,
+				"the file ends at byte %" PRIu64
+				", but its %s should run to %" PRIu64,
+				size, what, section.offset + section.size);
+	perfdata->ends_early = true;
+}
+
+static bool holds(const struct perfdata *perfdata, struct section section)
+{
+	return extent_holds(&perfdata->file, section.offset, section.size);
+}
+
+static struct section next_section(struct cursor *cursor)
+{
+	const uint64_t offset = cursor_u64(cursor);
+
+	return (struct section){ offset, cursor_u64(cursor) };
+}
+
+static int read_attr_entry(struct perfdata *perfdata, struct cursor entry, uint64_t offset)
+{
+	const struct cursor attr = cursor_slice(&entry, entry.left - SECTION_BYTES);
+	const struct section section = next_section(&entry);
+	g_autofree uint8_t *bytes = NULL;
+	struct cursor ids = { 0 };
+
+	if (holds(perfdata, section)) {
+		const int error = perfdata_load(perfdata, section, &bytes, &ids);
+
+		if (error < 0)
+			return error;
+	} else if (section.size > 0 && !perfdata->ends_early) {
+		problems_damage(&perfdata->problems, PV_DAMAGE_HEADER, 0, offset,
+				"the ids of event %u lie outside the file",
+				perfdata->events.list->len);
+	}
+	return events_add(&perfdata->events, attr, ids);
+}
+
+static int read_attrs(struct perfdata *perfdata)
+{
+	const uint64_t entry_bytes = perfdata->attr_entry_bytes;
+	g_autofree uint8_t *bytes = NULL;
+	struct cursor table;
+	int error;
+
+	if (entry_bytes < PERF_ATTR_SIZE_VER0 + SECTION_BYTES || perfdata->attrs.size == 0 ||
+	    perfdata->attrs.size % entry_bytes != 0 ||
+	    perfdata->attrs.offset < perfdata->header_bytes) {
+		problems_damage(&perfdata->problems, PV_DAMAGE_HEADER, 0, 16,
+				"the header describes %" PRIu64 " bytes of events at %#" PRIx64
+				" in entries of %" PRIu64,
+				perfdata->attrs.size, perfdata->attrs.offset, entry_bytes);
+		return 0;
+	}
+	if (!holds(perfdata, perfdata->attrs)) {
+		report_cut(perfdata, "event table", perfdata->attrs);
+		return 0;
+	}
+
+	error = perfdata_load(perfdata, perfdata->attrs, &bytes, &table);
+	for (uint64_t at = 0; error == 0 && at < perfdata->attrs.size; at += entry_bytes)
+		error = read_attr_entry(perfdata, cursor_slice(&table, entry_bytes),
+					perfdata->attrs.offset + at);
+	return error;
+}
+
+/* The bitmap is an array of the writer's unsigned long, whose width the file does not state. */
+static void read_feature_bitmap(struct perfdata *perfdata, const uint8_t *bitmap)
+{
+	unsigned last_byte_of_word = 0;
+
+	if (perfdata->big_endian) {
+		perfdata->narrow_feature_words = !(bitmap[7] & (1 << FEATURE_HOSTNAME)) &&
+						 (bitmap[3] & (1 << FEATURE_HOSTNAME));
+		last_byte_of_word = perfdata->narrow_feature_words ? 3 : 7;
+	}
+	for (unsigned bit = 0; bit < FEATURE_BITS; bit++)
+		perfdata->has_feature[bit] =
+			(bitmap[(bit / 8) ^ last_byte_of_word] >> (bit % 8)) & 1;
+}
+
+static int read_feature_table(struct perfdata *perfdata)
+{
+	struct section section = { perfdata->data.offset + perfdata->data.size, 0 };
+	g_autofree uint8_t *bytes = NULL;
+	struct cursor table;
+	int error;
+
+	for (unsigned bit = 0; bit < FEATURE_BITS; bit++)
+		section.size += perfdata->has_feature[bit] ? SECTION_BYTES : 0;
+	if (!holds(perfdata, section)) {
+		report_cut(perfdata, "feature table", section);
+		memset(perfdata->has_feature, 0, sizeof(perfdata->has_feature));
+		return 0;
+	}
+
+	error = perfdata_load(perfdata, section, &bytes, &table);
+	for (unsigned bit = 0; error == 0 && bit < FEATURE_BITS; bit++)
+		if (perfdata->has_feature[bit])
+			perfdata->features[bit] = next_section(&table);
+	return error;
+}
+
+/* Sections are written in rising order, so a cut cannot take one and spare a later one. */
+static void drop_absent_features(struct perfdata *perfdata)
+{
+	bool later_one_present = false;
+
+	for (unsigned bit = FEATURE_BITS; bit-- > 0;) {
+		const struct section section = perfdata->features[bit];
+
+		if (!perfdata->has_feature[bit])
+			continue;
+		if (holds(perfdata, section)) {
+			later_one_present |= section.size > 0;
+			continue;
+		}
+		if (later_one_present)
+			problems_damage(&perfdata->problems, PV_DAMAGE_SECTION, 0,
+					perfdata->data.offset + perfdata->data.size,
+					"feature section %u lies outside the file", bit);
+		else
+			report_cut(perfdata, "feature sections", section);
+		perfdata->has_feature[bit] = false;
+	}
+}
+
+static int read_features(struct perfdata *perfdata, const uint8_t *bitmap)
+{
+	int error;
+
+	read_feature_bitmap(perfdata, bitmap);
+	error = read_feature_table(perfdata);
+	if (error == 0)
+		drop_absent_features(perfdata);
+	return error;
+}
+
+static int parse_features(struct perfdata *perfdata)
+{
+	for (unsigned bit = 0; bit < FEATURE_BITS; bit++) {
+		g_autofree uint8_t *bytes = NULL;
+		struct cursor body = { 0 };
+
+		if (!perfdata->has_feature[bit])
+			continue;
+		if (feature_has_parser(bit)) {
+			const int error =
+				perfdata_load(perfdata, perfdata->features[bit], &bytes, &body);
+
+			if (error < 0)
+				return error;
+		}
+		feature_parse(perfdata, bit, body, perfdata->features[bit].offset);
+	}
+	return 0;
+}
+
+/* Returns whether the feature table can be expected after the data. */
+static bool locate_data(struct perfdata *perfdata, struct section claimed)
+{
+	const uint64_t offset = MIN(claimed.offset, perfdata->file.size);
+
+	if (claimed.offset < perfdata->header_bytes) {
+		problems_damage(&perfdata->problems, PV_DAMAGE_HEADER, 0, 40,
+				"the records are said to start at %#" PRIx64 ", inside the header",
+				claimed.offset);
+		return false;
+	}
+	if (claimed.size > 0 && holds(perfdata, claimed)) {
+		perfdata->data = claimed;
+		return true;
+	}
+
+	perfdata->data = (struct section){ offset, perfdata->file.size - offset };
+	if (claimed.size > 0) {
+		report_cut(perfdata, "records", claimed);
+		perfdata->problems.records_hidden = true;
+	} else {
+		/* The bitmap is already filled in, but no table stands behind it. */
+		problems_damage(&perfdata->problems, PV_DAMAGE_UNFINISHED, 0, 48,
+				"the header says that there are no records, yet %" PRIu64
+				" bytes follow it",
+				perfdata->data.size);
+		perfdata->ends_early = true;
+	}
+	return false;
+}
+
+static int read_file_header(struct perfdata *perfdata, struct cursor header)
+{
+	int error = 0;
+
+	perfdata->attr_entry_bytes = cursor_u64(&header);
+	perfdata->attrs = next_section(&header);
+	if (locate_data(perfdata, next_section(&header)) &&
+	    perfdata->header_bytes == FILE_HEADER_BYTES) {
+		cursor_skip(&header, SECTION_BYTES);
+		error = read_features(perfdata, header.at);
+	}
+	if (error == 0)
+		error = read_attrs(perfdata);
+	if (error < 0)
+		return error;
+
+	if (perfdata->events.list->len == 0) {
+		perfdata->data.size = 0;
+		perfdata->problems.records_hidden = true;
+	}
+	return parse_features(perfdata);
+}
+
+int header_read(struct perfdata *perfdata)
+{
+	uint8_t bytes[FILE_HEADER_BYTES] = { 0 };
+	const size_t size = MIN(sizeof(bytes), perfdata->file.size);
+	const int error = extent_read(&perfdata->file, 0, size, bytes);
+
+	if (error < 0)
+		return perfdata_read_failed(perfdata, error);
+
+	/* Version 1 has one magic for both orders; a header's size is small in the right one. */
+	perfdata->big_endian = memcmp(bytes, MAGIC_BIG, 8) == 0 ||
+			       (memcmp(bytes, MAGIC_VERSION_1, 8) == 0 && bytes[8] == 0);
+	perfdata->header_bytes = size < PIPE_HEADER_BYTES
+					 ? PIPE_HEADER_BYTES
+					 : load_u64(bytes + 8, perfdata->big_endian);
+
+	if (perfdata->header_bytes != PIPE_HEADER_BYTES &&
+	    perfdata->header_bytes != OLD_FILE_HEADER_BYTES &&
+	    perfdata->header_bytes != FILE_HEADER_BYTES) {
+		problems_damage(&perfdata->problems, PV_DAMAGE_HEADER, 0, 8,
+				"the header gives its own size as %" PRIu64
+				" bytes, not 16, 72 or 104",
+				perfdata->header_bytes);
+	} else if (size < perfdata->header_bytes || size == PIPE_HEADER_BYTES) {
+		if (!perfdata->ends_early)
+			problems_damage(&perfdata->problems, PV_DAMAGE_CUT, 0, size, "%s",
+					size ? "the file ends before its first event"
+					     : "the file is empty");
+		perfdata->ends_early = true;
+	} else if (perfdata->header_bytes == PIPE_HEADER_BYTES) {
+		perfdata->pipe_mode = true;
+		perfdata->data = (struct section){ PIPE_HEADER_BYTES,
+						   perfdata->file.size - PIPE_HEADER_BYTES };
+		return 0;
+	} else {
+		return read_file_header(perfdata, (struct cursor){ bytes + 16, size - 16,
+								   perfdata->big_endian, false });
+	}
+	perfdata->problems.records_hidden = true;
+	return 0;
+}

@@ -1,0 +1,31 @@
+/* What went wrong while reading: damage, which becomes findings, or a reason to give up. */
+#ifndef PERFVET_PERFDATA_PROBLEMS_H
+#define PERFVET_PERFDATA_PROBLEMS_H
+
+#include <glib.h>
+#include <perfvet/record.h>
+
+#define DAMAGE_KINDS (PV_DAMAGE_TRACE_METADATA + 1)
+
+struct problems {
+	struct pv_tally damage[DAMAGE_KINDS];
+	bool records_hidden; /* damage kept some records from being read */
+	char *error;
+	GStringChunk *texts;
+};
+
+void problems_init(struct problems *problems);
+void problems_done(struct problems *problems);
+
+void problems_damage(struct problems *problems, enum pv_damage_kind kind, uint32_t part,
+		     uint64_t offset, const char *format, ...) G_GNUC_PRINTF(5, 6);
+
+/* Keeps the first reason, and returns `error`, a negative errno. */
+int problems_fail(struct problems *problems, int error, const char *format, ...)
+	G_GNUC_PRINTF(3, 4);
+
+/* Fails with -E2BIG if `unpacked_bytes` is past the limit on size or on ratio. */
+int problems_check_unpacked(struct problems *problems, uint64_t packed_bytes,
+			    uint64_t unpacked_bytes);
+
+#endif

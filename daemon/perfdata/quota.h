@@ -1,0 +1,20 @@
+/* The most that one recording may hold. docs/limits.md lists them for users. */
+#ifndef PERFVET_PERFDATA_QUOTA_H
+#define PERFVET_PERFDATA_QUOTA_H
+
+#include <stdint.h>
+
+#define LIMIT_EVENTS 65536U
+#define LIMIT_EVENT_IDS 4000000U
+/* Mappings, forks and execs together. */
+#define LIMIT_PROCESS_RECORDS 4000000U
+/* AUX and AUXTRACE records, each. */
+#define LIMIT_TRACE_RECORDS 4000000U
+/* A record joined from pieces, or a header section that has to be read. */
+#define LIMIT_RECORD_MIB 64U
+#define LIMIT_UNPACKED_GIB 64U
+/* Applies only past the grace, since a short recording of an idle loop packs very well. */
+#define LIMIT_UNPACKED_RATIO 1000U
+#define LIMIT_RATIO_GRACE_BYTES (UINT64_C(256) << 20)
+
+#endif

@@ -1,0 +1,34 @@
+/* SAMPLE records. */
+#ifndef PERFVET_PERFDATA_SAMPLE_H
+#define PERFVET_PERFDATA_SAMPLE_H
+
+#include <perfvet/sample.h>
+
+#include "perfdata/record.h"
+
+/* Where fields lie in the record's bytes, for rewriting them; NULL if it has none. */
+struct sample_layout {
+	const uint8_t *ip;
+	const uint8_t *addr;
+	const uint8_t *branch_count;
+	const uint8_t *branches;
+	const uint8_t *branch_counters;
+};
+
+/* Reused from one record to the next. Zeroed, it is ready. */
+struct sample {
+	struct pv_sample view; /* its traits, mapping and joins are left to the engine */
+	struct event *event;
+	struct sample_layout layout;
+	size_t capacity_bytes; /* of a record whose frames and branches the arrays can hold */
+	uint64_t *frames;
+	struct pv_branch *branches;
+	struct pv_join *joins;
+};
+
+void sample_done(struct sample *sample);
+
+/* Returns false, and reports damage, if the record cannot be what its event says. */
+bool sample_parse(struct perfdata *perfdata, const struct record *record, struct sample *sample);
+
+#endif

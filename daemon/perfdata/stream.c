@@ -1,0 +1,369 @@
+#include "perfdata/stream.h"
+
+#include <inttypes.h>
+
+#include "perfdata/inflater.h"
+#include "perfdata/quota.h"
+
+/* A run of records in one file. */
+struct segment {
+	struct extent file;
+	uint64_t start;
+	uint64_t end;
+	uint32_t part;
+	bool hashed;
+};
+
+struct stream {
+	struct perfdata *perfdata;
+	bool first_pass;
+	XXH3_state_t *hash;
+	GArray *segments;
+	size_t next_segment;
+	uint64_t passed_bytes; /* of finished segments */
+	uint64_t total_bytes;
+	uint64_t record_count;
+
+	struct segment segment;
+	struct window window;
+	uint64_t position;
+	struct inflater inflater;
+	uint64_t packed_offset; /* of the record being unpacked */
+	bool compression_broken;
+	GByteArray *pieces; /* of a record that simpleperf split */
+	bool pieces_delivered;
+};
+
+static void add_segment(struct stream *stream, const struct extent *file, struct section section,
+			uint32_t part, bool hashed)
+{
+	const struct segment segment = { *file, section.offset, section.offset + section.size, part,
+					 hashed };
+
+	g_array_append_val(stream->segments, segment);
+	stream->total_bytes += hashed ? file->size : 0;
+}
+
+struct stream *stream_new(struct perfdata *perfdata, enum stream_pass pass)
+{
+	struct stream *stream = g_new0(struct stream, 1);
+
+	stream->perfdata = perfdata;
+	stream->first_pass = pass == STREAM_FIRST_PASS;
+	stream->segments = g_array_new(false, false, sizeof(struct segment));
+	stream->pieces = g_byte_array_new();
+	if (stream->first_pass) {
+		stream->hash = XXH3_createState();
+		XXH3_128bits_reset(stream->hash);
+	}
+
+	if (perfdata->has_feature[FEATURE_SIMPLEPERF_INIT_MAP])
+		add_segment(stream, &perfdata->file,
+			    perfdata->features[FEATURE_SIMPLEPERF_INIT_MAP], 0, false);
+	add_segment(stream, &perfdata->file, perfdata->data, 0, true);
+	for (uint32_t i = 0; i < perfdata->files->part_count; i++) {
+		struct extent file;
+
+		if (extent_of_file(perfdata->files->parts[i].fd, &file) == 0)
+			add_segment(stream, &file, (struct section){ 0, file.size }, i + 1, true);
+	}
+	return stream;
+}
+
+void stream_free(struct stream *stream)
+{
+	if (!stream)
+		return;
+
+	inflater_done(&stream->inflater);
+	window_done(&stream->window);
+	g_byte_array_unref(stream->pieces);
+	g_array_unref(stream->segments);
+	XXH3_freeState(stream->hash);
+	g_free(stream);
+}
+
+G_GNUC_PRINTF(4, 5)
+static void report(struct stream *stream, enum pv_damage_kind kind, uint64_t offset,
+		   const char *format, ...)
+{
+	g_autofree char *detail = NULL;
+	va_list arguments;
+
+	if (!stream->first_pass)
+		return;
+
+	va_start(arguments, format);
+	detail = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+	problems_damage(&stream->perfdata->problems, kind, stream->segment.part, offset, "%s",
+			detail);
+	stream->perfdata->problems.records_hidden = true;
+}
+
+/* Whether the segment ends where its writer happened to stop, with no size to say otherwise. */
+static bool end_is_open(const struct stream *stream)
+{
+	return stream->segment.part > 0 || stream->perfdata->pipe_mode;
+}
+
+static bool end_is_reported(const struct stream *stream)
+{
+	return stream->perfdata->ends_early && stream->segment.end == stream->segment.file.size;
+}
+
+/* Nothing marks the start of a record, so there is no finding the next one. */
+static void abandon_segment(struct stream *stream)
+{
+	stream->position = stream->segment.end;
+	stream->compression_broken = true;
+}
+
+static int report_overrun(struct stream *stream)
+{
+	const uint64_t left = stream->segment.end - stream->position;
+
+	if (end_is_open(stream) && !end_is_reported(stream))
+		report(stream, PV_DAMAGE_CUT, stream->position,
+		       "the file ends %" PRIu64 " bytes into a record", left);
+	else if (!end_is_reported(stream))
+		report(stream, PV_DAMAGE_RECORD, stream->position,
+		       "a record runs past the end of its section, hiding the last %" PRIu64
+		       " bytes",
+		       left);
+	abandon_segment(stream);
+	return 0;
+}
+
+static void parse_header(const struct stream *stream, const uint8_t *bytes, size_t size,
+			 struct record *record)
+{
+	const bool big_endian = stream->perfdata->big_endian;
+
+	record->type = load_u32(bytes, big_endian);
+	record->misc = load_u16(bytes + 4, big_endian);
+	record->body = (struct cursor){ bytes + RECORD_HEADER_BYTES, size - RECORD_HEADER_BYTES,
+					big_endian, false };
+	record->part = stream->segment.part;
+	record->payload.size = 0;
+}
+
+static uint64_t payload_size(const struct record *record)
+{
+	struct cursor body = record->body;
+
+	if (record->type == RECORD_AUXTRACE)
+		return cursor_u64(&body);
+	return record->type == RECORD_TRACING_DATA ? cursor_u32(&body) : 0;
+}
+
+/* Trace that was cut short is still worth decoding as far as it goes. */
+static void take_payload(struct stream *stream, struct record *record, size_t record_size)
+{
+	const uint64_t start = stream->position + record_size;
+	const uint64_t claimed = payload_size(record);
+
+	record->payload =
+		(struct extent){ stream->segment.file.fd, stream->segment.file.start + start,
+				 MIN(claimed, stream->segment.end - start) };
+	if (record->payload.size < claimed)
+		report_overrun(stream);
+	else
+		stream->position = start + claimed;
+}
+
+static int next_plain(struct stream *stream, struct record *record)
+{
+	const uint64_t left = stream->segment.end - stream->position;
+	const uint8_t *bytes = NULL;
+	size_t size;
+	int error;
+
+	if (left < RECORD_HEADER_BYTES)
+		return left ? report_overrun(stream) : 0;
+
+	error = window_view(&stream->window, stream->position, RECORD_HEADER_BYTES, &bytes);
+	if (error < 0)
+		return perfdata_read_failed(stream->perfdata, error);
+
+	size = load_u16(bytes + 6, stream->perfdata->big_endian);
+	if (size < RECORD_HEADER_BYTES) {
+		report(stream, PV_DAMAGE_RECORD, stream->position,
+		       "a record gives its size as %zu, hiding the %" PRIu64 " bytes from there on",
+		       size, left);
+		abandon_segment(stream);
+		return 0;
+	}
+	if (size > left)
+		return report_overrun(stream);
+
+	error = window_view(&stream->window, stream->position, size, &bytes);
+	if (error < 0)
+		return perfdata_read_failed(stream->perfdata, error);
+
+	parse_header(stream, bytes, size, record);
+	record->offset = stream->position;
+	if (record->type == RECORD_AUXTRACE || record->type == RECORD_TRACING_DATA)
+		take_payload(stream, record, size);
+	else
+		stream->position += size;
+	return 1;
+}
+
+static int break_compression(struct stream *stream, const char *reason)
+{
+	report(stream, PV_DAMAGE_COMPRESSION, stream->packed_offset,
+	       "compressed records cannot be unpacked from here on: %s", reason);
+	stream->compression_broken = true;
+	inflater_done(&stream->inflater);
+	return 0;
+}
+
+static int next_unpacked(struct stream *stream, struct record *record)
+{
+	struct inflater *inflater = &stream->inflater;
+	const char *reason = "a record in them is shorter than its header";
+	int status = inflater_fill(inflater, RECORD_HEADER_BYTES, &reason);
+	size_t size = 0;
+
+	if (status > 0) {
+		size = load_u16(inflater->bytes + inflater->start + 6,
+				stream->perfdata->big_endian);
+		status = size < RECORD_HEADER_BYTES ? -EBADMSG
+						    : inflater_fill(inflater, size, &reason);
+	}
+	if (status <= 0)
+		return status < 0 ? break_compression(stream, reason) : 0;
+
+	parse_header(stream, inflater->bytes + inflater->start, size, record);
+	record->offset = stream->packed_offset;
+	inflater->start += size;
+	status = problems_check_unpacked(&stream->perfdata->problems, inflater->packed_bytes,
+					 inflater->unpacked_bytes);
+	return status < 0 ? status : 1;
+}
+
+static void feed_inflater(struct stream *stream, const struct record *record)
+{
+	struct cursor packed = record->body;
+
+	stream->perfdata->compressed_records = true;
+	stream->packed_offset = record->offset;
+	if (record->type == RECORD_COMPRESSED2)
+		packed = cursor_slice(&packed, cursor_u64(&packed));
+
+	if (stream->compression_broken)
+		return;
+	if (packed.overrun)
+		break_compression(stream, "the record is shorter than the data it claims");
+	else
+		inflater_feed(&stream->inflater, packed);
+}
+
+static int next_in_segment(struct stream *stream, struct record *record)
+{
+	for (;;) {
+		int status = stream->inflater.stream ? next_unpacked(stream, record) : 0;
+
+		if (status != 0)
+			return status;
+
+		status = next_plain(stream, record);
+		if (status <= 0 ||
+		    (record->type != RECORD_COMPRESSED && record->type != RECORD_COMPRESSED2))
+			return status;
+		feed_inflater(stream, record);
+	}
+}
+
+/* Returns 1 if there is another segment. */
+static int advance_segment(struct stream *stream)
+{
+	const int error = window_finish_hash(&stream->window);
+
+	if (error < 0)
+		return perfdata_read_failed(stream->perfdata, error);
+
+	if (stream->inflater.end > stream->inflater.start && !stream->compression_broken &&
+	    !end_is_reported(stream))
+		report(stream, end_is_open(stream) ? PV_DAMAGE_CUT : PV_DAMAGE_COMPRESSION,
+		       stream->packed_offset, "the compressed data ends inside a record");
+	inflater_done(&stream->inflater);
+	stream->compression_broken = false;
+	if (stream->next_segment == stream->segments->len)
+		return 0;
+
+	stream->passed_bytes += stream->segment.hashed ? stream->segment.file.size : 0;
+	stream->segment = g_array_index(stream->segments, struct segment, stream->next_segment++);
+	stream->position = stream->segment.start;
+	window_done(&stream->window);
+	window_init(&stream->window, &stream->segment.file,
+		    stream->segment.hashed ? stream->hash : NULL);
+	return 1;
+}
+
+/* Returns 1 when `record` has become the whole of what was split. */
+static int join_piece(struct stream *stream, struct record *record)
+{
+	GByteArray *pieces = stream->pieces;
+
+	if (stream->pieces_delivered)
+		g_byte_array_set_size(pieces, 0);
+	stream->pieces_delivered = record->type == RECORD_SPLIT_END;
+
+	if (record->type == RECORD_SPLIT_END) {
+		if (pieces->len >= RECORD_HEADER_BYTES)
+			parse_header(stream, pieces->data, pieces->len, record);
+		return 1;
+	}
+	if (pieces->len + record->body.left > (size_t)LIMIT_RECORD_MIB << 20)
+		return problems_fail(&stream->perfdata->problems, -E2BIG,
+				     "past the limit on record size (%u MiB)", LIMIT_RECORD_MIB);
+	g_byte_array_append(pieces, record->body.at, (unsigned)record->body.left);
+	return 0;
+}
+
+int stream_next(struct stream *stream, struct record *ret)
+{
+	int status;
+
+	do {
+		status = next_in_segment(stream, ret);
+		if (status == 0) {
+			const int more = advance_segment(stream);
+
+			if (more <= 0)
+				return more;
+		} else if (status > 0 &&
+			   (ret->type == RECORD_SPLIT || ret->type == RECORD_SPLIT_END)) {
+			status = join_piece(stream, ret);
+		}
+	} while (status == 0);
+	if (status < 0)
+		return status;
+
+	ret->number = ++stream->record_count;
+	if (stream->first_pass && ret->type >= RECORD_FIRST_TOOL_TYPE)
+		status = record_absorb_header(stream->perfdata, ret);
+	return status < 0 ? status : 1;
+}
+
+double stream_progress(const struct stream *stream)
+{
+	const uint64_t passed =
+		stream->passed_bytes + (stream->segment.hashed ? stream->position : 0);
+
+	return pv_percent(passed, stream->total_bytes) / 100;
+}
+
+uint64_t stream_total_bytes(const struct stream *stream)
+{
+	return stream->total_bytes;
+}
+
+char *stream_content_id(const struct stream *stream)
+{
+	const XXH128_hash_t hash = XXH3_128bits_digest(stream->hash);
+
+	return g_strdup_printf("%016" PRIx64 "%016" PRIx64, hash.high64, hash.low64);
+}

@@ -1,0 +1,30 @@
+/* Compressed files and tarballs, through libarchive. */
+#ifndef PERFVET_PERFDATA_UNPACK_H
+#define PERFVET_PERFDATA_UNPACK_H
+
+#include "perfdata/scratch.h"
+
+struct unpacked {
+	struct extent extent;
+	char *damage; /* libarchive's words if the stream broke off; the caller frees it */
+};
+
+/*
+ * Unpacks a gzip, xz, zstd or bzip2 file into the scratch file. Gives -ENOEXEC, and keeps nothing,
+ * if it is none of these or if `wanted` refuses its first bytes.
+ */
+int unpack_file(struct scratch *scratch, const struct extent *packed,
+		bool (*wanted)(const uint8_t *bytes, size_t size), struct unpacked *ret);
+
+/*
+ * Unpacks the regular files of a tarball and hands each to `take`. Returns -EBADMSG, with
+ * libarchive's words in `ret_damage`, if it could not be read to its end.
+ */
+int unpack_tarball(struct scratch *scratch, const struct extent *packed,
+		   void (*take)(void *context, const struct extent *member), void *context,
+		   char **ret_damage);
+
+/* Unpacks bare zstd frames; -EBADMSG if they are damaged. */
+int unpack_zstd(struct scratch *scratch, const struct extent *packed, struct extent *ret);
+
+#endif
