@@ -1,0 +1,97 @@
+#include <glib.h>
+
+#include "isa/instruction.h"
+
+#define OPCODE_NOP 0xd503201fU
+#define OPCODE_RET 0xd65f03c0U
+#define OPCODE_ERET 0xd69f03e0U
+#define OPCODE_CBZ 0x34000000U
+
+enum trait {
+	CONDITIONAL = 1 << 0,
+	RETURNS = 1 << 1,
+	LINK_IN_BIT_31 = 1 << 2,
+	LINK_IN_BIT_21 = 1 << 3,
+};
+
+struct pattern {
+	uint32_t mask;
+	uint32_t value;
+	enum instruction_kind kind;
+	unsigned traits;
+	unsigned offset_shift;
+	unsigned offset_bits;
+	uint32_t oldest_equivalent; /* 0: every supported OpenCSD knows the opcode */
+};
+
+#define DIRECT(traits, shift, bits, equivalent) INSTRUCTION_DIRECT, traits, shift, bits, equivalent
+#define INDIRECT(traits, equivalent) INSTRUCTION_INDIRECT, traits, 0, 0, equivalent
+#define OTHER(kind) kind, 0, 0, 0, 0
+
+/* The first match holds. */
+static const struct pattern patterns[] = {
+	{ 0x7c000000, 0x14000000, DIRECT(LINK_IN_BIT_31, 0, 26, 0) }, /* B, BL */
+	{ 0xff000000, 0x54000000, DIRECT(CONDITIONAL, 5, 19, 0) }, /* B.cond, BC.cond */
+	{ 0x7e000000, 0x34000000, DIRECT(CONDITIONAL, 5, 19, 0) }, /* CBZ, CBNZ */
+	{ 0x7e000000, 0x36000000, DIRECT(CONDITIONAL, 5, 14, 0) }, /* TBZ, TBNZ */
+	{ 0xfffffc1f, 0xd65f0000, INDIRECT(RETURNS, 0) }, /* RET */
+	{ 0xffdffc1f, 0xd61f0000, INDIRECT(LINK_IN_BIT_21, 0) }, /* BR, BLR */
+	{ 0xffffffff, 0xd69f03e0, INDIRECT(0, 0) }, /* ERET */
+	{ 0xffdff800, 0xd71f0800, INDIRECT(LINK_IN_BIT_21, 0) }, /* BRAA, BLRAA and B keys */
+	{ 0xffdff81f, 0xd61f081f, INDIRECT(LINK_IN_BIT_21, 0) }, /* their Z forms */
+	{ 0xfffffbff, 0xd65f0bff, INDIRECT(RETURNS, 0) }, /* RETAA, RETAB */
+	{ 0xfffffbff, 0xd69f0bff, INDIRECT(0, 0) }, /* ERETAA, ERETAB */
+	{ 0xffc0001f, 0x5500001f, INDIRECT(RETURNS, OPCODE_RET) }, /* RETAASPPC, RETABSPPC */
+	{ 0xfffffbe0, 0xd65f0be0, INDIRECT(RETURNS, OPCODE_RET) }, /* their register forms */
+	{ 0xfffffbff, 0xd6ff03e0, INDIRECT(0, OPCODE_ERET) }, /* TEXIT */
+	{ 0x7f00c000, 0x74000000, DIRECT(CONDITIONAL, 5, 9, OPCODE_CBZ) }, /* CB, register */
+	{ 0xff008000, 0x74008000, DIRECT(CONDITIONAL, 5, 9, OPCODE_CBZ) }, /* CBB, CBH */
+	{ 0x7f004000, 0x75000000, DIRECT(CONDITIONAL, 5, 9, OPCODE_CBZ) }, /* CB, immediate */
+	{ 0xfffff0ff, 0xd50330df, OTHER(INSTRUCTION_BARRIER) }, /* ISB */
+	{ 0xffffffe0, 0xd5233060, OTHER(INSTRUCTION_BARRIER) }, /* TSTART */
+	{ 0xffffffdf, 0xd503205f, OTHER(INSTRUCTION_WAIT) }, /* WFE, WFI */
+	{ 0xffffffc0, 0xd5031000, OTHER(INSTRUCTION_WAIT) }, /* WFET, WFIT */
+	{ 0xff000000, 0xd4000000, OTHER(INSTRUCTION_TRAP) }, /* SVC, HVC, SMC, BRK, HLT */
+};
+
+static const struct pattern *match(uint32_t opcode)
+{
+	/* All of the above are in the encoding group of branches and system instructions. */
+	if ((opcode & 0x1c000000) != 0x14000000)
+		return NULL;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(patterns); i++)
+		if ((opcode & patterns[i].mask) == patterns[i].value)
+			return &patterns[i];
+	return NULL;
+}
+
+struct instruction a64_decode(uint32_t opcode)
+{
+	const struct pattern *pattern = match(opcode);
+	struct instruction instruction = { .size = 4, .no_op = opcode == OPCODE_NOP };
+
+	if (!pattern)
+		return instruction;
+
+	instruction.kind = pattern->kind;
+	instruction.conditional = pattern->traits & CONDITIONAL;
+	instruction.returns = pattern->traits & RETURNS;
+	instruction.call = ((pattern->traits & LINK_IN_BIT_31) && (opcode >> 31)) ||
+			   ((pattern->traits & LINK_IN_BIT_21) && ((opcode >> 21) & 1));
+	if (pattern->offset_bits)
+		instruction.displacement =
+			4 * sign_extend(opcode >> pattern->offset_shift, pattern->offset_bits);
+	return instruction;
+}
+
+uint32_t a64_oldest_equivalent(uint32_t opcode)
+{
+	const struct pattern *pattern = match(opcode);
+
+	if (!pattern || !pattern->oldest_equivalent)
+		return opcode;
+
+	return pattern->oldest_equivalent |
+	       ((uint32_t)(a64_decode(opcode).displacement / 4) & 0x7ffff) << 5;
+}

@@ -1,0 +1,76 @@
+/* What kind of branch an opcode is, and where it goes. */
+#ifndef PERFVET_ISA_INSTRUCTION_H
+#define PERFVET_ISA_INSTRUCTION_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define INSTRUCTION_MAX_BYTES 15
+
+enum isa {
+	ISA_UNKNOWN,
+	ISA_A64,
+	ISA_A32,
+	ISA_T32,
+	ISA_POWER_BIG_ENDIAN,
+	ISA_POWER_LITTLE_ENDIAN,
+	ISA_X86_64,
+	ISA_X86_32,
+};
+
+enum instruction_kind {
+	INSTRUCTION_PLAIN,
+	INSTRUCTION_DIRECT,
+	INSTRUCTION_INDIRECT,
+	INSTRUCTION_TRAP, /* a system call, breakpoint or the like */
+	INSTRUCTION_BARRIER, /* no branch, yet it takes an atom in Arm trace */
+	INSTRUCTION_WAIT, /* the same, on tracers that say so */
+};
+
+struct instruction {
+	enum instruction_kind kind;
+	uint8_t size;
+	bool conditional;
+	bool call;
+	bool returns;
+	bool no_op;
+	bool target_unknown; /* DIRECT, but absolute or still to be relocated */
+	int64_t displacement; /* DIRECT: from the instruction's own address */
+};
+
+/* False if the bytes are too few or are no instruction. For A32 and T32, finds direct branches
+ * only. */
+bool instruction_decode(enum isa isa, const uint8_t *bytes, size_t size, struct instruction *ret);
+
+struct instruction a64_decode(uint32_t opcode);
+
+/* An opcode of the first Armv8 that branches as `opcode` does, for decoders that predate it. */
+uint32_t a64_oldest_equivalent(uint32_t opcode);
+
+struct instruction a32_decode(uint32_t opcode);
+struct instruction t32_decode(uint16_t first, uint16_t second);
+struct instruction power_decode(uint32_t opcode);
+bool x86_decode(bool long_mode, const uint8_t *bytes, size_t size, struct instruction *ret);
+
+static inline bool instruction_is_branch(const struct instruction *instruction)
+{
+	return instruction->kind == INSTRUCTION_DIRECT || instruction->kind == INSTRUCTION_INDIRECT;
+}
+
+/* Hardware may treat a branch to the next instruction as not taken. */
+static inline bool instruction_always_leaves(const struct instruction *instruction)
+{
+	return instruction_is_branch(instruction) && !instruction->conditional &&
+	       (instruction->kind == INSTRUCTION_INDIRECT ||
+		instruction->displacement != instruction->size);
+}
+
+static inline int64_t sign_extend(uint32_t field, unsigned bits)
+{
+	const int64_t sign = INT64_C(1) << (bits - 1);
+
+	return (((int64_t)field & (2 * sign - 1)) ^ sign) - sign;
+}
+
+#endif

@@ -1,0 +1,59 @@
+#include <Zydis/Zydis.h>
+
+#include "isa/instruction.h"
+
+static enum instruction_kind kind_of(const ZydisDecodedInstruction *decoded)
+{
+	switch (decoded->mnemonic) {
+	case ZYDIS_MNEMONIC_XABORT:
+	case ZYDIS_MNEMONIC_XBEGIN:
+	case ZYDIS_MNEMONIC_XEND:
+	case ZYDIS_MNEMONIC_UD0:
+	case ZYDIS_MNEMONIC_UD1:
+	case ZYDIS_MNEMONIC_UD2:
+	case ZYDIS_MNEMONIC_HLT:
+	case ZYDIS_MNEMONIC_ENCLU:
+		return INSTRUCTION_TRAP;
+	default:
+		break;
+	}
+
+	switch (decoded->meta.category) {
+	case ZYDIS_CATEGORY_COND_BR:
+	case ZYDIS_CATEGORY_UNCOND_BR:
+	case ZYDIS_CATEGORY_CALL:
+	case ZYDIS_CATEGORY_RET:
+		return decoded->raw.imm[0].is_relative ? INSTRUCTION_DIRECT : INSTRUCTION_INDIRECT;
+	case ZYDIS_CATEGORY_SYSCALL:
+	case ZYDIS_CATEGORY_SYSRET:
+	case ZYDIS_CATEGORY_INTERRUPT:
+	case ZYDIS_CATEGORY_VTX:
+		return INSTRUCTION_TRAP;
+	default:
+		return INSTRUCTION_PLAIN;
+	}
+}
+
+bool x86_decode(bool long_mode, const uint8_t *bytes, size_t size, struct instruction *ret)
+{
+	ZydisDecodedInstruction decoded;
+	ZydisDecoder decoder;
+
+	ZydisDecoderInit(&decoder,
+			 long_mode ? ZYDIS_MACHINE_MODE_LONG_64 : ZYDIS_MACHINE_MODE_LEGACY_32,
+			 long_mode ? ZYDIS_STACK_WIDTH_64 : ZYDIS_STACK_WIDTH_32);
+	if (!ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, bytes, size, &decoded)))
+		return false;
+
+	*ret = (struct instruction){
+		.kind = kind_of(&decoded),
+		.size = decoded.length,
+		.conditional = decoded.meta.category == ZYDIS_CATEGORY_COND_BR,
+		.call = decoded.meta.category == ZYDIS_CATEGORY_CALL,
+		.returns = decoded.meta.category == ZYDIS_CATEGORY_RET,
+		.no_op = decoded.mnemonic == ZYDIS_MNEMONIC_NOP,
+	};
+	if (ret->kind == INSTRUCTION_DIRECT)
+		ret->displacement = decoded.length + decoded.raw.imm[0].value.s;
+	return true;
+}

@@ -1,0 +1,40 @@
+/* The instructions behind run-time addresses. */
+#ifndef PERFVET_PROCESS_CODE_H
+#define PERFVET_PROCESS_CODE_H
+
+#include "process/processes.h"
+#include "process/symbols.h"
+
+/* Run-time addresses that one mapping backs with one run of a file's code. */
+struct code_window {
+	uint64_t start;
+	uint64_t size;
+	uint64_t bias; /* a run-time address less this is its link address */
+	const uint8_t *bytes;
+	const struct pv_mapping *mapping;
+	struct image *image;
+	const GArray *pokes; /* NULL if none can apply */
+};
+
+/* Looks for the image if need be. False if there is no code for the address. */
+bool code_window_find(const struct processes *processes, const struct pv_mapping *mapping,
+		      uint64_t address, struct code_window *ret);
+
+static inline bool code_window_holds(const struct code_window *window, uint64_t address)
+{
+	return address - window->start < window->size;
+}
+
+/* Copies up to `size` bytes as they were during `period`, stopping short of unknown ones. */
+size_t code_read(const struct code_window *window, uint64_t address, struct period period,
+		 size_t size, uint8_t *ret_bytes);
+
+/* Sets `ret` unless the answer is CODE_UNKNOWN. */
+enum certainty code_decode(const struct code_window *window, enum isa isa, uint64_t address,
+			   struct period period, struct instruction *ret);
+
+/* NULL if there is no code for the address or no name for it. */
+const struct symbol *code_symbol(const struct processes *processes,
+				 const struct pv_mapping *mapping, uint64_t address);
+
+#endif

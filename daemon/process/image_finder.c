@@ -1,0 +1,349 @@
+#include "process/image_finder.h"
+
+#include "perfdata/unpack.h"
+#include "process/symbols.h"
+
+/* What a candidate is to the image, from worst to best. */
+enum standing {
+	STANDING_NONE,
+	STANDING_HOST_OTHER_BUILD,
+	STANDING_CACHED_DEBUG_FILE,
+	STANDING_CHOSEN_DEBUG_FILE,
+	STANDING_CACHED,
+	STANDING_CHOSEN_OTHER_BUILD,
+	STANDING_CHOSEN_UNIDENTIFIED,
+	STANDING_CHOSEN,
+};
+
+struct search {
+	struct images *images;
+	struct image *image;
+	enum standing standing;
+	struct elf_file *file;
+	const char *path;
+	const char *obstacle; /* the first thing found that was of no use */
+	bool chosen_match; /* a chosen root has the right build, if only as a debug file */
+};
+
+static bool is_elf(const uint8_t *bytes, size_t size)
+{
+	return size >= SELFMAG && memcmp(bytes, ELFMAG, SELFMAG) == 0;
+}
+
+static int open_candidate(struct search *search, size_t root, const char *path,
+			  struct elf_file **ret)
+{
+	const struct image_roots *roots = search->images->roots;
+	AUTO_FD fd = roots->open(roots->context, root, path);
+	struct unpacked unpacked;
+	struct extent extent;
+	int error = fd < 0 ? fd : extent_of_file(fd, &extent);
+
+	if (error < 0)
+		return error;
+	error = elf_file_open(&extent, ret);
+	if (error != -ENOEXEC || !image_is_kernel_code(search->image))
+		return error;
+
+	/* Distributions compress their modules. */
+	error = unpack_file(&search->images->perfdata->scratch, &extent, is_elf, &unpacked);
+	if (error < 0)
+		return error;
+	error = unpacked.damage ? -ENOEXEC : elf_file_open(&unpacked.extent, ret);
+	g_free(unpacked.damage);
+	return error;
+}
+
+static enum standing judge(const struct search *search, const struct elf_file *file, bool chosen)
+{
+	const struct build_id *wanted = &search->image->build_id;
+	const bool has_code = file->code->len > 0;
+
+	if (build_id_equal(wanted, &file->build_id)) {
+		if (chosen)
+			return has_code ? STANDING_CHOSEN : STANDING_CHOSEN_DEBUG_FILE;
+		return has_code ? STANDING_CACHED : STANDING_CACHED_DEBUG_FILE;
+	}
+	if (!(file->machine & search->images->machines))
+		return STANDING_NONE;
+	if (!chosen)
+		return STANDING_HOST_OTHER_BUILD;
+	if (wanted->size && file->build_id.size)
+		return STANDING_CHOSEN_OTHER_BUILD;
+	return has_code ? STANDING_CHOSEN_UNIDENTIFIED : STANDING_NONE;
+}
+
+static void note_obstacle(struct search *search, const char *path, const char *what)
+{
+	if (!search->obstacle)
+		search->obstacle = images_text(search->images, "%s %s", path, what);
+}
+
+static void consider(struct search *search, size_t root_index, const char *path, bool in_cache)
+{
+	const struct image_root *root = &search->images->roots->list[root_index];
+	const bool chosen =
+		!in_cache && (root->kind == IMAGE_ROOT_SYMFS || root->kind == IMAGE_ROOT_VMLINUX);
+	g_autofree char *full_path = g_build_filename(root->path, path, NULL);
+	AUTO(elf_file) file = NULL;
+	const int error = open_candidate(search, root_index, path, &file);
+	enum standing standing;
+
+	if (!file) {
+		if (error == -ENOEXEC && !in_cache)
+			note_obstacle(search, full_path, "is not an ELF file");
+		else if (error == -EACCES)
+			note_obstacle(search, full_path, "may not be read");
+		return;
+	}
+
+	standing = judge(search, file, chosen);
+	if (standing == STANDING_NONE)
+		note_obstacle(search, full_path,
+			      file->machine & search->images->machines
+				      ? "holds no code"
+				      : "is for another kind of machine");
+	search->chosen_match |= standing == STANDING_CHOSEN_DEBUG_FILE;
+	if (search->chosen_match && search->standing == STANDING_CHOSEN_OTHER_BUILD)
+		search->standing = STANDING_NONE;
+	if (standing <= search->standing || (in_cache && standing == STANDING_HOST_OTHER_BUILD) ||
+	    (search->chosen_match && standing == STANDING_CHOSEN_OTHER_BUILD))
+		return;
+
+	elf_file_free(search->file);
+	search->file = g_steal_pointer(&file);
+	search->standing = standing;
+	search->path = images_text(search->images, "%s", full_path);
+}
+
+static void search_by_path(struct search *search, size_t root)
+{
+	static const char *const kernel_places[][2] = {
+		{ "/usr/lib/debug/boot/vmlinux-", "" },
+		{ "/usr/lib/debug/lib/modules/", "/vmlinux" },
+		{ "/lib/modules/", "/build/vmlinux" },
+		{ "/boot/vmlinux-", "" },
+	};
+	const struct image *image = search->image;
+	const char *release = search->images->perfdata->kernel;
+	const bool on_host = search->images->roots->list[root].kind == IMAGE_ROOT_HOST;
+
+	if (image->view.kind != PV_IMAGE_KERNEL && (image->view.path[0] != '[' || !on_host))
+		consider(search, root, image->view.path, false);
+	if (image->listed_path && strcmp(image->listed_path, image->view.path) != 0)
+		consider(search, root, image->listed_path, false);
+	if (image->view.kind != PV_IMAGE_KERNEL)
+		return;
+
+	if (!on_host)
+		consider(search, root, "/vmlinux", false);
+	for (size_t i = 0; release && i < G_N_ELEMENTS(kernel_places); i++) {
+		g_autofree char *path =
+			g_strconcat(kernel_places[i][0], release, kernel_places[i][1], NULL);
+
+		consider(search, root, path, false);
+	}
+}
+
+/* perf's cache: a link named after the id leads to a folder, or in old caches to the file. */
+static void search_cache(struct search *search, size_t root, const char *folder)
+{
+	const char *const leaves[] = { search->image->view.kind == PV_IMAGE_VDSO ? "/vdso" : "/elf",
+				       "" };
+	struct build_id id = search->image->build_id;
+
+	for (;;) {
+		const struct build_id_text text = build_id_format(&id);
+
+		for (size_t i = 0; i < G_N_ELEMENTS(leaves) && search->standing < STANDING_CACHED;
+		     i++) {
+			g_autofree char *path = g_strdup_printf("%s/.build-id/%.2s/%s%s", folder,
+								text.hex, text.hex + 2, leaves[i]);
+
+			consider(search, root, path, true);
+		}
+		/* An old perf names a short id with its padding. */
+		if (id.size == BUILD_ID_MAX_BYTES)
+			return;
+		id.size = BUILD_ID_MAX_BYTES;
+	}
+}
+
+static void take_archived(void *context, const struct extent *member)
+{
+	struct images *images = context;
+	struct elf_file *file = NULL;
+
+	if (elf_file_open(member, &file) < 0)
+		return;
+	g_ptr_array_add(images->files, file);
+	g_ptr_array_add(images->archived, file);
+}
+
+static void unpack_archive(struct images *images)
+{
+	g_autofree char *damage = NULL;
+	struct extent archive;
+
+	images->archived = g_ptr_array_new();
+	if (extent_of_file(images->perfdata->files->archive_fd, &archive) == 0)
+		unpack_tarball(&images->perfdata->scratch, &archive, take_archived, images,
+			       &damage);
+	if (damage)
+		images->archive_damage = images_text(images, "is damaged (%s)", damage);
+}
+
+static struct elf_file *search_archive(struct search *search)
+{
+	struct images *images = search->images;
+
+	if (images->perfdata->files->archive_fd < 0)
+		return NULL;
+	if (!images->archived)
+		unpack_archive(images);
+
+	for (size_t i = 0; i < images->archived->len; i++) {
+		struct elf_file *file = g_ptr_array_index(images->archived, i);
+
+		if (judge(search, file, false) == STANDING_CACHED)
+			return file;
+	}
+	if (images->archive_damage)
+		note_obstacle(search, "the archive beside the recording", images->archive_damage);
+	return NULL;
+}
+
+static void search_roots(struct search *search, enum image_root_kind kind, enum standing enough)
+{
+	const struct image_roots *roots = search->images->roots;
+
+	for (size_t root = 0; root < roots->count && search->standing < enough; root++) {
+		if (roots->list[root].kind != kind)
+			continue;
+		if (kind == IMAGE_ROOT_VMLINUX)
+			consider(search, root, "", false);
+		else if (kind == IMAGE_ROOT_BUILDID_DIR)
+			search_cache(search, root, "");
+		else
+			search_by_path(search, root);
+		if (kind == IMAGE_ROOT_SYMFS && search->image->build_id.size)
+			search_cache(search, root, "/.debug");
+	}
+}
+
+/* A stripped vmlinux has no symbols, but the two that perf refers to each start a section. */
+static bool find_slide(struct image *image)
+{
+	const bool from_head = strcmp(image->reference_symbol, "_text") == 0;
+	uint64_t linked;
+
+	if (image->reference_address == 0 ||
+	    !(symbol_address(image->file, image->reference_symbol, &linked) ||
+	      (from_head && elf_file_section_address(image->file, ".head.text", &linked)) ||
+	      elf_file_section_address(image->file, ".text", &linked)))
+		return false;
+
+	image->slide = image->reference_address - linked;
+	return true;
+}
+
+static void adopt(struct image *image, struct elf_file *file, const char *path)
+{
+	image->file = file;
+	image->view.state = PV_IMAGE_FOUND;
+	image->view.found_path = path;
+	image->identity_confirmed = build_id_equal(&image->build_id, &file->build_id);
+	image->has_code = file->code->len > 0;
+	if (!image->has_code) {
+		image->view.missing_reason =
+			"only its debug information was found, which holds no code";
+	} else if (image->view.kind == PV_IMAGE_KERNEL && !image->view.from_kcore &&
+		   !find_slide(image)) {
+		image->has_code = false;
+		image->view.missing_reason =
+			"the recording does not say where the kernel was loaded";
+	}
+}
+
+static const char *explain_absence(const struct search *search)
+{
+	const struct image *image = search->image;
+
+	if (search->standing != STANDING_NONE)
+		return images_text(search->images, "%s has %s%s, not %s", search->path,
+				   image->view.found_build_id ? "build-id " : "no build-id",
+				   image->view.found_build_id ? image->view.found_build_id : "",
+				   image->view.build_id);
+	if (search->obstacle)
+		return search->obstacle;
+	if (!image->build_id.size)
+		return image->view.kind == PV_IMAGE_KERNEL ? "it has no build-id in the recording, "
+							     "so only --vmlinux can supply it"
+							   : "it has no build-id in the recording, "
+							     "so only --symfs can supply it";
+	return images_text(search->images, "no file with build-id %s was found",
+			   image->view.build_id);
+}
+
+static void conclude(struct search *search)
+{
+	struct pv_image *view = &search->image->view;
+	AUTO(elf_file) file = search->file;
+
+	if (file && file->build_id.size)
+		view->found_build_id =
+			images_text(search->images, "%s", build_id_format(&file->build_id).hex);
+
+	if (file && search->standing != STANDING_HOST_OTHER_BUILD &&
+	    search->standing != STANDING_CHOSEN_OTHER_BUILD) {
+		adopt(search->image, file, search->path);
+		g_ptr_array_add(search->images->files, g_steal_pointer(&file));
+		return;
+	}
+
+	if (search->standing == STANDING_CHOSEN_OTHER_BUILD)
+		view->state = PV_IMAGE_OTHER_BUILD;
+	else if (search->standing == STANDING_HOST_OTHER_BUILD && search->images->recorded_here)
+		view->state = PV_IMAGE_REPLACED;
+	view->found_path = search->path;
+	view->missing_reason = explain_absence(search);
+}
+
+static bool find_without_search(struct images *images, struct image *image)
+{
+	if (images->kcore && image_is_kernel_code(image)) {
+		image->view.from_kcore = true;
+		adopt(image, images->kcore, "kcore_dir/kcore");
+		return true;
+	}
+	if (image->view.kind == PV_IMAGE_ANONYMOUS || image->view.kind == PV_IMAGE_SPECIAL) {
+		image->view.missing_reason = "it is code made at run time, which no file holds";
+		return true;
+	}
+	return false;
+}
+
+void image_find(struct images *images, struct image *image)
+{
+	struct search search = { .images = images, .image = image };
+
+	image->view.state = PV_IMAGE_MISSING;
+	if (find_without_search(images, image))
+		return;
+
+	if (image->view.kind == PV_IMAGE_KERNEL)
+		search_roots(&search, IMAGE_ROOT_VMLINUX, STANDING_CHOSEN);
+	search_roots(&search, IMAGE_ROOT_SYMFS, STANDING_CHOSEN);
+	if (image->build_id.size && search.standing < STANDING_CACHED) {
+		struct elf_file *archived = search_archive(&search);
+
+		if (archived) {
+			elf_file_free(search.file);
+			adopt(image, archived, "the archive beside the recording");
+			return;
+		}
+		search_roots(&search, IMAGE_ROOT_BUILDID_DIR, STANDING_CACHED);
+		search_roots(&search, IMAGE_ROOT_HOST, STANDING_CACHED);
+	}
+	conclude(&search);
+}

@@ -1,0 +1,73 @@
+/* The files that a recording says were mapped, one entry per path and build. */
+#ifndef PERFVET_PROCESS_IMAGES_H
+#define PERFVET_PROCESS_IMAGES_H
+
+#include "process/elf_file.h"
+#include "process/image_roots.h"
+
+#define KERNEL_IMAGE_PATH "[kernel.kallsyms]"
+
+struct image {
+	struct pv_image view;
+	struct build_id build_id;
+	const char *listed_path; /* the kernel's or a module's, in the build-id table */
+	const char *reference_symbol; /* the kernel's, whose address its mapping gives */
+	uint64_t reference_address;
+
+	/* Set by image_find(). */
+	struct elf_file *file; /* NULL unless PV_IMAGE_FOUND */
+	bool identity_confirmed;
+	bool has_code;
+	uint64_t slide; /* of the kernel, from where it was linked to where it ran */
+
+	uint64_t branch_addresses;
+	uint64_t followed_trace_branches;
+	uint64_t lost_trace_branches;
+};
+
+/* What a mapping record says of its file. */
+struct image_name {
+	const char *path;
+	struct build_id build_id;
+	uint64_t inode;
+	bool kernel_mode;
+};
+
+struct images {
+	struct perfdata *perfdata;
+	const struct image_roots *roots;
+	const char *const *targets;
+	unsigned machines; /* enum machine bits */
+	bool recorded_here;
+
+	GPtrArray *list; /* struct image */
+	GHashTable *by_name;
+	GPtrArray *files; /* every struct elf_file in use */
+	struct elf_file *kcore;
+	GPtrArray *archived; /* the archive's ELF files, once it has been unpacked */
+	const char *archive_damage;
+};
+
+void images_init(struct images *images, struct perfdata *perfdata, const struct image_roots *roots,
+		 const char *const *targets);
+void images_done(struct images *images);
+
+struct image *images_intern(struct images *images, const struct image_name *name);
+
+/* Gives images that came without a build-id the one in the recording's table. */
+void images_apply_build_id_table(struct images *images);
+
+/* Formats a string that lives as long as the recording is open. */
+const char *images_text(struct images *images, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+static inline struct image *image_of(const struct pv_mapping *mapping)
+{
+	return (struct image *)mapping->image;
+}
+
+static inline bool image_is_kernel_code(const struct image *image)
+{
+	return image->view.kind == PV_IMAGE_KERNEL || image->view.kind == PV_IMAGE_MODULE;
+}
+
+#endif

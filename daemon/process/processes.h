@@ -1,0 +1,85 @@
+/* Who had what mapped when. */
+#ifndef PERFVET_PROCESS_PROCESSES_H
+#define PERFVET_PROCESS_PROCESSES_H
+
+#include "perfdata/record.h"
+#include "process/images.h"
+#include "process/pokes.h"
+#include "process/space.h"
+
+enum change_kind {
+	CHANGE_KERNEL_TEXT,
+	CHANGE_KERNEL_MAPPING,
+	CHANGE_MAPPING,
+	CHANGE_FORK,
+	CHANGE_EXEC,
+};
+
+/* A record that changed an address space. All kinds use the mapping's time and pid. */
+struct change {
+	struct pv_mapping mapping; /* without an image if it is not executable */
+	uint32_t parent_pid;
+	uint32_t part;
+	uint16_t misc;
+	enum change_kind kind;
+};
+
+struct processes {
+	struct perfdata *perfdata;
+	struct images *images;
+	GArray *changes; /* struct change */
+	GArray *pokes;
+	GHashTable *pid_by_tid;
+	GHashTable
+		*spaces_by_pid; /* each a GPtrArray, with a space per fork or exec, oldest first */
+	struct space *kernel;
+	struct space *nobody; /* stands for processes that the recording does not describe */
+	bool timed; /* side-band records have times; otherwise their numbers serve as such */
+	bool kernel_located;
+};
+
+void processes_init(struct processes *processes, struct perfdata *perfdata, struct images *images);
+void processes_done(struct processes *processes);
+
+/* Once, after sideband_absorb() has seen every record, and before any look-up. */
+void processes_replay(struct processes *processes);
+
+/* The record's place on the time line that mappings use. */
+static inline uint64_t processes_time_of(const struct processes *processes,
+					 const struct record *record, const struct trailer *trailer)
+{
+	return processes->timed ? MIN(trailer->time, TIME_FINAL) : record->number;
+}
+
+/* A thread that no record describes is taken for a process. */
+uint32_t processes_pid_of(const struct processes *processes, uint32_t tid);
+
+/* What one process could see at one time. */
+struct viewpoint {
+	struct space *user;
+	uint64_t time;
+	uint64_t from_time; /* `user` is the process's space from this time until the next */
+	uint64_t until_time;
+	uint32_t pid;
+};
+
+struct viewpoint processes_viewpoint(const struct processes *processes, uint32_t pid,
+				     uint64_t time);
+
+/* Executable memory at an address, if there is any, and how far the same answer holds. */
+struct place {
+	uint64_t start;
+	uint64_t size;
+	const struct pv_mapping *mapping;
+	bool kernel;
+};
+
+/* `kernel_mode` settles it where both have the address, as on s390. */
+struct place processes_place(const struct processes *processes, const struct viewpoint *viewpoint,
+			     uint64_t address, bool kernel_mode);
+
+/* Whether other code lay at the address in this process at some time after `from_time`. */
+bool processes_code_changed(const struct processes *processes, uint32_t pid,
+			    const struct pv_mapping *mapping, uint64_t address, uint64_t from_time);
+
+#endif

@@ -1,0 +1,225 @@
+#include "process/sideband.h"
+
+#include <sys/mman.h>
+
+#include "perfdata/quota.h"
+
+#define KSYMBOL_UNREGISTER 1
+
+/* A record's own fields, and where and when it was. */
+struct fields {
+	struct cursor body;
+	struct trailer trailer;
+	struct change change;
+};
+
+static void note_thread(struct processes *processes, uint32_t pid, uint32_t tid)
+{
+	if (pid != tid)
+		g_hash_table_insert(processes->pid_by_tid, GUINT_TO_POINTER(tid),
+				    GUINT_TO_POINTER(pid));
+	else
+		g_hash_table_remove(processes->pid_by_tid, GUINT_TO_POINTER(tid));
+}
+
+static void add_change(struct processes *processes, struct fields *fields, enum change_kind kind)
+{
+	fields->change.kind = kind;
+	if (!fields->body.overrun)
+		g_array_append_val(processes->changes, fields->change);
+}
+
+static void read_extent(struct pv_mapping *mapping, uint64_t start, uint64_t size)
+{
+	mapping->start = start;
+	mapping->end = start + MIN(size, ~start);
+}
+
+static struct image *intern_named(struct processes *processes, struct fields *fields,
+				  struct image_name *name)
+{
+	g_autofree char *path = g_strndup(fields->body.left ? (const char *)fields->body.at : "",
+					  cursor_text_length(&fields->body));
+	struct image *image;
+
+	name->path = path;
+	image = images_intern(processes->images, name);
+	name->path = NULL;
+	return image;
+}
+
+/* Returns whether the mapping is executable. */
+static bool read_file_identity(struct fields *fields, struct image_name *name)
+{
+	struct cursor identity = cursor_slice(&fields->body, 24);
+	const uint32_t protection = cursor_u32(&fields->body);
+
+	cursor_skip(&fields->body, 4);
+	if (identity.overrun)
+		return false;
+
+	if (fields->change.misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
+		name->build_id = build_id_from_bytes(identity.at + 4, identity.at[0]);
+	} else {
+		cursor_skip(&identity, 8);
+		name->inode = cursor_u64(&identity);
+	}
+	/* Some recorders leave the protection 0 in the mappings that they make up. */
+	return (protection & PROT_EXEC) ||
+	       (protection == 0 && !(fields->change.misc & PERF_RECORD_MISC_MMAP_DATA));
+}
+
+static void place_kernel_text(struct processes *processes, struct image *image,
+			      struct pv_mapping *mapping)
+{
+	image->reference_address = mapping->file_offset;
+	processes->kernel_located |= mapping->file_offset != 0;
+	mapping->time = 0;
+	if (mapping->start != 0)
+		return;
+
+	/* An old perf starts the mapping at 0, and with hidden addresses any perf does. */
+	mapping->start = mapping->file_offset ? mapping->file_offset : UINT64_C(1) << 63;
+	if (mapping->end <= mapping->start)
+		mapping->end = UINT64_MAX;
+}
+
+static void absorb_mapping(struct processes *processes, uint32_t type, struct fields *fields)
+{
+	const unsigned mode = fields->change.misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	struct pv_mapping *mapping = &fields->change.mapping;
+	struct image_name name = { .kernel_mode = mode == PERF_RECORD_MISC_KERNEL };
+	bool executable = !(fields->change.misc & PERF_RECORD_MISC_MMAP_DATA);
+	struct image *image = NULL;
+	uint64_t start;
+
+	mapping->pid = cursor_u32(&fields->body);
+	note_thread(processes, mapping->pid, cursor_u32(&fields->body));
+	start = cursor_u64(&fields->body);
+	read_extent(mapping, start, cursor_u64(&fields->body));
+	mapping->file_offset = cursor_u64(&fields->body);
+	if (type == PERF_RECORD_MMAP2)
+		executable = read_file_identity(fields, &name);
+	if (fields->body.overrun || mode == PERF_RECORD_MISC_GUEST_KERNEL ||
+	    mode == PERF_RECORD_MISC_GUEST_USER)
+		return;
+
+	if (executable || name.kernel_mode) {
+		image = intern_named(processes, fields, &name);
+		mapping->image = &image->view;
+	}
+	if (image && image->view.kind == PV_IMAGE_KERNEL) {
+		place_kernel_text(processes, image, mapping);
+		add_change(processes, fields, CHANGE_KERNEL_TEXT);
+	} else if (!name.kernel_mode) {
+		add_change(processes, fields, CHANGE_MAPPING);
+	} else if (start != 0) { /* with hidden addresses, every module claims 0 */
+		add_change(processes, fields, CHANGE_KERNEL_MAPPING);
+	}
+}
+
+static void absorb_fork(struct processes *processes, struct fields *fields)
+{
+	struct change *change = &fields->change;
+
+	change->mapping.pid = cursor_u32(&fields->body);
+	change->parent_pid = cursor_u32(&fields->body);
+	note_thread(processes, change->mapping.pid, cursor_u32(&fields->body));
+	/* perf marks the forks that it makes up; their mappings follow in records of their own. */
+	if (change->mapping.pid != change->parent_pid &&
+	    !(change->misc & PERF_RECORD_MISC_FORK_EXEC))
+		add_change(processes, fields, CHANGE_FORK);
+}
+
+/* BPF programs and trampolines. They come and go by the thousand, so they share one image. */
+static void absorb_kernel_symbol(struct processes *processes, struct fields *fields)
+{
+	const struct image_name name = { .path = "generated kernel code", .kernel_mode = true };
+	const uint64_t start = cursor_u64(&fields->body);
+
+	read_extent(&fields->change.mapping, start, cursor_u32(&fields->body));
+	cursor_skip(&fields->body, 2);
+	if (cursor_u16(&fields->body) & KSYMBOL_UNREGISTER)
+		return;
+
+	fields->change.mapping.image = &images_intern(processes->images, &name)->view;
+	add_change(processes, fields, CHANGE_KERNEL_MAPPING);
+}
+
+static void absorb_poke(struct processes *processes, struct fields *fields)
+{
+	const uint64_t address = cursor_u64(&fields->body);
+	const uint16_t size_before = cursor_u16(&fields->body);
+	const uint16_t size_after = cursor_u16(&fields->body);
+	const struct cursor before = cursor_slice(&fields->body, size_before);
+	const struct cursor after = cursor_slice(&fields->body, size_after);
+
+	if (!fields->body.overrun)
+		pokes_add(processes->pokes, address, fields->change.mapping.time, before, after);
+}
+
+static void absorb_thread(struct processes *processes, uint32_t type, struct fields *fields)
+{
+	fields->change.mapping.pid = cursor_u32(&fields->body);
+	note_thread(processes, fields->change.mapping.pid, cursor_u32(&fields->body));
+	if (type == PERF_RECORD_COMM && (fields->change.misc & PERF_RECORD_MISC_COMM_EXEC))
+		add_change(processes, fields, CHANGE_EXEC);
+}
+
+static struct fields open_fields(struct processes *processes, const struct record *record)
+{
+	struct fields fields = { record->body,
+				 record_trailer(processes->perfdata, record),
+				 { .misc = 0 } };
+
+	fields.body.left -= fields.trailer.size;
+	fields.change.misc = record->misc;
+	fields.change.part = record->part;
+	fields.change.mapping.offset = record->offset;
+	fields.change.mapping.pid = PV_UNKNOWN_ID;
+	fields.change.mapping.time = processes_time_of(processes, record, &fields.trailer);
+	return fields;
+}
+
+/* Pipe mode brings its events as records, but always before any record that has a trailer. */
+static bool events_are_timed(const struct events *events)
+{
+	for (size_t i = 0; i < events->list->len; i++) {
+		const struct event *event = events_at(events, i);
+
+		if (event->sample_id_all && (event->view.sample_type & PERF_SAMPLE_TIME))
+			return true;
+	}
+	return false;
+}
+
+int sideband_absorb(struct processes *processes, const struct record *record)
+{
+	struct fields fields;
+
+	if (record->type == PERF_RECORD_SAMPLE || record->type >= RECORD_FIRST_TOOL_TYPE)
+		return 0;
+	if (processes->changes->len == 0)
+		processes->timed = events_are_timed(&processes->perfdata->events);
+
+	fields = open_fields(processes, record);
+	if (record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2)
+		absorb_mapping(processes, record->type, &fields);
+	else if (record->type == PERF_RECORD_FORK)
+		absorb_fork(processes, &fields);
+	else if (record->type == PERF_RECORD_KSYMBOL)
+		absorb_kernel_symbol(processes, &fields);
+	else if (record->type == PERF_RECORD_TEXT_POKE)
+		absorb_poke(processes, &fields);
+	else if (record->type == PERF_RECORD_COMM || record->type == PERF_RECORD_ITRACE_START ||
+		 record->type == PERF_RECORD_SWITCH_CPU_WIDE)
+		absorb_thread(processes, record->type, &fields);
+
+	if (fields.body.overrun)
+		record_too_short(processes->perfdata, record);
+	if (processes->changes->len + processes->pokes->len > LIMIT_PROCESS_RECORDS)
+		return problems_fail(&processes->perfdata->problems, -E2BIG,
+				     "past the limit on mappings, forks and patched bytes (%u)",
+				     LIMIT_PROCESS_RECORDS);
+	return 0;
+}

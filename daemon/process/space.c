@@ -1,0 +1,204 @@
+#include "process/space.h"
+
+#include <stdlib.h>
+
+/*
+ * A segment tree over the intervals between mapping boundaries. Each node lists, oldest first, the
+ * mappings that cover all of its intervals, so a look-up stays logarithmic even when a JIT remaps
+ * one address a million times. Node n has the children 2n and 2n + 1, and the leaves come last.
+ */
+struct space_index {
+	uint64_t *bounds;
+	size_t leaf_count;
+	uint32_t *list_starts; /* node n's list is entries[list_starts[n] .. list_starts[n + 1]) */
+	uint32_t *entries; /* positions in space->mappings */
+};
+
+struct space *space_new(uint64_t born_time, struct space *parent)
+{
+	struct space *space = g_new0(struct space, 1);
+
+	space->born_time = born_time;
+	space->parent = parent;
+	/* Skipping parents that mapped nothing keeps a long chain of forks from slowing look-ups.
+	 */
+	space->inherited_time = born_time;
+	if (parent && !parent->mappings) {
+		space->parent = parent->parent;
+		space->inherited_time = parent->inherited_time;
+	}
+	return space;
+}
+
+void space_free(struct space *space)
+{
+	if (!space)
+		return;
+
+	if (space->index) {
+		g_free(space->index->bounds);
+		g_free(space->index->list_starts);
+		g_free(space->index->entries);
+		g_free(space->index);
+	}
+	g_clear_pointer(&space->mappings, g_ptr_array_unref);
+	g_free(space);
+}
+
+void space_add(struct space *space, const struct pv_mapping *mapping)
+{
+	if (!space->mappings)
+		space->mappings = g_ptr_array_new();
+	g_ptr_array_add(space->mappings, (void *)mapping);
+}
+
+static const struct pv_mapping *mapping_at(const struct space *space, size_t position)
+{
+	return g_ptr_array_index(space->mappings, position);
+}
+
+static int compare_addresses(const void *left, const void *right)
+{
+	const uint64_t a = *(const uint64_t *)left;
+	const uint64_t b = *(const uint64_t *)right;
+
+	return (a > b) - (a < b);
+}
+
+/* The bounds run from 0 to the top, so every address has a leaf. */
+static size_t leaf_of(const struct space_index *index, uint64_t address)
+{
+	size_t low = 0;
+
+	for (size_t high = index->leaf_count + 1; high - low > 1;) {
+		const size_t middle = low + (high - low) / 2;
+
+		if (index->bounds[middle] <= address)
+			low = middle;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+static void collect_bounds(const struct space *space, struct space_index *index)
+{
+	size_t count = 0;
+
+	index->bounds = g_new(uint64_t, 2 * (size_t)space->mappings->len + 2);
+	index->bounds[count++] = 0;
+	index->bounds[count++] = UINT64_MAX;
+	for (size_t i = 0; i < space->mappings->len; i++) {
+		index->bounds[count++] = mapping_at(space, i)->start;
+		index->bounds[count++] = mapping_at(space, i)->end;
+	}
+	qsort(index->bounds, count, sizeof(*index->bounds), compare_addresses);
+	for (size_t i = 1; i < count; i++)
+		if (index->bounds[i] != index->bounds[index->leaf_count])
+			index->bounds[++index->leaf_count] = index->bounds[i];
+}
+
+/* Counts the entry while there is no room for entries yet, and afterwards files it. */
+static void enter(struct space_index *index, size_t node, uint32_t position)
+{
+	if (index->entries)
+		index->entries[--index->list_starts[node]] = position;
+	else
+		index->list_starts[node]++;
+}
+
+static void enter_all(const struct space *space, struct space_index *index)
+{
+	for (uint32_t position = space->mappings->len; position-- > 0;) {
+		size_t left =
+			index->leaf_count + leaf_of(index, mapping_at(space, position)->start);
+		size_t right = index->leaf_count + leaf_of(index, mapping_at(space, position)->end);
+
+		for (; left < right; left /= 2, right /= 2) {
+			if (left & 1)
+				enter(index, left++, position);
+			if (right & 1)
+				enter(index, --right, position);
+		}
+	}
+}
+
+static struct space_index *build_index(const struct space *space)
+{
+	struct space_index *index = g_new0(struct space_index, 1);
+	size_t node_count;
+
+	collect_bounds(space, index);
+	node_count = 2 * index->leaf_count;
+	index->list_starts = g_new0(uint32_t, node_count + 1);
+	enter_all(space, index);
+	for (size_t node = 1; node <= node_count; node++)
+		index->list_starts[node] += index->list_starts[node - 1];
+	index->entries = g_new(uint32_t, index->list_starts[node_count] + 1);
+	enter_all(space, index);
+	return index;
+}
+
+/* Where the node's first mapping newer than `time` is listed. */
+static size_t first_after(const struct space *space, size_t node, uint64_t time)
+{
+	size_t low = space->index->list_starts[node];
+
+	for (size_t high = space->index->list_starts[node + 1]; low < high;) {
+		const size_t middle = low + (high - low) / 2;
+
+		if (mapping_at(space, space->index->entries[middle])->time <= time)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+static struct region search_own(struct space *space, uint64_t address, uint64_t time)
+{
+	struct region region = { .end = UINT64_MAX, .until_time = UINT64_MAX };
+	const struct space_index *index;
+	uint32_t newest = 0;
+	size_t leaf;
+
+	if (!space->mappings || address == UINT64_MAX)
+		return region;
+	if (!space->index)
+		space->index = build_index(space);
+
+	index = space->index;
+	leaf = leaf_of(index, address);
+	region.start = index->bounds[leaf];
+	region.end = index->bounds[leaf + 1];
+	for (size_t node = index->leaf_count + leaf; node > 0; node /= 2) {
+		const size_t next = first_after(space, node, time);
+
+		if (next < index->list_starts[node + 1])
+			region.until_time = MIN(region.until_time,
+						mapping_at(space, index->entries[next])->time);
+		if (next > index->list_starts[node] && index->entries[next - 1] >= newest) {
+			newest = index->entries[next - 1];
+			region.mapping = mapping_at(space, newest);
+			region.from_time = region.mapping->time;
+		}
+	}
+	return region;
+}
+
+const struct region *space_search(struct space *space, uint64_t address, uint64_t time)
+{
+	struct region *region = &space->remembered[space->oldest_remembered];
+
+	space->oldest_remembered = (space->oldest_remembered + 1) % SPACE_REMEMBERED_REGIONS;
+	*region = search_own(space, address, time);
+	for (; !region->mapping && space->parent; space = space->parent) {
+		const struct region inherited =
+			search_own(space->parent, address, space->inherited_time);
+
+		region->start = MAX(region->start, inherited.start);
+		region->end = MIN(region->end, inherited.end);
+		region->mapping = inherited.mapping;
+	}
+	return region;
+}

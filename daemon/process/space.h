@@ -1,0 +1,55 @@
+/* One address space over time. A later mapping replaces whatever it overlaps. */
+#ifndef PERFVET_PROCESS_SPACE_H
+#define PERFVET_PROCESS_SPACE_H
+
+#include <glib.h>
+#include <perfvet/recording.h>
+
+/* As a time: after everything. Records with no usable time see the final mappings. */
+#define TIME_FINAL (UINT64_MAX - 1)
+
+/* Addresses and times over which a look-up gives the same answer. Ends are exclusive. */
+struct region {
+	uint64_t start;
+	uint64_t end;
+	uint64_t from_time;
+	uint64_t until_time;
+	const struct pv_mapping *mapping; /* NULL if nothing is mapped; without an image if data */
+};
+
+static inline bool region_holds(const struct region *region, uint64_t address, uint64_t time)
+{
+	return address - region->start < region->end - region->start && time >= region->from_time &&
+	       time < region->until_time;
+}
+
+#define SPACE_REMEMBERED_REGIONS 4
+
+struct space {
+	uint64_t born_time;
+	struct space *parent; /* whose mappings at inherited_time it started with */
+	uint64_t inherited_time;
+	GPtrArray *mappings; /* struct pv_mapping, oldest first; NULL if none */
+	struct space_index *index;
+	struct region remembered[SPACE_REMEMBERED_REGIONS];
+	unsigned oldest_remembered;
+};
+
+struct space *space_new(uint64_t born_time, struct space *parent);
+void space_free(struct space *space);
+
+/* In time order, and before any look-up. The mapping is borrowed. */
+void space_add(struct space *space, const struct pv_mapping *mapping);
+
+const struct region *space_search(struct space *space, uint64_t address, uint64_t time);
+
+/* The answer is valid until the next look-up in this space. */
+static inline const struct region *space_find(struct space *space, uint64_t address, uint64_t time)
+{
+	for (size_t i = 0; i < SPACE_REMEMBERED_REGIONS; i++)
+		if (region_holds(&space->remembered[i], address, time))
+			return &space->remembered[i];
+	return space_search(space, address, time);
+}
+
+#endif

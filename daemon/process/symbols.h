@@ -1,0 +1,22 @@
+/* Function names, from an ELF file or from a copy of /proc/kallsyms. */
+#ifndef PERFVET_PROCESS_SYMBOLS_H
+#define PERFVET_PROCESS_SYMBOLS_H
+
+#include "process/elf_file.h"
+
+struct symbol {
+	uint64_t start; /* a link address */
+	uint64_t size; /* 0: it runs up to the next symbol */
+	const char *name;
+};
+
+/* NULL if the file is stripped there. The symbol lives as long as the file. */
+const struct symbol *symbol_at(struct elf_file *file, uint64_t link_address);
+
+/* False if the file defines no such symbol. */
+bool symbol_address(const struct elf_file *file, const char *name, uint64_t *ret);
+
+/* Gives a kcore file, which has no symbols of its own, those of kallsyms. `names` keeps them. */
+void symbols_adopt_kallsyms(struct elf_file *file, int kallsyms_fd, GStringChunk *names);
+
+#endif
