@@ -52,6 +52,12 @@ static void batch_free(struct batch *batch)
 }
 DEFINE_AUTO(batch)
 
+static bool may_be_stray(const struct candidate *candidate)
+{
+	return candidate->trust == INPUT_FOUND && !input_is_recording_name(candidate->path) &&
+	       !input_is_directory_recording(AT_FDCWD, candidate->path);
+}
+
 static void conclude(struct slot *slot, const struct result *result)
 {
 	slot->verdict = verdict_new(&(struct verdict_request){
@@ -60,7 +66,7 @@ static void conclude(struct slot *slot, const struct result *result)
 		.file = slot->candidate->path,
 		.now_usec = (uint64_t)g_get_real_time(),
 	});
-	slot->stray = result->state == RESULT_NOT_A_RECORDING;
+	slot->stray = result->state == RESULT_NOT_A_RECORDING && may_be_stray(slot->candidate);
 	if (slot->verdict->kind == VERDICT_FAILED)
 		slot->error = g_strdup(result->error ?: "it was not judged");
 }

@@ -88,7 +88,7 @@ static int take(void *context, const struct batch_outcome *outcome)
 	const char *path = outcome->candidate->path;
 
 	relay_prints(path, outcome->printed);
-	if (outcome->stray && outcome->candidate->trust == INPUT_FOUND) {
+	if (outcome->stray) {
 		log_line("%s: ignored: %s", path, outcome->error);
 		return 0;
 	}

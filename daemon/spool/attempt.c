@@ -122,13 +122,10 @@ static void ignore(struct attempt *attempt, const char *cause)
 	drop(attempt);
 }
 
-/* Something empty or garbled under such a name is a lost recording, which must not pass quietly. */
 static bool is_named_like_a_recording(const struct attempt *attempt, const char *name)
 {
-	const char *mark = strstr(name, ".data");
-
 	return attempt->sighting.file.kind == FILE_DIRECTORY_RECORDING ||
-	       (mark && !g_ascii_isalpha(mark[strlen(".data")]));
+	       input_is_recording_name(name);
 }
 
 static void conclude_crash(struct attempt *attempt, const struct place *place, const char *cause)

@@ -24,6 +24,12 @@ bool input_is_archive_name(const char *name)
 	return false;
 }
 
+bool input_is_recording_name(const char *name)
+{
+	return g_regex_match_simple("\\.data([-_][^./]*|\\.[0-9]+|\\.old)*(\\.(gz|xz|zst|bz2))?$",
+				    name, G_REGEX_RAW, 0);
+}
+
 static bool is_part_name(const char *name)
 {
 	if (!g_str_has_prefix(name, "data."))
@@ -218,6 +224,11 @@ int input_open(int dir_fd, const char *name, enum input_trust trust, struct inpu
 	if (found < 0 || fstat(found, &status) < 0)
 		return fail(-errno, NULL, ret_error);
 
+	if (S_ISLNK(status.st_mode)) {
+		*ret_error =
+			g_strdup("it is a symbolic link, and those in folders are not followed");
+		return -EBADFD;
+	}
 	if (S_ISDIR(status.st_mode)) {
 		r = open_directory(input, found, flags, ret_error);
 	} else if (S_ISFIFO(status.st_mode) && trust == INPUT_NAMED) {

@@ -9,8 +9,7 @@
 #include "perfdata/files.h"
 
 enum input_trust {
-	INPUT_FOUND, /* met in a folder: no symlink is followed, and only regular files are opened
-		      */
+	INPUT_FOUND, /* met in a folder: no symlink is followed, and only files are opened */
 	INPUT_NAMED, /* named by the user: symlinks are followed, and a pipe is read as a stream */
 };
 
@@ -28,6 +27,12 @@ extern const char *const input_archive_suffixes[];
 
 /* Whether `name` ends with one of those. Such a file is not itself a recording. */
 bool input_is_archive_name(const char *name);
+
+/*
+ * Whether it is a name such as perf.data, a.data.gz or perf.data.20240501. Something empty or
+ * garbled under such a name is a lost recording, which must not pass as a stray file.
+ */
+bool input_is_recording_name(const char *name);
 
 /* The name of the archive that lies beside the recording `name`, to be freed; or NULL. */
 char *input_find_archive(int dir_fd, const char *name);
