@@ -34,7 +34,7 @@ static const struct shared_option {
 	{ OPTIONS_POLICY, { "enable", "GLOB", "turn checks back on", 0 } },
 	{ OPTIONS_POLICY, { "disable", "GLOB", "turn checks off", 0 } },
 	{ OPTIONS_POLICY,
-	  { "require", "CHECK", "an error if this check is skipped or does not apply", 0 } },
+	  { "require", "CHECK", "a skip of this check is an error; repeatable", 0 } },
 	{ OPTIONS_POLICY,
 	  { "label", "NAME=VALUE", "add a label to every finding and summary", 0 } },
 	{ OPTIONS_POLICY, { "jobs", "N", "recordings checked at once (the CPUs, up to 8)", 'j' } },

@@ -1,17 +1,26 @@
 #include "config/dump.h"
 
-#include <json.h>
-
 #include "config/labels.h"
 #include "config/value.h"
 
-/* A JSON string is a YAML string. */
+/* YAML forbids raw control characters, and takes some others for line ends. */
 static void put_quoted(FILE *stream, const char *text)
 {
-	json_object *string = json_object_new_string(text);
+	g_autofree char *valid = g_utf8_make_valid(text, -1);
 
-	fputs(json_object_to_json_string_ext(string, JSON_C_TO_STRING_NOSLASHESCAPE), stream);
-	json_object_put(string);
+	fputc('"', stream);
+	for (const char *next = valid; *next; next = g_utf8_next_char(next)) {
+		const gunichar character = g_utf8_get_char(next);
+
+		if (character == '"' || character == '\\')
+			fprintf(stream, "\\%c", *next);
+		else if (character == ' ' ||
+			 (g_unichar_isgraph(character) && !g_unichar_isspace(character)))
+			fwrite(next, 1, (size_t)(g_utf8_next_char(next) - next), stream);
+		else
+			fprintf(stream, character > 0xffff ? "\\U%08x" : "\\u%04x", character);
+	}
+	fputc('"', stream);
 }
 
 static void put_text(FILE *stream, int indent, const char *key, const char *text)

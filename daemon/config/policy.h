@@ -7,7 +7,7 @@
 
 struct check_policy {
 	bool enabled;
-	bool required; /* not running it to a conclusion is an error finding */
+	bool required; /* a skip is an error finding */
 	enum pv_severity severity; /* 0: as the check reports */
 	GHashTable *options; /* as in struct engine_check */
 };

@@ -198,8 +198,12 @@ static int read_required(const struct node *list, void *target, char **ret_error
 
 		if (verify_glob(glob, policy, ret_error) < 0)
 			return -EINVAL;
+
+		/* "*" asks for a complete verdict, not for the checks that were turned off. */
+		const bool by_name = registry_find(policy->registry, glob->text);
+
 		for (size_t j = 0; j < registry_count(policy->registry); j++)
-			if (selects(glob, policy, j))
+			if (selects(glob, policy, j) && (by_name || policy->checks[j].enabled))
 				policy->checks[j].enabled = policy->checks[j].required = true;
 	}
 	return 0;

@@ -66,12 +66,15 @@ int suppression_read(const struct node *map, struct suppression **ret, char **re
 	    keys_apply(map, suppression_keys, suppression, ret_error) < 0)
 		return -EINVAL;
 
+	const struct node *labels = node_member(map, "labels");
 	bool selective = g_hash_table_size(suppression->labels) > 0;
 
+	/* A forgotten value would widen the suppression without a word. */
+	if (labels && !selective)
+		return node_fail(labels, ret_error, "name a label, as in {service: web}");
 	for (size_t i = 0; i < SUPPRESS_FIELD_COUNT; i++) {
 		const struct node *value = node_member(map, suppression_keys[i].name);
 
-		/* A forgotten value would widen the suppression without a word. */
 		if (value && node_expect(value, NODE_SCALAR, ret_error) < 0)
 			return -EINVAL;
 		selective |= value != NULL;

@@ -12,6 +12,7 @@
 struct reader {
 	yaml_parser_t parser;
 	yaml_event_t event; /* the current one */
+	bool after_brace; /* the event before it was a } */
 	const char *name;
 	const char *text;
 	struct document *document;
@@ -47,6 +48,9 @@ static int fail_syntax(const struct reader *reader)
 	if (strstr(context, "alias"))
 		return fail_at(reader, line, problem,
 			       "; put quotes around a value that starts with *");
+	if (reader->after_brace && strstr(context, "block"))
+		return fail_at(reader, line, problem,
+			       "; put quotes around a value that starts with {");
 	if (strstr(context, "next token"))
 		return fail_at(reader, line, problem,
 			       "; indent with spaces, and quote unusual values");
@@ -61,6 +65,8 @@ static int fail_syntax(const struct reader *reader)
 
 static int advance(struct reader *reader)
 {
+	reader->after_brace = reader->event.type == YAML_MAPPING_END_EVENT &&
+			      reader->event.end_mark.index > reader->event.start_mark.index;
 	yaml_event_delete(&reader->event);
 	return yaml_parser_parse(&reader->parser, &reader->event) ? 0 : fail_syntax(reader);
 }

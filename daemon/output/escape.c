@@ -34,8 +34,29 @@ static char *escape(const char *text, bool for_display)
 		else if (character < 0x80)
 			g_string_append_printf(escaped, "\\x%02x", character);
 		else
-			g_string_append_printf(escaped, "\\u%04x", character);
+			g_string_append_printf(escaped, character > 0xffff ? "\\U%08x" : "\\u%04x",
+					       character);
 		text = g_utf8_next_char(text);
+	}
+	return g_string_free(escaped, false);
+}
+
+char *escape_json(const char *json)
+{
+	GString *escaped = g_string_new(NULL);
+
+	for (; *json; json = g_utf8_next_char(json)) {
+		const gunichar character = g_utf8_get_char(json);
+
+		if (!acts_on_display(character)) {
+			g_string_append_unichar(escaped, character);
+			continue;
+		}
+
+		g_autofree gunichar2 *units = g_ucs4_to_utf16(&character, 1, NULL, NULL, NULL);
+
+		for (size_t i = 0; units[i]; i++)
+			g_string_append_printf(escaped, "\\u%04x", units[i]);
 	}
 	return g_string_free(escaped, false);
 }

@@ -11,4 +11,7 @@ char *escape_utf8(const char *text);
  */
 char *escape_text(const char *text);
 
+/* One line of JSON in valid UTF-8, with those same characters as JSON's own escapes. Free it. */
+char *escape_json(const char *json);
+
 #endif

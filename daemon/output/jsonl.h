@@ -5,8 +5,7 @@
 #include <json.h>
 #include <stdio.h>
 
-/* Writes each of the entries on a line and flushes. Returns a negative errno if the stream fails.
- */
+/* Writes each entry on a line and flushes. Returns a negative errno if the stream fails. */
 int jsonl_write(FILE *stream, json_object *entries);
 
 #endif

@@ -152,16 +152,11 @@ static bool add_findings_of(struct judgement *judgement, const struct pv_check *
 static void add_required(struct judgement *judgement, const struct pv_check *check,
 			 const char *skip_reason)
 {
-	const bool other_consumer =
-		check->consumers && !(check->consumers & judgement->request->policy->consumer);
-	const char *why = other_consumer ? "it runs only with a --for that it applies to"
-					 : "the recording holds nothing for it to examine";
 	g_autofree char *message =
-		g_strdup_printf("%s is required but %s: %s", check->id,
-				skip_reason ? "was skipped" : "did not apply", skip_reason ?: why);
+		g_strdup_printf("%s is required but was skipped: %s", check->id, skip_reason);
 	g_autofree char *remedy = g_strdup_printf(
-		"%s, or stop requiring it. `perfvet explain %s` says what it examines.",
-		skip_reason ? "Supply what the check lacks" : "Record what the check examines",
+		"Supply what the check lacks, or stop requiring it. `perfvet explain %s` says what "
+		"it examines.",
 		check->id);
 
 	add_finding(judgement, &(struct finding){ .check = (char *)check->id,
@@ -197,9 +192,6 @@ static enum outcome judge_check(struct judgement *judgement, const struct pv_che
 
 	if (policy->required && outcome == OUTCOME_SKIPPED)
 		add_required(judgement, check, reason);
-	else if (policy->required && outcome == OUTCOME_NOT_APPLICABLE && !failed)
-		add_required(judgement, check, NULL);
-
 	if (failed)
 		return OUTCOME_FAILED;
 	if (outcome == OUTCOME_SKIPPED)

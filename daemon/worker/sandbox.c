@@ -31,7 +31,7 @@ struct sandbox {
 static const char *const allowed_calls[] = {
 	"read", "readv", "pread64", "preadv", "write", "writev", "pwrite64", "pwritev",
 	"lseek", "_llseek", "fstat", "fstat64", "ftruncate", "ftruncate64", "fadvise64",
-	"fadvise64_64", "fsync", "fdatasync", "close", "dup", "sendto", "recvmsg",
+	"fadvise64_64", "fsync", "fdatasync", "close", "dup", "recvmsg",
 	"brk", "mremap", "munmap", "mprotect", "madvise", "futex", "sched_yield",
 	"rt_sigaction", "rt_sigprocmask", "rt_sigreturn", "sigreturn", "sigaltstack",
 	"restart_syscall", "clock_gettime", "clock_gettime64", "gettimeofday", "time",

@@ -1,0 +1,140 @@
+/* The supervisor believes nothing that a worker sends. */
+#include <string.h>
+
+#include "support/configured.h"
+#include "support/test.h"
+#include "worker/message.h"
+#include "worker/result_codec.h"
+
+static char *honest_answer(const char *message)
+{
+	AUTO(result) result = result_new();
+
+	result->recording_id = g_strdup("0123456789abcdef0123456789abcdef");
+	result->samples = UINT64_MAX;
+	result->verified_percent = 12.5;
+	*result_add_finding(result) = (struct finding){
+		.check = g_strdup("toy-range"),
+		.cause = g_strdup("odd"),
+		.message = g_strdup(message),
+		.remedy = g_strdup("Even it."),
+		.severity = PV_WARNING,
+		.count = 7,
+		.example_count = 1,
+		.examples = { { .known = PV_AT_ADDRESS, .address = PV_PLACEHOLDER_ADDRESS } },
+	};
+	*result_add_outcome(result) =
+		(struct check_outcome){ g_strdup("toy-shape"), OUTCOME_PASSED, NULL };
+
+	json_object *answer = result_encode(result);
+	char *text = g_strdup(json_object_to_json_string_ext(answer, JSON_C_TO_STRING_PLAIN));
+
+	json_object_put(answer);
+	return text;
+}
+
+/* NULL if it is refused. */
+static struct result *receive(const char *text)
+{
+	AUTO(settings) settings = configured("");
+	g_autofree char *error = NULL;
+	struct result *result = NULL;
+	json_object *answer;
+
+	if (message_parse_answer(text, strlen(text), &answer) < 0)
+		return NULL;
+
+	result_decode(answer, settings->registry, &result, &error);
+	json_object_put(answer);
+	return result;
+}
+
+TEST(an_honest_answer_arrives_whole)
+{
+	g_autofree char *text = honest_answer("any \xff bytes\n\"\\");
+	AUTO(result) result = receive(text);
+
+	require(result && result->findings->len == 1);
+
+	const struct finding *finding = result->findings->pdata[0];
+
+	assert_int_equal(result->samples, UINT64_MAX);
+	assert_true(result->verified_percent == 12.5);
+	assert_string_equal(finding->message, "any \xff bytes\n\"\\");
+	assert_int_equal(finding->examples[0].address, PV_PLACEHOLDER_ADDRESS);
+}
+
+TEST(a_long_text_is_cut_and_not_lost)
+{
+	g_autofree char *message = g_strnfill(100000, 'x');
+	g_autofree char *text = honest_answer(message);
+	AUTO(result) result = receive(text);
+
+	require(result);
+	assert_true(
+		g_str_has_suffix(((struct finding *)result->findings->pdata[0])->message, "xx..."));
+}
+
+TEST(one_lie_spoils_an_answer)
+{
+	static const char *const lies[][2] = {
+		{ "\"state\":0", "\"state\":4" },
+		{ "\"state\":0", "\"state\":3" },
+		{ "\"0123456789abcdef", "\"../../../../etc/" },
+		{ "12.5", "NaN" },
+		{ "12.5", "100.5" },
+		{ "\"toy-range\"", "\"toy-other\"" },
+		{ "\"toy-shape\"", "\"toy-other\"" },
+		{ "\"odd\"", "\"odd\\nPRIORITY=0\"" },
+		{ "\"severity\":2", "\"severity\":0" },
+		{ "\"severity\":2", "\"severity\":4" },
+		{ "\"count\":7", "\"count\":-7" },
+		{ "\"outcome\":1", "\"outcome\":4" },
+		{ "\"Even it.\"", "null" },
+		{ "\"examples\":[", "\"examples\":[{},{},{},{},{}," },
+		{ "\"findings\":[", "\"findings\":[null," },
+		{ "\"images\":[]}", "\"images\":7}" },
+		{ "\"images\":[]}", "\"images\":[]}{}" },
+		{ "\"images\":[]}", "\"images\":[]" },
+	};
+	g_autofree char *honest = honest_answer("it is odd");
+
+	for (size_t i = 0; i < G_N_ELEMENTS(lies); i++) {
+		g_autoptr(GString) text = g_string_new(honest);
+
+		assert_int_equal(g_string_replace(text, lies[i][0], lies[i][1], 1), 1);
+		if (receive(text->str))
+			fail_msg("believed %s", lies[i][1]);
+	}
+}
+
+TEST(a_malformed_datagram_is_refused)
+{
+	static const struct {
+		const char *bytes;
+		size_t size;
+	} rows[] = { { "", 0 },	 { "?", 1 },   { "O\0", 2 }, { "O\0\0a\0b", 6 },
+		     { "P", 1 }, { "Pxx", 3 }, { "Mx", 2 } };
+	struct message message;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(rows); i++)
+		assert_int_equal(
+			message_parse((const uint8_t *)rows[i].bytes, rows[i].size, &message),
+			-EBADMSG);
+
+	assert_int_equal(message_parse((const uint8_t *)"O\1\2/a", 5, &message), 0);
+	assert_int_equal(message.root, 258);
+	assert_int_equal(message.text_length, 2);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(an_honest_answer_arrives_whole),
+		cmocka_unit_test(a_long_text_is_cut_and_not_lost),
+		cmocka_unit_test(one_lie_spoils_an_answer),
+		cmocka_unit_test(a_malformed_datagram_is_refused),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
