@@ -208,7 +208,9 @@ static void on_examined(void *data, const struct examination_report *report)
 
 static void put_off(struct attempt *attempt, const char *cause)
 {
-	log_line("%s: %s; it will be tried again", attempt->waiting->path, cause);
+	if (!attempt->waiting->delay_reported)
+		log_line("%s: %s; it will be tried again", attempt->waiting->path, cause);
+	attempt->waiting->delay_reported = true;
 	hold(attempt, timer_now() + SHORTAGE_RETRY_USEC);
 }
 

@@ -1,0 +1,163 @@
+#!/usr/bin/env bats
+# Moving recordings into a folder per verdict.
+
+bats_require_minimum_version 1.5.0
+load daemon.bash
+
+setup_file() {
+	make_recordings
+}
+
+setup() {
+	daemon_setup
+	cat >perfvet.yaml <<-EOT
+		spools:
+		  - path: $PWD/spool
+		    sort: true
+		    label_pattern: "{service}/*"
+	EOT
+}
+
+teardown() {
+	daemon_teardown
+}
+
+files() {
+	(cd spool && find . -type f ! -name 'mark-*' -printf '%P\n' | LC_ALL=C sort | xargs)
+}
+
+make_archive() {
+	mkdir -p empty
+	tar -C empty -cjf "$1" .
+}
+
+@test "each verdict has its folder, with the subfolder kept and the findings beside the file" {
+	deliver clean.data web/a.data
+	deliver trace.data web/b.data
+	deliver suspect.data db/c.data
+	deliver bad.data d.data
+	echo 'garbage, and more than a header of it' | tee spool/e.data >spool/notes.txt
+	make_archive spool/web/a.data.tar.bz2
+	daemon_start --settle 100ms
+
+	expect_verdicts clean/web/a.data clean
+	expect_verdicts unverified/web/b.data clean
+	expect_verdicts suspect/db/c.data suspect
+	expect_verdicts bad/d.data bad
+	expect_verdicts failed/e.data failed
+	catch_up pipe.data
+	[ "$(summary_count)" = 5 ]
+	[ "$(files)" = "bad/d.data bad/d.data.perfvet.jsonl \
+clean/web/a.data clean/web/a.data.perfvet.jsonl clean/web/a.data.tar.bz2 \
+failed/e.data failed/e.data.perfvet.jsonl notes.txt \
+suspect/db/c.data suspect/db/c.data.perfvet.jsonl \
+unverified/web/b.data unverified/web/b.data.perfvet.jsonl" ]
+	grep -F '/bad/d.data"' out | cmp - spool/bad/d.data.perfvet.jsonl
+	cmp "$MADE/bad.data" spool/bad/d.data
+}
+
+@test "a name that is taken is never overwritten" {
+	daemon_start
+	for seed in 1 2 3; do
+		"$MAKE_RECORDING" sound-samples "$seed.data" --seed "$seed"
+		cp "$seed.data" spool/perf.data
+		wait_until has_summaries "$seed"
+	done
+	cmp 1.data spool/clean/perf.data
+	[ "$(cat spool/clean/*.data | wc -c)" = "$(cat ./?.data | wc -c)" ]
+	[ "$(find spool/clean -name 'perf*.data.perfvet.jsonl' | wc -l)" = 3 ]
+}
+
+@test "the longest name is sorted too" {
+	daemon_start
+	deliver clean.data "$(printf 'x%.0s' {1..250}).data"
+	wait_until has_summaries 1
+	cmp "$MADE/clean.data" spool/clean/x*.data
+}
+
+@test "recheck moves a recording on when its binary has come, and keeps its labels" {
+	mkdir images
+	daemon_start --symfs images
+	deliver trace.data web/a.data
+	expect_verdicts unverified/web/a.data clean
+	cp -r "$MADE/root/." images
+	"$PERFVET" recheck --config perfvet.yaml --state-dir state --incomplete
+	expect_verdicts clean/web/a.data clean
+	[ "$(summaries clean/web/a.data .labels.service)" = web ]
+	[ "$(files)" = "clean/web/a.data clean/web/a.data.perfvet.jsonl" ]
+}
+
+@test "findings can be suppressed by label" {
+	cat >>perfvet.yaml <<-EOT
+		suppress:
+		  - check: deadbeef-address
+		    labels: {service: legacy}
+		    reason: its perf cannot be upgraded
+	EOT
+	daemon_start
+	deliver suspect.data legacy/a.data
+	deliver suspect.data web/a.data
+	wait_until has_summaries 2
+	[ -e spool/suspect/web/a.data ]
+	[ ! -e spool/suspect/legacy ]
+}
+
+@test "an archive that comes after its recording was sorted follows it" {
+	daemon_start --settle 100ms
+	deliver trace.data web/a.data
+	expect_verdicts unverified/web/a.data clean
+	make_archive spool/web/a.data.tar.bz2
+	expect_verdicts unverified/web/a.data "clean clean"
+	[ "$(files)" = "unverified/web/a.data unverified/web/a.data.perfvet.jsonl \
+unverified/web/a.data.tar.bz2" ]
+}
+
+@test "what is dropped straight into clean/ does not stay there" {
+	daemon_start
+	deliver bad.data clean/web/a.data
+	expect_verdicts bad/web/a.data bad
+	[ ! -e spool/clean/web/a.data ]
+}
+
+@test "turning sorting on sorts what was judged before" {
+	sed -i 's/sort: true/sort: false/' perfvet.yaml
+	daemon_start
+	deliver clean.data a.data
+	expect_verdicts a.data clean
+	[ "$(files)" = a.data ]
+	sed -i 's/sort: false/sort: true/' perfvet.yaml
+	kill -HUP "$DAEMON_PID"
+	expect_verdicts clean/a.data clean
+}
+
+@test "a file that cannot be moved gets its verdict, and is moved later; no symlink is followed" {
+	mkdir elsewhere
+	ln -s ../elsewhere spool/bad
+	daemon_start --rescan 50ms
+	deliver bad.data a.data
+	expect_verdicts a.data bad
+	catch_up
+	[ -z "$(ls -A elsewhere)" ]
+	rm spool/bad
+	expect_verdicts bad/a.data bad
+	[ "$(log_lines 'a.data: cannot sort it into')" = 1 ]
+	[ "$(summaries bad/a.data .id)" = "$(summaries a.data .id)" ]
+	[ "$(summary_count)" = 2 ]
+}
+
+@test "on a full spool the recording and its archive stay together" {
+	namespace_setup
+	in_namespace mount -t tmpfs -o size=4m tmpfs spool
+	make_archive a.data.tar.bz2
+	in_namespace cp "$MADE/clean.data" spool/a.data
+	in_namespace cp a.data.tar.bz2 spool/
+	run ! in_namespace dd if=/dev/zero of=spool/.filler bs=4k status=none
+	LAUNCHER=("${NAMESPACE[@]}")
+	daemon_start --rescan 50ms
+	expect_verdicts a.data clean
+	grep -q 'cannot sort it.*No space left on device' log
+	in_namespace test -e spool/a.data -a -e spool/a.data.tar.bz2
+	in_namespace rm spool/.filler
+	expect_verdicts clean/a.data clean
+	in_namespace test -e spool/clean/a.data.tar.bz2
+}

@@ -1,0 +1,75 @@
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include "spool/queue.h"
+
+static void a_scan_does_not_restart_the_quiet_time_but_a_change_does(G_GNUC_UNUSED void **state)
+{
+	AUTO(queue) queue = queue_new();
+
+	queue_notice(queue, "/s/a", 1, 10, HINT_RENAMED, 100);
+	struct waiting *waiting = queue_first(queue, LANE_SMALL);
+	queue_take(waiting);
+	queue_hold(queue, waiting, 900);
+
+	queue_notice(queue, "/s/a", 1, 10, HINT_SEEN, 200);
+	assert_int_equal(waiting->due_usec, 900);
+	assert_int_equal(waiting->changed_usec, 100);
+	assert_true(waiting->renamed);
+
+	queue_notice(queue, "/s/a", 2, QUEUE_LARGE_BYTES, HINT_SEEN, 300);
+	assert_int_equal(waiting->due_usec, 300);
+	assert_int_equal(waiting->changed_usec, 300);
+	assert_int_equal(waiting->noticed_usec, 100);
+	assert_false(waiting->renamed);
+	assert_null(queue_first(queue, LANE_SMALL));
+	assert_ptr_equal(queue_first(queue, LANE_LARGE), waiting);
+}
+
+static void a_hint_during_a_check_is_not_lost(G_GNUC_UNUSED void **state)
+{
+	AUTO(queue) queue = queue_new();
+
+	queue_notice(queue, "/s/a", 1, 10, HINT_SEEN, 100);
+	struct waiting *waiting = queue_first(queue, LANE_SMALL);
+	queue_take(waiting);
+	queue_notice(queue, "/s/a", 1, 10, HINT_WRITTEN, 200);
+	assert_null(queue_first(queue, LANE_SMALL));
+	queue_hold(queue, waiting, 900);
+	assert_int_equal(waiting->due_usec, 200);
+}
+
+static void a_full_queue_asks_for_a_scan_once_it_has_room(G_GNUC_UNUSED void **state)
+{
+	AUTO(queue) queue = queue_new();
+	uint64_t oldest_usec = 0;
+
+	for (unsigned i = 0; i <= QUEUE_LIMIT; i++) {
+		g_autofree char *path = g_strdup_printf("/s/%u", i);
+
+		queue_notice(queue, path, 1, 10, HINT_SEEN, i);
+	}
+	assert_int_equal(queue_length(queue), QUEUE_LIMIT);
+	while (!queue_wants_scan(queue))
+		queue_remove(queue, queue_first(queue, LANE_SMALL));
+
+	assert_false(queue_wants_scan(queue));
+	assert_int_equal(queue_measure(queue, "/s", &oldest_usec), QUEUE_LIMIT / 2);
+	assert_int_equal(oldest_usec, QUEUE_LIMIT / 2);
+	assert_int_equal(queue_measure(queue, "/s/1", &oldest_usec), 0);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_scan_does_not_restart_the_quiet_time_but_a_change_does),
+		cmocka_unit_test(a_hint_during_a_check_is_not_lost),
+		cmocka_unit_test(a_full_queue_asks_for_a_scan_once_it_has_room),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
