@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/statvfs.h>
 
 /* Long enough for `perfvet recheck` to mark a million rows; well inside the watchdog's time. */
@@ -166,6 +167,17 @@ static void finalize(void *statement)
 	sqlite3_finalize(statement);
 }
 
+/* SQLite maps its log's index shared and writable, which a worker must not inherit. */
+static void *map_without_heirs(void *address, size_t size, int protection, int flags, int fd,
+			       off_t offset)
+{
+	void *mapped = mmap(address, size, protection, flags, fd, offset);
+
+	if (mapped != MAP_FAILED)
+		(void)madvise(mapped, size, MADV_DONTFORK);
+	return mapped;
+}
+
 int database_open(const char *path, const char *const *migrations, bool create,
 		  struct database **ret, char **ret_error)
 {
@@ -173,8 +185,10 @@ int database_open(const char *path, const char *const *migrations, bool create,
 	const unsigned newest = g_strv_length((char **)migrations);
 	const int flags =
 		SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (create ? SQLITE_OPEN_CREATE : 0);
+	sqlite3_vfs *vfs = sqlite3_vfs_find(NULL);
 	int64_t version = 0;
 
+	vfs->xSetSystemCall(vfs, "mmap", (sqlite3_syscall_ptr)map_without_heirs);
 	database->folder = g_path_get_dirname(path);
 	database->statements = g_hash_table_new_full(NULL, NULL, NULL, finalize);
 
