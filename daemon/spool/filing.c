@@ -112,6 +112,6 @@ void filing_stray(struct filing *filing, const struct spool_settings *spool, con
 		return;
 	if (earlier && earlier->state == ROW_STRAY)
 		return;
-	log_line("%s: ignored: %s", row->path, cause);
+	log_news("%s: ignored: %s", row->path, cause);
 	metrics_increment(filing->context->metrics, METRIC_STRAYS, spool->path);
 }

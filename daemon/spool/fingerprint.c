@@ -94,15 +94,12 @@ bool fingerprint_is_gone(const struct settings *settings, const char *path, uint
 
 struct archive_fingerprint fingerprint_archive(int dir_fd, const char *recording_name)
 {
-	for (const char *const *suffix = input_archive_suffixes; *suffix; suffix++) {
-		g_autofree char *name = g_strconcat(recording_name, *suffix, NULL);
-		struct fingerprint found = { 0 };
+	g_autofree char *name = input_find_archive(dir_fd, recording_name);
+	struct fingerprint found = { 0 };
 
-		if (take_inode(dir_fd, name, &found) == 0 && found.kind == FILE_REGULAR)
-			return (struct archive_fingerprint){ *suffix, found.stamp,
-							     found.size_bytes };
-	}
-	return (struct archive_fingerprint){ 0 };
+	if (!name || take_inode(dir_fd, name, &found) < 0 || found.kind != FILE_REGULAR)
+		return (struct archive_fingerprint){ 0 };
+	return (struct archive_fingerprint){ true, found.stamp, found.size_bytes };
 }
 
 bool file_has_writer(int read_only_fd)

@@ -30,7 +30,7 @@ bool fingerprint_is_gone(const struct settings *settings, const char *path, uint
 
 /* The `perf archive` tarball beside a recording. */
 struct archive_fingerprint {
-	const char *suffix; /* NULL if there is none, and then the rest is 0 */
+	bool exists; /* if not, the rest is 0 */
 	uint64_t stamp;
 	uint64_t size_bytes;
 };

@@ -28,7 +28,7 @@ void sighting_notice(const struct sighting *sighting, struct queue *queue, const
 
 bool intake_ignores(const char *name)
 {
-	return name[0] == '.' || g_str_has_suffix(name, SORTER_FINDINGS_SUFFIX);
+	return name[0] == '.' || g_str_has_suffix(name, INPUT_FINDINGS_SUFFIX);
 }
 
 static bool is_directory_recording(const struct settings *settings, const char *path)
@@ -72,7 +72,7 @@ int intake_find_row(struct context *context, const struct place *place, uint64_t
 	g_autoptr(GPtrArray) rows = NULL;
 	AUTO(row) row = NULL;
 
-	int r = ledger_find(context->ledger, stamp, &rows);
+	int r = ledger_find(context->ledger, stamp, place->path, &rows);
 	if (r < 0)
 		return r;
 
@@ -85,8 +85,7 @@ int intake_find_row(struct context *context, const struct place *place, uint64_t
 		r = ledger_put(context->ledger, NULL, row);
 	}
 
-	/* Where the other name is still there, this is a hard link and gets a verdict of its own.
-	 */
+	/* If the other name is still there, this is a hard link and gets its own verdict. */
 	for (unsigned i = 0; !row && i < rows->len; i++) {
 		if (fingerprint_is_gone(context->settings, ((struct row *)rows->pdata[i])->path,
 					stamp)) {
@@ -120,7 +119,7 @@ bool intake_needs_verdict(const struct place *place, const struct sighting *sigh
 		return true;
 
 	/* A new archive may hold the binaries that were missing. Losing one changes nothing. */
-	if (sighting->archive.suffix && sighting->archive.stamp != row->archive_stamp)
+	if (sighting->archive.exists && sighting->archive.stamp != row->archive_stamp)
 		return true;
 
 	/* Sorting has been turned on since, or somebody moved the file back. */
@@ -135,8 +134,7 @@ static bool offer_file(struct context *context, const struct place *place,
 
 	if (intake_find_row(context, place, sighting->file.stamp, &row) < 0 ||
 	    intake_needs_verdict(place, sighting, row)) {
-		/* That the archive is whole says nothing of a recording that is still to be judged.
-		 */
+		/* A whole archive says nothing of a recording that is still to be judged. */
 		if (by_archive && hint == HINT_RENAMED && !(row && row->state == ROW_JUDGED))
 			hint = HINT_WRITTEN;
 		sighting_notice(sighting, context->queue, place->path, hint);
@@ -151,34 +149,50 @@ static bool offer_file(struct context *context, const struct place *place,
 	return row->state != ROW_UNREADABLE;
 }
 
-/* The longest that fits, since one suffix may end another. */
-static const char *archive_suffix(const char *name)
+/* Where the archive's recording could be. */
+static GStrv recording_paths_of(const struct place *archive)
 {
-	const char *found = "";
+	const size_t length = strlen(archive->path) - strlen(input_archive_suffix(archive->name));
+	GPtrArray *paths = g_ptr_array_new();
 
-	for (const char *const *suffix = input_archive_suffixes; *suffix; suffix++) {
-		if (g_str_has_suffix(name, *suffix) && strlen(*suffix) > strlen(found))
-			found = *suffix;
-	}
-	return found;
+	for (const char *const *suffix = input_compression_suffixes; *suffix; suffix++)
+		g_ptr_array_add(paths,
+				g_strdup_printf("%.*s%s", (int)length, archive->path, *suffix));
+	g_ptr_array_add(paths, NULL);
+	return (GStrv)g_ptr_array_free(paths, FALSE);
 }
 
-static char *recording_path_of(const struct place *archive)
+static struct place place_beside(const struct place *place, const char *path)
 {
-	return g_strndup(archive->path,
-			 strlen(archive->path) - strlen(archive_suffix(archive->name)));
+	return (struct place){ place->spool, path, strrchr(path, '/') + 1, place->folder_fd };
+}
+
+/* The path of the archive's recording if that lies beside it, to be freed; or NULL. */
+static char *find_owner_beside(const struct place *archive, struct sighting *ret)
+{
+	g_auto(GStrv) paths = recording_paths_of(archive);
+
+	for (char **path = paths; *path; path++) {
+		const struct place recording = place_beside(archive, *path);
+
+		if (sighting_take(&recording, ret) == 0)
+			return g_strdup(*path);
+	}
+	return NULL;
 }
 
 /* The sorted recording that last arrived under this archive's name, if it came without one. */
 static struct row *find_sorted_owner(struct context *context, const struct place *archive)
 {
-	g_autofree char *path = recording_path_of(archive);
-	g_autofree char *origin = sorter_origin(archive->spool, path);
+	g_auto(GStrv) paths = recording_paths_of(archive);
 	AUTO(row) row = NULL;
 
-	if (!archive->spool->sort || ledger_find_arrival(context->ledger, origin, &row) < 0 || !row)
-		return NULL;
-	if (row->archive_stamp != 0 || !sorter_is_sorted(archive->spool, row->path) ||
+	for (char **path = paths; archive->spool->sort && *path && !row; path++) {
+		g_autofree char *origin = sorter_origin(archive->spool, *path);
+
+		(void)ledger_find_arrival(context->ledger, origin, &row);
+	}
+	if (!row || row->archive_stamp != 0 || !sorter_is_sorted(archive->spool, row->path) ||
 	    fingerprint_is_gone(context->settings, row->path, row->stamp))
 		return NULL;
 
@@ -188,21 +202,18 @@ static struct row *find_sorted_owner(struct context *context, const struct place
 	return g_steal_pointer(&row);
 }
 
-static struct place place_beside(const struct place *place, const char *path)
-{
-	return (struct place){ place->spool, path, strrchr(path, '/') + 1, place->folder_fd };
-}
-
 static bool offer_archive(struct context *context, const struct place *archive,
 			  const struct sighting *sighting, enum hint hint)
 {
-	g_autofree char *path = recording_path_of(archive);
-	const struct place recording = place_beside(archive, path);
 	struct sighting beside = { 0 };
+	g_autofree char *path = find_owner_beside(archive, &beside);
 
-	if (sighting_take(&recording, &beside) == 0)
+	if (path) {
+		const struct place recording = place_beside(archive, path);
+
 		return beside.file.kind == FILE_FOLDER ||
 		       offer_file(context, &recording, &beside, hint, true);
+	}
 
 	AUTO(row) owner = find_sorted_owner(context, archive);
 	if (owner)
@@ -212,20 +223,18 @@ static bool offer_archive(struct context *context, const struct place *archive,
 
 void intake_reunite_archive(struct context *context, const struct place *archive)
 {
-	g_autofree char *path = recording_path_of(archive);
-	const struct place beside = place_beside(archive, path);
-	struct fingerprint newcomer;
+	g_autofree char *newcomer = find_owner_beside(archive, &(struct sighting){ 0 });
 	AUTO_PLACE(recording);
 
 	/* It came ahead of the next recording of that name, and not after the last. */
-	if (fingerprint_take(beside.folder_fd, beside.name, &newcomer) == 0)
+	if (newcomer)
 		return;
 
 	AUTO(row) owner = find_sorted_owner(context, archive);
 	if (!owner || place_open(context->settings, owner->path, &recording) < 0)
 		return;
 
-	const int r = sorter_move_archive(archive, archive_suffix(archive->name), &recording);
+	const int r = sorter_move_archive(archive, &recording);
 	if (r < 0)
 		log_line("%s: cannot move it beside %s: %s", archive->path, owner->path,
 			 g_strerror(-r));

@@ -66,8 +66,9 @@ int ledger_recover(struct ledger *ledger);
 /* Whether another process has written to it since the last call. */
 bool ledger_was_visited(struct ledger *ledger);
 
-/* These return arrays of struct row, for the caller to unref. */
-int ledger_find(struct ledger *ledger, uint64_t stamp, GPtrArray **ret);
+/* Rows with the stamp: the one at `path`, and a few others. The caller unrefs the array. */
+int ledger_find(struct ledger *ledger, uint64_t stamp, const char *path, GPtrArray **ret);
+
 /* Up to `limit` rows in a fixed order: those after `last`, or the first if that is NULL. */
 int ledger_page(struct ledger *ledger, const struct row *last, unsigned limit, GPtrArray **ret);
 

@@ -84,10 +84,14 @@ static int select_rows(struct ledger *ledger, const char *sql, const struct para
 	return 0;
 }
 
-int ledger_find(struct ledger *ledger, uint64_t stamp, GPtrArray **ret)
+int ledger_find(struct ledger *ledger, uint64_t stamp, const char *path, GPtrArray **ret)
 {
-	return select_rows(ledger, "SELECT " COLUMNS " FROM files WHERE stamp = ?",
-			   PARAMETERS(NUMBER(stamp)), ret);
+	/* Without the limit, each of a file's thousands of hard links would cost a look at all. */
+	return select_rows(ledger,
+			   "SELECT " COLUMNS " FROM files WHERE stamp = ?1 AND path = ?2 UNION ALL"
+			   " SELECT " COLUMNS
+			   " FROM files WHERE stamp = ?1 AND path != ?2 LIMIT 16",
+			   PARAMETERS(NUMBER(stamp), TEXT(path)), ret);
 }
 
 int ledger_page(struct ledger *ledger, const struct row *last, unsigned limit, GPtrArray **ret)

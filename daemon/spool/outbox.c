@@ -74,10 +74,13 @@ static int send_verdict(struct outbox *outbox, json_object *entries)
 
 	if (poll(&(struct pollfd){ .fd = STDOUT_FILENO, .events = POLLOUT }, 1, 0) <= 0)
 		return -EAGAIN;
+
+	const int r = outbox->sink == SINK_JSON
+			      ? jsonl_write(stdout, entries)
+			      : text_write(stdout, entries, text_wants_colour(stdout));
+	/* The verdict stays in the ledger, so the error need not outlive this try. */
 	clearerr(stdout);
-	if (outbox->sink == SINK_JSON)
-		return jsonl_write(stdout, entries);
-	return text_write(stdout, entries, text_wants_colour(stdout));
+	return r;
 }
 
 static uint64_t next_send_usec(const struct outbox *outbox)
@@ -126,7 +129,7 @@ static int confirm(struct outbox *outbox)
 	/* If this fails, outbox_resume() makes up for it. */
 	(void)ledger_mark_sent(outbox->context->ledger, outbox->confirmed_id);
 	if (outbox->stalled)
-		log_line("%s takes findings again", outbox->journal ? "journald" : "stdout");
+		log_news("%s takes findings again", outbox->journal ? "journald" : "stdout");
 	outbox->stalled = false;
 	outbox->blocked_since_usec = 0;
 	return 0;

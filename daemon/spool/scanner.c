@@ -41,7 +41,7 @@ static void note_unreadable(struct scanner *scanner, const char *folder, const c
 static void note_readable(struct scanner *scanner, const char *folder)
 {
 	if (g_hash_table_remove(scanner->unreadable, folder))
-		log_line("%s: this folder can be read now", folder);
+		log_news("%s: this folder can be read now", folder);
 }
 
 static void close_folder(struct scanner *scanner)

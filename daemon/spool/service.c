@@ -71,7 +71,7 @@ static void mend_ledger(struct service *service)
 		return;
 
 	if (r == 0)
-		log_line("the ledger can be written again");
+		log_news("the ledger can be written again");
 	outbox_resume(context->outbox, r == 1);
 	filing_flush(context->filing);
 	scanner_reset(service->scanner);
@@ -141,7 +141,7 @@ static void take_up_spools(struct service *service)
 
 	for (unsigned i = 0; i < settings->spools->len; i++) {
 		metrics_add_spool(service->context.metrics, spool_path(settings, i));
-		log_line("watching %s", spool_path(settings, i));
+		log_news("watching %s", spool_path(settings, i));
 	}
 	scanner_check_spools(service->scanner);
 }
@@ -175,7 +175,7 @@ static int on_reload(G_GNUC_UNUSED sd_event_source *source,
 	const int r = load_settings(service, &settings, &error);
 	if (r == 0) {
 		change_settings(service, settings);
-		log_line("the configuration is reloaded");
+		log_news("the configuration is reloaded");
 	} else {
 		log_line("the new configuration is rejected and the old one stays: %s", error);
 		if (service->sink == SINK_JOURNAL && !outbox_is_stalled(service->context.outbox))
@@ -220,7 +220,7 @@ static int choose_sink(struct service *service, char **ret_error)
 		return 0;
 
 	if (journal_is_present()) {
-		log_line("findings go to the journal; see them with `journalctl -t perfvet`");
+		log_news("findings go to the journal; see them with `journalctl -t perfvet`");
 		service->sink = SINK_JOURNAL;
 	} else if (service->sink == SINK_AUTO) {
 		log_line("there is no journal at " JOURNAL_SOCKET ", so findings go to stdout");

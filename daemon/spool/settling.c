@@ -75,5 +75,5 @@ bool settling_trusts(enum arrival arrival, const struct result *result,
 		return false;
 
 	/* The missing binaries may be in the part of the archive that has yet to come. */
-	return verdict->complete || !sighting->archive.suffix;
+	return verdict->complete || !sighting->archive.exists;
 }

@@ -10,10 +10,11 @@
 #include "output/entry.h"
 #include "output/escape.h"
 #include "output/jsonl.h"
-#include "spool/fingerprint.h"
+#include "worker/input.h"
 
 /* Leaves room within NAME_MAX for what is added to a name. */
 #define NAME_LIMIT 200
+#define ENDING_LIMIT 32
 
 static const char *const verdict_folders[] = { "clean", "unverified", "suspect", "bad", "failed" };
 
@@ -79,8 +80,10 @@ static bool exists(int dir_fd, const char *name, const char *suffix)
 /* Hosts send "perf.data" again and again. A later one gets a tag where *.data still matches. */
 static char *free_name(int dir_fd, const char *wanted, const char *archive_suffix)
 {
-	const char *ending = g_str_has_suffix(wanted, ".data") ? ".data" : "";
-	const int stem_length = (int)MIN(strlen(wanted) - strlen(ending), NAME_LIMIT);
+	const char *mark = g_strrstr(wanted, ".data");
+	const char *ending = mark && strlen(mark) <= ENDING_LIMIT ? mark : "";
+	const int stem_length =
+		(int)MIN(strlen(wanted) - strlen(ending), NAME_LIMIT - ENDING_LIMIT);
 	char *name = strlen(wanted) <= NAME_LIMIT ? g_strdup(wanted) : NULL;
 
 	while (!name || exists(dir_fd, name, "") ||
@@ -91,25 +94,27 @@ static char *free_name(int dir_fd, const char *wanted, const char *archive_suffi
 	return name;
 }
 
-static int move(const struct place *from, const struct place *to, const char *suffix)
+static int move(int from_fd, const char *old_name, int to_fd, const char *new_name)
 {
-	g_autofree char *old_name = g_strconcat(from->name, suffix, NULL);
-	g_autofree char *new_name = g_strconcat(to->name, suffix, NULL);
-
-	if (renameat2(from->folder_fd, old_name, to->folder_fd, new_name, RENAME_NOREPLACE) == 0)
+	if (renameat2(from_fd, old_name, to_fd, new_name, RENAME_NOREPLACE) == 0)
 		return 0;
 	if (errno != EINVAL)
 		return -errno;
 
 	/* NFS lacks the flag. Nobody else should be adding to a verdict folder, so this will do. */
-	if (exists(to->folder_fd, new_name, ""))
+	if (exists(to_fd, new_name, ""))
 		return -EEXIST;
-	return renameat(from->folder_fd, old_name, to->folder_fd, new_name) < 0 ? -errno : 0;
+	return renameat(from_fd, old_name, to_fd, new_name) < 0 ? -errno : 0;
+}
+
+static char *archive_name_at(const struct place *recording, const char *archive)
+{
+	return g_strconcat(recording->name, input_archive_suffix(archive), NULL);
 }
 
 static int write_findings(const struct place *place, json_object *entries)
 {
-	g_autofree char *name = g_strconcat(place->name, SORTER_FINDINGS_SUFFIX, NULL);
+	g_autofree char *name = g_strconcat(place->name, INPUT_FINDINGS_SUFFIX, NULL);
 	g_autofree char *text = NULL;
 	size_t size = 0;
 	struct stat folder;
@@ -130,22 +135,24 @@ static int write_findings(const struct place *place, json_object *entries)
 
 static void remove_findings(const struct place *place)
 {
-	g_autofree char *name = g_strconcat(place->name, SORTER_FINDINGS_SUFFIX, NULL);
+	g_autofree char *name = g_strconcat(place->name, INPUT_FINDINGS_SUFFIX, NULL);
 
 	(void)unlinkat(place->folder_fd, name, 0);
 }
 
-static int move_all(const struct place *from, const struct place *to, const char *archive_suffix,
+/* `archive` is a name beside `from`, or NULL. */
+static int move_all(const struct place *from, const struct place *to, const char *archive,
 		    json_object *entries)
 {
+	g_autofree char *new_archive = archive ? archive_name_at(to, archive) : NULL;
 	int r = write_findings(to, entries);
 
-	if (r == 0 && archive_suffix)
-		r = move(from, to, archive_suffix);
+	if (r == 0 && archive)
+		r = move(from->folder_fd, archive, to->folder_fd, new_archive);
 	if (r == 0) {
-		r = move(from, to, "");
-		if (r < 0 && archive_suffix)
-			(void)move(to, from, archive_suffix);
+		r = move(from->folder_fd, from->name, to->folder_fd, to->name);
+		if (r < 0 && archive)
+			(void)move(to->folder_fd, new_archive, from->folder_fd, archive);
 	}
 	remove_findings(r < 0 ? to : from);
 	return r;
@@ -154,16 +161,17 @@ static int move_all(const struct place *from, const struct place *to, const char
 static int move_to_folder(const struct place *from, const char *folder, json_object *entries,
 			  char **ret_path)
 {
-	const char *archive_suffix = fingerprint_archive(from->folder_fd, from->name).suffix;
+	g_autofree char *archive = input_find_archive(from->folder_fd, from->name);
 	AUTO_FD folder_fd = place_open_folder(from->spool, folder, true);
 
 	if (folder_fd < 0)
 		return folder_fd;
 
-	g_autofree char *name = free_name(folder_fd, from->name, archive_suffix);
+	g_autofree char *name =
+		free_name(folder_fd, from->name, archive ? input_archive_suffix(archive) : NULL);
 	g_autofree char *path = g_strconcat(folder, "/", name, NULL);
 	const struct place to = { from->spool, path, name, folder_fd };
-	const int r = move_all(from, &to, archive_suffix, entries);
+	const int r = move_all(from, &to, archive, entries);
 	if (r == 0)
 		*ret_path = g_steal_pointer(&path);
 	return r;
@@ -193,11 +201,9 @@ int sorter_move(const struct place *from, json_object *entries, char **ret_path,
 	return r;
 }
 
-int sorter_move_archive(const struct place *archive, const char *suffix,
-			const struct place *recording)
+int sorter_move_archive(const struct place *archive, const struct place *recording)
 {
-	g_autofree char *stem = g_strndup(archive->name, strlen(archive->name) - strlen(suffix));
-	const struct place from = { .name = stem, .folder_fd = archive->folder_fd };
+	g_autofree char *name = archive_name_at(recording, archive->name);
 
-	return move(&from, recording, suffix);
+	return move(archive->folder_fd, archive->name, recording->folder_fd, name);
 }

@@ -6,9 +6,6 @@
 
 #include "spool/place.h"
 
-/* What the findings beside a sorted recording add to its name. */
-#define SORTER_FINDINGS_SUFFIX ".perfvet.jsonl"
-
 /* Whether the spool sorts, and the path is inside one of its verdict folders. */
 bool sorter_is_sorted(const struct spool_settings *spool, const char *path);
 
@@ -25,8 +22,7 @@ void sorter_name_entries(json_object *entries, const char *path);
  */
 int sorter_move(const struct place *from, json_object *entries, char **ret_path, char **ret_error);
 
-/* Moves an archive, whose name ends with `suffix`, beside a recording that was sorted earlier. */
-int sorter_move_archive(const struct place *archive, const char *suffix,
-			const struct place *recording);
+/* Moves an archive beside a recording that was sorted earlier. */
+int sorter_move_archive(const struct place *archive, const struct place *recording);
 
 #endif

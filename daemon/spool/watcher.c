@@ -31,7 +31,7 @@ static void handle(struct watcher *watcher, const struct inotify_event *event)
 	g_autofree char *folder = g_strdup(g_hash_table_lookup(watcher->folders, key));
 
 	if (event->mask & IN_Q_OVERFLOW) {
-		log_line("files arrived faster than inotify could tell; scanning for them");
+		log_news("files arrived faster than inotify could tell; scanning for them");
 		listener->lost(listener->context, NULL);
 	} else if (!folder) {
 		return;

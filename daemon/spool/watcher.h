@@ -8,8 +8,7 @@
 
 struct watcher_listener {
 	void (*hint)(void *context, const char *path, enum hint hint);
-	/* What is at and below `folder` is unknown. If that is NULL, any event may have been lost.
-	 */
+	/* What is at and below `folder` is unknown. If that is NULL, everything is. */
 	void (*lost)(void *context, const char *folder);
 	void *context;
 };

@@ -10,18 +10,25 @@
 
 #define MOST_PARTS 4096
 
-const char *const input_archive_suffixes[] = {
+static const char *const input_archive_suffixes[] = {
 	".tar.bz2", ".tar.gz", ".tar.xz", ".tar.zst", ".tar", NULL,
 };
 
+const char *const input_compression_suffixes[] = { "", ".gz", ".xz", ".zst", ".bz2", NULL };
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DIR, closedir)
 
-bool input_is_archive_name(const char *name)
+const char *input_archive_suffix(const char *name)
 {
 	for (size_t i = 0; input_archive_suffixes[i]; i++)
 		if (g_str_has_suffix(name, input_archive_suffixes[i]))
-			return true;
-	return false;
+			return input_archive_suffixes[i];
+	return NULL;
+}
+
+bool input_is_archive_name(const char *name)
+{
+	return input_archive_suffix(name) != NULL;
 }
 
 bool input_is_recording_name(const char *name)
@@ -181,14 +188,14 @@ static int open_directory(struct input *input, int dir_fd, int flags, char **ret
 
 char *input_find_archive(int dir_fd, const char *name)
 {
-	static const char *const compressions[] = { "", ".gz", ".xz", ".zst", ".bz2" };
+	const char *const *compressions = input_compression_suffixes;
 	size_t length = strlen(name);
 	struct stat status;
 
 	while (length > 1 && name[length - 1] == '/')
 		length--;
 	/* A recording is often compressed after `perf archive` has named the tarball. */
-	for (size_t i = 0; i < G_N_ELEMENTS(compressions); i++) {
+	for (size_t i = 0; compressions[i]; i++) {
 		if (!g_str_has_suffix(name, compressions[i]))
 			continue;
 		for (size_t j = 0; input_archive_suffixes[j]; j++) {

@@ -19,13 +19,16 @@ struct input {
 	struct stat stat; /* of files.data_fd */
 };
 
-/* What `perf archive`'s tarball may add to a recording's name, such as ".tar.bz2". NULL ends it. */
-extern const char *const input_archive_suffixes[];
+/* What a recording's name may end with that its archive's lacks, starting with "". NULL ends it. */
+extern const char *const input_compression_suffixes[];
 
 /* What the daemon adds to a sorted recording's name for the file of its findings. */
 #define INPUT_FINDINGS_SUFFIX ".perfvet.jsonl"
 
-/* Whether `name` ends with one of those. Such a file is not itself a recording. */
+/* The end of `name` that marks a `perf archive` tarball, such as ".tar.bz2"; or NULL. */
+const char *input_archive_suffix(const char *name);
+
+/* Whether it has one. Such a file is not itself a recording. */
 bool input_is_archive_name(const char *name);
 
 /*

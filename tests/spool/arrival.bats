@@ -33,7 +33,7 @@ half_of() {
 	cp "$MADE/clean.data" upload/web-1/day-1/synced.data
 	rsync -a upload/ spool/
 	rsync -a --delay-updates "$MADE/pipe.data" spool/web-1/
-	rsync -a --inplace "$MADE/clean.data" spool/web-1/inplace.data
+	rsync --inplace "$MADE/clean.data" spool/web-1/inplace.data
 
 	expect_verdicts before.data clean
 	expect_verdicts moved.data suspect

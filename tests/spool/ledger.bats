@@ -84,6 +84,17 @@ recheck() {
 	expect_verdicts a.data clean
 }
 
+@test "a worker has no part of the ledger open or mapped" {
+	deliver stall.data a.data
+	daemon_start --plugin "$MADE/trouble.so"
+	wait_until ledger_says 'SELECT starts FROM files' 1
+	wait_until has_workers 1
+	worker=/proc/$(workers)
+	wait_until grep -q trouble.so "$worker/maps"
+	grep -q ledger.sqlite "/proc/$DAEMON_PID/maps"
+	run -1 grep "$PWD/state" "$worker/maps" <(ls -l "$worker/fd")
+}
+
 @test "a file that the daemon keeps dying over is given up" {
 	deliver stall.data a.data
 	daemon_start --plugin "$MADE/trouble.so"

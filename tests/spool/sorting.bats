@@ -112,6 +112,19 @@ unverified/web/b.data unverified/web/b.data.perfvet.jsonl" ]
 unverified/web/a.data.tar.bz2" ]
 }
 
+@test "a compressed recording keeps the archive that was named before it was compressed" {
+	gzip <"$MADE/trace.data" >"spool/early.data.gz"
+	gzip <"$MADE/trace.data" >"spool/late.data.gz"
+	make_archive spool/early.data.tar.bz2
+	daemon_start --settle 100ms
+	expect_verdicts unverified/early.data.gz clean
+	expect_verdicts unverified/late.data.gz clean
+	make_archive spool/late.data.tar.bz2
+	expect_verdicts unverified/late.data.gz "clean clean"
+	[ -e spool/unverified/early.data.gz.tar.bz2 ]
+	[ -e spool/unverified/late.data.gz.tar.bz2 ]
+}
+
 @test "what is dropped straight into clean/ does not stay there" {
 	daemon_start
 	deliver bad.data clean/web/a.data

@@ -82,7 +82,7 @@ static void version_1_keeps_its_meaning(void **state)
 	uint64_t usec = 0;
 
 	assert_states(ledger, states, G_N_ELEMENTS(states));
-	assert_int_equal(ledger_find(ledger, UINT64_MAX - 1, &rows), 0);
+	assert_int_equal(ledger_find(ledger, UINT64_MAX - 1, "/spool/renamed", &rows), 0);
 	assert_int_equal(rows->len, 1);
 
 	const struct row *row = rows->pdata[0];
