@@ -126,6 +126,11 @@ ledger_says() {
 	[[ $(ledger "$1") == "$2" ]]
 }
 
+# Fills the small tmpfs on the folder. The count keeps it from ever filling a real disk.
+fill_up() {
+	! in_namespace dd if=/dev/zero of="$1/.filler" bs=4k count=16k status=none 2>/dev/null
+}
+
 has_metric() {
 	grep -qxF -- "$1" metrics.prom 2>/dev/null
 }
@@ -134,7 +139,7 @@ has_metric() {
 # crashes it for the host "crash".
 make_trouble_plugin() {
 	"${CC:-cc}" -shared -fPIC -I"$BATS_TEST_DIRNAME/../../include" -o "$MADE/trouble.so" \
-		"$BATS_TEST_DIRNAME/trouble_plugin.c"
+		"$BATS_TEST_DIRNAME/../spool/trouble_plugin.c"
 	"$MAKE_RECORDING" sound-samples "$MADE/stall.data" --host stall
 	"$MAKE_RECORDING" sound-samples "$MADE/crash.data" --host crash
 }

@@ -199,12 +199,12 @@ recheck() {
 	in_namespace mount -t tmpfs -o size=4m tmpfs state
 	LAUNCHER=("${NAMESPACE[@]}")
 	daemon_start --metrics-file metrics.prom
-	run ! in_namespace dd if=/dev/zero of=state/filler bs=4k status=none
+	fill_up state
 	for i in {1..10}; do
 		deliver clean.data "$i.data"
 	done
 	wait_until has_metric 'perfvet_ledger_up 0'
-	in_namespace rm state/filler
+	in_namespace rm state/.filler
 	wait_until has_summaries 10
 	catch_up
 

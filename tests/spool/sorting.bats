@@ -164,7 +164,7 @@ unverified/web/a.data.tar.bz2" ]
 	make_archive a.data.tar.bz2
 	in_namespace cp "$MADE/clean.data" spool/a.data
 	in_namespace cp a.data.tar.bz2 spool/
-	run ! in_namespace dd if=/dev/zero of=spool/.filler bs=4k status=none
+	fill_up spool
 	LAUNCHER=("${NAMESPACE[@]}")
 	daemon_start --rescan 50ms
 	expect_verdicts a.data clean

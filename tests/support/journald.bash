@@ -7,7 +7,7 @@
 #   "${NAMESPACE[@]}" "$PERFVET" ... &  the same, where $! must be the command itself
 #   journal PERFVET_VERDICT=bad -o json journalctl, once everything sent so far is stored
 
-# Polls until the command succeeds, for at most $WAIT_SECONDS.
+# Polls every $POLL_SECONDS until the command succeeds, for at most $WAIT_SECONDS.
 wait_until() {
 	local deadline=$((SECONDS + ${WAIT_SECONDS:-60}))
 
@@ -16,7 +16,7 @@ wait_until() {
 			echo "gave up waiting for: $*" >&2
 			return 1
 		fi
-		sleep 0.02
+		sleep "${POLL_SECONDS:-0.02}"
 	done
 }
 
@@ -37,7 +37,9 @@ namespace_setup() {
 		exec sleep 3600' - "$NAMESPACE_DIR" >/dev/null 3>&- &
 	NAMESPACE_PID=$!
 	wait_until test -e "$NAMESPACE_DIR/ready"
-	NAMESPACE=(nsenter --target "$NAMESPACE_PID" --mount --wd=.)
+	# With --wd, relative paths would start outside the namespace and miss its mounts.
+	# shellcheck disable=SC2016 # the inner shell expands them
+	NAMESPACE=(sh -c 'exec nsenter --target "$0" --mount env --chdir "$PWD" "$@"' "$NAMESPACE_PID")
 }
 
 in_namespace() {
@@ -70,10 +72,11 @@ journald_start() {
 	wait_until journald_sync 2>/dev/null
 }
 
-# Leaves a stale socket behind, so that sending fails until journald_start.
+# Leaves a stale socket behind, so that sending fails until journald_start. Takes a signal.
+# shellcheck disable=SC2120 # most callers leave it out
 journald_stop() {
-	kill "$JOURNALD_PID"
-	wait "$JOURNALD_PID" || true
+	kill -s "${1:-TERM}" "$JOURNALD_PID"
+	wait "$JOURNALD_PID" 2>/dev/null || true
 	JOURNALD_PID=
 }
 
