@@ -121,8 +121,7 @@ deliver_many() {
 	kill -STOP "$JOURNALD_PID"
 	deliver_many 3
 	wait_until has_metric 'perfvet_unsent_verdicts 3'
-	kill -KILL "$JOURNALD_PID"
-	wait "$JOURNALD_PID" || true
+	journald_stop KILL
 	journald_start
 	wait_until journal_has 3 PERFVET_TYPE=summary
 	[ "$(field PERFVET_FILE PERFVET_TYPE=summary | sort -u | wc -l)" = 3 ]
