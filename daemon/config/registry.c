@@ -90,6 +90,8 @@ static char *option_fault(const struct pv_option *options, const struct pv_optio
 		return g_strdup("it needs a default_value and a line of help");
 	if (value_option(option->type, option->default_value, &value, &error) < 0)
 		return g_strdup_printf("its default %s", error);
+	if (option->type == PV_OPTION_FLAG && !g_str_equal(value, option->default_value))
+		return g_strdup("its default must be \"true\" or \"false\"");
 	return NULL;
 }
 

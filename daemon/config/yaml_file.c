@@ -1,5 +1,6 @@
 #include "config/yaml_file.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <yaml.h>
@@ -31,20 +32,30 @@ static int fail_here(const struct reader *reader, const char *problem)
 	return fail_at(reader, reader->event.start_mark.line, problem, "");
 }
 
+static size_t line_at(const struct reader *reader, size_t offset)
+{
+	size_t line = 0;
+
+	for (size_t i = 0; i < offset; i++)
+		line += reader->text[i] == '\n';
+	return line;
+}
+
 static int fail_syntax(const struct reader *reader)
 {
 	const yaml_parser_t *parser = &reader->parser;
 	const char *problem = parser->problem ?: "out of memory";
 	const char *context = parser->context ?: "";
-	size_t line = 0;
+	const size_t line = parser->problem_mark.line;
+	/* Text pasted from a web page has them, and they look like spaces. */
+	const char *no_break = strstr(reader->text, ":\u00a0") ?: strstr(reader->text, "\n\u00a0");
 
-	if (parser->error == YAML_READER_ERROR) {
-		for (size_t i = 0; i < parser->problem_offset; i++)
-			line += reader->text[i] == '\n';
-		return fail_at(reader, line, problem, "; save the file as UTF-8 text");
-	}
-
-	line = parser->problem_mark.line;
+	if (parser->error == YAML_READER_ERROR)
+		return fail_at(reader, line_at(reader, parser->problem_offset), problem,
+			       "; save the file as UTF-8 text");
+	if (no_break)
+		return fail_at(reader, line_at(reader, (size_t)(no_break + 1 - reader->text)),
+			       "there is a no-break space", "; type a plain space there");
 	if (strstr(context, "alias"))
 		return fail_at(reader, line, problem,
 			       "; put quotes around a value that starts with *");
@@ -93,7 +104,9 @@ static struct node *read_scalar(struct reader *reader, const char *key)
 	if (reader->event.data.scalar.plain_implicit && g_strv_contains(nulls, text))
 		return add_node(reader, NODE_EMPTY, key, NULL);
 	/* Block scalars end with a newline that nobody means. */
-	return add_node(reader, NODE_SCALAR, key, g_strstrip(text));
+	if (reader->event.data.scalar.style >= YAML_LITERAL_SCALAR_STYLE)
+		g_strchomp(text);
+	return add_node(reader, NODE_SCALAR, key, text);
 }
 
 /* YAML's merge key: the map's own keys win. */
@@ -225,31 +238,34 @@ static int read_stream(struct reader *reader)
 	return -EINVAL;
 }
 
-/* Returns the size, which is above LARGEST_FILE_BYTES for a longer or endless file. */
-static ssize_t read_file(const char *path, char *text)
+/* The file may be a pipe, and endless. */
+static int read_file(const char *path, GString *text)
 {
-	FILE *stream = fopen(path, "re");
+	AUTO_FD fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+	char piece[BUFSIZ];
 
-	if (!stream)
+	if (fd < 0)
 		return -errno;
 
-	const size_t size = fread(text, 1, LARGEST_FILE_BYTES + 1, stream);
-	const ssize_t outcome = ferror(stream) ? -errno : (ssize_t)size;
+	while (text->len <= LARGEST_FILE_BYTES) {
+		const ssize_t size = TEMP_FAILURE_RETRY(read(fd, piece, sizeof(piece)));
 
-	fclose(stream);
-	return outcome;
+		if (size <= 0)
+			return size < 0 ? -errno : 0;
+		g_string_append_len(text, piece, size);
+	}
+	return -EFBIG;
 }
 
 int yaml_file_read(const char *name, const char *base_dir, struct document **ret, char **ret_error)
 {
-	g_autofree char *text = g_malloc(LARGEST_FILE_BYTES + 1);
-	const ssize_t size = read_file(name, text);
+	g_autoptr(GString) text = g_string_new(NULL);
+	int r = read_file(name, text);
 
-	if (size < 0 || size > LARGEST_FILE_BYTES) {
-		*ret_error =
-			g_strdup_printf("%s: cannot read the configuration: %s", name,
-					size < 0 ? g_strerror((int)-size) : "it is over 4 MiB");
-		return size < 0 ? (int)size : -EFBIG;
+	if (r < 0) {
+		*ret_error = g_strdup_printf("%s: cannot read the configuration: %s", name,
+					     r == -EFBIG ? "it is over 4 MiB" : g_strerror(-r));
+		return r;
 	}
 
 	g_autoptr(GHashTable) anchors =
@@ -257,7 +273,7 @@ int yaml_file_read(const char *name, const char *base_dir, struct document **ret
 	AUTO(document) document = document_new(base_dir);
 	struct reader reader = {
 		.name = name,
-		.text = text,
+		.text = text->str,
 		.document = document,
 		.anchors = anchors,
 		.ret_error = ret_error,
@@ -265,10 +281,9 @@ int yaml_file_read(const char *name, const char *base_dir, struct document **ret
 
 	if (!yaml_parser_initialize(&reader.parser))
 		return fail_syntax(&reader);
-	yaml_parser_set_input_string(&reader.parser, (const unsigned char *)text, (size_t)size);
+	yaml_parser_set_input_string(&reader.parser, (const unsigned char *)text->str, text->len);
 
-	const int r = read_stream(&reader);
-
+	r = read_stream(&reader);
 	yaml_event_delete(&reader.event);
 	yaml_parser_delete(&reader.parser);
 	if (r == 0)

@@ -5,40 +5,22 @@
 #include "config/names.h"
 #include "output/encode.h"
 #include "output/escape.h"
+#include "output/fold.h"
 #include "output/jsonl.h"
 
 #define TERMINAL_COLUMNS 80
 #define PAGE_COLUMNS 100
 
-/* Fills each line of `text` to the width, without breaking inside `code`. */
 static void put_wrapped(FILE *stream, const char *text, int indent, size_t columns)
 {
-	size_t column = 0;
+	g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+	g_autoptr(GString) page = g_string_new(NULL);
 
-	while (*text) {
-		size_t length = 0;
-
-		for (bool in_code = false; text[length] && text[length] != '\n'; length++) {
-			in_code ^= text[length] == '`';
-			if (text[length] == ' ' && !in_code)
-				break;
-		}
-		if (column > 0 && column + 1 + length > columns) {
-			fputc('\n', stream);
-			column = 0;
-		}
-		if (length > 0)
-			column += (size_t)fprintf(stream, "%*s%.*s", column ? 1 : indent, "",
-						  (int)length, text);
-		text += length;
-		if (*text == '\n') {
-			fputc('\n', stream);
-			column = 0;
-		}
-		text += *text != '\0';
+	for (size_t i = 0; lines[i]; i++) {
+		g_string_append_printf(page, "%*s", *lines[i] ? indent : 0, "");
+		fold_line(page, lines[i], (size_t)indent, columns);
 	}
-	if (column > 0)
-		fputc('\n', stream);
+	fputs(page->str, stream);
 }
 
 /* The consumers that turn the check on; empty if it always runs. Free it. */

@@ -4,14 +4,23 @@
 #include <glib.h>
 #include <inttypes.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "output/entry.h"
 #include "output/escape.h"
+#include "output/fold.h"
 
 #define BOLD "\033[1m"
 #define PLAIN "\033[0m"
 #define EXAMPLES_SHOWN 3
+#define HEADLINE_INDENT 2
+#define DETAIL_INDENT 12
+
+struct page {
+	GString *text;
+	size_t columns; /* 0 unless it is for a terminal, so that grep finds whole lines */
+};
 
 bool text_wants_colour(FILE *stream)
 {
@@ -120,12 +129,15 @@ char *text_headline(json_object *entry)
 	return headline(entry, false);
 }
 
-static void put_detail(GString *page, const char *label, const char *text)
+static void put_detail(struct page *page, const char *label, const char *text)
 {
 	g_autofree char *escaped = escape_text(text);
 
-	if (*text)
-		g_string_append_printf(page, "    %-8s%s\n", label, escaped);
+	if (!*text)
+		return;
+
+	g_string_append_printf(page->text, "    %-8s", label);
+	fold_line(page->text, escaped, DETAIL_INDENT, page->columns);
 }
 
 static void append_place(GString *list, json_object *example, const char *key, const char *name)
@@ -135,7 +147,8 @@ static void append_place(GString *list, json_object *example, const char *key, c
 				       entry_count(example, key));
 }
 
-static void put_example(GString *page, const char *label, json_object *example, const char *image)
+static void put_example(struct page *page, const char *label, json_object *example,
+			const char *image)
 {
 	g_autoptr(GString) line = g_string_new(entry_text(example, "address"));
 	const char *own_image = entry_text(example, "image");
@@ -160,7 +173,7 @@ static void put_example(GString *page, const char *label, json_object *example, 
 	put_detail(page, label, line->str);
 }
 
-static void put_extent(GString *page, json_object *finding)
+static void put_extent(struct page *page, json_object *finding)
 {
 	const uint64_t count = entry_count(finding, "count");
 	const uint64_t total = entry_count(finding, "total");
@@ -182,7 +195,7 @@ static void put_extent(GString *page, json_object *finding)
 	put_detail(page, "image:", line->str);
 }
 
-static void put_finding(GString *page, json_object *finding)
+static void put_finding(struct page *page, json_object *finding)
 {
 	json_object *examples = entry_member(finding, "examples", json_type_array);
 	const size_t shown = g_str_equal(text_of(finding, "severity"), "note") ? 1 : EXAMPLES_SHOWN;
@@ -196,7 +209,7 @@ static void put_finding(GString *page, json_object *finding)
 		put_detail(page, i ? "" : "remedy:", remedy[i]);
 }
 
-static void put_skips(GString *page, json_object *summary)
+static void put_skips(struct page *page, json_object *summary)
 {
 	json_object *skipped = entry_member(summary, "skipped", json_type_object);
 
@@ -211,19 +224,27 @@ static void put_skips(GString *page, json_object *summary)
 	}
 }
 
+static size_t columns_of(FILE *stream)
+{
+	struct winsize size;
+
+	return ioctl(fileno(stream), TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
+}
+
 int text_write(FILE *stream, json_object *entries, bool colour)
 {
-	g_autoptr(GString) page = g_string_new(NULL);
+	g_autoptr(GString) text = g_string_new(NULL);
+	struct page page = { text, columns_of(stream) };
 
 	for (size_t i = 0; i < json_object_array_length(entries); i++) {
 		json_object *entry = json_object_array_get_idx(entries, i);
 		g_autofree char *line = headline(entry, colour);
 
-		g_string_append_printf(page, "%s\n", line);
+		fold_line(text, line, HEADLINE_INDENT, page.columns);
 		if (is_summary(entry))
-			put_skips(page, entry);
+			put_skips(&page, entry);
 		else
-			put_finding(page, entry);
+			put_finding(&page, entry);
 	}
-	return fputs(page->str, stream) >= 0 && fflush(stream) == 0 ? 0 : -errno;
+	return fputs(text->str, stream) >= 0 && fflush(stream) == 0 ? 0 : -errno;
 }

@@ -48,8 +48,11 @@ static bool is_plugin(const char *path)
 	return false;
 }
 
-/* OpenCSD calls back into perfvet, so it is to blame only if no frame of ours lies inside it. */
-static void name_culprit(void)
+/*
+ * The path of the plug-in or of OpenCSD's library; else NULL. OpenCSD calls back into perfvet, so
+ * it is to blame only if no frame of ours lies inside it.
+ */
+static const char *find_culprit(void)
 {
 	void *frames[MOST_FRAMES];
 	const int count = backtrace(frames, MOST_FRAMES);
@@ -59,24 +62,27 @@ static void name_culprit(void)
 	Dl_info frame;
 
 	if (!dladdr(&watch, &ours))
-		return;
+		return NULL;
 
 	for (int i = 0; i < count; i++) {
 		if (!dladdr(frames[i], &frame))
 			continue;
-		if (is_plugin(frame.dli_fname)) {
-			send_remark(MESSAGE_CULPRIT, "the plug-in ", frame.dli_fname);
-			return;
-		}
-		if (!in_our_code && strstr(frame.dli_fname, "libopencsd")) {
-			send_remark(MESSAGE_CULPRIT, "OpenCSD", "");
-			return;
-		}
+		if (is_plugin(frame.dli_fname) ||
+		    (!in_our_code && strstr(frame.dli_fname, "libopencsd")))
+			return frame.dli_fname;
 		if (frame.dli_fbase == ours.dli_fbase)
 			in_our_code |= past_handler;
 		else if (i > 0)
 			past_handler = true;
 	}
+	return NULL;
+}
+
+bool crash_is_in_opencsd(void)
+{
+	const char *culprit = find_culprit();
+
+	return culprit && !is_plugin(culprit);
 }
 
 static void on_crash(int number, siginfo_t *info, void *context)
@@ -84,7 +90,13 @@ static void on_crash(int number, siginfo_t *info, void *context)
 	(void)context;
 	if (errno == ENOMEM)
 		send_remark(MESSAGE_NO_MEMORY, "", "");
-	name_culprit();
+
+	const char *culprit = find_culprit();
+
+	if (culprit && is_plugin(culprit))
+		send_remark(MESSAGE_CULPRIT, "the plug-in ", culprit);
+	else if (culprit)
+		send_remark(MESSAGE_CULPRIT, "OpenCSD", "");
 
 	/* A fault comes back by itself, to a sanitizer's handler if there is one. */
 	sigaction(number, &watch.previous[number], NULL);

@@ -142,6 +142,7 @@ TEST(a_mistake_is_named_with_its_line_and_the_nearest_word)
 		{ "targets:\n  - *server",
 		  "FILE:2: *put quotes around a value that starts with *" },
 		{ "jobs: 1\n\nlabels: {a: caf\xe9 }", "FILE:3: *save the file as UTF-8 text" },
+		{ "\njobs:\u00a01\nsink: text", "FILE:2: there is a no-break space*" },
 		{ "state_dir: \"a\\0b\"", "FILE:1: a value holds a NUL character" },
 		{ "jobs: 1\n---\njobs: 2", "FILE:3: a second document starts here*" },
 		{ "spools:\n  - sort: true", "FILE:2: spools: a spool needs a 'path'" },

@@ -1,0 +1,14 @@
+/* Breaks text into lines between words. */
+#ifndef PERFVET_OUTPUT_FOLD_H
+#define PERFVET_OUTPUT_FOLD_H
+
+#include <glib.h>
+
+/*
+ * Appends one line of valid UTF-8 and a newline to `page`, whose own last line may have begun.
+ * Further lines start with `indent` spaces. It never breaks inside `code`, so that a command can be
+ * copied. Colour takes up no columns, and 0 columns means no limit.
+ */
+void fold_line(GString *page, const char *line, size_t indent, size_t columns);
+
+#endif
