@@ -35,22 +35,12 @@ bool journal_is_present(void)
 	return stat(JOURNAL_SOCKET, &st) == 0 && S_ISSOCK(st.st_mode);
 }
 
-/* Plain ASCII, since journalctl shows a field with any unprintable character as bytes. */
-static char *json_in_ascii(json_object *value)
+static char *field_text(json_object *value)
 {
-	const char *text = json_object_to_json_string_ext(
-		value, JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE);
-	g_autofree char *valid = g_utf8_make_valid(text, -1);
-	g_autofree gunichar2 *units = g_utf8_to_utf16(valid, -1, NULL, NULL, NULL);
-	GString *ascii = g_string_new(NULL);
-
-	for (const gunichar2 *unit = units; unit && *unit; unit++) {
-		if (*unit < 0x7f)
-			g_string_append_c(ascii, (char)*unit);
-		else
-			g_string_append_printf(ascii, "\\u%04x", *unit);
-	}
-	return g_string_free(ascii, FALSE);
+	if (json_object_is_type(value, json_type_string))
+		return escape_text(json_object_get_string(value));
+	return escape_json(json_object_to_json_string_ext(
+		value, JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE));
 }
 
 static void add_members(GPtrArray *fields, const char *prefix, json_object *object,
@@ -64,9 +54,7 @@ static void add_members(GPtrArray *fields, const char *prefix, json_object *obje
 			continue;
 
 		g_autofree char *name = g_ascii_strup(key, -1);
-		g_autofree char *text = json_object_is_type(value, json_type_string)
-						? escape_text(json_object_get_string(value))
-						: json_in_ascii(value);
+		g_autofree char *text = field_text(value);
 		g_ptr_array_add(fields, g_strconcat(prefix, name, "=", text, NULL));
 	}
 }

@@ -30,7 +30,7 @@ static const struct {
 				    "How long ago the oldest waiting file was noticed." },
 	[METRIC_INCOMPLETE_RATIO] = { "perfvet_incomplete_ratio",
 				      "Share of the judged recordings in the spool that were not "
-				      "checked completely, at the last scan." },
+				      "checked completely." },
 	[METRIC_UNSENT] = { "perfvet_unsent_verdicts", "Verdicts that wait for the sink." },
 	[METRIC_LAST_SCAN] = { "perfvet_last_scan_timestamp_seconds",
 			       "When the last scan of all spools ended." },

@@ -1,6 +1,5 @@
 #include "spool/finished.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <xxhash.h>
 
@@ -9,27 +8,23 @@ static uint64_t key_of(const char *path, uint64_t stamp)
 	return XXH64(path, strlen(path), stamp);
 }
 
-static int compare_keys(const void *a, const void *b)
-{
-	const uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
-
-	return (left > right) - (left < right);
-}
-
 void finished_init(struct finished *finished)
 {
 	finished->known = g_array_new(FALSE, FALSE, sizeof(uint64_t));
 	finished->found = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+	finished->index = g_hash_table_new(g_int64_hash, g_int64_equal);
 }
 
 void finished_done(struct finished *finished)
 {
+	g_hash_table_unref(finished->index);
 	g_array_unref(finished->known);
 	g_array_unref(finished->found);
 }
 
 void finished_clear(struct finished *finished)
 {
+	g_hash_table_remove_all(finished->index);
 	g_array_set_size(finished->known, 0);
 	g_array_set_size(finished->found, 0);
 }
@@ -38,7 +33,7 @@ bool finished_has(const struct finished *finished, const char *path, uint64_t st
 {
 	const uint64_t key = key_of(path, stamp);
 
-	return g_array_binary_search(finished->known, &key, compare_keys, NULL);
+	return g_hash_table_contains(finished->index, &key);
 }
 
 void finished_add(struct finished *finished, const char *path, uint64_t stamp)
@@ -50,7 +45,11 @@ void finished_add(struct finished *finished, const char *path, uint64_t stamp)
 
 void finished_end_scan(struct finished *finished)
 {
-	*finished = (struct finished){ .known = finished->found, .found = finished->known };
-	g_array_sort(finished->known, compare_keys);
-	g_array_set_size(finished->found, 0);
+	GArray *found = finished->found;
+
+	g_hash_table_remove_all(finished->index);
+	for (unsigned i = 0; i < found->len; i++)
+		g_hash_table_add(finished->index, &g_array_index(found, uint64_t, i));
+	finished->found = g_array_set_size(finished->known, 0);
+	finished->known = found;
 }

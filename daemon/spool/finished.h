@@ -1,5 +1,5 @@
 /*
- * The files that a scan found to need nothing, at eight bytes each. With it, the next scan costs
+ * The files that a scan found to need nothing, as hashes. With it, the next scan costs
  * them one statx() and no look in the ledger.
  */
 #ifndef PERFVET_SPOOL_FINISHED_H
@@ -9,10 +9,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Each member is an array of uint64_t. */
 struct finished {
-	GArray *known; /* from the last whole scan, sorted */
-	GArray *found; /* by the scan under way */
+	GArray *known; /* uint64_t, from the last whole scan */
+	GHashTable *index; /* points into `known` */
+	GArray *found; /* uint64_t, by the scan under way */
 };
 
 void finished_init(struct finished *finished);

@@ -13,6 +13,8 @@
 /* Names to look at in one turn of the loop: a few milliseconds' work. */
 #define TURN_LIMIT 512
 #define MAX_DEPTH 32
+/* A sweep reads the whole ledger, so a large one gets it rarely: every 10 min at 100,000 files. */
+#define SWEEP_PAUSE_PER_FILE_USEC ((uint64_t)6 * G_TIME_SPAN_MILLISECOND)
 
 struct scanner {
 	struct context *context;
@@ -27,6 +29,7 @@ struct scanner {
 	bool scanning; /* all spools, and not just a new folder */
 	bool scan_wanted;
 	struct sweep *sweep; /* not NULL while it follows a scan */
+	uint64_t next_sweep_usec;
 	struct finished finished;
 	GHashTable *unreadable; /* folders that have had their line in the log */
 };
@@ -157,7 +160,11 @@ static void end_scan(struct scanner *scanner)
 {
 	scanner->scanning = false;
 	finished_end_scan(&scanner->finished);
-	scanner->sweep = sweep_new(scanner->context);
+	if (timer_now() >= scanner->next_sweep_usec) {
+		scanner->sweep = sweep_new(scanner->context);
+		scanner->next_sweep_usec =
+			timer_now() + scanner->finished.known->len * SWEEP_PAUSE_PER_FILE_USEC;
+	}
 	metrics_set(scanner->context->metrics, METRIC_LAST_SCAN, NULL, (double)time(NULL));
 	timer_set(scanner->rescan_timer, timer_now() + scanner->context->settings->rescan_usec);
 }
@@ -271,6 +278,7 @@ void scanner_reset(struct scanner *scanner)
 {
 	abandon_scan(scanner);
 	finished_clear(&scanner->finished);
+	scanner->next_sweep_usec = 0;
 	scanner_rescan(scanner);
 }
 

@@ -89,7 +89,7 @@ unverified/web/b.data unverified/web/b.data.perfvet.jsonl" ]
 
 @test "findings can be suppressed by label" {
 	cat >>perfvet.yaml <<-EOT
-		suppress:
+		suppressions:
 		  - check: deadbeef-address
 		    labels: {service: legacy}
 		    reason: its perf cannot be upgraded
