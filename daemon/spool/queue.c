@@ -43,7 +43,18 @@ static int compare_due(const void *a, const void *b, G_GNUC_UNUSED void *unused)
 {
 	const struct waiting *left = a, *right = b;
 
-	return (left->due_usec > right->due_usec) - (left->due_usec < right->due_usec);
+	if (left->due_usec != right->due_usec)
+		return left->due_usec > right->due_usec ? 1 : -1;
+	return (left->noticed_usec > right->noticed_usec) -
+	       (left->noticed_usec < right->noticed_usec);
+}
+
+/* What has just arrived goes ahead of a backlog that a scan or a recheck brought up. */
+static uint64_t due_after(enum hint hint, uint64_t now_usec)
+{
+	if (hint == HINT_SEEN)
+		return now_usec;
+	return hint == HINT_CREATED ? now_usec + CREATED_DELAY_USEC : 0;
 }
 
 static void enter_lane(struct queue *queue, struct waiting *waiting)
@@ -67,7 +78,7 @@ void queue_notice(struct queue *queue, const char *path, uint64_t version, uint6
 	if (!changed && hint == HINT_SEEN)
 		return;
 	if (!waiting) {
-		if (queue_length(queue) >= QUEUE_LIMIT) {
+		if (queue_length(queue) >= (hint == HINT_SEEN ? QUEUE_LIMIT : 2 * QUEUE_LIMIT)) {
 			queue->overflowed = true;
 			return;
 		}
@@ -85,8 +96,7 @@ void queue_notice(struct queue *queue, const char *path, uint64_t version, uint6
 		waiting->lane = size_bytes >= QUEUE_LARGE_BYTES ? LANE_LARGE : LANE_SMALL;
 	}
 	waiting->renamed = hint == HINT_RENAMED || (waiting->renamed && !changed);
-	waiting->due_usec =
-		MIN(waiting->due_usec, now_usec + (hint == HINT_CREATED ? CREATED_DELAY_USEC : 0));
+	waiting->due_usec = MIN(waiting->due_usec, due_after(hint, now_usec));
 	if (!taken)
 		enter_lane(queue, waiting);
 }

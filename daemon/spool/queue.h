@@ -4,7 +4,10 @@
 
 #include "engine/engine.h"
 
-/* Bounds the memory that a backlog takes. What does not fit is found again by a later scan. */
+/*
+ * Bounds the memory that a backlog takes; new arrivals have as much room again. What does not fit
+ * is found by a later scan.
+ */
 #define QUEUE_LIMIT 16384
 
 /* Large files queue apart, so that they cannot keep small ones waiting. */

@@ -116,7 +116,6 @@ assert_firing() {
 	journald_setup
 	mkdir state
 	in_namespace mount -t tmpfs -o size=4m tmpfs state
-	LAUNCHER=("${NAMESPACE[@]}")
 	start_and_note_metrics --sink journal
 	journald_stop
 	deliver clean.data a.data

@@ -155,6 +155,17 @@ half_of() {
 	[ "$(log_lines ignored)" = 0 ]
 }
 
+@test "a directory with more parts than the soft limit on descriptors gets a verdict" {
+	mkdir wide.data
+	cp "$MADE/clean.data" wide.data/data
+	touch wide.data/data.{0..99}
+	LAUNCHER=(prlimit --nofile=64:)
+	daemon_start --settle 100ms
+	mv wide.data spool
+	wait_until has_summaries 1
+	[ "$(log_lines 'Too many open files')" = 0 ]
+}
+
 @test "a folder that is moved in is read, and is still watched after a rename" {
 	daemon_start
 	mkdir -p host/day
@@ -270,7 +281,6 @@ half_of() {
 	mkdir lower upper work
 	in_namespace mount -t overlay overlay -o lowerdir=lower,upperdir=upper,workdir=work spool ||
 		skip "no overlay can be mounted here"
-	LAUNCHER=("${NAMESPACE[@]}")
 	cp "$MADE/clean.data" upper/first.data
 	daemon_start --rescan 200ms
 	expect_verdicts first.data clean

@@ -21,6 +21,7 @@ daemon_setup() {
 	: >perfvet.yaml
 	: >out
 	: >log
+	NAMESPACE=()
 	LAUNCHER=()
 	MARKS=0
 }
@@ -35,10 +36,10 @@ daemon_teardown() {
 	return "$status"
 }
 
-# Later options override these.
+# Later options override these. It runs in the private namespace, if the test has made one.
 daemon_launch() {
-	"${LAUNCHER[@]}" "$PERFVET" watch --config perfvet.yaml --state-dir state --sink json \
-		--settle 1h --rescan 1h --jobs 2 "$@" >>out 2>>log 3>&- &
+	"${NAMESPACE[@]}" "${LAUNCHER[@]}" "$PERFVET" watch --config perfvet.yaml --state-dir state \
+		--sink json --settle 1h --rescan 1h --jobs 2 "$@" >>out 2>>log 3>&- &
 	DAEMON_PID=$!
 }
 

@@ -11,7 +11,6 @@ setup_file() {
 setup() {
 	daemon_setup
 	journald_setup
-	LAUNCHER=("${NAMESPACE[@]}")
 }
 
 teardown() {
@@ -58,6 +57,7 @@ deliver_many() {
 	run -1 --separate-stderr "$PERFVET" check --config perfvet.yaml --format json "$PWD/spool/a.data"
 	journal -o json --all -t perfvet >entries
 
+	# shellcheck disable=SC2016 # they are jq's variables
 	run -0 jq -n --slurpfile entries entries --slurpfile objects <(echo "$output") '
 		[$objects, $entries] | transpose[] | . as [$object, $entry]
 		| $object | del(.time) | to_entries[] | . as {$key, $value}

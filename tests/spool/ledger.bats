@@ -18,7 +18,7 @@ teardown() {
 }
 
 watch_once() {
-	timeout 60 "${LAUNCHER[@]}" "$PERFVET" watch --config perfvet.yaml --spool spool \
+	timeout 60 "${NAMESPACE[@]}" "$PERFVET" watch --config perfvet.yaml --spool spool \
 		--state-dir state --sink json
 }
 
@@ -188,7 +188,6 @@ recheck() {
 	namespace_setup
 	mkdir state
 	in_namespace mount -t tmpfs -o ro tmpfs state
-	LAUNCHER=("${NAMESPACE[@]}")
 	run -2 watch_once
 	[[ $output == *"$PWD/state: Read-only file system"* ]]
 }
@@ -197,7 +196,6 @@ recheck() {
 	namespace_setup
 	mkdir state
 	in_namespace mount -t tmpfs -o size=4m tmpfs state
-	LAUNCHER=("${NAMESPACE[@]}")
 	daemon_start --metrics-file metrics.prom
 	fill_up state
 	for i in {1..10}; do

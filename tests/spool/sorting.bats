@@ -165,7 +165,6 @@ unverified/web/a.data.tar.bz2" ]
 	in_namespace cp "$MADE/clean.data" spool/a.data
 	in_namespace cp a.data.tar.bz2 spool/
 	fill_up spool
-	LAUNCHER=("${NAMESPACE[@]}")
 	daemon_start --rescan 50ms
 	expect_verdicts a.data clean
 	grep -q 'cannot sort it.*No space left on device' log

@@ -5,7 +5,6 @@ load stress.bash
 
 setup() {
 	daemon_setup
-	POLL_SECONDS=0.5
 }
 
 teardown() {
@@ -29,7 +28,7 @@ assert_none() {
 	"$PERFVET" check --config perfvet.yaml --symfs root --fail-on error sound >/dev/null
 	"$STRESS_TOOLS/damage" "${SEED:-1}" $COPIES spool sound/*
 	daemon_start --symfs root --settle 0 --time-limit 20s
-	wait_until has_summaries $COPIES
+	POLL_SECONDS=0.5 wait_until has_summaries $COPIES
 	daemon_stop
 
 	jq -c 'select(.type == "summary") | .error //= ""' out >summaries

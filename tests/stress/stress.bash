@@ -11,7 +11,6 @@ stress_setup() {
 	POLL_SECONDS=0.2
 	daemon_setup
 	journald_setup
-	LAUNCHER=("${NAMESPACE[@]}")
 }
 
 stress_teardown() {

@@ -94,7 +94,7 @@ drop_in() {
 }
 
 status_of() {
-	guest awk -v key="$2:" '$1 == key { print $2 }' "/proc/$1/status"
+	guest sed -n "s/^$2:\s*//p" "/proc/$1/status"
 }
 
 need_guest_perf() {
@@ -127,14 +127,14 @@ need_guest_perf() {
 
 @test "the timer records into the spool" {
 	need_guest_perf
-	guest sh -c 'timeout 20 sha256sum /dev/zero >/dev/null & echo $! >/tmp/busy' 2>/dev/null 3>&-
+	guest systemd-run --unit busy --service-type exec sha256sum /dev/zero
 	drop_in perfvet-record.service '[Service]' Environment=DURATION=1s \
-		"Environment=\"OPTIONS=-e cpu-clock -g --pid $(guest pgrep --parent "$(guest cat /tmp/busy)")\""
+		"Environment=\"OPTIONS=-e cpu-clock -g --pid $(guest systemctl show --value --property MainPID busy)\""
 	drop_in perfvet-record.timer '[Timer]' OnActiveSec=1 RandomizedDelaySec=0 AccuracySec=1
 	guest systemctl enable --now perfvet-record.timer
 	expect_entry PERFVET_VERDICT=clean --grep "$SPOOL/trial-[0-9]{8}T[0-9]{6}Z.data"
 	guest systemctl disable --now perfvet-record.timer
-	guest sh -c 'kill "$(cat /tmp/busy)" || true'
+	guest systemctl stop busy
 }
 
 @test "systemctl reload refuses a wrong file and takes a right one; recheck then finds the binary" {
