@@ -31,3 +31,16 @@ bool instruction_decode(enum isa isa, const uint8_t *bytes, size_t size, struct 
 	}
 	return ret->size <= size;
 }
+
+const char *instruction_name(const struct instruction *instruction)
+{
+	if (!instruction_is_branch(instruction))
+		return instruction->no_op ? "a NOP" : "no branch";
+	if (instruction->returns)
+		return "a return";
+	if (instruction->kind == INSTRUCTION_INDIRECT)
+		return instruction->call ? "an indirect call" : "an indirect jump";
+	if (instruction->conditional)
+		return "a conditional branch";
+	return instruction->call ? "a call" : "a jump";
+}

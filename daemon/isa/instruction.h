@@ -43,6 +43,9 @@ struct instruction {
  * only. */
 bool instruction_decode(enum isa isa, const uint8_t *bytes, size_t size, struct instruction *ret);
 
+/* For messages, with its article: "a call". */
+const char *instruction_name(const struct instruction *instruction);
+
 struct instruction a64_decode(uint32_t opcode);
 
 /* An opcode of the first Armv8 that branches as `opcode` does, for decoders that predate it. */

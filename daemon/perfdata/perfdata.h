@@ -72,4 +72,9 @@ int perfdata_load(struct perfdata *perfdata, struct section section, uint8_t **r
 
 int perfdata_read_failed(struct perfdata *perfdata, int error);
 
+static inline const char *perfdata_cpu_model(const struct perfdata *perfdata)
+{
+	return perfdata->cpu_description ? perfdata->cpu_description : perfdata->cpu_id;
+}
+
 #endif

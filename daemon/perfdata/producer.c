@@ -116,6 +116,7 @@ static void classify(const struct events *events, const struct origin *origin, s
 	const bool has_stacks = view->sample_type & PERF_SAMPLE_BRANCH_STACK;
 	const uint64_t stream_fields = PERF_SAMPLE_IP | PERF_SAMPLE_ADDR;
 
+	view->unknown_fields = view->sample_type & ~KNOWN_SAMPLE_BITS;
 	view->branch_stream = view->type == PERF_TYPE_HARDWARE &&
 			      view->config == PERF_COUNT_HW_BRANCH_INSTRUCTIONS &&
 			      !event->frequency && event->period == 1 && !has_stacks &&
@@ -139,6 +140,8 @@ static void classify(const struct events *events, const struct origin *origin, s
 	/* With no level of its own, the filter takes those of the event. */
 	view->user_branches_only =
 		levels ? !(levels & PERF_SAMPLE_BRANCH_KERNEL) : view->exclude_kernel;
+	view->kernel_branches_only =
+		levels ? !(levels & PERF_SAMPLE_BRANCH_USER) : view->exclude_user;
 }
 
 unsigned producers_classify(struct perfdata *perfdata, const struct tracer *tracer)

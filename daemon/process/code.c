@@ -38,10 +38,44 @@ bool code_window_find(const struct processes *processes, const struct pv_mapping
 			.pokes = image_is_kernel_code(image) && processes->pokes->len
 					 ? processes->pokes
 					 : NULL,
+			.range = range,
 		};
 		return true;
 	}
 	return false;
+}
+
+struct code_window code_window_whole(const struct code_window *window)
+{
+	struct code_window whole = *window;
+
+	whole.start = window->range->link_address + window->bias;
+	whole.size = window->range->size;
+	whole.bytes = window->image->file->bytes + window->range->file_offset;
+	return whole;
+}
+
+void area_find(const struct processes *processes, const struct viewpoint *viewpoint,
+	       uint64_t address, bool kernel_mode, struct area *ret)
+{
+	const struct place place = processes_place(processes, viewpoint, address, kernel_mode);
+	uint64_t before = address - place.start;
+	uint64_t after = MAX(place.size - before, 1);
+
+	ret->mapping = place.mapping;
+	ret->kernel = place.kernel;
+	ret->has_code =
+		place.mapping && code_window_find(processes, place.mapping, address, &ret->window);
+	if (ret->has_code) {
+		before = MIN(before, address - ret->window.start);
+		after = MIN(after, ret->window.size - (address - ret->window.start));
+	} else if (place.mapping && image_of(place.mapping)->has_code) {
+		/* In a gap between runs of code, which is too rare to be worth measuring. */
+		before = 0;
+		after = 1;
+	}
+	ret->start = address - before;
+	ret->size = before + after;
 }
 
 size_t code_read(const struct code_window *window, uint64_t address, struct period period,

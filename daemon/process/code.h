@@ -14,6 +14,7 @@ struct code_window {
 	const struct pv_mapping *mapping;
 	struct image *image;
 	const GArray *pokes; /* NULL if none can apply */
+	const struct code_range *range; /* all of the run, of which the mapping may hold a part */
 };
 
 /* Looks for the image if need be. False if there is no code for the address. */
@@ -23,6 +24,27 @@ bool code_window_find(const struct processes *processes, const struct pv_mapping
 static inline bool code_window_holds(const struct code_window *window, uint64_t address)
 {
 	return address - window->start < window->size;
+}
+
+/* The window as it would be if the whole run were mapped. */
+struct code_window code_window_whole(const struct code_window *window);
+
+/* Run-time addresses of which the same can be said: what is mapped there, and what its code is. */
+struct area {
+	uint64_t start;
+	uint64_t size;
+	const struct pv_mapping *mapping; /* NULL if nothing executable is mapped */
+	bool kernel;
+	bool has_code;
+	struct code_window window;
+};
+
+void area_find(const struct processes *processes, const struct viewpoint *viewpoint,
+	       uint64_t address, bool kernel_mode, struct area *ret);
+
+static inline bool area_holds(const struct area *area, uint64_t address)
+{
+	return address - area->start < area->size;
 }
 
 /* Copies up to `size` bytes as they were during `period`, stopping short of unknown ones. */

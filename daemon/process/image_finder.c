@@ -252,7 +252,7 @@ static void adopt(struct image *image, struct elf_file *file, const char *path)
 	image->file = file;
 	image->view.state = PV_IMAGE_FOUND;
 	image->view.found_path = path;
-	image->identity_confirmed = build_id_equal(&image->build_id, &file->build_id);
+	image->view.identity_confirmed = build_id_equal(&image->build_id, &file->build_id);
 	image->has_code = file->code->len > 0;
 	if (!image->has_code) {
 		image->view.missing_reason =

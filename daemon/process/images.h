@@ -16,13 +16,13 @@ struct image {
 
 	/* Set by image_find(). */
 	struct elf_file *file; /* NULL unless PV_IMAGE_FOUND */
-	bool identity_confirmed;
 	bool has_code;
 	uint64_t slide; /* of the kernel, from where it was linked to where it ran */
 
-	uint64_t branch_addresses;
+	uint64_t sampled_ips; /* of view.addresses */
+	/* Of view.addresses, the branch ends and traced branches that were held against the code. */
+	uint64_t compared_branch_ends;
 	uint64_t followed_trace_branches;
-	uint64_t lost_trace_branches;
 };
 
 /* What a mapping record says of its file. */

@@ -108,4 +108,20 @@ struct pv_sample {
 	uint64_t user_stack_used;
 };
 
+/* Without the address's mapping, which pv_tally_sample() adds. */
+static inline struct pv_location pv_sample_location(const struct pv_sample *sample,
+						    uint64_t address)
+{
+	return (struct pv_location){
+		.known = PV_AT_OFFSET | PV_AT_ADDRESS |
+			 (sample->cpu != PV_UNKNOWN_ID ? PV_AT_CPU : 0U) |
+			 (sample->pid != PV_UNKNOWN_ID ? PV_AT_PID : 0U),
+		.cpu = sample->cpu,
+		.pid = sample->pid,
+		.part = sample->part,
+		.offset = sample->offset,
+		.address = address,
+	};
+}
+
 #endif

@@ -1,0 +1,114 @@
+#include "engine/engine.h"
+
+#include "coresight/coresight.h"
+#include "engine/records.h"
+#include "engine/run.h"
+#include "engine/samples.h"
+#include "engine/survey.h"
+#include "engine/totals.h"
+
+static bool may_still_grow(const struct engine_job *job, const struct perfdata *perfdata)
+{
+	const struct pv_tally *damage = perfdata->problems.damage;
+
+	if (job->arrival == ARRIVAL_SETTLED)
+		return false;
+	if (damage[PV_DAMAGE_CUT].count || damage[PV_DAMAGE_UNFINISHED].count)
+		return true;
+	return job->arrival == ARRIVAL_FRESH &&
+	       (job->files.directory || (perfdata->pipe_mode && !perfdata->packed));
+}
+
+static void show_trace_event(void *context, const struct pv_trace_event *event)
+{
+	RUNS_CALL((struct examination *)context, trace, event);
+}
+
+static void show_contradiction(void *context, const struct pv_contradiction *found)
+{
+	RUNS_CALL((struct examination *)context, contradiction, found);
+}
+
+static void show_trace_progress(void *context, double fraction)
+{
+	examination_progress(context, STAGE_TRACE, fraction);
+}
+
+static int examine_trace(struct examination *examination)
+{
+	const struct trace_observer observer = { show_trace_event, show_contradiction,
+						 show_trace_progress, examination,
+						 examination->job->trace_probe };
+	struct trace_totals totals = { 0 };
+	const int error = coresight_follow(&examination->units, &examination->fragments, &observer,
+					   &totals);
+
+	examination->recording.instructions = totals.instructions;
+	examination->recording.trace_branches = totals.branches;
+	examination->unplaced_addresses += totals.unplaced_branches;
+	return error;
+}
+
+static void show_damage(struct examination *examination)
+{
+	for (enum pv_damage_kind kind = PV_DAMAGE_CUT; kind < DAMAGE_KINDS; kind++) {
+		const struct pv_damage damage = { kind,
+						  &examination->perfdata->problems.damage[kind] };
+
+		if (damage.tally->count)
+			RUNS_CALL(examination, damage, &damage);
+	}
+}
+
+static int run_checks(struct examination *examination)
+{
+	int error;
+
+	runs_start(examination);
+	records_show_surveyed(examination);
+	error = samples_examine(examination);
+	if (error == 0)
+		error = examine_trace(examination);
+	if (error == 0) {
+		show_damage(examination);
+		totals_settle(examination);
+		runs_finish(examination);
+	}
+	g_ptr_array_unref(examination->runs);
+	return error;
+}
+
+static int examine(const struct engine_job *job, struct perfdata *perfdata, struct result *result)
+{
+	struct examination examination = { .job = job, .result = result, .perfdata = perfdata };
+	int error;
+
+	survey_init(&examination);
+	error = survey_take(&examination);
+	if (error == 0 && !may_still_grow(job, perfdata))
+		error = run_checks(&examination);
+	survey_done(&examination);
+	return error;
+}
+
+struct result *engine_run(const struct engine_job *job)
+{
+	AUTO(perfdata) perfdata = perfdata_new(&job->files);
+	struct result *result = result_new();
+	int error = perfdata_open(perfdata);
+
+	if (error == 0 && !may_still_grow(job, perfdata))
+		error = examine(job, perfdata, result);
+
+	totals_describe_origin(perfdata, result);
+	/* An image or archive that was past a limit leaves a reason without stopping the work. */
+	if (error < 0 || perfdata->problems.error) {
+		g_ptr_array_set_size(result->findings, 0);
+		g_ptr_array_set_size(result->outcomes, 0);
+		result_fail(result, error == -ENOEXEC ? RESULT_NOT_A_RECORDING : RESULT_FAILED, "%s",
+			    perfdata->problems.error ? perfdata->problems.error : g_strerror(-error));
+	} else if (may_still_grow(job, perfdata)) {
+		result->state = RESULT_UNSETTLED;
+	}
+	return result;
+}

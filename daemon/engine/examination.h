@@ -1,0 +1,49 @@
+/* All that is known about the recording that is being checked. */
+#ifndef PERFVET_ENGINE_EXAMINATION_H
+#define PERFVET_ENGINE_EXAMINATION_H
+
+#include "coresight/fragments.h"
+#include "coresight/units.h"
+#include "engine/engine.h"
+#include "process/code.h"
+
+struct examination {
+	const struct engine_job *job;
+	struct result *result;
+	struct pv_recording recording;
+
+	struct perfdata *perfdata;
+	struct images images;
+	struct processes processes;
+	struct units units;
+	struct fragments fragments;
+
+	GPtrArray *runs; /* struct pv_run */
+	/* Of the sample that checks are being shown; its `user` is NULL for a guest's. */
+	struct viewpoint viewpoint;
+	uint64_t unplaced_addresses;
+};
+
+/* The stages of the work, each of which reports its own progress from 0 to 1. */
+enum stage {
+	STAGE_SURVEY,
+	STAGE_SAMPLES,
+	STAGE_TRACE,
+};
+
+static inline void examination_progress(const struct examination *examination, enum stage stage,
+					double fraction)
+{
+	const double trace_from = examination->fragments.list->len ? 0.2 : 1;
+	const double bounds[] = { 0, 0.1, trace_from, 1 };
+
+	if (examination->job->progress)
+		examination->job->progress(examination->job->progress_context,
+					   bounds[stage] + (bounds[stage + 1] - bounds[stage]) *
+								   MIN(fraction, 0.999));
+}
+
+/* Progress is reported once in so many records. */
+#define PROGRESS_RECORDS 4096
+
+#endif

@@ -1,0 +1,99 @@
+#include "engine/records.h"
+
+#include "engine/run.h"
+
+static void show_mapping(struct examination *examination, const struct change *change)
+{
+	const struct pv_mapping *mapping = &change->mapping;
+	const struct pv_record view = {
+		.kind = PV_RECORD_MAPPING,
+		.misc = change->misc,
+		.where = { .known = PV_AT_OFFSET | (mapping->pid != PV_UNKNOWN_ID ? PV_AT_PID : 0U),
+			   .pid = mapping->pid,
+			   .part = change->part,
+			   .offset = mapping->offset,
+			   .mapping = mapping->image ? mapping : NULL },
+		.time = examination->processes.timed ? mapping->time : 0,
+		.mapping = mapping->image ? mapping : NULL,
+	};
+
+	RUNS_CALL(examination, record, &view);
+}
+
+static void show_run(struct examination *examination, const struct tracer_run *run)
+{
+	const struct pv_record view = {
+		.kind = PV_RECORD_AUX,
+		.where = { .known = PV_AT_OFFSET | (run->cpu != PV_UNKNOWN_ID ? PV_AT_CPU : 0U),
+			   .cpu = run->cpu,
+			   .part = run->part,
+			   .offset = run->record_offset },
+		.time = run->time,
+		.aux_size = run->size,
+		.aux_flags = run->flags,
+		/* perf inject keeps some AUX records of the trace that it has replaced. */
+		.aux_missing = run->missing && examination->recording.trace_format != PV_TRACE_NONE,
+	};
+
+	RUNS_CALL(examination, record, &view);
+}
+
+void records_show_surveyed(struct examination *examination)
+{
+	const GArray *changes = examination->processes.changes;
+	const GArray *runs = examination->fragments.runs;
+
+	for (size_t i = 0; i < changes->len; i++) {
+		const struct change *change = &g_array_index(changes, struct change, i);
+
+		if (change->kind != CHANGE_FORK && change->kind != CHANGE_EXEC)
+			show_mapping(examination, change);
+	}
+	for (size_t i = 0; i < runs->len; i++)
+		show_run(examination, &g_array_index(runs, struct tracer_run, i));
+}
+
+static enum pv_record_kind kind_of(uint32_t type)
+{
+	switch (type) {
+	case PERF_RECORD_LOST:
+		return PV_RECORD_LOST;
+	case PERF_RECORD_LOST_SAMPLES:
+		return PV_RECORD_LOST_SAMPLES;
+	case PERF_RECORD_THROTTLE:
+		return PV_RECORD_THROTTLE;
+	case PERF_RECORD_UNTHROTTLE:
+		return PV_RECORD_UNTHROTTLE;
+	default:
+		return type == RECORD_AUXTRACE_ERROR ? PV_RECORD_AUX_ERROR : 0;
+	}
+}
+
+void records_show(struct examination *examination, const struct record *record)
+{
+	struct pv_record view = { .kind = kind_of(record->type), .misc = record->misc };
+	struct trailer trailer = { .pid = PV_UNKNOWN_ID, .cpu = PV_UNKNOWN_ID };
+	struct cursor body = record->body;
+
+	if (!view.kind)
+		return;
+
+	if (view.kind != PV_RECORD_AUX_ERROR)
+		trailer = record_trailer(examination->perfdata, record);
+	view.where = record_location(record, &trailer);
+	view.time = trailer.time;
+	if (view.kind == PV_RECORD_LOST)
+		cursor_skip(&body, 8);
+	if (view.kind == PV_RECORD_LOST || view.kind == PV_RECORD_LOST_SAMPLES)
+		view.lost = cursor_u64(&body);
+	if (view.kind == PV_RECORD_THROTTLE || view.kind == PV_RECORD_UNTHROTTLE) {
+		view.time = cursor_u64(&body);
+		cursor_skip(&body, 8);
+		view.stream_id = cursor_u64(&body);
+	}
+
+	if (body.overrun)
+		record_too_short(examination->perfdata, record);
+	else
+		RUNS_CALL(examination, record, &view);
+}

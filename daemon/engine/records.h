@@ -1,0 +1,13 @@
+/* Shows checks the records other than samples. */
+#ifndef PERFVET_ENGINE_RECORDS_H
+#define PERFVET_ENGINE_RECORDS_H
+
+#include "engine/examination.h"
+
+/* Mappings and AUX records, which the survey has collected. */
+void records_show_surveyed(struct examination *examination);
+
+/* Ignores those, and types that checks have no view of. */
+void records_show(struct examination *examination, const struct record *record);
+
+#endif

@@ -1,0 +1,234 @@
+#include "engine/samples.h"
+
+#include "branches/stack.h"
+#include "engine/records.h"
+#include "engine/run.h"
+#include "perfdata/stream.h"
+#include "process/image_finder.h"
+
+#define NEGATIVE_TIME (UINT64_C(1) << 63)
+/* Fewer samples outside a file's code than this are put down to skid or a late mapping record. */
+#define STRAY_SAMPLES 10
+#define STRAY_PERCENT 10
+
+struct listener {
+	struct pv_run *run;
+	uint32_t traits; /* 0: all samples */
+};
+
+struct pass {
+	struct examination *examination;
+	struct sample sample;
+	struct stack_walker walker;
+	GArray *listeners;
+	GHashTable *strays; /* a tally of the samples outside its code, by image */
+};
+
+static void look_from(struct examination *examination, uint32_t pid, uint64_t time)
+{
+	struct viewpoint *viewpoint = &examination->viewpoint;
+
+	if (viewpoint->user && viewpoint->pid == pid && time >= viewpoint->from_time &&
+	    time < viewpoint->until_time)
+		viewpoint->time = time;
+	else
+		*viewpoint = processes_viewpoint(&examination->processes, pid, time);
+}
+
+static struct place place_ip(struct examination *examination, const struct pv_sample *view,
+			     uint64_t record_number)
+{
+	const bool kernel_mode = view->mode == PV_MODE_KERNEL;
+	/* perf stamps what it decodes with the time of some nearby record. */
+	const bool time_usable = view->time && view->time < NEGATIVE_TIME;
+	const uint64_t time = examination->processes.timed ? view->time : record_number;
+	const bool final = view->event->decoded || (examination->processes.timed && !time_usable);
+	struct place place;
+
+	look_from(examination, view->pid, final ? TIME_FINAL : time);
+	place = processes_place(&examination->processes, &examination->viewpoint, view->ip,
+				kernel_mode);
+	if (place.mapping || examination->processes.timed || final)
+		return place;
+
+	/* Without times, a mapping made on another CPU may come later in the file. */
+	look_from(examination, view->pid, TIME_FINAL);
+	return processes_place(&examination->processes, &examination->viewpoint, view->ip,
+			       kernel_mode);
+}
+
+static void note_stray(struct pass *pass, struct image *image)
+{
+	const struct pv_sample *view = &pass->sample.view;
+	struct pv_tally *tally = g_hash_table_lookup(pass->strays, image);
+	struct pv_location where = pv_sample_location(view, view->ip);
+
+	if (!tally) {
+		tally = g_new0(struct pv_tally, 1);
+		g_hash_table_insert(pass->strays, image, tally);
+	}
+	where.mapping = view->mapping;
+	where.detail = "the file has no code here";
+	pv_tally_add(tally, 1, &where);
+}
+
+static void count_in_image(struct pass *pass)
+{
+	struct examination *examination = pass->examination;
+	struct pv_sample *view = &pass->sample.view;
+	struct image *image = image_use(&examination->images, view->mapping);
+	struct code_window window;
+
+	image->view.samples++;
+	/* The walk through the branches counts a stream's. */
+	image->view.addresses += !view->event->branch_stream;
+	image->sampled_ips += !view->event->branch_stream;
+	view->traits |= image->view.kind == PV_IMAGE_ANONYMOUS ? PV_HAS_ANONYMOUS_IP : 0U;
+	if (image->has_code && !image->view.identity_confirmed &&
+	    image->view.kind == PV_IMAGE_FILE &&
+	    !code_window_find(&examination->processes, view->mapping, view->ip, &window))
+		note_stray(pass, image);
+}
+
+static void place_sample(struct pass *pass, uint64_t record_number)
+{
+	struct examination *examination = pass->examination;
+	struct pv_sample *view = &pass->sample.view;
+	struct place place;
+
+	view->mapping = NULL;
+	view->traits |= view->ip == PV_PLACEHOLDER_ADDRESS ? PV_HAS_PLACEHOLDER : 0U;
+	if (view->mode >= PV_MODE_HYPERVISOR) {
+		examination->viewpoint.user = NULL;
+		return;
+	}
+
+	place = place_ip(examination, view, record_number);
+	if (view->ip == 0 || view->ip == PV_PLACEHOLDER_ADDRESS)
+		return;
+
+	view->mapping = place.mapping;
+	if (place.kernel || view->mode == PV_MODE_KERNEL) {
+		view->traits |= PV_HAS_KERNEL_ADDRESS;
+		pass->sample.event->view.totals.kernel_samples++;
+	}
+	if (view->mapping) {
+		count_in_image(pass);
+	} else {
+		view->traits |= PV_HAS_UNMAPPED_ADDRESS;
+		examination->unplaced_addresses += !view->event->branch_stream;
+	}
+}
+
+static void note_time(struct pv_recording *recording, struct sample *sample)
+{
+	struct pv_sample *view = &sample->view;
+
+	sample->event->view.totals.timed_samples++;
+	if (view->time == 0) {
+		view->traits |= PV_HAS_ZERO_TIME;
+	} else if (view->time >= NEGATIVE_TIME) {
+		view->traits |= PV_HAS_NEGATIVE_TIME;
+	} else {
+		if (!recording->first_sample_time || view->time < recording->first_sample_time)
+			recording->first_sample_time = view->time;
+		recording->last_sample_time = MAX(recording->last_sample_time, view->time);
+	}
+}
+
+static void examine_sample(struct pass *pass, uint64_t record_number)
+{
+	struct examination *examination = pass->examination;
+	struct sample *sample = &pass->sample;
+	struct pv_sample *view = &sample->view;
+	struct pv_totals *totals = &sample->event->view.totals;
+
+	totals->samples++;
+	totals->callchains += view->frame_count > 0;
+	view->traits = (view->frame_count ? PV_HAS_CALLCHAIN : 0U) |
+		       (view->user_stack_size ? PV_HAS_USER_STACK : 0U);
+	if (view->event->sample_type & PERF_SAMPLE_TIME)
+		note_time(&examination->recording, sample);
+	place_sample(pass, record_number);
+	if (view->branch_count || view->event->branch_stream)
+		stack_walk(&pass->walker, sample,
+			   examination->viewpoint.user ? &examination->viewpoint : NULL);
+
+	for (size_t i = 0; i < pass->listeners->len; i++) {
+		const struct listener *listener =
+			&g_array_index(pass->listeners, struct listener, i);
+
+		if (!listener->traits || (listener->traits & view->traits))
+			listener->run->check->sample(listener->run, listener->run->state, view);
+	}
+}
+
+static int read_records(struct pass *pass)
+{
+	struct examination *examination = pass->examination;
+	AUTO(stream) stream = stream_new(examination->perfdata, STREAM_LATER_PASS);
+	struct record record;
+	int status;
+
+	while ((status = stream_next(stream, &record)) > 0) {
+		if (record.type != PERF_RECORD_SAMPLE)
+			records_show(examination, &record);
+		else if (sample_parse(examination->perfdata, &record, &pass->sample))
+			examine_sample(pass, record.number);
+		if (record.number % PROGRESS_RECORDS == 0)
+			examination_progress(examination, STAGE_SAMPLES, stream_progress(stream));
+	}
+	examination->viewpoint.user = NULL;
+	return status;
+}
+
+static void show_contradictions(struct pass *pass, const struct image *image)
+{
+	const struct pv_tally *strays = g_hash_table_lookup(pass->strays, image);
+	struct pv_contradiction found;
+	struct pv_tally tally;
+
+	if (sites_conclude(&pass->walker.comparison.sites, image, &tally, &found))
+		RUNS_CALL(pass->examination, contradiction, &found);
+
+	if (strays && strays->count >= STRAY_SAMPLES &&
+	    pv_percent(strays->count, image->view.samples) >= STRAY_PERCENT) {
+		found = (struct pv_contradiction){ .kind = PV_EVIDENCE_LAYOUT,
+						   .image = &image->view,
+						   .tally = strays,
+						   .compared = image->view.samples,
+						   .widespread = true };
+		RUNS_CALL(pass->examination, contradiction, &found);
+	}
+}
+
+static GArray *list_listeners(const GPtrArray *runs)
+{
+	GArray *listeners = g_array_new(false, false, sizeof(struct listener));
+
+	for (size_t i = 0; i < runs->len; i++) {
+		struct pv_run *run = g_ptr_array_index(runs, i);
+		const struct listener listener = { run, run->check->sample_traits };
+
+		if (run->active && run->check->sample)
+			g_array_append_val(listeners, listener);
+	}
+	return listeners;
+}
+
+int samples_examine(struct examination *examination)
+{
+	g_autoptr(GArray) listeners = list_listeners(examination->runs);
+	g_autoptr(GHashTable) strays = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	struct pass pass = { .examination = examination, .listeners = listeners, .strays = strays };
+	int error;
+
+	stack_walker_init(&pass.walker, &examination->processes, examination->recording.size_bytes);
+	error = read_records(&pass);
+	for (size_t i = 0; error == 0 && i < examination->images.list->len; i++)
+		show_contradictions(&pass, g_ptr_array_index(examination->images.list, i));
+	examination->unplaced_addresses += pass.walker.unplaced_addresses;
+	stack_walker_done(&pass.walker);
+	sample_done(&pass.sample);
+	return error;
+}

@@ -1,0 +1,97 @@
+#include "engine/totals.h"
+
+static void add_totals(struct pv_totals *sum, const struct pv_totals *part)
+{
+	sum->samples += part->samples;
+	sum->timed_samples += part->timed_samples;
+	sum->kernel_samples += part->kernel_samples;
+	sum->callchains += part->callchains;
+	sum->stacks += part->stacks;
+	sum->branch_entries += part->branch_entries;
+	sum->flagged_entries += part->flagged_entries;
+	sum->joins += part->joins;
+}
+
+/* A bare ip says nothing about the code under it, so it counts if something else vouches for the file. */
+static uint64_t verified_in(const struct image *image)
+{
+	const uint64_t compared = image->compared_branch_ends + image->followed_trace_branches;
+
+	if (image->view.state == PV_IMAGE_OTHER_BUILD)
+		return image->view.addresses;
+	if (compared || image->view.identity_confirmed || image->view.from_kcore)
+		return compared + image->sampled_ips;
+	return 0;
+}
+
+static int compare_by_addresses(const void *left, const void *right)
+{
+	const struct pv_image *a = *(const struct pv_image *const *)left;
+	const struct pv_image *b = *(const struct pv_image *const *)right;
+
+	return (a->addresses < b->addresses) - (a->addresses > b->addresses);
+}
+
+static void list_busiest(GPtrArray *used, uint64_t all_addresses, struct result *result)
+{
+	g_ptr_array_sort(used, compare_by_addresses);
+	for (size_t i = 0; i < MIN(used->len, RESULT_MAX_IMAGES); i++) {
+		const struct pv_image *image = g_ptr_array_index(used, i);
+
+		*result_add_image(result) = (struct image_share){
+			.path = g_strdup(image->path),
+			.build_id = g_strdup(image->build_id),
+			.percent = pv_percent(image->addresses, all_addresses),
+			.found = image->state == PV_IMAGE_FOUND,
+		};
+	}
+}
+
+static void settle_images(struct examination *examination)
+{
+	struct pv_recording *recording = &examination->recording;
+	g_autoptr(GPtrArray) used = g_ptr_array_new();
+
+	recording->all_addresses = examination->unplaced_addresses;
+	recording->addresses = recording->has_targets ? 0 : examination->unplaced_addresses;
+	for (size_t i = 0; i < examination->images.list->len; i++) {
+		struct image *image = g_ptr_array_index(examination->images.list, i);
+
+		image->view.verified_addresses = verified_in(image);
+		recording->all_addresses += image->view.addresses;
+		if (image->view.addresses)
+			g_ptr_array_add(used, &image->view);
+		if (image->view.target) {
+			recording->addresses += image->view.addresses;
+			recording->verified_addresses += image->view.verified_addresses;
+		}
+	}
+	list_busiest(used, recording->all_addresses, examination->result);
+}
+
+void totals_settle(struct examination *examination)
+{
+	struct pv_recording *recording = &examination->recording;
+	struct result *result = examination->result;
+
+	for (size_t i = 0; i < recording->event_count; i++)
+		add_totals(&recording->totals, &recording->events[i]->totals);
+	settle_images(examination);
+
+	result->samples = recording->totals.samples +
+			  examination->perfdata->problems.damage[PV_DAMAGE_SAMPLE].count;
+	result->branch_entries = recording->totals.branch_entries;
+	result->trace_bytes = recording->trace_bytes;
+	result->instructions = recording->instructions;
+	result->verified_percent = pv_percent(recording->verified_addresses, recording->addresses);
+}
+
+void totals_describe_origin(const struct perfdata *perfdata, struct result *result)
+{
+	result->recorded_at_usec = perfdata->recorded_at_usec;
+	result->host = g_strdup(perfdata->host);
+	result->kernel = g_strdup(perfdata->kernel);
+	result->arch = g_strdup(perfdata->arch);
+	result->cpu_model = g_strdup(perfdata_cpu_model(perfdata));
+	result->recorder = g_strdup(perfdata->recorder);
+}
