@@ -39,6 +39,18 @@ static inline uint16_t load_u16(const uint8_t *bytes, bool big_endian)
 	return big_endian ? be16toh(value) : le16toh(value);
 }
 
+static inline void store_u64(uint8_t *bytes, uint64_t value, bool big_endian)
+{
+	value = big_endian ? htobe64(value) : htole64(value);
+	memcpy(bytes, &value, sizeof(value));
+}
+
+static inline void store_u16(uint8_t *bytes, uint16_t value, bool big_endian)
+{
+	value = big_endian ? htobe16(value) : htole16(value);
+	memcpy(bytes, &value, sizeof(value));
+}
+
 /* Steps over `count` items of `size` bytes and returns the first, or NULL if they are not there. */
 static inline const uint8_t *cursor_take(struct cursor *cursor, uint64_t count, size_t size)
 {

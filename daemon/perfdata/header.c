@@ -88,19 +88,22 @@ static int read_attrs(struct perfdata *perfdata)
 	return error;
 }
 
+unsigned header_feature_byte(const struct perfdata *perfdata, unsigned feature)
+{
+	const unsigned last_byte_of_word = perfdata->narrow_feature_words ? 3 : 7;
+
+	return (feature / 8) ^ (perfdata->big_endian ? last_byte_of_word : 0);
+}
+
 /* The bitmap is an array of the writer's unsigned long, whose width the file does not state. */
 static void read_feature_bitmap(struct perfdata *perfdata, const uint8_t *bitmap)
 {
-	unsigned last_byte_of_word = 0;
-
-	if (perfdata->big_endian) {
-		perfdata->narrow_feature_words = !(bitmap[7] & (1 << FEATURE_HOSTNAME)) &&
-						 (bitmap[3] & (1 << FEATURE_HOSTNAME));
-		last_byte_of_word = perfdata->narrow_feature_words ? 3 : 7;
-	}
+	perfdata->narrow_feature_words = perfdata->big_endian &&
+					 !(bitmap[7] & (1 << FEATURE_HOSTNAME)) &&
+					 (bitmap[3] & (1 << FEATURE_HOSTNAME));
 	for (unsigned bit = 0; bit < FEATURE_BITS; bit++)
-		perfdata->has_feature[bit] =
-			(bitmap[(bit / 8) ^ last_byte_of_word] >> (bit % 8)) & 1;
+		perfdata->claims_feature[bit] =
+			(bitmap[header_feature_byte(perfdata, bit)] >> (bit % 8)) & 1;
 }
 
 static int read_feature_table(struct perfdata *perfdata)
@@ -149,11 +152,11 @@ static void drop_absent_features(struct perfdata *perfdata)
 	}
 }
 
-static int read_features(struct perfdata *perfdata, const uint8_t *bitmap)
+static int read_features(struct perfdata *perfdata)
 {
 	int error;
 
-	read_feature_bitmap(perfdata, bitmap);
+	memcpy(perfdata->has_feature, perfdata->claims_feature, sizeof(perfdata->has_feature));
 	error = read_feature_table(perfdata);
 	if (error == 0)
 		drop_absent_features(perfdata);
@@ -213,15 +216,18 @@ static bool locate_data(struct perfdata *perfdata, struct section claimed)
 
 static int read_file_header(struct perfdata *perfdata, struct cursor header)
 {
+	struct section data;
 	int error = 0;
 
 	perfdata->attr_entry_bytes = cursor_u64(&header);
 	perfdata->attrs = next_section(&header);
-	if (locate_data(perfdata, next_section(&header)) &&
-	    perfdata->header_bytes == FILE_HEADER_BYTES) {
-		cursor_skip(&header, SECTION_BYTES);
-		error = read_features(perfdata, header.at);
-	}
+	data = next_section(&header);
+	perfdata->claimed_data_bytes = data.size;
+	cursor_skip(&header, SECTION_BYTES);
+	if (perfdata->header_bytes == FILE_HEADER_BYTES)
+		read_feature_bitmap(perfdata, header.at);
+	if (locate_data(perfdata, data))
+		error = read_features(perfdata);
 	if (error == 0)
 		error = read_attrs(perfdata);
 	if (error < 0)

@@ -9,4 +9,7 @@ bool header_has_magic(const uint8_t *bytes, size_t size);
 
 int header_read(struct perfdata *perfdata);
 
+/* Which byte of the feature bitmap has the feature, as bit `feature % 8`. */
+unsigned header_feature_byte(const struct perfdata *perfdata, unsigned feature);
+
 #endif

@@ -35,6 +35,8 @@ struct perfdata {
 	uint64_t attr_entry_bytes;
 	struct section attrs;
 	struct section data; /* as much of it as the file holds */
+	uint64_t claimed_data_bytes; /* 0 if the header was never finished */
+	bool claims_feature[FEATURE_BITS]; /* in the bitmap, whether or not the file holds it */
 	bool has_feature[FEATURE_BITS];
 	bool narrow_feature_words; /* the bitmap is in 32-bit big-endian words */
 	struct section features[FEATURE_BITS]; /* in file mode, of those that the file holds */

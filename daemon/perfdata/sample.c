@@ -16,12 +16,12 @@ void sample_done(struct sample *sample)
 	g_free(sample->joins);
 }
 
-static void reserve(struct sample *sample, size_t record_bytes)
+static void reserve(struct sample *sample, size_t body_bytes)
 {
-	if (sample->frames && record_bytes <= sample->capacity_bytes)
+	if (sample->frames && body_bytes <= sample->capacity_bytes)
 		return;
 
-	sample->capacity_bytes = 2 * record_bytes;
+	sample->capacity_bytes = 2 * body_bytes;
 	sample->frames = g_renew(uint64_t, sample->frames, sample->capacity_bytes / 8 + 1);
 	sample->branches = g_renew(struct pv_branch, sample->branches,
 				   sample->capacity_bytes / BRANCH_ENTRY_BYTES + 1);

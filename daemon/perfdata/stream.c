@@ -5,15 +5,6 @@
 #include "perfdata/inflater.h"
 #include "perfdata/quota.h"
 
-/* A run of records in one file. */
-struct segment {
-	struct extent file;
-	uint64_t start;
-	uint64_t end;
-	uint32_t part;
-	bool hashed;
-};
-
 struct stream {
 	struct perfdata *perfdata;
 	bool first_pass;
@@ -31,14 +22,16 @@ struct stream {
 	uint64_t packed_offset; /* of the record being unpacked */
 	bool compression_broken;
 	GByteArray *pieces; /* of a record that simpleperf split */
+	uint64_t pieces_offset;
 	bool pieces_delivered;
 };
 
 static void add_segment(struct stream *stream, const struct extent *file, struct section section,
 			uint32_t part, bool hashed)
 {
-	const struct segment segment = { *file, section.offset, section.offset + section.size, part,
-					 hashed };
+	const uint64_t end = section.offset + section.size;
+	const struct segment segment = { *file,		section.offset, end,   end,
+					 SEGMENT_WHOLE, part,		hashed };
 
 	g_array_append_val(stream->segments, segment);
 	stream->total_bytes += hashed ? file->size : 0;
@@ -112,9 +105,19 @@ static bool end_is_reported(const struct stream *stream)
 	return stream->perfdata->ends_early && stream->segment.end == stream->segment.file.size;
 }
 
-/* Nothing marks the start of a record, so there is no finding the next one. */
-static void abandon_segment(struct stream *stream)
+static void note_stop(struct stream *stream, enum segment_stop stop, uint64_t offset)
 {
+	struct segment *segment =
+		&g_array_index(stream->segments, struct segment, stream->next_segment - 1);
+
+	segment->stop = stop;
+	segment->stop_offset = offset;
+}
+
+/* Nothing marks the start of a record, so there is no finding the next one. */
+static void abandon_segment(struct stream *stream, enum segment_stop stop)
+{
+	note_stop(stream, stop, stream->position);
 	stream->position = stream->segment.end;
 	stream->compression_broken = true;
 }
@@ -131,7 +134,8 @@ static int report_overrun(struct stream *stream)
 		       "a record runs past the end of its section, hiding the last %" PRIu64
 		       " bytes",
 		       left);
-	abandon_segment(stream);
+	abandon_segment(stream, end_is_open(stream) || end_is_reported(stream) ? SEGMENT_CUT
+									       : SEGMENT_GARBLED);
 	return 0;
 }
 
@@ -158,9 +162,9 @@ static uint64_t payload_size(const struct record *record)
 }
 
 /* Trace that was cut short is still worth decoding as far as it goes. */
-static void take_payload(struct stream *stream, struct record *record, size_t record_size)
+static void take_payload(struct stream *stream, struct record *record, size_t size)
 {
-	const uint64_t start = stream->position + record_size;
+	const uint64_t start = stream->position + size;
 	const uint64_t claimed = payload_size(record);
 
 	record->payload =
@@ -191,7 +195,7 @@ static int next_plain(struct stream *stream, struct record *record)
 		report(stream, PV_DAMAGE_RECORD, stream->position,
 		       "a record gives its size as %zu, hiding the %" PRIu64 " bytes from there on",
 		       size, left);
-		abandon_segment(stream);
+		abandon_segment(stream, SEGMENT_GARBLED);
 		return 0;
 	}
 	if (size > left)
@@ -203,6 +207,7 @@ static int next_plain(struct stream *stream, struct record *record)
 
 	parse_header(stream, bytes, size, record);
 	record->offset = stream->position;
+	record->storage = RECORD_STORED_PLAIN;
 	if (record->type == RECORD_AUXTRACE || record->type == RECORD_TRACING_DATA)
 		take_payload(stream, record, size);
 	else
@@ -237,6 +242,7 @@ static int next_unpacked(struct stream *stream, struct record *record)
 
 	parse_header(stream, inflater->bytes + inflater->start, size, record);
 	record->offset = stream->packed_offset;
+	record->storage = RECORD_STORED_COMPRESSED;
 	inflater->start += size;
 	status = problems_check_unpacked(&stream->perfdata->problems, inflater->packed_bytes,
 					 inflater->unpacked_bytes);
@@ -288,6 +294,9 @@ static int advance_segment(struct stream *stream)
 	    !end_is_reported(stream))
 		report(stream, end_is_open(stream) ? PV_DAMAGE_CUT : PV_DAMAGE_COMPRESSION,
 		       stream->packed_offset, "the compressed data ends inside a record");
+	if (stream->pieces->len > 0 && !stream->pieces_delivered && end_is_reported(stream))
+		note_stop(stream, SEGMENT_CUT, stream->pieces_offset);
+	g_byte_array_set_size(stream->pieces, 0);
 	inflater_done(&stream->inflater);
 	stream->compression_broken = false;
 	if (stream->next_segment == stream->segments->len)
@@ -312,6 +321,7 @@ static int join_piece(struct stream *stream, struct record *record)
 	stream->pieces_delivered = record->type == RECORD_SPLIT_END;
 
 	if (record->type == RECORD_SPLIT_END) {
+		record->storage = RECORD_STORED_SPLIT;
 		if (pieces->len >= RECORD_HEADER_BYTES)
 			parse_header(stream, pieces->data, pieces->len, record);
 		return 1;
@@ -319,6 +329,8 @@ static int join_piece(struct stream *stream, struct record *record)
 	if (pieces->len + record->body.left > (size_t)LIMIT_RECORD_MIB << 20)
 		return problems_fail(&stream->perfdata->problems, -E2BIG,
 				     "past the limit on record size (%u MiB)", LIMIT_RECORD_MIB);
+	if (pieces->len == 0)
+		stream->pieces_offset = record->offset;
 	g_byte_array_append(pieces, record->body.at, (unsigned)record->body.left);
 	return 0;
 }
@@ -346,6 +358,17 @@ int stream_next(struct stream *stream, struct record *ret)
 	if (stream->first_pass && ret->type >= RECORD_FIRST_TOOL_TYPE)
 		status = record_absorb_header(stream->perfdata, ret);
 	return status < 0 ? status : 1;
+}
+
+const struct segment *stream_segment(const struct stream *stream, uint32_t part)
+{
+	for (size_t i = part; i < stream->segments->len; i++) {
+		const struct segment *segment = &g_array_index(stream->segments, struct segment, i);
+
+		if (segment->part == part && segment->hashed)
+			return segment;
+	}
+	return NULL;
 }
 
 double stream_progress(const struct stream *stream)
