@@ -48,6 +48,12 @@ const char *instruction_name(const struct instruction *instruction);
 
 struct instruction a64_decode(uint32_t opcode);
 
+/* UDF, which is also what zeroed memory and most tables of small numbers read as. */
+static inline bool a64_is_undefined(uint32_t opcode)
+{
+	return opcode >> 16 == 0;
+}
+
 /* An opcode of the first Armv8 that branches as `opcode` does, for decoders that predate it. */
 uint32_t a64_oldest_equivalent(uint32_t opcode);
 

@@ -1,0 +1,95 @@
+#include "coresight/blocks.h"
+
+#define LONGEST_BLOCK 1024
+
+struct blocks *blocks_new(const struct code_window *window, bool waits_take_atoms,
+			  bool return_stack)
+{
+	struct blocks *blocks = g_new0(struct blocks, 1);
+
+	blocks->window = code_window_whole(window);
+	blocks->waits_take_atoms = waits_take_atoms;
+	blocks->return_stack = return_stack;
+	blocks->by_start = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	blocks->poked_by_start = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	return blocks;
+}
+
+void blocks_free(struct blocks *blocks)
+{
+	g_hash_table_unref(blocks->by_start);
+	g_hash_table_unref(blocks->poked_by_start);
+	g_free(blocks);
+}
+
+void blocks_set_period(struct blocks *blocks, struct period period)
+{
+	if (period.from_time != blocks->period.from_time ||
+	    period.to_time != blocks->period.to_time)
+		g_hash_table_remove_all(blocks->poked_by_start);
+	blocks->period = period;
+}
+
+bool blocks_opcode(const struct blocks *blocks, uint64_t link_address, uint32_t *ret)
+{
+	uint8_t bytes[4];
+
+	if (code_read(&blocks->window, link_address + blocks->window.bias, blocks->period,
+		      sizeof(bytes), bytes) < sizeof(bytes))
+		return false;
+
+	*ret = load_u32(bytes, false);
+	return true;
+}
+
+static bool takes_atom(const struct blocks *blocks, const struct instruction *instruction)
+{
+	return instruction_is_branch(instruction) || instruction->kind == INSTRUCTION_BARRIER ||
+	       (instruction->kind == INSTRUCTION_WAIT && blocks->waits_take_atoms);
+}
+
+static enum block_end extend(const struct blocks *blocks, struct block *block)
+{
+	const struct code_window *window = &blocks->window;
+
+	while (block->length < LONGEST_BLOCK) {
+		const uint64_t address = block_limit(block);
+		const enum certainty certainty = code_decode(
+			window, ISA_A64, address + window->bias, blocks->period, &block->last);
+		uint32_t opcode;
+
+		block->poked |= window->pokes && certainty != CODE_FIXED;
+		if (certainty == CODE_UNKNOWN || !blocks_opcode(blocks, address, &opcode))
+			return BLOCK_ENDS_WITH_CODE;
+		if (a64_is_undefined(opcode))
+			return BLOCK_ENDS_AT_DATA;
+
+		block->length++;
+		if (takes_atom(blocks, &block->last))
+			return BLOCK_ENDS_IN_ATOM;
+	}
+	return BLOCK_GOES_ON;
+}
+
+struct block *blocks_search(struct blocks *blocks, uint64_t link_address)
+{
+	void *key = GSIZE_TO_POINTER(link_address);
+	struct block *block = g_hash_table_lookup(blocks->by_start, key);
+
+	if (!block)
+		block = g_hash_table_lookup(blocks->poked_by_start, key);
+	if (!block) {
+		if (link_address % 4 ||
+		    !code_window_holds(&blocks->window, link_address + blocks->window.bias))
+			return NULL;
+
+		block = g_new0(struct block, 1);
+		block->start = link_address;
+		block->end = extend(blocks, block);
+		g_hash_table_insert(block->poked ? blocks->poked_by_start : blocks->by_start, key,
+				    block);
+	}
+	if (!block->poked)
+		blocks->recent[link_address / 4 % RECENT_BLOCKS] = block;
+	return block;
+}

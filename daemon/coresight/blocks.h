@@ -1,0 +1,69 @@
+/* The basic blocks of one run of A64 code, found as trace reaches them. */
+#ifndef PERFVET_CORESIGHT_BLOCKS_H
+#define PERFVET_CORESIGHT_BLOCKS_H
+
+#include "process/code.h"
+
+enum block_end {
+	BLOCK_ENDS_IN_ATOM, /* its last instruction takes one */
+	BLOCK_GOES_ON, /* straight-line code too long for one block */
+	BLOCK_ENDS_WITH_CODE,
+	BLOCK_ENDS_AT_DATA, /* what follows is no instruction */
+};
+
+/* Addresses are link addresses, so that all processes share the blocks of an image. */
+struct block {
+	struct block *next[2]; /* after an N and an E atom, if nothing needs doing on the way */
+	uint64_t start;
+	uint16_t length; /* in instructions; can be 0 unless it ends in an atom */
+	uint8_t walks[2]; /* by atom; stops counting early */
+	bool poked; /* valid for one period only, so nothing may link to it */
+	enum block_end end;
+	struct instruction last;
+};
+
+#define RECENT_BLOCKS 1024
+
+struct blocks {
+	struct code_window window;
+	bool waits_take_atoms;
+	bool return_stack;
+	GHashTable *by_start;
+	GHashTable *poked_by_start;
+	struct period period; /* of the poked blocks */
+	struct block *recent[RECENT_BLOCKS];
+};
+
+struct blocks *blocks_new(const struct code_window *window, bool waits_take_atoms,
+			  bool return_stack);
+void blocks_free(struct blocks *blocks);
+
+/* Frees the poked blocks of any other period. */
+void blocks_set_period(struct blocks *blocks, struct period period);
+
+/* NULL outside the code. */
+struct block *blocks_search(struct blocks *blocks, uint64_t link_address);
+
+static inline struct block *blocks_at(struct blocks *blocks, uint64_t link_address)
+{
+	struct block *recent = blocks->recent[link_address / 4 % RECENT_BLOCKS];
+
+	return recent && recent->start == link_address ? recent
+						       : blocks_search(blocks, link_address);
+}
+
+/* False if the bytes are not known. */
+bool blocks_opcode(const struct blocks *blocks, uint64_t link_address, uint32_t *ret);
+
+/* Exclusive. */
+static inline uint64_t block_limit(const struct block *block)
+{
+	return block->start + 4 * (uint64_t)block->length;
+}
+
+static inline uint64_t block_last_address(const struct block *block)
+{
+	return block_limit(block) - 4;
+}
+
+#endif

@@ -1,0 +1,169 @@
+#include "coresight/ranges.h"
+
+static void contradict(struct ranges *ranges, uint32_t index, enum conflict conflict,
+		       uint64_t address, uint64_t traced)
+{
+	const struct area *area = &source_ground(ranges->source, address)->area;
+	struct contradiction found = {
+		.conflict = conflict,
+		.where = source_location(ranges->source, index),
+		.expected = ranges->expected,
+		.traced = traced,
+		.backwards = conflict == CONFLICT_OTHER_ADDRESS && traced < ranges->expected,
+	};
+
+	if (ranges->astray || !area->has_code)
+		return;
+
+	found.bias = area->window.bias;
+	found.where.known |= PV_AT_ADDRESS;
+	found.where.address = address;
+	found.where.mapping = area->mapping;
+	source_contradict(ranges->source, &found);
+	ranges->astray = true;
+}
+
+/* False if it is no direct branch, or its target is not in the file. */
+static bool direct_target(struct ranges *ranges, ocsd_isa isa, uint64_t address, uint64_t *ret,
+			  bool *ret_relocated)
+{
+	const struct area *area = &source_ground(ranges->source, address)->area;
+	struct instruction instruction;
+
+	if (!area->has_code ||
+	    code_decode(&area->window,
+			isa == ocsd_isa_aarch64 ? ISA_A64
+			: isa == ocsd_isa_arm	? ISA_A32
+						: ISA_T32,
+			address, ranges->source->fragment->period, &instruction) == CODE_UNKNOWN ||
+	    instruction.kind != INSTRUCTION_DIRECT)
+		return false;
+
+	*ret = address + (uint64_t)instruction.displacement;
+	*ret_relocated = instruction.target_unknown;
+	return !instruction.target_unknown;
+}
+
+static void judge_last_instruction(struct ranges *ranges)
+{
+	const ocsd_generic_trace_elem *range = &ranges->held;
+	const uint64_t last = range->en_addr - range->last_instr_sz;
+	const bool direct = range->last_i_type == OCSD_INSTR_BR;
+	const bool branch = direct || range->last_i_type == OCSD_INSTR_BR_INDIRECT;
+	uint64_t target = 0;
+	bool relocated = false;
+	const bool target_known =
+		direct && direct_target(ranges, range->isa, last, &target, &relocated);
+
+	/* An IT block makes any Thumb instruction conditional. */
+	if (branch && !range->last_instr_exec && !range->last_instr_cond && !relocated &&
+	    range->isa != ocsd_isa_thumb2 && target != range->en_addr)
+		contradict(ranges, ranges->held_index, CONFLICT_NOT_TAKEN, last, 0);
+
+	/* The decoder follows a branch that a module's loader filled in to the wrong place. */
+	ranges->astray |= relocated && range->last_instr_exec;
+	ranges->expected = branch && range->last_instr_exec ? target : range->en_addr;
+	ranges->expected_by = last;
+	ranges->expecting = branch ? !range->last_instr_exec || target_known : false;
+}
+
+static void judge_held(struct ranges *ranges, bool cut_short)
+{
+	const ocsd_generic_trace_elem *range = &ranges->held;
+
+	if (!ranges->holding)
+		return;
+
+	ranges->holding = false;
+	if (cut_short || (ranges->suspended && ranges->held_index == ranges->suspended_index)) {
+		ranges->expecting = false;
+		return;
+	}
+	if (ranges->expecting && range->st_addr != ranges->expected) {
+		contradict(ranges, ranges->held_index, CONFLICT_OTHER_ADDRESS, ranges->expected_by,
+			   range->st_addr);
+		/* Only a stated address can have moved the decoder, so it is right again. */
+		ranges->astray = false;
+	}
+	judge_last_instruction(ranges);
+}
+
+void ranges_flush(struct ranges *ranges)
+{
+	judge_held(ranges, false);
+}
+
+void ranges_gap(struct ranges *ranges)
+{
+	ranges_flush(ranges);
+	ranges->placed = false;
+	ranges->expecting = false;
+	ranges->astray = false;
+	source_stop_clock(ranges->source);
+}
+
+static void take_range(struct ranges *ranges, uint32_t index, const ocsd_generic_trace_elem *range)
+{
+	struct source *source = ranges->source;
+	const struct trace_probe *probe = source->session->observer->probe;
+
+	ranges_flush(ranges);
+	ranges->holding = true;
+	ranges->held = *range;
+	ranges->held_index = index;
+	ranges->placed = true;
+	ranges->has_code = true;
+	ranges->mapping = source_ground(source, range->st_addr)->area.mapping;
+	source->instructions += range->num_instr_range;
+	if (probe)
+		probe->range(probe->context, source->unit->cpu, range->st_addr, range->en_addr);
+}
+
+static void take_missing_code(struct ranges *ranges, uint32_t index, uint64_t address)
+{
+	const struct ground *ground = source_ground(ranges->source, address);
+	uint32_t opcode;
+
+	ranges->placed = true;
+	ranges->mapping = ground->area.mapping;
+	ranges->has_code =
+		ground->blocks && address % 4 == 0 &&
+		blocks_opcode(ground->blocks, address - ground->area.window.bias, &opcode) &&
+		a64_is_undefined(opcode);
+	if (ranges->has_code)
+		contradict(ranges, index, CONFLICT_RAN_INTO_DATA, address, 0);
+
+	/* The calls that it misses now leave its return stack wrong, with no sign of it. */
+	ranges->astray = ranges->source->unit->return_stack;
+}
+
+void ranges_take(struct ranges *ranges, uint32_t index, const ocsd_generic_trace_elem *element)
+{
+	switch (element->elem_type) {
+	case OCSD_GEN_TRC_ELEM_INSTR_RANGE:
+		take_range(ranges, index, element);
+		return;
+	case OCSD_GEN_TRC_ELEM_NO_SYNC:
+	case OCSD_GEN_TRC_ELEM_TRACE_ON:
+	case OCSD_GEN_TRC_ELEM_EO_TRACE:
+		ranges_gap(ranges);
+		return;
+	case OCSD_GEN_TRC_ELEM_ADDR_NACC:
+		judge_held(ranges, index == ranges->held_index &&
+					   ranges->held.last_i_type == OCSD_INSTR_OTHER);
+		take_missing_code(ranges, index, element->st_addr);
+		break;
+	case OCSD_GEN_TRC_ELEM_EXCEPTION:
+		judge_held(ranges, index == ranges->held_index);
+		break;
+	case OCSD_GEN_TRC_ELEM_EXCEPTION_RET:
+	case OCSD_GEN_TRC_ELEM_I_RANGE_NOPATH:
+	case OCSD_GEN_TRC_ELEM_ADDR_UNKNOWN:
+	case OCSD_GEN_TRC_ELEM_MEMTRANS:
+		ranges_flush(ranges);
+		break;
+	default:
+		return;
+	}
+	ranges->expecting = false;
+}

@@ -1,0 +1,46 @@
+/* Tests the instruction ranges that OpenCSD's full decoder puts out against each other. */
+#ifndef PERFVET_CORESIGHT_RANGES_H
+#define PERFVET_CORESIGHT_RANGES_H
+
+#include <opencsd/c_api/opencsd_c_api.h>
+
+#include "coresight/source.h"
+
+struct ranges {
+	struct source *source;
+
+	/* Where the decoder last was, if `placed`. */
+	bool placed;
+	bool has_code;
+	const struct pv_mapping *mapping;
+
+	/* Only the next element tells whether an atom ended a range, or something cut it short. */
+	bool holding;
+	uint32_t held_index;
+	ocsd_generic_trace_elem held;
+
+	bool expecting;
+	uint64_t expected;
+	uint64_t expected_by; /* the address of the instruction that leads there */
+	bool suspended;
+	uint32_t suspended_index;
+	bool astray; /* since a contradiction, until the decoder is put right */
+};
+
+void ranges_take(struct ranges *ranges, uint32_t index, const ocsd_generic_trace_elem *element);
+void ranges_flush(struct ranges *ranges);
+void ranges_gap(struct ranges *ranges);
+
+/* Ranges from the packet at `index` are not to be judged. */
+static inline void ranges_suspend(struct ranges *ranges, uint32_t index)
+{
+	ranges->suspended = true;
+	ranges->suspended_index = index;
+}
+
+static inline void ranges_expect_nothing(struct ranges *ranges)
+{
+	ranges->expecting = false;
+}
+
+#endif

@@ -1,0 +1,32 @@
+/* An OpenCSD decode tree: it takes frames apart, and passes each source's bytes to its decoder. */
+#ifndef PERFVET_CORESIGHT_TREE_H
+#define PERFVET_CORESIGHT_TREE_H
+
+#include <opencsd/c_api/opencsd_c_api.h>
+
+#include "coresight/units.h"
+
+#define FRAME_BYTES 16
+
+struct tree {
+	dcd_tree_handle_t handle;
+	bool raw;
+	uint32_t index; /* of the next byte, from the start of the fragment */
+};
+
+void tree_init(struct tree *tree, bool raw);
+void tree_done(struct tree *tree);
+
+/* `flags` are OpenCSD's for creating a decoder. False if it refuses the unit's registers. */
+bool tree_add(struct tree *tree, const struct trace_unit *unit, int flags, uint8_t *ret_channel);
+
+/* Framed trace must come in whole frames. What OpenCSD cannot parse is stepped over. */
+void tree_feed(struct tree *tree, const uint8_t *bytes, size_t size);
+
+/* Ends a fragment, and leaves the tree ready for another. */
+void tree_finish(struct tree *tree);
+
+/* Sets the entry of each trace ID that the frames switch to. */
+void frames_find_ids(const uint8_t *frames, size_t size, bool ret_ids[TRACE_IDS]);
+
+#endif

@@ -1,0 +1,290 @@
+#include "coresight/units.h"
+
+#define RECORD_HW_ID 21
+#define NEWEST_HEADER_VERSION 2
+
+#define MAGIC_ETM3 UINT64_C(0x3030303030303030)
+#define MAGIC_ETM4 UINT64_C(0x4040404040404040)
+#define MAGIC_ETE UINT64_C(0x5050505050505050)
+
+#define BIT(n) (UINT32_C(1) << (n))
+
+enum auxtrace_kind {
+	AUXTRACE_INTEL_PT = 1,
+	AUXTRACE_CORESIGHT = 3,
+	AUXTRACE_ARM_SPE = 4,
+};
+
+enum {
+	ETM3_PARAMETERS = 4,
+	ETM4_PARAMETERS = 7,
+	USED_PARAMETERS = 8,
+};
+
+struct announcement {
+	uint8_t id;
+	uint32_t sink;
+};
+
+#define inconsistent(units, offset, ...)                                                   \
+	problems_damage(&(units)->perfdata->problems, PV_DAMAGE_TRACE_METADATA, 0, offset, \
+			__VA_ARGS__)
+
+void units_init(struct units *units, struct perfdata *perfdata)
+{
+	*units = (struct units){
+		.perfdata = perfdata,
+		.list = g_array_new(false, false, sizeof(struct trace_unit)),
+		.announcements = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+	};
+}
+
+void units_done(struct units *units)
+{
+	g_array_unref(units->list);
+	g_hash_table_unref(units->announcements);
+}
+
+static void describe_etm3(struct trace_unit *unit, const uint32_t *parameters)
+{
+	unit->ccer = parameters[2];
+	unit->idr1 = parameters[3];
+	unit->protocol = (unit->idr1 & 0x300) == 0x300 ? PROTOCOL_PTM : PROTOCOL_ETM3;
+	unit->thread_field = unit->config & BIT(14) ? THREAD_IN_CONTEXT_ID : THREAD_NOT_TRACED;
+	unit->timestamps_on = unit->config & BIT(28);
+	unit->timestamp_bits = unit->ccer & BIT(29) ? 64 : 48;
+}
+
+static void describe_etm4(struct trace_unit *unit, const uint32_t *parameters, bool ete)
+{
+	const unsigned vmid_bytes = (parameters[4] >> 10) & 0x1f;
+	const unsigned minor_version = (parameters[3] >> 4) & 0xf;
+
+	unit->protocol = ete ? PROTOCOL_ETE : PROTOCOL_ETM4;
+	unit->idr0 = parameters[2];
+	unit->idr1 = parameters[3];
+	unit->idr2 = parameters[4];
+	unit->idr8 = parameters[5];
+	unit->devarch = ete ? parameters[7] : 0;
+
+	/* A narrower VMID cannot hold a thread's number, so it is a real one. */
+	if (unit->config & BIT(15) || (unit->config & BIT(7) && vmid_bytes == 4))
+		unit->thread_field = THREAD_IN_VMID;
+	else if (unit->config & BIT(6))
+		unit->thread_field = THREAD_IN_CONTEXT_ID;
+	unit->el1_is_guest = unit->config & BIT(15);
+	unit->timestamps_on = unit->config & BIT(11);
+	unit->timestamps_need_marker = ete && unit->idr0 & BIT(23) && ((unit->devarch >> 16) & 0xf);
+	unit->timestamp_bits = ((unit->idr0 >> 24) & 0x1f) == 6 ? 48 : 64;
+	unit->return_stack = unit->config & BIT(12);
+	unit->waits_take_atoms = unit->idr2 & BIT(31) && (ete || minor_version >= 3);
+	unit->speculates = unit->idr8 != 0 || unit->config & (BIT(13) | BIT(14));
+}
+
+static bool read_unit(struct units *units, struct cursor *body, uint64_t version)
+{
+	const uint64_t magic = cursor_u64(body);
+	struct trace_unit unit = { .cpu = (uint32_t)cursor_u64(body) };
+	const uint64_t fixed_count = magic == MAGIC_ETM3 ? ETM3_PARAMETERS : ETM4_PARAMETERS;
+	const uint64_t count = version == 0 ? fixed_count : cursor_u64(body);
+	struct cursor words = cursor_slice(body, MIN(count, UINT32_MAX) * 8);
+	uint32_t parameters[USED_PARAMETERS];
+
+	if (body->overrun) {
+		inconsistent(units, units->info_offset, "the list of tracers ends early");
+		return false;
+	}
+	if (magic != MAGIC_ETM3 && magic != MAGIC_ETM4 && magic != MAGIC_ETE) {
+		inconsistent(units, units->info_offset,
+			     "CPU %u has a tracer of unknown type %#" PRIx64, unit.cpu, magic);
+		return version > 0;
+	}
+
+	for (size_t i = 0; i < USED_PARAMETERS; i++)
+		parameters[i] = (uint32_t)cursor_u64(&words);
+	unit.config = parameters[0];
+	unit.id = parameters[1] & (TRACE_IDS - 1);
+	if (magic == MAGIC_ETM3)
+		describe_etm3(&unit, parameters);
+	else
+		describe_etm4(&unit, parameters, magic == MAGIC_ETE);
+	g_array_append_val(units->list, unit);
+	return true;
+}
+
+static void read_units(struct units *units, struct cursor body)
+{
+	const uint64_t version = cursor_u64(&body);
+	const uint64_t type_and_count = cursor_u64(&body);
+
+	cursor_skip(&body, 8);
+	units->tracer.attr_type = (uint32_t)(type_and_count >> 32);
+	if (version > NEWEST_HEADER_VERSION) {
+		inconsistent(units, units->info_offset,
+			     "the tracers are described in version %" PRIu64
+			     " of the format, and %d is the newest known",
+			     version, NEWEST_HEADER_VERSION);
+		return;
+	}
+	for (uint32_t left = (uint32_t)type_and_count; left > 0; left--)
+		if (!read_unit(units, &body, version))
+			return;
+}
+
+static void absorb_info(struct units *units, const struct record *record)
+{
+	struct cursor body = record->body;
+	const uint32_t kind = cursor_u32(&body);
+
+	if (units->tracer.format == PV_TRACE_CORESIGHT)
+		return;
+
+	cursor_skip(&body, 4);
+	units->info_offset = record->offset;
+	units->tracer.format = kind == AUXTRACE_CORESIGHT  ? PV_TRACE_CORESIGHT
+			       : kind == AUXTRACE_INTEL_PT ? PV_TRACE_INTEL_PT
+			       : kind == AUXTRACE_ARM_SPE  ? PV_TRACE_ARM_SPE
+							   : PV_TRACE_OTHER;
+	if (kind == AUXTRACE_CORESIGHT)
+		read_units(units, body);
+}
+
+static void absorb_announcement(struct units *units, const struct record *record)
+{
+	struct cursor body = record->body;
+	const uint64_t word = cursor_u64(&body);
+	const uint32_t cpu = record_trailer(units->perfdata, record).cpu;
+	const bool names_sink = (word >> 56) & 0xf;
+	const struct announcement news = { (uint8_t)word, names_sink ? (uint32_t)(word >> 8) : 0 };
+	const struct announcement *first =
+		g_hash_table_lookup(units->announcements, GUINT_TO_POINTER(cpu));
+
+	/* Intel PT uses this record too, for something else. */
+	if (units->tracer.format != PV_TRACE_CORESIGHT || cpu == PV_UNKNOWN_ID)
+		return;
+
+	if (word >> 60)
+		inconsistent(units, record->offset,
+			     "a trace ID is given in a format that is too new");
+	else if (!trace_id_is_valid(news.id))
+		inconsistent(units, record->offset, "CPU %u is given the reserved trace ID %#x",
+			     cpu, news.id);
+	else if (first && first->id != news.id)
+		inconsistent(units, record->offset, "CPU %u changes its trace ID from %#x to %#x",
+			     cpu, first->id, news.id);
+	else if (!first && g_hash_table_size(units->announcements) < UINT16_MAX)
+		g_hash_table_insert(units->announcements, GUINT_TO_POINTER(cpu),
+				    g_memdup2(&news, sizeof(news)));
+}
+
+void units_absorb(struct units *units, const struct record *record)
+{
+	if (record->type == RECORD_AUXTRACE_INFO)
+		absorb_info(units, record);
+	else if (record->type == RECORD_HW_ID)
+		absorb_announcement(units, record);
+}
+
+static struct trace_unit *unit_at(const struct units *units, size_t index)
+{
+	return &g_array_index(units->list, struct trace_unit, index);
+}
+
+static const struct trace_unit *unit_of_cpu(const struct units *units, uint32_t cpu)
+{
+	if (cpu < units->list->len && unit_at(units, cpu)->cpu == cpu)
+		return unit_at(units, cpu);
+	for (size_t i = 0; i < units->list->len; i++)
+		if (unit_at(units, i)->cpu == cpu)
+			return unit_at(units, i);
+	return NULL;
+}
+
+/* The header's IDs are perf's guesses, so one word from the kernel voids them all. */
+static void apply_announcements(struct units *units)
+{
+	for (size_t i = 0; i < units->list->len; i++) {
+		struct trace_unit *unit = unit_at(units, i);
+		const struct announcement *news =
+			g_hash_table_lookup(units->announcements, GUINT_TO_POINTER(unit->cpu));
+
+		unit->id = news ? news->id : 0;
+		unit->sink = news ? news->sink : 0;
+		for (size_t j = 0; news && j < i; j++)
+			if (unit_at(units, j)->id == unit->id &&
+			    unit_at(units, j)->sink == unit->sink)
+				inconsistent(units, units->info_offset,
+					     "CPUs %u and %u write to one sink under trace ID %#x",
+					     unit_at(units, j)->cpu, unit->cpu, unit->id);
+	}
+}
+
+static void compare_fragments(struct units *units, const struct fragment *earlier,
+			      const struct fragment *later)
+{
+	if ((earlier->cpu == PV_UNKNOWN_ID) != (later->cpu == PV_UNKNOWN_ID))
+		inconsistent(units, later->record_offset,
+			     "some trace buffers belong to CPUs and others to threads");
+	else if (earlier->cpu == later->cpu && earlier->tid == later->tid &&
+		 earlier->raw != later->raw)
+		inconsistent(units, later->record_offset,
+			     "one buffer holds both framed and raw trace");
+}
+
+static void check_fragment(struct units *units, const struct fragment *fragment)
+{
+	const struct trace_unit *unit = unit_of_cpu(units, fragment->cpu);
+
+	if (fragment->cpu == PV_UNKNOWN_ID)
+		return;
+
+	if (!unit && fragment->raw)
+		inconsistent(units, fragment->record_offset,
+			     "CPU %u wrote trace, but its tracer is not described", fragment->cpu);
+	else if (unit && !fragment->raw && !trace_id_is_valid(unit->id) &&
+		 g_hash_table_size(units->announcements) == 0)
+		inconsistent(units, units->info_offset, "CPU %u has the reserved trace ID %#x",
+			     unit->cpu, unit->id);
+}
+
+void units_settle(struct units *units, const struct fragments *fragments)
+{
+	if (units->tracer.format == PV_TRACE_NONE && fragments->list->len) {
+		units->tracer.format = PV_TRACE_OTHER;
+		inconsistent(units, fragment_at(fragments, 0)->record_offset,
+			     "there is trace, but no record says what wrote it");
+	}
+	if (units->tracer.format != PV_TRACE_CORESIGHT)
+		return;
+
+	if (g_hash_table_size(units->announcements))
+		apply_announcements(units);
+	for (size_t i = 0; i < fragments->list->len; i++) {
+		const struct fragment *fragment = fragment_at(fragments, i);
+
+		if (i > 0)
+			compare_fragments(units, fragment - 1, fragment);
+		if (units->list->len && (i == 0 || fragment[-1].cpu != fragment->cpu))
+			check_fragment(units, fragment);
+	}
+}
+
+const struct trace_unit *units_owner(const struct units *units, const struct fragment *fragment,
+				     uint8_t id)
+{
+	const struct trace_unit *own = unit_of_cpu(units, fragment->cpu);
+
+	/* A thread's raw buffer does not say which CPUs wrote it; they are configured alike. */
+	if (fragment->raw)
+		return fragment->cpu == PV_UNKNOWN_ID && units->list->len ? unit_at(units, 0) : own;
+	if (own && own->id == id)
+		return own;
+
+	for (size_t i = 0; i < units->list->len; i++) {
+		const struct trace_unit *unit = unit_at(units, i);
+
+		if (unit->id == id && (!own || !own->id || own->sink == unit->sink))
+			return unit;
+	}
+	return NULL;
+}

@@ -1,0 +1,351 @@
+#include "coresight/walk.h"
+
+/* The first stretches over each edge are kept as witnesses; then the edge becomes a short cut. */
+#define WITNESSED_WALKS 3
+
+static void credit(struct walk *walk)
+{
+	source_credit(walk->source, walk->mapping, walk->uncredited_branches, walk->blocks);
+	walk->uncredited_branches = 0;
+}
+
+static void close_stretch(struct walk *walk, enum stretch_end ending, uint64_t address)
+{
+	struct stretch *stretch = &walk->stretch;
+
+	if (!walk->stretch_open && !walk->contradicted)
+		return;
+
+	stretch->ending = walk->stretch_open ? ending : STRETCH_ENDS_OPEN;
+	stretch->end = stretch->ending == STRETCH_ENDS_OPEN ? 0 : address - walk->bias;
+	if (walk->contradicted) {
+		walk->contradiction.stretch = g_memdup2(stretch, stretch_bytes(stretch));
+		source_contradict(walk->source, &walk->contradiction);
+	} else if (walk->stretch_novel) {
+		evidence_add_witness(&walk->source->session->evidence, walk->blocks, stretch);
+	}
+	walk->stretch_open = false;
+	walk->contradicted = false;
+}
+
+static void open_stretch(struct walk *walk)
+{
+	walk->stretch.start = walk->block->start;
+	walk->stretch.atom_count = 0;
+	walk->stretch.atoms[0] = 0;
+	walk->stretch_open = true;
+	walk->stretch_novel = false;
+}
+
+static void record_atoms(struct walk *walk, uint64_t atoms, unsigned count)
+{
+	struct stretch *stretch = &walk->stretch;
+	const unsigned word = stretch->atom_count / 64;
+	const unsigned shift = stretch->atom_count % 64;
+
+	if (!walk->stretch_open)
+		return;
+	if (stretch->atom_count + count >= STRETCH_MAX_ATOMS) {
+		/* A long loop would fill it before a fault; start again from where the code led. */
+		if (walk->state != WALK_AT) {
+			walk->stretch_open = false;
+			return;
+		}
+		close_stretch(walk, STRETCH_ENDS_OPEN, 0);
+		open_stretch(walk);
+		stretch->atoms[0] = atoms;
+	} else {
+		stretch->atoms[word] |= atoms << shift;
+		if (shift + count >= 64)
+			stretch->atoms[word + 1] = atoms >> (64 - shift);
+	}
+	stretch->atom_count += count;
+}
+
+static void lose_calls(struct walk *walk)
+{
+	walk->returns.count = 0;
+	walk->returns_complete = false;
+}
+
+static void enter_area(struct walk *walk, uint64_t address)
+{
+	const struct ground *ground = source_ground(walk->source, address);
+
+	/* A stretch is replayed in one piece of code. */
+	close_stretch(walk, STRETCH_ENDS_OPEN, 0);
+	credit(walk);
+	walk->came_from = NULL;
+	walk->blocks = ground->blocks;
+	walk->mapping = ground->area.mapping;
+	walk->bias = ground->blocks ? ground->area.window.bias : 0;
+	walk->area_start = ground->area.start;
+	walk->area_size = ground->area.size;
+	walk->kernel = ground->area.kernel;
+}
+
+/* Returns whether it stayed in the same area. */
+static inline bool go_to(struct walk *walk, uint64_t address)
+{
+	const bool stays = address - walk->area_start < walk->area_size;
+
+	if (!stays)
+		enter_area(walk, address);
+	walk->block = walk->blocks ? blocks_at(walk->blocks, address - walk->bias) : NULL;
+	walk->state = walk->block ? WALK_AT : WALK_LOST;
+	return stays;
+}
+
+static void get_lost(struct walk *walk)
+{
+	close_stretch(walk, STRETCH_ENDS_OPEN, 0);
+	walk->state = WALK_LOST;
+	lose_calls(walk);
+}
+
+static void contradict(struct walk *walk, uint32_t index, enum conflict conflict,
+		       uint64_t link_address, uint64_t traced)
+{
+	const uint64_t expected = walk->block->start + walk->bias;
+	struct contradiction *found = &walk->contradiction;
+
+	*found = (struct contradiction){
+		.conflict = conflict,
+		.where = source_location(walk->source, index),
+		.bias = walk->bias,
+		.expected = expected,
+		.traced = traced,
+		.backwards = walk->state == WALK_AT && traced < expected &&
+			     (conflict == CONFLICT_OTHER_ADDRESS ||
+			      conflict == CONFLICT_STRAY_EXCEPTION),
+		.blocks = walk->blocks,
+	};
+	found->where.known |= PV_AT_ADDRESS;
+	found->where.address = link_address + walk->bias;
+	found->where.mapping = walk->mapping;
+	walk->contradicted = true;
+	walk->state = WALK_LOST;
+	lose_calls(walk);
+}
+
+static void run(struct walk *walk, uint64_t link_start, uint64_t link_limit)
+{
+	const struct trace_probe *probe = walk->source->session->observer->probe;
+
+	walk->source->instructions += (link_limit - link_start) / 4;
+	if (probe && link_limit > link_start)
+		probe->range(probe->context, walk->source->unit->cpu, link_start + walk->bias,
+			     link_limit + walk->bias);
+}
+
+/* With a return stack, the tracer leaves out a target that is on top of it. */
+static void return_unannounced(struct walk *walk, uint32_t index)
+{
+	const struct block *branch = walk->block;
+	uint64_t target;
+
+	if (walk->source->unit->return_stack &&
+	    (branch->last.call || (!walk->returns.count && !walk->returns_complete)))
+		get_lost(walk);
+	else if (return_stack_pop(&walk->returns, &target))
+		go_to(walk, target);
+	else
+		contradict(walk, index, CONFLICT_NO_TARGET, block_last_address(branch), 0);
+}
+
+/* Leaves the walk at a block that ends in an atom, or lost. */
+static void reach_branch(struct walk *walk, uint32_t index)
+{
+	if (walk->state == WALK_WAITING)
+		return_unannounced(walk, index);
+
+	while (walk->state == WALK_AT && walk->block->end != BLOCK_ENDS_IN_ATOM) {
+		const struct block *block = walk->block;
+
+		run(walk, block->start, block_limit(block));
+		if (block->end == BLOCK_GOES_ON)
+			go_to(walk, block_limit(block) + walk->bias);
+		else if (block->end == BLOCK_ENDS_AT_DATA)
+			contradict(walk, index, CONFLICT_RAN_INTO_DATA, block_limit(block), 0);
+		else
+			get_lost(walk);
+	}
+}
+
+static void follow_branch(struct walk *walk, uint32_t index, bool taken)
+{
+	struct block *block = walk->block;
+	const struct instruction *last = &block->last;
+	const bool branches = taken && instruction_is_branch(last);
+	const bool pushes = branches && last->call && walk->source->unit->return_stack;
+	const bool novel = block->walks[taken] < WITNESSED_WALKS;
+
+	run(walk, block->start, block_limit(block));
+	block->walks[taken] += novel;
+	walk->stretch_novel |= novel;
+	walk->came_from = block;
+	if (pushes)
+		return_stack_push(&walk->returns, block_limit(block) + walk->bias);
+
+	if (!taken && instruction_always_leaves(last) && !last->target_unknown) {
+		contradict(walk, index, CONFLICT_NOT_TAKEN, block_last_address(block), 0);
+	} else if (branches && last->kind == INSTRUCTION_INDIRECT) {
+		walk->state = WALK_WAITING;
+	} else if (last->target_unknown && (taken || !last->conditional)) {
+		get_lost(walk);
+	} else {
+		const uint64_t next =
+			branches ? block_last_address(block) + (uint64_t)last->displacement
+				 : block_limit(block);
+
+		if (go_to(walk, next + walk->bias) && walk->block && !walk->block->poked &&
+		    !novel && !pushes && !walk->source->session->observer->probe)
+			block->next[taken] = walk->block;
+	}
+}
+
+/* Returns how many of the atoms it took, by edges that need no thought. */
+static inline unsigned take_short_cuts(struct walk *walk, uint32_t atoms, unsigned count)
+{
+	const struct block *came_from = walk->came_from;
+	struct block *block = walk->block;
+	uint64_t instructions = 0;
+	unsigned done = 0;
+
+	for (struct block *next; done < count && (next = block->next[atoms >> done & 1]); done++) {
+		instructions += block->length;
+		came_from = block;
+		block = next;
+	}
+	walk->came_from = came_from;
+	walk->block = block;
+	walk->source->instructions += instructions;
+	return done;
+}
+
+void walk_atoms(struct walk *walk, uint32_t index, uint32_t atoms, unsigned count)
+{
+	atoms &= (uint32_t)((UINT64_C(1) << count) - 1);
+	record_atoms(walk, atoms, count);
+	while (count) {
+		unsigned done = walk->state == WALK_AT ? take_short_cuts(walk, atoms, count) : 0;
+
+		walk->uncredited_branches += done;
+		if (done == count)
+			return;
+
+		atoms >>= done;
+		count -= done;
+		reach_branch(walk, index);
+		if (walk->state != WALK_AT)
+			break;
+		if (!walk->stretch_open) {
+			open_stretch(walk);
+			record_atoms(walk, atoms, count);
+		}
+		walk->uncredited_branches++;
+		follow_branch(walk, index, atoms & 1);
+		atoms >>= 1;
+		count--;
+	}
+	if (count == 0)
+		return;
+
+	walk->source->lost_branches += count;
+	if (walk->state == WALK_LOST)
+		walk->uncredited_branches += count;
+	lose_calls(walk);
+}
+
+static uint64_t last_step(const struct walk *walk)
+{
+	return walk->came_from ? block_last_address(walk->came_from) : walk->block->start;
+}
+
+/* Whether the tracer popped a target that it stated all the same is not to be known. */
+static void note_stated_target(struct walk *walk, uint64_t address)
+{
+	if (!walk->block->last.call && return_stack_has_on_top(&walk->returns, address))
+		lose_calls(walk);
+}
+
+void walk_address(struct walk *walk, uint32_t index, uint64_t address)
+{
+	if (walk->state == WALK_WAITING)
+		note_stated_target(walk, address);
+	else if (walk->state == WALK_AT && address != walk->block->start + walk->bias)
+		contradict(walk, index, CONFLICT_OTHER_ADDRESS, last_step(walk), address);
+
+	close_stretch(walk, STRETCH_ENDS_AT_ADDRESS, address);
+	go_to(walk, address);
+	walk->came_from = NULL;
+	if (walk->block)
+		open_stretch(walk);
+}
+
+static void run_to_exception(struct walk *walk, uint32_t index, uint64_t return_address)
+{
+	while (walk->state == WALK_AT) {
+		const struct block *block = walk->block;
+		const uint64_t link_address = return_address - walk->bias;
+		/* An instruction that takes an atom has not run, or the atom would have come. */
+		const uint64_t furthest = block->end == BLOCK_ENDS_IN_ATOM
+						  ? block_last_address(block)
+						  : block_limit(block);
+
+		if (link_address >= block->start && link_address <= furthest) {
+			run(walk, block->start, link_address);
+			return;
+		}
+		if (block->end == BLOCK_GOES_ON && link_address > furthest) {
+			run(walk, block->start, furthest);
+			go_to(walk, furthest + walk->bias);
+		} else if (block->end == BLOCK_ENDS_WITH_CODE && link_address > furthest) {
+			run(walk, block->start, furthest);
+			get_lost(walk);
+		} else {
+			contradict(walk, index, CONFLICT_STRAY_EXCEPTION,
+				   link_address > furthest ? furthest : last_step(walk),
+				   return_address);
+		}
+	}
+}
+
+void walk_exception(struct walk *walk, uint32_t index, uint64_t return_address, bool is_target)
+{
+	if (is_target && walk->state == WALK_WAITING)
+		note_stated_target(walk, return_address);
+	else if (walk->state == WALK_WAITING)
+		return_unannounced(walk, index);
+	if (!is_target)
+		run_to_exception(walk, index, return_address);
+
+	close_stretch(walk, is_target ? STRETCH_ENDS_AT_ADDRESS : STRETCH_ENDS_IN_EXCEPTION,
+		      return_address);
+	walk->state = WALK_NOWHERE;
+}
+
+void walk_forget_calls(struct walk *walk)
+{
+	walk->returns.count = 0;
+	walk->returns_complete = walk->state != WALK_WAITING;
+}
+
+void walk_gap(struct walk *walk)
+{
+	close_stretch(walk, STRETCH_ENDS_OPEN, 0);
+	credit(walk);
+	walk->state = WALK_NOWHERE;
+	walk->area_size = 0;
+	walk_forget_calls(walk);
+}
+
+void walk_change_process(struct walk *walk)
+{
+	if (walk->kernel && !walk->source->guest)
+		return;
+
+	walk->area_size = 0;
+	if (walk->state == WALK_AT)
+		get_lost(walk);
+}
