@@ -41,8 +41,7 @@ void source_init(struct source *source, struct session *session, const struct tr
 		.view = { .cpu = unit->cpu,
 			  .trace_id = unit->id,
 			  .timestamps_on = unit->timestamps_on,
-			  .timestamp_bits = unit->timestamp_bits,
-			  .threads_traced = unit->thread_field != THREAD_NOT_TRACED },
+			  .timestamp_bits = unit->timestamp_bits },
 		.session = session,
 		.unit = unit,
 		.unconfirmed = g_array_new(false, false, sizeof(struct contradiction)),
@@ -96,10 +95,13 @@ void source_restart(struct source *source, const struct fragment *fragment)
 {
 	source_confirm(source);
 	source->fragment = fragment;
-	source->view.per_cpu |= fragment->cpu != PV_UNKNOWN_ID;
 	source->guest = false;
 	source->previous_time = 0;
 	set_thread(source, thread_by_default(source));
+	source->view.thread_ids_missing |=
+		source->tid == PV_UNKNOWN_ID && unit_is_etm4(source->unit) &&
+		source->unit->thread_field == THREAD_NOT_TRACED &&
+		g_hash_table_size(source->session->processes->spaces_by_pid) > 1;
 	forget_grounds(source);
 	source_stop_clock(source);
 }

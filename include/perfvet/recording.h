@@ -23,6 +23,9 @@ enum pv_consumer {
 	PV_FOR_FLAMEGRAPH = 1 << 3,
 };
 
+/* The consumers that turn branch stacks into a profile for a compiler or optimiser. */
+#define PV_FOR_CONVERTERS (PV_FOR_AUTOFDO | PV_FOR_BOLT | PV_FOR_LLVM_PROFGEN)
+
 /* Hardware trace formats. Only CoreSight is decoded. */
 enum pv_trace_format {
 	PV_TRACE_NONE,

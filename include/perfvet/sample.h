@@ -36,6 +36,10 @@ __attribute__((visibility("default"))) uint64_t pv_branch_flags_to_big_endian(ui
 /* Whether hardware could have written these flags. */
 __attribute__((visibility("default"))) bool pv_branch_flags_valid(uint64_t flags);
 
+/* Whether exactly one end is 0, and the event's producer does not write such entries by design. */
+__attribute__((visibility("default"))) bool pv_branch_lacks_an_end(const struct pv_event *event,
+								   const struct pv_branch *branch);
+
 /* How execution got to a branch from the one before it. */
 enum pv_join_kind {
 	PV_JOIN_NONE, /* nothing is claimed: a filter, a gap, a change of privilege, a zero */

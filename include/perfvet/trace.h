@@ -13,8 +13,7 @@ struct pv_trace_source {
 	uint64_t timestamps;
 	uint64_t branches;
 	uint64_t syncs; /* points at which decoding can start */
-	bool per_cpu; /* its buffer is a CPU's, not a thread's */
-	bool threads_traced; /* the trace says which thread runs */
+	bool thread_ids_missing; /* it could say which of several processes runs, and does not */
 	bool in_kernel; /* it reached a kernel address */
 	bool undecodable; /* it was set to trace what OpenCSD cannot decode */
 };

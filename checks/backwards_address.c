@@ -1,0 +1,125 @@
+#include <perfvet/check.h>
+
+struct state {
+	struct pv_tally hardware;
+	struct pv_tally decoded;
+};
+
+static void on_sample(struct pv_run *run, void *state, const struct pv_sample *sample)
+{
+	struct state *seen = state;
+	struct pv_tally *tally = sample->event->decoded ? &seen->decoded : &seen->hardware;
+
+	for (size_t i = 0; i < sample->branch_count; i++) {
+		struct pv_location *example;
+
+		if (sample->joins[i].kind != PV_JOIN_BACKWARDS)
+			continue;
+		example = pv_tally_sample(run, tally, sample, sample->joins[i].start);
+		if (example)
+			example->detail = pv_text(run, "the next branch leaves from %#" PRIx64,
+						  sample->branches[i].from);
+	}
+}
+
+static void on_contradiction(struct pv_run *run, void *state, const struct pv_contradiction *found)
+{
+	(void)state;
+	if (!found->backwards)
+		return;
+
+	pv_report(run,
+		  PV_FINDING(.cause = "trace",
+			     .severity = found->image->target ? PV_ERROR : PV_NOTE,
+			     .tally = found->backwards, .total = found->compared,
+			     .image = found->image,
+			     .remedy = "This follows from the wrong-image finding for the same "
+				       "file. Mend that."),
+		  "trace followed through %s steps back to a lower address %" PRIu64 " times",
+		  found->image->path, found->backwards->count);
+}
+
+static enum pv_severity hardware_severity(const struct pv_run *run, uint64_t count, uint64_t joins)
+{
+	const double percent = pv_percent(count, joins);
+
+	if ((double)count < pv_option_number(run, "min_count") ||
+	    percent < pv_option_number(run, "warning_percent"))
+		return PV_NOTE;
+	return percent < pv_option_number(run, "error_percent") ? PV_WARNING : PV_ERROR;
+}
+
+static void judge_coverage(struct pv_run *run)
+{
+	const struct pv_recording *recording = pv_recording(run);
+
+	if (recording->totals.joins || (recording->trace_branches && recording->instructions))
+		pv_examined(run);
+	if (recording->trace_branches && !recording->instructions)
+		pv_skip(run, "trace cannot be followed without its images; see wrong-image");
+	if (recording->trace_bytes && recording->trace_format == PV_TRACE_INTEL_PT)
+		pv_skip(run,
+			"Intel PT trace is not decoded; check the output of perf inject --itrace");
+}
+
+static void finish(struct pv_run *run, void *state)
+{
+	const struct pv_recording *recording = pv_recording(run);
+	const struct state *seen = state;
+	uint64_t decoded_joins = 0;
+	uint64_t hardware_joins;
+
+	for (size_t i = 0; i < recording->event_count; i++)
+		if (recording->events[i]->decoded)
+			decoded_joins += recording->events[i]->totals.joins;
+	hardware_joins = recording->totals.joins - decoded_joins;
+
+	judge_coverage(run);
+	pv_report(
+		run,
+		PV_FINDING(.cause = "hardware",
+			   .severity = hardware_severity(run, seen->hardware.count, hardware_joins),
+			   .tally = &seen->hardware, .total = hardware_joins),
+		"%" PRIu64 " of %" PRIu64 " ranges between recorded branches run backwards",
+		seen->hardware.count, hardware_joins);
+	pv_report(run,
+		  PV_FINDING(.cause = "decoded", .tally = &seen->decoded, .total = decoded_joins,
+			     .remedy = "Decode the raw trace again, with perf 6.13 or later and "
+				       "the images that ran."),
+		  "%" PRIu64 " of %" PRIu64 " ranges between decoded branches run backwards",
+		  seen->decoded.count, decoded_joins);
+}
+
+static const struct pv_option options[] = {
+	{ "warning_percent", PV_OPTION_PERCENT, "1",
+	  "The share of ranges in hardware stacks from which it is a warning. Healthy "
+	  "public recordings reach 0.8%." },
+	{ "error_percent", PV_OPTION_PERCENT, "5", "The share from which it is an error." },
+	{ "min_count", PV_OPTION_COUNT, "10",
+	  "Fewer in hardware stacks are a note, whatever their share." },
+	{ 0 },
+};
+
+const struct pv_check pv_check_backwards_address = {
+	.size = sizeof(struct pv_check),
+	.id = "backwards-address",
+	.message_id = "aa439d4a35224d0a8baa4eb723d274ba",
+	.severity = PV_ERROR,
+	.summary = "straight-line code that ends below its start",
+	.explanation =
+		"Between two taken branches the processor runs upwards through memory, so each "
+		"branch must leave from at or above the target of the one before. Converters drop"
+		" the ranges that do not, and the same fault makes wrong forward ranges that they"
+		" keep.\n\nDecoded and raw trace should have none: there the cause is a wrong "
+		"image, or a perf from before 6.13 that repeats a stale target. Healthy hardware "
+		"stacks have a few, so they are judged by rate. Filtered stacks, changes of "
+		"privilege, aborts, wrong-path entries and zero ends are never joined.",
+	.remedy = "Update the kernel and microcode: some processors log bad entries, which newer "
+		  "kernels drop.",
+	.options = options,
+	.sample_traits = PV_HAS_BROKEN_JOIN,
+	.state_size = sizeof(struct state),
+	.sample = on_sample,
+	.contradiction = on_contradiction,
+	.finish = finish,
+};

@@ -1,0 +1,43 @@
+#include <linux/perf_event.h>
+#include <perfvet/check.h>
+
+static void finish(struct pv_run *run, void *state)
+{
+	const struct pv_recording *recording = pv_recording(run);
+
+	(void)state;
+	for (size_t i = 0; i < recording->event_count; i++) {
+		const struct pv_event *event = recording->events[i];
+		const bool call_stack = event->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK;
+
+		if (event->totals.stacks == 0)
+			continue;
+
+		pv_examined(run);
+		if (!event->every_branch && !event->decoded)
+			pv_report(run,
+				  PV_FINDING(.cause = call_stack ? "call-stack" : "filter",
+					     .tally = PV_COUNT(event->totals.stacks),
+					     .total = event->totals.stacks),
+				  "the %" PRIu64 " branch stacks of %s %s", event->totals.stacks,
+				  event->name,
+				  call_stack ? "are call stacks"
+					     : "leave out some kinds of branch");
+	}
+}
+
+const struct pv_check pv_check_branch_filter_unsuitable = {
+	.size = sizeof(struct pv_check),
+	.id = "branch-filter-unsuitable",
+	.message_id = "8ed26a2bd7644b4e98cd930d36362e40",
+	.severity = PV_WARNING,
+	.summary = "the branch stacks hold only some kinds of branch",
+	.explanation =
+		"Converters take the code between two neighbouring entries to have run straight "
+		"through, and none of them looks at the filter. With --call-graph lbr or a -j "
+		"narrower than any, neighbours are unrelated and the ranges are false. Stacks "
+		"that perf decoded from trace hold every branch, whatever their filter says.",
+	.remedy = "Record every branch: perf record -j any,u -e cycles:u -- COMMAND.",
+	.consumers = PV_FOR_CONVERTERS,
+	.finish = finish,
+};

@@ -1,0 +1,100 @@
+#include <perfvet/check.h>
+
+struct state {
+	struct pv_tally odd;
+	struct pv_tally mirrored;
+	struct pv_tally swapped;
+};
+
+static void vote(struct pv_run *run, struct pv_tally *tally, const struct pv_sample *sample,
+		 const struct pv_branch *branch)
+{
+	struct pv_location *example = pv_tally_sample(run, tally, sample, branch->from);
+
+	if (example)
+		example->detail = pv_text(run, "its flags read as %#" PRIx64, branch->flags);
+}
+
+static void on_sample(struct pv_run *run, void *state, const struct pv_sample *sample)
+{
+	const bool big_endian = pv_recording(run)->big_endian;
+	struct state *seen = state;
+
+	for (size_t i = 0; i < sample->branch_count; i++) {
+		const struct pv_branch *branch = &sample->branches[i];
+		const uint64_t stored =
+			big_endian ? pv_branch_flags_to_big_endian(branch->flags) : branch->flags;
+		const uint64_t swapped = __builtin_bswap64(stored);
+
+		if (!(branch->flags & PV_BRANCH_RESERVED))
+			continue;
+
+		vote(run, &seen->odd, sample, branch);
+		if (pv_branch_flags_valid(big_endian ? stored
+						     : pv_branch_flags_from_big_endian(stored)))
+			vote(run, &seen->mirrored, sample, branch);
+		if (pv_branch_flags_valid(big_endian ? pv_branch_flags_from_big_endian(swapped)
+						     : swapped))
+			vote(run, &seen->swapped, sample, branch);
+	}
+}
+
+static void finish(struct pv_run *run, void *state)
+{
+	const uint64_t total = pv_recording(run)->totals.flagged_entries;
+	const struct state *seen = state;
+	const bool mirrored = seen->mirrored.count >= seen->swapped.count;
+	const struct pv_tally *votes = mirrored ? &seen->mirrored : &seen->swapped;
+
+	if (total)
+		pv_examined(run);
+	if (votes->count && (double)votes->count >= pv_option_number(run, "min_count") &&
+	    pv_percent(votes->count, total) >= pv_option_number(run, "error_percent"))
+		pv_report(run,
+			  PV_FINDING(.cause = mirrored ? "mirrored" : "byte-swapped",
+				     .tally = votes, .total = total),
+			  "%" PRIu64 " of %" PRIu64 " branch flag words are valid only %s",
+			  votes->count, total,
+			  mirrored ? "with their fields in the opposite order"
+				   : "with their bytes swapped");
+	else
+		pv_report(run,
+			  PV_FINDING(.cause = "unknown-bits", .severity = PV_NOTE,
+				     .tally = &seen->odd, .total = total,
+				     .remedy = "A newer kernel may use these bits. If it does not, "
+					       "go back to the original recording."),
+			  "%" PRIu64 " of %" PRIu64 " branch flag words have reserved bits set",
+			  seen->odd.count, total);
+}
+
+static const struct pv_option options[] = {
+	{ "error_percent", PV_OPTION_PERCENT, "90",
+	  "The share of non-zero flag words that must be valid only in the other layout. A "
+	  "few can be valid in both." },
+	{ "min_count", PV_OPTION_COUNT, "32",
+	  "And how many: one full stack of the deepest common kind." },
+	{ 0 },
+};
+
+const struct pv_check pv_check_branch_flags_endian = {
+	.size = sizeof(struct pv_check),
+	.id = "branch-flags-endian",
+	.message_id = "1156dd7875dc49b98860adeabb3b5240",
+	.severity = PV_ERROR,
+	.summary = "branch flags in the other byte order's bit layout",
+	.explanation =
+		"Compilers lay out bit-fields from opposite ends on the two byte orders, so a "
+		"tool that converts a recording by swapping bytes leaves the flags of every "
+		"branch wrong. perf then shows no prediction, cycles or type, and does not warn. "
+		"The addresses are still good.\n\nThe flag words vote: they must be invalid as "
+		"stored, and valid when mirrored or byte-swapped. A correct big-endian file is "
+		"clean. Words that are all 0 tell nothing, and unknown high bits may be a newer "
+		"kernel's.",
+	.remedy = "Go back to the original recording, or run perfvet repair, which puts the flags "
+		  "right.",
+	.options = options,
+	.sample_traits = PV_HAS_RESERVED_FLAGS,
+	.state_size = sizeof(struct state),
+	.sample = on_sample,
+	.finish = finish,
+};

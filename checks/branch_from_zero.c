@@ -1,0 +1,83 @@
+#include <perfvet/check.h>
+
+struct state {
+	struct pv_tally from_zero;
+	struct pv_tally to_zero;
+	struct pv_tally holes;
+};
+
+static bool has_hardware_branches(const struct pv_event *event)
+{
+	return event->totals.branch_entries && !event->decoded;
+}
+
+static void on_sample(struct pv_run *run, void *state, const struct pv_sample *sample)
+{
+	struct state *seen = state;
+	bool older_entry_is_real = false;
+
+	if (sample->event->decoded || sample->event->branch_stream)
+		return;
+
+	for (size_t i = sample->branch_count; i-- > 0;) {
+		const struct pv_branch *branch = &sample->branches[i];
+
+		if (!branch->from && !branch->to && older_entry_is_real)
+			pv_tally_sample(run, &seen->holes, sample, sample->ip);
+		older_entry_is_real |= branch->from || branch->to;
+		if (!pv_branch_lacks_an_end(sample->event, branch))
+			continue;
+		if (branch->to)
+			pv_tally_sample(run, &seen->from_zero, sample, branch->to);
+		else
+			pv_tally_sample(run, &seen->to_zero, sample, branch->from);
+	}
+}
+
+static void finish(struct pv_run *run, void *state)
+{
+	const struct pv_recording *recording = pv_recording(run);
+	const struct state *seen = state;
+	uint64_t total = 0;
+
+	for (size_t i = 0; i < recording->event_count; i++)
+		if (has_hardware_branches(recording->events[i]))
+			total += recording->events[i]->totals.branch_entries;
+	if (total)
+		pv_examined(run);
+
+	pv_report(run, PV_FINDING(.cause = "from-zero", .tally = &seen->from_zero, .total = total),
+		  "%" PRIu64 " of %" PRIu64 " branch entries come from address 0",
+		  seen->from_zero.count, total);
+	pv_report(run, PV_FINDING(.cause = "to-zero", .tally = &seen->to_zero, .total = total),
+		  "%" PRIu64 " of %" PRIu64 " branch entries go to address 0", seen->to_zero.count,
+		  total);
+	pv_report(run,
+		  PV_FINDING(.cause = "hole", .severity = PV_NOTE, .tally = &seen->holes,
+			     .total = total,
+			     .remedy = "AutoFDO's reader refuses such stacks. Update the kernel, "
+				       "or use another converter."),
+		  "%" PRIu64 " of %" PRIu64
+		  " branch entries are 0->0 with a real entry behind them",
+		  seen->holes.count, total);
+}
+
+const struct pv_check pv_check_branch_from_zero = {
+	.size = sizeof(struct pv_check),
+	.id = "branch-from-zero",
+	.message_id = "45aff96722044ee4a0af056664125482",
+	.severity = PV_WARNING,
+	.summary = "branch entries with address 0 at one end",
+	.explanation =
+		"POWER's branch history keeps targets and sources in separate words, and the "
+		"kernel writes 0 for the half that it lacks. Converters then charge weight to "
+		"address 0, and AutoFDO counts the whole sample as unmapped. No kernel drops "
+		"these entries yet.\n\nZeros are normal where a trace decoder marks a gap, where "
+		"Arm BRBE records an exception or a return from one, and as 0->0 padding at the "
+		"end of a stack.",
+	.remedy = "Run perfvet repair, which drops these entries without joining their neighbours.",
+	.sample_traits = PV_HAS_ZERO_BRANCH_END,
+	.state_size = sizeof(struct state),
+	.sample = on_sample,
+	.finish = finish,
+};

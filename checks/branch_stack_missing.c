@@ -1,0 +1,80 @@
+#include <linux/perf_event.h>
+#include <perfvet/check.h>
+
+static void report_none(struct pv_run *run)
+{
+	const struct pv_recording *recording = pv_recording(run);
+	const bool decodes_itself = recording->consumer == PV_FOR_BOLT || recording->android;
+	const uint64_t samples = recording->totals.samples;
+
+	if (recording->trace_bytes)
+		pv_report(run,
+			  PV_FINDING(.cause = "not-decoded",
+				     .severity = decodes_itself ? PV_NOTE : PV_WARNING,
+				     .tally = PV_COUNT(1), .total = 1,
+				     .remedy = "Decode it first: perf inject --itrace=i1000il64 "
+					       "--strip -i FILE -o decoded.data."),
+			  "the recording is raw trace, which has no branch stacks yet");
+	else
+		pv_report(run,
+			  PV_FINDING(.cause = "not-recorded", .tally = PV_COUNT(samples),
+				     .total = samples),
+			  "none of %" PRIu64 " samples has a branch stack", samples);
+}
+
+static void finish(struct pv_run *run, void *state)
+{
+	const struct pv_recording *recording = pv_recording(run);
+	uint64_t asked = 0;
+	uint64_t empty;
+
+	(void)state;
+	for (size_t i = 0; i < recording->event_count; i++)
+		if (recording->events[i]->sample_type & PERF_SAMPLE_BRANCH_STACK)
+			asked += recording->events[i]->totals.samples;
+	if (asked == 0) {
+		report_none(run);
+		return;
+	}
+
+	pv_examined(run);
+	empty = asked - recording->totals.stacks;
+	if (pv_percent(empty, asked) > pv_option_number(run, "note_percent"))
+		pv_report(run,
+			  PV_FINDING(.cause = "empty",
+				     .severity = pv_percent(empty, asked) >=
+								 pv_option_number(run,
+										  "warning_percent")
+							 ? PV_WARNING
+							 : PV_NOTE,
+				     .tally = PV_COUNT(empty), .total = asked,
+				     .remedy = "Record with perf record -b on a machine that has "
+					       "branch recording, outside a virtual machine, and "
+					       "while nothing else uses it."),
+			  "%" PRIu64 " of %" PRIu64 " branch stacks are empty", empty, asked);
+}
+
+static const struct pv_option options[] = {
+	{ "note_percent", PV_OPTION_PERCENT, "2",
+	  "The share of empty stacks above which it is a note: what perf's own test allows." },
+	{ "warning_percent", PV_OPTION_PERCENT, "50", "The share from which it is a warning." },
+	{ 0 },
+};
+
+const struct pv_check pv_check_branch_stack_missing = {
+	.size = sizeof(struct pv_check),
+	.id = "branch-stack-missing",
+	.message_id = "d0b44e402a504e4ab2d4ab404e6afca2",
+	.severity = PV_WARNING,
+	.summary = "the converter needs branch stacks, and the recording has none",
+	.explanation =
+		"AutoFDO, BOLT and llvm-profgen build their profiles from branch stacks. Without "
+		"them they write an empty profile or fall back to a much weaker mode. Either -b "
+		"was not given, or the processor or virtual machine records no branches and every"
+		" stack is empty.\n\nRaw trace must be decoded first. That is a note where the "
+		"converter can do it: for BOLT and on Android. A few empty stacks are normal.",
+	.remedy = "Record with branch stacks: perf record -b -e cycles:u -- COMMAND.",
+	.options = options,
+	.consumers = PV_FOR_CONVERTERS,
+	.finish = finish,
+};

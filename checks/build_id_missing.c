@@ -1,0 +1,56 @@
+#include <perfvet/check.h>
+
+static void finish(struct pv_run *run, void *state)
+{
+	const struct pv_recording *recording = pv_recording(run);
+	const bool matters = recording->has_targets && (recording->consumer & PV_FOR_CONVERTERS);
+
+	(void)state;
+	/* Build-ids are written last, so their loss is charged to the damage. */
+	if (!recording->read_to_end)
+		return;
+
+	for (size_t i = 0; i < recording->image_count; i++) {
+		const struct pv_image *image = recording->images[i];
+		const double percent = pv_percent(image->addresses, recording->all_addresses);
+
+		if (image->kind != PV_IMAGE_FILE || !image->addresses || !image->target)
+			continue;
+
+		pv_examined(run);
+		if (!image->build_id &&
+		    (recording->has_targets || percent >= pv_option_number(run, "note_percent")))
+			pv_report(run,
+				  PV_FINDING(.cause = "absent",
+					     .severity = matters ? PV_WARNING : PV_NOTE,
+					     .tally = PV_COUNT(image->addresses),
+					     .total = recording->all_addresses, .image = image),
+				  "the recording has no build-id for %s, which holds %.0f%% of its "
+				  "code addresses",
+				  image->path, percent);
+	}
+}
+
+static const struct pv_option options[] = {
+	{ "note_percent", PV_OPTION_PERCENT, "10",
+	  "Without --target, the share of code addresses that an image must hold to be "
+	  "named. It keeps the notes few." },
+	{ 0 },
+};
+
+const struct pv_check pv_check_build_id_missing = {
+	.size = sizeof(struct pv_check),
+	.id = "build-id-missing",
+	.message_id = "d19a07017626482392f818a08797d37a",
+	.severity = PV_NOTE,
+	.summary = "a busy image has no build-id in the recording",
+	.explanation =
+		"Without a build-id nothing ties the recording to one build: BOLT skips its "
+		"check, AutoFDO goes by name, and no symbol store can be asked for the file. Pipe"
+		" mode, --no-buildid and binaries linked without one all cause it.\n\nIt is a "
+		"warning for an image that --target names when --for names a converter. Code made"
+		" at run time has no build-id by nature.",
+	.remedy = "Link with -Wl,--build-id, and record with perf record --buildid-mmap.",
+	.options = options,
+	.finish = finish,
+};

@@ -1,0 +1,92 @@
+#include <perfvet/check.h>
+
+struct state {
+	struct pv_tally unowned;
+	struct pv_tally threadless;
+	uint64_t sources;
+	uint64_t syncs;
+};
+
+static void on_damage(struct pv_run *run, void *state, const struct pv_damage *damage)
+{
+	const struct pv_tally *tally = damage->tally;
+
+	(void)state;
+	if (damage->kind == PV_DAMAGE_TRACE_METADATA)
+		pv_report(run, PV_FINDING(.cause = "header", .tally = tally, .total = tally->count),
+			  "the tracers are described wrongly: %s", tally->examples[0].detail);
+}
+
+static void on_trace(struct pv_run *run, void *state, const struct pv_trace_event *event)
+{
+	struct state *seen = state;
+
+	if (event->kind == PV_TRACE_UNOWNED) {
+		bool *known = pv_keyed_state(run, event->where.trace_id, sizeof(*known));
+
+		if (!*known)
+			pv_tally_add(&seen->unowned, 1, &event->where);
+		*known = true;
+	} else if (event->kind == PV_TRACE_SOURCE_END) {
+		seen->sources++;
+		seen->syncs += event->source->syncs;
+		if (event->source->thread_ids_missing && event->source->branches)
+			pv_tally_add(&seen->threadless, 1, &event->where);
+	}
+}
+
+static bool traces_user_code(const struct pv_recording *recording)
+{
+	for (size_t i = 0; i < recording->event_count; i++)
+		if (recording->events[i]->trace_format == PV_TRACE_CORESIGHT &&
+		    !recording->events[i]->exclude_user)
+			return true;
+	return false;
+}
+
+static void finish(struct pv_run *run, void *state)
+{
+	const struct pv_recording *recording = pv_recording(run);
+	const struct state *seen = state;
+	const uint64_t ids = seen->unowned.count + seen->sources;
+
+	if (recording->trace_format != PV_TRACE_CORESIGHT)
+		return;
+
+	pv_examined(run);
+	pv_report(run,
+		  PV_FINDING(.cause = "unknown-id", .severity = seen->syncs ? PV_NOTE : PV_WARNING,
+			     .tally = &seen->unowned, .total = ids),
+		  "%" PRIu64 " of %" PRIu64 " trace IDs in the data belong to no CPU",
+		  seen->unowned.count, ids);
+	if (traces_user_code(recording))
+		pv_report(run,
+			  PV_FINDING(.cause = "no-context-id", .tally = &seen->threadless,
+				     .total = seen->sources,
+				     .remedy = "Record with perf record -e cs_etm/contextid/ on a "
+					       "kernel built with CONFIG_PID_IN_CONTEXTIDR, or "
+					       "with --per-thread."),
+			  "%" PRIu64 " of %" PRIu64 " tracers do not say which process runs",
+			  seen->threadless.count, seen->sources);
+}
+
+const struct pv_check pv_check_coresight_metadata_inconsistent = {
+	.size = sizeof(struct pv_check),
+	.id = "coresight-metadata-inconsistent",
+	.message_id = "6a540723657047cab32d0bc75e96b80b",
+	.severity = PV_WARNING,
+	.summary = "the description of the tracers does not fit the trace",
+	.explanation =
+		"The header is of an unknown version, trace IDs are reserved or clash, framed and"
+		" raw data are mixed, or trace arrives under an ID that no CPU has. perf usually "
+		"stops with only \"failed to process type: 70\". Per-CPU trace of several "
+		"processes also needs context IDs, to say whose code ran.\n\nHeader IDs that the "
+		"kernel's records replace, and one ID on different sinks, are normal. Unknown IDs"
+		" beside trace that decodes are a note: other devices can share a sink.",
+	.remedy = "Record with a perf at least as new as the kernel, and with its default settings "
+		  "for cs_etm.",
+	.state_size = sizeof(struct state),
+	.trace = on_trace,
+	.damage = on_damage,
+	.finish = finish,
+};

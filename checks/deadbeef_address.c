@@ -1,0 +1,48 @@
+#include <perfvet/check.h>
+
+struct state {
+	struct pv_tally samples;
+};
+
+static void on_sample(struct pv_run *run, void *state, const struct pv_sample *sample)
+{
+	struct state *seen = state;
+	uint64_t nearby = sample->ip;
+
+	for (size_t i = 0; i < sample->branch_count; i++)
+		if (sample->branches[i].to == PV_PLACEHOLDER_ADDRESS)
+			nearby = sample->branches[i].from;
+	pv_tally_sample(run, &seen->samples, sample, nearby);
+}
+
+static void finish(struct pv_run *run, void *state)
+{
+	const uint64_t total = pv_recording(run)->totals.samples;
+	const struct state *seen = state;
+
+	if (total)
+		pv_examined(run);
+	pv_report(run, PV_FINDING(.cause = "placeholder", .tally = &seen->samples, .total = total),
+		  "%" PRIu64 " of %" PRIu64 " samples have 0xdeadbeefdeadbeef as a code address",
+		  seen->samples.count, total);
+}
+
+const struct pv_check pv_check_deadbeef_address = {
+	.size = sizeof(struct pv_check),
+	.id = "deadbeef-address",
+	.message_id = "abf8d876ca8b4615809520e969ff8627",
+	.severity = PV_WARNING,
+	.summary = "perf's placeholder 0xdeadbeefdeadbeef in a code address",
+	.explanation =
+		"perf's CoreSight decoder fills each address with this value until it knows "
+		"better, and older versions let it out when trace stops at an exception. Tools "
+		"that take 0 for a gap see a wild branch instead. It also marks a decoder old "
+		"enough to make backwards ranges.\n\nData addresses, registers and callchains are"
+		" not searched, since programs use the same value as poison.",
+	.remedy = "Decode the raw trace again with perf 6.12 or later, or run perfvet repair, which"
+		  " makes these addresses 0.",
+	.sample_traits = PV_HAS_PLACEHOLDER,
+	.state_size = sizeof(struct state),
+	.sample = on_sample,
+	.finish = finish,
+};

@@ -1,0 +1,47 @@
+#include <perfvet/check.h>
+
+struct state {
+	struct pv_tally stacks;
+};
+
+static void on_sample(struct pv_run *run, void *state, const struct pv_sample *sample)
+{
+	struct state *seen = state;
+
+	if (sample->joins[0].kind == PV_JOIN_DUPLICATE)
+		pv_tally_sample(run, &seen->stacks, sample, sample->branches[0].from);
+}
+
+static void finish(struct pv_run *run, void *state)
+{
+	const struct pv_recording *recording = pv_recording(run);
+	const struct state *seen = state;
+
+	for (size_t i = 0; i < recording->event_count; i++)
+		if (recording->events[i]->totals.joins && !recording->events[i]->decoded)
+			pv_examined(run);
+	pv_report(run,
+		  PV_FINDING(.cause = "repeat", .tally = &seen->stacks,
+			     .total = recording->totals.stacks),
+		  "%" PRIu64 " of %" PRIu64 " branch stacks have their newest entry twice",
+		  seen->stacks.count, recording->totals.stacks);
+}
+
+const struct pv_check pv_check_duplicated_top_entry = {
+	.size = sizeof(struct pv_check),
+	.id = "duplicated-top-entry",
+	.message_id = "7a953c6d08954606a689d7aadba7cc44",
+	.severity = PV_NOTE,
+	.summary = "the newest branch entry repeats the one before it, which cannot have happened",
+	.explanation =
+		"Skylake and its relatives sometimes log the newest branch twice. AutoFDO and "
+		"llvm-profgen drop the copy; Propeller counts it. A repeat is impossible if the "
+		"branch goes forward, or back by more than 4 KiB (AutoFDO's limit for a loop). "
+		"Tight loops repeat rightly and are not counted.",
+	.remedy = "This is normal for the processor, so recording again will not help. perfvet "
+		  "repair drops the copies.",
+	.sample_traits = PV_HAS_BROKEN_JOIN,
+	.state_size = sizeof(struct state),
+	.sample = on_sample,
+	.finish = finish,
+};

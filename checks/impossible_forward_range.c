@@ -1,0 +1,66 @@
+#include <perfvet/check.h>
+
+struct state {
+	struct pv_tally ranges;
+};
+
+static void on_sample(struct pv_run *run, void *state, const struct pv_sample *sample)
+{
+	struct state *seen = state;
+
+	for (size_t i = 0; i < sample->branch_count; i++) {
+		struct pv_location *example;
+
+		if (sample->joins[i].kind != PV_JOIN_TOO_FAR)
+			continue;
+		example = pv_tally_sample(run, &seen->ranges, sample, sample->joins[i].start);
+		if (example)
+			example->detail = pv_text(run, "the next branch leaves from %#" PRIx64,
+						  sample->branches[i].from);
+	}
+}
+
+static void finish(struct pv_run *run, void *state)
+{
+	const uint64_t joins = pv_recording(run)->totals.joins;
+	const struct state *seen = state;
+	const bool many =
+		(double)seen->ranges.count >= pv_option_number(run, "min_count") &&
+		pv_percent(seen->ranges.count, joins) >= pv_option_number(run, "warning_percent");
+
+	if (joins)
+		pv_examined(run);
+	pv_report(run,
+		  PV_FINDING(.cause = "too-far", .severity = many ? PV_WARNING : PV_NOTE,
+			     .tally = &seen->ranges, .total = joins),
+		  "%" PRIu64 " of %" PRIu64
+		  " ranges between branches are over 1 MiB long or span two images",
+		  seen->ranges.count, joins);
+}
+
+static const struct pv_option options[] = {
+	{ "warning_percent", PV_OPTION_PERCENT, "1",
+	  "The share of ranges from which it is a warning, as for backwards-address." },
+	{ "min_count", PV_OPTION_COUNT, "10", "Fewer are a note, whatever their share." },
+	{ 0 },
+};
+
+const struct pv_check pv_check_impossible_forward_range = {
+	.size = sizeof(struct pv_check),
+	.id = "impossible-forward-range",
+	.message_id = "d740452a24774aba97f5cdcb45c89b74",
+	.severity = PV_WARNING,
+	.summary = "straight-line code that is too long, or runs into another image",
+	.explanation =
+		"Between two neighbouring branches the code would have to run on for more than 1 "
+		"MiB (AutoFDO's limit), or from one file into another. The causes are those of "
+		"backwards-address, with a jump that happens to go forward, and the same pairs "
+		"are left out. A range that passes over an unconditional branch is wrong-image's.",
+	.remedy = "For decoded trace, decode again with perf 6.13 or later and all of the images. "
+		  "For hardware stacks, update the kernel and microcode.",
+	.options = options,
+	.sample_traits = PV_HAS_BROKEN_JOIN,
+	.state_size = sizeof(struct state),
+	.sample = on_sample,
+	.finish = finish,
+};

@@ -1,0 +1,95 @@
+#include <perfvet/check.h>
+
+struct state {
+	struct pv_tally ips;
+	struct pv_tally sources;
+	struct pv_tally targets;
+};
+
+static bool filters_branches(const struct pv_event *event)
+{
+	return event->user_branches_only && !event->decoded;
+}
+
+static void on_sample(struct pv_run *run, void *state, const struct pv_sample *sample)
+{
+	struct state *seen = state;
+
+	if (sample->mode >= PV_MODE_HYPERVISOR || sample->event->decoded)
+		return;
+
+	if (sample->event->exclude_kernel && pv_is_kernel_address(run, sample->ip))
+		pv_tally_sample(run, &seen->ips, sample, sample->ip);
+	for (size_t i = 0; filters_branches(sample->event) && i < sample->branch_count; i++) {
+		const struct pv_branch *branch = &sample->branches[i];
+
+		if (pv_is_kernel_address(run, branch->to))
+			pv_tally_sample(run, &seen->targets, sample, branch->to);
+		else if (pv_is_kernel_address(run, branch->from))
+			pv_tally_sample(run, &seen->sources, sample, branch->from);
+	}
+}
+
+static void finish(struct pv_run *run, void *state)
+{
+	const struct pv_recording *recording = pv_recording(run);
+	const struct state *seen = state;
+	uint64_t samples = 0;
+	uint64_t entries = 0;
+
+	for (size_t i = 0; i < recording->event_count; i++) {
+		const struct pv_event *event = recording->events[i];
+
+		samples += event->exclude_kernel && !event->decoded ? event->totals.samples : 0;
+		entries += filters_branches(event) ? event->totals.branch_entries : 0;
+	}
+	if (samples || entries)
+		pv_examined(run);
+
+	pv_report(run,
+		  PV_FINDING(.cause = "ip", .tally = &seen->ips, .total = samples,
+			     .remedy = "Use a precise event (cycles:upp), and do not share the "
+				       "file with anyone who should not know the kernel's layout."),
+		  "%" PRIu64 " of %" PRIu64 " user-only samples have a kernel address",
+		  seen->ips.count, samples);
+	pv_report(run, PV_FINDING(.cause = "source", .tally = &seen->sources, .total = entries),
+		  "%" PRIu64 " of %" PRIu64 " user-only branch entries come from the kernel",
+		  seen->sources.count, entries);
+	pv_report(run,
+		  PV_FINDING(.cause = "target",
+			     .severity = pv_percent(seen->targets.count, entries) >=
+							 pv_option_number(run, "warning_percent")
+						 ? PV_WARNING
+						 : PV_NOTE,
+			     .tally = &seen->targets, .total = entries),
+		  "%" PRIu64 " of %" PRIu64 " user-only branch entries go into the kernel",
+		  seen->targets.count, entries);
+}
+
+static const struct pv_option options[] = {
+	{ "warning_percent", PV_OPTION_PERCENT, "5",
+	  "The share of branch entries with a kernel target from which it is a warning. "
+	  "perf's own test allows none; this is quipper's limit on unmapped samples." },
+	{ 0 },
+};
+
+const struct pv_check pv_check_kernel_address_in_user_profile = {
+	.size = sizeof(struct pv_check),
+	.id = "kernel-address-in-user-profile",
+	.message_id = "5cd98784ccce479faf74ecc815d9df1f",
+	.severity = PV_NOTE,
+	.summary = "kernel addresses in a recording of user code only",
+	.explanation =
+		"x86 processors filter branches by their target, so on older kernels a return "
+		"from the kernel keeps its kernel source. A sample's own address can skid into "
+		"the kernel too. Either reveals where the kernel is loaded, and counts against "
+		"AutoFDO's limit on unmapped samples.\n\nA branch into the kernel means that the "
+		"filter did not work, and is a warning when it is common.",
+	.remedy = "Update the kernel (6.12 removes these entries), and do not share the file with "
+		  "anyone who should not know its layout.",
+	.options = options,
+	.sample_traits = PV_HAS_KERNEL_ADDRESS,
+	.state_size = sizeof(struct state),
+	.sample = on_sample,
+	.finish = finish,
+};

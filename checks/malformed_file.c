@@ -1,0 +1,108 @@
+#include <perfvet/check.h>
+
+struct state {
+	struct pv_tally bad_packets;
+	uint64_t syncs;
+};
+
+static const struct {
+	const char *cause;
+	const char *what;
+	const char *remedy;
+} kinds[] = {
+	[PV_DAMAGE_HEADER] = { "header", "the header", NULL },
+	[PV_DAMAGE_SECTION] = { "section", "a section", NULL },
+	[PV_DAMAGE_BUILD_ID_TABLE] = { "build-id-table", "the build-id table",
+				       "Early releases of perf 6.12 pad this table wrongly. Update "
+				       "perf and record again." },
+	[PV_DAMAGE_RECORD] = { "record", "a record", NULL },
+	[PV_DAMAGE_SAMPLE] = { "sample", "a sample",
+			       "If perf inject wrote the file, inject again with a newer perf. "
+			       "Otherwise copy it again from its source." },
+	[PV_DAMAGE_COMPRESSION] = { "compression", "compressed data", NULL },
+};
+
+static void on_damage(struct pv_run *run, void *state, const struct pv_damage *damage)
+{
+	const struct pv_tally *tally = damage->tally;
+	const uint64_t records = pv_recording(run)->records;
+	const bool of_records =
+		damage->kind == PV_DAMAGE_RECORD || damage->kind == PV_DAMAGE_SAMPLE;
+
+	(void)state;
+	if (damage->kind >= sizeof(kinds) / sizeof(*kinds) || !kinds[damage->kind].cause)
+		return;
+
+	pv_report(run,
+		  PV_FINDING(.cause = kinds[damage->kind].cause, .tally = tally,
+			     .total = of_records && records > tally->count ? records : tally->count,
+			     .remedy = kinds[damage->kind].remedy),
+		  "%s is malformed: %s", kinds[damage->kind].what, tally->examples[0].detail);
+}
+
+static void on_trace(struct pv_run *run, void *state, const struct pv_trace_event *event)
+{
+	struct state *seen = state;
+
+	(void)run;
+	if (event->kind == PV_TRACE_BAD_PACKET)
+		pv_tally_add(&seen->bad_packets, 1, &event->where);
+	else if (event->kind == PV_TRACE_SOURCE_END)
+		seen->syncs += event->source->syncs;
+}
+
+static void finish(struct pv_run *run, void *state)
+{
+	const struct pv_recording *recording = pv_recording(run);
+	const struct state *seen = state;
+	const bool many = seen->bad_packets.count > 1 &&
+			  pv_percent(seen->bad_packets.count, seen->syncs) >=
+				  pv_option_number(run, "trace_warning_percent");
+
+	pv_examined(run);
+	for (size_t i = 0; i < recording->event_count; i++)
+		if (recording->events[i]->unknown_fields && recording->events[i]->totals.samples)
+			pv_skip(run,
+				"samples of %s have fields that are newer than this perfvet; "
+				"update it",
+				recording->events[i]->name);
+
+	pv_report(
+		run,
+		PV_FINDING(.cause = "trace", .severity = many ? PV_WARNING : PV_NOTE,
+			   .tally = &seen->bad_packets, .total = seen->syncs,
+			   .remedy = "Record with a perf at least as new as the kernel, so that it "
+				     "describes the tracer rightly, and with a larger AUX buffer."),
+		"%" PRIu64 " of %" PRIu64
+		" stretches of trace between sync points end in a packet that cannot be parsed",
+		seen->bad_packets.count, seen->syncs);
+}
+
+static const struct pv_option options[] = {
+	{ "trace_warning_percent", PV_OPTION_PERCENT, "25",
+	  "The share of sync points that a bad packet must follow for a warning. A sound "
+	  "trace from an Arm test chip has 18%." },
+	{ 0 },
+};
+
+const struct pv_check pv_check_malformed_file = {
+	.size = sizeof(struct pv_check),
+	.id = "malformed-file",
+	.message_id = "72a20c2eb2974b33af6e23133272e792",
+	.severity = PV_ERROR,
+	.summary = "a record, section or sample that cannot be what it claims",
+	.explanation =
+		"A size or count points outside its record, a sample does not fit its event's "
+		"description, or compressed data does not unpack. A bad sample is left out, so "
+		"that it cannot imitate other defects; after a bad record size nothing more can "
+		"be read. Unknown record types and larger event descriptions are fine.\n\nTrace "
+		"with packets that no tracer writes loses everything up to the next sync point. A"
+		" few are normal where a buffer wrapped.",
+	.remedy = "Copy the file again from its source. If that one is the same, update the tool "
+		  "that wrote it.",
+	.options = options,
+	.state_size = sizeof(struct state),
+	.trace = on_trace,
+	.damage = on_damage,
+	.finish = finish,
+};

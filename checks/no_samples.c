@@ -1,0 +1,87 @@
+#include <perfvet/check.h>
+
+static const char *name_busiest(struct pv_run *run)
+{
+	const struct pv_recording *recording = pv_recording(run);
+	const struct pv_image *busiest = NULL;
+
+	for (size_t i = 0; i < recording->image_count; i++)
+		if (recording->images[i]->addresses > (busiest ? busiest->addresses : 0))
+			busiest = recording->images[i];
+	if (!busiest)
+		return "none is in any image";
+	return pv_text(run, "the busiest image is %s, with %.0f%%", busiest->path,
+		       pv_percent(busiest->addresses, recording->all_addresses));
+}
+
+static void judge_targets(struct pv_run *run)
+{
+	const struct pv_recording *recording = pv_recording(run);
+	const uint64_t total = recording->all_addresses;
+	const uint64_t elsewhere = total - recording->addresses;
+
+	if (recording->addresses == 0)
+		pv_report(run,
+			  PV_FINDING(.cause = "target", .tally = PV_COUNT(total), .total = total,
+				     .remedy = "Name the image that is really busy with --target "
+					       "and convert against that, or record while the "
+					       "target runs."),
+			  "none of %" PRIu64 " code addresses is in the target; %s", total,
+			  name_busiest(run));
+	else if (recording->consumer == PV_FOR_BOLT &&
+		 pv_percent(elsewhere, total) > pv_option_number(run, "bolt_foreign_percent"))
+		pv_report(run,
+			  PV_FINDING(.cause = "mostly-elsewhere", .severity = PV_NOTE,
+				     .tally = PV_COUNT(elsewhere), .total = total,
+				     .remedy = "Record only the target's process: perf record -b "
+					       "-e cycles:u -p PID."),
+			  "%" PRIu64 " of %" PRIu64 " code addresses are outside the target; %s",
+			  elsewhere, total, name_busiest(run));
+}
+
+static void finish(struct pv_run *run, void *state)
+{
+	const struct pv_recording *recording = pv_recording(run);
+	const bool empty = !recording->totals.samples && !recording->trace_bytes;
+
+	(void)state;
+	/* What damage has hidden is charged to the damage. */
+	if (recording->counts_only || (empty && !recording->read_to_end))
+		return;
+
+	pv_examined(run);
+	if (empty)
+		pv_report(run, PV_FINDING(.cause = "empty", .tally = PV_COUNT(1), .total = 1),
+			  "the recording has no samples and no trace");
+	else if (recording->has_targets && !recording->addresses && recording->trace_bytes &&
+		 recording->trace_format != PV_TRACE_CORESIGHT)
+		pv_skip(run, "this kind of trace is not decoded, so it is unknown whether the "
+			     "target is in it");
+	else if (recording->has_targets)
+		judge_targets(run);
+}
+
+static const struct pv_option options[] = {
+	{ "bolt_foreign_percent", PV_OPTION_PERCENT, "50",
+	  "With --for bolt, the share outside the target above which it is a note: where "
+	  "perf2bolt warns." },
+	{ 0 },
+};
+
+const struct pv_check pv_check_no_samples = {
+	.size = sizeof(struct pv_check),
+	.id = "no-samples",
+	.message_id = "27461c14d938409984bc7184c64c1e81",
+	.severity = PV_WARNING,
+	.summary = "nothing was recorded, or nothing in the target",
+	.explanation =
+		"The recording has neither samples nor trace, or none in an image that --target "
+		"names. Converters then write an empty profile or report a build-id mismatch. "
+		"Often the hot code is in a shared library, or the target is a wrapper.\n\nWith "
+		"--for bolt it is a note if most samples are other programs', where perf2bolt "
+		"warns. Counts from perf stat record have no samples by nature.",
+	.remedy = "Record while the program is busy, with an event that this machine counts: perf "
+		  "record -e cpu-clock works everywhere.",
+	.options = options,
+	.finish = finish,
+};

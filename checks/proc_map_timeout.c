@@ -1,0 +1,65 @@
+#include <linux/perf_event.h>
+#include <perfvet/check.h>
+
+struct state {
+	struct pv_tally processes;
+	uint64_t unmapped_samples;
+};
+
+static void on_record(struct pv_run *run, void *state, const struct pv_record *record)
+{
+	struct state *seen = state;
+	bool *timed_out;
+
+	if (record->kind != PV_RECORD_MAPPING)
+		return;
+
+	pv_examined(run);
+	if (!(record->misc & PERF_RECORD_MISC_PROC_MAP_PARSE_TIMEOUT))
+		return;
+
+	timed_out = pv_keyed_state(run, record->where.pid, sizeof(*timed_out));
+	if (!*timed_out)
+		pv_tally_add(&seen->processes, 1, &record->where);
+	*timed_out = true;
+}
+
+static void on_sample(struct pv_run *run, void *state, const struct pv_sample *sample)
+{
+	struct state *seen = state;
+
+	if (seen->processes.count && !sample->mapping && sample->mode == PV_MODE_USER)
+		seen->unmapped_samples +=
+			*(const bool *)pv_keyed_state(run, sample->pid, sizeof(bool));
+}
+
+static void finish(struct pv_run *run, void *state)
+{
+	const struct state *seen = state;
+
+	pv_report(run,
+		  PV_FINDING(.cause = "timeout",
+			     .severity = seen->unmapped_samples ? PV_WARNING : PV_NOTE,
+			     .tally = &seen->processes, .total = seen->processes.count),
+		  "the mappings of %" PRIu64 " processes are incomplete, which leaves %" PRIu64
+		  " samples unmapped",
+		  seen->processes.count, seen->unmapped_samples);
+}
+
+const struct pv_check pv_check_proc_map_timeout = {
+	.size = sizeof(struct pv_check),
+	.id = "proc-map-timeout",
+	.message_id = "0a7fba7045414cdfa4b7d66e96810b87",
+	.severity = PV_WARNING,
+	.summary = "perf gave up reading the mappings of a running process",
+	.explanation =
+		"perf reads the mappings of processes that are already running from /proc, and "
+		"stops after 500 ms for each. The rest of that process's code then has no file. "
+		"It is a note unless the process has samples that no mapping covers.",
+	.remedy = "Record with a longer limit: perf record --proc-map-timeout 5000.",
+	.sample_traits = PV_HAS_UNMAPPED_ADDRESS,
+	.state_size = sizeof(struct state),
+	.record = on_record,
+	.sample = on_sample,
+	.finish = finish,
+};

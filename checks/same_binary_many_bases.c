@@ -1,0 +1,125 @@
+#include <perfvet/check.h>
+
+/* Where an image was mapped from some time on. They come in time order. */
+struct load {
+	uint64_t time;
+	uint64_t base;
+};
+
+struct state {
+	uint64_t samples;
+};
+
+struct image_state {
+	uint32_t load_count;
+	struct pv_tally dropped;
+};
+
+static struct load *load_at(struct pv_run *run, const struct pv_image *image, uint32_t index)
+{
+	return pv_keyed_state(run, (uint64_t)image->index << 32 | index, sizeof(struct load));
+}
+
+static uint64_t base_of(const struct pv_mapping *mapping)
+{
+	return mapping->start - mapping->file_offset;
+}
+
+static bool is_judged(const struct pv_mapping *mapping)
+{
+	return mapping && mapping->image->kind == PV_IMAGE_FILE && mapping->image->target;
+}
+
+static void on_record(struct pv_run *run, void *state, const struct pv_record *record)
+{
+	const struct pv_mapping *mapping = record->mapping;
+	struct image_state *image;
+
+	(void)state;
+	if (!is_judged(mapping))
+		return;
+
+	image = pv_image_state(run, mapping->image);
+	if (!image->load_count ||
+	    load_at(run, mapping->image, image->load_count - 1)->base != base_of(mapping))
+		*load_at(run, mapping->image, image->load_count++) =
+			(struct load){ record->time, base_of(mapping) };
+}
+
+static void on_sample(struct pv_run *run, void *state, const struct pv_sample *sample)
+{
+	struct state *seen = state;
+	struct image_state *image;
+	uint32_t low = 0;
+
+	if (!is_judged(sample->mapping))
+		return;
+
+	seen->samples++;
+	image = pv_image_state(run, sample->mapping->image);
+	if (image->load_count < 2 || sample->time == 0)
+		return;
+
+	for (uint32_t high = image->load_count; high - low > 1;) {
+		const uint32_t middle = low + (high - low) / 2;
+
+		if (load_at(run, sample->mapping->image, middle)->time <= sample->time)
+			low = middle;
+		else
+			high = middle;
+	}
+	if (load_at(run, sample->mapping->image, low)->base != base_of(sample->mapping))
+		pv_tally_sample(run, &image->dropped, sample, sample->ip);
+}
+
+static void finish(struct pv_run *run, void *state)
+{
+	const struct pv_recording *recording = pv_recording(run);
+	const struct state *seen = state;
+
+	if (seen->samples == 0)
+		return;
+
+	pv_examined(run);
+	for (size_t i = 0; i < recording->image_count; i++) {
+		const struct pv_image *image = recording->images[i];
+		const struct image_state *loads = pv_image_state(run, image);
+
+		if (pv_percent(loads->dropped.count, seen->samples) >=
+		    pv_option_number(run, "warning_percent"))
+			pv_report(run,
+				  PV_FINDING(.cause = "bases", .tally = &loads->dropped,
+					     .total = image->samples, .image = image),
+				  "llvm-profgen will drop %" PRIu64 " of %" PRIu64
+				  " samples in %s, which is loaded at several addresses at once",
+				  loads->dropped.count, image->samples, image->path);
+	}
+}
+
+static const struct pv_option options[] = {
+	{ "warning_percent", PV_OPTION_PERCENT, "5",
+	  "The share of the targets' samples that must be dropped, as for lost-records." },
+	{ 0 },
+};
+
+const struct pv_check pv_check_same_binary_many_bases = {
+	.size = sizeof(struct pv_check),
+	.id = "same-binary-many-bases",
+	.message_id = "494eb95fb9814dc3b81acda92ef61a4d",
+	.severity = PV_WARNING,
+	.summary = "one binary is loaded at several addresses at once",
+	.explanation =
+		"llvm-profgen keeps one load address for a binary: that of the latest mapping. "
+		"With address randomisation each process has its own, so the samples of all the "
+		"others are dropped without a word. Processes that run one after another, forked "
+		"workers and fixed-address executables are fine.",
+	.remedy = "Convert one process at a time (llvm-profgen --pid) and merge the profiles, or "
+		  "record one: perf record -b -p PID.",
+	.options = options,
+	.consumers = PV_FOR_LLVM_PROFGEN,
+	.state_size = sizeof(struct state),
+	.image_state_size = sizeof(struct image_state),
+	.record = on_record,
+	.sample = on_sample,
+	.finish = finish,
+};

@@ -1,0 +1,129 @@
+#include <linux/perf_event.h>
+#include <perfvet/check.h>
+
+#define INSTRUCTIONS_PER_TICK 10
+#define NO_TIME UINT64_MAX
+
+struct state {
+	struct pv_tally samples;
+	struct pv_tally underflows;
+	struct pv_tally old_perf_underflows;
+	struct pv_tally falls;
+	struct pv_tally wraps;
+	uint64_t timestamps;
+};
+
+static void on_sample(struct pv_run *run, void *state, const struct pv_sample *sample)
+{
+	const struct pv_event *event = sample->event;
+	const bool off_cpu =
+		event->type == PERF_TYPE_SOFTWARE && event->config == PERF_COUNT_SW_BPF_OUTPUT;
+	struct state *seen = state;
+	struct pv_location *example;
+
+	if (off_cpu || sample->time == NO_TIME)
+		return;
+
+	example = pv_tally_sample(run, &seen->samples, sample, sample->ip);
+	if (example)
+		example->detail = pv_text(run, "its time is %#" PRIx64, sample->time);
+}
+
+static bool passed_top(const struct pv_trace_event *event)
+{
+	const uint64_t top = UINT64_MAX >> (64 - event->source->timestamp_bits);
+	const uint64_t margin = top / 16;
+
+	return event->previous_time <= top && event->previous_time > top - margin &&
+	       event->time < margin;
+}
+
+static void on_trace(struct pv_run *run, void *state, const struct pv_trace_event *event)
+{
+	struct state *seen = state;
+	struct pv_location *example;
+
+	/* A zero is zero-timestamp's. */
+	if (event->kind != PV_TRACE_TIMESTAMP || event->time == 0)
+		return;
+
+	seen->timestamps++;
+	if (event->time < event->previous_time) {
+		example = pv_tally_add(passed_top(event) ? &seen->wraps : &seen->falls, 1,
+				       &event->where);
+		if (example)
+			example->detail = pv_text(run, "time goes from %" PRIu64 " to %" PRIu64,
+						  event->previous_time, event->time);
+	} else if (event->first && event->time < event->instructions_before) {
+		const bool any_perf =
+			event->time < event->instructions_before / INSTRUCTIONS_PER_TICK;
+
+		example = pv_tally_add(any_perf ? &seen->underflows : &seen->old_perf_underflows, 1,
+				       &event->where);
+		if (example)
+			example->detail = pv_text(
+				run, "time %" PRIu64 " comes after %" PRIu64 " instructions",
+				event->time, event->instructions_before);
+	}
+}
+
+static void finish(struct pv_run *run, void *state)
+{
+	const uint64_t timed_samples = pv_recording(run)->totals.timed_samples;
+	const struct state *seen = state;
+
+	if (timed_samples || seen->timestamps)
+		pv_examined(run);
+	pv_report(run,
+		  PV_FINDING(.cause = "underflow", .tally = &seen->underflows,
+			     .total = seen->timestamps),
+		  "%" PRIu64 " of %" PRIu64
+		  " trace timestamps are too small for the instructions before them",
+		  seen->underflows.count, seen->timestamps);
+	pv_report(run,
+		  PV_FINDING(.cause = "underflow-in-old-perf", .severity = PV_NOTE,
+			     .tally = &seen->old_perf_underflows, .total = seen->timestamps,
+			     .remedy = "Decode with perf 6.3 or later."),
+		  "%" PRIu64 " of %" PRIu64 " trace timestamps are too small for a perf before 6.3",
+		  seen->old_perf_underflows.count, seen->timestamps);
+	pv_report(
+		run,
+		PV_FINDING(.cause = "backwards", .tally = &seen->falls, .total = seen->timestamps),
+		"%" PRIu64 " of %" PRIu64 " trace timestamps are lower than the one before",
+		seen->falls.count, seen->timestamps);
+	pv_report(run,
+		  PV_FINDING(.cause = "counter-wrap", .severity = PV_NOTE, .tally = &seen->wraps,
+			     .total = seen->timestamps,
+			     .remedy = "Nothing is broken. If the order of CPUs matters, record "
+				       "again."),
+		  "the trace clock passes its top and starts again from 0");
+	pv_report(run,
+		  PV_FINDING(.cause = "samples", .tally = &seen->samples, .total = timed_samples,
+			     .remedy = "Decode the raw trace again with perf 5.14 or later, and "
+				       "check it for zero timestamps."),
+		  "%" PRIu64 " of %" PRIu64 " samples have a time that wrapped below zero",
+		  seen->samples.count, timed_samples);
+}
+
+const struct pv_check pv_check_timestamp_overflow = {
+	.size = sizeof(struct pv_check),
+	.id = "timestamp-overflow",
+	.message_id = "fb536b3f8d334579ad2fd74c0ea5f458",
+	.severity = PV_WARNING,
+	.summary = "time that wraps below zero or runs backwards",
+	.explanation =
+		"perf dates the start of trace by counting back from its first timestamp, at ten "
+		"instructions a tick (one, before 6.3). A timestamp too small for that "
+		"underflows: perf 5.14 and later print an error and use 0, and older ones wrap to"
+		" a time just under 2^64. Without an image, branches stand in for instructions, "
+		"which misses some cases and invents none.\n\nTrace time must not fall within one"
+		" tracer's run, except where a 48-bit counter passes its top. Samples out of "
+		"order in the file, and the made-up times of off-CPU samples, are normal.",
+	.remedy = "Decode with Z at the front of the --itrace value, and check that the platform's "
+		  "trace timestamp counter runs from boot.",
+	.sample_traits = PV_HAS_NEGATIVE_TIME,
+	.state_size = sizeof(struct state),
+	.sample = on_sample,
+	.trace = on_trace,
+	.finish = finish,
+};

@@ -1,0 +1,148 @@
+#include <perfvet/check.h>
+
+enum field {
+	FIELD_IP,
+	FIELD_CALLCHAIN,
+	FIELD_BRANCH,
+	FIELD_COUNT,
+};
+
+struct state {
+	struct pv_tally by_ip;
+	struct pv_tally by_quipper;
+	uint64_t failures[FIELD_COUNT];
+};
+
+static const struct {
+	const char *name;
+	const char *remedy;
+} fields[] = {
+	[FIELD_IP] = { "their own address", NULL },
+	[FIELD_CALLCHAIN] = { "a callchain frame",
+			      "Record without -g, which AutoFDO does not need: perf record -b." },
+	[FIELD_BRANCH] = { "a branch end", "Mend the other findings about branches, or record user "
+					   "code only: perf record -j any,u -e cycles:u." },
+};
+
+static bool find_unmapped(struct pv_run *run, const struct pv_sample *sample, enum field *ret_field,
+			  uint64_t *ret_address)
+{
+	*ret_field = FIELD_IP;
+	*ret_address = sample->ip;
+	if (!sample->mapping)
+		return true;
+
+	*ret_field = FIELD_CALLCHAIN;
+	for (size_t i = 0; i < sample->frame_count; i++) {
+		*ret_address = sample->frames[i];
+		if (*ret_address < PV_FIRST_CONTEXT_MARKER &&
+		    !pv_mapping_at(run, sample, *ret_address))
+			return true;
+	}
+
+	*ret_field = FIELD_BRANCH;
+	for (size_t i = 0; i < sample->branch_count; i++) {
+		const struct pv_branch *branch = &sample->branches[i];
+
+		*ret_address = pv_mapping_at(run, sample, branch->from) ? branch->to : branch->from;
+		if ((branch->from || branch->to) && !pv_mapping_at(run, sample, *ret_address))
+			return true;
+	}
+	return false;
+}
+
+static bool is_charged_elsewhere(const struct pv_run *run, const struct pv_sample *sample)
+{
+	if (sample->ip == 0 || sample->ip == PV_PLACEHOLDER_ADDRESS)
+		return true;
+	return (sample->mode == PV_MODE_KERNEL || pv_is_kernel_address(run, sample->ip)) &&
+	       (!pv_recording(run)->kernel_mapped || sample->event->exclude_kernel);
+}
+
+static void on_sample(struct pv_run *run, void *state, const struct pv_sample *sample)
+{
+	struct state *seen = state;
+	enum field field;
+	uint64_t address;
+
+	if (sample->mode >= PV_MODE_HYPERVISOR)
+		return;
+
+	if (!sample->mapping && !is_charged_elsewhere(run, sample))
+		pv_tally_sample(run, &seen->by_ip, sample, sample->ip);
+	if (pv_recording(run)->consumer == PV_FOR_AUTOFDO && !sample->event->branch_stream &&
+	    find_unmapped(run, sample, &field, &address)) {
+		seen->failures[field]++;
+		pv_tally_sample(run, &seen->by_quipper, sample, address);
+	}
+}
+
+static void finish(struct pv_run *run, void *state)
+{
+	const uint64_t total = pv_recording(run)->totals.samples;
+	const struct state *seen = state;
+	const double percent = pv_percent(seen->by_ip.count, total);
+	enum field worst = FIELD_IP;
+
+	if (total)
+		pv_examined(run);
+	for (enum field field = FIELD_IP; field < FIELD_COUNT; field++)
+		if (seen->failures[field] > seen->failures[worst])
+			worst = field;
+
+	if (100 - pv_percent(seen->by_quipper.count, total) <
+	    pv_option_number(run, "autofdo_mapped_percent"))
+		pv_report(run,
+			  PV_FINDING(.cause = "autofdo-limit", .tally = &seen->by_quipper,
+				     .total = total, .remedy = fields[worst].remedy),
+			  "AutoFDO will refuse the file: %" PRIu64 " of %" PRIu64
+			  " samples have something unmapped, mostly %s",
+			  seen->by_quipper.count, total, fields[worst].name);
+	else if (percent >= pv_option_number(run, "note_percent"))
+		pv_report(run,
+			  PV_FINDING(.cause = "ip",
+				     .severity =
+					     percent >= pv_option_number(run, "warning_percent") &&
+							     seen->by_ip.count > 1
+						     ? PV_WARNING
+						     : PV_NOTE,
+				     .tally = &seen->by_ip, .total = total),
+			  "%" PRIu64 " of %" PRIu64 " samples lie outside every mapping",
+			  seen->by_ip.count, total);
+}
+
+static const struct pv_option options[] = {
+	{ "note_percent", PV_OPTION_PERCENT, "1",
+	  "The share of samples from which it is a note. A process has a few as it starts "
+	  "and exits." },
+	{ "warning_percent", PV_OPTION_PERCENT, "5",
+	  "The share from which it is a warning: quipper's limit, by address alone." },
+	{ "autofdo_mapped_percent", PV_OPTION_PERCENT, "95",
+	  "With --for autofdo, the share of samples that must be wholly mapped: quipper's "
+	  "limit." },
+	{ 0 },
+};
+
+const struct pv_check pv_check_unmapped_samples = {
+	.size = sizeof(struct pv_check),
+	.id = "unmapped-samples",
+	.message_id = "3a253e88df774e5ea2ab13916a2c2430",
+	.severity = PV_WARNING,
+	.summary = "samples at addresses that no mapping covers",
+	.explanation =
+		"No record says what was mapped at the sample's address at its time, so it cannot"
+		" be given a file or a name. Records were lost, or perf could not read the maps "
+		"of a process that was already running. Guests, and kernel samples without a "
+		"kernel mapping (kernel-map-hidden), are not counted.\n\nWith --for autofdo, the "
+		"rule of its reader, quipper, applies as well: a sample counts as mapped only if "
+		"its address, every callchain frame and both ends of every branch are, and a file"
+		" under 95% is refused.",
+	.remedy = "Record as root, with a larger buffer (-m) and, for processes with many mappings,"
+		  " a longer --proc-map-timeout.",
+	.options = options,
+	.sample_traits = PV_HAS_UNMAPPED_ADDRESS | PV_HAS_CALLCHAIN | PV_HAS_ZERO_BRANCH_END |
+			 PV_HAS_PLACEHOLDER,
+	.state_size = sizeof(struct state),
+	.sample = on_sample,
+	.finish = finish,
+};

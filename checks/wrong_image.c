@@ -1,0 +1,204 @@
+#include <perfvet/check.h>
+
+struct state {
+	uint64_t undecided;
+	const struct pv_image *undecided_image;
+};
+
+static bool is_kernel_code(const struct pv_image *image)
+{
+	return image->kind == PV_IMAGE_KERNEL || image->kind == PV_IMAGE_MODULE;
+}
+
+static const char *remedy_for(const struct pv_contradiction *found)
+{
+	const struct pv_image *image = found->image;
+
+	if (found->widespread)
+		return NULL;
+	if (image->from_kcore)
+		return "The kernel patched itself during the recording. Record again with perf "
+		       "record --kcore while nothing switches tracepoints, probes or static keys.";
+	if (is_kernel_code(image))
+		return "The running kernel patches its own code, so the file on disk differs from "
+		       "it. Record with perf record --kcore and keep the whole directory.";
+	return "Only a few instructions differ: look at the examples. Use the file exactly as it "
+	       "ran, before or after whatever edits it, and record with no probes or breakpoints "
+	       "set.";
+}
+
+static void report_code(struct pv_run *run, const struct pv_contradiction *found)
+{
+	const struct pv_image *image = found->image;
+	const bool flow = found->kind == PV_EVIDENCE_FLOW;
+	const bool harmless = found->from_hardware && is_kernel_code(image) &&
+			      (image->identity_confirmed || image->from_kcore);
+	const char *extent = found->widespread ? "it is another build"
+			     : found->sites == 1
+				     ? "one instruction seems to differ"
+				     : pv_text(run, "about %" PRIu64 " instructions seem to differ",
+					       found->sites);
+
+	pv_report(run,
+		  PV_FINDING(.cause = flow ? "flow" : "branch",
+			     .severity = image->target && !harmless ? PV_ERROR : PV_NOTE,
+			     .tally = found->tally, .total = found->compared, .image = image,
+			     .remedy = remedy_for(found)),
+		  "%s %s at %" PRIu64 " of %" PRIu64 " branches: %s",
+		  flow ? "the trace contradicts" : "branch records contradict", image->found_path,
+		  found->tally->count, found->compared, extent);
+}
+
+static void on_contradiction(struct pv_run *run, void *state, const struct pv_contradiction *found)
+{
+	struct state *seen = state;
+
+	if (found->undecided && found->image->target) {
+		seen->undecided += found->undecided;
+		seen->undecided_image = found->image;
+	}
+	if (found->kind != PV_EVIDENCE_LAYOUT) {
+		report_code(run, found);
+		return;
+	}
+	pv_report(
+		run,
+		PV_FINDING(.cause = "layout", .severity = found->image->target ? PV_ERROR : PV_NOTE,
+			   .tally = found->tally, .total = found->compared, .image = found->image),
+		"%" PRIu64 " of %" PRIu64 " samples lie where %s has no code: it is another build",
+		found->tally->count, found->compared, found->image->found_path);
+}
+
+static void report_identity(struct pv_run *run, const struct pv_image *image)
+{
+	const struct pv_recording *recording = pv_recording(run);
+	const struct pv_tally *addresses = PV_COUNT(image->addresses);
+	const char *found_id = image->found_build_id ? image->found_build_id : "none";
+
+	if (image->state == PV_IMAGE_OTHER_BUILD)
+		pv_report(run,
+			  PV_FINDING(.cause = "build-id",
+				     .severity = image->target ? PV_ERROR : PV_NOTE,
+				     .tally = addresses, .total = recording->all_addresses,
+				     .image = image),
+			  "%s has build-id %s, but the one that ran had %s", image->found_path,
+			  found_id, image->build_id);
+	else if (image->state == PV_IMAGE_REPLACED && recording->recorded_here)
+		pv_report(run,
+			  PV_FINDING(.cause = "replaced", .severity = PV_NOTE, .tally = addresses,
+				     .total = recording->all_addresses, .image = image),
+			  "%s has been replaced since the recording: its build-id was %s and is "
+			  "now %s",
+			  image->path, image->build_id, found_id);
+}
+
+static uint64_t unverified_in(const struct pv_image *image)
+{
+	return image && image->target ? image->addresses - image->verified_addresses : 0;
+}
+
+static const char *explain_gap(struct pv_run *run)
+{
+	const struct pv_recording *recording = pv_recording(run);
+	const struct pv_image *busiest = NULL;
+	uint64_t unmapped = recording->addresses;
+
+	for (size_t i = 0; i < recording->image_count; i++) {
+		const struct pv_image *image = recording->images[i];
+
+		unmapped -= image->target ? image->addresses : 0;
+		if (unverified_in(image) > unverified_in(busiest))
+			busiest = image;
+	}
+	if (!busiest || unmapped > unverified_in(busiest))
+		return "the recording does not say what was mapped at the rest";
+	if (busiest->missing_reason)
+		return pv_text(run, "most of the rest are in %s: %s", busiest->path,
+			       busiest->missing_reason);
+	return pv_text(run,
+		       "most of the rest are in %s, for which the recording has neither a build-id "
+		       "nor branches to compare; record with --buildid-mmap",
+		       busiest->path);
+}
+
+static const char *undecoded_format(const struct pv_recording *recording)
+{
+	if (!recording->trace_bytes || recording->trace_format == PV_TRACE_CORESIGHT)
+		return NULL;
+	if (recording->trace_format == PV_TRACE_INTEL_PT)
+		return "Intel PT";
+	return recording->trace_format == PV_TRACE_ARM_SPE ? "Arm SPE" : "this kind of";
+}
+
+static void on_trace(struct pv_run *run, void *state, const struct pv_trace_event *event)
+{
+	(void)state;
+	if (event->kind == PV_TRACE_SOURCE_END && event->source->undecodable)
+		pv_skip(run, "OpenCSD cannot decode what the tracer of CPU %u was set to trace",
+			event->source->cpu);
+}
+
+static void finish(struct pv_run *run, void *state)
+{
+	const struct pv_recording *recording = pv_recording(run);
+	const double percent = pv_percent(recording->verified_addresses, recording->addresses);
+	const struct state *seen = state;
+
+	for (size_t i = 0; i < recording->image_count; i++)
+		report_identity(run, recording->images[i]);
+
+	if (undecoded_format(recording))
+		pv_skip(run,
+			"%s trace is not decoded, so it was not checked; check the output of perf "
+			"inject --itrace",
+			undecoded_format(recording));
+	else if (recording->has_targets && !recording->addresses)
+		pv_skip(run, "no code address lies in an image that --target names");
+	else if (recording->trace_bytes && !recording->trace_branches && !recording->addresses)
+		pv_skip(run, "the trace has no branch that can be decoded; record for longer");
+	else if (recording->addresses &&
+		 (percent < pv_option_number(run, "min_verified_percent") || percent == 0))
+		pv_skip(run, "only %d%% of the code addresses were compared with an image; %s",
+			(int)percent, explain_gap(run));
+	else if (seen->undecided)
+		pv_skip(run,
+			"%s is contradicted %" PRIu64
+			" times where other code had been mapped before it, and the recording does "
+			"not say which ran",
+			seen->undecided_image->path, seen->undecided);
+	else if (recording->addresses)
+		pv_examined(run);
+}
+
+static const struct pv_option options[] = {
+	{ "min_verified_percent", PV_OPTION_PERCENT, "50",
+	  "The share of code addresses that must lie in a compared image for the check to "
+	  "pass. Below it, the check is skipped." },
+	{ 0 },
+};
+
+const struct pv_check pv_check_wrong_image = {
+	.size = sizeof(struct pv_check),
+	.id = "wrong-image",
+	.message_id = "249dc775b7464d7f857ecc02b63fc3c2",
+	.severity = PV_ERROR,
+	.summary = "the binary at hand is not the one that ran",
+	.explanation =
+		"A converter lays recorded addresses over the binary that it is given, and fails "
+		"silently if that is another build. A matching build-id is not proof: kernels "
+		"patch themselves, and binaries are edited after linking. So CoreSight trace and "
+		"branch stacks are also held against the code, and the first example is the "
+		"instruction most likely to differ.\n\nInterrupts, aborts, code made at run time "
+		"and the branches that perf makes up for exceptions are no evidence. Nor is one "
+		"odd entry in a branch stack: separate events must contradict an instruction, and"
+		" none bear it out. An image outside --target is only a note. So is a kernel with"
+		" the right build-id under hardware stacks, since converters need vmlinux and "
+		"lose only the patched sites.",
+	.remedy = "Convert with the build that ran: fetch it by build-id, or ship it with the "
+		  "recording (perf archive).",
+	.options = options,
+	.state_size = sizeof(struct state),
+	.trace = on_trace,
+	.contradiction = on_contradiction,
+	.finish = finish,
+};

@@ -1,0 +1,145 @@
+#include <perfvet/check.h>
+
+struct state {
+	struct pv_tally samples;
+	struct pv_tally always_zero;
+	struct pv_tally sometimes_zero;
+	struct pv_tally stuck;
+	struct pv_tally silent;
+	uint64_t timestamps;
+	uint64_t sources;
+};
+
+struct clock {
+	struct pv_tally zeros;
+	uint64_t first_time;
+	bool has_moved;
+};
+
+static void on_sample(struct pv_run *run, void *state, const struct pv_sample *sample)
+{
+	struct state *seen = state;
+
+	pv_tally_sample(run, &seen->samples, sample, sample->ip);
+}
+
+static void add_zeros(struct pv_tally *tally, const struct pv_tally *zeros)
+{
+	pv_tally_add(tally, zeros->count, zeros->count ? zeros->examples : NULL);
+}
+
+static void judge_source(struct pv_run *run, struct state *seen, const struct clock *clock,
+			 const struct pv_trace_event *end)
+{
+	const struct pv_trace_source *source = end->source;
+	const bool long_enough = (double)source->syncs >= pv_option_number(run, "min_syncs");
+
+	seen->sources++;
+	seen->timestamps += source->timestamps;
+	add_zeros(clock->first_time ? &seen->sometimes_zero : &seen->always_zero, &clock->zeros);
+	if (long_enough && source->timestamps == 0)
+		pv_tally_add(&seen->silent, 1, &end->where);
+	if (long_enough && source->timestamps >= source->syncs && clock->first_time &&
+	    !clock->has_moved)
+		pv_tally_add(&seen->stuck, 1, &end->where);
+}
+
+static void on_trace(struct pv_run *run, void *state, const struct pv_trace_event *event)
+{
+	struct clock *clock;
+
+	if (!event->source || !event->source->timestamps_on)
+		return;
+
+	clock = pv_keyed_state(run, event->source->cpu, sizeof(*clock));
+	if (event->kind == PV_TRACE_SOURCE_END)
+		judge_source(run, state, clock, event);
+	else if (event->kind != PV_TRACE_TIMESTAMP)
+		return;
+	else if (event->time == 0)
+		pv_tally_add(&clock->zeros, 1, &event->where);
+	else if (clock->first_time == 0)
+		clock->first_time = event->time;
+	else
+		clock->has_moved |= event->time != clock->first_time;
+}
+
+static void report_trace(struct pv_run *run, const struct state *seen)
+{
+	pv_report(run,
+		  PV_FINDING(.cause = "trace", .tally = &seen->always_zero,
+			     .total = seen->timestamps),
+		  "%" PRIu64 " of %" PRIu64
+		  " trace timestamps are 0, from tracers that never give another",
+		  seen->always_zero.count, seen->timestamps);
+	pv_report(run,
+		  PV_FINDING(.cause = "trace-intermittent", .tally = &seen->sometimes_zero,
+			     .total = seen->timestamps),
+		  "%" PRIu64 " of %" PRIu64 " trace timestamps are 0, among others that are not",
+		  seen->sometimes_zero.count, seen->timestamps);
+	pv_report(run,
+		  PV_FINDING(.cause = "stuck", .severity = PV_WARNING, .tally = &seen->stuck,
+			     .total = seen->sources),
+		  "the clock of %" PRIu64 " of %" PRIu64 " tracers never moves", seen->stuck.count,
+		  seen->sources);
+	pv_report(run,
+		  PV_FINDING(.cause = "absent", .severity = PV_NOTE, .tally = &seen->silent,
+			     .total = seen->sources),
+		  "%" PRIu64 " of %" PRIu64
+		  " tracers wrote no timestamp, though they were asked to",
+		  seen->silent.count, seen->sources);
+	if (seen->silent.count && !seen->timestamps)
+		pv_skip(run, "timestamps are switched on, but the trace has none");
+}
+
+static void finish(struct pv_run *run, void *state)
+{
+	const struct pv_recording *recording = pv_recording(run);
+	const struct state *seen = state;
+
+	for (size_t i = 0; i < recording->event_count; i++)
+		if (recording->events[i]->totals.timed_samples && !recording->events[i]->decoded)
+			pv_examined(run);
+	if (seen->timestamps)
+		pv_examined(run);
+
+	report_trace(run, seen);
+	pv_report(run,
+		  PV_FINDING(.cause = "samples", .severity = PV_WARNING, .tally = &seen->samples,
+			     .total = recording->totals.timed_samples,
+			     .remedy = "If they were decoded from trace, check the raw recording, "
+				       "and decode it with a newer perf. Otherwise check the "
+				       "host's clock source."),
+		  "%" PRIu64 " of %" PRIu64 " samples have the time 0", seen->samples.count,
+		  recording->totals.timed_samples);
+}
+
+static const struct pv_option options[] = {
+	{ "min_syncs", PV_OPTION_COUNT, "4",
+	  "How many sync points a tracer must have written before a stuck or absent clock "
+	  "is reported. Tracers write a timestamp after each." },
+	{ 0 },
+};
+
+const struct pv_check pv_check_zero_timestamp = {
+	.size = sizeof(struct pv_check),
+	.id = "zero-timestamp",
+	.message_id = "054dcd63c184476ba8c560a256c04cfc",
+	.severity = PV_ERROR,
+	.summary = "timestamps that are 0 although they were asked for",
+	.explanation =
+		"perf orders trace by its timestamps and reads 0 as \"none yet\", so it throws "
+		"away what a tracer wrote before its first real one. With a clock that never "
+		"runs, the decoded profile is empty. The running value is tested, not the packet,"
+		" which carries only the bits that changed. No image is needed.\n\nSamples "
+		"stamped 0 cannot be matched to the mappings of their moment. Other times in "
+		"decoded samples prove nothing, because perf makes them up.",
+	.remedy = "Decode with Z at the front of the --itrace value, and have the platform's "
+		  "firmware start the trace timestamp counter.",
+	.options = options,
+	.sample_traits = PV_HAS_ZERO_TIME,
+	.state_size = sizeof(struct state),
+	.sample = on_sample,
+	.trace = on_trace,
+	.finish = finish,
+};
