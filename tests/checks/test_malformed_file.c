@@ -1,0 +1,188 @@
+#include "support/vet.h"
+
+#define CHECK "malformed-file"
+#define SIZE_FIELD 6
+
+static void assert_malformed_at(struct vet *vet, uint64_t offset, uint64_t samples_seen)
+{
+	vet_run(vet);
+	expect(vet, assert_only(vet, CHECK, PV_ERROR, 1)->examples[0].offset == offset);
+	expect(vet, vet->seen->samples->len == samples_seen);
+}
+
+TEST(a_record_size_below_the_header_or_past_the_section_ends_the_reading)
+{
+	static const uint16_t sizes[] = { 0, 7, 0x8000 };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++) {
+		AUTO(vet) vet = vet_new();
+
+		rec_sample(vet->rec, .ip = 0x1000);
+
+		const uint64_t offset = rec_sample(vet->rec, .ip = 0x1000);
+
+		rec_sample(vet->rec, .ip = 0x1000);
+		rec_overwrite(vet->rec, offset + SIZE_FIELD, sizes[i], 2);
+		assert_malformed_at(vet, offset, 1);
+		assert_false(vet->seen->recording.read_to_end);
+	}
+}
+
+TEST(a_sample_too_short_or_too_long_is_left_out_and_the_rest_are_read)
+{
+	for (int surplus = -8; surplus <= 8; surplus += 16) {
+		AUTO(vet) vet = vet_new();
+		const uint64_t offset =
+			rec_sample(vet->rec, .ip = REC_PLACEHOLDER, .surplus_bytes = surplus);
+
+		rec_sample(vet->rec, .ip = 0x1000);
+		assert_malformed_at(vet, offset, 1);
+	}
+}
+
+TEST(a_stack_shifted_by_a_missing_hardware_index_imitates_no_other_defect)
+{
+	AUTO(vet) vet = vet_new();
+
+	rec_event(vet->rec, .with = PERF_SAMPLE_BRANCH_STACK,
+		  .branch_filter = PERF_SAMPLE_BRANCH_ANY | PERF_SAMPLE_BRANCH_HW_INDEX);
+	for (int i = 0; i < 100; i++)
+		rec_sample(vet->rec, .ip = 0x1200, .omit_hw_index = true,
+			   BRANCHES(BR(0x1120, 0x1200), BR(0x1010, 0x1100)));
+	vet_run(vet);
+	assert_only(vet, CHECK, PV_ERROR, 100);
+}
+
+TEST(a_count_that_overruns_its_sample_is_caught_even_if_its_size_wraps)
+{
+	static const uint64_t fields[] = { PERF_SAMPLE_CALLCHAIN, PERF_SAMPLE_BRANCH_STACK,
+					   PERF_SAMPLE_STACK_USER };
+	static const uint64_t counts[] = { 1, UINT64_C(1) << 61, UINT64_MAX };
+
+	for (size_t i = 0; i < 9; i++) {
+		AUTO(vet) vet = vet_new();
+
+		rec_event(vet->rec, .with = fields[i / 3]);
+
+		const uint64_t offset = rec_sample(vet->rec, .ip = 0x1000);
+
+		rec_overwrite(vet->rec, vet->rec->size - 8, counts[i % 3], 8);
+		assert_malformed_at(vet, offset, 0);
+	}
+}
+
+TEST(a_sample_of_no_known_event_is_malformed)
+{
+	AUTO(vet) vet = vet_new();
+
+	rec_event(vet->rec, .name = "first");
+	rec_event(vet->rec, .name = "second");
+	assert_malformed_at(vet, rec_sample(vet->rec, .ip = 0x1000, .id = 999), 0);
+}
+
+TEST(a_record_too_short_for_its_type_is_malformed)
+{
+	static const uint32_t types[] = { PERF_RECORD_MMAP,	 PERF_RECORD_MMAP2,
+					  PERF_RECORD_FORK,	 PERF_RECORD_COMM,
+					  PERF_RECORD_LOST,	 PERF_RECORD_AUX,
+					  PERF_RECORD_TEXT_POKE, REC_AUXTRACE };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(types); i++) {
+		AUTO(vet) vet = vet_new();
+
+		rec_begin(vet->rec);
+
+		const uint64_t offset = rec_end(vet->rec, types[i], 0);
+
+		rec_sample(vet->rec, .ip = 0x1000);
+		assert_malformed_at(vet, offset, 1);
+	}
+}
+
+TEST(stray_padding_in_the_build_id_table_is_malformed)
+{
+	AUTO(vet) vet = vet_new();
+
+	rec_build_id(vet->rec, "/a", "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa");
+	blob_fill(rec_feature(vet->rec, REC_FEATURE_BUILD_ID), 0, 8);
+	rec_build_id(vet->rec, "/b", "bbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbb");
+	rec_sample(vet->rec, .ip = 0x1000);
+	vet_run(vet);
+	assert_only(vet, CHECK, PV_ERROR, 1);
+	assert_int_equal(vet->result->samples, 1);
+}
+
+TEST(a_feature_whose_text_overruns_it_is_malformed)
+{
+	AUTO(vet) vet = vet_new();
+
+	blob_hex(rec_feature(vet->rec, REC_FEATURE_HOSTNAME), "ff ff ff 7f 41 00");
+	rec_sample(vet->rec, .ip = 0x1000);
+	vet_run(vet);
+	assert_only(vet, CHECK, PV_ERROR, 1);
+	assert_string_equal(vet->result->arch, "aarch64");
+}
+
+TEST(an_impossible_header_is_malformed)
+{
+	static const uint64_t header_size = 8;
+	static const uint64_t attr_size = 16;
+	static const uint64_t data_offset = 40;
+	const uint64_t fields[] = { header_size, attr_size, data_offset };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) {
+		AUTO(vet) vet = vet_new();
+
+		rec_sample(vet->rec, .ip = 0x1000);
+		rec_overwrite(vet->rec, fields[i], 0, 8);
+		assert_malformed_at(vet, fields[i], 0);
+	}
+}
+
+TEST(unknown_record_types_and_a_closing_total_of_no_event_are_fine)
+{
+	AUTO(vet) vet = vet_new();
+
+	blob_fill(rec_begin(vet->rec), 0xff, 24);
+	rec_end(vet->rec, 50, 0);
+	blob_fill(rec_begin(vet->rec), 0xff, 24);
+	rec_end(vet->rec, 200, 0);
+	rec_sample(vet->rec, .ip = 0x1000);
+	rec_lost_samples(vet->rec, 0);
+	rec_overwrite(vet->rec, vet->rec->size - 8, UINT64_MAX, 8);
+	vet_run(vet);
+	assert_sound(vet);
+	assert_outcome(vet, CHECK, OUTCOME_PASSED);
+}
+
+TEST(a_sample_field_from_the_future_is_not_checked)
+{
+	AUTO(vet) vet = vet_new();
+
+	rec_event(vet->rec, .with = UINT64_C(1) << 30);
+	rec_sample(vet->rec, .ip = 0x1000, .surplus_bytes = 24);
+	vet_run(vet);
+	assert_sound(vet);
+	assert_int_equal(spy_sample(vet->seen, 0)->sample.ip, 0x1000);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(
+			a_record_size_below_the_header_or_past_the_section_ends_the_reading),
+		cmocka_unit_test(a_sample_too_short_or_too_long_is_left_out_and_the_rest_are_read),
+		cmocka_unit_test(
+			a_stack_shifted_by_a_missing_hardware_index_imitates_no_other_defect),
+		cmocka_unit_test(a_count_that_overruns_its_sample_is_caught_even_if_its_size_wraps),
+		cmocka_unit_test(a_sample_of_no_known_event_is_malformed),
+		cmocka_unit_test(a_record_too_short_for_its_type_is_malformed),
+		cmocka_unit_test(stray_padding_in_the_build_id_table_is_malformed),
+		cmocka_unit_test(a_feature_whose_text_overruns_it_is_malformed),
+		cmocka_unit_test(an_impossible_header_is_malformed),
+		cmocka_unit_test(unknown_record_types_and_a_closing_total_of_no_event_are_fine),
+		cmocka_unit_test(a_sample_field_from_the_future_is_not_checked),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
