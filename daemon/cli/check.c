@@ -1,18 +1,12 @@
 #include <string.h>
 
 #include "cli/batch.h"
-#include "cli/options.h"
+#include "cli/check.h"
 #include "output/jsonl.h"
 #include "output/log.h"
 #include "output/text.h"
 
 #define FAIL_NEVER (PV_ERROR + 1)
-
-enum format {
-	FORMAT_TEXT,
-	FORMAT_JSON,
-	FORMAT_PASSING,
-};
 
 static const struct name formats[] = {
 	{ "text", FORMAT_TEXT },
@@ -27,9 +21,8 @@ static const struct name thresholds[] = {
 };
 
 static const struct option_spec own_options[] = {
-	{ "format", "FORMAT", "text (default), or json for JSON Lines", 0 },
-	{ "fail-on", "SEVERITY", "exit with 1 from error, warning (default) or note;\nor never",
-	  0 },
+	CHECK_FORMAT_OPTION,
+	CHECK_FAIL_ON_OPTION,
 	{ "print-passing", NULL, "print only the paths that pass, for xargs", 0 },
 	{ "null", NULL, "end those paths with NUL, for xargs -0", '0' },
 	{ 0 },
@@ -45,10 +38,7 @@ static const struct verb_syntax syntax = {
 };
 
 struct run {
-	const struct settings *settings;
-	enum format format;
-	int fail_on;
-	char path_end;
+	struct check_manner manner;
 	bool *fruitful; /* by operand: it gave a recording, or an error */
 	size_t verdicts[VERDICT_FAILED + 1];
 	size_t incomplete; /* of the clean ones */
@@ -66,19 +56,19 @@ static void relay_prints(const char *path, const char *printed)
 
 static int print_if_passing(struct run *run, const char *path, const struct verdict *verdict)
 {
-	if ((int)verdict->worst >= run->fail_on) {
+	if ((int)verdict->worst >= run->manner.fail_on) {
 		g_autofree char *worst =
 			text_headline(json_object_array_get_idx(verdict->entries, 0));
 
 		log_line("left out %s", worst);
 		return 0;
 	}
-	if (run->path_end == '\n' && strchr(path, '\n')) {
+	if (run->manner.path_end == '\n' && strchr(path, '\n')) {
 		log_line("%s: left out, since its name has a newline; use --null", path);
 		run->status = EXIT_TROUBLE;
 		return 0;
 	}
-	return printf("%s%c", path, run->path_end) < 0 || fflush(stdout) != 0 ? -errno : 0;
+	return printf("%s%c", path, run->manner.path_end) < 0 || fflush(stdout) != 0 ? -errno : 0;
 }
 
 static int take(void *context, const struct batch_outcome *outcome)
@@ -99,15 +89,15 @@ static int take(void *context, const struct batch_outcome *outcome)
 	if (outcome->error) {
 		log_line("%s: %s", path, outcome->error);
 		run->status = EXIT_TROUBLE;
-	} else if ((int)verdict->worst >= run->fail_on) {
+	} else if ((int)verdict->worst >= run->manner.fail_on) {
 		run->status = MAX(run->status, EXIT_FINDINGS);
 	}
 
-	if (run->format == FORMAT_JSON)
+	if (run->manner.format == FORMAT_JSON)
 		return jsonl_write(stdout, verdict->entries);
 	if (outcome->error)
 		return 0;
-	if (run->format == FORMAT_PASSING)
+	if (run->manner.format == FORMAT_PASSING)
 		return print_if_passing(run, path, verdict);
 	return text_write(stdout, verdict->entries, text_wants_colour(stdout));
 }
@@ -132,14 +122,14 @@ static void print_totals(const struct run *run)
 		log_line("%zu recordings: %s", total, line->str);
 }
 
-static enum exit_status check_all(struct run *run, const struct options *options)
+enum exit_status check_paths(const struct settings *settings, struct check_manner manner,
+			     char *const *paths, size_t count)
 {
-	g_autoptr(GArray) candidates = paths_expand(options->operands, options->operand_count);
-	g_autofree bool *fruitful = g_new0(bool, options->operand_count);
+	g_autoptr(GArray) candidates = paths_expand(paths, count);
+	g_autofree bool *fruitful = g_new0(bool, count);
 	g_autofree char *error = NULL;
-
-	run->fruitful = fruitful;
-	const int r = batch_run(run->settings, candidates, take, run, &error);
+	struct run run = { .manner = manner, .fruitful = fruitful };
+	const int r = batch_run(settings, candidates, take, &run, &error);
 
 	if (r < 0) {
 		log_line("%s%s",
@@ -148,15 +138,29 @@ static enum exit_status check_all(struct run *run, const struct options *options
 	}
 
 	/* A gate must not pass on an empty folder. */
-	for (size_t i = 0; i < options->operand_count; i++) {
-		if (!fruitful[i] && g_file_test(options->operands[i], G_FILE_TEST_IS_DIR)) {
-			log_line("%s: there is no recording in this folder", options->operands[i]);
-			run->status = EXIT_TROUBLE;
+	for (size_t i = 0; i < count; i++) {
+		if (!fruitful[i] && g_file_test(paths[i], G_FILE_TEST_IS_DIR)) {
+			log_line("%s: there is no recording in this folder", paths[i]);
+			run.status = EXIT_TROUBLE;
 		}
 	}
-	if (run->format != FORMAT_JSON)
-		print_totals(run);
-	return run->status;
+	if (run.manner.format != FORMAT_JSON)
+		print_totals(&run);
+	return run.status;
+}
+
+int check_read_manner(const struct options *options, struct check_manner *ret)
+{
+	int format = options_value(options, "print-passing") ? FORMAT_PASSING : FORMAT_TEXT;
+	int fail_on = PV_WARNING;
+
+	if (options_choice(options, "format", formats, &format) < 0 ||
+	    options_choice(options, "fail-on", thresholds, &fail_on) < 0)
+		return -EINVAL;
+
+	*ret = (struct check_manner){ (enum check_format)format, fail_on,
+				      options_value(options, "null") ? '\0' : '\n' };
+	return 0;
 }
 
 /* What is wrong with the command line as a whole; NULL if nothing is. */
@@ -185,13 +189,11 @@ enum exit_status verb_check(int argc, char **argv)
 {
 	enum exit_status status;
 	AUTO(options) options = options_parse(&syntax, argc, argv, &status);
-	int format = FORMAT_TEXT;
-	int fail_on = PV_WARNING;
+	struct check_manner manner;
 
 	if (!options)
 		return status;
-	if (options_choice(options, "format", formats, &format) < 0 ||
-	    options_choice(options, "fail-on", thresholds, &fail_on) < 0)
+	if (check_read_manner(options, &manner) < 0)
 		return EXIT_TROUBLE;
 
 	const char *complaint = misuse(options);
@@ -200,13 +202,7 @@ enum exit_status verb_check(int argc, char **argv)
 		return options_complain(options, "%s", complaint);
 
 	AUTO(settings) settings = options_settings(options);
-	struct run run = {
-		.settings = settings,
-		.format = options_value(options, "print-passing") ? FORMAT_PASSING
-								  : (enum format)format,
-		.fail_on = fail_on,
-		.path_end = options_value(options, "null") ? '\0' : '\n',
-	};
 
-	return settings ? check_all(&run, options) : EXIT_TROUBLE;
+	return settings ? check_paths(settings, manner, options->operands, options->operand_count)
+			: EXIT_TROUBLE;
 }

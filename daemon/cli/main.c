@@ -15,6 +15,7 @@ static const struct verb {
 	{ "check", verb_check, "judge recordings, and print what is wrong with them" },
 	{ "watch", verb_watch, "judge every recording that arrives in a spool" },
 	{ "recheck", verb_recheck, "have the daemon judge recordings again" },
+	{ "repair", verb_repair, "write a mended copy of a recording" },
 	{ "list", verb_list, "list the checks" },
 	{ "explain", verb_explain, "say what a check finds, and what to do about it" },
 	{ "config", verb_config, "print or verify the configuration" },

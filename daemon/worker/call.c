@@ -1,3 +1,5 @@
+#include <sys/signalfd.h>
+
 #include "worker/worker.h"
 
 struct call {
@@ -13,6 +15,18 @@ static void on_done(void *context, const struct worker_report *report)
 	call->answer = json_object_get(report->answer);
 	call->error = g_strdup(report->error);
 	sd_event_exit(call->event, 0);
+}
+
+/* The signal is left pending, for the caller to be ended by. */
+static int on_signal(sd_event_source *source, int fd, uint32_t events, void *userdata)
+{
+	struct call *call = userdata;
+
+	(void)source;
+	(void)fd;
+	(void)events;
+	call->error = g_strdup("interrupted");
+	return sd_event_exit(call->event, 0);
 }
 
 static int run_to_end(struct call *call, const struct worker_task *task, char **ret_error)
@@ -37,19 +51,29 @@ static int run_to_end(struct call *call, const struct worker_task *task, char **
 	return -ECHILD;
 }
 
-int worker_call(const struct worker_task *task, json_object **ret_answer, char **ret_error)
+int worker_call_unless(const struct worker_task *task, const sigset_t *signals,
+		       json_object **ret_answer, char **ret_error)
 {
+	AUTO_FD signal_fd = signalfd(-1, signals, SFD_CLOEXEC | SFD_NONBLOCK);
 	struct call call = { 0 };
-	int r = sd_event_new(&call.event);
+	int r = signal_fd < 0 ? -errno : sd_event_new(&call.event);
 
-	if (r < 0) {
+	if (r >= 0)
+		r = sd_event_add_io(call.event, NULL, signal_fd, EPOLLIN, on_signal, &call);
+	if (r < 0)
 		*ret_error = g_strdup_printf("cannot make an event loop: %s", g_strerror(-r));
-		return r;
-	}
-
-	r = run_to_end(&call, task, ret_error);
+	else
+		r = run_to_end(&call, task, ret_error);
 	sd_event_unref(call.event);
 	if (r == 0)
 		*ret_answer = call.answer;
 	return r;
+}
+
+int worker_call(const struct worker_task *task, json_object **ret_answer, char **ret_error)
+{
+	sigset_t none;
+
+	sigemptyset(&none);
+	return worker_call_unless(task, &none, ret_answer, ret_error);
 }

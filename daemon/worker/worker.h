@@ -70,4 +70,8 @@ DEFINE_AUTO(worker)
  */
 int worker_call(const struct worker_task *task, json_object **ret_answer, char **ret_error);
 
+/* The same, but gives up once one of `signals` is pending. The caller has blocked them. */
+int worker_call_unless(const struct worker_task *task, const sigset_t *signals,
+		       json_object **ret_answer, char **ret_error);
+
 #endif

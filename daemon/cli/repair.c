@@ -1,0 +1,151 @@
+#include <fcntl.h>
+#include <signal.h>
+
+#include "cli/check.h"
+#include "cli/draft.h"
+#include "output/log.h"
+#include "output/repairs.h"
+#include "worker/mend.h"
+
+static const struct option_spec own_options[] = {
+	{ "output", "OUT", "the recording to write", 'o' },
+	CHECK_FORMAT_OPTION,
+	CHECK_FAIL_ON_OPTION,
+	{ 0 },
+};
+
+static const struct verb_syntax syntax = {
+	.operands = "IN -o OUT",
+	.about = "Writes a copy of IN (a file, a directory recording, or - for standard input)\n"
+		 "with bad branch entries and placeholder addresses mended and a cut header\n"
+		 "finished. Lists the changes, then checks OUT and exits as `check` does.",
+	.groups = OPTIONS_CONFIG | OPTIONS_POLICY,
+	.options = own_options,
+};
+
+static int open_input(const char *path, struct input **ret, char **ret_error)
+{
+	if (g_str_equal(path, "-"))
+		return input_from_fd(STDIN_FILENO, ret, ret_error);
+	return input_open(AT_FDCWD, path, INPUT_NAMED, ret, ret_error);
+}
+
+/* NULL after the error has been printed. */
+static struct repair_log *write_copy(const char *in, const char *out, struct mend_request request)
+{
+	g_autofree char *error = NULL;
+	AUTO(draft) draft = NULL;
+
+	if (draft_new(request.input, in, out, &draft, &error) < 0) {
+		log_line("%s: %s", out, error);
+		return NULL;
+	}
+
+	request.output_fds = (const void *)draft->fds->data;
+	AUTO(repair_log) log = mend_in_worker(&request);
+
+	if (log->error) {
+		log_line("%s: %s; %s was not written", in, log->error, out);
+		return NULL;
+	}
+	if (draft_publish(draft, &error) < 0) {
+		log_line("%s: %s", out, error);
+		return NULL;
+	}
+	return g_steal_pointer(&log);
+}
+
+/* The signals that would end us now. One that is ignored, as under nohup, is to stay so. */
+static sigset_t fatal_interruptions(void)
+{
+	static const int candidates[] = { SIGHUP, SIGINT, SIGTERM };
+	struct sigaction action;
+	sigset_t signals;
+
+	sigemptyset(&signals);
+	for (size_t i = 0; i < G_N_ELEMENTS(candidates); i++)
+		if (sigaction(candidates[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
+			sigaddset(&signals, candidates[i]);
+	return signals;
+}
+
+static struct repair_log *repair(const struct settings *settings, const char *in, const char *out)
+{
+	const sigset_t interruptions = fatal_interruptions();
+	g_autofree char *error = NULL;
+	AUTO(input) input = NULL;
+	struct repair_log *log;
+
+	if (open_input(in, &input, &error) < 0) {
+		log_line("%s: %s", in, error);
+		return NULL;
+	}
+
+	/* A signal stops the worker at once, and takes effect when the draft has been removed. */
+	sigprocmask(SIG_BLOCK, &interruptions, NULL);
+	log = write_copy(in, out,
+			 (struct mend_request){ .limits = settings->limits,
+						.input = input,
+						.interruptions = &interruptions });
+	sigprocmask(SIG_UNBLOCK, &interruptions, NULL);
+	return log;
+}
+
+static bool promises_compression(const char *name)
+{
+	for (size_t i = 1; input_compression_suffixes[i]; i++)
+		if (g_str_has_suffix(name, input_compression_suffixes[i]))
+			return true;
+	return false;
+}
+
+/* What is wrong with the command line as a whole; NULL if nothing is. */
+static const char *misuse(const struct options *options, const char *out)
+{
+	if (options->operand_count != 1)
+		return "name one recording, or - for standard input";
+	if (!out || !*out)
+		return "name the recording to write, with -o OUT";
+	if (g_str_equal(out, "-"))
+		return "OUT cannot be standard output, where the changes are listed";
+	if (promises_compression(out))
+		return "OUT is not compressed, so that perf can read it; name it without .gz, .xz, "
+		       ".zst or .bz2";
+	if (g_str_equal(options->operands[0], "-") && isatty(STDIN_FILENO))
+		return "standard input is a terminal; pipe a recording in";
+	return NULL;
+}
+
+enum exit_status verb_repair(int argc, char **argv)
+{
+	enum exit_status status;
+	AUTO(options) options = options_parse(&syntax, argc, argv, &status);
+	struct check_manner manner;
+
+	if (!options)
+		return status;
+	if (check_read_manner(options, &manner) < 0)
+		return EXIT_TROUBLE;
+
+	const char *out = options_value(options, "output");
+	const char *complaint = misuse(options, out);
+
+	if (complaint)
+		return options_complain(options, "%s", complaint);
+
+	const char *in = options->operands[0];
+	AUTO(settings) settings = options_settings(options);
+	AUTO(repair_log) log = settings ? repair(settings, in, out) : NULL;
+
+	if (!log)
+		return EXIT_TROUBLE;
+
+	const int r = manner.format == FORMAT_JSON ? repairs_write_json(stdout, log, in, out)
+						   : repairs_write_text(stdout, log, in, out);
+
+	if (r < 0) {
+		log_line("cannot write to standard output: %s", g_strerror(-r));
+		return EXIT_TROUBLE;
+	}
+	return check_paths(settings, manner, (char *[]){ (char *)out }, 1);
+}

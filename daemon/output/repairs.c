@@ -1,0 +1,60 @@
+#include "output/repairs.h"
+
+#include "output/escape.h"
+#include "output/jsonl.h"
+#include "output/verdict.h"
+
+static void print_notes(FILE *stream, const struct repair_log *log, bool mended)
+{
+	for (size_t i = 0; i < log->note_count; i++) {
+		g_autofree char *message = escape_text(log->notes[i].message);
+
+		if (log->notes[i].mended == mended)
+			fprintf(stream, "  %s: %s\n", mended ? "changed" : "cannot mend", message);
+	}
+}
+
+int repairs_write_text(FILE *stream, const struct repair_log *log, const char *in, const char *out)
+{
+	g_autofree char *shown_in = escape_text(in);
+	g_autofree char *shown_out = escape_text(out);
+
+	fprintf(stream, "%s: %s %s\n", shown_in,
+		log->note_count ? "repaired as"
+				: "nothing that repair can mend; copied unchanged to",
+		shown_out);
+	print_notes(stream, log, true);
+	print_notes(stream, log, false);
+	return fflush(stream) == 0 && !ferror(stream) ? 0 : -errno;
+}
+
+static void add_text(json_object *entry, const char *key, const char *text)
+{
+	g_autofree char *valid = escape_utf8(text);
+
+	json_object_object_add(entry, key, json_object_new_string(valid));
+}
+
+int repairs_write_json(FILE *stream, const struct repair_log *log, const char *in, const char *out)
+{
+	json_object *entries = json_object_new_array();
+
+	for (size_t i = 0; i < log->note_count; i++) {
+		const struct repair_note *note = &log->notes[i];
+		json_object *entry = json_object_new_object();
+
+		json_object_object_add(entry, "schema", json_object_new_int(VERDICT_SCHEMA));
+		add_text(entry, "type", note->mended ? "change" : "loss");
+		add_text(entry, "file", out);
+		add_text(entry, "input", in);
+		add_text(entry, "cause", note->cause);
+		json_object_object_add(entry, "count", json_object_new_uint64(note->count));
+		add_text(entry, "message", note->message);
+		json_object_array_add(entries, entry);
+	}
+
+	const int r = jsonl_write(stream, entries);
+
+	json_object_put(entries);
+	return r;
+}

@@ -1,0 +1,23 @@
+/* Writes the records of a recording anew: the data section, and each data.N file. */
+#ifndef PERFVET_REPAIR_RECORDS_H
+#define PERFVET_REPAIR_RECORDS_H
+
+#include "repair/mender.h"
+#include "repair/repair.h"
+#include "repair/writer.h"
+
+/* An AUXTRACE record of the data section. */
+struct trace_place {
+	uint64_t old_offset;
+	uint64_t new_offset;
+	uint64_t record_bytes;
+};
+
+/*
+ * Appends the data section to `writer`, and fills the job's other outputs. Compressed records come
+ * out plain. `trace_places` gets each struct trace_place, in rising order.
+ */
+int records_rewrite(const struct repair_job *job, struct mender *mender, struct writer *writer,
+		    GArray *trace_places, struct repair_log *log);
+
+#endif

@@ -1,0 +1,138 @@
+#include "repair/repair.h"
+
+#include <inttypes.h>
+
+#include "engine/survey.h"
+#include "repair/sections.h"
+
+static int copy_file(struct perfdata *perfdata, const struct extent *file, int output_fd)
+{
+	AUTO(writer) writer = writer_new(perfdata, output_fd);
+
+	writer_copy(writer, file, 0, file->size);
+	return writer_flush(writer);
+}
+
+static int copy_unchanged(const struct repair_job *job, struct perfdata *perfdata)
+{
+	int error = copy_file(perfdata, &perfdata->file, job->output_fds[0]);
+
+	for (size_t i = 0; error == 0 && i < job->files.part_count; i++) {
+		struct extent part;
+
+		error = extent_of_file(job->files.parts[i].fd, &part);
+		error = error < 0 ? perfdata_read_failed(perfdata, error)
+				  : copy_file(perfdata, &part, job->output_fds[i + 1]);
+	}
+	return error;
+}
+
+static int refuse_damage(struct perfdata *perfdata, enum pv_damage_kind kind, const char *refusal)
+{
+	const struct pv_tally *damage = &perfdata->problems.damage[kind];
+
+	if (damage->count == 0)
+		return 0;
+	return problems_fail(&perfdata->problems, -EBADMSG, "%s: %s", refusal,
+			     damage->examples[0].detail);
+}
+
+/* Unpacking these would drop bytes that could not be read. */
+static int refuse_unsafe_unpacking(struct perfdata *perfdata)
+{
+	if (perfdata->compressed_records && perfdata->android)
+		return problems_fail(
+			&perfdata->problems, -EOPNOTSUPP,
+			"cannot mend a recording that simpleperf or hiperf compressed");
+	return refuse_damage(perfdata, PV_DAMAGE_COMPRESSION,
+			     "cannot mend it without losing records");
+}
+
+static void log_missing_records(const struct perfdata *perfdata, struct repair_log *log)
+{
+	const uint64_t claimed = perfdata->claimed_data_bytes;
+
+	if (claimed > perfdata->data.size)
+		repair_log_loss(log, "missing-records", claimed - perfdata->data.size,
+				"the last %" PRIu64 " of its %" PRIu64
+				" bytes of records were cut off",
+				claimed - perfdata->data.size, claimed);
+	else if (claimed == 0
+			 ? perfdata->problems.damage[PV_DAMAGE_CUT].count || perfdata->ends_early
+			 : !perfdata->ends_early && perfdata->problems.damage[PV_DAMAGE_CUT].count)
+		repair_log_loss(log, "missing-records", 1,
+				"it ends early, and nothing tells how many records are missing");
+}
+
+static int rewrite(const struct repair_job *job, struct perfdata *perfdata, struct mender *mender,
+		   struct repair_log *log)
+{
+	g_autoptr(GArray) trace_places = g_array_new(false, false, sizeof(struct trace_place));
+	AUTO(writer) writer = writer_new(perfdata, job->output_fds[0]);
+	int error = refuse_unsafe_unpacking(perfdata);
+
+	if (error < 0)
+		return error;
+
+	writer_copy(writer, &perfdata->file, 0, perfdata->data.offset);
+	error = records_rewrite(job, mender, writer, trace_places, log);
+	mender_log(mender, log);
+	log_missing_records(perfdata, log);
+	if (error == 0 && !perfdata->pipe_mode)
+		error = sections_rewrite(writer, trace_places, log);
+	return error ?: writer_flush(writer);
+}
+
+static int repair_surveyed(const struct repair_job *job, const struct processes *processes,
+			   struct repair_log *log)
+{
+	struct perfdata *perfdata = processes->perfdata;
+	const struct pv_tally *damage = perfdata->problems.damage;
+	AUTO(mender) mender = mender_new(processes);
+
+	if (perfdata->events.list->len == 0)
+		return problems_fail(&perfdata->problems, -EBADMSG,
+				     "there is nothing to save: it describes no event");
+
+	const int has_defects = mender_study(mender);
+
+	if (has_defects < 0)
+		return has_defects;
+
+	repair_log_change(log, "unpacked-file", perfdata->packed, "unpacked the compressed file");
+	if (has_defects || damage[PV_DAMAGE_CUT].count || damage[PV_DAMAGE_UNFINISHED].count)
+		return rewrite(job, perfdata, mender, log);
+	return copy_unchanged(job, perfdata);
+}
+
+/* The engine's own survey, with no images, tells who wrote each event and where the kernel lies. */
+static int repair_open(const struct repair_job *job, struct perfdata *perfdata,
+		       struct repair_log *log)
+{
+	AUTO(result) result = result_new();
+	const struct engine_job engine_job = { .files = job->files };
+	struct examination examination = { .job = &engine_job,
+					   .result = result,
+					   .perfdata = perfdata };
+	int error;
+
+	survey_init(&examination);
+	error = survey_take(&examination) ?: repair_surveyed(job, &examination.processes, log);
+	survey_done(&examination);
+	return error;
+}
+
+struct repair_log *repair_run(const struct repair_job *job)
+{
+	AUTO(perfdata) perfdata = perfdata_new(&job->files);
+	struct repair_log *log = repair_log_new();
+	/* A checksum that fails casts doubt on every byte, and a plain copy would hide that. */
+	const int error = perfdata_open(perfdata)
+		?: refuse_damage(perfdata, PV_DAMAGE_COMPRESSION, "cannot trust what it unpacks to")
+		?: refuse_damage(perfdata, PV_DAMAGE_HEADER, "cannot mend a malformed header")
+		?: repair_open(job, perfdata, log);
+
+	if (error < 0 || perfdata->problems.error)
+		log->error = g_strdup(perfdata->problems.error ?: g_strerror(-error));
+	return log;
+}

@@ -1,0 +1,92 @@
+#include "repair/writer.h"
+
+struct writer *writer_new(struct perfdata *perfdata, int fd)
+{
+	struct writer *writer = g_new(struct writer, 1);
+
+	*writer =
+		(struct writer){ .perfdata = perfdata, .fd = fd, .buffer = g_malloc(WINDOW_BYTES) };
+	return writer;
+}
+
+void writer_free(struct writer *writer)
+{
+	if (!writer)
+		return;
+
+	g_free(writer->buffer);
+	g_free(writer);
+}
+
+static void write_at(struct writer *writer, uint64_t offset, const void *bytes, size_t size)
+{
+	const int error = writer->error ? 0 : write_fully_at(writer->fd, offset, bytes, size);
+
+	if (error < 0)
+		writer->error = problems_fail(&writer->perfdata->problems, error,
+					      "cannot write the output: %s", g_strerror(-error));
+}
+
+int writer_flush(struct writer *writer)
+{
+	write_at(writer, writer->size - writer->buffered_bytes, writer->buffer,
+		 writer->buffered_bytes);
+	writer->buffered_bytes = 0;
+	return writer->error;
+}
+
+/* Returns room for as many of the wanted bytes as fit, which the caller must fill. */
+static uint8_t *reserve(struct writer *writer, uint64_t wanted, size_t *ret_size)
+{
+	if (writer->buffered_bytes == WINDOW_BYTES)
+		writer_flush(writer);
+
+	uint8_t *room = writer->buffer + writer->buffered_bytes;
+
+	*ret_size = MIN(wanted, WINDOW_BYTES - writer->buffered_bytes);
+	writer->buffered_bytes += *ret_size;
+	writer->size += *ret_size;
+	return room;
+}
+
+void writer_append(struct writer *writer, const void *bytes, size_t size)
+{
+	for (size_t done = 0, piece; done < size; done += piece) {
+		uint8_t *room = reserve(writer, size - done, &piece);
+
+		memcpy(room, (const uint8_t *)bytes + done, piece);
+	}
+}
+
+void writer_append_u64(struct writer *writer, uint64_t value)
+{
+	uint8_t bytes[8];
+
+	store_u64(bytes, value, writer->perfdata->big_endian);
+	writer_append(writer, bytes, sizeof(bytes));
+}
+
+void writer_copy(struct writer *writer, const struct extent *source, uint64_t start, uint64_t end)
+{
+	for (size_t piece; start < end && writer->error == 0; start += piece) {
+		uint8_t *room = reserve(writer, end - start, &piece);
+		const int error = extent_read(source, start, piece, room);
+
+		if (error < 0)
+			writer->error = perfdata_read_failed(writer->perfdata, error);
+	}
+}
+
+void writer_patch(struct writer *writer, uint64_t offset, const void *bytes, size_t size)
+{
+	writer_flush(writer);
+	write_at(writer, offset, bytes, size);
+}
+
+void writer_patch_u64(struct writer *writer, uint64_t offset, uint64_t value)
+{
+	uint8_t bytes[8];
+
+	store_u64(bytes, value, writer->perfdata->big_endian);
+	writer_patch(writer, offset, bytes, sizeof(bytes));
+}
