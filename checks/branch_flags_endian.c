@@ -22,19 +22,19 @@ static void on_sample(struct pv_run *run, void *state, const struct pv_sample *s
 
 	for (size_t i = 0; i < sample->branch_count; i++) {
 		const struct pv_branch *branch = &sample->branches[i];
-		const uint64_t stored =
-			big_endian ? pv_branch_flags_to_big_endian(branch->flags) : branch->flags;
-		const uint64_t swapped = __builtin_bswap64(stored);
 
 		if (!(branch->flags & PV_BRANCH_RESERVED))
 			continue;
 
+		const uint64_t mirrored =
+			pv_branch_flags_reordered(branch->flags, PV_FLAGS_MIRRORED, big_endian);
+		const uint64_t swapped =
+			pv_branch_flags_reordered(branch->flags, PV_FLAGS_BYTE_SWAPPED, big_endian);
+
 		vote(run, &seen->odd, sample, branch);
-		if (pv_branch_flags_valid(big_endian ? stored
-						     : pv_branch_flags_from_big_endian(stored)))
+		if (pv_branch_flags_valid(mirrored))
 			vote(run, &seen->mirrored, sample, branch);
-		if (pv_branch_flags_valid(big_endian ? pv_branch_flags_from_big_endian(swapped)
-						     : swapped))
+		if (pv_branch_flags_valid(swapped))
 			vote(run, &seen->swapped, sample, branch);
 	}
 }

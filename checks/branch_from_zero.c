@@ -55,8 +55,8 @@ static void finish(struct pv_run *run, void *state)
 	pv_report(run,
 		  PV_FINDING(.cause = "hole", .severity = PV_NOTE, .tally = &seen->holes,
 			     .total = total,
-			     .remedy = "AutoFDO's reader refuses such stacks. Update the kernel, "
-				       "or use another converter."),
+			     .remedy = "AutoFDO's reader refuses such stacks. Run perfvet "
+				       "repair, which drops these entries."),
 		  "%" PRIu64 " of %" PRIu64
 		  " branch entries are 0->0 with a real entry behind them",
 		  seen->holes.count, total);

@@ -20,8 +20,8 @@ int repairs_write_text(FILE *stream, const struct repair_log *log, const char *i
 	g_autofree char *shown_out = escape_text(out);
 
 	fprintf(stream, "%s: %s %s\n", shown_in,
-		log->note_count ? "repaired as"
-				: "nothing that repair can mend; copied unchanged to",
+		log->note_count > 0 ? "repaired as"
+				    : "nothing that repair can mend; copied unchanged to",
 		shown_out);
 	print_notes(stream, log, true);
 	print_notes(stream, log, false);

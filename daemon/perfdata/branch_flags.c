@@ -33,6 +33,18 @@ uint64_t pv_branch_flags_to_big_endian(uint64_t flags)
 	return mirror_fields(flags, true);
 }
 
+uint64_t pv_branch_flags_reordered(uint64_t flags, enum pv_flag_order order, bool big_endian)
+{
+	const uint64_t word = big_endian ? pv_branch_flags_to_big_endian(flags) : flags;
+	const uint64_t swapped = __builtin_bswap64(word);
+
+	if (order == PV_FLAGS_MIRRORED)
+		return big_endian ? word : pv_branch_flags_from_big_endian(word);
+	if (order == PV_FLAGS_BYTE_SWAPPED)
+		return big_endian ? pv_branch_flags_from_big_endian(swapped) : swapped;
+	return flags;
+}
+
 bool pv_branch_flags_valid(uint64_t flags)
 {
 	const uint64_t both_predictions = PV_BRANCH_MISPREDICTED | PV_BRANCH_PREDICTED;

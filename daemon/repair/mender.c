@@ -16,16 +16,11 @@ struct mends {
 	uint64_t duplicates;
 };
 
-struct event_flags {
-	struct flag_vote vote;
-	enum flag_order order;
-};
-
 struct mender {
 	struct perfdata *perfdata;
 	const struct processes *processes;
 	struct stack_walker walker;
-	struct event_flags *events;
+	enum pv_flag_order flag_order;
 	struct mends mends;
 
 	/* Of the current sample. */
@@ -40,7 +35,6 @@ struct mender *mender_new(const struct processes *processes)
 
 	mender->perfdata = processes->perfdata;
 	mender->processes = processes;
-	mender->events = g_new0(struct event_flags, mender->perfdata->events.list->len);
 	stack_walker_init(&mender->walker, processes, 0);
 	return mender;
 }
@@ -52,7 +46,6 @@ void mender_free(struct mender *mender)
 
 	sample_done(&mender->sample);
 	stack_walker_done(&mender->walker);
-	g_free(mender->events);
 	g_free(mender);
 }
 
@@ -69,9 +62,10 @@ static void clear_placeholder(struct mender *mender, uint64_t *address)
 	}
 }
 
-static void mend_flags(struct mender *mender, uint64_t *flags, enum flag_order order)
+static void mend_flags(struct mender *mender, uint64_t *flags)
 {
-	const uint64_t meant = flags_reordered(*flags, order, mender->perfdata->big_endian);
+	const uint64_t meant =
+		pv_branch_flags_reordered(*flags, mender->flag_order, mender->perfdata->big_endian);
 
 	if (meant != *flags && pv_branch_flags_valid(meant)) {
 		*flags = meant;
@@ -82,7 +76,6 @@ static void mend_flags(struct mender *mender, uint64_t *flags, enum flag_order o
 static void mend_values(struct mender *mender)
 {
 	struct sample *sample = &mender->sample;
-	const enum flag_order order = mender->events[sample->view.event->index].order;
 
 	clear_placeholder(mender, &sample->view.ip);
 	/* Elsewhere it is a data address, and programs use the same pattern as poison. */
@@ -93,8 +86,8 @@ static void mend_values(struct mender *mender)
 		mender->origins[i] = i;
 		clear_placeholder(mender, &sample->branches[i].from);
 		clear_placeholder(mender, &sample->branches[i].to);
-		if (order != FLAGS_AS_STORED)
-			mend_flags(mender, &sample->branches[i].flags, order);
+		if (mender->flag_order != PV_FLAGS_AS_STORED)
+			mend_flags(mender, &sample->branches[i].flags);
 	}
 }
 
@@ -112,7 +105,8 @@ static void drop_entries(struct mender *mender, size_t first, size_t count)
 
 static bool is_hole(const struct pv_event *event, const struct pv_branch *branch)
 {
-	return (branch->from == 0 || branch->to == 0) && !pv_branch_zero_by_design(event, branch);
+	return pv_branch_lacks_an_end(event, branch) ||
+	       (branch->from == 0 && branch->to == 0 && !event->decoded);
 }
 
 static size_t count_before_padding(const struct pv_sample *view)
@@ -195,6 +189,7 @@ int mender_study(struct mender *mender)
 {
 	AUTO(stream) stream = stream_new(mender->perfdata, STREAM_LATER_PASS);
 	const struct pv_sample *view = &mender->sample.view;
+	struct flag_vote vote = { 0 };
 	bool has_defects = false;
 	struct record record;
 	int status;
@@ -203,16 +198,13 @@ int mender_study(struct mender *mender)
 		if (!parse(mender, &record))
 			continue;
 		for (size_t i = 0; i < view->branch_count; i++)
-			flag_vote_cast(&mender->events[view->event->index].vote,
-				       view->branches[i].flags, mender->perfdata->big_endian);
+			flag_vote_cast(&vote, view->branches[i].flags,
+				       mender->perfdata->big_endian);
 		has_defects = has_defects || mend_sample(mender);
 	}
-	for (size_t i = 0; i < mender->perfdata->events.list->len; i++) {
-		mender->events[i].order = flag_vote_winner(&mender->events[i].vote);
-		has_defects |= mender->events[i].order != FLAGS_AS_STORED;
-	}
+	mender->flag_order = flag_vote_winner(&vote);
 	mender->mends = (struct mends){ 0 };
-	return status < 0 ? status : has_defects;
+	return status < 0 ? status : has_defects || mender->flag_order != PV_FLAGS_AS_STORED;
 }
 
 static void store_field(struct mender *mender, const struct record *record, const uint8_t *field,

@@ -13,7 +13,7 @@ void mender_free(struct mender *mender);
 DEFINE_AUTO(mender)
 
 /*
- * Reads all samples, as the bit order of flags is judged over a whole event. Must come first.
+ * Reads all samples, as the bit order of flags is judged over the whole recording. Must come first.
  * Returns whether any sample needs mending, or a negative errno.
  */
 int mender_study(struct mender *mender);

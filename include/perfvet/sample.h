@@ -33,6 +33,16 @@ static inline unsigned pv_branch_type(uint64_t flags)
 __attribute__((visibility("default"))) uint64_t pv_branch_flags_from_big_endian(uint64_t word);
 __attribute__((visibility("default"))) uint64_t pv_branch_flags_to_big_endian(uint64_t flags);
 
+enum pv_flag_order {
+	PV_FLAGS_AS_STORED,
+	PV_FLAGS_MIRRORED, /* the bit-fields of the other byte order */
+	PV_FLAGS_BYTE_SWAPPED,
+};
+
+/* What an entry's flags mean if a recording of that byte order has them in that order. */
+__attribute__((visibility("default"))) uint64_t
+pv_branch_flags_reordered(uint64_t flags, enum pv_flag_order order, bool big_endian);
+
 /* Whether hardware could have written these flags. */
 __attribute__((visibility("default"))) bool pv_branch_flags_valid(uint64_t flags);
 

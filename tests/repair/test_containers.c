@@ -105,7 +105,8 @@ TEST(index_features_and_unknown_records_survive_shrinking)
 
 		assert_repaired_to(repaired, expected);
 		assert_int_equal(repaired_count(repaired, "branch-from-zero"), ROUNDS);
-		assert_int_equal(repaired_count(repaired, "unpacked-records"), containers[i].compression ? 2 * ROUNDS : 0);
+		assert_int_equal(repaired_count(repaired, "unpacked-records"),
+				 containers[i].compression ? 2 * ROUNDS : 0);
 	}
 }
 
@@ -123,7 +124,11 @@ TEST(records_may_straddle_buffers_and_compressed_records)
 	AUTO(rec) expected = many_stacks((struct rec_options){ 0 }, false);
 
 	for (size_t chunk = 0; chunk <= 1001; chunk += 1001) {
-		AUTO(rec) damaged = many_stacks((struct rec_options){ .compression = chunk ? REC_COMPRESSED : 0, .compression_chunk = chunk }, true);
+		AUTO(rec)
+		damaged =
+			many_stacks((struct rec_options){ .compression = chunk ? REC_COMPRESSED : 0,
+							  .compression_chunk = chunk },
+				    true);
 		AUTO(repaired) repaired = repaired_from(damaged);
 
 		assert_repaired_to(repaired, expected);

@@ -31,7 +31,8 @@ static void assert_becomes(const char *arch, uint64_t filter, const struct rec_s
 	AUTO(repaired) repaired = repaired_from(damaged);
 
 	assert_repaired_to(repaired, expected);
-	assert_int_equal(repaired_count(repaired, "branch-from-zero") + repaired_count(repaired, "stranded-entries") +
+	assert_int_equal(repaired_count(repaired, "branch-from-zero") +
+				 repaired_count(repaired, "stranded-entries") +
 				 repaired_count(repaired, "duplicated-top-entry"),
 			 before->branch_count - after->branch_count);
 }
@@ -70,7 +71,9 @@ TEST(zeros_by_design_stay)
 {
 	assert_stays("x86_64", 0, STACK(A, B, PADDING, PADDING));
 	assert_becomes("x86_64", 0, STACK(A, TO_ZERO, C, PADDING), STACK(A, PADDING));
-	assert_stays("aarch64", 0, STACK(A, BR(0, 0x401400, .type = PERF_BR_ERET), BR(0x401310, 0, .type = PERF_BR_IRQ), C));
+	assert_stays("aarch64", 0,
+		     STACK(A, BR(0, 0x401400, .type = PERF_BR_ERET),
+			   BR(0x401310, 0, .type = PERF_BR_IRQ), C));
 	assert_stays("", 0, STACK(A, BR(0, 0x401400, .type = PERF_BR_ERET), C));
 	assert_becomes("aarch64", 0, STACK(A, BR(0, 0x401400, .type = PERF_BR_COND)), STACK(A));
 	/* Only a decoder writes stacks with no filter. */
@@ -82,7 +85,8 @@ TEST(only_an_impossible_top_entry_goes)
 	assert_becomes("x86_64", 0, STACK(A, A, B), STACK(A, B));
 	assert_becomes("x86_64", 0, STACK(A, A, A, B), STACK(A, B));
 	assert_becomes("x86_64", 0, STACK(TO_ZERO, A, A), STACK(A));
-	assert_becomes("x86_64", 0, STACK(BR(0x403000, IP), BR(0x403000, IP)), STACK(BR(0x403000, IP)));
+	assert_becomes("x86_64", 0, STACK(BR(0x403000, IP), BR(0x403000, IP)),
+		       STACK(BR(0x403000, IP)));
 
 	assert_stays("x86_64", 0, STACK(BR(0x401040, IP), BR(0x401040, IP)));
 	assert_stays("x86_64", 0, STACK(A, B, B));
@@ -92,16 +96,19 @@ TEST(only_an_impossible_top_entry_goes)
 
 TEST(a_placeholder_in_a_stack_becomes_a_zero_like_any_other)
 {
-	assert_becomes("aarch64", PERF_SAMPLE_BRANCH_HW_INDEX, STACK(A, BR(0x401110, REC_PLACEHOLDER), C), STACK(A, TO_ZERO, C));
+	assert_becomes("aarch64", PERF_SAMPLE_BRANCH_HW_INDEX,
+		       STACK(A, BR(0x401110, REC_PLACEHOLDER), C), STACK(A, TO_ZERO, C));
 	assert_becomes("ppc64le", 0, STACK(A, BR(REC_PLACEHOLDER, IP)), STACK(A));
 }
 
 static struct rec *branches_and_loads(uint64_t gap)
 {
 	struct rec *rec = rec_new(.command_line = "perf inject --itrace=b");
-	const size_t loads = rec_event(rec, .with = PERF_SAMPLE_ADDR | PERF_SAMPLE_REGS_USER, .user_registers = 3);
+	const size_t loads = rec_event(rec, .with = PERF_SAMPLE_ADDR | PERF_SAMPLE_REGS_USER,
+				       .user_registers = 3);
 
-	rec_event(rec, .config = PERF_COUNT_HW_BRANCH_INSTRUCTIONS, .period = 1, .with = PERF_SAMPLE_ADDR);
+	rec_event(rec, .config = PERF_COUNT_HW_BRANCH_INSTRUCTIONS, .period = 1,
+		  .with = PERF_SAMPLE_ADDR);
 	rec_sample(rec, .ip = IP, .addr = gap);
 	rec_sample(rec, .ip = gap, .addr = IP);
 	rec->event = loads;
@@ -125,21 +132,25 @@ static struct rec *flagged(bool big_endian, enum rec_flag_layout layout, size_t 
 
 	rec_event(rec, .with = PERF_SAMPLE_BRANCH_STACK);
 	for (size_t i = 0; i < samples; i++)
-		rec_sample(rec, .ip = IP, BRANCHES(BR(0x401410, IP, .predicted = true, .cycles = 7),
-			BR(0, 0x401400, .mispredicted = true, .type = PERF_BR_ERET), BR(0x401210, 0x401300)));
+		rec_sample(rec, .ip = IP,
+			   BRANCHES(BR(0x401410, IP, .predicted = true, .cycles = 7),
+				    BR(0, 0x401400, .mispredicted = true, .type = PERF_BR_ERET),
+				    BR(0x401210, 0x401300)));
 	return rec;
 }
 
 TEST(flags_are_put_right_in_either_byte_order)
 {
 	for (int big_endian = 0; big_endian < 2; big_endian++) {
-		for (enum rec_flag_layout layout = REC_FLAGS_NATIVE; layout <= REC_FLAGS_BYTE_SWAPPED; layout++) {
+		for (enum rec_flag_layout layout = REC_FLAGS_NATIVE;
+		     layout <= REC_FLAGS_BYTE_SWAPPED; layout++) {
 			AUTO(rec) damaged = flagged(big_endian, layout, 40);
 			AUTO(rec) expected = flagged(big_endian, REC_FLAGS_NATIVE, 40);
 			AUTO(repaired) repaired = repaired_from(damaged);
 
 			assert_repaired_to(repaired, expected);
-			assert_int_equal(repaired_count(repaired, "branch-flags-endian"), layout == REC_FLAGS_NATIVE ? 0 : 80);
+			assert_int_equal(repaired_count(repaired, "branch-flags-endian"),
+					 layout == REC_FLAGS_NATIVE ? 0 : 80);
 		}
 	}
 }
@@ -154,8 +165,11 @@ static struct rec *with_every_field(const struct rec_sample *stack, const uint64
 	struct rec *rec = rec_new(.arch = "x86_64");
 	struct rec_sample sample = *stack;
 
-	rec_event(rec, .with = PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW | PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
-		  .branch_filter = PERF_SAMPLE_BRANCH_ANY | PERF_SAMPLE_BRANCH_HW_INDEX | REC_BRANCH_COUNTERS,
+	rec_event(rec,
+		  .with = PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW |
+			  PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
+		  .branch_filter = PERF_SAMPLE_BRANCH_ANY | PERF_SAMPLE_BRANCH_HW_INDEX |
+				   REC_BRANCH_COUNTERS,
 		  .user_registers = 1, .user_stack_size = 16);
 	sample.user_stack_used = 8;
 	rec_add_sample(rec, &sample);
@@ -170,7 +184,9 @@ static struct rec *with_every_field(const struct rec_sample *stack, const uint64
 
 TEST(counters_stay_with_their_entries_and_other_fields_move_up)
 {
-	AUTO(rec) damaged = with_every_field(STACK(TO_ZERO, A, B, FROM_ZERO, C), (const uint64_t[]){ 1, 2, 3, 4, 5 });
+	AUTO(rec)
+	damaged = with_every_field(STACK(TO_ZERO, A, B, FROM_ZERO, C),
+				   (const uint64_t[]){ 1, 2, 3, 4, 5 });
 	AUTO(rec) expected = with_every_field(STACK(A, B), (const uint64_t[]){ 2, 3 });
 	AUTO(repaired) repaired = repaired_from(damaged);
 
@@ -179,7 +195,8 @@ TEST(counters_stay_with_their_entries_and_other_fields_move_up)
 
 TEST(a_malformed_sample_is_kept_as_it_is)
 {
-	assert_stays("ppc64le", 0, &(const struct rec_sample){ BRANCHES(A, FROM_ZERO), .surplus_bytes = 16 });
+	assert_stays("ppc64le", 0,
+		     &(const struct rec_sample){ BRANCHES(A, FROM_ZERO), .surplus_bytes = 16 });
 }
 
 int main(void)

@@ -11,7 +11,11 @@ struct repaired *repaired_from_bytes(const struct blob *recording)
 	AUTO_FD scratch = memfd_create("scratch", MFD_CLOEXEC);
 	AUTO_FD output = memfd_create("output", MFD_CLOEXEC);
 	const struct repair_job job = {
-		{ .data_fd = input, .scratch_fd = scratch, .kcore_fd = -1, .kallsyms_fd = -1, .archive_fd = -1 },
+		{ .data_fd = input,
+		  .scratch_fd = scratch,
+		  .kcore_fd = -1,
+		  .kallsyms_fd = -1,
+		  .archive_fd = -1 },
 		&output,
 	};
 	struct repaired *repaired = g_new(struct repaired, 1);
@@ -62,5 +66,6 @@ void assert_repaired_to(const struct repaired *repaired, struct rec *expected)
 void assert_refused(const struct repaired *repaired, const char *words)
 {
 	if (!repaired->log->error || !strstr(repaired->log->error, words))
-		fail_msg("expected a refusal with '%s', and got: %s", words, repaired->log->error ?: "none");
+		fail_msg("expected a refusal with '%s', and got: %s", words,
+			 repaired->log->error ?: "none");
 }
