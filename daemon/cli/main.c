@@ -16,6 +16,7 @@ static const struct verb {
 	{ "watch", verb_watch, "judge every recording that arrives in a spool" },
 	{ "recheck", verb_recheck, "have the daemon judge recordings again" },
 	{ "repair", verb_repair, "write a mended copy of a recording" },
+	{ "report", verb_report, "sum up a fleet's findings, and name the culprits" },
 	{ "list", verb_list, "list the checks" },
 	{ "explain", verb_explain, "say what a check finds, and what to do about it" },
 	{ "config", verb_config, "print or verify the configuration" },

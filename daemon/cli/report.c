@@ -1,0 +1,264 @@
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "cli/options.h"
+#include "output/jsonl.h"
+#include "output/log.h"
+#include "report/digest.h"
+#include "report/groups.h"
+#include "report/moment.h"
+#include "report/page.h"
+#include "report/print.h"
+#include "report/source.h"
+#include "report/unchecked.h"
+
+#define DEFAULT_TOP 20
+
+enum format {
+	FORMAT_TEXT,
+	FORMAT_JSON,
+};
+
+static const struct name formats[] = {
+	{ "text", FORMAT_TEXT },
+	{ "json", FORMAT_JSON },
+	{ NULL, 0 },
+};
+
+static const struct option_spec own_options[] = {
+	{ "directory", "DIR", "read collected journals there; repeatable", 'D' },
+	{ "input", "FILE", "read JSON Lines, or - for standard input; repeatable", 'i' },
+	{ "since", "TIME", "such as 2026-03-01, yesterday or -2h", 'S' },
+	{ "until", "TIME", "the same, for the end", 'U' },
+	{ "by", "NAME",
+	  "group by host, kernel, recorder, cpu_model, arch,\nimage, check or a label", 0 },
+	{ "format", "FORMAT", "text (default), or json", 0 },
+	{ "html", "FILE", "write a page there, or - for standard output", 0 },
+	{ "missing-images", NULL, "only list the build-ids to fetch, busiest first", 0 },
+	{ "silent-after", "SPAN", "when a host is silent (five of its usual gaps)", 0 },
+	{ "top", "N", "rows in each list (" G_STRINGIFY(DEFAULT_TOP) "), or all", 0 },
+	{ 0 },
+};
+
+static const struct verb_syntax syntax = {
+	.operands = "[FILE]...",
+	.about = "Sums up the findings of a fleet, and names what the failing recordings have in\n"
+		 "common. It reads this machine's journal unless it is given something else. Each\n"
+		 "FILE is an --input. The exit status is 2 if anything could not be read.",
+	.options = own_options,
+};
+
+struct run {
+	struct period period;
+	struct digest_request request;
+	GArray *sources; /* struct setting_flag: "input" or "directory", and a path */
+	const char *html;
+	size_t top;
+	int format;
+	bool prints; /* text or JSON */
+	bool only_images;
+};
+
+static int parse_values(const struct options *options, struct run *run, const char **ret_name,
+			char **ret_error)
+{
+	const uint64_t now_usec = run->request.now_usec;
+	const char *text;
+	guint64 top = SIZE_MAX;
+
+	if ((text = options_value(options, *ret_name = "since")) &&
+	    moment_parse(text, now_usec, &run->period.since_usec, ret_error) < 0)
+		return -EINVAL;
+	if ((text = options_value(options, *ret_name = "until")) &&
+	    moment_parse(text, now_usec, &run->period.until_usec, ret_error) < 0)
+		return -EINVAL;
+	if ((text = options_value(options, *ret_name = "silent-after")) &&
+	    moment_parse_span(text, &run->request.silence_usec, ret_error) < 0)
+		return -EINVAL;
+	if ((text = options_value(options, *ret_name = "top")) && !g_str_equal(text, "all") &&
+	    !g_ascii_string_to_unsigned(text, 10, 1, SIZE_MAX, &top, NULL)) {
+		*ret_error = g_strdup_printf("'%.80s' is neither a number from 1 nor all", text);
+		return -EINVAL;
+	}
+
+	/* What a program reads is not cut short unless it asks. */
+	run->top = text ? (size_t)top : DEFAULT_TOP;
+	run->request.most = run->format == FORMAT_JSON || run->only_images ? (size_t)top : run->top;
+	return 0;
+}
+
+static bool is_input(const struct setting_flag *source)
+{
+	return g_str_equal(source->name, "input");
+}
+
+static void list_sources(const struct options *options, struct run *run)
+{
+	for (size_t i = 0; i < options->own->len; i++) {
+		const struct setting_flag *flag =
+			&g_array_index(options->own, struct setting_flag, i);
+
+		if (is_input(flag) || g_str_equal(flag->name, "directory"))
+			g_array_append_vals(run->sources, flag, 1);
+	}
+	for (size_t i = 0; i < options->operand_count; i++)
+		g_array_append_vals(run->sources,
+				    &(struct setting_flag){ "input", options->operands[i] }, 1);
+	run->request.is_live = run->sources->len == 0 || options_value(options, "directory");
+}
+
+static bool is_same_file(const char *left, const char *right)
+{
+	struct stat a, b;
+
+	return stat(left, &a) == 0 && stat(right, &b) == 0 && S_ISREG(a.st_mode) &&
+	       a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+/* What is wrong with the command line as a whole; NULL if nothing is. */
+static const char *misuse(const struct run *run)
+{
+	if (run->period.since_usec > run->period.until_usec)
+		return "--since is later than --until";
+	if (run->only_images && (run->html || run->request.by))
+		return "--missing-images prints only its list, so it takes no --html or --by";
+	if (run->request.by && !*run->request.by)
+		return "--by needs the name of an attribute or a label";
+	if (run->html && !*run->html)
+		return "--html needs the name of a file";
+	if (run->html && run->prints && g_str_equal(run->html, "-"))
+		return "--html - and --format cannot both have standard output";
+	for (size_t i = 0; i < run->sources->len; i++) {
+		const struct setting_flag *source =
+			&g_array_index(run->sources, struct setting_flag, i);
+
+		if (run->html && is_same_file(run->html, source->value))
+			return "--html would overwrite a file that is to be read";
+		if (is_input(source) && g_str_equal(source->value, "-") && isatty(STDIN_FILENO))
+			return "standard input is a terminal; pipe JSON Lines in";
+	}
+	return NULL;
+}
+
+/* Goes on after a failure, and returns whether there was none. */
+static bool read_sources(struct fleet *fleet, const GArray *sources)
+{
+	bool whole = sources->len > 0 || source_read_local_journal(fleet) == 0;
+
+	for (size_t i = 0; i < sources->len; i++) {
+		const struct setting_flag *source = &g_array_index(sources, struct setting_flag, i);
+		const uint64_t unreadable = fleet->entries.unreadable;
+
+		if ((is_input(source) ? source_read_lines
+				      : source_read_journals)(fleet, source->value) == 0)
+			continue;
+		whole = false;
+		fleet->entries.unreadable = MAX(fleet->entries.unreadable, unreadable + 1);
+	}
+	return whole;
+}
+
+static bool write_page(const char *path, const char *html)
+{
+	if (g_str_equal(path, "-")) {
+		fputs(html, stdout);
+		return true;
+	}
+
+	/* A web server never sees half a page, and a link or a device stays what it is. */
+	g_autofree char *target = realpath(path, NULL);
+	struct stat status;
+	const bool is_special = stat(path, &status) == 0 && !S_ISREG(status.st_mode);
+	g_autoptr(GError) error = NULL;
+
+	if (g_file_set_contents_full(is_special || !target ? path : target, html, -1,
+				     is_special ? G_FILE_SET_CONTENTS_NONE
+						: G_FILE_SET_CONTENTS_CONSISTENT,
+				     0666, &error))
+		return true;
+	log_line("cannot write %s: %s", path, error->message);
+	return false;
+}
+
+/* main() notices if standard output failed. */
+static void list_images(const struct fleet *fleet, const struct run *run)
+{
+	g_autoptr(json_object) report = json_object_new_object();
+
+	unchecked_describe_images(fleet, run->request.most, report);
+	if (run->format == FORMAT_JSON)
+		jsonl_write(stdout, tree_get(report, "missing_images"));
+	else
+		print_missing_images(stdout, report);
+}
+
+static bool publish(const struct fleet *fleet, const struct run *run)
+{
+	g_autoptr(json_object) lines = json_object_new_array();
+	json_object *report = digest_new(fleet, &run->request);
+
+	json_object_array_add(lines, report);
+	if (run->prints && run->format == FORMAT_JSON)
+		jsonl_write(stdout, lines);
+	else if (run->prints)
+		print_report(stdout, report, run->top, run->request.by != NULL);
+	if (!run->html)
+		return true;
+
+	g_autofree char *html = page_of(report, run->top);
+
+	return write_page(run->html, html);
+}
+
+static enum exit_status report(const struct options *options, const struct run *run)
+{
+	AUTO(fleet) fleet = fleet_new(run->period);
+	g_autofree char *error = NULL;
+	bool whole = read_sources(fleet, run->sources);
+
+	/* "Nothing was judged" would be a guess, and would replace the last good page. */
+	if (!whole && fleet->entries.read == 0)
+		return EXIT_TROUBLE;
+
+	fleet_settle(fleet);
+	if (run->request.by && !groups_possible(fleet, run->request.by, &error))
+		return options_complain(options, "--by: %s", error);
+	if (run->only_images)
+		list_images(fleet, run);
+	else
+		whole &= publish(fleet, run);
+	return whole ? EXIT_CLEAN : EXIT_TROUBLE;
+}
+
+enum exit_status verb_report(int argc, char **argv)
+{
+	enum exit_status status;
+	AUTO(options) options = options_parse(&syntax, argc, argv, &status);
+
+	if (!options)
+		return status;
+
+	g_autoptr(GArray) sources = g_array_new(false, false, sizeof(struct setting_flag));
+	g_autofree char *error = NULL;
+	const char *name;
+	struct run run = {
+		.period = { 0, UINT64_MAX },
+		.request = { .by = options_value(options, "by"),
+			     .now_usec = (uint64_t)g_get_real_time() },
+		.sources = sources,
+		.html = options_value(options, "html"),
+		.format = FORMAT_TEXT,
+		.prints = !options_value(options, "html") || options_value(options, "format"),
+		.only_images = options_value(options, "missing-images") != NULL,
+	};
+
+	if (options_choice(options, "format", formats, &run.format) < 0)
+		return EXIT_TROUBLE;
+	if (parse_values(options, &run, &name, &error) < 0)
+		return options_complain(options, "--%s: %s", name, error);
+	list_sources(options, &run);
+
+	const char *complaint = misuse(&run);
+
+	return complaint ? options_complain(options, "%s", complaint) : report(options, &run);
+}

@@ -1,0 +1,152 @@
+#include "report/silence.h"
+
+/* A host that records at random moments goes five usual gaps without once in 4,000 times. */
+#define USUAL_GAPS_MISSED 5
+#define SHORTEST_SILENCE_USEC ((uint64_t)G_TIME_SPAN_HOUR)
+#define LEAST_FOR_A_HABIT 4
+
+struct sighting {
+	const char *host;
+	uint64_t usec;
+};
+
+struct habit {
+	const char *host;
+	uint64_t recordings;
+	uint64_t last_usec;
+	uint64_t gap_usec; /* 0 if it has too few recordings to tell */
+};
+
+static void add_sightings(GArray *sightings, const GPtrArray *recordings)
+{
+	for (size_t i = 0; i < recordings->len; i++) {
+		const struct recording *recording = recordings->pdata[i];
+
+		/* A recheck is no sign of life. */
+		const struct sighting sighting = { recording->host, recording->first_usec };
+
+		if (recording->host)
+			g_array_append_val(sightings, sighting);
+	}
+}
+
+static int compare_sightings(const void *left, const void *right)
+{
+	const struct sighting *a = left, *b = right;
+
+	return ORDER((uintptr_t)a->host, (uintptr_t)b->host) ?: ORDER(a->usec, b->usec);
+}
+
+static int compare_gaps(const void *left, const void *right)
+{
+	return ORDER(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+/* The median by time and not by count, since a host may send its files in bursts. */
+static uint64_t usual_gap_usec(const struct sighting *sightings, size_t count)
+{
+	if (count < LEAST_FOR_A_HABIT)
+		return 0;
+
+	g_autoptr(GArray) gaps = g_array_new(false, false, sizeof(uint64_t));
+	const uint64_t span = sightings[count - 1].usec - sightings[0].usec;
+	uint64_t gap = 0;
+
+	for (size_t i = 1; i < count; i++) {
+		gap = sightings[i].usec - sightings[i - 1].usec;
+		g_array_append_val(gaps, gap);
+	}
+	g_array_sort(gaps, compare_gaps);
+	for (uint64_t i = 0, covered = 0; 2 * covered < span; i++, covered += gap)
+		gap = g_array_index(gaps, uint64_t, i);
+
+	/* One burst is no habit. */
+	return span < SHORTEST_SILENCE_USEC ? 0 : gap;
+}
+
+static int compare_habits(const void *left, const void *right)
+{
+	const struct habit *a = left, *b = right;
+
+	return ORDER(a->last_usec, b->last_usec) ?: g_strcmp0(a->host, b->host);
+}
+
+static GArray *habits_of(const struct fleet *fleet)
+{
+	g_autoptr(GArray) sightings = g_array_new(false, false, sizeof(struct sighting));
+	GArray *habits = g_array_new(false, false, sizeof(struct habit));
+
+	add_sightings(sightings, fleet->recordings);
+	add_sightings(sightings, fleet->earlier);
+	g_array_sort(sightings, compare_sightings);
+
+	const struct sighting *all = (const void *)sightings->data;
+
+	for (size_t start = 0, end = 0; start < sightings->len; start = end) {
+		while (end < sightings->len && all[end].host == all[start].host)
+			end++;
+
+		const struct habit habit = { all[start].host, end - start, all[end - 1].usec,
+					     usual_gap_usec(all + start, end - start) };
+
+		g_array_append_val(habits, habit);
+	}
+	g_array_sort(habits, compare_habits);
+	return habits;
+}
+
+static uint64_t fleet_gap_usec(const GArray *habits)
+{
+	g_autoptr(GArray) gaps = g_array_new(false, false, sizeof(uint64_t));
+
+	for (size_t i = 0; i < habits->len; i++)
+		if (g_array_index(habits, struct habit, i).gap_usec > 0)
+			g_array_append_val(gaps, g_array_index(habits, struct habit, i).gap_usec);
+	g_array_sort(gaps, compare_gaps);
+	return gaps->len > 0 ? g_array_index(gaps, uint64_t, gaps->len / 2) : 0;
+}
+
+static uint64_t count_hosts(const GPtrArray *recordings)
+{
+	const char *last = NULL;
+	uint64_t count = 0;
+
+	for (size_t i = 0; i < recordings->len; i++) {
+		const struct recording *recording = recordings->pdata[i];
+
+		count += recording->host && recording->host != last;
+		last = recording->host;
+	}
+	return count;
+}
+
+void silence_describe(const struct fleet *fleet, uint64_t as_of_usec, uint64_t limit_usec,
+		      json_object *report)
+{
+	g_autoptr(GArray) habits = habits_of(fleet);
+	const uint64_t common_gap_usec = fleet_gap_usec(habits);
+
+	encode_count(report, "hosts", count_hosts(fleet->recordings));
+
+	json_object *silent = tree_add_array(report, "silent_hosts");
+
+	for (size_t i = 0; i < habits->len; i++) {
+		const struct habit *habit = &g_array_index(habits, struct habit, i);
+		const uint64_t gap_usec = habit->gap_usec ?: common_gap_usec;
+		const uint64_t quiet_usec = as_of_usec - MIN(as_of_usec, habit->last_usec);
+		const uint64_t allowed_usec =
+			limit_usec ?: MAX(USUAL_GAPS_MISSED * gap_usec, SHORTEST_SILENCE_USEC);
+
+		if ((limit_usec == 0 && gap_usec == 0) || quiet_usec <= allowed_usec)
+			continue;
+
+		json_object *object = tree_append_object(silent);
+
+		encode_text(object, "host", habit->host);
+		encode_time(object, "last_seen", habit->last_usec);
+		encode_count(object, "silent_seconds", quiet_usec / G_USEC_PER_SEC);
+		if (habit->gap_usec > 0)
+			encode_count(object, "usual_gap_seconds", habit->gap_usec / G_USEC_PER_SEC);
+		encode_count(object, "recordings", habit->recordings);
+	}
+}

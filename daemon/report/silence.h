@@ -1,0 +1,13 @@
+/* The hosts that have stopped sending recordings. */
+#ifndef PERFVET_REPORT_SILENCE_H
+#define PERFVET_REPORT_SILENCE_H
+
+#include "report/tree.h"
+
+/*
+ * Adds "hosts" and "silent_hosts". With a `limit_usec` of 0, each host is held to its own habit.
+ */
+void silence_describe(const struct fleet *fleet, uint64_t as_of_usec, uint64_t limit_usec,
+		      json_object *report);
+
+#endif

@@ -1,0 +1,222 @@
+/*
+ * Reads one journal file at a time. A report needs no order, and sd-journal would compare every
+ * file of a collector for each entry, and keep half a gigabyte of them mapped.
+ */
+#include <dirent.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <systemd/sd-id128.h>
+#include <systemd/sd-journal.h>
+
+#include "output/log.h"
+#include "report/source.h"
+
+/* Closing the file is the only way to have sd-journal unmap what has been read. */
+#define ENTRIES_PER_OPENING 4096
+
+/* A file that is rotated during one look at its folder is there under its new name at the next. */
+#define LOOKS 2
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(sd_journal, sd_journal_close)
+
+struct journals {
+	struct fleet *fleet;
+	struct fields fields;
+	GHashTable *seen; /* device and inode */
+	uint64_t refused; /* files and folders, for want of permission */
+	uint64_t faults;
+};
+
+static void complain(struct journals *journals, const char *path, const char *message)
+{
+	journals->fleet->entries.unreadable++;
+	if (journals->faults++ < SOURCE_FAULTS_SHOWN)
+		log_line("%s: %s", path, message);
+}
+
+static void take_entry(struct journals *journals, const char *path, sd_journal *journal)
+{
+	g_autofree char *error = NULL;
+	const void *data;
+	uint64_t usec;
+	size_t size;
+	int r;
+
+	/* No entry is logged before the time that it states. */
+	if (sd_journal_get_realtime_usec(journal, &usec) >= 0 &&
+	    usec < fleet_horizon_usec(journals->fleet))
+		return;
+
+	fields_clear(&journals->fields);
+	while ((r = sd_journal_enumerate_data(journal, &data, &size)) > 0)
+		fields_take_journal(&journals->fields, data, size);
+	if (r < 0)
+		error = g_strdup(g_strerror(-r));
+	else if (fleet_add(journals->fleet, &journals->fields, &error) >= 0)
+		return;
+
+	g_autofree char *cursor = NULL;
+
+	sd_journal_get_cursor(journal, &cursor);
+
+	g_autofree char *message = g_strdup_printf("%s (at cursor %s)", error, cursor ?: "unknown");
+
+	complain(journals, path, message);
+}
+
+/* Reads on from after `*cursor`, and moves that. Returns whether there may be more. */
+static int take_stretch(struct journals *journals, const char *path, int fd, char **cursor)
+{
+	g_autoptr(sd_journal) journal = NULL;
+	int r;
+
+	if ((r = sd_journal_open_files_fd(&journal, &fd, 1, 0)) < 0 ||
+	    (r = sd_journal_set_data_threshold(journal, 0)) < 0 ||
+	    (r = sd_journal_add_match(journal, "SYSLOG_IDENTIFIER=perfvet", 0)) < 0)
+		return r;
+	if (*cursor && ((r = sd_journal_seek_cursor(journal, *cursor)) < 0 ||
+			(r = sd_journal_next(journal)) <= 0))
+		return r;
+
+	for (size_t i = 0; i < ENTRIES_PER_OPENING; i++) {
+		if ((r = sd_journal_next(journal)) <= 0)
+			return r;
+		take_entry(journals, path, journal);
+	}
+
+	g_autofree char *before = g_steal_pointer(cursor);
+
+	if ((r = sd_journal_get_cursor(journal, cursor)) < 0)
+		return r;
+	return g_strcmp0(before, *cursor) == 0 ? -EBADMSG : 1;
+}
+
+static void note_failure(struct journals *journals, const char *path, int error)
+{
+	if (error == EACCES)
+		journals->refused++;
+	else if (error == EBADMSG || error == ENODATA)
+		complain(journals, path, "it is damaged, or is not a journal file");
+	else if (error != ENOENT)
+		complain(journals, path, g_strerror(error));
+}
+
+static bool is_new(struct journals *journals, const struct stat *st)
+{
+	return g_hash_table_add(journals->seen, g_strdup_printf("%ju:%ju", (uintmax_t)st->st_dev,
+								(uintmax_t)st->st_ino));
+}
+
+static void take_file(struct journals *journals, const char *path)
+{
+	AUTO_FD fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	const int open_error = errno;
+	g_autofree char *cursor = NULL;
+	struct stat st;
+	int r;
+
+	/* An empty one is just being made. */
+	if ((fd < 0 ? stat(path, &st) : fstat(fd, &st)) < 0 || !is_new(journals, &st) ||
+	    st.st_size == 0)
+		return;
+	do
+		r = fd < 0 ? -open_error : take_stretch(journals, path, fd, &cursor);
+	while (r > 0);
+	if (r < 0)
+		note_failure(journals, path, -r);
+}
+
+/* Goes one level down, into the folders whose names start with `prefix`, unless that is NULL. */
+static void take_folder(struct journals *journals, const char *path, const char *prefix,
+			bool with_files)
+{
+	struct dirent **names;
+	const int count = scandir(path, &names, NULL, alphasort);
+
+	if (count < 0) {
+		note_failure(journals, path, errno);
+		return;
+	}
+	for (int i = 0; i < count; i++) {
+		const char *name = names[i]->d_name;
+		g_autofree char *inner = g_build_filename(path, name, NULL);
+
+		if (g_str_has_suffix(name, ".journal") || g_str_has_suffix(name, ".journal~")) {
+			if (with_files)
+				take_file(journals, inner);
+		} else if (prefix && name[0] != '.' && g_str_has_prefix(name, prefix) &&
+			   g_file_test(inner, G_FILE_TEST_IS_DIR)) {
+			take_folder(journals, inner, NULL, true);
+		}
+		free(names[i]);
+	}
+	free(names);
+}
+
+static void journals_init(struct journals *journals, struct fleet *fleet)
+{
+	*journals = (struct journals){
+		.fleet = fleet,
+		.seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+	};
+	fields_init(&journals->fields);
+}
+
+static int journals_finish(struct journals *journals, const char *place, const char *group)
+{
+	const bool any = g_hash_table_size(journals->seen) > 0;
+
+	fields_done(&journals->fields);
+	g_hash_table_unref(journals->seen);
+	if (journals->faults > SOURCE_FAULTS_SHOWN)
+		log_line("%s: %" PRIu64 " entries or files in all cannot be read", place,
+			 journals->faults);
+	if (journals->refused > 0) {
+		journals->fleet->entries.unreadable++;
+		log_line("you may not read all of %s; run as root, or join the group %s", place,
+			 group);
+		return -EACCES;
+	}
+	if (!any && journals->faults == 0) {
+		log_line("%s has no journal files; for JSON Lines, give --input FILE", place);
+		return -ENOENT;
+	}
+	return journals->faults > 0 ? -EBADMSG : 0;
+}
+
+int source_read_journals(struct fleet *fleet, const char *path)
+{
+	struct journals journals;
+	struct stat st;
+
+	if (stat(path, &st) < 0) {
+		log_line("cannot open %s: %s", path, g_strerror(errno));
+		return -EIO;
+	}
+	journals_init(&journals, fleet);
+	for (int look = 0; look < LOOKS; look++) {
+		if (S_ISDIR(st.st_mode))
+			take_folder(&journals, path, "", true);
+		else
+			take_file(&journals, path);
+	}
+	return journals_finish(&journals, path, "that owns it");
+}
+
+int source_read_local_journal(struct fleet *fleet)
+{
+	char machine[SD_ID128_STRING_MAX];
+	struct journals journals;
+	sd_id128_t id;
+
+	journals_init(&journals, fleet);
+	for (int look = 0; look < LOOKS && sd_id128_get_machine(&id) >= 0; look++) {
+		/* A journal namespace's folder is the machine's id and a suffix. */
+		take_folder(&journals, "/run/log/journal", sd_id128_to_string(id, machine), false);
+		take_folder(&journals, "/var/log/journal", machine, false);
+	}
+	return journals_finish(&journals, "this machine's log", "systemd-journal");
+}

@@ -1,0 +1,272 @@
+#include "report/summary.h"
+
+#include <string.h>
+#include <xxhash.h>
+
+#include "report/reason.h"
+
+#define MOST_MISSING_IMAGES 64
+
+struct reading {
+	struct fleet *fleet;
+	const struct fields *fields;
+	struct recording recording;
+	const char *attributes[FIELD_ARCH + 1]; /* from FIELD_HOST on */
+	struct missing_image missing[MOST_MISSING_IMAGES];
+	size_t image_count;
+	char *error;
+};
+
+/* Most summaries have the same outcomes as many others, letter for letter. */
+struct cached_outcomes {
+	uint64_t key;
+	const struct list *examined;
+	const struct list *failed;
+};
+
+typedef int take_member(struct reading *reading, const char *key, const char *value);
+
+static int refuse(struct reading *reading, enum field field, const char *expected)
+{
+	if (!reading->error)
+		reading->error = g_strdup_printf("\"%s\" is not %s", field_name(field), expected);
+	return -EBADMSG;
+}
+
+static int each_member(struct reading *reading, enum field field, take_member *take)
+{
+	GStringChunk *arena = reading->fields->arena;
+	struct token key, value;
+	struct scan scan;
+	int r = scan_open(&scan, reading->fields->values[field] ?: "{}", '{') ? 1 : -EBADMSG;
+
+	while (r > 0 && (r = scan_member(&scan, &key, &value)) > 0)
+		if (value.kind != TOKEN_STRING ||
+		    take(reading, token_text(&key, arena), token_text(&value, arena)) < 0)
+			r = -EBADMSG;
+	return r < 0 ? refuse(reading, field, "an object of strings") : 0;
+}
+
+static void add_item(struct reading *reading, uint32_t item)
+{
+	g_array_append_val(reading->fleet->items, item);
+}
+
+static const struct list *end_list(struct reading *reading)
+{
+	return pool_list(reading->fleet->pool, reading->fleet->items);
+}
+
+int summary_check_number(struct fleet *fleet, const char *id, char **ret_error)
+{
+	const char *pooled = pool_text(fleet->pool, id);
+	const struct pair wanted = { .name = pooled };
+
+	if (!pooled) {
+		*ret_error = g_strdup("a check has no name");
+		return -EBADMSG;
+	}
+	if (pairs_count(&fleet->checks) == FLEET_MOST_CHECKS &&
+	    !g_hash_table_contains(fleet->checks.set, &wanted)) {
+		*ret_error = g_strdup_printf("a report holds at most %d checks", FLEET_MOST_CHECKS);
+		return -EBADMSG;
+	}
+	return (int)pairs_number(&fleet->checks, pooled, NULL);
+}
+
+static int take_failed(struct reading *reading, const char *check, const char *outcome)
+{
+	if (!g_str_equal(outcome, "failed"))
+		return 0;
+
+	const int number = summary_check_number(reading->fleet, check, &reading->error);
+
+	if (number >= 0)
+		add_item(reading, (uint32_t)number);
+	return number;
+}
+
+static int take_examined(struct reading *reading, const char *check, const char *outcome)
+{
+	return take_failed(reading, check, g_str_equal(outcome, "passed") ? "failed" : outcome);
+}
+
+static int read_outcomes(struct reading *reading)
+{
+	const char *text = reading->fields->values[FIELD_CHECKS] ?: "{}";
+	struct cached_outcomes fresh = { .key = XXH3_64bits(text, strlen(text)) };
+	const struct cached_outcomes *cached =
+		g_hash_table_lookup(reading->fleet->outcome_cache, &fresh);
+
+	if (!cached) {
+		if (each_member(reading, FIELD_CHECKS, take_examined) < 0)
+			return -EBADMSG;
+		fresh.examined = end_list(reading);
+		each_member(reading, FIELD_CHECKS, take_failed);
+		fresh.failed = end_list(reading);
+		g_hash_table_add(reading->fleet->outcome_cache, g_memdup2(&fresh, sizeof(fresh)));
+		cached = &fresh;
+	}
+	reading->recording.examined = cached->examined;
+	reading->recording.failed = cached->failed;
+	return 0;
+}
+
+static int take_skip(struct reading *reading, const char *check, const char *reason)
+{
+	add_item(reading, reason_number(reading->fleet, check, reason));
+	return 0;
+}
+
+static int read_reasons(struct reading *reading)
+{
+	const char *const *values = reading->fields->values;
+
+	if (reading->recording.verdict == VERDICT_FAILED) {
+		take_skip(reading, NULL, values[FIELD_ERROR] ?: "no reason was given");
+		reading->recording.file = pool_text(reading->fleet->pool, values[FIELD_FILE]);
+	}
+	if (each_member(reading, FIELD_SKIPPED, take_skip) < 0)
+		return -EBADMSG;
+	reading->recording.reasons = end_list(reading);
+	return 0;
+}
+
+static void add_trait(struct reading *reading, const char *attribute, const char *value)
+{
+	struct fleet *fleet = reading->fleet;
+	const char *pooled = pool_text(fleet->pool, value);
+
+	if (pooled)
+		add_item(reading,
+			 pairs_number(&fleet->traits, pool_text(fleet->pool, attribute), pooled));
+}
+
+static int take_label(struct reading *reading, const char *name, const char *value)
+{
+	/* The operator knows better than a container that calls itself localhost. */
+	for (enum field field = FIELD_HOST; field <= FIELD_ARCH; field++) {
+		if (g_str_equal(name, field_name(field))) {
+			reading->attributes[field] = value;
+			return 0;
+		}
+	}
+	if (g_str_equal(name, "image") || g_str_equal(name, "check"))
+		add_trait(reading, name[0] == 'i' ? "label.image" : "label.check", value);
+	else if (*name)
+		add_trait(reading, name, value);
+	return 0;
+}
+
+static float percent_of(const char *text)
+{
+	const double percent = text ? g_ascii_strtod(text, NULL) : 0;
+
+	return percent > 0 ? (float)MIN(percent, 100) : 0;
+}
+
+/* Scripts pass these to other programs and make paths of them. */
+static bool is_build_id(const char *text)
+{
+	const size_t length = text ? strspn(text, "0123456789abcdef") : 0;
+
+	return length >= 4 && length <= 128 && length % 2 == 0 && !text[length];
+}
+
+static void read_image(struct reading *reading, const struct token *object)
+{
+	struct fleet *fleet = reading->fleet;
+	const char *path = NULL, *build_id = NULL, *share = NULL;
+	struct token key, value;
+	bool found = false;
+	struct scan scan;
+
+	scan_open(&scan, object->text, '{');
+	while (scan_member(&scan, &key, &value) > 0) {
+		if (token_is(&key, "path"))
+			path = token_text(&value, reading->fields->arena);
+		else if (token_is(&key, "build_id"))
+			build_id = token_text(&value, reading->fields->arena);
+		else if (token_is(&key, "share"))
+			share = value.text;
+		else if (token_is(&key, "found"))
+			found = token_is(&value, "true");
+	}
+	reading->image_count++;
+	add_trait(reading, "image", path);
+	if (found || !is_build_id(build_id) ||
+	    reading->recording.missing_count == MOST_MISSING_IMAGES)
+		return;
+
+	reading->missing[reading->recording.missing_count++] = (struct missing_image){
+		pairs_number(&fleet->images, pool_text(fleet->pool, build_id),
+			     pool_text(fleet->pool, path)),
+		percent_of(share),
+	};
+}
+
+static int read_images(struct reading *reading)
+{
+	struct token element;
+	struct scan scan;
+	int r = scan_open(&scan, reading->fields->values[FIELD_IMAGES] ?: "[]", '[') ? 1 : -EBADMSG;
+
+	while (r > 0 && (r = scan_element(&scan, &element)) > 0) {
+		if (element.kind == TOKEN_OBJECT)
+			read_image(reading, &element);
+		else
+			r = -EBADMSG;
+	}
+	return r < 0 ? refuse(reading, FIELD_IMAGES, "an array of objects") : 0;
+}
+
+static int read_traits(struct reading *reading)
+{
+	for (enum field field = FIELD_HOST; field <= FIELD_ARCH; field++)
+		reading->attributes[field] = reading->fields->values[field];
+	if (each_member(reading, FIELD_LABELS, take_label) < 0 || read_images(reading) < 0)
+		return -EBADMSG;
+	for (enum field field = FIELD_HOST; field <= FIELD_ARCH; field++)
+		add_trait(reading, field_name(field), reading->attributes[field]);
+	reading->recording.host = pool_text(reading->fleet->pool, reading->attributes[FIELD_HOST]);
+	reading->recording.traits = end_list(reading);
+	return 0;
+}
+
+static uint32_t count_in(const struct fields *fields, enum field field)
+{
+	const uint64_t count = g_ascii_strtoull(fields->values[field] ?: "", NULL, 10);
+
+	return (uint32_t)MIN(count, UINT16_MAX);
+}
+
+struct recording *summary_read(struct fleet *fleet, const struct fields *fields, char **ret_error)
+{
+	struct reading reading = { .fleet = fleet, .fields = fields };
+	int verdict;
+
+	if (name_parse(verdict_names, "verdict", fields->values[FIELD_VERDICT], &verdict,
+		       ret_error) < 0)
+		return NULL;
+
+	reading.recording.verdict = (uint8_t)verdict;
+	if (read_outcomes(&reading) < 0 || read_reasons(&reading) < 0 ||
+	    read_traits(&reading) < 0) {
+		g_array_set_size(fleet->items, 0);
+		*ret_error = reading.error;
+		return NULL;
+	}
+
+	const size_t missing_bytes = reading.recording.missing_count * sizeof(reading.missing[0]);
+	struct recording *recording = g_malloc(sizeof(*recording) + missing_bytes);
+
+	*recording = reading.recording;
+	memcpy(recording->missing, reading.missing, missing_bytes);
+	recording->awaited_findings = count_in(fields, FIELD_ERRORS) +
+				      count_in(fields, FIELD_WARNINGS) +
+				      count_in(fields, FIELD_NOTES);
+	recording->suppressed = count_in(fields, FIELD_SUPPRESSED);
+	recording->verified_percent =
+		reading.image_count ? percent_of(fields->values[FIELD_VERIFIED_PERCENT]) : -1;
+	return recording;
+}
