@@ -20,6 +20,10 @@ static void on_trace(struct pv_run *run, void *state, const struct pv_trace_even
 
 static enum pv_severity severity(const struct pv_recording *recording)
 {
+	/* Android's recorders put the kernel's symbols into the file instead. */
+	if (recording->android)
+		return PV_NOTE;
+
 	for (size_t i = 0; i < recording->image_count; i++)
 		if (recording->images[i]->kind == PV_IMAGE_KERNEL && recording->images[i]->target)
 			return PV_WARNING;

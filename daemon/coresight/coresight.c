@@ -77,8 +77,9 @@ static void add_parser(struct follower *follower, const struct fragment *fragmen
 
 	verifier = verifier_of(follower, unit);
 	verifier_begin(verifier, fragment);
-	ocsd_dt_attach_packet_callback(parsers->tree.handle, channel, OCSD_C_API_CB_PKT_SINK,
-				       (void *)verifier_take, verifier);
+	if (ocsd_dt_attach_packet_callback(parsers->tree.handle, channel, OCSD_C_API_CB_PKT_SINK,
+					   (void *)verifier_take, verifier) != OCSD_OK)
+		g_error("OpenCSD does not hand over packets");
 	parsers->by_id[id] = verifier;
 	parsers->ids[parsers->id_count++] = id;
 }

@@ -65,6 +65,7 @@ static void absorb_run(struct fragments *fragments, const struct record *record)
 				  .cpu = trailer.cpu,
 				  .tid = trailer.tid };
 
+	body.left -= trailer.size;
 	run.stream_offset = cursor_u64(&body);
 	run.size = cursor_u64(&body);
 	run.flags = cursor_u64(&body);

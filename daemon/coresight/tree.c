@@ -20,6 +20,17 @@ void tree_done(struct tree *tree)
 	ocsd_destroy_dcd_tree(tree->handle);
 }
 
+/*
+ * OpenCSD's ETE decoder is its ETMv4 one with the major version 5. Asking for it in that way works
+ * in 1.3.3 too, whose C API cannot attach packet callbacks to ETE by name.
+ */
+static uint32_t version_register(const struct trace_unit *unit)
+{
+	if (unit->protocol != PROTOCOL_ETE)
+		return unit->idr1;
+	return ETE_ARCH_VERSION << 8 | ((unit->devarch >> 16) & 0xf) << 4;
+}
+
 bool tree_add(struct tree *tree, const struct trace_unit *unit, int flags, uint8_t *ret_channel)
 {
 	const uint32_t id = tree->raw ? ANY_TRACE_ID : unit->id;
@@ -37,22 +48,13 @@ bool tree_add(struct tree *tree, const struct trace_unit *unit, int flags, uint8
 				   .core_prof = profile_CortexA };
 	/* ARCH_AA64 only adds opcodes to ARCH_V8, such as the branches that authenticate. */
 	const ocsd_etmv4_cfg etm4 = { .reg_idr0 = unit->idr0,
-				      .reg_idr1 = unit->idr1,
+				      .reg_idr1 = version_register(unit),
 				      .reg_idr2 = unit->idr2,
 				      .reg_idr8 = unit->idr8,
 				      .reg_configr = unit->config,
 				      .reg_traceidr = id,
 				      .arch_ver = ARCH_AA64,
 				      .core_prof = profile_CortexA };
-	const ocsd_ete_cfg ete = { .reg_idr0 = unit->idr0,
-				   .reg_idr1 = unit->idr1,
-				   .reg_idr2 = unit->idr2,
-				   .reg_idr8 = unit->idr8,
-				   .reg_devarch = unit->devarch,
-				   .reg_configr = unit->config,
-				   .reg_traceidr = id,
-				   .arch_ver = ARCH_AA64,
-				   .core_prof = profile_CortexA };
 	const struct {
 		const char *name;
 		const void *registers;
@@ -60,7 +62,7 @@ bool tree_add(struct tree *tree, const struct trace_unit *unit, int flags, uint8
 		[PROTOCOL_ETM3] = { OCSD_BUILTIN_DCD_ETMV3, &etm3 },
 		[PROTOCOL_PTM] = { OCSD_BUILTIN_DCD_PTM, &ptm },
 		[PROTOCOL_ETM4] = { OCSD_BUILTIN_DCD_ETMV4I, &etm4 },
-		[PROTOCOL_ETE] = { OCSD_BUILTIN_DCD_ETE, &ete },
+		[PROTOCOL_ETE] = { OCSD_BUILTIN_DCD_ETMV4I, &etm4 },
 	};
 
 	return ocsd_dt_create_decoder(tree->handle, decoders[unit->protocol].name, flags,

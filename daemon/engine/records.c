@@ -80,6 +80,7 @@ void records_show(struct examination *examination, const struct record *record)
 
 	if (view.kind != PV_RECORD_AUX_ERROR)
 		trailer = record_trailer(examination->perfdata, record);
+	body.left -= trailer.size;
 	view.where = record_location(record, &trailer);
 	view.time = trailer.time;
 	if (view.kind == PV_RECORD_LOST)

@@ -12,14 +12,16 @@ static void add_totals(struct pv_totals *sum, const struct pv_totals *part)
 	sum->joins += part->joins;
 }
 
-/* A bare ip says nothing about the code under it, so it counts if something else vouches for the file. */
+/* A bare ip says nothing about the code under it, so it counts if something else vouches for the
+ * file. */
 static uint64_t verified_in(const struct image *image)
 {
 	const uint64_t compared = image->compared_branch_ends + image->followed_trace_branches;
 
 	if (image->view.state == PV_IMAGE_OTHER_BUILD)
 		return image->view.addresses;
-	if (compared || image->view.identity_confirmed || image->view.from_kcore)
+	if (compared ||
+	    (image->has_code && (image->view.identity_confirmed || image->view.from_kcore)))
 		return compared + image->sampled_ips;
 	return 0;
 }

@@ -68,11 +68,19 @@ static void parse_build_ids(struct perfdata *perfdata, struct cursor body, uint6
 	}
 }
 
+static bool is_from_hiperf(const struct perfdata *perfdata)
+{
+	return memchr(perfdata->has_feature + FEATURE_FIRST_HIPERF, true,
+		      FEATURE_BITS - FEATURE_FIRST_HIPERF);
+}
+
 static void parse_command_line(struct perfdata *perfdata, struct cursor *body)
 {
 	g_autoptr(GString) line = g_string_new(NULL);
 
-	for (uint32_t left = cursor_u32(body); left > 0 && !body->overrun; left--) {
+	/* hiperf writes one string, not a list. */
+	for (uint32_t left = is_from_hiperf(perfdata) ? 1 : cursor_u32(body);
+	     left > 0 && !body->overrun; left--) {
 		const struct cursor word = next_string(body);
 
 		if (line->len > 0)

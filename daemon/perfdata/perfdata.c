@@ -92,7 +92,9 @@ static int unpack_recording(struct perfdata *perfdata)
 	perfdata->file = unpacked.extent;
 	perfdata->packed = true;
 	if (unpacked.damage) {
-		const bool cut = strcasestr(unpacked.damage, "truncated");
+		/* libarchive has no error code for it, and liblzma has words of its own. */
+		const bool cut = strcasestr(unpacked.damage, "truncated") ||
+				 strcasestr(unpacked.damage, "no progress");
 
 		problems_damage(&perfdata->problems, cut ? PV_DAMAGE_CUT : PV_DAMAGE_COMPRESSION, 0,
 				unpacked.extent.size,

@@ -120,16 +120,11 @@ enum certainty code_decode(const struct code_window *window, enum isa isa, uint6
 const struct symbol *code_symbol(const struct processes *processes,
 				 const struct pv_mapping *mapping, uint64_t address)
 {
-	struct perfdata *perfdata = processes->perfdata;
 	struct code_window window;
 
 	if (address < mapping->start || address >= mapping->end ||
 	    !code_window_find(processes, mapping, address, &window))
 		return NULL;
 
-	if (window.image->view.from_kcore && !window.image->file->symbols &&
-	    perfdata->files->kallsyms_fd >= 0)
-		symbols_adopt_kallsyms(window.image->file, perfdata->files->kallsyms_fd,
-				       perfdata->texts);
 	return symbol_at(window.image->file, address - window.bias);
 }

@@ -46,9 +46,8 @@ static void find_build_id(struct elf_file *file, Elf_Data *notes)
 
 static void add_code(struct elf_file *file, uint64_t link_address, uint64_t offset, uint64_t size)
 {
-	if (offset < file->size && size > 0) {
-		const struct code_range range = { link_address, offset,
-						  MIN(size, file->size - offset) };
+	if (offset < file->size && size > 0 && size <= file->size - offset) {
+		const struct code_range range = { link_address, offset, size };
 
 		g_array_append_val(file->code, range);
 	}

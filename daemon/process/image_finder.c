@@ -255,8 +255,8 @@ static void adopt(struct image *image, struct elf_file *file, const char *path)
 	image->view.identity_confirmed = build_id_equal(&image->build_id, &file->build_id);
 	image->has_code = file->code->len > 0;
 	if (!image->has_code) {
-		image->view.missing_reason =
-			"only its debug information was found, which holds no code";
+		image->view.missing_reason = "the file that was found has no code: it is debug "
+					     "information, or cut short";
 	} else if (image->view.kind == PV_IMAGE_KERNEL && !image->view.from_kcore &&
 		   !find_slide(image)) {
 		image->has_code = false;

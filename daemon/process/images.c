@@ -42,8 +42,12 @@ void images_init(struct images *images, struct perfdata *perfdata, const struct 
 	};
 	if (perfdata->files->kcore_fd >= 0 &&
 	    extent_of_file(perfdata->files->kcore_fd, &kcore) == 0 &&
-	    elf_file_open(&kcore, &images->kcore) == 0)
+	    elf_file_open(&kcore, &images->kcore) == 0) {
 		g_ptr_array_add(images->files, images->kcore);
+		images->kcore->kallsyms_fd = perfdata->files->kallsyms_fd;
+		images->kcore->kallsyms_names =
+			perfdata->files->kallsyms_fd >= 0 ? perfdata->texts : NULL;
+	}
 }
 
 void images_done(struct images *images)

@@ -63,6 +63,23 @@ static int compare_symbols(const void *left, const void *right)
 	return (int)strspn(b->name, "_") - (int)strspn(a->name, "_");
 }
 
+/* A label inside a function is not the function's name. */
+static void drop_inner_labels(GArray *symbols)
+{
+	uint64_t function_end = 0;
+	unsigned kept = 0;
+
+	for (unsigned i = 0; i < symbols->len; i++) {
+		const struct symbol symbol = g_array_index(symbols, struct symbol, i);
+
+		if (!symbol.size && symbol.start < function_end)
+			continue;
+		function_end = symbol.start + symbol.size;
+		g_array_index(symbols, struct symbol, kept++) = symbol;
+	}
+	g_array_set_size(symbols, kept);
+}
+
 static void load_symbols(struct elf_file *file)
 {
 	struct symbol_walk walk = walk_symbols(file);
@@ -91,6 +108,38 @@ static void load_symbols(struct elf_file *file)
 		g_array_append_val(file->symbols, symbol);
 	}
 	g_array_sort(file->symbols, compare_symbols);
+	drop_inner_labels(file->symbols);
+}
+
+/* "ADDRESS TYPE NAME", and for a module's a tab and its name. */
+static void add_kallsyms_line(GArray *symbols, const char *line, GStringChunk *names)
+{
+	char *rest;
+	struct symbol symbol = { .start = g_ascii_strtoull(line, &rest, 16) };
+
+	if (rest[0] != ' ' || !rest[1] || !strchr("tTwW", rest[1]) || rest[2] != ' ')
+		return;
+
+	symbol.name = g_string_chunk_insert_len(names, rest + 3, (gssize)strcspn(rest + 3, "\t"));
+	g_array_append_val(symbols, symbol);
+}
+
+static void load_kallsyms(struct elf_file *file)
+{
+	g_autoptr(GMappedFile) text = g_mapped_file_new_from_fd(file->kallsyms_fd, false, NULL);
+	const size_t size = text ? g_mapped_file_get_length(text) : 0;
+
+	file->symbols = g_array_new(false, false, sizeof(struct symbol));
+	for (size_t at = 0; at < size;) {
+		const char *start = g_mapped_file_get_contents(text) + at;
+		const char *end = memchr(start, '\n', size - at);
+		const size_t length = end ? (size_t)(end - start) : size - at;
+		g_autofree char *line = g_strndup(start, length);
+
+		add_kallsyms_line(file->symbols, line, file->kallsyms_names);
+		at += length + 1;
+	}
+	g_array_sort(file->symbols, compare_symbols);
 }
 
 const struct symbol *symbol_at(struct elf_file *file, uint64_t link_address)
@@ -98,6 +147,8 @@ const struct symbol *symbol_at(struct elf_file *file, uint64_t link_address)
 	const struct symbol *symbol;
 	size_t low = 0;
 
+	if (!file->symbols && file->kallsyms_names)
+		load_kallsyms(file);
 	if (!file->symbols)
 		load_symbols(file);
 
@@ -114,35 +165,4 @@ const struct symbol *symbol_at(struct elf_file *file, uint64_t link_address)
 
 	symbol = &g_array_index(file->symbols, struct symbol, low - 1);
 	return !symbol->size || link_address - symbol->start < symbol->size ? symbol : NULL;
-}
-
-/* "ADDRESS TYPE NAME", and for a module's a tab and its name. */
-static void add_kallsyms_line(GArray *symbols, const char *line, GStringChunk *names)
-{
-	char *rest;
-	struct symbol symbol = { .start = g_ascii_strtoull(line, &rest, 16) };
-
-	if (rest[0] != ' ' || !rest[1] || !strchr("tTwW", rest[1]) || rest[2] != ' ')
-		return;
-
-	symbol.name = g_string_chunk_insert_len(names, rest + 3, (gssize)strcspn(rest + 3, "\t"));
-	g_array_append_val(symbols, symbol);
-}
-
-void symbols_adopt_kallsyms(struct elf_file *file, int kallsyms_fd, GStringChunk *names)
-{
-	g_autoptr(GMappedFile) text = g_mapped_file_new_from_fd(kallsyms_fd, false, NULL);
-	const size_t size = text ? g_mapped_file_get_length(text) : 0;
-
-	file->symbols = g_array_new(false, false, sizeof(struct symbol));
-	for (size_t at = 0; at < size;) {
-		const char *start = g_mapped_file_get_contents(text) + at;
-		const char *end = memchr(start, '\n', size - at);
-		const size_t length = end ? (size_t)(end - start) : size - at;
-		g_autofree char *line = g_strndup(start, length);
-
-		add_kallsyms_line(file->symbols, line, names);
-		at += length + 1;
-	}
-	g_array_sort(file->symbols, compare_symbols);
 }

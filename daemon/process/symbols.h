@@ -16,7 +16,4 @@ const struct symbol *symbol_at(struct elf_file *file, uint64_t link_address);
 /* False if the file defines no such symbol. */
 bool symbol_address(const struct elf_file *file, const char *name, uint64_t *ret);
 
-/* Gives a kcore file, which has no symbols of its own, those of kallsyms. `names` keeps them. */
-void symbols_adopt_kallsyms(struct elf_file *file, int kallsyms_fd, GStringChunk *names);
-
 #endif

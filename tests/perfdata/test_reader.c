@@ -103,7 +103,7 @@ TEST(features_describe_the_recorder)
 	vet_run(vet);
 	assert_string_equal(vet->result->host, "db-3");
 	assert_string_equal(vet->result->kernel, "6.1.0-18");
-	assert_string_equal(vet->result->recorder, "6.1.76");
+	assert_string_equal(vet->result->recorder, "perf 6.1.76");
 	assert_string_equal(vet->result->arch, "ppc64le");
 	assert_string_equal(vet->result->cpu_model, "POWER9");
 	assert_int_equal(vet->result->recorded_at_usec / 1000000, 1700000000);
