@@ -14,14 +14,22 @@ static void print_notes(FILE *stream, const struct repair_log *log, bool mended)
 	}
 }
 
+static bool changed_anything(const struct repair_log *log)
+{
+	for (size_t i = 0; i < log->note_count; i++)
+		if (log->notes[i].mended)
+			return true;
+	return false;
+}
+
 int repairs_write_text(FILE *stream, const struct repair_log *log, const char *in, const char *out)
 {
 	g_autofree char *shown_in = escape_text(in);
 	g_autofree char *shown_out = escape_text(out);
 
 	fprintf(stream, "%s: %s %s\n", shown_in,
-		log->note_count > 0 ? "repaired as"
-				    : "nothing that repair can mend; copied unchanged to",
+		changed_anything(log) ? "repaired as"
+				      : "nothing that repair can mend; copied unchanged to",
 		shown_out);
 	print_notes(stream, log, true);
 	print_notes(stream, log, false);

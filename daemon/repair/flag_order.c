@@ -28,6 +28,11 @@ static bool has_majority(const struct flag_vote *vote, enum pv_flag_order order)
 	       pv_percent(vote->explained[order], vote->words) >= LEAST_PERCENT;
 }
 
+bool flag_vote_finds_fault(const struct flag_vote *vote)
+{
+	return has_majority(vote, PV_FLAGS_MIRRORED) || has_majority(vote, PV_FLAGS_BYTE_SWAPPED);
+}
+
 enum pv_flag_order flag_vote_winner(const struct flag_vote *vote)
 {
 	const bool mirrored = has_majority(vote, PV_FLAGS_MIRRORED);

@@ -13,6 +13,8 @@ struct flag_vote {
 
 void flag_vote_cast(struct flag_vote *vote, uint64_t flags, bool big_endian);
 
+bool flag_vote_finds_fault(const struct flag_vote *vote);
+
 /* PV_FLAGS_AS_STORED unless one other order clearly wins. */
 enum pv_flag_order flag_vote_winner(const struct flag_vote *vote);
 

@@ -185,7 +185,7 @@ static bool parse(struct mender *mender, const struct record *record)
 	       sample_parse(mender->perfdata, record, &mender->sample);
 }
 
-int mender_study(struct mender *mender)
+int mender_study(struct mender *mender, struct repair_log *log)
 {
 	AUTO(stream) stream = stream_new(mender->perfdata, STREAM_LATER_PASS);
 	const struct pv_sample *view = &mender->sample.view;
@@ -203,6 +203,10 @@ int mender_study(struct mender *mender)
 		has_defects = has_defects || mend_sample(mender);
 	}
 	mender->flag_order = flag_vote_winner(&vote);
+	if (mender->flag_order == PV_FLAGS_AS_STORED && flag_vote_finds_fault(&vote))
+		repair_log_loss(
+			log, "ambiguous-flags", vote.words,
+			"the branch flags fit a mirrored and a byte-swapped layout equally well");
 	mender->mends = (struct mends){ 0 };
 	return status < 0 ? status : has_defects || mender->flag_order != PV_FLAGS_AS_STORED;
 }
@@ -270,19 +274,13 @@ void mender_log(const struct mender *mender, struct repair_log *log)
 	const struct mends *mends = &mender->mends;
 
 	repair_log_change(log, "deadbeef-address", mends->placeholders,
-			  "made %" PRIu64 " placeholder addresses (0xdeadbeefdeadbeef) 0",
-			  mends->placeholders);
+			  "addresses 0xdeadbeefdeadbeef made 0: %" PRIu64, mends->placeholders);
 	repair_log_change(log, "branch-flags-endian", mends->flags,
-			  "put the flags of %" PRIu64 " branch entries in the right order",
-			  mends->flags);
+			  "branch flag words put in order: %" PRIu64, mends->flags);
 	repair_log_change(log, "branch-from-zero", mends->zero_entries,
-			  "dropped %" PRIu64 " branch entries with an end at 0",
-			  mends->zero_entries);
+			  "branch entries dropped for an end at 0: %" PRIu64, mends->zero_entries);
 	repair_log_change(log, "stranded-entries", mends->stranded_entries,
-			  "dropped %" PRIu64
-			  " older entries behind those, so as not to join strangers",
-			  mends->stranded_entries);
+			  "older entries cut off behind those: %" PRIu64, mends->stranded_entries);
 	repair_log_change(log, "duplicated-top-entry", mends->duplicates,
-			  "dropped %" PRIu64 " top entries that repeat the one before",
-			  mends->duplicates);
+			  "duplicated top entries dropped: %" PRIu64, mends->duplicates);
 }

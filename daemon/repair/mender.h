@@ -16,7 +16,7 @@ DEFINE_AUTO(mender)
  * Reads all samples, as the bit order of flags is judged over the whole recording. Must come first.
  * Returns whether any sample needs mending, or a negative errno.
  */
-int mender_study(struct mender *mender);
+int mender_study(struct mender *mender, struct repair_log *log);
 
 /* The whole record, mended, until the next call; or NULL if it is to stay as it is. */
 const uint8_t *mender_mend(struct mender *mender, const struct record *record, size_t *ret_size);

@@ -127,14 +127,6 @@ static void salvage_trace(struct rewrite *rewrite, const struct record *record)
 	rewrite->salvaged_trace_bytes += kept;
 }
 
-static bool announces_compression(const struct record *record)
-{
-	struct cursor body = record->body;
-
-	return record->type == RECORD_FEATURE && cursor_u64(&body) == FEATURE_COMPRESSED &&
-	       body.left > 0;
-}
-
 static void take_record(struct rewrite *rewrite, const struct record *record)
 {
 	const struct segment *segment = rewrite->segment;
@@ -153,9 +145,8 @@ static void take_record(struct rewrite *rewrite, const struct record *record)
 	rewrite->unpacked_records += record->storage == RECORD_STORED_COMPRESSED;
 	if (mended)
 		replace_record(rewrite, record, mended, size, 0);
-	else if (rewrite->unpacking ? !announces_compression(record)
-				    : record->type == RECORD_AUXTRACE &&
-					      record->storage == RECORD_STORED_PLAIN)
+	else if (rewrite->unpacking ||
+		 (record->type == RECORD_AUXTRACE && record->storage == RECORD_STORED_PLAIN))
 		replace_record(rewrite, record, record_bytes(record), record_size(record),
 			       record->payload.size);
 }
@@ -192,13 +183,13 @@ int records_rewrite(const struct repair_job *job, struct mender *mender, struct 
 
 	writer_free(rewrite.part_writer);
 	repair_log_change(log, "unpacked-records", rewrite.unpacked_records,
-			  "wrote %" PRIu64 " compressed records (perf record -z) out plain",
+			  "compressed records (perf record -z) written plain: %" PRIu64,
 			  rewrite.unpacked_records);
 	repair_log_change(log, "cut-trace", rewrite.salvaged_trace_bytes,
 			  "shortened a trace buffer that was cut to its first %" PRIu64 " bytes",
 			  rewrite.salvaged_trace_bytes);
 	repair_log_change(log, "partial-record", rewrite.dropped_bytes,
-			  "dropped the %" PRIu64 " bytes after the last whole record",
+			  "bytes dropped after the last whole record: %" PRIu64,
 			  rewrite.dropped_bytes);
 	return error;
 }

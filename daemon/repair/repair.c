@@ -51,15 +51,17 @@ static int refuse_unsafe_unpacking(struct perfdata *perfdata)
 static void log_missing_records(const struct perfdata *perfdata, struct repair_log *log)
 {
 	const uint64_t claimed = perfdata->claimed_data_bytes;
+	/* With a stated size, an early end of this file took only features. */
+	const bool open_ended = perfdata->ends_early
+					? claimed == 0
+					: perfdata->problems.damage[PV_DAMAGE_CUT].count > 0;
 
 	if (claimed > perfdata->data.size)
 		repair_log_loss(log, "missing-records", claimed - perfdata->data.size,
 				"the last %" PRIu64 " of its %" PRIu64
 				" bytes of records were cut off",
 				claimed - perfdata->data.size, claimed);
-	else if (claimed == 0
-			 ? perfdata->problems.damage[PV_DAMAGE_CUT].count || perfdata->ends_early
-			 : !perfdata->ends_early && perfdata->problems.damage[PV_DAMAGE_CUT].count)
+	else if (open_ended)
 		repair_log_loss(log, "missing-records", 1,
 				"it ends early, and nothing tells how many records are missing");
 }
@@ -94,7 +96,7 @@ static int repair_surveyed(const struct repair_job *job, const struct processes 
 		return problems_fail(&perfdata->problems, -EBADMSG,
 				     "there is nothing to save: it describes no event");
 
-	const int has_defects = mender_study(mender);
+	const int has_defects = mender_study(mender, log);
 
 	if (has_defects < 0)
 		return has_defects;

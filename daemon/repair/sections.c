@@ -70,7 +70,7 @@ static void plan(struct layout *layout)
 		if (!perfdata->has_feature[i])
 			layout->fates[i] =
 				is_worth_rebuilding(layout, i) ? FATE_REBUILT : FATE_ABSENT;
-		else if (i != FEATURE_COMPRESSED || !perfdata->compressed_records)
+		else
 			layout->fates[i] = FATE_KEPT;
 
 		layout->old_tail_start += perfdata->claims_feature[i] ? SECTION_BYTES : 0;
@@ -249,10 +249,10 @@ static void log_features(const struct layout *layout, struct repair_log *log)
 	repair_log_change(
 		log, "trace-index",
 		layout->fates[FEATURE_AUXTRACE] == FATE_REBUILT ? layout->trace_places->len : 0,
-		"rebuilt the index of its %u trace buffers", layout->trace_places->len);
-	repair_log_loss(log, "missing-features", lost,
-			"%" PRIu64 " feature sections of the header are gone%s", lost,
-			is_lost(layout, FEATURE_BUILD_ID) ? ", the build-ids among them" : "");
+		"rebuilt the index of trace buffers");
+	repair_log_loss(log, "missing-features", lost, "feature sections that are gone%s: %" PRIu64,
+			is_lost(layout, FEATURE_BUILD_ID) ? ", the build-ids among them" : "",
+			lost);
 	repair_log_loss(log, "missing-tracepoint-formats", is_lost(layout, FEATURE_TRACING_DATA),
 			"the tracepoint formats are gone, and perf does not read tracepoint events "
 			"without them");

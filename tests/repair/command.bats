@@ -68,8 +68,9 @@ make_directory() {
 
 @test "placeholders become zeros" {
 	mends deadbeef-address deadbeef
-	run -0 perf script --input out.data --fields ip,addr
-	[[ $output != *deadbeef* ]]
+	perf report --dump-raw-trace --input in.data | grep --count 'addr: 0xdeadbeefdeadbeef'
+	perf report --dump-raw-trace --input out.data >dump
+	run -1 grep deadbeef dump
 }
 
 @test "mirrored flags come out as the hardware wrote them" {
@@ -111,7 +112,7 @@ make_directory() {
 @test "JSON lists changes and losses, then what check says" {
 	"$MAKE_RECORDING" cut in.data
 	repair in.data -o $'o\xffut.data' --format json >report
-	[ "$(jq --raw-output .type report | grep -v finding | uniq | sort -u | xargs)" = 'change loss summary' ]
+	[ "$(jq --raw-output .type report | grep -v finding | sort -u | xargs)" = 'change loss summary' ]
 	jq --exit-status --slurp 'any(.type == "loss" and .cause == "missing-records" and .count > 1)' report
 }
 
@@ -176,8 +177,8 @@ make_directory() {
 	run -2 repair junk.data -o out.data
 	[[ $output == *'not a perf.data recording'*'out.data was not written'* ]]
 
-	"$MAKE_RECORDING" from-zero in.data
-	run -2 repair in.data -o out.data --scratch-limit 4K
+	"$MAKE_RECORDING" sound-stacks in.data --size-mb 2
+	run -2 repair in.data -o out.data --scratch-limit 1M
 	[[ $output == *scratch_limit* ]]
 	[ "$(cat out.data)" = old ]
 	leaves_no_draft

@@ -34,6 +34,22 @@ static struct rec *begin(struct rec_options options)
 	return rec;
 }
 
+/* What repair makes of a compressed recording: plain records, and the features that it had. */
+static struct rec *begin_unpacked(struct rec_options options)
+{
+	AUTO(rec) packed = begin(options);
+
+	options.compression = 0;
+	struct rec *rec = begin(options);
+
+	rec_finish(packed);
+	const struct blob *feature = packed->features[REC_FEATURE_COMPRESSED];
+
+	if (feature)
+		blob_bytes(rec_feature(rec, REC_FEATURE_COMPRESSED), feature->data, feature->size);
+	return rec;
+}
+
 static uint64_t add_trace(struct rec *rec, uint64_t aux_offset)
 {
 	AUTO(blob) trace = blob_new(false);
@@ -42,10 +58,8 @@ static uint64_t add_trace(struct rec *rec, uint64_t aux_offset)
 	return rec_auxtrace(rec, aux_offset, trace, false);
 }
 
-static struct rec *mixed(struct rec_options options, bool damaged)
+static struct rec *mixed(struct rec *rec, bool damaged)
 {
-	struct rec *rec = begin(options);
-
 	for (uint64_t i = 0; i < ROUNDS; i++) {
 		rec_comm(rec, "app");
 		add_stack(rec, damaged);
@@ -85,7 +99,7 @@ static uint64_t data_end(const struct blob *recording)
 TEST(nothing_to_mend_is_copied_byte_for_byte)
 {
 	for (size_t i = 0; i < G_N_ELEMENTS(containers); i++) {
-		AUTO(rec) sound = mixed(containers[i], false);
+		AUTO(rec) sound = mixed(begin(containers[i]), false);
 		AUTO(repaired) repaired = repaired_from(sound);
 
 		assert_repaired_to(repaired, sound);
@@ -96,11 +110,8 @@ TEST(nothing_to_mend_is_copied_byte_for_byte)
 TEST(index_features_and_unknown_records_survive_shrinking)
 {
 	for (size_t i = 0; i < G_N_ELEMENTS(containers); i++) {
-		struct rec_options plain = containers[i];
-
-		plain.compression = 0;
-		AUTO(rec) damaged = mixed(containers[i], true);
-		AUTO(rec) expected = mixed(plain, false);
+		AUTO(rec) damaged = mixed(begin(containers[i]), true);
+		AUTO(rec) expected = mixed(begin_unpacked(containers[i]), false);
 		AUTO(repaired) repaired = repaired_from(damaged);
 
 		assert_repaired_to(repaired, expected);
@@ -110,10 +121,8 @@ TEST(index_features_and_unknown_records_survive_shrinking)
 	}
 }
 
-static struct rec *many_stacks(struct rec_options options, bool damaged)
+static struct rec *many_stacks(struct rec *rec, bool damaged)
 {
-	struct rec *rec = begin(options);
-
 	for (size_t i = 0; i < 10000; i++)
 		add_stack(rec, damaged && i % 4000 == 1);
 	return rec;
@@ -121,14 +130,11 @@ static struct rec *many_stacks(struct rec_options options, bool damaged)
 
 TEST(records_may_straddle_buffers_and_compressed_records)
 {
-	AUTO(rec) expected = many_stacks((struct rec_options){ 0 }, false);
-
 	for (size_t chunk = 0; chunk <= 1001; chunk += 1001) {
-		AUTO(rec)
-		damaged =
-			many_stacks((struct rec_options){ .compression = chunk ? REC_COMPRESSED : 0,
-							  .compression_chunk = chunk },
-				    true);
+		const struct rec_options options = { .compression = chunk ? REC_COMPRESSED : 0,
+						     .compression_chunk = chunk };
+		AUTO(rec) damaged = many_stacks(begin(options), true);
+		AUTO(rec) expected = many_stacks(begin_unpacked(options), false);
 		AUTO(repaired) repaired = repaired_from(damaged);
 
 		assert_repaired_to(repaired, expected);
@@ -150,7 +156,7 @@ TEST(a_cut_anywhere_keeps_every_whole_sample)
 	AUTO(vet) vet = vet_new();
 
 	for (size_t i = 0; i < G_N_ELEMENTS(containers); i++) {
-		AUTO(rec) rec = mixed(containers[i], true);
+		AUTO(rec) rec = mixed(begin(containers[i]), true);
 		AUTO(blob) whole = rec_contents(rec);
 		struct blob cut = *whole;
 
@@ -171,7 +177,7 @@ TEST(a_cut_anywhere_keeps_every_whole_sample)
 TEST(a_cut_in_the_features_keeps_those_before_it)
 {
 	AUTO(vet) vet = vet_new();
-	AUTO(rec) rec = mixed((struct rec_options){ 0 }, false);
+	AUTO(rec) rec = mixed(begin((struct rec_options){ 0 }), false);
 
 	rec_finish(rec);
 	rec_cut(rec, rec->size - 1);
@@ -286,7 +292,7 @@ TEST(what_cannot_be_mended_without_loss_is_refused)
 
 	assert_refused(of_unreadable, "perf record -z");
 
-	AUTO(rec) header = mixed((struct rec_options){ 0 }, true);
+	AUTO(rec) header = mixed(begin((struct rec_options){ 0 }), true);
 
 	rec_overwrite(header, 16, 3, 8);
 	AUTO(repaired) of_header = repaired_from(header);
@@ -297,7 +303,7 @@ TEST(what_cannot_be_mended_without_loss_is_refused)
 TEST(no_overwritten_byte_costs_a_sample_or_does_harm)
 {
 	AUTO(vet) vet = vet_new();
-	AUTO(rec) rec = mixed((struct rec_options){ 0 }, true);
+	AUTO(rec) rec = mixed(begin((struct rec_options){ 0 }), true);
 	AUTO(blob) bytes = rec_contents(rec);
 
 	for (size_t at = 8; at < data_end(bytes) + 200; at++) {

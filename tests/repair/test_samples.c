@@ -110,7 +110,7 @@ static struct rec *branches_and_loads(uint64_t gap)
 	rec_event(rec, .config = PERF_COUNT_HW_BRANCH_INSTRUCTIONS, .period = 1,
 		  .with = PERF_SAMPLE_ADDR);
 	rec_sample(rec, .ip = IP, .addr = gap);
-	rec_sample(rec, .ip = gap, .addr = IP);
+	rec_sample(rec, .ip = gap, .addr = IP, .mode = PERF_RECORD_MISC_USER);
 	rec->event = loads;
 	rec_sample(rec, .ip = IP, .addr = REC_PLACEHOLDER);
 	return rec;
@@ -158,6 +158,19 @@ TEST(flags_are_put_right_in_either_byte_order)
 TEST(odd_flags_that_prove_nothing_stay)
 {
 	assert_stays("x86_64", 0, STACK(BR(0x401410, IP, .reserved = 1U << 28)));
+}
+
+TEST(flags_that_fit_two_orders_are_not_guessed_at)
+{
+	AUTO(rec) rec = rec_new(.flag_layout = REC_FLAGS_MIRRORED);
+
+	rec_event(rec, .with = PERF_SAMPLE_BRANCH_STACK);
+	for (size_t i = 0; i < 40; i++)
+		rec_sample(rec, .ip = IP, BRANCHES(A));
+	AUTO(repaired) repaired = repaired_from(rec);
+
+	assert_repaired_to(repaired, rec);
+	assert_int_equal(repaired_count(repaired, "ambiguous-flags"), 40);
 }
 
 static struct rec *with_every_field(const struct rec_sample *stack, const uint64_t *counters)
@@ -212,6 +225,7 @@ int main(void)
 		cmocka_unit_test(a_placeholder_is_cleared_in_code_addresses_only),
 		cmocka_unit_test(flags_are_put_right_in_either_byte_order),
 		cmocka_unit_test(odd_flags_that_prove_nothing_stay),
+		cmocka_unit_test(flags_that_fit_two_orders_are_not_guessed_at),
 		cmocka_unit_test(counters_stay_with_their_entries_and_other_fields_move_up),
 		cmocka_unit_test(a_malformed_sample_is_kept_as_it_is),
 	};
