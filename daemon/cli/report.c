@@ -1,4 +1,4 @@
-#include <stdlib.h>
+#include <stdio.h>
 #include <sys/stat.h>
 
 #include "cli/options.h"
@@ -158,23 +158,33 @@ static bool read_sources(struct fleet *fleet, const GArray *sources)
 	return whole;
 }
 
+static bool write_through(const char *path, const char *html)
+{
+	FILE *stream = fopen(path, "we");
+	const bool written = stream && fputs(html, stream) >= 0;
+
+	if (stream && fclose(stream) == 0 && written)
+		return true;
+	log_line("cannot write %s: %s", path, g_strerror(errno));
+	return false;
+}
+
 static bool write_page(const char *path, const char *html)
 {
+	g_autoptr(GError) error = NULL;
+	struct stat status;
+
 	if (g_str_equal(path, "-")) {
 		fputs(html, stdout);
 		return true;
 	}
 
-	/* A web server never sees half a page, and a link or a device stays what it is. */
-	g_autofree char *target = realpath(path, NULL);
-	struct stat status;
-	const bool is_special = stat(path, &status) == 0 && !S_ISREG(status.st_mode);
-	g_autoptr(GError) error = NULL;
+	/* GLib would put a file in the place of a link, even of /dev/stdout. */
+	if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode))
+		return write_through(path, html);
 
-	if (g_file_set_contents_full(is_special || !target ? path : target, html, -1,
-				     is_special ? G_FILE_SET_CONTENTS_NONE
-						: G_FILE_SET_CONTENTS_CONSISTENT,
-				     0666, &error))
+	/* By a rename, so that a web server never sees half a page. */
+	if (g_file_set_contents(path, html, -1, &error))
 		return true;
 	log_line("cannot write %s: %s", path, error->message);
 	return false;

@@ -67,13 +67,24 @@ static void take_entry(struct journals *journals, const char *path, sd_journal *
 	complain(journals, path, message);
 }
 
+static int open_journal(int fd, sd_journal **ret)
+{
+	AUTO_FD copy = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	const int r = copy < 0 ? -errno : sd_journal_open_files_fd(ret, &copy, 1, 0);
+
+	/* An open journal closes its descriptor. */
+	if (r >= 0)
+		fd_move(&copy);
+	return r;
+}
+
 /* Reads on from after `*cursor`, and moves that. Returns whether there may be more. */
 static int take_stretch(struct journals *journals, const char *path, int fd, char **cursor)
 {
 	g_autoptr(sd_journal) journal = NULL;
 	int r;
 
-	if ((r = sd_journal_open_files_fd(&journal, &fd, 1, 0)) < 0 ||
+	if ((r = open_journal(fd, &journal)) < 0 ||
 	    (r = sd_journal_set_data_threshold(journal, 0)) < 0 ||
 	    (r = sd_journal_add_match(journal, "SYSLOG_IDENTIFIER=perfvet", 0)) < 0)
 		return r;

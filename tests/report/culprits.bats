@@ -1,0 +1,83 @@
+#!/usr/bin/env bats
+# Whom the report names, on simulated fleets of 200 hosts and on small ones.
+
+bats_require_minimum_version 1.5.0
+load report.bash
+
+# shellcheck disable=SC2016 # jq's variable
+NAMED='[.checks[] | .check as $check | .culprits[] | "\($check) \(.attribute)=\(.values | join(","))"] | sort | join("; ")'
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+}
+
+@test "a kernel and a recorder that each cause a defect are both named, with both rates" {
+	simulate --rounds 10 >fleet.jsonl
+	answer . fleet.jsonl >report.json
+
+	same "$(jq .hosts report.json)" 200
+	same "$(jq -r "$NAMED" report.json)" \
+		'deadbeef-address recorder=5.10.209; zero-timestamp kernel=6.1.0-17'
+	same "$(jq -c '.checks[] | select(.check == "zero-timestamp") | [.culprits[0], .others | .failed, .examined]' report.json)" \
+		"$(jq -sc 'map(select(.checks["zero-timestamp"])) | group_by(.kernel != "6.1.0-17") |
+			map((map(select(.checks["zero-timestamp"] == "failed")) | length), length)' fleet.jsonl)"
+	same "$(jq -r '.checks[] | select(.trend.direction != "steady") | "\(.check) \(.trend.direction)"' report.json)" \
+		'zero-timestamp rising'
+	same "$(jq -r '.silent_hosts | length' report.json)" 0
+
+	run -0 "$PERFVET" report fleet.jsonl
+	[[ $output == *'culprit  kernel 6.1.0-17: '[56]?.?'% fail'*'others   '[01].?'% fail'* ]]
+	[[ $output == *'culprit  recorder 5.10.209: '[89]?.?'% fail'* ]]
+	[[ $output == *'backwards-address: error'*'culprit  none; no attribute separates'* ]]
+}
+
+@test "both are named when they cause the same defect" {
+	simulate --rounds 10 --defects shared --seed 2 >fleet.jsonl
+	same "$(answer "$NAMED" fleet.jsonl)" \
+		'deadbeef-address kernel=6.1.0-17; deadbeef-address recorder=5.10.209'
+}
+
+@test "nothing is named when defects are spread at random" {
+	for seed in 1 2 3; do
+		simulate --rounds 10 --defects random --seed $seed >fleet.jsonl
+		same "$(answer "(.checks | length), ($NAMED)" fleet.jsonl)" 4
+	done
+}
+
+@test "one faulty host is named, and not its kernel" {
+	simulate --rounds 10 --defects one-host >fleet.jsonl
+	same "$(answer "$NAMED" fleet.jsonl)" 'deadbeef-address host=node-017'
+}
+
+@test "a label can be the culprit, and what always comes with it is shown beside it" {
+	entries 'range(60) as $i | summary($i; 0) | .host = "h\($i)" |
+		if $i < 20 then .labels.release = "2.0" | .recorder = "5.10" | failing("odd")
+		else .labels.release = "1.\($i % 2)" | .recorder = "6.1" end' >fleet.jsonl
+	same "$(answer '.checks[0].culprits[] | [.attribute, .values, .alike]' fleet.jsonl)" \
+		'["recorder",["5.10"],[{"attribute":"release","value":"2.0"}]]'
+}
+
+@test "among a few hosts, the failing ones are named with what only they have" {
+	entries 'range(120) as $i | summary($i; $i) | .host = "h\($i % 4)" | .arch = "x86_64" |
+		if $i % 4 < 2 then .kernel = "old" | failing("odd") else .kernel = "new" end' >fleet.jsonl
+	run -0 "$PERFVET" report fleet.jsonl
+	[[ $output == *'culprit  hosts h0, h1: 100% fail (60 of 60 recordings, on 2 of 2 hosts)
+             fits as well: kernel old
+    others   0% fail (0 of 60 recordings, on 0 of 2 hosts)'* ]]
+}
+
+@test "on one host, an upgrade that brought a defect is named" {
+	entries 'range(40) as $i | summary($i; $i) |
+		if $i < 20 then .recorder = "6.1" else .recorder = "6.6" | failing("odd") end' >fleet.jsonl
+	same "$(answer "$NAMED" fleet.jsonl)" 'odd recorder=6.6'
+	same "$(answer '.checks[0].trend | [.direction, .changed_at, .before.failed, .after.failed]' fleet.jsonl)" \
+		'["rising","2025-03-01T20:00:00.000000Z",0,20]'
+}
+
+@test "a recording that a check skipped is no evidence that it passes" {
+	entries 'range(60) as $i | summary($i; 0) | .host = "h\($i)" |
+		if $i < 30 then .kernel = "a" | failing("odd")
+		else .kernel = "b" | .checks.odd = "skipped" | .skipped.odd = "no binary" end' >fleet.jsonl
+	run -0 "$PERFVET" report fleet.jsonl
+	[[ $output == *'30 of 30 recordings (100%)'*'none, since no recording passed'* ]]
+}
