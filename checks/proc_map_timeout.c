@@ -1,10 +1,5 @@
 #include <linux/perf_event.h>
 #include <perfvet/check.h>
-#include <stdlib.h>
-#include <string.h>
-
-#define OPTION "--proc-map-timeout"
-#define DEFAULT_LIMIT_MS 500
 
 struct state {
 	struct pv_tally processes;
@@ -38,29 +33,9 @@ static void on_sample(struct pv_run *run, void *state, const struct pv_sample *s
 			*(const bool *)pv_keyed_state(run, sample->pid, sizeof(bool));
 }
 
-static void report_low_limit(struct pv_run *run)
-{
-	const char *command_line = pv_recording(run)->command_line;
-	const char *option = command_line ? strstr(command_line, OPTION) : NULL;
-	const unsigned long limit_ms = option && option[strlen(OPTION)]
-					       ? strtoul(option + strlen(OPTION) + 1, NULL, 10)
-					       : 0;
-
-	if (limit_ms && limit_ms < DEFAULT_LIMIT_MS)
-		pv_report(run,
-			  PV_FINDING(.cause = "low-limit", .severity = PV_NOTE,
-				     .tally = PV_COUNT(1), .total = 1),
-			  "perf was given only %lu ms to read each process's mappings; none is "
-			  "marked as cut off this time",
-			  limit_ms);
-}
-
 static void finish(struct pv_run *run, void *state)
 {
 	const struct state *seen = state;
-
-	if (seen->processes.count == 0)
-		report_low_limit(run);
 
 	pv_report(run,
 		  PV_FINDING(.cause = "timeout",
@@ -80,9 +55,7 @@ const struct pv_check pv_check_proc_map_timeout = {
 	.explanation =
 		"perf reads the mappings of processes that are already running from /proc, and "
 		"stops after 500 ms for each. The rest of that process's code then has no file. "
-		"It is a note unless the process has samples that no mapping covers. "
-		"So is a limit set below the default, which loses mappings as soon as the host is "
-		"busy.",
+		"It is a note unless the process has samples that no mapping covers.",
 	.remedy = "Record with a longer limit: perf record --proc-map-timeout 5000.",
 	.sample_traits = PV_HAS_UNMAPPED_ADDRESS,
 	.state_size = sizeof(struct state),

@@ -14,6 +14,9 @@ static const char *remedy_for(const struct pv_contradiction *found)
 {
 	const struct pv_image *image = found->image;
 
+	if (found->widespread && is_kernel_code(image))
+		return "Use the vmlinux and modules of the kernel that ran. Better, record with "
+		       "perf record --kcore, which saves its running code.";
 	if (found->widespread)
 		return NULL;
 	if (image->from_kcore)

@@ -28,6 +28,8 @@ static void credit(struct decoder *decoder)
 			      ranges->has_code);
 	if (!ranges->placed || !ranges->has_code)
 		decoder->source->lost_branches += decoder->uncredited_branches;
+	decoder->source->view.in_kernel |=
+		ranges->placed && ranges->kernel && decoder->uncredited_branches;
 	decoder->uncredited_branches = 0;
 }
 

@@ -106,14 +106,17 @@ static void take_range(struct ranges *ranges, uint32_t index, const ocsd_generic
 {
 	struct source *source = ranges->source;
 	const struct trace_probe *probe = source->session->observer->probe;
+	const struct area *area;
 
 	ranges_flush(ranges);
+	area = &source_ground(source, range->st_addr)->area;
 	ranges->holding = true;
 	ranges->held = *range;
 	ranges->held_index = index;
 	ranges->placed = true;
 	ranges->has_code = true;
-	ranges->mapping = source_ground(source, range->st_addr)->area.mapping;
+	ranges->mapping = area->mapping;
+	ranges->kernel = area->kernel;
 	source->instructions += range->num_instr_range;
 	if (probe)
 		probe->range(probe->context, source->unit->cpu, range->st_addr, range->en_addr);
@@ -126,6 +129,7 @@ static void take_missing_code(struct ranges *ranges, uint32_t index, uint64_t ad
 
 	ranges->placed = true;
 	ranges->mapping = ground->area.mapping;
+	ranges->kernel = ground->area.kernel;
 	ranges->has_code =
 		ground->blocks && address % 4 == 0 &&
 		blocks_opcode(ground->blocks, address - ground->area.window.bias, &opcode) &&

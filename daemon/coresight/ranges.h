@@ -12,6 +12,7 @@ struct ranges {
 	/* Where the decoder last was, if `placed`. */
 	bool placed;
 	bool has_code;
+	bool kernel;
 	const struct pv_mapping *mapping;
 
 	/* Only the next element tells whether an atom ended a range, or something cut it short. */

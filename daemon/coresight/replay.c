@@ -119,7 +119,7 @@ static enum replay_result judge_end(struct replayer *replayer, const struct stre
 	if (stretch->ending == STRETCH_ENDS_AT_ADDRESS && waiting)
 		return judge_target(replayer, stretch->end);
 	if (stretch->ending == STRETCH_ENDS_AT_ADDRESS)
-		return replayer->position == stretch->end ? REPLAY_CONFIRMED : REPLAY_FAILS;
+		return replayer->position == stretch->end ? REPLAY_AGREES : REPLAY_FAILS;
 	if (waiting && (result = return_unannounced(replayer)) != REPLAY_AGREES)
 		return result;
 

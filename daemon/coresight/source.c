@@ -180,7 +180,7 @@ const struct ground *source_ground(struct source *source, uint64_t address)
 
 	ground = &source->grounds[source->oldest_ground++ % SOURCE_REMEMBERED_GROUNDS];
 	find_area(source, address, &ground->area);
-	source->view.in_kernel |= ground->area.kernel;
+
 	ground->blocks = ground->area.has_code && ground->area.window.image->file->isa == ISA_A64
 				 ? blocks_for(source, &ground->area.window)
 				 : NULL;

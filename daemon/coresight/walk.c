@@ -6,6 +6,7 @@
 static void credit(struct walk *walk)
 {
 	source_credit(walk->source, walk->mapping, walk->uncredited_branches, walk->blocks);
+	walk->source->view.in_kernel |= walk->kernel && walk->uncredited_branches;
 	walk->uncredited_branches = 0;
 }
 

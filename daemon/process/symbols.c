@@ -97,6 +97,10 @@ static void load_symbols(struct elf_file *file)
 		if ((type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) ||
 		    name[0] == '$' || name[0] == '.' || entry.st_shndx == SHN_ABS)
 			continue;
+		/* These mark where the kernel's code starts, and would name all of a stripped one.
+		 */
+		if (strcmp(name, "_text") == 0 || strcmp(name, "_stext") == 0)
+			continue;
 		if (file->relocatable &&
 		    !g_hash_table_lookup_extended(file->section_addresses,
 						  GUINT_TO_POINTER(entry.st_shndx), NULL, &base))

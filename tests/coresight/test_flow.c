@@ -159,12 +159,12 @@ static void locate_patch(const struct etm_options *options, const char *label, c
 TEST(a_jump_that_the_image_lacks_is_located)
 {
 	locate_patch(&(struct etm_options){ 0 }, ".key", "nop", "keyed");
-	locate_patch(&(struct etm_options){ .branch_broadcast = true }, ".key", "nop", "keyed");
 }
 
 TEST(a_jump_that_only_the_image_has_is_located)
 {
 	locate_patch(&(struct etm_options){ 0 }, ".spare", "b", "last");
+	locate_patch(&(struct etm_options){ .branch_broadcast = true }, ".spare", "b", "last");
 }
 
 TEST(a_patch_is_noticed_through_the_return_stack)

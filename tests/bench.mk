@@ -1,0 +1,30 @@
+# make bench [JUNO=FILE]   all benchmarks, or one of bench-trace, bench-samples, bench-patches and
+#                          bench-report; docs/performance.md has the method and the figures
+
+JUNO ?= $(wildcard ../shared/corpus/silicon/juno-cc1.data)
+PATCHES ?= 200
+
+BENCH_TOOLS := $(addprefix $(BUILD)/tests/bench/,parse_packets repeat_trace patch_trial)
+BENCH_PROGRAMS := $(BUILD)/perfvet $(BUILD)/make-recording $(BENCH_TOOLS)
+
+.PHONY: bench bench-trace bench-samples bench-patches
+
+# One after the other, so that they do not share the processor.
+bench:
+	@for part in trace samples patches report; do \
+		$(MAKE) --no-print-directory bench-$$part || exit; done
+
+bench-trace: $(BENCH_PROGRAMS)
+	@tests/bench/trace $(BUILD) $(JUNO)
+
+bench-samples: $(BENCH_PROGRAMS)
+	@tests/bench/samples $(BUILD)
+
+bench-patches: $(BENCH_PROGRAMS)
+	@tests/bench/patches $(BUILD) $(PATCHES)
+
+$(BENCH_TOOLS): %: %.o $(BUILD)/libtests.a $(BUILD)/libperfvet.a
+	$(LINK) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(LIBS)
+
+$(BUILD)/tests/bench/parse_packets $(BUILD)/tests/bench/repeat_trace: $(BUILD)/tests/bench/traced.o
+$(BUILD)/tests/bench/patch_trial: $(BUILD)/tests/bench/emulated.o

@@ -1,0 +1,66 @@
+# shellcheck shell=bash
+# What the benchmarks share. They are given the build folder as their first argument.
+
+BUILD=$(realpath "$1")
+SCRATCH=$(mktemp -d "${TMPDIR:-/var/tmp}/perfvet-bench.XXXXXX")
+trap 'rm -rf "$SCRATCH"' EXIT
+
+ROUNDS=${ROUNDS:-5}
+# shellcheck disable=SC2034
+CHECK=("$BUILD/perfvet" check --config /dev/null --jobs 1 --format json)
+
+declare -A seconds mib
+
+need() {
+	command -v "$1" >/dev/null || {
+		echo "this benchmark needs $1: apt-get install $2" >&2
+		exit 2
+	}
+}
+
+# measure NAME COMMAND...: runs it on one core, and keeps its best time and its largest memory.
+measure() {
+	local name=$1 start elapsed
+	shift
+
+	start=$EPOCHREALTIME
+	/usr/bin/time -o "$SCRATCH/memory" -f %M taskset -c "$(($(nproc) - 1))" "$@" \
+		>/dev/null 2>"$SCRATCH/errors" || {
+		echo "failed: $*" >&2
+		cat "$SCRATCH/errors" >&2
+		exit 1
+	}
+	elapsed=$(jq -n "$EPOCHREALTIME - $start")
+	seconds[$name]=$(jq -n "[$elapsed, ${seconds[$name]:-infinite}] | min")
+	mib[$name]=$(jq -n "[$(<"$SCRATCH/memory") / 1024, ${mib[$name]:-0}] | max")
+}
+
+forget() {
+	seconds=()
+	mib=()
+}
+
+ratio() {
+	printf '%.1f' "$(jq -n "${seconds[$1]} / ${seconds[$2]}")"
+}
+
+show() {
+	printf '  %-34s %8.3f s %6.0f MiB  %s\n' "$2" "${seconds[$1]}" "${mib[$1]}" "${3:-}"
+}
+
+# A fast run proves nothing unless it did the work.
+require_verified() {
+	"${CHECK[@]}" "$@" | jq -e 'select(.type == "summary") | .verdict == "clean" and .complete' >/dev/null || {
+		echo "not clean and complete: $*" >&2
+		exit 1
+	}
+}
+
+title() {
+	printf '%s, %s MB\n' "$1" "$(($(stat -c %s "$2") / 1000000))"
+}
+
+export LC_ALL=C
+need perf linux-perf
+need jq jq
+need /usr/bin/time time
