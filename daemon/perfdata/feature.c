@@ -68,19 +68,16 @@ static void parse_build_ids(struct perfdata *perfdata, struct cursor body, uint6
 	}
 }
 
-static bool is_from_hiperf(const struct perfdata *perfdata)
-{
-	return memchr(perfdata->has_feature + FEATURE_FIRST_HIPERF, true,
-		      FEATURE_BITS - FEATURE_FIRST_HIPERF);
-}
-
 static void parse_command_line(struct perfdata *perfdata, struct cursor *body)
 {
 	g_autoptr(GString) line = g_string_new(NULL);
+	struct cursor peek = *body;
+	const uint32_t first_word = cursor_u32(&peek);
+	/* hiperf writes one string, not a list. No list has as many words as bytes. */
+	const bool one_string = first_word > 0 && first_word == peek.left;
 
-	/* hiperf writes one string, not a list. */
-	for (uint32_t left = is_from_hiperf(perfdata) ? 1 : cursor_u32(body);
-	     left > 0 && !body->overrun; left--) {
+	for (uint32_t left = one_string ? 1 : cursor_u32(body); left > 0 && !body->overrun;
+	     left--) {
 		const struct cursor word = next_string(body);
 
 		if (line->len > 0)

@@ -128,9 +128,32 @@ static int read_feature_table(struct perfdata *perfdata)
 	return error;
 }
 
-/* Sections are written in rising order, so a cut cannot take one and spare a later one. */
+/* Whether the file ends in or just before a section, and holds no section that lies beyond it. */
+static bool ends_in_a_feature(const struct perfdata *perfdata)
+{
+	uint64_t held_end = 0;
+	uint64_t first_absent = UINT64_MAX;
+
+	for (unsigned bit = 0; bit < FEATURE_BITS; bit++) {
+		const struct section section = perfdata->features[bit];
+
+		if (!perfdata->has_feature[bit])
+			continue;
+		if (holds(perfdata, section))
+			held_end = MAX(held_end, section.offset + section.size);
+		else
+			first_absent = MIN(first_absent, section.offset);
+	}
+	return held_end <= first_absent && first_absent <= perfdata->file.size;
+}
+
+/*
+ * perf writes sections by rising number, so a cut cannot take one and spare a later one. simpleperf
+ * has an order of its own.
+ */
 static void drop_absent_features(struct perfdata *perfdata)
 {
+	const bool cut = ends_in_a_feature(perfdata);
 	bool later_one_present = false;
 
 	for (unsigned bit = FEATURE_BITS; bit-- > 0;) {
@@ -142,7 +165,7 @@ static void drop_absent_features(struct perfdata *perfdata)
 			later_one_present |= section.size > 0;
 			continue;
 		}
-		if (later_one_present)
+		if (later_one_present && !cut)
 			problems_damage(&perfdata->problems, PV_DAMAGE_SECTION, 0,
 					perfdata->data.offset + perfdata->data.size,
 					"feature section %u lies outside the file", bit);
@@ -169,9 +192,10 @@ static int parse_features(struct perfdata *perfdata)
 		g_autofree uint8_t *bytes = NULL;
 		struct cursor body = { 0 };
 
-		if (!perfdata->has_feature[bit])
+		/* Even a section that was cut off tells which recorder wrote the file. */
+		if (!perfdata->claims_feature[bit])
 			continue;
-		if (feature_has_parser(bit)) {
+		if (perfdata->has_feature[bit] && feature_has_parser(bit)) {
 			const int error =
 				perfdata_load(perfdata, perfdata->features[bit], &bytes, &body);
 

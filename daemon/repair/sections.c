@@ -47,6 +47,8 @@ static bool is_worth_rebuilding(const struct layout *layout, unsigned feature)
 		 */
 		return perfdata->big_endian;
 	case FEATURE_BRANCH_STACK:
+	case FEATURE_SIMPLEPERF_META_INFO:
+		/* Empty, they still say that it has stacks, or is in simpleperf's dialect. */
 		return perfdata->claims_feature[feature];
 	case FEATURE_AUXTRACE:
 		return layout->trace_places->len > 0;
@@ -236,7 +238,8 @@ static bool is_lost(const struct layout *layout, unsigned feature)
 {
 	return layout->perfdata->claims_feature[feature] &&
 	       !layout->perfdata->has_feature[feature] &&
-	       (layout->fates[feature] == FATE_ABSENT || feature == FEATURE_HOSTNAME);
+	       (layout->fates[feature] == FATE_ABSENT || feature == FEATURE_HOSTNAME ||
+		feature == FEATURE_SIMPLEPERF_META_INFO);
 }
 
 static void log_features(const struct layout *layout, struct repair_log *log)

@@ -8,6 +8,7 @@
 #define UNKNOWN_FEATURE 77
 #define TRACE_BYTES 104
 #define SIMPLEPERF_META_INFO 129
+#define HIPERF_SYMBOLS 192
 #define SPLIT 32772
 #define SPLIT_END 32773
 #define DATA_OFFSET 40
@@ -268,6 +269,50 @@ TEST(simpleperf_keeps_its_split_records_and_its_kind_of_index)
 	assert_repaired_to(repaired, expected);
 }
 
+TEST(a_cut_is_mended_in_whatever_order_the_features_lie)
+{
+	AUTO(vet) vet = vet_new();
+	AUTO(rec) rec = begin((struct rec_options){ 0 });
+
+	blob_bytes(rec_feature(rec, SIMPLEPERF_META_INFO), "key\0val", 8);
+	add_stack(rec, false);
+	AUTO(blob) bytes = rec_contents(rec);
+
+	/* The first feature, HOSTNAME, now comes last, and is cut. */
+	blob_set(bytes, data_end(bytes), bytes->size, 8);
+	blob_fill(bytes, 0, 10);
+	AUTO(repaired) repaired = repaired_from_bytes(bytes);
+
+	assert_int_equal(repaired_count(repaired, "missing-features"), 1);
+	assert_finished(vet, repaired, 1);
+}
+
+TEST(a_cut_does_not_change_the_dialect)
+{
+	AUTO(vet) vet = vet_new();
+	AUTO(rec) hiperf = begin((struct rec_options){ 0 });
+
+	blob_u32(rec_feature(hiperf, REC_FEATURE_CMDLINE), 14);
+	blob_text(rec_feature(hiperf, REC_FEATURE_CMDLINE), "hiperf record", 1);
+	blob_u64(rec_feature(hiperf, HIPERF_SYMBOLS), 0);
+	add_stack(hiperf, false);
+	rec_finish(hiperf);
+	rec_cut(hiperf, hiperf->size - 1);
+	AUTO(repaired) of_hiperf = repaired_from(hiperf);
+
+	assert_finished(vet, of_hiperf, 1);
+
+	AUTO(rec) simpleperf = begin((struct rec_options){ .killed = true });
+
+	rec_feature(simpleperf, SIMPLEPERF_META_INFO);
+	/* simpleperf does not list every id. */
+	simpleperf->event = 0;
+	rec_sample(simpleperf, .ip = 0x401500, .id = 999);
+	AUTO(repaired) of_simpleperf = repaired_from(simpleperf);
+
+	assert_finished(vet, of_simpleperf, 1);
+}
+
 TEST(half_a_split_record_is_dropped)
 {
 	AUTO(rec) rec = from_simpleperf((struct rec_options){ 0 }, false);
@@ -334,6 +379,8 @@ int main(void)
 		cmocka_unit_test(what_lies_behind_a_garbled_record_is_kept),
 		cmocka_unit_test(an_unfinished_file_loses_its_tail_only_if_that_is_all_zeros),
 		cmocka_unit_test(simpleperf_keeps_its_split_records_and_its_kind_of_index),
+		cmocka_unit_test(a_cut_is_mended_in_whatever_order_the_features_lie),
+		cmocka_unit_test(a_cut_does_not_change_the_dialect),
 		cmocka_unit_test(half_a_split_record_is_dropped),
 		cmocka_unit_test(what_cannot_be_mended_without_loss_is_refused),
 		cmocka_unit_test(no_overwritten_byte_costs_a_sample_or_does_harm),
