@@ -82,8 +82,8 @@ static void mend_values(struct mender *mender)
 	if (sample->view.event->branch_stream)
 		clear_placeholder(mender, &sample->view.addr);
 
-	for (uint16_t i = 0; i < sample->view.branch_count; i++) {
-		mender->origins[i] = i;
+	for (size_t i = 0; i < sample->view.branch_count; i++) {
+		mender->origins[i] = (uint16_t)i;
 		clear_placeholder(mender, &sample->branches[i].from);
 		clear_placeholder(mender, &sample->branches[i].to);
 		if (mender->flag_order != PV_FLAGS_AS_STORED)

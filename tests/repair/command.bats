@@ -213,3 +213,16 @@ make_directory() {
 	[ ! -e out.data ]
 	leaves_no_draft
 }
+
+@test "a compressed file is mended if it is cut, and refused if it is corrupt" {
+	"$MAKE_RECORDING" sound-stacks whole.data --size-mb 1
+	xz -0 whole.data
+	size=$(stat --format %s whole.data.xz)
+	head --bytes "$((size / 2))" whole.data.xz >cut.data.xz
+	run -0 repair cut.data.xz -o out.data
+	[ "$(samples_perf_reads out.data)" -eq "$(samples_checked cut.data.xz)" ]
+
+	printf 'garbage' | dd of=whole.data.xz bs=1 seek="$((size / 2))" conv=notrunc status=none
+	run -2 repair whole.data.xz -o other.data
+	[[ $output == *'cannot trust'* ]]
+}
