@@ -1,0 +1,166 @@
+#!/usr/bin/env bats
+# The forms in which `perfvet check` is handed recordings, and things that are none.
+# shellcheck disable=SC2154
+
+load ../support/command
+
+GIST='map(select(.type == "finding") | [.check, .cause, .count]), (.[-1] | [.verdict, .samples, .instructions, .checks])'
+
+setup_file() {
+	cd "$BATS_FILE_TMPDIR" || return
+	record deadbeef a.data
+	record sound-stacks clean.data
+}
+
+setup() {
+	enter_scratch
+	cp -r "$BATS_FILE_TMPDIR"/{*.data,root} .
+}
+
+gist_of() {
+	perfvet 1 check --symfs root --format json "$@"
+	query "$GIST"
+}
+
+# Lays the image out under $1 as perf does in ~/.debug and in its archives.
+make_cache() {
+	perfvet 0 check --format json clean.data
+	local id
+	id=$(query '.[-1].images[0].build_id')
+	mkdir -p "$1/.build-id/${id:0:2}" "$1/opt/demo/server/$id"
+	cp root/opt/demo/server "$1/opt/demo/server/$id/elf"
+	ln -s "../../opt/demo/server/$id" "$1/.build-id/${id:0:2}/${id:2}"
+}
+
+@test "a compressed recording gives what the plain one does, whatever its name" {
+	expected=$(gist_of a.data)
+	for tool in gzip xz zstd bzip2; do
+		"$tool" <a.data >packed
+		[ "$(gist_of packed)" = "$expected" ]
+	done
+}
+
+@test "standard input may be a file, a pipe or compressed, and a pipe may be named" {
+	expected=$(gist_of a.data)
+	[ "$(gist_of - <a.data)" = "$expected" ]
+	[ "$(gist_of - < <(cat a.data))" = "$expected" ]
+	[ "$(gist_of - < <(gzip <a.data))" = "$expected" ]
+	[ "$(gist_of - < <("$MAKE_RECORDING" deadbeef - --pipe))" = "$expected" ]
+	[ "$(gist_of <(cat a.data))" = "$expected" ]
+}
+
+@test "an archive beside a recording supplies its images, and is no recording itself" {
+	make_cache cache
+	mkdir in
+	gzip <clean.data >in/perf.data.gz
+	tar --create --bzip2 --file in/perf.data.tar.bz2 --directory cache .
+	for operands in in in/perf.data.gz 'in/*'; do
+		# shellcheck disable=SC2086
+		perfvet 0 check --format json $operands
+		[ "$(query 'map([.file, .checks["wrong-image"]])')" = '[["in/perf.data.gz","passed"]]' ]
+		[ -z "$stderr" ]
+	done
+}
+
+@test "images are found in --buildid-dir and in ~/.debug" {
+	make_cache cache
+	perfvet 0 check --require wrong-image --buildid-dir cache clean.data
+	perfvet 1 check --require wrong-image clean.data
+	mv cache .debug
+	perfvet 0 check --require wrong-image clean.data
+}
+
+@test "an image that is a FIFO or a link out of the root is missing" {
+	mv root/opt/demo/server outside
+	ln -s "$PWD/outside" root/opt/demo/server
+	perfvet 0 check --symfs root clean.data
+	like "$output" '*not checked: */opt/demo/server*'
+
+	rm root/opt/demo/server
+	mkfifo root/opt/demo/server
+	perfvet 0 check --symfs root clean.data
+	like "$output" '*not checked: */opt/demo/server*'
+}
+
+@test "a folder is searched in order, and a directory recording is one recording" {
+	mkdir -p in/web/kcore.data/kcore_dir in/.hidden
+	cp clean.data in/web/kcore.data/data
+	cp clean.data in/perf.data.10
+	cp clean.data in/perf.data.9
+	cp a.data in/.hidden/
+	perfvet 0 check --format json in
+	[ "$(query 'map(select(.verdict) | .file)')" = '["in/perf.data.9","in/perf.data.10","in/web/kcore.data"]' ]
+}
+
+@test "a stray thing in a folder costs one line" {
+	mkdir in
+	cp clean.data in/
+	echo 'some notes on these recordings' >in/clean.data.txt
+	mkfifo in/fifo
+	ln -s . in/loop
+	perfvet 0 check in
+	[ "${#stderr_lines[@]}" = 3 ]
+	like "$stderr" '*clean.data.txt: ignored: *fifo: ignored: *loop: ignored: it is a symbolic link*'
+}
+
+@test "a folder does not pass with a garbled recording, or with none" {
+	mkdir in
+	perfvet 2 check in
+	[ "$stderr" = 'perfvet: in: there is no recording in this folder' ]
+
+	cp clean.data in/
+	head -c 4096 /dev/zero >in/perf.data.20300630
+	perfvet 2 check in
+	like "$stderr" 'perfvet: in/perf.data.20300630: *1 failed'
+}
+
+# fails_alone PATH CAUSE
+fails_alone() {
+	perfvet 2 check --format json "$1" clean.data
+	[ "$(query 'map(.verdict // empty)')" = '["failed","clean"]' ]
+	like "$(query '.[0].error')" "$2"
+	like "$stderr" "*perfvet: $1: $2"
+}
+
+@test "what is no recording is named with its cause, and the next is still judged" {
+	echo 'some notes on these recordings' >notes
+	gzip <notes >notes.gz
+	fails_alone missing 'cannot open: No such file or directory'
+	fails_alone notes '*not a perf*'
+	fails_alone notes.gz '*not a perf*'
+	fails_alone root/opt/demo/server '*not a perf*'
+	fails_alone /dev/null 'cannot open: not a regular file'
+}
+
+@test "an unreadable file is named" {
+	chmod 0 a.data
+	((EUID != 0)) || mortal=(setpriv --bounding-set '-dac_override,-dac_read_search')
+	run -2 "${mortal[@]}" "$PERFVET" check --config /dev/null a.data
+	[ "$output" = 'perfvet: a.data: cannot open: Permission denied' ]
+}
+
+@test "a damaged or empty recording is a finding" {
+	: >empty.data
+	record cut cut.data
+	record killed killed.data
+	record malformed malformed.data
+	gzip <clean.data | head -c 9000 >cut.data.gz
+	perfvet 1 check --format json empty.data cut.data killed.data cut.data.gz malformed.data
+	[ "$(query 'map(select(.severity == "error" and (.check | endswith("-file"))) | .file) | unique')" = \
+		'["cut.data","cut.data.gz","empty.data","killed.data","malformed.data"]' ]
+	[ "$(query 'map(select(.verdict) | .samples > 0)')" = '[false,true,true,true,true]' ]
+}
+
+@test "trace that crashes OpenCSD costs one recording" {
+	record crashes-decoder crash.data
+	perfvet 2 check --symfs root --format json crash.data clean.data
+	[ "$(query 'map(.verdict // empty)')" = '["failed","clean"]' ]
+	like "$(query '.[0].error')" 'the worker crashed inside OpenCSD*'
+}
+
+@test "a recording that unpacks past the limit is refused by the limit's name" {
+	record sound-stacks large.data --size-mb 2
+	zstd --quiet large.data
+	perfvet 2 check --scratch-limit 1M large.data.zst
+	like "$stderr" '*over 1MiB (scratch_limit)'
+}

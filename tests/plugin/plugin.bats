@@ -1,0 +1,108 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2154
+
+load ../support/command
+
+EXAMPLE=$SOURCE/contrib/plugin/unreleased_code.c
+
+setup_file() {
+	cd "$BATS_FILE_TMPDIR" || return
+	cp "$SOURCE"/contrib/plugin/{Makefile,*.c} .
+	MAKEFLAGS='' make --silent CFLAGS='-Wall -Wextra -Werror' PERFVET_CFLAGS="-I$SOURCE/include"
+	record sound-samples a.data
+}
+
+setup() {
+	enter_scratch
+	cp "$BATS_FILE_TMPDIR"/{a.data,unreleased_code.so} .
+}
+
+# finds_with PLUGIN
+finds_with() {
+	printf '%s\n' "plugins: [$1]" "checks: {unreleased-code: {paths: '/home/* /opt/demo/*'}}" >a.yaml
+	perfvet 1 check --config a.yaml --format json a.data
+	[ "$(query '.[0] | [.check, .severity, .count, .total, .image, .examples[0].pid]')" = \
+		'["unreleased-code","warning",1000,1000,"/opt/demo/server",4242]' ]
+}
+
+# edited SED: the example, changed.
+edited() {
+	sed "$1" "$EXAMPLE" >edited.c
+	plugin edited.so edited.c
+}
+
+# is_refused PLUGIN CAUSE [OPTION]...
+is_refused() {
+	perfvet 2 check "${@:3}" --plugin "$1" a.data
+	[ -z "$output" ]
+	like "$stderr" "perfvet: --plugin: $1: $2"
+}
+
+@test "the example passes a released binary, and finds one where its option points" {
+	perfvet 0 check --plugin unreleased_code.so --format json a.data
+	[ "$(query '.[-1].checks["unreleased-code"]')" = passed ]
+	finds_with unreleased_code.so
+}
+
+@test "a plug-in built for the first release still works" {
+	plugin frozen.so "$BATS_TEST_DIRNAME/frozen-v1/unreleased_code.c" -I"$BATS_TEST_DIRNAME/frozen-v1"
+	finds_with frozen.so
+}
+
+@test "list and explain show it, and its options are validated" {
+	perfvet 0 list --plugin unreleased_code.so
+	like "$output" '*unreleased-code * warning *(plug-in)*'
+	perfvet 0 explain --plugin unreleased_code.so unreleased-code
+	like "$output" "*min_percent: 1 *Plug-in: */unreleased_code.so*"
+
+	echo 'checks: {unreleased-code: {min_precent: 2}}' >a.yaml
+	perfvet 2 check --config a.yaml --plugin unreleased_code.so a.data
+	like "$stderr" "*a.yaml:1: unknown key 'min_precent'; did you mean 'min_percent'?"
+}
+
+@test "the check in the manual builds and finds what it says" {
+	awk '/^```/ { inside = $0 == "```c"; next } inside' "$SOURCE/docs/writing-a-check.md" >manual.c
+	plugin manual.so manual.c -Wall -Wextra -Werror
+	echo 'checks: {unknown-host: {prefix: db-}}' >a.yaml
+	perfvet 1 check --config a.yaml --plugin manual.so a.data
+	like "$output" '*warning: *web-17*\[unknown-host\]*'
+}
+
+@test "a taken id is refused" {
+	edited 's/"unreleased-code"/"wrong-image"/'
+	is_refused edited.so "the id 'wrong-image' is already taken by a built-in check"
+	cp unreleased_code.so copy.so
+	is_refused copy.so '*already taken by */unreleased_code.so' --plugin unreleased_code.so
+	edited 's/"unreleased-code"/"other"/'
+	is_refused edited.so "*has the message_id of 'unreleased-code'*" --plugin unreleased_code.so
+}
+
+@test "another version of the interface is refused" {
+	plugin later.so "$EXAMPLE" -Dpv_plugin_v1=pv_plugin_v2
+	is_refused later.so 'it is built for version 2 of the plug-in interface*'
+	plugin none.so "$EXAMPLE" -Dpv_plugin_v1=other
+	is_refused none.so 'it does not export pv_plugin_v1*'
+	plugin newer.so "$EXAMPLE" -Dpv_examined=pv_invented_later
+	is_refused newer.so 'cannot load it: undefined symbol: pv_invented_later'
+	edited '/\.size = /d'
+	is_refused edited.so 'a struct pv_check has .size = 0*'
+}
+
+@test "a larger descriptor loads only if it leaves the new members unset" {
+	cp -r "$SOURCE/include" later
+	sed -i 's/void (\*finish).*/& long added;/' later/perfvet/check.h
+	plugin unset.so "$EXAMPLE" -Ilater
+	finds_with unset.so
+	sed 's/\.finish = finish,/& .added = 1,/' "$EXAMPLE" >set.c
+	plugin set.so set.c -Ilater
+	is_refused set.so '*uses members that perfvet * lacks*'
+}
+
+@test "a file that is no plug-in, or a bad descriptor, is refused with the cause" {
+	is_refused missing.so 'cannot open: No such file or directory'
+	is_refused a.data 'cannot load it: invalid ELF header'
+	edited 's/PV_OPTION_PERCENT, "1"/PV_OPTION_PERCENT, "200"/'
+	is_refused edited.so "*option 'min_percent': its default '200' is not a percentage*"
+	edited 's/PV_OPTION_PERCENT, "1"/PV_OPTION_FLAG, "yes"/'
+	is_refused edited.so '*its default must be "true" or "false"'
+}

@@ -1,0 +1,138 @@
+#!/usr/bin/env bats
+# A plug-in stands in for a recording that has taken over its worker.
+# shellcheck disable=SC2154
+
+load ../support/command
+load ../support/journald
+
+setup_file() {
+	cd "$BATS_FILE_TMPDIR" || return
+	plugin unruly.so "$SOURCE/tests/plugin/unruly.c"
+	record sound-samples a.data --host victim
+	record sound-samples b.data
+}
+
+setup() {
+	enter_scratch
+	cp "$BATS_FILE_TMPDIR"/{a.data,b.data,unruly.so} .
+}
+
+teardown() {
+	[ -z "${started-}" ] || kill "$started"
+}
+
+configure() {
+	printf '%s\n' 'plugins: unruly.so' \
+		"checks: {'*': off, unruly: {enabled: on, host: victim, act: $1, path: \"${2:-x}\"}}" >act.yaml
+}
+
+refused() {
+	configure "$@"
+	perfvet 0 check --config act.yaml a.data
+	like "$output" "*: $1 was refused *"
+}
+
+# costs_one_recording ACT PATH CAUSE [OPTION]...
+costs_one_recording() {
+	configure "$1" "$2"
+	perfvet 2 check --config act.yaml --format json --jobs 1 a.data b.data "${@:4}"
+	[ "$(query 'map(.verdict)')" = '["failed","clean"]' ]
+	like "$(query '.[0].error')" "$3"
+	like "$stderr" "*perfvet: a.data: $3*"
+}
+
+@test "a worker cannot create, read or remove a file" {
+	refused create "$PWD/new"
+	refused open "$PWD/b.data"
+	refused unlink "$PWD/b.data"
+	[ ! -e new ]
+	[ -e b.data ]
+}
+
+@test "a worker cannot write through a descriptor that the supervisor had" {
+	configure scribble
+	run -0 "$PERFVET" check --config act.yaml - <>a.data 7>>b.data
+	like "$output" "*scribble was refused*"
+	cmp a.data "$BATS_FILE_TMPDIR/a.data"
+}
+
+@test "a worker cannot connect to a socket" {
+	systemd-socket-activate --listen "$PWD/socket" touch connected 3>&- 2>/dev/null &
+	started=$!
+	wait_until test -S socket
+	refused connect "$PWD/socket"
+	[ ! -e connected ]
+}
+
+@test "a worker cannot start a program or a process, or send a signal" {
+	refused exec "$PWD/new"
+	refused fork
+	refused signal
+	[ ! -e new ]
+}
+
+@test "a worker cannot get round its limits" {
+	refused unlimit
+	refused share
+}
+
+# The worker of supervisor $1 that has the recording and has entered its sandbox.
+confined_worker() {
+	worker=$(pgrep --parent "$1") &&
+		[[ $(readlink "/proc/$worker/fd"/*) == *a.data* ]] &&
+		grep --quiet 'NoNewPrivs:.1' "/proc/$worker/status"
+}
+
+is_gone() {
+	! grep --quiet 'State:.[RS]' "/proc/$1/status" 2>/dev/null
+}
+
+@test "a worker has no capabilities, and dies with its supervisor" {
+	configure spin
+	"$PERFVET" check --config act.yaml --time-limit 60s a.data 3>&- &
+	started=$!
+	wait_until confined_worker "$started"
+	wait_until grep --quiet 'CapPrm:.0*$' "/proc/$worker/status"
+	kill -KILL "$started"
+	started=
+	wait_until is_gone "$worker"
+}
+
+@test "a worker that spins is stopped" {
+	configure spin
+	perfvet 2 check --config act.yaml --time-limit 300ms a.data
+	[ "$stderr" = 'perfvet: a.data: the worker timed out after 300ms (time_limit)' ]
+}
+
+@test "a worker that eats memory is stopped" {
+	costs_one_recording allocate x 'the worker ran out of memory inside the plug-in */unruly.so at 256MiB (memory_limit)' \
+		--memory-limit 256M
+}
+
+@test "a crash costs one recording, and names the plug-in" {
+	costs_one_recording crash x 'the worker crashed inside the plug-in */unruly.so (Aborted)'
+}
+
+@test "a worker that leaves without an answer has not passed the recording" {
+	costs_one_recording exit x 'the worker ended with exit status 0 and no valid answer'
+}
+
+@test "a worker that sends nonsense or too much is stopped" {
+	costs_one_recording babble nonsense 'the worker was stopped for what it sent*'
+	costs_one_recording babble 'O~~/no/such/root' 'the worker was stopped for what it sent*'
+	costs_one_recording flood x 'the worker was stopped for what it sent*'
+}
+
+@test "what a worker prints stays out of the findings, and stays text" {
+	configure print '\e[2J{}'
+	perfvet 0 check --config act.yaml --format json a.data
+	[ "$(query 'map(.type)')" = '["finding","summary"]' ]
+	[ "$stderr" = 'perfvet: a.data: the worker printed: \x1b[2J{}' ]
+}
+
+@test "a plug-in's constructor is confined too, even for list" {
+	plugin eager.so "$SOURCE/tests/plugin/unruly.c" -DCREATE_WHEN_LOADED="\"$PWD/new\""
+	perfvet 0 list --plugin eager.so
+	like "$output" '*unruly *'
+	[ ! -e new ]
+}
