@@ -41,5 +41,6 @@ $(BUILD)/libfuzz.a: $(FUZZ_OBJECTS)
 	$(RM) $@
 	$(AR) rcsT $@ $^
 
+# leaks.supp matches only where the sanitizer has replaced operator new.
 $(BUILD)/fuzz_%: $(BUILD)/tests/fuzz/fuzz_%.o $(BUILD)/libfuzz.a
-	$(LINK) -fsanitize=fuzzer -o $@ $^ $(LIBS)
+	$(LINK) -fsanitize=fuzzer -fsanitize-link-c++-runtime -o $@ $^ $(LIBS)
