@@ -62,15 +62,15 @@ static void finish(struct pv_run *run, void *state)
 			     .tally = &seen->truncated, .total = seen->runs),
 		  "%" PRIu64 " of %" PRIu64 " runs of the tracer lost trace to a full buffer",
 		  seen->truncated.count, seen->runs);
-	pv_report(
-		run,
-		PV_FINDING(.cause = "overflow", .severity = PV_NOTE, .tally = &seen->overflows,
-			   .total = seen->syncs > seen->overflows.count ? seen->syncs
-									: seen->overflows.count,
-			   .remedy = "The tracer wrote faster than its sink could take. Leave out "
+	pv_report(run,
+		  PV_FINDING(.cause = "overflow", .severity = PV_NOTE, .tally = &seen->overflows,
+			     .total = seen->syncs > seen->overflows.count ? seen->syncs
+									  : seen->overflows.count,
+			     .remedy =
+				     "The tracer wrote faster than its sink could take. Leave out "
 				     "cycle counts and branch broadcast, or trace fewer CPUs."),
-		"the trace has %" PRIu64 " gaps where the tracer overflowed",
-		seen->overflows.count);
+		  "the trace has %" PRIu64 " %s where the tracer overflowed", seen->overflows.count,
+		  seen->overflows.count == 1 ? "gap" : "gaps");
 	pv_report(run,
 		  PV_FINDING(.cause = "decode-error", .severity = PV_NOTE, .tally = &seen->errors,
 			     .total = seen->errors.count,

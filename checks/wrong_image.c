@@ -113,15 +113,16 @@ static const char *explain_gap(struct pv_run *run)
 		if (unverified_in(image) > unverified_in(busiest))
 			busiest = image;
 	}
-	if (!busiest || unmapped > unverified_in(busiest))
-		return "the recording does not say what was mapped at the rest";
-	if (busiest->missing_reason)
-		return pv_text(run, "most of the rest are in %s: %s", busiest->path,
-			       busiest->missing_reason);
-	return pv_text(run,
-		       "most of the rest are in %s, for which the recording has neither a build-id "
-		       "nor branches to compare; record with --buildid-mmap",
-		       busiest->path);
+	if (!busiest)
+		return "the recording does not say what was mapped at the others";
+
+	return pv_text(run, "%sthe largest gap is %s: %s",
+		       unmapped > unverified_in(busiest) ? "many lie in no mapping, and otherwise "
+							 : "",
+		       busiest->path,
+		       busiest->missing_reason
+			       ?: "the recording has neither its build-id nor branches "
+				  "to compare; record with --buildid-mmap");
 }
 
 static const char *undecoded_format(const struct pv_recording *recording)
@@ -161,7 +162,7 @@ static void finish(struct pv_run *run, void *state)
 		pv_skip(run, "the trace has no branch that can be decoded; record for longer");
 	else if (recording->addresses &&
 		 (percent < pv_option_number(run, "min_verified_percent") || percent == 0))
-		pv_skip(run, "only %d%% of the code addresses were compared with an image; %s",
+		pv_skip(run, "%d%% of the code addresses were compared with a binary; %s",
 			(int)percent, explain_gap(run));
 	else if (seen->undecided)
 		pv_skip(run,

@@ -42,6 +42,8 @@ struct run {
 	bool *fruitful; /* by operand: it gave a recording, or an error */
 	size_t verdicts[VERDICT_FAILED + 1];
 	size_t incomplete; /* of the clean ones */
+	bool printed_any;
+	bool last_was_brief;
 	enum exit_status status;
 };
 
@@ -69,6 +71,18 @@ static int print_if_passing(struct run *run, const char *path, const struct verd
 		return 0;
 	}
 	return printf("%s%c", path, run->manner.path_end) < 0 || fflush(stdout) != 0 ? -errno : 0;
+}
+
+/* One-line verdicts make a list, and longer ones stand apart. */
+static int print_text(struct run *run, const struct verdict *verdict)
+{
+	const bool brief = verdict->complete && json_object_array_length(verdict->entries) == 1;
+
+	if (run->printed_any && !(brief && run->last_was_brief))
+		putchar('\n');
+	run->printed_any = true;
+	run->last_was_brief = brief;
+	return text_write(stdout, verdict->entries, text_wants_colour(stdout));
 }
 
 static int take(void *context, const struct batch_outcome *outcome)
@@ -99,7 +113,7 @@ static int take(void *context, const struct batch_outcome *outcome)
 		return 0;
 	if (run->manner.format == FORMAT_PASSING)
 		return print_if_passing(run, path, verdict);
-	return text_write(stdout, verdict->entries, text_wants_colour(stdout));
+	return print_text(run, verdict);
 }
 
 static void print_totals(const struct run *run)

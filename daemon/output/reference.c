@@ -193,6 +193,9 @@ void reference_markdown(FILE *stream, const struct registry *registry)
 	      "that of a\n"
 	      "typical finding; a check gives a note where what it sees is normal or under its "
 	      "threshold.\n"
+	      "Each option says where its default comes from; where it names no source, the "
+	      "default is "
+	      "perfvet's\nown choice. "
 	      "[Configuration](configuration.md#checks) shows how to set severities and "
 	      "options.\n\n"
 	      "| Check | Severity | Finds | Only with `--for` |\n|---|---|---|---|\n",

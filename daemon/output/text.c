@@ -147,8 +147,13 @@ static void append_place(GString *list, json_object *example, const char *key, c
 				       entry_count(example, key));
 }
 
+static bool message_has(json_object *finding, const char *text)
+{
+	return strstr(text_of(finding, "message"), text);
+}
+
 static void put_example(struct page *page, const char *label, json_object *example,
-			const char *image)
+			json_object *finding)
 {
 	g_autoptr(GString) line = g_string_new(entry_text(example, "address"));
 	const char *own_image = entry_text(example, "image");
@@ -156,7 +161,7 @@ static void put_example(struct page *page, const char *label, json_object *examp
 	if (entry_text(example, "symbol"))
 		g_string_append_printf(line, "%sin %s", line->len ? " " : "",
 				       entry_text(example, "symbol"));
-	if (own_image && g_strcmp0(own_image, image) != 0)
+	if (own_image && !g_str_equal(own_image, text_of(finding, "image")))
 		g_string_append_printf(line, "%s(%s)", line->len ? " " : "", own_image);
 	append_place(line, example, "cpu", "cpu");
 	append_place(line, example, "pid", "pid");
@@ -167,13 +172,13 @@ static void put_example(struct page *page, const char *label, json_object *examp
 				       entry_count(example, "offset"));
 	append_place(line, example, "trace_id", "trace ID");
 	append_place(line, example, "idx", "idx");
-	if (entry_text(example, "detail"))
+	if (!message_has(finding, text_of(example, "detail")))
 		g_string_append_printf(line, "%s%s", line->len ? ": " : "",
 				       entry_text(example, "detail"));
 	put_detail(page, label, line->str);
 }
 
-static void put_extent(struct page *page, json_object *finding)
+static void put_count(struct page *page, json_object *finding)
 {
 	const uint64_t count = entry_count(finding, "count");
 	const uint64_t total = entry_count(finding, "total");
@@ -182,29 +187,58 @@ static void put_extent(struct page *page, json_object *finding)
 	if (total > 1 && count <= total) {
 		append_number(line, count);
 		append_number(g_string_append(line, " of "), total);
+		/* Neither 0% nor 100% may be a matter of rounding. */
 		g_string_append_printf(line, " (%.3g%%)",
-				       MAX(100.0 * (double)count / (double)total, 0.0001));
+				       count == total ? 100
+						      : CLAMP(100.0 * (double)count / (double)total,
+							      0.0001, 99.9));
 	} else if (count > 1) {
 		append_number(line, count);
 	}
 	put_detail(page, "count:", line->str);
-
-	g_string_assign(line, text_of(finding, "image"));
-	if (line->len && entry_text(finding, "build_id"))
-		g_string_append_printf(line, ", build-id %s", entry_text(finding, "build_id"));
-	put_detail(page, "image:", line->str);
 }
 
+static void put_image(struct page *page, json_object *finding)
+{
+	const char *image = text_of(finding, "image");
+	const char *build_id = text_of(finding, "build_id");
+	g_autofree char *line = g_strconcat(image, *build_id ? ", build-id " : "", build_id, NULL);
+
+	if (*image && !(message_has(finding, image) && message_has(finding, build_id)))
+		put_detail(page, "image:", line);
+}
+
+/* The same thing said of the same instruction. */
+static bool repeats_earlier(json_object *examples, size_t index)
+{
+	json_object *example = json_object_array_get_idx(examples, index);
+
+	for (size_t i = 0; i < index && entry_text(example, "address"); i++) {
+		json_object *earlier = json_object_array_get_idx(examples, i);
+
+		if (g_str_equal(text_of(earlier, "address"), text_of(example, "address")) &&
+		    g_str_equal(text_of(earlier, "detail"), text_of(example, "detail")))
+			return true;
+	}
+	return false;
+}
+
+/* A note asks for no action, so it gets few lines. */
 static void put_finding(struct page *page, json_object *finding)
 {
+	const bool note = g_str_equal(text_of(finding, "severity"), "note");
 	json_object *examples = entry_member(finding, "examples", json_type_array);
-	const size_t shown = g_str_equal(text_of(finding, "severity"), "note") ? 1 : EXAMPLES_SHOWN;
 	g_auto(GStrv) remedy = g_strsplit(text_of(finding, "remedy"), "\n", -1);
+	size_t shown = 0;
 
-	put_extent(page, finding);
-	for (size_t i = 0; examples && i < MIN(json_object_array_length(examples), shown); i++)
-		put_example(page, i ? "" : "at:", json_object_array_get_idx(examples, i),
-			    entry_text(finding, "image"));
+	if (!note)
+		put_count(page, finding);
+	put_image(page, finding);
+	for (size_t i = 0; examples && i < json_object_array_length(examples); i++)
+		if (shown < (note ? 1 : EXAMPLES_SHOWN) && !repeats_earlier(examples, i))
+			put_example(page,
+				    shown++ ? "" : "at:", json_object_array_get_idx(examples, i),
+				    finding);
 	for (size_t i = 0; remedy[i]; i++)
 		put_detail(page, i ? "" : "remedy:", remedy[i]);
 }

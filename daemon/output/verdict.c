@@ -247,11 +247,29 @@ static struct verdict *conclude(const struct judgement *judgement)
 	return verdict;
 }
 
+/* A fault in the file or in its binaries often explains the other findings, so it is told first. */
+static void judge_checks(struct judgement *judgement)
+{
+	static const char *const causes[] = { "malformed-file", "truncated-file", "wrong-image",
+					      NULL };
+	const struct policy *policy = judgement->request->policy;
+
+	for (int first = true; first >= false; first--) {
+		for (size_t i = 0; i < registry_count(policy->registry); i++) {
+			const struct pv_check *check = registry_at(policy->registry, i)->check;
+
+			if (g_strv_contains(causes, check->id) == first)
+				encode_text(judgement->checks, check->id,
+					    name_of(outcome_names,
+						    (int)judge_check(judgement, check,
+								     &policy->checks[i])));
+		}
+	}
+}
+
 struct verdict *verdict_new(const struct verdict_request *request)
 {
 	const struct policy *policy = request->policy;
-	const size_t check_count =
-		request->result->state == RESULT_JUDGED ? registry_count(policy->registry) : 0;
 	g_autofree char *path = g_canonicalize_filename(request->file, NULL);
 	g_autoptr(GHashTable) labels = labels_new();
 	struct judgement judgement = {
@@ -266,12 +284,8 @@ struct verdict *verdict_new(const struct verdict_request *request)
 	labels_merge(labels, request->labels);
 	for (size_t severity = PV_NOTE; severity <= PV_ERROR; severity++)
 		judgement.findings[severity] = json_object_new_array();
-	for (size_t i = 0; i < check_count; i++) {
-		const struct pv_check *check = registry_at(policy->registry, i)->check;
-		const enum outcome outcome = judge_check(&judgement, check, &policy->checks[i]);
-
-		encode_text(judgement.checks, check->id, name_of(outcome_names, (int)outcome));
-	}
+	if (request->result->state == RESULT_JUDGED)
+		judge_checks(&judgement);
 
 	struct verdict *verdict = conclude(&judgement);
 

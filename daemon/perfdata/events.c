@@ -75,7 +75,7 @@ int events_add(struct events *events, struct cursor attr, struct cursor ids)
 
 	event = g_new0(struct event, 1);
 	event->view.index = events->list->len;
-	event->view.name = "";
+	event->view.name = "an unnamed event";
 	parse_attr(attr, event);
 	g_ptr_array_add(events->list, event);
 

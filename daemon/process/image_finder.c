@@ -22,6 +22,7 @@ struct search {
 	struct elf_file *file;
 	const char *path;
 	const char *obstacle; /* the first thing found that was of no use */
+	const char *expected_path; /* the first place under --symfs that was tried */
 	bool chosen_match; /* a chosen root has the right build, if only as a debug file */
 };
 
@@ -89,6 +90,8 @@ static void consider(struct search *search, size_t root_index, const char *path,
 	const int error = open_candidate(search, root_index, path, &file);
 	enum standing standing;
 
+	if (chosen && !search->expected_path)
+		search->expected_path = images_text(search->images, "%s", full_path);
 	if (!file) {
 		if (error == -ENOEXEC && !in_cache)
 			note_obstacle(search, full_path, "is not an ELF file");
@@ -268,6 +271,7 @@ static void adopt(struct image *image, struct elf_file *file, const char *path)
 static const char *explain_absence(const struct search *search)
 {
 	const struct image *image = search->image;
+	const char *flag = image->view.kind == PV_IMAGE_KERNEL ? "--vmlinux" : "--symfs";
 
 	if (search->standing != STANDING_NONE)
 		return images_text(search->images, "%s has %s%s, not %s", search->path,
@@ -276,13 +280,17 @@ static const char *explain_absence(const struct search *search)
 				   image->view.build_id);
 	if (search->obstacle)
 		return search->obstacle;
+	if (search->expected_path && image->view.kind != PV_IMAGE_KERNEL)
+		return images_text(search->images, "there is no file %s%s%s", search->expected_path,
+				   image->build_id.size ? ", nor any with build-id " : "",
+				   image->build_id.size ? image->view.build_id : "");
 	if (!image->build_id.size)
-		return image->view.kind == PV_IMAGE_KERNEL ? "it has no build-id in the recording, "
-							     "so only --vmlinux can supply it"
-							   : "it has no build-id in the recording, "
-							     "so only --symfs can supply it";
-	return images_text(search->images, "no file with build-id %s was found",
-			   image->view.build_id);
+		return images_text(search->images,
+				   "it has no build-id in the recording, so only %s can supply it",
+				   flag);
+	return images_text(search->images,
+			   "no file with build-id %s was found; supply it with %s or --buildid-dir",
+			   image->view.build_id, flag);
 }
 
 static void conclude(struct search *search)

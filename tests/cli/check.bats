@@ -27,6 +27,30 @@ setup() {
 	like "$output" 'bad.data: error: *\[wrong-image\]*count: *image: */opt/demo/patched*at: *0x* in *remedy: *bad.data: bad: 1 error*'
 }
 
+@test "the manual's example is what is printed" {
+	perfvet 1 check --symfs root bad.data suspect.data
+	diff <(awk '/^```/ { inside = $0 == "```text"; next } inside' "$SOURCE/docs/output.md") - <<<"${output//$PWD//srv}"
+}
+
+@test "one-line verdicts make a list, and longer ones stand apart" {
+	perfvet 1 check --symfs root clean.data clean.data suspect.data clean.data
+	like "$output" $'clean.data: clean (*)\nclean.data: clean (*)\n\nsuspect.data: warning*\n\nclean.data: clean (*)'
+}
+
+@test "a root that lacks the binary is named with the path that was tried" {
+	perfvet 0 check --symfs root/opt clean.data
+	like "$output" "*not checked: *there is no file $PWD/root/opt/opt/demo/server,*"
+}
+
+@test "--for adds that consumer's checks" {
+	record sound-samples flat.data
+	perfvet 0 check --symfs root --for flamegraph --format json clean.data
+	[ "$(query '.[-1] | [.for, .checks["branch-stack-missing"]]')" = '["flamegraph","not-applicable"]' ]
+	perfvet 1 check --symfs root --for bolt --print-passing clean.data flat.data
+	[ "$output" = clean.data ]
+	like "$stderr" '*left out flat.data: warning: *\[branch-stack-missing\]*'
+}
+
 @test "what was not checked is said, and --require makes it an error" {
 	perfvet 0 check clean.data
 	like "$output" 'clean.data: clean as far as checked *not checked: *--symfs*\[wrong-image\]'

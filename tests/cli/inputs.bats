@@ -144,7 +144,7 @@ fails_alone() {
 	record cut cut.data
 	record killed killed.data
 	record malformed malformed.data
-	gzip <clean.data | head -c 9000 >cut.data.gz
+	gzip <clean.data | head -c -100 >cut.data.gz
 	perfvet 1 check --format json empty.data cut.data killed.data cut.data.gz malformed.data
 	[ "$(query 'map(select(.severity == "error" and (.check | endswith("-file"))) | .file) | unique')" = \
 		'["cut.data","cut.data.gz","empty.data","killed.data","malformed.data"]' ]

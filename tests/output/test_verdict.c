@@ -86,6 +86,18 @@ TEST(the_worst_finding_gives_the_verdict_and_comes_first)
 	}
 }
 
+TEST(a_wrong_image_is_told_before_what_follows_from_it)
+{
+	AUTO(result) result = sound_result(OUTCOME_PASSED);
+
+	add(result, "backwards-address", PV_ERROR);
+	add(result, "wrong-image", PV_ERROR);
+	AUTO(verdict) verdict = judge(result, "  backwards-address: on\n  wrong-image: on\n");
+
+	assert_string_equal(entry_text(entry_at(verdict, 0), "check"), "wrong-image");
+	assert_string_equal(entry_text(entry_at(verdict, 1), "check"), "backwards-address");
+}
+
 TEST(a_skip_is_clean_but_not_complete)
 {
 	AUTO(result) result = sound_result(OUTCOME_SKIPPED);
@@ -235,6 +247,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_worst_finding_gives_the_verdict_and_comes_first),
+		cmocka_unit_test(a_wrong_image_is_told_before_what_follows_from_it),
 		cmocka_unit_test(a_skip_is_clean_but_not_complete),
 		cmocka_unit_test(a_check_that_the_worker_left_out_is_skipped),
 		cmocka_unit_test(only_a_skip_of_a_required_check_is_an_error),

@@ -5,6 +5,7 @@
 #ifndef PERFVET_CHECK_H
 #define PERFVET_CHECK_H
 
+#include <inttypes.h>
 #include <perfvet/evidence.h>
 #include <perfvet/record.h>
 #include <perfvet/recording.h>
@@ -39,7 +40,7 @@ struct pv_option {
 };
 
 /*
- * Callbacks are optional. They run in the order of the members below, get the same zeroed `state`,
+ * Callbacks are optional. start() runs first and finish() last. All get the same zeroed `state`,
  * and borrow their last argument until they return.
  */
 struct pv_check {
@@ -57,7 +58,8 @@ struct pv_check {
 	size_t image_state_size; /* see pv_image_state() */
 
 	void (*start)(struct pv_run *run, void *state);
-	/* In file order, which is not time order, and interleaved with each other. */
+	/* Mappings and AUX records come before all samples. Samples are in file order, not in time
+	 * order. */
 	void (*record)(struct pv_run *run, void *state, const struct pv_record *record);
 	void (*sample)(struct pv_run *run, void *state, const struct pv_sample *sample);
 	void (*trace)(struct pv_run *run, void *state, const struct pv_trace_event *event);

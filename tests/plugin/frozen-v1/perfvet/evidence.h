@@ -48,6 +48,9 @@ static inline struct pv_location *pv_tally_add(struct pv_tally *tally, uint64_t 
 	return &tally->examples[tally->example_count++];
 }
 
+/* A count with no examples, for what has no one place in the recording. */
+#define PV_COUNT(number) (&(const struct pv_tally){ .count = (number) })
+
 static inline double pv_percent(uint64_t part, uint64_t whole)
 {
 	return whole ? 100.0 * (double)part / (double)whole : 0;

@@ -23,6 +23,9 @@ enum pv_consumer {
 	PV_FOR_FLAMEGRAPH = 1 << 3,
 };
 
+/* The consumers that turn branch stacks into a profile for a compiler or optimiser. */
+#define PV_FOR_CONVERTERS (PV_FOR_AUTOFDO | PV_FOR_BOLT | PV_FOR_LLVM_PROFGEN)
+
 /* Hardware trace formats. Only CoreSight is decoded. */
 enum pv_trace_format {
 	PV_TRACE_NONE,
@@ -75,6 +78,8 @@ struct pv_event {
 	bool branch_stream; /* each sample is one branch, from ip to addr */
 	bool every_branch; /* no filter dropped branches, so neighbours join up */
 	bool user_branches_only;
+	bool kernel_branches_only;
+	bool unknown_fields; /* sample_type has bits newer than this perfvet */
 	struct pv_totals totals;
 };
 
@@ -100,6 +105,7 @@ struct pv_image {
 	size_t index;
 	const char *path; /* as recorded; the kernel is always [kernel.kallsyms] */
 	const char *build_id; /* hexadecimal; NULL if the recording has none */
+	bool build_id_in_mapping; /* the kernel read it; otherwise perf did, later and by path */
 	enum pv_image_kind kind;
 	bool target; /* matches --target, or there is none */
 	bool deleted; /* the file was already unlinked when the mapping was recorded */
@@ -110,6 +116,7 @@ struct pv_image {
 	const char *found_build_id;
 	const char *missing_reason; /* why it is not PV_IMAGE_FOUND; else NULL */
 	bool from_kcore;
+	bool identity_confirmed; /* the file used has the recorded build-id */
 
 	/* Final when finish() runs. */
 	uint64_t samples; /* whose ip lies in it */
@@ -141,6 +148,7 @@ struct pv_recording {
 	bool directory;
 	bool compressed_records; /* perf record -z */
 	bool android; /* written by simpleperf or hiperf, which have converters of their own */
+	bool counts_only; /* written by perf stat record, so it has no samples by nature */
 	bool has_kcore;
 	bool recorded_here; /* host is the machine that perfvet runs on */
 	bool kernel_mapped; /* the kernel's load address is known */
@@ -163,7 +171,8 @@ struct pv_recording {
 	uint64_t trace_bytes;
 	uint64_t trace_branches; /* branch outcomes in the trace, followed or not */
 	uint64_t instructions; /* decoded from trace */
-	uint64_t addresses; /* code addresses seen; with --target, those in the targets */
+	uint64_t all_addresses; /* code addresses seen, mapped or not */
+	uint64_t addresses; /* the same; with --target, those in the targets */
 	uint64_t verified_addresses;
 };
 

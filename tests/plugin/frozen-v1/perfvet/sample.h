@@ -33,8 +33,22 @@ static inline unsigned pv_branch_type(uint64_t flags)
 __attribute__((visibility("default"))) uint64_t pv_branch_flags_from_big_endian(uint64_t word);
 __attribute__((visibility("default"))) uint64_t pv_branch_flags_to_big_endian(uint64_t flags);
 
+enum pv_flag_order {
+	PV_FLAGS_AS_STORED,
+	PV_FLAGS_MIRRORED, /* the bit-fields of the other byte order */
+	PV_FLAGS_BYTE_SWAPPED,
+};
+
+/* What an entry's flags mean if a recording of that byte order has them in that order. */
+__attribute__((visibility("default"))) uint64_t
+pv_branch_flags_reordered(uint64_t flags, enum pv_flag_order order, bool big_endian);
+
 /* Whether hardware could have written these flags. */
 __attribute__((visibility("default"))) bool pv_branch_flags_valid(uint64_t flags);
+
+/* Whether exactly one end is 0, and the event's producer does not write such entries by design. */
+__attribute__((visibility("default"))) bool pv_branch_lacks_an_end(const struct pv_event *event,
+								   const struct pv_branch *branch);
 
 /* How execution got to a branch from the one before it. */
 enum pv_join_kind {
@@ -107,5 +121,21 @@ struct pv_sample {
 	uint64_t user_stack_size;
 	uint64_t user_stack_used;
 };
+
+/* Without the address's mapping, which pv_tally_sample() adds. */
+static inline struct pv_location pv_sample_location(const struct pv_sample *sample,
+						    uint64_t address)
+{
+	return (struct pv_location){
+		.known = PV_AT_OFFSET | PV_AT_ADDRESS |
+			 (sample->cpu != PV_UNKNOWN_ID ? PV_AT_CPU : 0U) |
+			 (sample->pid != PV_UNKNOWN_ID ? PV_AT_PID : 0U),
+		.cpu = sample->cpu,
+		.pid = sample->pid,
+		.part = sample->part,
+		.offset = sample->offset,
+		.address = address,
+	};
+}
 
 #endif

@@ -13,6 +13,9 @@ struct pv_trace_source {
 	uint64_t timestamps;
 	uint64_t branches;
 	uint64_t syncs; /* points at which decoding can start */
+	bool thread_ids_missing; /* it could say which of several processes runs, and does not */
+	bool in_kernel; /* it reached a kernel address */
+	bool undecodable; /* it was set to trace what OpenCSD cannot decode */
 };
 
 /* Later releases add kinds; ignore those that you do not know. */
@@ -21,6 +24,7 @@ enum pv_trace_event_kind {
 	PV_TRACE_OVERFLOW, /* the tracer dropped trace */
 	PV_TRACE_BAD_PACKET, /* in a stream that was in sync */
 	PV_TRACE_SOURCE_END,
+	PV_TRACE_UNOWNED, /* trace under an ID that no tracer has, so `source` is NULL */
 };
 
 struct pv_trace_event {
@@ -50,8 +54,8 @@ struct pv_contradiction {
 	uint64_t sites; /* instructions that would have to differ */
 	bool widespread; /* too many for patching: the file is another build */
 	const struct pv_tally *backwards; /* FLOW: those at which trace steps to a lower address */
-	/* FLOW: set aside because the mapping changed while the tracer ran. */
-	uint64_t undecided;
+	uint64_t undecided; /* not in the tally, because other code lay at the address earlier */
+	bool from_hardware; /* BRANCH: none of it came through a decoder */
 };
 
 #endif

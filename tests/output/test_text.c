@@ -1,0 +1,62 @@
+/* The lines under a finding's headline. */
+#include <string.h>
+
+#include "output/text.h"
+#include "support/test.h"
+
+static void assert_details(const char *severity, const char *members, const char *expected)
+{
+	g_autofree char *json = g_strdup_printf("[{'severity': '%s', %s}]", severity, members);
+	json_object *entries = json_tokener_parse(g_strdelimit(json, "'", '"'));
+	g_autofree char *text = NULL;
+	size_t size;
+	FILE *stream = open_memstream(&text, &size);
+
+	assert_int_equal(text_write(stream, entries, false), 0);
+	fclose(stream);
+	json_object_put(entries);
+	assert_string_equal(strchr(text, '\n') + 1, expected);
+}
+
+TEST(a_share_is_never_rounded_to_none_or_all)
+{
+	assert_details("error", "'count': 1, 'total': 1000000000",
+		       "    count:  1 of 1,000,000,000 (0.0001%)\n");
+	assert_details("error", "'count': 99999, 'total': 100000",
+		       "    count:  99,999 of 100,000 (99.9%)\n");
+	assert_details("error", "'count': 7, 'total': 7", "    count:  7 of 7 (100%)\n");
+}
+
+TEST(what_the_message_says_is_not_said_again)
+{
+	assert_details("error",
+		       "'message': '/a ends early', 'image': '/a', "
+		       "'examples': [{'offset': 16, 'detail': 'ends early'}]",
+		       "    at:     file offset 0x10\n");
+	assert_details("error",
+		       "'message': '/a is odd', 'image': '/a', 'build_id': 'ab12', "
+		       "'examples': [{'offset': 16, 'detail': 'ends early'}]",
+		       "    image:  /a, build-id ab12\n    at:     file offset 0x10: ends early\n");
+}
+
+TEST(a_fault_gets_three_different_places_and_a_note_one)
+{
+	static const char members[] =
+		"'count': 5, 'examples': [{'address': '0x1'}, {'address': '0x1', 'cpu': 1}, "
+		"{'address': '0x1', 'detail': 'odd'}, {'address': '0x2'}, {'address': '0x3'}]";
+
+	assert_details("warning", members,
+		       "    count:  5\n    at:     0x1\n            0x1: odd\n            0x2\n");
+	assert_details("note", members, "    at:     0x1\n");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_share_is_never_rounded_to_none_or_all),
+		cmocka_unit_test(what_the_message_says_is_not_said_again),
+		cmocka_unit_test(a_fault_gets_three_different_places_and_a_note_one),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
