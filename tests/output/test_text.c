@@ -1,4 +1,5 @@
 /* The lines under a finding's headline. */
+#include <glib.h>
 #include <string.h>
 
 #include "output/text.h"
