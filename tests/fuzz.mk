@@ -28,14 +28,15 @@ fuzz-quick:
 	@$(RM) -r $(BUILD)/fuzz-quick/corpus
 	@$(MAKE) --no-print-directory --output-sync=target BUILD=$(BUILD)/fuzz-quick CC=$(FUZZ_CC) \
 		CFLAGS='-O0 -gline-tables-only' VARIANT_FLAGS='$(FUZZ_FLAGS)' \
-		FUZZ_LIMIT='-seed=1 -runs=$(FUZZ_RUNS) -reload=0 -verbosity=0 -print_funcs=0' \
+		FUZZ_LIMIT='-seed=1 -runs=$(FUZZ_RUNS) -reload=0 -verbosity=0' \
 		$(addprefix fuzz/,$(FUZZ_TARGETS))
 
 fuzz/%: $(BUILD)/fuzz_% FORCE
 	@echo '== fuzz $*'
 	@mkdir -p $(BUILD)/corpus/$* $(BUILD)/crashes
 	@$(TEST_ENVIRONMENT) FUZZ_SEEDS=$(BUILD)/corpus/$* $< $(FUZZ_LIMIT) -timeout=20 \
-		-artifact_prefix=$(BUILD)/crashes/$*- $(BUILD)/corpus/$* $(wildcard tests/fuzz/crashes/$*)
+		-print_funcs=0 -artifact_prefix=$(BUILD)/crashes/$*- \
+		$(BUILD)/corpus/$* $(wildcard tests/fuzz/crashes/$*)
 
 $(BUILD)/libfuzz.a: $(FUZZ_OBJECTS)
 	$(RM) $@

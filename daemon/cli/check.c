@@ -101,7 +101,10 @@ static int take(void *context, const struct batch_outcome *outcome)
 	run->verdicts[verdict->kind]++;
 	run->incomplete += verdict->kind == VERDICT_CLEAN && !verdict->complete;
 	if (outcome->error) {
-		log_line("%s: %s", path, outcome->error);
+		log_line("%s: %s%s", path, outcome->error,
+			 input_is_archive_name(path) ? "; a tarball is read only for the binaries "
+						       "of the recording beside it"
+						     : "");
 		run->status = EXIT_TROUBLE;
 	} else if ((int)verdict->worst >= run->manner.fail_on) {
 		run->status = MAX(run->status, EXIT_FINDINGS);

@@ -17,7 +17,8 @@ int scratch_append(struct scratch *scratch, struct extent *extent, const void *b
 	const int error = write_fully_at(scratch->fd, scratch->size, bytes, size);
 
 	if (error < 0)
-		return problems_fail(scratch->problems, error, "cannot write the scratch file: %s",
+		return problems_fail(scratch->problems, error,
+				     "cannot write the scratch file, in $TMPDIR or /var/tmp: %s",
 				     g_strerror(-error));
 	scratch->size += size;
 	extent->size += size;

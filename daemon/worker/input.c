@@ -146,7 +146,7 @@ static int open_parts(struct input *input, int dir_fd, int flags, char **ret_err
 		if (is_part_name(entry->d_name))
 			g_ptr_array_add(names, g_strdup(entry->d_name));
 	if (names->len > MOST_PARTS) {
-		*ret_error = g_strdup_printf("it has over %d data.N files", MOST_PARTS);
+		*ret_error = g_strdup_printf("past the limit on data.N files (%d)", MOST_PARTS);
 		return -E2BIG;
 	}
 	g_ptr_array_sort(names, compare_names);
@@ -219,8 +219,8 @@ static int finish(struct input **input, struct input **ret, char **ret_error)
 	return 0;
 }
 
-int input_open(int dir_fd, const char *name, enum input_trust trust, struct input **ret,
-	       char **ret_error)
+static int open_whole(int dir_fd, const char *name, enum input_trust trust, struct input **ret,
+		      char **ret_error)
 {
 	const int flags = trust == INPUT_FOUND ? O_NOFOLLOW : 0;
 	AUTO_FD found = openat(dir_fd, name, O_PATH | O_CLOEXEC | flags);
@@ -253,6 +253,24 @@ int input_open(int dir_fd, const char *name, enum input_trust trust, struct inpu
 	if (archive)
 		r = open_optional(dir_fd, archive, flags, &input->files.archive_fd, ret_error);
 	return r < 0 ? r : finish(&input, ret, ret_error);
+}
+
+int input_open(int dir_fd, const char *name, enum input_trust trust, struct input **ret,
+	       char **ret_error)
+{
+	g_autofree char *base = g_path_get_basename(name);
+	g_autofree char *parent = g_path_get_dirname(name);
+	const bool header = g_str_equal(base, "data");
+
+	if (trust != INPUT_NAMED || !(header || is_part_name(base)) ||
+	    g_str_has_suffix(name, "/") || !input_is_directory_recording(dir_fd, parent))
+		return open_whole(dir_fd, name, trust, ret, ret_error);
+	/* Alone, it would look like a recording without its samples or its kernel. */
+	if (header)
+		return open_whole(dir_fd, parent, trust, ret, ret_error);
+
+	*ret_error = g_strdup("it is one part of a directory recording; name the directory");
+	return -EINVAL;
 }
 
 int input_from_fd(int fd, struct input **ret, char **ret_error)

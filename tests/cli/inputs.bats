@@ -62,6 +62,41 @@ make_cache() {
 	done
 }
 
+@test "an archive that is alone or damaged is named as such" {
+	tar --create --bzip2 --file clean.data.tar.bz2 root
+	perfvet 2 check clean.data.tar.bz2
+	like "$stderr" '*not a perf*; a tarball is read only for *'
+	truncate --size 2000 clean.data.tar.bz2
+	perfvet 0 check clean.data
+	like "$output" '*not checked: *the archive beside the recording is damaged*'
+}
+
+# perf_records FILE [OPTION]...: of ./app, which is a copy of a real program.
+perf_records() {
+	cp /usr/bin/sha256sum app
+	perf record --quiet --event cpu-clock:u --output "$@" -- ./app <(head -c 30M /dev/zero) >/dev/null ||
+		skip 'perf cannot record here'
+}
+
+@test "what perf archive writes supplies a binary that is gone" {
+	perf_records perf.data
+	perf archive perf.data
+	rm -r app .debug
+	perfvet 0 check --target app --require wrong-image perf.data
+	rm perf.data.tar.*
+	perfvet 1 check --target app --require wrong-image perf.data
+}
+
+@test "the header of a directory recording stands for it, and a part is refused" {
+	perf_records threads.data --threads
+	perfvet 0 check --format json threads.data
+	expected=$(query "$GIST")
+	perfvet 0 check --format json threads.data/data
+	[ "$(query "$GIST")" = "$expected" ]
+	perfvet 2 check threads.data/data.0
+	like "$stderr" '*one part of a directory recording; name the directory'
+}
+
 @test "images are found in --buildid-dir and in ~/.debug" {
 	make_cache cache
 	perfvet 0 check --require wrong-image --buildid-dir cache clean.data
@@ -163,4 +198,32 @@ fails_alone() {
 	zstd --quiet large.data
 	perfvet 2 check --scratch-limit 1M large.data.zst
 	like "$stderr" '*over 1MiB (scratch_limit)'
+}
+
+@test "a compression bomb is refused by the limit's name" {
+	head -c 32M /dev/zero | zstd >zeros.zst
+	{
+		zstd <clean.data
+		cat zeros.zst{,,,,,,,,,,,,,,,}
+	} >bomb.zst
+	fails_alone bomb.zst 'past the limit on compression ratio (1000 to 1)'
+}
+
+@test "a directory recording with too many parts is refused" {
+	mkdir many.data
+	cp clean.data many.data/data
+	touch many.data/data.{0..4096}
+	fails_alone many.data 'past the limit on data.N files (4096)'
+}
+
+@test "a recording with too many events is refused" {
+	record sound-samples pipe.data --pipe
+	# The first record, after 16 bytes of header, describes the event.
+	tail --bytes +17 pipe.data | head --bytes $(($(od -An -j22 -N2 -tu2 --endian little pipe.data))) >events
+	for _ in {1..4}; do
+		cat events{,,,,,,,,,,,,,,,} >longer
+		mv longer events
+	done
+	cat pipe.data events >many.data
+	fails_alone many.data 'past the limit on events (65536)'
 }
