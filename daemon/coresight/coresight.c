@@ -122,7 +122,8 @@ static int verify_fragment(struct follower *follower, const struct fragment *fra
 		observer->progress(observer->context,
 				   (double)follower->done_bytes / (double)follower->all_bytes);
 	}
-	tree_finish(&follower->parsers->tree);
+	if (follower->parsers->id_count)
+		tree_finish(&follower->parsers->tree);
 	return 0;
 }
 

@@ -72,7 +72,7 @@ static void describe_etm4(struct trace_unit *unit, const uint32_t *parameters, b
 		unit->thread_field = THREAD_IN_VMID;
 	else if (unit->config & BIT(6))
 		unit->thread_field = THREAD_IN_CONTEXT_ID;
-	unit->el1_is_guest = unit->config & BIT(15);
+	unit->el1_is_guest = unit->config & BIT(15) && unit->config & BIT(7);
 	unit->timestamps_on = unit->config & BIT(11);
 	unit->timestamps_need_marker = ete && unit->idr0 & BIT(23) && ((unit->devarch >> 16) & 0xf);
 	unit->timestamp_bits = ((unit->idr0 >> 24) & 0x1f) == 6 ? 48 : 64;

@@ -46,6 +46,8 @@ static const struct {
 	{ "snapshots", .options = { .cpus = 2, .snapshot = true } },
 	{ "a kernel at EL2", .options = { .cpus = 2, .etm.thread_in_vmid = true } },
 	{ "speculation", .options = { .cpus = 2, .etm.speculative = true } },
+	{ "raw speculation",
+	  .options = { .cpus = 2, .raw = true, .etm = { .ete = true, .speculative = true } } },
 	{ "a pipe", .options.cpus = 2, .container.pipe = true },
 	{ "-z", .options.cpus = 2, .container.compression = REC_COMPRESSED },
 	{ "big-endian", .options = { .cpus = 2, .header = TRACING_HEADER_V2 },
