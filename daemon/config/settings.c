@@ -215,8 +215,10 @@ static int read_spool(const struct node *entry, const struct policy *inherited,
 		   keys_apply(entry, policy_keys, spool->policy, ret_error) < 0) {
 		return -EINVAL;
 	}
-	if (!spool->path)
-		return node_fail(entry, ret_error, "a spool needs a 'path'");
+	if (!spool->path) {
+		node_fail(entry, ret_error, "a spool needs a 'path'");
+		return -EINVAL;
+	}
 
 	*ret = g_steal_pointer(&spool);
 	return 0;

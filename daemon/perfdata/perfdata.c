@@ -98,9 +98,9 @@ static int unpack_recording(struct perfdata *perfdata)
 
 		problems_damage(&perfdata->problems, cut ? PV_DAMAGE_CUT : PV_DAMAGE_COMPRESSION, 0,
 				unpacked.extent.size,
-				"the compressed file breaks off after %" PRIu64
-				" unpacked bytes: %s",
-				unpacked.extent.size, unpacked.damage);
+				"the compressed file %s after %" PRIu64 " unpacked bytes: %s",
+				cut ? "breaks off" : "proves damaged", unpacked.extent.size,
+				unpacked.damage);
 		perfdata->ends_early = true;
 		perfdata->problems.records_hidden = true;
 		g_free(unpacked.damage);

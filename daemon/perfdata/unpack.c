@@ -6,6 +6,7 @@
 #include <zstd.h>
 
 #include "base/cleanup.h"
+#include "perfdata/gunzip.h"
 
 struct unpacker {
 	struct archive *archive;
@@ -85,8 +86,8 @@ static int copy_entry(struct unpacker *unpacker, bool (*wanted)(const uint8_t *,
 	return status == ARCHIVE_EOF ? 0 : -EBADMSG;
 }
 
-int unpack_file(struct scratch *scratch, const struct extent *packed,
-		bool (*wanted)(const uint8_t *bytes, size_t size), struct unpacked *ret)
+static int unpack_any(struct scratch *scratch, const struct extent *packed,
+		      bool (*wanted)(const uint8_t *bytes, size_t size), struct unpacked *ret)
 {
 	AUTO(unpacker) unpacker = unpacker_new(scratch, packed);
 	struct extent copy = scratch_begin(scratch);
@@ -110,6 +111,14 @@ int unpack_file(struct scratch *scratch, const struct extent *packed,
 
 	*ret = (struct unpacked){ copy, error < 0 ? describe_damage(unpacker) : NULL };
 	return 0;
+}
+
+int unpack_file(struct scratch *scratch, const struct extent *packed,
+		bool (*wanted)(const uint8_t *bytes, size_t size), struct unpacked *ret)
+{
+	const int error = gunzip_file(scratch, packed, wanted, ret);
+
+	return error == -ENOEXEC ? unpack_any(scratch, packed, wanted, ret) : error;
 }
 
 int unpack_tarball(struct scratch *scratch, const struct extent *packed,

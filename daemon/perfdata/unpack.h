@@ -6,7 +6,7 @@
 
 struct unpacked {
 	struct extent extent;
-	char *damage; /* libarchive's words if the stream broke off; the caller frees it */
+	char *damage; /* the library's words if the stream broke off; the caller frees it */
 };
 
 /*

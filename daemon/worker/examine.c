@@ -50,8 +50,9 @@ static int gather_checks(const struct job *job, GPtrArray *loaded, GArray *check
 	}
 	for (size_t i = 0; i < registry_count(policy->registry); i++) {
 		const struct registry_entry *entry = registry_at(policy->registry, i);
+		const char *id = entry->check->id;
 		const struct engine_check check = {
-			entry->plugin ? find_loaded(loaded, entry->check->id) : entry->check,
+			entry->plugin ? find_loaded(loaded, id) : entry->check,
 			policy->checks[i].options,
 		};
 
@@ -59,7 +60,7 @@ static int gather_checks(const struct job *job, GPtrArray *loaded, GArray *check
 			continue;
 		if (!check.check) {
 			result_fail(failure, RESULT_FAILED, "plug-in %s no longer has the check %s",
-				    entry->plugin, entry->check->id);
+				    entry->plugin, id);
 			return -ENOENT;
 		}
 		g_array_append_vals(checks, &check, 1);

@@ -40,6 +40,36 @@ make_cache() {
 	done
 }
 
+@test "gzip may come in several members, with padding, or twice over" {
+	expected=$(gist_of a.data)
+	{
+		head --bytes 3 a.data | gzip
+		gzip </dev/null
+		tail --bytes +4 a.data | gzip
+	} >members.gz
+	gzip <a.data | cat - <(head --bytes 512 /dev/zero) >padded.gz
+	gzip <a.data | gzip >twice.gz
+	for file in members.gz padded.gz twice.gz; do
+		[ "$(gist_of "$file")" = "$expected" ]
+	done
+}
+
+@test "a compressed recording with one bit flipped is never clean" {
+	for tool in gzip xz zstd bzip2; do
+		"$tool" <clean.data >sound
+		size=$(stat --format %s sound)
+		# In the middle of the data, and in gzip's checksum.
+		for at in $((size / 2)) $((size - 6)); do
+			cp sound flipped
+			printf '%b' "\\$(printf '0%o' $(($(od -An -j"$at" -N1 -tu1 sound) ^ 1)))" |
+				dd of=flipped bs=1 seek="$at" conv=notrunc status=none
+			run ! "$tool" --test <flipped
+			run ! "$PERFVET" check --config /dev/null flipped
+			like "$output" '*compressed*'
+		done
+	done
+}
+
 @test "standard input may be a file, a pipe or compressed, and a pipe may be named" {
 	expected=$(gist_of a.data)
 	[ "$(gist_of - <a.data)" = "$expected" ]
@@ -179,7 +209,7 @@ fails_alone() {
 	record cut cut.data
 	record killed killed.data
 	record malformed malformed.data
-	gzip <clean.data | head -c -100 >cut.data.gz
+	gzip <clean.data | head -c 9000 >cut.data.gz
 	perfvet 1 check --format json empty.data cut.data killed.data cut.data.gz malformed.data
 	[ "$(query 'map(select(.severity == "error" and (.check | endswith("-file"))) | .file) | unique')" = \
 		'["cut.data","cut.data.gz","empty.data","killed.data","malformed.data"]' ]

@@ -1,4 +1,6 @@
 /* The input is a whole recording. */
+#include <zlib.h>
+
 #include "builder/tracing.h"
 #include "fuzz/fuzz.h"
 
@@ -55,6 +57,20 @@ static void write_trace(struct rec *rec, const struct objfile *image, struct exe
 	tracing_flush(tracing);
 }
 
+/* Stored, not deflated, so that a mutation still changes one field. */
+static void seed_gzipped(const struct blob *bytes)
+{
+	AUTO_FD fd = fuzz_memory_file("", 0);
+	gzFile file = gzdopen(dup(fd), "w0");
+
+	gzwrite(file, bytes->data, (unsigned)bytes->size);
+	gzclose(file);
+
+	g_autoptr(GMappedFile) packed = g_mapped_file_new_from_fd(fd, false, NULL);
+
+	fuzz_seed(g_mapped_file_get_contents(packed), g_mapped_file_get_length(packed));
+}
+
 void fuzz_write_seeds(void)
 {
 	static const struct rec_options containers[] = {
@@ -89,6 +105,8 @@ void fuzz_write_seeds(void)
 			AUTO(blob) bytes = rec_contents(rec);
 
 			fuzz_seed(bytes->data, bytes->size);
+			if (i == 0)
+				seed_gzipped(bytes);
 		}
 	}
 }

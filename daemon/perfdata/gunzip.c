@@ -1,0 +1,95 @@
+#include "perfdata/gunzip.h"
+
+#include <errno.h>
+#include <zlib.h>
+
+#include "base/cleanup.h"
+
+#define GZIP_ONLY (16 + MAX_WBITS)
+#define MAGIC_BYTES 2
+
+struct gunzip {
+	z_stream stream;
+	struct window window;
+	uint64_t packed_bytes;
+	const char *damage;
+	bool ended;
+	uint8_t output[WINDOW_BYTES];
+};
+
+static void gunzip_free(struct gunzip *gunzip)
+{
+	inflateEnd(&gunzip->stream);
+	window_done(&gunzip->window);
+	g_free(gunzip);
+}
+DEFINE_AUTO(gunzip)
+
+/* Leaves no input at the end of the file. */
+static int refill(struct gunzip *gunzip)
+{
+	const int error = window_move(&gunzip->window, gunzip->packed_bytes);
+
+	if (error < 0)
+		return error;
+	gunzip->stream.next_in = gunzip->window.bytes;
+	gunzip->stream.avail_in = (uInt)gunzip->window.size;
+	gunzip->packed_bytes += gunzip->window.size;
+	return 0;
+}
+
+/* Fills the output, unless the stream ends first. */
+static int inflate_piece(struct gunzip *gunzip)
+{
+	z_stream *stream = &gunzip->stream;
+
+	stream->next_out = gunzip->output;
+	stream->avail_out = sizeof(gunzip->output);
+	while (stream->avail_out > 0 && !gunzip->ended) {
+		const int error = stream->avail_in ? 0 : refill(gunzip);
+
+		if (error < 0)
+			return error;
+
+		const int status = inflate(stream, Z_NO_FLUSH);
+
+		if (status == Z_STREAM_END)
+			inflateReset(stream);
+		gunzip->ended = status != Z_OK && status != Z_STREAM_END;
+		/* Like gzip, pass over whatever follows the last member. */
+		if (gunzip->ended && stream->total_in > MAGIC_BYTES)
+			gunzip->damage = status == Z_BUF_ERROR ? "truncated gzip input"
+							       : (stream->msg ?: zError(status));
+	}
+	return 0;
+}
+
+int gunzip_file(struct scratch *scratch, const struct extent *packed,
+		bool (*wanted)(const uint8_t *bytes, size_t size), struct unpacked *ret)
+{
+	AUTO(gunzip) gunzip = g_new0(struct gunzip, 1);
+	struct extent copy = scratch_begin(scratch);
+
+	window_init(&gunzip->window, packed, NULL);
+	if (inflateInit2(&gunzip->stream, GZIP_ONLY) != Z_OK)
+		return problems_fail(scratch->problems, -ENOMEM, "cannot start zlib");
+
+	while (!gunzip->ended) {
+		int error = inflate_piece(gunzip);
+		const size_t size = sizeof(gunzip->output) - gunzip->stream.avail_out;
+
+		if (error < 0)
+			return problems_fail(scratch->problems, error, "cannot read: %s",
+					     g_strerror(-error));
+		if (copy.size == 0 && (size == 0 || !wanted(gunzip->output, size)))
+			return -ENOEXEC;
+
+		error = problems_check_unpacked(scratch->problems, gunzip->packed_bytes,
+						copy.size + size)
+				?: scratch_append(scratch, &copy, gunzip->output, size);
+		if (error < 0)
+			return error;
+	}
+	*ret = (struct unpacked){ copy, g_strdup(gunzip->damage) };
+	return 0;
+}
