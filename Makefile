@@ -17,8 +17,9 @@ DAEMON_FLAGS := -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DPERFVET_VERSION='"$(VERSI
 COMPILE = $(CC) -std=gnu17 -Iinclude -fvisibility=hidden $(WARNINGS) $(CPPFLAGS) $(CFLAGS) \
 	$(VARIANT_FLAGS) -MMD -MP
 LINK = $(CC) $(CFLAGS) $(VARIANT_FLAGS) $(LDFLAGS) -Wl,--as-needed
-# libopencsd.pc leaves out the C API, and Zydis has no .pc file.
-LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lopencsd_c_api -lopencsd -lZydis -lm
+# libopencsd.pc leaves out the C API. Zydis has no .pc file, and needs a little-endian host.
+ZYDIS := $(if $(filter 4321,$(shell echo __BYTE_ORDER__ | $(CC) -E -P -)),,-lZydis)
+LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lopencsd_c_api -lopencsd $(ZYDIS) -lm
 
 CHECK_SOURCES := $(sort $(wildcard checks/*.c))
 DAEMON_SOURCES := $(sort $(wildcard daemon/*/*.c))

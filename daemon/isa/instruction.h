@@ -60,6 +60,9 @@ uint32_t a64_oldest_equivalent(uint32_t opcode);
 struct instruction a32_decode(uint32_t opcode);
 struct instruction t32_decode(uint16_t first, uint16_t second);
 struct instruction power_decode(uint32_t opcode);
+
+/* False on big-endian hosts, where x86 code counts as ISA_UNKNOWN. */
+extern const bool x86_supported;
 bool x86_decode(bool long_mode, const uint8_t *bytes, size_t size, struct instruction *ret);
 
 static inline bool instruction_is_branch(const struct instruction *instruction)

@@ -1,6 +1,11 @@
+#include "isa/instruction.h"
+
+/* Zydis 4 reads operands in the host's byte order, and Debian has none for big-endian hosts. */
+#if __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+
 #include <Zydis/Zydis.h>
 
-#include "isa/instruction.h"
+const bool x86_supported = true;
 
 static enum instruction_kind kind_of(const ZydisDecodedInstruction *decoded)
 {
@@ -57,3 +62,18 @@ bool x86_decode(bool long_mode, const uint8_t *bytes, size_t size, struct instru
 		ret->displacement = decoded.length + decoded.raw.imm[0].value.s;
 	return true;
 }
+
+#else
+
+const bool x86_supported = false;
+
+bool x86_decode(bool long_mode, const uint8_t *bytes, size_t size, struct instruction *ret)
+{
+	(void)long_mode;
+	(void)bytes;
+	(void)size;
+	(void)ret;
+	return false;
+}
+
+#endif

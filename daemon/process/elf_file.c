@@ -15,7 +15,8 @@ static void identify_machine(struct elf_file *file, const GElf_Ehdr *header)
 	case EM_X86_64:
 	case EM_386:
 		file->machine = MACHINE_X86;
-		file->isa = header->e_machine == EM_386 ? ISA_X86_32 : ISA_X86_64;
+		if (x86_supported)
+			file->isa = header->e_machine == EM_386 ? ISA_X86_32 : ISA_X86_64;
 		break;
 	case EM_PPC64:
 	case EM_PPC:

@@ -1,0 +1,235 @@
+perfvet(1)
+
+# NAME
+
+perfvet - tell which perf.data recordings can be trusted
+
+# SYNOPSIS
+
+*perfvet check* [_OPTIONS_] _PATH_...++
+*perfvet watch* [_OPTIONS_]++
+*perfvet recheck* [_OPTIONS_] [_PATH_]...++
+*perfvet repair* [_OPTIONS_] _IN_ *-o* _OUT_++
+*perfvet report* [_OPTIONS_] [_FILE_]...++
+*perfvet list* [_OPTIONS_]++
+*perfvet explain* [_OPTIONS_] _CHECK_++
+*perfvet config* [_OPTIONS_]
+
+# DESCRIPTION
+
+perfvet checks the samples, branch stacks and CoreSight trace that
+*perf-record*(1) wrote, against each other and against the binaries that were
+profiled. Each finding has a count, examples and a remedy. A recording's verdict
+is _bad_ if it has an error, _suspect_ if it has a warning, _failed_ if it could
+not be checked, and otherwise _clean_. A check that lacks something, usually a
+binary, is reported as skipped.
+
+*perfvet --version* prints the version. Every command takes:
+
+*-h*, *--help*
+	List the command's options.
+
+# COMMANDS
+
+## check
+
+Judges files, directory recordings, folders of them, or *-* for standard input.
+
+*--format* _FORMAT_
+	*text* (the default), or *json* for JSON Lines.
+
+*--fail-on* _SEVERITY_
+	Exit with 1 from *error*, *warning* (the default) or *note*; or *never*.
+
+*--print-passing*
+	Print only the paths that pass.
+
+*-0*, *--null*
+	End those paths with NUL, for *xargs -0*.
+
+## watch
+
+Gives every recording that arrives in a spool a verdict in the journal. It stays
+in the foreground, and is what _perfvet.service_ runs. SIGHUP reloads the
+configuration.
+
+## recheck
+
+Has the daemon judge recordings again, for example once their binaries have
+come. Each _PATH_ is a recording or a folder in a spool; the default is all.
+
+*--incomplete*
+	Only those that failed or had a check skipped.
+
+## repair
+
+Writes a copy of _IN_ with bad branch entries and placeholder addresses mended
+and a cut header finished. Lists the changes, then checks the copy.
+
+*-o*, *--output* _OUT_
+	The recording to write.
+
+*--format* _FORMAT_, *--fail-on* _SEVERITY_
+	As for *check*.
+
+## report
+
+Sums up the findings of a fleet, and names what the failing recordings have in
+common. It reads this machine's journal unless it is given something else.
+
+*-D*, *--directory* _DIR_
+	Read collected journals there. Repeatable.
+
+*-i*, *--input* _FILE_
+	Read JSON Lines, or *-* for standard input. An operand means the same.
+
+*-S*, *--since* _TIME_, *-U*, *--until* _TIME_
+	Such as 2026-03-01, yesterday or -2h.
+
+*--by* _NAME_
+	Group by host, kernel, recorder, cpu_model, arch, image, check or a label.
+
+*--format* _FORMAT_
+	*text* (the default) or *json*.
+
+*--html* _FILE_
+	Write a page there, or *-* for standard output.
+
+*--missing-images*
+	Only list the build-ids to fetch, busiest first.
+
+*--silent-after* _SPAN_
+	When a host counts as silent. The default is five of its usual gaps.
+
+*--top* _N_
+	Rows in each list (20), or *all*.
+
+## list
+
+Lists the checks, with their severities as configured.
+
+*--format* _FORMAT_
+	*text* (the default), *json*, *markdown*, or *catalog* for *journalctl -x*.
+
+## explain
+
+Says what a check finds, what to do about it, and which options it has.
+
+## config
+
+Prints the settings in force as YAML: the defaults, the file, then the options.
+
+*--verify*
+	Only say whether the configuration is valid.
+
+# SHARED OPTIONS
+
+These override *perfvet.yaml*(5), which gives their defaults.
+
+## For check, watch, recheck, repair, list, explain and config
+
+*--config* _FILE_
+	Read the settings there. _/dev/null_ gives the defaults.
+
+*--plugin* _FILE.so_
+	Load more checks. Repeatable.
+
+## For check, watch, repair, list and config
+
+*--symfs* _DIR_
+	The root of the binaries that you will convert with. Repeatable.
+
+*--buildid-dir* _DIR_
+	A cache laid out like _~/.debug_. Repeatable.
+
+*--vmlinux* _FILE_
+	The kernel image that you will convert with.
+
+*--for* _TOOL_
+	Also judge fitness for *autofdo*, *bolt*, *llvm-profgen* or *flamegraph*.
+
+*--target* _GLOB_
+	The images that matter. Repeatable.
+
+*--enable* _GLOB_, *--disable* _GLOB_
+	Turn checks on or off. Later options override earlier ones.
+
+*--require* _CHECK_
+	A skip of this check is an error. Repeatable.
+
+*--label* _NAME_=_VALUE_
+	Add a label to every finding and summary.
+
+*-j*, *--jobs* _N_
+	Recordings checked at once.
+
+*--time-limit* _TIME_, *--memory-limit* _SIZE_, *--scratch-limit* _SIZE_
+	For one recording: time, memory, and disk space for what it unpacks to.
+
+## For watch, recheck and config
+
+*--spool* _DIR_
+	A folder where recordings arrive. Repeatable.
+
+*--state-dir* _DIR_
+	Where the ledger of judged recordings is.
+
+## For watch and config
+
+*--sink* _SINK_
+	*journal*, *text*, *json*, or *auto* for the journal if there is one.
+
+*--metrics-file* _FILE_
+	Write Prometheus metrics there.
+
+*--settle* _TIME_
+	How long an unfinished file must be quiet before it is judged as it is.
+
+*--rescan* _TIME_
+	How often the spools are scanned.
+
+# EXIT STATUS
+
+*0*
+	No finding is at or above *--fail-on*.
+
+*1*
+	Some finding is. A damaged recording is a finding.
+
+*2*
+	perfvet was called wrongly, or could not do its job for some input.
+
+# ENVIRONMENT
+
+*TMPDIR*
+	Where recordings are unpacked. The default is _/var/tmp_.
+
+*NO_COLOR*
+	Turns colour off.
+
+# FILES
+
+_/etc/perfvet/perfvet.yaml_
+	The settings, if it exists.
+
+_/var/spool/perfvet_
+	The default spool.
+
+_/var/lib/perfvet_
+	The daemon's ledger.
+
+# EXAMPLES
+
+Check a recording against the binaries of a release:
+
+	perfvet check --symfs release --for autofdo perf.data
+
+Have the service judge one, and read the result with its remedies:
+
+	cp perf.data /var/spool/perfvet/++
+journalctl -x -t perfvet
+
+# SEE ALSO
+
+*perfvet.yaml*(5), *perf-record*(1), *journalctl*(1), and the manual in
+_/usr/share/doc/perfvet_.
