@@ -180,15 +180,15 @@ half_of() {
 }
 
 @test "an archive is neither a stray nor a recording, and one that comes late is used" {
-	build_id=$("$PERFVET" check --config perfvet.yaml --format json "$MADE/trace.data" |
+	build_id=$("$PERFVET" check --config perfvet.yaml --format json "$MADE/unverified.data" |
 		jq -r 'select(.type == "summary") | .images[0].build_id')
-	mkdir -p "cache/.build-id/${build_id:0:2}" "cache/opt/demo/server/$build_id"
-	cp "$MADE/root/opt/demo/server" "cache/opt/demo/server/$build_id/elf"
-	ln -s "../../opt/demo/server/$build_id" "cache/.build-id/${build_id:0:2}/${build_id:2}"
+	mkdir -p "cache/.build-id/${build_id:0:2}" "cache/opt/demo/server-power/$build_id"
+	cp "$MADE/late-root/opt/demo/server-power" "cache/opt/demo/server-power/$build_id/elf"
+	ln -s "../../opt/demo/server-power/$build_id" "cache/.build-id/${build_id:0:2}/${build_id:2}"
 	tar -C cache -cjf archive .build-id opt
 
 	daemon_start
-	deliver trace.data a.data
+	deliver unverified.data a.data
 	expect_verdicts a.data clean
 	head -c "$(half_of archive)" archive >spool/a.data.tar.bz2
 	catch_up

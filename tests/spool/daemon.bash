@@ -5,12 +5,13 @@
 # shellcheck source=../support/journald.bash
 source "$(dirname "${BASH_SOURCE[0]}")/../support/journald.bash"
 
-# For setup_file.
+# For setup_file. The daemon is given root/, and so has the binary of all but unverified.data.
 make_recordings() {
 	export MADE=$BATS_FILE_TMPDIR
 	"$MAKE_RECORDING" sound-samples "$MADE/clean.data"
 	"$MAKE_RECORDING" sound-samples "$MADE/pipe.data" --pipe
 	"$MAKE_RECORDING" sound-trace "$MADE/trace.data" --root "$MADE/root"
+	"$MAKE_RECORDING" sound-stacks-power "$MADE/unverified.data" --root "$MADE/late-root"
 	"$MAKE_RECORDING" deadbeef "$MADE/suspect.data"
 	"$MAKE_RECORDING" zero-time "$MADE/bad.data"
 }
@@ -39,7 +40,8 @@ daemon_teardown() {
 # Later options override these. It runs in the private namespace, if the test has made one.
 daemon_launch() {
 	"${NAMESPACE[@]}" "${LAUNCHER[@]}" "$PERFVET" watch --config perfvet.yaml --state-dir state \
-		--sink json --settle 1h --rescan 1h --jobs 2 "$@" >>out 2>>log 3>&- &
+		--sink json --settle 1h --rescan 1h --jobs 2 ${MADE:+--symfs "$MADE/root"} "$@" \
+		>>out 2>>log 3>&- &
 	DAEMON_PID=$!
 }
 

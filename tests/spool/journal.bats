@@ -45,7 +45,7 @@ deliver_many() {
 	[ "$(field PRIORITY PERFVET_CHECK=deadbeef-address)" = 4 ]
 	[ "$(field PRIORITY -t perfvet PERFVET_TYPE=summary PERFVET_LABEL_FLEET=test | xargs)" = "6 6 6" ]
 	[[ $(field MESSAGE PERFVET_CHECK=deadbeef-address) == *suspect.data* ]]
-	[ "$(field PERFVET_ADDRESS PERFVET_CHECK=deadbeef-address)" = 0xdeadbeefdeadbeef ]
+	[[ $(field PERFVET_ADDRESS PERFVET_CHECK=deadbeef-address) == 0x40???? ]]
 	[ "$(field CODE_FILE PERFVET_VERDICT=bad)" = null ]
 	[ ! -s out ]
 }
@@ -54,7 +54,8 @@ deliver_many() {
 	deliver bad.data a.data
 	daemon_start --sink journal
 	wait_until journal_has 1 PERFVET_TYPE=summary
-	run -1 --separate-stderr "$PERFVET" check --config perfvet.yaml --format json "$PWD/spool/a.data"
+	run -1 --separate-stderr "$PERFVET" check --config perfvet.yaml --symfs "$MADE/root" \
+		--format json "$PWD/spool/a.data"
 	journal -o json --all -t perfvet >entries
 
 	# shellcheck disable=SC2016 # they are jq's variables

@@ -214,22 +214,22 @@ recheck() {
 @test "recheck queues the incomplete, those at a path, or all" {
 	mkdir images
 	daemon_start --symfs images
-	deliver trace.data web/trace.data
+	deliver unverified.data web/a.data
 	deliver pipe.data web-2/pipe.data
 	catch_up
 	mv spool/web-2/pipe.data spool/web-2/whole.data
 	wait_until has_summaries 2
 	rm spool/mark-*
-	cp -r "$MADE/root/." images
+	cp -r "$MADE/late-root/." images
 
 	run -0 recheck --incomplete
 	[ "$output" = "1 recording is queued." ]
-	expect_verdicts web/trace.data "clean clean"
-	[ "$(summaries web/trace.data .complete)" = "false true" ]
+	expect_verdicts web/a.data "clean clean"
+	[ "$(summaries web/a.data .complete)" = "false true" ]
 
 	run -0 recheck spool/web/
 	[ "$output" = "1 recording is queued." ]
-	expect_verdicts web/trace.data "clean clean clean"
+	expect_verdicts web/a.data "clean clean clean"
 
 	daemon_stop
 	run -0 recheck

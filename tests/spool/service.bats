@@ -85,7 +85,7 @@ notified() {
 	wait_until has_metric "perfvet_last_recording_timestamp_seconds{$spool} 0"
 	started=$(date +%s)
 	deliver clean.data a.data
-	deliver trace.data b.data
+	deliver unverified.data b.data
 	cp "$MADE/pipe.data" spool/waits.data
 
 	wait_until has_metric "perfvet_recordings_total{$spool,verdict=\"clean\"} 2"

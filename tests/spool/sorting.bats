@@ -33,7 +33,7 @@ make_archive() {
 
 @test "each verdict has its folder, with the subfolder kept and the findings beside the file" {
 	deliver clean.data web/a.data
-	deliver trace.data web/b.data
+	deliver unverified.data web/b.data
 	deliver suspect.data db/c.data
 	deliver bad.data d.data
 	echo 'garbage, and more than a header of it' | tee spool/e.data >spool/notes.txt
@@ -78,9 +78,9 @@ unverified/web/b.data unverified/web/b.data.perfvet.jsonl" ]
 @test "recheck moves a recording on when its binary has come, and keeps its labels" {
 	mkdir images
 	daemon_start --symfs images
-	deliver trace.data web/a.data
+	deliver unverified.data web/a.data
 	expect_verdicts unverified/web/a.data clean
-	cp -r "$MADE/root/." images
+	cp -r "$MADE/late-root/." images
 	"$PERFVET" recheck --config perfvet.yaml --state-dir state --incomplete
 	expect_verdicts clean/web/a.data clean
 	[ "$(summaries clean/web/a.data .labels.service)" = web ]
@@ -104,7 +104,7 @@ unverified/web/b.data unverified/web/b.data.perfvet.jsonl" ]
 
 @test "an archive that comes after its recording was sorted follows it" {
 	daemon_start --settle 100ms
-	deliver trace.data web/a.data
+	deliver unverified.data web/a.data
 	expect_verdicts unverified/web/a.data clean
 	make_archive spool/web/a.data.tar.bz2
 	expect_verdicts unverified/web/a.data "clean clean"
@@ -113,8 +113,8 @@ unverified/web/a.data.tar.bz2" ]
 }
 
 @test "a compressed recording keeps the archive that was named before it was compressed" {
-	gzip <"$MADE/trace.data" >"spool/early.data.gz"
-	gzip <"$MADE/trace.data" >"spool/late.data.gz"
+	gzip <"$MADE/unverified.data" >"spool/early.data.gz"
+	gzip <"$MADE/unverified.data" >"spool/late.data.gz"
 	make_archive spool/early.data.tar.bz2
 	daemon_start --settle 100ms
 	expect_verdicts unverified/early.data.gz clean

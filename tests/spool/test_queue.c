@@ -12,7 +12,7 @@ static void fill_by_scan(struct queue *queue)
 	for (unsigned i = 0; i <= QUEUE_LIMIT; i++) {
 		g_autofree char *path = g_strdup_printf("/s/%u", i);
 
-		queue_notice(queue, path, 1, 10, HINT_SEEN, i);
+		queue_notice(queue, path, 1, 10, HINT_SEEN, 1 + i);
 	}
 }
 
@@ -57,8 +57,8 @@ static void arrivals_pass_a_full_backlog_in_their_own_order(G_GNUC_UNUSED void *
 	AUTO(queue) queue = queue_new();
 
 	fill_by_scan(queue);
-	queue_notice(queue, "/s/first", 1, 10, HINT_RENAMED, QUEUE_LIMIT + 1);
-	queue_notice(queue, "/s/second", 1, 10, HINT_WRITTEN, QUEUE_LIMIT + 2);
+	queue_notice(queue, "/s/first", 1, 10, HINT_RENAMED, QUEUE_LIMIT + 2);
+	queue_notice(queue, "/s/second", 1, 10, HINT_WRITTEN, QUEUE_LIMIT + 3);
 	assert_string_equal(queue_first(queue, LANE_SMALL)->path, "/s/first");
 	queue_remove(queue, queue_first(queue, LANE_SMALL));
 	assert_string_equal(queue_first(queue, LANE_SMALL)->path, "/s/second");
@@ -76,7 +76,7 @@ static void a_full_queue_asks_for_a_scan_once_it_has_room(G_GNUC_UNUSED void **s
 
 	assert_false(queue_wants_scan(queue));
 	assert_int_equal(queue_measure(queue, "/s", &oldest_usec), QUEUE_LIMIT / 2);
-	assert_int_equal(oldest_usec, QUEUE_LIMIT / 2);
+	assert_int_equal(oldest_usec, 1 + QUEUE_LIMIT / 2);
 	assert_int_equal(queue_measure(queue, "/s/1", &oldest_usec), 0);
 }
 

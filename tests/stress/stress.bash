@@ -24,7 +24,7 @@ stress_teardown() {
 }
 
 stress_start() {
-	daemon_start --sink journal --settle 30s --rescan 1min --symfs "$MADE/root" "$@"
+	daemon_start --sink journal --settle 30s --rescan 1min "$@"
 }
 
 figure() {

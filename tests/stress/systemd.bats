@@ -111,6 +111,7 @@ need_guest_perf() {
 }
 
 @test "root's 0600 file becomes a finding that journalctl -x explains" {
+	guest journalctl --update-catalog
 	guest install -m600 /srv/bad.data $SPOOL/bad.data
 	expect_entry PERFVET_VERDICT=bad PERFVET_FILE=$SPOOL/bad.data
 	[[ $(guest journalctl -x PERFVET_CHECK=zero-timestamp) == *"What to do: "* ]]
@@ -172,7 +173,7 @@ need_guest_perf() {
 }
 
 @test "sorting moves root's files, and with sorting.conf also those in root's folders" {
-	configure "spools: [{path: $SPOOL, sort: true}]"
+	configure "spools: [{path: $SPOOL, sort: true}]" 'symfs: /srv/images' 'settle_time: 1s'
 	guest systemctl restart perfvet
 	expect_entry PERFVET_FILE=$SPOOL/bad/bad.data
 	guest mkdir -m755 $SPOOL/web-1
@@ -185,6 +186,7 @@ need_guest_perf() {
 }
 
 @test "findings outlast a restart of journald" {
+	wait_until property_is StatusText Idle
 	guest systemctl stop systemd-journald{.socket,-dev-log.socket,.service}
 	guest cp /srv/clean.data $SPOOL/meanwhile.data
 	wait_until property_is StatusText '0 being checked, 0 waiting, 1 to be sent when the sink is back'
