@@ -269,6 +269,9 @@ static void start_archive(struct attempt *attempt, const struct place *place)
 static void start_file(struct attempt *attempt, const struct place *place)
 {
 	const enum file_kind kind = attempt->sighting.file.kind;
+	/* Such as a lock or an uploader's "done", which the engine would call truncated. */
+	const bool is_marker = attempt->sighting.file.size_bytes == 0 &&
+			       !is_named_like_a_recording(attempt, place->name);
 	g_autofree char *error = NULL;
 	const int r = open_input(attempt, place, &error);
 
@@ -281,7 +284,8 @@ static void start_file(struct attempt *attempt, const struct place *place)
 		hold(attempt, timer_now() + RETRY_USEC);
 	else if (is_shortage(r))
 		put_off(attempt, error);
-	else if (attempt->arrival != ARRIVAL_SETTLED && (r < 0 || settling_is_draft(place->name)))
+	else if (attempt->arrival != ARRIVAL_SETTLED &&
+		 (r < 0 || is_marker || settling_is_draft(place->name)))
 		hold_until_quiet(attempt);
 	else if (kind == FILE_SYMLINK)
 		ignore(attempt, "symbolic links are not followed");
@@ -289,6 +293,8 @@ static void start_file(struct attempt *attempt, const struct place *place)
 		ignore(attempt, "not a regular file");
 	else if (r < 0)
 		fail(attempt, place, ROW_UNREADABLE, error);
+	else if (is_marker)
+		ignore(attempt, "it is empty, and not named like a recording");
 	else if (attempt->row->starts >= MAX_INTERRUPTED_STARTS)
 		fail(attempt, place, ROW_JUDGED,
 		     "the daemon died " G_STRINGIFY(

@@ -206,20 +206,22 @@ half_of() {
 
 @test "strays cost one line each, even when they change or the daemon restarts" {
 	echo hello >spool/notes.txt
+	touch spool/upload.done
 	mkfifo spool/fifo
 	ln -s "$MADE/clean.data" spool/link.data
 	ln -s "$MADE" spool/folder-link
 	echo hidden >spool/.hidden
 	daemon_start --settle 100ms --rescan 100ms
-	wait_until has_logged ignored 4
+	wait_until has_logged ignored 5
 	echo more >>spool/notes.txt
 	daemon_stop
 	daemon_start --settle 100ms --rescan 100ms
 	catch_up pipe.data
 	catch_up pipe.data
 
-	[ "$(log_lines ignored)" = 4 ]
+	[ "$(log_lines ignored)" = 5 ]
 	grep -q 'link.data: ignored: symbolic links are not followed' log
+	grep -q 'upload.done: ignored: it is empty' log
 	grep -q 'fifo: ignored: not a regular file' log
 	[ "$(summary_count)" = 0 ]
 }
@@ -233,6 +235,8 @@ half_of() {
 	daemon_start --settle 100ms
 	expect_verdicts perf.data failed
 	[[ $(summaries perf.data .error) == *"not a"* ]]
+	touch spool/empty.data
+	expect_verdicts empty.data bad
 }
 
 @test "a file that cannot be read fails with the cause, and is judged after a chmod" {

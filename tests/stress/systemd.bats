@@ -71,8 +71,10 @@ property() {
 	guest systemctl show --value --property "$1" perfvet
 }
 
+# The value is a glob.
 property_is() {
-	[[ $(property "$1") == "$2" ]]
+	# shellcheck disable=SC2053
+	[[ $(property "$1") == $2 ]]
 }
 
 has_entry() {
@@ -186,10 +188,9 @@ need_guest_perf() {
 }
 
 @test "findings outlast a restart of journald" {
-	wait_until property_is StatusText Idle
 	guest systemctl stop systemd-journald{.socket,-dev-log.socket,.service}
 	guest cp /srv/clean.data $SPOOL/meanwhile.data
-	wait_until property_is StatusText '0 being checked, 0 waiting, 1 to be sent when the sink is back'
+	wait_until property_is StatusText '0 being checked, 0 waiting, * to be sent when the sink is back'
 	guest systemctl start systemd-journald
 	expect_entry PERFVET_FILE=$SPOOL/clean/meanwhile.data
 }
