@@ -139,11 +139,12 @@ static void take_up_spools(struct service *service)
 {
 	const struct settings *settings = service->context.settings;
 
-	for (unsigned i = 0; i < settings->spools->len; i++) {
+	for (unsigned i = 0; i < settings->spools->len; i++)
 		metrics_add_spool(service->context.metrics, spool_path(settings, i));
-		log_news("watching %s", spool_path(settings, i));
-	}
 	scanner_check_spools(service->scanner);
+	/* Only now is it true, and a script may be waiting for it to deliver. */
+	for (unsigned i = 0; i < settings->spools->len; i++)
+		log_news("watching %s", spool_path(settings, i));
 }
 
 static void change_settings(struct service *service, struct settings *settings)

@@ -17,6 +17,8 @@ teardown() {
 }
 
 BUSY=(sh -c 'timeout 0.3 sha256sum /dev/zero; true')
+# What else a live recording draws depends on the machine and its load.
+ONLY_WHOLENESS=(--disable '*' --enable truncated-file --enable malformed-file)
 
 half_of() {
 	echo $(($(stat -c %s "$1") / 2))
@@ -32,6 +34,8 @@ half_of() {
 	mkdir -p upload/web-1/day-1
 	cp "$MADE/clean.data" upload/web-1/day-1/synced.data
 	rsync -a upload/ spool/
+	# By then the new folder is watched, which the rename of a pipe-mode file needs to be seen.
+	expect_verdicts web-1/day-1/synced.data clean
 	rsync -a --delay-updates "$MADE/pipe.data" spool/web-1/
 	rsync --inplace "$MADE/clean.data" spool/web-1/inplace.data
 
@@ -39,7 +43,6 @@ half_of() {
 	expect_verdicts moved.data suspect
 	expect_verdicts copied.data bad
 	expect_verdicts linked.data clean
-	expect_verdicts web-1/day-1/synced.data clean
 	expect_verdicts web-1/pipe.data clean
 	expect_verdicts web-1/inplace.data clean
 	catch_up
@@ -114,7 +117,7 @@ half_of() {
 
 @test "perf record writes in place, and the .old that it leaves is not judged again" {
 	need_perf
-	daemon_start
+	daemon_start "${ONLY_WHOLENESS[@]}"
 	perf record -q -N -e cpu-clock -o spool/perf.data -- "${BUSY[@]}"
 	expect_verdicts perf.data clean
 	perf record -q -N -e cpu-clock -o spool/perf.data -- "${BUSY[@]}"
@@ -126,9 +129,9 @@ half_of() {
 
 @test "each piece from perf record --switch-output is judged once" {
 	need_perf
-	daemon_start
+	daemon_start "${ONLY_WHOLENESS[@]}"
 	perf record -q -N -e cpu-clock --switch-output=1s -o spool/perf.data -- \
-		sh -c 'timeout 1.3 sha256sum /dev/zero; true'
+		timeout 60 sh -c 'until ls spool/perf.data.* >/dev/null 2>&1; do :; done'
 	pieces=(spool/perf.data.*)
 	((${#pieces[@]} >= 2))
 	wait_until has_summaries ${#pieces[@]}
@@ -139,17 +142,22 @@ half_of() {
 
 @test "a directory from perf record --threads is one recording, however it arrives" {
 	need_perf
-	daemon_start --settle 500ms
+	daemon_start "${ONLY_WHOLENESS[@]}"
 	perf record -q -N -e cpu-clock --threads -o spool/direct.data -- "${BUSY[@]}" ||
 		skip "this perf has no --threads"
-	expect_verdicts direct.data clean
 	cp -r spool/direct.data spool/copied.data
 	rsync -a spool/direct.data/ spool/synced.data
 	cp -r spool/direct.data outside
 	mv outside spool/moved.data
-	for name in copied synced moved; do
+	expect_verdicts moved.data clean
+	catch_up
+	[ "$(summary_count)" = 1 ]
+
+	daemon_stop
+	daemon_start "${ONLY_WHOLENESS[@]}" --settle 100ms
+	for name in direct copied synced; do
 		expect_verdicts "$name.data" clean
-		[ "$(summaries "$name.data" .samples)" = "$(summaries direct.data .samples)" ]
+		[ "$(summaries "$name.data" .samples)" = "$(summaries moved.data .samples)" ]
 	done
 	[ "$(summary_count)" = 4 ]
 	[ "$(log_lines ignored)" = 0 ]

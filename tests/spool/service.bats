@@ -92,7 +92,7 @@ notified() {
 	wait_until has_metric "perfvet_incomplete_ratio{$spool} 0.5"
 	has_metric "perfvet_recordings_total{$spool,verdict=\"bad\"} 0"
 	has_metric "perfvet_incomplete_recordings_total{$spool} 1"
-	has_metric "perfvet_waiting_files{$spool} 1"
+	wait_until has_metric "perfvet_waiting_files{$spool} 1"
 	wait_until grep -q '^perfvet_oldest_waiting_age_seconds.* [1-9]' metrics.prom
 	[ "$(stat -c %a metrics.prom)" = 644 ]
 

@@ -28,7 +28,8 @@ files() {
 
 make_archive() {
 	mkdir -p empty
-	tar -C empty -cjf "$1" .
+	tar -C empty -cjf archive .
+	mv archive "$1"
 }
 
 @test "each verdict has its folder, with the subfolder kept and the findings beside the file" {

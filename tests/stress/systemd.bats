@@ -211,3 +211,10 @@ need_guest_perf() {
 	property_is Result success
 	property_is ExecMainStatus 0
 }
+
+@test "root's recheck of a stopped daemon leaves a ledger that the daemon can use" {
+	guest perfvet recheck $SPOOL/after.data
+	since=$(date '+%F %T.%6N UTC' --utc)
+	guest systemctl start perfvet
+	expect_entry PERFVET_FILE=$SPOOL/clean/after.data --since "$since"
+}
