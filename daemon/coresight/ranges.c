@@ -91,6 +91,10 @@ static void judge_held(struct ranges *ranges, bool cut_short)
 void ranges_flush(struct ranges *ranges)
 {
 	judge_held(ranges, false);
+	if (ranges->in_data)
+		contradict(ranges, ranges->data_index, CONFLICT_RAN_INTO_DATA, ranges->data_address,
+			   0);
+	ranges->in_data = false;
 }
 
 void ranges_gap(struct ranges *ranges)
@@ -134,11 +138,27 @@ static void take_missing_code(struct ranges *ranges, uint32_t index, uint64_t ad
 		ground->blocks && address % 4 == 0 &&
 		blocks_opcode(ground->blocks, address - ground->area.window.bias, &opcode) &&
 		a64_is_undefined(opcode);
-	if (ranges->has_code)
-		contradict(ranges, index, CONFLICT_RAN_INTO_DATA, address, 0);
+	ranges->in_data = ranges->has_code && !ranges->astray;
+	ranges->data_index = index;
+	ranges->data_address = address;
 
 	/* The calls that it misses now leave its return stack wrong, with no sign of it. */
-	ranges->astray = ranges->source->unit->return_stack;
+	ranges->astray = ranges->source->unit->return_stack && !ranges->in_data;
+}
+
+/* The decoder walks towards the return address through anything, and may never get there. */
+static void take_exception(struct ranges *ranges, uint32_t index,
+			   const ocsd_generic_trace_elem *exception)
+{
+	const bool walked = ranges->held.elem_type == OCSD_GEN_TRC_ELEM_INSTR_RANGE &&
+			    index == ranges->held_index && unit_is_etm4(ranges->source->unit);
+
+	if (walked && exception->en_addr < ranges->held.st_addr)
+		ranges->source->instructions -= ranges->held.num_instr_range;
+	ranges->in_data &= index != ranges->data_index;
+	judge_held(ranges, index == ranges->held_index);
+	ranges_flush(ranges);
+	ranges->held.num_instr_range = 0;
 }
 
 void ranges_take(struct ranges *ranges, uint32_t index, const ocsd_generic_trace_elem *element)
@@ -155,10 +175,11 @@ void ranges_take(struct ranges *ranges, uint32_t index, const ocsd_generic_trace
 	case OCSD_GEN_TRC_ELEM_ADDR_NACC:
 		judge_held(ranges, index == ranges->held_index &&
 					   ranges->held.last_i_type == OCSD_INSTR_OTHER);
+		ranges_flush(ranges);
 		take_missing_code(ranges, index, element->st_addr);
 		break;
 	case OCSD_GEN_TRC_ELEM_EXCEPTION:
-		judge_held(ranges, index == ranges->held_index);
+		take_exception(ranges, index, element);
 		break;
 	case OCSD_GEN_TRC_ELEM_EXCEPTION_RET:
 	case OCSD_GEN_TRC_ELEM_I_RANGE_NOPATH:

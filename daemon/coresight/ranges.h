@@ -20,6 +20,12 @@ struct ranges {
 	uint32_t held_index;
 	ocsd_generic_trace_elem held;
 
+	/* The same goes for running into data: on the way to an exception the decoder only guesses.
+	 */
+	bool in_data;
+	uint32_t data_index;
+	uint64_t data_address;
+
 	bool expecting;
 	uint64_t expected;
 	uint64_t expected_by; /* the address of the instruction that leads there */

@@ -16,8 +16,7 @@ void flag_vote_cast(struct flag_vote *vote, uint64_t flags, bool big_endian)
 
 		if (pv_branch_flags_valid(meant)) {
 			vote->explained[order]++;
-			vote->predicting[order] +=
-				!!(meant & (PV_BRANCH_MISPREDICTED | PV_BRANCH_PREDICTED));
+			vote->predicting[order] += !!(meant & PV_BRANCH_PREDICTED);
 		}
 	}
 }

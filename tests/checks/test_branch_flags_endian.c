@@ -25,8 +25,9 @@ TEST(flags_in_the_other_order_are_an_error_in_either_kind_of_file)
 		AUTO(vet) mirrored = run_flags(big_endian, REC_FLAGS_MIRRORED, usual);
 		AUTO(vet) swapped = run_flags(big_endian, REC_FLAGS_BYTE_SWAPPED, usual);
 
-		assert_only(mirrored, CHECK, PV_ERROR, 100);
-		assert_only(swapped, CHECK, PV_ERROR, 100);
+		assert_string_equal(assert_only(mirrored, CHECK, PV_ERROR, 100)->cause, "mirrored");
+		assert_string_equal(assert_only(swapped, CHECK, PV_ERROR, 100)->cause,
+				    "byte-swapped");
 	}
 }
 

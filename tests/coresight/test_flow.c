@@ -203,6 +203,23 @@ TEST(another_build_and_a_patch_get_different_remedies)
 				for_patch);
 }
 
+/* After a Q element the return address can lie below where the decoder thinks it is. */
+TEST(the_full_decoders_walk_to_an_exception_is_neither_counted_nor_judged)
+{
+	AUTO(vet) vet = vet_new();
+
+	vet_assemble(vet, "main: nop; cbz main; nop; nop; b main");
+	blob_fill(vet->program->code, 0, 64);
+	vet_trace(vet, .etm.speculative = true);
+	vet->run.outcomes = "N";
+	etm_run(vet->etm, &vet->run, 1);
+	etm_packets(vet->etm, "06 05 95 01 2d 01");
+	vet_supply(vet);
+	vet_run(vet);
+	assert_sound(vet);
+	assert_int_equal(vet->result->instructions, 2);
+}
+
 TEST(an_image_of_zeros_is_wrong_and_its_walk_ends)
 {
 	for (int speculative = 0; speculative < 2; speculative++) {
@@ -228,6 +245,8 @@ int main(void)
 		cmocka_unit_test(a_jump_that_only_the_image_has_is_located),
 		cmocka_unit_test(a_patch_is_noticed_through_the_return_stack),
 		cmocka_unit_test(another_build_and_a_patch_get_different_remedies),
+		cmocka_unit_test(
+			the_full_decoders_walk_to_an_exception_is_neither_counted_nor_judged),
 		cmocka_unit_test(an_image_of_zeros_is_wrong_and_its_walk_ends),
 	};
 

@@ -1,0 +1,65 @@
+#include "support/vet.h"
+
+#define CHECK "build-id-missing"
+
+#define ID "1122334455667788990011223344556677889900"
+
+static struct vet *sampled(const char *path, const char *id_in_mapping)
+{
+	struct vet *vet = vet_new();
+
+	rec_mmap(vet->rec, .path = path, .start = 0x1000, .size = 0x1000,
+		 .build_id = id_in_mapping);
+	rec_mmap(vet->rec, .path = "/lib/idle.so", .start = 0x2000, .size = 0x1000);
+	rec_sample(vet->rec, .ip = 0x1000);
+	return vet;
+}
+
+TEST(it_is_a_note_unless_a_converter_needs_that_image)
+{
+	AUTO(vet) vet = sampled(VET_APP, NULL);
+
+	vet->job.consumer = PV_FOR_BOLT;
+	vet_run(vet);
+	assert_string_equal(assert_finding(vet, CHECK, PV_NOTE, 1)->image, VET_APP);
+	vet->job.targets = (const char *const[]){ "app", NULL };
+	vet_run(vet);
+	assert_finding(vet, CHECK, PV_WARNING, 1);
+}
+
+TEST(an_id_in_the_table_or_the_mapping_will_do_and_idle_images_need_none)
+{
+	AUTO(vet) in_table = sampled(VET_APP, NULL);
+	AUTO(vet) in_mapping = sampled(VET_APP, ID);
+
+	rec_build_id(in_table->rec, VET_APP, ID);
+	vet_run(in_table);
+	vet_run(in_mapping);
+	assert_silent(in_table, CHECK);
+	assert_silent(in_mapping, CHECK);
+	assert_outcome(in_mapping, CHECK, OUTCOME_PASSED);
+}
+
+TEST(anonymous_code_has_none_and_a_cut_file_has_lost_its_own)
+{
+	AUTO(vet) anonymous = sampled("//anon", NULL);
+	AUTO(vet) cut = sampled(VET_APP, NULL);
+
+	rec_cut(cut->rec, cut->rec->size);
+	vet_run(anonymous);
+	vet_run(cut);
+	assert_silent(anonymous, CHECK);
+	assert_silent(cut, CHECK);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(it_is_a_note_unless_a_converter_needs_that_image),
+		cmocka_unit_test(
+			an_id_in_the_table_or_the_mapping_will_do_and_idle_images_need_none),
+		cmocka_unit_test(anonymous_code_has_none_and_a_cut_file_has_lost_its_own),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,122 @@
+#include "support/vet.h"
+
+#define CHECK "coresight-metadata-inconsistent"
+
+static struct vet *traced(const struct tracing_options *options)
+{
+	struct vet *vet = vet_new();
+
+	vet_start_trace(vet, options);
+	for (uint32_t cpu = 0; cpu < options->cpus; cpu++)
+		etm_run(vet->tracing->cpu[cpu], &vet->run, 100);
+	tracing_flush(vet->tracing);
+	return vet;
+}
+#define TRACED(...) traced(&(struct tracing_options){ __VA_ARGS__ })
+
+static void assert_cause(struct vet *vet, const char *cause, enum pv_severity severity)
+{
+	vet_run(vet);
+	assert_string_equal(assert_finding(vet, CHECK, severity, 1)->cause, cause);
+}
+
+TEST(ids_from_records_and_one_id_on_several_sinks_are_fine)
+{
+	for (int sinks = 0; sinks < 2; sinks++) {
+		AUTO(vet)
+		vet = TRACED(.cpus = 2, .header = TRACING_HEADER_V2, .sink_per_cpu = sinks);
+
+		vet_run(vet);
+		assert_silent(vet, CHECK);
+		assert_outcome(vet, CHECK, OUTCOME_PASSED);
+	}
+}
+
+TEST(an_id_may_not_change_be_reserved_or_come_in_a_newer_format)
+{
+	static const uint64_t words[] = { 0x55, 0x70, UINT64_C(1) << 60 | 0x10 };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {
+		AUTO(vet) vet = TRACED(.cpus = 1, .header = TRACING_HEADER_V2);
+
+		rec_hw_id(vet->rec, words[i]);
+		assert_cause(vet, "header", PV_WARNING);
+	}
+}
+
+TEST(two_cpus_on_one_sink_may_not_share_an_id)
+{
+	AUTO(vet) vet = TRACED(.cpus = 2);
+
+	for (vet->rec->cpu = 0; vet->rec->cpu < 2; vet->rec->cpu++)
+		rec_hw_id(vet->rec, 0x10);
+	assert_cause(vet, "header", PV_WARNING);
+}
+
+TEST(a_header_from_the_future_leaves_the_trace_unchecked)
+{
+	AUTO(vet) vet = vet_new();
+	struct blob *info = rec_begin(vet->rec);
+	AUTO(blob) trace = blob_new(false);
+
+	blob_hex(info, "03000000 00000000 0300000000000000 0100000009000000 0000000000000000");
+	rec_end(vet->rec, REC_AUXTRACE_INFO, 0);
+	blob_fill(trace, 0, 16);
+	rec_auxtrace(vet->rec, 0, trace, false);
+	assert_cause(vet, "header", PV_WARNING);
+	assert_outcome(vet, "wrong-image", OUTCOME_SKIPPED);
+}
+
+static void add_strangers_trace(struct vet *vet, uint64_t flags)
+{
+	AUTO(blob) frame = blob_new(false);
+
+	blob_hex(frame, "41 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00");
+	rec_aux(vet->rec, 0x100000, frame->size, flags);
+	rec_auxtrace(vet->rec, 0x100000, frame, false);
+}
+
+TEST(an_unknown_id_is_a_warning_only_if_nothing_else_decodes)
+{
+	AUTO(vet) beside = TRACED(.cpus = 1);
+	AUTO(vet) alone = TRACED(0);
+
+	add_strangers_trace(beside, 0);
+	add_strangers_trace(alone, 0);
+	assert_cause(beside, "unknown-id", PV_NOTE);
+	assert_cause(alone, "unknown-id", PV_WARNING);
+}
+
+TEST(one_buffer_cannot_be_both_framed_and_raw)
+{
+	AUTO(vet) vet = TRACED(.cpus = 1);
+
+	add_strangers_trace(vet, 0x100);
+	assert_cause(vet, "header", PV_WARNING);
+}
+
+TEST(a_cpus_trace_needs_context_ids_if_several_processes_ran)
+{
+	AUTO(vet) one = TRACED(.cpus = 1, .etm.no_context_ids = true);
+	AUTO(vet) two = TRACED(.cpus = 1, .etm.no_context_ids = true);
+
+	vet_run(one);
+	assert_silent(one, CHECK);
+	rec_fork(two->rec, 7, 7);
+	assert_cause(two, "no-context-id", PV_WARNING);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(ids_from_records_and_one_id_on_several_sinks_are_fine),
+		cmocka_unit_test(an_id_may_not_change_be_reserved_or_come_in_a_newer_format),
+		cmocka_unit_test(two_cpus_on_one_sink_may_not_share_an_id),
+		cmocka_unit_test(a_header_from_the_future_leaves_the_trace_unchecked),
+		cmocka_unit_test(an_unknown_id_is_a_warning_only_if_nothing_else_decodes),
+		cmocka_unit_test(one_buffer_cannot_be_both_framed_and_raw),
+		cmocka_unit_test(a_cpus_trace_needs_context_ids_if_several_processes_ran),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,61 @@
+#include "support/vet.h"
+
+#define CHECK "kernel-address-in-user-profile"
+#define KERNEL UINT64_C(0xffffffff81000000)
+
+static struct vet *run_one(uint64_t filter, uint64_t ip, struct rec_branch branch)
+{
+	struct vet *vet = vet_new(.arch = "x86_64");
+
+	rec_event(vet->rec, .with = PERF_SAMPLE_BRANCH_STACK, .exclude_kernel = true,
+		  .branch_filter = PERF_SAMPLE_BRANCH_ANY | filter);
+	rec_mmap(vet->rec, .path = VET_APP, .start = 0x1000, .size = 0x1000);
+	rec_sample(vet->rec, .ip = ip, BRANCHES(branch));
+	vet_run(vet);
+	return vet;
+}
+
+TEST(a_kernel_source_or_ip_is_a_note_and_a_kernel_target_a_warning)
+{
+	AUTO(vet) source = run_one(0, 0x1000, (struct rec_branch)BR(KERNEL, 0x1000));
+	AUTO(vet) ip = run_one(0, KERNEL, (struct rec_branch)BR(0x1010, 0x1000));
+	AUTO(vet) target = run_one(0, 0x1000, (struct rec_branch)BR(0x1010, KERNEL));
+
+	assert_string_equal(assert_only(source, CHECK, PV_NOTE, 1)->cause, "source");
+	assert_string_equal(assert_only(ip, CHECK, PV_NOTE, 1)->cause, "ip");
+	assert_silent(ip, "kernel-map-hidden");
+	assert_silent(ip, "unmapped-samples");
+	assert_string_equal(assert_only(target, CHECK, PV_WARNING, 1)->cause, "target");
+}
+
+TEST(the_branch_filter_may_ask_for_the_kernel)
+{
+	AUTO(vet)
+	vet = run_one(PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_KERNEL, 0x1000,
+		      (struct rec_branch)BR(KERNEL, KERNEL));
+
+	assert_silent(vet, CHECK);
+}
+
+TEST(user_code_of_a_32_bit_process_may_have_the_top_bit_set)
+{
+	AUTO(vet) vet = vet_new(.arch = "i686");
+
+	rec_event(vet->rec, .exclude_kernel = true);
+	rec_mmap(vet->rec, .path = VET_APP, .start = 0xb7000000, .size = 0x1000);
+	rec_sample(vet->rec, .ip = 0xb7000000);
+	vet_run(vet);
+	assert_silent(vet, CHECK);
+	assert_outcome(vet, CHECK, OUTCOME_PASSED);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_kernel_source_or_ip_is_a_note_and_a_kernel_target_a_warning),
+		cmocka_unit_test(the_branch_filter_may_ask_for_the_kernel),
+		cmocka_unit_test(user_code_of_a_32_bit_process_may_have_the_top_bit_set),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

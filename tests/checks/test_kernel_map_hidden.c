@@ -1,0 +1,54 @@
+#include "support/vet.h"
+
+#define CHECK "kernel-map-hidden"
+#define KERNEL UINT64_C(0xffffffff81000000)
+
+static struct vet *run_kernel(const struct rec_mmap *kernel, int percent)
+{
+	struct vet *vet = vet_new(.arch = "x86_64");
+
+	if (kernel)
+		rec_add_mmap(vet->rec, kernel);
+	rec_mmap(vet->rec, .path = VET_APP, .start = 0x1000, .size = 0x1000);
+	for (int i = 0; i < 100; i++)
+		rec_sample(vet->rec, .ip = i < percent ? KERNEL : 0x1000);
+	vet_run(vet);
+	return vet;
+}
+#define KERNEL_AT(address)                                     \
+	(&(struct rec_mmap){ .path = "[kernel.kallsyms]_text", \
+			     .start = KERNEL,                  \
+			     .size = 0x1000,                   \
+			     .file_offset = (address) })
+
+TEST(no_mapping_and_one_without_an_address_are_alike)
+{
+	AUTO(vet) absent = run_kernel(NULL, 5);
+	AUTO(vet) hidden = run_kernel(KERNEL_AT(0), 5);
+
+	assert_only(absent, CHECK, PV_WARNING, 5);
+	assert_only(hidden, CHECK, PV_WARNING, 5);
+	hidden->job.targets = (const char *const[]){ "app", NULL };
+	vet_run(hidden);
+	assert_only(hidden, CHECK, PV_NOTE, 5);
+}
+
+TEST(a_known_address_or_a_few_samples_are_fine)
+{
+	AUTO(vet) known = run_kernel(KERNEL_AT(KERNEL), 50);
+	AUTO(vet) few = run_kernel(NULL, 4);
+
+	assert_silent(known, CHECK);
+	assert_outcome(known, CHECK, OUTCOME_PASSED);
+	assert_silent(few, CHECK);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(no_mapping_and_one_without_an_address_are_alike),
+		cmocka_unit_test(a_known_address_or_a_few_samples_are_fine),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

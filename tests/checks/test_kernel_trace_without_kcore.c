@@ -1,0 +1,73 @@
+#include "support/vet.h"
+
+#define CHECK "kernel-trace-without-kcore"
+
+static struct vet *kernel_trace(void)
+{
+	struct vet *vet = vet_new();
+
+	vet_program(vet, program_generate(.base = VET_KERNEL_BASE));
+	vet->file.kind = OBJFILE_VMLINUX;
+	vet->file.path = "[kernel.kallsyms]";
+	vet_trace(vet, .kernel = true);
+	etm_run(vet->etm, &vet->run, 100);
+	return vet;
+}
+
+TEST(a_matching_vmlinux_is_not_enough_and_kcore_is)
+{
+	AUTO(vet) vet = kernel_trace();
+
+	vet_supply_vmlinux(vet, &vet->file);
+	vet_run(vet);
+	assert_only(vet, CHECK, PV_WARNING, 1);
+	vet_supply_kcore(vet, &vet->file, "");
+	vet_run(vet);
+	assert_silent(vet, CHECK);
+	assert_outcome(vet, CHECK, OUTCOME_PASSED);
+}
+
+TEST(it_is_a_note_if_the_kernel_is_no_target)
+{
+	AUTO(vet) vet = kernel_trace();
+
+	vet->job.targets = (const char *const[]){ "app", NULL };
+	vet_run(vet);
+	assert_finding(vet, CHECK, PV_NOTE, 1);
+}
+
+TEST(trace_that_stays_in_user_code_needs_none)
+{
+	AUTO(vet) vet = vet_new();
+
+	vet_trace(vet, .kernel = true);
+	etm_run(vet->etm, &vet->run, 100);
+	vet_run(vet);
+	assert_silent(vet, CHECK);
+}
+
+TEST(decoded_samples_tell_by_the_command_line)
+{
+	for (int vmlinux = 0; vmlinux < 2; vmlinux++) {
+		AUTO(vet)
+		vet = vet_new(.command_line = vmlinux ? "perf inject --itrace=b --vmlinux=v"
+						      : "perf inject --itrace=b");
+
+		rec_decoded_branch_events(vet->rec);
+		rec_sample(vet->rec, .ip = VET_KERNEL_BASE, .addr = VET_KERNEL_BASE);
+		vet_run(vet);
+		assert_int_equal(vet_finding(vet, CHECK, "decoded") != NULL, vmlinux);
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_matching_vmlinux_is_not_enough_and_kcore_is),
+		cmocka_unit_test(it_is_a_note_if_the_kernel_is_no_target),
+		cmocka_unit_test(trace_that_stays_in_user_code_needs_none),
+		cmocka_unit_test(decoded_samples_tell_by_the_command_line),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

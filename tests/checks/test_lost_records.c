@@ -1,0 +1,60 @@
+#include "support/vet.h"
+
+#define CHECK "lost-records"
+
+static struct vet *with_samples(int count)
+{
+	struct vet *vet = vet_new();
+
+	rec_mmap(vet->rec, .path = VET_APP, .start = 0x1000, .size = 0x1000);
+	for (int i = 0; i < count; i++)
+		rec_sample(vet->rec, .ip = 0x1000);
+	return vet;
+}
+
+TEST(losses_are_judged_by_their_share)
+{
+	AUTO(vet) few = with_samples(191);
+	AUTO(vet) many = with_samples(190);
+
+	rec_lost(few->rec, 10);
+	rec_lost(many->rec, 10);
+	vet_run(few);
+	vet_run(many);
+	assert_only(few, CHECK, PV_NOTE, 10);
+	assert_int_equal(assert_only(many, CHECK, PV_WARNING, 10)->total, 200);
+}
+
+TEST(the_closing_total_is_not_added_to_the_records_that_it_repeats)
+{
+	AUTO(vet) vet = with_samples(100);
+
+	rec_lost(vet->rec, 30);
+	rec_lost(vet->rec, 20);
+	rec_lost_samples(vet->rec, 70);
+	vet_run(vet);
+	assert_only(vet, CHECK, PV_WARNING, 70);
+}
+
+TEST(a_total_of_0_and_what_a_filter_drops_are_no_loss)
+{
+	AUTO(vet) vet = with_samples(10);
+
+	rec_lost_samples(vet->rec, 0);
+	blob_u64(rec_begin(vet->rec), 500);
+	rec_end(vet->rec, PERF_RECORD_LOST_SAMPLES, 0x8000);
+	vet_run(vet);
+	assert_silent(vet, CHECK);
+	assert_outcome(vet, CHECK, OUTCOME_PASSED);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(losses_are_judged_by_their_share),
+		cmocka_unit_test(the_closing_total_is_not_added_to_the_records_that_it_repeats),
+		cmocka_unit_test(a_total_of_0_and_what_a_filter_drops_are_no_loss),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

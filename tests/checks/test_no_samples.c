@@ -1,0 +1,68 @@
+#include "support/vet.h"
+
+#define CHECK "no-samples"
+
+TEST(a_recording_of_nothing_is_a_warning)
+{
+	AUTO(vet) vet = vet_new();
+
+	rec_mmap(vet->rec, .path = VET_APP, .start = 0x1000, .size = 0x1000);
+	vet_run(vet);
+	assert_string_equal(assert_only(vet, CHECK, PV_WARNING, 1)->cause, "empty");
+}
+
+TEST(raw_trace_has_no_samples_by_nature)
+{
+	AUTO(vet) vet = vet_new();
+
+	vet_trace(vet);
+	etm_run(vet->etm, &vet->run, 100);
+	vet->job.targets = (const char *const[]){ "app", NULL };
+	vet_run(vet);
+	assert_silent(vet, CHECK);
+	assert_outcome(vet, CHECK, OUTCOME_PASSED);
+}
+
+static struct vet *run_for(const char *target, enum pv_consumer consumer)
+{
+	struct vet *vet = vet_new();
+
+	rec_mmap(vet->rec, .path = VET_APP, .start = 0x1000, .size = 0x1000);
+	rec_mmap(vet->rec, .path = "/lib/libhot.so", .start = 0x2000, .size = 0x1000);
+	rec_mmap(vet->rec, .path = "/bin/wrapper", .start = 0x3000, .size = 0x1000);
+	for (int i = 0; i < 10; i++)
+		rec_sample(vet->rec, .ip = i ? 0x2000 : 0x1000);
+	vet->job.targets = (const char *const[]){ target, NULL };
+	vet->job.consumer = consumer;
+	vet_run(vet);
+	return vet;
+}
+
+TEST(an_idle_target_is_told_where_the_samples_are)
+{
+	AUTO(vet) vet = run_for("wrapper", PV_FOR_NONE);
+
+	assert_non_null(strstr(assert_only(vet, CHECK, PV_WARNING, 10)->message, "/lib/libhot.so"));
+	assert_outcome(vet, "wrong-image", OUTCOME_SKIPPED);
+}
+
+TEST(a_low_share_matters_to_bolt_alone)
+{
+	AUTO(vet) plain = run_for("app", PV_FOR_AUTOFDO);
+	AUTO(vet) bolt = run_for("app", PV_FOR_BOLT);
+
+	assert_silent(plain, CHECK);
+	assert_finding(bolt, CHECK, PV_NOTE, 9);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_recording_of_nothing_is_a_warning),
+		cmocka_unit_test(raw_trace_has_no_samples_by_nature),
+		cmocka_unit_test(an_idle_target_is_told_where_the_samples_are),
+		cmocka_unit_test(a_low_share_matters_to_bolt_alone),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

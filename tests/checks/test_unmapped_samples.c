@@ -1,0 +1,78 @@
+#include "support/vet.h"
+
+#define CHECK "unmapped-samples"
+#define KERNEL UINT64_C(0xffffffff81000000)
+
+/* So many of 200 samples are `odd`. */
+static struct vet *run_with(const struct rec_sample *odd, int count, enum pv_consumer consumer)
+{
+	struct vet *vet = vet_new(.arch = "x86_64");
+
+	rec_event(vet->rec, .with = PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_BRANCH_STACK);
+	rec_mmap(vet->rec, .path = VET_APP, .start = 0x1000, .size = 0x1000);
+	for (int i = 0; i < 200; i++)
+		rec_add_sample(vet->rec, i < count ? odd : &(struct rec_sample){ .ip = 0x1000 });
+	vet->job.consumer = consumer;
+	vet_run(vet);
+	return vet;
+}
+#define RUN_WITH(count, consumer, ...) \
+	run_with(&(struct rec_sample){ __VA_ARGS__ }, count, consumer)
+
+TEST(addresses_outside_every_mapping_are_judged_by_rate)
+{
+	AUTO(vet) rare = RUN_WITH(1, PV_FOR_NONE, .ip = 0x2000);
+	AUTO(vet) some = RUN_WITH(9, PV_FOR_NONE, .ip = 0x2000);
+	AUTO(vet) many = RUN_WITH(10, PV_FOR_NONE, .ip = 0x2000);
+
+	assert_silent(rare, CHECK);
+	assert_only(some, CHECK, PV_NOTE, 9);
+	assert_only(many, CHECK, PV_WARNING, 10);
+}
+
+TEST(guests_and_a_hidden_kernel_are_not_counted)
+{
+	AUTO(vet)
+	guest = RUN_WITH(100, PV_FOR_NONE, .ip = 0x2000, .mode = PERF_RECORD_MISC_GUEST_USER);
+	AUTO(vet) kernel = RUN_WITH(100, PV_FOR_NONE, .ip = KERNEL);
+
+	assert_silent(guest, CHECK);
+	assert_silent(kernel, CHECK);
+	assert_finding(kernel, "kernel-map-hidden", PV_WARNING, 100);
+}
+
+TEST(autofdo_wants_every_frame_and_branch_of_95_percent_mapped)
+{
+	AUTO(vet)
+	frame = RUN_WITH(11, PV_FOR_AUTOFDO, .ip = 0x1000, FRAMES(PERF_CONTEXT_USER, 0x1000, 0x7));
+	AUTO(vet) branch = RUN_WITH(11, PV_FOR_AUTOFDO, .ip = 0x1000, BRANCHES(BR(KERNEL, 0x1000)));
+	AUTO(vet)
+	at_limit = RUN_WITH(10, PV_FOR_AUTOFDO, .ip = 0x1000, BRANCHES(BR(KERNEL, 0x1000)));
+	AUTO(vet) for_bolt = RUN_WITH(100, PV_FOR_BOLT, .ip = 0x1000, BRANCHES(BR(KERNEL, 0x1000)));
+
+	assert_non_null(strstr(assert_finding(frame, CHECK, PV_WARNING, 11)->message, "callchain"));
+	assert_non_null(strstr(assert_finding(branch, CHECK, PV_WARNING, 11)->message, "branch"));
+	assert_silent(at_limit, CHECK);
+	assert_silent(for_bolt, CHECK);
+}
+
+TEST(context_markers_and_padding_are_no_addresses)
+{
+	AUTO(vet)
+	vet = RUN_WITH(200, PV_FOR_AUTOFDO, .ip = 0x1000, FRAMES(PERF_CONTEXT_USER, 0x1000),
+		       BRANCHES(BR(0x1010, 0x1000), BR(0, 0)));
+
+	assert_silent(vet, CHECK);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(addresses_outside_every_mapping_are_judged_by_rate),
+		cmocka_unit_test(guests_and_a_hidden_kernel_are_not_counted),
+		cmocka_unit_test(autofdo_wants_every_frame_and_branch_of_95_percent_mapped),
+		cmocka_unit_test(context_markers_and_padding_are_no_addresses),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
