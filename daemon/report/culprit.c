@@ -151,7 +151,8 @@ static bool is_selected(const struct selection *selection, uint32_t trait)
 	return false;
 }
 
-struct culprits culprits_choose(const GArray *cohorts, const struct pairs *traits, size_t check_count)
+struct culprits culprits_choose(const GArray *cohorts, const struct pairs *traits,
+				size_t check_count)
 {
 	AUTO(survey) survey = survey_new(cohorts, traits, check_count);
 	struct culprits culprits = { .candidates = survey_candidates(survey) };

@@ -32,6 +32,6 @@ struct culprits {
 
 /* The arguments are those of survey_new(). */
 struct culprits culprits_choose(const GArray *cohorts, const struct pairs *traits,
-			      size_t check_count);
+				size_t check_count);
 
 #endif

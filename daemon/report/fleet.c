@@ -32,7 +32,7 @@ struct fleet *fleet_new(struct period period)
 	fleet->recording_set = keyed_set_new();
 	fleet->finding_set = keyed_set_new();
 	fleet->outcome_cache = keyed_set_new();
-	fleet->examples_kept = g_array_new(false, true, sizeof(uint32_t));
+	fleet->cause_counts = g_array_new(false, true, sizeof(uint32_t));
 	fleet->items = g_array_new(false, false, sizeof(uint32_t));
 	return fleet;
 }
@@ -54,7 +54,7 @@ void fleet_free(struct fleet *fleet)
 	g_hash_table_unref(fleet->recording_set);
 	g_hash_table_unref(fleet->finding_set);
 	g_hash_table_unref(fleet->outcome_cache);
-	g_array_unref(fleet->examples_kept);
+	g_array_unref(fleet->cause_counts);
 	g_array_unref(fleet->items);
 	g_free(fleet);
 }
@@ -118,14 +118,21 @@ static const char *image_of(const struct fields *fields)
 	return NULL;
 }
 
-static void keep_example(struct fleet *fleet, const struct fields *fields, bool replaces_one,
+/*
+ * The example of a cause is its standing finding with the lowest key, whatever the order of the
+ * input. Keys are hashes, so a limit that falls as findings come keeps just the likely ones.
+ */
+static void keep_example(struct fleet *fleet, const struct fields *fields, bool is_new,
 			 struct fleet_finding *finding)
 {
-	g_array_set_size(fleet->examples_kept, pairs_count(&fleet->causes));
+	if (finding->severity == PV_NOTE)
+		return;
+	g_array_set_size(fleet->cause_counts, pairs_count(&fleet->causes));
 
-	uint32_t *kept = &g_array_index(fleet->examples_kept, uint32_t, finding->cause);
+	uint32_t *count = &g_array_index(fleet->cause_counts, uint32_t, finding->cause);
 
-	if (finding->severity == PV_NOTE || (!replaces_one && (*kept)++ >= EXAMPLES_PER_CAUSE))
+	*count += is_new;
+	if (finding->key > UINT64_MAX / (*count / EXAMPLES_PER_CAUSE + 1))
 		return;
 	finding->file = pool_text(fleet->pool, fields->values[FIELD_FILE]);
 	finding->message = pool_text(fleet->pool, fields->values[FIELD_MESSAGE]);
@@ -159,7 +166,7 @@ static int add_finding(struct fleet *fleet, const struct fields *fields, uint64_
 		.severity = (enum pv_severity)severity,
 	};
 
-	keep_example(fleet, fields, known && known->message, &finding);
+	keep_example(fleet, fields, !known, &finding);
 	g_hash_table_add(fleet->finding_set, g_memdup2(&finding, sizeof(finding)));
 	return 0;
 }

@@ -50,7 +50,7 @@ struct fleet_finding {
 	uint64_t judged_usec;
 	const struct fleet_finding *next; /* of the same recording */
 	const char *image;
-	/* These three are kept only for the first findings of each cause. */
+	/* These three are kept only for some findings of each cause. */
 	const char *file;
 	const char *message;
 	const char *remedy;
@@ -85,7 +85,7 @@ struct fleet {
 	GHashTable *recording_set;
 	GHashTable *finding_set;
 	GHashTable *outcome_cache;
-	GArray *examples_kept; /* uint32_t for each cause */
+	GArray *cause_counts; /* uint32_t for each cause */
 	GArray *items; /* scratch for pool_list() */
 };
 

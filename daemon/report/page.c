@@ -2,7 +2,6 @@
 
 #include "report/chart.h"
 
-#define CAUSES_SHOWN 3
 #define END_OF_TABLE "</tbody></table></div>\n"
 
 /* Remedies put commands between backquotes. */
@@ -48,9 +47,11 @@ static void add_tiles(struct markup *page)
 			 phrase(words, "%s, %s", phrase_percent(words, count, all),
 				meanings[verdict->value]));
 	}
-	add_tile(page, "", "not fully checked", unchecked,
-		 phrase(words, "%s of recordings", phrase_percent(words, unchecked, all)));
-	add_tile(page, "", "silent hosts", tree_length(report, "silent_hosts"), "stopped sending");
+	add_tile(page, "", "incomplete", unchecked,
+		 phrase(words, "%s, partly checked", phrase_percent(words, unchecked, all)));
+	if (entry_flag(report, "silence_known"))
+		add_tile(page, "", "silent hosts", tree_length(report, "silent_hosts"),
+			 "stopped sending");
 	markup_add(page, "</div>\n");
 }
 
@@ -91,15 +92,15 @@ static void add_culprits(struct markup *page, json_object *check)
 static void add_causes(struct markup *page, json_object *check)
 {
 	markup_add(page, "<dl>");
-	for (size_t i = 0; i < MIN(tree_length(check, "causes"), CAUSES_SHOWN); i++) {
+	for (size_t i = 0; i < MIN(tree_length(check, "causes"), PHRASE_CAUSES_SHOWN); i++) {
 		json_object *cause = tree_at(check, "causes", i);
 
 		if (entry_text(cause, "message"))
 			markup_add(page, "<dt>Example</dt><dd><code>%s</code>: %s</dd>\n",
 				   entry_text(cause, "file") ?: "-", entry_text(cause, "message"));
-		if (entry_text(cause, "remedy")) {
+		if (phrase_remedy(check, i)) {
 			markup_add(page, "<dt>Remedy</dt><dd>");
-			add_prose(page, entry_text(cause, "remedy"));
+			add_prose(page, phrase_remedy(check, i));
 			markup_add(page, "</dd>\n");
 		}
 	}
@@ -124,7 +125,8 @@ static void add_checks(struct markup *page)
 			   phrase_rate(page->words, check));
 		add_culprits(page, check);
 		markup_add(page, "</div>\n");
-		chart_trend(page, check);
+		if (!g_str_equal(entry_text(tree_get(check, "trend"), "direction"), "unknown"))
+			chart_trend(page, check);
 		add_causes(page, check);
 		markup_add(page, "</article>\n");
 	}
@@ -139,10 +141,11 @@ static void add_silence(struct markup *page)
 
 	markup_add(page,
 		   "<section id=\"silent\"><h2>Silent hosts</h2>\n"
-		   "<p class=\"soft\">%s, as of %s UTC.</p>\n",
-		   count ? phrase_count(words, count, "host") : "None",
+		   "<p class=\"soft\">As of %s UTC.</p>\n",
 		   phrase_time(words, page->report, "as_of"));
-	if (count > 0) {
+	if (count == 0) {
+		markup_add(page, "<p>%s</p>\n", phrase_no_silence(page->report));
+	} else {
 		markup_add(page,
 			   "<div class=\"scroll\"><table><thead><tr><th>Host</th>"
 			   "<th class=\"n\">Last recording</th><th class=\"n\">Silent for</th>"

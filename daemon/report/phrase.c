@@ -108,6 +108,13 @@ const char *phrase_unchecked(GStringChunk *words, json_object *report)
 		      count == 1 ? "was" : "were", code);
 }
 
+const char *phrase_no_silence(json_object *report)
+{
+	return entry_flag(report, "silence_known")
+		       ? "None."
+		       : "Unknown, since no host has recorded for long enough to have a habit.";
+}
+
 static const char *listed(GStringChunk *words, const char *list, const char *item)
 {
 	return list ? phrase(words, "%s; %s", list, item) : item;
@@ -246,4 +253,12 @@ const char *phrase_more(GStringChunk *words, uint64_t count, size_t shown)
 		return NULL;
 	return phrase(words, "and %s more; --top all shows them",
 		      phrase_number(words, count - shown));
+}
+
+const char *phrase_remedy(json_object *check, size_t index)
+{
+	const char *remedy = entry_text(tree_at(check, "causes", index), "remedy");
+	const char *next = entry_text(tree_at(check, "causes", index + 1), "remedy");
+
+	return index + 1 < PHRASE_CAUSES_SHOWN && g_strcmp0(remedy, next) == 0 ? NULL : remedy;
 }

@@ -4,6 +4,8 @@
 
 #include "report/tree.h"
 
+#define PHRASE_CAUSES_SHOWN 3
+
 const char *phrase(GStringChunk *words, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 const char *phrase_number(GStringChunk *words, uint64_t number);
@@ -21,6 +23,7 @@ const char *phrase_span(GStringChunk *words, uint64_t seconds);
 /* These take the report, or the part of it that the argument names. */
 const char *phrase_scope(GStringChunk *words, json_object *report);
 const char *phrase_unchecked(GStringChunk *words, json_object *report);
+const char *phrase_no_silence(json_object *report);
 const char *phrase_entries(GStringChunk *words, json_object *report);
 const char *phrase_rate(GStringChunk *words, json_object *check);
 const char *phrase_trend(GStringChunk *words, json_object *check);
@@ -33,5 +36,8 @@ const char *phrase_reason(GStringChunk *words, json_object *reason);
 const char *phrase_alike(GStringChunk *words, json_object *culprit);
 const char *phrase_gaps(GStringChunk *words, json_object *report);
 const char *phrase_more(GStringChunk *words, uint64_t count, size_t shown);
+
+/* Of the check's cause at `index`, unless the next one that is shown has the same. */
+const char *phrase_remedy(json_object *check, size_t index);
 
 #endif

@@ -82,7 +82,7 @@ const struct list *pool_list(struct pool *pool, GArray *items)
 	g_autofree struct list *list = g_malloc(sizeof(*list) + items->len * sizeof(uint32_t));
 
 	g_array_sort(items, compare_items);
-	*list = (struct list){ .serial = g_hash_table_size(pool->lists) };
+	list->count = 0;
 	for (size_t i = 0; i < items->len; i++)
 		if (i == 0 || g_array_index(items, uint32_t, i) != list->items[list->count - 1])
 			list->items[list->count++] = g_array_index(items, uint32_t, i);
@@ -94,9 +94,4 @@ const struct list *pool_list(struct pool *pool, GArray *items)
 		return kept;
 	g_hash_table_add(pool->lists, list);
 	return g_steal_pointer(&list);
-}
-
-size_t pool_list_count(const struct pool *pool)
-{
-	return g_hash_table_size(pool->lists);
 }

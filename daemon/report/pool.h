@@ -8,7 +8,6 @@
 #include "base/cleanup.h"
 
 struct list {
-	uint32_t serial; /* from 0, in the order that the pool first saw them */
 	uint32_t count;
 	uint32_t items[];
 };
@@ -25,7 +24,11 @@ const char *pool_text(struct pool *pool, const char *text);
 
 /* `items` holds uint32_t, and is left empty. The list is in rising order and has no repeats. */
 const struct list *pool_list(struct pool *pool, GArray *items);
-size_t pool_list_count(const struct pool *pool);
+
+static inline size_t list_size(const struct list *list)
+{
+	return sizeof(*list) + list->count * sizeof(list->items[0]);
+}
 
 static inline gboolean list_has(const struct list *list, uint32_t item)
 {

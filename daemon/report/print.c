@@ -1,6 +1,7 @@
 #include "report/print.h"
 
 #include <inttypes.h>
+#include <string.h>
 #include <sys/ioctl.h>
 
 #include "output/fold.h"
@@ -8,7 +9,6 @@
 #include "report/phrase.h"
 
 #define DETAIL_INDENT 13
-#define CAUSES_SHOWN 3
 #define IMAGES_SHOWN 5
 
 struct sheet {
@@ -111,14 +111,14 @@ static void print_check(struct sheet *sheet, json_object *check)
 		    entry_text(check, "severity") ?: "failed", phrase_rate(words, check)));
 	print_culprits(sheet, check);
 	detail(sheet, "trend", phrase_trend(words, check));
-	for (size_t i = 0; i < MIN(tree_length(check, "causes"), CAUSES_SHOWN); i++) {
+	for (size_t i = 0; i < MIN(tree_length(check, "causes"), PHRASE_CAUSES_SHOWN); i++) {
 		json_object *cause = tree_at(check, "causes", i);
 
 		if (entry_text(cause, "message"))
 			detail(sheet, "example",
 			       phrase(words, "%s: %s", entry_text(cause, "file") ?: "-",
 				      entry_text(cause, "message")));
-		detail(sheet, "remedy", entry_text(cause, "remedy"));
+		detail(sheet, "remedy", phrase_remedy(check, i));
 	}
 }
 
@@ -144,7 +144,7 @@ static void print_silence(struct sheet *sheet)
 	heading(sheet, phrase(words, "Silent hosts, as of %s UTC",
 			      phrase_time(words, sheet->report, "as_of")));
 	if (count == 0)
-		hang(sheet, "  ", "None.");
+		hang(sheet, "  ", phrase_no_silence(sheet->report));
 	for (size_t i = 0; i < MIN(count, sheet->top); i++) {
 		json_object *host = tree_at(sheet->report, "silent_hosts", i);
 		const uint64_t gap = entry_count(host, "usual_gap_seconds");

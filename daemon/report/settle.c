@@ -39,7 +39,7 @@ static int compare_recordings(const void *left, const void *right)
 	const struct recording *a = *(void *const *)left, *b = *(void *const *)right;
 
 	return ORDER((uintptr_t)a->host, (uintptr_t)b->host)
-		       ?: ORDER(a->traits->serial, b->traits->serial);
+		       ?: ORDER((uintptr_t)a->traits, (uintptr_t)b->traits);
 }
 
 static void settle_recordings(struct fleet *fleet)

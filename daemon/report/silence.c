@@ -127,6 +127,8 @@ void silence_describe(const struct fleet *fleet, uint64_t as_of_usec, uint64_t l
 	const uint64_t common_gap_usec = fleet_gap_usec(habits);
 
 	encode_count(report, "hosts", count_hosts(fleet->recordings));
+	json_object_object_add(report, "silence_known",
+			       json_object_new_boolean(limit_usec > 0 || common_gap_usec > 0));
 
 	json_object *silent = tree_add_array(report, "silent_hosts");
 

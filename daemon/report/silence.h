@@ -5,7 +5,8 @@
 #include "report/tree.h"
 
 /*
- * Adds "hosts" and "silent_hosts". With a `limit_usec` of 0, each host is held to its own habit.
+ * Adds "hosts", "silence_known" and "silent_hosts". With a `limit_usec` of 0, each host is held to
+ * its own habit.
  */
 void silence_describe(const struct fleet *fleet, uint64_t as_of_usec, uint64_t limit_usec,
 		      json_object *report);

@@ -1,10 +1,12 @@
 /*
- * Reads one journal file at a time. A report needs no order, and sd-journal would compare every
- * file of a collector for each entry, and keep half a gigabyte of them mapped.
+ * Reads each journal file by itself. A report needs no order, and sd-journal would compare every
+ * file of a collector for each entry, and keep half a gigabyte of them mapped. Most of the time
+ * goes into unpacking long fields, so a few files are read at once.
  */
 #include <dirent.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -20,24 +22,31 @@
 /* A file that is rotated during one look at its folder is there under its new name at the next. */
 #define LOOKS 2
 
+/* More would only wait for the lock. */
+#define MOST_THREADS 4
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(sd_journal, sd_journal_close)
 
 struct journals {
+	GThreadPool *readers;
+	GMutex lock; /* guards the rest, but for the fleet's period */
 	struct fleet *fleet;
-	struct fields fields;
 	GHashTable *seen; /* device and inode */
-	uint64_t refused; /* files and folders, for want of permission */
+	atomic_bool refused; /* a file or a folder, for want of permission */
 	uint64_t faults;
 };
 
 static void complain(struct journals *journals, const char *path, const char *message)
 {
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&journals->lock);
+
 	journals->fleet->entries.unreadable++;
 	if (journals->faults++ < SOURCE_FAULTS_SHOWN)
 		log_line("%s: %s", path, message);
 }
 
-static void take_entry(struct journals *journals, const char *path, sd_journal *journal)
+static void take_entry(struct journals *journals, const char *path, sd_journal *journal,
+		       struct fields *fields)
 {
 	g_autofree char *error = NULL;
 	const void *data;
@@ -50,12 +59,17 @@ static void take_entry(struct journals *journals, const char *path, sd_journal *
 	    usec < fleet_horizon_usec(journals->fleet))
 		return;
 
-	fields_clear(&journals->fields);
+	fields_clear(fields);
 	while ((r = sd_journal_enumerate_data(journal, &data, &size)) > 0)
-		fields_take_journal(&journals->fields, data, size);
-	if (r < 0)
+		fields_take_journal(fields, data, size);
+	if (r < 0) {
 		error = g_strdup(g_strerror(-r));
-	else if (fleet_add(journals->fleet, &journals->fields, &error) >= 0)
+	} else {
+		g_mutex_lock(&journals->lock);
+		r = fleet_add(journals->fleet, fields, &error);
+		g_mutex_unlock(&journals->lock);
+	}
+	if (r >= 0)
 		return;
 
 	g_autofree char *cursor = NULL;
@@ -81,9 +95,11 @@ static int open_journal(int fd, sd_journal **ret)
 /* Reads on from after `*cursor`, and moves that. Returns whether there may be more. */
 static int take_stretch(struct journals *journals, const char *path, int fd, char **cursor)
 {
+	__attribute__((cleanup(fields_done))) struct fields fields;
 	g_autoptr(sd_journal) journal = NULL;
 	int r;
 
+	fields_init(&fields);
 	if ((r = open_journal(fd, &journal)) < 0 ||
 	    (r = sd_journal_set_data_threshold(journal, 0)) < 0 ||
 	    (r = sd_journal_add_match(journal, "SYSLOG_IDENTIFIER=perfvet", 0)) < 0)
@@ -95,7 +111,7 @@ static int take_stretch(struct journals *journals, const char *path, int fd, cha
 	for (size_t i = 0; i < ENTRIES_PER_OPENING; i++) {
 		if ((r = sd_journal_next(journal)) <= 0)
 			return r;
-		take_entry(journals, path, journal);
+		take_entry(journals, path, journal, &fields);
 	}
 
 	g_autofree char *before = g_steal_pointer(cursor);
@@ -108,7 +124,7 @@ static int take_stretch(struct journals *journals, const char *path, int fd, cha
 static void note_failure(struct journals *journals, const char *path, int error)
 {
 	if (error == EACCES)
-		journals->refused++;
+		journals->refused = true;
 	else if (error == EBADMSG || error == ENODATA)
 		complain(journals, path, "it is damaged, or is not a journal file");
 	else if (error != ENOENT)
@@ -117,12 +133,15 @@ static void note_failure(struct journals *journals, const char *path, int error)
 
 static bool is_new(struct journals *journals, const struct stat *st)
 {
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&journals->lock);
+
 	return g_hash_table_add(journals->seen, g_strdup_printf("%ju:%ju", (uintmax_t)st->st_dev,
 								(uintmax_t)st->st_ino));
 }
 
-static void take_file(struct journals *journals, const char *path)
+static void take_file(void *owned_path, void *journals)
 {
+	g_autofree char *path = owned_path;
 	AUTO_FD fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	const int open_error = errno;
 	g_autofree char *cursor = NULL;
@@ -157,7 +176,8 @@ static void take_folder(struct journals *journals, const char *path, const char 
 
 		if (g_str_has_suffix(name, ".journal") || g_str_has_suffix(name, ".journal~")) {
 			if (with_files)
-				take_file(journals, inner);
+				g_thread_pool_push(journals->readers, g_steal_pointer(&inner),
+						   NULL);
 		} else if (prefix && name[0] != '.' && g_str_has_prefix(name, prefix) &&
 			   g_file_test(inner, G_FILE_TEST_IS_DIR)) {
 			take_folder(journals, inner, NULL, true);
@@ -173,19 +193,30 @@ static void journals_init(struct journals *journals, struct fleet *fleet)
 		.fleet = fleet,
 		.seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
 	};
-	fields_init(&journals->fields);
+	g_mutex_init(&journals->lock);
+}
+
+static void start_look(struct journals *journals)
+{
+	journals->readers = g_thread_pool_new(
+		take_file, journals, (int)MIN(g_get_num_processors(), MOST_THREADS), false, NULL);
+}
+
+static void finish_look(struct journals *journals)
+{
+	g_thread_pool_free(g_steal_pointer(&journals->readers), false, true);
 }
 
 static int journals_finish(struct journals *journals, const char *place, const char *group)
 {
 	const bool any = g_hash_table_size(journals->seen) > 0;
 
-	fields_done(&journals->fields);
+	g_mutex_clear(&journals->lock);
 	g_hash_table_unref(journals->seen);
 	if (journals->faults > SOURCE_FAULTS_SHOWN)
 		log_line("%s: %" PRIu64 " entries or files in all cannot be read", place,
 			 journals->faults);
-	if (journals->refused > 0) {
+	if (journals->refused) {
 		journals->fleet->entries.unreadable++;
 		log_line("you may not read all of %s; run as root, or join the group %s", place,
 			 group);
@@ -209,10 +240,12 @@ int source_read_journals(struct fleet *fleet, const char *path)
 	}
 	journals_init(&journals, fleet);
 	for (int look = 0; look < LOOKS; look++) {
+		start_look(&journals);
 		if (S_ISDIR(st.st_mode))
 			take_folder(&journals, path, "", true);
 		else
-			take_file(&journals, path);
+			take_file(g_strdup(path), &journals);
+		finish_look(&journals);
 	}
 	return journals_finish(&journals, path, "that owns it");
 }
@@ -225,9 +258,11 @@ int source_read_local_journal(struct fleet *fleet)
 
 	journals_init(&journals, fleet);
 	for (int look = 0; look < LOOKS && sd_id128_get_machine(&id) >= 0; look++) {
+		start_look(&journals);
 		/* A journal namespace's folder is the machine's id and a suffix. */
 		take_folder(&journals, "/run/log/journal", sd_id128_to_string(id, machine), false);
 		take_folder(&journals, "/var/log/journal", machine, false);
+		finish_look(&journals);
 	}
 	return journals_finish(&journals, "this machine's log", "systemd-journal");
 }

@@ -10,11 +10,11 @@
 struct reading {
 	struct fleet *fleet;
 	const struct fields *fields;
-	struct recording recording;
 	const char *attributes[FIELD_ARCH + 1]; /* from FIELD_HOST on */
 	struct missing_image missing[MOST_MISSING_IMAGES];
 	size_t image_count;
 	char *error;
+	struct recording recording; /* without its images, which are in `missing` */
 };
 
 /* Most summaries have the same outcomes as many others, letter for letter. */

@@ -1,6 +1,7 @@
 #include "report/worst.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "report/outliers.h"
 
@@ -32,9 +33,7 @@ static void count_findings(const struct recording *recording, struct check_tally
 		cause->severity = MAX(cause->severity, finding->severity);
 		cause->recordings += cause->last_counted != recording;
 		cause->last_counted = recording;
-		if (finding->message &&
-		    (!known || (ORDER(finding->judged_usec, known->judged_usec)
-					?: ORDER(finding->key, known->key)) > 0))
+		if (finding->message && (!known || finding->key < known->key))
 			cause->example = finding;
 	}
 }
@@ -71,6 +70,27 @@ static GArray *cohorts_of(const struct fleet *fleet, uint32_t check)
 		rate_add(&last->rate, (struct rate){ list_has(recording->failed, check) != 0, 1 });
 	}
 	return cohorts;
+}
+
+/*
+ * The search goes over the cohorts dozens of times, and would spend most of that on cache misses in
+ * the pool. This copies their lists side by side, and returns the memory to free.
+ */
+static void *pack_traits(GArray *cohorts)
+{
+	struct cohort *all = (void *)cohorts->data;
+	size_t size = 0;
+
+	for (size_t i = 0; i < cohorts->len; i++)
+		size += list_size(all[i].traits);
+
+	char *const packed = g_malloc(size), *next = packed;
+
+	for (size_t i = 0; i < cohorts->len; i++) {
+		all[i].traits = memcpy(next, all[i].traits, list_size(all[i].traits));
+		next += list_size(all[i].traits);
+	}
+	return packed;
 }
 
 static void put_side(json_object *object, struct side side)
@@ -112,6 +132,7 @@ static void describe_culprits(const struct fleet *fleet, uint32_t check, size_t 
 {
 	const struct pairs *traits = &fleet->traits;
 	g_autoptr(GArray) cohorts = cohorts_of(fleet, check);
+	G_GNUC_UNUSED g_autofree void *packed = pack_traits(cohorts);
 	const struct culprits found = culprits_choose(cohorts, traits, check_count);
 	AUTO(outliers) outliers = outliers_find(cohorts, traits, &found.selection, check_count);
 	json_object *culprits = tree_add_array(object, "culprits");

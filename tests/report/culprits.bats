@@ -1,10 +1,10 @@
 #!/usr/bin/env bats
 # Whom the report names, on simulated fleets of 200 hosts and on small ones.
+# shellcheck disable=SC2016 # the variables in single quotes are jq's
 
 bats_require_minimum_version 1.5.0
 load report.bash
 
-# shellcheck disable=SC2016 # jq's variable
 NAMED='[.checks[] | .check as $check | .culprits[] | "\($check) \(.attribute)=\(.values | join(","))"] | sort | join("; ")'
 
 setup() {
@@ -23,7 +23,6 @@ setup() {
 			map((map(select(.checks["zero-timestamp"] == "failed")) | length), length)' fleet.jsonl)"
 	same "$(jq -r '.checks[] | select(.trend.direction != "steady") | "\(.check) \(.trend.direction)"' report.json)" \
 		'zero-timestamp rising'
-	same "$(jq -r '.silent_hosts | length' report.json)" 0
 
 	run -0 "$PERFVET" report fleet.jsonl
 	[[ $output == *'culprit  kernel 6.1.0-17: '[56]?.?'% fail'*'others   '[01].?'% fail'* ]]

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The HTML page, as headless Chromium draws it with scripts turned off.
+# shellcheck disable=SC2016 # the variables in single quotes are jq's
 
 bats_require_minimum_version 1.5.0
 load report.bash

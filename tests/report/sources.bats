@@ -72,6 +72,15 @@ teardown() {
 	same "$(answer '[.entries | .read, .repeated]' --directory remote)" "[$count,0]"
 }
 
+@test "many journal files, with repeats between them, add up" {
+	simulate --hosts 30 --rounds 5 --export >fleet.export
+	for part in 0 1 2 3 4 5; do
+		awk -v RS= -v ORS='\n\n' "NR % 3 == $part % 3" fleet.export | make_journal remote/$part.journal
+	done
+	same "$(answer "$TIMELESS | .entries.read /= 2 | .entries.repeated -= .entries.read" --directory remote)" \
+		"$EXPECTED"
+}
+
 @test "a damaged journal file is named, and the others are reported" {
 	simulate --hosts 30 --rounds 5 --export | make_journal remote/good.journal
 	head -c 4096 remote/good.journal >remote/cut.journal

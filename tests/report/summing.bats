@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # What the report counts: repeats, periods, silence, gaps and groups.
+# shellcheck disable=SC2016 # the variables in single quotes are jq's
 
 bats_require_minimum_version 1.5.0
 load report.bash
@@ -66,6 +67,12 @@ setup() {
 
 	entries 'summary("stopped0"; 239) | .host = "stopped"' >recheck.jsonl
 	same "$(answer '.silent_hosts[].host' fleet.jsonl recheck.jsonl)" stopped
+}
+
+@test "without habits it does not claim that no host is silent" {
+	entries 'summary("a"; 0), (summary("b"; 99) | .host = "web-2")' >fleet.jsonl
+	run -0 "$PERFVET" report fleet.jsonl
+	[[ $output == *'Unknown, since no host has recorded for long enough'* ]]
 }
 
 @test "reasons that differ only in a path or a number are one reason" {

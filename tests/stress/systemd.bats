@@ -16,6 +16,8 @@ lay_out_files() {
 	install -Dm644 -t files/etc/perfvet "$top/configs/perfvet.yaml"
 	install -Dm644 -t files/srv "$top/configs/sorting.conf" "$MADE"/*.{data,so}
 	cp -r "$MADE/root" files/srv/images
+	cp -r "$top/contrib/fleet" files/srv
+	cp /usr/lib/sysusers.d/systemd-{journal,remote}.conf files/usr/lib/sysusers.d
 	"$PERFVET" list --config /dev/null --format catalog |
 		install -Dm644 /dev/stdin files/usr/lib/systemd/catalog/perfvet.catalog
 }
@@ -185,6 +187,44 @@ need_guest_perf() {
 	guest systemctl daemon-reload
 	guest systemctl restart perfvet
 	expect_entry PERFVET_FILE=$SPOOL/suspect/web-1/suspect.data
+}
+
+page_has() {
+	guest systemctl start perfvet-report && guest grep -q "$1" /var/lib/perfvet-report/index.html
+}
+
+upload_has_retried() {
+	(($(guest systemctl show --value --property NRestarts systemd-journal-upload) > 0))
+}
+
+@test "the fleet units carry findings to the collector's page, across an outage" {
+	guest systemctl start perfvet
+	guest cp /srv/suspect.data $SPOOL/early.data
+	# Left to systemd's own tmpfiles, which this system lacks.
+	guest chgrp -R systemd-journal /run/log/journal
+	guest cp -r /srv/fleet/{sender,collector}/. /etc/systemd
+	guest sed -i s/collector.example/127.0.0.1/ /etc/systemd/journal-upload.conf.d/perfvet.conf
+	guest systemctl daemon-reload
+	guest systemctl enable --now systemd-journal-remote.socket perfvet-report.timer
+	guest systemctl enable --now systemd-journal-upload
+	POLL_SECONDS=3 wait_until page_has deadbeef-address
+
+	guest ip address add 10.20.0.1/32 dev lo
+	run -124 guest timeout 1 bash -c ': </dev/tcp/10.20.0.1/19532'
+	guest tee -a /etc/systemd/system/systemd-journal-remote.socket.d/perfvet.conf <<<IPAddressAllow=10.20.0.0/16
+	guest systemctl daemon-reload
+	guest systemctl stop systemd-journal-remote.{socket,service}
+	guest systemctl start systemd-journal-remote.socket
+	guest timeout 10 bash -c ': </dev/tcp/10.20.0.1/19532'
+
+	guest systemctl stop systemd-journal-remote.{socket,service}
+	"$MAKE_RECORDING" from-zero "$BATS_TEST_TMPDIR/late.data"
+	guest tee $SPOOL/.late <"$BATS_TEST_TMPDIR/late.data" >/dev/null
+	guest mv $SPOOL/.late $SPOOL/late.data
+	wait_until upload_has_retried
+	guest systemctl start systemd-journal-remote.socket
+	POLL_SECONDS=3 wait_until page_has branch-from-zero
+	guest systemctl stop systemd-journal-upload systemd-journal-remote.{socket,service}
 }
 
 @test "findings outlast a restart of journald" {
