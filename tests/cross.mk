@@ -10,6 +10,9 @@ CPU_s390x := s390x
 CROSS_TESTS := cross-test-arm64 cross-test-s390x
 CROSS_TRIPLET = $(CPU_$*)-linux-gnu
 SYSROOT = $(abspath $(BUILD)/$*/sysroot)
+# With qemu's own -L, the tests would find the sysroot's files in place of / and /dev.
+CROSS_RUNNER = qemu-$(CPU_$*) $(SYSROOT)/lib/ld*.so.1 \
+	--library-path $(SYSROOT)/lib/$(CROSS_TRIPLET):$(SYSROOT)/usr/lib/$(CROSS_TRIPLET)
 
 .PHONY: cross-test $(CROSS_TESTS)
 
@@ -21,4 +24,4 @@ $(CROSS_TESTS): cross-test-%:
 	PKG_CONFIG_LIBDIR=$(SYSROOT)/usr/lib/$(CROSS_TRIPLET)/pkgconfig:$(SYSROOT)/usr/share/pkgconfig \
 	$(MAKE) --no-print-directory --keep-going --output-sync=target BUILD=$(BUILD)/$* \
 		CC='$(CROSS_TRIPLET)-gcc --sysroot=$(SYSROOT)' AR=$(CROSS_TRIPLET)-ar \
-		TEST_RUNNER='qemu-$(CPU_$*) -L $(SYSROOT)' all unit-test
+		TEST_RUNNER='$(CROSS_RUNNER)' all unit-test

@@ -154,18 +154,23 @@ static uint32_t read_code(const void *context, ocsd_vaddr_t address, ocsd_mem_sp
 	if (!area->has_code || decoder->bytes_read > MAX_BYTES_PER_PACKET)
 		return 0;
 
+	const bool a64 = area->window.image->file->isa == ISA_A64 && address % 4 == 0;
+
+	/* OpenCSD loads opcodes in the host's byte order. Thumb ones can start at every second
+	 * byte, so those that need swapping go one at a time. */
+	if (G_BYTE_ORDER == G_BIG_ENDIAN && !a64)
+		wanted = MIN(wanted, 4);
+
 	size = code_read(&area->window, address, decoder->source->fragment->period,
 			 MIN(wanted, area->size - (address - area->start)), ret_bytes);
 	decoder->bytes_read += size;
-	if (area->window.image->file->isa != ISA_A64 || address % 4)
-		return (uint32_t)size;
 
 	for (size_t at = 0; at + 4 <= size; at += 4) {
 		const uint32_t opcode = load_u32(ret_bytes + at, false);
-		const uint32_t known = htole32(a64_oldest_equivalent(opcode));
+		const uint32_t known = a64 ? a64_oldest_equivalent(opcode) : opcode;
 
 		/* Ending the code here is the one way to make every version stop. */
-		if (a64_is_undefined(opcode))
+		if (a64 && a64_is_undefined(opcode))
 			return (uint32_t)at;
 		memcpy(ret_bytes + at, &known, sizeof(known));
 	}

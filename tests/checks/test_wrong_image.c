@@ -1,4 +1,5 @@
 /* Branch records against code. Raw trace is in coresight/, and the choice of file in process/. */
+#include "isa/instruction.h"
 #include "support/vet.h"
 
 #define CHECK "wrong-image"
@@ -28,6 +29,12 @@ static const struct machine {
 	  ".slow; cmp; .slow: ret; last: cmp; .spare: nop5; mov; ret",
 	  "jmp", "nop5" },
 };
+
+/* x86 is the last of them. */
+static size_t machine_count(void)
+{
+	return G_N_ELEMENTS(machines) - !x86_supported;
+}
 
 static struct vet *stacks_of(const struct machine *machine, struct program *program)
 {
@@ -67,8 +74,8 @@ static void assert_located(struct vet *vet, const char *label, const char *funct
 
 TEST(stacks_of_generated_programs_are_verified_on_every_machine)
 {
-	for (size_t i = 0; i < 4 * G_N_ELEMENTS(machines); i++) {
-		const struct machine *machine = &machines[i % G_N_ELEMENTS(machines)];
+	for (size_t i = 0; i < 4 * machine_count(); i++) {
+		const struct machine *machine = &machines[i % machine_count()];
 		AUTO(vet)
 		vet = stacks_of(machine, program_generate(.family = machine->family, .seed = i,
 							  .functions = 40, .level = OP_NEWEST));
@@ -81,7 +88,7 @@ TEST(stacks_of_generated_programs_are_verified_on_every_machine)
 
 TEST(another_build_is_noticed_without_a_build_id)
 {
-	for (size_t i = 0; i < G_N_ELEMENTS(machines); i++) {
+	for (size_t i = 0; i < machine_count(); i++) {
 		AUTO(vet)
 		vet = stacks_of(&machines[i], program_generate(.family = machines[i].family));
 		AUTO(program)
@@ -96,7 +103,7 @@ TEST(another_build_is_noticed_without_a_build_id)
 
 TEST(a_source_that_is_no_branch_is_located)
 {
-	for (size_t i = 0; i < G_N_ELEMENTS(machines); i++) {
+	for (size_t i = 0; i < machine_count(); i++) {
 		AUTO(vet) vet = keyed_stacks(&machines[i]);
 
 		program_patch(vet->program, program_address(vet->program, ".key"), machines[i].nop,
@@ -107,7 +114,7 @@ TEST(a_source_that_is_no_branch_is_located)
 
 TEST(a_direct_branch_with_another_target_is_located)
 {
-	for (size_t i = 0; i < G_N_ELEMENTS(machines); i++) {
+	for (size_t i = 0; i < machine_count(); i++) {
 		AUTO(vet) vet = keyed_stacks(&machines[i]);
 
 		program_patch(vet->program, program_address(vet->program, ".key"), machines[i].jump,
@@ -118,7 +125,7 @@ TEST(a_direct_branch_with_another_target_is_located)
 
 TEST(a_jump_that_straight_line_code_passes_is_located)
 {
-	for (size_t i = 0; i < G_N_ELEMENTS(machines); i++) {
+	for (size_t i = 0; i < machine_count(); i++) {
 		AUTO(vet) vet = keyed_stacks(&machines[i]);
 
 		program_patch(vet->program, program_address(vet->program, ".spare"),
@@ -136,7 +143,7 @@ TEST(interrupts_and_aborts_may_leave_from_any_instruction)
 		{ .to = UINT64_C(0xffffffff81000000) },
 	};
 
-	for (size_t i = 0; i < G_N_ELEMENTS(machines); i++) {
+	for (size_t i = 0; i < machine_count(); i++) {
 		AUTO(vet) vet = keyed_stacks(&machines[i]);
 
 		for (size_t k = 0; k < 40; k++) {
@@ -181,8 +188,20 @@ TEST(a_site_that_is_mostly_confirmed_is_not_wrong)
 	assert_verified(vet);
 }
 
+TEST(x86_code_is_skipped_on_a_host_that_cannot_decode_it)
+{
+	AUTO(vet) vet = keyed_stacks(&machines[G_N_ELEMENTS(machines) - 1]);
+
+	supply_and_run(vet);
+	expect(vet, vet_outcome(vet, CHECK)->outcome ==
+			    (G_BYTE_ORDER == G_BIG_ENDIAN ? OUTCOME_SKIPPED : OUTCOME_PASSED));
+}
+
 TEST(amd_may_name_the_instruction_that_is_fused_with_the_branch)
 {
+	if (!x86_supported)
+		skip();
+
 	AUTO(vet) vet = vet_new(.arch = "x86_64", .cpu_id = "AuthenticAMD,25,1,1");
 
 	vet_program(vet,
@@ -246,7 +265,7 @@ TEST(ranges_that_perf_joins_across_missing_code_are_no_evidence)
 
 TEST(generated_code_has_no_image_to_be_wrong)
 {
-	AUTO(vet) vet = keyed_stacks(&machines[3]);
+	AUTO(vet) vet = keyed_stacks(&machines[0]);
 
 	rec_mmap(vet->rec, .path = "//anon", .start = 0x7000000, .size = 0x1000);
 	for (int i = 0; i < 100; i++)
@@ -280,6 +299,7 @@ int main(void)
 		cmocka_unit_test(interrupts_and_aborts_may_leave_from_any_instruction),
 		cmocka_unit_test(one_event_is_no_evidence_however_many_stacks_repeat_it),
 		cmocka_unit_test(a_site_that_is_mostly_confirmed_is_not_wrong),
+		cmocka_unit_test(x86_code_is_skipped_on_a_host_that_cannot_decode_it),
 		cmocka_unit_test(amd_may_name_the_instruction_that_is_fused_with_the_branch),
 		cmocka_unit_test(decoded_branch_samples_are_compared_too),
 		cmocka_unit_test(branches_that_perf_makes_up_for_exceptions_are_no_evidence),
