@@ -3,6 +3,8 @@
 /* Raw trace has no IDs, but OpenCSD wants a valid one. */
 #define ANY_TRACE_ID 0x10
 
+#define FRAME_SYNC 0x7fffffffU
+
 void tree_init(struct tree *tree, bool raw)
 {
 	*tree = (struct tree){
@@ -74,9 +76,24 @@ static void send(const struct tree *tree, ocsd_datapath_op_t operation)
 	ocsd_dt_process_data(tree->handle, operation, 0, 0, NULL, NULL);
 }
 
-void tree_feed(struct tree *tree, const uint8_t *bytes, size_t size)
+/* OpenCSD knows a barrier only by its words in the host's byte order. */
+static void swap_barriers(uint8_t *frames, size_t size)
+{
+	static const uint32_t stored[] = { GUINT32_TO_LE(FRAME_SYNC), GUINT32_TO_LE(FRAME_SYNC),
+					   GUINT32_TO_LE(FRAME_SYNC), GUINT32_TO_LE(FRAME_SYNC) };
+	static const uint32_t known[] = { FRAME_SYNC, FRAME_SYNC, FRAME_SYNC, FRAME_SYNC };
+
+	for (size_t at = 0; at + FRAME_BYTES <= size; at += FRAME_BYTES)
+		if (memcmp(frames + at, stored, FRAME_BYTES) == 0)
+			memcpy(frames + at, known, FRAME_BYTES);
+}
+
+void tree_feed(struct tree *tree, uint8_t *bytes, size_t size)
 {
 	const uint32_t least = tree->raw ? 1 : FRAME_BYTES;
+
+	if (G_BYTE_ORDER == G_BIG_ENDIAN && !tree->raw)
+		swap_barriers(bytes, size);
 
 	while (size >= least) {
 		uint32_t used = 0;
