@@ -7,6 +7,13 @@ struct path_state {
 	const struct pv_image *other;
 };
 
+/* When it was mapped. Mappings come in time order. */
+struct image_state {
+	bool seen;
+	uint64_t first_time;
+	uint64_t last_time;
+};
+
 static struct path_state *state_of_path(struct pv_run *run, const char *path)
 {
 	/* FNV-1a. Paths are compared all the same, so a collision can only hide a finding. */
@@ -32,30 +39,88 @@ static bool is_judged(const struct pv_image *image)
 	return image->kind == PV_IMAGE_FILE && image->addresses && image->target;
 }
 
+static void on_record(struct pv_run *run, void *state, const struct pv_record *record)
+{
+	struct image_state *mapped;
+
+	(void)state;
+	if (!record->mapping)
+		return;
+
+	mapped = pv_image_state(run, record->mapping->image);
+	if (!mapped->seen)
+		mapped->first_time = record->time;
+	mapped->last_time = record->time;
+	mapped->seen = true;
+}
+
+/* A deploy ends the mapping of one file and starts that of another. Containers go on side by side.
+ */
+static bool took_over(struct pv_run *run, const struct pv_image *newer,
+		      const struct pv_image *older)
+{
+	const struct image_state *new_times = pv_image_state(run, newer);
+	const struct image_state *old_times = pv_image_state(run, older);
+
+	return new_times->first_time > old_times->last_time;
+}
+
+static bool is_material(const struct pv_run *run, const struct pv_image *image)
+{
+	return pv_percent(image->addresses, pv_recording(run)->addresses) >=
+	       pv_option_number(run, "warning_percent");
+}
+
 static void report_pair(struct pv_run *run, const struct pv_image *busiest,
 			const struct pv_image *other)
 {
-	const struct pv_recording *recording = pv_recording(run);
-	const bool told_apart = busiest->build_id_in_mapping && other->build_id_in_mapping &&
-				!(recording->consumer & PV_FOR_CONVERTERS);
-	const bool material = pv_percent(other->addresses, recording->addresses) >=
-			      pv_option_number(run, "warning_percent");
+	const bool converted = pv_recording(run)->consumer & PV_FOR_CONVERTERS;
+	const bool told_apart = busiest->build_id_in_mapping && other->build_id_in_mapping;
+	const bool deployed = took_over(run, busiest, other) || took_over(run, other, busiest);
 	const uint64_t total = busiest->addresses + other->addresses;
+
+	if (!is_material(run, other))
+		return;
 
 	pv_report(run,
 		  PV_FINDING(.cause = "two-files",
-			     .severity = material && !told_apart ? PV_WARNING : PV_NOTE,
+			     .severity =
+				     converted || (deployed && !told_apart) ? PV_WARNING : PV_NOTE,
 			     .tally = PV_COUNT(other->addresses), .total = total, .image = busiest),
 		  "%s is two different files: %" PRIu64 " of its %" PRIu64
 		  " code addresses are in the second",
 		  busiest->path, other->addresses, total);
 }
 
-static void finish(struct pv_run *run, void *state)
+static void report_single(struct pv_run *run, const struct pv_image *image)
+{
+	const struct pv_tally *addresses = PV_COUNT(image->addresses);
+	const uint64_t total = pv_recording(run)->addresses;
+
+	if (!is_material(run, image))
+		return;
+
+	if (image->replaced_while_recording)
+		pv_report(run,
+			  PV_FINDING(.cause = "replaced", .tally = addresses, .total = total,
+				     .image = image),
+			  "%s was replaced during the recording, which has the new file's build-id "
+			  "and the old one's samples",
+			  image->path);
+	else if (image->deleted)
+		pv_report(run,
+			  PV_FINDING(.cause = "deleted", .severity = PV_NOTE, .tally = addresses,
+				     .total = total, .image = image,
+				     .remedy = "Convert with the build that was running, not with "
+					       "the file now at that path. Record with "
+					       "--buildid-mmap to learn which."),
+			  "%s was deleted or replaced while it ran", image->path);
+}
+
+static void rank_by_path(struct pv_run *run)
 {
 	const struct pv_recording *recording = pv_recording(run);
 
-	(void)state;
 	for (size_t i = 0; i < recording->image_count; i++) {
 		const struct pv_image *image = recording->images[i];
 		struct path_state *path = is_judged(image) ? state_of_path(run, image->path) : NULL;
@@ -71,6 +136,14 @@ static void finish(struct pv_run *run, void *state)
 		    (!path->other || image->addresses > path->other->addresses))
 			path->other = image;
 	}
+}
+
+static void finish(struct pv_run *run, void *state)
+{
+	const struct pv_recording *recording = pv_recording(run);
+
+	(void)state;
+	rank_by_path(run);
 	for (size_t i = 0; i < recording->image_count; i++) {
 		const struct pv_image *image = recording->images[i];
 		const struct path_state *path =
@@ -82,24 +155,15 @@ static void finish(struct pv_run *run, void *state)
 		pv_examined(run);
 		if (image == path->other)
 			report_pair(run, path->busiest, image);
-		else if (image->deleted && !path->other &&
-			 pv_percent(image->addresses, recording->addresses) >=
-				 pv_option_number(run, "warning_percent"))
-			pv_report(run,
-				  PV_FINDING(.cause = "deleted", .severity = PV_NOTE,
-					     .tally = PV_COUNT(image->addresses),
-					     .total = recording->addresses, .image = image,
-					     .remedy = "Convert with the build that was running, "
-						       "not with the file now at that path. Record "
-						       "with --buildid-mmap to learn which."),
-				  "%s was deleted or replaced while it ran", image->path);
+		else if (!path->other || !is_material(run, path->other))
+			report_single(run, image);
 	}
 }
 
 static const struct pv_option options[] = {
 	{ "warning_percent", PV_OPTION_PERCENT, "1",
-	  "The share of code addresses that the less used file must hold for a warning, and"
-	  " a deleted one for a note." },
+	  "The share of code addresses from which a file counts. Libraries that are hardly used "
+	  "stay below it." },
 	{ 0 },
 };
 
@@ -109,14 +173,17 @@ const struct pv_check pv_check_image_changed_during_recording = {
 	.message_id = "f5365be12f8e4183be9d55e5071de5c8",
 	.severity = PV_WARNING,
 	.summary = "one path stands for two files in the same recording",
-	.explanation =
-		"A binary was replaced while it was being recorded, or two containers have "
-		"different files at one path. perf reads build-ids by path when it exits, and "
-		"converters go by name, so two builds are merged into one profile.\n\nIt is a "
-		"note where the kernel gave each mapping its own build-id and no converter is "
-		"named, or where one of the files is hardly used. A file that was deleted while "
-		"it ran is a note too. Two inodes with one build-id are the same build.",
+	.explanation = "A binary was replaced while it was being recorded, or two containers have "
+		       "different files at one path. perf reads build-ids by path when it exits, "
+		       "and converters go by name, so two builds are merged into one profile. A "
+		       "replacement that was never run shows only on the host that recorded, in "
+		       "the file that perf wrote.\n\n"
+		       "Unless --for names a converter, it is a note for files that run side by "
+		       "side, as in containers, and where the kernel gave each mapping its own "
+		       "build-id. A file that was deleted while it ran is a note too.",
 	.remedy = "Record with perf record --buildid-mmap, and do not deploy while recording.",
 	.options = options,
+	.image_state_size = sizeof(struct image_state),
+	.record = on_record,
 	.finish = finish,
 };

@@ -1,4 +1,5 @@
 #include <perfvet/check.h>
+#include <string.h>
 
 static const char *name_busiest(struct pv_run *run)
 {
@@ -39,6 +40,12 @@ static void judge_targets(struct pv_run *run)
 			  elsewhere, total, name_busiest(run));
 }
 
+/* The last piece is written when perf exits, which may be just after the one before. */
+static bool is_a_piece(const struct pv_recording *recording)
+{
+	return recording->command_line && strstr(recording->command_line, " --switch-output");
+}
+
 static void finish(struct pv_run *run, void *state)
 {
 	const struct pv_recording *recording = pv_recording(run);
@@ -51,7 +58,10 @@ static void finish(struct pv_run *run, void *state)
 
 	pv_examined(run);
 	if (empty)
-		pv_report(run, PV_FINDING(.cause = "empty", .tally = PV_COUNT(1), .total = 1),
+		pv_report(run,
+			  PV_FINDING(.cause = "empty",
+				     .severity = is_a_piece(recording) ? PV_NOTE : PV_WARNING,
+				     .tally = PV_COUNT(1), .total = 1),
 			  "the recording has no samples and no trace");
 	else if (recording->has_targets && !recording->addresses && recording->trace_bytes &&
 		 recording->trace_format != PV_TRACE_CORESIGHT)

@@ -121,8 +121,8 @@ static const char *explain_gap(struct pv_run *run)
 							 : "",
 		       busiest->path,
 		       busiest->missing_reason
-			       ?: "the recording has neither its build-id nor branches "
-				  "to compare; record with --buildid-mmap");
+			       ?: "the recording has neither its build-id nor branches that can be "
+				  "compared; record with --buildid-mmap");
 }
 
 static const char *undecoded_format(const struct pv_recording *recording)

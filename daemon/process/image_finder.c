@@ -1,6 +1,7 @@
 #include "process/image_finder.h"
 
 #include "perfdata/unpack.h"
+#include "process/replaced.h"
 #include "process/symbols.h"
 
 /* What a candidate is to the image, from worst to best. */
@@ -328,7 +329,12 @@ static bool find_without_search(struct images *images, struct image *image)
 		image->view.missing_reason = "it is code made at run time, which no file holds";
 		return true;
 	}
-	return false;
+	image->view.replaced_while_recording = image_was_replaced_while_recording(images, image);
+	if (image->view.replaced_while_recording)
+		image->view.missing_reason =
+			"it was replaced during the recording, so perf recorded the wrong "
+			"build-id; record with --buildid-mmap";
+	return image->view.replaced_while_recording;
 }
 
 void image_find(struct images *images, struct image *image)

@@ -162,6 +162,9 @@ static struct region search_own(struct space *space, uint64_t address, uint64_t 
 	uint32_t newest = 0;
 	size_t leaf;
 
+	/* Ends are exclusive, so no region can hold the last address. */
+	if (address == UINT64_MAX)
+		region.start = UINT64_MAX;
 	if (!space->mappings || address == UINT64_MAX)
 		return region;
 	if (!space->index)

@@ -122,6 +122,8 @@ struct pv_image {
 	uint64_t samples; /* whose ip lies in it */
 	uint64_t addresses; /* sample ips, branch ends and traced branches in it */
 	uint64_t verified_addresses; /* those of them compared with the file */
+
+	bool replaced_while_recording; /* so `build_id` is that of its successor; known once used */
 };
 
 struct pv_mapping {

@@ -46,6 +46,19 @@ TEST(junk_at_the_root_jit_callers_and_kernel_threads_are_fine)
 	assert_silent(kernel, CHECK);
 }
 
+TEST(a_junk_frame_at_the_top_of_memory_unmaps_nothing)
+{
+	AUTO(vet) vet = vet_new();
+
+	rec_add_event(vet->rec, &plain);
+	rec_mmap(vet->rec, .path = VET_APP, .start = 0x1000, .size = 0x1000);
+	rec_mmap(vet->rec, .path = "/lib/other.so", .start = 0x2000, .size = 0x1000);
+	rec_sample(vet->rec, .ip = 0x1000, FRAMES(PERF_CONTEXT_USER, 0x1000, UINT64_MAX));
+	rec_sample(vet->rec, .ip = 0x2000);
+	vet_run(vet);
+	assert_silent(vet, "unmapped-samples");
+}
+
 TEST(other_kinds_of_call_graph_have_no_user_frames_by_design)
 {
 	static const struct rec_event events[] = {
@@ -67,6 +80,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(no_caller_or_only_junk_spoils_a_flame_graph),
 		cmocka_unit_test(junk_at_the_root_jit_callers_and_kernel_threads_are_fine),
+		cmocka_unit_test(a_junk_frame_at_the_top_of_memory_unmaps_nothing),
 		cmocka_unit_test(other_kinds_of_call_graph_have_no_user_frames_by_design),
 	};
 

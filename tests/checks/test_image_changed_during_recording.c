@@ -31,7 +31,7 @@ TEST(two_inodes_under_one_path_are_judged_by_the_share_of_the_second)
 	AUTO(vet) idle = two_runs(FILE_WITH(.inode = 1), FILE_WITH(.inode = 2), 0);
 
 	assert_only(busy, CHECK, PV_WARNING, 50);
-	assert_only(barely, CHECK, PV_NOTE, 1);
+	assert_silent(barely, CHECK);
 	assert_silent(idle, CHECK);
 }
 
@@ -54,6 +54,20 @@ TEST(a_deleted_file_is_a_note_and_a_deleted_memfd_nothing)
 	assert_silent(memfd, CHECK);
 }
 
+TEST(containers_that_run_side_by_side_are_a_note)
+{
+	AUTO(vet) vet = vet_new();
+
+	for (uint32_t i = 0; i < 4; i++) {
+		vet->rec->pid++;
+		rec_mmap(vet->rec, .path = VET_APP, .start = 0x1000, .size = 0x1000,
+			 .inode = 1 + i % 2);
+		rec_sample(vet->rec, .ip = 0x1000);
+	}
+	vet_run(vet);
+	assert_only(vet, CHECK, PV_NOTE, 2);
+}
+
 TEST(one_build_run_twice_is_fine)
 {
 	AUTO(vet) vet = two_runs(FILE_WITH(.build_id = OLD_ID), FILE_WITH(.build_id = OLD_ID), 50);
@@ -68,6 +82,7 @@ int main(void)
 		cmocka_unit_test(two_inodes_under_one_path_are_judged_by_the_share_of_the_second),
 		cmocka_unit_test(build_ids_in_the_mappings_help_perf_but_not_a_converter),
 		cmocka_unit_test(a_deleted_file_is_a_note_and_a_deleted_memfd_nothing),
+		cmocka_unit_test(containers_that_run_side_by_side_are_a_note),
 		cmocka_unit_test(one_build_run_twice_is_fine),
 	};
 

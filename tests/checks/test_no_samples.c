@@ -11,6 +11,15 @@ TEST(a_recording_of_nothing_is_a_warning)
 	assert_string_equal(assert_only(vet, CHECK, PV_WARNING, 1)->cause, "empty");
 }
 
+TEST(one_piece_of_a_longer_recording_may_be_empty)
+{
+	AUTO(vet) vet = vet_new(.command_line = "perf record --switch-output=1m -a");
+
+	rec_comm(vet->rec, "idle");
+	vet_run(vet);
+	assert_only(vet, CHECK, PV_NOTE, 1);
+}
+
 TEST(raw_trace_has_no_samples_by_nature)
 {
 	AUTO(vet) vet = vet_new();
@@ -59,6 +68,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_recording_of_nothing_is_a_warning),
+		cmocka_unit_test(one_piece_of_a_longer_recording_may_be_empty),
 		cmocka_unit_test(raw_trace_has_no_samples_by_nature),
 		cmocka_unit_test(an_idle_target_is_told_where_the_samples_are),
 		cmocka_unit_test(a_low_share_matters_to_bolt_alone),

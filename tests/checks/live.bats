@@ -1,0 +1,66 @@
+#!/usr/bin/env bats
+# Fresh recordings from the real perf: healthy ones are clean, and spoilt ones are not.
+
+setup_file() {
+	cd "$BATS_FILE_TMPDIR" || return
+	cat >spin.c <<-'END'
+		#include <stdlib.h>
+		#include <time.h>
+		#include <unistd.h>
+		int main(int argc, char **argv)
+		{
+			while (clock() < CLOCKS_PER_SEC / 10)
+				for (volatile int i = 0; i < 100000; i += STEP);
+			return argc > 1 ? system(argv[1]) : 0;
+		}
+	END
+	cc -O1 -fno-omit-frame-pointer -DSTEP=1 spin.c -o first
+	cc -O1 -fno-omit-frame-pointer -DSTEP=2 spin.c -o second
+}
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+	export HOME=$PWD
+	cp "$BATS_FILE_TMPDIR/first" app
+	cp "$BATS_FILE_TMPDIR/second" next
+	record -- true 2>/dev/null || skip 'perf may not record here'
+}
+
+record() {
+	rm -rf perf.data
+	perf record --quiet -e cpu-clock:u -o perf.data "$@"
+}
+
+# Prints the verdict, and then check/cause of each finding above a note.
+judge() {
+	"$PERFVET" check --config /dev/null --format json perf.data |
+		jq -rs '[.[-1].verdict, (.[:-1][] | select(.severity != "note") | "\(.check)/\(.cause)")] | join(" ")'
+}
+
+@test "ordinary ways to record are clean" {
+	for options in --no-inherit -g --call-graph=dwarf,512 -z --buildid-mmap --threads; do
+		record "$options" -- ./app
+		[[ "$options $(judge)" == "$options clean" ]]
+	done
+}
+
+@test "a binary that is replaced and run again is two files" {
+	record -- sh -c './app; mv next app; ./app'
+	[[ $(judge) == 'suspect image-changed-during-recording/two-files' ]]
+}
+
+@test "a binary that is replaced while it runs is not verified against its successor" {
+	record -- ./app 'mv next app'
+	[[ $(stat -c %W perf.data) != 0 ]] || skip 'this filesystem keeps no time of creation'
+	[[ $(judge) == 'suspect image-changed-during-recording/replaced' ]]
+	"$PERFVET" check --config /dev/null --format json perf.data | jq -es '.[-1].checks["wrong-image"] == "skipped"'
+}
+
+@test "a binary that is installed again afterwards is still verified" {
+	record -- ./app
+	sleep 0.05
+	cp app next
+	mv next app
+	[[ $(judge) == clean ]]
+	"$PERFVET" check --config /dev/null --format json perf.data | jq -es '.[-1].checks["wrong-image"] == "passed"'
+}
