@@ -104,8 +104,8 @@ static void report_single(struct pv_run *run, const struct pv_image *image)
 		pv_report(run,
 			  PV_FINDING(.cause = "replaced", .tally = addresses, .total = total,
 				     .image = image),
-			  "%s was replaced during the recording, which has the new file's build-id "
-			  "and the old one's samples",
+			  "the recording has the build-id of the file now at %s, but another ran: "
+			  "it was replaced meanwhile, or ran in a chroot",
 			  image->path);
 	else if (image->deleted)
 		pv_report(run,

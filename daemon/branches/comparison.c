@@ -12,19 +12,15 @@ enum agreement {
 	UNDECIDED, /* or contradicted; either way the next leg like it needs a look of its own */
 };
 
-void comparison_init(struct comparison *comparison, const struct processes *processes,
-		     uint64_t recording_bytes)
+void comparison_init(struct comparison *comparison, const struct processes *processes)
 {
 	const struct perfdata *perfdata = processes->perfdata;
-	const unsigned bits = CLAMP(g_bit_storage(recording_bytes / 512), 10, 18);
 
 	*comparison = (struct comparison){
 		.processes = processes,
-		.agreed = g_new0(struct agreed_leg, (size_t)1 << bits),
-		.agreed_shift = 64 - bits,
-		.fuses_branches = (perfdata->cpu_id && strstr(perfdata->cpu_id, "AMD")) ||
-				  (perfdata->cpu_description &&
-				   strstr(perfdata->cpu_description, "AMD")),
+		.fuses_branches =
+			(perfdata->cpu_id && strstr(perfdata->cpu_id, "AMD")) ||
+			(perfdata->cpu_description && strstr(perfdata->cpu_description, "AMD")),
 	};
 	sites_init(&comparison->sites, processes);
 }
@@ -32,7 +28,6 @@ void comparison_init(struct comparison *comparison, const struct processes *proc
 void comparison_done(struct comparison *comparison)
 {
 	sites_done(&comparison->sites);
-	g_free(comparison->agreed);
 }
 
 static const struct pv_branch *branch_of(const struct leg *leg)
@@ -93,7 +88,8 @@ static bool is_fused(const struct comparison *comparison, const struct leg *leg,
 	       goes_to(&second, branch->from + first->size, branch->to);
 }
 
-/* Where perf lacked the code at a target, it made the next place that it could decode the target. */
+/* Where perf lacked the code at a target, it made the next place that it could decode the target.
+ */
 static bool decoder_may_have_skipped(const struct leg *leg, const struct instruction *instruction)
 {
 	return leg->sample->event->decoded && instruction->kind == INSTRUCTION_DIRECT &&
@@ -128,7 +124,8 @@ static enum agreement judge_source(struct comparison *comparison, const struct l
 			       ? AGREES_ALWAYS
 			       : UNDECIDED;
 	}
-	/* perf makes up a branch to the next instruction for an exception that it did not see into. */
+	/* perf makes up a branch to the next instruction for an exception that it did not see into.
+	 */
 	if (instruction.kind == INSTRUCTION_TRAP || branch->to == branch->from + instruction.size ||
 	    branch->to == branch->from || is_fused(comparison, leg, &instruction))
 		return certainty == CODE_FIXED && near ? AGREES_ALWAYS : UNDECIDED;

@@ -18,19 +18,20 @@ struct stream_end {
 	uint32_t tid;
 };
 
-void stack_walker_init(struct stack_walker *walker, const struct processes *processes,
-		       uint64_t recording_bytes)
+void stack_walker_init(struct stack_walker *walker, const struct processes *processes)
 {
 	*walker = (struct stack_walker){
 		.processes = processes,
 		.stream_ends = g_hash_table_new_full(NULL, NULL, NULL, g_free),
 	};
-	comparison_init(&walker->comparison, processes, recording_bytes);
+	comparison_init(&walker->comparison, processes);
+	agreed_init(&walker->agreed);
 }
 
 void stack_walker_done(struct stack_walker *walker)
 {
 	comparison_done(&walker->comparison);
+	agreed_done(&walker->agreed);
 	g_hash_table_unref(walker->stream_ends);
 }
 
@@ -79,7 +80,8 @@ static void describe_spot(const struct stack_walker *walker, uint64_t address, s
 	if (walker->viewpoint)
 		area_find(walker->processes, walker->viewpoint, address, false, area);
 	else
-		*area = (struct area){ address & TOP_HALF, TOP_HALF, .kernel = address >= TOP_HALF };
+		*area = (struct area){ address & TOP_HALF, TOP_HALF,
+				       .kernel = address >= TOP_HALF };
 	cut_out(area, address, 0);
 	cut_out(area, address, PV_PLACEHOLDER_ADDRESS);
 	spot->traits = (area->kernel ? PV_HAS_KERNEL_ADDRESS : 0U) |
@@ -112,27 +114,26 @@ static struct spot *find_spot(struct stack_walker *walker, uint64_t address,
 }
 
 static void judge_leg(struct stack_walker *walker, size_t position, const struct spot *source,
-		      const struct spot *target, struct agreed_leg key)
+		      const struct spot *target, uint64_t fingerprint)
 {
 	const struct leg leg = { &walker->sample->view, walker->viewpoint->time, position,
 				 &source->area, &target->area };
 
 	if (comparison_judge(&walker->comparison, &leg))
-		*comparison_slot(&walker->comparison, key) = key;
+		agreed_add(&walker->agreed, fingerprint);
 }
 
 static inline void compare(struct stack_walker *walker, size_t position, uint64_t length,
 			   const struct spot *source, const struct spot *target)
 {
 	const struct pv_branch *branch = &walker->sample->branches[position];
-	const struct agreed_leg key = {
+	const uint64_t fingerprint = leg_fingerprint(
 		source->image_key | (uint32_t)(branch->from - source->area.window.bias),
-		length << 32 | (source == target ? (uint32_t)(branch->to - branch->from) : LEG_FAR),
-	};
-	const struct agreed_leg *slot = comparison_slot(&walker->comparison, key);
+		length << 32 |
+			(source == target ? (uint32_t)(branch->to - branch->from) : LEG_FAR));
 
-	if (G_UNLIKELY(slot->source != key.source || slot->shape != key.shape))
-		judge_leg(walker, position, source, target, key);
+	if (G_UNLIKELY(!*agreed_slot(&walker->agreed, fingerprint)))
+		judge_leg(walker, position, source, target, fingerprint);
 }
 
 static bool is_impossible_repeat(const struct pv_sample *sample, size_t position)
@@ -254,9 +255,9 @@ static struct landing walk_entries(struct stack_walker *walker, struct landing l
 		const size_t position = --left;
 
 		landing = step(walker, position, landing);
-		if (landing.spot && (landing.spot->area.kernel
-					     ? !sample->event->user_branches_only
-					     : !sample->event->kernel_branches_only))
+		if (landing.spot &&
+		    (landing.spot->area.kernel ? !sample->event->user_branches_only
+					       : !sample->event->kernel_branches_only))
 			left = run_in_spot(walker, left, &landing);
 	}
 	return landing;

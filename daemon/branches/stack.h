@@ -2,6 +2,7 @@
 #ifndef PERFVET_BRANCHES_STACK_H
 #define PERFVET_BRANCHES_STACK_H
 
+#include "branches/agreed.h"
 #include "branches/comparison.h"
 #include "perfdata/sample.h"
 
@@ -19,6 +20,7 @@ struct spot {
 struct stack_walker {
 	const struct processes *processes;
 	struct comparison comparison;
+	struct agreed agreed;
 	GHashTable *stream_ends; /* each stream's latest branch, by event and CPU or thread */
 	uint64_t unplaced_addresses;
 
@@ -30,8 +32,7 @@ struct stack_walker {
 	size_t next_victim;
 };
 
-void stack_walker_init(struct stack_walker *walker, const struct processes *processes,
-		       uint64_t recording_bytes);
+void stack_walker_init(struct stack_walker *walker, const struct processes *processes);
 void stack_walker_done(struct stack_walker *walker);
 
 /*

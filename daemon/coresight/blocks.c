@@ -1,6 +1,8 @@
 #include "coresight/blocks.h"
 
 #define LONGEST_BLOCK 1024
+#define FEWEST_RECENT 256
+#define MOST_RECENT 65536
 
 struct blocks *blocks_new(const struct code_window *window, bool waits_take_atoms,
 			  bool return_stack)
@@ -12,6 +14,8 @@ struct blocks *blocks_new(const struct code_window *window, bool waits_take_atom
 	blocks->return_stack = return_stack;
 	blocks->by_start = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	blocks->poked_by_start = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	blocks->recent = g_new0(struct block *, FEWEST_RECENT);
+	blocks->recent_mask = FEWEST_RECENT - 1;
 	return blocks;
 }
 
@@ -19,6 +23,7 @@ void blocks_free(struct blocks *blocks)
 {
 	g_hash_table_unref(blocks->by_start);
 	g_hash_table_unref(blocks->poked_by_start);
+	g_free(blocks->recent);
 	g_free(blocks);
 }
 
@@ -71,6 +76,18 @@ static enum block_end extend(const struct blocks *blocks, struct block *block)
 	return BLOCK_GOES_ON;
 }
 
+static void remember(struct blocks *blocks, struct block *block)
+{
+	const size_t slots = blocks->recent_mask + 1;
+
+	if (slots < MOST_RECENT && slots < (size_t)2 * g_hash_table_size(blocks->by_start)) {
+		g_free(blocks->recent);
+		blocks->recent = g_new0(struct block *, 4 * slots);
+		blocks->recent_mask = 4 * slots - 1;
+	}
+	blocks->recent[block->start / 4 & blocks->recent_mask] = block;
+}
+
 struct block *blocks_search(struct blocks *blocks, uint64_t link_address)
 {
 	void *key = GSIZE_TO_POINTER(link_address);
@@ -90,6 +107,6 @@ struct block *blocks_search(struct blocks *blocks, uint64_t link_address)
 				    block);
 	}
 	if (!block->poked)
-		blocks->recent[link_address / 4 % RECENT_BLOCKS] = block;
+		remember(blocks, block);
 	return block;
 }

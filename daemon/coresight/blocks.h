@@ -17,12 +17,11 @@ struct block {
 	uint64_t start;
 	uint16_t length; /* in instructions; can be 0 unless it ends in an atom */
 	uint8_t walks[2]; /* by atom; stops counting early */
+	bool awaits_target; /* after an E atom there is nothing to do but wait for an address */
 	bool poked; /* valid for one period only, so nothing may link to it */
 	enum block_end end;
 	struct instruction last;
 };
-
-#define RECENT_BLOCKS 1024
 
 struct blocks {
 	struct code_window window;
@@ -31,7 +30,8 @@ struct blocks {
 	GHashTable *by_start;
 	GHashTable *poked_by_start;
 	struct period period; /* of the poked blocks */
-	struct block *recent[RECENT_BLOCKS];
+	struct block **recent; /* by the low bits of the address */
+	size_t recent_mask;
 };
 
 struct blocks *blocks_new(const struct code_window *window, bool waits_take_atoms,
@@ -46,7 +46,7 @@ struct block *blocks_search(struct blocks *blocks, uint64_t link_address);
 
 static inline struct block *blocks_at(struct blocks *blocks, uint64_t link_address)
 {
-	struct block *recent = blocks->recent[link_address / 4 % RECENT_BLOCKS];
+	struct block *recent = blocks->recent[link_address / 4 & blocks->recent_mask];
 
 	return recent && recent->start == link_address ? recent
 						       : blocks_search(blocks, link_address);

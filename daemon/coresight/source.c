@@ -128,14 +128,11 @@ bool source_set_context(struct source *source, const uint32_t *tid, unsigned exc
 static struct blocks *blocks_for(const struct source *source, const struct code_window *window)
 {
 	GHashTable *known = source->session->blocks_by_code;
-	struct blocks wanted;
-	struct blocks *blocks;
+	const struct blocks wanted = { .window = *window,
+				       .waits_take_atoms = source->unit->waits_take_atoms,
+				       .return_stack = source->unit->return_stack };
+	struct blocks *blocks = g_hash_table_lookup(known, &wanted);
 
-	/* Not an initializer, which would clear kilobytes that the look-up does not read. */
-	wanted.window = *window;
-	wanted.waits_take_atoms = source->unit->waits_take_atoms;
-	wanted.return_stack = source->unit->return_stack;
-	blocks = g_hash_table_lookup(known, &wanted);
 	if (!blocks) {
 		blocks = blocks_new(window, wanted.waits_take_atoms, wanted.return_stack);
 		g_hash_table_add(known, blocks);

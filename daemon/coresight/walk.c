@@ -10,23 +10,26 @@ static void credit(struct walk *walk)
 	walk->uncredited_branches = 0;
 }
 
-static void close_stretch(struct walk *walk, enum stretch_end ending, uint64_t address)
+static void keep_stretch(struct walk *walk, enum stretch_end ending, uint64_t address)
 {
 	struct stretch *stretch = &walk->stretch;
-
-	if (!walk->stretch_open && !walk->contradicted)
-		return;
 
 	stretch->ending = walk->stretch_open ? ending : STRETCH_ENDS_OPEN;
 	stretch->end = stretch->ending == STRETCH_ENDS_OPEN ? 0 : address - walk->bias;
 	if (walk->contradicted) {
 		walk->contradiction.stretch = g_memdup2(stretch, stretch_bytes(stretch));
 		source_contradict(walk->source, &walk->contradiction);
-	} else if (walk->stretch_novel) {
+	} else {
 		evidence_add_witness(&walk->source->session->evidence, walk->blocks, stretch);
 	}
-	walk->stretch_open = false;
 	walk->contradicted = false;
+}
+
+static inline void close_stretch(struct walk *walk, enum stretch_end ending, uint64_t address)
+{
+	if (G_UNLIKELY(walk->contradicted || (walk->stretch_open && walk->stretch_novel)))
+		keep_stretch(walk, ending, address);
+	walk->stretch_open = false;
 }
 
 static void open_stretch(struct walk *walk)
@@ -38,28 +41,33 @@ static void open_stretch(struct walk *walk)
 	walk->stretch_novel = false;
 }
 
-static void record_atoms(struct walk *walk, uint64_t atoms, unsigned count)
+/* A long loop would fill the stretch before a fault, so it starts again from where the code led. */
+static void make_room(struct walk *walk)
 {
-	struct stretch *stretch = &walk->stretch;
-	const unsigned word = stretch->atom_count / 64;
-	const unsigned shift = stretch->atom_count % 64;
-
-	if (!walk->stretch_open)
-		return;
-	if (stretch->atom_count + count >= STRETCH_MAX_ATOMS) {
-		/* A long loop would fill it before a fault; start again from where the code led. */
-		if (walk->state != WALK_AT) {
-			walk->stretch_open = false;
-			return;
-		}
+	if (walk->state == WALK_AT) {
 		close_stretch(walk, STRETCH_ENDS_OPEN, 0);
 		open_stretch(walk);
-		stretch->atoms[0] = atoms;
 	} else {
-		stretch->atoms[word] |= atoms << shift;
-		if (shift + count >= 64)
-			stretch->atoms[word + 1] = atoms >> (64 - shift);
+		walk->stretch_open = false;
 	}
+}
+
+static inline void record_atoms(struct walk *walk, uint64_t atoms, unsigned count)
+{
+	struct stretch *stretch = &walk->stretch;
+	unsigned word;
+	unsigned shift;
+
+	if (G_UNLIKELY(walk->stretch_open && stretch->atom_count + count >= STRETCH_MAX_ATOMS))
+		make_room(walk);
+	if (!walk->stretch_open)
+		return;
+
+	word = stretch->atom_count / 64;
+	shift = stretch->atom_count % 64;
+	stretch->atoms[word] |= atoms << shift;
+	if (G_UNLIKELY(shift + count >= 64))
+		stretch->atoms[word + 1] = atoms >> (64 - shift);
 	stretch->atom_count += count;
 }
 
@@ -180,6 +188,7 @@ static void follow_branch(struct walk *walk, uint32_t index, bool taken)
 	const bool branches = taken && instruction_is_branch(last);
 	const bool pushes = branches && last->call && walk->source->unit->return_stack;
 	const bool novel = block->walks[taken] < WITNESSED_WALKS;
+	const bool routine = !novel && !pushes && !walk->source->session->observer->probe;
 
 	run(walk, block->start, block_limit(block));
 	block->walks[taken] += novel;
@@ -192,6 +201,7 @@ static void follow_branch(struct walk *walk, uint32_t index, bool taken)
 		contradict(walk, index, CONFLICT_NOT_TAKEN, block_last_address(block), 0);
 	} else if (branches && last->kind == INSTRUCTION_INDIRECT) {
 		walk->state = WALK_WAITING;
+		block->awaits_target = routine;
 	} else if (last->target_unknown && (taken || !last->conditional)) {
 		get_lost(walk);
 	} else {
@@ -199,8 +209,7 @@ static void follow_branch(struct walk *walk, uint32_t index, bool taken)
 			branches ? block_last_address(block) + (uint64_t)last->displacement
 				 : block_limit(block);
 
-		if (go_to(walk, next + walk->bias) && walk->block && !walk->block->poked &&
-		    !novel && !pushes && !walk->source->session->observer->probe)
+		if (go_to(walk, next + walk->bias) && walk->block && !walk->block->poked && routine)
 			block->next[taken] = walk->block;
 	}
 }
@@ -218,25 +227,24 @@ static inline unsigned take_short_cuts(struct walk *walk, uint32_t atoms, unsign
 		came_from = block;
 		block = next;
 	}
+	if (done < count && block->awaits_target && (atoms >> done & 1)) {
+		instructions += block->length;
+		walk->state = WALK_WAITING;
+		done++;
+	}
+	walk->uncredited_branches += done;
 	walk->came_from = came_from;
 	walk->block = block;
 	walk->source->instructions += instructions;
 	return done;
 }
 
-void walk_atoms(struct walk *walk, uint32_t index, uint32_t atoms, unsigned count)
+static G_GNUC_NO_INLINE void take_atoms_with_care(struct walk *walk, uint32_t index, uint32_t atoms,
+						  unsigned count)
 {
-	atoms &= (uint32_t)((UINT64_C(1) << count) - 1);
-	record_atoms(walk, atoms, count);
 	while (count) {
-		unsigned done = walk->state == WALK_AT ? take_short_cuts(walk, atoms, count) : 0;
+		unsigned done = 0;
 
-		walk->uncredited_branches += done;
-		if (done == count)
-			return;
-
-		atoms >>= done;
-		count -= done;
 		reach_branch(walk, index);
 		if (walk->state != WALK_AT)
 			break;
@@ -246,8 +254,10 @@ void walk_atoms(struct walk *walk, uint32_t index, uint32_t atoms, unsigned coun
 		}
 		walk->uncredited_branches++;
 		follow_branch(walk, index, atoms & 1);
-		atoms >>= 1;
-		count--;
+		if (walk->state == WALK_AT)
+			done = take_short_cuts(walk, atoms >> 1, count - 1);
+		atoms >>= done + 1;
+		count -= done + 1;
 	}
 	if (count == 0)
 		return;
@@ -256,6 +266,18 @@ void walk_atoms(struct walk *walk, uint32_t index, uint32_t atoms, unsigned coun
 	if (walk->state == WALK_LOST)
 		walk->uncredited_branches += count;
 	lose_calls(walk);
+}
+
+void walk_atoms(struct walk *walk, uint32_t index, uint32_t atoms, unsigned count)
+{
+	unsigned done = 0;
+
+	atoms &= (1U << count) - 1;
+	record_atoms(walk, atoms, count);
+	if (G_LIKELY(walk->state == WALK_AT))
+		done = take_short_cuts(walk, atoms, count);
+	if (done < count)
+		take_atoms_with_care(walk, index, atoms >> done, count - done);
 }
 
 static uint64_t last_step(const struct walk *walk)

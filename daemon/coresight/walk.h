@@ -41,7 +41,7 @@ struct walk {
 /* Trace stopped or started: the next address may be anywhere. */
 void walk_gap(struct walk *walk);
 
-/* Oldest in bit 0; 1 for E. */
+/* Oldest in bit 0; 1 for E. A packet has 24 at most. */
 void walk_atoms(struct walk *walk, uint32_t index, uint32_t atoms, unsigned count);
 void walk_address(struct walk *walk, uint32_t index, uint64_t address);
 void walk_exception(struct walk *walk, uint32_t index, uint64_t return_address, bool is_target);

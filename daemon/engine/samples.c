@@ -223,7 +223,7 @@ int samples_examine(struct examination *examination)
 	struct pass pass = { .examination = examination, .listeners = listeners, .strays = strays };
 	int error;
 
-	stack_walker_init(&pass.walker, &examination->processes, examination->recording.size_bytes);
+	stack_walker_init(&pass.walker, &examination->processes);
 	error = read_records(&pass);
 	for (size_t i = 0; error == 0 && i < examination->images.list->len; i++)
 		show_contradictions(&pass, g_ptr_array_index(examination->images.list, i));

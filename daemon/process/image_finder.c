@@ -331,9 +331,8 @@ static bool find_without_search(struct images *images, struct image *image)
 	}
 	image->view.replaced_while_recording = image_was_replaced_while_recording(images, image);
 	if (image->view.replaced_while_recording)
-		image->view.missing_reason =
-			"it was replaced during the recording, so perf recorded the wrong "
-			"build-id; record with --buildid-mmap";
+		image->view.missing_reason = "perf recorded the build-id of another file at that "
+					     "path; record with --buildid-mmap";
 	return image->view.replaced_while_recording;
 }
 

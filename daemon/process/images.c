@@ -135,6 +135,8 @@ static struct image *image_new(struct images *images, const struct image_name *n
 	view->kind = kind_of(name);
 	view->path = name->path;
 	view->inode = name->inode;
+	image->device_major = name->device_major;
+	image->device_minor = name->device_minor;
 	view->build_id_in_mapping = name->build_id.size > 0;
 	if (view->kind == PV_IMAGE_KERNEL) {
 		const char *bracket = strrchr(name->path, ']');

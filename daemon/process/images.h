@@ -13,6 +13,8 @@ struct image {
 	const char *listed_path; /* the kernel's or a module's, in the build-id table */
 	const char *reference_symbol; /* the kernel's, whose address its mapping gives */
 	uint64_t reference_address;
+	uint32_t device_major; /* of view.inode */
+	uint32_t device_minor;
 
 	/* Set by image_find(). */
 	struct elf_file *file; /* NULL unless PV_IMAGE_FOUND */
@@ -20,7 +22,8 @@ struct image {
 	uint64_t slide; /* of the kernel, from where it was linked to where it ran */
 
 	uint64_t sampled_ips; /* of view.addresses */
-	/* Of view.addresses, the branch ends and traced branches that were held against the code. */
+	/* Of view.addresses, the branch ends and traced branches that were held against the code.
+	 */
 	uint64_t compared_branch_ends;
 	uint64_t followed_trace_branches;
 };
@@ -29,6 +32,8 @@ struct image {
 struct image_name {
 	const char *path;
 	struct build_id build_id;
+	uint32_t device_major;
+	uint32_t device_minor;
 	uint64_t inode;
 	bool kernel_mode;
 };

@@ -22,6 +22,15 @@ static int open_on_host(const struct image_roots *roots, const char *path)
 	return -ENOENT;
 }
 
+static bool has_build_id(int fd, const struct build_id *wanted)
+{
+	AUTO(elf_file) file = NULL;
+	struct extent extent;
+
+	return extent_of_file(fd, &extent) == 0 && elf_file_open(&extent, &file) == 0 &&
+	       build_id_equal(wanted, &file->build_id);
+}
+
 bool image_was_replaced_while_recording(const struct images *images, const struct image *image)
 {
 	const struct pv_image *view = &image->view;
@@ -34,9 +43,11 @@ bool image_was_replaced_while_recording(const struct images *images, const struc
 	    !describe(images->perfdata->files->data_fd, STATX_BTIME | STATX_MTIME, &recording))
 		return false;
 
-	/* Another inode alone proves nothing: containers and overlay filesystems have their own. */
+	/* Inodes are comparable only on one device; overlay filesystems report another. */
 	fd = open_on_host(images->roots, view->path);
 	return describe(fd, STATX_INO | STATX_CTIME, &file) && file.stx_ino != view->inode &&
+	       file.stx_dev_major == image->device_major &&
+	       file.stx_dev_minor == image->device_minor &&
 	       is_after(file.stx_ctime, recording.stx_btime) &&
-	       !is_after(file.stx_ctime, recording.stx_mtime);
+	       !is_after(file.stx_ctime, recording.stx_mtime) && has_build_id(fd, &image->build_id);
 }

@@ -61,7 +61,8 @@ static bool read_file_identity(struct fields *fields, struct image_name *name)
 	if (fields->change.misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
 		name->build_id = build_id_from_bytes(identity.at + 4, identity.at[0]);
 	} else {
-		cursor_skip(&identity, 8);
+		name->device_major = cursor_u32(&identity);
+		name->device_minor = cursor_u32(&identity);
 		name->inode = cursor_u64(&identity);
 	}
 	/* Some recorders leave the protection 0 in the mappings that they make up. */

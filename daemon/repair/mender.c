@@ -35,7 +35,7 @@ struct mender *mender_new(const struct processes *processes)
 
 	mender->perfdata = processes->perfdata;
 	mender->processes = processes;
-	stack_walker_init(&mender->walker, processes, 0);
+	stack_walker_init(&mender->walker, processes);
 	return mender;
 }
 
