@@ -67,15 +67,15 @@ static void finish(struct pv_run *run, void *state)
 				"update it",
 				recording->events[i]->name);
 
-	pv_report(
-		run,
-		PV_FINDING(.cause = "trace", .severity = many ? PV_WARNING : PV_NOTE,
-			   .tally = &seen->bad_packets, .total = seen->syncs,
-			   .remedy = "Record with a perf at least as new as the kernel, so that it "
+	pv_report(run,
+		  PV_FINDING(.cause = "trace", .severity = many ? PV_WARNING : PV_NOTE,
+			     .tally = &seen->bad_packets, .total = seen->syncs,
+			     .remedy =
+				     "Record with a perf at least as new as the kernel, so that it "
 				     "describes the tracer rightly, and with a larger AUX buffer."),
-		"%" PRIu64 " of %" PRIu64
-		" stretches of trace between sync points end in a packet that cannot be parsed",
-		seen->bad_packets.count, seen->syncs);
+		  "%" PRIu64 " of %" PRIu64
+		  " stretches of trace between sync points end in a packet that cannot be parsed",
+		  seen->bad_packets.count, seen->syncs);
 }
 
 static const struct pv_option options[] = {

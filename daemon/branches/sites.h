@@ -29,7 +29,8 @@ struct accusation {
 struct sites {
 	const struct processes *processes;
 	GHashTable *by_image;
-	unsigned kinds_taken; /* which sorts of unconditional branch the producer is seen to record */
+	unsigned kinds_taken; /* which sorts of unconditional branch the producer is seen to record
+			       */
 	size_t accused_count;
 };
 

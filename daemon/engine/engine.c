@@ -40,8 +40,8 @@ static int examine_trace(struct examination *examination)
 						 show_trace_progress, examination,
 						 examination->job->trace_probe };
 	struct trace_totals totals = { 0 };
-	const int error = coresight_follow(&examination->units, &examination->fragments, &observer,
-					   &totals);
+	const int error =
+		coresight_follow(&examination->units, &examination->fragments, &observer, &totals);
 
 	examination->recording.instructions = totals.instructions;
 	examination->recording.trace_branches = totals.branches;
@@ -105,8 +105,9 @@ struct result *engine_run(const struct engine_job *job)
 	if (error < 0 || perfdata->problems.error) {
 		g_ptr_array_set_size(result->findings, 0);
 		g_ptr_array_set_size(result->outcomes, 0);
-		result_fail(result, error == -ENOEXEC ? RESULT_NOT_A_RECORDING : RESULT_FAILED, "%s",
-			    perfdata->problems.error ? perfdata->problems.error : g_strerror(-error));
+		result_fail(
+			result, error == -ENOEXEC ? RESULT_NOT_A_RECORDING : RESULT_FAILED, "%s",
+			perfdata->problems.error ? perfdata->problems.error : g_strerror(-error));
 	} else if (may_still_grow(job, perfdata)) {
 		result->state = RESULT_UNSETTLED;
 	}

@@ -21,10 +21,10 @@ static void add_example(const struct examination *examination, struct finding *f
 	if (where->part > 0 && where->part <= files->part_count)
 		example->part = g_strdup(files->parts[where->part - 1].name);
 	if (where->mapping && where->mapping->image) {
-		const struct symbol *symbol =
-			where->known & PV_AT_ADDRESS
-				? code_symbol(&examination->processes, where->mapping, where->address)
-				: NULL;
+		const struct symbol *symbol = where->known & PV_AT_ADDRESS
+						      ? code_symbol(&examination->processes,
+								    where->mapping, where->address)
+						      : NULL;
 
 		example->image = g_strdup(where->mapping->image->path);
 		example->symbol = symbol ? g_strdup(symbol->name) : NULL;
@@ -62,8 +62,8 @@ static void count_overflow(struct pv_run *run, enum pv_severity severity)
 {
 	if (!run->overflow) {
 		run->overflow = finding_new(run, "more", NULL);
-		run->overflow->message =
-			g_strdup("this check has more findings like those shown, which are only counted");
+		run->overflow->message = g_strdup(
+			"this check has more findings like those shown, which are only counted");
 	}
 	run->overflow->total = ++run->overflow->count;
 	run->overflow->severity = MAX(run->overflow->severity, severity);

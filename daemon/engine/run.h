@@ -29,14 +29,14 @@ void runs_start(struct examination *examination);
 void runs_finish(struct examination *examination);
 
 /* Shows `argument` to every check that has the callback. */
-#define RUNS_CALL(examination, callback, argument)                                  \
-	do {                                                                        \
-		for (size_t run_ = 0; run_ < (examination)->runs->len; run_++) {    \
-			struct pv_run *called_ = (examination)->runs->pdata[run_];  \
-                                                                                    \
-			if (called_->active && called_->check->callback)            \
+#define RUNS_CALL(examination, callback, argument)                                           \
+	do {                                                                                 \
+		for (size_t run_ = 0; run_ < (examination)->runs->len; run_++) {             \
+			struct pv_run *called_ = (examination)->runs->pdata[run_];           \
+                                                                                             \
+			if (called_->active && called_->check->callback)                     \
 				called_->check->callback(called_, called_->state, argument); \
-		}                                                                   \
+		}                                                                            \
 	} while (0)
 
 #endif

@@ -30,22 +30,38 @@ static int absorb(struct examination *examination, const struct record *record)
 	return error;
 }
 
+/* perf inject may leave the mark of a directory on a single file, which then has the samples. */
+static void check_parts(struct perfdata *perfdata, bool has_samples)
+{
+	if (!perfdata->has_feature[FEATURE_DIR_FORMAT] || perfdata->files->part_count ||
+	    has_samples || perfdata->pipe_mode)
+		return;
+
+	problems_damage(&perfdata->problems, PV_DAMAGE_CUT, 0, 0,
+			"it is the header of a directory recording, without the data.N files");
+	perfdata->problems.records_hidden = true;
+}
+
 static int read_records(struct examination *examination)
 {
 	AUTO(stream) stream = stream_new(examination->perfdata, STREAM_FIRST_PASS);
 	struct record record;
+	bool has_samples = false;
 	int status;
 
 	while ((status = stream_next(stream, &record)) > 0) {
-		if (record.type != PERF_RECORD_SAMPLE && (status = absorb(examination, &record)) < 0)
+		if (record.type != PERF_RECORD_SAMPLE &&
+		    (status = absorb(examination, &record)) < 0)
 			break;
 		if (record.number % PROGRESS_RECORDS == 0)
 			examination_progress(examination, STAGE_SURVEY, stream_progress(stream));
 		examination->recording.records = record.number;
+		has_samples |= record.type == PERF_RECORD_SAMPLE || record.type == RECORD_AUXTRACE;
 	}
 	if (status < 0)
 		return status;
 
+	check_parts(examination->perfdata, has_samples);
 	examination->result->recording_id = stream_content_id(stream);
 	examination->recording.size_bytes = stream_total_bytes(stream);
 	return 0;

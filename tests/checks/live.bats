@@ -64,3 +64,9 @@ judge() {
 	[[ $(judge) == clean ]]
 	"$PERFVET" check --config /dev/null --format json perf.data | jq -es '.[-1].checks["wrong-image"] == "passed"'
 }
+
+@test "a directory recording without its parts is incomplete" {
+	record --threads -- ./app
+	rm perf.data/data.*
+	[[ $(judge) == 'bad truncated-file/cut' ]]
+}
