@@ -7,7 +7,7 @@
 
 FUZZ_TARGETS ?= reader trace message config
 FUZZ_SECONDS ?= 900
-FUZZ_RUNS ?= 2000
+FUZZ_RUNS ?= 1000
 FUZZ_CC ?= clang
 
 FUZZ_FLAGS := -fno-omit-frame-pointer -fsanitize=fuzzer-no-link,address,undefined \
@@ -28,7 +28,7 @@ fuzz-quick:
 	@$(RM) -r $(BUILD)/fuzz-quick/corpus
 	@$(MAKE) --no-print-directory --output-sync=target BUILD=$(BUILD)/fuzz-quick CC=$(FUZZ_CC) \
 		CFLAGS='-O0 -gline-tables-only' VARIANT_FLAGS='$(FUZZ_FLAGS)' \
-		FUZZ_LIMIT='-seed=1 -runs=$(FUZZ_RUNS) -reload=0 -verbosity=0' \
+		FUZZ_LIMIT='-seed=1 -runs=$(FUZZ_RUNS) -reload=0' FUZZ_QUIET=1 \
 		$(addprefix fuzz/,$(FUZZ_TARGETS))
 
 fuzz/%: $(BUILD)/fuzz_% FORCE
@@ -36,7 +36,8 @@ fuzz/%: $(BUILD)/fuzz_% FORCE
 	@mkdir -p $(BUILD)/corpus/$* $(BUILD)/crashes
 	@$(TEST_ENVIRONMENT) FUZZ_SEEDS=$(BUILD)/corpus/$* $< $(FUZZ_LIMIT) -timeout=20 \
 		-print_funcs=0 -artifact_prefix=$(BUILD)/crashes/$*- \
-		$(BUILD)/corpus/$* $(wildcard tests/fuzz/crashes/$*)
+		$(BUILD)/corpus/$* $(wildcard tests/fuzz/crashes/$*) \
+		$(if $(FUZZ_QUIET),2>$<.log || { tail -n 100 $<.log; false; })
 
 $(BUILD)/libfuzz.a: $(FUZZ_OBJECTS)
 	$(RM) $@

@@ -2,6 +2,14 @@
 
 #include <stdbool.h>
 #include <string.h>
+#include <sys/ioctl.h>
+
+size_t fold_columns(FILE *stream)
+{
+	struct winsize size;
+
+	return ioctl(fileno(stream), TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
+}
 
 static size_t word_length(const char *text)
 {

@@ -3,6 +3,10 @@
 #define PERFVET_OUTPUT_FOLD_H
 
 #include <glib.h>
+#include <stdio.h>
+
+/* The terminal's width; 0 if the stream is none. */
+size_t fold_columns(FILE *stream);
 
 /*
  * Appends one line of valid UTF-8 and a newline to `page`, whose own last line may have begun.

@@ -52,13 +52,16 @@ void reference_list(FILE *stream, const struct policy *policy)
 		const struct registry_entry *entry = registry_at(policy->registry, i);
 		const struct check_policy *setting = &policy->checks[i];
 		g_autofree char *consumers = consumers_of(entry->check, "|");
+		g_autofree char *about =
+			g_strconcat(entry->check->summary, *consumers ? " (--for " : "", consumers,
+				    *consumers ? ")" : "", entry->plugin ? " (plug-in)" : "", NULL);
+		g_autoptr(GString) row = g_string_new(NULL);
 
-		fprintf(stream, "%-*s  %-8s  %s", (int)width, entry->check->id,
-			setting->enabled ? severity_in_force(entry->check, setting) : "disabled",
-			entry->check->summary);
-		if (*consumers)
-			fprintf(stream, " (--for %s)", consumers);
-		fputs(entry->plugin ? " (plug-in)\n" : "\n", stream);
+		g_string_printf(row, "%-*s  %-8s  ", (int)width, entry->check->id,
+				setting->enabled ? severity_in_force(entry->check, setting)
+						 : "disabled");
+		fold_line(row, about, row->len, fold_columns(stream));
+		fputs(row->str, stream);
 	}
 }
 

@@ -4,7 +4,6 @@
 #include <glib.h>
 #include <inttypes.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "output/entry.h"
@@ -258,17 +257,10 @@ static void put_skips(struct page *page, json_object *summary)
 	}
 }
 
-static size_t columns_of(FILE *stream)
-{
-	struct winsize size;
-
-	return ioctl(fileno(stream), TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
-}
-
 int text_write(FILE *stream, json_object *entries, bool colour)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
-	struct page page = { text, columns_of(stream) };
+	struct page page = { text, fold_columns(stream) };
 
 	for (size_t i = 0; i < json_object_array_length(entries); i++) {
 		json_object *entry = json_object_array_get_idx(entries, i);

@@ -96,7 +96,7 @@ static void on_crash(int number, siginfo_t *info, void *context)
 	if (culprit && is_plugin(culprit))
 		send_remark(MESSAGE_CULPRIT, "the plug-in ", culprit);
 	else if (culprit)
-		send_remark(MESSAGE_CULPRIT, "OpenCSD", "");
+		send_remark(MESSAGE_CULPRIT, MESSAGE_CULPRIT_OPENCSD, "");
 
 	/* A fault comes back by itself, to a sanitizer's handler if there is one. */
 	sigaction(number, &watch.previous[number], NULL);

@@ -9,6 +9,7 @@
 #define MESSAGE_MAX_BYTES 32768
 #define MESSAGE_MAX_ANSWER_BYTES (4 << 20)
 #define MESSAGE_PROGRESS_DONE 255
+#define MESSAGE_CULPRIT_OPENCSD "OpenCSD"
 
 enum message_type {
 	/* A root's index in two bytes, high first, then a path. The reply is an int errno, and if

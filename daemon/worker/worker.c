@@ -198,6 +198,9 @@ static char *describe_crash(const struct worker *worker, int signal_number, int 
 {
 	g_autofree char *where =
 		worker->culprit ? g_strconcat(" inside ", worker->culprit, NULL) : NULL;
+	const char *hint = g_strcmp0(worker->culprit, MESSAGE_CULPRIT_OPENCSD) == 0
+				   ? ", as some damaged trace makes it do"
+				   : "";
 
 	if (signal_number == SIGKILL)
 		return g_strdup("the worker was killed, perhaps by the kernel for want of memory");
@@ -205,10 +208,11 @@ static char *describe_crash(const struct worker *worker, int signal_number, int 
 		return g_strdup(
 			"the worker crashed (Bus error); did an image shrink while it was read?");
 	if (signal_number)
-		return g_strdup_printf("the worker crashed%s (%s)", where ?: "",
-				       strsignal(signal_number));
+		return g_strdup_printf("the worker crashed%s (%s)%s", where ?: "",
+				       strsignal(signal_number), hint);
 	if (where)
-		return g_strdup_printf("the worker crashed%s (exit status %d)", where, status);
+		return g_strdup_printf("the worker crashed%s (exit status %d)%s", where, status,
+				       hint);
 	return g_strdup_printf("the worker ended with exit status %d and no valid answer", status);
 }
 

@@ -140,6 +140,12 @@ on_terminal() {
 	run -1 grep --extended-regexp '^[^`]{62,}$' <<<"$output"
 }
 
+@test "a terminal gets a list of checks that fits it" {
+	run -0 script --quiet --return --command "stty cols 80; $PERFVET list --config /dev/null" /dev/null </dev/null
+	like "$output" '*wrong-image *'
+	run -1 grep --extended-regexp '^.{82,}$' <<<"$output"
+}
+
 @test "a terminal is shown the progress of long work" {
 	plugin unruly.so "$SOURCE/tests/plugin/unruly.c"
 	echo 'checks: {unruly: {act: spin}}' >a.yaml

@@ -220,7 +220,7 @@ fails_alone() {
 	record crashes-decoder crash.data
 	perfvet 2 check --symfs root --format json crash.data clean.data
 	[ "$(query 'map(.verdict // empty)')" = '["failed","clean"]' ]
-	like "$(query '.[0].error')" 'the worker crashed inside OpenCSD*'
+	like "$(query '.[0].error')" 'the worker crashed inside OpenCSD *damaged trace*'
 }
 
 @test "a recording that unpacks past the limit is refused by the limit's name" {
