@@ -9,6 +9,9 @@
 /* Its walk through straight-line code has no bound but the bytes that it is given. */
 #define MAX_BYTES_PER_PACKET (UINT64_C(4) << 20)
 
+/* Its cache reads out of bounds if an address plus a length wraps. No code lies in the top page. */
+#define LAST_CODE_ADDRESS (UINT64_MAX - 4096)
+
 struct decoder {
 	struct source *source;
 	struct tree tree;
@@ -196,8 +199,8 @@ struct decoder *decoder_new(struct source *source, uint32_t from_index)
 	    ocsd_dt_set_gen_elem_outfn(handle, take_element, decoder) != OCSD_OK ||
 	    ocsd_dt_attach_packet_callback(handle, channel, OCSD_C_API_CB_PKT_MON, (void *)monitor,
 					   decoder) != OCSD_OK ||
-	    ocsd_dt_add_callback_trcid_mem_acc(handle, 0, UINT64_MAX, OCSD_MEM_SPACE_ANY, read_code,
-					       decoder) != OCSD_OK)
+	    ocsd_dt_add_callback_trcid_mem_acc(handle, 0, LAST_CODE_ADDRESS, OCSD_MEM_SPACE_ANY,
+					       read_code, decoder) != OCSD_OK)
 		return NULL;
 	return g_steal_pointer(&decoder);
 }

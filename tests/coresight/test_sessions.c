@@ -140,6 +140,17 @@ TEST(a_snapshot_decodes_what_was_not_overwritten)
 	assert_steps(vet, 50);
 }
 
+TEST(an_address_at_the_very_top_is_only_missing_code)
+{
+	AUTO(vet) vet = LOOP_NEW(.etm.speculative = true);
+
+	etm_run(vet->etm, &vet->run, 10);
+	/* Trace On, the address 0xfffffffffffffffc, an atom and its Commit. */
+	etm_packets(vet->etm, "04 9d 7f 7f ff ff ff ff ff ff f7 2d 01");
+	vet_run(vet);
+	expect(vet, vet->result->instructions == 3 * 10);
+}
+
 TEST(a_barrier_ends_what_came_before_it)
 {
 	AUTO(vet) vet = LOOP_NEW();
@@ -279,6 +290,7 @@ int main(void)
 		cmocka_unit_test(runs_in_one_buffer_do_not_continue_each_other),
 		cmocka_unit_test(a_run_may_be_announced_after_its_buffer),
 		cmocka_unit_test(a_snapshot_decodes_what_was_not_overwritten),
+		cmocka_unit_test(an_address_at_the_very_top_is_only_missing_code),
 		cmocka_unit_test(a_barrier_ends_what_came_before_it),
 		cmocka_unit_test(trace_in_a_killed_recording_is_decoded_without_an_index),
 		cmocka_unit_test(two_programs_at_one_address_are_kept_apart),

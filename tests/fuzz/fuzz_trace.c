@@ -39,23 +39,6 @@ static struct tracing_options options_for(unsigned setup)
 	return options;
 }
 
-/* It must not stop the fuzzer. */
-static void seed_opencsd_crash(void)
-{
-	const struct tracing_options options = options_for(SETUP_SPECULATIVE);
-	struct execution run = EXECUTION(fuzz_image(CPU_A64)->program);
-	AUTO(etm) etm = etm_new(&options.etm);
-
-	blob_u16(etm->out, SETUP_SPECULATIVE);
-	etm_run(etm, &run, 10);
-	etm_packets(etm, "06 05 2d 01");
-	etm_run(etm, &run, 10);
-
-	AUTO(blob) seed = etm_take(etm);
-
-	fuzz_seed(seed->data, seed->size);
-}
-
 void fuzz_write_seeds(void)
 {
 	for (unsigned setup = 0; setup < SETUP_END; setup = setup ? setup << 1 : 1) {
@@ -79,7 +62,6 @@ void fuzz_write_seeds(void)
 		blob_bytes(seed, packets->data, packets->size);
 		fuzz_seed(seed->data, seed->size);
 	}
-	seed_opencsd_crash();
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
