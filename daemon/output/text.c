@@ -242,7 +242,20 @@ static void put_finding(struct page *page, json_object *finding)
 		put_detail(page, i ? "" : "remedy:", remedy[i]);
 }
 
-static void put_skips(struct page *page, json_object *summary)
+/* Then a finding has given the reason already. */
+static bool was_required(json_object *entries, const char *check)
+{
+	for (size_t i = 0; i < json_object_array_length(entries); i++) {
+		json_object *entry = json_object_array_get_idx(entries, i);
+
+		if (g_str_equal(text_of(entry, "cause"), "required") &&
+		    g_str_equal(text_of(entry, "check"), check))
+			return true;
+	}
+	return false;
+}
+
+static void put_skips(struct page *page, json_object *summary, json_object *entries)
 {
 	json_object *skipped = entry_member(summary, "skipped", json_type_object);
 
@@ -253,7 +266,8 @@ static void put_skips(struct page *page, json_object *summary)
 		g_autofree char *line =
 			g_strdup_printf("%s [%s]", json_object_get_string(reason), check);
 
-		put_detail(page, "not checked: ", line);
+		if (!was_required(entries, check))
+			put_detail(page, "not checked: ", line);
 	}
 }
 
@@ -268,7 +282,7 @@ int text_write(FILE *stream, json_object *entries, bool colour)
 
 		fold_line(text, line, HEADLINE_INDENT, page.columns);
 		if (is_summary(entry))
-			put_skips(&page, entry);
+			put_skips(&page, entry, entries);
 		else
 			put_finding(&page, entry);
 	}

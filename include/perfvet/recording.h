@@ -46,7 +46,7 @@ enum pv_producer {
 	PV_PRODUCER_SPE, /* perf inject, from Arm SPE samples */
 };
 
-/* Totals are final when finish() runs. */
+/* Totals are final when finish() runs. This structure never grows. */
 struct pv_totals {
 	uint64_t samples;
 	uint64_t timed_samples; /* with a time field */

@@ -55,6 +55,8 @@ setup() {
 	perfvet 0 check clean.data
 	like "$output" 'clean.data: clean as far as checked *not checked: *--symfs*\[wrong-image\]'
 
+	perfvet 1 check --require wrong-image clean.data
+	[ "$(grep --count -- --symfs <<<"$output")" = 1 ]
 	perfvet 1 check --require wrong-image --format json clean.data
 	[ "$(query 'map([.check, .cause, .severity, .verdict] - [null])')" = '[["wrong-image","required","error"],["bad"]]' ]
 	perfvet 0 check --require wrong-image --symfs root clean.data

@@ -49,6 +49,25 @@ is_refused() {
 	finds_with frozen.so
 }
 
+# layout HEADERS: the place and size of each member, and each constant, that the first release had.
+layout() {
+	"${CC:-cc}" -I"$1" -o layout layout.c && ./layout
+}
+
+@test "nothing in the first release's headers has moved, changed or gone" {
+	frozen=$BATS_TEST_DIRNAME/frozen-v1
+	"${CC:-cc}" -E -P -dD -I"$frozen" "$frozen/perfvet/check.h" >all.h
+	awk -f "$BATS_TEST_DIRNAME/layout.awk" all.h >layout.c
+	layout "$frozen" >first
+	layout "$SOURCE/include" >today
+	grep --quiet '^offsetof(struct pv_check, finish) [1-9]' first
+	diff first today
+
+	sed -En '/^static/!s/^([^#].*[ *])?(pv_[a-z_]+)\(.*/\2/p' all.h >functions
+	grep --quiet pv_report functions
+	run -1 grep --invert-match --line-regexp --file <(nm --dynamic --just-symbols "$PERFVET") functions
+}
+
 @test "list and explain show it, and its options are validated" {
 	perfvet 0 list --plugin unreleased_code.so
 	like "$output" '*unreleased-code * warning *(plug-in)*'

@@ -46,7 +46,7 @@ enum pv_producer {
 	PV_PRODUCER_SPE, /* perf inject, from Arm SPE samples */
 };
 
-/* Totals are final when finish() runs. */
+/* Totals are final when finish() runs. This structure never grows. */
 struct pv_totals {
 	uint64_t samples;
 	uint64_t timed_samples; /* with a time field */
@@ -122,6 +122,8 @@ struct pv_image {
 	uint64_t samples; /* whose ip lies in it */
 	uint64_t addresses; /* sample ips, branch ends and traced branches in it */
 	uint64_t verified_addresses; /* those of them compared with the file */
+
+	bool replaced_while_recording; /* so `build_id` is that of its successor; known once used */
 };
 
 struct pv_mapping {
