@@ -248,6 +248,7 @@ half_of() {
 }
 
 @test "a file that cannot be read fails with the cause, and is judged after a chmod" {
+	# shellcheck disable=SC2034 # daemon_launch reads it
 	[ "$EUID" != 0 ] || LAUNCHER=(setpriv '--bounding-set=-dac_override,-dac_read_search')
 	install -m 0 "$MADE/clean.data" spool/a.data
 	daemon_start --settle 100ms --rescan 100ms
