@@ -100,7 +100,7 @@ run_make() {
 	run -0 "$PERFVET" --version
 	like "$(head -1 "$SOURCE/contrib/debian/changelog")" "perfvet (${output#perfvet }) *"
 
-	sed -n '/^BUILD_PACKAGES=/,/^)/p' "$SOURCE/contrib/quickstart" | grep -o 'lib.*-dev' >needed
-	grep -o 'lib[^ ]*-dev' "$SOURCE/contrib/debian/control" >declared
+	sed -n '/^BUILD_PACKAGES=/,/^)/p' "$SOURCE/contrib/quickstart" | grep -o '[a-z].*-dev' >needed
+	grep -o '[^ ]*-dev' "$SOURCE/contrib/debian/control" >declared
 	[ "$(grep -vxFf declared needed)" = libc6-dev ]
 }
