@@ -88,7 +88,7 @@ static void describe_spot(const struct stack_walker *walker, uint64_t address, s
 		       (walker->viewpoint && !area->mapping ? PV_HAS_UNMAPPED_ADDRESS : 0U);
 	spot->compared = comparison_applies(area);
 	if (spot->compared)
-		spot->image_key = (area->mapping->image->index + 1) << 32;
+		spot->image_key = (area->window.image->view.index + 1) << 32;
 }
 
 /* The two spots in use stay as they are. */

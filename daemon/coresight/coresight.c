@@ -192,16 +192,14 @@ static int follow_fragment(struct follower *follower, const struct fragment *fra
 int coresight_follow(const struct units *units, const struct fragments *fragments,
 		     const struct trace_observer *observer, struct trace_totals *ret_totals)
 {
-	g_autofree struct verifier **verifiers = NULL;
-	g_autofree uint8_t *chunk = NULL;
 	struct follower follower = { .units = units };
 	int error = 0;
 
 	if (units->tracer.format != PV_TRACE_CORESIGHT || units->list->len == 0)
 		return 0;
 
-	follower.verifiers = verifiers = g_new0(struct verifier *, units->list->len);
-	follower.chunk = chunk = g_malloc(CHUNK_BYTES);
+	follower.verifiers = g_new0(struct verifier *, units->list->len);
+	follower.chunk = g_malloc(CHUNK_BYTES);
 	session_init(&follower.session, fragments->processes, observer, ret_totals);
 	for (size_t i = 0; i < fragments->list->len; i++)
 		follower.all_bytes += fragment_at(fragments, i)->bytes.size;
@@ -210,10 +208,12 @@ int coresight_follow(const struct units *units, const struct fragments *fragment
 
 	parsers_free(follower.parsers);
 	for (size_t i = 0; i < units->list->len; i++)
-		if (verifiers[i])
-			verifier_free(verifiers[i]);
+		if (follower.verifiers[i])
+			verifier_free(follower.verifiers[i]);
 	if (error == 0)
 		evidence_conclude(&follower.session.evidence, observer);
 	session_done(&follower.session);
+	g_free(follower.verifiers);
+	g_free(follower.chunk);
 	return error;
 }

@@ -52,7 +52,7 @@ static void packer_add(const struct packer *packer, const char *name, const stru
 	archive_entry_set_pathname(entry, name);
 	archive_entry_set_mode(entry, (link ? AE_IFLNK : AE_IFREG) | 0644);
 	archive_entry_set_symlink(entry, link);
-	archive_entry_set_size(entry, link ? 0 : (int64_t)contents->size);
+	archive_entry_set_size(entry, contents ? (int64_t)contents->size : 0);
 	assert_int_equal(archive_write_header(packer->archive, entry), ARCHIVE_OK);
 	if (!link)
 		assert_int_equal(
