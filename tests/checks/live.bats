@@ -28,7 +28,7 @@ setup() {
 
 record() {
 	rm -rf perf.data
-	perf record --quiet -e cpu-clock:u -o perf.data "$@"
+	perf record --quiet -e cpu-clock:u --user-callchains -o perf.data "$@"
 }
 
 # Prints the verdict, and then check/cause of each finding above a note.

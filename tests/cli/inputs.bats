@@ -103,8 +103,8 @@ make_cache() {
 
 # perf_records FILE [OPTION]...: of ./app, which is a copy of a real program.
 perf_records() {
-	cp /usr/bin/sha256sum app
-	perf record --quiet --event cpu-clock:u --output "$@" -- ./app <(head -c 30M /dev/zero) >/dev/null ||
+	"${CC:-cc}" -x c -o app - <<<'int main(void) { for (volatile int i = 0; i < 100000000; i++); }'
+	perf record --quiet --event cpu-clock:u --output "$@" -- ./app ||
 		skip 'perf cannot record here'
 }
 

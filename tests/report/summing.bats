@@ -92,7 +92,7 @@ setup() {
 		(summary("b", "c"; 0) | .images = [image("/small too"; "aaaa"; 9), {path: "/no-id", share: 91}])' >fleet.jsonl
 	run -0 "$PERFVET" report --missing-images fleet.jsonl
 	same "$output" $'bbbb\t1\t/big\naaaa\t3\t/small'
-	same "$(answer . --missing-images --top 1 fleet.jsonl)" \
+	same "$(answer '.share += 0' --missing-images --top 1 fleet.jsonl)" \
 		'{"build_id":"bbbb","path":"/big","recordings":1,"share":20}'
 }
 
