@@ -54,7 +54,8 @@ static void on_record(struct pv_run *run, void *state, const struct pv_record *r
 	mapped->seen = true;
 }
 
-/* A deploy ends the mapping of one file and starts that of another. Containers go on side by side.
+/*
+ * A deploy ends the mapping of one file and starts that of another. Containers go on side by side.
  */
 static bool took_over(struct pv_run *run, const struct pv_image *newer,
 		      const struct pv_image *older)

@@ -88,7 +88,8 @@ static bool is_fused(const struct comparison *comparison, const struct leg *leg,
 	       goes_to(&second, branch->from + first->size, branch->to);
 }
 
-/* Where perf lacked the code at a target, it made the next place that it could decode the target.
+/*
+ * Where perf lacked the code at a target, it made the next place that it could decode the target.
  */
 static bool decoder_may_have_skipped(const struct leg *leg, const struct instruction *instruction)
 {
@@ -124,7 +125,8 @@ static enum agreement judge_source(struct comparison *comparison, const struct l
 			       ? AGREES_ALWAYS
 			       : UNDECIDED;
 	}
-	/* perf makes up a branch to the next instruction for an exception that it did not see into.
+	/*
+	 * perf makes up a branch to the next instruction for an exception that it did not see into.
 	 */
 	if (instruction.kind == INSTRUCTION_TRAP || branch->to == branch->from + instruction.size ||
 	    branch->to == branch->from || is_fused(comparison, leg, &instruction))

@@ -46,7 +46,8 @@ struct options *options_parse(const struct verb_syntax *syntax, int argc, char *
 void options_free(struct options *options);
 DEFINE_AUTO(options)
 
-/* The last value of one of the verb's own options; "" if it takes none; NULL if it was not given.
+/*
+ * The last value of one of the verb's own options; "" if it takes none; NULL if it was not given.
  */
 const char *options_value(const struct options *options, const char *name);
 

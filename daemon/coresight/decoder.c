@@ -159,8 +159,10 @@ static uint32_t read_code(const void *context, ocsd_vaddr_t address, ocsd_mem_sp
 
 	const bool a64 = area->window.image->file->isa == ISA_A64 && address % 4 == 0;
 
-	/* OpenCSD loads opcodes in the host's byte order. Thumb ones can start at every second
-	 * byte, so those that need swapping go one at a time. */
+	/*
+	 * OpenCSD loads opcodes in the host's byte order. Thumb ones can start at every second
+	 * byte, so those that need swapping go one at a time.
+	 */
 	if (G_BYTE_ORDER == G_BIG_ENDIAN && !a64)
 		wanted = MIN(wanted, 4);
 

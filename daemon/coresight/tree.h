@@ -20,8 +20,10 @@ void tree_done(struct tree *tree);
 /* `flags` are OpenCSD's for creating a decoder. False if it refuses the unit's registers. */
 bool tree_add(struct tree *tree, const struct trace_unit *unit, int flags, uint8_t *ret_channel);
 
-/* Only once it has a decoder. Framed trace must come in whole frames. What OpenCSD cannot parse is
- * stepped over. A big-endian host changes the bytes. */
+/*
+ * Only once it has a decoder. Framed trace must come in whole frames. What OpenCSD cannot parse is
+ * stepped over. A big-endian host changes the bytes.
+ */
 void tree_feed(struct tree *tree, uint8_t *bytes, size_t size);
 
 /* Ends a fragment, and leaves the tree ready for another. */

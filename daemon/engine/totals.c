@@ -12,8 +12,10 @@ static void add_totals(struct pv_totals *sum, const struct pv_totals *part)
 	sum->joins += part->joins;
 }
 
-/* A bare ip says nothing about the code under it, so it counts if something else vouches for the
- * file. */
+/*
+ * A bare ip says nothing about the code under it, so it counts if something else vouches for the
+ * file.
+ */
 static uint64_t verified_in(const struct image *image)
 {
 	const uint64_t compared = image->compared_branch_ends + image->followed_trace_branches;

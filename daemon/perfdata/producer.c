@@ -121,7 +121,8 @@ static void classify(const struct events *events, const struct origin *origin, s
 			      view->config == PERF_COUNT_HW_BRANCH_INSTRUCTIONS &&
 			      !event->frequency && event->period == 1 && !has_stacks &&
 			      (view->sample_type & stream_fields) == stream_fields;
-	/* The kernel refuses to record stacks with no filter at all, so these came from a decoder.
+	/*
+	 * The kernel refuses to record stacks with no filter at all, so these came from a decoder.
 	 */
 	view->decoded = has_made_up_id(events, event) || (has_stacks && filter == 0) ||
 			(view->branch_stream && (origin->injected || origin->has_tracer));
@@ -161,8 +162,10 @@ unsigned producers_classify(struct perfdata *perfdata, const struct tracer *trac
 		struct event *event = events_at(&perfdata->events, i);
 
 		classify(&perfdata->events, &origin, event);
-		/* An old perf inject puts its own host in the header, and x86 hosts decode
-		 * CoreSight. */
+		/*
+		 * An old perf inject puts its own host in the header, and x86 hosts decode
+		 * CoreSight.
+		 */
 		if (event->view.decoded)
 			machines |= MACHINE_ARM;
 	}

@@ -25,8 +25,10 @@ struct elf_file {
 	GHashTable *section_addresses; /* of a module's code, by section index */
 	GHashTable *relocated; /* link addresses in a module that the loader fills in */
 	GArray *symbols; /* see symbols.h */
-	/* Of kcore, which has no symbols of its own: a copy of /proc/kallsyms, and what keeps its
-	 * names. */
+	/*
+	 * Of kcore, which has no symbols of its own: a copy of /proc/kallsyms, and what keeps its
+	 * names.
+	 */
 	int kallsyms_fd;
 	GStringChunk *kallsyms_names; /* NULL for any other file */
 };

@@ -22,7 +22,8 @@ struct image {
 	uint64_t slide; /* of the kernel, from where it was linked to where it ran */
 
 	uint64_t sampled_ips; /* of view.addresses */
-	/* Of view.addresses, the branch ends and traced branches that were held against the code.
+	/*
+	 * Of view.addresses, the branch ends and traced branches that were held against the code.
 	 */
 	uint64_t compared_branch_ends;
 	uint64_t followed_trace_branches;

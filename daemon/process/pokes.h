@@ -12,7 +12,8 @@ struct period {
 	uint64_t to_time;
 };
 
-/* How far the bytes that the file has for an instruction can be trusted. In rising order of doubt.
+/*
+ * How far the bytes that the file has for an instruction can be trusted. In rising order of doubt.
  */
 enum certainty {
 	CODE_FIXED,

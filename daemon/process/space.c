@@ -20,7 +20,8 @@ struct space *space_new(uint64_t born_time, struct space *parent)
 
 	space->born_time = born_time;
 	space->parent = parent;
-	/* Skipping parents that mapped nothing keeps a long chain of forks from slowing look-ups.
+	/*
+	 * Skipping parents that mapped nothing keeps a long chain of forks from slowing look-ups.
 	 */
 	space->inherited_time = born_time;
 	if (parent && !parent->mappings) {

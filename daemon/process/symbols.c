@@ -92,12 +92,14 @@ static void load_symbols(struct elf_file *file)
 		struct symbol symbol = { entry.st_value, entry.st_size, name };
 		void *base = NULL;
 
-		/* Assembly may leave the type out; $x and the like only mark what follows as code.
+		/*
+		 * Assembly may leave the type out; $x and the like only mark what follows as code.
 		 */
 		if ((type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) ||
 		    name[0] == '$' || name[0] == '.' || entry.st_shndx == SHN_ABS)
 			continue;
-		/* These mark where the kernel's code starts, and would name all of a stripped one.
+		/*
+		 * These mark where the kernel's code starts, and would name all of a stripped one.
 		 */
 		if (strcmp(name, "_text") == 0 || strcmp(name, "_stext") == 0)
 			continue;

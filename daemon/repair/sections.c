@@ -43,7 +43,8 @@ static bool is_worth_rebuilding(const struct layout *layout, unsigned feature)
 
 	switch (feature) {
 	case FEATURE_HOSTNAME:
-		/* perf tells the word size of a foreign bitmap by this bit, and gives up without.
+		/*
+		 * perf tells the word size of a foreign bitmap by this bit, and gives up without.
 		 */
 		return perfdata->big_endian;
 	case FEATURE_BRANCH_STACK:

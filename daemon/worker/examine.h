@@ -8,8 +8,10 @@
 
 /* Borrowed until the callback returns. */
 struct examination_report {
-	/* Validated, and never NULL. Unless the worker answered, it is RESULT_FAILED with the
-	 * cause. */
+	/*
+	 * Validated, and never NULL. Unless the worker answered, it is RESULT_FAILED with the
+	 * cause.
+	 */
 	const struct result *result;
 	enum worker_end end;
 	const char *printed; /* as in struct worker_report */

@@ -12,8 +12,10 @@
 #define MESSAGE_CULPRIT_OPENCSD "OpenCSD"
 
 enum message_type {
-	/* A root's index in two bytes, high first, then a path. The reply is an int errno, and if
-	 * that is 0 a descriptor. */
+	/*
+	 * A root's index in two bytes, high first, then a path. The reply is an int errno, and if
+	 * that is 0 a descriptor.
+	 */
 	MESSAGE_OPEN = 'O',
 	MESSAGE_PROGRESS = 'P', /* one byte, up to MESSAGE_PROGRESS_DONE */
 	MESSAGE_ANSWER = 'A', /* the next piece of JSON text; a clean exit ends it */

@@ -154,7 +154,8 @@ size_t rec_add_event(struct rec *rec, const struct rec_event *event);
 /* The body of a feature, to append to. One made here replaces what the options would give. */
 struct blob *rec_feature(struct rec *rec, unsigned number);
 
-/* An entry of the build-id table, or in pipe mode a record. A path in [kernel... is the kernel's.
+/*
+ * An entry of the build-id table, or in pipe mode a record. A path in [kernel... is the kernel's.
  */
 void rec_build_id(struct rec *rec, const char *path, const char *build_id);
 

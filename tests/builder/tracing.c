@@ -114,7 +114,8 @@ void tracing_free(struct tracing *tracing)
 	g_free(tracing);
 }
 
-/* Bytes waiting for the formatter, each with its trace ID. Past the end comes padding, with ID 0.
+/*
+ * Bytes waiting for the formatter, each with its trace ID. Past the end comes padding, with ID 0.
  */
 struct labelled {
 	const struct blob *bytes;

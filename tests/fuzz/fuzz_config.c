@@ -1,4 +1,5 @@
-/* The input is a YAML file. If it is valid, what `perfvet config` prints must read back the same.
+/*
+ * The input is a YAML file. If it is valid, what `perfvet config` prints must read back the same.
  */
 #include <string.h>
 
