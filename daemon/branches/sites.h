@@ -29,8 +29,7 @@ struct accusation {
 struct sites {
 	const struct processes *processes;
 	GHashTable *by_image;
-	unsigned kinds_taken; /* which sorts of unconditional branch the producer is seen to record
-			       */
+	unsigned kinds_taken; /* the sorts of unconditional branch that the producer records */
 	size_t accused_count;
 };
 

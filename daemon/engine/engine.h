@@ -22,8 +22,7 @@ struct engine_check {
 enum arrival {
 	ARRIVAL_SETTLED, /* judge whatever is there */
 	ARRIVAL_RENAMED, /* RESULT_UNSETTLED if it is visibly unfinished */
-	ARRIVAL_FRESH, /* the same, and also if its format has no end mark (pipe mode, directories)
-			*/
+	ARRIVAL_FRESH, /* also if its format has no end mark (pipe mode, directories) */
 };
 
 struct engine_job {
