@@ -58,8 +58,10 @@ struct pv_check {
 	size_t image_state_size; /* see pv_image_state() */
 
 	void (*start)(struct pv_run *run, void *state);
-	/* Mappings and AUX records come before all samples. Samples are in file order, not in time
-	 * order. */
+	/*
+	 * Mappings and AUX records come before all samples. Samples are in file order, not in time
+	 * order.
+	 */
 	void (*record)(struct pv_run *run, void *state, const struct pv_record *record);
 	void (*sample)(struct pv_run *run, void *state, const struct pv_sample *sample);
 	void (*trace)(struct pv_run *run, void *state, const struct pv_trace_event *event);
@@ -89,7 +91,8 @@ PV_EXPORT void pv_report(struct pv_run *run, const struct pv_finding *finding, c
 /* The check had something to look at. One that never says so is "not-applicable". */
 PV_EXPORT void pv_examined(struct pv_run *run);
 
-/* The check applies but lacked something. Say what, and how to supply it. The first reason stays.
+/*
+ * The check applies but lacked something. Say what, and how to supply it. The first reason stays.
  */
 PV_EXPORT void pv_skip(struct pv_run *run, const char *format, ...) PV_PRINTF(2);
 

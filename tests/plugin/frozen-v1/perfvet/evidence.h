@@ -35,7 +35,8 @@ struct pv_tally {
 	struct pv_location examples[PV_MAX_EXAMPLES];
 };
 
-/* Adds to the count. Returns the stored example, for adding a detail, or NULL if there are enough.
+/*
+ * Adds to the count. Returns the stored example, for adding a detail, or NULL if there are enough.
  */
 static inline struct pv_location *pv_tally_add(struct pv_tally *tally, uint64_t count,
 					       const struct pv_location *where)

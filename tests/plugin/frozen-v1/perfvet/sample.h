@@ -10,7 +10,8 @@
 /* Callchain entries from here up say whose frames follow; they are not addresses. */
 #define PV_FIRST_CONTEXT_MARKER ((uint64_t)-4095)
 
-/* `flags` has the little-endian bit layout whatever machine wrote it. This structure never grows.
+/*
+ * `flags` has the little-endian bit layout whatever machine wrote it. This structure never grows.
  */
 struct pv_branch {
 	uint64_t from;
