@@ -18,11 +18,22 @@ static bool acts_on_display(gunichar character)
 	}
 }
 
+/* Nearly all text is printable ASCII, which needs no look-up. Returns what follows a run of it. */
+static const char *append_plain(GString *escaped, const char *text)
+{
+	const char *end = text;
+
+	while (g_ascii_isprint(*end))
+		end++;
+	g_string_append_len(escaped, text, end - text);
+	return end;
+}
+
 static char *escape(const char *text, bool for_display)
 {
 	GString *escaped = g_string_new(NULL);
 
-	while (*text) {
+	while (*(text = append_plain(escaped, text))) {
 		const gunichar character = g_utf8_get_char_validated(text, -1);
 
 		if (!g_unichar_validate(character)) {
@@ -45,7 +56,7 @@ char *escape_json(const char *json)
 {
 	GString *escaped = g_string_new(NULL);
 
-	for (; *json; json = g_utf8_next_char(json)) {
+	for (; *(json = append_plain(escaped, json)); json = g_utf8_next_char(json)) {
 		const gunichar character = g_utf8_get_char(json);
 
 		if (!acts_on_display(character)) {
