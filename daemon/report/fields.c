@@ -1,7 +1,9 @@
 #include "report/fields.h"
 
+#include <obstack.h>
 #include <string.h>
 
+#define ARENA_BYTES (64 * 1024)
 #define JOURNAL_PREFIX "PERFVET_"
 #define KEY(text)                      \
 	{                              \
@@ -44,20 +46,49 @@ static const struct key {
 	[FIELD_EXAMPLES] = KEY("examples"),
 };
 
+/*
+ * cJSON allocates hundreds of pieces for a summary, and malloc() and free() would take a third of a
+ * report's time. Its hooks have no argument, so whoever calls it first says here where they go.
+ */
+static _Thread_local struct obstack *json_arena;
+
+static void *allocate_json(size_t size)
+{
+	return obstack_alloc(json_arena, (int)size);
+}
+
+static void leave_to_arena(G_GNUC_UNUSED void *piece)
+{
+}
+
+/* Not at start-up, since a plug-in may use cJSON too. No report runs one. */
+static void *hook_json(G_GNUC_UNUSED void *unused)
+{
+	cJSON_InitHooks(&(cJSON_Hooks){ allocate_json, leave_to_arena });
+	return NULL;
+}
+
 void fields_init(struct fields *fields)
 {
-	*fields = (struct fields){ .arena = g_string_chunk_new(16 * 1024) };
+	static GOnce hooked = G_ONCE_INIT;
+
+	g_once(&hooked, hook_json, NULL);
+	*fields = (struct fields){ .arena = g_new(struct obstack, 1) };
+	obstack_specify_allocation(fields->arena, ARENA_BYTES, 0, g_malloc, g_free);
+	fields->arena_start = obstack_alloc(fields->arena, 0);
 }
 
 void fields_done(struct fields *fields)
 {
-	g_string_chunk_free(fields->arena);
+	obstack_free(fields->arena, NULL);
+	g_free(fields->arena);
 }
 
 void fields_clear(struct fields *fields)
 {
-	g_string_chunk_clear(fields->arena);
-	*fields = (struct fields){ .arena = fields->arena };
+	obstack_free(fields->arena, fields->arena_start);
+	*fields = (struct fields){ .arena = fields->arena,
+				   .arena_start = obstack_alloc(fields->arena, 0) };
 }
 
 const char *field_name(enum field field)
@@ -87,6 +118,14 @@ static enum field field_named(const char *name, size_t length)
 	return field;
 }
 
+static const char *keep_text(struct fields *fields, const char *text, size_t length)
+{
+	char *copy = obstack_alloc(fields->arena, (int)length + 1);
+
+	copy[length] = '\0';
+	return memcpy(copy, text, length);
+}
+
 void fields_take_journal(struct fields *fields, const char *data, size_t size)
 {
 	const char *equals = memchr(data, '=', size);
@@ -94,27 +133,86 @@ void fields_take_journal(struct fields *fields, const char *data, size_t size)
 
 	fields->from_journal = true;
 	if (field < FIELD_COUNT)
-		fields->values[field] = g_string_chunk_insert_len(fields->arena, equals + 1,
-								  data + size - equals - 1);
+		fields->values[field] =
+			keep_text(fields, equals + 1, (size_t)(data + size - equals - 1));
 }
 
-const char *fields_take_json(struct fields *fields, const char *text, const char **ret_fault)
+char *fields_spell_nuls(const char *json)
 {
-	struct token key, value;
-	struct scan scan;
-	int r = scan_open(&scan, text, '{') ? 1 : -1;
+	if (!strstr(json, "\\u0000"))
+		return NULL;
 
-	while (r > 0 && (r = scan_member(&scan, &key, &value)) > 0) {
-		const enum field field = field_named(key.text, key.length);
+	/* An escaped backslash starts no escape. */
+	g_autoptr(GRegex) nul =
+		g_regex_new("\\\\\\\\(*SKIP)(*FAIL)|\\\\u0000", G_REGEX_RAW, 0, NULL);
 
-		fields->from_journal |= token_is(&key, "__CURSOR");
-		if (field == FIELD_COUNT)
-			continue;
-		fields->values[field] = token_text(&value, fields->arena);
-		fields->elided |= value.kind == TOKEN_NULL && key.text[0] == JOURNAL_PREFIX[0];
+	return g_regex_replace_literal(nul, json, -1, 0, "\\\\x00", 0, NULL);
+}
+
+/* NULL for null, and JSON for anything else but a string. */
+static const char *text_of(struct fields *fields, const cJSON *value)
+{
+	char digits[sizeof("-2147483648")];
+
+	if (cJSON_IsString(value) || cJSON_IsNull(value))
+		return value->valuestring;
+	/* Summaries are full of counts, and cJSON prints each as a double and reads it back. */
+	if (cJSON_IsNumber(value) && value->valuedouble == value->valueint) {
+		const int length = g_snprintf(digits, sizeof(digits), "%d", value->valueint);
+
+		return keep_text(fields, digits, (size_t)length);
 	}
-	if (r == 0)
-		return scan.at;
-	*ret_fault = scan.at;
-	return NULL;
+	return cJSON_PrintUnformatted(value);
+}
+
+static void take_member(struct fields *fields, const cJSON *member)
+{
+	const char *name = member->string;
+	const enum field field = field_named(name, strlen(name));
+
+	if (field == FIELD_COUNT) {
+		fields->from_journal |= g_str_equal(name, "__CURSOR");
+		return;
+	}
+
+	const bool is_tree = field >= FIELD_LABELS && member->type & (cJSON_Object | cJSON_Array);
+
+	fields->trees[field] = is_tree ? member : NULL;
+	fields->values[field] = is_tree ? NULL : text_of(fields, member);
+	fields->elided |= name[0] == JOURNAL_PREFIX[0] && cJSON_IsNull(member);
+}
+
+const char *fields_take_json(struct fields *fields, const char *text, const char *end,
+			     const char **ret_fault)
+{
+	const char *stop = text;
+
+	json_arena = fields->arena;
+
+	cJSON *object = *text == '{' ? cJSON_ParseWithLengthOpts(text, (size_t)(end - text) + 1,
+								 &stop, false)
+				     : NULL;
+
+	if (!object) {
+		*ret_fault = stop;
+		return NULL;
+	}
+	for (const cJSON *member = object->child; member; member = member->next)
+		take_member(fields, member);
+	return stop;
+}
+
+bool fields_tree(const struct fields *fields, enum field field, const cJSON **ret)
+{
+	const char *text = fields->values[field];
+
+	*ret = fields->trees[field];
+	if (!text)
+		return true;
+
+	g_autofree char *spelt = fields_spell_nuls(text);
+
+	json_arena = fields->arena;
+	*ret = cJSON_Parse(spelt ?: text);
+	return *ret != NULL;
 }

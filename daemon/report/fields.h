@@ -1,8 +1,13 @@
-/* What a report wants of one finding or summary, whether it came from JSON or from the journal. */
+/*
+ * What a report wants of one finding or summary, whether it came from JSON or from the journal.
+ * cJSON parses it: a report reads gigabytes, and json-c takes three times as long.
+ */
 #ifndef PERFVET_REPORT_FIELDS_H
 #define PERFVET_REPORT_FIELDS_H
 
-#include "report/scan.h"
+#include <cJSON.h>
+#include <glib.h>
+#include <stdbool.h>
 
 enum field {
 	FIELD_SCHEMA,
@@ -18,7 +23,6 @@ enum field {
 	FIELD_RECORDER,
 	FIELD_CPU_MODEL,
 	FIELD_ARCH,
-	FIELD_LABELS,
 
 	FIELD_VERDICT,
 	FIELD_ERROR,
@@ -27,9 +31,6 @@ enum field {
 	FIELD_NOTES,
 	FIELD_SUPPRESSED,
 	FIELD_VERIFIED_PERCENT,
-	FIELD_CHECKS,
-	FIELD_SKIPPED,
-	FIELD_IMAGES,
 
 	FIELD_CHECK,
 	FIELD_CAUSE,
@@ -37,15 +38,23 @@ enum field {
 	FIELD_MESSAGE,
 	FIELD_REMEDY,
 	FIELD_IMAGE,
+
+	/* From here on they are objects and arrays, for fields_tree(). */
+	FIELD_LABELS,
+	FIELD_CHECKS,
+	FIELD_SKIPPED,
+	FIELD_IMAGES,
 	FIELD_EXAMPLES,
 	FIELD_COUNT,
 };
 
 struct fields {
-	const char *values[FIELD_COUNT]; /* NULL if absent; objects and arrays are JSON text */
+	const char *values[FIELD_COUNT]; /* NULL if absent, or if it is in `trees` */
+	const cJSON *trees[FIELD_COUNT]; /* the journal has these as JSON text, in `values` */
 	bool from_journal;
 	bool elided; /* journalctl wrote null for a long value */
-	GStringChunk *arena; /* for whatever lasts as long as this entry */
+	struct obstack *arena; /* for whatever lasts as long as this entry */
+	void *arena_start;
 };
 
 void fields_init(struct fields *fields);
@@ -58,10 +67,21 @@ void fields_clear(struct fields *fields);
 void fields_take_journal(struct fields *fields, const char *data, size_t size);
 
 /*
- * Takes an object as perfvet or `journalctl -o json` writes it. Returns what follows it, or NULL
- * with `ret_fault` at the place where it stops being JSON.
+ * Takes an object as perfvet or `journalctl -o json` writes it, from text that has a NUL at `end`.
+ * Returns what follows the object, or NULL with `ret_fault` at the place where it stops being JSON.
  */
-const char *fields_take_json(struct fields *fields, const char *text, const char **ret_fault);
+const char *fields_take_json(struct fields *fields, const char *text, const char *end,
+			     const char **ret_fault);
+
+/* A field that is an object or an array. `*ret` is NULL if it is absent; false if it is not JSON.
+ */
+bool fields_tree(const struct fields *fields, enum field field, const cJSON **ret);
+
+/*
+ * cJSON would end a string at \u0000. Returns JSON that says \x00 there, as escape_text() would, or
+ * NULL if it needs no change. Free it.
+ */
+char *fields_spell_nuls(const char *json);
 
 /* Its JSON key. */
 const char *field_name(enum field field);

@@ -104,18 +104,13 @@ static int add_summary(struct fleet *fleet, const struct fields *fields, uint64_
 /* The journal gives a finding the image of its first example, if it has none of its own. */
 static const char *image_of(const struct fields *fields)
 {
-	struct token first, key, value;
-	struct scan scan;
+	const cJSON *examples;
 
 	if (fields->values[FIELD_IMAGE])
 		return fields->values[FIELD_IMAGE];
-	if (!scan_open(&scan, fields->values[FIELD_EXAMPLES] ?: "", '[') ||
-	    scan_element(&scan, &first) <= 0 || !scan_open(&scan, first.text, '{'))
+	if (!fields_tree(fields, FIELD_EXAMPLES, &examples) || !cJSON_IsArray(examples))
 		return NULL;
-	while (scan_member(&scan, &key, &value) > 0)
-		if (token_is(&key, "image"))
-			return token_text(&value, fields->arena);
-	return NULL;
+	return cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(examples->child, "image"));
 }
 
 /*

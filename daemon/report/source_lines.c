@@ -93,12 +93,19 @@ static int take_line(struct lines *lines, char *line, size_t length, bool is_end
 		return 0;
 	}
 
+	g_autofree char *spelt = fields_spell_nuls(line);
+
+	if (spelt) {
+		line = spelt;
+		length = strlen(spelt);
+	}
+
 	/* A file that lacked its last newline puts two objects on a line when it is joined. */
 	for (const char *start = skip_padding(line), *end; *start; start = skip_padding(end)) {
 		const char *fault = start;
 
 		fields_clear(&lines->fields);
-		end = fields_take_json(&lines->fields, start, &fault);
+		end = fields_take_json(&lines->fields, start, line + length, &fault);
 		if (!end)
 			return take_broken(lines, line, start, fault, is_ended);
 		take_entry(lines);

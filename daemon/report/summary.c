@@ -13,6 +13,7 @@ struct reading {
 	const char *attributes[FIELD_ARCH + 1]; /* from FIELD_HOST on */
 	struct missing_image missing[MOST_MISSING_IMAGES];
 	size_t image_count;
+	uint64_t outcomes_key;
 	char *error;
 	struct recording recording; /* without its images, which are in `missing` */
 };
@@ -35,16 +36,14 @@ static int refuse(struct reading *reading, enum field field, const char *expecte
 
 static int each_member(struct reading *reading, enum field field, take_member *take)
 {
-	GStringChunk *arena = reading->fields->arena;
-	struct token key, value;
-	struct scan scan;
-	int r = scan_open(&scan, reading->fields->values[field] ?: "{}", '{') ? 1 : -EBADMSG;
+	const cJSON *object;
 
-	while (r > 0 && (r = scan_member(&scan, &key, &value)) > 0)
-		if (value.kind != TOKEN_STRING ||
-		    take(reading, token_text(&key, arena), token_text(&value, arena)) < 0)
-			r = -EBADMSG;
-	return r < 0 ? refuse(reading, field, "an object of strings") : 0;
+	if (!fields_tree(reading->fields, field, &object) || (object && !cJSON_IsObject(object)))
+		return refuse(reading, field, "an object of strings");
+	for (const cJSON *member = object ? object->child : NULL; member; member = member->next)
+		if (!member->valuestring || take(reading, member->string, member->valuestring) < 0)
+			return refuse(reading, field, "an object of strings");
+	return 0;
 }
 
 static void add_item(struct reading *reading, uint32_t item)
@@ -91,10 +90,29 @@ static int take_examined(struct reading *reading, const char *check, const char 
 	return take_failed(reading, check, g_str_equal(outcome, "passed") ? "failed" : outcome);
 }
 
+static void hash_text(struct reading *reading, const char *text)
+{
+	reading->outcomes_key = XXH3_64bits_withSeed(text, strlen(text), reading->outcomes_key);
+}
+
+static int hash_outcome(struct reading *reading, const char *check, const char *outcome)
+{
+	hash_text(reading, check);
+	hash_text(reading, outcome);
+	return 0;
+}
+
 static int read_outcomes(struct reading *reading)
 {
-	const char *text = reading->fields->values[FIELD_CHECKS] ?: "{}";
-	struct cached_outcomes fresh = { .key = XXH3_64bits(text, strlen(text)) };
+	const char *text = reading->fields->values[FIELD_CHECKS];
+
+	/* The journal's text need not even be parsed if it is known. */
+	if (text)
+		hash_text(reading, text);
+	else if (each_member(reading, FIELD_CHECKS, hash_outcome) < 0)
+		return -EBADMSG;
+
+	struct cached_outcomes fresh = { .key = reading->outcomes_key };
 	const struct cached_outcomes *cached =
 		g_hash_table_lookup(reading->fleet->outcome_cache, &fresh);
 
@@ -158,10 +176,8 @@ static int take_label(struct reading *reading, const char *name, const char *val
 	return 0;
 }
 
-static float percent_of(const char *text)
+static float percent_of(double percent)
 {
-	const double percent = text ? g_ascii_strtod(text, NULL) : 0;
-
 	return percent > 0 ? (float)MIN(percent, 100) : 0;
 }
 
@@ -173,25 +189,14 @@ static bool is_build_id(const char *text)
 	return length >= 4 && length <= 128 && length % 2 == 0 && !text[length];
 }
 
-static void read_image(struct reading *reading, const struct token *object)
+static void read_image(struct reading *reading, const cJSON *image)
 {
 	struct fleet *fleet = reading->fleet;
-	const char *path = NULL, *build_id = NULL, *share = NULL;
-	struct token key, value;
-	bool found = false;
-	struct scan scan;
+	const char *path = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(image, "path"));
+	const char *build_id =
+		cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(image, "build_id"));
+	const bool found = cJSON_IsTrue(cJSON_GetObjectItemCaseSensitive(image, "found"));
 
-	scan_open(&scan, object->text, '{');
-	while (scan_member(&scan, &key, &value) > 0) {
-		if (token_is(&key, "path"))
-			path = token_text(&value, reading->fields->arena);
-		else if (token_is(&key, "build_id"))
-			build_id = token_text(&value, reading->fields->arena);
-		else if (token_is(&key, "share"))
-			share = value.text;
-		else if (token_is(&key, "found"))
-			found = token_is(&value, "true");
-	}
 	reading->image_count++;
 	add_trait(reading, "image", path);
 	if (found || !is_build_id(build_id) ||
@@ -201,23 +206,23 @@ static void read_image(struct reading *reading, const struct token *object)
 	reading->missing[reading->recording.missing_count++] = (struct missing_image){
 		pairs_number(&fleet->images, pool_text(fleet->pool, build_id),
 			     pool_text(fleet->pool, path)),
-		percent_of(share),
+		percent_of(cJSON_GetNumberValue(cJSON_GetObjectItemCaseSensitive(image, "share"))),
 	};
 }
 
 static int read_images(struct reading *reading)
 {
-	struct token element;
-	struct scan scan;
-	int r = scan_open(&scan, reading->fields->values[FIELD_IMAGES] ?: "[]", '[') ? 1 : -EBADMSG;
+	const cJSON *images;
 
-	while (r > 0 && (r = scan_element(&scan, &element)) > 0) {
-		if (element.kind == TOKEN_OBJECT)
-			read_image(reading, &element);
-		else
-			r = -EBADMSG;
+	if (!fields_tree(reading->fields, FIELD_IMAGES, &images) ||
+	    (images && !cJSON_IsArray(images)))
+		return refuse(reading, FIELD_IMAGES, "an array of objects");
+	for (const cJSON *image = images ? images->child : NULL; image; image = image->next) {
+		if (!cJSON_IsObject(image))
+			return refuse(reading, FIELD_IMAGES, "an array of objects");
+		read_image(reading, image);
 	}
-	return r < 0 ? refuse(reading, FIELD_IMAGES, "an array of objects") : 0;
+	return 0;
 }
 
 static int read_traits(struct reading *reading)
@@ -267,6 +272,8 @@ struct recording *summary_read(struct fleet *fleet, const struct fields *fields,
 				      count_in(fields, FIELD_NOTES);
 	recording->suppressed = count_in(fields, FIELD_SUPPRESSED);
 	recording->verified_percent =
-		reading.image_count ? percent_of(fields->values[FIELD_VERIFIED_PERCENT]) : -1;
+		reading.image_count ? percent_of(g_ascii_strtod(
+					      fields->values[FIELD_VERIFIED_PERCENT] ?: "", NULL))
+				    : -1;
 	return recording;
 }

@@ -35,6 +35,22 @@ teardown() {
 	same "$(jq -c "$TIMELESS | .entries.unreadable -= 5" <<<"$output")" "$EXPECTED"
 }
 
+@test "escapes are read, and an escaped NUL does not end a text" {
+	entries 'summary("a"; 0) | .host = "é😀\u0000b\\u0000"' | jq -ac . >escaped.jsonl
+	same "$(answer '.groups[].value' --by host escaped.jsonl)" 'é😀\x00b\u0000'
+
+	# As journalctl gives it, with an object inside a string.
+	entries 'summary("a"; 0) | .labels = ({zone: "a\u0000b"} | tojson)' >nested.jsonl
+	same "$(answer '.groups[].value' --by zone nested.jsonl)" 'a\x00b'
+}
+
+@test "members of the wrong shape and endless nesting are named" {
+	entries 'summary("a"; 0) | (.checks = ["x"], .labels = {a: 1}, .skipped = "{", .images = [1])' >bad.jsonl
+	{ printf '{"a":' && head -c 1M /dev/zero | tr '\0' '[' && echo; } >>bad.jsonl
+	run -2 "$PERFVET" report bad.jsonl
+	[[ $output == *':1: "checks" is not'*':2: "labels" is not'*':3: "skipped" is not'*':4: "images" is not'*':5: '*broken* ]]
+}
+
 @test "a last line that is still being written is left out" {
 	head -c -40 fleet.jsonl >growing.jsonl
 	run -0 "$PERFVET" report growing.jsonl
