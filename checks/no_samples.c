@@ -67,6 +67,9 @@ static void finish(struct pv_run *run, void *state)
 		 recording->trace_format != PV_TRACE_CORESIGHT)
 		pv_skip(run, "this kind of trace is not decoded, so it is unknown whether the "
 			     "target is in it");
+	else if (recording->has_targets && !recording->all_addresses)
+		pv_skip(run,
+			"no code address could be read, so it is unknown whether the target ran");
 	else if (recording->has_targets)
 		judge_targets(run);
 }

@@ -100,6 +100,26 @@ static uint64_t unverified_in(const struct pv_image *image)
 	return image && image->target ? image->addresses - image->verified_addresses : 0;
 }
 
+static bool has_branches(const struct pv_recording *recording)
+{
+	for (size_t i = 0; i < recording->event_count; i++)
+		if (recording->events[i]->producer != PV_PRODUCER_NONE)
+			return true;
+	return recording->trace_bytes;
+}
+
+/* Supplying the file is no help if there is nothing to hold it against. */
+static const char *why_unverified(const struct pv_recording *recording,
+				  const struct pv_image *image)
+{
+	const bool comparable = image->build_id || has_branches(recording);
+
+	if (image->missing_reason && (comparable || image->kind != PV_IMAGE_FILE))
+		return image->missing_reason;
+	return "the recording has neither its build-id nor branches that can be compared; record "
+	       "with --buildid-mmap";
+}
+
 static const char *explain_gap(struct pv_run *run)
 {
 	const struct pv_recording *recording = pv_recording(run);
@@ -119,10 +139,7 @@ static const char *explain_gap(struct pv_run *run)
 	return pv_text(run, "%sthe largest gap is %s: %s",
 		       unmapped > unverified_in(busiest) ? "many lie in no mapping, and otherwise "
 							 : "",
-		       busiest->path,
-		       busiest->missing_reason
-			       ?: "the recording has neither its build-id nor branches that can be "
-				  "compared; record with --buildid-mmap");
+		       busiest->path, why_unverified(recording, busiest));
 }
 
 static const char *undecoded_format(const struct pv_recording *recording)
@@ -158,7 +175,7 @@ static void finish(struct pv_run *run, void *state)
 			undecoded_format(recording));
 	else if (recording->has_targets && !recording->addresses)
 		pv_skip(run, "no code address lies in an image that --target names");
-	else if (recording->trace_bytes && !recording->trace_branches && !recording->addresses)
+	else if (recording->trace_bytes && !recording->trace_branches)
 		pv_skip(run, "the trace has no branch that can be decoded; record for longer");
 	else if (recording->addresses &&
 		 (percent < pv_option_number(run, "min_verified_percent") || percent == 0))

@@ -115,8 +115,11 @@ static int verify_fragment(struct follower *follower, const struct fragment *fra
 		for (uint8_t id = 1; id < FIRST_RESERVED_TRACE_ID; id++)
 			if (ret_ids[id] && !follower->parsers->considered[id])
 				add_parser(follower, fragment, id);
-		if (follower->parsers->id_count)
+		if (follower->parsers->id_count) {
+			/* Chunks before the first known ID were not fed, but they count. */
+			follower->parsers->tree.index = (uint32_t)offset;
 			tree_feed(&follower->parsers->tree, follower->chunk, size);
+		}
 
 		follower->done_bytes += size;
 		observer->progress(observer->context,

@@ -37,7 +37,18 @@ static enum replay_result try_on(struct search *search, const struct guess *gues
 			      guess->blocks, stretch);
 }
 
+/* Long code is cut into blocks at places that depend on where it was entered; its end does not. */
+static void *route_key(struct blocks *blocks, const struct block *block)
+{
+	const struct block *next;
+
+	while (block->end == BLOCK_GOES_ON && (next = blocks_at(blocks, block_limit(block))))
+		block = next;
+	return GSIZE_TO_POINTER(block_limit(block));
+}
+
 struct route_note {
+	struct blocks *blocks;
 	GHashTable *table;
 	uint32_t index;
 };
@@ -45,7 +56,7 @@ struct route_note {
 static void note_route(void *context, const struct block *block)
 {
 	const struct route_note *note = context;
-	void *key = GSIZE_TO_POINTER(block_limit(block));
+	void *key = route_key(note->blocks, block);
 	GArray *indexes = g_hash_table_lookup(note->table, key);
 
 	if (!indexes) {
@@ -82,12 +93,12 @@ static const struct routes *routes_of(struct search *search, struct blocks *bloc
 	routes->all_witnesses = g_hash_table_lookup(search->evidence->witnesses_by_blocks, blocks);
 	g_hash_table_insert(search->routes_by_blocks, blocks, routes);
 
-	for (note = (struct route_note){ routes->failures, 0 }; note.index < search->failures->len;
-	     note.index++)
+	for (note = (struct route_note){ blocks, routes->failures, 0 };
+	     note.index < search->failures->len; note.index++)
 		if (failure_at(search, note.index)->first.blocks == blocks)
 			replay_stretch(&replay, blocks,
 				       failure_at(search, note.index)->first.stretch);
-	for (note = (struct route_note){ routes->witnesses, 0 };
+	for (note = (struct route_note){ blocks, routes->witnesses, 0 };
 	     routes->all_witnesses && note.index < routes->all_witnesses->len; note.index++)
 		replay_stretch(&replay, blocks,
 			       g_ptr_array_index(routes->all_witnesses, note.index));
@@ -98,7 +109,7 @@ static const GArray *routes_through(GHashTable *table, const struct guess *guess
 {
 	const struct block *block = blocks_at(guess->blocks, guess->address);
 
-	return g_hash_table_lookup(table, GSIZE_TO_POINTER(block_limit(block)));
+	return g_hash_table_lookup(table, route_key(guess->blocks, block));
 }
 
 /* By enum replay_result. A failure that a guess leaves failing counts against it. */

@@ -100,6 +100,7 @@ static void place_sample(struct pass *pass, uint64_t record_number)
 	view->traits |= view->ip == PV_PLACEHOLDER_ADDRESS ? PV_HAS_PLACEHOLDER : 0U;
 	if (view->mode >= PV_MODE_HYPERVISOR) {
 		examination->viewpoint.user = NULL;
+		examination->unplaced_addresses += 1 + 2 * view->branch_count;
 		return;
 	}
 

@@ -64,6 +64,18 @@ TEST(a_low_share_matters_to_bolt_alone)
 	assert_finding(bolt, CHECK, PV_NOTE, 9);
 }
 
+TEST(trace_that_gives_no_address_cannot_show_the_target)
+{
+	static const char *const targets[] = { "app", NULL };
+	AUTO(vet) vet = vet_new();
+
+	vet_trace(vet);
+	etm_packets(vet->etm, "f7 f7 f7 f7");
+	vet->job.targets = targets;
+	vet_run(vet);
+	assert_outcome(vet, CHECK, OUTCOME_SKIPPED);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -72,6 +84,7 @@ int main(void)
 		cmocka_unit_test(raw_trace_has_no_samples_by_nature),
 		cmocka_unit_test(an_idle_target_is_told_where_the_samples_are),
 		cmocka_unit_test(a_low_share_matters_to_bolt_alone),
+		cmocka_unit_test(trace_that_gives_no_address_cannot_show_the_target),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

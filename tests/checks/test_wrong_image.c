@@ -288,6 +288,50 @@ TEST(samples_where_the_file_has_no_code_show_a_wrong_image)
 	assert_only(vet, CHECK, PV_ERROR, ANY_COUNT);
 }
 
+TEST(samples_of_guests_count_as_not_compared)
+{
+	AUTO(vet) vet = vet_new();
+
+	vet_assemble(vet, "main: nop; b main");
+	rec_map(vet->rec, &vet->file);
+	rec_sample(vet->rec, .ip = BASE);
+	for (int i = 0; i < 3; i++)
+		rec_sample(vet->rec, .ip = BASE, .mode = PERF_RECORD_MISC_GUEST_USER);
+	supply_and_run(vet);
+	assert_int_equal((int)vet->result->verified_percent, 25);
+	assert_outcome(vet, CHECK, OUTCOME_SKIPPED);
+}
+
+TEST(sound_samples_do_not_vouch_for_trace_that_was_not_decoded)
+{
+	AUTO(vet) vet = vet_new();
+	AUTO(blob) trace = blob_new(false);
+
+	vet_assemble(vet, "main: nop; b main");
+	rec_map(vet->rec, &vet->file);
+	rec_sample(vet->rec, .ip = BASE);
+	blob_hex(rec_begin(vet->rec),
+		 "03000000 00000000 0300000000000000 0100000009000000 0000000000000000");
+	rec_end(vet->rec, REC_AUXTRACE_INFO, 0);
+	blob_fill(trace, 0, 16);
+	rec_auxtrace(vet->rec, 0, trace, false);
+	supply_and_run(vet);
+	assert_outcome(vet, CHECK, OUTCOME_SKIPPED);
+}
+
+TEST(symfs_is_not_advised_where_it_would_not_help)
+{
+	AUTO(vet) vet = vet_new();
+
+	vet_assemble(vet, "main: nop; b main");
+	vet->file.build_id[0] = '\0';
+	rec_map(vet->rec, &vet->file);
+	rec_sample(vet->rec, .ip = BASE);
+	vet_run(vet);
+	assert_outcome(vet, CHECK, OUTCOME_SKIPPED);
+	assert_non_null(strstr(vet_outcome(vet, CHECK)->skip_reason, "--buildid-mmap"));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -306,6 +350,9 @@ int main(void)
 		cmocka_unit_test(ranges_that_perf_joins_across_missing_code_are_no_evidence),
 		cmocka_unit_test(generated_code_has_no_image_to_be_wrong),
 		cmocka_unit_test(samples_where_the_file_has_no_code_show_a_wrong_image),
+		cmocka_unit_test(samples_of_guests_count_as_not_compared),
+		cmocka_unit_test(sound_samples_do_not_vouch_for_trace_that_was_not_decoded),
+		cmocka_unit_test(symfs_is_not_advised_where_it_would_not_help),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

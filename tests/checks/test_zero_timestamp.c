@@ -120,6 +120,29 @@ TEST(samples_without_a_time_field_are_not_stamped_zero)
 	assert_outcome(vet, CHECK, OUTCOME_NOT_APPLICABLE);
 }
 
+TEST(the_index_counts_a_long_empty_start_of_the_buffer)
+{
+	static const size_t empty_bytes[] = { 0, 0x40000 };
+	uint64_t indexes[2];
+
+	for (size_t i = 0; i < 2; i++) {
+		AUTO(vet) vet = vet_new();
+		AUTO(blob) buffer = blob_new(false);
+
+		vet_trace(vet);
+		etm_packets(vet->etm, "00 00 00 00 00 00 00 00 00 00 00 80  01 00  02 00");
+
+		AUTO(blob) frames = tracing_take_frames(vet->tracing);
+
+		blob_fill(buffer, 0, empty_bytes[i]);
+		blob_bytes(buffer, frames->data, frames->size);
+		rec_auxtrace(vet->rec, 0, buffer, false);
+		vet_run(vet);
+		indexes[i] = assert_only(vet, CHECK, PV_ERROR, 1)->examples[0].idx;
+	}
+	assert_int_equal(indexes[1], indexes[0] + empty_bytes[1]);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -133,6 +156,7 @@ int main(void)
 		cmocka_unit_test(samples_stamped_zero_are_a_warning),
 		cmocka_unit_test(records_that_perf_makes_up_have_no_time),
 		cmocka_unit_test(samples_without_a_time_field_are_not_stamped_zero),
+		cmocka_unit_test(the_index_counts_a_long_empty_start_of_the_buffer),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

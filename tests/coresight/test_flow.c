@@ -234,6 +234,26 @@ TEST(an_image_of_zeros_is_wrong_and_its_walk_ends)
 	}
 }
 
+TEST(a_patch_in_very_long_straight_line_code_is_located)
+{
+	g_autoptr(GString) source =
+		g_string_new("main: bl long; b main; long: add; .key: b .out; ");
+	AUTO(vet) vet = vet_new();
+
+	for (int i = 0; i < 1500; i++)
+		g_string_append(source, "add; ");
+	g_string_append(source, ".out: ret");
+	vet_assemble(vet, source->str);
+	vet_trace(vet);
+	etm_run(vet->etm, &vet->run, 200);
+	program_patch(vet->program, program_address(vet->program, ".key"), "nop", 0);
+	vet_supply(vet);
+	vet_run(vet);
+	assert_int_equal(
+		assert_finding(vet, "wrong-image", PV_ERROR, ANY_COUNT)->examples[0].address,
+		program_address(vet->program, ".key"));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -248,6 +268,7 @@ int main(void)
 		cmocka_unit_test(
 			the_full_decoders_walk_to_an_exception_is_neither_counted_nor_judged),
 		cmocka_unit_test(an_image_of_zeros_is_wrong_and_its_walk_ends),
+		cmocka_unit_test(a_patch_in_very_long_straight_line_code_is_located),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
