@@ -26,8 +26,9 @@ static void finish(struct pv_run *run, void *state)
 							 ? PV_WARNING
 							 : PV_NOTE,
 				     .tally = &seen->samples, .total = total),
-			  "%" PRIu64 " of %" PRIu64 " samples are in anonymous executable memory",
-			  seen->samples.count, total);
+			  "%s %s in anonymous executable memory",
+			  pv_ratio(run, seen->samples.count, total, "sample", "samples"),
+			  pv_plural(seen->samples.count, "is", "are"));
 }
 
 static const struct pv_option options[] = {

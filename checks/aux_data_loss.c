@@ -55,13 +55,13 @@ static void finish(struct pv_run *run, void *state)
 		  PV_FINDING(.cause = "missing", .tally = &seen->missing, .total = seen->runs,
 			     .remedy = "The recorder dropped trace that it could not write in "
 				       "time. Record to a faster disk, or trace less."),
-		  "the file lacks trace of %" PRIu64 " of %" PRIu64 " runs of the tracer",
-		  seen->missing.count, seen->runs);
+		  "the file lacks trace of %s of the tracer",
+		  pv_ratio(run, seen->missing.count, seen->runs, "run", "runs"));
 	pv_report(run,
 		  PV_FINDING(.cause = "truncated", .severity = many ? PV_WARNING : PV_NOTE,
 			     .tally = &seen->truncated, .total = seen->runs),
-		  "%" PRIu64 " of %" PRIu64 " runs of the tracer lost trace to a full buffer",
-		  seen->truncated.count, seen->runs);
+		  "%s of the tracer lost trace to a full buffer",
+		  pv_ratio(run, seen->truncated.count, seen->runs, "run", "runs"));
 	pv_report(run,
 		  PV_FINDING(.cause = "overflow", .severity = PV_NOTE, .tally = &seen->overflows,
 			     .total = seen->syncs > seen->overflows.count ? seen->syncs
@@ -70,14 +70,14 @@ static void finish(struct pv_run *run, void *state)
 				     "The tracer wrote faster than its sink could take. Leave out "
 				     "cycle counts and branch broadcast, or trace fewer CPUs."),
 		  "the trace has %" PRIu64 " %s where the tracer overflowed", seen->overflows.count,
-		  seen->overflows.count == 1 ? "gap" : "gaps");
+		  pv_plural(seen->overflows.count, "gap", "gaps"));
 	pv_report(run,
 		  PV_FINDING(.cause = "decode-error", .severity = PV_NOTE, .tally = &seen->errors,
 			     .total = seen->errors.count,
 			     .remedy = "List them with perf script --itrace=e, and decode again "
 				       "with all of the images."),
-		  "the decoder that wrote this file recorded %" PRIu64 " errors",
-		  seen->errors.count);
+		  "the decoder that wrote this file recorded %" PRIu64 " %s", seen->errors.count,
+		  pv_plural(seen->errors.count, "error", "errors"));
 }
 
 static const struct pv_option options[] = {

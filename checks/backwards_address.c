@@ -35,8 +35,9 @@ static void on_contradiction(struct pv_run *run, void *state, const struct pv_co
 			     .image = found->image,
 			     .remedy = "This follows from the wrong-image finding for the same "
 				       "file. Mend that."),
-		  "trace followed through %s steps back to a lower address %" PRIu64 " times",
-		  found->image->path, found->backwards->count);
+		  "trace followed through %s steps back to a lower address %" PRIu64 " %s",
+		  found->image->path, found->backwards->count,
+		  pv_plural(found->backwards->count, "time", "times"));
 }
 
 static enum pv_severity hardware_severity(const struct pv_run *run, uint64_t count, uint64_t joins)
@@ -80,14 +81,16 @@ static void finish(struct pv_run *run, void *state)
 		PV_FINDING(.cause = "hardware",
 			   .severity = hardware_severity(run, seen->hardware.count, hardware_joins),
 			   .tally = &seen->hardware, .total = hardware_joins),
-		"%" PRIu64 " of %" PRIu64 " ranges between recorded branches run backwards",
-		seen->hardware.count, hardware_joins);
+		"%s between recorded branches %s backwards",
+		pv_ratio(run, seen->hardware.count, hardware_joins, "range", "ranges"),
+		pv_plural(seen->hardware.count, "runs", "run"));
 	pv_report(run,
 		  PV_FINDING(.cause = "decoded", .tally = &seen->decoded, .total = decoded_joins,
 			     .remedy = "Decode the raw trace again, with perf 6.13 or later and "
 				       "the images that ran."),
-		  "%" PRIu64 " of %" PRIu64 " ranges between decoded branches run backwards",
-		  seen->decoded.count, decoded_joins);
+		  "%s between decoded branches %s backwards",
+		  pv_ratio(run, seen->decoded.count, decoded_joins, "range", "ranges"),
+		  pv_plural(seen->decoded.count, "runs", "run"));
 }
 
 static const struct pv_option options[] = {

@@ -19,8 +19,7 @@ static void finish(struct pv_run *run, void *state)
 				  PV_FINDING(.cause = call_stack ? "call-stack" : "filter",
 					     .tally = PV_COUNT(event->totals.stacks),
 					     .total = event->totals.stacks),
-				  "the %" PRIu64 " branch stacks of %s %s", event->totals.stacks,
-				  event->name,
+				  "the branch stacks of %s %s", event->name,
 				  call_stack ? "are call stacks"
 					     : "leave out some kinds of branch");
 	}

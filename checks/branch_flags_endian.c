@@ -60,21 +60,25 @@ static void finish(struct pv_run *run, void *state)
 		pv_examined(run);
 	if (votes->count && (double)votes->count >= pv_option_number(run, "min_count") &&
 	    pv_percent(votes->count, total) >= pv_option_number(run, "error_percent"))
-		pv_report(run,
-			  PV_FINDING(.cause = mirrored ? "mirrored" : "byte-swapped",
-				     .tally = votes, .total = total),
-			  "%" PRIu64 " of %" PRIu64 " branch flag words are valid only %s",
-			  votes->count, total,
-			  mirrored ? "with their fields in the opposite order"
-				   : "with their bytes swapped");
+		pv_report(
+			run,
+			PV_FINDING(.cause = mirrored ? "mirrored" : "byte-swapped", .tally = votes,
+				   .total = total),
+			"%s %s valid only %s",
+			pv_ratio(run, votes->count, total, "branch flag word", "branch flag words"),
+			pv_plural(votes->count, "is", "are"),
+			mirrored ? "with their fields in the opposite order"
+				 : "with their bytes swapped");
 	else
 		pv_report(run,
 			  PV_FINDING(.cause = "unknown-bits", .severity = PV_NOTE,
 				     .tally = &seen->odd, .total = total,
 				     .remedy = "A newer kernel may use these bits. If it does not, "
 					       "go back to the original recording."),
-			  "%" PRIu64 " of %" PRIu64 " branch flag words have reserved bits set",
-			  seen->odd.count, total);
+			  "%s %s reserved bits set",
+			  pv_ratio(run, seen->odd.count, total, "branch flag word",
+				   "branch flag words"),
+			  pv_plural(seen->odd.count, "has", "have"));
 }
 
 static const struct pv_option options[] = {

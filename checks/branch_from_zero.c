@@ -47,19 +47,21 @@ static void finish(struct pv_run *run, void *state)
 		pv_examined(run);
 
 	pv_report(run, PV_FINDING(.cause = "from-zero", .tally = &seen->from_zero, .total = total),
-		  "%" PRIu64 " of %" PRIu64 " branch entries come from address 0",
-		  seen->from_zero.count, total);
+		  "%s %s from address 0",
+		  pv_ratio(run, seen->from_zero.count, total, "branch entry", "branch entries"),
+		  pv_plural(seen->from_zero.count, "comes", "come"));
 	pv_report(run, PV_FINDING(.cause = "to-zero", .tally = &seen->to_zero, .total = total),
-		  "%" PRIu64 " of %" PRIu64 " branch entries go to address 0", seen->to_zero.count,
-		  total);
+		  "%s %s to address 0",
+		  pv_ratio(run, seen->to_zero.count, total, "branch entry", "branch entries"),
+		  pv_plural(seen->to_zero.count, "goes", "go"));
 	pv_report(run,
 		  PV_FINDING(.cause = "hole", .severity = PV_NOTE, .tally = &seen->holes,
 			     .total = total,
 			     .remedy = "AutoFDO's reader refuses such stacks. Run perfvet "
 				       "repair, which drops these entries."),
-		  "%" PRIu64 " of %" PRIu64
-		  " branch entries are 0->0 with a real entry behind them",
-		  seen->holes.count, total);
+		  "%s %s 0->0 with a real entry behind",
+		  pv_ratio(run, seen->holes.count, total, "branch entry", "branch entries"),
+		  pv_plural(seen->holes.count, "is", "are"));
 }
 
 const struct pv_check pv_check_branch_from_zero = {

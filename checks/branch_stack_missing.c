@@ -19,7 +19,7 @@ static void report_none(struct pv_run *run)
 		pv_report(run,
 			  PV_FINDING(.cause = "not-recorded", .tally = PV_COUNT(samples),
 				     .total = samples),
-			  "none of %" PRIu64 " samples has a branch stack", samples);
+			  "no sample has a branch stack");
 }
 
 static void finish(struct pv_run *run, void *state)
@@ -51,7 +51,9 @@ static void finish(struct pv_run *run, void *state)
 				     .remedy = "Record with perf record -b on a machine that has "
 					       "branch recording, outside a virtual machine, and "
 					       "while nothing else uses it."),
-			  "%" PRIu64 " of %" PRIu64 " branch stacks are empty", empty, asked);
+			  "%s %s empty",
+			  pv_ratio(run, empty, asked, "branch stack", "branch stacks"),
+			  pv_plural(empty, "is", "are"));
 }
 
 static const struct pv_option options[] = {

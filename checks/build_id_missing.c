@@ -47,7 +47,7 @@ const struct pv_check pv_check_build_id_missing = {
 	.explanation =
 		"Without a build-id nothing ties the recording to one build: BOLT skips its "
 		"check, AutoFDO goes by name, and no symbol store can be asked for the file. Pipe"
-		" mode, --no-buildid and binaries linked without one all cause it.\n\nIt is a "
+		" mode, -z, --no-buildid and binaries linked without one all cause it.\n\nIt is a "
 		"warning for an image that --target names when --for names a converter. Code made"
 		" at run time has no build-id by nature.",
 	.remedy = "Link with -Wl,--build-id, and record with perf record --buildid-mmap.",

@@ -70,9 +70,10 @@ static void finish(struct pv_run *run, void *state)
 								 : PV_NOTE,
 					     .tally = &chains->broken, .total = chains->chains,
 					     .image = image),
-				  "%" PRIu64 " of %" PRIu64
-				  " callchains that start in %s have no caller",
-				  chains->broken.count, chains->chains, image->path);
+				  "%s starting in %s %s no caller",
+				  pv_ratio(run, chains->broken.count, chains->chains, "callchain",
+					   "callchains"),
+				  image->path, pv_plural(chains->broken.count, "has", "have"));
 	}
 }
 

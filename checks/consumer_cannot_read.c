@@ -43,9 +43,8 @@ static void finish(struct pv_run *run, void *state)
 	pv_report(run,
 		  PV_FINDING(.cause = "registers", .tally = PV_COUNT(with_registers),
 			     .total = recording->totals.samples),
-		  "AutoFDO cannot read the registers or stack dumps in %" PRIu64 " of %" PRIu64
-		  " samples",
-		  with_registers, recording->totals.samples);
+		  "AutoFDO cannot read the registers or stack dumps in %s",
+		  pv_ratio(run, with_registers, recording->totals.samples, "sample", "samples"));
 }
 
 const struct pv_check pv_check_consumer_cannot_read = {

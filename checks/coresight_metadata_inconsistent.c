@@ -57,8 +57,9 @@ static void finish(struct pv_run *run, void *state)
 	pv_report(run,
 		  PV_FINDING(.cause = "unknown-id", .severity = seen->syncs ? PV_NOTE : PV_WARNING,
 			     .tally = &seen->unowned, .total = ids),
-		  "%" PRIu64 " of %" PRIu64 " trace IDs in the data belong to no CPU",
-		  seen->unowned.count, ids);
+		  "%s in the data %s to no CPU",
+		  pv_ratio(run, seen->unowned.count, ids, "trace ID", "trace IDs"),
+		  pv_plural(seen->unowned.count, "belongs", "belong"));
 	if (traces_user_code(recording))
 		pv_report(run,
 			  PV_FINDING(.cause = "no-context-id", .tally = &seen->threadless,
@@ -66,8 +67,9 @@ static void finish(struct pv_run *run, void *state)
 				     .remedy = "Record with perf record -e cs_etm/contextid/ on a "
 					       "kernel built with CONFIG_PID_IN_CONTEXTIDR, or "
 					       "with --per-thread."),
-			  "%" PRIu64 " of %" PRIu64 " tracers do not say which process runs",
-			  seen->threadless.count, seen->sources);
+			  "%s %s not say which process runs",
+			  pv_ratio(run, seen->threadless.count, seen->sources, "tracer", "tracers"),
+			  pv_plural(seen->threadless.count, "does", "do"));
 }
 
 const struct pv_check pv_check_coresight_metadata_inconsistent = {

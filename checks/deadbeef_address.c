@@ -23,8 +23,9 @@ static void finish(struct pv_run *run, void *state)
 	if (total)
 		pv_examined(run);
 	pv_report(run, PV_FINDING(.cause = "placeholder", .tally = &seen->samples, .total = total),
-		  "%" PRIu64 " of %" PRIu64 " samples have 0xdeadbeefdeadbeef as a code address",
-		  seen->samples.count, total);
+		  "%s %s 0xdeadbeefdeadbeef as a code address",
+		  pv_ratio(run, seen->samples.count, total, "sample", "samples"),
+		  pv_plural(seen->samples.count, "has", "have"));
 }
 
 const struct pv_check pv_check_deadbeef_address = {

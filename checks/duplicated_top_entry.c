@@ -23,8 +23,10 @@ static void finish(struct pv_run *run, void *state)
 	pv_report(run,
 		  PV_FINDING(.cause = "repeat", .tally = &seen->stacks,
 			     .total = recording->totals.stacks),
-		  "%" PRIu64 " of %" PRIu64 " branch stacks have their newest entry twice",
-		  seen->stacks.count, recording->totals.stacks);
+		  "%s %s the newest entry twice",
+		  pv_ratio(run, seen->stacks.count, recording->totals.stacks, "branch stack",
+			   "branch stacks"),
+		  pv_plural(seen->stacks.count, "has", "have"));
 }
 
 const struct pv_check pv_check_duplicated_top_entry = {

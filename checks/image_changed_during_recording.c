@@ -89,8 +89,8 @@ static void report_pair(struct pv_run *run, const struct pv_image *busiest,
 				     converted || (deployed && !told_apart) ? PV_WARNING : PV_NOTE,
 			     .tally = PV_COUNT(other->addresses), .total = total, .image = busiest),
 		  "%s is two different files: %" PRIu64 " of its %" PRIu64
-		  " code addresses are in the second",
-		  busiest->path, other->addresses, total);
+		  " code addresses %s in the second",
+		  busiest->path, other->addresses, total, pv_plural(other->addresses, "is", "are"));
 }
 
 static void report_single(struct pv_run *run, const struct pv_image *image)

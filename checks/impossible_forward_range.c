@@ -33,9 +33,9 @@ static void finish(struct pv_run *run, void *state)
 	pv_report(run,
 		  PV_FINDING(.cause = "too-far", .severity = many ? PV_WARNING : PV_NOTE,
 			     .tally = &seen->ranges, .total = joins),
-		  "%" PRIu64 " of %" PRIu64
-		  " ranges between branches are over 1 MiB long or span two images",
-		  seen->ranges.count, joins);
+		  "%s between branches %s over 1 MiB long or in two images",
+		  pv_ratio(run, seen->ranges.count, joins, "range", "ranges"),
+		  pv_plural(seen->ranges.count, "is", "are"));
 }
 
 static const struct pv_option options[] = {

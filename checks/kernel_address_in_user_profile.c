@@ -50,11 +50,14 @@ static void finish(struct pv_run *run, void *state)
 		  PV_FINDING(.cause = "ip", .tally = &seen->ips, .total = samples,
 			     .remedy = "Use a precise event (cycles:upp), and do not share the "
 				       "file with anyone who should not know the kernel's layout."),
-		  "%" PRIu64 " of %" PRIu64 " user-only samples have a kernel address",
-		  seen->ips.count, samples);
+		  "%s %s a kernel address",
+		  pv_ratio(run, seen->ips.count, samples, "user-only sample", "user-only samples"),
+		  pv_plural(seen->ips.count, "has", "have"));
 	pv_report(run, PV_FINDING(.cause = "source", .tally = &seen->sources, .total = entries),
-		  "%" PRIu64 " of %" PRIu64 " user-only branch entries come from the kernel",
-		  seen->sources.count, entries);
+		  "%s %s from the kernel",
+		  pv_ratio(run, seen->sources.count, entries, "user-only branch entry",
+			   "user-only branch entries"),
+		  pv_plural(seen->sources.count, "comes", "come"));
 	pv_report(run,
 		  PV_FINDING(.cause = "target",
 			     .severity = pv_percent(seen->targets.count, entries) >=
@@ -62,8 +65,10 @@ static void finish(struct pv_run *run, void *state)
 						 ? PV_WARNING
 						 : PV_NOTE,
 			     .tally = &seen->targets, .total = entries),
-		  "%" PRIu64 " of %" PRIu64 " user-only branch entries go into the kernel",
-		  seen->targets.count, entries);
+		  "%s %s into the kernel",
+		  pv_ratio(run, seen->targets.count, entries, "user-only branch entry",
+			   "user-only branch entries"),
+		  pv_plural(seen->targets.count, "goes", "go"));
 }
 
 static const struct pv_option options[] = {

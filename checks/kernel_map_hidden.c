@@ -49,9 +49,9 @@ static void finish(struct pv_run *run, void *state)
 		pv_report(run,
 			  PV_FINDING(.cause = "samples", .severity = severity(recording),
 				     .tally = PV_COUNT(in_kernel), .total = total),
-			  "%" PRIu64 " of %" PRIu64
-			  " samples are in the kernel, whose address the recording lacks",
-			  in_kernel, total);
+			  "%s %s in the kernel, whose address the recording lacks",
+			  pv_ratio(run, in_kernel, total, "sample", "samples"),
+			  pv_plural(in_kernel, "is", "are"));
 	pv_report(run,
 		  PV_FINDING(.cause = "trace", .severity = severity(recording),
 			     .tally = &seen->traced, .total = seen->sources),

@@ -70,9 +70,10 @@ static void finish(struct pv_run *run, void *state)
 			  PV_FINDING(.cause = "decoded", .severity = severity(recording),
 				     .tally = PV_COUNT(decoded_in_kernel),
 				     .total = recording->totals.samples),
-			  "%" PRIu64 " of %" PRIu64
-			  " samples are kernel code that was decoded against vmlinux",
-			  decoded_in_kernel, recording->totals.samples);
+			  "%s %s kernel code that was decoded against vmlinux",
+			  pv_ratio(run, decoded_in_kernel, recording->totals.samples, "sample",
+				   "samples"),
+			  pv_plural(decoded_in_kernel, "is", "are"));
 }
 
 const struct pv_check pv_check_kernel_trace_without_kcore = {

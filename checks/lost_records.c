@@ -39,7 +39,8 @@ static void finish(struct pv_run *run, void *state)
 	pv_report(run,
 		  PV_FINDING(.cause = "overrun", .severity = many ? PV_WARNING : PV_NOTE,
 			     .tally = lost, .total = total),
-		  "%" PRIu64 " of %" PRIu64 " records were lost", lost->count, total);
+		  "%s %s lost", pv_ratio(run, lost->count, total, "record", "records"),
+		  pv_plural(lost->count, "was", "were"));
 }
 
 static const struct pv_option options[] = {

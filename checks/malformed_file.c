@@ -73,9 +73,9 @@ static void finish(struct pv_run *run, void *state)
 			     .remedy =
 				     "Record with a perf at least as new as the kernel, so that it "
 				     "describes the tracer rightly, and with a larger AUX buffer."),
-		  "%" PRIu64 " of %" PRIu64
-		  " stretches of trace between sync points end in a packet that cannot be parsed",
-		  seen->bad_packets.count, seen->syncs);
+		  "%s of trace between sync points %s in a packet that cannot be parsed",
+		  pv_ratio(run, seen->bad_packets.count, seen->syncs, "stretch", "stretches"),
+		  pv_plural(seen->bad_packets.count, "ends", "end"));
 }
 
 static const struct pv_option options[] = {

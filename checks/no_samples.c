@@ -27,8 +27,7 @@ static void judge_targets(struct pv_run *run)
 				     .remedy = "Name the image that is really busy with --target "
 					       "and convert against that, or record while the "
 					       "target runs."),
-			  "none of %" PRIu64 " code addresses is in the target; %s", total,
-			  name_busiest(run));
+			  "no code address is in the target; %s", name_busiest(run));
 	else if (recording->consumer == PV_FOR_BOLT &&
 		 pv_percent(elsewhere, total) > pv_option_number(run, "bolt_foreign_percent"))
 		pv_report(run,
@@ -36,8 +35,9 @@ static void judge_targets(struct pv_run *run)
 				     .tally = PV_COUNT(elsewhere), .total = total,
 				     .remedy = "Record only the target's process: perf record -b "
 					       "-e cycles:u -p PID."),
-			  "%" PRIu64 " of %" PRIu64 " code addresses are outside the target; %s",
-			  elsewhere, total, name_busiest(run));
+			  "%s %s outside the target; %s",
+			  pv_ratio(run, elsewhere, total, "code address", "code addresses"),
+			  pv_plural(elsewhere, "is", "are"), name_busiest(run));
 }
 
 /* The last piece is written when perf exits, which may be just after the one before. */

@@ -90,9 +90,11 @@ static void finish(struct pv_run *run, void *state)
 			pv_report(run,
 				  PV_FINDING(.cause = "bases", .tally = &loads->dropped,
 					     .total = image->samples, .image = image),
-				  "llvm-profgen will drop %" PRIu64 " of %" PRIu64
-				  " samples in %s, which is loaded at several addresses at once",
-				  loads->dropped.count, image->samples, image->path);
+				  "llvm-profgen will drop %s in %s, which is loaded at several "
+				  "addresses at once",
+				  pv_ratio(run, loads->dropped.count, image->samples, "sample",
+					   "samples"),
+				  image->path);
 	}
 }
 

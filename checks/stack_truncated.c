@@ -41,17 +41,19 @@ static void finish(struct pv_run *run, void *state)
 		pv_report(run,
 			  PV_FINDING(.cause = "depth", .severity = for_graph ? PV_WARNING : PV_NOTE,
 				     .tally = &seen->at_limit, .total = chains),
-			  "%" PRIu64 " of %" PRIu64 " callchains end at the depth limit",
-			  seen->at_limit.count, chains);
+			  "%s %s at the depth limit",
+			  pv_ratio(run, seen->at_limit.count, chains, "callchain", "callchains"),
+			  pv_plural(seen->at_limit.count, "ends", "end"));
 	if (for_graph && pv_percent(seen->full_dumps.count, seen->dumps) >= min_percent)
 		pv_report(run,
 			  PV_FINDING(.cause = "dump", .severity = PV_NOTE,
 				     .tally = &seen->full_dumps, .total = seen->dumps,
 				     .remedy = "If the graph lacks its roots, record with perf "
 					       "record --call-graph dwarf,32768."),
-			  "%" PRIu64 " of %" PRIu64
-			  " stack dumps are full, so they may lack the outer frames",
-			  seen->full_dumps.count, seen->dumps);
+			  "%s %s full, so outer frames may be missing",
+			  pv_ratio(run, seen->full_dumps.count, seen->dumps, "stack dump",
+				   "stack dumps"),
+			  pv_plural(seen->full_dumps.count, "is", "are"));
 }
 
 static const struct pv_option options[] = {

@@ -56,8 +56,9 @@ static void finish(struct pv_run *run, void *state)
 				     .tally = &seen->pauses,
 				     .total = seen->pauses.count + recording->totals.samples),
 			  "sampling was paused %" PRIu64
-			  " times, for %.1f%% of the run on the worst CPU",
-			  seen->pauses.count, percent);
+			  " %s, for %.1f%% of the run on the worst CPU",
+			  seen->pauses.count, pv_plural(seen->pauses.count, "time", "times"),
+			  percent);
 }
 
 static const struct pv_option options[] = {

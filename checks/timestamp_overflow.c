@@ -77,20 +77,25 @@ static void finish(struct pv_run *run, void *state)
 	pv_report(run,
 		  PV_FINDING(.cause = "underflow", .tally = &seen->underflows,
 			     .total = seen->timestamps),
-		  "%" PRIu64 " of %" PRIu64
-		  " trace timestamps are too small for the instructions before them",
-		  seen->underflows.count, seen->timestamps);
+		  "%s %s too small for the preceding instructions",
+		  pv_ratio(run, seen->underflows.count, seen->timestamps, "trace timestamp",
+			   "trace timestamps"),
+		  pv_plural(seen->underflows.count, "is", "are"));
 	pv_report(run,
 		  PV_FINDING(.cause = "underflow-in-old-perf", .severity = PV_NOTE,
 			     .tally = &seen->old_perf_underflows, .total = seen->timestamps,
 			     .remedy = "Decode with perf 6.3 or later."),
-		  "%" PRIu64 " of %" PRIu64 " trace timestamps are too small for a perf before 6.3",
-		  seen->old_perf_underflows.count, seen->timestamps);
+		  "%s %s too small for a perf before 6.3",
+		  pv_ratio(run, seen->old_perf_underflows.count, seen->timestamps,
+			   "trace timestamp", "trace timestamps"),
+		  pv_plural(seen->old_perf_underflows.count, "is", "are"));
 	pv_report(
 		run,
 		PV_FINDING(.cause = "backwards", .tally = &seen->falls, .total = seen->timestamps),
-		"%" PRIu64 " of %" PRIu64 " trace timestamps are lower than the one before",
-		seen->falls.count, seen->timestamps);
+		"%s %s lower than the one before",
+		pv_ratio(run, seen->falls.count, seen->timestamps, "trace timestamp",
+			 "trace timestamps"),
+		pv_plural(seen->falls.count, "is", "are"));
 	pv_report(run,
 		  PV_FINDING(.cause = "counter-wrap", .severity = PV_NOTE, .tally = &seen->wraps,
 			     .total = seen->timestamps,
@@ -101,8 +106,9 @@ static void finish(struct pv_run *run, void *state)
 		  PV_FINDING(.cause = "samples", .tally = &seen->samples, .total = timed_samples,
 			     .remedy = "Decode the raw trace again with perf 5.14 or later, and "
 				       "check it for zero timestamps."),
-		  "%" PRIu64 " of %" PRIu64 " samples have a time that wrapped below zero",
-		  seen->samples.count, timed_samples);
+		  "%s %s a time that wrapped below zero",
+		  pv_ratio(run, seen->samples.count, timed_samples, "sample", "samples"),
+		  pv_plural(seen->samples.count, "has", "have"));
 }
 
 const struct pv_check pv_check_timestamp_overflow = {

@@ -20,9 +20,10 @@ static void finish(struct pv_run *run, void *state)
 		pv_report(run,
 			  PV_FINDING(.cause = "count", .tally = PV_COUNT(samples),
 				     .total = (uint64_t)wanted),
-			  "%s %" PRIu64 " samples; a stable profile takes about %.1f times as many",
+			  "%s %" PRIu64 " %s; a stable profile takes about %.*f times as many",
 			  recording->has_targets ? "the target has" : "the recording has", samples,
-			  wanted / (double)samples);
+			  pv_plural(samples, "sample", "samples"),
+			  wanted < 10 * (double)samples ? 1 : 0, wanted / (double)samples);
 }
 
 static const struct pv_option options[] = {

@@ -17,7 +17,7 @@ static const struct {
 	const char *name;
 	const char *remedy;
 } fields[] = {
-	[FIELD_IP] = { "their own address", NULL },
+	[FIELD_IP] = { "the sampled address", NULL },
 	[FIELD_CALLCHAIN] = { "a callchain frame",
 			      "Record without -g, which AutoFDO does not need: perf record -b." },
 	[FIELD_BRANCH] = { "a branch end", "Mend the other findings about branches, or record user "
@@ -95,9 +95,9 @@ static void finish(struct pv_run *run, void *state)
 		pv_report(run,
 			  PV_FINDING(.cause = "autofdo-limit", .tally = &seen->by_quipper,
 				     .total = total, .remedy = fields[worst].remedy),
-			  "AutoFDO will refuse the file: %" PRIu64 " of %" PRIu64
-			  " samples have something unmapped, mostly %s",
-			  seen->by_quipper.count, total, fields[worst].name);
+			  "AutoFDO will refuse the file: %s %s something unmapped, mostly %s",
+			  pv_ratio(run, seen->by_quipper.count, total, "sample", "samples"),
+			  pv_plural(seen->by_quipper.count, "has", "have"), fields[worst].name);
 	else if (percent >= pv_option_number(run, "note_percent"))
 		pv_report(run,
 			  PV_FINDING(.cause = "ip",
@@ -107,8 +107,9 @@ static void finish(struct pv_run *run, void *state)
 						     ? PV_WARNING
 						     : PV_NOTE,
 				     .tally = &seen->by_ip, .total = total),
-			  "%" PRIu64 " of %" PRIu64 " samples lie outside every mapping",
-			  seen->by_ip.count, total);
+			  "%s %s outside every mapping",
+			  pv_ratio(run, seen->by_ip.count, total, "sample", "samples"),
+			  pv_plural(seen->by_ip.count, "lies", "lie"));
 }
 
 static const struct pv_option options[] = {

@@ -47,9 +47,10 @@ static void report_code(struct pv_run *run, const struct pv_contradiction *found
 			     .severity = image->target && !harmless ? PV_ERROR : PV_NOTE,
 			     .tally = found->tally, .total = found->compared, .image = image,
 			     .remedy = remedy_for(found)),
-		  "%s %s at %" PRIu64 " of %" PRIu64 " branches: %s",
-		  flow ? "the trace contradicts" : "branch records contradict", image->found_path,
-		  found->tally->count, found->compared, extent);
+		  "%s %s at %s: %s", flow ? "the trace contradicts" : "branch records contradict",
+		  image->found_path,
+		  pv_ratio(run, found->tally->count, found->compared, "branch", "branches"),
+		  extent);
 }
 
 static void on_contradiction(struct pv_run *run, void *state, const struct pv_contradiction *found)
@@ -184,9 +185,10 @@ static void finish(struct pv_run *run, void *state)
 	else if (seen->undecided)
 		pv_skip(run,
 			"%s is contradicted %" PRIu64
-			" times where other code had been mapped before it, and the recording does "
+			" %s where other code had been mapped before it, and the recording does "
 			"not say which ran",
-			seen->undecided_image->path, seen->undecided);
+			seen->undecided_image->path, seen->undecided,
+			pv_plural(seen->undecided, "time", "times"));
 	else if (recording->addresses)
 		pv_examined(run);
 }

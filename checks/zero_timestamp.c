@@ -69,25 +69,27 @@ static void report_trace(struct pv_run *run, const struct state *seen)
 	pv_report(run,
 		  PV_FINDING(.cause = "trace", .tally = &seen->always_zero,
 			     .total = seen->timestamps),
-		  "%" PRIu64 " of %" PRIu64
-		  " trace timestamps are 0, from tracers that never give another",
-		  seen->always_zero.count, seen->timestamps);
+		  "%s %s 0, from tracers that never give another",
+		  pv_ratio(run, seen->always_zero.count, seen->timestamps, "trace timestamp",
+			   "trace timestamps"),
+		  pv_plural(seen->always_zero.count, "is", "are"));
 	pv_report(run,
 		  PV_FINDING(.cause = "trace-intermittent", .tally = &seen->sometimes_zero,
 			     .total = seen->timestamps),
-		  "%" PRIu64 " of %" PRIu64 " trace timestamps are 0, among others that are not",
-		  seen->sometimes_zero.count, seen->timestamps);
+		  "%s %s 0, among others that are not",
+		  pv_ratio(run, seen->sometimes_zero.count, seen->timestamps, "trace timestamp",
+			   "trace timestamps"),
+		  pv_plural(seen->sometimes_zero.count, "is", "are"));
 	pv_report(run,
 		  PV_FINDING(.cause = "stuck", .severity = PV_WARNING, .tally = &seen->stuck,
 			     .total = seen->sources),
-		  "the clock of %" PRIu64 " of %" PRIu64 " tracers never moves", seen->stuck.count,
-		  seen->sources);
+		  "the clock of %s never moves",
+		  pv_ratio(run, seen->stuck.count, seen->sources, "tracer", "tracers"));
 	pv_report(run,
 		  PV_FINDING(.cause = "absent", .severity = PV_NOTE, .tally = &seen->silent,
 			     .total = seen->sources),
-		  "%" PRIu64 " of %" PRIu64
-		  " tracers wrote no timestamp, though they were asked to",
-		  seen->silent.count, seen->sources);
+		  "%s wrote no timestamp, though timestamps are on",
+		  pv_ratio(run, seen->silent.count, seen->sources, "tracer", "tracers"));
 	if (seen->silent.count && !seen->timestamps)
 		pv_skip(run, "timestamps are switched on, but the trace has none");
 }
@@ -110,8 +112,10 @@ static void finish(struct pv_run *run, void *state)
 			     .remedy = "If they were decoded from trace, check the raw recording, "
 				       "and decode it with a newer perf. Otherwise check the "
 				       "host's clock source."),
-		  "%" PRIu64 " of %" PRIu64 " samples have the time 0", seen->samples.count,
-		  recording->totals.timed_samples);
+		  "%s %s the time 0",
+		  pv_ratio(run, seen->samples.count, recording->totals.timed_samples, "sample",
+			   "samples"),
+		  pv_plural(seen->samples.count, "has", "have"));
 }
 
 static const struct pv_option options[] = {

@@ -128,7 +128,7 @@ static int report_overrun(struct stream *stream)
 
 	if (end_is_open(stream) && !end_is_reported(stream))
 		report(stream, PV_DAMAGE_CUT, stream->position,
-		       "the file ends %" PRIu64 " bytes into a record", left);
+		       "the file ends inside a record, at its byte %" PRIu64, left);
 	else if (!end_is_reported(stream))
 		report(stream, PV_DAMAGE_RECORD, stream->position,
 		       "a record runs past the end of its section, hiding the last %" PRIu64

@@ -2,7 +2,8 @@
  * What a recording says about itself: its events, images and mappings.
  *
  * The host owns every structure here and keeps it alive until the check's finish() returns. Later
- * releases add members only at the end, so never copy one or take its size.
+ * releases add members only at the end, so never copy one or take its size. They may also add
+ * values to any enum of this API, so ignore those that you do not know.
  */
 #ifndef PERFVET_RECORDING_H
 #define PERFVET_RECORDING_H
@@ -10,6 +11,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+#define PV_EXPORT __attribute__((visibility("default")))
 
 /* A CPU, process or thread that the record does not name. */
 #define PV_UNKNOWN_ID UINT32_MAX

@@ -25,6 +25,16 @@ TEST(a_placeholder_target_is_charged_to_this_check_alone)
 	assert_silent(vet, "kernel-address-in-user-profile");
 }
 
+TEST(a_message_agrees_with_a_count_of_one)
+{
+	AUTO(vet) vet = vet_new();
+
+	rec_sample(vet->rec, .ip = REC_PLACEHOLDER);
+	vet_run(vet);
+	assert_string_equal(assert_only(vet, CHECK, PV_WARNING, 1)->message,
+			    "1 of 1 sample has 0xdeadbeefdeadbeef as a code address");
+}
+
 TEST(it_is_found_in_ip_and_in_either_end_of_a_branch)
 {
 	AUTO(vet) vet = vet_new();
@@ -65,6 +75,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_placeholder_target_is_charged_to_this_check_alone),
+		cmocka_unit_test(a_message_agrees_with_a_count_of_one),
 		cmocka_unit_test(it_is_found_in_ip_and_in_either_end_of_a_branch),
 		cmocka_unit_test(poison_in_data_addresses_registers_and_frames_is_the_programs_own),
 		cmocka_unit_test(the_32_bit_pattern_is_an_address_like_any_other),
