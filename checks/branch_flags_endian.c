@@ -4,7 +4,7 @@ struct state {
 	struct pv_tally odd;
 	struct pv_tally mirrored;
 	struct pv_tally swapped;
-	int64_t lead_of_mirrored; /* in words that read as a predicted branch */
+	int64_t lead_of_mirrored; /* in likelihood */
 };
 
 static void vote(struct pv_run *run, struct pv_tally *tally, const struct pv_sample *sample,
@@ -14,11 +14,6 @@ static void vote(struct pv_run *run, struct pv_tally *tally, const struct pv_sam
 
 	if (example)
 		example->detail = pv_text(run, "its flags read as %#" PRIx64, branch->flags);
-}
-
-static bool is_predicted(uint64_t flags)
-{
-	return pv_branch_flags_valid(flags) && flags & PV_BRANCH_PREDICTED;
 }
 
 static void on_sample(struct pv_run *run, void *state, const struct pv_sample *sample)
@@ -38,7 +33,8 @@ static void on_sample(struct pv_run *run, void *state, const struct pv_sample *s
 			pv_branch_flags_reordered(branch->flags, PV_FLAGS_BYTE_SWAPPED, big_endian);
 
 		vote(run, &seen->odd, sample, branch);
-		seen->lead_of_mirrored += is_predicted(mirrored) - is_predicted(swapped);
+		seen->lead_of_mirrored += (int64_t)pv_branch_flags_likelihood(mirrored) -
+					  pv_branch_flags_likelihood(swapped);
 		if (pv_branch_flags_valid(mirrored))
 			vote(run, &seen->mirrored, sample, branch);
 		if (pv_branch_flags_valid(swapped))
@@ -50,7 +46,6 @@ static void finish(struct pv_run *run, void *state)
 {
 	const uint64_t total = pv_recording(run)->totals.flagged_entries;
 	const struct state *seen = state;
-	/* Most words are valid both ways, but the wrong way turns the prediction into cycles. */
 	const bool mirrored = seen->mirrored.count == seen->swapped.count
 				      ? seen->lead_of_mirrored >= 0
 				      : seen->mirrored.count > seen->swapped.count;

@@ -16,7 +16,7 @@ void flag_vote_cast(struct flag_vote *vote, uint64_t flags, bool big_endian)
 
 		if (pv_branch_flags_valid(meant)) {
 			vote->explained[order]++;
-			vote->predicting[order] += !!(meant & PV_BRANCH_PREDICTED);
+			vote->likelihood[order] += pv_branch_flags_likelihood(meant);
 		}
 	}
 }
@@ -36,14 +36,13 @@ enum pv_flag_order flag_vote_winner(const struct flag_vote *vote)
 {
 	const bool mirrored = has_majority(vote, PV_FLAGS_MIRRORED);
 	const bool swapped = has_majority(vote, PV_FLAGS_BYTE_SWAPPED);
-	const uint64_t *predicting = vote->predicting;
+	const uint64_t *likelihood = vote->likelihood;
 
-	/* Most words are valid both ways, but the wrong way turns the prediction into cycles. */
 	if (mirrored &&
-	    (!swapped || predicting[PV_FLAGS_MIRRORED] > predicting[PV_FLAGS_BYTE_SWAPPED]))
+	    (!swapped || likelihood[PV_FLAGS_MIRRORED] > likelihood[PV_FLAGS_BYTE_SWAPPED]))
 		return PV_FLAGS_MIRRORED;
 	if (swapped &&
-	    (!mirrored || predicting[PV_FLAGS_BYTE_SWAPPED] > predicting[PV_FLAGS_MIRRORED]))
+	    (!mirrored || likelihood[PV_FLAGS_BYTE_SWAPPED] > likelihood[PV_FLAGS_MIRRORED]))
 		return PV_FLAGS_BYTE_SWAPPED;
 	return PV_FLAGS_AS_STORED;
 }

@@ -8,7 +8,7 @@ struct flag_vote {
 	uint64_t words; /* other than 0 */
 	uint64_t explained[PV_FLAGS_BYTE_SWAPPED +
 			   1]; /* invalid as stored, and valid in this order */
-	uint64_t predicting[PV_FLAGS_BYTE_SWAPPED + 1]; /* of those, with a prediction bit */
+	uint64_t likelihood[PV_FLAGS_BYTE_SWAPPED + 1]; /* summed over those */
 };
 
 void flag_vote_cast(struct flag_vote *vote, uint64_t flags, bool big_endian);

@@ -47,6 +47,17 @@ PV_EXPORT uint64_t pv_branch_flags_reordered(uint64_t flags, enum pv_flag_order 
 /* Whether hardware could have written these flags. */
 PV_EXPORT bool pv_branch_flags_valid(uint64_t flags);
 
+/*
+ * Most words are valid in both wrong orders. Summed over a recording, this is higher for the true
+ * one: hardware marks nearly every branch as predicted, and the rest as mispredicted.
+ */
+static inline unsigned pv_branch_flags_likelihood(uint64_t flags)
+{
+	if (!pv_branch_flags_valid(flags))
+		return 0;
+	return flags & PV_BRANCH_PREDICTED ? 2 : flags & PV_BRANCH_MISPREDICTED;
+}
+
 /* Whether exactly one end is 0, and the event's producer does not write such entries by design. */
 PV_EXPORT bool pv_branch_lacks_an_end(const struct pv_event *event, const struct pv_branch *branch);
 

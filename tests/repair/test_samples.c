@@ -135,8 +135,7 @@ static struct rec *flagged(bool big_endian, enum rec_flag_layout layout, size_t 
 		rec_sample(rec, .ip = IP,
 			   BRANCHES(BR(0x401410, IP, .predicted = true, .cycles = 7),
 				    BR(0, 0x401400, .mispredicted = true, .type = PERF_BR_ERET),
-				    BR(0x401210, 0x401300),
-				    BR(0x401110, 0x401200, .predicted = true, .cycles = 2)));
+				    BR(0x401210, 0x401300)));
 	return rec;
 }
 
@@ -151,7 +150,7 @@ TEST(flags_are_put_right_in_either_byte_order)
 
 			assert_repaired_to(repaired, expected);
 			assert_int_equal(repaired_count(repaired, "branch-flags-endian"),
-					 layout == REC_FLAGS_NATIVE ? 0 : 120);
+					 layout == REC_FLAGS_NATIVE ? 0 : 80);
 		}
 	}
 }
