@@ -14,7 +14,7 @@ struct state {
 
 static void on_record(struct pv_run *run, void *state, const struct pv_record *record)
 {
-	const bool collisions_lose = pv_recording(run)->trace_format == PV_TRACE_ARM_SPE;
+	const bool collisions_lose = pv_recording(run)->trace_format == PV_FORMAT_ARM_SPE;
 	const uint64_t loss_flags = PERF_AUX_FLAG_TRUNCATED | PERF_AUX_FLAG_PARTIAL |
 				    (collisions_lose ? FLAG_COLLISION : 0);
 	struct state *seen = state;

@@ -38,7 +38,7 @@ static void on_trace(struct pv_run *run, void *state, const struct pv_trace_even
 static bool traces_user_code(const struct pv_recording *recording)
 {
 	for (size_t i = 0; i < recording->event_count; i++)
-		if (recording->events[i]->trace_format == PV_TRACE_CORESIGHT &&
+		if (recording->events[i]->trace_format == PV_FORMAT_CORESIGHT &&
 		    !recording->events[i]->exclude_user)
 			return true;
 	return false;
@@ -50,7 +50,7 @@ static void finish(struct pv_run *run, void *state)
 	const struct state *seen = state;
 	const uint64_t ids = seen->unowned.count + seen->sources;
 
-	if (recording->trace_format != PV_TRACE_CORESIGHT)
+	if (recording->trace_format != PV_FORMAT_CORESIGHT)
 		return;
 
 	pv_examined(run);

@@ -48,7 +48,7 @@ static void finish(struct pv_run *run, void *state)
 	for (size_t i = 0; i < recording->event_count; i++) {
 		const struct pv_event *event = recording->events[i];
 		const bool raw_pt =
-			event->trace_format == PV_TRACE_INTEL_PT && recording->trace_bytes;
+			event->trace_format == PV_FORMAT_INTEL_PT && recording->trace_bytes;
 
 		if (raw_pt || (event->decoded && event->producer != PV_PRODUCER_SPE) ||
 		    seen->sources)

@@ -64,7 +64,7 @@ static void finish(struct pv_run *run, void *state)
 				     .tally = PV_COUNT(1), .total = 1),
 			  "the recording has no samples and no trace");
 	else if (recording->has_targets && !recording->addresses && recording->trace_bytes &&
-		 recording->trace_format != PV_TRACE_CORESIGHT)
+		 recording->trace_format != PV_FORMAT_CORESIGHT)
 		pv_skip(run, "this kind of trace is not decoded, so it is unknown whether the "
 			     "target is in it");
 	else if (recording->has_targets && !recording->all_addresses)

@@ -145,11 +145,11 @@ static const char *explain_gap(struct pv_run *run)
 
 static const char *undecoded_format(const struct pv_recording *recording)
 {
-	if (!recording->trace_bytes || recording->trace_format == PV_TRACE_CORESIGHT)
+	if (!recording->trace_bytes || recording->trace_format == PV_FORMAT_CORESIGHT)
 		return NULL;
-	if (recording->trace_format == PV_TRACE_INTEL_PT)
+	if (recording->trace_format == PV_FORMAT_INTEL_PT)
 		return "Intel PT";
-	return recording->trace_format == PV_TRACE_ARM_SPE ? "Arm SPE" : "this kind of";
+	return recording->trace_format == PV_FORMAT_ARM_SPE ? "Arm SPE" : "this kind of";
 }
 
 static void on_trace(struct pv_run *run, void *state, const struct pv_trace_event *event)

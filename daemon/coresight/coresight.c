@@ -198,7 +198,7 @@ int coresight_follow(const struct units *units, const struct fragments *fragment
 	struct follower follower = { .units = units };
 	int error = 0;
 
-	if (units->tracer.format != PV_TRACE_CORESIGHT || units->list->len == 0)
+	if (units->tracer.format != PV_FORMAT_CORESIGHT || units->list->len == 0)
 		return 0;
 
 	follower.verifiers = g_new0(struct verifier *, units->list->len);

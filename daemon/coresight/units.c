@@ -136,15 +136,15 @@ static void absorb_info(struct units *units, const struct record *record)
 	struct cursor body = record->body;
 	const uint32_t kind = cursor_u32(&body);
 
-	if (units->tracer.format == PV_TRACE_CORESIGHT)
+	if (units->tracer.format == PV_FORMAT_CORESIGHT)
 		return;
 
 	cursor_skip(&body, 4);
 	units->info_offset = record->offset;
-	units->tracer.format = kind == AUXTRACE_CORESIGHT  ? PV_TRACE_CORESIGHT
-			       : kind == AUXTRACE_INTEL_PT ? PV_TRACE_INTEL_PT
-			       : kind == AUXTRACE_ARM_SPE  ? PV_TRACE_ARM_SPE
-							   : PV_TRACE_OTHER;
+	units->tracer.format = kind == AUXTRACE_CORESIGHT  ? PV_FORMAT_CORESIGHT
+			       : kind == AUXTRACE_INTEL_PT ? PV_FORMAT_INTEL_PT
+			       : kind == AUXTRACE_ARM_SPE  ? PV_FORMAT_ARM_SPE
+							   : PV_FORMAT_OTHER;
 	if (kind == AUXTRACE_CORESIGHT)
 		read_units(units, body);
 }
@@ -160,7 +160,7 @@ static void absorb_announcement(struct units *units, const struct record *record
 		g_hash_table_lookup(units->announcements, GUINT_TO_POINTER(cpu));
 
 	/* Intel PT uses this record too, for something else. */
-	if (units->tracer.format != PV_TRACE_CORESIGHT || cpu == PV_UNKNOWN_ID)
+	if (units->tracer.format != PV_FORMAT_CORESIGHT || cpu == PV_UNKNOWN_ID)
 		return;
 
 	if (word >> 60)
@@ -249,12 +249,12 @@ static void check_fragment(struct units *units, const struct fragment *fragment)
 
 void units_settle(struct units *units, const struct fragments *fragments)
 {
-	if (units->tracer.format == PV_TRACE_NONE && fragments->list->len) {
-		units->tracer.format = PV_TRACE_OTHER;
+	if (units->tracer.format == PV_FORMAT_NONE && fragments->list->len) {
+		units->tracer.format = PV_FORMAT_OTHER;
 		inconsistent(units, fragment_at(fragments, 0)->record_offset,
 			     "there is trace, but no record says what wrote it");
 	}
-	if (units->tracer.format != PV_TRACE_CORESIGHT)
+	if (units->tracer.format != PV_FORMAT_CORESIGHT)
 		return;
 
 	if (g_hash_table_size(units->announcements))

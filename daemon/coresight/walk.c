@@ -132,6 +132,8 @@ static void contradict(struct walk *walk, uint32_t index, enum conflict conflict
 	found->where.known |= PV_AT_ADDRESS;
 	found->where.address = link_address + walk->bias;
 	found->where.mapping = walk->mapping;
+	if (!walk->stretch_open)
+		open_stretch(walk);
 	walk->contradicted = true;
 	walk->state = WALK_LOST;
 	lose_calls(walk);

@@ -32,7 +32,8 @@ static void show_run(struct examination *examination, const struct tracer_run *r
 		.aux_size = run->size,
 		.aux_flags = run->flags,
 		/* perf inject keeps some AUX records of the trace that it has replaced. */
-		.aux_missing = run->missing && examination->recording.trace_format != PV_TRACE_NONE,
+		.aux_missing =
+			run->missing && examination->recording.trace_format != PV_FORMAT_NONE,
 	};
 
 	RUNS_CALL(examination, record, &view);

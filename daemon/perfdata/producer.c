@@ -35,12 +35,12 @@ static enum machine machine_of(const char *arch)
 static enum pv_trace_format format_named(const char *name)
 {
 	if (g_str_has_prefix(name, "cs_etm") || g_str_has_prefix(name, "cs-etm"))
-		return PV_TRACE_CORESIGHT;
+		return PV_FORMAT_CORESIGHT;
 	if (g_str_has_prefix(name, "intel_pt"))
-		return PV_TRACE_INTEL_PT;
+		return PV_FORMAT_INTEL_PT;
 	if (g_str_has_prefix(name, "arm_spe"))
-		return PV_TRACE_ARM_SPE;
-	return g_str_has_prefix(name, "intel_bts") ? PV_TRACE_OTHER : PV_TRACE_NONE;
+		return PV_FORMAT_ARM_SPE;
+	return g_str_has_prefix(name, "intel_bts") ? PV_FORMAT_OTHER : PV_FORMAT_NONE;
 }
 
 static enum pv_trace_format format_of(const struct perfdata *perfdata, const struct tracer *tracer,
@@ -48,9 +48,9 @@ static enum pv_trace_format format_of(const struct perfdata *perfdata, const str
 {
 	const char *pmu = g_hash_table_lookup(perfdata->pmu_names, GUINT_TO_POINTER(event->type));
 
-	if (tracer->format == PV_TRACE_CORESIGHT && event->type == tracer->attr_type)
-		return PV_TRACE_CORESIGHT;
-	if (format_named(event->name) != PV_TRACE_NONE || !pmu)
+	if (tracer->format == PV_FORMAT_CORESIGHT && event->type == tracer->attr_type)
+		return PV_FORMAT_CORESIGHT;
+	if (format_named(event->name) != PV_FORMAT_NONE || !pmu)
 		return format_named(event->name);
 	return format_named(pmu);
 }
@@ -71,8 +71,8 @@ static struct origin find_origin(const struct perfdata *perfdata)
 		const enum pv_trace_format format =
 			events_at(&perfdata->events, i)->view.trace_format;
 
-		has_spe |= format == PV_TRACE_ARM_SPE;
-		origin.has_tracer |= format != PV_TRACE_NONE && format != PV_TRACE_ARM_SPE;
+		has_spe |= format == PV_FORMAT_ARM_SPE;
+		origin.has_tracer |= format != PV_FORMAT_NONE && format != PV_FORMAT_ARM_SPE;
 	}
 	origin.only_spe = has_spe && !origin.has_tracer;
 	return origin;
@@ -169,5 +169,5 @@ unsigned producers_classify(struct perfdata *perfdata, const struct tracer *trac
 		if (event->view.decoded)
 			machines |= MACHINE_ARM;
 	}
-	return tracer->format == PV_TRACE_CORESIGHT ? MACHINE_ARM : machines;
+	return tracer->format == PV_FORMAT_CORESIGHT ? MACHINE_ARM : machines;
 }

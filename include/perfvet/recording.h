@@ -31,11 +31,11 @@ enum pv_consumer {
 
 /* Hardware trace formats. Only CoreSight is decoded. */
 enum pv_trace_format {
-	PV_TRACE_NONE,
-	PV_TRACE_CORESIGHT,
-	PV_TRACE_INTEL_PT,
-	PV_TRACE_ARM_SPE,
-	PV_TRACE_OTHER,
+	PV_FORMAT_NONE,
+	PV_FORMAT_CORESIGHT,
+	PV_FORMAT_INTEL_PT,
+	PV_FORMAT_ARM_SPE,
+	PV_FORMAT_OTHER,
 };
 
 /* What wrote an event's branch records. What counts as a defect depends on it. */
@@ -95,7 +95,7 @@ enum pv_image_kind {
 	PV_IMAGE_SPECIAL, /* BPF programs, trampolines, [vectors] and the like */
 };
 
-enum pv_image_state {
+enum pv_image_presence {
 	PV_IMAGE_UNUSED, /* no code address lay in it, so it was not looked for */
 	PV_IMAGE_FOUND,
 	PV_IMAGE_MISSING,
@@ -114,7 +114,7 @@ struct pv_image {
 	bool deleted; /* the file was already unlinked when the mapping was recorded */
 	uint64_t inode; /* 0 if unknown */
 
-	enum pv_image_state state;
+	enum pv_image_presence state;
 	const char *found_path; /* the file used, or the one rejected; else NULL */
 	const char *found_build_id;
 	const char *missing_reason; /* why it is not PV_IMAGE_FOUND; else NULL */

@@ -54,7 +54,7 @@ int main(int argc, char **argv)
 	for (size_t i = 0; i < examination->recording.event_count; i++) {
 		const struct pv_event *event = examination->recording.events[i];
 
-		if (event->trace_format == PV_TRACE_CORESIGHT)
+		if (event->trace_format == PV_FORMAT_CORESIGHT)
 			rec_event(rec, .name = event->name, .pmu = "cs_etm", .type = event->type,
 				  .config = event->config, .period = 1,
 				  .exclude_kernel = event->exclude_kernel,

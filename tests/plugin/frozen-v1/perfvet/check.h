@@ -12,7 +12,6 @@
 #include <perfvet/sample.h>
 #include <perfvet/trace.h>
 
-#define PV_EXPORT __attribute__((visibility("default")))
 #define PV_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
 /* One check's run over one recording. */
@@ -75,7 +74,7 @@ struct pv_finding {
 	size_t size; /* sizeof(struct pv_finding) */
 	const char *cause; /* lower case with hyphens; one finding per cause and image */
 	enum pv_severity severity; /* 0: the check's */
-	const struct pv_tally *tally; /* the count and its examples */
+	const struct pv_tally *tally; /* the count and its examples; never NULL */
 	uint64_t total; /* what the count is out of */
 	const struct pv_image *image; /* or NULL */
 	const char *remedy; /* NULL: the check's */
@@ -105,10 +104,16 @@ PV_EXPORT const char *pv_option_text(const struct pv_run *run, const char *name)
 /* This check's image_state_size bytes for `image`, zeroed at first. */
 PV_EXPORT void *pv_image_state(struct pv_run *run, const struct pv_image *image);
 
-/* This check's `size` bytes for any key, such as a CPU or a process; zeroed at first. */
+/*
+ * This check's `size` bytes for any key, such as a CPU or a process; zeroed at first. The first
+ * call for a key fixes its size.
+ */
 PV_EXPORT void *pv_keyed_state(struct pv_run *run, uint64_t key, size_t size);
 
-/* The executable mapping that held `address` when the sample was taken, or NULL. */
+/*
+ * The executable mapping that held `address` when the sample was taken, or NULL. Like
+ * pv_tally_sample(), it is only for the sample that sample() is being shown.
+ */
 PV_EXPORT const struct pv_mapping *pv_mapping_at(struct pv_run *run, const struct pv_sample *sample,
 						 uint64_t address);
 
@@ -120,6 +125,19 @@ PV_EXPORT struct pv_location *pv_tally_sample(struct pv_run *run, struct pv_tall
 
 /* Formats a string that lives as long as the run. */
 PV_EXPORT const char *pv_text(struct pv_run *run, const char *format, ...) PV_PRINTF(2);
+
+static inline const char *pv_plural(uint64_t count, const char *one, const char *many)
+{
+	return count == 1 ? one : many;
+}
+
+/* "8 of 1319 samples", or "1 of 1 sample". It lives as long as the run. */
+static inline const char *pv_ratio(struct pv_run *run, uint64_t count, uint64_t total,
+				   const char *one, const char *many)
+{
+	return pv_text(run, "%" PRIu64 " of %" PRIu64 " %s", count, total,
+		       pv_plural(total, one, many));
+}
 
 /* What a plug-in exports under the name pv_plugin_v1; PV_PLUGIN() defines it. */
 struct pv_plugin {

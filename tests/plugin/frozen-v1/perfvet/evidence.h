@@ -24,8 +24,7 @@ struct pv_location {
 	uint64_t offset; /* of the record in its file */
 	uint64_t idx; /* position in the trace, as `perf report -D` prints it */
 	uint64_t address;
-	const struct pv_mapping
-		*mapping; /* of the address, which lets the host name its function */
+	const struct pv_mapping *mapping; /* of the address; lets the host name its function */
 	const char *detail; /* a constant or from pv_text(); may be NULL */
 };
 

@@ -2,7 +2,8 @@
  * What a recording says about itself: its events, images and mappings.
  *
  * The host owns every structure here and keeps it alive until the check's finish() returns. Later
- * releases add members only at the end, so never copy one or take its size.
+ * releases add members only at the end, so never copy one or take its size. They may also add
+ * values to any enum of this API, so ignore those that you do not know.
  */
 #ifndef PERFVET_RECORDING_H
 #define PERFVET_RECORDING_H
@@ -10,6 +11,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+#define PV_EXPORT __attribute__((visibility("default")))
 
 /* A CPU, process or thread that the record does not name. */
 #define PV_UNKNOWN_ID UINT32_MAX
@@ -28,11 +31,11 @@ enum pv_consumer {
 
 /* Hardware trace formats. Only CoreSight is decoded. */
 enum pv_trace_format {
-	PV_TRACE_NONE,
-	PV_TRACE_CORESIGHT,
-	PV_TRACE_INTEL_PT,
-	PV_TRACE_ARM_SPE,
-	PV_TRACE_OTHER,
+	PV_FORMAT_NONE,
+	PV_FORMAT_CORESIGHT,
+	PV_FORMAT_INTEL_PT,
+	PV_FORMAT_ARM_SPE,
+	PV_FORMAT_OTHER,
 };
 
 /* What wrote an event's branch records. What counts as a defect depends on it. */
@@ -92,7 +95,7 @@ enum pv_image_kind {
 	PV_IMAGE_SPECIAL, /* BPF programs, trampolines, [vectors] and the like */
 };
 
-enum pv_image_state {
+enum pv_image_presence {
 	PV_IMAGE_UNUSED, /* no code address lay in it, so it was not looked for */
 	PV_IMAGE_FOUND,
 	PV_IMAGE_MISSING,
@@ -111,7 +114,7 @@ struct pv_image {
 	bool deleted; /* the file was already unlinked when the mapping was recorded */
 	uint64_t inode; /* 0 if unknown */
 
-	enum pv_image_state state;
+	enum pv_image_presence state;
 	const char *found_path; /* the file used, or the one rejected; else NULL */
 	const char *found_build_id;
 	const char *missing_reason; /* why it is not PV_IMAGE_FOUND; else NULL */

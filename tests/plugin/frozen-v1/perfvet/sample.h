@@ -31,8 +31,8 @@ static inline unsigned pv_branch_type(uint64_t flags)
 }
 
 /* Compilers lay out bit-fields from opposite ends on the two byte orders. These are inverses. */
-__attribute__((visibility("default"))) uint64_t pv_branch_flags_from_big_endian(uint64_t word);
-__attribute__((visibility("default"))) uint64_t pv_branch_flags_to_big_endian(uint64_t flags);
+PV_EXPORT uint64_t pv_branch_flags_from_big_endian(uint64_t word);
+PV_EXPORT uint64_t pv_branch_flags_to_big_endian(uint64_t flags);
 
 enum pv_flag_order {
 	PV_FLAGS_AS_STORED,
@@ -41,15 +41,25 @@ enum pv_flag_order {
 };
 
 /* What an entry's flags mean if a recording of that byte order has them in that order. */
-__attribute__((visibility("default"))) uint64_t
-pv_branch_flags_reordered(uint64_t flags, enum pv_flag_order order, bool big_endian);
+PV_EXPORT uint64_t pv_branch_flags_reordered(uint64_t flags, enum pv_flag_order order,
+					     bool big_endian);
 
 /* Whether hardware could have written these flags. */
-__attribute__((visibility("default"))) bool pv_branch_flags_valid(uint64_t flags);
+PV_EXPORT bool pv_branch_flags_valid(uint64_t flags);
+
+/*
+ * Most words are valid in both wrong orders. Summed over a recording, this is higher for the true
+ * one: hardware marks nearly every branch as predicted, and the rest as mispredicted.
+ */
+static inline unsigned pv_branch_flags_likelihood(uint64_t flags)
+{
+	if (!pv_branch_flags_valid(flags))
+		return 0;
+	return flags & PV_BRANCH_PREDICTED ? 2 : flags & PV_BRANCH_MISPREDICTED;
+}
 
 /* Whether exactly one end is 0, and the event's producer does not write such entries by design. */
-__attribute__((visibility("default"))) bool pv_branch_lacks_an_end(const struct pv_event *event,
-								   const struct pv_branch *branch);
+PV_EXPORT bool pv_branch_lacks_an_end(const struct pv_event *event, const struct pv_branch *branch);
 
 /* How execution got to a branch from the one before it. */
 enum pv_join_kind {
