@@ -33,6 +33,11 @@ static inline uint64_t leg_fingerprint(uint64_t source, uint64_t shape)
 	       1;
 }
 
+static inline void agreed_prefetch(const struct agreed *agreed, uint64_t fingerprint)
+{
+	__builtin_prefetch(&agreed->slots[fingerprint >> (64 - agreed->bits)]);
+}
+
 /* The slot that has the fingerprint, or else the free one where it belongs. */
 static inline uint64_t *agreed_slot(const struct agreed *agreed, uint64_t fingerprint)
 {

@@ -5,6 +5,7 @@
 #define WRONG_PATH UINT64_C(0x1000000)
 /* AutoFDO's limit for a loop that a repeated top entry could close. */
 #define LONGEST_LOOP_BYTES 4096
+#define LONGEST_RUN 64
 #define NO_ADDRESS_TRAITS (PV_HAS_ZERO_BRANCH_END | PV_HAS_PLACEHOLDER)
 
 /* Where straight-line code resumed after the previous branch. */
@@ -123,17 +124,51 @@ static void judge_leg(struct stack_walker *walker, size_t position, const struct
 		agreed_add(&walker->agreed, fingerprint);
 }
 
-static inline void compare(struct stack_walker *walker, size_t position, uint64_t length,
-			   const struct spot *source, const struct spot *target)
+static inline uint64_t fingerprint_of(const struct pv_branch *branch, uint64_t length,
+				      uint64_t image_key, uint64_t bias, bool near)
 {
-	const struct pv_branch *branch = &walker->sample->branches[position];
-	const uint64_t fingerprint = leg_fingerprint(
-		source->image_key | (uint32_t)(branch->from - source->area.window.bias),
-		length << 32 |
-			(source == target ? (uint32_t)(branch->to - branch->from) : LEG_FAR));
+	return leg_fingerprint(image_key | (uint32_t)(branch->from - bias),
+			       length << 32 |
+				       (near ? (uint32_t)(branch->to - branch->from) : LEG_FAR));
+}
 
-	if (G_UNLIKELY(!*agreed_slot(&walker->agreed, fingerprint)))
+static void compare(struct stack_walker *walker, size_t position, uint64_t length,
+		    const struct spot *source, const struct spot *target)
+{
+	const uint64_t fingerprint =
+		fingerprint_of(&walker->sample->branches[position], length, source->image_key,
+			       source->area.window.bias, source == target);
+
+	if (!*agreed_slot(&walker->agreed, fingerprint))
 		judge_leg(walker, position, source, target, fingerprint);
+}
+
+/*
+ * Entries `oldest` down to `newest` lie in the spot and join up. The table is larger than the
+ * processor's nearest caches, so all of their slots are asked for before any is read.
+ */
+static void compare_run(struct stack_walker *walker, size_t newest, size_t oldest,
+			const struct spot *spot)
+{
+	const struct pv_branch *branches = walker->sample->branches + newest;
+	const struct pv_join *joins = walker->sample->joins + newest;
+	const uint64_t image_key = spot->image_key;
+	const uint64_t bias = spot->area.window.bias;
+	const size_t count = oldest + 1 - newest;
+	struct agreed agreed = walker->agreed;
+	uint64_t fingerprints[LONGEST_RUN];
+
+	for (size_t i = count; i-- > 0;) {
+		fingerprints[i] = fingerprint_of(&branches[i], branches[i].from - joins[i].start,
+						 image_key, bias, true);
+		agreed_prefetch(&agreed, fingerprints[i]);
+	}
+	for (size_t i = count; i-- > 0;) {
+		if (G_LIKELY(*agreed_slot(&agreed, fingerprints[i])))
+			continue;
+		judge_leg(walker, newest + i, spot, spot, fingerprints[i]);
+		agreed = walker->agreed;
+	}
 }
 
 static bool is_impossible_repeat(const struct pv_sample *sample, size_t position)
@@ -227,7 +262,7 @@ static size_t run_in_spot(struct stack_walker *walker, size_t left, struct landi
 	const size_t left_before = left;
 	uint64_t start = landing->address;
 
-	for (; left > 0; left--) {
+	for (const size_t least = left - MIN(left, LONGEST_RUN); left > least; left--) {
 		const struct pv_branch *branch = &branches[left - 1];
 		const uint64_t length = branch->from - start;
 
@@ -236,10 +271,10 @@ static size_t run_in_spot(struct stack_walker *walker, size_t left, struct landi
 		    (left == 1 && length > LONGEST_LOOP_BYTES))
 			break;
 		joins[left - 1] = (struct pv_join){ start, PV_JOIN_STRAIGHT };
-		if (spot->compared)
-			compare(walker, left - 1, length, spot, spot);
 		start = branch->to;
 	}
+	if (spot->compared && left < left_before)
+		compare_run(walker, left, left_before - 1, spot);
 	spot->addresses += 2 * (left_before - left);
 	sample->event->view.totals.joins += left_before - left;
 	landing->address = start;

@@ -5,11 +5,11 @@ BUILD=$(realpath "$1")
 SCRATCH=$(mktemp -d "${TMPDIR:-/var/tmp}/perfvet-bench.XXXXXX")
 trap 'rm -rf "$SCRATCH"' EXIT
 
-ROUNDS=${ROUNDS:-5}
+ROUNDS=${ROUNDS:-3}
 # shellcheck disable=SC2034
 CHECK=("$BUILD/perfvet" check --config /dev/null --jobs 1 --format json)
 
-declare -A seconds mib
+declare -A times seconds mib
 
 need() {
 	command -v "$1" >/dev/null || {
@@ -18,7 +18,7 @@ need() {
 	}
 }
 
-# measure NAME COMMAND...: runs it on one core, and keeps its best time and its largest memory.
+# measure NAME COMMAND...: runs it on one core, and keeps the median time and the most memory.
 measure() {
 	local name=$1 start elapsed
 	shift
@@ -31,11 +31,13 @@ measure() {
 		exit 1
 	}
 	elapsed=$(jq -n "$EPOCHREALTIME - $start")
-	seconds[$name]=$(jq -n "[$elapsed, ${seconds[$name]:-infinite}] | min")
+	times[$name]+="$elapsed "
+	seconds[$name]=$(jq -s 'sort | .[length / 2 | floor]' <<<"${times[$name]}")
 	mib[$name]=$(jq -n "[$(<"$SCRATCH/memory") / 1024, ${mib[$name]:-0}] | max")
 }
 
 forget() {
+	times=()
 	seconds=()
 	mib=()
 }
