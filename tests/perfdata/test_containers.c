@@ -54,7 +54,7 @@ static void packer_add(const struct packer *packer, const char *name, const stru
 	archive_entry_set_symlink(entry, link);
 	archive_entry_set_size(entry, contents ? (int64_t)contents->size : 0);
 	assert_int_equal(archive_write_header(packer->archive, entry), ARCHIVE_OK);
-	if (!link)
+	if (contents)
 		assert_int_equal(
 			archive_write_data(packer->archive, contents->data, contents->size),
 			contents->size);

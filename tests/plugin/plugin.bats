@@ -63,7 +63,8 @@ layout() {
 	grep --quiet '^offsetof(struct pv_check, finish) [1-9]' first
 	diff first today
 
-	sed -En '/^static/!s/^([^#].*[ *])?(pv_[a-z_]+)\(.*/\2/p' all.h >functions
+	# Indented lines are calls in the bodies of inline functions.
+	sed -En '/^(static|\s)/!s/^([^#].*[ *])?(pv_[a-z_]+)\(.*/\2/p' all.h >functions
 	grep --quiet pv_report functions
 	run -1 grep --invert-match --line-regexp --file <(nm --dynamic --just-symbols "$PERFVET") functions
 }
