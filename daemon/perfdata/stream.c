@@ -131,9 +131,7 @@ static int report_overrun(struct stream *stream)
 		       "the file ends inside a record, at its byte %" PRIu64, left);
 	else if (!end_is_reported(stream))
 		report(stream, PV_DAMAGE_RECORD, stream->position,
-		       "a record runs past the end of its section, hiding the last %" PRIu64
-		       " bytes",
-		       left);
+		       "the section ends inside a record, at its byte %" PRIu64, left);
 	abandon_segment(stream, end_is_open(stream) || end_is_reported(stream) ? SEGMENT_CUT
 									       : SEGMENT_GARBLED);
 	return 0;

@@ -187,7 +187,7 @@ int records_rewrite(const struct repair_job *job, struct mender *mender, struct 
 			  "compressed records (perf record -z) written plain: %" PRIu64,
 			  rewrite.unpacked_records);
 	repair_log_change(log, "cut-trace", rewrite.salvaged_trace_bytes,
-			  "shortened a trace buffer that was cut to its first %" PRIu64 " bytes",
+			  "bytes kept of a trace buffer that was cut: %" PRIu64,
 			  rewrite.salvaged_trace_bytes);
 	repair_log_change(log, "partial-record", rewrite.dropped_bytes,
 			  "bytes dropped after the last whole record: %" PRIu64,
