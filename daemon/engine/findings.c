@@ -69,41 +69,60 @@ static void count_overflow(struct pv_run *run, enum pv_severity severity)
 	run->overflow->severity = MAX(run->overflow->severity, severity);
 }
 
-static uint64_t add_saturating(uint64_t a, uint64_t b)
+static void mention_twin(struct finding *finding)
 {
-	return a + MIN(b, ~a);
+	static const char mention[] = " (the worst of several like it)";
+	g_autofree char *message = finding->message;
+
+	finding->message =
+		g_strconcat(message, g_str_has_suffix(message, mention) ? "" : mention, NULL);
+}
+
+static bool is_worse(enum pv_severity severity, uint64_t count, const struct finding *than)
+{
+	return severity != than->severity ? severity > than->severity : count > than->count;
 }
 
 void pv_report(struct pv_run *run, const struct pv_finding *reported, const char *format, ...)
 {
 	const enum pv_severity severity =
 		reported->severity ? reported->severity : run->check->severity;
-	struct finding *finding;
+	const struct pv_tally *tally = reported->tally;
 	va_list arguments;
 
-	if (reported->tally->count == 0)
+	if (tally->count == 0)
 		return;
 
+	struct finding *twin = find_twin(run, reported);
+
 	run->examined = true;
-	finding = find_twin(run, reported);
-	if (!finding && run->finding_count >= MAX_FINDINGS_PER_CHECK && severity <= run->worst) {
+	if (!twin && run->finding_count >= MAX_FINDINGS_PER_CHECK && severity <= run->worst) {
 		count_overflow(run, severity);
 		return;
 	}
-	if (!finding) {
-		finding = finding_new(run, reported->cause, reported->remedy);
-		finding->image = reported->image ? g_strdup(reported->image->path) : NULL;
-		finding->build_id = reported->image ? g_strdup(reported->image->build_id) : NULL;
-		va_start(arguments, format);
-		finding->message = g_strdup_vprintf(format, arguments);
-		va_end(arguments);
+	/* Twins are not added up: their totals may overlap, and no message would fit the sum. */
+	if (twin && !is_worse(severity, tally->count, twin)) {
+		mention_twin(twin);
+		return;
 	}
 
+	struct finding *finding = finding_new(run, reported->cause, reported->remedy);
+
+	finding->image = reported->image ? g_strdup(reported->image->path) : NULL;
+	finding->build_id = reported->image ? g_strdup(reported->image->build_id) : NULL;
+	finding->severity = severity;
+	finding->count = tally->count;
+	finding->total = reported->total;
+	va_start(arguments, format);
+	finding->message = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+	for (size_t i = 0; i < MIN(tally->example_count, PV_MAX_EXAMPLES); i++)
+		add_example(run->examination, finding, &tally->examples[i]);
 	run->worst = MAX(run->worst, severity);
-	finding->severity = MAX(finding->severity, severity);
-	finding->count = add_saturating(finding->count, reported->tally->count);
-	finding->total = add_saturating(finding->total, reported->total);
-	for (size_t i = 0;
-	     i < reported->tally->example_count && finding->example_count < PV_MAX_EXAMPLES; i++)
-		add_example(run->examination, finding, &reported->tally->examples[i]);
+
+	if (twin) {
+		mention_twin(finding);
+		g_ptr_array_remove(run->examination->result->findings, twin);
+		run->finding_count--;
+	}
 }

@@ -89,6 +89,38 @@ TEST(every_check_gets_an_outcome_and_every_skip_a_reason)
 	}
 }
 
+TEST(of_several_builds_under_one_path_the_worst_finding_stands_whole)
+{
+	static const struct {
+		const char *build_id;
+		int samples;
+	} builds[] = {
+		{ "1111111111111111111111111111111111111111", 20 },
+		{ "2222222222222222222222222222222222222222", 50 },
+		{ "3333333333333333333333333333333333333333", 30 },
+	};
+	AUTO(vet) vet = vet_new();
+
+	vet_program(vet, program_generate(.functions = 4));
+	vet_supply(vet);
+	for (size_t i = 0; i < G_N_ELEMENTS(builds); i++) {
+		vet->rec->pid++;
+		rec_add_mmap(vet->rec, &(struct rec_mmap){ .path = VET_APP,
+							   .start = 0x1000,
+							   .size = 0x1000,
+							   .build_id = builds[i].build_id });
+		for (int k = 0; k < builds[i].samples; k++)
+			rec_sample(vet->rec, .ip = 0x1000);
+	}
+	vet_run(vet);
+
+	const struct finding *finding = assert_only(vet, "wrong-image", PV_ERROR, 50);
+
+	assert_int_equal(finding->total, 100);
+	assert_string_equal(finding->build_id, builds[1].build_id);
+	expect(vet, g_str_has_suffix(finding->message, "2222 (the worst of several like it)"));
+}
+
 static void note_progress(void *context, double fraction)
 {
 	double *last = context;
@@ -156,6 +188,7 @@ int main(void)
 		cmocka_unit_test(a_pipe_mode_file_has_no_end_mark_so_it_waits_for_a_rename),
 		cmocka_unit_test(the_recording_id_follows_every_part_of_the_content),
 		cmocka_unit_test(every_check_gets_an_outcome_and_every_skip_a_reason),
+		cmocka_unit_test(of_several_builds_under_one_path_the_worst_finding_stands_whole),
 		cmocka_unit_test(progress_only_rises),
 		cmocka_unit_test(garbage_anywhere_in_a_file_gets_a_verdict_or_a_reason),
 	};

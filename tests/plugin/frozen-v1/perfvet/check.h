@@ -83,7 +83,10 @@ struct pv_finding {
 #define PV_FINDING(...) \
 	(&(const struct pv_finding){ .size = sizeof(struct pv_finding), __VA_ARGS__ })
 
-/* Copies the finding. Its message should read well alone. Does nothing if the tally is 0. */
+/*
+ * Copies the finding. Its message should read well alone. Does nothing if the tally is 0. Of
+ * several with one cause and one image path, the most severe and then the largest stands.
+ */
 PV_EXPORT void pv_report(struct pv_run *run, const struct pv_finding *finding, const char *format,
 			 ...) PV_PRINTF(3);
 
