@@ -37,9 +37,10 @@ namespace_setup() {
 		exec sleep 3600' - "$NAMESPACE_DIR" >/dev/null 3>&- &
 	NAMESPACE_PID=$!
 	wait_until test -e "$NAMESPACE_DIR/ready"
+	# Without --root, entering the namespace would leave a chroot.
 	# With --wd, relative paths would start outside the namespace and miss its mounts.
 	# shellcheck disable=SC2016 # the inner shell expands them
-	NAMESPACE=(sh -c 'exec nsenter --target "$0" --mount env --chdir "$PWD" "$@"' "$NAMESPACE_PID")
+	NAMESPACE=(sh -c 'exec nsenter --target "$0" --mount --root env --chdir "$PWD" "$@"' "$NAMESPACE_PID")
 }
 
 in_namespace() {
