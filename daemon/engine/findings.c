@@ -94,9 +94,11 @@ void pv_report(struct pv_run *run, const struct pv_finding *reported, const char
 		return;
 
 	struct finding *twin = find_twin(run, reported);
+	const bool no_room = run->finding_count >= MAX_FINDINGS_PER_CHECK && severity <= run->worst;
 
 	run->examined = true;
-	if (!twin && run->finding_count >= MAX_FINDINGS_PER_CHECK && severity <= run->worst) {
+	/* A plug-in may use the overflow's cause, and must not replace that finding. */
+	if (twin ? twin == run->overflow : no_room) {
 		count_overflow(run, severity);
 		return;
 	}

@@ -88,6 +88,19 @@ layout() {
 	like "$output" '*warning: *web-17*\[unknown-host\]*'
 }
 
+@test "findings past the sixteenth are counted, even one whose own cause is more" {
+	cat >report.c <<-'EOT'
+		for (char cause[] = "a"; *cause <= 'r'; ++*cause)
+			pv_report(run, PV_FINDING(.cause = cause, .tally = PV_COUNT(1)), "early");
+		pv_report(run, PV_FINDING(.cause = "more", .tally = PV_COUNT(9)), "late");
+		pv_report(run, PV_FINDING(.cause = "last", .tally = PV_COUNT(1)), "last");
+	EOT
+	edited '/const uint64_t total =/r report.c'
+	perfvet 1 check --plugin edited.so --format json a.data
+	[ "$(query 'map(select(.message == "early")) | length')" = 16 ]
+	[ "$(query 'map(select(.cause == "more") | .count)')" = '[4]' ]
+}
+
 @test "a taken id is refused" {
 	edited 's/"unreleased-code"/"wrong-image"/'
 	is_refused edited.so "the id 'wrong-image' is already taken by a built-in check"
