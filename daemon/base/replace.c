@@ -26,17 +26,17 @@ static int fill(int fd, const char *text, mode_t mode)
 int file_replace(int dir_fd, const char *name, const char *text, mode_t mode)
 {
 	/* The same name each time, so that a crash leaves nothing behind for long. */
-	g_autofree char *draft = g_strdup_printf(".perfvet.%08x", g_str_hash(name));
+	g_autofree char *temporary = g_strdup_printf(".perfvet.%08x", g_str_hash(name));
 
-	(void)unlinkat(dir_fd, draft, 0);
-	AUTO_FD fd = openat(dir_fd, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+	(void)unlinkat(dir_fd, temporary, 0);
+	AUTO_FD fd = openat(dir_fd, temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
 	if (fd < 0)
 		return -errno;
 
 	int r = fill(fd, text, mode);
-	if (r == 0 && (close(fd_move(&fd)) < 0 || renameat(dir_fd, draft, dir_fd, name) < 0))
+	if (r == 0 && (close(fd_move(&fd)) < 0 || renameat(dir_fd, temporary, dir_fd, name) < 0))
 		r = -errno;
 	if (r < 0)
-		(void)unlinkat(dir_fd, draft, 0);
+		(void)unlinkat(dir_fd, temporary, 0);
 	return r;
 }

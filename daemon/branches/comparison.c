@@ -9,7 +9,7 @@
 
 enum agreement {
 	AGREES_ALWAYS,
-	UNDECIDED, /* or contradicted; either way the next leg like it needs a look of its own */
+	UNDECIDED, /* or contradicted; either way the next block like it needs a look of its own */
 };
 
 void comparison_init(struct comparison *comparison, const struct processes *processes)
@@ -30,17 +30,19 @@ void comparison_done(struct comparison *comparison)
 	sites_done(&comparison->sites);
 }
 
-static const struct pv_branch *branch_of(const struct leg *leg)
+static const struct pv_branch *branch_of(const struct executed_block *block)
 {
-	return &leg->sample->branches[leg->position];
+	return &block->sample->branches[block->position];
 }
 
-static enum certainty decode(const struct leg *leg, uint64_t address, struct instruction *ret)
+static enum certainty decode(const struct executed_block *block, uint64_t address,
+			     struct instruction *ret)
 {
-	const struct code_window *window = &leg->source->window;
-	const struct period period = {
-		leg->time == TIME_FINAL ? 0 : leg->time - MIN(leg->time, STACK_AGE_NSEC), leg->time
-	};
+	const struct code_window *window = &block->source->window;
+	const struct time_span period = { block->time == TIME_FINAL
+						  ? 0
+						  : block->time - MIN(block->time, STACK_AGE_NSEC),
+					  block->time };
 
 	return code_decode(window, window->image->file->isa, address, period, ret);
 }
@@ -55,15 +57,15 @@ static bool is_marked_as_exception(uint64_t flags)
 }
 
 /* An exception leaves from any instruction, and few producers mark it. All enter the kernel. */
-static bool may_be_exception(const struct leg *leg)
+static bool may_be_exception(const struct executed_block *block)
 {
-	const struct pv_branch *branch = branch_of(leg);
+	const struct pv_branch *branch = branch_of(block);
 
-	if (is_marked_as_exception(branch->flags) || leg->source->kernel != leg->target->kernel)
+	if (is_marked_as_exception(branch->flags) || block->source->kernel != block->target->kernel)
 		return true;
-	if (!leg->target->kernel)
+	if (!block->target->kernel)
 		return false;
-	if (leg->source->window.image->file->isa == ISA_A64)
+	if (block->source->window.image->file->isa == ISA_A64)
 		return branch->to % A64_VECTOR_BYTES == 0;
 	return branch->to - branch->from + NEAR_BYTES > 2 * NEAR_BYTES;
 }
@@ -77,49 +79,52 @@ static bool goes_to(const struct instruction *instruction, uint64_t address, uin
 }
 
 /* AMD's branch sampling names the compare that the branch was fused with. */
-static bool is_fused(const struct comparison *comparison, const struct leg *leg,
+static bool is_fused(const struct comparison *comparison, const struct executed_block *block,
 		     const struct instruction *first)
 {
-	const struct pv_branch *branch = branch_of(leg);
+	const struct pv_branch *branch = branch_of(block);
 	struct instruction second;
 
 	return comparison->fuses_branches &&
-	       decode(leg, branch->from + first->size, &second) != CODE_UNKNOWN &&
+	       decode(block, branch->from + first->size, &second) != CODE_UNKNOWN &&
 	       goes_to(&second, branch->from + first->size, branch->to);
 }
 
 /*
  * Where perf lacked the code at a target, it made the next place that it could decode the target.
  */
-static bool decoder_may_have_skipped(const struct leg *leg, const struct instruction *instruction)
+static bool decoder_may_have_skipped(const struct executed_block *block,
+				     const struct instruction *instruction)
 {
-	return leg->sample->event->decoded && instruction->kind == INSTRUCTION_DIRECT &&
-	       !code_window_holds(&leg->source->window,
-				  branch_of(leg)->from + (uint64_t)instruction->displacement);
+	return block->sample->event->decoded && instruction->kind == INSTRUCTION_DIRECT &&
+	       !code_window_holds(&block->source->window,
+				  branch_of(block)->from + (uint64_t)instruction->displacement);
 }
 
-static void accuse(struct comparison *comparison, const struct leg *leg, enum charge charge,
-		   uint64_t address, const struct instruction *instruction)
+static void note_mismatch(struct comparison *comparison, const struct executed_block *block,
+			  enum mismatch_kind kind, uint64_t address,
+			  const struct instruction *instruction)
 {
-	const struct accusation accusation = { charge,	    address,	   *instruction,
-					       leg->sample, leg->position, &leg->source->window,
-					       leg->time };
+	const struct mismatch mismatch = { kind,	  address,	   *instruction,
+					   block->sample, block->position, &block->source->window,
+					   block->time };
 
-	sites_accuse(&comparison->sites, &accusation);
+	sites_add_mismatch(&comparison->sites, &mismatch);
 }
 
-static enum agreement judge_source(struct comparison *comparison, const struct leg *leg)
+static enum agreement judge_source(struct comparison *comparison,
+				   const struct executed_block *block)
 {
-	const struct pv_branch *branch = branch_of(leg);
+	const struct pv_branch *branch = branch_of(block);
 	struct instruction instruction;
-	const enum certainty certainty = decode(leg, branch->from, &instruction);
-	const bool near = area_holds(leg->source, branch->to);
+	const enum certainty certainty = decode(block, branch->from, &instruction);
+	const bool near = address_range_holds(block->source, branch->to);
 
 	if (certainty == CODE_UNKNOWN)
 		return UNDECIDED;
 
 	if (goes_to(&instruction, branch->from, branch->to)) {
-		sites_confirm_branch(&comparison->sites, &leg->source->window, branch->from,
+		sites_confirm_branch(&comparison->sites, &block->source->window, branch->from,
 				     &instruction);
 		return certainty == CODE_FIXED && (near || instruction.kind == INSTRUCTION_INDIRECT)
 			       ? AGREES_ALWAYS
@@ -129,22 +134,22 @@ static enum agreement judge_source(struct comparison *comparison, const struct l
 	 * perf makes up a branch to the next instruction for an exception that it did not see into.
 	 */
 	if (instruction.kind == INSTRUCTION_TRAP || branch->to == branch->from + instruction.size ||
-	    branch->to == branch->from || is_fused(comparison, leg, &instruction))
+	    branch->to == branch->from || is_fused(comparison, block, &instruction))
 		return certainty == CODE_FIXED && near ? AGREES_ALWAYS : UNDECIDED;
 
-	if (leg->target->mapping && !may_be_exception(leg) &&
-	    !decoder_may_have_skipped(leg, &instruction))
-		accuse(comparison, leg,
-		       instruction.kind == INSTRUCTION_DIRECT ? CHARGE_OTHER_TARGET
-							      : CHARGE_NO_BRANCH,
-		       branch->from, &instruction);
+	if (block->target->mapping && !may_be_exception(block) &&
+	    !decoder_may_have_skipped(block, &instruction))
+		note_mismatch(comparison, block,
+			      instruction.kind == INSTRUCTION_DIRECT ? MISMATCH_OTHER_TARGET
+								     : MISMATCH_NO_BRANCH,
+			      branch->from, &instruction);
 	return UNDECIDED;
 }
 
-static enum agreement judge_range(struct comparison *comparison, const struct leg *leg,
+static enum agreement judge_range(struct comparison *comparison, const struct executed_block *block,
 				  uint64_t start)
 {
-	const uint64_t end = branch_of(leg)->from;
+	const uint64_t end = branch_of(block)->from;
 	enum agreement agreement = AGREES_ALWAYS;
 	struct instruction passed = { 0 };
 	uint64_t passed_address = 0;
@@ -152,7 +157,7 @@ static enum agreement judge_range(struct comparison *comparison, const struct le
 
 	while (address < end) {
 		struct instruction instruction;
-		const enum certainty certainty = decode(leg, address, &instruction);
+		const enum certainty certainty = decode(block, address, &instruction);
 
 		if (certainty != CODE_FIXED)
 			agreement = UNDECIDED;
@@ -170,20 +175,20 @@ static enum agreement judge_range(struct comparison *comparison, const struct le
 		return agreement;
 
 	if (passed.size) {
-		accuse(comparison, leg, CHARGE_PASSED, passed_address, &passed);
+		note_mismatch(comparison, block, MISMATCH_PASSED, passed_address, &passed);
 		return UNDECIDED;
 	}
-	sites_confirm_range(&comparison->sites, &leg->source->window, start, end);
+	sites_confirm_range(&comparison->sites, &block->source->window, start, end);
 	return agreement;
 }
 
-bool comparison_judge(struct comparison *comparison, const struct leg *leg)
+bool comparison_judge(struct comparison *comparison, const struct executed_block *block)
 {
-	const struct pv_join *join = &leg->sample->joins[leg->position];
-	const bool source_agrees = judge_source(comparison, leg) == AGREES_ALWAYS;
+	const struct pv_join *join = &block->sample->joins[block->position];
+	const bool source_agrees = judge_source(comparison, block) == AGREES_ALWAYS;
 
 	if (join->kind != PV_JOIN_STRAIGHT ||
-	    branch_of(leg)->from - join->start > LONGEST_COMPARED_RANGE_BYTES)
+	    branch_of(block)->from - join->start > LONGEST_COMPARED_RANGE_BYTES)
 		return source_agrees;
-	return judge_range(comparison, leg, join->start) == AGREES_ALWAYS && source_agrees;
+	return judge_range(comparison, block, join->start) == AGREES_ALWAYS && source_agrees;
 }

@@ -5,12 +5,12 @@
 #include "branches/sites.h"
 
 /* One branch, and the straight-line code before it. */
-struct leg {
+struct executed_block {
 	const struct pv_sample *sample;
 	uint64_t time; /* on the time line of mappings */
 	size_t position; /* in the sample's stack */
-	const struct area *source; /* which has code */
-	const struct area *target;
+	const struct address_range *source; /* which has code */
+	const struct address_range *target;
 };
 
 struct comparison {
@@ -22,14 +22,14 @@ struct comparison {
 void comparison_init(struct comparison *comparison, const struct processes *processes);
 void comparison_done(struct comparison *comparison);
 
-/* Whether branch records can be compared with the area's code. They do not say Arm or Thumb. */
-static inline bool comparison_applies(const struct area *area)
+/* Whether branch records can be compared with the range's code. They do not say Arm or Thumb. */
+static inline bool comparison_applies(const struct address_range *range)
 {
-	return area->has_code && area->window.image->file->isa != ISA_UNKNOWN &&
-	       area->window.image->file->isa != ISA_A32;
+	return range->has_code && range->window.image->file->isa != ISA_UNKNOWN &&
+	       range->window.image->file->isa != ISA_A32;
 }
 
-/* Returns whether every leg of the same source and shape will agree too. */
-bool comparison_judge(struct comparison *comparison, const struct leg *leg);
+/* Returns whether every block of the same source and shape will agree too. */
+bool comparison_judge(struct comparison *comparison, const struct executed_block *block);
 
 #endif

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #define PAGE_BYTES 4096
-#define MAX_ACCUSED_SITES 100000
+#define MAX_MISMATCHED_SITES 100000
 /* So many sites, and such a share of all, are no accident even if each was seen only once. */
 #define CROWD_SITES 10
 #define CROWD_PERCENT 10
@@ -16,7 +16,7 @@ struct marks {
 };
 
 /* Enough of a stack to tell whether a later one is the same history, moved along. */
-struct sighting {
+struct occurrence {
 	uint32_t tid;
 	size_t position;
 	struct pv_branch newest;
@@ -24,18 +24,18 @@ struct sighting {
 
 struct site {
 	uint64_t link_address;
-	enum charge charge;
+	enum mismatch_kind kind;
 	struct instruction instruction;
 	uint64_t recorded_target;
 	uint64_t events;
 	bool from_decoder;
 	struct pv_location first;
-	struct sighting last;
+	struct occurrence last;
 };
 
 struct image_sites {
 	GHashTable *marks; /* by page */
-	GHashTable *accused; /* struct site, by link address */
+	GHashTable *mismatched; /* struct site, by link address */
 	uint64_t confirmed_branches;
 	uint64_t undecided;
 };
@@ -45,7 +45,7 @@ static void image_sites_free(void *data)
 	struct image_sites *image = data;
 
 	g_hash_table_unref(image->marks);
-	g_hash_table_unref(image->accused);
+	g_hash_table_unref(image->mismatched);
 	g_free(image);
 }
 
@@ -68,7 +68,7 @@ static struct image_sites *sites_of(struct sites *sites, struct image *image)
 	if (!found) {
 		found = g_new0(struct image_sites, 1);
 		found->marks = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-		found->accused = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+		found->mismatched = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 		g_hash_table_insert(sites->by_image, image, found);
 	}
 	return found;
@@ -128,52 +128,52 @@ void sites_confirm_range(struct sites *sites, const struct code_window *window, 
 }
 
 /* Stacks that overlap show one event again, deeper, under the branches that came since. */
-static bool repeats(const struct sighting *last, const struct accusation *accusation)
+static bool repeats(const struct occurrence *last, const struct mismatch *mismatch)
 {
-	const struct pv_sample *sample = accusation->sample;
+	const struct pv_sample *sample = mismatch->sample;
 
 	return !sample->event->branch_stream && sample->tid == last->tid &&
-	       accusation->position >= last->position &&
-	       memcmp(&sample->branches[accusation->position - last->position], &last->newest,
+	       mismatch->position >= last->position &&
+	       memcmp(&sample->branches[mismatch->position - last->position], &last->newest,
 		      sizeof(last->newest)) == 0;
 }
 
-static struct site *site_new(const struct accusation *accusation)
+static struct site *site_new(const struct mismatch *mismatch)
 {
 	struct site *site = g_new0(struct site, 1);
 
-	site->link_address = accusation->address - accusation->window->bias;
-	site->charge = accusation->charge;
-	site->instruction = accusation->instruction;
-	site->recorded_target = accusation->sample->branches[accusation->position].to;
-	site->first = pv_sample_location(accusation->sample, accusation->address);
-	site->first.mapping = accusation->window->mapping;
+	site->link_address = mismatch->address - mismatch->window->bias;
+	site->kind = mismatch->kind;
+	site->instruction = mismatch->instruction;
+	site->recorded_target = mismatch->sample->branches[mismatch->position].to;
+	site->first = pv_sample_location(mismatch->sample, mismatch->address);
+	site->first.mapping = mismatch->window->mapping;
 	return site;
 }
 
-void sites_accuse(struct sites *sites, const struct accusation *accusation)
+void sites_add_mismatch(struct sites *sites, const struct mismatch *mismatch)
 {
-	const struct pv_sample *sample = accusation->sample;
-	struct image_sites *image = sites_of(sites, accusation->window->image);
-	void *key = GSIZE_TO_POINTER(accusation->address - accusation->window->bias);
-	struct site *site = g_hash_table_lookup(image->accused, key);
+	const struct pv_sample *sample = mismatch->sample;
+	struct image_sites *image = sites_of(sites, mismatch->window->image);
+	void *key = GSIZE_TO_POINTER(mismatch->address - mismatch->window->bias);
+	struct site *site = g_hash_table_lookup(image->mismatched, key);
 
-	if (accusation->time == TIME_FINAL &&
-	    processes_code_changed(sites->processes, sample->pid, accusation->window->mapping,
-				   accusation->address, 0)) {
+	if (mismatch->time == TIME_FINAL &&
+	    processes_code_changed(sites->processes, sample->pid, mismatch->window->mapping,
+				   mismatch->address, 0)) {
 		image->undecided++;
 		return;
 	}
 	if (!site) {
-		if (sites->accused_count == MAX_ACCUSED_SITES)
+		if (sites->mismatched_count == MAX_MISMATCHED_SITES)
 			return;
-		sites->accused_count++;
-		site = site_new(accusation);
-		g_hash_table_insert(image->accused, key, site);
+		sites->mismatched_count++;
+		site = site_new(mismatch);
+		g_hash_table_insert(image->mismatched, key, site);
 	}
-	site->events += site->events == 0 || !repeats(&site->last, accusation);
+	site->events += site->events == 0 || !repeats(&site->last, mismatch);
 	site->from_decoder |= sample->event->decoded;
-	site->last = (struct sighting){ sample->tid, accusation->position, sample->branches[0] };
+	site->last = (struct occurrence){ sample->tid, mismatch->position, sample->branches[0] };
 }
 
 static bool is_cleared(const struct sites *sites, struct image_sites *image,
@@ -181,10 +181,10 @@ static bool is_cleared(const struct sites *sites, struct image_sites *image,
 {
 	const struct marks *marks = marks_at(image, site->link_address);
 
-	if (site->charge == CHARGE_NO_BRANCH)
+	if (site->kind == MISMATCH_NO_BRANCH)
 		return is_marked(marks->passed, site->link_address);
 	/* Hardware that never records a kind of branch seems to run through every one of them. */
-	if (site->charge == CHARGE_PASSED && !(sites->kinds_taken & kind_bit(&site->instruction)))
+	if (site->kind == MISMATCH_PASSED && !(sites->kinds_taken & kind_bit(&site->instruction)))
 		return true;
 	return is_marked(marks->taken, site->link_address);
 }
@@ -203,10 +203,10 @@ static const char *describe(struct images *images, const struct site *site)
 {
 	const char *name = instruction_name(&site->instruction);
 
-	if (site->charge == CHARGE_PASSED)
+	if (site->kind == MISMATCH_PASSED)
 		return images_text(images, "the file has %s here, but execution ran straight on",
 				   name);
-	if (site->charge == CHARGE_NO_BRANCH)
+	if (site->kind == MISMATCH_NO_BRANCH)
 		return images_text(images,
 				   "the file has %s here, but execution branched to %#" PRIx64,
 				   name, site->recorded_target);
@@ -222,7 +222,7 @@ static GPtrArray *uncleared_sites(const struct sites *sites, struct image_sites 
 	GHashTableIter iterator;
 	void *site;
 
-	g_hash_table_iter_init(&iterator, image->accused);
+	g_hash_table_iter_init(&iterator, image->mismatched);
 	while (g_hash_table_iter_next(&iterator, NULL, &site))
 		if (!is_cleared(sites, image, site))
 			g_ptr_array_add(uncleared, site);

@@ -1,6 +1,6 @@
 /*
  * Weighs what branch records say for and against each instruction. One odd record proves nothing,
- * so an instruction is wrong only if separate events contradict it and none bears it out.
+ * so an instruction is wrong only if separate events contradict it and none agrees with it.
  */
 #ifndef PERFVET_BRANCHES_SITES_H
 #define PERFVET_BRANCHES_SITES_H
@@ -10,14 +10,14 @@
 
 #include "process/code.h"
 
-enum charge {
-	CHARGE_NO_BRANCH, /* a branch left from it, and it is none */
-	CHARGE_OTHER_TARGET,
-	CHARGE_PASSED, /* straight-line code ran through it, and it always branches */
+enum mismatch_kind {
+	MISMATCH_NO_BRANCH, /* a branch left from it, and it is none */
+	MISMATCH_OTHER_TARGET,
+	MISMATCH_PASSED, /* straight-line code ran through it, and it always branches */
 };
 
-struct accusation {
-	enum charge charge;
+struct mismatch {
+	enum mismatch_kind kind;
 	uint64_t address;
 	struct instruction instruction;
 	const struct pv_sample *sample;
@@ -30,13 +30,13 @@ struct sites {
 	const struct processes *processes;
 	GHashTable *by_image;
 	unsigned kinds_taken; /* the sorts of unconditional branch that the producer records */
-	size_t accused_count;
+	size_t mismatched_count;
 };
 
 void sites_init(struct sites *sites, const struct processes *processes);
 void sites_done(struct sites *sites);
 
-void sites_accuse(struct sites *sites, const struct accusation *accusation);
+void sites_add_mismatch(struct sites *sites, const struct mismatch *mismatch);
 void sites_confirm_branch(struct sites *sites, const struct code_window *window, uint64_t address,
 			  const struct instruction *instruction);
 /* `end` is exclusive. */

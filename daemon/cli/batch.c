@@ -3,7 +3,7 @@
 #include <fcntl.h>
 
 #include "cli/progress.h"
-#include "worker/examine.h"
+#include "worker/check_task.h"
 
 /* How far the workers may run ahead of a slow recording, which bounds the verdicts held. */
 #define WINDOW 1024
@@ -11,7 +11,7 @@
 struct slot {
 	struct batch *batch;
 	const struct candidate *candidate;
-	struct examination *examination;
+	struct check_task *check_task;
 	double fraction;
 	struct verdict *verdict; /* set when it is finished */
 	char *error;
@@ -34,7 +34,7 @@ struct batch {
 
 static void slot_clear(struct slot *slot)
 {
-	examination_free(slot->examination);
+	check_task_free(slot->check_task);
 	verdict_free(slot->verdict);
 	g_free(slot->error);
 	g_free(slot->printed);
@@ -71,7 +71,7 @@ static void conclude(struct slot *slot, const struct result *result)
 		slot->error = g_strdup(result->error ?: "it was not judged");
 }
 
-static void on_done(void *context, const struct examination_report *report)
+static void on_done(void *context, const struct check_task_report *report)
 {
 	struct slot *slot = context;
 
@@ -79,7 +79,7 @@ static void on_done(void *context, const struct examination_report *report)
 	/* Otherwise it is only OpenCSD's chatter. */
 	if (report->end == WORKER_CRASHED || slot->batch->settings->plugins->len > 0)
 		slot->printed = g_strdup(report->printed);
-	examination_free(g_steal_pointer(&slot->examination));
+	check_task_free(g_steal_pointer(&slot->check_task));
 	slot->batch->running--;
 }
 
@@ -111,7 +111,7 @@ static void start_next(struct batch *batch)
 	slot->candidate = &g_array_index(batch->candidates, struct candidate, batch->started++);
 
 	const int r = open_candidate(slot->candidate, &input, &error);
-	const struct examination_request request = {
+	const struct check_task_request request = {
 		.sandbox = batch->sandbox,
 		.limits = batch->settings->limits,
 		.policy = batch->settings->policy,
@@ -123,7 +123,7 @@ static void start_next(struct batch *batch)
 		.context = slot,
 	};
 
-	if (r == 0 && examination_start(batch->event, &request, &slot->examination, &error) == 0) {
+	if (r == 0 && check_task_start(batch->event, &request, &slot->check_task, &error) == 0) {
 		batch->running++;
 		return;
 	}

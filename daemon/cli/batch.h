@@ -4,7 +4,7 @@
 
 #include "cli/paths.h"
 #include "config/settings.h"
-#include "output/verdict.h"
+#include "verdict/verdict.h"
 
 /* Borrowed until the callback returns. */
 struct batch_outcome {

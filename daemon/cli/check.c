@@ -1,9 +1,9 @@
 #include <string.h>
 
+#include "base/log.h"
 #include "cli/batch.h"
 #include "cli/check.h"
 #include "output/jsonl.h"
-#include "output/log.h"
 #include "output/text.h"
 
 #define FAIL_NEVER (PV_ERROR + 1)
@@ -37,7 +37,7 @@ static const struct verb_syntax syntax = {
 	.options = own_options,
 };
 
-struct run {
+struct check_run {
 	struct check_manner manner;
 	bool *fruitful; /* by operand: it gave a recording, or an error */
 	size_t verdicts[VERDICT_FAILED + 1];
@@ -56,7 +56,7 @@ static void relay_prints(const char *path, const char *printed)
 			log_line("%s: the worker printed: %s", path, lines[i]);
 }
 
-static int print_if_passing(struct run *run, const char *path, const struct verdict *verdict)
+static int print_if_passing(struct check_run *run, const char *path, const struct verdict *verdict)
 {
 	if ((int)verdict->worst >= run->manner.fail_on) {
 		g_autofree char *worst =
@@ -74,7 +74,7 @@ static int print_if_passing(struct run *run, const char *path, const struct verd
 }
 
 /* One-line verdicts make a list, and longer ones stand apart. */
-static int print_text(struct run *run, const struct verdict *verdict)
+static int print_text(struct check_run *run, const struct verdict *verdict)
 {
 	const bool brief = verdict->complete && json_object_array_length(verdict->entries) == 1;
 
@@ -87,7 +87,7 @@ static int print_text(struct run *run, const struct verdict *verdict)
 
 static int take(void *context, const struct batch_outcome *outcome)
 {
-	struct run *run = context;
+	struct check_run *run = context;
 	const struct verdict *verdict = outcome->verdict;
 	const char *path = outcome->candidate->path;
 
@@ -119,7 +119,7 @@ static int take(void *context, const struct batch_outcome *outcome)
 	return print_text(run, verdict);
 }
 
-static void print_totals(const struct run *run)
+static void print_totals(const struct check_run *run)
 {
 	g_autoptr(GString) line = g_string_new(NULL);
 	size_t total = 0;
@@ -145,7 +145,7 @@ enum exit_status check_paths(const struct settings *settings, struct check_manne
 	g_autoptr(GArray) candidates = paths_expand(paths, count);
 	g_autofree bool *fruitful = g_new0(bool, count);
 	g_autofree char *error = NULL;
-	struct run run = { .manner = manner, .fruitful = fruitful };
+	struct check_run run = { .manner = manner, .fruitful = fruitful };
 	const int r = batch_run(settings, candidates, take, &run, &error);
 
 	if (r < 0) {

@@ -1,6 +1,6 @@
+#include "base/log.h"
 #include "cli/options.h"
 #include "config/dump.h"
-#include "output/log.h"
 
 static const struct option_spec own_options[] = {
 	{ "verify", NULL, "only say whether the configuration is valid", 0 },

@@ -1,5 +1,5 @@
+#include "base/log.h"
 #include "cli/options.h"
-#include "output/log.h"
 #include "output/reference.h"
 
 static const struct verb_syntax syntax = {

@@ -2,7 +2,7 @@
 #include "output/catalog.h"
 #include "output/reference.h"
 
-enum format {
+enum list_format {
 	FORMAT_TEXT,
 	FORMAT_JSON,
 	FORMAT_MARKDOWN,
@@ -44,7 +44,7 @@ enum exit_status verb_list(int argc, char **argv)
 	if (!settings)
 		return EXIT_TROUBLE;
 
-	switch ((enum format)format) {
+	switch ((enum list_format)format) {
 	case FORMAT_TEXT:
 		reference_list(stdout, settings->policy);
 		break;

@@ -3,9 +3,9 @@
 #include <stdio.h>
 #include <sys/resource.h>
 
+#include "base/log.h"
 #include "cli/verbs.h"
 #include "config/names.h"
-#include "output/log.h"
 
 static const struct verb {
 	const char *name;
@@ -15,7 +15,7 @@ static const struct verb {
 	{ "check", verb_check, "judge recordings, and print what is wrong with them" },
 	{ "watch", verb_watch, "judge every recording that arrives in a spool" },
 	{ "recheck", verb_recheck, "have the daemon judge recordings again" },
-	{ "repair", verb_repair, "write a mended copy of a recording" },
+	{ "repair", verb_repair, "write a repaired copy of a recording" },
 	{ "report", verb_report, "sum up a fleet's findings, and name the culprits" },
 	{ "list", verb_list, "list the checks" },
 	{ "explain", verb_explain, "say what a check finds, and what to do about it" },

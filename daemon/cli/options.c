@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "output/log.h"
+#include "base/log.h"
 #include "worker/plugin.h"
 
 #define HELP_COLUMN 26

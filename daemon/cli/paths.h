@@ -2,7 +2,7 @@
 #ifndef PERFVET_CLI_PATHS_H
 #define PERFVET_CLI_PATHS_H
 
-#include "worker/input.h"
+#include "input/input.h"
 
 struct candidate {
 	char *path; /* "-" is standard input */

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "output/escape.h"
+#include "base/escape.h"
 
 #define REDRAW_USEC (100 * G_TIME_SPAN_MILLISECOND)
 #define LOG_USEC (10 * G_TIME_SPAN_SECOND)

@@ -2,8 +2,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/log.h"
 #include "cli/options.h"
-#include "output/log.h"
 #include "spool/ledger.h"
 
 static const struct verb_syntax syntax = {

@@ -1,11 +1,11 @@
 #include <fcntl.h>
 #include <signal.h>
 
+#include "base/log.h"
 #include "cli/check.h"
-#include "cli/draft.h"
-#include "output/log.h"
+#include "cli/staged_output.h"
 #include "output/repairs.h"
-#include "worker/mend.h"
+#include "worker/repair_task.h"
 
 static const struct option_spec own_options[] = {
 	{ "output", "OUT", "the recording to write", 'o' },
@@ -17,7 +17,7 @@ static const struct option_spec own_options[] = {
 static const struct verb_syntax syntax = {
 	.operands = "IN -o OUT",
 	.about = "Writes a copy of IN (a file, a directory recording, or - for standard input)\n"
-		 "with bad branch entries and placeholder addresses mended and a cut header\n"
+		 "with bad branch entries and placeholder addresses fixed and a cut header\n"
 		 "finished. Lists the changes, then checks OUT and exits as `check` does.",
 	.groups = OPTIONS_CONFIG | OPTIONS_POLICY,
 	.options = own_options,
@@ -31,24 +31,24 @@ static int open_input(const char *path, struct input **ret, char **ret_error)
 }
 
 /* NULL after the error has been printed. */
-static struct repair_log *write_copy(const char *in, const char *out, struct mend_request request)
+static struct repair_log *write_copy(const char *in, const char *out, struct repair_request request)
 {
 	g_autofree char *error = NULL;
-	AUTO(draft) draft = NULL;
+	AUTO(staged_output) staged = NULL;
 
-	if (draft_new(request.input, in, out, &draft, &error) < 0) {
+	if (staged_output_new(request.input, in, out, &staged, &error) < 0) {
 		log_line("%s: %s", out, error);
 		return NULL;
 	}
 
-	request.output_fds = (const void *)draft->fds->data;
-	AUTO(repair_log) log = mend_in_worker(&request);
+	request.output_fds = (const void *)staged->fds->data;
+	AUTO(repair_log) log = repair_in_worker(&request);
 
 	if (log->error) {
 		log_line("%s: %s; %s was not written", in, log->error, out);
 		return NULL;
 	}
-	if (draft_publish(draft, &error) < 0) {
+	if (staged_output_publish(staged, &error) < 0) {
 		log_line("%s: %s", out, error);
 		return NULL;
 	}
@@ -81,12 +81,13 @@ static struct repair_log *repair(const struct settings *settings, const char *in
 		return NULL;
 	}
 
-	/* A signal stops the worker at once, and takes effect when the draft has been removed. */
+	/* A signal stops the worker at once, and takes effect when the staged output has been
+	 * removed. */
 	sigprocmask(SIG_BLOCK, &interruptions, NULL);
 	log = write_copy(in, out,
-			 (struct mend_request){ .limits = settings->limits,
-						.input = input,
-						.interruptions = &interruptions });
+			 (struct repair_request){ .limits = settings->limits,
+						  .input = input,
+						  .interruptions = &interruptions });
 	sigprocmask(SIG_UNBLOCK, &interruptions, NULL);
 	return log;
 }

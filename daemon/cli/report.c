@@ -1,9 +1,9 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "base/log.h"
 #include "cli/options.h"
 #include "output/jsonl.h"
-#include "output/log.h"
 #include "report/digest.h"
 #include "report/groups.h"
 #include "report/moment.h"

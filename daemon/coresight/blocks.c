@@ -27,7 +27,7 @@ void blocks_free(struct blocks *blocks)
 	g_free(blocks);
 }
 
-void blocks_set_period(struct blocks *blocks, struct period period)
+void blocks_set_period(struct blocks *blocks, struct time_span period)
 {
 	if (period.from_time != blocks->period.from_time ||
 	    period.to_time != blocks->period.to_time)

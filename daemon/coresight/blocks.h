@@ -29,7 +29,7 @@ struct blocks {
 	bool return_stack;
 	GHashTable *by_start;
 	GHashTable *poked_by_start;
-	struct period period; /* of the poked blocks */
+	struct time_span period; /* of the poked blocks */
 	struct block **recent; /* by the low bits of the address */
 	size_t recent_mask;
 };
@@ -39,7 +39,7 @@ struct blocks *blocks_new(const struct code_window *window, bool waits_take_atom
 void blocks_free(struct blocks *blocks);
 
 /* Frees the poked blocks of any other period. */
-void blocks_set_period(struct blocks *blocks, struct period period);
+void blocks_set_period(struct blocks *blocks, struct time_span period);
 
 /* NULL outside the code. */
 struct block *blocks_search(struct blocks *blocks, uint64_t link_address);

@@ -87,13 +87,13 @@ static void add_parser(struct follower *follower, const struct fragment *fragmen
 static int read_chunk(const struct follower *follower, const struct fragment *fragment,
 		      uint64_t offset, size_t *ret_size)
 {
-	int error;
+	int r;
 
 	*ret_size = MIN(fragment->bytes.size - offset, CHUNK_BYTES);
-	error = extent_read(&fragment->bytes, offset, *ret_size, follower->chunk);
+	r = extent_read(&fragment->bytes, offset, *ret_size, follower->chunk);
 	if (!fragment->raw)
 		*ret_size -= *ret_size % FRAME_BYTES;
-	return error < 0 ? perfdata_read_failed(follower->units->perfdata, error) : 0;
+	return r < 0 ? perfdata_read_failed(follower->units->perfdata, r) : 0;
 }
 
 /* Raw trace counts as that of ID 1. */
@@ -106,10 +106,10 @@ static int verify_fragment(struct follower *follower, const struct fragment *fra
 	ret_ids[1] = fragment->raw;
 	for (uint64_t offset = 0; offset < fragment->bytes.size; offset += CHUNK_BYTES) {
 		size_t size;
-		const int error = read_chunk(follower, fragment, offset, &size);
+		const int r = read_chunk(follower, fragment, offset, &size);
 
-		if (error < 0)
-			return error;
+		if (r < 0)
+			return r;
 		if (!fragment->raw)
 			frames_find_ids(follower->chunk, size, ret_ids);
 		for (uint8_t id = 1; id < FIRST_RESERVED_TRACE_ID; id++)
@@ -143,10 +143,10 @@ static int decode_fragment(struct follower *follower, const struct fragment *fra
 	}
 	for (uint64_t offset = 0; offset < fragment->bytes.size; offset += CHUNK_BYTES) {
 		size_t size;
-		const int error = read_chunk(follower, fragment, offset, &size);
+		const int r = read_chunk(follower, fragment, offset, &size);
 
-		if (error < 0)
-			return error;
+		if (r < 0)
+			return r;
 		tree_feed(decoder_tree(decoder), follower->chunk, size);
 	}
 	tree_finish(decoder_tree(decoder));
@@ -171,32 +171,32 @@ static void report_unowned(const struct follower *follower, const struct fragmen
 static int follow_fragment(struct follower *follower, const struct fragment *fragment)
 {
 	bool ids[TRACE_IDS] = { false };
-	int error = verify_fragment(follower, fragment, ids);
+	int r = verify_fragment(follower, fragment, ids);
 
-	for (uint8_t id = 1; error == 0 && id < FIRST_RESERVED_TRACE_ID; id++) {
+	for (uint8_t id = 1; r == 0 && id < FIRST_RESERVED_TRACE_ID; id++) {
 		struct verifier *verifier = follower->parsers->by_id[id];
 		const struct trace_unit *unit;
 
 		if (verifier) {
 			verifier_end(verifier);
 			if (verifier->state == VERIFIER_GAVE_UP)
-				error = decode_fragment(follower, fragment, &verifier->source,
-							verifier->gave_up_index);
+				r = decode_fragment(follower, fragment, &verifier->source,
+						    verifier->gave_up_index);
 		} else if (ids[id] && (unit = units_owner(follower->units, fragment, id))) {
-			error = decode_fragment(follower, fragment,
-						&verifier_of(follower, unit)->source, 0);
+			r = decode_fragment(follower, fragment,
+					    &verifier_of(follower, unit)->source, 0);
 		} else if (ids[id]) {
 			report_unowned(follower, fragment, id);
 		}
 	}
-	return error;
+	return r;
 }
 
 int coresight_follow(const struct units *units, const struct fragments *fragments,
 		     const struct trace_observer *observer, struct trace_totals *ret_totals)
 {
 	struct follower follower = { .units = units };
-	int error = 0;
+	int r = 0;
 
 	if (units->tracer.format != PV_FORMAT_CORESIGHT || units->list->len == 0)
 		return 0;
@@ -206,17 +206,17 @@ int coresight_follow(const struct units *units, const struct fragments *fragment
 	session_init(&follower.session, fragments->processes, observer, ret_totals);
 	for (size_t i = 0; i < fragments->list->len; i++)
 		follower.all_bytes += fragment_at(fragments, i)->bytes.size;
-	for (size_t i = 0; error == 0 && i < fragments->list->len; i++)
-		error = follow_fragment(&follower, fragment_at(fragments, i));
+	for (size_t i = 0; r == 0 && i < fragments->list->len; i++)
+		r = follow_fragment(&follower, fragment_at(fragments, i));
 
 	parsers_free(follower.parsers);
 	for (size_t i = 0; i < units->list->len; i++)
 		if (follower.verifiers[i])
 			verifier_free(follower.verifiers[i]);
-	if (error == 0)
+	if (r == 0)
 		evidence_conclude(&follower.session.evidence, observer);
 	session_done(&follower.session);
 	g_free(follower.verifiers);
 	g_free(follower.chunk);
-	return error;
+	return r;
 }

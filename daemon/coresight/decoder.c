@@ -149,7 +149,7 @@ static uint32_t read_code(const void *context, ocsd_vaddr_t address, ocsd_mem_sp
 			  uint8_t channel, uint32_t wanted, uint8_t *ret_bytes)
 {
 	struct decoder *decoder = (struct decoder *)context;
-	const struct area *area = &source_ground(decoder->source, address)->area;
+	const struct address_range *area = &source_ground(decoder->source, address)->area;
 	size_t size;
 
 	(void)space;

@@ -107,15 +107,15 @@ static int unpack_buffers(struct fragments *fragments)
 	for (size_t i = 0; i < fragments->buffers->len; i++) {
 		struct fragment *whole = &buffer_at(fragments, i)->whole;
 		const struct extent packed = whole->bytes;
-		const int error = unpack_zstd(&perfdata->scratch, &packed, &whole->bytes);
+		const int r = unpack_zstd(&perfdata->scratch, &packed, &whole->bytes);
 
-		if (error == -EBADMSG) {
+		if (r == -EBADMSG) {
 			problems_damage(&perfdata->problems, PV_DAMAGE_COMPRESSION, whole->part,
 					whole->record_offset,
 					"compressed trace cannot be unpacked");
 			whole->bytes.size = 0;
-		} else if (error < 0) {
-			return error;
+		} else if (r < 0) {
+			return r;
 		}
 	}
 	return 0;
@@ -251,7 +251,7 @@ static void match_run(struct fragments *fragments, struct tracer_run *run, GHash
 
 	if (fragments->processes->timed && run->time && run->time < TIME_FINAL)
 		traits.period =
-			(struct period){ before ? MIN(before->time, run->time) : 0, run->time };
+			(struct time_span){ before ? MIN(before->time, run->time) : 0, run->time };
 	g_hash_table_insert(latest_runs, GSIZE_TO_POINTER(stream), run);
 
 	if (run->flags & PERF_AUX_FLAG_OVERWRITE)
@@ -264,12 +264,11 @@ int fragments_match(struct fragments *fragments)
 {
 	const struct perfdata *perfdata = fragments->processes->perfdata;
 	g_autoptr(GHashTable) latest_runs = g_hash_table_new(NULL, NULL);
-	int error =
-		perfdata->android && perfdata->compressed_records ? unpack_buffers(fragments) : 0;
+	int r = perfdata->android && perfdata->compressed_records ? unpack_buffers(fragments) : 0;
 	bool raw = false;
 
 	g_array_sort(fragments->buffers, compare_buffers);
-	for (size_t i = 0; error == 0 && i < fragments->runs->len; i++) {
+	for (size_t i = 0; r == 0 && i < fragments->runs->len; i++) {
 		struct tracer_run *run = &g_array_index(fragments->runs, struct tracer_run, i);
 
 		raw |= (run->flags & AUX_FORMAT_MASK) == AUX_FORMAT_RAW;
@@ -277,11 +276,11 @@ int fragments_match(struct fragments *fragments)
 			match_run(fragments, run, latest_runs);
 		else
 			run->missing = run->size && !(run->flags & PERF_AUX_FLAG_OVERWRITE);
-		error = check_limit(fragments);
+		r = check_limit(fragments);
 	}
 
 	/* The record of a run can be lost, or cut off the end of the file. */
-	for (size_t i = 0; error == 0 && i < fragments->buffers->len; i++) {
+	for (size_t i = 0; r == 0 && i < fragments->buffers->len; i++) {
 		struct buffer *buffer = buffer_at(fragments, i);
 
 		fragments->trace_bytes += buffer->whole.bytes.size;
@@ -290,5 +289,5 @@ int fragments_match(struct fragments *fragments)
 			g_array_append_val(fragments->list, buffer->whole);
 	}
 	g_array_sort(fragments->list, compare_fragments);
-	return error;
+	return r;
 }

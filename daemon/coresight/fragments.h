@@ -25,7 +25,7 @@ struct fragment {
 	struct extent bytes;
 	uint64_t stream_offset;
 	uint64_t record_offset; /* of the buffer */
-	struct period period; /* when it was traced, on the time line of mappings */
+	struct time_span period; /* when it was traced, on the time line of mappings */
 	uint32_t part;
 	uint32_t cpu; /* of the buffer; PV_UNKNOWN_ID if that is a thread's */
 	uint32_t tid; /* of a thread's buffer; otherwise PV_UNKNOWN_ID */

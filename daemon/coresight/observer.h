@@ -23,7 +23,7 @@ struct trace_observer {
 struct trace_totals {
 	uint64_t instructions;
 	uint64_t branches;
-	uint64_t unplaced_branches; /* at addresses that no mapping covers */
+	uint64_t unmapped_branches; /* at addresses that no mapping covers */
 };
 
 #endif

@@ -3,7 +3,7 @@
 static void contradict(struct ranges *ranges, uint32_t index, enum conflict conflict,
 		       uint64_t address, uint64_t traced)
 {
-	const struct area *area = &source_ground(ranges->source, address)->area;
+	const struct address_range *area = &source_ground(ranges->source, address)->area;
 	struct contradiction found = {
 		.conflict = conflict,
 		.where = source_location(ranges->source, index),
@@ -27,7 +27,7 @@ static void contradict(struct ranges *ranges, uint32_t index, enum conflict conf
 static bool direct_target(struct ranges *ranges, ocsd_isa isa, uint64_t address, uint64_t *ret,
 			  bool *ret_relocated)
 {
-	const struct area *area = &source_ground(ranges->source, address)->area;
+	const struct address_range *area = &source_ground(ranges->source, address)->area;
 	struct instruction instruction;
 
 	if (!area->has_code ||
@@ -110,7 +110,7 @@ static void take_range(struct ranges *ranges, uint32_t index, const ocsd_generic
 {
 	struct source *source = ranges->source;
 	const struct trace_probe *probe = source->session->observer->probe;
-	const struct area *area;
+	const struct address_range *area;
 
 	ranges_flush(ranges);
 	area = &source_ground(source, range->st_addr)->area;

@@ -141,19 +141,19 @@ static struct blocks *blocks_for(const struct source *source, const struct code_
 	return blocks;
 }
 
-static void find_area(const struct source *source, uint64_t address, struct area *ret)
+static void find_area(const struct source *source, uint64_t address, struct address_range *ret)
 {
 	const struct processes *processes = source->session->processes;
 	struct viewpoint final;
-	struct area later;
+	struct address_range later;
 
-	area_find(processes, &source->viewpoint, address, false, ret);
+	address_range_find(processes, &source->viewpoint, address, false, ret);
 	if (ret->mapping || source->viewpoint.time == TIME_FINAL)
 		return;
 
 	/* A shared sink goes on filling after the run that is said to end it. */
 	final = processes_viewpoint(processes, source->viewpoint.pid, TIME_FINAL);
-	area_find(processes, &final, address, false, &later);
+	address_range_find(processes, &final, address, false, &later);
 
 	const uint64_t before = MIN(address - ret->start, address - later.start);
 	const uint64_t after =
@@ -172,7 +172,7 @@ const struct ground *source_ground(struct source *source, uint64_t address)
 	if (source->guest)
 		return &guests;
 	for (size_t i = 0; i < SOURCE_REMEMBERED_GROUNDS; i++)
-		if (area_holds(&source->grounds[i].area, address))
+		if (address_range_holds(&source->grounds[i].area, address))
 			return &source->grounds[i];
 
 	ground = &source->grounds[source->oldest_ground++ % SOURCE_REMEMBERED_GROUNDS];
@@ -188,7 +188,7 @@ void source_credit(struct source *source, const struct pv_mapping *mapping, uint
 		   bool compared)
 {
 	if (!mapping) {
-		source->session->totals->unplaced_branches += branches;
+		source->session->totals->unmapped_branches += branches;
 		return;
 	}
 	image_of(mapping)->view.addresses += branches;

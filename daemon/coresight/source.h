@@ -19,7 +19,7 @@ void session_init(struct session *session, struct processes *processes,
 void session_done(struct session *session);
 
 struct ground {
-	struct area area;
+	struct address_range area;
 	struct blocks *blocks; /* NULL unless it has A64 code */
 };
 

@@ -1,10 +1,10 @@
 #include "engine/engine.h"
 
 #include "coresight/coresight.h"
+#include "engine/first_pass.h"
 #include "engine/records.h"
 #include "engine/run.h"
 #include "engine/samples.h"
-#include "engine/survey.h"
 #include "engine/totals.h"
 
 static bool may_still_grow(const struct engine_job *job, const struct perfdata *perfdata)
@@ -40,13 +40,13 @@ static int examine_trace(struct examination *examination)
 						 show_trace_progress, examination,
 						 examination->job->trace_probe };
 	struct trace_totals totals = { 0 };
-	const int error =
+	const int r =
 		coresight_follow(&examination->units, &examination->fragments, &observer, &totals);
 
 	examination->recording.instructions = totals.instructions;
 	examination->recording.trace_branches = totals.branches;
-	examination->unplaced_addresses += totals.unplaced_branches;
-	return error;
+	examination->unmapped_addresses += totals.unmapped_branches;
+	return r;
 }
 
 static void show_damage(struct examination *examination)
@@ -62,52 +62,51 @@ static void show_damage(struct examination *examination)
 
 static int run_checks(struct examination *examination)
 {
-	int error;
+	int r;
 
 	runs_start(examination);
-	records_show_surveyed(examination);
-	error = samples_examine(examination);
-	if (error == 0)
-		error = examine_trace(examination);
-	if (error == 0) {
+	records_show_collected(examination);
+	r = samples_examine(examination);
+	if (r == 0)
+		r = examine_trace(examination);
+	if (r == 0) {
 		show_damage(examination);
-		totals_settle(examination);
+		totals_add_up(examination);
 		runs_finish(examination);
 	}
 	g_ptr_array_unref(examination->runs);
-	return error;
+	return r;
 }
 
 static int examine(const struct engine_job *job, struct perfdata *perfdata, struct result *result)
 {
 	struct examination examination = { .job = job, .result = result, .perfdata = perfdata };
-	int error;
+	int r;
 
-	survey_init(&examination);
-	error = survey_take(&examination);
-	if (error == 0 && !may_still_grow(job, perfdata))
-		error = run_checks(&examination);
-	survey_done(&examination);
-	return error;
+	first_pass_init(&examination);
+	r = first_pass_run(&examination);
+	if (r == 0 && !may_still_grow(job, perfdata))
+		r = run_checks(&examination);
+	first_pass_done(&examination);
+	return r;
 }
 
 struct result *engine_run(const struct engine_job *job)
 {
 	AUTO(perfdata) perfdata = perfdata_new(&job->files);
 	struct result *result = result_new();
-	int error = perfdata_open(perfdata);
+	int r = perfdata_open(perfdata);
 
-	if (error == 0 && !may_still_grow(job, perfdata))
-		error = examine(job, perfdata, result);
+	if (r == 0 && !may_still_grow(job, perfdata))
+		r = examine(job, perfdata, result);
 
 	totals_describe_origin(perfdata, result);
 	/* An image or archive that was past a limit leaves a reason without stopping the work. */
-	if (error < 0 || perfdata->problems.error) {
+	if (r < 0 || perfdata->problems.error) {
 		g_ptr_array_set_size(result->findings, 0);
 		g_ptr_array_set_size(result->outcomes, 0);
-		result_fail(
-			result, error == -ENOEXEC ? RESULT_NOT_A_RECORDING : RESULT_FAILED, "%s",
-			perfdata->problems.error ? perfdata->problems.error : g_strerror(-error));
+		result_fail(result, r == -ENOEXEC ? RESULT_NOT_A_RECORDING : RESULT_FAILED, "%s",
+			    perfdata->problems.error ? perfdata->problems.error : g_strerror(-r));
 	} else if (may_still_grow(job, perfdata)) {
 		result->state = RESULT_UNSETTLED;
 	}

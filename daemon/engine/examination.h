@@ -21,12 +21,12 @@ struct examination {
 	GPtrArray *runs; /* struct pv_run */
 	/* Of the sample that checks are being shown; its `user` is NULL for a guest's. */
 	struct viewpoint viewpoint;
-	uint64_t unplaced_addresses;
+	uint64_t unmapped_addresses;
 };
 
 /* The stages of the work, each of which reports its own progress from 0 to 1. */
 enum stage {
-	STAGE_SURVEY,
+	STAGE_FIRST_PASS,
 	STAGE_SAMPLES,
 	STAGE_TRACE,
 };

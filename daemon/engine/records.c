@@ -2,7 +2,7 @@
 
 #include "engine/run.h"
 
-static void show_mapping(struct examination *examination, const struct change *change)
+static void show_mapping(struct examination *examination, const struct space_change *change)
 {
 	const struct pv_mapping *mapping = &change->mapping;
 	const struct pv_record view = {
@@ -39,13 +39,13 @@ static void show_run(struct examination *examination, const struct tracer_run *r
 	RUNS_CALL(examination, record, &view);
 }
 
-void records_show_surveyed(struct examination *examination)
+void records_show_collected(struct examination *examination)
 {
 	const GArray *changes = examination->processes.changes;
 	const GArray *runs = examination->fragments.runs;
 
 	for (size_t i = 0; i < changes->len; i++) {
-		const struct change *change = &g_array_index(changes, struct change, i);
+		const struct space_change *change = &g_array_index(changes, struct space_change, i);
 
 		if (change->kind != CHANGE_FORK && change->kind != CHANGE_EXEC)
 			show_mapping(examination, change);

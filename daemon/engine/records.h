@@ -4,8 +4,8 @@
 
 #include "engine/examination.h"
 
-/* Mappings and AUX records, which the survey has collected. */
-void records_show_surveyed(struct examination *examination);
+/* Mappings and AUX records, which the first pass has collected. */
+void records_show_collected(struct examination *examination);
 
 /* Ignores those, and types that checks have no view of. */
 void records_show(struct examination *examination, const struct record *record);

@@ -122,8 +122,8 @@ const struct pv_mapping *pv_mapping_at(struct pv_run *run, const struct pv_sampl
 
 	if (!examination->viewpoint.user)
 		return NULL;
-	return processes_place(&examination->processes, &examination->viewpoint, address,
-			       sample->mode == PV_MODE_KERNEL)
+	return processes_find_range(&examination->processes, &examination->viewpoint, address,
+				    sample->mode == PV_MODE_KERNEL)
 		.mapping;
 }
 
@@ -134,9 +134,9 @@ bool pv_is_kernel_address(const struct pv_run *run, uint64_t address)
 					  .time = TIME_FINAL };
 
 	return address != PV_PLACEHOLDER_ADDRESS &&
-	       processes_place(&examination->processes,
-			       examination->viewpoint.user ? &examination->viewpoint : &nobody,
-			       address, false)
+	       processes_find_range(&examination->processes,
+				    examination->viewpoint.user ? &examination->viewpoint : &nobody,
+				    address, false)
 		       .kernel;
 }
 

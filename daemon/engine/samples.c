@@ -1,6 +1,6 @@
 #include "engine/samples.h"
 
-#include "branches/stack.h"
+#include "branches/branch_walker.h"
 #include "engine/records.h"
 #include "engine/run.h"
 #include "perfdata/stream.h"
@@ -19,7 +19,7 @@ struct listener {
 struct pass {
 	struct examination *examination;
 	struct sample sample;
-	struct stack_walker walker;
+	struct branch_walker walker;
 	GArray *listeners;
 	GHashTable *strays; /* a tally of the samples outside its code, by image */
 };
@@ -35,26 +35,26 @@ static void look_from(struct examination *examination, uint32_t pid, uint64_t ti
 		*viewpoint = processes_viewpoint(&examination->processes, pid, time);
 }
 
-static struct place place_ip(struct examination *examination, const struct pv_sample *view,
-			     uint64_t record_number)
+static struct mapped_range resolve_ip(struct examination *examination, const struct pv_sample *view,
+				      uint64_t record_number)
 {
 	const bool kernel_mode = view->mode == PV_MODE_KERNEL;
 	/* perf stamps what it decodes with the time of some nearby record. */
 	const bool time_usable = view->time && view->time < NEGATIVE_TIME;
 	const uint64_t time = examination->processes.timed ? view->time : record_number;
 	const bool final = view->event->decoded || (examination->processes.timed && !time_usable);
-	struct place place;
+	struct mapped_range mapped;
 
 	look_from(examination, view->pid, final ? TIME_FINAL : time);
-	place = processes_place(&examination->processes, &examination->viewpoint, view->ip,
-				kernel_mode);
-	if (place.mapping || examination->processes.timed || final)
-		return place;
+	mapped = processes_find_range(&examination->processes, &examination->viewpoint, view->ip,
+				      kernel_mode);
+	if (mapped.mapping || examination->processes.timed || final)
+		return mapped;
 
 	/* Without times, a mapping made on another CPU may come later in the file. */
 	look_from(examination, view->pid, TIME_FINAL);
-	return processes_place(&examination->processes, &examination->viewpoint, view->ip,
-			       kernel_mode);
+	return processes_find_range(&examination->processes, &examination->viewpoint, view->ip,
+				    kernel_mode);
 }
 
 static void note_stray(struct pass *pass, struct image *image)
@@ -90,26 +90,26 @@ static void count_in_image(struct pass *pass)
 		note_stray(pass, image);
 }
 
-static void place_sample(struct pass *pass, uint64_t record_number)
+static void resolve_sample(struct pass *pass, uint64_t record_number)
 {
 	struct examination *examination = pass->examination;
 	struct pv_sample *view = &pass->sample.view;
-	struct place place;
+	struct mapped_range mapped;
 
 	view->mapping = NULL;
 	view->traits |= view->ip == PV_PLACEHOLDER_ADDRESS ? PV_HAS_PLACEHOLDER : 0U;
 	if (view->mode >= PV_MODE_HYPERVISOR) {
 		examination->viewpoint.user = NULL;
-		examination->unplaced_addresses += 1 + 2 * view->branch_count;
+		examination->unmapped_addresses += 1 + 2 * view->branch_count;
 		return;
 	}
 
-	place = place_ip(examination, view, record_number);
+	mapped = resolve_ip(examination, view, record_number);
 	if (view->ip == 0 || view->ip == PV_PLACEHOLDER_ADDRESS)
 		return;
 
-	view->mapping = place.mapping;
-	if (place.kernel || view->mode == PV_MODE_KERNEL) {
+	view->mapping = mapped.mapping;
+	if (mapped.kernel || view->mode == PV_MODE_KERNEL) {
 		view->traits |= PV_HAS_KERNEL_ADDRESS;
 		pass->sample.event->view.totals.kernel_samples++;
 	}
@@ -117,7 +117,7 @@ static void place_sample(struct pass *pass, uint64_t record_number)
 		count_in_image(pass);
 	} else {
 		view->traits |= PV_HAS_UNMAPPED_ADDRESS;
-		examination->unplaced_addresses += !view->event->branch_stream;
+		examination->unmapped_addresses += !view->event->branch_stream;
 	}
 }
 
@@ -150,10 +150,10 @@ static void examine_sample(struct pass *pass, uint64_t record_number)
 		       (view->user_stack_size ? PV_HAS_USER_STACK : 0U);
 	if (view->event->sample_type & PERF_SAMPLE_TIME)
 		note_time(&examination->recording, sample);
-	place_sample(pass, record_number);
+	resolve_sample(pass, record_number);
 	if (view->branch_count || view->event->branch_stream)
-		stack_walk(&pass->walker, sample,
-			   examination->viewpoint.user ? &examination->viewpoint : NULL);
+		branch_walk(&pass->walker, sample,
+			    examination->viewpoint.user ? &examination->viewpoint : NULL);
 
 	for (size_t i = 0; i < pass->listeners->len; i++) {
 		const struct listener *listener =
@@ -222,14 +222,14 @@ int samples_examine(struct examination *examination)
 	g_autoptr(GArray) listeners = list_listeners(examination->runs);
 	g_autoptr(GHashTable) strays = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	struct pass pass = { .examination = examination, .listeners = listeners, .strays = strays };
-	int error;
+	int r;
 
-	stack_walker_init(&pass.walker, &examination->processes);
-	error = read_records(&pass);
-	for (size_t i = 0; error == 0 && i < examination->images.list->len; i++)
+	branch_walker_init(&pass.walker, &examination->processes);
+	r = read_records(&pass);
+	for (size_t i = 0; r == 0 && i < examination->images.list->len; i++)
 		show_contradictions(&pass, g_ptr_array_index(examination->images.list, i));
-	examination->unplaced_addresses += pass.walker.unplaced_addresses;
-	stack_walker_done(&pass.walker);
+	examination->unmapped_addresses += pass.walker.unmapped_addresses;
+	branch_walker_done(&pass.walker);
 	sample_done(&pass.sample);
-	return error;
+	return r;
 }

@@ -1,4 +1,5 @@
-/* The second pass: places each sample, works out its traits, and shows it to the checks. */
+/* The second pass: finds the mapping of each sample, works out its traits, and shows it to the
+ * checks. */
 #ifndef PERFVET_ENGINE_SAMPLES_H
 #define PERFVET_ENGINE_SAMPLES_H
 

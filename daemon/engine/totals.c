@@ -51,13 +51,13 @@ static void list_busiest(GPtrArray *used, uint64_t all_addresses, struct result 
 	}
 }
 
-static void settle_images(struct examination *examination)
+static void add_up_images(struct examination *examination)
 {
 	struct pv_recording *recording = &examination->recording;
 	g_autoptr(GPtrArray) used = g_ptr_array_new();
 
-	recording->all_addresses = examination->unplaced_addresses;
-	recording->addresses = recording->has_targets ? 0 : examination->unplaced_addresses;
+	recording->all_addresses = examination->unmapped_addresses;
+	recording->addresses = recording->has_targets ? 0 : examination->unmapped_addresses;
 	for (size_t i = 0; i < examination->images.list->len; i++) {
 		struct image *image = g_ptr_array_index(examination->images.list, i);
 
@@ -73,14 +73,14 @@ static void settle_images(struct examination *examination)
 	list_busiest(used, recording->all_addresses, examination->result);
 }
 
-void totals_settle(struct examination *examination)
+void totals_add_up(struct examination *examination)
 {
 	struct pv_recording *recording = &examination->recording;
 	struct result *result = examination->result;
 
 	for (size_t i = 0; i < recording->event_count; i++)
 		add_totals(&recording->totals, &recording->events[i]->totals);
-	settle_images(examination);
+	add_up_images(examination);
 
 	result->samples = recording->totals.samples +
 			  examination->perfdata->problems.damage[PV_DAMAGE_SAMPLE].count;

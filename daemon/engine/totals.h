@@ -5,7 +5,7 @@
 #include "engine/examination.h"
 
 /* Before the checks finish. */
-void totals_settle(struct examination *examination);
+void totals_add_up(struct examination *examination);
 
 /* What the recording says of itself, which is worth having even if it could not be judged. */
 void totals_describe_origin(const struct perfdata *perfdata, struct result *result);

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "output/escape.h"
+#include "base/escape.h"
 #include "output/journal.h"
 
 #define CATALOG_COLUMNS 76

@@ -12,10 +12,10 @@
 #include <syslog.h>
 #include <systemd/sd-journal.h>
 
+#include "base/escape.h"
 #include "config/names.h"
-#include "output/entry.h"
-#include "output/escape.h"
 #include "output/text.h"
+#include "verdict/entry.h"
 
 /*
  * sd_journal_sendv() blocks while journald is behind, and cannot tell that a journald which was
@@ -126,12 +126,12 @@ void journal_free(struct journal *journal)
 	g_free(journal);
 }
 
-/* Passes `error` on, and starts afresh with whichever journald is there next time. */
-static int note_error(struct journal *journal, int error)
+/* Passes `r` on, and starts afresh with whichever journald is there next time. */
+static int note_error(struct journal *journal, int r)
 {
-	if (error != -EAGAIN)
+	if (r != -EAGAIN)
 		fd_close(&journal->probe_fd);
-	return error;
+	return r;
 }
 
 static int connect_probe(struct journal *journal)

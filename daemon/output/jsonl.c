@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <glib.h>
 
-#include "output/escape.h"
+#include "base/escape.h"
 
 int jsonl_write(FILE *stream, json_object *entries)
 {

@@ -4,10 +4,10 @@
 #include <glib.h>
 #include <string.h>
 
+#include "base/escape.h"
 #include "base/replace.h"
-#include "output/entry.h"
-#include "output/escape.h"
-#include "output/verdict.h"
+#include "verdict/entry.h"
+#include "verdict/verdict.h"
 
 static const struct {
 	const char *name;

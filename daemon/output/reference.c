@@ -2,11 +2,11 @@
 
 #include <string.h>
 
+#include "base/escape.h"
+#include "base/wrap.h"
 #include "config/names.h"
-#include "output/encode.h"
-#include "output/escape.h"
-#include "output/fold.h"
 #include "output/jsonl.h"
+#include "verdict/encode.h"
 
 #define TERMINAL_COLUMNS 80
 #define PAGE_COLUMNS 100
@@ -18,7 +18,7 @@ static void put_wrapped(FILE *stream, const char *text, int indent, size_t colum
 
 	for (size_t i = 0; lines[i]; i++) {
 		g_string_append_printf(page, "%*s", *lines[i] ? indent : 0, "");
-		fold_line(page, lines[i], (size_t)indent, columns);
+		wrap_line(page, lines[i], (size_t)indent, columns);
 	}
 	fputs(page->str, stream);
 }
@@ -60,7 +60,7 @@ void reference_list(FILE *stream, const struct policy *policy)
 		g_string_printf(row, "%-*s  %-8s  ", (int)width, entry->check->id,
 				setting->enabled ? severity_in_force(entry->check, setting)
 						 : "disabled");
-		fold_line(row, about, row->len, fold_columns(stream));
+		wrap_line(row, about, row->len, wrap_columns(stream));
 		fputs(row->str, stream);
 	}
 }

@@ -1,23 +1,23 @@
 #include "output/repairs.h"
 
-#include "output/escape.h"
+#include "base/escape.h"
 #include "output/jsonl.h"
-#include "output/verdict.h"
+#include "verdict/verdict.h"
 
-static void print_notes(FILE *stream, const struct repair_log *log, bool mended)
+static void print_notes(FILE *stream, const struct repair_log *log, bool fixed)
 {
 	for (size_t i = 0; i < log->note_count; i++) {
 		g_autofree char *message = escape_text(log->notes[i].message);
 
-		if (log->notes[i].mended == mended)
-			fprintf(stream, "  %s: %s\n", mended ? "changed" : "cannot mend", message);
+		if (log->notes[i].fixed == fixed)
+			fprintf(stream, "  %s: %s\n", fixed ? "changed" : "cannot repair", message);
 	}
 }
 
 static bool changed_anything(const struct repair_log *log)
 {
 	for (size_t i = 0; i < log->note_count; i++)
-		if (log->notes[i].mended)
+		if (log->notes[i].fixed)
 			return true;
 	return false;
 }
@@ -29,7 +29,7 @@ int repairs_write_text(FILE *stream, const struct repair_log *log, const char *i
 
 	fprintf(stream, "%s: %s %s\n", shown_in,
 		changed_anything(log) ? "repaired as"
-				      : "nothing that repair can mend; copied unchanged to",
+				      : "nothing that repair can fix; copied unchanged to",
 		shown_out);
 	print_notes(stream, log, true);
 	print_notes(stream, log, false);
@@ -52,7 +52,7 @@ int repairs_write_json(FILE *stream, const struct repair_log *log, const char *i
 		json_object *entry = json_object_new_object();
 
 		json_object_object_add(entry, "schema", json_object_new_int(VERDICT_SCHEMA));
-		add_text(entry, "type", note->mended ? "change" : "loss");
+		add_text(entry, "type", note->fixed ? "change" : "loss");
 		add_text(entry, "file", out);
 		add_text(entry, "input", in);
 		add_text(entry, "cause", note->cause);

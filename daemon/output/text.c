@@ -6,9 +6,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "output/entry.h"
-#include "output/escape.h"
-#include "output/fold.h"
+#include "base/escape.h"
+#include "base/wrap.h"
+#include "verdict/entry.h"
 
 #define BOLD "\033[1m"
 #define PLAIN "\033[0m"
@@ -136,7 +136,7 @@ static void put_detail(struct page *page, const char *label, const char *text)
 		return;
 
 	g_string_append_printf(page->text, "    %-8s", label);
-	fold_line(page->text, escaped, DETAIL_INDENT, page->columns);
+	wrap_line(page->text, escaped, DETAIL_INDENT, page->columns);
 }
 
 static void append_place(GString *list, json_object *example, const char *key, const char *name)
@@ -274,13 +274,13 @@ static void put_skips(struct page *page, json_object *summary, json_object *entr
 int text_write(FILE *stream, json_object *entries, bool colour)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
-	struct page page = { text, fold_columns(stream) };
+	struct page page = { text, wrap_columns(stream) };
 
 	for (size_t i = 0; i < json_object_array_length(entries); i++) {
 		json_object *entry = json_object_array_get_idx(entries, i);
 		g_autofree char *line = headline(entry, colour);
 
-		fold_line(text, line, HEADLINE_INDENT, page.columns);
+		wrap_line(text, line, HEADLINE_INDENT, page.columns);
 		if (is_summary(entry))
 			put_skips(&page, entry, entries);
 		else

@@ -80,10 +80,10 @@ int events_add(struct events *events, struct cursor attr, struct cursor ids)
 	g_ptr_array_add(events->list, event);
 
 	while (ids.left >= 8) {
-		const int error = events_add_id(events, event, cursor_u64(&ids));
+		const int r = events_add_id(events, event, cursor_u64(&ids));
 
-		if (error < 0)
-			return error;
+		if (r < 0)
+			return r;
 	}
 	return 0;
 }

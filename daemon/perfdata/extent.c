@@ -65,26 +65,26 @@ void window_done(struct window *window)
 static int fill(struct window *window, uint64_t offset)
 {
 	const size_t size = MIN(WINDOW_BYTES, window->extent.size - offset);
-	const int error = extent_read(&window->extent, offset, size, window->bytes);
+	const int r = extent_read(&window->extent, offset, size, window->bytes);
 
 	window->offset = offset;
-	window->size = error < 0 ? 0 : size;
+	window->size = r < 0 ? 0 : size;
 	if (window->hash && offset + window->size > window->hashed_bytes) {
 		const size_t known = window->hashed_bytes - offset;
 
 		XXH3_128bits_update(window->hash, window->bytes + known, size - known);
 		window->hashed_bytes = offset + size;
 	}
-	return error;
+	return r;
 }
 
 int window_move(struct window *window, uint64_t offset)
 {
 	while (window->hash && window->hashed_bytes < offset) {
-		const int error = fill(window, window->hashed_bytes);
+		const int r = fill(window, window->hashed_bytes);
 
-		if (error < 0)
-			return error;
+		if (r < 0)
+			return r;
 	}
 	return fill(window, offset);
 }

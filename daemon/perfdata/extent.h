@@ -51,10 +51,10 @@ static inline int window_view(struct window *window, uint64_t offset, size_t siz
 			      const uint8_t **ret_bytes)
 {
 	if (offset < window->offset || offset + size > window->offset + window->size) {
-		const int error = window_move(window, offset);
+		const int r = window_move(window, offset);
 
-		if (error < 0)
-			return error;
+		if (r < 0)
+			return r;
 	}
 	*ret_bytes = window->bytes + (offset - window->offset);
 	return 0;

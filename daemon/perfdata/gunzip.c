@@ -28,10 +28,10 @@ DEFINE_AUTO(gunzip)
 /* Leaves no input at the end of the file. */
 static int refill(struct gunzip *gunzip)
 {
-	const int error = window_move(&gunzip->window, gunzip->packed_bytes);
+	const int r = window_move(&gunzip->window, gunzip->packed_bytes);
 
-	if (error < 0)
-		return error;
+	if (r < 0)
+		return r;
 	gunzip->stream.next_in = gunzip->window.bytes;
 	gunzip->stream.avail_in = (uInt)gunzip->window.size;
 	gunzip->packed_bytes += gunzip->window.size;
@@ -46,10 +46,10 @@ static int inflate_piece(struct gunzip *gunzip)
 	stream->next_out = gunzip->output;
 	stream->avail_out = sizeof(gunzip->output);
 	while (stream->avail_out > 0 && !gunzip->ended) {
-		const int error = stream->avail_in ? 0 : refill(gunzip);
+		const int r = stream->avail_in ? 0 : refill(gunzip);
 
-		if (error < 0)
-			return error;
+		if (r < 0)
+			return r;
 
 		const int status = inflate(stream, Z_NO_FLUSH);
 
@@ -75,20 +75,20 @@ int gunzip_file(struct scratch *scratch, const struct extent *packed,
 		return problems_fail(scratch->problems, -ENOMEM, "cannot start zlib");
 
 	while (!gunzip->ended) {
-		int error = inflate_piece(gunzip);
+		int r = inflate_piece(gunzip);
 		const size_t size = sizeof(gunzip->output) - gunzip->stream.avail_out;
 
-		if (error < 0)
-			return problems_fail(scratch->problems, error, "cannot read: %s",
-					     g_strerror(-error));
+		if (r < 0)
+			return problems_fail(scratch->problems, r, "cannot read: %s",
+					     g_strerror(-r));
 		if (copy.size == 0 && (size == 0 || !wanted(gunzip->output, size)))
 			return -ENOEXEC;
 
-		error = problems_check_unpacked(scratch->problems, gunzip->packed_bytes,
-						copy.size + size)
-				?: scratch_append(scratch, &copy, gunzip->output, size);
-		if (error < 0)
-			return error;
+		r = problems_check_unpacked(scratch->problems, gunzip->packed_bytes,
+					    copy.size + size)
+			    ?: scratch_append(scratch, &copy, gunzip->output, size);
+		if (r < 0)
+			return r;
 	}
 	*ret = (struct unpacked){ copy, g_strdup(gunzip->damage) };
 	return 0;

@@ -48,10 +48,10 @@ static int read_attr_entry(struct perfdata *perfdata, struct cursor entry, uint6
 	struct cursor ids = { 0 };
 
 	if (holds(perfdata, section)) {
-		const int error = perfdata_load(perfdata, section, &bytes, &ids);
+		const int r = perfdata_load(perfdata, section, &bytes, &ids);
 
-		if (error < 0)
-			return error;
+		if (r < 0)
+			return r;
 	} else if (section.size > 0 && !perfdata->ends_early) {
 		problems_damage(&perfdata->problems, PV_DAMAGE_HEADER, 0, offset,
 				"the ids of event %u lie outside the file",
@@ -65,7 +65,7 @@ static int read_attrs(struct perfdata *perfdata)
 	const uint64_t entry_bytes = perfdata->attr_entry_bytes;
 	g_autofree uint8_t *bytes = NULL;
 	struct cursor table;
-	int error;
+	int r;
 
 	if (entry_bytes < PERF_ATTR_SIZE_VER0 + SECTION_BYTES || perfdata->attrs.size == 0 ||
 	    perfdata->attrs.size % entry_bytes != 0 ||
@@ -81,11 +81,11 @@ static int read_attrs(struct perfdata *perfdata)
 		return 0;
 	}
 
-	error = perfdata_load(perfdata, perfdata->attrs, &bytes, &table);
-	for (uint64_t at = 0; error == 0 && at < perfdata->attrs.size; at += entry_bytes)
-		error = read_attr_entry(perfdata, cursor_slice(&table, entry_bytes),
-					perfdata->attrs.offset + at);
-	return error;
+	r = perfdata_load(perfdata, perfdata->attrs, &bytes, &table);
+	for (uint64_t at = 0; r == 0 && at < perfdata->attrs.size; at += entry_bytes)
+		r = read_attr_entry(perfdata, cursor_slice(&table, entry_bytes),
+				    perfdata->attrs.offset + at);
+	return r;
 }
 
 unsigned header_feature_byte(const struct perfdata *perfdata, unsigned feature)
@@ -111,7 +111,7 @@ static int read_feature_table(struct perfdata *perfdata)
 	struct section section = { perfdata->data.offset + perfdata->data.size, 0 };
 	g_autofree uint8_t *bytes = NULL;
 	struct cursor table;
-	int error;
+	int r;
 
 	for (unsigned bit = 0; bit < FEATURE_BITS; bit++)
 		section.size += perfdata->has_feature[bit] ? SECTION_BYTES : 0;
@@ -121,11 +121,11 @@ static int read_feature_table(struct perfdata *perfdata)
 		return 0;
 	}
 
-	error = perfdata_load(perfdata, section, &bytes, &table);
-	for (unsigned bit = 0; error == 0 && bit < FEATURE_BITS; bit++)
+	r = perfdata_load(perfdata, section, &bytes, &table);
+	for (unsigned bit = 0; r == 0 && bit < FEATURE_BITS; bit++)
 		if (perfdata->has_feature[bit])
 			perfdata->features[bit] = next_section(&table);
-	return error;
+	return r;
 }
 
 /* Whether the file ends in or just before a section, and holds no section that lies beyond it. */
@@ -177,13 +177,13 @@ static void drop_absent_features(struct perfdata *perfdata)
 
 static int read_features(struct perfdata *perfdata)
 {
-	int error;
+	int r;
 
 	memcpy(perfdata->has_feature, perfdata->claims_feature, sizeof(perfdata->has_feature));
-	error = read_feature_table(perfdata);
-	if (error == 0)
+	r = read_feature_table(perfdata);
+	if (r == 0)
 		drop_absent_features(perfdata);
-	return error;
+	return r;
 }
 
 static int parse_features(struct perfdata *perfdata)
@@ -196,11 +196,11 @@ static int parse_features(struct perfdata *perfdata)
 		if (!perfdata->claims_feature[bit])
 			continue;
 		if (perfdata->has_feature[bit] && feature_has_parser(bit)) {
-			const int error =
+			const int r =
 				perfdata_load(perfdata, perfdata->features[bit], &bytes, &body);
 
-			if (error < 0)
-				return error;
+			if (r < 0)
+				return r;
 		}
 		feature_parse(perfdata, bit, body, perfdata->features[bit].offset);
 	}
@@ -241,7 +241,7 @@ static bool locate_data(struct perfdata *perfdata, struct section claimed)
 static int read_file_header(struct perfdata *perfdata, struct cursor header)
 {
 	struct section data;
-	int error = 0;
+	int r = 0;
 
 	perfdata->attr_entry_bytes = cursor_u64(&header);
 	perfdata->attrs = next_section(&header);
@@ -251,11 +251,11 @@ static int read_file_header(struct perfdata *perfdata, struct cursor header)
 	if (perfdata->header_bytes == FILE_HEADER_BYTES)
 		read_feature_bitmap(perfdata, header.at);
 	if (locate_data(perfdata, data))
-		error = read_features(perfdata);
-	if (error == 0)
-		error = read_attrs(perfdata);
-	if (error < 0)
-		return error;
+		r = read_features(perfdata);
+	if (r == 0)
+		r = read_attrs(perfdata);
+	if (r < 0)
+		return r;
 
 	if (perfdata->events.list->len == 0) {
 		perfdata->data.size = 0;
@@ -268,10 +268,10 @@ int header_read(struct perfdata *perfdata)
 {
 	uint8_t bytes[FILE_HEADER_BYTES] = { 0 };
 	const size_t size = MIN(sizeof(bytes), perfdata->file.size);
-	const int error = extent_read(&perfdata->file, 0, size, bytes);
+	const int r = extent_read(&perfdata->file, 0, size, bytes);
 
-	if (error < 0)
-		return perfdata_read_failed(perfdata, error);
+	if (r < 0)
+		return perfdata_read_failed(perfdata, r);
 
 	/* Version 1 has one magic for both orders; a header's size is small in the right one. */
 	perfdata->big_endian = memcmp(bytes, MAGIC_BIG, 8) == 0 ||

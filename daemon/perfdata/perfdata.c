@@ -43,17 +43,17 @@ const char *perfdata_keep_text(struct perfdata *perfdata, const struct cursor *c
 		      : "";
 }
 
-int perfdata_read_failed(struct perfdata *perfdata, int error)
+int perfdata_read_failed(struct perfdata *perfdata, int r)
 {
-	return problems_fail(&perfdata->problems, error, "cannot read: %s",
-			     error == -ENODATA ? "the file shrank meanwhile" : g_strerror(-error));
+	return problems_fail(&perfdata->problems, r, "cannot read: %s",
+			     r == -ENODATA ? "the file shrank meanwhile" : g_strerror(-r));
 }
 
 int perfdata_load(struct perfdata *perfdata, struct section section, uint8_t **ret_bytes,
 		  struct cursor *ret_cursor)
 {
 	g_autofree uint8_t *bytes = NULL;
-	int error;
+	int r;
 
 	if (section.size > (uint64_t)LIMIT_RECORD_MIB << 20) {
 		problems_fail(&perfdata->problems, -E2BIG,
@@ -64,10 +64,10 @@ int perfdata_load(struct perfdata *perfdata, struct section section, uint8_t **r
 	}
 
 	bytes = g_malloc(section.size + 1);
-	error = extent_read(&perfdata->file, section.offset, section.size, bytes);
-	if (error < 0) {
-		perfdata_read_failed(perfdata, error);
-		return error;
+	r = extent_read(&perfdata->file, section.offset, section.size, bytes);
+	if (r < 0) {
+		perfdata_read_failed(perfdata, r);
+		return r;
 	}
 
 	*ret_cursor = (struct cursor){ bytes, section.size, perfdata->big_endian, false };
@@ -78,16 +78,15 @@ int perfdata_load(struct perfdata *perfdata, struct section section, uint8_t **r
 static int unpack_recording(struct perfdata *perfdata)
 {
 	struct unpacked unpacked;
-	const int error =
-		unpack_file(&perfdata->scratch, &perfdata->file, header_has_magic, &unpacked);
+	const int r = unpack_file(&perfdata->scratch, &perfdata->file, header_has_magic, &unpacked);
 
-	if (error == -ENOEXEC)
+	if (r == -ENOEXEC)
 		return problems_fail(
-			&perfdata->problems, error,
+			&perfdata->problems, r,
 			"not a perf.data recording, plain or compressed with gzip, xz, "
 			"zstd or bzip2");
-	if (error < 0)
-		return error;
+	if (r < 0)
+		return r;
 
 	perfdata->file = unpacked.extent;
 	perfdata->packed = true;
@@ -112,23 +111,23 @@ int perfdata_open(struct perfdata *perfdata)
 {
 	uint8_t magic[8];
 	size_t magic_size;
-	int error = extent_of_file(perfdata->files->data_fd, &perfdata->file);
+	int r = extent_of_file(perfdata->files->data_fd, &perfdata->file);
 
-	if (error == -ESPIPE)
-		error = scratch_copy_stream(&perfdata->scratch, perfdata->files->data_fd,
-					    &perfdata->file);
-	if (error < 0)
-		return perfdata_read_failed(perfdata, error);
+	if (r == -ESPIPE)
+		r = scratch_copy_stream(&perfdata->scratch, perfdata->files->data_fd,
+					&perfdata->file);
+	if (r < 0)
+		return perfdata_read_failed(perfdata, r);
 
 	magic_size = MIN(sizeof(magic), perfdata->file.size);
-	error = extent_read(&perfdata->file, 0, magic_size, magic);
-	if (error < 0)
-		return perfdata_read_failed(perfdata, error);
+	r = extent_read(&perfdata->file, 0, magic_size, magic);
+	if (r < 0)
+		return perfdata_read_failed(perfdata, r);
 
 	if (!header_has_magic(magic, magic_size)) {
-		error = unpack_recording(perfdata);
-		if (error < 0)
-			return error;
+		r = unpack_recording(perfdata);
+		if (r < 0)
+			return r;
 	}
 	return header_read(perfdata);
 }

@@ -72,7 +72,7 @@ const char *perfdata_keep_text(struct perfdata *perfdata, const struct cursor *c
 int perfdata_load(struct perfdata *perfdata, struct section section, uint8_t **ret_bytes,
 		  struct cursor *ret_cursor);
 
-int perfdata_read_failed(struct perfdata *perfdata, int error);
+int perfdata_read_failed(struct perfdata *perfdata, int r);
 
 static inline const char *perfdata_cpu_model(const struct perfdata *perfdata)
 {

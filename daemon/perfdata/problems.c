@@ -32,17 +32,17 @@ void problems_damage(struct problems *problems, enum pv_damage_kind kind, uint32
 	example->detail = g_string_chunk_insert(problems->texts, detail);
 }
 
-int problems_fail(struct problems *problems, int error, const char *format, ...)
+int problems_fail(struct problems *problems, int r, const char *format, ...)
 {
 	va_list arguments;
 
 	if (problems->error)
-		return error;
+		return r;
 
 	va_start(arguments, format);
 	problems->error = g_strdup_vprintf(format, arguments);
 	va_end(arguments);
-	return error;
+	return r;
 }
 
 int problems_check_unpacked(struct problems *problems, uint64_t packed_bytes,

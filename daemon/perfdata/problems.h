@@ -21,8 +21,7 @@ void problems_damage(struct problems *problems, enum pv_damage_kind kind, uint32
 		     uint64_t offset, const char *format, ...) G_GNUC_PRINTF(5, 6);
 
 /* Keeps the first reason, and returns `error`, a negative errno. */
-int problems_fail(struct problems *problems, int error, const char *format, ...)
-	G_GNUC_PRINTF(3, 4);
+int problems_fail(struct problems *problems, int r, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
 /* Fails with -E2BIG if `unpacked_bytes` is past the limit on size or on ratio. */
 int problems_check_unpacked(struct problems *problems, uint64_t packed_bytes,

@@ -101,27 +101,27 @@ static void absorb_event_update(struct perfdata *perfdata, struct cursor *body)
 /* simpleperf opens counters for threads that start later, and announces their ids so. */
 static int absorb_event_ids(struct perfdata *perfdata, struct cursor *body)
 {
-	int error = 0;
+	int r = 0;
 
-	for (uint64_t left = cursor_u64(body); error == 0 && left > 0 && !body->overrun; left--) {
+	for (uint64_t left = cursor_u64(body); r == 0 && left > 0 && !body->overrun; left--) {
 		struct event *event = events_at(&perfdata->events, cursor_u64(body));
 		const uint64_t id = cursor_u64(body);
 
 		if (event)
-			error = events_add_id(&perfdata->events, event, id);
+			r = events_add_id(&perfdata->events, event, id);
 	}
-	return error;
+	return r;
 }
 
 int record_absorb_header(struct perfdata *perfdata, const struct record *record)
 {
 	struct cursor body = record->body;
 	uint64_t feature;
-	int error = 0;
+	int r = 0;
 
 	switch (record->type) {
 	case RECORD_ATTR:
-		error = absorb_attr(perfdata, &body);
+		r = absorb_attr(perfdata, &body);
 		break;
 	case RECORD_BUILD_ID:
 		body.overrun = !feature_add_build_id(perfdata, record->misc, body);
@@ -141,12 +141,12 @@ int record_absorb_header(struct perfdata *perfdata, const struct record *record)
 		break;
 	case RECORD_EVENT_ID:
 		perfdata->android = true;
-		error = absorb_event_ids(perfdata, &body);
+		r = absorb_event_ids(perfdata, &body);
 		break;
 	default:
 		break;
 	}
 	if (body.overrun)
 		record_too_short(perfdata, record);
-	return error;
+	return r;
 }

@@ -14,12 +14,12 @@ struct extent scratch_begin(struct scratch *scratch)
 
 int scratch_append(struct scratch *scratch, struct extent *extent, const void *bytes, size_t size)
 {
-	const int error = write_fully_at(scratch->fd, scratch->size, bytes, size);
+	const int r = write_fully_at(scratch->fd, scratch->size, bytes, size);
 
-	if (error < 0)
-		return problems_fail(scratch->problems, error,
+	if (r < 0)
+		return problems_fail(scratch->problems, r,
 				     "cannot write the scratch file, in $TMPDIR or /var/tmp: %s",
-				     g_strerror(-error));
+				     g_strerror(-r));
 	scratch->size += size;
 	extent->size += size;
 	return 0;
@@ -32,10 +32,10 @@ int scratch_copy_stream(struct scratch *scratch, int fd, struct extent *ret)
 	ssize_t got;
 
 	while ((got = TEMP_FAILURE_RETRY(read(fd, buffer, WINDOW_BYTES))) > 0) {
-		const int error = scratch_append(scratch, &copy, buffer, (size_t)got);
+		const int r = scratch_append(scratch, &copy, buffer, (size_t)got);
 
-		if (error < 0)
-			return error;
+		if (r < 0)
+			return r;
 	}
 	if (got < 0)
 		return problems_fail(scratch->problems, -EIO, "cannot read: %s", g_strerror(errno));

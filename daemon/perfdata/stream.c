@@ -179,14 +179,14 @@ static int next_plain(struct stream *stream, struct record *record)
 	const uint64_t left = stream->segment.end - stream->position;
 	const uint8_t *bytes = NULL;
 	size_t size;
-	int error;
+	int r;
 
 	if (left < RECORD_HEADER_BYTES)
 		return left ? report_overrun(stream) : 0;
 
-	error = window_view(&stream->window, stream->position, RECORD_HEADER_BYTES, &bytes);
-	if (error < 0)
-		return perfdata_read_failed(stream->perfdata, error);
+	r = window_view(&stream->window, stream->position, RECORD_HEADER_BYTES, &bytes);
+	if (r < 0)
+		return perfdata_read_failed(stream->perfdata, r);
 
 	size = load_u16(bytes + 6, stream->perfdata->big_endian);
 	if (size < RECORD_HEADER_BYTES) {
@@ -199,9 +199,9 @@ static int next_plain(struct stream *stream, struct record *record)
 	if (size > left)
 		return report_overrun(stream);
 
-	error = window_view(&stream->window, stream->position, size, &bytes);
-	if (error < 0)
-		return perfdata_read_failed(stream->perfdata, error);
+	r = window_view(&stream->window, stream->position, size, &bytes);
+	if (r < 0)
+		return perfdata_read_failed(stream->perfdata, r);
 
 	parse_header(stream, bytes, size, record);
 	record->offset = stream->position;
@@ -283,10 +283,10 @@ static int next_in_segment(struct stream *stream, struct record *record)
 /* Returns 1 if there is another segment. */
 static int advance_segment(struct stream *stream)
 {
-	const int error = window_finish_hash(&stream->window);
+	const int r = window_finish_hash(&stream->window);
 
-	if (error < 0)
-		return perfdata_read_failed(stream->perfdata, error);
+	if (r < 0)
+		return perfdata_read_failed(stream->perfdata, r);
 
 	if (stream->inflater.end > stream->inflater.start && !stream->compression_broken &&
 	    !end_is_reported(stream))

@@ -19,10 +19,10 @@ struct unpacker {
 static la_ssize_t supply(struct archive *archive, void *context, const void **ret_bytes)
 {
 	struct unpacker *unpacker = context;
-	const int error = window_move(&unpacker->window, unpacker->packed_bytes);
+	const int r = window_move(&unpacker->window, unpacker->packed_bytes);
 
-	if (error < 0) {
-		archive_set_error(archive, -error, "%s", g_strerror(-error));
+	if (r < 0) {
+		archive_set_error(archive, -r, "%s", g_strerror(-r));
 		return ARCHIVE_FATAL;
 	}
 	unpacker->packed_bytes += unpacker->window.size;
@@ -70,18 +70,18 @@ static int copy_entry(struct unpacker *unpacker, bool (*wanted)(const uint8_t *,
 
 	while ((status = archive_read_data_block(unpacker->archive, &bytes, &size, &offset)) ==
 	       ARCHIVE_OK) {
-		int error;
+		int r;
 
 		if (wanted && copy->size == 0 && !wanted(bytes, size))
 			return -ENOEXEC;
 
 		unpacker->unpacked_bytes += size;
-		error = problems_check_unpacked(unpacker->scratch->problems, unpacker->packed_bytes,
-						unpacker->unpacked_bytes);
-		if (error == 0)
-			error = scratch_append(unpacker->scratch, copy, bytes, size);
-		if (error < 0)
-			return error;
+		r = problems_check_unpacked(unpacker->scratch->problems, unpacker->packed_bytes,
+					    unpacker->unpacked_bytes);
+		if (r == 0)
+			r = scratch_append(unpacker->scratch, copy, bytes, size);
+		if (r < 0)
+			return r;
 	}
 	return status == ARCHIVE_EOF ? 0 : -EBADMSG;
 }
@@ -92,7 +92,7 @@ static int unpack_any(struct scratch *scratch, const struct extent *packed,
 	AUTO(unpacker) unpacker = unpacker_new(scratch, packed);
 	struct extent copy = scratch_begin(scratch);
 	struct archive_entry *entry;
-	int error = -EBADMSG;
+	int r = -EBADMSG;
 
 	archive_read_support_format_raw(unpacker->archive);
 	archive_read_support_format_empty(unpacker->archive);
@@ -102,23 +102,23 @@ static int unpack_any(struct scratch *scratch, const struct extent *packed,
 		if (archive_filter_count(unpacker->archive) < 2)
 			return -ENOEXEC;
 		if (status == ARCHIVE_OK)
-			error = copy_entry(unpacker, wanted, &copy);
+			r = copy_entry(unpacker, wanted, &copy);
 		else if (status == ARCHIVE_EOF)
-			error = 0;
+			r = 0;
 	}
-	if (error < 0 && error != -EBADMSG)
-		return error;
+	if (r < 0 && r != -EBADMSG)
+		return r;
 
-	*ret = (struct unpacked){ copy, error < 0 ? describe_damage(unpacker) : NULL };
+	*ret = (struct unpacked){ copy, r < 0 ? describe_damage(unpacker) : NULL };
 	return 0;
 }
 
 int unpack_file(struct scratch *scratch, const struct extent *packed,
 		bool (*wanted)(const uint8_t *bytes, size_t size), struct unpacked *ret)
 {
-	const int error = gunzip_file(scratch, packed, wanted, ret);
+	const int r = gunzip_file(scratch, packed, wanted, ret);
 
-	return error == -ENOEXEC ? unpack_any(scratch, packed, wanted, ret) : error;
+	return r == -ENOEXEC ? unpack_any(scratch, packed, wanted, ret) : r;
 }
 
 int unpack_tarball(struct scratch *scratch, const struct extent *packed,
@@ -134,18 +134,18 @@ int unpack_tarball(struct scratch *scratch, const struct extent *packed,
 	/* A warning is about a member's name, and we go by build-ids alone. */
 	while (status == ARCHIVE_OK || status == ARCHIVE_WARN) {
 		struct extent member = scratch_begin(scratch);
-		int error;
+		int r;
 
 		status = archive_read_next_header(unpacker->archive, &entry);
 		if ((status != ARCHIVE_OK && status != ARCHIVE_WARN) ||
 		    archive_entry_filetype(entry) != AE_IFREG)
 			continue;
 
-		error = copy_entry(unpacker, NULL, &member);
-		if (error == -EBADMSG)
+		r = copy_entry(unpacker, NULL, &member);
+		if (r == -EBADMSG)
 			break;
-		if (error < 0)
-			return error;
+		if (r < 0)
+			return r;
 		take(context, &member);
 	}
 	if (status == ARCHIVE_EOF)
@@ -162,18 +162,17 @@ static int inflate_piece(struct scratch *scratch, ZSTD_DStream *stream, ZSTD_inB
 {
 	g_autofree uint8_t *buffer = g_malloc(WINDOW_BYTES);
 	ZSTD_outBuffer output;
-	int error;
+	int r;
 
 	do {
 		output = (ZSTD_outBuffer){ buffer, WINDOW_BYTES, 0 };
 		if (ZSTD_isError(ZSTD_decompressStream(stream, &output, input)))
 			return -EBADMSG;
-		error = scratch_append(scratch, copy, buffer, output.pos);
-		if (error == 0)
-			error = problems_check_unpacked(scratch->problems, packed_bytes,
-							copy->size);
-	} while (error == 0 && (input->pos < input->size || output.pos == output.size));
-	return error;
+		r = scratch_append(scratch, copy, buffer, output.pos);
+		if (r == 0)
+			r = problems_check_unpacked(scratch->problems, packed_bytes, copy->size);
+	} while (r == 0 && (input->pos < input->size || output.pos == output.size));
+	return r;
 }
 
 int unpack_zstd(struct scratch *scratch, const struct extent *packed, struct extent *ret)
@@ -184,12 +183,12 @@ int unpack_zstd(struct scratch *scratch, const struct extent *packed, struct ext
 
 	for (uint64_t done = 0; done < packed->size; done += WINDOW_BYTES) {
 		ZSTD_inBuffer input = { buffer, MIN(WINDOW_BYTES, packed->size - done), 0 };
-		int error = extent_read(packed, done, input.size, buffer);
+		int r = extent_read(packed, done, input.size, buffer);
 
-		if (error == 0)
-			error = inflate_piece(scratch, stream, &input, packed->size, &copy);
-		if (error < 0)
-			return error;
+		if (r == 0)
+			r = inflate_piece(scratch, stream, &input, packed->size, &copy);
+		if (r < 0)
+			return r;
 	}
 	*ret = copy;
 	return 0;

@@ -55,21 +55,22 @@ struct code_window code_window_whole(const struct code_window *window)
 	return whole;
 }
 
-void area_find(const struct processes *processes, const struct viewpoint *viewpoint,
-	       uint64_t address, bool kernel_mode, struct area *ret)
+void address_range_find(const struct processes *processes, const struct viewpoint *viewpoint,
+			uint64_t address, bool kernel_mode, struct address_range *ret)
 {
-	const struct place place = processes_place(processes, viewpoint, address, kernel_mode);
-	uint64_t before = address - place.start;
-	uint64_t after = MAX(place.size - before, 1);
+	const struct mapped_range mapped =
+		processes_find_range(processes, viewpoint, address, kernel_mode);
+	uint64_t before = address - mapped.start;
+	uint64_t after = MAX(mapped.size - before, 1);
 
-	ret->mapping = place.mapping;
-	ret->kernel = place.kernel;
-	ret->has_code =
-		place.mapping && code_window_find(processes, place.mapping, address, &ret->window);
+	ret->mapping = mapped.mapping;
+	ret->kernel = mapped.kernel;
+	ret->has_code = mapped.mapping &&
+			code_window_find(processes, mapped.mapping, address, &ret->window);
 	if (ret->has_code) {
 		before = MIN(before, address - ret->window.start);
 		after = MIN(after, ret->window.size - (address - ret->window.start));
-	} else if (place.mapping && image_of(place.mapping)->has_code) {
+	} else if (mapped.mapping && image_of(mapped.mapping)->has_code) {
 		/* In a gap between runs of code, which is too rare to be worth measuring. */
 		before = 0;
 		after = 1;
@@ -78,7 +79,7 @@ void area_find(const struct processes *processes, const struct viewpoint *viewpo
 	ret->size = before + after;
 }
 
-size_t code_read(const struct code_window *window, uint64_t address, struct period period,
+size_t code_read(const struct code_window *window, uint64_t address, struct time_span span,
 		 size_t size, uint8_t *ret_bytes)
 {
 	const uint64_t offset = address - window->start;
@@ -89,18 +90,18 @@ size_t code_read(const struct code_window *window, uint64_t address, struct peri
 	size = MIN(size, window->size - offset);
 	memcpy(ret_bytes, window->bytes + offset, size);
 	for (size_t i = 0; window->pokes && i < size; i++)
-		if (pokes_apply(window->pokes, address + i, period, &ret_bytes[i]) == CODE_UNKNOWN)
+		if (pokes_apply(window->pokes, address + i, span, &ret_bytes[i]) == CODE_UNKNOWN)
 			return i;
 	return size;
 }
 
 enum certainty code_decode(const struct code_window *window, enum isa isa, uint64_t address,
-			   struct period period, struct instruction *ret)
+			   struct time_span span, struct instruction *ret)
 {
 	GHashTable *relocated = window->image->file->relocated;
 	const size_t longest = isa == ISA_X86_64 || isa == ISA_X86_32 ? INSTRUCTION_MAX_BYTES : 8;
 	uint8_t bytes[INSTRUCTION_MAX_BYTES];
-	const size_t size = code_read(window, address, period, longest, bytes);
+	const size_t size = code_read(window, address, span, longest, bytes);
 	enum certainty certainty = CODE_FIXED;
 
 	if (!instruction_decode(isa, bytes, size, ret))
@@ -108,7 +109,7 @@ enum certainty code_decode(const struct code_window *window, enum isa isa, uint6
 
 	for (size_t i = 0; (window->pokes || relocated) && i < ret->size; i++) {
 		if (window->pokes &&
-		    pokes_apply(window->pokes, address + i, period, &bytes[i]) != CODE_FIXED)
+		    pokes_apply(window->pokes, address + i, span, &bytes[i]) != CODE_FIXED)
 			certainty = CODE_POKED;
 		if (relocated &&
 		    g_hash_table_contains(relocated, GSIZE_TO_POINTER(address - window->bias + i)))

@@ -30,7 +30,7 @@ static inline bool code_window_holds(const struct code_window *window, uint64_t 
 struct code_window code_window_whole(const struct code_window *window);
 
 /* Run-time addresses of which the same can be said: what is mapped there, and what its code is. */
-struct area {
+struct address_range {
 	uint64_t start;
 	uint64_t size;
 	const struct pv_mapping *mapping; /* NULL if nothing executable is mapped */
@@ -39,21 +39,21 @@ struct area {
 	struct code_window window;
 };
 
-void area_find(const struct processes *processes, const struct viewpoint *viewpoint,
-	       uint64_t address, bool kernel_mode, struct area *ret);
+void address_range_find(const struct processes *processes, const struct viewpoint *viewpoint,
+			uint64_t address, bool kernel_mode, struct address_range *ret);
 
-static inline bool area_holds(const struct area *area, uint64_t address)
+static inline bool address_range_holds(const struct address_range *range, uint64_t address)
 {
-	return address - area->start < area->size;
+	return address - range->start < range->size;
 }
 
 /* Copies up to `size` bytes as they were during `period`, stopping short of unknown ones. */
-size_t code_read(const struct code_window *window, uint64_t address, struct period period,
+size_t code_read(const struct code_window *window, uint64_t address, struct time_span span,
 		 size_t size, uint8_t *ret_bytes);
 
 /* Sets `ret` unless the answer is CODE_UNKNOWN. */
 enum certainty code_decode(const struct code_window *window, enum isa isa, uint64_t address,
-			   struct period period, struct instruction *ret);
+			   struct time_span span, struct instruction *ret);
 
 /* NULL if there is no code for the address or no name for it. */
 const struct symbol *code_symbol(const struct processes *processes,

@@ -16,7 +16,7 @@ enum standing {
 	STANDING_CHOSEN,
 };
 
-struct search {
+struct image_search {
 	struct images *images;
 	struct image *image;
 	enum standing standing;
@@ -32,31 +32,32 @@ static bool is_elf(const uint8_t *bytes, size_t size)
 	return size >= SELFMAG && memcmp(bytes, ELFMAG, SELFMAG) == 0;
 }
 
-static int open_candidate(struct search *search, size_t root, const char *path,
+static int open_candidate(struct image_search *search, size_t root, const char *path,
 			  struct elf_file **ret)
 {
 	const struct image_roots *roots = search->images->roots;
 	AUTO_FD fd = roots->open(roots->context, root, path);
 	struct unpacked unpacked;
 	struct extent extent;
-	int error = fd < 0 ? fd : extent_of_file(fd, &extent);
+	int r = fd < 0 ? fd : extent_of_file(fd, &extent);
 
-	if (error < 0)
-		return error;
-	error = elf_file_open(&extent, ret);
-	if (error != -ENOEXEC || !image_is_kernel_code(search->image))
-		return error;
+	if (r < 0)
+		return r;
+	r = elf_file_open(&extent, ret);
+	if (r != -ENOEXEC || !image_is_kernel_code(search->image))
+		return r;
 
 	/* Distributions compress their modules. */
-	error = unpack_file(&search->images->perfdata->scratch, &extent, is_elf, &unpacked);
-	if (error < 0)
-		return error;
-	error = unpacked.damage ? -ENOEXEC : elf_file_open(&unpacked.extent, ret);
+	r = unpack_file(&search->images->perfdata->scratch, &extent, is_elf, &unpacked);
+	if (r < 0)
+		return r;
+	r = unpacked.damage ? -ENOEXEC : elf_file_open(&unpacked.extent, ret);
 	g_free(unpacked.damage);
-	return error;
+	return r;
 }
 
-static enum standing judge(const struct search *search, const struct elf_file *file, bool chosen)
+static enum standing judge(const struct image_search *search, const struct elf_file *file,
+			   bool chosen)
 {
 	const struct build_id *wanted = &search->image->build_id;
 	const bool has_code = file->code->len > 0;
@@ -75,28 +76,29 @@ static enum standing judge(const struct search *search, const struct elf_file *f
 	return has_code ? STANDING_CHOSEN_UNIDENTIFIED : STANDING_NONE;
 }
 
-static void note_obstacle(struct search *search, const char *path, const char *what)
+static void note_obstacle(struct image_search *search, const char *path, const char *what)
 {
 	if (!search->obstacle)
 		search->obstacle = images_text(search->images, "%s %s", path, what);
 }
 
-static void consider(struct search *search, size_t root_index, const char *path, bool in_cache)
+static void consider(struct image_search *search, size_t root_index, const char *path,
+		     bool in_cache)
 {
 	const struct image_root *root = &search->images->roots->list[root_index];
 	const bool chosen =
 		!in_cache && (root->kind == IMAGE_ROOT_SYMFS || root->kind == IMAGE_ROOT_VMLINUX);
 	g_autofree char *full_path = g_build_filename(root->path, path, NULL);
 	AUTO(elf_file) file = NULL;
-	const int error = open_candidate(search, root_index, path, &file);
+	const int r = open_candidate(search, root_index, path, &file);
 	enum standing standing;
 
 	if (chosen && !search->expected_path)
 		search->expected_path = images_text(search->images, "%s", full_path);
 	if (!file) {
-		if (error == -ENOEXEC && !in_cache)
+		if (r == -ENOEXEC && !in_cache)
 			note_obstacle(search, full_path, "is not an ELF file");
-		else if (error == -EACCES)
+		else if (r == -EACCES)
 			note_obstacle(search, full_path, "may not be read");
 		return;
 	}
@@ -120,9 +122,9 @@ static void consider(struct search *search, size_t root_index, const char *path,
 	search->path = images_text(search->images, "%s", full_path);
 }
 
-static void search_by_path(struct search *search, size_t root)
+static void search_by_path(struct image_search *search, size_t root)
 {
-	static const char *const kernel_places[][2] = {
+	static const char *const kernel_paths[][2] = {
 		{ "/usr/lib/debug/boot/vmlinux-", "" },
 		{ "/usr/lib/debug/lib/modules/", "/vmlinux" },
 		{ "/lib/modules/", "/build/vmlinux" },
@@ -141,16 +143,16 @@ static void search_by_path(struct search *search, size_t root)
 
 	if (!on_host)
 		consider(search, root, "/vmlinux", false);
-	for (size_t i = 0; release && i < G_N_ELEMENTS(kernel_places); i++) {
+	for (size_t i = 0; release && i < G_N_ELEMENTS(kernel_paths); i++) {
 		g_autofree char *path =
-			g_strconcat(kernel_places[i][0], release, kernel_places[i][1], NULL);
+			g_strconcat(kernel_paths[i][0], release, kernel_paths[i][1], NULL);
 
 		consider(search, root, path, false);
 	}
 }
 
 /* perf's cache: a link named after the id leads to a folder, or in old caches to the file. */
-static void search_cache(struct search *search, size_t root, const char *folder)
+static void search_cache(struct image_search *search, size_t root, const char *folder)
 {
 	const char *const leaves[] = { search->image->view.kind == PV_IMAGE_VDSO ? "/vdso" : "/elf",
 				       "" };
@@ -197,7 +199,7 @@ static void unpack_archive(struct images *images)
 		images->archive_damage = images_text(images, "is damaged (%s)", damage);
 }
 
-static struct elf_file *search_archive(struct search *search)
+static struct elf_file *search_archive(struct image_search *search)
 {
 	struct images *images = search->images;
 
@@ -217,7 +219,8 @@ static struct elf_file *search_archive(struct search *search)
 	return NULL;
 }
 
-static void search_roots(struct search *search, enum image_root_kind kind, enum standing enough)
+static void search_roots(struct image_search *search, enum image_root_kind kind,
+			 enum standing enough)
 {
 	const struct image_roots *roots = search->images->roots;
 
@@ -269,7 +272,7 @@ static void adopt(struct image *image, struct elf_file *file, const char *path)
 	}
 }
 
-static const char *explain_absence(const struct search *search)
+static const char *explain_absence(const struct image_search *search)
 {
 	const struct image *image = search->image;
 	const char *flag = image->view.kind == PV_IMAGE_KERNEL ? "--vmlinux" : "--symfs";
@@ -294,7 +297,7 @@ static const char *explain_absence(const struct search *search)
 			   image->view.build_id, flag);
 }
 
-static void conclude(struct search *search)
+static void conclude(struct image_search *search)
 {
 	struct pv_image *view = &search->image->view;
 	AUTO(elf_file) file = search->file;
@@ -338,7 +341,7 @@ static bool find_without_search(struct images *images, struct image *image)
 
 void image_find(struct images *images, struct image *image)
 {
-	struct search search = { .images = images, .image = image };
+	struct image_search search = { .images = images, .image = image };
 
 	image->view.state = PV_IMAGE_MISSING;
 	if (find_without_search(images, image))

@@ -50,10 +50,10 @@ static const struct poke *poke_of(const GArray *pokes, size_t position, uint64_t
 	return poke && poke->address == address ? poke : NULL;
 }
 
-enum certainty pokes_apply(const GArray *pokes, uint64_t address, struct period period,
+enum certainty pokes_apply(const GArray *pokes, uint64_t address, struct time_span span,
 			   uint8_t *byte)
 {
-	const struct poke start = { .address = address, .time = period.from_time };
+	const struct poke start = { .address = address, .time = span.from_time };
 	const struct poke *previous;
 	const struct poke *next;
 	size_t low = 0;
@@ -76,7 +76,7 @@ enum certainty pokes_apply(const GArray *pokes, uint64_t address, struct period 
 	else
 		return CODE_FIXED;
 
-	if (value == NO_BYTE || (next && next->time <= period.to_time))
+	if (value == NO_BYTE || (next && next->time <= span.to_time))
 		return CODE_UNKNOWN;
 	*byte = (uint8_t)value;
 	return CODE_POKED;

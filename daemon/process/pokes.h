@@ -7,7 +7,7 @@
 #include "perfdata/cursor.h"
 
 /* The times between which some code may have run, both included. */
-struct period {
+struct time_span {
 	uint64_t from_time;
 	uint64_t to_time;
 };
@@ -27,7 +27,7 @@ void pokes_add(GArray *pokes, uint64_t address, uint64_t time, struct cursor bef
 void pokes_sort(GArray *pokes);
 
 /* Turns the file's byte for `address` into the one that was there throughout `period`. */
-enum certainty pokes_apply(const GArray *pokes, uint64_t address, struct period period,
+enum certainty pokes_apply(const GArray *pokes, uint64_t address, struct time_span span,
 			   uint8_t *byte);
 
 #endif

@@ -17,7 +17,7 @@ void processes_init(struct processes *processes, struct perfdata *perfdata, stru
 	*processes = (struct processes){
 		.perfdata = perfdata,
 		.images = images,
-		.changes = g_array_new(false, false, sizeof(struct change)),
+		.changes = g_array_new(false, false, sizeof(struct space_change)),
 		.pokes = pokes_new(),
 		.pid_by_tid = g_hash_table_new(NULL, NULL),
 		.spaces_by_pid = g_hash_table_new_full(NULL, NULL, NULL, free_spaces),
@@ -62,7 +62,7 @@ static struct space *start_space(struct processes *processes, uint32_t pid, uint
 	return space;
 }
 
-static void apply(struct processes *processes, const struct change *change)
+static void apply(struct processes *processes, const struct space_change *change)
 {
 	const struct pv_mapping *mapping = &change->mapping;
 	struct space *space = latest_space(processes, mapping->pid);
@@ -90,8 +90,8 @@ static void apply(struct processes *processes, const struct change *change)
 /* The kernel's own mapping goes first, as old ones stretch over the modules. The sort is stable. */
 static int compare_changes(const void *left, const void *right)
 {
-	const struct change *a = left;
-	const struct change *b = right;
+	const struct space_change *a = left;
+	const struct space_change *b = right;
 
 	if (a->mapping.time != b->mapping.time)
 		return a->mapping.time < b->mapping.time ? -1 : 1;
@@ -116,7 +116,7 @@ static void map_kcore(struct processes *processes)
 
 	for (size_t i = 0; i < MIN(code->len, 4096); i++) {
 		const struct code_range *range = &g_array_index(code, struct code_range, i);
-		const struct change change = {
+		const struct space_change change = {
 			.kind = CHANGE_KERNEL_TEXT,
 			.mapping = { .start = range->link_address,
 				     .pid = PV_UNKNOWN_ID,
@@ -137,7 +137,7 @@ void processes_replay(struct processes *processes)
 	g_array_sort(processes->changes, compare_changes);
 	pokes_sort(processes->pokes);
 	for (size_t i = 0; i < processes->changes->len; i++)
-		apply(processes, &g_array_index(processes->changes, struct change, i));
+		apply(processes, &g_array_index(processes->changes, struct space_change, i));
 }
 
 uint32_t processes_pid_of(const struct processes *processes, uint32_t tid)
@@ -176,33 +176,34 @@ struct viewpoint processes_viewpoint(const struct processes *processes, uint32_t
 	return viewpoint;
 }
 
-static const struct pv_mapping *code_in(const struct region *region)
+static const struct pv_mapping *code_in(const struct space_range *range)
 {
-	return region->mapping && region->mapping->image ? region->mapping : NULL;
+	return range->mapping && range->mapping->image ? range->mapping : NULL;
 }
 
-struct place processes_place(const struct processes *processes, const struct viewpoint *viewpoint,
-			     uint64_t address, bool kernel_mode)
+struct mapped_range processes_find_range(const struct processes *processes,
+					 const struct viewpoint *viewpoint, uint64_t address,
+					 bool kernel_mode)
 {
 	const bool top_half = address >= TOP_HALF;
 	struct space *first = top_half || kernel_mode ? processes->kernel : viewpoint->user;
-	const struct region *region = space_find(first, address, viewpoint->time);
-	struct place place = { region->start, region->end - region->start, code_in(region),
-			       first == processes->kernel };
+	const struct space_range *range = space_find(first, address, viewpoint->time);
+	struct mapped_range mapped = { range->start, range->end - range->start, code_in(range),
+				       first == processes->kernel };
 	uint64_t end;
 
-	if (place.mapping)
-		return place;
+	if (mapped.mapping)
+		return mapped;
 
-	end = MIN(region->end, top_half ? UINT64_MAX : TOP_HALF);
-	place.start = MAX(place.start, top_half ? TOP_HALF : 0);
-	region = space_find(place.kernel ? viewpoint->user : processes->kernel, address,
-			    viewpoint->time);
-	place.start = MAX(place.start, region->start);
-	place.size = MIN(end, region->end) - place.start;
-	place.mapping = code_in(region);
-	place.kernel = place.mapping ? !place.kernel : top_half;
-	return place;
+	end = MIN(range->end, top_half ? UINT64_MAX : TOP_HALF);
+	mapped.start = MAX(mapped.start, top_half ? TOP_HALF : 0);
+	range = space_find(mapped.kernel ? viewpoint->user : processes->kernel, address,
+			   viewpoint->time);
+	mapped.start = MAX(mapped.start, range->start);
+	mapped.size = MIN(end, range->end) - mapped.start;
+	mapped.mapping = code_in(range);
+	mapped.kernel = mapped.mapping ? !mapped.kernel : top_half;
+	return mapped;
 }
 
 bool processes_code_changed(const struct processes *processes, uint32_t pid,

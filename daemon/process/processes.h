@@ -16,7 +16,7 @@ enum change_kind {
 };
 
 /* A record that changed an address space. All kinds use the mapping's time and pid. */
-struct change {
+struct space_change {
 	struct pv_mapping mapping; /* without an image if it is not executable */
 	uint32_t parent_pid;
 	uint32_t part;
@@ -67,16 +67,17 @@ struct viewpoint processes_viewpoint(const struct processes *processes, uint32_t
 				     uint64_t time);
 
 /* Executable memory at an address, if there is any, and how far the same answer holds. */
-struct place {
+struct mapped_range {
 	uint64_t start;
 	uint64_t size;
 	const struct pv_mapping *mapping;
 	bool kernel;
 };
 
-/* `kernel_mode` settles it where both have the address, as on s390. */
-struct place processes_place(const struct processes *processes, const struct viewpoint *viewpoint,
-			     uint64_t address, bool kernel_mode);
+/* `kernel_mode` decides where the kernel and the process both have the address, as on s390. */
+struct mapped_range processes_find_range(const struct processes *processes,
+					 const struct viewpoint *viewpoint, uint64_t address,
+					 bool kernel_mode);
 
 /* Whether other code lay at the address in this process at some time after `from_time`. */
 bool processes_code_changed(const struct processes *processes, uint32_t pid,

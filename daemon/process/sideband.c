@@ -7,10 +7,10 @@
 #define KSYMBOL_UNREGISTER 1
 
 /* A record's own fields, and where and when it was. */
-struct fields {
+struct sideband_fields {
 	struct cursor body;
 	struct trailer trailer;
-	struct change change;
+	struct space_change change;
 };
 
 static void note_thread(struct processes *processes, uint32_t pid, uint32_t tid)
@@ -22,7 +22,8 @@ static void note_thread(struct processes *processes, uint32_t pid, uint32_t tid)
 		g_hash_table_remove(processes->pid_by_tid, GUINT_TO_POINTER(tid));
 }
 
-static void add_change(struct processes *processes, struct fields *fields, enum change_kind kind)
+static void add_change(struct processes *processes, struct sideband_fields *fields,
+		       enum change_kind kind)
 {
 	fields->change.kind = kind;
 	if (!fields->body.overrun)
@@ -35,7 +36,7 @@ static void read_extent(struct pv_mapping *mapping, uint64_t start, uint64_t siz
 	mapping->end = start + MIN(size, ~start);
 }
 
-static struct image *intern_named(struct processes *processes, struct fields *fields,
+static struct image *intern_named(struct processes *processes, struct sideband_fields *fields,
 				  struct image_name *name)
 {
 	g_autofree char *path = g_strndup(fields->body.left ? (const char *)fields->body.at : "",
@@ -49,7 +50,7 @@ static struct image *intern_named(struct processes *processes, struct fields *fi
 }
 
 /* Returns whether the mapping is executable. */
-static bool read_file_identity(struct fields *fields, struct image_name *name)
+static bool read_file_identity(struct sideband_fields *fields, struct image_name *name)
 {
 	struct cursor identity = cursor_slice(&fields->body, 24);
 	const uint32_t protection = cursor_u32(&fields->body);
@@ -70,8 +71,8 @@ static bool read_file_identity(struct fields *fields, struct image_name *name)
 	       (protection == 0 && !(fields->change.misc & PERF_RECORD_MISC_MMAP_DATA));
 }
 
-static void place_kernel_text(struct processes *processes, struct image *image,
-			      struct pv_mapping *mapping)
+static void locate_kernel_text(struct processes *processes, struct image *image,
+			       struct pv_mapping *mapping)
 {
 	image->reference_address = mapping->file_offset;
 	processes->kernel_located |= mapping->file_offset != 0;
@@ -85,7 +86,8 @@ static void place_kernel_text(struct processes *processes, struct image *image,
 		mapping->end = UINT64_MAX;
 }
 
-static void absorb_mapping(struct processes *processes, uint32_t type, struct fields *fields)
+static void absorb_mapping(struct processes *processes, uint32_t type,
+			   struct sideband_fields *fields)
 {
 	const unsigned mode = fields->change.misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	struct pv_mapping *mapping = &fields->change.mapping;
@@ -110,7 +112,7 @@ static void absorb_mapping(struct processes *processes, uint32_t type, struct fi
 		mapping->image = &image->view;
 	}
 	if (image && image->view.kind == PV_IMAGE_KERNEL) {
-		place_kernel_text(processes, image, mapping);
+		locate_kernel_text(processes, image, mapping);
 		add_change(processes, fields, CHANGE_KERNEL_TEXT);
 	} else if (!name.kernel_mode) {
 		add_change(processes, fields, CHANGE_MAPPING);
@@ -119,9 +121,9 @@ static void absorb_mapping(struct processes *processes, uint32_t type, struct fi
 	}
 }
 
-static void absorb_fork(struct processes *processes, struct fields *fields)
+static void absorb_fork(struct processes *processes, struct sideband_fields *fields)
 {
-	struct change *change = &fields->change;
+	struct space_change *change = &fields->change;
 
 	change->mapping.pid = cursor_u32(&fields->body);
 	change->parent_pid = cursor_u32(&fields->body);
@@ -133,7 +135,7 @@ static void absorb_fork(struct processes *processes, struct fields *fields)
 }
 
 /* BPF programs and trampolines. They come and go by the thousand, so they share one image. */
-static void absorb_kernel_symbol(struct processes *processes, struct fields *fields)
+static void absorb_kernel_symbol(struct processes *processes, struct sideband_fields *fields)
 {
 	const struct image_name name = { .path = "generated kernel code", .kernel_mode = true };
 	const uint64_t start = cursor_u64(&fields->body);
@@ -147,7 +149,7 @@ static void absorb_kernel_symbol(struct processes *processes, struct fields *fie
 	add_change(processes, fields, CHANGE_KERNEL_MAPPING);
 }
 
-static void absorb_poke(struct processes *processes, struct fields *fields)
+static void absorb_poke(struct processes *processes, struct sideband_fields *fields)
 {
 	const uint64_t address = cursor_u64(&fields->body);
 	const uint16_t size_before = cursor_u16(&fields->body);
@@ -159,7 +161,8 @@ static void absorb_poke(struct processes *processes, struct fields *fields)
 		pokes_add(processes->pokes, address, fields->change.mapping.time, before, after);
 }
 
-static void absorb_thread(struct processes *processes, uint32_t type, struct fields *fields)
+static void absorb_thread(struct processes *processes, uint32_t type,
+			  struct sideband_fields *fields)
 {
 	fields->change.mapping.pid = cursor_u32(&fields->body);
 	note_thread(processes, fields->change.mapping.pid, cursor_u32(&fields->body));
@@ -167,11 +170,11 @@ static void absorb_thread(struct processes *processes, uint32_t type, struct fie
 		add_change(processes, fields, CHANGE_EXEC);
 }
 
-static struct fields open_fields(struct processes *processes, const struct record *record)
+static struct sideband_fields open_fields(struct processes *processes, const struct record *record)
 {
-	struct fields fields = { record->body,
-				 record_trailer(processes->perfdata, record),
-				 { .misc = 0 } };
+	struct sideband_fields fields = { record->body,
+					  record_trailer(processes->perfdata, record),
+					  { .misc = 0 } };
 
 	fields.body.left -= fields.trailer.size;
 	fields.change.misc = record->misc;
@@ -196,7 +199,7 @@ static bool events_are_timed(const struct events *events)
 
 int sideband_absorb(struct processes *processes, const struct record *record)
 {
-	struct fields fields;
+	struct sideband_fields fields;
 
 	if (record->type == PERF_RECORD_SAMPLE || record->type >= RECORD_FIRST_TOOL_TYPE)
 		return 0;

@@ -156,53 +156,53 @@ static size_t first_after(const struct space *space, size_t node, uint64_t time)
 	return low;
 }
 
-static struct region search_own(struct space *space, uint64_t address, uint64_t time)
+static struct space_range search_own(struct space *space, uint64_t address, uint64_t time)
 {
-	struct region region = { .end = UINT64_MAX, .until_time = UINT64_MAX };
+	struct space_range range = { .end = UINT64_MAX, .until_time = UINT64_MAX };
 	const struct space_index *index;
 	uint32_t newest = 0;
 	size_t leaf;
 
-	/* Ends are exclusive, so no region can hold the last address. */
+	/* Ends are exclusive, so no range can hold the last address. */
 	if (address == UINT64_MAX)
-		region.start = UINT64_MAX;
+		range.start = UINT64_MAX;
 	if (!space->mappings || address == UINT64_MAX)
-		return region;
+		return range;
 	if (!space->index)
 		space->index = build_index(space);
 
 	index = space->index;
 	leaf = leaf_of(index, address);
-	region.start = index->bounds[leaf];
-	region.end = index->bounds[leaf + 1];
+	range.start = index->bounds[leaf];
+	range.end = index->bounds[leaf + 1];
 	for (size_t node = index->leaf_count + leaf; node > 0; node /= 2) {
 		const size_t next = first_after(space, node, time);
 
 		if (next < index->list_starts[node + 1])
-			region.until_time = MIN(region.until_time,
-						mapping_at(space, index->entries[next])->time);
+			range.until_time = MIN(range.until_time,
+					       mapping_at(space, index->entries[next])->time);
 		if (next > index->list_starts[node] && index->entries[next - 1] >= newest) {
 			newest = index->entries[next - 1];
-			region.mapping = mapping_at(space, newest);
-			region.from_time = region.mapping->time;
+			range.mapping = mapping_at(space, newest);
+			range.from_time = range.mapping->time;
 		}
 	}
-	return region;
+	return range;
 }
 
-const struct region *space_search(struct space *space, uint64_t address, uint64_t time)
+const struct space_range *space_search(struct space *space, uint64_t address, uint64_t time)
 {
-	struct region *region = &space->remembered[space->oldest_remembered];
+	struct space_range *range = &space->cached[space->oldest_cached];
 
-	space->oldest_remembered = (space->oldest_remembered + 1) % SPACE_REMEMBERED_REGIONS;
-	*region = search_own(space, address, time);
-	for (; !region->mapping && space->parent; space = space->parent) {
-		const struct region inherited =
+	space->oldest_cached = (space->oldest_cached + 1) % SPACE_CACHED_RANGES;
+	*range = search_own(space, address, time);
+	for (; !range->mapping && space->parent; space = space->parent) {
+		const struct space_range inherited =
 			search_own(space->parent, address, space->inherited_time);
 
-		region->start = MAX(region->start, inherited.start);
-		region->end = MIN(region->end, inherited.end);
-		region->mapping = inherited.mapping;
+		range->start = MAX(range->start, inherited.start);
+		range->end = MIN(range->end, inherited.end);
+		range->mapping = inherited.mapping;
 	}
-	return region;
+	return range;
 }

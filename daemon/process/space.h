@@ -9,7 +9,7 @@
 #define TIME_FINAL (UINT64_MAX - 1)
 
 /* Addresses and times over which a look-up gives the same answer. Ends are exclusive. */
-struct region {
+struct space_range {
 	uint64_t start;
 	uint64_t end;
 	uint64_t from_time;
@@ -17,13 +17,14 @@ struct region {
 	const struct pv_mapping *mapping; /* NULL if nothing is mapped; without an image if data */
 };
 
-static inline bool region_holds(const struct region *region, uint64_t address, uint64_t time)
+static inline bool space_range_holds(const struct space_range *range, uint64_t address,
+				     uint64_t time)
 {
-	return address - region->start < region->end - region->start && time >= region->from_time &&
-	       time < region->until_time;
+	return address - range->start < range->end - range->start && time >= range->from_time &&
+	       time < range->until_time;
 }
 
-#define SPACE_REMEMBERED_REGIONS 4
+#define SPACE_CACHED_RANGES 4
 
 struct space {
 	uint64_t born_time;
@@ -31,8 +32,8 @@ struct space {
 	uint64_t inherited_time;
 	GPtrArray *mappings; /* struct pv_mapping, oldest first; NULL if none */
 	struct space_index *index;
-	struct region remembered[SPACE_REMEMBERED_REGIONS];
-	unsigned oldest_remembered;
+	struct space_range cached[SPACE_CACHED_RANGES];
+	unsigned oldest_cached;
 };
 
 struct space *space_new(uint64_t born_time, struct space *parent);
@@ -41,14 +42,15 @@ void space_free(struct space *space);
 /* In time order, and before any look-up. The mapping is borrowed. */
 void space_add(struct space *space, const struct pv_mapping *mapping);
 
-const struct region *space_search(struct space *space, uint64_t address, uint64_t time);
+const struct space_range *space_search(struct space *space, uint64_t address, uint64_t time);
 
 /* The answer is valid until the next look-up in this space. */
-static inline const struct region *space_find(struct space *space, uint64_t address, uint64_t time)
+static inline const struct space_range *space_find(struct space *space, uint64_t address,
+						   uint64_t time)
 {
-	for (size_t i = 0; i < SPACE_REMEMBERED_REGIONS; i++)
-		if (region_holds(&space->remembered[i], address, time))
-			return &space->remembered[i];
+	for (size_t i = 0; i < SPACE_CACHED_RANGES; i++)
+		if (space_range_holds(&space->cached[i], address, time))
+			return &space->cached[i];
 	return space_search(space, address, time);
 }
 

@@ -19,7 +19,7 @@ void repair_log_free(struct repair_log *log)
 }
 
 G_GNUC_PRINTF(5, 0)
-static void add_note(struct repair_log *log, bool mended, const char *cause, uint64_t count,
+static void add_note(struct repair_log *log, bool fixed, const char *cause, uint64_t count,
 		     const char *format, va_list arguments)
 {
 	if (count == 0)
@@ -28,7 +28,7 @@ static void add_note(struct repair_log *log, bool mended, const char *cause, uin
 	/* Each cause is noted once, whatever the recording holds. */
 	g_assert(log->note_count < REPAIR_MAX_NOTES);
 	log->notes[log->note_count++] =
-		(struct repair_note){ mended, g_strdup(cause), g_strdup_vprintf(format, arguments),
+		(struct repair_note){ fixed, g_strdup(cause), g_strdup_vprintf(format, arguments),
 				      count };
 }
 

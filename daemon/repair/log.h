@@ -12,7 +12,7 @@
 
 /* Owns its strings, which are never NULL. */
 struct repair_note {
-	bool mended; /* otherwise it tells of a loss */
+	bool fixed; /* otherwise it tells of a loss */
 	char *cause; /* lower case with hyphens; docs/repair.md lists them */
 	char *message;
 	uint64_t count;

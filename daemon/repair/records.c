@@ -10,9 +10,9 @@
 struct rewrite {
 	const struct repair_job *job;
 	struct perfdata *perfdata;
-	struct mender *mender;
+	struct sample_fixer *fixer;
 	struct stream *stream;
-	GArray *trace_places;
+	GArray *moved_traces;
 	bool unpacking; /* each record is written by itself; otherwise long runs are copied */
 
 	/* Of the current file. */
@@ -80,7 +80,7 @@ static int finish_part(struct rewrite *rewrite)
 		rewrite->dropped_bytes += segment->end - rewrite->passed;
 	else if (rewrite->unpacking)
 		return problems_fail(&rewrite->perfdata->problems, -EBADMSG,
-				     "cannot mend compressed records (perf record -z) that are "
+				     "cannot repair compressed records (perf record -z) that are "
 				     "garbled from offset %#" PRIx64
 				     " on, as the rest would be lost",
 				     segment->stop_offset);
@@ -91,11 +91,11 @@ static int finish_part(struct rewrite *rewrite)
 
 static int advance_to_part(struct rewrite *rewrite, uint32_t part)
 {
-	int error = 0;
+	int r = 0;
 
-	while (error == 0 && rewrite->segment->part < part)
-		error = finish_part(rewrite) ?: begin_part(rewrite, rewrite->segment->part + 1);
-	return error;
+	while (r == 0 && rewrite->segment->part < part)
+		r = finish_part(rewrite) ?: begin_part(rewrite, rewrite->segment->part + 1);
+	return r;
 }
 
 /* Writes `bytes` and the first `payload_bytes` of its payload in place of the record. */
@@ -104,9 +104,9 @@ static void replace_record(struct rewrite *rewrite, const struct record *record,
 {
 	pass_until(rewrite, record->offset);
 	if (record->type == RECORD_AUXTRACE && record->part == 0) {
-		const struct trace_place place = { record->offset, rewrite->writer->size, size };
+		const struct moved_trace moved = { record->offset, rewrite->writer->size, size };
 
-		g_array_append_vals(rewrite->trace_places, &place, 1);
+		g_array_append_vals(rewrite->moved_traces, &moved, 1);
 	}
 	writer_append(rewrite->writer, bytes, size);
 	writer_copy(rewrite->writer, &record->payload, 0, payload_bytes);
@@ -141,11 +141,11 @@ static void take_record(struct rewrite *rewrite, const struct record *record)
 		return;
 	}
 
-	const uint8_t *mended = mender_mend(rewrite->mender, record, &size);
+	const uint8_t *fixed = sample_fixer_fix(rewrite->fixer, record, &size);
 
 	rewrite->unpacked_records += record->storage == RECORD_STORED_COMPRESSED;
-	if (mended)
-		replace_record(rewrite, record, mended, size, 0);
+	if (fixed)
+		replace_record(rewrite, record, fixed, size, 0);
 	else if (rewrite->unpacking ||
 		 (record->type == RECORD_AUXTRACE && record->storage == RECORD_STORED_PLAIN))
 		replace_record(rewrite, record, record_bytes(record), record_size(record),
@@ -162,25 +162,25 @@ static int take_records(struct rewrite *rewrite)
 		if (status < 0)
 			break;
 		take_record(rewrite, &record);
-		status = rewrite->writer->error;
+		status = rewrite->writer->failure;
 	}
 	return status ?: advance_to_part(rewrite, (uint32_t)rewrite->job->files.part_count) ?: finish_part(rewrite);
 }
 
-int records_rewrite(const struct repair_job *job, struct mender *mender, struct writer *writer,
-		    GArray *trace_places, struct repair_log *log)
+int records_rewrite(const struct repair_job *job, struct sample_fixer *fixer, struct writer *writer,
+		    GArray *moved_traces, struct repair_log *log)
 {
 	AUTO(stream) stream = stream_new(writer->perfdata, STREAM_LATER_PASS);
 	struct rewrite rewrite = {
 		.job = job,
 		.perfdata = writer->perfdata,
-		.mender = mender,
+		.fixer = fixer,
 		.stream = stream,
-		.trace_places = trace_places,
+		.moved_traces = moved_traces,
 		.unpacking = writer->perfdata->compressed_records,
 		.writer = writer,
 	};
-	const int error = take_records(&rewrite);
+	const int r = take_records(&rewrite);
 
 	writer_free(rewrite.part_writer);
 	repair_log_change(log, "unpacked-records", rewrite.unpacked_records,
@@ -192,5 +192,5 @@ int records_rewrite(const struct repair_job *job, struct mender *mender, struct 
 	repair_log_change(log, "partial-record", rewrite.dropped_bytes,
 			  "bytes dropped after the last whole record: %" PRIu64,
 			  rewrite.dropped_bytes);
-	return error;
+	return r;
 }

@@ -2,12 +2,12 @@
 #ifndef PERFVET_REPAIR_RECORDS_H
 #define PERFVET_REPAIR_RECORDS_H
 
-#include "repair/mender.h"
 #include "repair/repair.h"
+#include "repair/sample_fixer.h"
 #include "repair/writer.h"
 
 /* An AUXTRACE record of the data section. */
-struct trace_place {
+struct moved_trace {
 	uint64_t old_offset;
 	uint64_t new_offset;
 	uint64_t record_bytes;
@@ -17,7 +17,7 @@ struct trace_place {
  * Appends the data section to `writer`, and fills the job's other outputs. Compressed records come
  * out plain. `trace_places` gets each struct trace_place, in rising order.
  */
-int records_rewrite(const struct repair_job *job, struct mender *mender, struct writer *writer,
-		    GArray *trace_places, struct repair_log *log);
+int records_rewrite(const struct repair_job *job, struct sample_fixer *fixer, struct writer *writer,
+		    GArray *moved_traces, struct repair_log *log);
 
 #endif

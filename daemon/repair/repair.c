@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "engine/survey.h"
+#include "engine/first_pass.h"
 #include "repair/sections.h"
 
 static int copy_file(struct perfdata *perfdata, const struct extent *file, int output_fd)
@@ -15,16 +15,16 @@ static int copy_file(struct perfdata *perfdata, const struct extent *file, int o
 
 static int copy_unchanged(const struct repair_job *job, struct perfdata *perfdata)
 {
-	int error = copy_file(perfdata, &perfdata->file, job->output_fds[0]);
+	int r = copy_file(perfdata, &perfdata->file, job->output_fds[0]);
 
-	for (size_t i = 0; error == 0 && i < job->files.part_count; i++) {
+	for (size_t i = 0; r == 0 && i < job->files.part_count; i++) {
 		struct extent part;
 
-		error = extent_of_file(job->files.parts[i].fd, &part);
-		error = error < 0 ? perfdata_read_failed(perfdata, error)
-				  : copy_file(perfdata, &part, job->output_fds[i + 1]);
+		r = extent_of_file(job->files.parts[i].fd, &part);
+		r = r < 0 ? perfdata_read_failed(perfdata, r)
+			  : copy_file(perfdata, &part, job->output_fds[i + 1]);
 	}
-	return error;
+	return r;
 }
 
 static int refuse_damage(struct perfdata *perfdata, enum pv_damage_kind kind, const char *refusal)
@@ -43,9 +43,9 @@ static int refuse_unsafe_unpacking(struct perfdata *perfdata)
 	if (perfdata->compressed_records && perfdata->android)
 		return problems_fail(
 			&perfdata->problems, -EOPNOTSUPP,
-			"cannot mend a recording that simpleperf or hiperf compressed");
+			"cannot repair a recording that simpleperf or hiperf compressed");
 	return refuse_damage(perfdata, PV_DAMAGE_COMPRESSION,
-			     "cannot mend it without losing records");
+			     "cannot repair it without losing records");
 }
 
 static void log_missing_records(const struct perfdata *perfdata, struct repair_log *log)
@@ -66,48 +66,49 @@ static void log_missing_records(const struct perfdata *perfdata, struct repair_l
 				"it ends early, and nothing tells how many records are missing");
 }
 
-static int rewrite(const struct repair_job *job, struct perfdata *perfdata, struct mender *mender,
-		   struct repair_log *log)
+static int rewrite(const struct repair_job *job, struct perfdata *perfdata,
+		   struct sample_fixer *fixer, struct repair_log *log)
 {
-	g_autoptr(GArray) trace_places = g_array_new(false, false, sizeof(struct trace_place));
+	g_autoptr(GArray) moved_traces = g_array_new(false, false, sizeof(struct moved_trace));
 	AUTO(writer) writer = writer_new(perfdata, job->output_fds[0]);
-	int error = refuse_unsafe_unpacking(perfdata);
+	int r = refuse_unsafe_unpacking(perfdata);
 
-	if (error < 0)
-		return error;
+	if (r < 0)
+		return r;
 
 	writer_copy(writer, &perfdata->file, 0, perfdata->data.offset);
-	error = records_rewrite(job, mender, writer, trace_places, log);
-	mender_log(mender, log);
+	r = records_rewrite(job, fixer, writer, moved_traces, log);
+	sample_fixer_log(fixer, log);
 	log_missing_records(perfdata, log);
-	if (error == 0 && !perfdata->pipe_mode)
-		error = sections_rewrite(writer, trace_places, log);
-	return error ?: writer_flush(writer);
+	if (r == 0 && !perfdata->pipe_mode)
+		r = sections_rewrite(writer, moved_traces, log);
+	return r ?: writer_flush(writer);
 }
 
-static int repair_surveyed(const struct repair_job *job, const struct processes *processes,
-			   struct repair_log *log)
+static int repair_after_first_pass(const struct repair_job *job, const struct processes *processes,
+				   struct repair_log *log)
 {
 	struct perfdata *perfdata = processes->perfdata;
 	const struct pv_tally *damage = perfdata->problems.damage;
-	AUTO(mender) mender = mender_new(processes);
+	AUTO(sample_fixer) fixer = sample_fixer_new(processes);
 
 	if (perfdata->events.list->len == 0)
 		return problems_fail(&perfdata->problems, -EBADMSG,
 				     "there is nothing to save: it describes no event");
 
-	const int has_defects = mender_study(mender, log);
+	const int has_defects = sample_fixer_scan(fixer, log);
 
 	if (has_defects < 0)
 		return has_defects;
 
 	repair_log_change(log, "unpacked-file", perfdata->packed, "unpacked the compressed file");
 	if (has_defects || damage[PV_DAMAGE_CUT].count || damage[PV_DAMAGE_UNFINISHED].count)
-		return rewrite(job, perfdata, mender, log);
+		return rewrite(job, perfdata, fixer, log);
 	return copy_unchanged(job, perfdata);
 }
 
-/* The engine's own survey, with no images, tells who wrote each event and where the kernel lies. */
+/* The engine's own first pass, with no images, tells who wrote each event and where the kernel
+ * lies. */
 static int repair_open(const struct repair_job *job, struct perfdata *perfdata,
 		       struct repair_log *log)
 {
@@ -116,12 +117,13 @@ static int repair_open(const struct repair_job *job, struct perfdata *perfdata,
 	struct examination examination = { .job = &engine_job,
 					   .result = result,
 					   .perfdata = perfdata };
-	int error;
+	int r;
 
-	survey_init(&examination);
-	error = survey_take(&examination) ?: repair_surveyed(job, &examination.processes, log);
-	survey_done(&examination);
-	return error;
+	first_pass_init(&examination);
+	r = first_pass_run(&examination)
+		    ?: repair_after_first_pass(job, &examination.processes, log);
+	first_pass_done(&examination);
+	return r;
 }
 
 struct repair_log *repair_run(const struct repair_job *job)
@@ -129,12 +131,12 @@ struct repair_log *repair_run(const struct repair_job *job)
 	AUTO(perfdata) perfdata = perfdata_new(&job->files);
 	struct repair_log *log = repair_log_new();
 	/* A checksum that fails casts doubt on every byte, and a plain copy would hide that. */
-	const int error = perfdata_open(perfdata)
+	const int r = perfdata_open(perfdata)
 		?: refuse_damage(perfdata, PV_DAMAGE_COMPRESSION, "cannot trust what it unpacks to")
-		?: refuse_damage(perfdata, PV_DAMAGE_HEADER, "cannot mend a malformed header")
+		?: refuse_damage(perfdata, PV_DAMAGE_HEADER, "cannot repair a malformed header")
 		?: repair_open(job, perfdata, log);
 
-	if (error < 0 || perfdata->problems.error)
-		log->error = g_strdup(perfdata->problems.error ?: g_strerror(-error));
+	if (r < 0 || perfdata->problems.error)
+		log->error = g_strdup(perfdata->problems.error ?: g_strerror(-r));
 	return log;
 }

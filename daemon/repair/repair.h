@@ -1,4 +1,4 @@
-/* Writes a mended copy of one recording. It parses untrusted bytes, so only workers call it. */
+/* Writes a repaired copy of one recording. It parses untrusted bytes, so only workers call it. */
 #ifndef PERFVET_REPAIR_REPAIR_H
 #define PERFVET_REPAIR_REPAIR_H
 

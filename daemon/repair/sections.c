@@ -25,7 +25,7 @@ enum fate {
 struct layout {
 	struct perfdata *perfdata;
 	struct writer *writer;
-	const GArray *trace_places;
+	const GArray *moved_traces;
 	enum fate fates[FEATURE_BITS];
 	uint64_t table_offset; /* in the output */
 	uint64_t old_tail_start;
@@ -52,7 +52,7 @@ static bool is_worth_rebuilding(const struct layout *layout, unsigned feature)
 		/* Empty, they still say that it has stacks, or is in simpleperf's dialect. */
 		return perfdata->claims_feature[feature];
 	case FEATURE_AUXTRACE:
-		return layout->trace_places->len > 0;
+		return layout->moved_traces->len > 0;
 	case FEATURE_DIR_FORMAT:
 		return perfdata->files->part_count > 0;
 	default:
@@ -100,7 +100,7 @@ static int relocate(const struct layout *layout, struct section section, uint64_
 		*ret_offset = layout->new_tail_start;
 	else {
 		problems_fail(&perfdata->problems, -EBADMSG,
-			      "cannot mend it: the header section at %#" PRIx64
+			      "cannot repair it: the header section at %#" PRIx64
 			      " overlaps the records or is cut off",
 			      section.offset);
 		return -EBADMSG;
@@ -115,18 +115,18 @@ static int repoint(const struct layout *layout, uint64_t old_place, uint64_t new
 	struct section section;
 	struct cursor pair;
 	uint64_t offset;
-	int error = perfdata_load(layout->perfdata, (struct section){ old_place, SECTION_BYTES },
-				  &bytes, &pair);
+	int r = perfdata_load(layout->perfdata, (struct section){ old_place, SECTION_BYTES },
+			      &bytes, &pair);
 
-	if (error < 0)
-		return error;
+	if (r < 0)
+		return r;
 
 	section.offset = cursor_u64(&pair);
 	section.size = cursor_u64(&pair);
-	error = relocate(layout, section, &offset);
-	if (error == 0 && offset != section.offset)
+	r = relocate(layout, section, &offset);
+	if (r == 0 && offset != section.offset)
 		writer_patch_u64(layout->writer, new_place, offset);
-	return error;
+	return r;
 }
 
 /* perf inject puts the events after the features when it makes a file of a pipe. */
@@ -134,19 +134,19 @@ static int repoint_events(const struct layout *layout)
 {
 	const struct perfdata *perfdata = layout->perfdata;
 	uint64_t offset = 0;
-	int error = relocate(layout, perfdata->attrs, &offset) ?: repoint(layout, HEADER_ATTRS, HEADER_ATTRS)
+	int r = relocate(layout, perfdata->attrs, &offset) ?: repoint(layout, HEADER_ATTRS, HEADER_ATTRS)
 		?: repoint(layout, HEADER_EVENT_TYPES, HEADER_EVENT_TYPES);
 
 	for (uint64_t ids = perfdata->attr_entry_bytes - SECTION_BYTES;
-	     error == 0 && ids < perfdata->attrs.size; ids += perfdata->attr_entry_bytes)
-		error = repoint(layout, perfdata->attrs.offset + ids, offset + ids);
-	return error;
+	     r == 0 && ids < perfdata->attrs.size; ids += perfdata->attr_entry_bytes)
+		r = repoint(layout, perfdata->attrs.offset + ids, offset + ids);
+	return r;
 }
 
-static int compare_with_place(const void *offset, const void *place)
+static int compare_with_moved_trace(const void *offset, const void *moved)
 {
 	const uint64_t wanted = *(const uint64_t *)offset;
-	const uint64_t found = ((const struct trace_place *)place)->old_offset;
+	const uint64_t found = ((const struct moved_trace *)moved)->old_offset;
 
 	return (wanted > found) - (wanted < found);
 }
@@ -156,20 +156,20 @@ static int repoint_trace_index(const struct layout *layout, uint64_t new_offset)
 	const struct section section = layout->perfdata->features[FEATURE_AUXTRACE];
 	g_autofree uint8_t *bytes = NULL;
 	struct cursor index;
-	const int error = perfdata_load(layout->perfdata, section, &bytes, &index);
+	const int r = perfdata_load(layout->perfdata, section, &bytes, &index);
 
-	if (error < 0 || layout->trace_places->len == 0)
-		return error;
+	if (r < 0 || layout->moved_traces->len == 0)
+		return r;
 
 	/* perf starts the index with a count, and simpleperf does not. */
 	for (size_t at = section.size % SECTION_BYTES; at < section.size; at += SECTION_BYTES) {
 		const uint64_t old_offset = load_u64(bytes + at, index.big_endian);
-		const struct trace_place *place =
-			bsearch(&old_offset, layout->trace_places->data, layout->trace_places->len,
-				sizeof(*place), compare_with_place);
+		const struct moved_trace *moved =
+			bsearch(&old_offset, layout->moved_traces->data, layout->moved_traces->len,
+				sizeof(*moved), compare_with_moved_trace);
 
-		if (place)
-			store_u64(bytes + at, place->new_offset, index.big_endian);
+		if (moved)
+			store_u64(bytes + at, moved->new_offset, index.big_endian);
 	}
 	writer_patch(layout->writer, new_offset, bytes, section.size);
 	return 0;
@@ -177,15 +177,15 @@ static int repoint_trace_index(const struct layout *layout, uint64_t new_offset)
 
 static void append_trace_index(const struct layout *layout)
 {
-	const GArray *places = layout->trace_places;
+	const GArray *moves = layout->moved_traces;
 
 	if (!layout->perfdata->claims_feature[FEATURE_SIMPLEPERF_META_INFO])
-		writer_append_u64(layout->writer, places->len);
-	for (size_t i = 0; i < places->len; i++) {
-		const struct trace_place *place = &g_array_index(places, struct trace_place, i);
+		writer_append_u64(layout->writer, moves->len);
+	for (size_t i = 0; i < moves->len; i++) {
+		const struct moved_trace *moved = &g_array_index(moves, struct moved_trace, i);
 
-		writer_append_u64(layout->writer, place->new_offset);
-		writer_append_u64(layout->writer, place->record_bytes);
+		writer_append_u64(layout->writer, moved->new_offset);
+		writer_append_u64(layout->writer, moved->record_bytes);
 	}
 }
 
@@ -211,9 +211,9 @@ static int write_feature_table(const struct layout *layout)
 	const struct perfdata *perfdata = layout->perfdata;
 	uint8_t bitmap[FEATURE_BITS / 8] = { 0 };
 	uint64_t slot = layout->table_offset;
-	int error = 0;
+	int r = 0;
 
-	for (unsigned i = 0; error == 0 && i < FEATURE_BITS; i++) {
+	for (unsigned i = 0; r == 0 && i < FEATURE_BITS; i++) {
 		struct section section = perfdata->features[i];
 
 		if (layout->fates[i] == FATE_ABSENT)
@@ -221,9 +221,9 @@ static int write_feature_table(const struct layout *layout)
 		if (layout->fates[i] == FATE_REBUILT)
 			section = append_rebuilt(layout, i);
 		else
-			error = relocate(layout, section, &section.offset);
-		if (error == 0 && i == FEATURE_AUXTRACE && layout->fates[i] == FATE_KEPT)
-			error = repoint_trace_index(layout, section.offset);
+			r = relocate(layout, section, &section.offset);
+		if (r == 0 && i == FEATURE_AUXTRACE && layout->fates[i] == FATE_KEPT)
+			r = repoint_trace_index(layout, section.offset);
 
 		writer_patch_u64(layout->writer, slot, section.offset);
 		writer_patch_u64(layout->writer, slot + 8, section.size);
@@ -232,7 +232,7 @@ static int write_feature_table(const struct layout *layout)
 	}
 	if (perfdata->header_bytes == FILE_HEADER_BYTES)
 		writer_patch(layout->writer, HEADER_FEATURE_BITMAP, bitmap, sizeof(bitmap));
-	return error;
+	return r;
 }
 
 static bool is_lost(const struct layout *layout, unsigned feature)
@@ -252,7 +252,7 @@ static void log_features(const struct layout *layout, struct repair_log *log)
 
 	repair_log_change(
 		log, "trace-index",
-		layout->fates[FEATURE_AUXTRACE] == FATE_REBUILT ? layout->trace_places->len : 0,
+		layout->fates[FEATURE_AUXTRACE] == FATE_REBUILT ? layout->moved_traces->len : 0,
 		"rebuilt the index of trace buffers");
 	repair_log_loss(log, "missing-features", lost, "feature sections that are gone%s: %" PRIu64,
 			is_lost(layout, FEATURE_BUILD_ID) ? ", the build-ids among them" : "",
@@ -262,12 +262,12 @@ static void log_features(const struct layout *layout, struct repair_log *log)
 			"without them");
 }
 
-int sections_rewrite(struct writer *writer, const GArray *trace_places, struct repair_log *log)
+int sections_rewrite(struct writer *writer, const GArray *moved_traces, struct repair_log *log)
 {
 	struct perfdata *perfdata = writer->perfdata;
 	struct layout layout = { .perfdata = perfdata,
 				 .writer = writer,
-				 .trace_places = trace_places };
+				 .moved_traces = moved_traces };
 	const uint64_t data_bytes = writer->size - perfdata->data.offset;
 
 	if (data_bytes == 0)

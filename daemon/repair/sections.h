@@ -5,6 +5,6 @@
 #include "repair/records.h"
 
 /* `writer` holds the input up to its data section, and then the new records. */
-int sections_rewrite(struct writer *writer, const GArray *trace_places, struct repair_log *log);
+int sections_rewrite(struct writer *writer, const GArray *moved_traces, struct repair_log *log);
 
 #endif

@@ -20,11 +20,11 @@ void writer_free(struct writer *writer)
 
 static void write_at(struct writer *writer, uint64_t offset, const void *bytes, size_t size)
 {
-	const int error = writer->error ? 0 : write_fully_at(writer->fd, offset, bytes, size);
+	const int r = writer->failure ? 0 : write_fully_at(writer->fd, offset, bytes, size);
 
-	if (error < 0)
-		writer->error = problems_fail(&writer->perfdata->problems, error,
-					      "cannot write the output: %s", g_strerror(-error));
+	if (r < 0)
+		writer->failure = problems_fail(&writer->perfdata->problems, r,
+						"cannot write the output: %s", g_strerror(-r));
 }
 
 int writer_flush(struct writer *writer)
@@ -32,7 +32,7 @@ int writer_flush(struct writer *writer)
 	write_at(writer, writer->size - writer->buffered_bytes, writer->buffer,
 		 writer->buffered_bytes);
 	writer->buffered_bytes = 0;
-	return writer->error;
+	return writer->failure;
 }
 
 /* Returns room for as many of the wanted bytes as fit, which the caller must fill. */
@@ -68,12 +68,12 @@ void writer_append_u64(struct writer *writer, uint64_t value)
 
 void writer_copy(struct writer *writer, const struct extent *source, uint64_t start, uint64_t end)
 {
-	for (size_t piece; start < end && writer->error == 0; start += piece) {
+	for (size_t piece; start < end && writer->failure == 0; start += piece) {
 		uint8_t *room = reserve(writer, end - start, &piece);
-		const int error = extent_read(source, start, piece, room);
+		const int r = extent_read(source, start, piece, room);
 
-		if (error < 0)
-			writer->error = perfdata_read_failed(writer->perfdata, error);
+		if (r < 0)
+			writer->failure = perfdata_read_failed(writer->perfdata, r);
 	}
 }
 

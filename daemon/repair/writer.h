@@ -11,7 +11,7 @@ struct writer {
 	uint64_t size; /* so far, with what is buffered */
 	uint8_t *buffer;
 	size_t buffered_bytes;
-	int error;
+	int failure;
 };
 
 /* The descriptor is borrowed. */

@@ -2,9 +2,9 @@
 #ifndef PERFVET_REPORT_FLEET_H
 #define PERFVET_REPORT_FLEET_H
 
-#include "output/verdict.h"
 #include "report/fields.h"
 #include "report/pairs.h"
+#include "verdict/verdict.h"
 
 #define VERDICT_KINDS (VERDICT_FAILED + 1)
 #define FLEET_MOST_CHECKS 1024

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <xxhash.h>
 
-#include "output/escape.h"
+#include "base/escape.h"
 
 struct pool {
 	GStringChunk *chunk;

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/ioctl.h>
 
-#include "output/fold.h"
+#include "base/wrap.h"
 #include "output/text.h"
 #include "report/phrase.h"
 
@@ -36,7 +36,7 @@ static void hang(struct sheet *sheet, const char *lead, const char *text)
 	if (!text)
 		return;
 	g_string_append(sheet->text, lead);
-	fold_line(sheet->text, text, strlen(lead), sheet->columns);
+	wrap_line(sheet->text, text, strlen(lead), sheet->columns);
 }
 
 static void detail(struct sheet *sheet, const char *label, const char *text)

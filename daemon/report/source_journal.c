@@ -13,7 +13,7 @@
 #include <systemd/sd-id128.h>
 #include <systemd/sd-journal.h>
 
-#include "output/log.h"
+#include "base/log.h"
 #include "report/source.h"
 
 /* Closing the file is the only way to have sd-journal unmap what has been read. */

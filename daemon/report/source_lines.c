@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "output/log.h"
+#include "base/log.h"
 #include "report/source.h"
 
 #define LONGEST_LINE_MIB 4

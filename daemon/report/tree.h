@@ -2,10 +2,10 @@
 #ifndef PERFVET_REPORT_TREE_H
 #define PERFVET_REPORT_TREE_H
 
-#include "output/encode.h"
-#include "output/entry.h"
 #include "report/fisher.h"
 #include "report/fleet.h"
+#include "verdict/encode.h"
+#include "verdict/entry.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_object, json_object_put)
 

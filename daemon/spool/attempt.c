@@ -2,15 +2,15 @@
 
 #include <string.h>
 
-#include "output/log.h"
+#include "base/log.h"
 #include "output/metrics.h"
-#include "output/verdict.h"
 #include "spool/filing.h"
 #include "spool/intake.h"
 #include "spool/settling.h"
 #include "spool/sorter.h"
 #include "spool/timer.h"
-#include "worker/examine.h"
+#include "verdict/verdict.h"
+#include "worker/check_task.h"
 
 /*
  * A file may be what brings the whole daemon down. But it is far more often a bystander at
@@ -30,7 +30,7 @@ struct attempt {
 	bool row_is_new;
 	struct input *input;
 	enum arrival arrival;
-	struct examination *examination;
+	struct check_task *check_task;
 	attempt_ended_fn *ended;
 	void *owner;
 };
@@ -63,7 +63,7 @@ void attempt_free(struct attempt *attempt)
 {
 	if (!attempt)
 		return;
-	examination_free(attempt->examination);
+	check_task_free(attempt->check_task);
 	if (attempt->waiting) {
 		restore_row(attempt);
 		hold(attempt, timer_now());
@@ -168,7 +168,7 @@ static void conclude_changed(struct attempt *attempt, const struct result *resul
 }
 
 static void conclude(struct attempt *attempt, const struct place *place,
-		     const struct examination_report *report)
+		     const struct check_task_report *report)
 {
 	const struct result *result = report->result;
 	AUTO(verdict) verdict = judge(attempt, result);
@@ -192,7 +192,7 @@ static void conclude(struct attempt *attempt, const struct place *place,
 	}
 }
 
-static void on_examined(void *data, const struct examination_report *report)
+static void on_examined(void *data, const struct check_task_report *report)
 {
 	struct attempt *attempt = data;
 	struct sighting now = { 0 };
@@ -225,15 +225,14 @@ static void start_worker(struct attempt *attempt)
 		return;
 	}
 
-	const struct examination_request request = { .sandbox = attempt->context->sandbox,
-						     .limits = attempt->settings->limits,
-						     .policy = attempt->spool->policy,
-						     .input = attempt->input,
-						     .arrival = attempt->arrival,
-						     .done = on_examined,
-						     .context = attempt };
-	if (examination_start(attempt->context->event, &request, &attempt->examination, &error) <
-	    0) {
+	const struct check_task_request request = { .sandbox = attempt->context->sandbox,
+						    .limits = attempt->settings->limits,
+						    .policy = attempt->spool->policy,
+						    .input = attempt->input,
+						    .arrival = attempt->arrival,
+						    .done = on_examined,
+						    .context = attempt };
+	if (check_task_start(attempt->context->event, &request, &attempt->check_task, &error) < 0) {
 		restore_row(attempt);
 		put_off(attempt, error);
 	}
@@ -362,5 +361,5 @@ struct attempt *attempt_start(struct context *context, struct waiting *waiting,
 		drop(attempt);
 	else
 		start_at(attempt, &place);
-	return attempt->examination ? g_steal_pointer(&attempt) : NULL;
+	return attempt->check_task ? g_steal_pointer(&attempt) : NULL;
 }

@@ -1,6 +1,6 @@
 #include "spool/filing.h"
 
-#include "output/log.h"
+#include "base/log.h"
 #include "output/metrics.h"
 #include "spool/outbox.h"
 #include "spool/sorter.h"

@@ -8,7 +8,7 @@
 #include <sys/vfs.h>
 #include <xxhash.h>
 
-#include "worker/input.h"
+#include "input/input.h"
 
 static enum file_kind kind_of(unsigned mode)
 {

@@ -2,11 +2,11 @@
 
 #include <string.h>
 
-#include "output/log.h"
+#include "base/log.h"
+#include "input/input.h"
 #include "spool/filing.h"
 #include "spool/sorter.h"
 #include "spool/timer.h"
-#include "worker/input.h"
 
 int sighting_take(const struct place *place, struct sighting *ret)
 {

@@ -1,7 +1,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 
-#include "output/log.h"
+#include "base/log.h"
 #include "spool/ledger_private.h"
 
 static struct ledger *ledger_new(const char *state_dir)

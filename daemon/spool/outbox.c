@@ -2,9 +2,9 @@
 
 #include <poll.h>
 
+#include "base/log.h"
 #include "output/journal.h"
 #include "output/jsonl.h"
-#include "output/log.h"
 #include "output/text.h"
 #include "spool/ledger.h"
 #include "spool/timer.h"

@@ -3,7 +3,7 @@
 #include <dirent.h>
 #include <string.h>
 
-#include "output/log.h"
+#include "base/log.h"
 #include "output/metrics.h"
 #include "spool/intake.h"
 #include "spool/sweep.h"

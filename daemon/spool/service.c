@@ -6,8 +6,8 @@
 #include <sys/stat.h>
 #include <systemd/sd-daemon.h>
 
+#include "base/log.h"
 #include "output/journal.h"
-#include "output/log.h"
 #include "output/metrics.h"
 #include "spool/dispatcher.h"
 #include "spool/filing.h"

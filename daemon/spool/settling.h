@@ -2,9 +2,9 @@
 #ifndef PERFVET_SPOOL_SETTLING_H
 #define PERFVET_SPOOL_SETTLING_H
 
-#include "output/verdict.h"
+#include "input/input.h"
 #include "spool/intake.h"
-#include "worker/input.h"
+#include "verdict/verdict.h"
 
 /* How sure we are that the file is whole. `input` is NULL if it could not be opened. */
 enum arrival settling_arrival(const struct settings *settings, const struct waiting *waiting,

@@ -6,11 +6,11 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/escape.h"
 #include "base/replace.h"
-#include "output/entry.h"
-#include "output/escape.h"
+#include "input/input.h"
 #include "output/jsonl.h"
-#include "worker/input.h"
+#include "verdict/entry.h"
 
 /* Leaves room within NAME_MAX for what is added to a name. */
 #define NAME_LIMIT 200

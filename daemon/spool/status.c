@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <systemd/sd-daemon.h>
 
-#include "output/escape.h"
-#include "output/log.h"
+#include "base/escape.h"
+#include "base/log.h"
 #include "output/metrics.h"
 #include "spool/ledger.h"
 #include "spool/outbox.h"

@@ -4,7 +4,7 @@
 #include <sys/epoll.h>
 #include <sys/inotify.h>
 
-#include "output/log.h"
+#include "base/log.h"
 
 #define WATCHED_EVENTS \
 	(IN_CREATE | IN_CLOSE_WRITE | IN_MOVED_TO | IN_ATTRIB | IN_MOVE_SELF | IN_ONLYDIR)

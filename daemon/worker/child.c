@@ -37,10 +37,10 @@ static int ask_to_open(void *context, size_t root, const char *path)
 	const struct link *link = context;
 	const uint8_t header[] = { MESSAGE_OPEN, (uint8_t)(root >> 8), (uint8_t)root };
 	_Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
-	int error = 0;
+	int r = 0;
 	int fd;
 	struct msghdr reply = {
-		.msg_iov = &(struct iovec){ &error, sizeof(error) },
+		.msg_iov = &(struct iovec){ &r, sizeof(r) },
 		.msg_iovlen = 1,
 		.msg_control = control,
 		.msg_controllen = sizeof(control),
@@ -50,10 +50,10 @@ static int ask_to_open(void *context, size_t root, const char *path)
 		return -ENAMETOOLONG;
 
 	send_message(link, header, sizeof(header), path, strlen(path));
-	if (TEMP_FAILURE_RETRY(recvmsg(link->socket_fd, &reply, 0)) != sizeof(error))
+	if (TEMP_FAILURE_RETRY(recvmsg(link->socket_fd, &reply, 0)) != sizeof(r))
 		_exit(EXIT_FAILURE);
-	if (error)
-		return -error;
+	if (r < 0)
+		return r;
 	if (!CMSG_FIRSTHDR(&reply))
 		return -EMFILE;
 

@@ -13,8 +13,8 @@
 
 enum message_type {
 	/*
-	 * A root's index in two bytes, high first, then a path. The reply is an int errno, and if
-	 * that is 0 a descriptor.
+	 * A root's index in two bytes, high first, then a path. The reply is 0 or a negative errno,
+	 * and with 0 a descriptor.
 	 */
 	MESSAGE_OPEN = 'O',
 	MESSAGE_PROGRESS = 'P', /* one byte, up to MESSAGE_PROGRESS_DONE */

@@ -2,7 +2,7 @@
 
 #include <fcntl.h>
 
-#include "worker/reopen.h"
+#include "input/reopen.h"
 #include "worker/wire.h"
 #include "worker/worker.h"
 

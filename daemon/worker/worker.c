@@ -7,9 +7,9 @@
 #include <sys/wait.h>
 
 #include "config/value.h"
+#include "input/image_root.h"
 #include "worker/child.h"
 #include "worker/message.h"
-#include "worker/root.h"
 
 #define PRINTED_KEPT_BYTES 16384
 #define TIMER_ACCURACY_USEC (10 * G_TIME_SPAN_MILLISECOND)
@@ -74,11 +74,10 @@ static int serve_open(const struct worker *worker, const struct message *request
 		return -EBADMSG;
 
 	g_autofree char *path = g_strndup(request->text, request->text_length);
-	AUTO_FD fd = root_open(&worker->roots[request->root], path);
+	AUTO_FD fd = image_root_open(&worker->roots[request->root], path);
 	_Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))] = { 0 };
-	int error = fd < 0 ? -fd : 0;
-	struct msghdr reply = { .msg_iov = &(struct iovec){ &error, sizeof(error) },
-				.msg_iovlen = 1 };
+	int r = MIN(fd, 0);
+	struct msghdr reply = { .msg_iov = &(struct iovec){ &r, sizeof(r) }, .msg_iovlen = 1 };
 
 	if (fd >= 0) {
 		reply.msg_control = control;

@@ -3,7 +3,7 @@
 #include <err.h>
 #include <fcntl.h>
 
-#include "engine/survey.h"
+#include "engine/first_pass.h"
 
 struct examination *traced_open(struct traced *traced, const char *path)
 {
@@ -20,8 +20,8 @@ struct examination *traced_open(struct traced *traced, const char *path)
 	if (perfdata_open(examination->perfdata) < 0)
 		errx(1, "%s: %s", path, examination->perfdata->problems.error);
 
-	survey_init(examination);
-	if (survey_take(examination) < 0 || examination->fragments.list->len == 0)
+	first_pass_init(examination);
+	if (first_pass_run(examination) < 0 || examination->fragments.list->len == 0)
 		errx(1, "%s has no trace", path);
 	return examination;
 }

@@ -5,7 +5,7 @@
 #include "output/journal.h"
 #include "output/jsonl.h"
 #include "output/text.h"
-#include "output/verdict.h"
+#include "verdict/verdict.h"
 
 /* Returns the number of lines. */
 static size_t insist_on_text(const char *text)

@@ -27,7 +27,7 @@ samples_perf_reads() {
 }
 
 # CHECK SCENARIO [OPTION]...
-mends() {
+repairs() {
 	"$MAKE_RECORDING" "$2" in.data "${@:3}"
 	cp in.data original
 	run -1 "$PERFVET" check --config /dev/null --format json in.data
@@ -39,7 +39,7 @@ mends() {
 	cmp original in.data
 }
 
-leaves_no_draft() {
+leaves_no_staged_output() {
 	[ -z "$(find . -name '.perfvet*')" ]
 }
 
@@ -60,32 +60,32 @@ make_directory() {
 
 @test "entries from zero are dropped, in every container" {
 	for option in --seed=1 --pipe --compress --big-endian; do
-		mends branch-from-zero from-zero "$option"
+		repairs branch-from-zero from-zero "$option"
 	done
 	run -0 perf script --input out.data --fields brstack
 	[[ $output == *0x* && $output != *' 0x0/'* ]]
 }
 
 @test "placeholders become zeros" {
-	mends deadbeef-address deadbeef
+	repairs deadbeef-address deadbeef
 	perf report --dump-raw-trace --input in.data | grep --count 'addr: 0xdeadbeefdeadbeef'
 	perf report --dump-raw-trace --input out.data >dump
 	run -1 grep deadbeef dump
 }
 
 @test "mirrored flags come out as the hardware wrote them" {
-	mends branch-flags-endian flags-endian
+	repairs branch-flags-endian flags-endian
 	"$MAKE_RECORDING" sound-stacks sound.data
 	cmp sound.data out.data
 }
 
 @test "killed and cut recordings are finished, in every container" {
 	for option in --seed=1 --compress --big-endian; do
-		mends truncated-file killed "$option"
-		[[ $output == *'cannot mend: '*'feature sections'* ]]
-		mends truncated-file cut "$option"
+		repairs truncated-file killed "$option"
+		[[ $output == *'cannot repair: '*'feature sections'* ]]
+		repairs truncated-file cut "$option"
 	done
-	mends truncated-file cut --pipe
+	repairs truncated-file cut --pipe
 }
 
 @test "perf decodes the same trace after the features were cut off" {
@@ -101,7 +101,7 @@ make_directory() {
 	cmp whole.txt out.txt
 }
 
-@test "it exits as check does on the output, and copies what it cannot mend" {
+@test "it exits as check does on the output, and copies what it cannot repair" {
 	"$MAKE_RECORDING" malformed in.data
 	run -1 repair in.data -o out.data
 	[[ $output == *'copied unchanged'*malformed-file* ]]
@@ -168,10 +168,10 @@ make_directory() {
 	[ -p fifo ]
 	run -2 repair in.data
 	[[ $output == *'-o OUT'* ]]
-	leaves_no_draft
+	leaves_no_staged_output
 }
 
-@test "a failure leaves the old output and no draft" {
+@test "a failure leaves the old output and no staged output" {
 	echo 'not a recording' >junk.data
 	echo old >out.data
 	run -2 repair junk.data -o out.data
@@ -181,7 +181,7 @@ make_directory() {
 	run -2 repair in.data -o out.data --scratch-limit 1M
 	[[ $output == *scratch_limit* ]]
 	[ "$(cat out.data)" = old ]
-	leaves_no_draft
+	leaves_no_staged_output
 }
 
 @test "the output is no more public than the input" {
@@ -202,7 +202,7 @@ make_directory() {
 		sleep 0.05
 	done
 	grep -q 'Seccomp:.2' "/proc/$worker/status"
-	[ -n "$(find "/proc/$worker/fd" -lname '*/.perfvet-repair.*/draft')" ]
+	[ -n "$(find "/proc/$worker/fd" -lname '*/.perfvet-repair.*/output')" ]
 	[ ! -e out.data ]
 
 	kill -TERM "$repairing"
@@ -211,10 +211,10 @@ make_directory() {
 	exec {feed}>&-
 	[ "$status" -eq 143 ]
 	[ ! -e out.data ]
-	leaves_no_draft
+	leaves_no_staged_output
 }
 
-@test "a compressed file is mended if it is cut, and refused if it is corrupt" {
+@test "a compressed file is repaired if it is cut, and refused if it is corrupt" {
 	"$MAKE_RECORDING" sound-stacks whole.data --size-mb 1
 	xz -0 whole.data
 	size=$(stat --format %s whole.data.xz)

@@ -97,7 +97,7 @@ static uint64_t data_end(const struct blob *recording)
 	return word_at(recording, DATA_OFFSET) + word_at(recording, DATA_SIZE);
 }
 
-TEST(nothing_to_mend_is_copied_byte_for_byte)
+TEST(nothing_to_fix_is_copied_byte_for_byte)
 {
 	for (size_t i = 0; i < G_N_ELEMENTS(containers); i++) {
 		AUTO(rec) sound = mixed(begin(containers[i]), false);
@@ -269,7 +269,7 @@ TEST(simpleperf_keeps_its_split_records_and_its_kind_of_index)
 	assert_repaired_to(repaired, expected);
 }
 
-TEST(a_cut_is_mended_in_whatever_order_the_features_lie)
+TEST(a_cut_is_repaired_in_whatever_order_the_features_lie)
 {
 	AUTO(vet) vet = vet_new();
 	AUTO(rec) rec = begin((struct rec_options){ 0 });
@@ -324,7 +324,7 @@ TEST(half_a_split_record_is_dropped)
 	assert_in_range(repaired_count(repaired, "partial-record"), 59000, 60000);
 }
 
-TEST(what_cannot_be_mended_without_loss_is_refused)
+TEST(what_cannot_be_repaired_without_loss_is_refused)
 {
 	const struct rec_options compressed = { .compression = REC_COMPRESSED };
 	AUTO(rec) android = from_simpleperf(compressed, true);
@@ -370,7 +370,7 @@ TEST(no_overwritten_byte_costs_a_sample_or_does_harm)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(nothing_to_mend_is_copied_byte_for_byte),
+		cmocka_unit_test(nothing_to_fix_is_copied_byte_for_byte),
 		cmocka_unit_test(index_features_and_unknown_records_survive_shrinking),
 		cmocka_unit_test(records_may_straddle_buffers_and_compressed_records),
 		cmocka_unit_test(a_cut_anywhere_keeps_every_whole_sample),
@@ -379,10 +379,10 @@ int main(void)
 		cmocka_unit_test(what_lies_behind_a_garbled_record_is_kept),
 		cmocka_unit_test(an_unfinished_file_loses_its_tail_only_if_that_is_all_zeros),
 		cmocka_unit_test(simpleperf_keeps_its_split_records_and_its_kind_of_index),
-		cmocka_unit_test(a_cut_is_mended_in_whatever_order_the_features_lie),
+		cmocka_unit_test(a_cut_is_repaired_in_whatever_order_the_features_lie),
 		cmocka_unit_test(a_cut_does_not_change_the_dialect),
 		cmocka_unit_test(half_a_split_record_is_dropped),
-		cmocka_unit_test(what_cannot_be_mended_without_loss_is_refused),
+		cmocka_unit_test(what_cannot_be_repaired_without_loss_is_refused),
 		cmocka_unit_test(no_overwritten_byte_costs_a_sample_or_does_harm),
 	};
 

@@ -7,7 +7,7 @@
 #include "config/settings.h"
 #include "output/journal.h"
 #include "output/jsonl.h"
-#include "output/verdict.h"
+#include "verdict/verdict.h"
 
 #define START_USEC (UINT64_C(1740787200) * G_USEC_PER_SEC) /* 2025-03-01 */
 #define DAY_USEC ((uint64_t)G_TIME_SPAN_DAY)

@@ -1,0 +1,45 @@
+/* Goes through a sample's branches once, for all checks: where each end lies, and how they join. */
+#ifndef PERFVET_BRANCHES_BRANCH_WALKER_H
+#define PERFVET_BRANCHES_BRANCH_WALKER_H
+
+#include "branches/comparison.h"
+#include "branches/verified_blocks.h"
+#include "perfdata/sample.h"
+
+#define BRANCH_CACHED_RANGES 6
+
+/* An address range, and what finding an address of the current sample in it means. */
+struct cached_range {
+	struct address_range range;
+	uint64_t addresses;
+	uint64_t image_key;
+	uint32_t traits;
+	bool compared;
+};
+
+struct branch_walker {
+	const struct processes *processes;
+	struct comparison comparison;
+	struct verified_blocks verified;
+	GHashTable *stream_ends; /* each stream's latest branch, by event and CPU or thread */
+	uint64_t unmapped_addresses;
+
+	/* Of the current sample. */
+	struct sample *sample;
+	const struct viewpoint *viewpoint; /* NULL for a guest's code, which nothing describes */
+	struct cached_range cache[BRANCH_CACHED_RANGES];
+	size_t cached_count;
+	size_t next_victim;
+};
+
+void branch_walker_init(struct branch_walker *walker, const struct processes *processes);
+void branch_walker_done(struct branch_walker *walker);
+
+/*
+ * Fills in the sample's joins, adds to its traits and to its event's and images' totals, and
+ * compares it with the code. A sample of a branch stream is given its one branch first.
+ */
+void branch_walk(struct branch_walker *walker, struct sample *sample,
+		 const struct viewpoint *viewpoint);
+
+#endif

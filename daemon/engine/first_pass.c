@@ -1,0 +1,122 @@
+#include "engine/first_pass.h"
+
+#include "perfdata/stream.h"
+#include "process/sideband.h"
+
+void first_pass_init(struct examination *examination)
+{
+	images_init(&examination->images, examination->perfdata, &examination->job->roots,
+		    examination->job->targets);
+	processes_init(&examination->processes, examination->perfdata, &examination->images);
+	units_init(&examination->units, examination->perfdata);
+	fragments_init(&examination->fragments, &examination->processes);
+}
+
+void first_pass_done(struct examination *examination)
+{
+	fragments_done(&examination->fragments);
+	units_done(&examination->units);
+	processes_done(&examination->processes);
+	images_done(&examination->images);
+}
+
+static int absorb(struct examination *examination, const struct record *record)
+{
+	int r = sideband_absorb(&examination->processes, record);
+
+	if (r == 0)
+		r = fragments_absorb(&examination->fragments, record);
+	units_absorb(&examination->units, record);
+	return r;
+}
+
+/* perf inject may leave the mark of a directory on a single file, which then has the samples. */
+static void check_parts(struct perfdata *perfdata, bool has_samples)
+{
+	if (!perfdata->has_feature[FEATURE_DIR_FORMAT] || perfdata->files->part_count ||
+	    has_samples || perfdata->pipe_mode)
+		return;
+
+	problems_damage(&perfdata->problems, PV_DAMAGE_CUT, 0, 0,
+			"it is the header of a directory recording, without the data.N files");
+	perfdata->problems.records_hidden = true;
+}
+
+static int read_records(struct examination *examination)
+{
+	AUTO(stream) stream = stream_new(examination->perfdata, STREAM_FIRST_PASS);
+	struct record record;
+	bool has_samples = false;
+	int status;
+
+	while ((status = stream_next(stream, &record)) > 0) {
+		if (record.type != PERF_RECORD_SAMPLE &&
+		    (status = absorb(examination, &record)) < 0)
+			break;
+		if (record.number % PROGRESS_RECORDS == 0)
+			examination_progress(examination, STAGE_FIRST_PASS,
+					     stream_progress(stream));
+		examination->recording.records = record.number;
+		has_samples |= record.type == PERF_RECORD_SAMPLE || record.type == RECORD_AUXTRACE;
+	}
+	if (status < 0)
+		return status;
+
+	check_parts(examination->perfdata, has_samples);
+	examination->result->recording_id = stream_content_id(stream);
+	examination->recording.size_bytes = stream_total_bytes(stream);
+	return 0;
+}
+
+static void describe(struct examination *examination)
+{
+	const struct perfdata *perfdata = examination->perfdata;
+	struct pv_recording *recording = &examination->recording;
+
+	recording->host = perfdata->host;
+	recording->kernel = perfdata->kernel;
+	recording->arch = perfdata->arch;
+	recording->cpu_model = perfdata_cpu_model(perfdata);
+	recording->recorder = perfdata->recorder;
+	recording->command_line = perfdata->command_line;
+	recording->big_endian = perfdata->big_endian;
+	recording->pipe_mode = perfdata->pipe_mode;
+	recording->directory = examination->job->files.directory;
+	recording->compressed_records = perfdata->compressed_records;
+	recording->android = perfdata->android;
+	recording->counts_only = perfdata->has_feature[FEATURE_STAT];
+	recording->has_kcore = examination->images.kcore;
+	recording->recorded_here = examination->images.recorded_here;
+	recording->kernel_mapped = examination->processes.kernel_located;
+	recording->has_targets = examination->images.targets;
+	recording->consumer = examination->job->consumer;
+	recording->trace_format = examination->units.tracer.format;
+	recording->trace_bytes = examination->fragments.trace_bytes;
+	recording->read_to_end = !perfdata->problems.records_hidden && !perfdata->ends_early;
+
+	/* Each view is the first member of its structure. */
+	recording->event_count = perfdata->events.list->len;
+	recording->events = (const struct pv_event *const *)perfdata->events.list->pdata;
+	recording->image_count = examination->images.list->len;
+	recording->images = (const struct pv_image *const *)examination->images.list->pdata;
+}
+
+int first_pass_run(struct examination *examination)
+{
+	struct perfdata *perfdata = examination->perfdata;
+	int r = read_records(examination);
+
+	if (r == 0)
+		r = fragments_match(&examination->fragments);
+	if (r < 0)
+		return r;
+
+	examination->images.machines = producers_classify(perfdata, &examination->units.tracer);
+	examination->images.recorded_here =
+		perfdata->host && g_strcmp0(perfdata->host, examination->job->this_host) == 0;
+	processes_replay(&examination->processes);
+	images_apply_build_id_table(&examination->images);
+	units_settle(&examination->units, &examination->fragments);
+	describe(examination);
+	return 0;
+}

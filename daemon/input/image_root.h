@@ -1,0 +1,14 @@
+/* The supervisor's answer to "open this path under that image root". */
+#ifndef PERFVET_INPUT_IMAGE_ROOT_H
+#define PERFVET_INPUT_IMAGE_ROOT_H
+
+#include "process/image_roots.h"
+
+/*
+ * Opens a regular file as if root->path were /, for ".." and symlinks too. Refuses the kernel's own
+ * filesystems (-EBADFD) and, on the host, whatever is no ELF file or kernel module (-ENOEXEC).
+ * Returns a descriptor or a negative errno.
+ */
+int image_root_open(const struct image_root *root, const char *path);
+
+#endif

@@ -1,0 +1,300 @@
+#include "input/input.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <glib.h>
+#include <stdint.h>
+#include <string.h>
+
+#include "input/reopen.h"
+
+#define MOST_PARTS 4096
+
+static const char *const input_archive_suffixes[] = {
+	".tar.bz2", ".tar.gz", ".tar.xz", ".tar.zst", ".tar", NULL,
+};
+
+const char *const input_compression_suffixes[] = { "", ".gz", ".xz", ".zst", ".bz2", NULL };
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DIR, closedir)
+
+const char *input_archive_suffix(const char *name)
+{
+	for (size_t i = 0; input_archive_suffixes[i]; i++)
+		if (g_str_has_suffix(name, input_archive_suffixes[i]))
+			return input_archive_suffixes[i];
+	return NULL;
+}
+
+bool input_is_archive_name(const char *name)
+{
+	return input_archive_suffix(name) != NULL;
+}
+
+bool input_is_recording_name(const char *name)
+{
+	return g_regex_match_simple("\\.data([-_][^./]*|\\.[0-9]+|\\.old)*(\\.(gz|xz|zst|bz2))?$",
+				    name, G_REGEX_RAW, 0);
+}
+
+static bool is_part_name(const char *name)
+{
+	if (!g_str_has_prefix(name, "data."))
+		return false;
+
+	const char *number = name + strlen("data.");
+
+	return *number && !number[strspn(number, "0123456789")];
+}
+
+static DIR *list_directory(int dir_fd, const char *name)
+{
+	AUTO_FD fd = openat(dir_fd, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	DIR *dir = fd < 0 ? NULL : fdopendir(fd);
+
+	if (dir)
+		fd_move(&fd);
+	return dir;
+}
+
+bool input_is_directory_recording(int dir_fd, const char *name)
+{
+	g_autofree char *data = g_build_filename(name, "data", NULL);
+	struct stat status;
+	bool only_data = true;
+
+	if (fstatat(dir_fd, data, &status, 0) < 0 || !S_ISREG(status.st_mode))
+		return false;
+
+	g_autoptr(DIR) dir = list_directory(dir_fd, name);
+
+	for (const struct dirent *entry; dir && (entry = readdir(dir));) {
+		if (is_part_name(entry->d_name) || g_str_has_prefix(entry->d_name, "kcore_dir"))
+			return true;
+		only_data &= entry->d_name[0] == '.' || g_str_equal(entry->d_name, "data");
+	}
+	return only_data;
+}
+
+static struct input *input_new(void)
+{
+	struct input *input = g_new0(struct input, 1);
+
+	input->files = (struct recording_files){
+		.data_fd = -1,
+		.scratch_fd = -1,
+		.kcore_fd = -1,
+		.kallsyms_fd = -1,
+		.archive_fd = -1,
+	};
+	return input;
+}
+
+void input_free(struct input *input)
+{
+	if (!input)
+		return;
+
+	struct recording_part *parts = (struct recording_part *)input->files.parts;
+
+	for (size_t i = 0; i < input->files.part_count; i++) {
+		fd_close(&parts[i].fd);
+		g_free((char *)parts[i].name);
+	}
+	g_free(parts);
+	fd_close(&input->files.data_fd);
+	fd_close(&input->files.kcore_fd);
+	fd_close(&input->files.kallsyms_fd);
+	fd_close(&input->files.archive_fd);
+	g_free(input);
+}
+
+/* `member` is NULL for the recording itself. */
+static int fail(int negative_errno, const char *member, char **ret_error)
+{
+	*ret_error = g_strdup_printf("cannot open%s%s: %s", member ? " " : "", member ?: "",
+				     open_regular_error(negative_errno));
+	return negative_errno;
+}
+
+/* One that is there but unreadable is an error, lest images go missing without a word. */
+static int open_optional(int dir_fd, const char *name, int flags, int *ret_fd, char **ret_error)
+{
+	const int fd = open_regular(dir_fd, name, flags);
+
+	if (fd >= 0)
+		*ret_fd = fd;
+	else if (fd != -ENOENT && fd != -ENAMETOOLONG && fd != -EBADFD && fd != -EISDIR)
+		return fail(fd, name, ret_error);
+	return 0;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+	return strverscmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static int open_parts(struct input *input, int dir_fd, int flags, char **ret_error)
+{
+	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(DIR) dir = list_directory(dir_fd, ".");
+
+	if (!dir)
+		return fail(-errno, NULL, ret_error);
+
+	for (const struct dirent *entry; names->len <= MOST_PARTS && (entry = readdir(dir));)
+		if (is_part_name(entry->d_name))
+			g_ptr_array_add(names, g_strdup(entry->d_name));
+	if (names->len > MOST_PARTS) {
+		*ret_error = g_strdup_printf("past the limit on data.N files (%d)", MOST_PARTS);
+		return -E2BIG;
+	}
+	g_ptr_array_sort(names, compare_names);
+
+	struct recording_part *parts = g_new0(struct recording_part, names->len);
+
+	input->files.parts = parts;
+	for (size_t i = 0; i < names->len; i++) {
+		const int fd = open_regular(dir_fd, names->pdata[i], flags);
+
+		if (fd < 0)
+			return fail(fd, names->pdata[i], ret_error);
+		parts[input->files.part_count++] =
+			(struct recording_part){ fd, g_strdup(names->pdata[i]) };
+	}
+	return 0;
+}
+
+static int open_directory(struct input *input, int dir_fd, int flags, char **ret_error)
+{
+	if (!input_is_directory_recording(dir_fd, "."))
+		return fail(-EISDIR, NULL, ret_error);
+
+	input->files.directory = true;
+	input->files.data_fd = open_regular(dir_fd, "data", flags);
+	if (input->files.data_fd < 0)
+		return fail(input->files.data_fd, "data", ret_error);
+
+	AUTO_FD kcore_dir = openat(dir_fd, "kcore_dir", O_PATH | O_DIRECTORY | O_CLOEXEC | flags);
+	int r = open_parts(input, dir_fd, flags, ret_error);
+
+	if (r == 0 && kcore_dir >= 0)
+		r = open_optional(kcore_dir, "kcore", flags, &input->files.kcore_fd, ret_error);
+	if (r == 0 && kcore_dir >= 0)
+		r = open_optional(kcore_dir, "kallsyms", flags, &input->files.kallsyms_fd,
+				  ret_error);
+	return r;
+}
+
+char *input_find_archive(int dir_fd, const char *name)
+{
+	const char *const *compressions = input_compression_suffixes;
+	size_t length = strlen(name);
+	struct stat status;
+
+	while (length > 1 && name[length - 1] == '/')
+		length--;
+	/* A recording is often compressed after `perf archive` has named the tarball. */
+	for (size_t i = 0; compressions[i]; i++) {
+		if (!g_str_has_suffix(name, compressions[i]))
+			continue;
+		for (size_t j = 0; input_archive_suffixes[j]; j++) {
+			g_autofree char *archive =
+				g_strdup_printf("%.*s%s", (int)(length - strlen(compressions[i])),
+						name, input_archive_suffixes[j]);
+
+			if (fstatat(dir_fd, archive, &status, 0) == 0 && S_ISREG(status.st_mode))
+				return g_steal_pointer(&archive);
+		}
+	}
+	return NULL;
+}
+
+static int finish(struct input **input, struct input **ret, char **ret_error)
+{
+	if (fstat((*input)->files.data_fd, &(*input)->stat) < 0)
+		return fail(-errno, NULL, ret_error);
+
+	*ret = g_steal_pointer(input);
+	return 0;
+}
+
+static int open_whole(int dir_fd, const char *name, enum input_trust trust, struct input **ret,
+		      char **ret_error)
+{
+	const int flags = trust == INPUT_FOUND ? O_NOFOLLOW : 0;
+	AUTO_FD found = openat(dir_fd, name, O_PATH | O_CLOEXEC | flags);
+	AUTO(input) input = input_new();
+	struct stat status;
+	int r;
+
+	if (found < 0 || fstat(found, &status) < 0)
+		return fail(-errno, NULL, ret_error);
+
+	if (S_ISLNK(status.st_mode)) {
+		*ret_error =
+			g_strdup("it is a symbolic link, and those in folders are not followed");
+		return -EBADFD;
+	}
+	if (S_ISDIR(status.st_mode)) {
+		r = open_directory(input, found, flags, ret_error);
+	} else if (S_ISFIFO(status.st_mode) && trust == INPUT_NAMED) {
+		input->files.data_fd = openat(dir_fd, name, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+		r = input->files.data_fd < 0 ? fail(-errno, NULL, ret_error) : 0;
+	} else {
+		input->files.data_fd = reopen_regular(found, dir_fd, name);
+		r = input->files.data_fd < 0 ? fail(input->files.data_fd, NULL, ret_error) : 0;
+	}
+	if (r < 0)
+		return r;
+
+	g_autofree char *archive = input_find_archive(dir_fd, name);
+
+	if (archive)
+		r = open_optional(dir_fd, archive, flags, &input->files.archive_fd, ret_error);
+	return r < 0 ? r : finish(&input, ret, ret_error);
+}
+
+int input_open(int dir_fd, const char *name, enum input_trust trust, struct input **ret,
+	       char **ret_error)
+{
+	g_autofree char *base = g_path_get_basename(name);
+	g_autofree char *parent = g_path_get_dirname(name);
+	const bool header = g_str_equal(base, "data");
+
+	if (trust != INPUT_NAMED || !(header || is_part_name(base)) ||
+	    g_str_has_suffix(name, "/") || !input_is_directory_recording(dir_fd, parent))
+		return open_whole(dir_fd, name, trust, ret, ret_error);
+	/* Alone, it would look like a recording without its samples or its kernel. */
+	if (header)
+		return open_whole(dir_fd, parent, trust, ret, ret_error);
+
+	*ret_error = g_strdup("it is one part of a directory recording; name the directory");
+	return -EINVAL;
+}
+
+int input_from_fd(int fd, struct input **ret, char **ret_error)
+{
+	AUTO(input) input = input_new();
+
+	/* A file may have been opened for writing too, which a worker must not inherit. */
+	input->files.data_fd = reopen_regular(fd, AT_FDCWD, "");
+	if (input->files.data_fd < 0)
+		input->files.data_fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	if (input->files.data_fd < 0)
+		return fail(-errno, NULL, ret_error);
+	return finish(&input, ret, ret_error);
+}
+
+GArray *input_fds(const struct input *input)
+{
+	const struct recording_files *files = &input->files;
+	const int single[] = { files->data_fd, files->kcore_fd, files->kallsyms_fd,
+			       files->archive_fd };
+	GArray *fds = g_array_new(false, false, sizeof(int));
+
+	g_array_append_vals(fds, single, G_N_ELEMENTS(single));
+	for (size_t i = 0; i < files->part_count; i++)
+		g_array_append_vals(fds, &files->parts[i].fd, 1);
+	return fds;
+}

@@ -1,0 +1,45 @@
+#include "input/reopen.h"
+
+#include <fcntl.h>
+#include <glib.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "base/cleanup.h"
+
+int reopen_regular(int fd, int dir_fd, const char *name)
+{
+	const int flags = O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY;
+	char link[sizeof("/proc/self/fd/-2147483648")];
+	struct stat wanted;
+	struct stat got;
+
+	if (fstat(fd, &wanted) < 0)
+		return -errno;
+	if (!S_ISREG(wanted.st_mode))
+		return S_ISDIR(wanted.st_mode) ? -EISDIR : -EBADFD;
+
+	/* Through /proc, nobody can swap the file in between. A bare chroot has only the name. */
+	snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
+	AUTO_FD opened = open(link, flags);
+
+	if (opened < 0 && errno == ENOENT)
+		opened = openat(dir_fd, name, flags);
+	if (opened < 0 || fstat(opened, &got) < 0)
+		return -errno;
+	if (got.st_dev != wanted.st_dev || got.st_ino != wanted.st_ino)
+		return -ESTALE;
+	return fd_move(&opened);
+}
+
+int open_regular(int dir_fd, const char *name, int flags)
+{
+	AUTO_FD found = openat(dir_fd, name, O_PATH | O_CLOEXEC | flags);
+
+	return found < 0 ? -errno : reopen_regular(found, dir_fd, name);
+}
+
+const char *open_regular_error(int negative_errno)
+{
+	return negative_errno == -EBADFD ? "not a regular file" : g_strerror(-negative_errno);
+}

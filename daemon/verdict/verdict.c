@@ -1,0 +1,306 @@
+#include "verdict/verdict.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <xxhash.h>
+
+#include "config/labels.h"
+#include "verdict/encode.h"
+
+const struct name verdict_names[] = {
+	{ "clean", VERDICT_CLEAN },
+	{ "suspect", VERDICT_SUSPECT },
+	{ "bad", VERDICT_BAD },
+	{ "failed", VERDICT_FAILED },
+	{ NULL, 0 },
+};
+
+static const struct name outcome_names[] = {
+	{ "not-applicable", OUTCOME_NOT_APPLICABLE },
+	{ "passed", OUTCOME_PASSED },
+	{ "skipped", OUTCOME_SKIPPED },
+	{ "failed", OUTCOME_FAILED },
+	{ "disabled", OUTCOME_DISABLED },
+	{ NULL, 0 },
+};
+
+struct judgement {
+	const struct verdict_request *request;
+	char *path; /* absolute */
+	GHashTable *labels;
+	json_object *findings[PV_ERROR + 1]; /* arrays, by severity */
+	uint64_t suppressed;
+	json_object *checks;
+	json_object *skipped;
+};
+
+static char *entry_id(const struct judgement *judgement, const char *type,
+		      const struct finding *finding)
+{
+	const char *recording_id = judgement->request->result->recording_id;
+	const char *const parts[] = {
+		recording_id ?: g_get_host_name(),
+		recording_id ? NULL : judgement->path,
+		type,
+		finding ? finding->check : NULL,
+		finding ? finding->cause : NULL,
+		finding ? finding->image : NULL,
+		/* Two builds under one path are two images. */
+		finding ? finding->build_id : NULL,
+	};
+	g_autoptr(GString) key = g_string_new(NULL);
+
+	for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+		g_string_append_c(g_string_append(key, parts[i] ?: ""), '\0');
+
+	const XXH128_hash_t hash = XXH3_128bits(key->str, key->len);
+
+	return g_strdup_printf("%016" PRIx64 "%016" PRIx64, hash.high64, hash.low64);
+}
+
+static json_object *start_entry(const struct judgement *judgement, const char *type)
+{
+	json_object *entry = json_object_new_object();
+
+	encode_count(entry, "schema", VERDICT_SCHEMA);
+	encode_text(entry, "type", type);
+	encode_text(entry, "file", judgement->request->file);
+	return entry;
+}
+
+static void finish_entry(const struct judgement *judgement, json_object *entry,
+			 const struct finding *finding)
+{
+	g_autofree char *id = entry_id(judgement, finding ? "finding" : "summary", finding);
+
+	encode_time(entry, "time", judgement->request->now_usec);
+	encode_text(entry, "version", PERFVET_VERSION);
+	encode_text(entry, "id", id);
+	encode_origin(entry, judgement->request->result, judgement->labels);
+}
+
+static bool is_suppressed(const struct judgement *judgement, const struct finding *finding)
+{
+	const struct verdict_request *request = judgement->request;
+	const struct suppression_subject subject = {
+		.fields = {
+			[SUPPRESS_CHECK] = finding->check,
+			[SUPPRESS_CAUSE] = finding->cause,
+			[SUPPRESS_FILE] = judgement->path,
+			[SUPPRESS_IMAGE] = finding->image,
+			[SUPPRESS_HOST] = request->result->host,
+			[SUPPRESS_KERNEL] = request->result->kernel,
+			[SUPPRESS_CPU_MODEL] = request->result->cpu_model,
+			[SUPPRESS_RECORDER] = request->result->recorder,
+		},
+		.labels = judgement->labels,
+	};
+
+	for (size_t i = 0; i < request->policy->suppressions->len; i++) {
+		const struct suppression *suppression = request->policy->suppressions->pdata[i];
+
+		if (suppression_matches(suppression, &subject) &&
+		    !suppression_expired(suppression, request->now_usec))
+			return true;
+	}
+	return false;
+}
+
+/* Returns whether the finding stands. */
+static bool add_finding(struct judgement *judgement, const struct finding *finding)
+{
+	if (is_suppressed(judgement, finding)) {
+		judgement->suppressed++;
+		return false;
+	}
+
+	json_object *entry = start_entry(judgement, "finding");
+
+	encode_finding(entry, finding);
+	finish_entry(judgement, entry, finding);
+	json_object_array_add(judgement->findings[finding->severity], entry);
+	return true;
+}
+
+/* A graver check's notes say "this is normal", which no setting turns into a fault. */
+static enum pv_severity severity_of(const struct finding *finding, const struct pv_check *check,
+				    const struct check_policy *policy)
+{
+	if (!policy->severity || (finding->severity == PV_NOTE && check->severity > PV_NOTE))
+		return finding->severity;
+	return policy->severity;
+}
+
+/* Returns whether any finding above a note stands. */
+static bool add_findings_of(struct judgement *judgement, const struct pv_check *check,
+			    const struct check_policy *policy)
+{
+	const GPtrArray *findings = judgement->request->result->findings;
+	bool failed = false;
+
+	for (size_t i = 0; i < findings->len; i++) {
+		struct finding finding = *(const struct finding *)findings->pdata[i];
+
+		if (!g_str_equal(finding.check, check->id))
+			continue;
+		finding.severity = severity_of(&finding, check, policy);
+		failed |= add_finding(judgement, &finding) && finding.severity > PV_NOTE;
+	}
+	return failed;
+}
+
+static void add_required(struct judgement *judgement, const struct pv_check *check,
+			 const char *skip_reason)
+{
+	g_autofree char *message =
+		g_strdup_printf("%s is required but was skipped: %s", check->id, skip_reason);
+	g_autofree char *remedy = g_strdup_printf(
+		"Supply what the check lacks, or stop requiring it. `perfvet explain %s` says what "
+		"it examines.",
+		check->id);
+
+	add_finding(judgement, &(struct finding){ .check = (char *)check->id,
+						  .cause = (char *)"required",
+						  .message = message,
+						  .remedy = remedy,
+						  .severity = PV_ERROR,
+						  .count = 1,
+						  .total = 1 });
+}
+
+static const struct check_outcome *find_outcome(const struct result *result, const char *id)
+{
+	for (size_t i = 0; i < result->outcomes->len; i++) {
+		const struct check_outcome *outcome = result->outcomes->pdata[i];
+
+		if (g_str_equal(outcome->check, id))
+			return outcome;
+	}
+	return NULL;
+}
+
+static enum outcome judge_check(struct judgement *judgement, const struct pv_check *check,
+				const struct check_policy *policy)
+{
+	if (!policy->enabled)
+		return OUTCOME_DISABLED;
+
+	const struct check_outcome *raw = find_outcome(judgement->request->result, check->id);
+	const enum outcome outcome = raw ? raw->outcome : OUTCOME_SKIPPED;
+	const char *reason = raw && raw->skip_reason ? raw->skip_reason : "it did not run";
+	const bool failed = add_findings_of(judgement, check, policy);
+
+	if (policy->required && outcome == OUTCOME_SKIPPED)
+		add_required(judgement, check, reason);
+	if (failed)
+		return OUTCOME_FAILED;
+	if (outcome == OUTCOME_SKIPPED)
+		encode_text(judgement->skipped, check->id, reason);
+	return outcome;
+}
+
+static json_object *make_summary(const struct judgement *judgement, const struct verdict *verdict)
+{
+	const struct verdict_request *request = judgement->request;
+	json_object *entry = start_entry(judgement, "summary");
+
+	encode_text(entry, "verdict", name_of(verdict_names, (int)verdict->kind));
+	if (verdict->kind == VERDICT_FAILED)
+		encode_text(entry, "error", request->result->error ?: "it is still being written");
+	json_object_object_add(entry, "complete", json_object_new_boolean(verdict->complete));
+	encode_count(entry, "errors", json_object_array_length(judgement->findings[PV_ERROR]));
+	encode_count(entry, "warnings", json_object_array_length(judgement->findings[PV_WARNING]));
+	encode_count(entry, "notes", json_object_array_length(judgement->findings[PV_NOTE]));
+	encode_count(entry, "suppressed", judgement->suppressed);
+	if (request->policy->consumer)
+		encode_text(entry, "for", name_of(consumer_names, (int)request->policy->consumer));
+	encode_measures(entry, request->result);
+	json_object_object_add(entry, "checks", json_object_get(judgement->checks));
+	json_object_object_add(entry, "skipped", json_object_get(judgement->skipped));
+	finish_entry(judgement, entry, NULL);
+	return entry;
+}
+
+static struct verdict *conclude(const struct judgement *judgement)
+{
+	static const enum verdict_kind kinds[PV_ERROR + 1] = {
+		[PV_WARNING] = VERDICT_SUSPECT,
+		[PV_ERROR] = VERDICT_BAD,
+	};
+	const bool judged = judgement->request->result->state == RESULT_JUDGED;
+	struct verdict *verdict = g_new0(struct verdict, 1);
+
+	verdict->entries = json_object_new_array();
+	for (enum pv_severity severity = PV_ERROR; severity >= PV_NOTE; severity--) {
+		json_object *findings = judgement->findings[severity];
+
+		for (size_t i = 0; i < json_object_array_length(findings); i++) {
+			json_object_array_add(
+				verdict->entries,
+				json_object_get(json_object_array_get_idx(findings, i)));
+			verdict->worst = MAX(verdict->worst, severity);
+		}
+	}
+	verdict->kind = judged ? kinds[verdict->worst] : VERDICT_FAILED;
+	verdict->complete = judged && json_object_object_length(judgement->skipped) == 0;
+	json_object_array_add(verdict->entries, make_summary(judgement, verdict));
+	return verdict;
+}
+
+/* A fault in the file or in its binaries often explains the other findings, so it is told first. */
+static void judge_checks(struct judgement *judgement)
+{
+	static const char *const causes[] = { "malformed-file", "truncated-file", "wrong-image",
+					      NULL };
+	const struct policy *policy = judgement->request->policy;
+
+	for (int first = true; first >= false; first--) {
+		for (size_t i = 0; i < registry_count(policy->registry); i++) {
+			const struct pv_check *check = registry_at(policy->registry, i)->check;
+
+			if (g_strv_contains(causes, check->id) == first)
+				encode_text(judgement->checks, check->id,
+					    name_of(outcome_names,
+						    (int)judge_check(judgement, check,
+								     &policy->checks[i])));
+		}
+	}
+}
+
+struct verdict *verdict_new(const struct verdict_request *request)
+{
+	const struct policy *policy = request->policy;
+	g_autofree char *path = g_canonicalize_filename(request->file, NULL);
+	g_autoptr(GHashTable) labels = labels_new();
+	struct judgement judgement = {
+		.request = request,
+		.path = path,
+		.labels = labels,
+		.checks = json_object_new_object(),
+		.skipped = json_object_new_object(),
+	};
+
+	labels_merge(labels, policy->labels);
+	labels_merge(labels, request->labels);
+	for (size_t severity = PV_NOTE; severity <= PV_ERROR; severity++)
+		judgement.findings[severity] = json_object_new_array();
+	if (request->result->state == RESULT_JUDGED)
+		judge_checks(&judgement);
+
+	struct verdict *verdict = conclude(&judgement);
+
+	for (size_t severity = PV_NOTE; severity <= PV_ERROR; severity++)
+		json_object_put(judgement.findings[severity]);
+	json_object_put(judgement.checks);
+	json_object_put(judgement.skipped);
+	return verdict;
+}
+
+void verdict_free(struct verdict *verdict)
+{
+	if (!verdict)
+		return;
+
+	json_object_put(verdict->entries);
+	g_free(verdict);
+}

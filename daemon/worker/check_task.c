@@ -1,0 +1,234 @@
+#include "worker/check_task.h"
+
+#include <fcntl.h>
+
+#include "input/reopen.h"
+#include "worker/plugin.h"
+#include "worker/result_codec.h"
+
+struct check_task {
+	struct worker *worker;
+	const struct registry *registry;
+	void (*done)(void *context, const struct check_task_report *report);
+	void (*progress)(void *context, double fraction);
+	void *context;
+};
+
+struct open_plugin {
+	const char *path;
+	int fd;
+};
+
+struct job {
+	const struct check_task_request *request;
+	GArray *plugins; /* struct open_plugin: those with an enabled check */
+	const char *this_host;
+};
+
+static const struct pv_check *find_loaded(const GPtrArray *loaded, const char *id)
+{
+	for (size_t i = 0; i < loaded->len; i++)
+		if (g_str_equal(((const struct pv_check *)loaded->pdata[i])->id, id))
+			return loaded->pdata[i];
+	return NULL;
+}
+
+static int gather_checks(const struct job *job, GPtrArray *loaded, GArray *checks,
+			 struct result *failure)
+{
+	const struct policy *policy = job->request->policy;
+
+	for (size_t i = 0; i < job->plugins->len; i++) {
+		const struct open_plugin *plugin =
+			&g_array_index(job->plugins, struct open_plugin, i);
+		g_autofree char *error = NULL;
+
+		if (plugin_load(plugin->path, plugin->fd, loaded, &error) < 0) {
+			result_fail(failure, RESULT_FAILED, "plug-in %s: %s", plugin->path, error);
+			return -ENOEXEC;
+		}
+	}
+	for (size_t i = 0; i < registry_count(policy->registry); i++) {
+		const struct registry_entry *entry = registry_at(policy->registry, i);
+		const char *id = entry->check->id;
+		const struct engine_check check = {
+			entry->plugin ? find_loaded(loaded, id) : entry->check,
+			policy->checks[i].options,
+		};
+
+		if (!policy->checks[i].enabled)
+			continue;
+		if (!check.check) {
+			result_fail(failure, RESULT_FAILED, "plug-in %s no longer has the check %s",
+				    entry->plugin, id);
+			return -ENOENT;
+		}
+		g_array_append_vals(checks, &check, 1);
+	}
+	return 0;
+}
+
+static json_object *check_in_worker(const void *argument, const struct worker_services *services)
+{
+	const struct job *job = argument;
+	const struct policy *policy = job->request->policy;
+	g_autoptr(GPtrArray) loaded = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GArray) checks = g_array_new(false, false, sizeof(struct engine_check));
+	AUTO(result) failure = result_new();
+
+	if (gather_checks(job, loaded, checks, failure) < 0)
+		return result_encode(failure);
+
+	struct engine_job engine_job = {
+		.files = job->request->input->files,
+		.arrival = job->request->arrival,
+		.roots = services->roots,
+		.checks = (const void *)checks->data,
+		.check_count = checks->len,
+		.consumer = policy->consumer,
+		.targets =
+			policy->targets->len ? (const char *const *)policy->targets->pdata : NULL,
+		.this_host = job->this_host,
+		.progress = services->progress,
+		.progress_context = services->progress_context,
+	};
+
+	engine_job.files.scratch_fd = services->scratch_fd;
+	AUTO(result) result = engine_run(&engine_job);
+
+	return result_encode(result);
+}
+
+static void on_done(void *context, const struct worker_report *outcome)
+{
+	const struct check_task *check_task = context;
+	struct check_task_report report = { .end = outcome->end, .printed = outcome->printed };
+	g_autofree char *error = NULL;
+	AUTO(result) result = NULL;
+
+	if (outcome->answer &&
+	    result_decode(outcome->answer, check_task->registry, &result, &error) < 0)
+		report.end = WORKER_CRASHED;
+	if (!result) {
+		result = result_new();
+		result_fail(result, RESULT_FAILED, "%s", error ?: outcome->error);
+	}
+	report.result = result;
+	check_task->done(check_task->context, &report);
+}
+
+static void on_progress(void *context, double fraction)
+{
+	const struct check_task *check_task = context;
+
+	if (check_task->progress)
+		check_task->progress(check_task->context, fraction);
+}
+
+static void add_root(GArray *roots, enum image_root_kind kind, const char *path)
+{
+	if (path)
+		g_array_append_vals(roots, &(struct image_root){ kind, path }, 1);
+}
+
+static GArray *list_roots(const struct policy *policy, const char *user_buildid_dir)
+{
+	GArray *roots = g_array_new(false, false, sizeof(struct image_root));
+
+	for (size_t i = 0; i < policy->symfs->len; i++)
+		add_root(roots, IMAGE_ROOT_SYMFS, policy->symfs->pdata[i]);
+	add_root(roots, IMAGE_ROOT_VMLINUX, policy->vmlinux);
+	for (size_t i = 0; i < policy->buildid_dirs->len; i++)
+		add_root(roots, IMAGE_ROOT_BUILDID_DIR, policy->buildid_dirs->pdata[i]);
+	add_root(roots, IMAGE_ROOT_BUILDID_DIR, user_buildid_dir);
+	add_root(roots, IMAGE_ROOT_HOST, "/");
+	return roots;
+}
+
+static void close_plugin(void *plugin)
+{
+	fd_close(&((struct open_plugin *)plugin)->fd);
+}
+
+static bool is_open(const GArray *plugins, const char *path)
+{
+	for (size_t i = 0; i < plugins->len; i++)
+		if (g_str_equal(g_array_index(plugins, struct open_plugin, i).path, path))
+			return true;
+	return false;
+}
+
+/* Each worker needs a file offset of its own, since the dynamic loader uses read(). */
+static int open_plugins(const struct policy *policy, GArray *plugins, char **ret_error)
+{
+	g_array_set_clear_func(plugins, close_plugin);
+	for (size_t i = 0; i < registry_count(policy->registry); i++) {
+		const char *path = registry_at(policy->registry, i)->plugin;
+
+		if (!path || !policy->checks[i].enabled || is_open(plugins, path))
+			continue;
+
+		const int fd =
+			reopen_regular(registry_plugin_fd(policy->registry, path), AT_FDCWD, path);
+
+		if (fd < 0) {
+			*ret_error = g_strdup_printf("cannot open the plug-in %s: %s", path,
+						     open_regular_error(fd));
+			return fd;
+		}
+		g_array_append_vals(plugins, &(struct open_plugin){ path, fd }, 1);
+	}
+	return 0;
+}
+
+int check_task_start(sd_event *event, const struct check_task_request *request,
+		     struct check_task **ret, char **ret_error)
+{
+	g_autoptr(GArray) plugins = g_array_new(false, false, sizeof(struct open_plugin));
+	g_autoptr(GArray) roots = list_roots(request->policy, request->user_buildid_dir);
+	g_autoptr(GArray) fds = input_fds(request->input);
+	AUTO(check_task) check_task = g_new(struct check_task, 1);
+
+	*check_task = (struct check_task){
+		.registry = request->policy->registry,
+		.done = request->done,
+		.progress = request->progress,
+		.context = request->context,
+	};
+
+	int r = open_plugins(request->policy, plugins, ret_error);
+
+	if (r < 0)
+		return r;
+	for (size_t i = 0; i < plugins->len; i++)
+		g_array_append_val(fds, g_array_index(plugins, struct open_plugin, i).fd);
+
+	const struct worker_task task = {
+		.sandbox = request->sandbox,
+		.limits = request->limits,
+		.fds = (const void *)fds->data,
+		.fd_count = fds->len,
+		.reads_stream = !S_ISREG(request->input->stat.st_mode),
+		.roots = (const void *)roots->data,
+		.root_count = roots->len,
+		.run = check_in_worker,
+		.argument = &(struct job){ request, plugins, g_get_host_name() },
+		.done = on_done,
+		.progress = on_progress,
+		.context = check_task,
+	};
+
+	r = worker_start(event, &task, &check_task->worker, ret_error);
+	if (r == 0)
+		*ret = g_steal_pointer(&check_task);
+	return r;
+}
+
+void check_task_free(struct check_task *check_task)
+{
+	if (!check_task)
+		return;
+
+	worker_free(check_task->worker);
+	g_free(check_task);
+}

@@ -1,0 +1,85 @@
+#include "worker/repair_task.h"
+
+#include "repair/repair.h"
+#include "worker/wire.h"
+
+#define MOST_TEXT_BYTES 1024
+
+static const struct wire_field log_fields[] = {
+	WIRE_FIELD(repair_log, error, WIRE_TEXT, MOST_TEXT_BYTES),
+	{ 0 },
+};
+
+static const struct wire_field note_fields[] = {
+	WIRE_FIELD(repair_note, fixed, WIRE_BOOL, 0),
+	WIRE_FIELD(repair_note, cause, WIRE_NEEDED_TEXT, MOST_TEXT_BYTES),
+	WIRE_FIELD(repair_note, message, WIRE_NEEDED_TEXT, MOST_TEXT_BYTES),
+	WIRE_FIELD(repair_note, count, WIRE_U64, 0),
+	{ 0 },
+};
+
+static json_object *run_repair(const void *argument, const struct worker_services *services)
+{
+	struct repair_job job = *(const struct repair_job *)argument;
+
+	job.files.scratch_fd = services->scratch_fd;
+	AUTO(repair_log) log = repair_run(&job);
+	json_object *answer = wire_encode(log_fields, log);
+	json_object *notes = json_object_new_array();
+
+	for (size_t i = 0; i < log->note_count; i++)
+		json_object_array_add(notes, wire_encode(note_fields, &log->notes[i]));
+	json_object_object_add(answer, "notes", notes);
+	return answer;
+}
+
+static bool decode_log(json_object *answer, struct repair_log *log)
+{
+	json_object *notes = wire_array(answer, "notes", REPAIR_MAX_NOTES);
+
+	if (!notes || wire_decode(log_fields, answer, log))
+		return false;
+
+	for (size_t i = 0; i < json_object_array_length(notes); i++)
+		if (wire_decode(note_fields, json_object_array_get_idx(notes, i),
+				&log->notes[log->note_count++]))
+			return false;
+	return true;
+}
+
+static int call_worker(const struct repair_request *request, const struct sandbox *sandbox,
+		       json_object **ret_answer, char **ret_error)
+{
+	g_autoptr(GArray) fds = input_fds(request->input);
+	const struct repair_job job = { request->input->files, request->output_fds };
+
+	g_array_append_vals(fds, job.output_fds, (unsigned)job.files.part_count + 1);
+
+	const struct worker_task task = {
+		.sandbox = sandbox,
+		.limits = request->limits,
+		.fds = (const void *)fds->data,
+		.fd_count = fds->len,
+		.reads_stream = !S_ISREG(request->input->stat.st_mode),
+		.run = run_repair,
+		.argument = &job,
+	};
+
+	return worker_call_unless(&task, request->interruptions, ret_answer, ret_error);
+}
+
+struct repair_log *repair_in_worker(const struct repair_request *request)
+{
+	struct repair_log *log = repair_log_new();
+	AUTO(sandbox) sandbox = NULL;
+	json_object *answer = NULL;
+
+	if (sandbox_new(&sandbox, &log->error) < 0 ||
+	    call_worker(request, sandbox, &answer, &log->error) < 0)
+		return log;
+
+	if (!decode_log(answer, log) && !log->error)
+		log->error = g_strdup("the worker's answer makes no sense");
+	json_object_put(answer);
+	return log;
+}

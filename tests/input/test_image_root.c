@@ -1,0 +1,138 @@
+/* A recording names the paths, and its sender may have laid out the root. */
+#include <fcntl.h>
+#include <ftw.h>
+#include <glib.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "base/cleanup.h"
+#include "input/image_root.h"
+#include "support/test.h"
+
+struct tree {
+	char *top; /* holds `secret`, which is outside the root */
+	char *root;
+};
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
+{
+	(void)status;
+	(void)kind;
+	(void)walk;
+	return remove(path);
+}
+
+static void tree_free(struct tree *tree)
+{
+	nftw(tree->top, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+	g_free(tree->top);
+	g_free(tree->root);
+	g_free(tree);
+}
+DEFINE_AUTO(tree)
+
+static struct tree *tree_new(void)
+{
+	static const char *const links[][2] = {
+		{ "root/bin", "usr/bin" },	   { "root/absolute", "/usr/bin/app" },
+		{ "root/usr/back", "../bin/app" }, { "root/up", ".." },
+		{ "root/escape", "../secret" },	   { "root/loop", "loop" },
+	};
+	struct tree *tree = g_new(struct tree, 1);
+
+	tree->top = g_dir_make_tmp("perfvet-XXXXXX", NULL);
+	tree->root = g_build_filename(tree->top, "root", NULL);
+	require(chdir(tree->top) == 0 && g_mkdir_with_parents("root/usr/bin", 0700) == 0);
+	require(g_file_set_contents("root/usr/bin/app", "\177ELF", -1, NULL));
+	require(g_file_set_contents("secret", "text", -1, NULL));
+	for (size_t i = 0; i < G_N_ELEMENTS(links); i++)
+		require(symlink(links[i][1], links[i][0]) == 0);
+
+	g_autofree char *secret = g_build_filename(tree->top, "secret", NULL);
+
+	require(symlink(secret, "root/outside") == 0 && chdir("/") == 0);
+	return tree;
+}
+
+/* 0 if the path gives the one ELF file, for reading only. */
+static int outcome(enum image_root_kind kind, const char *root, const char *path)
+{
+	AUTO_FD fd = image_root_open(&(struct image_root){ kind, root }, path);
+	char start[5] = "";
+
+	if (fd < 0)
+		return fd;
+
+	assert_int_equal(fcntl(fd, F_GETFL) & O_ACCMODE, O_RDONLY);
+	assert_int_equal(read(fd, start, 4), 4);
+	assert_string_equal(start, "\177ELF");
+	return 0;
+}
+
+TEST(links_and_dots_resolve_inside_the_root)
+{
+	static const char *const paths[] = { "/usr/bin/app",   "usr//./bin/app", "/bin/app",
+					     "/absolute",      "/usr/back",	 "/../../bin/app",
+					     "/up/up/bin/app", "/bin/../bin/app" };
+	AUTO(tree) tree = tree_new();
+
+	for (size_t i = 0; i < G_N_ELEMENTS(paths); i++)
+		assert_int_equal(outcome(IMAGE_ROOT_SYMFS, tree->root, paths[i]), 0);
+}
+
+TEST(nothing_leads_out_of_the_root)
+{
+	static const char *const paths[] = { "../secret", "/usr/../../secret", "/up/secret",
+					     "/escape", "/outside" };
+	AUTO(tree) tree = tree_new();
+
+	for (size_t i = 0; i < G_N_ELEMENTS(paths); i++) {
+		assert_int_equal(outcome(IMAGE_ROOT_SYMFS, tree->root, paths[i]), -ENOENT);
+		assert_int_equal(outcome(IMAGE_ROOT_BUILDID_DIR, tree->root, paths[i]), -ENOENT);
+	}
+}
+
+TEST(a_path_that_ends_nowhere_is_refused)
+{
+	AUTO(tree) tree = tree_new();
+
+	assert_int_equal(outcome(IMAGE_ROOT_SYMFS, tree->root, "/loop"), -ELOOP);
+	assert_int_equal(outcome(IMAGE_ROOT_SYMFS, tree->root, ""), -EISDIR);
+	assert_int_equal(outcome(IMAGE_ROOT_SYMFS, tree->root, "/bin"), -EISDIR);
+	assert_int_equal(outcome(IMAGE_ROOT_SYMFS, tree->root, "/bin/app/x"), -ENOTDIR);
+}
+
+TEST(a_fifo_socket_or_device_is_never_opened)
+{
+	AUTO(tree) tree = tree_new();
+	g_autofree char *fifo = g_build_filename(tree->root, "fifo", NULL);
+	g_autofree char *socket_file = g_build_filename(tree->root, "socket", NULL);
+
+	require(mkfifo(fifo, 0600) == 0 && mknod(socket_file, S_IFSOCK | 0600, 0) == 0);
+	assert_int_equal(outcome(IMAGE_ROOT_SYMFS, tree->root, "/fifo"), -EBADFD);
+	assert_int_equal(outcome(IMAGE_ROOT_SYMFS, tree->root, "/socket"), -EBADFD);
+	assert_int_equal(outcome(IMAGE_ROOT_VMLINUX, fifo, ""), -EBADFD);
+	assert_int_equal(outcome(IMAGE_ROOT_SYMFS, "/", "/dev/null"), -EBADFD);
+	assert_int_equal(outcome(IMAGE_ROOT_SYMFS, "/", "/proc/self/status"), -EBADFD);
+}
+
+TEST(the_host_gives_only_code)
+{
+	AUTO(tree) tree = tree_new();
+
+	assert_int_equal(outcome(IMAGE_ROOT_HOST, tree->top, "/root/bin/app"), 0);
+	assert_int_equal(outcome(IMAGE_ROOT_HOST, tree->top, "/secret"), -ENOEXEC);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(links_and_dots_resolve_inside_the_root),
+		cmocka_unit_test(nothing_leads_out_of_the_root),
+		cmocka_unit_test(a_path_that_ends_nowhere_is_refused),
+		cmocka_unit_test(a_fifo_socket_or_device_is_never_opened),
+		cmocka_unit_test(the_host_gives_only_code),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
