@@ -22,7 +22,7 @@ ZYDIS := $(if $(filter 4321,$(shell echo __BYTE_ORDER__ | $(CC) -E -P -)),,-lZyd
 LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lopencsd_c_api -lopencsd $(ZYDIS) -lm
 
 CHECK_SOURCES := $(sort $(wildcard checks/*.c))
-DAEMON_SOURCES := $(sort $(wildcard daemon/*/*.c))
+DAEMON_SOURCES := $(sort $(wildcard daemon/*/*.c daemon/*/*/*.c))
 OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(CHECK_SOURCES) $(DAEMON_SOURCES)) $(BUILD)/builtin_checks.o
 MAIN_OBJECT := $(BUILD)/daemon/cli/main.o
 

@@ -4,13 +4,13 @@
 #include "base/log.h"
 #include "cli/options.h"
 #include "output/jsonl.h"
-#include "report/digest.h"
-#include "report/groups.h"
-#include "report/moment.h"
-#include "report/page.h"
-#include "report/print.h"
-#include "report/source.h"
-#include "report/unchecked.h"
+#include "report/read/source.h"
+#include "report/read/timestamp.h"
+#include "report/render/page.h"
+#include "report/render/terminal.h"
+#include "report/stats/groups.h"
+#include "report/stats/report.h"
+#include "report/stats/unchecked.h"
 
 #define DEFAULT_TOP 20
 
@@ -50,7 +50,7 @@ static const struct verb_syntax syntax = {
 
 struct run {
 	struct period period;
-	struct digest_request request;
+	struct report_request request;
 	GArray *sources; /* struct setting_flag: "input" or "directory", and a path */
 	const char *html;
 	size_t top;
@@ -67,13 +67,13 @@ static int parse_values(const struct options *options, struct run *run, const ch
 	guint64 top = SIZE_MAX;
 
 	if ((text = options_value(options, *ret_name = "since")) &&
-	    moment_parse(text, now_usec, &run->period.since_usec, ret_error) < 0)
+	    timestamp_parse(text, now_usec, &run->period.since_usec, ret_error) < 0)
 		return -EINVAL;
 	if ((text = options_value(options, *ret_name = "until")) &&
-	    moment_parse(text, now_usec, &run->period.until_usec, ret_error) < 0)
+	    timestamp_parse(text, now_usec, &run->period.until_usec, ret_error) < 0)
 		return -EINVAL;
 	if ((text = options_value(options, *ret_name = "silent-after")) &&
-	    moment_parse_span(text, &run->request.silence_usec, ret_error) < 0)
+	    timestamp_parse_duration(text, &run->request.silence_usec, ret_error) < 0)
 		return -EINVAL;
 	if ((text = options_value(options, *ret_name = "top")) && !g_str_equal(text, "all") &&
 	    !g_ascii_string_to_unsigned(text, 10, 1, SIZE_MAX, &top, NULL)) {
@@ -143,19 +143,19 @@ static const char *misuse(const struct run *run)
 /* Goes on after a failure, and returns whether there was none. */
 static bool read_sources(struct fleet *fleet, const GArray *sources)
 {
-	bool whole = sources->len > 0 || source_read_local_journal(fleet) == 0;
+	bool all_read = sources->len > 0 || source_read_local_journal(fleet) == 0;
 
 	for (size_t i = 0; i < sources->len; i++) {
 		const struct setting_flag *source = &g_array_index(sources, struct setting_flag, i);
 		const uint64_t unreadable = fleet->entries.unreadable;
 
-		if ((is_input(source) ? source_read_lines
+		if ((is_input(source) ? source_read_jsonl
 				      : source_read_journals)(fleet, source->value) == 0)
 			continue;
-		whole = false;
+		all_read = false;
 		fleet->entries.unreadable = MAX(fleet->entries.unreadable, unreadable + 1);
 	}
-	return whole;
+	return all_read;
 }
 
 static bool write_through(const char *path, const char *html)
@@ -199,23 +199,23 @@ static void list_images(const struct fleet *fleet, const struct run *run)
 	if (run->format == FORMAT_JSON)
 		jsonl_write(stdout, tree_get(report, "missing_images"));
 	else
-		print_missing_images(stdout, report);
+		terminal_print_missing_images(stdout, report);
 }
 
 static bool publish(const struct fleet *fleet, const struct run *run)
 {
 	g_autoptr(json_object) lines = json_object_new_array();
-	json_object *report = digest_new(fleet, &run->request);
+	json_object *report = report_build(fleet, &run->request);
 
 	json_object_array_add(lines, report);
 	if (run->prints && run->format == FORMAT_JSON)
 		jsonl_write(stdout, lines);
 	else if (run->prints)
-		print_report(stdout, report, run->top, run->request.by != NULL);
+		terminal_print_report(stdout, report, run->top, run->request.by != NULL);
 	if (!run->html)
 		return true;
 
-	g_autofree char *html = page_of(report, run->top);
+	g_autofree char *html = page_render(report, run->top);
 
 	return write_page(run->html, html);
 }
@@ -224,20 +224,20 @@ static enum exit_status report(const struct options *options, const struct run *
 {
 	AUTO(fleet) fleet = fleet_new(run->period);
 	g_autofree char *error = NULL;
-	bool whole = read_sources(fleet, run->sources);
+	bool all_read = read_sources(fleet, run->sources);
 
 	/* "Nothing was judged" would be a guess, and would replace the last good page. */
-	if (!whole && fleet->entries.read == 0)
+	if (!all_read && fleet->entries.read == 0)
 		return EXIT_TROUBLE;
 
-	fleet_settle(fleet);
+	fleet_finish(fleet);
 	if (run->request.by && !groups_possible(fleet, run->request.by, &error))
 		return options_complain(options, "--by: %s", error);
 	if (run->only_images)
 		list_images(fleet, run);
 	else
-		whole &= publish(fleet, run);
-	return whole ? EXIT_CLEAN : EXIT_TROUBLE;
+		all_read &= publish(fleet, run);
+	return all_read ? EXIT_CLEAN : EXIT_TROUBLE;
 }
 
 enum exit_status verb_report(int argc, char **argv)

@@ -1,7 +1,7 @@
 #include <math.h>
 
 #include "builder/dice.h"
-#include "report/outliers.h"
+#include "report/stats/outliers.h"
 #include "support/test.h"
 
 #define HOSTS 200

@@ -1,0 +1,116 @@
+/* The latest verdict on each recording that a report covers, in as little memory as will do. */
+#ifndef PERFVET_REPORT_READ_FLEET_H
+#define PERFVET_REPORT_READ_FLEET_H
+
+#include "report/read/fields.h"
+#include "report/read/pairs.h"
+#include "verdict/verdict.h"
+
+#define VERDICT_KINDS (VERDICT_FAILED + 1)
+#define FLEET_MOST_CHECKS 1024
+
+/* A host that stopped this long before a report's period is still reported as silent. */
+#define FLEET_LOOKBACK_USEC (7 * (uint64_t)G_TIME_SPAN_DAY)
+
+struct period {
+	uint64_t since_usec; /* 0 for no limit */
+	uint64_t until_usec; /* inclusive; UINT64_MAX for no limit */
+};
+
+struct missing_image {
+	uint32_t image; /* in fleet.images */
+	float percent;
+};
+
+/* Every text here is pooled, and NULL if it is not known. */
+struct recording {
+	uint64_t key;
+	uint64_t file_key; /* a hash of the file's name and of the machine that judged it */
+	uint64_t first_usec; /* when it was first judged */
+	uint64_t judged_usec;
+	const char *host;
+	const char *file; /* kept only if it could not be judged */
+	const struct list *traits; /* in fleet.traits */
+	const struct list *examined; /* in fleet.checks: those that passed or failed */
+	const struct list *failed;
+	const struct list *reasons; /* in fleet.reasons */
+	const struct fleet_finding *findings; /* warnings and errors; see fleet_finish() */
+	uint32_t awaited_findings; /* counted by the summary, but not read yet */
+	uint32_t suppressed;
+	float verified_percent; /* negative if it has no code to verify */
+	uint8_t verdict; /* enum verdict_kind */
+	bool identified; /* by its content, and not just by its file name */
+	uint16_t missing_count;
+	struct missing_image missing[];
+};
+
+struct fleet_finding {
+	uint64_t key;
+	uint64_t recording_key;
+	uint64_t judged_usec;
+	const struct fleet_finding *next; /* of the same recording */
+	const char *image;
+	/* These three are kept only for some findings of each cause. */
+	const char *file;
+	const char *message;
+	const char *remedy;
+	uint32_t check; /* in fleet.checks */
+	uint32_t cause; /* in fleet.causes */
+	enum pv_severity severity;
+};
+
+struct entry_counts {
+	uint64_t read; /* in the period */
+	uint64_t repeated; /* sent twice, or replaced by a later verdict */
+	uint64_t unreadable;
+	uint64_t orphaned; /* findings whose summary was not read */
+	uint64_t lost; /* findings that a summary counts and that were not read */
+};
+
+struct fleet {
+	struct period period;
+	struct entry_counts entries;
+	struct pool *pool;
+	struct pairs traits; /* an attribute and its value, such as kernel and 6.1.0 */
+	struct pairs checks; /* an id and NULL */
+	struct pairs causes; /* a check and a cause */
+	struct pairs images; /* a build-id and a path */
+	struct pairs reasons; /* a check, or NULL for all, and the shape of why it did not run */
+	GPtrArray *reason_texts; /* for each of those, the words that all its cases share */
+
+	/* fleet_finish() fills these. */
+	GPtrArray *recordings; /* in the period, with those of one host and traits together */
+	GPtrArray *earlier; /* last judged before it, and known only by host and time */
+
+	GHashTable *recording_set;
+	GHashTable *finding_set;
+	GHashTable *outcome_cache;
+	GArray *cause_counts; /* uint32_t for each cause */
+	GArray *items; /* scratch for pool_list() */
+};
+
+struct fleet *fleet_new(struct period period);
+void fleet_free(struct fleet *fleet);
+DEFINE_AUTO(fleet)
+
+/* Entries from before this time are of no use. */
+uint64_t fleet_horizon_usec(const struct fleet *fleet);
+
+/*
+ * Entries may come in any order. Returns 1 for a finding or a summary, 0 for an entry of another
+ * kind, or -EBADMSG and an error.
+ */
+int fleet_add(struct fleet *fleet, const struct fields *fields, char **ret_error);
+
+/* Drops superseded entries and fills the lists. Call it once, after the last entry. */
+void fleet_finish(struct fleet *fleet);
+
+/* The recording's time in the report. A recheck does not change it, unless the recording was first
+ * judged before the period. */
+static inline uint64_t recording_usec(const struct fleet *fleet, const struct recording *recording)
+{
+	return recording->first_usec >= fleet->period.since_usec ? recording->first_usec
+								 : recording->judged_usec;
+}
+
+#endif

@@ -1,0 +1,44 @@
+/* Keeps one copy of each text and each list of numbers, since a fleet repeats itself. */
+#ifndef PERFVET_REPORT_READ_POOL_H
+#define PERFVET_REPORT_READ_POOL_H
+
+#include <glib.h>
+#include <stdint.h>
+
+#include "base/cleanup.h"
+
+struct list {
+	uint32_t count;
+	uint32_t items[];
+};
+
+struct pool *pool_new(void);
+void pool_free(struct pool *pool);
+DEFINE_AUTO(pool)
+
+/*
+ * The text as escape_text() gives it, and as the journal has it, so that it is safe to show. Equal
+ * texts are one pointer. NULL and the empty text give NULL.
+ */
+const char *pool_text(struct pool *pool, const char *text);
+
+/* `items` holds uint32_t, and is left empty. The list is in rising order and has no repeats. */
+const struct list *pool_list(struct pool *pool, GArray *items);
+
+static inline size_t list_size(const struct list *list)
+{
+	return sizeof(*list) + list->count * sizeof(list->items[0]);
+}
+
+static inline gboolean list_has(const struct list *list, uint32_t item)
+{
+	for (uint32_t i = 0; i < list->count; i++)
+		if (list->items[i] == item)
+			return TRUE;
+	return FALSE;
+}
+
+/* -1, 0 or 1, for sorting. */
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
+#endif

@@ -1,0 +1,119 @@
+/* Drops the entries that a later verdict on the same recording has superseded. */
+#include "report/read/fleet.h"
+
+static bool is_unidentified_failure(const struct recording *recording)
+{
+	return !recording->identified && recording->verdict == VERDICT_FAILED;
+}
+
+/*
+ * A file that could not be read has no recording_id, so the verdict that follows once it can be
+ * read has another id. Returns, for each file_key with such a failure, the latest verdict on it.
+ */
+static GHashTable *latest_for_failed_files(const struct fleet *fleet)
+{
+	GHashTable *latest = g_hash_table_new(g_int64_hash, g_int64_equal);
+	struct recording *recording;
+	GHashTableIter iterator;
+
+	g_hash_table_iter_init(&iterator, fleet->recording_set);
+	while (g_hash_table_iter_next(&iterator, (void **)&recording, NULL))
+		if (is_unidentified_failure(recording))
+			g_hash_table_insert(latest, &recording->file_key, NULL);
+
+	g_hash_table_iter_init(&iterator, fleet->recording_set);
+	while (g_hash_table_iter_next(&iterator, (void **)&recording, NULL)) {
+		const struct recording *known;
+
+		if (recording->identified &&
+		    g_hash_table_lookup_extended(latest, &recording->file_key, NULL,
+						 (void **)&known) &&
+		    (!known || known->judged_usec < recording->judged_usec))
+			g_hash_table_insert(latest, &recording->file_key, recording);
+	}
+	return latest;
+}
+
+static int compare_recordings(const void *left, const void *right)
+{
+	const struct recording *a = *(void *const *)left, *b = *(void *const *)right;
+
+	return ORDER((uintptr_t)a->host, (uintptr_t)b->host)
+		       ?: ORDER((uintptr_t)a->traits, (uintptr_t)b->traits);
+}
+
+static void select_current_recordings(struct fleet *fleet)
+{
+	g_autoptr(GHashTable) latest = latest_for_failed_files(fleet);
+	struct recording *recording;
+	GHashTableIter iterator;
+
+	g_hash_table_iter_init(&iterator, fleet->recording_set);
+	while (g_hash_table_iter_next(&iterator, (void **)&recording, NULL)) {
+		const struct recording *successor =
+			is_unidentified_failure(recording)
+				? g_hash_table_lookup(latest, &recording->file_key)
+				: NULL;
+
+		if (recording->judged_usec < fleet->period.since_usec)
+			g_ptr_array_add(fleet->earlier, recording);
+		else if (!successor || successor->judged_usec < recording->judged_usec)
+			g_ptr_array_add(fleet->recordings, recording);
+	}
+	g_ptr_array_sort(fleet->recordings, compare_recordings);
+}
+
+static const struct list *list_with(struct fleet *fleet, const struct list *list, uint32_t item)
+{
+	if (list_has(list, item))
+		return list;
+	g_array_append_vals(fleet->items, list->items, list->count);
+	g_array_append_val(fleet->items, item);
+	return pool_list(fleet->pool, fleet->items);
+}
+
+/* A finding has the same time as its summary, so a later summary withdraws it. */
+static uint64_t select_current_findings(struct fleet *fleet)
+{
+	struct fleet_finding *finding;
+	GHashTableIter iterator;
+	uint64_t current = 0;
+
+	g_hash_table_iter_init(&iterator, fleet->finding_set);
+	while (g_hash_table_iter_next(&iterator, (void **)&finding, NULL)) {
+		struct recording *recording =
+			g_hash_table_lookup(fleet->recording_set, &finding->recording_key);
+
+		if (!recording || recording->judged_usec != finding->judged_usec) {
+			fleet->entries.orphaned +=
+				!recording || recording->judged_usec < finding->judged_usec;
+			continue;
+		}
+		current++;
+		recording->awaited_findings -= recording->awaited_findings > 0;
+		if (finding->severity == PV_NOTE)
+			continue;
+
+		/* The summary calls a check skipped even where --require made that an error. */
+		recording->examined = list_with(fleet, recording->examined, finding->check);
+		recording->failed = list_with(fleet, recording->failed, finding->check);
+		finding->next = recording->findings;
+		recording->findings = finding;
+	}
+	return current;
+}
+
+void fleet_finish(struct fleet *fleet)
+{
+	struct entry_counts *entries = &fleet->entries;
+	const uint64_t current_findings = select_current_findings(fleet);
+
+	select_current_recordings(fleet);
+	entries->repeated =
+		entries->read - fleet->recordings->len - current_findings - entries->orphaned;
+	for (size_t i = 0; i < fleet->recordings->len; i++) {
+		const struct recording *recording = fleet->recordings->pdata[i];
+
+		entries->lost += recording->awaited_findings;
+	}
+}

@@ -1,0 +1,210 @@
+#include "report/render/chart.h"
+
+/* So that a short period is drawn as a few bars, and not as one slab. */
+#define FEWEST_SLOTS 12
+
+/* From the axis up: what needs attention is the easiest to compare. */
+static const enum verdict_kind stacking[] = { VERDICT_FAILED, VERDICT_BAD, VERDICT_SUSPECT,
+					      VERDICT_CLEAN };
+
+static const struct shade {
+	double from_percent;
+	const char *label;
+} shades[] = {
+	{ 0, "none" },	    { 0, "under 2%" },	{ 2, "from 2%" },
+	{ 10, "from 10%" }, { 30, "from 30%" }, { 60, "from 60%" },
+};
+
+static uint64_t total_of(json_object *step)
+{
+	uint64_t total = 0;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(stacking); i++)
+		total += tree_verdict(step, stacking[i]);
+	return total;
+}
+
+/* An even, round number, since the scale is also marked at its half. */
+static uint64_t round_up(uint64_t highest)
+{
+	static const unsigned multiples[] = { 2, 4, 6, 8, 10, 12, 16 };
+
+	for (uint64_t power = 1;; power *= 10)
+		for (size_t i = 0; i < G_N_ELEMENTS(multiples); i++)
+			if (multiples[i] * power >= highest)
+				return multiples[i] * power;
+}
+
+static void add_bar(struct markup *page, json_object *step, uint64_t ceiling)
+{
+	GStringChunk *strings = page->strings;
+
+	markup_add(page, "<div title=\"%s UTC", wording_time(strings, step, "start"));
+	for (const struct name *verdict = verdict_names; verdict->name; verdict++)
+		markup_add(page, ", %s %s",
+			   wording_number(strings, entry_count(step, verdict->name)),
+			   verdict->name);
+	markup_add(page, "\">");
+	for (size_t i = 0; i < G_N_ELEMENTS(stacking); i++)
+		if (tree_verdict(step, stacking[i]) > 0)
+			markup_add(page, "<i class=\"%s\" style=\"height:%.2f%%\"></i>",
+				   name_of(verdict_names, (int)stacking[i]),
+				   100.0 * (double)tree_verdict(step, stacking[i]) /
+					   (double)ceiling);
+	markup_add(page, "</div>\n");
+}
+
+static void end_bars(struct markup *page, size_t count)
+{
+	for (; count < FEWEST_SLOTS; count++)
+		markup_add(page, "<div></div>");
+	markup_add(page, "</div>\n");
+}
+
+static void add_dates(struct markup *page, size_t count)
+{
+	json_object *report = page->report;
+
+	markup_add(page, "<div class=\"dates\"><span>%s</span>",
+		   wording_time(page->strings, tree_at(report, "timeline", 0), "start"));
+	if (count >= FEWEST_SLOTS)
+		markup_add(page, "<span class=\"middle\">%s</span><span>%s</span>",
+			   wording_time(page->strings, tree_at(report, "timeline", count / 2),
+					"start"),
+			   wording_time(page->strings, tree_at(report, "timeline", count - 1),
+					"start"));
+	markup_add(page, "</div>\n");
+}
+
+static void add_figures(struct markup *page)
+{
+	markup_add(page, "<details><summary>The figures</summary><div class=\"scroll\"><table>"
+			 "<thead><tr><th>From (UTC)</th>");
+	for (const struct name *verdict = verdict_names; verdict->name; verdict++)
+		markup_add(page, "<th class=\"n\">%s</th>", verdict->name);
+	markup_add(page, "</tr></thead><tbody>\n");
+	for (size_t i = 0; i < tree_length(page->report, "timeline"); i++) {
+		json_object *step = tree_at(page->report, "timeline", i);
+
+		markup_add(page, "<tr><td>%s</td>", wording_time(page->strings, step, "start"));
+		for (const struct name *verdict = verdict_names; verdict->name; verdict++)
+			markup_add(page, "<td class=\"n\">%s</td>",
+				   wording_number(page->strings, entry_count(step, verdict->name)));
+		markup_add(page, "</tr>\n");
+	}
+	markup_add(page, "</tbody></table></div></details>\n");
+}
+
+void chart_verdicts(struct markup *page)
+{
+	const size_t count = tree_length(page->report, "timeline");
+	uint64_t ceiling = 0;
+
+	for (size_t i = 0; i < count; i++)
+		ceiling = MAX(ceiling, round_up(total_of(tree_at(page->report, "timeline", i))));
+
+	markup_add(page,
+		   "<section id=\"timeline\"><h2>Verdicts over time</h2>\n"
+		   "<p class=\"soft\">Recordings judged. Each bar is %s; times are UTC.</p>\n"
+		   "<div class=\"chart\"><div class=\"scale\"><span>%s</span><span>%s</span>"
+		   "<span>0</span></div>\n<div class=\"bars\" role=\"img\" "
+		   "aria-label=\"Verdicts over time. The figures follow.\">\n",
+		   wording_span(page->strings, entry_count(page->report, "step_seconds")),
+		   wording_number(page->strings, ceiling),
+		   wording_number(page->strings, ceiling / 2));
+	for (size_t i = 0; i < count; i++)
+		add_bar(page, tree_at(page->report, "timeline", i), ceiling);
+	end_bars(page, count);
+	add_dates(page, count);
+	markup_add(page, "</div>\n<div class=\"legend\">");
+	for (const struct name *verdict = verdict_names; verdict->name; verdict++)
+		markup_add(page, "<span class=\"key %s\">%s</span>", verdict->name, verdict->name);
+	markup_add(page, "</div>\n");
+	add_figures(page);
+	markup_add(page, "</section>\n");
+}
+
+void chart_trend(struct markup *page, json_object *check)
+{
+	GStringChunk *strings = page->strings;
+	json_object *trend = tree_get(check, "trend");
+	const size_t count = tree_length(trend, "series");
+	struct rate peak = { 0 };
+
+	for (size_t i = 0; i < count; i++)
+		if (rate_share(tree_rate(tree_at(trend, "series", i))) > rate_share(peak))
+			peak = tree_rate(tree_at(trend, "series", i));
+
+	markup_add(page,
+		   "<div class=\"trend\"><small class=\"soft\">Failure rate over time, up to %s"
+		   "</small>\n<div class=\"bars %s\" aria-hidden=\"true\">",
+		   wording_percent(strings, peak.failed, peak.examined),
+		   entry_text(check, "severity") ?: "");
+	for (size_t i = 0; i < count; i++) {
+		json_object *step = tree_at(trend, "series", i);
+
+		markup_add(page, "<div title=\"%s UTC: %s\">",
+			   wording_time(strings, tree_at(page->report, "timeline", i), "start"),
+			   wording_rate(strings, step));
+		if (tree_rate(step).failed > 0)
+			markup_add(page, "<i style=\"height:%.1f%%\"></i>",
+				   100 * rate_share(tree_rate(step)) / rate_share(peak));
+		markup_add(page, "</div>");
+	}
+	end_bars(page, count);
+	markup_add(page, "<small>%s</small></div>\n", wording_trend(strings, check));
+}
+
+static void add_cell(struct markup *page, json_object *cell)
+{
+	const struct rate rate = tree_rate(cell);
+	size_t shade = 0;
+
+	if (rate.examined == 0) {
+		markup_add(page, "<td class=\"cell soft\" title=\"not examined\">&ndash;</td>");
+		return;
+	}
+	while (rate.failed > 0 && shade + 1 < G_N_ELEMENTS(shades) &&
+	       100 * (double)rate.failed >= shades[shade + 1].from_percent * (double)rate.examined)
+		shade++;
+	markup_add(page, "<td class=\"cell h%zu\" title=\"%s\">%s</td>", shade,
+		   wording_rate(page->strings, cell),
+		   wording_percent(page->strings, rate.failed, rate.examined));
+}
+
+static void add_heat_row(struct markup *page, json_object *group, size_t columns)
+{
+	markup_add(page, "<tr><th scope=\"row\">%s</th><td class=\"n\">%s</td>",
+		   entry_text(group, "value") ?: "(unknown)",
+		   wording_number(page->strings, entry_count(group, "recordings")));
+	for (size_t i = 0; i < columns; i++)
+		add_cell(page, tree_get(tree_get(group, "checks"),
+					entry_text(tree_at(page->report, "checks", i), "check")));
+	markup_add(page, "</tr>\n");
+}
+
+void chart_heat_map(struct markup *page)
+{
+	json_object *report = page->report;
+	const size_t columns = MIN(tree_length(report, "checks"), page->top);
+	const char *by = entry_text(report, "by");
+
+	markup_add(page,
+		   "<section id=\"heat-map\"><h2>Checks by %s</h2>\n<p class=\"soft\">The share "
+		   "that failed, of the recordings that each check examined.</p>\n"
+		   "<div class=\"scroll\"><table class=\"heat\"><thead><tr><th>%s</th>"
+		   "<th class=\"n\">Recordings</th>",
+		   by, by);
+	for (size_t i = 0; i < columns; i++)
+		markup_add(page, "<th class=\"cell\" scope=\"col\">%s</th>",
+			   entry_text(tree_at(report, "checks", i), "check"));
+	markup_add(page, "</tr></thead><tbody>\n");
+	for (size_t i = 0; i < MIN(tree_length(report, "groups"), page->top); i++)
+		add_heat_row(page, tree_at(report, "groups", i), columns);
+	markup_add(page, "</tbody></table></div>\n");
+	markup_add_more(page, entry_count(report, "group_count"));
+	markup_add(page, "<div class=\"legend\">");
+	for (size_t i = 0; i < G_N_ELEMENTS(shades); i++)
+		markup_add(page, "<span class=\"swatch h%zu\">%s</span>", i, shades[i].label);
+	markup_add(page, "<span class=\"soft\">&ndash; not examined</span></div></section>\n");
+}

@@ -1,0 +1,11 @@
+/* The page's pictures. They are plain boxes and tables, so they reflow and their text is text. */
+#ifndef PERFVET_REPORT_RENDER_CHART_H
+#define PERFVET_REPORT_RENDER_CHART_H
+
+#include "report/render/markup.h"
+
+void chart_verdicts(struct markup *page);
+void chart_trend(struct markup *page, json_object *check);
+void chart_heat_map(struct markup *page);
+
+#endif

@@ -1,0 +1,272 @@
+#include "report/render/wording.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define HOSTS_NAMED 5
+
+const char *wording_printf(GStringChunk *strings, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	g_autofree char *text = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+	return g_string_chunk_insert(strings, text);
+}
+
+const char *wording_number(GStringChunk *strings, uint64_t number)
+{
+	if (number < 1000)
+		return wording_printf(strings, "%" PRIu64, number);
+	return wording_printf(strings, "%s,%03" PRIu64, wording_number(strings, number / 1000),
+			      number % 1000);
+}
+
+const char *wording_count(GStringChunk *strings, uint64_t count, const char *noun)
+{
+	return wording_printf(strings, "%s %s%s", wording_number(strings, count), noun,
+			      count == 1 ? "" : "s");
+}
+
+const char *wording_percent(GStringChunk *strings, uint64_t part, uint64_t whole)
+{
+	if (part == 0 || part == whole)
+		return part == 0 ? "0%" : "100%";
+
+	const double percent = 100.0 * (double)part / (double)whole;
+
+	if (percent < 0.05 || percent >= 99.95)
+		return percent < 1 ? "<0.1%" : ">99.9%";
+	return wording_printf(strings, "%.1f%%", percent);
+}
+
+const char *wording_time(GStringChunk *strings, json_object *object, const char *key)
+{
+	const char *time = entry_text(object, key);
+
+	return wording_printf(strings, "%.10s %.5s", time, strchr(time, 'T') + 1);
+}
+
+const char *wording_span(GStringChunk *strings, uint64_t seconds)
+{
+	static const struct {
+		const char *noun;
+		uint64_t seconds;
+	} units[] = { { "day", 86400 }, { "hour", 3600 }, { "minute", 60 } };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(units); i++)
+		if (seconds >= 2 * units[i].seconds || seconds == units[i].seconds)
+			return wording_count(strings,
+					     (seconds + units[i].seconds / 2) / units[i].seconds,
+					     units[i].noun);
+	return wording_count(strings, seconds, "second");
+}
+
+static const char *bound(GStringChunk *strings, json_object *report, const char *key)
+{
+	return entry_text(report, key) ? wording_printf(strings, " %s %s UTC", key,
+							wording_time(strings, report, key))
+				       : "";
+}
+
+const char *wording_scope(GStringChunk *strings, json_object *report)
+{
+	const uint64_t recordings = entry_count(report, "recordings");
+
+	if (recordings == 0)
+		return wording_printf(strings, "No recording was judged%s%s",
+				      bound(strings, report, "since"),
+				      bound(strings, report, "until"));
+
+	const char *first = wording_time(strings, report, "first");
+	const char *last = wording_time(strings, report, "last");
+
+	return wording_printf(strings, "%s from %s, judged %s UTC",
+			      wording_count(strings, recordings, "recording"),
+			      wording_count(strings, entry_count(report, "hosts"), "host"),
+			      g_str_equal(first, last)
+				      ? first
+				      : wording_printf(strings, "%s to %s", first, last));
+}
+
+const char *wording_unchecked(GStringChunk *strings, json_object *report)
+{
+	json_object *unchecked = tree_get(report, "unchecked");
+	json_object *verified = tree_get(unchecked, "mean_verified_percent");
+	const uint64_t count = entry_count(unchecked, "recordings");
+	const char *code = "";
+
+	if (verified)
+		code = wording_printf(
+			strings,
+			" On average, %s of a recording's code was compared with its "
+			"binaries.",
+			wording_percent(strings,
+					(uint64_t)(json_object_get_double(verified) * 100 + .5),
+					100 * 100));
+	if (count == 0)
+		return wording_printf(strings, "Every check that applies ran on every recording.%s",
+				      code);
+	return wording_printf(strings, "%s (%s) %s not fully checked.%s",
+			      wording_count(strings, count, "recording"),
+			      wording_percent(strings, count, entry_count(report, "recordings")),
+			      count == 1 ? "was" : "were", code);
+}
+
+const char *wording_no_silence(json_object *report)
+{
+	return entry_flag(report, "silence_known")
+		       ? "None."
+		       : "Unknown, since no host has recorded for long enough to have a habit.";
+}
+
+static const char *listed(GStringChunk *strings, const char *list, const char *item)
+{
+	return list ? wording_printf(strings, "%s; %s", list, item) : item;
+}
+
+const char *wording_entries(GStringChunk *strings, json_object *report)
+{
+	json_object *entries = tree_get(report, "entries");
+
+	return wording_printf(
+		strings, "Entries read: %s. Repeated or superseded: %s. Findings suppressed: %s.",
+		wording_number(strings, entry_count(entries, "read")),
+		wording_number(strings, entry_count(entries, "repeated")),
+		wording_number(strings, entry_count(entries, "suppressed")));
+}
+
+const char *wording_gaps(GStringChunk *strings, json_object *report)
+{
+	static const char *const gaps[][2] = {
+		{ "unreadable", "entries or files that could not be read" },
+		{ "orphaned", "findings left out for want of their summary" },
+		{ "lost", "findings that a summary counts but that are missing" },
+	};
+	const char *list = NULL;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(gaps); i++) {
+		const uint64_t count = entry_count(tree_get(report, "entries"), gaps[i][0]);
+
+		if (count > 0)
+			list = listed(strings, list,
+				      wording_printf(strings, "%s: %s", gaps[i][1],
+						     wording_number(strings, count)));
+	}
+	return list ? wording_printf(strings, "The input has gaps (%s).", list) : NULL;
+}
+
+static const char *percent_of(GStringChunk *strings, json_object *object)
+{
+	const struct rate rate = tree_rate(object);
+
+	return wording_percent(strings, rate.failed, rate.examined);
+}
+
+static const char *fraction_of(GStringChunk *strings, json_object *object, const char *noun)
+{
+	const struct rate rate = tree_rate(object);
+
+	return wording_printf(strings, "%s of %s", wording_number(strings, rate.failed),
+			      wording_count(strings, rate.examined, noun));
+}
+
+const char *wording_rate(GStringChunk *strings, json_object *check)
+{
+	return wording_printf(strings, "%s (%s)", fraction_of(strings, check, "recording"),
+			      percent_of(strings, check));
+}
+
+const char *wording_trend(GStringChunk *strings, json_object *check)
+{
+	json_object *trend = tree_get(check, "trend");
+	const char *direction = entry_text(trend, "direction");
+
+	if (!entry_text(trend, "changed_at"))
+		return g_str_equal(direction, "steady") ? "no clear change"
+							: "too short a time to tell";
+	return wording_printf(strings, "%s: %s before %s UTC, %s since", direction,
+			      percent_of(strings, tree_get(trend, "before")),
+			      wording_time(strings, trend, "changed_at"),
+			      percent_of(strings, tree_get(trend, "after")));
+}
+
+const char *wording_no_culprit(GStringChunk *strings, json_object *check)
+{
+	const struct rate rate = tree_rate(check);
+	const uint64_t candidates = entry_count(check, "candidates");
+
+	if (rate.failed == rate.examined)
+		return "none, since no recording passed this check to compare with";
+	if (candidates == 0)
+		return "none; the recordings are too few or too much alike to compare";
+	return wording_printf(
+		strings,
+		"none; no attribute separates failing from passing recordings beyond chance "
+		"(%s tried)",
+		wording_count(strings, candidates, "value"));
+}
+
+const char *wording_culprit(GStringChunk *strings, json_object *culprit)
+{
+	const size_t count = tree_length(culprit, "values");
+	const char *text = wording_printf(strings, "%s%s", entry_text(culprit, "attribute"),
+					  count > 1 ? "s" : "");
+
+	for (size_t i = 0; i < MIN(count, HOSTS_NAMED); i++)
+		text = wording_printf(strings, "%s%s %s", text, i > 0 ? "," : "",
+				      json_object_get_string(tree_at(culprit, "values", i)));
+	if (count > HOSTS_NAMED)
+		text = wording_printf(strings, "%s and %s more", text,
+				      wording_number(strings, count - HOSTS_NAMED));
+	return text;
+}
+
+const char *wording_side(GStringChunk *strings, json_object *side)
+{
+	json_object *hosts = tree_get(side, "hosts");
+	const char *recordings = fraction_of(strings, side, "recording");
+
+	if (tree_rate(hosts).examined == 0)
+		return recordings;
+	return wording_printf(strings, "%s, on %s", recordings,
+			      fraction_of(strings, hosts, "host"));
+}
+
+const char *wording_alike(GStringChunk *strings, json_object *culprit)
+{
+	const char *list = NULL;
+
+	for (size_t i = 0; i < tree_length(culprit, "alike"); i++) {
+		json_object *alike = tree_at(culprit, "alike", i);
+
+		list = listed(strings, list,
+			      wording_printf(strings, "%s %s", entry_text(alike, "attribute"),
+					     entry_text(alike, "value")));
+	}
+	return list ? wording_printf(strings, "fits as well: %s", list) : NULL;
+}
+
+const char *wording_reason(GStringChunk *strings, json_object *reason)
+{
+	const char *text = entry_text(reason, "reason"), *file = entry_text(reason, "file");
+
+	return file ? wording_printf(strings, "%s (such as %s)", text, file) : text;
+}
+
+const char *wording_more(GStringChunk *strings, uint64_t count, size_t shown)
+{
+	if (count <= shown)
+		return NULL;
+	return wording_printf(strings, "and %s more; --top all shows them",
+			      wording_number(strings, count - shown));
+}
+
+const char *wording_remedy(json_object *check, size_t index)
+{
+	const char *remedy = entry_text(tree_at(check, "causes", index), "remedy");
+	const char *next = entry_text(tree_at(check, "causes", index + 1), "remedy");
+
+	return index + 1 < WORDING_CAUSES_SHOWN && g_strcmp0(remedy, next) == 0 ? NULL : remedy;
+}

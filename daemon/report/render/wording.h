@@ -1,0 +1,43 @@
+/* The wording that the text and the page share. Results are owned by `strings`. */
+#ifndef PERFVET_REPORT_RENDER_WORDING_H
+#define PERFVET_REPORT_RENDER_WORDING_H
+
+#include "report/stats/tree.h"
+
+#define WORDING_CAUSES_SHOWN 3
+
+const char *wording_printf(GStringChunk *strings, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+const char *wording_number(GStringChunk *strings, uint64_t number);
+
+/* "1 host", "2,000 hosts" */
+const char *wording_count(GStringChunk *strings, uint64_t count, const char *noun);
+
+/* 0% and 100% are exact. */
+const char *wording_percent(GStringChunk *strings, uint64_t part, uint64_t whole);
+
+/* To the minute, in UTC but without saying so. */
+const char *wording_time(GStringChunk *strings, json_object *object, const char *key);
+const char *wording_span(GStringChunk *strings, uint64_t seconds);
+
+/* These take the report, or the part of it that the argument names. */
+const char *wording_scope(GStringChunk *strings, json_object *report);
+const char *wording_unchecked(GStringChunk *strings, json_object *report);
+const char *wording_no_silence(json_object *report);
+const char *wording_entries(GStringChunk *strings, json_object *report);
+const char *wording_rate(GStringChunk *strings, json_object *check);
+const char *wording_trend(GStringChunk *strings, json_object *check);
+const char *wording_no_culprit(GStringChunk *strings, json_object *check);
+const char *wording_culprit(GStringChunk *strings, json_object *culprit);
+const char *wording_side(GStringChunk *strings, json_object *side);
+const char *wording_reason(GStringChunk *strings, json_object *reason);
+
+/* NULL if there is nothing to say. */
+const char *wording_alike(GStringChunk *strings, json_object *culprit);
+const char *wording_gaps(GStringChunk *strings, json_object *report);
+const char *wording_more(GStringChunk *strings, uint64_t count, size_t shown);
+
+/* Of the check's cause at `index`, unless the next one that is shown has the same. */
+const char *wording_remedy(json_object *check, size_t index);
+
+#endif

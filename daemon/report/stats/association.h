@@ -1,0 +1,62 @@
+/*
+ * Tests each trait (a kernel, a label's value, an image...) for association with failing a check.
+ *
+ * Recordings of one host are not independent, so hosts are what is counted. Each has a score for
+ * its recordings with the trait and one for those without: the chance of a failure among a few of
+ * them picked at random. If the trait makes no difference, that has the same mean on both sides,
+ * however unequal the hosts are in health and in how much they record. Fisher's exact test then
+ * takes the sums of the scores as counts of failing hosts. That errs on the safe side, since a
+ * score between 0 and 1 varies less than one that is either. Picking one recording shows a defect
+ * that is common, and picking many shows one that is rare, so several sizes are tried.
+ *
+ * With only a few hosts, that test can never be significant. In that case, recordings are also
+ * compared with others of the same host.
+ */
+#ifndef PERFVET_REPORT_STATS_ASSOCIATION_H
+#define PERFVET_REPORT_STATS_ASSOCIATION_H
+
+#include <stdbool.h>
+
+#include "report/read/pairs.h"
+#include "report/stats/fisher.h"
+
+#define SELECTION_MOST 5
+
+/* Recordings that have the same host and traits. Those of one host are next to each other. */
+struct cohort {
+	const char *host;
+	const struct list *traits;
+	struct rate rate;
+};
+
+struct selection {
+	size_t count;
+	uint32_t traits[SELECTION_MOST];
+};
+
+struct association {
+	uint32_t trait;
+	double log_p; /* corrected for all the tests that were made */
+	double draws; /* the number of recordings per host in the most significant test */
+};
+
+/* Borrows `cohorts` and `traits`. `check_count` is how many checks the report tests. */
+struct association_test *association_test_new(const GArray *cohorts, const struct pairs *traits,
+					      size_t check_count);
+void association_test_free(struct association_test *test);
+DEFINE_AUTO(association_test)
+
+/* How many traits there were to choose from. */
+size_t association_test_candidates(const struct association_test *test);
+
+/* Returns a struct association for each significant trait, the most significant first. Recordings
+ * that have a trait of `left_out` are ignored. */
+GArray *association_test_run(struct association_test *test, const struct selection *left_out);
+
+/* Bit i is set if the cohort has the selection's trait i. */
+unsigned selection_mask(const struct selection *selection, const struct cohort *cohort);
+
+/* The index after the last cohort of the host whose cohorts start at `start`. */
+size_t cohorts_host_end(const GArray *cohorts, size_t start);
+
+#endif

@@ -1,0 +1,198 @@
+#include "report/stats/culprit.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* The most significant trait can be a broad one that covers two true culprits, so the search is
+ * started from each of the first few. */
+#define STARTS 4
+
+/* An explanation is about as good as another unless the data are a hundred times less likely. */
+#define ALIKE_LOG_RATIO 4.6
+#define SAME_FIT 1e-6
+
+struct trait_search {
+	const GArray *cohorts;
+	struct association_test *test;
+	double draws;
+};
+
+struct weighted_counts {
+	double failed;
+	double passed;
+};
+
+static double log_likelihood(struct weighted_counts part)
+{
+	const double all = part.failed + part.passed;
+
+	return (part.failed > 0 ? part.failed * log(part.failed / all) : 0) +
+	       (part.passed > 0 ? part.passed * log(part.passed / all) : 0);
+}
+
+/* How well the selection separates failing from passing recordings. A host counts for no more
+ * recordings than it did in the association test. */
+static double log_likelihood_of(const struct trait_search *search,
+				const struct selection *selection)
+{
+	const struct cohort *cohorts = (const void *)search->cohorts->data;
+	struct weighted_counts parts[1 << SELECTION_MOST] = { 0 };
+	double fit = 0;
+
+	for (size_t i = 0; i < search->cohorts->len;) {
+		const size_t end = cohorts_host_end(search->cohorts, i);
+		struct rate host = { 0 };
+
+		for (size_t j = i; j < end; j++)
+			rate_add(&host, cohorts[j].rate);
+		for (const double weight = fmin(1, search->draws / (double)host.examined); i < end;
+		     i++) {
+			struct weighted_counts *part =
+				&parts[selection_mask(selection, &cohorts[i])];
+			const struct rate rate = cohorts[i].rate;
+
+			part->failed += weight * (double)rate.failed;
+			part->passed += weight * (double)(rate.examined - rate.failed);
+		}
+	}
+	for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+		fit += log_likelihood(parts[i]);
+	return fit;
+}
+
+static struct selection without(struct selection selection, size_t index)
+{
+	selection.traits[index] = selection.traits[--selection.count];
+	return selection;
+}
+
+static void extend(const struct trait_search *search, struct selection *selection)
+{
+	while (selection->count < SELECTION_MOST) {
+		g_autoptr(GArray) associations = association_test_run(search->test, selection);
+
+		if (associations->len == 0)
+			return;
+		selection->traits[selection->count++] =
+			g_array_index(associations, struct association, 0).trait;
+	}
+}
+
+/*
+ * Replaces the trait at `index` with the best one that is significant once the rest of the
+ * selection is left out. Returns false if none is.
+ */
+static bool reselect(const struct trait_search *search, struct selection *selection, size_t index,
+		     struct culprit_trait *ret)
+{
+	const struct selection others = without(*selection, index);
+	g_autoptr(GArray) found = association_test_run(search->test, &others);
+	const struct association *associations = (const void *)found->data;
+	const size_t count = MIN(found->len, CULPRIT_MOST_ALIKE + 1);
+	double fits[CULPRIT_MOST_ALIKE + 1];
+	size_t best = 0;
+
+	if (count == 0)
+		return false;
+	for (size_t i = 0; i < count; i++) {
+		selection->traits[index] = associations[i].trait;
+		fits[i] = log_likelihood_of(search, selection);
+		if (fits[i] > fits[best] + SAME_FIT)
+			best = i;
+	}
+	selection->traits[index] = associations[best].trait;
+	*ret = (struct culprit_trait){ .association = associations[best] };
+	for (size_t i = 0; i < count; i++)
+		if (i != best && fits[i] > fits[best] - ALIKE_LOG_RATIO)
+			ret->alike[ret->alike_count++] = associations[i].trait;
+	return true;
+}
+
+static void prune(const struct trait_search *search, struct selection *selection,
+		  struct culprit_trait *named)
+{
+	for (size_t i = 0; i < selection->count;) {
+		if (reselect(search, selection, i, &named[i])) {
+			i++;
+		} else {
+			*selection = without(*selection, i);
+			i = 0;
+		}
+	}
+}
+
+static struct side side_of(const GArray *cohorts, const struct selection *selection, bool inside)
+{
+	struct side side = { 0 };
+
+	for (size_t i = 0; i < cohorts->len;) {
+		struct rate host = { 0 };
+
+		for (const size_t end = cohorts_host_end(cohorts, i); i < end; i++) {
+			const struct cohort *cohort = &g_array_index(cohorts, struct cohort, i);
+
+			if ((selection_mask(selection, cohort) != 0) == inside)
+				rate_add(&host, cohort->rate);
+		}
+		rate_add(&side.recordings, host);
+		if (g_array_index(cohorts, struct cohort, i - 1).host)
+			rate_add(&side.hosts, (struct rate){ host.failed > 0, host.examined > 0 });
+	}
+	return side;
+}
+
+static int compare_culprits(const void *left, const void *right)
+{
+	const struct culprit_trait *a = left, *b = right;
+
+	return ORDER(b->side.recordings.failed, a->side.recordings.failed)
+		       ?: ORDER(a->association.log_p, b->association.log_p);
+}
+
+static bool is_selected(const struct selection *selection, uint32_t trait)
+{
+	for (size_t i = 0; i < selection->count; i++)
+		if (selection->traits[i] == trait)
+			return true;
+	return false;
+}
+
+struct culprits culprits_choose(const GArray *cohorts, const struct pairs *traits,
+				size_t check_count)
+{
+	AUTO(association_test) test = association_test_new(cohorts, traits, check_count);
+	struct culprits culprits = { .candidates = association_test_candidates(test) };
+	struct selection best = { 0 };
+	g_autoptr(GArray) found = association_test_run(test, &best);
+	const struct association *associations = (const void *)found->data;
+	double best_score = -INFINITY;
+
+	for (size_t i = 0; i < MIN(found->len, STARTS); i++) {
+		const struct trait_search search = { cohorts, test, associations[0].draws };
+		struct selection selection = { 1, { associations[i].trait } };
+		struct culprit_trait named[SELECTION_MOST];
+
+		if (is_selected(&best, associations[i].trait))
+			continue;
+		extend(&search, &selection);
+		prune(&search, &selection, named);
+
+		const double score = log_likelihood_of(&search, &selection) -
+				     ALIKE_LOG_RATIO * (double)selection.count;
+
+		if (score <= best_score + SAME_FIT)
+			continue;
+		best_score = score;
+		best = selection;
+		for (culprits.count = 0; culprits.count < best.count; culprits.count++)
+			culprits.named[culprits.count] = named[culprits.count];
+	}
+
+	for (size_t i = 0; i < best.count; i++)
+		culprits.named[i].side =
+			side_of(cohorts, &(struct selection){ 1, { best.traits[i] } }, true);
+	qsort(culprits.named, culprits.count, sizeof(culprits.named[0]), compare_culprits);
+	culprits.selection = best;
+	culprits.rest = side_of(cohorts, &best, false);
+	return culprits;
+}

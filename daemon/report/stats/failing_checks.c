@@ -1,0 +1,231 @@
+#include "report/stats/failing_checks.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "report/stats/outliers.h"
+
+struct check_tally {
+	const struct pair *check;
+	struct rate rate;
+	struct rate series[TIMELINE_MOST_STEPS];
+	enum pv_severity severity;
+};
+
+struct cause_tally {
+	const struct pair *cause;
+	uint64_t recordings;
+	enum pv_severity severity;
+	const struct recording *last_counted;
+	const struct fleet_finding *example;
+};
+
+static void count_findings(const struct recording *recording, struct check_tally *checks,
+			   struct cause_tally *causes)
+{
+	for (const struct fleet_finding *finding = recording->findings; finding;
+	     finding = finding->next) {
+		struct cause_tally *cause = &causes[finding->cause];
+		const struct fleet_finding *known = cause->example;
+
+		checks[finding->check].severity =
+			MAX(checks[finding->check].severity, finding->severity);
+		cause->severity = MAX(cause->severity, finding->severity);
+		cause->recordings += cause->last_counted != recording;
+		cause->last_counted = recording;
+		if (finding->message && (!known || finding->key < known->key))
+			cause->example = finding;
+	}
+}
+
+static void count_outcomes(const struct recording *recording, size_t step,
+			   struct check_tally *checks)
+{
+	for (size_t i = 0; i < recording->examined->count; i++) {
+		checks[recording->examined->items[i]].rate.examined++;
+		checks[recording->examined->items[i]].series[step].examined++;
+	}
+	for (size_t i = 0; i < recording->failed->count; i++) {
+		checks[recording->failed->items[i]].rate.failed++;
+		checks[recording->failed->items[i]].series[step].failed++;
+	}
+}
+
+static GArray *cohorts_of(const struct fleet *fleet, uint32_t check)
+{
+	GArray *cohorts = g_array_new(false, false, sizeof(struct cohort));
+	struct cohort *last = NULL;
+
+	for (size_t i = 0; i < fleet->recordings->len; i++) {
+		const struct recording *recording = fleet->recordings->pdata[i];
+
+		if (!list_has(recording->examined, check))
+			continue;
+		if (!last || last->host != recording->host || last->traits != recording->traits) {
+			const struct cohort next = { recording->host, recording->traits, { 0 } };
+
+			g_array_append_val(cohorts, next);
+			last = &g_array_index(cohorts, struct cohort, cohorts->len - 1);
+		}
+		rate_add(&last->rate, (struct rate){ list_has(recording->failed, check) != 0, 1 });
+	}
+	return cohorts;
+}
+
+/*
+ * The search goes over the cohorts dozens of times, and would spend most of that on cache misses in
+ * the pool. This copies their lists side by side, and returns the memory to free.
+ */
+static void *pack_traits(GArray *cohorts)
+{
+	struct cohort *all = (void *)cohorts->data;
+	size_t size = 0;
+
+	for (size_t i = 0; i < cohorts->len; i++)
+		size += list_size(all[i].traits);
+
+	char *const packed = g_malloc(size), *next = packed;
+
+	for (size_t i = 0; i < cohorts->len; i++) {
+		all[i].traits = memcpy(next, all[i].traits, list_size(all[i].traits));
+		next += list_size(all[i].traits);
+	}
+	return packed;
+}
+
+static void put_side(json_object *object, struct side side)
+{
+	tree_put_rate(object, side.recordings);
+	tree_put_rate(tree_add_object(object, "hosts"), side.hosts);
+}
+
+static void put_alike(json_object *culprit, const struct pairs *traits, const uint32_t *alike,
+		      size_t count)
+{
+	json_object *array = tree_add_array(culprit, "alike");
+
+	for (size_t i = 0; i < count; i++) {
+		json_object *object = tree_append_object(array);
+
+		encode_text(object, "attribute", pairs_at(traits, alike[i])->name);
+		encode_text(object, "value", pairs_at(traits, alike[i])->value);
+	}
+}
+
+static json_object *append_culprit(json_object *culprits, const char *attribute,
+				   const char *const *values, size_t count, struct side side)
+{
+	json_object *culprit = tree_append_object(culprits);
+
+	encode_text(culprit, "attribute", attribute);
+
+	json_object *array = tree_add_array(culprit, "values");
+
+	for (size_t i = 0; i < count; i++)
+		json_object_array_add(array, json_object_new_string(values[i]));
+	put_side(culprit, side);
+	return culprit;
+}
+
+static void describe_culprits(const struct fleet *fleet, uint32_t check, size_t check_count,
+			      json_object *object)
+{
+	const struct pairs *traits = &fleet->traits;
+	g_autoptr(GArray) cohorts = cohorts_of(fleet, check);
+	G_GNUC_UNUSED g_autofree void *packed = pack_traits(cohorts);
+	const struct culprits found = culprits_choose(cohorts, traits, check_count);
+	AUTO(outliers) outliers = outliers_find(cohorts, traits, &found.selection, check_count);
+	json_object *culprits = tree_add_array(object, "culprits");
+
+	for (size_t i = 0; i < found.count; i++) {
+		const struct culprit_trait *named = &found.named[i];
+		const struct pair *trait = pairs_at(traits, named->association.trait);
+
+		put_alike(append_culprit(culprits, trait->name, &trait->value, 1, named->side),
+			  traits, named->alike, named->alike_count);
+	}
+	if (outliers->hosts->len > 0)
+		put_alike(append_culprit(culprits, "host", (const void *)outliers->hosts->pdata,
+					 outliers->hosts->len, outliers->side),
+			  traits, (const void *)outliers->alike->data, outliers->alike->len);
+	put_side(tree_add_object(object, "others"),
+		 (struct side){ rate_less(found.rest.recordings, outliers->side.recordings),
+				rate_less(found.rest.hosts, outliers->side.hosts) });
+	encode_count(object, "candidates", found.candidates);
+}
+
+static void describe_causes(const struct cause_tally *causes, size_t count, const char *check,
+			    json_object *array)
+{
+	for (size_t i = 0; i < count && causes[i].recordings > 0; i++) {
+		if (causes[i].cause->name != check)
+			continue;
+
+		json_object *object = tree_append_object(array);
+		const struct fleet_finding *example = causes[i].example;
+
+		encode_text(object, "cause", causes[i].cause->value);
+		encode_text(object, "severity", name_of(severity_names, (int)causes[i].severity));
+		encode_count(object, "recordings", causes[i].recordings);
+		if (!example)
+			continue;
+		encode_text(object, "file", example->file);
+		encode_text(object, "message", example->message);
+		encode_text(object, "remedy", example->remedy);
+	}
+}
+
+static int compare_checks(const void *left, const void *right)
+{
+	const struct check_tally *a = left, *b = right;
+
+	return ORDER(b->rate.failed, a->rate.failed)
+		       ?: ORDER(b->severity, a->severity) ?: pair_compare(a->check, b->check);
+}
+
+static int compare_causes(const void *left, const void *right)
+{
+	const struct cause_tally *a = left, *b = right;
+
+	return ORDER(b->recordings, a->recordings) ?: pair_compare(a->cause, b->cause);
+}
+
+void failing_checks_describe(const struct fleet *fleet, const struct timeline *timeline,
+			     json_object *report)
+{
+	const uint32_t check_count = pairs_count(&fleet->checks);
+	const uint32_t cause_count = pairs_count(&fleet->causes);
+	g_autofree struct check_tally *checks = g_new0(struct check_tally, check_count + 1);
+	g_autofree struct cause_tally *causes = g_new0(struct cause_tally, cause_count + 1);
+	json_object *array = tree_add_array(report, "checks");
+	size_t failing = 0;
+
+	for (uint32_t i = 0; i < check_count; i++)
+		checks[i].check = pairs_at(&fleet->checks, i);
+	for (uint32_t i = 0; i < cause_count; i++)
+		causes[i].cause = pairs_at(&fleet->causes, i);
+	for (size_t i = 0; i < fleet->recordings->len; i++) {
+		const struct recording *recording = fleet->recordings->pdata[i];
+
+		count_outcomes(recording, timeline_step(timeline, recording_usec(fleet, recording)),
+			       checks);
+		count_findings(recording, checks, causes);
+	}
+	qsort(checks, check_count, sizeof(checks[0]), compare_checks);
+	qsort(causes, cause_count, sizeof(causes[0]), compare_causes);
+	while (checks[failing].rate.failed > 0)
+		failing++;
+
+	for (const struct check_tally *tally = checks; tally < checks + failing; tally++) {
+		json_object *object = tree_append_object(array);
+
+		encode_text(object, "check", tally->check->name);
+		encode_text(object, "severity", name_of(severity_names, (int)tally->severity));
+		tree_put_rate(object, tally->rate);
+		describe_culprits(fleet, tally->check->number, failing, object);
+		describe_causes(causes, cause_count, tally->check->name,
+				tree_add_array(object, "causes"));
+		timeline_describe_trend(timeline, tally->series, failing,
+					tree_add_object(object, "trend"));
+	}
+}

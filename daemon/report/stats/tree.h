@@ -1,0 +1,30 @@
+/* Builds and walks the JSON tree of a report. */
+#ifndef PERFVET_REPORT_STATS_TREE_H
+#define PERFVET_REPORT_STATS_TREE_H
+
+#include "report/read/fleet.h"
+#include "report/stats/fisher.h"
+#include "verdict/encode.h"
+#include "verdict/entry.h"
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_object, json_object_put)
+
+/* These return a new, empty value that the parent owns. */
+json_object *tree_add_object(json_object *parent, const char *key);
+json_object *tree_add_array(json_object *parent, const char *key);
+json_object *tree_append_object(json_object *array);
+
+/* Sets "failed" and "examined". */
+void tree_put_rate(json_object *object, struct rate rate);
+
+/* Sets a count for the name of each verdict. */
+void tree_put_verdicts(json_object *object, const uint64_t counts[VERDICT_KINDS]);
+
+/* What is absent reads as NULL, or as 0. */
+json_object *tree_get(json_object *parent, const char *key);
+size_t tree_length(json_object *parent, const char *key);
+json_object *tree_at(json_object *parent, const char *key, size_t index);
+struct rate tree_rate(json_object *object);
+uint64_t tree_verdict(json_object *object, enum verdict_kind verdict);
+
+#endif
