@@ -11,6 +11,7 @@ static struct vet *run_in(const char *path, int percent, enum pv_consumer consum
 	for (int i = 0; i < 100; i++)
 		rec_sample(vet->rec, .ip = i < percent ? 0x2000 : 0x1000);
 	vet->job.consumer = consumer;
+	vet_allow(vet, "branch-stack-missing");
 	vet_run(vet);
 	return vet;
 }

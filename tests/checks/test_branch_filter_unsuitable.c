@@ -13,6 +13,7 @@ static struct vet *run_filter(uint64_t filter, enum pv_consumer consumer)
 		rec_decoded_stack_events(vet->rec);
 	rec_sample(vet->rec, .ip = 0x1000, BRANCHES(BR(0x1010, 0x1000)));
 	vet->job.consumer = consumer;
+	vet_allow(vet, "unmapped-samples");
 	vet_run(vet);
 	return vet;
 }

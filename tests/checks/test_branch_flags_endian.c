@@ -74,6 +74,7 @@ TEST(a_few_odd_words_do_not_outvote_the_rest)
 		vet->rec->options.flag_layout = i % 50 ? REC_FLAGS_NATIVE : REC_FLAGS_MIRRORED;
 		rec_sample(vet->rec, .ip = 0x1100, BRANCHES(BR(0x1120, 0x1100, .predicted = true)));
 	}
+	vet_allow(vet, "unmapped-samples");
 	vet_run(vet);
 	assert_sound(vet);
 }

@@ -41,7 +41,7 @@ TEST(the_two_ends_are_counted_apart)
 	vet_run(vet);
 	assert_string_equal(assert_finding(vet, CHECK, PV_WARNING, 1)->cause, "to-zero");
 	assert_string_equal(assert_finding(vet, CHECK, PV_WARNING, 2)->cause, "from-zero");
-	assert_int_equal(vet_core_findings(vet), 2);
+	assert_int_equal(vet_faults(vet), 2);
 }
 
 TEST(padding_at_the_end_of_a_stack_is_no_defect)

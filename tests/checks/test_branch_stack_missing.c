@@ -12,6 +12,7 @@ static struct vet *run_stacks(uint64_t fields, int empty_percent, enum pv_consum
 		rec_sample(vet->rec, .ip = 0x1000, .branches = &branch,
 			   .branch_count = i >= empty_percent);
 	vet->job.consumer = consumer;
+	vet_allow(vet, "unmapped-samples");
 	vet_run(vet);
 	return vet;
 }

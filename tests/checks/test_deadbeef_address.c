@@ -43,6 +43,7 @@ TEST(it_is_found_in_ip_and_in_either_end_of_a_branch)
 	rec_sample(vet->rec, .ip = REC_PLACEHOLDER);
 	rec_sample(vet->rec, .ip = 0x1000, BRANCHES(BR(REC_PLACEHOLDER, 0x1000)));
 	rec_sample(vet->rec, .ip = 0x1000, BRANCHES(BR(0x1000, REC_PLACEHOLDER)));
+	vet_allow(vet, "unmapped-samples");
 	vet_run(vet);
 	assert_only(vet, CHECK, PV_WARNING, 3);
 }

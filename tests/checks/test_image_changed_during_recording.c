@@ -41,6 +41,7 @@ TEST(build_ids_in_the_mappings_help_perf_but_not_a_converter)
 
 	assert_only(vet, CHECK, PV_NOTE, 50);
 	vet->job.consumer = PV_FOR_AUTOFDO;
+	vet_allow(vet, "branch-stack-missing");
 	vet_run(vet);
 	assert_only(vet, CHECK, PV_WARNING, 50);
 }

@@ -5,6 +5,7 @@
 
 static void assert_malformed_at(struct vet *vet, uint64_t offset, uint64_t samples_seen)
 {
+	vet_allow(vet, "no-samples");
 	vet_run(vet);
 	expect(vet, assert_only(vet, CHECK, PV_ERROR, 1)->examples[0].offset == offset);
 	expect(vet, vet->seen->samples->len == samples_seen);
@@ -49,6 +50,7 @@ TEST(a_stack_shifted_by_a_missing_hardware_index_imitates_no_other_defect)
 	for (int i = 0; i < 100; i++)
 		rec_sample(vet->rec, .ip = 0x1200, .omit_hw_index = true,
 			   BRANCHES(BR(0x1120, 0x1200), BR(0x1010, 0x1100)));
+	vet_allow(vet, "no-samples");
 	vet_run(vet);
 	assert_only(vet, CHECK, PV_ERROR, 100);
 }

@@ -26,6 +26,7 @@ static struct vet *run_two(uint64_t second_base, bool overlap, enum pv_consumer 
 	if (overlap)
 		add_samples(vet, 1, 0x1000);
 	vet->job.consumer = consumer;
+	vet_allow(vet, "branch-stack-missing");
 	vet_run(vet);
 	return vet;
 }

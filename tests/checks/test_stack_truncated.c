@@ -47,6 +47,7 @@ TEST(a_full_dump_is_only_a_hint)
 	rec_event(vet->rec, .with = PERF_SAMPLE_STACK_USER, .user_stack_size = 64);
 	rec_sample(vet->rec, .ip = 0x1000, .user_stack_used = 64);
 	rec_sample(vet->rec, .ip = 0x1000, .user_stack_used = 56);
+	vet_allow(vet, "unmapped-samples");
 	vet_run(vet);
 	assert_silent(vet, CHECK);
 	vet->job.consumer = PV_FOR_FLAMEGRAPH;

@@ -17,6 +17,7 @@ static struct vet *run_pauses(int count, uint64_t pause_ns, bool paired)
 	}
 	vet->rec->time = start + 1000 * MS;
 	rec_sample(vet->rec, .ip = 0x1000);
+	vet_allow(vet, "unmapped-samples");
 	vet_run(vet);
 	return vet;
 }

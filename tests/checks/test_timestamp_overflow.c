@@ -95,6 +95,7 @@ TEST(a_sample_time_that_wrapped_below_zero_is_a_warning)
 
 	sample_at(vet, REC_START_TIME);
 	sample_at(vet, (uint64_t)-12345);
+	vet_allow(vet, "unmapped-samples");
 	vet_run(vet);
 	assert_only(vet, CHECK, PV_WARNING, 1);
 }

@@ -20,6 +20,7 @@ TEST(a_file_cut_at_any_byte_is_one_finding_and_its_whole_samples_count)
 
 	AUTO(blob) file = rec_contents(vet->rec);
 
+	vet_allow(vet, "unmapped-samples");
 	while (file->size-- > 0) {
 		g_autofree char *label = g_strdup_printf("%zu bytes", file->size);
 		size_t whole = 0;
@@ -39,6 +40,7 @@ TEST(a_killed_recorder_leaves_records_but_no_features)
 	uint64_t ends[SAMPLES];
 
 	add_samples(vet->rec, ends);
+	vet_allow(vet, "unmapped-samples");
 	vet_run(vet);
 	assert_only(vet, CHECK, PV_ERROR, 1);
 	assert_int_equal(vet->result->samples, SAMPLES);
@@ -57,6 +59,7 @@ TEST(a_pipe_may_end_after_any_record_but_not_inside_one)
 
 	add_samples(vet->rec, ends);
 	rec_cut(vet->rec, ends[2]);
+	vet_allow(vet, "unmapped-samples");
 	vet_run(vet);
 	assert_sound(vet);
 	assert_outcome(vet, CHECK, OUTCOME_PASSED);

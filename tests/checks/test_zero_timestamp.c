@@ -91,6 +91,7 @@ TEST(samples_stamped_zero_are_a_warning)
 	vet->rec->time = 0;
 	rec_sample(vet->rec, .ip = 0x1000);
 	rec_sample(vet->rec, .ip = 0x1000);
+	vet_allow(vet, "unmapped-samples");
 	vet_run(vet);
 	assert_int_equal(assert_only(vet, CHECK, PV_WARNING, 2)->total, 3);
 }

@@ -40,6 +40,7 @@ static void assert_walks(struct vet *vet, bool full_decoder_only, const GArray *
 				4;
 
 	vet->job.trace_probe = &probe;
+	vet_allow(vet, "kernel-trace-without-kcore");
 	vet_run(vet);
 	assert_verified(vet);
 	for (size_t i = 0; i < MIN(bounds->len, truth->len); i++)

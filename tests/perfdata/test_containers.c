@@ -83,6 +83,7 @@ TEST(a_compressed_file_gives_the_findings_of_the_plain_one)
 	AUTO(vet) vet = vet_new();
 
 	add_samples(vet->rec);
+	vet_allow(vet, "unmapped-samples");
 	vet_run(vet);
 
 	const uint64_t offset =
@@ -215,6 +216,7 @@ TEST(a_cut_part_does_not_hide_the_next)
 	rec_sample(whole, .ip = 0x1000);
 	vet_add_part(vet, cut);
 	vet_add_part(vet, whole);
+	vet_allow(vet, "unmapped-samples");
 	vet_run(vet);
 	assert_string_equal(assert_only(vet, "truncated-file", PV_ERROR, 1)->examples[0].part,
 			    "data.0");
@@ -295,6 +297,7 @@ TEST(simpleperf_announces_ids_in_records_and_gives_unknown_ones_to_the_first_eve
 	rec_end(vet->rec, SIMPLEPERF_EVENT_ID, 0);
 	rec_sample(vet->rec, .ip = 0x1000, .id = 900);
 	rec_sample(vet->rec, .ip = 0x1000, .id = 901);
+	vet_allow(vet, "unmapped-samples");
 	vet_run(vet);
 	assert_sound(vet);
 	assert_int_equal(spy_sample(vet->seen, 0)->event.index, 1);
@@ -357,7 +360,8 @@ TEST(other_kinds_of_trace_are_stepped_over_and_reported_as_not_checked)
 	AUTO(vet) vet = vet_new(.arch = "x86_64");
 	AUTO(blob) trace = blob_new(false);
 
-	rec_event(vet->rec, .name = "intel_pt//u", .pmu = "intel_pt", .type = 8);
+	rec_event(vet->rec, .name = "intel_pt//u", .pmu = "intel_pt", .type = 8,
+		  .exclude_kernel = true);
 	blob_u32(rec_begin(vet->rec), intel_pt);
 	blob_fill(vet->rec->body, 0, 132);
 	rec_end(vet->rec, REC_AUXTRACE_INFO, 0);

@@ -148,6 +148,7 @@ static void read_sample_with(uint64_t fields, uint64_t read_format, bool big_end
 	rec_sample(vet->rec, .ip = 0x1010, FRAMES(0x1010), BRANCHES(BR(0x1000, 0x1010)),
 		   .user_stack_used = 24);
 	rec_sample(vet->rec, .ip = 0x1020, .no_registers = true);
+	vet_allow(vet, "unmapped-samples");
 	vet_run(vet);
 	assert_sound(vet);
 	expect(vet, vet->result->samples == 2);
@@ -191,6 +192,7 @@ TEST(an_empty_stack_may_lack_its_hardware_index)
 	rec_sample(vet->rec, .ip = 0x1010, .user_stack_used = 8, BRANCHES(BR(0x1000, 0x1010)));
 	rec_sample(vet->rec, .ip = 0x1010, .user_stack_used = 16);
 	rec_sample(vet->rec, .ip = 0x1010, .user_stack_used = 24, .omit_hw_index = true);
+	vet_allow(vet, "unmapped-samples");
 	vet_run(vet);
 	assert_sound(vet);
 	for (size_t i = 0; i < 3; i++)
@@ -207,6 +209,7 @@ TEST(one_member_gives_its_whole_group_branch_counters)
 	rec_event(vet->rec, .with = PERF_SAMPLE_BRANCH_STACK);
 	for (vet->rec->event = 0; vet->rec->event < 3; vet->rec->event++)
 		rec_sample(vet->rec, .ip = 0x1010, BRANCHES(BR(0x1000, 0x1010)));
+	vet_allow(vet, "unmapped-samples");
 	vet_run(vet);
 	assert_sound(vet);
 	assert_int_equal(vet->result->branch_entries, 3);
@@ -248,6 +251,7 @@ TEST(a_pipe_may_add_an_event_late)
 	rec_sample(vet->rec, .ip = 0x1000);
 	rec_event(vet->rec, .with = PERF_SAMPLE_CALLCHAIN);
 	rec_sample(vet->rec, .ip = 0x1010, FRAMES(0x1010));
+	vet_allow(vet, "unmapped-samples");
 	vet_run(vet);
 	assert_sound(vet);
 	assert_int_equal(spy_sample(vet->seen, 1)->event.index, 1);

@@ -4,6 +4,8 @@
 
 #define SLIDE UINT64_C(0x2a00000)
 #define KEY (VET_KERNEL_BASE + 4)
+#define NOP_BYTES "1f 20 03 d5"
+#define JUMP_BYTES "03 00 00 14"
 
 /* A static key that was switched on after the kernel was linked with a NOP there. */
 static const char source[] =
@@ -18,6 +20,7 @@ static struct vet *kernel_new(uint64_t slide)
 	vet->file.kind = OBJFILE_VMLINUX;
 	vet->file.slide = vet->run.slide = slide;
 	vet_trace(vet, .kernel = true);
+	vet_allow(vet, "kernel-trace-without-kcore");
 	return vet;
 }
 
@@ -26,6 +29,11 @@ static void run_with_vmlinux(struct vet *vet)
 	etm_run(vet->etm, &vet->run, 2000);
 	vet_supply_vmlinux(vet, &vet->file);
 	vet_run(vet);
+}
+
+static void supply_as_kcore(struct vet *vet)
+{
+	vet_supply_kcore(vet, &vet->file, "ffff80000aa00000 T _text\nffff80000aa00000 T main\n");
 }
 
 TEST(vmlinux_is_moved_to_where_the_kernel_ran)
@@ -65,7 +73,7 @@ TEST(kcore_comes_before_vmlinux)
 {
 	AUTO(vet) vet = kernel_new(SLIDE);
 
-	vet_supply_kcore(vet, &vet->file, "ffff80000aa00000 T _text\nffff80000aa00000 T main\n");
+	supply_as_kcore(vet);
 	program_patch(vet->program, KEY, "nop", 0);
 	run_with_vmlinux(vet);
 	assert_verified(vet);
@@ -86,14 +94,71 @@ TEST(kallsyms_names_the_functions_in_kcore)
 		"schedule");
 }
 
-TEST(a_patch_that_the_recording_announces_is_no_contradiction)
+/*
+ * Trace is dated only by the ends of the tracer's runs, so a patch is known to be in force only
+ * for a run that follows another one.
+ */
+static void end_a_run(struct vet *vet)
+{
+	etm_run(vet->etm, &vet->run, 1);
+	tracing_flush(vet->tracing);
+}
+
+static uint64_t instructions_with_the_true_image(void)
 {
 	AUTO(vet) vet = kernel_new(SLIDE);
 
-	rec_text_poke(vet->rec, KEY + SLIDE, "1f 20 03 d5", "03 00 00 14");
+	end_a_run(vet);
+	run_with_vmlinux(vet);
+	return vet->result->instructions;
+}
+
+TEST(trace_is_followed_through_a_patch_that_the_recording_announces)
+{
+	AUTO(vet) vet = kernel_new(SLIDE);
+
+	rec_text_poke(vet->rec, KEY + SLIDE, NOP_BYTES, JUMP_BYTES);
+	end_a_run(vet);
 	program_patch(vet->program, KEY, "nop", 0);
 	run_with_vmlinux(vet);
-	assert_sound(vet);
+	assert_verified(vet);
+	/* Only the step before the patch was known to be in force is lost. */
+	assert_in_range(instructions_with_the_true_image() - vet->result->instructions, 0, 2);
+}
+
+TEST(an_announced_patch_replaces_what_the_file_has)
+{
+	AUTO(vet) vet = kernel_new(SLIDE);
+
+	rec_text_poke(vet->rec, KEY + SLIDE, JUMP_BYTES, NOP_BYTES);
+	end_a_run(vet);
+	run_with_vmlinux(vet);
+	assert_string_equal(assert_finding(vet, "wrong-image", PV_ERROR, ANY_COUNT)->cause, "flow");
+}
+
+TEST(trace_from_before_a_patch_is_held_to_the_bytes_that_it_replaced)
+{
+	AUTO(vet) vet = kernel_new(SLIDE);
+
+	end_a_run(vet);
+	etm_run(vet->etm, &vet->run, 2000);
+	tracing_flush(vet->tracing);
+	rec_text_poke(vet->rec, KEY + SLIDE, JUMP_BYTES, NOP_BYTES);
+	program_patch(vet->program, KEY, "nop", 0);
+	supply_as_kcore(vet);
+	vet_run(vet);
+	assert_verified(vet);
+	assert_int_equal(vet->result->instructions, instructions_with_the_true_image());
+}
+
+TEST(code_that_was_patched_during_a_run_is_not_judged)
+{
+	AUTO(vet) vet = kernel_new(SLIDE);
+
+	rec_text_poke(vet->rec, KEY + SLIDE, JUMP_BYTES, NOP_BYTES);
+	run_with_vmlinux(vet);
+	assert_silent(vet, "wrong-image");
+	expect(vet, vet->result->instructions < instructions_with_the_true_image());
 }
 
 static struct vet *module_new(void)
@@ -105,6 +170,8 @@ static struct vet *module_new(void)
 	vet->file.path = "/lib/modules/6.12.0/kernel/fs/demo.ko";
 	vet_trace(vet, .kernel = true);
 	etm_run(vet->etm, &vet->run, 2000);
+	vet_allow(vet, "kernel-trace-without-kcore");
+	vet_allow(vet, "kernel-map-hidden");
 	return vet;
 }
 
@@ -149,7 +216,10 @@ int main(void)
 			a_kernel_that_patched_itself_contradicts_vmlinux_and_the_remedy_is_kcore),
 		cmocka_unit_test(kcore_comes_before_vmlinux),
 		cmocka_unit_test(kallsyms_names_the_functions_in_kcore),
-		cmocka_unit_test(a_patch_that_the_recording_announces_is_no_contradiction),
+		cmocka_unit_test(trace_is_followed_through_a_patch_that_the_recording_announces),
+		cmocka_unit_test(an_announced_patch_replaces_what_the_file_has),
+		cmocka_unit_test(trace_from_before_a_patch_is_held_to_the_bytes_that_it_replaced),
+		cmocka_unit_test(code_that_was_patched_during_a_run_is_not_judged),
 		cmocka_unit_test(calls_that_a_module_leaves_to_the_loader_are_no_contradiction),
 		cmocka_unit_test(a_module_of_another_build_is_an_error),
 		cmocka_unit_test(kcore_holds_the_code_of_modules),

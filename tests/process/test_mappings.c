@@ -19,6 +19,7 @@ static void assert_images(struct vet *vet, const char *expected)
 {
 	g_autoptr(GString) paths = g_string_new(NULL);
 
+	vet_allow(vet, "unmapped-samples");
 	vet_run(vet);
 	assert_sound(vet);
 	for (size_t i = 0; i < vet->seen->samples->len; i++) {

@@ -147,6 +147,9 @@ static void assert_finished(struct vet *vet, const struct repaired *repaired, ui
 	AUTO(repaired) again = repaired_from_bytes(repaired->bytes);
 
 	assert_int_equal(again->log->note_count, 0);
+	vet_allow(vet, "unmapped-samples");
+	vet_allow(vet, "no-samples");
+	vet_allow(vet, "coresight-metadata-inconsistent");
 	vet_run_bytes(vet, repaired->bytes);
 	assert_sound(vet);
 	assert_int_equal(vet->result->samples, samples);

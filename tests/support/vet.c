@@ -23,6 +23,7 @@ struct vet *vet_open(const struct rec_options *options)
 	vet->host = g_build_filename(vet->folder, "host", NULL);
 	vet->vmlinux = g_build_filename(vet->folder, "vmlinux", NULL);
 	vet->options = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_options);
+	vet->allowed = g_hash_table_new(g_str_hash, g_str_equal);
 	vet->job.this_host = "collector";
 	vet->job.files = (struct recording_files){
 		.parts = vet->parts, .kcore_fd = -1, .kallsyms_fd = -1, .archive_fd = -1
@@ -47,6 +48,7 @@ void vet_free(struct vet *vet)
 	fd_close(&vet->job.files.kallsyms_fd);
 	fd_close(&vet->job.files.archive_fd);
 	g_hash_table_unref(vet->options);
+	g_hash_table_unref(vet->allowed);
 	spy_free(vet->seen);
 	result_free(vet->result);
 	tracing_free(vet->tracing);

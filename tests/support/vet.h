@@ -48,6 +48,7 @@ struct vet {
 	char *vmlinux;
 	struct recording_part parts[VET_MAX_PARTS];
 	GHashTable *options; /* by check */
+	GHashTable *allowed; /* the ids that vet_allow() was given */
 };
 
 struct vet *vet_open(const struct rec_options *options);
@@ -86,25 +87,31 @@ const struct check_outcome *vet_outcome(const struct vet *vet, const char *check
 void vet_expect(const struct vet *vet, bool holds, const char *what, const char *file, int line);
 #define expect(vet, condition) vet_expect(vet, condition, #condition, __FILE__, __LINE__)
 
-/* How many findings above a note the nine core checks have; -1 if it was not judged. */
-int vet_core_findings(const struct vet *vet);
+/*
+ * The fixture is known to upset this check too, as one with no mappings upsets unmapped-samples.
+ * Its findings then do not count against assert_sound(), assert_verified() and assert_only().
+ */
+void vet_allow(struct vet *vet, const char *check);
+
+/* How many findings are above a note and not allowed; -1 if the recording was not judged. */
+int vet_faults(const struct vet *vet);
 const struct finding *vet_expect_finding(const struct vet *vet, const char *check,
 					 enum pv_severity severity, uint64_t count, bool alone,
 					 const char *file, int line);
 
-#define assert_sound(vet) expect(vet, vet_core_findings(vet) == 0)
+#define assert_sound(vet) expect(vet, vet_faults(vet) == 0)
 #define assert_silent(vet, check) expect(vet, !vet_finding(vet, check, NULL))
 #define assert_outcome(vet, check, wanted) expect(vet, vet_outcome(vet, check)->outcome == (wanted))
 
-/* These return the finding. With assert_only(), no other core finding is above a note. */
+/* These return the finding. With assert_only(), no other finding is above a note. */
 #define assert_finding(vet, check, severity, count) \
 	vet_expect_finding(vet, check, severity, count, false, __FILE__, __LINE__)
 #define assert_only(vet, check, severity, count) \
 	vet_expect_finding(vet, check, severity, count, true, __FILE__, __LINE__)
 
 /* Sound, and not for want of looking. */
-#define assert_verified(vet)                       \
-	expect(vet, vet_core_findings(vet) == 0 && \
-			    vet_outcome(vet, "wrong-image")->outcome == OUTCOME_PASSED)
+#define assert_verified(vet) \
+	expect(vet,          \
+	       vet_faults(vet) == 0 && vet_outcome(vet, "wrong-image")->outcome == OUTCOME_PASSED)
 
 #endif

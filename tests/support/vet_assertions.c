@@ -3,14 +3,6 @@
 
 #include "support/vet.h"
 
-static const char *const core_checks[] = {
-	"backwards-address", "branch-flags-endian",
-	"branch-from-zero",  "deadbeef-address",
-	"malformed-file",    "timestamp-overflow",
-	"truncated-file",    "wrong-image",
-	"zero-timestamp",    NULL,
-};
-
 const struct finding *vet_finding(const struct vet *vet, const char *check, const char *cause)
 {
 	for (size_t i = 0; i < vet->result->findings->len; i++) {
@@ -37,17 +29,22 @@ const struct check_outcome *vet_outcome(const struct vet *vet, const char *check
 	return found;
 }
 
-static bool is_serious_core_finding(const struct finding *finding)
+void vet_allow(struct vet *vet, const char *check)
 {
-	return finding->severity > PV_NOTE && g_strv_contains(core_checks, finding->check);
+	g_hash_table_add(vet->allowed, (char *)check);
 }
 
-int vet_core_findings(const struct vet *vet)
+static bool is_fault(const struct vet *vet, const struct finding *finding)
+{
+	return finding->severity > PV_NOTE && !g_hash_table_contains(vet->allowed, finding->check);
+}
+
+int vet_faults(const struct vet *vet)
 {
 	int count = 0;
 
 	for (size_t i = 0; i < vet->result->findings->len; i++)
-		count += is_serious_core_finding(vet->result->findings->pdata[i]);
+		count += is_fault(vet, vet->result->findings->pdata[i]);
 	return vet->result->state == RESULT_JUDGED ? count : -1;
 }
 
@@ -100,7 +97,7 @@ const struct finding *vet_expect_finding(const struct vet *vet, const char *chec
 	require(found);
 	vet_expect(vet, found->message[0] && found->remedy[0], "it has a message and a remedy",
 		   file, line);
-	vet_expect(vet, !alone || vet_core_findings(vet) == is_serious_core_finding(found),
-		   "no other core finding is above a note", file, line);
+	vet_expect(vet, !alone || vet_faults(vet) == is_fault(vet, found),
+		   "no other finding is above a note", file, line);
 	return found;
 }
