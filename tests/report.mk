@@ -1,4 +1,4 @@
-# make bench-report [ENTRIES=1000000]   how fast `perfvet report` reads; see docs/report.md
+# make bench-report [ENTRIES=1000000]   how fast `perfvet report` reads; see docs/performance.md
 
 ENTRIES ?= 1000000
 

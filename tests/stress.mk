@@ -1,4 +1,4 @@
-# make stress [PARTS='burst speed idle disk damage']   the daemon's limits; see docs/daemon.md
+# make stress [PARTS='burst speed idle disk damage']   the daemon under load; see docs/performance.md
 # make systemd-trial                                   the units under a real systemd; needs root
 
 PARTS ?= burst speed idle disk damage
