@@ -32,10 +32,11 @@ const struct pv_check pv_check_branch_filter_unsuitable = {
 	.severity = PV_WARNING,
 	.summary = "the branch stacks hold only some kinds of branch",
 	.explanation =
-		"Converters take the code between two neighbouring entries to have run straight "
-		"through, and none of them looks at the filter. With --call-graph lbr or a -j "
-		"narrower than any, neighbours are unrelated and the ranges are false. Stacks "
-		"that perf decoded from trace hold every branch, whatever their filter says.",
+		"Converters assume that the code between two neighbouring entries ran straight "
+		"through, and none of them looks at the branch filter. With --call-graph lbr, or a "
+		"-j filter narrower than any, other branches were taken between the recorded ones, "
+		"so the converter counts code that did not run. Stacks that perf decoded from "
+		"trace hold every branch, whatever their filter says, and are not reported.",
 	.remedy = "Record every branch: perf record -j any,u -e cycles:u -- COMMAND.",
 	.consumers = PV_FOR_CONVERTERS,
 	.finish = finish,

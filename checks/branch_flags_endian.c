@@ -81,7 +81,8 @@ static const struct pv_option options[] = {
 	  "The share of non-zero flag words that must be valid only in the other layout. A "
 	  "few can be valid in both." },
 	{ "min_count", PV_OPTION_COUNT, "32",
-	  "And how many: one full stack of the deepest common kind." },
+	  "The number of such words that it takes. The default is one full stack of the deepest "
+	  "common kind." },
 	{ 0 },
 };
 
@@ -92,13 +93,14 @@ const struct pv_check pv_check_branch_flags_endian = {
 	.severity = PV_ERROR,
 	.summary = "branch flags in the other byte order's bit layout",
 	.explanation =
-		"Compilers lay out bit-fields from opposite ends on the two byte orders, so a "
-		"tool that converts a recording by swapping bytes leaves the flags of every "
-		"branch wrong. perf then shows no prediction, cycles or type, and does not warn. "
-		"The addresses are still good.\n\nThe flag words vote: they must be invalid as "
-		"stored, and valid when mirrored or byte-swapped. A correct big-endian file is "
-		"clean. Words that are all 0 tell nothing, and unknown high bits may be a newer "
-		"kernel's.",
+		"Compilers lay out bit-fields from opposite ends on big-endian and little-endian "
+		"machines. A tool that converts a recording only by swapping bytes therefore "
+		"leaves the flags of every branch wrong. perf then shows no prediction, cycles or "
+		"type, and does not warn. The addresses are still good.\n\n"
+		"The check counts the flag words that are invalid as stored but valid when "
+		"mirrored or byte-swapped. A correct big-endian file is clean. A word that is all "
+		"0 is no evidence, and unknown high bits are allowed because a newer kernel may "
+		"have set them.",
 	.remedy = "Go back to the original recording, or run perfvet repair, which puts the flags "
 		  "right.",
 	.options = options,

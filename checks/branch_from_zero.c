@@ -70,14 +70,15 @@ const struct pv_check pv_check_branch_from_zero = {
 	.message_id = "45aff96722044ee4a0af056664125482",
 	.severity = PV_WARNING,
 	.summary = "branch entries with address 0 at one end",
-	.explanation =
-		"POWER's branch history keeps targets and sources in separate words, and the "
-		"kernel writes 0 for the half that it lacks. Converters then charge weight to "
-		"address 0, and AutoFDO counts the whole sample as unmapped. No kernel drops "
-		"these entries yet.\n\nZeros are normal where a trace decoder marks a gap, where "
-		"Arm BRBE records an exception or a return from one, and as 0->0 padding at the "
-		"end of a stack.",
-	.remedy = "Run perfvet repair, which drops these entries without joining their neighbours.",
+	.explanation = "POWER's branch history keeps targets and sources in separate words, and "
+		       "the kernel writes 0 when it has only one of the two. Converters then give "
+		       "weight to address 0, and AutoFDO counts the whole sample as unmapped. No "
+		       "kernel drops these entries yet.\n\n"
+		       "Some zeros are normal and are not reported: a trace decoder's mark for a "
+		       "gap, Arm BRBE's record of an exception or a return from one, and 0->0 "
+		       "padding at the end of a stack.",
+	.remedy = "Run perfvet repair, which drops these entries without making false ranges of "
+		  "their neighbours.",
 	.sample_traits = PV_HAS_ZERO_BRANCH_END,
 	.state_size = sizeof(struct state),
 	.sample = on_sample,

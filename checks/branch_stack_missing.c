@@ -58,7 +58,8 @@ static void finish(struct pv_run *run, void *state)
 
 static const struct pv_option options[] = {
 	{ "note_percent", PV_OPTION_PERCENT, "2",
-	  "The share of empty stacks above which it is a note: what perf's own test allows." },
+	  "The share of empty stacks above which it is a note. perf's own test allows this "
+	  "share." },
 	{ "warning_percent", PV_OPTION_PERCENT, "50", "The share from which it is a warning." },
 	{ 0 },
 };
@@ -69,12 +70,12 @@ const struct pv_check pv_check_branch_stack_missing = {
 	.message_id = "d0b44e402a504e4ab2d4ab404e6afca2",
 	.severity = PV_WARNING,
 	.summary = "the converter needs branch stacks, and the recording has none",
-	.explanation =
-		"AutoFDO, BOLT and llvm-profgen build their profiles from branch stacks. Without "
-		"them they write an empty profile or fall back to a much weaker mode. Either -b "
-		"was not given, or the processor or virtual machine records no branches and every"
-		" stack is empty.\n\nRaw trace must be decoded first. That is a note where the "
-		"converter can do it: for BOLT and on Android. A few empty stacks are normal.",
+	.explanation = "AutoFDO, BOLT and llvm-profgen build their profiles from branch stacks. "
+		       "Without them they write an empty profile or fall back to a much weaker "
+		       "mode. Either -b was not given, or the processor or virtual machine records "
+		       "no branches and every stack is empty.\n\nRaw trace must be decoded into "
+		       "branch stacks first. That is only a note for BOLT and on Android, where "
+		       "the converter does the decoding itself. A few empty stacks are normal.",
 	.remedy = "Record with branch stacks: perf record -b -e cycles:u -- COMMAND.",
 	.options = options,
 	.consumers = PV_FOR_CONVERTERS,

@@ -81,7 +81,7 @@ static const struct pv_option options[] = {
 	{ "min_percent", PV_OPTION_PERCENT, "10",
 	  "The share of all user callchains that must be broken in one image: a tenth of a "
 	  "flame graph's width." },
-	{ "min_count", PV_OPTION_COUNT, "10", "And how many." },
+	{ "min_count", PV_OPTION_COUNT, "10", "The number of broken callchains that it takes." },
 	{ 0 },
 };
 
@@ -91,13 +91,14 @@ const struct pv_check pv_check_callchain_broken = {
 	.message_id = "53529f7ec34c4b799d06d3cd8f01835c",
 	.severity = PV_WARNING,
 	.summary = "callchains that stop at their first frame",
-	.explanation =
-		"The kernel follows frame pointers, so in code built without them a chain has no "
-		"caller, or only junk. Flame graphs lose their roots. Findings name the image of "
-		"the innermost frame. This is a warning with --for flamegraph, and otherwise a "
-		"note, since a flat profile is not harmed.\n\nDWARF and LBR call graphs, deferred"
-		" chains and kernel threads have no user frames by design. Junk beyond the first "
-		"callers is not counted.",
+	.explanation = "The kernel builds a callchain by following frame pointers. In code that "
+		       "was built without them, the chain has no callers or only garbage, and a "
+		       "flame graph loses its roots. A finding names the image of the innermost "
+		       "frame. This is a warning with --for flamegraph. Otherwise it is a note, "
+		       "since a flat profile is not harmed.\n\n"
+		       "DWARF and LBR call graphs, deferred chains and kernel threads have no user "
+		       "frames by design, and are not reported. Garbage beyond the first few "
+		       "callers is not counted.",
 	.remedy = "Build with -fno-omit-frame-pointer, or record with perf record --call-graph "
 		  "dwarf.",
 	.options = options,

@@ -53,12 +53,11 @@ const struct pv_check pv_check_consumer_cannot_read = {
 	.message_id = "70921e48ee7d46768597847e6bcd0866",
 	.severity = PV_WARNING,
 	.summary = "the recording is valid, but the converter's reader refuses it",
-	.explanation =
-		"AutoFDO reads perf.data with quipper, not with perf. quipper refuses samples "
-		"with registers or a stack dump, compressed records, directory recordings, and "
-		"branch stacks of the other byte order. perf2bolt runs perf, but first wants a "
-		"single file with a little-endian header. Converters are taken to run on a "
-		"little-endian host.",
+	.explanation = "AutoFDO reads perf.data with quipper, not with perf. quipper refuses "
+		       "samples with registers or a stack dump, compressed records, directory "
+		       "recordings, and branch stacks of the other byte order. perf2bolt runs "
+		       "perf, but first wants a single file with a little-endian header. perfvet "
+		       "assumes that converters run on a little-endian host.",
 	.remedy = "Record plainly: perf record -b -e cycles:u -- COMMAND, without -z, --threads, "
 		  "--call-graph dwarf or --intr-regs.",
 	.consumers = PV_FOR_AUTOFDO | PV_FOR_BOLT,

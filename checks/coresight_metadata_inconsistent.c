@@ -79,12 +79,14 @@ const struct pv_check pv_check_coresight_metadata_inconsistent = {
 	.severity = PV_WARNING,
 	.summary = "the description of the tracers does not fit the trace",
 	.explanation =
-		"The header is of an unknown version, trace IDs are reserved or clash, framed and"
-		" raw data are mixed, or trace arrives under an ID that no CPU has. perf usually "
-		"stops with only \"failed to process type: 70\". Per-CPU trace of several "
-		"processes also needs context IDs, to say whose code ran.\n\nHeader IDs that the "
-		"kernel's records replace, and one ID on different sinks, are normal. Unknown IDs"
-		" beside trace that decodes are a note: other devices can share a sink.",
+		"The recording's description of its tracers is wrong in one of these ways: its "
+		"version is unknown, trace IDs are reserved or used twice, framed and raw data are "
+		"mixed, or trace arrives under an ID that belongs to no CPU. perf then usually "
+		"stops, saying only \"failed to process type: 70\". Per-CPU trace of several "
+		"processes also needs context IDs, which say whose code ran.\n\n"
+		"It is normal for the kernel's records to replace the IDs in the header, and for "
+		"different sinks to use the same ID. Unknown IDs are only a note if other trace "
+		"decodes, because other devices can share a sink.",
 	.remedy = "Record with a perf at least as new as the kernel, and with its default settings "
 		  "for cs_etm.",
 	.state_size = sizeof(struct state),

@@ -34,12 +34,13 @@ const struct pv_check pv_check_deadbeef_address = {
 	.message_id = "abf8d876ca8b4615809520e969ff8627",
 	.severity = PV_WARNING,
 	.summary = "perf's placeholder 0xdeadbeefdeadbeef in a code address",
-	.explanation =
-		"perf's CoreSight decoder fills each address with this value until it knows "
-		"better, and older versions let it out when trace stops at an exception. Tools "
-		"that take 0 for a gap see a wild branch instead. It also marks a decoder old "
-		"enough to make backwards ranges.\n\nData addresses, registers and callchains are"
-		" not searched, since programs use the same value as poison.",
+	.explanation = "perf's CoreSight decoder sets each address to this placeholder until it "
+		       "knows the real one. Older versions write the placeholder into a sample "
+		       "when trace stops at an exception. Tools that expect 0 to mark a gap then "
+		       "see a branch to a wild address. The placeholder also shows that the "
+		       "decoder is old enough to make backwards ranges.\n\n"
+		       "Data addresses, registers and callchains are not searched, since programs "
+		       "use the same value to poison memory.",
 	.remedy = "Decode the raw trace again with perf 6.12 or later, or run perfvet repair, which"
 		  " makes these addresses 0.",
 	.sample_traits = PV_HAS_PLACEHOLDER,

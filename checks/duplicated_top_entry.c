@@ -37,9 +37,9 @@ const struct pv_check pv_check_duplicated_top_entry = {
 	.summary = "the newest branch entry repeats the one before it, which cannot have happened",
 	.explanation =
 		"Skylake and its relatives sometimes log the newest branch twice. AutoFDO and "
-		"llvm-profgen drop the copy; Propeller counts it. A repeat is impossible if the "
-		"branch goes forward, or back by more than 4 KiB (AutoFDO's limit for a loop). "
-		"Tight loops repeat rightly and are not counted.",
+		"llvm-profgen drop the copy, but Propeller counts it. A branch cannot be taken "
+		"twice in a row if it goes forward, or back by more than 4 KiB (AutoFDO's limit "
+		"for a loop). The branch of a tight loop really does repeat, and is not counted.",
 	.remedy = "This is normal for the processor, so recording again will not help. perfvet "
 		  "repair drops the copies.",
 	.sample_traits = PV_HAS_BROKEN_JOIN,

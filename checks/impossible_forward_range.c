@@ -41,7 +41,8 @@ static void finish(struct pv_run *run, void *state)
 static const struct pv_option options[] = {
 	{ "warning_percent", PV_OPTION_PERCENT, "1",
 	  "The share of ranges from which it is a warning, as for backwards-address." },
-	{ "min_count", PV_OPTION_COUNT, "10", "Fewer are a note, whatever their share." },
+	{ "min_count", PV_OPTION_COUNT, "10",
+	  "If there are fewer such ranges than this, it is a note whatever their share." },
 	{ 0 },
 };
 
@@ -51,11 +52,11 @@ const struct pv_check pv_check_impossible_forward_range = {
 	.message_id = "d740452a24774aba97f5cdcb45c89b74",
 	.severity = PV_WARNING,
 	.summary = "straight-line code that is too long, or runs into another image",
-	.explanation =
-		"Between two neighbouring branches the code would have to run on for more than 1 "
-		"MiB (AutoFDO's limit), or from one file into another. The causes are those of "
-		"backwards-address, with a jump that happens to go forward, and the same pairs "
-		"are left out. A range that passes over an unconditional branch is wrong-image's.",
+	.explanation = "To get from one branch to the next, the code would have to run straight on "
+		       "for more than 1 MiB (AutoFDO's limit), or from one file into another. The "
+		       "causes are the same as for backwards-address, except that the false jump "
+		       "happens to go forward. The same pairs of entries are left out. A range "
+		       "that runs over an unconditional branch is reported by wrong-image instead.",
 	.remedy = "For decoded trace, decode again with perf 6.13 or later and all of the images. "
 		  "For hardware stacks, update the kernel and microcode.",
 	.options = options,

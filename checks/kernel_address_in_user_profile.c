@@ -84,12 +84,13 @@ const struct pv_check pv_check_kernel_address_in_user_profile = {
 	.message_id = "5cd98784ccce479faf74ecc815d9df1f",
 	.severity = PV_NOTE,
 	.summary = "kernel addresses in a recording of user code only",
-	.explanation =
-		"x86 processors filter branches by their target, so on older kernels a return "
-		"from the kernel keeps its kernel source. A sample's own address can skid into "
-		"the kernel too. Either reveals where the kernel is loaded, and counts against "
-		"AutoFDO's limit on unmapped samples.\n\nA branch into the kernel means that the "
-		"filter did not work, and is a warning when it is common.",
+	.explanation = "x86 processors filter branches by their target. On older kernels, a return "
+		       "from the kernel to user code is therefore recorded with its kernel source "
+		       "address. A sample's own address can also land in the kernel when the "
+		       "interrupt is late, which is called skid. Either reveals where the kernel "
+		       "is loaded, and counts against AutoFDO's limit on unmapped samples.\n\n"
+		       "A branch whose target is in the kernel means that the filter did not work. "
+		       "That is a warning when it is common.",
 	.remedy = "Update the kernel (6.12 removes these entries), and do not share the file with "
 		  "anyone who should not know its layout.",
 	.options = options,

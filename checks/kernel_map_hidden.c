@@ -72,9 +72,9 @@ const struct pv_check pv_check_kernel_map_hidden = {
 	.summary = "kernel samples, but no address for the kernel",
 	.explanation =
 		"perf could not read where the kernel is loaded, because of kernel.kptr_restrict "
-		"or missing privileges. Kernel samples then have no names, and llvm-profgen "
-		"stops. A few samples that skid into the kernel do not count, and it is a note "
-		"when --target leaves the kernel out.",
+		"or missing privileges. Kernel samples then have no names, and llvm-profgen stops. "
+		"A few samples that reach the kernel through a late interrupt (skid) are not "
+		"reported. This is only a note when --target leaves the kernel out.",
 	.remedy = "Record as root, or set sysctl kernel.kptr_restrict=0.",
 	.options = options,
 	.state_size = sizeof(struct state),

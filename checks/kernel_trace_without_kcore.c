@@ -86,9 +86,9 @@ const struct pv_check pv_check_kernel_trace_without_kcore = {
 		"A running kernel rewrites its own code, so vmlinux is the wrong image for "
 		"decoding trace even when its build-id matches. The decoder goes astray at every "
 		"branch that was patched in or out. This applies to raw CoreSight and Intel PT "
-		"trace, and to samples that perf inject decoded with --vmlinux.\n\nCoreSight "
-		"trace that never enters the kernel is fine. It is a note if --target leaves the "
-		"kernel out, and on Android, whose recorder cannot save the code.",
+		"trace, and to samples that perf inject decoded with --vmlinux.\n\nCoreSight trace "
+		"that never enters the kernel is not reported. This is only a note if --target "
+		"leaves the kernel out, and on Android, whose recorder cannot save the code.",
 	.remedy = "Record with perf record --kcore and keep the whole directory, or trace user code"
 		  " only (-e cs_etm//u).",
 	.state_size = sizeof(struct state),

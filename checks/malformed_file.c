@@ -80,8 +80,8 @@ static void finish(struct pv_run *run, void *state)
 
 static const struct pv_option options[] = {
 	{ "trace_warning_percent", PV_OPTION_PERCENT, "25",
-	  "The share of sync points that a bad packet must follow for a warning. A sound "
-	  "trace from an Arm test chip has 18%." },
+	  "It is a warning when at least this share of the sync points is followed by a bad "
+	  "packet. A sound trace from an Arm test chip has 18%." },
 	{ 0 },
 };
 
@@ -90,14 +90,16 @@ const struct pv_check pv_check_malformed_file = {
 	.id = "malformed-file",
 	.message_id = "72a20c2eb2974b33af6e23133272e792",
 	.severity = PV_ERROR,
-	.summary = "a record, section or sample that cannot be what it claims",
+	.summary = "a record, section or sample that breaks the file format",
 	.explanation =
 		"A size or count points outside its record, a sample does not fit its event's "
-		"description, or compressed data does not unpack. A bad sample is left out, so "
-		"that it cannot imitate other defects; after a bad record size nothing more can "
-		"be read. Unknown record types and larger event descriptions are fine.\n\nTrace "
-		"with packets that no tracer writes loses everything up to the next sync point. A"
-		" few are normal where a buffer wrapped.",
+		"description, or compressed data does not unpack. A bad sample is left out of the "
+		"other checks, so that it is not mistaken for another defect. After a bad record "
+		"size, nothing more can be read. Unknown record types, and event descriptions that "
+		"are larger than perfvet knows, are accepted.\n\n"
+		"In hardware trace, an invalid packet loses everything up to the next sync point, "
+		"where a decoder can start again. A few invalid packets are normal where a buffer "
+		"wrapped.",
 	.remedy = "Copy the file again from its source. If that one is the same, update the tool "
 		  "that wrote it.",
 	.options = options,

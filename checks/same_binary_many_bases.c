@@ -100,7 +100,8 @@ static void finish(struct pv_run *run, void *state)
 
 static const struct pv_option options[] = {
 	{ "warning_percent", PV_OPTION_PERCENT, "5",
-	  "The share of the targets' samples that must be dropped, as for lost-records." },
+	  "It is a warning when at least this share of the targets' samples would be dropped. The "
+	  "default is that of lost-records." },
 	{ 0 },
 };
 
@@ -110,11 +111,11 @@ const struct pv_check pv_check_same_binary_many_bases = {
 	.message_id = "494eb95fb9814dc3b81acda92ef61a4d",
 	.severity = PV_WARNING,
 	.summary = "one binary is loaded at several addresses at once",
-	.explanation =
-		"llvm-profgen keeps one load address for a binary: that of the latest mapping. "
-		"With address randomisation each process has its own, so the samples of all the "
-		"others are dropped without a word. Processes that run one after another, forked "
-		"workers and fixed-address executables are fine.",
+	.explanation = "llvm-profgen keeps only one load address for a binary, that of the latest "
+		       "mapping. With address randomisation each process loads the binary at its "
+		       "own address, so llvm-profgen silently drops the samples of all the other "
+		       "processes. Processes that run one after another, forked workers and "
+		       "fixed-address executables are not affected.",
 	.remedy = "Convert one process at a time (llvm-profgen --pid) and merge the profiles, or "
 		  "record one: perf record -b -p PID.",
 	.options = options,

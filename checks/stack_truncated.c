@@ -69,12 +69,12 @@ const struct pv_check pv_check_stack_truncated = {
 	.message_id = "663c568b1be24d1096284bfb190387fa",
 	.severity = PV_WARNING,
 	.summary = "callchains cut off at the depth limit",
-	.explanation =
-		"A chain that reaches the kernel's limit (127 frames unless raised) has lost its "
-		"outermost callers, which makes a plausible but wrong graph. It is a warning with"
-		" --for flamegraph, and otherwise a note.\n\nA stack dump for DWARF unwinding "
-		"that is full may or may not hold every frame, and most are full. That is a note "
-		"with --for flamegraph only.",
+	.explanation = "A callchain that reaches the kernel's limit (127 frames unless raised) has "
+		       "lost its outermost callers, which makes a plausible but wrong graph. This "
+		       "is a warning with --for flamegraph, and otherwise a note.\n\n"
+		       "With --call-graph dwarf, perf copies a fixed amount of the stack. Most "
+		       "copies fill that space, and a full copy may or may not hold every frame. "
+		       "Full copies are therefore only a note, and only with --for flamegraph.",
 	.remedy = "Raise the limit (sysctl kernel.perf_event_max_stack=512) and record again.",
 	.options = options,
 	.sample_traits = PV_HAS_CALLCHAIN | PV_HAS_USER_STACK,

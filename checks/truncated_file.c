@@ -27,11 +27,11 @@ const struct pv_check pv_check_truncated_file = {
 	.severity = PV_ERROR,
 	.summary = "the recording is cut short, or its recorder never finished it",
 	.explanation =
-		"perf writes the sizes in the header, and the build-ids, when it exits. If it is "
-		"killed, the disk fills or a copy is broken off, perf report refuses the file or "
-		"reads a part of it. Every whole record is still judged.\n\nA pipe-mode recording"
-		" has no end mark, so one that is cut between two records cannot be told from a "
-		"complete one.",
+		"perf writes the header's sizes and the build-ids only when it exits. If perf is "
+		"killed, the disk fills up or a copy is interrupted, perf report refuses the file "
+		"or reads only part of it. perfvet still checks every complete record.\n\n"
+		"A pipe-mode recording has no end mark. If it is cut exactly between two records, "
+		"it looks complete.",
 	.remedy = "Stop perf with SIGINT, wait for it to exit, and publish the file by renaming it."
 		  " perfvet repair makes what is left readable.",
 	.damage = on_damage,

@@ -20,7 +20,7 @@ static const struct {
 	[FIELD_IP] = { "the sampled address", NULL },
 	[FIELD_CALLCHAIN] = { "a callchain frame",
 			      "Record without -g, which AutoFDO does not need: perf record -b." },
-	[FIELD_BRANCH] = { "a branch end", "Mend the other findings about branches, or record user "
+	[FIELD_BRANCH] = { "a branch end", "Fix the other findings about branches, or record user "
 					   "code only: perf record -j any,u -e cycles:u." },
 };
 
@@ -117,7 +117,8 @@ static const struct pv_option options[] = {
 	  "The share of samples from which it is a note. A process has a few as it starts "
 	  "and exits." },
 	{ "warning_percent", PV_OPTION_PERCENT, "5",
-	  "The share from which it is a warning: quipper's limit, by address alone." },
+	  "The share from which it is a warning. This is quipper's limit, applied only to each "
+	  "sample's own address." },
 	{ "autofdo_mapped_percent", PV_OPTION_PERCENT, "95",
 	  "With --for autofdo, the share of samples that must be wholly mapped: quipper's "
 	  "limit." },
@@ -131,13 +132,14 @@ const struct pv_check pv_check_unmapped_samples = {
 	.severity = PV_WARNING,
 	.summary = "samples at addresses that no mapping covers",
 	.explanation =
-		"No record says what was mapped at the sample's address at its time, so it cannot"
-		" be given a file or a name. Records were lost, or perf could not read the maps "
-		"of a process that was already running. Guests, and kernel samples without a "
-		"kernel mapping (kernel-map-hidden), are not counted.\n\nWith --for autofdo, the "
-		"rule of its reader, quipper, applies as well: a sample counts as mapped only if "
-		"its address, every callchain frame and both ends of every branch are, and a file"
-		" under 95% is refused.",
+		"No record says what was mapped at the sample's address when the sample was taken, "
+		"so it cannot be given a file or a name. Either records were lost, or perf could "
+		"not read the mappings of a process that was already running. Samples in guests "
+		"are not counted. Nor are kernel samples when the kernel has no mapping, which "
+		"kernel-map-hidden reports.\n\n"
+		"With --for autofdo, the stricter rule of its reader, quipper, applies as well. A "
+		"sample counts as mapped only if its address, every callchain frame and both ends "
+		"of every branch are mapped. quipper expects that of 95% of the samples.",
 	.remedy = "Record as root, with a larger buffer (-m) and, for processes with many mappings,"
 		  " a longer --proc-map-timeout.",
 	.options = options,

@@ -131,13 +131,14 @@ const struct pv_check pv_check_zero_timestamp = {
 	.message_id = "054dcd63c184476ba8c560a256c04cfc",
 	.severity = PV_ERROR,
 	.summary = "timestamps that are 0 although they were asked for",
-	.explanation =
-		"perf orders trace by its timestamps and reads 0 as \"none yet\", so it throws "
-		"away what a tracer wrote before its first real one. With a clock that never "
-		"runs, the decoded profile is empty. The running value is tested, not the packet,"
-		" which carries only the bits that changed. No image is needed.\n\nSamples "
-		"stamped 0 cannot be matched to the mappings of their moment. Other times in "
-		"decoded samples prove nothing, because perf makes them up.",
+	.explanation = "perf orders trace by its timestamps, and takes 0 to mean that there has "
+		       "been none yet. It therefore throws away whatever a tracer wrote before its "
+		       "first non-zero timestamp. If the clock never runs, the decoded profile is "
+		       "empty. A timestamp packet carries only the bits that changed, so the check "
+		       "tests the accumulated value. It needs no image.\n\n"
+		       "A sample whose time is 0 cannot be matched to the mappings that existed "
+		       "when it was taken. Non-zero times in decoded samples prove nothing about "
+		       "the clock, because perf makes them up.",
 	.remedy = "Decode with Z at the front of the --itrace value, and have the platform's "
 		  "firmware start the trace timestamp counter.",
 	.options = options,
