@@ -116,7 +116,6 @@ static void start_next(struct batch *batch)
 		.limits = batch->settings->limits,
 		.policy = batch->settings->policy,
 		.input = input,
-		.arrival = ARRIVAL_SETTLED,
 		.user_buildid_dir = batch->user_buildid_dir,
 		.done = on_done,
 		.progress = on_progress,

@@ -7,21 +7,32 @@
 #include "engine/samples.h"
 #include "engine/totals.h"
 
-static bool may_still_grow(const struct engine_job *job, const struct perfdata *perfdata)
+static enum integrity integrity_of(const struct perfdata *perfdata)
 {
 	const struct pv_tally *damage = perfdata->problems.damage;
 
-	if (job->arrival == ARRIVAL_SETTLED)
-		return false;
 	if (damage[PV_DAMAGE_CUT].count || damage[PV_DAMAGE_UNFINISHED].count)
-		return true;
-	return job->arrival == ARRIVAL_FRESH &&
-	       (job->files.directory || (perfdata->pipe_mode && !perfdata->packed));
+		return INTEGRITY_TRUNCATED;
+	for (enum pv_damage_kind kind = PV_DAMAGE_HEADER; kind <= PV_DAMAGE_COMPRESSION; kind++)
+		if (damage[kind].count)
+			return INTEGRITY_MALFORMED;
+	if (perfdata->files->directory || (perfdata->pipe_mode && !perfdata->packed))
+		return INTEGRITY_NO_END_MARK;
+	return INTEGRITY_WHOLE;
+}
+
+static bool is_worth_judging(const struct engine_job *job, const struct perfdata *perfdata)
+{
+	return integrity_of(perfdata) >= job->required_integrity;
 }
 
 static void show_trace_event(void *context, const struct pv_trace_event *event)
 {
-	RUNS_CALL((struct examination *)context, trace, event);
+	struct examination *examination = context;
+
+	if (event->kind == PV_TRACE_BAD_PACKET)
+		examination->result->integrity = INTEGRITY_MALFORMED;
+	RUNS_CALL(examination, trace, event);
 }
 
 static void show_contradiction(void *context, const struct pv_contradiction *found)
@@ -85,7 +96,7 @@ static int examine(const struct engine_job *job, struct perfdata *perfdata, stru
 
 	first_pass_init(&examination);
 	r = first_pass_run(&examination);
-	if (r == 0 && !may_still_grow(job, perfdata))
+	if (r == 0 && is_worth_judging(job, perfdata))
 		r = run_checks(&examination);
 	first_pass_done(&examination);
 	return r;
@@ -97,8 +108,10 @@ struct result *engine_run(const struct engine_job *job)
 	struct result *result = result_new();
 	int r = perfdata_open(perfdata);
 
-	if (r == 0 && !may_still_grow(job, perfdata))
+	result->integrity = INTEGRITY_WHOLE;
+	if (r == 0 && is_worth_judging(job, perfdata))
 		r = examine(job, perfdata, result);
+	result->integrity = MIN(result->integrity, integrity_of(perfdata));
 
 	totals_describe_origin(perfdata, result);
 	/* An image or archive that was past a limit leaves a reason without stopping the work. */
@@ -107,7 +120,7 @@ struct result *engine_run(const struct engine_job *job)
 		g_ptr_array_set_size(result->outcomes, 0);
 		result_fail(result, r == -ENOEXEC ? RESULT_NOT_A_RECORDING : RESULT_FAILED, "%s",
 			    perfdata->problems.error ? perfdata->problems.error : g_strerror(-r));
-	} else if (may_still_grow(job, perfdata)) {
+	} else if (result->integrity < job->required_integrity) {
 		result->state = RESULT_UNSETTLED;
 	}
 	return result;

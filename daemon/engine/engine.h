@@ -18,16 +18,10 @@ struct engine_check {
 	GHashTable *options;
 };
 
-/* How sure the caller is that nobody is still writing the recording. */
-enum arrival {
-	ARRIVAL_SETTLED, /* judge whatever is there */
-	ARRIVAL_RENAMED, /* RESULT_UNSETTLED if it is visibly unfinished */
-	ARRIVAL_FRESH, /* also if its format has no end mark (pipe mode, directories) */
-};
-
 struct engine_job {
 	struct recording_files files;
-	enum arrival arrival;
+	/* A file that falls short of this is RESULT_UNSETTLED. The default lets every file pass. */
+	enum integrity required_integrity;
 	struct image_roots roots;
 	const struct engine_check *checks; /* the enabled ones */
 	size_t check_count;

@@ -18,32 +18,32 @@
 #define MOST_STEPS 1024
 
 /* This is openat2(RESOLVE_IN_ROOT), which systemd's RestrictSUIDSGID= takes away. */
-struct walk {
+struct path_lookup {
 	int dirs[DEEPEST_PATH]; /* dirs[0] is the root; ".." pops, and so cannot leave it */
 	size_t depth;
 	unsigned symlinks;
 	GString *rest;
 };
 
-static void walk_up(struct walk *walk, size_t depth)
+static void close_down_to(struct path_lookup *lookup, size_t depth)
 {
-	while (walk->depth > depth)
-		close(walk->dirs[--walk->depth]);
+	while (lookup->depth > depth)
+		close(lookup->dirs[--lookup->depth]);
 }
 
-static int follow(struct walk *walk, int link_fd)
+static int follow(struct path_lookup *lookup, int link_fd)
 {
 	char target[PATH_MAX];
 	const ssize_t length = readlinkat(link_fd, "", target, sizeof(target));
 
 	if (length <= 0)
 		return length < 0 ? -errno : -ENOENT;
-	if (++walk->symlinks > MOST_SYMLINKS)
+	if (++lookup->symlinks > MOST_SYMLINKS)
 		return -ELOOP;
 
 	if (target[0] == '/')
-		walk_up(walk, 1);
-	g_string_prepend_len(walk->rest, target, length);
+		close_down_to(lookup, 1);
+	g_string_prepend_len(lookup->rest, target, length);
 	return 0;
 }
 
@@ -65,13 +65,13 @@ static bool on_kernel_filesystem(int fd)
 }
 
 /* Takes the next name. Sets `ret_fd` when that is the file. */
-static int step(struct walk *walk, const char *name, int *ret_fd)
+static int step(struct path_lookup *lookup, const char *name, int *ret_fd)
 {
-	const int dir_fd = walk->dirs[walk->depth - 1];
+	const int dir_fd = lookup->dirs[lookup->depth - 1];
 	struct stat status;
 
 	if (g_str_equal(name, "..")) {
-		walk_up(walk, MAX(walk->depth - 1, 1));
+		close_down_to(lookup, MAX(lookup->depth - 1, 1));
 		return 0;
 	}
 
@@ -80,14 +80,14 @@ static int step(struct walk *walk, const char *name, int *ret_fd)
 	if (fd < 0 || fstat(fd, &status) < 0)
 		return -errno;
 	if (S_ISLNK(status.st_mode))
-		return follow(walk, fd);
+		return follow(lookup, fd);
 	if (S_ISDIR(status.st_mode)) {
-		if (walk->depth == DEEPEST_PATH)
+		if (lookup->depth == DEEPEST_PATH)
 			return -ENAMETOOLONG;
-		walk->dirs[walk->depth++] = fd_move(&fd);
+		lookup->dirs[lookup->depth++] = fd_move(&fd);
 		return 0;
 	}
-	if (walk->rest->len > 0)
+	if (lookup->rest->len > 0)
 		return -ENOTDIR;
 	if (on_kernel_filesystem(fd))
 		return -EBADFD;
@@ -96,19 +96,19 @@ static int step(struct walk *walk, const char *name, int *ret_fd)
 	return MIN(*ret_fd, 0);
 }
 
-static int resolve(struct walk *walk)
+static int resolve(struct path_lookup *lookup)
 {
 	for (unsigned steps = 0; steps < MOST_STEPS; steps++) {
-		const size_t start = strspn(walk->rest->str, "/");
-		const size_t length = strcspn(walk->rest->str + start, "/");
-		g_autofree char *name = g_strndup(walk->rest->str + start, length);
+		const size_t start = strspn(lookup->rest->str, "/");
+		const size_t length = strcspn(lookup->rest->str + start, "/");
+		g_autofree char *name = g_strndup(lookup->rest->str + start, length);
 		int fd = -1;
 
 		if (length == 0)
 			return -EISDIR;
 
-		g_string_erase(walk->rest, 0, (gssize)(start + length));
-		const int r = g_str_equal(name, ".") ? 0 : step(walk, name, &fd);
+		g_string_erase(lookup->rest, 0, (gssize)(start + length));
+		const int r = g_str_equal(name, ".") ? 0 : step(lookup, name, &fd);
 
 		if (r < 0 || fd >= 0)
 			return r < 0 ? r : fd;
@@ -133,15 +133,15 @@ int image_root_open(const struct image_root *root, const char *path)
 		return *path ? -ENOTDIR : open_regular(AT_FDCWD, root->path, 0);
 
 	g_autoptr(GString) rest = g_string_new(path);
-	struct walk walk = { .depth = 1, .rest = rest };
+	struct path_lookup lookup = { .depth = 1, .rest = rest };
 
-	walk.dirs[0] = open(root->path, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	if (walk.dirs[0] < 0)
+	lookup.dirs[0] = open(root->path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	if (lookup.dirs[0] < 0)
 		return -errno;
 
-	const int r = resolve(&walk);
+	const int r = resolve(&lookup);
 
-	walk_up(&walk, 0);
+	close_down_to(&lookup, 0);
 	if (r >= 0 && root->kind == IMAGE_ROOT_HOST && !may_hold_code(r, path)) {
 		close(r);
 		return -ENOEXEC;

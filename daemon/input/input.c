@@ -37,6 +37,16 @@ bool input_is_recording_name(const char *name)
 				    name, G_REGEX_RAW, 0);
 }
 
+bool input_is_temporary_name(const char *name)
+{
+	static const char *const suffixes[] = { ".tmp", ".part", ".partial", ".filepart" };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++)
+		if (g_str_has_suffix(name, suffixes[i]))
+			return true;
+	return false;
+}
+
 static bool is_part_name(const char *name)
 {
 	if (!g_str_has_prefix(name, "data."))

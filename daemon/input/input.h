@@ -37,6 +37,9 @@ bool input_is_archive_name(const char *name);
  */
 bool input_is_recording_name(const char *name);
 
+/* Whether it is a name that uploaders change when they are done, such as perf.data.part. */
+bool input_is_temporary_name(const char *name);
+
 /* The name of the archive that lies beside the recording `name`, to be freed; or NULL. */
 char *input_find_archive(int dir_fd, const char *name);
 

@@ -71,9 +71,18 @@ enum result_state {
 	RESULT_FAILED,
 };
 
+/* How far the file itself shows that it is whole, from worst to best. No check affects it. */
+enum integrity {
+	INTEGRITY_TRUNCATED,
+	INTEGRITY_MALFORMED,
+	INTEGRITY_NO_END_MARK, /* sound so far, but in pipe mode or a directory */
+	INTEGRITY_WHOLE,
+};
+
 struct result {
 	enum result_state state;
-	char *error; /* the cause, without the file's name, for the last two states */
+	enum integrity integrity;
+	char *error; /* the cause, without the file's name, if it failed or is no recording */
 
 	char *recording_id; /* 32 hexadecimal digits; NULL if the content was not read */
 	uint64_t recorded_at_usec; /* since the epoch; 0 if unknown */

@@ -11,7 +11,7 @@ struct attempt;
 typedef void attempt_ended_fn(void *owner, struct attempt *attempt);
 
 /* Takes the file. Returns NULL if it was dealt with, or put off, without starting a worker. */
-struct attempt *attempt_start(struct context *context, struct waiting *waiting,
+struct attempt *attempt_start(struct context *context, struct queued_file *waiting,
 			      attempt_ended_fn *ended, void *owner);
 
 /* If the worker still runs, kills it; that is not counted against the file. */

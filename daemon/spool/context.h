@@ -1,7 +1,10 @@
 /*
  * What the daemon's parts share. The service owns all of it.
  *
- *   watcher, scanner -> intake -> queue -> dispatcher -> attempt -> filing -> ledger -> outbox
+ *   watcher, scanner -> intake -> queue -> dispatcher -> attempt -> verdict store -> ledger ->
+ * outbox
+ *
+ * An attempt gathers the facts about one file, and decision.h says what to do about them.
  */
 #ifndef PERFVET_SPOOL_CONTEXT_H
 #define PERFVET_SPOOL_CONTEXT_H
@@ -17,7 +20,7 @@ struct context {
 	struct ledger *ledger;
 	struct metrics *metrics;
 	struct queue *queue;
-	struct filing *filing;
+	struct verdict_store *verdicts;
 	struct outbox *outbox;
 };
 

@@ -62,16 +62,16 @@ static uint64_t lane_opens_usec(const struct dispatcher *dispatcher, enum lane l
 }
 
 /* The file to start next, and when; NULL if none can be. */
-static struct waiting *choose(const struct dispatcher *dispatcher, uint64_t *ret_usec)
+static struct queued_file *choose(const struct dispatcher *dispatcher, uint64_t *ret_usec)
 {
-	struct waiting *chosen = NULL;
+	struct queued_file *chosen = NULL;
 
 	*ret_usec = UINT64_MAX;
 	if (ledger_fault(dispatcher->context->ledger))
 		return NULL;
 
 	for (enum lane lane = 0; lane < LANE_COUNT; lane++) {
-		struct waiting *first = queue_first(dispatcher->context->queue, lane);
+		struct queued_file *first = queue_first(dispatcher->context->queue, lane);
 		const uint64_t opens_usec = lane_opens_usec(dispatcher, lane);
 
 		if (first && MAX(first->due_usec, opens_usec) < *ret_usec) {
@@ -88,7 +88,7 @@ static int dispatch(G_GNUC_UNUSED sd_event_source *source, void *data)
 	uint64_t due_usec;
 
 	for (unsigned turn = 0;; turn++) {
-		struct waiting *next = choose(dispatcher, &due_usec);
+		struct queued_file *next = choose(dispatcher, &due_usec);
 
 		if (!next || due_usec > timer_now() || turn == TURN_LIMIT)
 			break;

@@ -83,12 +83,12 @@ int fingerprint_take(int dir_fd, const char *name, struct fingerprint *ret)
 
 bool fingerprint_is_gone(const struct settings *settings, const char *path, uint64_t stamp)
 {
-	AUTO_PLACE(place);
+	AUTO_SPOOL_ITEM(item);
 	struct fingerprint now = { 0 };
 
-	int r = place_open(settings, path, &place);
+	int r = spool_item_open(settings, path, &item);
 	if (r == 0)
-		r = fingerprint_take(place.folder_fd, place.name, &now);
+		r = fingerprint_take(item.folder_fd, item.name, &now);
 	return r < 0 ? r == -ENOENT : now.stamp != stamp;
 }
 

@@ -2,7 +2,7 @@
 #ifndef PERFVET_SPOOL_FINGERPRINT_H
 #define PERFVET_SPOOL_FINGERPRINT_H
 
-#include "spool/place.h"
+#include "spool/item.h"
 
 enum file_kind {
 	FILE_REGULAR,

@@ -4,26 +4,27 @@
 
 #include "base/log.h"
 #include "input/input.h"
-#include "spool/filing.h"
 #include "spool/sorter.h"
 #include "spool/timer.h"
+#include "spool/verdict_store.h"
 
-int sighting_take(const struct place *place, struct sighting *ret)
+int input_fingerprint_take(const struct spool_item *item, struct input_fingerprint *ret)
 {
-	const int r = fingerprint_take(place->folder_fd, place->name, &ret->file);
+	const int r = fingerprint_take(item->folder_fd, item->name, &ret->file);
 
 	if (r < 0)
 		return r;
-	ret->archive = fingerprint_archive(place->folder_fd, place->name);
+	ret->archive = fingerprint_archive(item->folder_fd, item->name);
 	ret->version = ret->file.stamp ^ ret->archive.stamp;
 	return 0;
 }
 
-void sighting_notice(const struct sighting *sighting, struct queue *queue, const char *path,
-		     enum hint hint)
+void intake_enqueue(const struct input_fingerprint *fingerprint, struct queue *queue,
+		    const char *path, enum hint hint)
 {
-	queue_notice(queue, path, sighting->version,
-		     sighting->file.size_bytes + sighting->archive.size_bytes, hint, timer_now());
+	queue_notice(queue, path, fingerprint->version,
+		     fingerprint->file.size_bytes + fingerprint->archive.size_bytes, hint,
+		     timer_now());
 }
 
 bool intake_ignores(const char *name)
@@ -33,10 +34,10 @@ bool intake_ignores(const char *name)
 
 static bool is_directory_recording(const struct settings *settings, const char *path)
 {
-	AUTO_PLACE(place);
+	AUTO_SPOOL_ITEM(item);
 
-	return place_open(settings, path, &place) == 0 &&
-	       input_is_directory_recording(place.folder_fd, place.name);
+	return spool_item_open(settings, path, &item) == 0 &&
+	       input_is_directory_recording(item.folder_fd, item.name);
 }
 
 char *intake_enclosing_recording(const struct settings *settings, const char *path)
@@ -52,32 +53,32 @@ char *intake_enclosing_recording(const struct settings *settings, const char *pa
 	return is_directory_recording(settings, folder) ? g_steal_pointer(&folder) : NULL;
 }
 
-static int follow_rename(struct context *context, const struct place *place, struct row *row)
+static int follow_rename(struct context *context, const struct spool_item *item, struct row *row)
 {
 	g_autofree char *old_path = row->path;
 
-	row->path = g_strdup(place->path);
+	row->path = g_strdup(item->path);
 	row->missing_usec = 0;
-	if (!sorter_is_sorted(place->spool, place->path) ||
-	    place_find_spool(context->settings, row->origin) != place->spool) {
+	if (!sorter_is_sorted(item->spool, item->path) ||
+	    spool_containing(context->settings, row->origin) != item->spool) {
 		g_free(row->origin);
-		row->origin = sorter_origin(place->spool, place->path);
+		row->origin = sorter_origin(item->spool, item->path);
 	}
 	return ledger_put(context->ledger, old_path, row);
 }
 
-int intake_find_row(struct context *context, const struct place *place, uint64_t stamp,
+int intake_find_row(struct context *context, const struct spool_item *item, uint64_t stamp,
 		    struct row **ret)
 {
 	g_autoptr(GPtrArray) rows = NULL;
 	AUTO(row) row = NULL;
 
-	int r = ledger_find(context->ledger, stamp, place->path, &rows);
+	int r = ledger_find(context->ledger, stamp, item->path, &rows);
 	if (r < 0)
 		return r;
 
 	for (unsigned i = 0; !row && i < rows->len; i++) {
-		if (strcmp(((struct row *)rows->pdata[i])->path, place->path) == 0)
+		if (strcmp(((struct row *)rows->pdata[i])->path, item->path) == 0)
 			row = g_ptr_array_steal_index(rows, i);
 	}
 	if (row && row->missing_usec > 0) {
@@ -90,7 +91,7 @@ int intake_find_row(struct context *context, const struct place *place, uint64_t
 		if (fingerprint_is_gone(context->settings, ((struct row *)rows->pdata[i])->path,
 					stamp)) {
 			row = g_ptr_array_steal_index(rows, i);
-			r = follow_rename(context, place, row);
+			r = follow_rename(context, item, row);
 		}
 	}
 	if (r == 0)
@@ -98,59 +99,59 @@ int intake_find_row(struct context *context, const struct place *place, uint64_t
 	return r;
 }
 
-static bool can_open(const struct place *place)
+static bool can_open(const struct spool_item *item)
 {
 	AUTO(input) input = NULL;
 	g_autofree char *error = NULL;
 
-	return input_open(place->folder_fd, place->name, INPUT_FOUND, &input, &error) == 0;
+	return input_open(item->folder_fd, item->name, INPUT_FOUND, &input, &error) == 0;
 }
 
-bool intake_needs_verdict(const struct place *place, const struct sighting *sighting,
-			  const struct row *row)
+bool intake_needs_verdict(const struct spool_item *item,
+			  const struct input_fingerprint *fingerprint, const struct row *row)
 {
 	if (!row)
 		return true;
 	if (row->state == ROW_STRAY)
 		return false;
 	if (row->state == ROW_UNREADABLE)
-		return can_open(place);
+		return can_open(item);
 	if (row->state != ROW_JUDGED)
 		return true;
 
-	/* A new archive may hold the binaries that were missing. Losing one changes nothing. */
-	if (sighting->archive.exists && sighting->archive.stamp != row->archive_stamp)
+	/* A new archive may hold the missing binaries. One that was removed changes nothing. */
+	if (fingerprint->archive.exists && fingerprint->archive.stamp != row->archive_stamp)
 		return true;
 
 	/* Sorting has been turned on since, or somebody moved the file back. */
-	return place->spool->sort && !row->unsorted && !sorter_is_sorted(place->spool, place->path);
+	return item->spool->sort && !row->unsorted && !sorter_is_sorted(item->spool, item->path);
 }
 
 /* `by_archive` says that the hint is about the file's archive. */
-static bool offer_file(struct context *context, const struct place *place,
-		       const struct sighting *sighting, enum hint hint, bool by_archive)
+static bool offer_file(struct context *context, const struct spool_item *item,
+		       const struct input_fingerprint *fingerprint, enum hint hint, bool by_archive)
 {
 	AUTO(row) row = NULL;
 
-	if (intake_find_row(context, place, sighting->file.stamp, &row) < 0 ||
-	    intake_needs_verdict(place, sighting, row)) {
-		/* A whole archive says nothing of a recording that is still to be judged. */
+	if (intake_find_row(context, item, fingerprint->file.stamp, &row) < 0 ||
+	    intake_needs_verdict(item, fingerprint, row)) {
+		/* That the archive was renamed into place does not make the recording whole. */
 		if (by_archive && hint == HINT_RENAMED && !(row && row->state == ROW_JUDGED))
 			hint = HINT_WRITTEN;
-		sighting_notice(sighting, context->queue, place->path, hint);
+		intake_enqueue(fingerprint, context->queue, item->path, hint);
 		return false;
 	}
-	if (row->unsorted && place->spool->sort) {
-		/* Only on a scan: a failed move raises events, which must not lead to another. */
+	if (row->unsorted && item->spool->sort) {
+		/* Only scans retry, because a failed move raises events and would loop. */
 		if (hint == HINT_SEEN && !ledger_fault(context->ledger))
-			filing_retry_sorting(context->filing, place, row);
+			verdict_store_retry_sorting(context->verdicts, item, row);
 		return false;
 	}
 	return row->state != ROW_UNREADABLE;
 }
 
 /* Where the archive's recording could be. */
-static GStrv recording_paths_of(const struct place *archive)
+static GStrv recording_paths_of(const struct spool_item *archive)
 {
 	const size_t length = strlen(archive->path) - strlen(input_archive_suffix(archive->name));
 	GPtrArray *paths = g_ptr_array_new();
@@ -162,27 +163,27 @@ static GStrv recording_paths_of(const struct place *archive)
 	return (GStrv)g_ptr_array_free(paths, FALSE);
 }
 
-static struct place place_beside(const struct place *place, const char *path)
+static struct spool_item spool_item_beside(const struct spool_item *item, const char *path)
 {
-	return (struct place){ place->spool, path, strrchr(path, '/') + 1, place->folder_fd };
+	return (struct spool_item){ item->spool, path, strrchr(path, '/') + 1, item->folder_fd };
 }
 
 /* The path of the archive's recording if that lies beside it, to be freed; or NULL. */
-static char *find_owner_beside(const struct place *archive, struct sighting *ret)
+static char *find_owner_beside(const struct spool_item *archive, struct input_fingerprint *ret)
 {
 	g_auto(GStrv) paths = recording_paths_of(archive);
 
 	for (char **path = paths; *path; path++) {
-		const struct place recording = place_beside(archive, *path);
+		const struct spool_item recording = spool_item_beside(archive, *path);
 
-		if (sighting_take(&recording, ret) == 0)
+		if (input_fingerprint_take(&recording, ret) == 0)
 			return g_strdup(*path);
 	}
 	return NULL;
 }
 
 /* The sorted recording that last arrived under this archive's name, if it came without one. */
-static struct row *find_sorted_owner(struct context *context, const struct place *archive)
+static struct row *find_sorted_owner(struct context *context, const struct spool_item *archive)
 {
 	g_auto(GStrv) paths = recording_paths_of(archive);
 	AUTO(row) row = NULL;
@@ -202,14 +203,14 @@ static struct row *find_sorted_owner(struct context *context, const struct place
 	return g_steal_pointer(&row);
 }
 
-static bool offer_archive(struct context *context, const struct place *archive,
-			  const struct sighting *sighting, enum hint hint)
+static bool offer_archive(struct context *context, const struct spool_item *archive,
+			  const struct input_fingerprint *fingerprint, enum hint hint)
 {
-	struct sighting beside = { 0 };
+	struct input_fingerprint beside = { 0 };
 	g_autofree char *path = find_owner_beside(archive, &beside);
 
 	if (path) {
-		const struct place recording = place_beside(archive, path);
+		const struct spool_item recording = spool_item_beside(archive, path);
 
 		return beside.file.kind == FILE_FOLDER ||
 		       offer_file(context, &recording, &beside, hint, true);
@@ -217,21 +218,21 @@ static bool offer_archive(struct context *context, const struct place *archive,
 
 	AUTO(row) owner = find_sorted_owner(context, archive);
 	if (owner)
-		sighting_notice(sighting, context->queue, archive->path, hint);
+		intake_enqueue(fingerprint, context->queue, archive->path, hint);
 	return false;
 }
 
-void intake_reunite_archive(struct context *context, const struct place *archive)
+void intake_reunite_archive(struct context *context, const struct spool_item *archive)
 {
-	g_autofree char *newcomer = find_owner_beside(archive, &(struct sighting){ 0 });
-	AUTO_PLACE(recording);
+	g_autofree char *newcomer = find_owner_beside(archive, &(struct input_fingerprint){ 0 });
+	AUTO_SPOOL_ITEM(recording);
 
 	/* It came ahead of the next recording of that name, and not after the last. */
 	if (newcomer)
 		return;
 
 	AUTO(row) owner = find_sorted_owner(context, archive);
-	if (!owner || place_open(context->settings, owner->path, &recording) < 0)
+	if (!owner || spool_item_open(context->settings, owner->path, &recording) < 0)
 		return;
 
 	const int r = sorter_move_archive(archive, &recording);
@@ -242,13 +243,13 @@ void intake_reunite_archive(struct context *context, const struct place *archive
 		(void)intake_offer(context, &recording, HINT_RENAMED);
 }
 
-bool intake_offer(struct context *context, const struct place *place, enum hint hint)
+bool intake_offer(struct context *context, const struct spool_item *item, enum hint hint)
 {
-	struct sighting sighting = { 0 };
+	struct input_fingerprint fingerprint = { 0 };
 
-	if (sighting_take(place, &sighting) < 0 || sighting.file.kind == FILE_FOLDER)
+	if (input_fingerprint_take(item, &fingerprint) < 0 || fingerprint.file.kind == FILE_FOLDER)
 		return false;
-	if (sighting.file.kind == FILE_REGULAR && input_is_archive_name(place->name))
-		return offer_archive(context, place, &sighting, hint);
-	return offer_file(context, place, &sighting, hint, false);
+	if (fingerprint.file.kind == FILE_REGULAR && input_is_archive_name(item->name))
+		return offer_archive(context, item, &fingerprint, hint);
+	return offer_file(context, item, &fingerprint, hint, false);
 }

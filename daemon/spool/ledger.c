@@ -25,7 +25,7 @@ void ledger_free(struct ledger *ledger)
 	g_free(ledger);
 }
 
-/* A POSIX lock, because a worker would inherit flock()'s and could hold it past our death. */
+/* This takes a POSIX lock, because a worker would inherit one from flock() and could outlive us. */
 static int lock_out_others(struct ledger *ledger, const char *state_dir, char **ret_error)
 {
 	struct flock lock = { .l_type = F_WRLCK };
@@ -35,8 +35,8 @@ static int lock_out_others(struct ledger *ledger, const char *state_dir, char **
 	if (ledger->lock_fd >= 0 && fcntl(ledger->lock_fd, F_SETLK, &lock) == 0)
 		return 0;
 
-	const int error = errno;
-	if (ledger->lock_fd >= 0 && (error == EAGAIN || error == EACCES)) {
+	const int r = -errno;
+	if (ledger->lock_fd >= 0 && (r == -EAGAIN || r == -EACCES)) {
 		*ret_error = g_strdup_printf("another perfvet is using the state directory %s; "
 					     "stop it, or give this one its own --state-dir",
 					     state_dir);
@@ -44,8 +44,8 @@ static int lock_out_others(struct ledger *ledger, const char *state_dir, char **
 	}
 	*ret_error = g_strdup_printf("cannot write to the state directory %s: %s; "
 				     "--state-dir names another",
-				     state_dir, g_strerror(error));
-	return -error;
+				     state_dir, g_strerror(-r));
+	return r;
 }
 
 bool ledger_has_daemon(const struct ledger *ledger)
@@ -146,7 +146,7 @@ const char *ledger_fault(const struct ledger *ledger)
 	return database_fault(ledger->database);
 }
 
-/* Wants room for far more than one verdict, so that work does not resume only to stop again. */
+/* This needs room for many verdicts, so that work does not resume only to stop again at once. */
 static int try_writing(struct database *database)
 {
 	int r = database_run(database, "PRAGMA wal_checkpoint(RESTART)", NULL);

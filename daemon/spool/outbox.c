@@ -16,7 +16,7 @@
 #define SHORTEST_RETRY_USEC ((uint64_t)G_TIME_SPAN_MILLISECOND)
 #define LONGEST_RETRY_USEC ((uint64_t)G_TIME_SPAN_SECOND / 2)
 #define SLOW_SINK_USEC ((uint64_t)5 * G_TIME_SPAN_SECOND)
-#define FAREWELL_USEC ((uint64_t)2 * G_TIME_SPAN_SECOND)
+#define SHUTDOWN_WAIT_USEC ((uint64_t)2 * G_TIME_SPAN_SECOND)
 
 struct outbox {
 	struct context *context;
@@ -135,7 +135,7 @@ static int confirm(struct outbox *outbox)
 	return 0;
 }
 
-static void retry_later(struct outbox *outbox, int error)
+static void retry_later(struct outbox *outbox, int r)
 {
 	const uint64_t now_usec = timer_now();
 
@@ -143,16 +143,16 @@ static void retry_later(struct outbox *outbox, int error)
 		outbox->blocked_since_usec = now_usec;
 
 	const uint64_t blocked_usec = now_usec - outbox->blocked_since_usec;
-	if (error != -EAGAIN) {
-		/* What stdout took is out. What journald had not confirmed may be gone. */
+	if (r != -EAGAIN) {
+		/* journald may have lost what it had not confirmed, so that is sent again. */
 		if (outbox->journal)
 			outbox->sent_id = outbox->confirmed_id;
 		outbox->sent_entries = 0;
 	}
-	if (!outbox->stalled && (error != -EAGAIN || blocked_usec >= SLOW_SINK_USEC)) {
+	if (!outbox->stalled && (r != -EAGAIN || blocked_usec >= SLOW_SINK_USEC)) {
 		log_line("cannot send findings to %s: %s; they wait in the ledger",
 			 outbox->journal ? "journald" : "stdout",
-			 error == -EAGAIN ? "it is not reading" : g_strerror(-error));
+			 r == -EAGAIN ? "it is not reading" : g_strerror(-r));
 		outbox->stalled = true;
 	}
 	outbox->idle = false;
@@ -197,7 +197,7 @@ void outbox_free(struct outbox *outbox)
 	if (!outbox)
 		return;
 
-	const uint64_t deadline_usec = timer_now() + FAREWELL_USEC;
+	const uint64_t deadline_usec = timer_now() + SHUTDOWN_WAIT_USEC;
 	while (confirm(outbox) == -EAGAIN && timer_now() < deadline_usec)
 		g_usleep(SHORTEST_RETRY_USEC);
 

@@ -6,14 +6,14 @@
 #define CREATED_DELAY_USEC (200 * G_TIME_SPAN_MILLISECOND)
 
 struct queue {
-	GHashTable *by_path; /* owns the struct waiting */
+	GHashTable *by_path; /* owns the struct queued_file */
 	GSequence *lanes[LANE_COUNT];
 	bool overflowed;
 };
 
 static void destroy_waiting(void *data)
 {
-	struct waiting *waiting = data;
+	struct queued_file *waiting = data;
 
 	g_free(waiting->path);
 	g_free(waiting);
@@ -41,7 +41,7 @@ void queue_free(struct queue *queue)
 
 static int compare_due(const void *a, const void *b, G_GNUC_UNUSED void *unused)
 {
-	const struct waiting *left = a, *right = b;
+	const struct queued_file *left = a, *right = b;
 
 	if (left->due_usec != right->due_usec)
 		return left->due_usec > right->due_usec ? 1 : -1;
@@ -57,13 +57,13 @@ static uint64_t due_after(enum hint hint, uint64_t now_usec)
 	return hint == HINT_CREATED ? now_usec + CREATED_DELAY_USEC : 0;
 }
 
-static void enter_lane(struct queue *queue, struct waiting *waiting)
+static void enter_lane(struct queue *queue, struct queued_file *waiting)
 {
 	waiting->position =
 		g_sequence_insert_sorted(queue->lanes[waiting->lane], waiting, compare_due, NULL);
 }
 
-static void leave_lane(struct waiting *waiting)
+static void leave_lane(struct queued_file *waiting)
 {
 	g_clear_pointer(&waiting->position, g_sequence_remove);
 }
@@ -71,7 +71,7 @@ static void leave_lane(struct waiting *waiting)
 void queue_notice(struct queue *queue, const char *path, uint64_t version, uint64_t size_bytes,
 		  enum hint hint, uint64_t now_usec)
 {
-	struct waiting *waiting = g_hash_table_lookup(queue->by_path, path);
+	struct queued_file *waiting = g_hash_table_lookup(queue->by_path, path);
 	const bool taken = waiting && !waiting->position;
 	const bool changed = !waiting || waiting->version != version;
 
@@ -82,10 +82,10 @@ void queue_notice(struct queue *queue, const char *path, uint64_t version, uint6
 			queue->overflowed = true;
 			return;
 		}
-		waiting = g_new(struct waiting, 1);
-		*waiting = (struct waiting){ .path = g_strdup(path),
-					     .noticed_usec = now_usec,
-					     .due_usec = UINT64_MAX };
+		waiting = g_new(struct queued_file, 1);
+		*waiting = (struct queued_file){ .path = g_strdup(path),
+						 .noticed_usec = now_usec,
+						 .due_usec = UINT64_MAX };
 		g_hash_table_insert(queue->by_path, waiting->path, waiting);
 	}
 
@@ -101,26 +101,26 @@ void queue_notice(struct queue *queue, const char *path, uint64_t version, uint6
 		enter_lane(queue, waiting);
 }
 
-struct waiting *queue_first(const struct queue *queue, enum lane lane)
+struct queued_file *queue_first(const struct queue *queue, enum lane lane)
 {
 	GSequenceIter *first = g_sequence_get_begin_iter(queue->lanes[lane]);
 
 	return g_sequence_iter_is_end(first) ? NULL : g_sequence_get(first);
 }
 
-void queue_take(struct waiting *waiting)
+void queue_take(struct queued_file *waiting)
 {
 	leave_lane(waiting);
 	waiting->due_usec = UINT64_MAX;
 }
 
-void queue_hold(struct queue *queue, struct waiting *waiting, uint64_t due_usec)
+void queue_hold(struct queue *queue, struct queued_file *waiting, uint64_t due_usec)
 {
 	waiting->due_usec = MIN(waiting->due_usec, due_usec);
 	enter_lane(queue, waiting);
 }
 
-void queue_remove(struct queue *queue, struct waiting *waiting)
+void queue_remove(struct queue *queue, struct queued_file *waiting)
 {
 	leave_lane(waiting);
 	g_hash_table_remove(queue->by_path, waiting->path);
@@ -141,7 +141,7 @@ unsigned queue_measure(const struct queue *queue, const char *folder, uint64_t *
 	*ret_oldest_usec = UINT64_MAX;
 	g_hash_table_iter_init(&iter, queue->by_path);
 	while (g_hash_table_iter_next(&iter, NULL, &value)) {
-		const struct waiting *waiting = value;
+		const struct queued_file *waiting = value;
 
 		if (strncmp(waiting->path, folder, length) != 0 || waiting->path[length] != '/')
 			continue;

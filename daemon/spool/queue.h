@@ -2,7 +2,11 @@
 #ifndef PERFVET_SPOOL_QUEUE_H
 #define PERFVET_SPOOL_QUEUE_H
 
-#include "engine/engine.h"
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/cleanup.h"
 
 /*
  * Bounds the memory that a backlog takes; new arrivals have as much room again. What does not fit
@@ -28,7 +32,7 @@ enum hint {
 };
 
 /* Times are monotonic. */
-struct waiting {
+struct queued_file {
 	char *path;
 	uint64_t version; /* changes when the file or its archive does */
 	enum lane lane;
@@ -51,14 +55,14 @@ void queue_notice(struct queue *queue, const char *path, uint64_t version, uint6
 		  enum hint hint, uint64_t now_usec);
 
 /* The file that is due first, though perhaps not yet; or NULL. */
-struct waiting *queue_first(const struct queue *queue, enum lane lane);
+struct queued_file *queue_first(const struct queue *queue, enum lane lane);
 
 /* Takes the file out of its lane. It stays known, until one of the next two is called. */
-void queue_take(struct waiting *waiting);
+void queue_take(struct queued_file *waiting);
 
 /* Puts it back, due at `due_usec` or sooner if it was noticed again meanwhile. */
-void queue_hold(struct queue *queue, struct waiting *waiting, uint64_t due_usec);
-void queue_remove(struct queue *queue, struct waiting *waiting);
+void queue_hold(struct queue *queue, struct queued_file *waiting, uint64_t due_usec);
+void queue_remove(struct queue *queue, struct queued_file *waiting);
 
 unsigned queue_length(const struct queue *queue);
 

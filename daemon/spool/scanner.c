@@ -6,7 +6,7 @@
 #include "base/log.h"
 #include "output/metrics.h"
 #include "spool/intake.h"
-#include "spool/sweep.h"
+#include "spool/ledger_sweep.h"
 #include "spool/timer.h"
 #include "spool/watcher.h"
 
@@ -30,7 +30,7 @@ struct scanner {
 	bool scan_wanted;
 	struct sweep *sweep; /* not NULL while it follows a scan */
 	uint64_t next_sweep_usec;
-	struct finished finished;
+	struct scan_cache cache;
 	GHashTable *unreadable; /* folders that have had their line in the log */
 };
 
@@ -65,13 +65,13 @@ static unsigned depth_of(const char *relative_path)
 static void open_folder(struct scanner *scanner, const char *folder)
 {
 	const struct settings *settings = scanner->context->settings;
-	const struct spool_settings *spool = place_find_spool(settings, folder);
+	const struct spool_settings *spool = spool_containing(settings, folder);
 
 	if (!spool)
 		return;
 
 	const bool root = strcmp(folder, spool->path) == 0;
-	if (depth_of(place_relative(spool, folder)) > MAX_DEPTH) {
+	if (depth_of(spool_relative_path(spool, folder)) > MAX_DEPTH) {
 		note_unreadable(scanner, folder,
 				"it is more than " G_STRINGIFY(MAX_DEPTH) " levels deep");
 		return;
@@ -79,7 +79,7 @@ static void open_folder(struct scanner *scanner, const char *folder)
 
 	/* The watch comes first, so that no file can slip in between the two. */
 	(void)watcher_add(scanner->watcher, folder, root);
-	AUTO_FD fd = place_open_folder(spool, folder, false);
+	AUTO_FD fd = spool_open_folder(spool, folder, false);
 	if (fd < 0) {
 		if (root || (fd != -ENOENT && fd != -ENOTDIR && fd != -ELOOP))
 			note_unreadable(scanner, folder, g_strerror(-fd));
@@ -102,23 +102,23 @@ static void scan_name(struct scanner *scanner, const char *name)
 {
 	const struct settings *settings = scanner->context->settings;
 	g_autofree char *path = g_strconcat(scanner->folder, "/", name, NULL);
-	const struct place place = { place_find_spool(settings, path), path, name,
-				     dirfd(scanner->dir) };
+	const struct spool_item item = { spool_containing(settings, path), path, name,
+					 dirfd(scanner->dir) };
 	struct fingerprint file = { 0 };
 
 	if (is_our_own(settings, path))
 		return;
 
-	const int r = fingerprint_take(place.folder_fd, name, &file);
+	const int r = fingerprint_take(item.folder_fd, name, &file);
 	if (r < 0) {
 		if (r != -ENOENT)
 			note_unreadable(scanner, scanner->folder, g_strerror(-r));
 	} else if (file.kind == FILE_FOLDER) {
 		g_queue_push_tail(&scanner->folders, g_steal_pointer(&path));
-	} else if (finished_has(&scanner->finished, path, file.stamp) ||
-		   intake_offer(scanner->context, &place, HINT_SEEN)) {
+	} else if (scan_cache_has(&scanner->cache, path, file.stamp) ||
+		   intake_offer(scanner->context, &item, HINT_SEEN)) {
 		if (scanner->scanning)
-			finished_add(&scanner->finished, path, file.stamp);
+			scan_cache_add(&scanner->cache, path, file.stamp);
 	}
 }
 
@@ -159,11 +159,11 @@ static void begin_scan(struct scanner *scanner)
 static void end_scan(struct scanner *scanner)
 {
 	scanner->scanning = false;
-	finished_end_scan(&scanner->finished);
+	scan_cache_end_scan(&scanner->cache);
 	if (timer_now() >= scanner->next_sweep_usec) {
 		scanner->sweep = sweep_new(scanner->context);
 		scanner->next_sweep_usec =
-			timer_now() + scanner->finished.known->len * SWEEP_PAUSE_PER_FILE_USEC;
+			timer_now() + scanner->cache.known->len * SWEEP_PAUSE_PER_FILE_USEC;
 	}
 	metrics_set(scanner->context->metrics, METRIC_LAST_SCAN, NULL, (double)time(NULL));
 	timer_set(scanner->rescan_timer, timer_now() + scanner->context->settings->rescan_usec);
@@ -181,7 +181,7 @@ static bool step(struct scanner *scanner)
 
 	if (scanner->scanning)
 		end_scan(scanner);
-	else if (scanner->sweep && !sweep_step(scanner->sweep, &scanner->finished))
+	else if (scanner->sweep && !sweep_step(scanner->sweep, &scanner->cache))
 		g_clear_pointer(&scanner->sweep, sweep_free);
 	else if (!scanner->sweep && scanner->scan_wanted)
 		begin_scan(scanner);
@@ -221,20 +221,20 @@ static void on_hint(void *data, const char *hinted_path, enum hint hint)
 	struct scanner *scanner = data;
 	const struct settings *settings = scanner->context->settings;
 	struct fingerprint file = { 0 };
-	AUTO_PLACE(place);
+	AUTO_SPOOL_ITEM(item);
 
 	if (intake_ignores(strrchr(hinted_path, '/') + 1) || is_our_own(settings, hinted_path))
 		return;
 
 	g_autofree char *enclosing = intake_enclosing_recording(settings, hinted_path);
-	if (place_open(settings, enclosing ? enclosing : hinted_path, &place) < 0 ||
-	    fingerprint_take(place.folder_fd, place.name, &file) < 0)
+	if (spool_item_open(settings, enclosing ? enclosing : hinted_path, &item) < 0 ||
+	    fingerprint_take(item.folder_fd, item.name, &file) < 0)
 		return;
 
 	if (file.kind == FILE_FOLDER)
-		scan_folder(scanner, place.path);
+		scan_folder(scanner, item.path);
 	else /* One part that is renamed into place does not make the recording whole. */
-		(void)intake_offer(scanner->context, &place, enclosing ? HINT_CREATED : hint);
+		(void)intake_offer(scanner->context, &item, enclosing ? HINT_CREATED : hint);
 }
 
 static void on_lost(void *data, const char *folder)
@@ -253,7 +253,7 @@ void scanner_check_spools(struct scanner *scanner)
 
 	for (unsigned i = 0; i < spools->len; i++) {
 		const struct spool_settings *spool = spools->pdata[i];
-		AUTO_FD fd = place_open_folder(spool, spool->path, false);
+		AUTO_FD fd = spool_open_folder(spool, spool->path, false);
 
 		metrics_set(scanner->context->metrics, METRIC_SPOOL_UP, spool->path, fd >= 0);
 		if (fd < 0) {
@@ -277,7 +277,7 @@ static void abandon_scan(struct scanner *scanner)
 void scanner_reset(struct scanner *scanner)
 {
 	abandon_scan(scanner);
-	finished_clear(&scanner->finished);
+	scan_cache_clear(&scanner->cache);
 	scanner->next_sweep_usec = 0;
 	scanner_rescan(scanner);
 }
@@ -293,7 +293,7 @@ int scanner_new(struct context *context, struct scanner **ret)
 
 	scanner->context = context;
 	scanner->unreadable = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	finished_init(&scanner->finished);
+	scan_cache_init(&scanner->cache);
 	scanner->watcher = watcher_new(context->event,
 				       &(struct watcher_listener){ on_hint, on_lost, scanner });
 
@@ -318,7 +318,7 @@ void scanner_free(struct scanner *scanner)
 	watcher_free(scanner->watcher);
 	sd_event_source_disable_unref(scanner->step_timer);
 	sd_event_source_disable_unref(scanner->rescan_timer);
-	finished_done(&scanner->finished);
+	scan_cache_done(&scanner->cache);
 	g_hash_table_unref(scanner->unreadable);
 	g_free(scanner);
 }

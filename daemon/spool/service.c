@@ -10,12 +10,12 @@
 #include "output/journal.h"
 #include "output/metrics.h"
 #include "spool/dispatcher.h"
-#include "spool/filing.h"
 #include "spool/outbox.h"
 #include "spool/queue.h"
 #include "spool/scanner.h"
 #include "spool/status.h"
 #include "spool/timer.h"
+#include "spool/verdict_store.h"
 #include "worker/sandbox.h"
 
 #define TICK_USEC ((uint64_t)G_TIME_SPAN_SECOND)
@@ -39,7 +39,7 @@ static void service_free(struct service *service)
 	sd_event_source_disable_unref(service->tick);
 	scanner_free(service->scanner);
 	dispatcher_free(service->dispatcher);
-	filing_free(context->filing);
+	verdict_store_free(context->verdicts);
 	outbox_free(context->outbox);
 	queue_free(context->queue);
 	metrics_free(context->metrics);
@@ -52,12 +52,12 @@ static void service_free(struct service *service)
 }
 DEFINE_AUTO(service)
 
-static const char *spool_path(const struct settings *settings, unsigned index)
+static const char *nth_spool_path(const struct settings *settings, unsigned index)
 {
 	return ((struct spool_settings *)settings->spools->pdata[index])->path;
 }
 
-static void mend_ledger(struct service *service)
+static void recover_ledger(struct service *service)
 {
 	struct context *context = &service->context;
 	g_autofree char *fault = g_strdup(ledger_fault(context->ledger));
@@ -73,7 +73,7 @@ static void mend_ledger(struct service *service)
 	if (r == 0)
 		log_news("the ledger can be written again");
 	outbox_resume(context->outbox, r == 1);
-	filing_flush(context->filing);
+	verdict_store_flush(context->verdicts);
 	scanner_reset(service->scanner);
 }
 
@@ -83,7 +83,7 @@ static int on_tick(sd_event_source *timer, G_GNUC_UNUSED uint64_t usec, void *da
 	struct context *context = &service->context;
 
 	if (ledger_fault(context->ledger))
-		mend_ledger(service);
+		recover_ledger(service);
 	else if (ledger_was_visited(context->ledger)) /* by `perfvet recheck` */
 		scanner_reset(service->scanner);
 	if (queue_wants_scan(context->queue))
@@ -98,7 +98,7 @@ static int on_tick(sd_event_source *timer, G_GNUC_UNUSED uint64_t usec, void *da
 static int prepare_spools(const struct settings *settings, char **ret_error)
 {
 	for (unsigned i = 0; i < settings->spools->len; i++) {
-		const char *path = spool_path(settings, i);
+		const char *path = nth_spool_path(settings, i);
 		struct stat st;
 
 		if (strcmp(path, settings->state_dir) == 0) {
@@ -135,16 +135,16 @@ static int load_settings(const struct service *service, struct settings **ret, c
 	return r;
 }
 
-static void take_up_spools(struct service *service)
+static void start_watching(struct service *service)
 {
 	const struct settings *settings = service->context.settings;
 
 	for (unsigned i = 0; i < settings->spools->len; i++)
-		metrics_add_spool(service->context.metrics, spool_path(settings, i));
+		metrics_add_spool(service->context.metrics, nth_spool_path(settings, i));
 	scanner_check_spools(service->scanner);
-	/* Only now is it true, and a script may be waiting for it to deliver. */
+	/* A script may wait for this line before it delivers, so it follows the watches. */
 	for (unsigned i = 0; i < settings->spools->len; i++)
-		log_news("watching %s", spool_path(settings, i));
+		log_news("watching %s", nth_spool_path(settings, i));
 }
 
 static void change_settings(struct service *service, struct settings *settings)
@@ -153,8 +153,8 @@ static void change_settings(struct service *service, struct settings *settings)
 
 	service->context.settings = settings;
 	for (unsigned i = 0; i < old->spools->len; i++) {
-		const char *path = spool_path(old, i);
-		const struct spool_settings *kept = place_find_spool(settings, path);
+		const char *path = nth_spool_path(old, i);
+		const struct spool_settings *kept = spool_containing(settings, path);
 
 		if (kept && strcmp(kept->path, path) == 0)
 			continue;
@@ -162,7 +162,7 @@ static void change_settings(struct service *service, struct settings *settings)
 		metrics_remove_spool(service->context.metrics, path);
 	}
 	scanner_reset(service->scanner);
-	take_up_spools(service);
+	start_watching(service);
 }
 
 static int on_reload(G_GNUC_UNUSED sd_event_source *source,
@@ -241,7 +241,7 @@ static int build_loop(struct service *service)
 
 	context->metrics = metrics_new();
 	context->queue = queue_new();
-	context->filing = filing_new(context);
+	context->verdicts = verdict_store_new(context);
 	for (size_t i = 0; r >= 0 && i < G_N_ELEMENTS(handled_signals); i++)
 		r = sd_event_add_signal(context->event, NULL, handled_signals[i].number,
 					handled_signals[i].handler, service);
@@ -280,7 +280,7 @@ int service_run(service_load_fn *load, const void *argument, char **ret_error)
 	r = build_loop(service);
 	if (r >= 0) {
 		metrics_set(context->metrics, METRIC_RELOAD_OK, NULL, true);
-		take_up_spools(service);
+		start_watching(service);
 		(void)sd_notify(false, "READY=1");
 		r = sd_event_loop(context->event);
 	}

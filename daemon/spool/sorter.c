@@ -21,7 +21,7 @@ static const char *const verdict_folders[] = { "clean", "unverified", "suspect",
 /* NULL if the path is in none. */
 static const char *verdict_folder_of(const struct spool_settings *spool, const char *path)
 {
-	const char *relative = place_relative(spool, path);
+	const char *relative = spool_relative_path(spool, path);
 
 	for (size_t i = 0; spool->sort && i < G_N_ELEMENTS(verdict_folders); i++) {
 		if (g_str_has_prefix(relative, verdict_folders[i]) &&
@@ -57,7 +57,7 @@ char *sorter_origin(const struct spool_settings *spool, const char *path)
 
 	if (!folder)
 		return g_strdup(path);
-	return g_strconcat(spool->path, place_relative(spool, path) + strlen(folder), NULL);
+	return g_strconcat(spool->path, spool_relative_path(spool, path) + strlen(folder), NULL);
 }
 
 void sorter_name_entries(json_object *entries, const char *path)
@@ -107,41 +107,41 @@ static int move(int from_fd, const char *old_name, int to_fd, const char *new_na
 	return renameat(from_fd, old_name, to_fd, new_name) < 0 ? -errno : 0;
 }
 
-static char *archive_name_at(const struct place *recording, const char *archive)
+static char *archive_name_at(const struct spool_item *recording, const char *archive)
 {
 	return g_strconcat(recording->name, input_archive_suffix(archive), NULL);
 }
 
-static int write_findings(const struct place *place, json_object *entries)
+static int write_findings(const struct spool_item *item, json_object *entries)
 {
-	g_autofree char *name = g_strconcat(place->name, INPUT_FINDINGS_SUFFIX, NULL);
+	g_autofree char *name = g_strconcat(item->name, INPUT_FINDINGS_SUFFIX, NULL);
 	g_autofree char *text = NULL;
 	size_t size = 0;
 	struct stat folder;
 
-	if (fstat(place->folder_fd, &folder) < 0)
+	if (fstat(item->folder_fd, &folder) < 0)
 		return -errno;
 
 	FILE *stream = open_memstream(&text, &size);
 	if (!stream)
 		return -errno;
-	sorter_name_entries(entries, place->path);
+	sorter_name_entries(entries, item->path);
 	const int r = jsonl_write(stream, entries);
 	fclose(stream);
 
 	/* Whoever may list the folder may read them. */
-	return r < 0 ? r : file_replace(place->folder_fd, name, text, folder.st_mode & 0644);
+	return r < 0 ? r : file_replace(item->folder_fd, name, text, folder.st_mode & 0644);
 }
 
-static void remove_findings(const struct place *place)
+static void remove_findings(const struct spool_item *item)
 {
-	g_autofree char *name = g_strconcat(place->name, INPUT_FINDINGS_SUFFIX, NULL);
+	g_autofree char *name = g_strconcat(item->name, INPUT_FINDINGS_SUFFIX, NULL);
 
-	(void)unlinkat(place->folder_fd, name, 0);
+	(void)unlinkat(item->folder_fd, name, 0);
 }
 
 /* `archive` is a name beside `from`, or NULL. */
-static int move_all(const struct place *from, const struct place *to, const char *archive,
+static int move_all(const struct spool_item *from, const struct spool_item *to, const char *archive,
 		    json_object *entries)
 {
 	g_autofree char *new_archive = archive ? archive_name_at(to, archive) : NULL;
@@ -158,11 +158,11 @@ static int move_all(const struct place *from, const struct place *to, const char
 	return r;
 }
 
-static int move_to_folder(const struct place *from, const char *folder, json_object *entries,
+static int move_to_folder(const struct spool_item *from, const char *folder, json_object *entries,
 			  char **ret_path)
 {
 	g_autofree char *archive = input_find_archive(from->folder_fd, from->name);
-	AUTO_FD folder_fd = place_open_folder(from->spool, folder, true);
+	AUTO_FD folder_fd = spool_open_folder(from->spool, folder, true);
 
 	if (folder_fd < 0)
 		return folder_fd;
@@ -170,20 +170,21 @@ static int move_to_folder(const struct place *from, const char *folder, json_obj
 	g_autofree char *name =
 		free_name(folder_fd, from->name, archive ? input_archive_suffix(archive) : NULL);
 	g_autofree char *path = g_strconcat(folder, "/", name, NULL);
-	const struct place to = { from->spool, path, name, folder_fd };
+	const struct spool_item to = { from->spool, path, name, folder_fd };
 	const int r = move_all(from, &to, archive, entries);
 	if (r == 0)
 		*ret_path = g_steal_pointer(&path);
 	return r;
 }
 
-int sorter_move(const struct place *from, json_object *entries, char **ret_path, char **ret_error)
+int sorter_move(const struct spool_item *from, json_object *entries, char **ret_path,
+		char **ret_error)
 {
 	const struct spool_settings *spool = from->spool;
 	const char *verdict_folder = verdict_folder_for(entries);
 	g_autofree char *origin = sorter_origin(spool, from->path);
-	g_autofree char *wanted =
-		g_build_filename(spool->path, verdict_folder, place_relative(spool, origin), NULL);
+	g_autofree char *wanted = g_build_filename(spool->path, verdict_folder,
+						   spool_relative_path(spool, origin), NULL);
 	g_autofree char *folder = g_path_get_dirname(wanted);
 	int r;
 
@@ -201,7 +202,7 @@ int sorter_move(const struct place *from, json_object *entries, char **ret_path,
 	return r;
 }
 
-int sorter_move_archive(const struct place *archive, const struct place *recording)
+int sorter_move_archive(const struct spool_item *archive, const struct spool_item *recording)
 {
 	g_autofree char *name = archive_name_at(recording, archive->name);
 

@@ -4,7 +4,7 @@
 
 #include <json.h>
 
-#include "spool/place.h"
+#include "spool/item.h"
 
 /* Whether the spool sorts, and the path is inside one of its verdict folders. */
 bool sorter_is_sorted(const struct spool_settings *spool, const char *path);
@@ -20,9 +20,10 @@ void sorter_name_entries(json_object *entries, const char *path);
  * recording goes last, so whoever sees it finds the rest. Afterwards the entries name the file
  * where it is, also on failure.
  */
-int sorter_move(const struct place *from, json_object *entries, char **ret_path, char **ret_error);
+int sorter_move(const struct spool_item *from, json_object *entries, char **ret_path,
+		char **ret_error);
 
 /* Moves an archive beside a recording that was sorted earlier. */
-int sorter_move_archive(const struct place *archive, const struct place *recording);
+int sorter_move_archive(const struct spool_item *archive, const struct spool_item *recording);
 
 #endif

@@ -81,7 +81,7 @@ static json_object *check_in_worker(const void *argument, const struct worker_se
 
 	struct engine_job engine_job = {
 		.files = job->request->input->files,
-		.arrival = job->request->arrival,
+		.required_integrity = job->request->required_integrity,
 		.roots = services->roots,
 		.checks = (const void *)checks->data,
 		.check_count = checks->len,

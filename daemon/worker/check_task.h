@@ -23,7 +23,7 @@ struct check_task_request {
 	struct worker_limits limits;
 	const struct policy *policy;
 	const struct input *input;
-	enum arrival arrival;
+	enum integrity required_integrity; /* as in struct engine_job */
 	const char *user_buildid_dir; /* tried after the policy's, such as ~/.debug; or NULL */
 
 	/* Called once, from the loop. It may free the task. */

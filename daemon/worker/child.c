@@ -16,25 +16,25 @@
 
 #define PROGRESS_INTERVAL_USEC (100 * G_TIME_SPAN_MILLISECOND)
 
-struct link {
+struct channel {
 	int socket_fd;
 	uint8_t progress;
 	int64_t progress_sent_usec;
 };
 
-static void send_message(const struct link *link, const uint8_t *header, size_t header_size,
+static void send_message(const struct channel *channel, const uint8_t *header, size_t header_size,
 			 const char *text, size_t text_length)
 {
 	const struct iovec pieces[] = { { (void *)header, header_size },
 					{ (void *)text, text_length } };
 
-	if (TEMP_FAILURE_RETRY(writev(link->socket_fd, pieces, G_N_ELEMENTS(pieces))) < 0)
+	if (TEMP_FAILURE_RETRY(writev(channel->socket_fd, pieces, G_N_ELEMENTS(pieces))) < 0)
 		_exit(EXIT_FAILURE);
 }
 
 static int ask_to_open(void *context, size_t root, const char *path)
 {
-	const struct link *link = context;
+	const struct channel *channel = context;
 	const uint8_t header[] = { MESSAGE_OPEN, (uint8_t)(root >> 8), (uint8_t)root };
 	_Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
 	int r = 0;
@@ -49,8 +49,8 @@ static int ask_to_open(void *context, size_t root, const char *path)
 	if (strlen(path) >= PATH_MAX)
 		return -ENAMETOOLONG;
 
-	send_message(link, header, sizeof(header), path, strlen(path));
-	if (TEMP_FAILURE_RETRY(recvmsg(link->socket_fd, &reply, 0)) != sizeof(r))
+	send_message(channel, header, sizeof(header), path, strlen(path));
+	if (TEMP_FAILURE_RETRY(recvmsg(channel->socket_fd, &reply, 0)) != sizeof(r))
 		_exit(EXIT_FAILURE);
 	if (r < 0)
 		return r;
@@ -63,24 +63,24 @@ static int ask_to_open(void *context, size_t root, const char *path)
 
 static void tell_progress(void *context, double fraction)
 {
-	struct link *link = context;
+	struct channel *channel = context;
 	const uint8_t progress =
 		fraction > 0 ? (uint8_t)(MIN(fraction, 1) * MESSAGE_PROGRESS_DONE) : 0;
 
-	if (progress == link->progress)
+	if (progress == channel->progress)
 		return;
 
 	const int64_t now_usec = g_get_monotonic_time();
 
-	link->progress = progress;
-	if (now_usec - link->progress_sent_usec < PROGRESS_INTERVAL_USEC)
+	channel->progress = progress;
+	if (now_usec - channel->progress_sent_usec < PROGRESS_INTERVAL_USEC)
 		return;
 
-	link->progress_sent_usec = now_usec;
-	send_message(link, (const uint8_t[]){ MESSAGE_PROGRESS, progress }, 2, NULL, 0);
+	channel->progress_sent_usec = now_usec;
+	send_message(channel, (const uint8_t[]){ MESSAGE_PROGRESS, progress }, 2, NULL, 0);
 }
 
-static void send_answer(const struct link *link, json_object *answer)
+static void send_answer(const struct channel *channel, json_object *answer)
 {
 	size_t left = 0;
 	const char *text = json_object_to_json_string_length(answer, JSON_C_TO_STRING_PLAIN, &left);
@@ -88,7 +88,7 @@ static void send_answer(const struct link *link, json_object *answer)
 	while (left > 0) {
 		const size_t piece = MIN(left, MESSAGE_MAX_BYTES - 1);
 
-		send_message(link, (const uint8_t[]){ MESSAGE_ANSWER }, 1, text, piece);
+		send_message(channel, (const uint8_t[]){ MESSAGE_ANSWER }, 1, text, piece);
 		text += piece;
 		left -= piece;
 	}
@@ -148,15 +148,16 @@ static int open_scratch(void)
 	return fd >= 0 ? fd : memfd_create("scratch", MFD_CLOEXEC);
 }
 
-static _Noreturn void give_up(const struct link *link, const char *error)
+static _Noreturn void give_up(const struct channel *channel, const char *error)
 {
-	send_message(link, (const uint8_t[]){ MESSAGE_SETUP_FAILED }, 1, error, strlen(error));
+	send_message(channel, (const uint8_t[]){ MESSAGE_SETUP_FAILED }, 1, error, strlen(error));
 	_exit(EXIT_FAILURE);
 }
 
 void child_main(const struct worker_task *task, pid_t parent, int socket_fd, int print_fd)
 {
-	struct link link = { .socket_fd = socket_fd, .progress_sent_usec = g_get_monotonic_time() };
+	struct channel channel = { .socket_fd = socket_fd,
+				   .progress_sent_usec = g_get_monotonic_time() };
 	char *error = NULL;
 
 	if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != parent)
@@ -164,24 +165,24 @@ void child_main(const struct worker_task *task, pid_t parent, int socket_fd, int
 	prctl(PR_SET_NAME, "perfvet-worker");
 	reset_signals();
 	if (keep_only(task, socket_fd, print_fd) < 0)
-		give_up(&link, "cannot close the supervisor's descriptors");
+		give_up(&channel, "cannot close the supervisor's descriptors");
 
 	const struct worker_services services = {
 		.scratch_fd = open_scratch(),
-		.roots = { task->roots, task->root_count, ask_to_open, &link },
+		.roots = { task->roots, task->root_count, ask_to_open, &channel },
 		.progress = tell_progress,
-		.progress_context = &link,
+		.progress_context = &channel,
 	};
 
 	if (services.scratch_fd < 0)
-		give_up(&link,
+		give_up(&channel,
 			g_strdup_printf("cannot make a scratch file: %s", g_strerror(errno)));
 	crash_watch(socket_fd);
 	if (sandbox_enter(task->sandbox, &task->limits, &error) < 0)
-		give_up(&link, error);
+		give_up(&channel, error);
 
 	errno = 0;
-	send_answer(&link, task->run(task->argument, &services));
+	send_answer(&channel, task->run(task->argument, &services));
 	/* Exit handlers are the supervisor's, or a plug-in's. */
 	_exit(EXIT_SUCCESS);
 }

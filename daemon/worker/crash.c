@@ -30,7 +30,7 @@ void crash_suspect_plugin(const char *path)
 		watch.plugins[watch.plugin_count++] = path;
 }
 
-static void send_remark(enum message_type type, const char *prefix, const char *name)
+static void send_crash_message(enum message_type type, const char *prefix, const char *name)
 {
 	char message[300] = { (char)type };
 
@@ -89,14 +89,14 @@ static void on_crash(int number, siginfo_t *info, void *context)
 {
 	(void)context;
 	if (errno == ENOMEM)
-		send_remark(MESSAGE_NO_MEMORY, "", "");
+		send_crash_message(MESSAGE_NO_MEMORY, "", "");
 
 	const char *culprit = find_culprit();
 
 	if (culprit && is_plugin(culprit))
-		send_remark(MESSAGE_CULPRIT, "the plug-in ", culprit);
+		send_crash_message(MESSAGE_CULPRIT, "the plug-in ", culprit);
 	else if (culprit)
-		send_remark(MESSAGE_CULPRIT, MESSAGE_CULPRIT_OPENCSD, "");
+		send_crash_message(MESSAGE_CULPRIT, MESSAGE_CULPRIT_OPENCSD, "");
 
 	/* A fault comes back by itself, to a sanitizer's handler if there is one. */
 	sigaction(number, &watch.previous[number], NULL);

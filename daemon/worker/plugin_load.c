@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "worker/crash.h"
-#include "worker/lend.h"
+#include "worker/openat_trap.h"
 
 #define ENTRY_PREFIX "pv_plugin_v"
 #define LAST_VERSION_TRIED 9
@@ -83,15 +83,15 @@ int plugin_load(const char *path, int fd, GPtrArray *checks, char **ret_error)
 {
 	struct pv_plugin plugin = { 0 };
 
-	if (!lend_supported) {
+	if (!openat_trap_supported) {
 		*ret_error = g_strdup("plug-ins work only on x86-64, arm64 and s390x");
 		return -EOPNOTSUPP;
 	}
 
 	crash_suspect_plugin(path);
-	lend_next_open(fd);
+	openat_trap_answer_with(fd);
 	void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-	lend_next_open(-1);
+	openat_trap_answer_with(-1);
 
 	const void *entry = library ? dlsym(library, ENTRY_PREFIX "1") : NULL;
 

@@ -14,7 +14,7 @@
 #include <sys/resource.h>
 #include <sys/syscall.h>
 
-#include "worker/lend.h"
+#include "worker/openat_trap.h"
 
 /* Stands in the filter for the worker's own id. No process or system call has this number. */
 #define OWN_PID_MARK 0x2f5e1f01U
@@ -69,7 +69,8 @@ static struct scmp_arg_cmp argument_rule(const struct conditional_call *call)
 
 static int add_rules(scmp_filter_ctx filter)
 {
-	int r = lend_supported ? seccomp_rule_add(filter, SCMP_ACT_TRAP, SCMP_SYS(openat), 0) : 0;
+	int r = openat_trap_supported ? seccomp_rule_add(filter, SCMP_ACT_TRAP, SCMP_SYS(openat), 0)
+				      : 0;
 
 	/* A call that this architecture lacks has a negative number. */
 	for (size_t i = 0; r == 0 && i < G_N_ELEMENTS(allowed_calls); i++) {
@@ -145,7 +146,7 @@ void sandbox_free(struct sandbox *sandbox)
 	g_free(sandbox);
 }
 
-/* What came from the parent, a sanitizer's shadow memory included, is not the recording's doing. */
+/* Memory that came from the parent, such as a sanitizer's shadow, does not count as used. */
 static uint64_t inherited_data_bytes(void)
 {
 	AUTO_FD fd = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
@@ -201,7 +202,7 @@ static int load_filter(const struct sandbox *sandbox)
 		if (program[i].k == OWN_PID_MARK)
 			program[i].k = (uint32_t)getpid();
 
-	lend_install();
+	openat_trap_install();
 	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 ||
 	    prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER,
 		  &(struct sock_fprog){ sandbox->length, program }) < 0)
@@ -209,7 +210,7 @@ static int load_filter(const struct sandbox *sandbox)
 	return 0;
 }
 
-static int blame(int r, const char *step, char **ret_error)
+static int describe_failure(int r, const char *step, char **ret_error)
 {
 	if (r < 0)
 		*ret_error = g_strdup_printf("cannot %s: %s", step, g_strerror(-r));
@@ -219,7 +220,7 @@ static int blame(int r, const char *step, char **ret_error)
 int sandbox_enter(const struct sandbox *sandbox, const struct worker_limits *limits,
 		  char **ret_error)
 {
-	return blame(set_limits(limits), "set its limits", ret_error)
-		?: blame(drop_capabilities(), "drop its capabilities", ret_error)
-		?: blame(load_filter(sandbox), "load its seccomp filter", ret_error);
+	return describe_failure(set_limits(limits), "set its limits", ret_error)
+		?: describe_failure(drop_capabilities(), "drop its capabilities", ret_error)
+		?: describe_failure(load_filter(sandbox), "load its seccomp filter", ret_error);
 }

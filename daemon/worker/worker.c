@@ -184,7 +184,7 @@ static int on_deadline(sd_event_source *source, uint64_t now_usec, void *userdat
 	return 0;
 }
 
-/* GLib, libstdc++ and AddressSanitizer each print their last words. */
+/* GLib, libstdc++ and AddressSanitizer each print a message of their own before they abort. */
 static bool ran_out_of_memory(const struct worker *worker)
 {
 	const char *printed = worker->printed->str;

@@ -2,9 +2,9 @@
 
 #include "support/vet.h"
 
-static enum result_state state_on(struct vet *vet, enum arrival arrival)
+static enum result_state state_requiring(struct vet *vet, enum integrity required)
 {
-	vet->job.arrival = arrival;
+	vet->job.required_integrity = required;
 	vet_run(vet);
 	return vet->result->state;
 }
@@ -14,7 +14,7 @@ TEST(a_finished_file_is_judged_however_it_arrived)
 	AUTO(vet) vet = vet_new();
 
 	rec_sample(vet->rec, .ip = 0x1000);
-	assert_int_equal(state_on(vet, ARRIVAL_FRESH), RESULT_JUDGED);
+	assert_int_equal(state_requiring(vet, INTEGRITY_WHOLE), RESULT_JUDGED);
 }
 
 TEST(an_unfinished_file_is_judged_only_once_it_has_settled)
@@ -22,9 +22,9 @@ TEST(an_unfinished_file_is_judged_only_once_it_has_settled)
 	AUTO(vet) vet = vet_new(.killed = true);
 
 	rec_sample(vet->rec, .ip = 0x1000);
-	assert_int_equal(state_on(vet, ARRIVAL_FRESH), RESULT_UNSETTLED);
-	assert_int_equal(state_on(vet, ARRIVAL_RENAMED), RESULT_UNSETTLED);
-	assert_int_equal(state_on(vet, ARRIVAL_SETTLED), RESULT_JUDGED);
+	assert_int_equal(state_requiring(vet, INTEGRITY_WHOLE), RESULT_UNSETTLED);
+	assert_int_equal(state_requiring(vet, INTEGRITY_MALFORMED), RESULT_UNSETTLED);
+	assert_int_equal(state_requiring(vet, INTEGRITY_TRUNCATED), RESULT_JUDGED);
 }
 
 TEST(a_file_that_is_still_being_copied_is_unsettled)
@@ -36,7 +36,7 @@ TEST(a_file_that_is_still_being_copied_is_unsettled)
 	for (uint64_t size = vet->rec->size; size > 0;) {
 		size = size * 9 / 10;
 		rec_cut(vet->rec, size);
-		assert_int_equal(state_on(vet, ARRIVAL_FRESH), RESULT_UNSETTLED);
+		assert_int_equal(state_requiring(vet, INTEGRITY_WHOLE), RESULT_UNSETTLED);
 	}
 }
 
@@ -45,8 +45,8 @@ TEST(a_pipe_mode_file_has_no_end_mark_so_it_waits_for_a_rename)
 	AUTO(vet) vet = vet_new(.pipe = true);
 
 	rec_sample(vet->rec, .ip = 0x1000);
-	assert_int_equal(state_on(vet, ARRIVAL_FRESH), RESULT_UNSETTLED);
-	assert_int_equal(state_on(vet, ARRIVAL_RENAMED), RESULT_JUDGED);
+	assert_int_equal(state_requiring(vet, INTEGRITY_WHOLE), RESULT_UNSETTLED);
+	assert_int_equal(state_requiring(vet, INTEGRITY_MALFORMED), RESULT_JUDGED);
 }
 
 TEST(the_recording_id_follows_every_part_of_the_content)

@@ -83,6 +83,17 @@ half_of() {
 	expect_verdicts a.data clean
 }
 
+@test "a file that is still arriving waits even when the checks for damage are off" {
+	daemon_start --disable malformed-file --disable truncated-file
+	head -c "$(half_of "$MADE/clean.data")" "$MADE/clean.data" >spool/half.data
+	# Zeros among the samples, with the header and the trailing sections in place.
+	cp "$MADE/clean.data" holed
+	dd if=/dev/zero of=holed bs=1k seek=8 count=8 conv=notrunc status=none
+	cp holed spool/holed.data
+	catch_up
+	[ "$(summary_count)" = 0 ]
+}
+
 @test "an abandoned copy is truncated once it is quiet, and is judged again when it is finished" {
 	head -c "$(half_of "$MADE/clean.data")" "$MADE/clean.data" >spool/a.data
 	daemon_start --settle 200ms
@@ -130,8 +141,12 @@ half_of() {
 @test "each piece from perf record --switch-output is judged once" {
 	need_perf
 	daemon_start "${ONLY_WHOLENESS[@]}"
-	perf record -q -N -e cpu-clock --switch-output=1s -o spool/perf.data -- \
-		timeout 60 sh -c 'until ls spool/perf.data.* >/dev/null 2>&1; do :; done'
+	# perf never switches if its first alarm comes while it is still starting, as on a loaded
+	# machine. A signal can be repeated until it is heard.
+	# shellcheck disable=SC2016 # the inner shell expands them
+	perf record -q -N -e cpu-clock --switch-output=signal -o spool/perf.data -- sh -c '
+		until "$@" && ls spool/perf.data.* >/dev/null 2>&1; do kill -USR2 $PPID || exit; done
+	' - "${BUSY[@]}"
 	pieces=(spool/perf.data.*)
 	((${#pieces[@]} >= 2))
 	wait_until has_summaries ${#pieces[@]}

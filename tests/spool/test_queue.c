@@ -21,7 +21,7 @@ static void a_scan_does_not_restart_the_quiet_time_but_a_change_does(G_GNUC_UNUS
 	AUTO(queue) queue = queue_new();
 
 	queue_notice(queue, "/s/a", 1, 10, HINT_RENAMED, 100);
-	struct waiting *waiting = queue_first(queue, LANE_SMALL);
+	struct queued_file *waiting = queue_first(queue, LANE_SMALL);
 	queue_take(waiting);
 	queue_hold(queue, waiting, 900);
 
@@ -44,7 +44,7 @@ static void a_hint_during_a_check_is_not_lost(G_GNUC_UNUSED void **state)
 	AUTO(queue) queue = queue_new();
 
 	queue_notice(queue, "/s/a", 1, 10, HINT_SEEN, 100);
-	struct waiting *waiting = queue_first(queue, LANE_SMALL);
+	struct queued_file *waiting = queue_first(queue, LANE_SMALL);
 	queue_take(waiting);
 	queue_notice(queue, "/s/a", 1, 10, HINT_WRITTEN, 200);
 	assert_null(queue_first(queue, LANE_SMALL));

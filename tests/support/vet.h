@@ -38,7 +38,7 @@ struct vet {
 	char *cache;
 	char *host;
 
-	/* Tests may set the arrival, consumer, targets, host and progress before vet_run(). */
+	/* Tests may set the integrity, consumer, targets, host and progress before vet_run(). */
 	struct engine_job job;
 	struct result *result;
 	struct spy *seen;

@@ -1,4 +1,4 @@
-#include "spool/sweep.h"
+#include "spool/ledger_sweep.h"
 
 #include "output/metrics.h"
 #include "spool/fingerprint.h"
@@ -8,7 +8,7 @@
 /* A row outlives its file by this many scans, in case it was renamed or its mount comes back. */
 #define GRACE_SCANS 10
 
-struct census {
+struct spool_counts {
 	uint64_t judged;
 	uint64_t incomplete;
 };
@@ -17,7 +17,7 @@ struct sweep {
 	struct context *context;
 	struct settings *settings;
 	struct row *last;
-	GHashTable *censuses; /* by struct spool_settings */
+	GHashTable *counts_by_spool;
 };
 
 struct sweep *sweep_new(struct context *context)
@@ -26,10 +26,10 @@ struct sweep *sweep_new(struct context *context)
 
 	sweep->context = context;
 	sweep->settings = settings_ref(context->settings);
-	sweep->censuses = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	sweep->counts_by_spool = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	for (unsigned i = 0; i < sweep->settings->spools->len; i++)
-		g_hash_table_insert(sweep->censuses, sweep->settings->spools->pdata[i],
-				    g_new0(struct census, 1));
+		g_hash_table_insert(sweep->counts_by_spool, sweep->settings->spools->pdata[i],
+				    g_new0(struct spool_counts, 1));
 	return sweep;
 }
 
@@ -37,7 +37,7 @@ void sweep_free(struct sweep *sweep)
 {
 	if (!sweep)
 		return;
-	g_hash_table_unref(sweep->censuses);
+	g_hash_table_unref(sweep->counts_by_spool);
 	row_free(sweep->last);
 	settings_free(sweep->settings);
 	g_free(sweep);
@@ -45,13 +45,13 @@ void sweep_free(struct sweep *sweep)
 
 static void count(struct sweep *sweep, const struct row *row)
 {
-	struct census *census =
-		g_hash_table_lookup(sweep->censuses, place_find_spool(sweep->settings, row->path));
+	struct spool_counts *counts = g_hash_table_lookup(
+		sweep->counts_by_spool, spool_containing(sweep->settings, row->path));
 
-	if (!census || row->state == ROW_STARTED || row->state == ROW_STRAY)
+	if (!counts || row->state == ROW_STARTED || row->state == ROW_STRAY)
 		return;
-	census->judged++;
-	census->incomplete += !row->complete;
+	counts->judged++;
+	counts->incomplete += !row->complete;
 }
 
 static void conclude(struct sweep *sweep, uint64_t now_usec)
@@ -61,14 +61,15 @@ static void conclude(struct sweep *sweep, uint64_t now_usec)
 	(void)ledger_prune(sweep->context->ledger, now_usec - MIN(grace_usec, now_usec));
 	for (unsigned i = 0; i < sweep->settings->spools->len; i++) {
 		const struct spool_settings *spool = sweep->settings->spools->pdata[i];
-		const struct census *census = g_hash_table_lookup(sweep->censuses, spool);
+		const struct spool_counts *counts =
+			g_hash_table_lookup(sweep->counts_by_spool, spool);
 
 		metrics_set(sweep->context->metrics, METRIC_INCOMPLETE_RATIO, spool->path,
-			    (double)census->incomplete / (double)MAX(census->judged, 1));
+			    (double)counts->incomplete / (double)MAX(counts->judged, 1));
 	}
 }
 
-bool sweep_step(struct sweep *sweep, const struct finished *finished)
+bool sweep_step(struct sweep *sweep, const struct scan_cache *cache)
 {
 	const uint64_t now_usec = (uint64_t)g_get_real_time();
 	g_autoptr(GPtrArray) gone = g_ptr_array_new();
@@ -87,7 +88,7 @@ bool sweep_step(struct sweep *sweep, const struct finished *finished)
 
 		if (row->missing_usec > 0)
 			continue;
-		if (!finished_has(finished, row->path, row->stamp) &&
+		if (!scan_cache_has(cache, row->path, row->stamp) &&
 		    fingerprint_is_gone(sweep->settings, row->path, row->stamp))
 			g_ptr_array_add(gone, row);
 		else

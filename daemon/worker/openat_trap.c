@@ -1,4 +1,4 @@
-#include "worker/lend.h"
+#include "worker/openat_trap.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -13,29 +13,29 @@
 #endif
 
 /* A signal handler has nowhere else to look. */
-static volatile sig_atomic_t lent_fd = -1; // NOLINT(*-non-const-global-variables)
+static volatile sig_atomic_t next_fd = -1; // NOLINT(*-non-const-global-variables)
 
-void lend_next_open(int fd)
+void openat_trap_answer_with(int fd)
 {
-	lent_fd = fd;
+	next_fd = fd;
 }
 
 #ifdef SYSCALL_RESULT
 
-const bool lend_supported = true;
+const bool openat_trap_supported = true;
 
 static void answer_open(int number, siginfo_t *info, void *context)
 {
 	ucontext_t *caller = context;
-	const long result = lent_fd >= 0 ? lent_fd : -EACCES;
+	const long result = next_fd >= 0 ? next_fd : -EACCES;
 
 	(void)number;
 	(void)info;
 	SYSCALL_RESULT(caller->uc_mcontext) = (typeof(SYSCALL_RESULT(caller->uc_mcontext)))result;
-	lent_fd = -1;
+	next_fd = -1;
 }
 
-void lend_install(void)
+void openat_trap_install(void)
 {
 	sigaction(SIGSYS,
 		  &(struct sigaction){ .sa_sigaction = answer_open, .sa_flags = SA_SIGINFO }, NULL);
@@ -43,9 +43,9 @@ void lend_install(void)
 
 #else
 
-const bool lend_supported = false;
+const bool openat_trap_supported = false;
 
-void lend_install(void)
+void openat_trap_install(void)
 {
 }
 

@@ -1,10 +1,10 @@
-#include "spool/place.h"
+#include "spool/item.h"
 
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 
-const struct spool_settings *place_find_spool(const struct settings *settings, const char *path)
+const struct spool_settings *spool_containing(const struct settings *settings, const char *path)
 {
 	for (unsigned i = 0; i < settings->spools->len; i++) {
 		const struct spool_settings *spool = settings->spools->pdata[i];
@@ -17,17 +17,17 @@ const struct spool_settings *place_find_spool(const struct settings *settings, c
 	return NULL;
 }
 
-const char *place_relative(const struct spool_settings *spool, const char *path)
+const char *spool_relative_path(const struct spool_settings *spool, const char *path)
 {
 	const char *rest = path + strlen(spool->path);
 
 	return *rest == '/' ? rest + 1 : rest;
 }
 
-int place_open_folder(const struct spool_settings *spool, const char *folder, bool create)
+int spool_open_folder(const struct spool_settings *spool, const char *folder, bool create)
 {
 	const int flags = O_RDONLY | O_DIRECTORY | O_CLOEXEC;
-	g_auto(GStrv) names = g_strsplit(place_relative(spool, folder), "/", -1);
+	g_auto(GStrv) names = g_strsplit(spool_relative_path(spool, folder), "/", -1);
 	AUTO_FD fd = open(spool->path, flags);
 
 	for (char **name = names; fd >= 0 && *name; name++) {
@@ -41,19 +41,19 @@ int place_open_folder(const struct spool_settings *spool, const char *folder, bo
 	return fd < 0 ? -errno : fd_move(&fd);
 }
 
-int place_open(const struct settings *settings, const char *path, struct place *ret)
+int spool_item_open(const struct settings *settings, const char *path, struct spool_item *ret)
 {
 	g_autofree char *folder = g_path_get_dirname(path);
-	const struct spool_settings *spool = place_find_spool(settings, folder);
-	const int fd = spool ? place_open_folder(spool, folder, false) : -ENOENT;
+	const struct spool_settings *spool = spool_containing(settings, folder);
+	const int fd = spool ? spool_open_folder(spool, folder, false) : -ENOENT;
 
 	if (fd < 0)
 		return fd == -ENOTDIR || fd == -ELOOP ? -ENOENT : fd;
-	*ret = (struct place){ spool, path, strrchr(path, '/') + 1, fd };
+	*ret = (struct spool_item){ spool, path, strrchr(path, '/') + 1, fd };
 	return 0;
 }
 
-void place_done(struct place *place)
+void spool_item_done(struct spool_item *item)
 {
-	fd_close(&place->folder_fd);
+	fd_close(&item->folder_fd);
 }
