@@ -63,8 +63,7 @@ static void finish(struct pv_run *run, void *state)
 				     .severity = is_a_piece(recording) ? PV_NOTE : PV_WARNING,
 				     .tally = PV_COUNT(1), .total = 1),
 			  "the recording has no samples and no trace");
-	else if (recording->has_targets && !recording->addresses && recording->trace_bytes &&
-		 recording->trace_format != PV_FORMAT_CORESIGHT)
+	else if (recording->has_targets && !recording->addresses && recording->undecoded_trace)
 		pv_skip(run, "this kind of trace is not decoded, so it is unknown whether the "
 			     "target is in it");
 	else if (recording->has_targets && !recording->all_addresses)

@@ -143,15 +143,6 @@ static const char *explain_gap(struct pv_run *run)
 		       busiest->path, why_unverified(recording, busiest));
 }
 
-static const char *undecoded_format(const struct pv_recording *recording)
-{
-	if (!recording->trace_bytes || recording->trace_format == PV_FORMAT_CORESIGHT)
-		return NULL;
-	if (recording->trace_format == PV_FORMAT_INTEL_PT)
-		return "Intel PT";
-	return recording->trace_format == PV_FORMAT_ARM_SPE ? "Arm SPE" : "this kind of";
-}
-
 static void on_trace(struct pv_run *run, void *state, const struct pv_trace_event *event)
 {
 	(void)state;
@@ -169,11 +160,8 @@ static void finish(struct pv_run *run, void *state)
 	for (size_t i = 0; i < recording->image_count; i++)
 		report_identity(run, recording->images[i]);
 
-	if (undecoded_format(recording))
-		pv_skip(run,
-			"%s trace is not decoded, so it was not checked; check the output of perf "
-			"inject --itrace",
-			undecoded_format(recording));
+	if (recording->undecoded_trace)
+		pv_skip(run, "%s", recording->undecoded_trace);
 	else if (recording->has_targets && !recording->addresses)
 		pv_skip(run, "no code address lies in an image that --target names");
 	else if (recording->trace_bytes && !recording->trace_branches)

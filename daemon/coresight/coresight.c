@@ -1,51 +1,52 @@
-#include "coresight/coresight.h"
-
-#include "coresight/decoder.h"
-#include "coresight/verifier.h"
+/* CoreSight's entry in the table of formats. It passes each fragment to the right decoders. */
+#include "coresight/etm4_reader.h"
+#include "coresight/full_decoder.h"
+#include "trace/format.h"
 
 #define CHUNK_BYTES ((size_t)128 * 1024)
 
 /* Packet parsers for the tracers of one fragment, which stay while the next ones have the same. */
 struct parsers {
-	struct tree tree;
+	struct decode_tree tree;
 	uint32_t cpu;
 	bool considered[TRACE_IDS];
-	struct verifier *by_id[TRACE_IDS];
+	struct etm4_reader *by_id[TRACE_IDS];
 	uint8_t ids[TRACE_IDS]; /* those of `by_id` that are set */
 	size_t id_count;
 };
 
 struct follower {
 	const struct units *units;
-	struct session session;
-	struct verifier **verifiers; /* by unit; each made when its trace is first met */
+	struct flow_verifier verifier;
+	struct etm4_reader **readers; /* by unit; each made when its trace is first met */
 	struct parsers *parsers;
 	uint8_t *chunk;
 	uint64_t done_bytes;
 	uint64_t all_bytes;
 };
 
-static bool suits_verifier(const struct follower *follower, const struct trace_unit *unit)
+static bool suits_reader(const struct follower *follower, const struct trace_unit *unit)
 {
-	const struct trace_probe *probe = follower->session.observer->probe;
+	const struct trace_probe *probe = follower->verifier.observer->probe;
 
 	return unit_is_etm4(unit) && !unit->speculates && !(probe && probe->full_decoder_only);
 }
 
-static struct verifier *verifier_of(struct follower *follower, const struct trace_unit *unit)
+static struct etm4_reader *reader_of(struct follower *follower, const struct trace_unit *unit)
 {
-	struct verifier **slot = &follower->verifiers[unit - (const struct trace_unit *)(void *)
-								     follower->units->list->data];
+	struct etm4_reader **slot =
+		&follower->readers[unit -
+				   (const struct trace_unit *)(void *)follower->units->list->data];
 
 	if (!*slot)
-		*slot = verifier_new(&follower->session, unit);
+		*slot = etm4_reader_new(&follower->verifier, unit);
 	return *slot;
 }
 
 static void parsers_free(struct parsers *parsers)
 {
 	if (parsers)
-		tree_done(&parsers->tree);
+		decode_tree_done(&parsers->tree);
 	g_free(parsers);
 }
 
@@ -57,30 +58,30 @@ static void begin_fragment(struct follower *follower, const struct fragment *fra
 		parsers_free(parsers);
 		parsers = follower->parsers = g_new0(struct parsers, 1);
 		parsers->cpu = fragment->cpu;
-		tree_init(&parsers->tree, fragment->raw);
+		decode_tree_init(&parsers->tree, fragment->raw);
 	}
 	for (size_t i = 0; i < parsers->id_count; i++)
-		verifier_begin(parsers->by_id[parsers->ids[i]], fragment);
+		etm4_reader_begin(parsers->by_id[parsers->ids[i]], fragment);
 }
 
 static void add_parser(struct follower *follower, const struct fragment *fragment, uint8_t id)
 {
 	const struct trace_unit *unit = units_owner(follower->units, fragment, id);
 	struct parsers *parsers = follower->parsers;
-	struct verifier *verifier;
+	struct etm4_reader *reader;
 	uint8_t channel;
 
 	parsers->considered[id] = true;
-	if (!unit || !suits_verifier(follower, unit) ||
-	    !tree_add(&parsers->tree, unit, OCSD_CREATE_FLG_PACKET_PROC, &channel))
+	if (!unit || !suits_reader(follower, unit) ||
+	    !decode_tree_add(&parsers->tree, unit, OCSD_CREATE_FLG_PACKET_PROC, &channel))
 		return;
 
-	verifier = verifier_of(follower, unit);
-	verifier_begin(verifier, fragment);
+	reader = reader_of(follower, unit);
+	etm4_reader_begin(reader, fragment);
 	if (ocsd_dt_attach_packet_callback(parsers->tree.handle, channel, OCSD_C_API_CB_PKT_SINK,
-					   (void *)verifier_take, verifier) != OCSD_OK)
+					   (void *)etm4_reader_take, reader) != OCSD_OK)
 		g_error("OpenCSD does not hand over packets");
-	parsers->by_id[id] = verifier;
+	parsers->by_id[id] = reader;
 	parsers->ids[parsers->id_count++] = id;
 }
 
@@ -100,7 +101,7 @@ static int read_chunk(const struct follower *follower, const struct fragment *fr
 static int verify_fragment(struct follower *follower, const struct fragment *fragment,
 			   bool ret_ids[TRACE_IDS])
 {
-	const struct trace_observer *observer = follower->session.observer;
+	const struct trace_observer *observer = follower->verifier.observer;
 
 	begin_fragment(follower, fragment);
 	ret_ids[1] = fragment->raw;
@@ -118,7 +119,7 @@ static int verify_fragment(struct follower *follower, const struct fragment *fra
 		if (follower->parsers->id_count) {
 			/* Chunks before the first known ID were not fed, but they count. */
 			follower->parsers->tree.index = (uint32_t)offset;
-			tree_feed(&follower->parsers->tree, follower->chunk, size);
+			decode_tree_feed(&follower->parsers->tree, follower->chunk, size);
 		}
 
 		follower->done_bytes += size;
@@ -126,19 +127,19 @@ static int verify_fragment(struct follower *follower, const struct fragment *fra
 				   (double)follower->done_bytes / (double)follower->all_bytes);
 	}
 	if (follower->parsers->id_count)
-		tree_finish(&follower->parsers->tree);
+		decode_tree_finish(&follower->parsers->tree);
 	return 0;
 }
 
 static int decode_fragment(struct follower *follower, const struct fragment *fragment,
-			   struct source *source, uint32_t from_index)
+			   struct etm_source *source, uint32_t from_index)
 {
-	AUTO(decoder) decoder = NULL;
+	AUTO(full_decoder) decoder = NULL;
 
-	source->fragment = fragment;
-	decoder = decoder_new(source, from_index);
+	source->flow.fragment = fragment;
+	decoder = full_decoder_new(source, from_index);
 	if (!decoder) {
-		source->view.undecodable = true;
+		source->flow.view.undecodable = true;
 		return 0;
 	}
 	for (uint64_t offset = 0; offset < fragment->bytes.size; offset += CHUNK_BYTES) {
@@ -147,16 +148,16 @@ static int decode_fragment(struct follower *follower, const struct fragment *fra
 
 		if (r < 0)
 			return r;
-		tree_feed(decoder_tree(decoder), follower->chunk, size);
+		decode_tree_feed(full_decoder_tree(decoder), follower->chunk, size);
 	}
-	tree_finish(decoder_tree(decoder));
+	decode_tree_finish(full_decoder_tree(decoder));
 	return 0;
 }
 
 static void report_unowned(const struct follower *follower, const struct fragment *fragment,
 			   uint8_t id)
 {
-	const struct trace_observer *observer = follower->session.observer;
+	const struct trace_observer *observer = follower->verifier.observer;
 	const struct pv_trace_event event = { .kind = PV_TRACE_UNOWNED,
 					      .where = { .known = PV_AT_OFFSET | PV_AT_TRACE,
 							 .trace_id = id,
@@ -174,17 +175,17 @@ static int follow_fragment(struct follower *follower, const struct fragment *fra
 	int r = verify_fragment(follower, fragment, ids);
 
 	for (uint8_t id = 1; r == 0 && id < FIRST_RESERVED_TRACE_ID; id++) {
-		struct verifier *verifier = follower->parsers->by_id[id];
+		struct etm4_reader *reader = follower->parsers->by_id[id];
 		const struct trace_unit *unit;
 
-		if (verifier) {
-			verifier_end(verifier);
-			if (verifier->state == VERIFIER_GAVE_UP)
-				r = decode_fragment(follower, fragment, &verifier->source,
-						    verifier->gave_up_index);
+		if (reader) {
+			etm4_reader_end(reader);
+			if (reader->state == ETM4_READER_GAVE_UP)
+				r = decode_fragment(follower, fragment, &reader->source,
+						    reader->gave_up_index);
 		} else if (ids[id] && (unit = units_owner(follower->units, fragment, id))) {
-			r = decode_fragment(follower, fragment,
-					    &verifier_of(follower, unit)->source, 0);
+			r = decode_fragment(follower, fragment, &reader_of(follower, unit)->source,
+					    0);
 		} else if (ids[id]) {
 			report_unowned(follower, fragment, id);
 		}
@@ -192,31 +193,67 @@ static int follow_fragment(struct follower *follower, const struct fragment *fra
 	return r;
 }
 
-int coresight_follow(const struct units *units, const struct fragments *fragments,
-		     const struct trace_observer *observer, struct trace_totals *ret_totals)
+static int decode(void *state, const struct aux_buffers *aux, const struct trace_observer *observer,
+		  struct trace_totals *ret_totals)
 {
+	const struct units *units = state;
 	struct follower follower = { .units = units };
 	int r = 0;
 
-	if (units->tracer.format != PV_FORMAT_CORESIGHT || units->list->len == 0)
+	if (units->list->len == 0)
 		return 0;
 
-	follower.verifiers = g_new0(struct verifier *, units->list->len);
+	follower.readers = g_new0(struct etm4_reader *, units->list->len);
 	follower.chunk = g_malloc(CHUNK_BYTES);
-	session_init(&follower.session, fragments->processes, observer, ret_totals);
-	for (size_t i = 0; i < fragments->list->len; i++)
-		follower.all_bytes += fragment_at(fragments, i)->bytes.size;
-	for (size_t i = 0; r == 0 && i < fragments->list->len; i++)
-		r = follow_fragment(&follower, fragment_at(fragments, i));
+	flow_verifier_init(&follower.verifier, aux->processes, observer, ret_totals);
+	for (size_t i = 0; i < aux->fragments->len; i++)
+		follower.all_bytes += fragment_at(aux, i)->bytes.size;
+	for (size_t i = 0; r == 0 && i < aux->fragments->len; i++)
+		r = follow_fragment(&follower, fragment_at(aux, i));
 
 	parsers_free(follower.parsers);
 	for (size_t i = 0; i < units->list->len; i++)
-		if (follower.verifiers[i])
-			verifier_free(follower.verifiers[i]);
+		if (follower.readers[i])
+			etm4_reader_free(follower.readers[i]);
 	if (r == 0)
-		evidence_conclude(&follower.session.evidence, observer);
-	session_done(&follower.session);
-	g_free(follower.verifiers);
+		evidence_conclude(&follower.verifier.evidence, observer);
+	flow_verifier_done(&follower.verifier);
+	g_free(follower.readers);
 	g_free(follower.chunk);
 	return r;
 }
+
+static void *open_units(struct processes *processes, uint64_t info_offset, struct cursor info)
+{
+	return units_new(processes->perfdata, info_offset, info);
+}
+
+static void close_units(void *units)
+{
+	units_free(units);
+}
+
+static uint32_t event_type(const void *units)
+{
+	return ((const struct units *)units)->event_type;
+}
+
+static int absorb(void *units, const struct record *record)
+{
+	units_absorb(units, record);
+	return 0;
+}
+
+static void validate(void *units, const struct aux_buffers *aux)
+{
+	units_validate(units, aux);
+}
+
+const struct trace_decoder coresight_decoder = {
+	.open = open_units,
+	.close = close_units,
+	.event_type = event_type,
+	.absorb = absorb,
+	.validate = validate,
+	.decode = decode,
+};

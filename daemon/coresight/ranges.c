@@ -3,7 +3,8 @@
 static void contradict(struct ranges *ranges, uint32_t index, enum conflict conflict,
 		       uint64_t address, uint64_t traced)
 {
-	const struct address_range *area = &source_ground(ranges->source, address)->area;
+	const struct address_range *addresses =
+		&source_range_at(ranges->source, address)->addresses;
 	struct contradiction found = {
 		.conflict = conflict,
 		.where = source_location(ranges->source, index),
@@ -12,30 +13,31 @@ static void contradict(struct ranges *ranges, uint32_t index, enum conflict conf
 		.backwards = conflict == CONFLICT_OTHER_ADDRESS && traced < ranges->expected,
 	};
 
-	if (ranges->astray || !area->has_code)
+	if (ranges->off_path || !addresses->has_code)
 		return;
 
-	found.bias = area->window.bias;
+	found.bias = addresses->window.bias;
 	found.where.known |= PV_AT_ADDRESS;
 	found.where.address = address;
-	found.where.mapping = area->mapping;
+	found.where.mapping = addresses->mapping;
 	source_contradict(ranges->source, &found);
-	ranges->astray = true;
+	ranges->off_path = true;
 }
 
 /* False if it is no direct branch, or its target is not in the file. */
 static bool direct_target(struct ranges *ranges, ocsd_isa isa, uint64_t address, uint64_t *ret,
 			  bool *ret_relocated)
 {
-	const struct address_range *area = &source_ground(ranges->source, address)->area;
+	const struct address_range *addresses =
+		&source_range_at(ranges->source, address)->addresses;
 	struct instruction instruction;
 
-	if (!area->has_code ||
-	    code_decode(&area->window,
+	if (!addresses->has_code ||
+	    code_decode(&addresses->window,
 			isa == ocsd_isa_aarch64 ? ISA_A64
 			: isa == ocsd_isa_arm	? ISA_A32
 						: ISA_T32,
-			address, ranges->source->fragment->period, &instruction) == CODE_UNKNOWN ||
+			address, ranges->source->time_span, &instruction) == CODE_UNKNOWN ||
 	    instruction.kind != INSTRUCTION_DIRECT)
 		return false;
 
@@ -61,7 +63,7 @@ static void judge_last_instruction(struct ranges *ranges)
 		contradict(ranges, ranges->held_index, CONFLICT_NOT_TAKEN, last, 0);
 
 	/* The decoder follows a branch that a module's loader filled in to the wrong place. */
-	ranges->astray |= relocated && range->last_instr_exec;
+	ranges->off_path |= relocated && range->last_instr_exec;
 	ranges->expected = branch && range->last_instr_exec ? target : range->en_addr;
 	ranges->expected_by = last;
 	ranges->expecting = branch ? !range->last_instr_exec || target_known : false;
@@ -83,7 +85,7 @@ static void judge_held(struct ranges *ranges, bool cut_short)
 		contradict(ranges, ranges->held_index, CONFLICT_OTHER_ADDRESS, ranges->expected_by,
 			   range->st_addr);
 		/* Only a stated address can have moved the decoder, so it is right again. */
-		ranges->astray = false;
+		ranges->off_path = false;
 	}
 	judge_last_instruction(ranges);
 }
@@ -100,50 +102,50 @@ void ranges_flush(struct ranges *ranges)
 void ranges_gap(struct ranges *ranges)
 {
 	ranges_flush(ranges);
-	ranges->placed = false;
+	ranges->located = false;
 	ranges->expecting = false;
-	ranges->astray = false;
+	ranges->off_path = false;
 	source_stop_clock(ranges->source);
 }
 
 static void take_range(struct ranges *ranges, uint32_t index, const ocsd_generic_trace_elem *range)
 {
-	struct source *source = ranges->source;
-	const struct trace_probe *probe = source->session->observer->probe;
-	const struct address_range *area;
+	struct flow_source *source = ranges->source;
+	const struct trace_probe *probe = source->verifier->observer->probe;
+	const struct address_range *addresses;
 
 	ranges_flush(ranges);
-	area = &source_ground(source, range->st_addr)->area;
+	addresses = &source_range_at(source, range->st_addr)->addresses;
 	ranges->holding = true;
 	ranges->held = *range;
 	ranges->held_index = index;
-	ranges->placed = true;
+	ranges->located = true;
 	ranges->has_code = true;
-	ranges->mapping = area->mapping;
-	ranges->kernel = area->kernel;
+	ranges->mapping = addresses->mapping;
+	ranges->kernel = addresses->kernel;
 	source->instructions += range->num_instr_range;
 	if (probe)
-		probe->range(probe->context, source->unit->cpu, range->st_addr, range->en_addr);
+		probe->range(probe->context, source->view.cpu, range->st_addr, range->en_addr);
 }
 
 static void take_missing_code(struct ranges *ranges, uint32_t index, uint64_t address)
 {
-	const struct ground *ground = source_ground(ranges->source, address);
+	const struct traced_range *traced = source_range_at(ranges->source, address);
 	uint32_t opcode;
 
-	ranges->placed = true;
-	ranges->mapping = ground->area.mapping;
-	ranges->kernel = ground->area.kernel;
+	ranges->located = true;
+	ranges->mapping = traced->addresses.mapping;
+	ranges->kernel = traced->addresses.kernel;
 	ranges->has_code =
-		ground->blocks && address % 4 == 0 &&
-		blocks_opcode(ground->blocks, address - ground->area.window.bias, &opcode) &&
+		traced->blocks && address % 4 == 0 &&
+		blocks_opcode(traced->blocks, address - traced->addresses.window.bias, &opcode) &&
 		a64_is_undefined(opcode);
-	ranges->in_data = ranges->has_code && !ranges->astray;
+	ranges->in_data = ranges->has_code && !ranges->off_path;
 	ranges->data_index = index;
 	ranges->data_address = address;
 
 	/* The calls that it misses now leave its return stack wrong, with no sign of it. */
-	ranges->astray = ranges->source->unit->return_stack && !ranges->in_data;
+	ranges->off_path = ranges->unit->return_stack && !ranges->in_data;
 }
 
 /* The decoder walks towards the return address through anything, and may never get there. */
@@ -151,7 +153,7 @@ static void take_exception(struct ranges *ranges, uint32_t index,
 			   const ocsd_generic_trace_elem *exception)
 {
 	const bool walked = ranges->held.elem_type == OCSD_GEN_TRC_ELEM_INSTR_RANGE &&
-			    index == ranges->held_index && unit_is_etm4(ranges->source->unit);
+			    index == ranges->held_index && unit_is_etm4(ranges->unit);
 
 	if (walked && exception->en_addr < ranges->held.st_addr)
 		ranges->source->instructions -= ranges->held.num_instr_range;

@@ -4,13 +4,14 @@
 
 #include <opencsd/c_api/opencsd_c_api.h>
 
-#include "coresight/source.h"
+#include "coresight/etm_source.h"
 
 struct ranges {
-	struct source *source;
+	struct flow_source *source;
+	const struct trace_unit *unit;
 
-	/* Where the decoder last was, if `placed`. */
-	bool placed;
+	/* Where the decoder last was, if `located`. */
+	bool located;
 	bool has_code;
 	bool kernel;
 	const struct pv_mapping *mapping;
@@ -32,7 +33,7 @@ struct ranges {
 	uint64_t expected_by; /* the address of the instruction that leads there */
 	bool suspended;
 	uint32_t suspended_index;
-	bool astray; /* since a contradiction, until the decoder is put right */
+	bool off_path; /* since a contradiction, until the decoder is put right */
 };
 
 void ranges_take(struct ranges *ranges, uint32_t index, const ocsd_generic_trace_elem *element);

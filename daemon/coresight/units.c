@@ -9,12 +9,6 @@
 
 #define BIT(n) (UINT32_C(1) << (n))
 
-enum auxtrace_kind {
-	AUXTRACE_INTEL_PT = 1,
-	AUXTRACE_CORESIGHT = 3,
-	AUXTRACE_ARM_SPE = 4,
-};
-
 enum {
 	ETM3_PARAMETERS = 4,
 	ETM4_PARAMETERS = 7,
@@ -29,21 +23,6 @@ struct announcement {
 #define inconsistent(units, offset, ...)                                                   \
 	problems_damage(&(units)->perfdata->problems, PV_DAMAGE_TRACE_METADATA, 0, offset, \
 			__VA_ARGS__)
-
-void units_init(struct units *units, struct perfdata *perfdata)
-{
-	*units = (struct units){
-		.perfdata = perfdata,
-		.list = g_array_new(false, false, sizeof(struct trace_unit)),
-		.announcements = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-	};
-}
-
-void units_done(struct units *units)
-{
-	g_array_unref(units->list);
-	g_hash_table_unref(units->announcements);
-}
 
 static void describe_etm3(struct trace_unit *unit, const uint32_t *parameters)
 {
@@ -118,7 +97,7 @@ static void read_units(struct units *units, struct cursor body)
 	const uint64_t type_and_count = cursor_u64(&body);
 
 	cursor_skip(&body, 8);
-	units->tracer.attr_type = (uint32_t)(type_and_count >> 32);
+	units->event_type = (uint32_t)(type_and_count >> 32);
 	if (version > NEWEST_HEADER_VERSION) {
 		inconsistent(units, units->info_offset,
 			     "the tracers are described in version %" PRIu64
@@ -131,22 +110,25 @@ static void read_units(struct units *units, struct cursor body)
 			return;
 }
 
-static void absorb_info(struct units *units, const struct record *record)
+struct units *units_new(struct perfdata *perfdata, uint64_t info_offset, struct cursor info)
 {
-	struct cursor body = record->body;
-	const uint32_t kind = cursor_u32(&body);
+	struct units *units = g_new(struct units, 1);
 
-	if (units->tracer.format == PV_FORMAT_CORESIGHT)
-		return;
+	*units = (struct units){
+		.perfdata = perfdata,
+		.info_offset = info_offset,
+		.list = g_array_new(false, false, sizeof(struct trace_unit)),
+		.announcements = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+	};
+	read_units(units, info);
+	return units;
+}
 
-	cursor_skip(&body, 4);
-	units->info_offset = record->offset;
-	units->tracer.format = kind == AUXTRACE_CORESIGHT  ? PV_FORMAT_CORESIGHT
-			       : kind == AUXTRACE_INTEL_PT ? PV_FORMAT_INTEL_PT
-			       : kind == AUXTRACE_ARM_SPE  ? PV_FORMAT_ARM_SPE
-							   : PV_FORMAT_OTHER;
-	if (kind == AUXTRACE_CORESIGHT)
-		read_units(units, body);
+void units_free(struct units *units)
+{
+	g_array_unref(units->list);
+	g_hash_table_unref(units->announcements);
+	g_free(units);
 }
 
 static void absorb_announcement(struct units *units, const struct record *record)
@@ -155,33 +137,31 @@ static void absorb_announcement(struct units *units, const struct record *record
 	const uint64_t word = cursor_u64(&body);
 	const uint32_t cpu = record_trailer(units->perfdata, record).cpu;
 	const bool names_sink = (word >> 56) & 0xf;
-	const struct announcement news = { (uint8_t)word, names_sink ? (uint32_t)(word >> 8) : 0 };
+	const struct announcement announced = { (uint8_t)word,
+						names_sink ? (uint32_t)(word >> 8) : 0 };
 	const struct announcement *first =
 		g_hash_table_lookup(units->announcements, GUINT_TO_POINTER(cpu));
 
-	/* Intel PT uses this record too, for something else. */
-	if (units->tracer.format != PV_FORMAT_CORESIGHT || cpu == PV_UNKNOWN_ID)
+	if (cpu == PV_UNKNOWN_ID)
 		return;
 
 	if (word >> 60)
 		inconsistent(units, record->offset,
 			     "a trace ID is given in a format that is too new");
-	else if (!trace_id_is_valid(news.id))
+	else if (!trace_id_is_valid(announced.id))
 		inconsistent(units, record->offset, "CPU %u is given the reserved trace ID %#x",
-			     cpu, news.id);
-	else if (first && first->id != news.id)
+			     cpu, announced.id);
+	else if (first && first->id != announced.id)
 		inconsistent(units, record->offset, "CPU %u changes its trace ID from %#x to %#x",
-			     cpu, first->id, news.id);
+			     cpu, first->id, announced.id);
 	else if (!first && g_hash_table_size(units->announcements) < UINT16_MAX)
 		g_hash_table_insert(units->announcements, GUINT_TO_POINTER(cpu),
-				    g_memdup2(&news, sizeof(news)));
+				    g_memdup2(&announced, sizeof(announced)));
 }
 
 void units_absorb(struct units *units, const struct record *record)
 {
-	if (record->type == RECORD_AUXTRACE_INFO)
-		absorb_info(units, record);
-	else if (record->type == RECORD_HW_ID)
+	if (record->type == RECORD_HW_ID)
 		absorb_announcement(units, record);
 }
 
@@ -200,17 +180,17 @@ static const struct trace_unit *unit_of_cpu(const struct units *units, uint32_t 
 	return NULL;
 }
 
-/* The header's IDs are perf's guesses, so one word from the kernel voids them all. */
+/* The IDs in the header are perf's guesses. Once the kernel announces any, none of them holds. */
 static void apply_announcements(struct units *units)
 {
 	for (size_t i = 0; i < units->list->len; i++) {
 		struct trace_unit *unit = unit_at(units, i);
-		const struct announcement *news =
+		const struct announcement *announced =
 			g_hash_table_lookup(units->announcements, GUINT_TO_POINTER(unit->cpu));
 
-		unit->id = news ? news->id : 0;
-		unit->sink = news ? news->sink : 0;
-		for (size_t j = 0; news && j < i; j++)
+		unit->id = announced ? announced->id : 0;
+		unit->sink = announced ? announced->sink : 0;
+		for (size_t j = 0; announced && j < i; j++)
 			if (unit_at(units, j)->id == unit->id &&
 			    unit_at(units, j)->sink == unit->sink)
 				inconsistent(units, units->info_offset,
@@ -247,20 +227,12 @@ static void check_fragment(struct units *units, const struct fragment *fragment)
 			     unit->cpu, unit->id);
 }
 
-void units_settle(struct units *units, const struct fragments *fragments)
+void units_validate(struct units *units, const struct aux_buffers *aux)
 {
-	if (units->tracer.format == PV_FORMAT_NONE && fragments->list->len) {
-		units->tracer.format = PV_FORMAT_OTHER;
-		inconsistent(units, fragment_at(fragments, 0)->record_offset,
-			     "there is trace, but no record says what wrote it");
-	}
-	if (units->tracer.format != PV_FORMAT_CORESIGHT)
-		return;
-
 	if (g_hash_table_size(units->announcements))
 		apply_announcements(units);
-	for (size_t i = 0; i < fragments->list->len; i++) {
-		const struct fragment *fragment = fragment_at(fragments, i);
+	for (size_t i = 0; i < aux->fragments->len; i++) {
+		const struct fragment *fragment = fragment_at(aux, i);
 
 		if (i > 0)
 			compare_fragments(units, fragment - 1, fragment);

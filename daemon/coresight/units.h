@@ -2,8 +2,7 @@
 #ifndef PERFVET_CORESIGHT_UNITS_H
 #define PERFVET_CORESIGHT_UNITS_H
 
-#include "coresight/fragments.h"
-#include "perfdata/producer.h"
+#include "trace/aux_buffers.h"
 
 #define TRACE_IDS 128
 #define FIRST_RESERVED_TRACE_ID 0x70
@@ -49,20 +48,21 @@ struct trace_unit {
 
 struct units {
 	struct perfdata *perfdata;
-	struct tracer tracer;
+	uint32_t event_type; /* perf_event_attr.type */
 	uint64_t info_offset;
 	GArray *list; /* struct trace_unit */
 	GHashTable *announcements; /* the first HW_ID record of each CPU */
 };
 
-void units_init(struct units *units, struct perfdata *perfdata);
-void units_done(struct units *units);
+/* `info` is the body of the AUXTRACE_INFO record, after its type. */
+struct units *units_new(struct perfdata *perfdata, uint64_t info_offset, struct cursor info);
+void units_free(struct units *units);
 
 /* Records of other types are ignored. */
 void units_absorb(struct units *units, const struct record *record);
 
 /* Once every record has been seen. Reports what does not fit together as damage. */
-void units_settle(struct units *units, const struct fragments *fragments);
+void units_validate(struct units *units, const struct aux_buffers *aux);
 
 /* The unit that wrote a raw fragment, or the bytes under `id` in a framed one; or NULL. */
 const struct trace_unit *units_owner(const struct units *units, const struct fragment *fragment,

@@ -1,6 +1,5 @@
 #include "engine/engine.h"
 
-#include "coresight/coresight.h"
 #include "engine/first_pass.h"
 #include "engine/records.h"
 #include "engine/run.h"
@@ -51,8 +50,7 @@ static int examine_trace(struct examination *examination)
 						 show_trace_progress, examination,
 						 examination->job->trace_probe };
 	struct trace_totals totals = { 0 };
-	const int r =
-		coresight_follow(&examination->units, &examination->fragments, &observer, &totals);
+	const int r = trace_decode(&examination->trace, &observer, &totals);
 
 	examination->recording.instructions = totals.instructions;
 	examination->recording.trace_branches = totals.branches;

@@ -32,7 +32,7 @@ struct engine_job {
 	/* Optional. Called often; `fraction` rises from 0 to 1. */
 	void (*progress)(void *context, double fraction);
 	void *progress_context;
-	const struct trace_probe *trace_probe; /* optional; see coresight/observer.h */
+	const struct trace_probe *trace_probe; /* optional; see trace/observer.h */
 };
 
 /* Never NULL; the caller frees it. */

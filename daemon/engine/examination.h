@@ -2,10 +2,9 @@
 #ifndef PERFVET_ENGINE_EXAMINATION_H
 #define PERFVET_ENGINE_EXAMINATION_H
 
-#include "coresight/fragments.h"
-#include "coresight/units.h"
 #include "engine/engine.h"
 #include "process/code.h"
+#include "trace/trace.h"
 
 struct examination {
 	const struct engine_job *job;
@@ -15,8 +14,7 @@ struct examination {
 	struct perfdata *perfdata;
 	struct images images;
 	struct processes processes;
-	struct units units;
-	struct fragments fragments;
+	struct trace trace;
 
 	GPtrArray *runs; /* struct pv_run */
 	/* Of the sample that checks are being shown; its `user` is NULL for a guest's. */
@@ -34,7 +32,7 @@ enum stage {
 static inline void examination_progress(const struct examination *examination, enum stage stage,
 					double fraction)
 {
-	const double trace_from = examination->fragments.list->len ? 0.2 : 1;
+	const double trace_from = examination->trace.aux.fragments->len ? 0.2 : 1;
 	const double bounds[] = { 0, 0.1, trace_from, 1 };
 
 	if (examination->job->progress)

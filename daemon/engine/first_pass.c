@@ -8,26 +8,21 @@ void first_pass_init(struct examination *examination)
 	images_init(&examination->images, examination->perfdata, &examination->job->roots,
 		    examination->job->targets);
 	processes_init(&examination->processes, examination->perfdata, &examination->images);
-	units_init(&examination->units, examination->perfdata);
-	fragments_init(&examination->fragments, &examination->processes);
+	trace_init(&examination->trace, &examination->processes);
 }
 
 void first_pass_done(struct examination *examination)
 {
-	fragments_done(&examination->fragments);
-	units_done(&examination->units);
+	trace_done(&examination->trace);
 	processes_done(&examination->processes);
 	images_done(&examination->images);
 }
 
 static int absorb(struct examination *examination, const struct record *record)
 {
-	int r = sideband_absorb(&examination->processes, record);
+	const int r = sideband_absorb(&examination->processes, record);
 
-	if (r == 0)
-		r = fragments_absorb(&examination->fragments, record);
-	units_absorb(&examination->units, record);
-	return r;
+	return r < 0 ? r : trace_absorb(&examination->trace, record);
 }
 
 /* perf inject may leave the mark of a directory on a single file, which then has the samples. */
@@ -90,8 +85,9 @@ static void describe(struct examination *examination)
 	recording->kernel_mapped = examination->processes.kernel_located;
 	recording->has_targets = examination->images.targets;
 	recording->consumer = examination->job->consumer;
-	recording->trace_format = examination->units.tracer.format;
-	recording->trace_bytes = examination->fragments.trace_bytes;
+	recording->trace_format = trace_format_id(&examination->trace);
+	recording->trace_bytes = examination->trace.aux.trace_bytes;
+	recording->undecoded_trace = trace_why_undecoded(&examination->trace);
 	recording->read_to_end = !perfdata->problems.records_hidden && !perfdata->ends_early;
 
 	/* Each view is the first member of its structure. */
@@ -107,16 +103,16 @@ int first_pass_run(struct examination *examination)
 	int r = read_records(examination);
 
 	if (r == 0)
-		r = fragments_match(&examination->fragments);
+		r = trace_end_first_pass(&examination->trace);
 	if (r < 0)
 		return r;
 
-	examination->images.machines = producers_classify(perfdata, &examination->units.tracer);
+	examination->images.machines =
+		producers_classify(perfdata, trace_format_id(&examination->trace));
 	examination->images.recorded_here =
 		perfdata->host && g_strcmp0(perfdata->host, examination->job->this_host) == 0;
 	processes_replay(&examination->processes);
 	images_apply_build_id_table(&examination->images);
-	units_settle(&examination->units, &examination->fragments);
 	describe(examination);
 	return 0;
 }

@@ -20,7 +20,7 @@ static void show_mapping(struct examination *examination, const struct space_cha
 	RUNS_CALL(examination, record, &view);
 }
 
-static void show_run(struct examination *examination, const struct tracer_run *run)
+static void show_run(struct examination *examination, const struct aux_run *run)
 {
 	const struct pv_record view = {
 		.kind = PV_RECORD_AUX,
@@ -42,7 +42,7 @@ static void show_run(struct examination *examination, const struct tracer_run *r
 void records_show_collected(struct examination *examination)
 {
 	const GArray *changes = examination->processes.changes;
-	const GArray *runs = examination->fragments.runs;
+	const GArray *runs = examination->trace.aux.runs;
 
 	for (size_t i = 0; i < changes->len; i++) {
 		const struct space_change *change = &g_array_index(changes, struct space_change, i);
@@ -51,7 +51,7 @@ void records_show_collected(struct examination *examination)
 			show_mapping(examination, change);
 	}
 	for (size_t i = 0; i < runs->len; i++)
-		show_run(examination, &g_array_index(runs, struct tracer_run, i));
+		show_run(examination, &g_array_index(runs, struct aux_run, i));
 }
 
 static enum pv_record_kind kind_of(uint32_t type)

@@ -32,29 +32,6 @@ static enum machine machine_of(const char *arch)
 	return g_str_has_prefix(arch, "s390") ? MACHINE_S390 : MACHINE_OTHER;
 }
 
-static enum pv_trace_format format_named(const char *name)
-{
-	if (g_str_has_prefix(name, "cs_etm") || g_str_has_prefix(name, "cs-etm"))
-		return PV_FORMAT_CORESIGHT;
-	if (g_str_has_prefix(name, "intel_pt"))
-		return PV_FORMAT_INTEL_PT;
-	if (g_str_has_prefix(name, "arm_spe"))
-		return PV_FORMAT_ARM_SPE;
-	return g_str_has_prefix(name, "intel_bts") ? PV_FORMAT_OTHER : PV_FORMAT_NONE;
-}
-
-static enum pv_trace_format format_of(const struct perfdata *perfdata, const struct tracer *tracer,
-				      const struct pv_event *event)
-{
-	const char *pmu = g_hash_table_lookup(perfdata->pmu_names, GUINT_TO_POINTER(event->type));
-
-	if (tracer->format == PV_FORMAT_CORESIGHT && event->type == tracer->attr_type)
-		return PV_FORMAT_CORESIGHT;
-	if (format_named(event->name) != PV_FORMAT_NONE || !pmu)
-		return format_named(event->name);
-	return format_named(pmu);
-}
-
 static struct origin find_origin(const struct perfdata *perfdata)
 {
 	const char *itrace =
@@ -145,19 +122,11 @@ static void classify(const struct events *events, const struct origin *origin, s
 		levels ? !(levels & PERF_SAMPLE_BRANCH_USER) : view->exclude_user;
 }
 
-unsigned producers_classify(struct perfdata *perfdata, const struct tracer *tracer)
+unsigned producers_classify(struct perfdata *perfdata, enum pv_trace_format trace_format)
 {
-	struct origin origin;
-	unsigned machines;
+	const struct origin origin = find_origin(perfdata);
+	unsigned machines = origin.machine;
 
-	for (size_t i = 0; i < perfdata->events.list->len; i++) {
-		struct pv_event *view = &events_at(&perfdata->events, i)->view;
-
-		view->trace_format = format_of(perfdata, tracer, view);
-	}
-
-	origin = find_origin(perfdata);
-	machines = origin.machine;
 	for (size_t i = 0; i < perfdata->events.list->len; i++) {
 		struct event *event = events_at(&perfdata->events, i);
 
@@ -169,5 +138,5 @@ unsigned producers_classify(struct perfdata *perfdata, const struct tracer *trac
 		if (event->view.decoded)
 			machines |= MACHINE_ARM;
 	}
-	return tracer->format == PV_FORMAT_CORESIGHT ? MACHINE_ARM : machines;
+	return trace_format == PV_FORMAT_CORESIGHT ? MACHINE_ARM : machines;
 }

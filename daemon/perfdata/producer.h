@@ -13,16 +13,11 @@ enum machine {
 	MACHINE_ANY = (1 << 5) - 1,
 };
 
-/* What AUXTRACE_INFO said, if the file has one. */
-struct tracer {
-	enum pv_trace_format format;
-	uint32_t attr_type; /* of CoreSight's event */
-};
-
 /*
- * Fills in the derived members of every struct pv_event, once all of the header is known. Returns
- * the enum machine bits of the machines that the recorded code can be for.
+ * Fills in the derived members of every struct pv_event, once all of the header is known and the
+ * tracing events are marked. `trace_format` is that of the file's raw trace. Returns the enum
+ * machine bits of the machines that the recorded code can be for.
  */
-unsigned producers_classify(struct perfdata *perfdata, const struct tracer *tracer);
+unsigned producers_classify(struct perfdata *perfdata, enum pv_trace_format trace_format);
 
 #endif

@@ -179,6 +179,9 @@ struct pv_recording {
 	uint64_t all_addresses; /* code addresses seen, mapped or not */
 	uint64_t addresses; /* the same; with --target, those in the targets */
 	uint64_t verified_addresses;
+
+	/* If the file has trace that perfvet cannot decode, a sentence that says so; else NULL. */
+	const char *undecoded_trace;
 };
 
 #endif

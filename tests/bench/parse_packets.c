@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "bench/traced.h"
-#include "coresight/tree.h"
+#include "coresight/decode_tree.h"
 
 #define CHUNK_BYTES ((size_t)128 * 1024)
 
@@ -22,17 +22,18 @@ int main(int argc, char **argv)
 	static uint8_t chunk[CHUNK_BYTES];
 	const struct examination *examination;
 	uint64_t packets = 0;
-	struct tree tree;
+	struct decode_tree tree;
 	uint8_t channel;
 
 	if (argc != 2)
 		errx(2, "usage: parse_packets FILE");
 
 	examination = traced_open(&traced, argv[1]);
-	tree_init(&tree, false);
+	decode_tree_init(&tree, false);
 	for (size_t i = 0; i < examination->units.list->len; i++)
-		if (tree_add(&tree, &g_array_index(examination->units.list, struct trace_unit, i),
-			     OCSD_CREATE_FLG_PACKET_PROC, &channel))
+		if (decode_tree_add(&tree,
+				    &g_array_index(examination->units.list, struct trace_unit, i),
+				    OCSD_CREATE_FLG_PACKET_PROC, &channel))
 			ocsd_dt_attach_packet_callback(tree.handle, channel, OCSD_C_API_CB_PKT_SINK,
 						       (void *)count, &packets);
 
@@ -44,9 +45,9 @@ int main(int argc, char **argv)
 
 			if (extent_read(bytes, offset, size, chunk) < 0)
 				errx(1, "cannot read %s", argv[1]);
-			tree_feed(&tree, chunk, size);
+			decode_tree_feed(&tree, chunk, size);
 		}
-		tree_finish(&tree);
+		decode_tree_finish(&tree);
 	}
 	printf("%" PRIu64 " packets\n", packets);
 	return packets == 0;

@@ -1,4 +1,4 @@
-/* Branch records against code. Raw trace is in coresight/, and the choice of file in process/. */
+/* Branch records against code. Raw trace is in flow/, and the choice of file in process/. */
 #include "isa/instruction.h"
 #include "support/vet.h"
 

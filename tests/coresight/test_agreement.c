@@ -1,9 +1,9 @@
 /*
- * On sound trace of generated programs, the verifier, OpenCSD's full decoder and the execution that
+ * On sound trace of generated programs, the walk, OpenCSD's full decoder and the execution that
  * was encoded must all have the same instructions, and nothing may be contradicted.
  */
-#include "coresight/observer.h"
 #include "support/vet.h"
+#include "trace/observer.h"
 
 #define SEEDS 100
 #define STEPS 3000
@@ -46,12 +46,12 @@ static void assert_walks(struct vet *vet, bool full_decoder_only, const GArray *
 	for (size_t i = 0; i < MIN(bounds->len, truth->len); i++)
 		if (g_array_index(bounds, uint64_t, i) != g_array_index(truth, uint64_t, i))
 			fail_msg("%s: bound %zu from the %s is %#" PRIx64 ", not %#" PRIx64,
-				 vet->label, i, full_decoder_only ? "full decoder" : "verifier",
+				 vet->label, i, full_decoder_only ? "full decoder" : "walk",
 				 g_array_index(bounds, uint64_t, i),
 				 g_array_index(truth, uint64_t, i));
 	expect(vet, bounds->len == truth->len);
 
-	/* A probe keeps the verifier from its short cuts, so those are held to the count. */
+	/* A probe keeps the walk from its fast path, so that is held to the count. */
 	vet->job.trace_probe = NULL;
 	vet_run(vet);
 	assert_verified(vet);
@@ -115,7 +115,7 @@ static void try_seed(uint32_t seed)
 		assert_walks(vet, true, truth);
 }
 
-TEST(the_verifier_and_the_full_decoder_walk_what_ran)
+TEST(the_walk_and_the_full_decoder_follow_what_ran)
 {
 	for (uint32_t seed = 1; seed <= SEEDS; seed++)
 		try_seed(seed);
@@ -124,7 +124,7 @@ TEST(the_verifier_and_the_full_decoder_walk_what_ran)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(the_verifier_and_the_full_decoder_walk_what_ran),
+		cmocka_unit_test(the_walk_and_the_full_decoder_follow_what_ran),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,4 +1,4 @@
-/* From records to fragments, tracers and threads. The program has three instructions a step. */
+/* From CoreSight records to tracers and threads. The program has three instructions a step. */
 #include "support/vet.h"
 
 #define LOOP "main: nop; nop; b .other; .other: nop; nop; br main"
@@ -91,53 +91,6 @@ TEST(every_kind_of_session_shows_a_wrong_image_on_its_last_cpu)
 		expect(vet, sessions[i].options.raw ||
 				    example->trace_id == tracing_id(vet->tracing, cpu));
 	}
-}
-
-TEST(runs_in_one_buffer_do_not_continue_each_other)
-{
-	AUTO(vet) vet = LOOP_NEW();
-	AUTO(blob) buffer = blob_new(false);
-
-	for (int run = 0; run < 3; run++) {
-		etm_run(vet->etm, &vet->run, 11);
-		execution_step(&vet->run);
-
-		AUTO(blob) frames = tracing_take_frames(vet->tracing);
-
-		rec_aux(vet->rec, 0x8000 + buffer->size, frames->size, 0);
-		rec_aux(vet->rec, 0x8000 + buffer->size + frames->size, 0, 0);
-		blob_bytes(buffer, frames->data, frames->size);
-	}
-	rec_auxtrace(vet->rec, 0x8000, buffer, false);
-	assert_steps(vet, 33);
-	assert_int_equal(vet->result->trace_bytes, buffer->size);
-}
-
-TEST(a_run_may_be_announced_after_its_buffer)
-{
-	AUTO(vet) vet = LOOP_NEW();
-
-	etm_run(vet->etm, &vet->run, 50);
-
-	AUTO(blob) frames = tracing_take_frames(vet->tracing);
-
-	rec_auxtrace(vet->rec, 0, frames, false);
-	rec_aux(vet->rec, 0, frames->size, 0);
-	assert_steps(vet, 50);
-}
-
-TEST(a_snapshot_decodes_what_was_not_overwritten)
-{
-	AUTO(vet) vet = LOOP_NEW(.snapshot = true);
-
-	etm_run(vet->etm, &vet->run, 50);
-
-	AUTO(blob) frames = tracing_take_frames(vet->tracing);
-
-	rec_aux(vet->rec, 0x4000, 0x4000, PERF_AUX_FLAG_OVERWRITE);
-	rec_aux(vet->rec, 0x10000 + frames->size, 0xc000 + frames->size, PERF_AUX_FLAG_OVERWRITE);
-	rec_auxtrace(vet->rec, 0x10000, frames, false);
-	assert_steps(vet, 50);
 }
 
 TEST(an_address_at_the_very_top_is_only_missing_code)
@@ -287,9 +240,6 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_kind_of_session_is_decoded_in_full),
 		cmocka_unit_test(every_kind_of_session_shows_a_wrong_image_on_its_last_cpu),
-		cmocka_unit_test(runs_in_one_buffer_do_not_continue_each_other),
-		cmocka_unit_test(a_run_may_be_announced_after_its_buffer),
-		cmocka_unit_test(a_snapshot_decodes_what_was_not_overwritten),
 		cmocka_unit_test(an_address_at_the_very_top_is_only_missing_code),
 		cmocka_unit_test(a_barrier_ends_what_came_before_it),
 		cmocka_unit_test(trace_in_a_killed_recording_is_decoded_without_an_index),

@@ -1,0 +1,63 @@
+#include "coresight/etm_source.h"
+
+void etm_source_init(struct etm_source *source, struct flow_verifier *verifier,
+		     const struct trace_unit *unit)
+{
+	const struct pv_trace_source view = { .cpu = unit->cpu,
+					      .trace_id = unit->id,
+					      .timestamps_on = unit->timestamps_on,
+					      .timestamp_bits = unit->timestamp_bits };
+	const struct flow_rules rules = { .isa = ISA_A64,
+					  .waits_take_atoms = unit->waits_take_atoms,
+					  .return_stack = unit->return_stack };
+
+	source_init(&source->flow, verifier, &view, &rules);
+	source->unit = unit;
+}
+
+/* A CPU runs any thread, so its buffer names one only if the recording has a single process. */
+static uint32_t thread_by_default(const struct etm_source *source, const struct fragment *fragment)
+{
+	GHashTable *spaces = source->flow.verifier->processes->spaces_by_pid;
+	GHashTableIter iterator;
+	void *pid;
+
+	if (fragment->cpu == PV_UNKNOWN_ID)
+		return fragment->tid;
+	if (source->unit->thread_field != THREAD_NOT_TRACED)
+		return PV_UNKNOWN_ID;
+
+	g_hash_table_iter_init(&iterator, spaces);
+	if (g_hash_table_size(spaces) == 1 && g_hash_table_iter_next(&iterator, &pid, NULL))
+		return GPOINTER_TO_UINT(pid);
+	return PV_UNKNOWN_ID;
+}
+
+void etm_source_restart(struct etm_source *source, const struct fragment *fragment)
+{
+	struct flow_source *flow = &source->flow;
+
+	source_restart(flow, fragment, thread_by_default(source, fragment));
+	flow->cpu_known = !fragment->raw || fragment->cpu != PV_UNKNOWN_ID;
+	flow->view.thread_ids_missing |=
+		flow->tid == PV_UNKNOWN_ID && unit_is_etm4(source->unit) &&
+		source->unit->thread_field == THREAD_NOT_TRACED &&
+		g_hash_table_size(flow->verifier->processes->spaces_by_pid) > 1;
+}
+
+bool etm_source_set_context(struct etm_source *source, const uint32_t *tid,
+			    unsigned exception_level)
+{
+	struct flow_source *flow = &source->flow;
+	const bool guest = source->unit->el1_is_guest && exception_level == 1;
+	bool changed = guest != flow->guest;
+
+	flow->guest = guest;
+	if (tid) {
+		source_stop_clock(flow);
+		/* A kernel built without PID_IN_CONTEXTIDR leaves 0 there. */
+		if (*tid != flow->tid)
+			changed |= source_set_thread(flow, *tid ? *tid : flow->fragment->tid);
+	}
+	return changed;
+}

@@ -1,0 +1,23 @@
+/* The source of trace that one trace unit is, and how its packets say which thread runs. */
+#ifndef PERFVET_CORESIGHT_ETM_SOURCE_H
+#define PERFVET_CORESIGHT_ETM_SOURCE_H
+
+#include "coresight/units.h"
+#include "flow/source.h"
+
+struct etm_source {
+	struct flow_source flow;
+	const struct trace_unit *unit;
+};
+
+void etm_source_init(struct etm_source *source, struct flow_verifier *verifier,
+		     const struct trace_unit *unit);
+
+/* Call this at the start of a fragment and at each barrier in it. No state carries over. */
+void etm_source_restart(struct etm_source *source, const struct fragment *fragment);
+
+/* Returns whether addresses now mean other code. `tid` is NULL if the context does not give one. */
+bool etm_source_set_context(struct etm_source *source, const uint32_t *tid,
+			    unsigned exception_level);
+
+#endif

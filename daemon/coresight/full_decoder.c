@@ -1,0 +1,231 @@
+#include "coresight/full_decoder.h"
+
+#include "coresight/packets.h"
+#include "coresight/ranges.h"
+
+/* Bad packets become fatal, which keeps OpenCSD 1.3.3 from crashing on an empty return stack. */
+#define HALT_ON_BAD_PACKETS 0x200
+
+/* Its walk through straight-line code has no bound but the bytes that it is given. */
+#define MAX_BYTES_PER_PACKET (UINT64_C(4) << 20)
+
+/* Its cache reads out of bounds if an address plus a length wraps. No code lies in the top page. */
+#define LAST_CODE_ADDRESS (UINT64_MAX - 4096)
+
+struct full_decoder {
+	struct etm_source *etm;
+	struct flow_source *source; /* that of `etm` */
+	struct decode_tree tree;
+	struct ranges ranges;
+	uint32_t from_index;
+	bool synced;
+	uint64_t bytes_read;
+	uint64_t uncounted_branches;
+};
+
+static void count_branches(struct full_decoder *decoder)
+{
+	const struct ranges *ranges = &decoder->ranges;
+
+	if (ranges->located)
+		source_count_branches(decoder->source, ranges->mapping, decoder->uncounted_branches,
+				      ranges->has_code);
+	if (!ranges->located || !ranges->has_code)
+		decoder->source->lost_branches += decoder->uncounted_branches;
+	decoder->source->view.in_kernel |=
+		ranges->located && ranges->kernel && decoder->uncounted_branches;
+	decoder->uncounted_branches = 0;
+}
+
+static enum packet_class classify_etm3(const ocsd_etmv3_pkt *packet, unsigned *ret_branches)
+{
+	*ret_branches = packet->type == ETM3_PKT_P_HDR ? packet->atom.num
+						       : packet->type == ETM3_PKT_BRANCH_ADDRESS;
+	return packet->type == ETM3_PKT_A_SYNC	       ? PACKET_SYNC
+	       : packet->type >= ETM3_PKT_BAD_SEQUENCE ? PACKET_BAD
+						       : PACKET_IRRELEVANT;
+}
+
+static enum packet_class classify_ptm(const ocsd_ptm_pkt *packet, unsigned *ret_branches)
+{
+	*ret_branches = packet->type == PTM_PKT_ATOM ? packet->atom.num
+						     : packet->type == PTM_PKT_BRANCH_ADDRESS;
+	return packet->type == PTM_PKT_A_SYNC	      ? PACKET_SYNC
+	       : packet->type >= PTM_PKT_BAD_SEQUENCE ? PACKET_BAD
+						      : PACKET_IRRELEVANT;
+}
+
+static enum packet_class classify(const struct trace_unit *unit, const void *packet,
+				  unsigned *ret_branches)
+{
+	const ocsd_etmv4_i_pkt *etm4 = packet;
+
+	if (unit->protocol == PROTOCOL_ETM3)
+		return classify_etm3(packet, ret_branches);
+	if (unit->protocol == PROTOCOL_PTM)
+		return classify_ptm(packet, ret_branches);
+
+	*ret_branches = packet_class(etm4) == PACKET_ATOMS ? etm4->atom.num : 0;
+	return packet_class(etm4);
+}
+
+/* Sees each packet before the decoder does. */
+static void monitor(const void *context, ocsd_datapath_op_t operation, ocsd_trc_index_t index,
+		    const void *packet, uint32_t size, const uint8_t *bytes)
+{
+	struct full_decoder *decoder = (struct full_decoder *)context;
+	struct flow_source *source = decoder->source;
+	enum packet_class class;
+	unsigned branches;
+
+	(void)size;
+	(void)bytes;
+	count_branches(decoder);
+	decoder->bytes_read = 0;
+	if (operation == OCSD_OP_RESET) {
+		decoder->synced = false;
+		ranges_gap(&decoder->ranges);
+		etm_source_restart(decoder->etm, source->fragment);
+	}
+	if (operation != OCSD_OP_DATA || !packet)
+		return;
+
+	class = classify(decoder->etm->unit, packet, &branches);
+	decoder->synced |= class == PACKET_SYNC;
+	if (!decoder->synced || index < decoder->from_index)
+		return;
+
+	source->view.branches += branches;
+	decoder->uncounted_branches += branches;
+	if (class == PACKET_SYNC) {
+		source->view.syncs++;
+		source_confirm(source);
+	} else if (class == PACKET_OVERFLOW) {
+		source_report(source, PV_TRACE_OVERFLOW, index);
+	} else if (class == PACKET_BAD) {
+		decoder->synced = false;
+		ranges_gap(&decoder->ranges);
+		source_retract(source);
+		if (!unit_is_etm4(decoder->etm->unit) ||
+		    !packet_is_only_too_new(decoder->etm->unit, packet))
+			source_report(source, PV_TRACE_BAD_PACKET, index);
+	} else if (class == PACKET_UNMODELLED) {
+		/* A source address makes ranges that skip branches, and no element says so. */
+		ranges_suspend(&decoder->ranges, index);
+	}
+}
+
+static void take_context(struct full_decoder *decoder, const ocsd_pe_context *context)
+{
+	const enum thread_field field = decoder->etm->unit->thread_field;
+	const uint32_t *tid = field == THREAD_IN_VMID && context->vmid_valid ? &context->vmid
+			      : field == THREAD_IN_CONTEXT_ID && context->ctxt_id_valid
+				      ? &context->context_id
+				      : NULL;
+
+	ranges_flush(&decoder->ranges);
+	if (etm_source_set_context(decoder->etm, tid,
+				   context->el_valid ? (unsigned)context->exception_level : 0))
+		ranges_expect_nothing(&decoder->ranges);
+}
+
+static ocsd_datapath_resp_t take_element(const void *context, ocsd_trc_index_t index,
+					 uint8_t channel, const ocsd_generic_trace_elem *element)
+{
+	struct full_decoder *decoder = (struct full_decoder *)context;
+
+	(void)channel;
+	if (element->elem_type == OCSD_GEN_TRC_ELEM_PE_CONTEXT) {
+		take_context(decoder, &element->context);
+	} else if (index < decoder->from_index) {
+		return OCSD_RESP_CONT;
+	} else if (element->elem_type == OCSD_GEN_TRC_ELEM_TIMESTAMP) {
+		source_timestamp(decoder->source, index, element->timestamp);
+	} else {
+		ranges_take(&decoder->ranges, index, element);
+	}
+	return OCSD_RESP_CONT;
+}
+
+static uint32_t read_code(const void *context, ocsd_vaddr_t address, ocsd_mem_space_acc_t space,
+			  uint8_t channel, uint32_t wanted, uint8_t *ret_bytes)
+{
+	struct full_decoder *decoder = (struct full_decoder *)context;
+	const struct address_range *addresses =
+		&source_range_at(decoder->source, address)->addresses;
+	size_t size;
+
+	(void)space;
+	(void)channel;
+	if (!addresses->has_code || decoder->bytes_read > MAX_BYTES_PER_PACKET)
+		return 0;
+
+	const bool a64 = addresses->window.image->file->isa == ISA_A64 && address % 4 == 0;
+
+	/*
+	 * OpenCSD loads opcodes in the host's byte order. Thumb ones can start at every second
+	 * byte, so those that need swapping go one at a time.
+	 */
+	if (G_BYTE_ORDER == G_BIG_ENDIAN && !a64)
+		wanted = MIN(wanted, 4);
+
+	size = code_read(&addresses->window, address, decoder->source->time_span,
+			 MIN(wanted, addresses->size - (address - addresses->start)), ret_bytes);
+	decoder->bytes_read += size;
+
+	for (size_t at = 0; at + 4 <= size; at += 4) {
+		const uint32_t opcode = load_u32(ret_bytes + at, false);
+		const uint32_t known = a64 ? a64_oldest_equivalent(opcode) : opcode;
+
+		/* Ending the code here is the one way to make every version stop. */
+		if (a64 && a64_is_undefined(opcode))
+			return (uint32_t)at;
+		memcpy(ret_bytes + at, &known, sizeof(known));
+	}
+	return (uint32_t)size;
+}
+
+/* A tree of its own: OpenCSD 1.3.3 caches code by address alone, whoever's it is. */
+struct full_decoder *full_decoder_new(struct etm_source *etm, uint32_t from_index)
+{
+	struct flow_source *source = &etm->flow;
+	AUTO(full_decoder) decoder = g_new0(struct full_decoder, 1);
+	const int flags =
+		OCSD_CREATE_FLG_FULL_DECODER | (unit_is_etm4(etm->unit) ? HALT_ON_BAD_PACKETS : 0);
+	dcd_tree_handle_t handle;
+	uint8_t channel;
+
+	decoder->etm = etm;
+	decoder->source = source;
+	decoder->ranges.unit = etm->unit;
+	decoder->ranges.source = source;
+	decoder->from_index = from_index;
+	decode_tree_init(&decoder->tree, source->fragment->raw);
+	handle = decoder->tree.handle;
+	etm_source_restart(decoder->etm, source->fragment);
+	if (!decode_tree_add(&decoder->tree, decoder->etm->unit, flags, &channel) ||
+	    ocsd_dt_set_gen_elem_outfn(handle, take_element, decoder) != OCSD_OK ||
+	    ocsd_dt_attach_packet_callback(handle, channel, OCSD_C_API_CB_PKT_MON, (void *)monitor,
+					   decoder) != OCSD_OK ||
+	    ocsd_dt_add_callback_trcid_mem_acc(handle, 0, LAST_CODE_ADDRESS, OCSD_MEM_SPACE_ANY,
+					       read_code, decoder) != OCSD_OK)
+		return NULL;
+	return g_steal_pointer(&decoder);
+}
+
+void full_decoder_free(struct full_decoder *decoder)
+{
+	if (!decoder)
+		return;
+
+	count_branches(decoder);
+	ranges_flush(&decoder->ranges);
+	source_confirm(decoder->source);
+	decode_tree_done(&decoder->tree);
+	g_free(decoder);
+}
+
+struct decode_tree *full_decoder_tree(struct full_decoder *decoder)
+{
+	return &decoder->tree;
+}

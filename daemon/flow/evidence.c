@@ -1,0 +1,177 @@
+#include "flow/evidence.h"
+
+#include <inttypes.h>
+
+#include "flow/culprit.h"
+
+/* These bound memory. Past them contradictions are still counted, but do not help to locate. */
+#define MAX_FAILURES 16384
+#define MAX_PASSED 200000
+
+/* Patches leave nearly all code alone, whereas another build fails wherever the trace goes. */
+#define WIDESPREAD_SITES 5
+#define WIDESPREAD_FAILURES_PER_1000_BRANCHES 10
+
+struct image_evidence {
+	uint64_t count;
+	uint64_t undecided;
+	struct pv_tally backwards;
+	GHashTable *failures; /* a set of struct failed_stretch */
+	GPtrArray *failures_in_order;
+};
+
+static unsigned hash_failure(const void *key)
+{
+	const struct contradiction *found = &((const struct failed_stretch *)key)->first;
+
+	return (unsigned)(found->stretch
+				  ? XXH3_64bits(found->stretch, stretch_bytes(found->stretch))
+				  : (found->where.address - found->bias) / 2);
+}
+
+static int failures_equal(const void *left, const void *right)
+{
+	const struct contradiction *a = &((const struct failed_stretch *)left)->first;
+	const struct contradiction *b = &((const struct failed_stretch *)right)->first;
+
+	if (!a->stretch || !b->stretch)
+		return a->stretch == b->stretch && a->conflict == b->conflict &&
+		       a->where.address - a->bias == b->where.address - b->bias;
+	return a->blocks == b->blocks && a->stretch->atom_count == b->stretch->atom_count &&
+	       memcmp(a->stretch, b->stretch, stretch_bytes(a->stretch)) == 0;
+}
+
+static void failure_free(void *owned)
+{
+	struct failed_stretch *failure = owned;
+
+	g_free(failure->first.stretch);
+	g_free(failure);
+}
+
+static void image_evidence_free(void *owned)
+{
+	struct image_evidence *image = owned;
+
+	g_hash_table_unref(image->failures);
+	g_ptr_array_unref(image->failures_in_order);
+	g_free(image);
+}
+
+void evidence_init(struct flow_evidence *evidence, struct images *images)
+{
+	*evidence = (struct flow_evidence){
+		.images = images,
+		.by_image = g_hash_table_new_full(NULL, NULL, NULL, image_evidence_free),
+		.passed_by_blocks =
+			g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
+	};
+}
+
+void evidence_done(struct flow_evidence *evidence)
+{
+	g_hash_table_unref(evidence->by_image);
+	g_hash_table_unref(evidence->passed_by_blocks);
+}
+
+static struct image_evidence *evidence_of(struct flow_evidence *evidence,
+					  const struct pv_image *image)
+{
+	struct image_evidence *found = g_hash_table_lookup(evidence->by_image, image);
+
+	if (!found) {
+		found = g_new0(struct image_evidence, 1);
+		found->failures = g_hash_table_new(hash_failure, failures_equal);
+		found->failures_in_order = g_ptr_array_new_with_free_func(failure_free);
+		g_hash_table_insert(evidence->by_image, (void *)image, found);
+	}
+	return found;
+}
+
+static void count_backwards(struct flow_evidence *evidence, struct image_evidence *image,
+			    const struct contradiction *found)
+{
+	struct pv_location *example = pv_tally_add(&image->backwards, 1, &found->where);
+
+	if (example)
+		example->detail = images_text(evidence->images,
+					      "the code leads to %#" PRIx64
+					      ", but the trace goes on at %#" PRIx64,
+					      found->expected, found->traced);
+}
+
+void evidence_add_contradiction(struct flow_evidence *evidence, const struct contradiction *found)
+{
+	struct image_evidence *image = evidence_of(evidence, found->where.mapping->image);
+	const struct failed_stretch fresh = { *found, 1 };
+	struct failed_stretch *failure = g_hash_table_lookup(image->failures, &fresh);
+
+	if (found->undecided) {
+		image->undecided++;
+		g_free(found->stretch);
+		return;
+	}
+
+	image->count++;
+	if (found->backwards)
+		count_backwards(evidence, image, found);
+	if (!failure && (evidence->failure_count < MAX_FAILURES || image->count == 1)) {
+		failure = g_memdup2(&fresh, sizeof(fresh));
+		g_hash_table_add(image->failures, failure);
+		g_ptr_array_add(image->failures_in_order, failure);
+		evidence->failure_count++;
+		return;
+	}
+	if (failure)
+		failure->count++;
+	g_free(found->stretch);
+}
+
+void evidence_add_passed(struct flow_evidence *evidence, struct blocks *blocks,
+			 const struct stretch *stretch)
+{
+	GPtrArray *passed = g_hash_table_lookup(evidence->passed_by_blocks, blocks);
+
+	if (evidence->passed_count == MAX_PASSED)
+		return;
+
+	if (!passed) {
+		passed = g_ptr_array_new_with_free_func(g_free);
+		g_hash_table_insert(evidence->passed_by_blocks, blocks, passed);
+	}
+	g_ptr_array_add(passed, g_memdup2(stretch, stretch_bytes(stretch)));
+	evidence->passed_count++;
+}
+
+static void conclude_image(struct flow_evidence *evidence, const struct image *image,
+			   const struct image_evidence *against,
+			   const struct trace_observer *observer)
+{
+	struct pv_tally tally = { 0 };
+	struct pv_contradiction found = { .kind = PV_EVIDENCE_FLOW,
+					  .image = &image->view,
+					  .tally = &tally,
+					  .compared = MAX(image->followed_trace_branches,
+							  against->count),
+					  .backwards = &against->backwards,
+					  .undecided = against->undecided };
+
+	found.sites = culprits_find(evidence, against->failures_in_order, &tally);
+	tally.count = against->count;
+	found.widespread =
+		!image->view.identity_confirmed && found.sites >= WIDESPREAD_SITES &&
+		1000 * tally.count >= WIDESPREAD_FAILURES_PER_1000_BRANCHES * found.compared;
+	observer->contradiction(observer->context, &found);
+}
+
+void evidence_conclude(struct flow_evidence *evidence, const struct trace_observer *observer)
+{
+	for (size_t i = 0; i < evidence->images->list->len; i++) {
+		const struct image *image = g_ptr_array_index(evidence->images->list, i);
+		const struct image_evidence *against =
+			g_hash_table_lookup(evidence->by_image, image);
+
+		if (against)
+			conclude_image(evidence, image, against, observer);
+	}
+}

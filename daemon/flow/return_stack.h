@@ -1,0 +1,40 @@
+/* The return addresses of the newest calls. */
+#ifndef PERFVET_FLOW_RETURN_STACK_H
+#define PERFVET_FLOW_RETURN_STACK_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* One more than any tracer has. */
+#define RETURN_STACK_DEPTH 16
+
+struct return_stack {
+	uint64_t addresses[RETURN_STACK_DEPTH];
+	unsigned top;
+	unsigned count;
+};
+
+static inline void return_stack_push(struct return_stack *stack, uint64_t address)
+{
+	stack->top = (stack->top + 1) % RETURN_STACK_DEPTH;
+	stack->addresses[stack->top] = address;
+	stack->count += stack->count < RETURN_STACK_DEPTH;
+}
+
+static inline bool return_stack_pop(struct return_stack *stack, uint64_t *ret)
+{
+	if (stack->count == 0)
+		return false;
+
+	*ret = stack->addresses[stack->top];
+	stack->top = (stack->top + RETURN_STACK_DEPTH - 1) % RETURN_STACK_DEPTH;
+	stack->count--;
+	return true;
+}
+
+static inline bool return_stack_has_on_top(const struct return_stack *stack, uint64_t address)
+{
+	return stack->count && stack->addresses[stack->top] == address;
+}
+
+#endif

@@ -1,0 +1,19 @@
+/* How a tracer reports control flow. The walk and the replay know a format only through this. */
+#ifndef PERFVET_FLOW_RULES_H
+#define PERFVET_FLOW_RULES_H
+
+#include "isa/instruction.h"
+
+struct flow_rules {
+	enum isa isa; /* code of any other instruction set is not followed */
+	bool waits_take_atoms; /* WFI and WFE are traced as if they were branches */
+	bool return_stack; /* the target of a return is left out if the matching call predicts it */
+};
+
+static inline bool flow_rules_equal(const struct flow_rules *a, const struct flow_rules *b)
+{
+	return a->isa == b->isa && a->waits_take_atoms == b->waits_take_atoms &&
+	       a->return_stack == b->return_stack;
+}
+
+#endif

@@ -1,0 +1,74 @@
+/* One tracer's stream: whose code it runs, what time it is, and where its results go. */
+#ifndef PERFVET_FLOW_SOURCE_H
+#define PERFVET_FLOW_SOURCE_H
+
+#include "flow/verifier.h"
+#include "trace/aux_buffers.h"
+
+/* A range of addresses that the trace has reached. */
+struct traced_range {
+	struct address_range addresses;
+	struct blocks *blocks; /* NULL unless it has code that the source can follow */
+};
+
+#define SOURCE_CACHED_RANGES 8
+
+struct flow_source {
+	struct pv_trace_source view;
+	struct flow_verifier *verifier;
+	struct flow_rules rules;
+	const struct fragment *fragment;
+	struct time_span time_span; /* in which the current trace was written */
+	bool cpu_known; /* false in a thread's buffer, which any CPU may have written */
+
+	uint32_t tid;
+	bool guest; /* a virtual machine is running, whose code no mapping describes */
+	struct viewpoint viewpoint;
+	struct traced_range ranges[SOURCE_CACHED_RANGES];
+	unsigned oldest_range;
+
+	uint64_t instructions;
+	uint64_t lost_branches; /* each stands for one instruction at least */
+	uint64_t previous_time;
+	bool clock_running;
+	uint64_t progress_at_clock_stop;
+
+	GArray *unconfirmed; /* struct contradiction */
+};
+
+void source_init(struct flow_source *source, struct flow_verifier *verifier,
+		 const struct pv_trace_source *view, const struct flow_rules *rules);
+
+/* Reports the end of the source and adds up its counts. */
+void source_done(struct flow_source *source);
+
+/* Starts afresh in `fragment`, with `tid` running. It may be PV_UNKNOWN_ID. */
+void source_restart(struct flow_source *source, const struct fragment *fragment, uint32_t tid);
+
+/* Returns whether user addresses now belong to another address space. */
+bool source_set_thread(struct flow_source *source, uint32_t tid);
+
+/* Valid until the next call. */
+const struct traced_range *source_range_at(struct flow_source *source, uint64_t address);
+
+/* Counts traced branches towards whatever `mapping` maps, which may be nothing. */
+void source_count_branches(struct flow_source *source, const struct pv_mapping *mapping,
+			   uint64_t branches, bool compared);
+
+struct pv_location source_location(const struct flow_source *source, uint32_t index);
+void source_report(struct flow_source *source, enum pv_trace_event_kind kind, uint32_t index);
+void source_timestamp(struct flow_source *source, uint32_t index, uint64_t time);
+
+/* perf forgets the time at a gap, and counts back from the next timestamp. */
+void source_stop_clock(struct flow_source *source);
+
+/*
+ * Damaged trace contradicts any image, and the damage often shows only some bytes later. So a
+ * contradiction is held back until source_confirm() is called at the next sync point. If a bad
+ * packet comes first, source_retract() drops it.
+ */
+void source_contradict(struct flow_source *source, struct contradiction *found);
+void source_confirm(struct flow_source *source);
+void source_retract(struct flow_source *source);
+
+#endif

@@ -1,0 +1,29 @@
+/* Where the results of following trace go. */
+#ifndef PERFVET_TRACE_OBSERVER_H
+#define PERFVET_TRACE_OBSERVER_H
+
+#include <perfvet/trace.h>
+
+/* Lets a test compare the instruction ranges that the walk follows with another decoder's. */
+struct trace_probe {
+	/* `end` is exclusive. Ranges that adjoin may come in pieces. */
+	void (*range)(void *context, uint32_t cpu, uint64_t start, uint64_t end);
+	void *context;
+	bool full_decoder_only;
+};
+
+struct trace_observer {
+	void (*event)(void *context, const struct pv_trace_event *event);
+	void (*contradiction)(void *context, const struct pv_contradiction *found);
+	void (*progress)(void *context, double fraction);
+	void *context;
+	const struct trace_probe *probe; /* or NULL */
+};
+
+struct trace_totals {
+	uint64_t instructions;
+	uint64_t branches;
+	uint64_t unmapped_branches; /* at addresses that no mapping covers */
+};
+
+#endif

@@ -1,0 +1,96 @@
+#include "trace/trace.h"
+
+void trace_init(struct trace *trace, struct processes *processes)
+{
+	*trace = (struct trace){ .processes = processes };
+	aux_buffers_init(&trace->aux, processes);
+}
+
+static const struct trace_decoder *decoder_of(const struct trace *trace)
+{
+	return trace->format ? trace->format->decoder : NULL;
+}
+
+void trace_done(struct trace *trace)
+{
+	if (decoder_of(trace))
+		decoder_of(trace)->close(trace->decoder_state);
+	aux_buffers_done(&trace->aux);
+}
+
+static void detect_format(struct trace *trace, const struct record *record)
+{
+	struct cursor info = record->body;
+
+	trace->format = trace_format_of_type(cursor_u32(&info));
+	cursor_skip(&info, 4);
+	if (decoder_of(trace))
+		trace->decoder_state =
+			decoder_of(trace)->open(trace->processes, record->offset, info);
+}
+
+int trace_absorb(struct trace *trace, const struct record *record)
+{
+	const struct trace_decoder *decoder = decoder_of(trace);
+	const int r = aux_buffers_absorb(&trace->aux, record);
+
+	if (!decoder && record->type == RECORD_AUXTRACE_INFO)
+		detect_format(trace, record);
+	if (r < 0 || !decoder || !decoder->absorb)
+		return r;
+	return decoder->absorb(trace->decoder_state, record);
+}
+
+static enum pv_trace_format format_of_event(const struct trace *trace, const struct pv_event *event)
+{
+	const char *pmu = g_hash_table_lookup(trace->processes->perfdata->pmu_names,
+					      GUINT_TO_POINTER(event->type));
+	const enum pv_trace_format named = trace_format_named(event->name);
+
+	if (decoder_of(trace) && event->type == decoder_of(trace)->event_type(trace->decoder_state))
+		return trace->format->id;
+	return named != PV_FORMAT_NONE || !pmu ? named : trace_format_named(pmu);
+}
+
+int trace_end_first_pass(struct trace *trace)
+{
+	struct perfdata *perfdata = trace->processes->perfdata;
+	const int r = aux_buffers_match(&trace->aux);
+
+	if (r < 0)
+		return r;
+
+	for (size_t i = 0; i < perfdata->events.list->len; i++) {
+		struct pv_event *event = &events_at(&perfdata->events, i)->view;
+
+		event->trace_format = format_of_event(trace, event);
+	}
+	if (!trace->format && trace->aux.fragments->len) {
+		trace->format = trace_format_of_type(0);
+		problems_damage(&perfdata->problems, PV_DAMAGE_TRACE_METADATA, 0,
+				fragment_at(&trace->aux, 0)->record_offset,
+				"there is trace, but no record says what wrote it");
+	}
+	if (decoder_of(trace) && decoder_of(trace)->validate)
+		decoder_of(trace)->validate(trace->decoder_state, &trace->aux);
+	return 0;
+}
+
+const char *trace_why_undecoded(const struct trace *trace)
+{
+	if (!trace->format || !trace->aux.trace_bytes || decoder_of(trace))
+		return NULL;
+	return images_text(
+		trace->processes->images,
+		"%s trace is not decoded, so it was not checked; check the output of perf "
+		"inject --itrace",
+		trace->format->name);
+}
+
+int trace_decode(const struct trace *trace, const struct trace_observer *observer,
+		 struct trace_totals *ret_totals)
+{
+	if (!decoder_of(trace))
+		return 0;
+	return decoder_of(trace)->decode(trace->decoder_state, &trace->aux, observer, ret_totals);
+}
