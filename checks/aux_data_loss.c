@@ -69,15 +69,15 @@ static void finish(struct pv_run *run, void *state)
 			     .remedy =
 				     "The tracer wrote faster than its sink could take. Leave out "
 				     "cycle counts and branch broadcast, or trace fewer CPUs."),
-		  "the trace has %" PRIu64 " %s where the tracer overflowed", seen->overflows.count,
-		  pv_plural(seen->overflows.count, "gap", "gaps"));
+		  "the trace has %s where the tracer overflowed",
+		  pv_quantity(run, seen->overflows.count, "gap", "gaps"));
 	pv_report(run,
 		  PV_FINDING(.cause = "decode-error", .severity = PV_NOTE, .tally = &seen->errors,
 			     .total = seen->errors.count,
 			     .remedy = "List them with perf script --itrace=e, and decode again "
 				       "with all of the images."),
-		  "the decoder that wrote this file recorded %" PRIu64 " %s", seen->errors.count,
-		  pv_plural(seen->errors.count, "error", "errors"));
+		  "the decoder that wrote this file recorded %s",
+		  pv_quantity(run, seen->errors.count, "error", "errors"));
 }
 
 static const struct pv_option options[] = {

@@ -35,9 +35,8 @@ static void on_contradiction(struct pv_run *run, void *state, const struct pv_co
 			     .image = found->image,
 			     .remedy = "This follows from the wrong-image finding for the same "
 				       "file. Mend that."),
-		  "trace followed through %s steps back to a lower address %" PRIu64 " %s",
-		  found->image->path, found->backwards->count,
-		  pv_plural(found->backwards->count, "time", "times"));
+		  "trace followed through %s steps back to a lower address %s", found->image->path,
+		  pv_quantity(run, found->backwards->count, "time", "times"));
 }
 
 static enum pv_severity hardware_severity(const struct pv_run *run, uint64_t count, uint64_t joins)

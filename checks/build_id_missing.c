@@ -25,9 +25,9 @@ static void finish(struct pv_run *run, void *state)
 					     .severity = matters ? PV_WARNING : PV_NOTE,
 					     .tally = PV_COUNT(image->addresses),
 					     .total = recording->all_addresses, .image = image),
-				  "the recording has no build-id for %s, which holds %.0f%% of its "
+				  "the recording has no build-id for %s, which holds %s of its "
 				  "code addresses",
-				  image->path, percent);
+				  image->path, pv_percentage(run, percent));
 	}
 }
 

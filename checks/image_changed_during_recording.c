@@ -88,9 +88,9 @@ static void report_pair(struct pv_run *run, const struct pv_image *busiest,
 			     .severity =
 				     converted || (deployed && !told_apart) ? PV_WARNING : PV_NOTE,
 			     .tally = PV_COUNT(other->addresses), .total = total, .image = busiest),
-		  "%s is two different files: %" PRIu64 " of its %" PRIu64
-		  " code addresses %s in the second",
-		  busiest->path, other->addresses, total, pv_plural(other->addresses, "is", "are"));
+		  "%s is two different files: %s of its %s code addresses %s in the second",
+		  busiest->path, pv_number(run, other->addresses), pv_number(run, total),
+		  pv_plural(other->addresses, "is", "are"));
 }
 
 static void report_single(struct pv_run *run, const struct pv_image *image)

@@ -18,7 +18,7 @@ static void on_record(struct pv_run *run, void *state, const struct pv_record *r
 		 !(record->misc & DROPPED_BY_FILTER))
 		example = pv_tally_add(&seen->totals, record->lost, &record->where);
 	if (example)
-		example->detail = pv_text(run, "%" PRIu64 " lost", record->lost);
+		example->detail = pv_text(run, "%s lost", pv_number(run, record->lost));
 }
 
 static void finish(struct pv_run *run, void *state)

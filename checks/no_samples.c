@@ -11,8 +11,9 @@ static const char *name_busiest(struct pv_run *run)
 			busiest = recording->images[i];
 	if (!busiest)
 		return "none is in any image";
-	return pv_text(run, "the busiest image is %s, with %.0f%%", busiest->path,
-		       pv_percent(busiest->addresses, recording->all_addresses));
+	return pv_text(
+		run, "the busiest image is %s, with %s", busiest->path,
+		pv_percentage(run, pv_percent(busiest->addresses, recording->all_addresses)));
 }
 
 static void judge_targets(struct pv_run *run)

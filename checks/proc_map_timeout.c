@@ -41,10 +41,9 @@ static void finish(struct pv_run *run, void *state)
 		  PV_FINDING(.cause = "timeout",
 			     .severity = seen->unmapped_samples ? PV_WARNING : PV_NOTE,
 			     .tally = &seen->processes, .total = seen->processes.count),
-		  "the mappings of %" PRIu64 " %s are incomplete, which leaves %" PRIu64
-		  " %s unmapped",
-		  seen->processes.count, pv_plural(seen->processes.count, "process", "processes"),
-		  seen->unmapped_samples, pv_plural(seen->unmapped_samples, "sample", "samples"));
+		  "the mappings of %s are incomplete, which leaves %s unmapped",
+		  pv_quantity(run, seen->processes.count, "process", "processes"),
+		  pv_quantity(run, seen->unmapped_samples, "sample", "samples"));
 }
 
 const struct pv_check pv_check_proc_map_timeout = {

@@ -55,10 +55,9 @@ static void finish(struct pv_run *run, void *state)
 							 : PV_NOTE,
 				     .tally = &seen->pauses,
 				     .total = seen->pauses.count + recording->totals.samples),
-			  "sampling was paused %" PRIu64
-			  " %s, for %.1f%% of the run on the worst CPU",
-			  seen->pauses.count, pv_plural(seen->pauses.count, "time", "times"),
-			  percent);
+			  "sampling was paused %s, for %s of the run on the worst CPU",
+			  pv_quantity(run, seen->pauses.count, "time", "times"),
+			  pv_percentage(run, percent));
 }
 
 static const struct pv_option options[] = {

@@ -61,9 +61,9 @@ static void on_trace(struct pv_run *run, void *state, const struct pv_trace_even
 		example = pv_tally_add(any_perf ? &seen->underflows : &seen->old_perf_underflows, 1,
 				       &event->where);
 		if (example)
-			example->detail = pv_text(
-				run, "time %" PRIu64 " comes after %" PRIu64 " instructions",
-				event->time, event->instructions_before);
+			example->detail =
+				pv_text(run, "time %" PRIu64 " comes after %s instructions",
+					event->time, pv_number(run, event->instructions_before));
 	}
 }
 

@@ -20,9 +20,9 @@ static void finish(struct pv_run *run, void *state)
 		pv_report(run,
 			  PV_FINDING(.cause = "count", .tally = PV_COUNT(samples),
 				     .total = (uint64_t)wanted),
-			  "%s %" PRIu64 " %s; a stable profile takes about %.*f times as many",
-			  recording->has_targets ? "the target has" : "the recording has", samples,
-			  pv_plural(samples, "sample", "samples"),
+			  "%s %s; a stable profile takes about %.*f times as many",
+			  recording->has_targets ? "the target has" : "the recording has",
+			  pv_quantity(run, samples, "sample", "samples"),
 			  wanted < 10 * (double)samples ? 1 : 0, wanted / (double)samples);
 }
 

@@ -39,8 +39,8 @@ static void report_code(struct pv_run *run, const struct pv_contradiction *found
 	const char *extent = found->widespread ? "it is another build"
 			     : found->sites == 1
 				     ? "one instruction seems to differ"
-				     : pv_text(run, "about %" PRIu64 " instructions seem to differ",
-					       found->sites);
+				     : pv_text(run, "about %s instructions seem to differ",
+					       pv_number(run, found->sites));
 
 	pv_report(run,
 		  PV_FINDING(.cause = flow ? "flow" : "branch",
@@ -69,8 +69,9 @@ static void on_contradiction(struct pv_run *run, void *state, const struct pv_co
 		run,
 		PV_FINDING(.cause = "layout", .severity = found->image->target ? PV_ERROR : PV_NOTE,
 			   .tally = found->tally, .total = found->compared, .image = found->image),
-		"%" PRIu64 " of %" PRIu64 " samples lie where %s has no code: it is another build",
-		found->tally->count, found->compared, found->image->found_path);
+		"%s lie where %s has no code: it is another build",
+		pv_ratio(run, found->tally->count, found->compared, "sample", "samples"),
+		found->image->found_path);
 }
 
 static void report_identity(struct pv_run *run, const struct pv_image *image)
@@ -168,15 +169,15 @@ static void finish(struct pv_run *run, void *state)
 		pv_skip(run, "the trace has no branch that can be decoded; record for longer");
 	else if (recording->addresses &&
 		 (percent < pv_option_number(run, "min_verified_percent") || percent == 0))
-		pv_skip(run, "%d%% of the code addresses were compared with a binary; %s",
-			(int)percent, explain_gap(run));
+		pv_skip(run, "%s of the code addresses were compared with a binary; %s",
+			pv_percentage(run, percent), explain_gap(run));
 	else if (seen->undecided)
 		pv_skip(run,
-			"%s is contradicted %" PRIu64
-			" %s where other code had been mapped before it, and the recording does "
+			"%s is contradicted %s where other code had been mapped before it, and the "
+			"recording does "
 			"not say which ran",
-			seen->undecided_image->path, seen->undecided,
-			pv_plural(seen->undecided, "time", "times"));
+			seen->undecided_image->path,
+			pv_quantity(run, seen->undecided, "time", "times"));
 	else if (recording->addresses)
 		pv_examined(run);
 }

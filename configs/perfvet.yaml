@@ -51,7 +51,7 @@
 #require: []
 
 # Findings that are known and accepted. Match them with globs on check, cause, file, image, host,
-# kernel, cpu_model, recorder and labels.
+# kernel, cpu_model, recorder, arch and labels.
 #suppressions: []
 #
 #   suppressions:

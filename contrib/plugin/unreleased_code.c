@@ -53,8 +53,8 @@ static void finish(struct pv_run *run, void *state)
 		pv_report(run,
 			  PV_FINDING(.cause = "path", .severity = material ? PV_WARNING : PV_NOTE,
 				     .tally = &seen->samples, .total = total, .image = image),
-			  "%.1f%% of the samples are in %s, which is not a released binary",
-			  percent, image->path);
+			  "%s of the samples are in %s, which is not a released binary",
+			  pv_percentage(run, percent), image->path);
 	}
 }
 

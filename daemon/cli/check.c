@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "base/log.h"
+#include "base/number.h"
 #include "cli/batch.h"
 #include "cli/check.h"
 #include "output/jsonl.h"
@@ -128,15 +129,15 @@ static void print_totals(const struct check_run *run)
 		const size_t count = run->verdicts[kind->value];
 
 		if (count > 0)
-			g_string_append_printf(line, "%s%zu %s", total ? ", " : "", count,
-					       kind->name);
+			g_string_append_printf(line, "%s%s %s", total ? ", " : "",
+					       number_format(count).text, kind->name);
 		if (kind->value == VERDICT_CLEAN && run->incomplete > 0)
-			g_string_append_printf(line, " (%zu only as far as checked)",
-					       run->incomplete);
+			g_string_append_printf(line, " (%s only as far as checked)",
+					       number_format(run->incomplete).text);
 		total += count;
 	}
 	if (total > 1)
-		log_line("%zu recordings: %s", total, line->str);
+		log_line("%s recordings: %s", number_format(total).text, line->str);
 }
 
 enum exit_status check_paths(const struct settings *settings, struct check_manner manner,

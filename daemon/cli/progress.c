@@ -1,10 +1,12 @@
 #include "cli/progress.h"
 
 #include <glib.h>
+#include <math.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "base/escape.h"
+#include "base/number.h"
 
 #define REDRAW_USEC (100 * G_TIME_SPAN_MILLISECOND)
 #define LOG_USEC (10 * G_TIME_SPAN_SECOND)
@@ -35,10 +37,13 @@ void progress_show(struct progress *progress, const char *path, double fraction,
 	g_autofree char *name =
 		g_utf8_substring(escaped, 0, MIN(g_utf8_strlen(escaped, -1), LONGEST_NAME));
 	g_autofree char *place =
-		total > 1 ? g_strdup_printf(" (%zu of %zu)", done + 1, total) : NULL;
+		total > 1 ? g_strdup_printf(" (%s of %s)", number_format(done + 1).text,
+					    number_format(total).text)
+			  : NULL;
 
-	fprintf(stderr, "%sperfvet: checking %s%s: %.0f%%%s", progress->terminal ? ERASE_LINE : "",
-		name, place ?: "", 100 * fraction, progress->terminal ? "" : "\n");
+	fprintf(stderr, "%sperfvet: checking %s%s: %s%s", progress->terminal ? ERASE_LINE : "",
+		name, place ?: "", percent_format(floor(100 * fraction)).text,
+		progress->terminal ? "" : "\n");
 	progress->showing = progress->terminal;
 	progress->next_usec = now_usec + (progress->terminal ? REDRAW_USEC : LOG_USEC);
 }

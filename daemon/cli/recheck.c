@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/log.h"
+#include "base/number.h"
 #include "cli/options.h"
 #include "spool/ledger.h"
 
@@ -53,7 +54,8 @@ static enum exit_status recheck(struct ledger *ledger, const struct options *opt
 				&total) < 0)
 			status = EXIT_TROUBLE;
 	}
-	printf("%" PRIu64 " %s queued.\n", total, total == 1 ? "recording is" : "recordings are");
+	printf("%s %s queued.\n", number_format(total).text,
+	       total == 1 ? "recording is" : "recordings are");
 	if (total > 0 && !ledger_has_daemon(ledger))
 		log_line("the daemon is not running; it will judge them when it starts");
 	return status;

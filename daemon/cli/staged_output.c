@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/sendfile.h>
 
+#include "base/path.h"
 #include "input/reopen.h"
 
 #define COPY_STEP_BYTES (64 << 20)
@@ -62,8 +63,7 @@ static bool lies_in(const char *target, const char *directory)
 {
 	g_autofree char *resolved = realpath(directory, NULL);
 
-	return resolved && g_str_has_prefix(target, resolved) &&
-	       strchr("/", target[strlen(resolved)]);
+	return resolved && path_within(target, resolved);
 }
 
 static bool is_empty_directory(const char *path)

@@ -1,5 +1,6 @@
 #include "config/dump.h"
 
+#include "base/duration.h"
 #include "config/labels.h"
 #include "config/value.h"
 
@@ -141,14 +142,14 @@ void settings_dump(FILE *stream, const struct settings *settings)
 {
 	put_list(stream, 0, "plugins", settings->plugins);
 	fprintf(stream, "jobs: %u\n", settings->jobs);
-	put_quantity(stream, "time_limit", value_format_duration(settings->limits.time_usec));
+	put_quantity(stream, "time_limit", duration_format(settings->limits.time_usec));
 	put_quantity(stream, "memory_limit", value_format_size(settings->limits.memory_bytes));
 	put_quantity(stream, "scratch_limit", value_format_size(settings->limits.scratch_bytes));
 	put_text(stream, 0, "state_dir", settings->state_dir);
 	fprintf(stream, "sink: %s\n", name_of(sink_names, (int)settings->sink));
 	put_text(stream, 0, "metrics_file", settings->metrics_file);
-	put_quantity(stream, "settle_time", value_format_duration(settings->settle_usec));
-	put_quantity(stream, "rescan_interval", value_format_duration(settings->rescan_usec));
+	put_quantity(stream, "settle_time", duration_format(settings->settle_usec));
+	put_quantity(stream, "rescan_interval", duration_format(settings->rescan_usec));
 	fprintf(stream, "max_attempts: %u\n", settings->max_attempts);
 	fprintf(stream, "journal_rate: %u\n", settings->journal_rate);
 	put_policy(stream, 0, settings->policy, NULL);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/path.h"
 #include "config/flags.h"
 #include "config/labels.h"
 #include "config/policy_keys.h"
@@ -224,14 +225,6 @@ static int read_spool(const struct node *entry, const struct policy *inherited,
 	return 0;
 }
 
-static bool holds(const char *outer, const char *inner)
-{
-	const size_t length = strlen(outer);
-
-	return g_str_has_prefix(inner, outer) &&
-	       (!inner[length] || inner[length] == '/' || outer[length - 1] == '/');
-}
-
 /* `known` holds spools of the YAML, whose settings a --spool of the same path takes over. */
 static int add_spools(struct settings *settings, const struct node *list, GPtrArray *known,
 		      char **ret_error)
@@ -247,7 +240,8 @@ static int add_spools(struct settings *settings, const struct node *list, GPtrAr
 		for (size_t j = 0; j < settings->spools->len; j++) {
 			const struct spool_settings *other = settings->spools->pdata[j];
 
-			if (holds(other->path, spool->path) || holds(spool->path, other->path))
+			if (path_within(spool->path, other->path) ||
+			    path_within(other->path, spool->path))
 				return node_fail(node_item(list, i), ret_error,
 						 "%s overlaps the spool %s", spool->path,
 						 other->path);

@@ -24,16 +24,17 @@ static int read_day(const struct node *value, void *day, char **ret_error)
 }
 
 #define MEMBER(name) offsetof(struct suppression, name)
+#define ORIGIN_GLOB(field, key)                                         \
+	{                                                               \
+		key, key_text, MEMBER(globs[SUPPRESS_ORIGIN + (field)]) \
+	}
 
 const struct key suppression_keys[] = {
 	[SUPPRESS_CHECK] = { "check", key_text, MEMBER(globs[SUPPRESS_CHECK]) },
 	[SUPPRESS_CAUSE] = { "cause", key_text, MEMBER(globs[SUPPRESS_CAUSE]) },
 	[SUPPRESS_FILE] = { "file", key_text, MEMBER(globs[SUPPRESS_FILE]) },
 	[SUPPRESS_IMAGE] = { "image", key_text, MEMBER(globs[SUPPRESS_IMAGE]) },
-	[SUPPRESS_HOST] = { "host", key_text, MEMBER(globs[SUPPRESS_HOST]) },
-	[SUPPRESS_KERNEL] = { "kernel", key_text, MEMBER(globs[SUPPRESS_KERNEL]) },
-	[SUPPRESS_CPU_MODEL] = { "cpu_model", key_text, MEMBER(globs[SUPPRESS_CPU_MODEL]) },
-	[SUPPRESS_RECORDER] = { "recorder", key_text, MEMBER(globs[SUPPRESS_RECORDER]) },
+	FOR_EACH_ORIGIN_FIELD(ORIGIN_GLOB),
 	{ "labels", key_labels, MEMBER(labels) },
 	{ "reason", key_text, MEMBER(reason) },
 	{ "until", read_day, MEMBER(until) },

@@ -4,6 +4,7 @@
 
 #include <stdint.h>
 
+#include "base/origin.h"
 #include "config/keys.h"
 
 enum suppression_field {
@@ -11,11 +12,8 @@ enum suppression_field {
 	SUPPRESS_CAUSE,
 	SUPPRESS_FILE,
 	SUPPRESS_IMAGE,
-	SUPPRESS_HOST,
-	SUPPRESS_KERNEL,
-	SUPPRESS_CPU_MODEL,
-	SUPPRESS_RECORDER,
-	SUPPRESS_FIELD_COUNT,
+	SUPPRESS_ORIGIN, /* the first of one for each enum origin_field */
+	SUPPRESS_FIELD_COUNT = SUPPRESS_ORIGIN + ORIGIN_FIELD_COUNT,
 };
 
 /* Hides the findings that match all of its globs. Shared among policies as a GRcBox. */

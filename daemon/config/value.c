@@ -5,6 +5,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/duration.h"
+
 /* Doubles hold every whole number up to here. */
 #define LARGEST_EXACT (UINT64_C(1) << 53)
 
@@ -12,16 +14,6 @@
 struct unit {
 	uint64_t factor;
 	const char *spellings[6]; /* the first is the one printed */
-};
-
-static const struct unit time_units[] = {
-	{ G_TIME_SPAN_DAY, { "d", "day", "days" } },
-	{ G_TIME_SPAN_HOUR, { "h", "hr", "hour", "hours" } },
-	{ G_TIME_SPAN_MINUTE, { "min", "m", "mins", "minute", "minutes" } },
-	{ G_TIME_SPAN_SECOND, { "s", "", "sec", "secs", "second", "seconds" } },
-	{ G_TIME_SPAN_MILLISECOND, { "ms", "msec" } },
-	{ 1, { "us", "usec" } },
-	{ 0, { NULL } },
 };
 
 static const struct unit size_units[] = {
@@ -92,11 +84,11 @@ static bool parse_quantity(const char *text, const struct unit *units, double *r
 
 int value_duration(const char *text, uint64_t *ret_usec, char **ret_error)
 {
-	double usec;
+	uint64_t usec;
 
-	if (!parse_quantity(text, time_units, &usec))
+	if (!duration_parse(text, CAPITAL_M_IS_MINUTES, &usec) || usec > LARGEST_EXACT)
 		return refuse(text, "a duration such as 200ms, 30s, 5min or 2h", ret_error);
-	*ret_usec = (uint64_t)(usec + 0.5);
+	*ret_usec = usec;
 	return 0;
 }
 
@@ -110,24 +102,16 @@ int value_size(const char *text, uint64_t *ret_bytes, char **ret_error)
 	return 0;
 }
 
-static char *format_quantity(uint64_t quantity, const struct unit *unit)
-{
-	if (quantity == 0)
-		return g_strdup("0");
-
-	while (quantity % unit->factor)
-		unit++;
-	return g_strdup_printf("%" PRIu64 "%s", quantity / unit->factor, unit->spellings[0]);
-}
-
-char *value_format_duration(uint64_t usec)
-{
-	return format_quantity(usec, time_units);
-}
-
 char *value_format_size(uint64_t bytes)
 {
-	return format_quantity(bytes, size_units);
+	const struct unit *unit = size_units;
+
+	if (bytes == 0)
+		return g_strdup("0");
+
+	while (bytes % unit->factor)
+		unit++;
+	return g_strdup_printf("%" PRIu64 "%s", bytes / unit->factor, unit->spellings[0]);
 }
 
 int value_option(enum pv_option_type type, const char *text, char **ret, char **ret_error)

@@ -1,5 +1,7 @@
 #include "engine/run.h"
 
+#include "base/number.h"
+
 static void run_free(void *data)
 {
 	struct pv_run *run = data;
@@ -162,4 +164,14 @@ const char *pv_text(struct pv_run *run, const char *format, ...)
 	text = g_strdup_vprintf(format, arguments);
 	va_end(arguments);
 	return g_string_chunk_insert(run->texts, text);
+}
+
+const char *pv_number(struct pv_run *run, uint64_t number)
+{
+	return g_string_chunk_insert(run->texts, number_format(number).text);
+}
+
+const char *pv_percentage(struct pv_run *run, double percent)
+{
+	return g_string_chunk_insert(run->texts, percent_format(percent).text);
 }

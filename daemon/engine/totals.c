@@ -93,9 +93,9 @@ void totals_add_up(struct examination *examination)
 void totals_describe_origin(const struct perfdata *perfdata, struct result *result)
 {
 	result->recorded_at_usec = perfdata->recorded_at_usec;
-	result->host = g_strdup(perfdata->host);
-	result->kernel = g_strdup(perfdata->kernel);
-	result->arch = g_strdup(perfdata->arch);
-	result->cpu_model = g_strdup(perfdata_cpu_model(perfdata));
-	result->recorder = g_strdup(perfdata->recorder);
+	result->origin[ORIGIN_HOST] = g_strdup(perfdata->host);
+	result->origin[ORIGIN_KERNEL] = g_strdup(perfdata->kernel);
+	result->origin[ORIGIN_ARCH] = g_strdup(perfdata->arch);
+	result->origin[ORIGIN_CPU_MODEL] = g_strdup(perfdata_cpu_model(perfdata));
+	result->origin[ORIGIN_RECORDER] = g_strdup(perfdata->recorder);
 }

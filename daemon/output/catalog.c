@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/escape.h"
+#include "base/wrap.h"
 #include "output/journal.h"
 
 #define CATALOG_COLUMNS 76
@@ -32,23 +33,15 @@ static const struct {
 static void write_wrapped(FILE *stream, const char *line)
 {
 	g_autofree char *escaped = escape_text(line);
-	g_auto(GStrv) words = g_strsplit(escaped, " ", -1);
-	size_t column = 0;
+	g_autoptr(GString) page = g_string_new(NULL);
 
-	for (char **word = words; *word; word++) {
-		if (column > 0 && column + 1 + strlen(*word) > CATALOG_COLUMNS) {
-			fputc('\n', stream);
-			column = 0;
-		}
+	wrap_line(page, escaped, 0, CATALOG_COLUMNS);
+	for (const char *next = page->str, *end; (end = strchr(next, '\n')); next = end + 1) {
 		/* In the first column, these would start a comment or another message. */
-		if (column > 0 || strchr("#;", **word) || strcmp(*word, "--") == 0) {
-			fputc(' ', stream);
-			column++;
-		}
-		fputs(*word, stream);
-		column += strlen(*word);
+		const bool markup = *next == '#' || *next == ';' || g_str_has_prefix(next, "-- ");
+
+		fprintf(stream, "%s%.*s\n", markup ? " " : "", (int)(end - next), next);
 	}
-	fputc('\n', stream);
 }
 
 static void write_message(FILE *stream, const char *message_id, const char *subject,

@@ -3,10 +3,12 @@
 #include <errno.h>
 #include <glib.h>
 #include <inttypes.h>
+#include <perfvet/evidence.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/escape.h"
+#include "base/number.h"
 #include "base/wrap.h"
 #include "verdict/entry.h"
 
@@ -39,15 +41,6 @@ static bool is_summary(json_object *entry)
 	return g_str_equal(text_of(entry, "type"), "summary");
 }
 
-static void append_number(GString *line, uint64_t number)
-{
-	const size_t start = line->len;
-
-	g_string_append_printf(line, "%" PRIu64, number);
-	for (size_t end = line->len; end > start + 3; end -= 3)
-		g_string_insert_c(line, (gssize)(end - 3), ',');
-}
-
 static GString *next_item(GString *list)
 {
 	return g_string_append(list, list->len ? ", " : "");
@@ -61,8 +54,8 @@ static void append_tally(GString *list, json_object *entry, const char *key, con
 	if (count == 0)
 		return;
 
-	append_number(next_item(list), count);
-	g_string_append_printf(list, " %s", count == 1 ? one : many);
+	g_string_append_printf(next_item(list), "%s %s", number_format(count).text,
+			       count == 1 ? one : many);
 }
 
 /* What follows the verdict's word. */
@@ -89,8 +82,8 @@ static char *summary_details(json_object *summary)
 	if (content->len == 0)
 		g_string_append(content, "no samples");
 	if (verified > 0)
-		g_string_append_printf(next_item(content), "%g%% compared with the binaries",
-				       verified);
+		g_string_append_printf(next_item(content), "%s compared with the binaries",
+				       percent_format(verified).text);
 	return g_strdup_printf("%s%s%s (%s)", partial ? " as far as checked" : "",
 			       findings->len ? ": " : "", findings->str, content->str);
 }
@@ -183,17 +176,12 @@ static void put_count(struct page *page, json_object *finding)
 	const uint64_t total = entry_count(finding, "total");
 	g_autoptr(GString) line = g_string_new(NULL);
 
-	if (total > 1 && count <= total) {
-		append_number(line, count);
-		append_number(g_string_append(line, " of "), total);
-		/* Neither 0% nor 100% may be a matter of rounding. */
-		g_string_append_printf(line, " (%.3g%%)",
-				       count == total ? 100
-						      : CLAMP(100.0 * (double)count / (double)total,
-							      0.0001, 99.9));
-	} else if (count > 1) {
-		append_number(line, count);
-	}
+	if (total > 1 && count <= total)
+		g_string_printf(line, "%s of %s (%s)", number_format(count).text,
+				number_format(total).text,
+				percent_format(pv_percent(count, total)).text);
+	else if (count > 1)
+		g_string_assign(line, number_format(count).text);
 	put_detail(page, "count:", line->str);
 }
 

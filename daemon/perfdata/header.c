@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/number.h"
 #include "perfdata/feature.h"
 
 #define MAGIC_LITTLE "PERFILE2"
@@ -230,9 +231,8 @@ static bool locate_data(struct perfdata *perfdata, struct section claimed)
 	} else {
 		/* The bitmap is already filled in, but no table stands behind it. */
 		problems_damage(&perfdata->problems, PV_DAMAGE_UNFINISHED, 0, 48,
-				"the header says that there are no records, yet %" PRIu64
-				" bytes follow it",
-				perfdata->data.size);
+				"the header says that there are no records, yet %s bytes follow it",
+				number_format(perfdata->data.size).text);
 		perfdata->ends_early = true;
 	}
 	return false;

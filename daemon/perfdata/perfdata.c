@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <inttypes.h>
 
+#include "base/number.h"
 #include "perfdata/header.h"
 #include "perfdata/quota.h"
 #include "perfdata/unpack.h"
@@ -97,9 +98,9 @@ static int unpack_recording(struct perfdata *perfdata)
 
 		problems_damage(&perfdata->problems, cut ? PV_DAMAGE_CUT : PV_DAMAGE_COMPRESSION, 0,
 				unpacked.extent.size,
-				"the compressed file %s after %" PRIu64 " unpacked bytes: %s",
-				cut ? "breaks off" : "proves damaged", unpacked.extent.size,
-				unpacked.damage);
+				"the compressed file %s after %s unpacked bytes: %s",
+				cut ? "breaks off" : "proves damaged",
+				number_format(unpacked.extent.size).text, unpacked.damage);
 		perfdata->ends_early = true;
 		perfdata->problems.records_hidden = true;
 		g_free(unpacked.damage);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/number.h"
 #include "perfdata/inflater.h"
 #include "perfdata/quota.h"
 
@@ -191,8 +192,8 @@ static int next_plain(struct stream *stream, struct record *record)
 	size = load_u16(bytes + 6, stream->perfdata->big_endian);
 	if (size < RECORD_HEADER_BYTES) {
 		report(stream, PV_DAMAGE_RECORD, stream->position,
-		       "a record gives its size as %zu, hiding the %" PRIu64 " bytes from there on",
-		       size, left);
+		       "a record gives its size as %zu, hiding the %s bytes from there on", size,
+		       number_format(left).text);
 		abandon_segment(stream, SEGMENT_GARBLED);
 		return 0;
 	}

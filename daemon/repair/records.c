@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/number.h"
 #include "perfdata/stream.h"
 
 /* Decoders refuse CoreSight trace that ends inside a frame. */
@@ -184,13 +185,13 @@ int records_rewrite(const struct repair_job *job, struct sample_fixer *fixer, st
 
 	writer_free(rewrite.part_writer);
 	repair_log_change(log, "unpacked-records", rewrite.unpacked_records,
-			  "compressed records (perf record -z) written plain: %" PRIu64,
-			  rewrite.unpacked_records);
+			  "compressed records (perf record -z) written plain: %s",
+			  number_format(rewrite.unpacked_records).text);
 	repair_log_change(log, "cut-trace", rewrite.salvaged_trace_bytes,
-			  "bytes kept of a trace buffer that was cut: %" PRIu64,
-			  rewrite.salvaged_trace_bytes);
+			  "bytes kept of a trace buffer that was cut: %s",
+			  number_format(rewrite.salvaged_trace_bytes).text);
 	repair_log_change(log, "partial-record", rewrite.dropped_bytes,
-			  "bytes dropped after the last whole record: %" PRIu64,
-			  rewrite.dropped_bytes);
+			  "bytes dropped after the last whole record: %s",
+			  number_format(rewrite.dropped_bytes).text);
 	return r;
 }

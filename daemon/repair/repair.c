@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/number.h"
 #include "engine/first_pass.h"
 #include "repair/sections.h"
 
@@ -58,9 +59,9 @@ static void log_missing_records(const struct perfdata *perfdata, struct repair_l
 
 	if (claimed > perfdata->data.size)
 		repair_log_loss(log, "missing-records", claimed - perfdata->data.size,
-				"the last %" PRIu64 " of its %" PRIu64
-				" bytes of records were cut off",
-				claimed - perfdata->data.size, claimed);
+				"the last %s of its %s bytes of records were cut off",
+				number_format(claimed - perfdata->data.size).text,
+				number_format(claimed).text);
 	else if (open_ended)
 		repair_log_loss(log, "missing-records", 1,
 				"it ends early, and nothing tells how many records are missing");

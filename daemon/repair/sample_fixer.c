@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/number.h"
 #include "branches/branch_walker.h"
 #include "perfdata/stream.h"
 #include "repair/flag_order.h"
@@ -274,13 +275,17 @@ void sample_fixer_log(const struct sample_fixer *fixer, struct repair_log *log)
 	const struct fix_counts *fixes = &fixer->fixes;
 
 	repair_log_change(log, "deadbeef-address", fixes->placeholders,
-			  "addresses 0xdeadbeefdeadbeef made 0: %" PRIu64, fixes->placeholders);
+			  "addresses 0xdeadbeefdeadbeef made 0: %s",
+			  number_format(fixes->placeholders).text);
 	repair_log_change(log, "branch-flags-endian", fixes->flags,
-			  "branch flag words put in order: %" PRIu64, fixes->flags);
+			  "branch flag words put in order: %s", number_format(fixes->flags).text);
 	repair_log_change(log, "branch-from-zero", fixes->zero_entries,
-			  "branch entries dropped for an end at 0: %" PRIu64, fixes->zero_entries);
+			  "branch entries dropped for an end at 0: %s",
+			  number_format(fixes->zero_entries).text);
 	repair_log_change(log, "stranded-entries", fixes->stranded_entries,
-			  "older entries cut off behind those: %" PRIu64, fixes->stranded_entries);
+			  "older entries cut off behind those: %s",
+			  number_format(fixes->stranded_entries).text);
 	repair_log_change(log, "duplicated-top-entry", fixes->duplicates,
-			  "duplicated top entries dropped: %" PRIu64, fixes->duplicates);
+			  "duplicated top entries dropped: %s",
+			  number_format(fixes->duplicates).text);
 }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/number.h"
 #include "perfdata/header.h"
 
 enum header_offset {
@@ -254,9 +255,9 @@ static void log_features(const struct layout *layout, struct repair_log *log)
 		log, "trace-index",
 		layout->fates[FEATURE_AUXTRACE] == FATE_REBUILT ? layout->moved_traces->len : 0,
 		"rebuilt the index of trace buffers");
-	repair_log_loss(log, "missing-features", lost, "feature sections that are gone%s: %" PRIu64,
+	repair_log_loss(log, "missing-features", lost, "feature sections that are gone%s: %s",
 			is_lost(layout, FEATURE_BUILD_ID) ? ", the build-ids among them" : "",
-			lost);
+			number_format(lost).text);
 	repair_log_loss(log, "missing-tracepoint-formats", is_lost(layout, FEATURE_TRACING_DATA),
 			"the tracepoint formats are gone, and perf does not read tracepoint events "
 			"without them");
@@ -281,7 +282,8 @@ int sections_rewrite(struct writer *writer, const GArray *moved_traces, struct r
 	writer_patch_u64(writer, HEADER_DATA_SIZE, data_bytes);
 
 	repair_log_change(log, "header", perfdata->ends_early,
-			  "finished the header, for %" PRIu64 " bytes of records", data_bytes);
+			  "finished the header, for %s bytes of records",
+			  number_format(data_bytes).text);
 	log_features(&layout, log);
 	return write_feature_table(&layout) ?: repoint_events(&layout);
 }

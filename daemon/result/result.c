@@ -57,11 +57,8 @@ void result_free(struct result *result)
 	g_ptr_array_unref(result->images);
 	g_free(result->error);
 	g_free(result->recording_id);
-	g_free(result->host);
-	g_free(result->kernel);
-	g_free(result->arch);
-	g_free(result->cpu_model);
-	g_free(result->recorder);
+	for (size_t i = 0; i < ORIGIN_FIELD_COUNT; i++)
+		g_free(result->origin[i]);
 	g_free(result);
 }
 

@@ -6,6 +6,7 @@
 #include <perfvet/check.h>
 
 #include "base/cleanup.h"
+#include "base/origin.h"
 
 #define RESULT_MAX_FINDINGS 512
 #define RESULT_MAX_IMAGES 12
@@ -86,11 +87,7 @@ struct result {
 
 	char *recording_id; /* 32 hexadecimal digits; NULL if the content was not read */
 	uint64_t recorded_at_usec; /* since the epoch; 0 if unknown */
-	char *host;
-	char *kernel;
-	char *arch;
-	char *cpu_model;
-	char *recorder;
+	char *origin[ORIGIN_FIELD_COUNT];
 
 	uint64_t samples;
 	uint64_t branch_entries;

@@ -4,14 +4,14 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/path.h"
+
 const struct spool_settings *spool_containing(const struct settings *settings, const char *path)
 {
 	for (unsigned i = 0; i < settings->spools->len; i++) {
 		const struct spool_settings *spool = settings->spools->pdata[i];
-		const size_t length = strlen(spool->path);
 
-		if (strncmp(path, spool->path, length) == 0 &&
-		    (path[length] == '/' || path[length] == '\0'))
+		if (path_within(path, spool->path))
 			return spool;
 	}
 	return NULL;
@@ -19,9 +19,7 @@ const struct spool_settings *spool_containing(const struct settings *settings, c
 
 const char *spool_relative_path(const struct spool_settings *spool, const char *path)
 {
-	const char *rest = path + strlen(spool->path);
-
-	return *rest == '/' ? rest + 1 : rest;
+	return path_within(path, spool->path);
 }
 
 int spool_open_folder(const struct spool_settings *spool, const char *folder, bool create)

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/path.h"
+
 /* A writer usually closes a new file within this time, which saves a look at half of it. */
 #define CREATED_DELAY_USEC (200 * G_TIME_SPAN_MILLISECOND)
 
@@ -133,7 +135,6 @@ unsigned queue_length(const struct queue *queue)
 
 unsigned queue_measure(const struct queue *queue, const char *folder, uint64_t *ret_oldest_usec)
 {
-	const size_t length = strlen(folder);
 	GHashTableIter iter;
 	unsigned count = 0;
 	void *value;
@@ -143,7 +144,7 @@ unsigned queue_measure(const struct queue *queue, const char *folder, uint64_t *
 	while (g_hash_table_iter_next(&iter, NULL, &value)) {
 		const struct queued_file *waiting = value;
 
-		if (strncmp(waiting->path, folder, length) != 0 || waiting->path[length] != '/')
+		if (!path_within(waiting->path, folder))
 			continue;
 		count++;
 		*ret_oldest_usec = MIN(*ret_oldest_usec, waiting->noticed_usec);

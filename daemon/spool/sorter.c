@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "base/escape.h"
+#include "base/path.h"
 #include "base/replace.h"
 #include "input/input.h"
 #include "output/jsonl.h"
@@ -24,8 +25,9 @@ static const char *verdict_folder_of(const struct spool_settings *spool, const c
 	const char *relative = spool_relative_path(spool, path);
 
 	for (size_t i = 0; spool->sort && i < G_N_ELEMENTS(verdict_folders); i++) {
-		if (g_str_has_prefix(relative, verdict_folders[i]) &&
-		    relative[strlen(verdict_folders[i])] == '/')
+		const char *rest = path_within(relative, verdict_folders[i]);
+
+		if (rest && *rest)
 			return verdict_folders[i];
 	}
 	return NULL;

@@ -5,6 +5,7 @@
 
 #include "base/escape.h"
 #include "base/log.h"
+#include "base/number.h"
 #include "output/metrics.h"
 #include "spool/ledger.h"
 #include "spool/outbox.h"
@@ -59,8 +60,9 @@ static char *describe(const struct context *context, unsigned running, uint64_t 
 	}
 	if (running == 0 && waiting == 0 && unsent == 0)
 		return g_strdup("Idle");
-	return g_strdup_printf("%u being checked, %u waiting, %" PRIu64 " to be sent%s", running,
-			       waiting, unsent,
+	return g_strdup_printf("%s being checked, %s waiting, %s to be sent%s",
+			       number_format(running).text, number_format(waiting).text,
+			       number_format(unsent).text,
 			       outbox_is_stalled(context->outbox) ? " when the sink is back" : "");
 }
 

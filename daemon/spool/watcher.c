@@ -5,6 +5,7 @@
 #include <sys/inotify.h>
 
 #include "base/log.h"
+#include "base/path.h"
 
 #define WATCHED_EVENTS \
 	(IN_CREATE | IN_CLOSE_WRITE | IN_MOVED_TO | IN_ATTRIB | IN_MOVE_SELF | IN_ONLYDIR)
@@ -111,15 +112,12 @@ bool watcher_add(struct watcher *watcher, const char *folder, bool follow_symlin
 
 void watcher_remove(struct watcher *watcher, const char *folder)
 {
-	const size_t length = strlen(folder);
 	GHashTableIter iter;
 	void *key, *value;
 
 	g_hash_table_iter_init(&iter, watcher->folders);
 	while (g_hash_table_iter_next(&iter, &key, &value)) {
-		const char *path = value;
-
-		if (strncmp(path, folder, length) != 0 || (path[length] && path[length] != '/'))
+		if (!path_within(value, folder))
 			continue;
 		(void)inotify_rm_watch(watcher->fd, GPOINTER_TO_INT(key));
 		g_hash_table_iter_remove(&iter);

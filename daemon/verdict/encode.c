@@ -118,11 +118,8 @@ void encode_origin(json_object *entry, const struct result *result, GHashTable *
 
 	encode_text(entry, "recording_id", result->recording_id);
 	encode_time(entry, "recorded_at", result->recorded_at_usec);
-	encode_text(entry, "host", result->host);
-	encode_text(entry, "kernel", result->kernel);
-	encode_text(entry, "arch", result->arch);
-	encode_text(entry, "cpu_model", result->cpu_model);
-	encode_text(entry, "recorder", result->recorder);
+	for (enum origin_field field = 0; field < ORIGIN_FIELD_COUNT; field++)
+		encode_text(entry, origin_key(field), result->origin[field]);
 	if (!names)
 		return;
 

@@ -82,20 +82,18 @@ static void finish_entry(const struct judgement *judgement, json_object *entry,
 static bool is_suppressed(const struct judgement *judgement, const struct finding *finding)
 {
 	const struct verdict_request *request = judgement->request;
-	const struct suppression_subject subject = {
+	struct suppression_subject subject = {
 		.fields = {
 			[SUPPRESS_CHECK] = finding->check,
 			[SUPPRESS_CAUSE] = finding->cause,
 			[SUPPRESS_FILE] = judgement->path,
 			[SUPPRESS_IMAGE] = finding->image,
-			[SUPPRESS_HOST] = request->result->host,
-			[SUPPRESS_KERNEL] = request->result->kernel,
-			[SUPPRESS_CPU_MODEL] = request->result->cpu_model,
-			[SUPPRESS_RECORDER] = request->result->recorder,
 		},
 		.labels = judgement->labels,
 	};
 
+	for (size_t i = 0; i < ORIGIN_FIELD_COUNT; i++)
+		subject.fields[SUPPRESS_ORIGIN + i] = request->result->origin[i];
 	for (size_t i = 0; i < request->policy->suppressions->len; i++) {
 		const struct suppression *suppression = request->policy->suppressions->pdata[i];
 

@@ -53,17 +53,18 @@ static const struct wire_field image_fields[] = {
 	{ 0 },
 };
 
+#define ORIGIN_WIRE_FIELD(field, key)                                              \
+	{                                                                          \
+		key, WIRE_TEXT, offsetof(struct result, origin[field]), NAME_BYTES \
+	}
+
 static const struct wire_field result_fields[] = {
 	WIRE_FIELD(result, state, WIRE_U32, RESULT_FAILED),
 	WIRE_FIELD(result, integrity, WIRE_U32, INTEGRITY_WHOLE),
 	WIRE_FIELD(result, error, WIRE_TEXT, PROSE_BYTES),
 	WIRE_FIELD(result, recording_id, WIRE_TEXT, RECORDING_ID_DIGITS),
 	WIRE_FIELD(result, recorded_at_usec, WIRE_U64, 0),
-	WIRE_FIELD(result, host, WIRE_TEXT, NAME_BYTES),
-	WIRE_FIELD(result, kernel, WIRE_TEXT, NAME_BYTES),
-	WIRE_FIELD(result, arch, WIRE_TEXT, NAME_BYTES),
-	WIRE_FIELD(result, cpu_model, WIRE_TEXT, NAME_BYTES),
-	WIRE_FIELD(result, recorder, WIRE_TEXT, NAME_BYTES),
+	FOR_EACH_ORIGIN_FIELD(ORIGIN_WIRE_FIELD),
 	WIRE_FIELD(result, samples, WIRE_U64, 0),
 	WIRE_FIELD(result, branch_entries, WIRE_U64, 0),
 	WIRE_FIELD(result, trace_bytes, WIRE_U64, 0),

@@ -6,6 +6,7 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include "base/duration.h"
 #include "config/value.h"
 #include "input/image_root.h"
 #include "worker/child.h"
@@ -225,7 +226,7 @@ static enum worker_end explain(const struct worker *worker, const siginfo_t *exi
 		return WORKER_CRASHED;
 	}
 	if (worker->timed_out || signal_number == SIGXCPU) {
-		limit = value_format_duration(worker->limits.time_usec);
+		limit = duration_format(worker->limits.time_usec);
 		*ret_error = g_strdup_printf("the worker timed out after %s (time_limit)", limit);
 		return WORKER_TIMED_OUT;
 	}

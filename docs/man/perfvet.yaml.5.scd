@@ -14,7 +14,7 @@ Every key is optional, and the options of *perfvet*(1) override the file. An
 unknown key is an error. *perfvet config --verify* checks the file, and
 *systemctl reload perfvet* applies it.
 
-Durations are written as 200ms, 30s, 5min or 2h, and sizes as 512M or 2GiB.
+Durations are written as 200ms, 30s, 5min or 1h 30min, and sizes as 512M or 2GiB.
 Relative paths start at the file's folder. A single value stands for a list of
 one. Defaults are in parentheses.
 
@@ -125,7 +125,7 @@ Besides the options that *perfvet explain* lists for it, every check has:
 A suppression hides the findings that match all of its globs. They change neither
 the verdict nor the exit status.
 
-*check*, *cause*, *host*, *kernel*, *cpu_model*, *recorder*
+*check*, *cause*, *host*, *kernel*, *cpu_model*, *recorder*, *arch*
 	Globs on the finding's fields of those names.
 
 *file*, *image*

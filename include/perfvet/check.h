@@ -129,17 +129,28 @@ PV_EXPORT struct pv_location *pv_tally_sample(struct pv_run *run, struct pv_tall
 /* Formats a string that lives as long as the run. */
 PV_EXPORT const char *pv_text(struct pv_run *run, const char *format, ...) PV_PRINTF(2);
 
+/* "20,556", and "2.5%" for 2.54, as all of perfvet's text has them. They live as long as the run.
+ */
+PV_EXPORT const char *pv_number(struct pv_run *run, uint64_t number);
+PV_EXPORT const char *pv_percentage(struct pv_run *run, double percent);
+
 static inline const char *pv_plural(uint64_t count, const char *one, const char *many)
 {
 	return count == 1 ? one : many;
 }
 
-/* "8 of 1319 samples", or "1 of 1 sample". It lives as long as the run. */
+/* "1,319 samples", or "1 sample". It lives as long as the run. */
+static inline const char *pv_quantity(struct pv_run *run, uint64_t count, const char *one,
+				      const char *many)
+{
+	return pv_text(run, "%s %s", pv_number(run, count), pv_plural(count, one, many));
+}
+
+/* "8 of 1,319 samples", or "1 of 1 sample". It lives as long as the run. */
 static inline const char *pv_ratio(struct pv_run *run, uint64_t count, uint64_t total,
 				   const char *one, const char *many)
 {
-	return pv_text(run, "%" PRIu64 " of %" PRIu64 " %s", count, total,
-		       pv_plural(total, one, many));
+	return pv_text(run, "%s of %s", pv_number(run, count), pv_quantity(run, total, one, many));
 }
 
 /* What a plug-in exports under the name pv_plugin_v1; PV_PLUGIN() defines it. */

@@ -122,7 +122,7 @@ TEST(a_feature_whose_text_overruns_it_is_malformed)
 	rec_sample(vet->rec, .ip = 0x1000);
 	vet_run(vet);
 	assert_only(vet, CHECK, PV_ERROR, 1);
-	assert_string_equal(vet->result->arch, "aarch64");
+	assert_string_equal(vet->result->origin[ORIGIN_ARCH], "aarch64");
 }
 
 TEST(an_impossible_header_is_malformed)

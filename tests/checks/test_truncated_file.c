@@ -44,7 +44,7 @@ TEST(a_killed_recorder_leaves_records_but_no_features)
 	vet_run(vet);
 	assert_only(vet, CHECK, PV_ERROR, 1);
 	assert_int_equal(vet->result->samples, SAMPLES);
-	assert_null(vet->result->host);
+	assert_null(vet->result->origin[ORIGIN_HOST]);
 
 	rec_cut(vet->rec, ends[SAMPLES - 1] - 3);
 	vet_run(vet);

@@ -33,7 +33,7 @@ void fuzz_write_seeds(void)
 		fuzz_seed(seeds[i], strlen(seeds[i]));
 
 	result->recording_id = g_strdup("0123456789abcdef0123456789abcdef");
-	result->host = g_strdup("web\033[2J\n\xff\u2028");
+	result->origin[ORIGIN_HOST] = g_strdup("web\033[2J\n\xff\u2028");
 	result->recorded_at_usec = G_TIME_SPAN_DAY;
 	*result_add_finding(result) = (struct finding){
 		.check = g_strdup("toy-range"),

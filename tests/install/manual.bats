@@ -35,7 +35,8 @@ keys_in_page() {
 keys_in_tables() {
 	for table; do
 		sed -n "/struct key $table\[\] = {/,/^};/p" "$SOURCE"/daemon/config/*.c
-	done | grep -oE '\{ "[a-z_]+"' | cut -d'"' -f2 | sort
+	done | sed "/FOR_EACH_ORIGIN_FIELD/r $SOURCE/daemon/base/origin.h" |
+		grep -oE '(\{|ROW\(\w+,) "[a-z_]+"' | cut -d'"' -f2 | sort
 }
 
 # completions WORD...: what Tab offers for the last word.

@@ -22,9 +22,9 @@ static void assert_details(const char *severity, const char *members, const char
 TEST(a_share_is_never_rounded_to_none_or_all)
 {
 	assert_details("error", "'count': 1, 'total': 1000000000",
-		       "    count:  1 of 1,000,000,000 (0.0001%)\n");
+		       "    count:  1 of 1,000,000,000 (<0.1%)\n");
 	assert_details("error", "'count': 99999, 'total': 100000",
-		       "    count:  99,999 of 100,000 (99.9%)\n");
+		       "    count:  99,999 of 100,000 (>99.9%)\n");
 	assert_details("error", "'count': 7, 'total': 7", "    count:  7 of 7 (100%)\n");
 }
 

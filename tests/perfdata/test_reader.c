@@ -86,8 +86,8 @@ TEST(every_layout_gives_the_same_event_mapping_and_features)
 		expect(vet, g_str_equal(seen->path, "/bin/app") && seen->file_offset == 0x3010);
 		expect(vet,
 		       g_str_equal(seen->build_id, "00112233445566778899aabbccddeeff01234567"));
-		expect(vet, g_strcmp0(vet->result->host, REC_HOST) == 0);
-		expect(vet, g_strcmp0(vet->result->arch, "aarch64") == 0);
+		expect(vet, g_strcmp0(vet->result->origin[ORIGIN_HOST], REC_HOST) == 0);
+		expect(vet, g_strcmp0(vet->result->origin[ORIGIN_ARCH], "aarch64") == 0);
 		expect(vet, vet->seen->recording.big_endian == layouts[i].options.big_endian);
 		expect(vet, vet->seen->recording.pipe_mode == layouts[i].options.pipe);
 	}
@@ -101,11 +101,11 @@ TEST(features_describe_the_recorder)
 
 	rec_sample(vet->rec, .ip = 0x1000);
 	vet_run(vet);
-	assert_string_equal(vet->result->host, "db-3");
-	assert_string_equal(vet->result->kernel, "6.1.0-18");
-	assert_string_equal(vet->result->recorder, "perf 6.1.76");
-	assert_string_equal(vet->result->arch, "ppc64le");
-	assert_string_equal(vet->result->cpu_model, "POWER9");
+	assert_string_equal(vet->result->origin[ORIGIN_HOST], "db-3");
+	assert_string_equal(vet->result->origin[ORIGIN_KERNEL], "6.1.0-18");
+	assert_string_equal(vet->result->origin[ORIGIN_RECORDER], "perf 6.1.76");
+	assert_string_equal(vet->result->origin[ORIGIN_ARCH], "ppc64le");
+	assert_string_equal(vet->result->origin[ORIGIN_CPU_MODEL], "POWER9");
 	assert_int_equal(vet->result->recorded_at_usec / 1000000, 1700000000);
 }
 
@@ -116,8 +116,9 @@ TEST(features_that_are_absent_stay_unknown)
 	rec_sample(vet->rec, .ip = 0x1000);
 	vet_run(vet);
 	assert_sound(vet);
-	expect(vet, !vet->result->host && !vet->result->kernel && !vet->result->recorder &&
-			    !vet->result->cpu_model);
+	expect(vet, !vet->result->origin[ORIGIN_HOST] && !vet->result->origin[ORIGIN_KERNEL] &&
+			    !vet->result->origin[ORIGIN_RECORDER] &&
+			    !vet->result->origin[ORIGIN_CPU_MODEL]);
 	assert_int_equal(vet->result->recorded_at_usec, 0);
 }
 
@@ -130,7 +131,7 @@ TEST(unknown_features_keep_their_place_in_the_table)
 	rec_sample(vet->rec, .ip = 0x1000);
 	vet_run(vet);
 	assert_sound(vet);
-	assert_string_equal(vet->result->host, REC_HOST);
+	assert_string_equal(vet->result->origin[ORIGIN_HOST], REC_HOST);
 }
 
 /* A reader that steps wrongly over any field misreads the user stack or the record's end. */

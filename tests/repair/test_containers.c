@@ -188,7 +188,7 @@ TEST(a_cut_in_the_features_keeps_those_before_it)
 	AUTO(repaired) repaired = repaired_from(rec);
 
 	assert_finished(vet, repaired, ROUNDS);
-	assert_string_equal(vet->result->host, REC_HOST);
+	assert_string_equal(vet->result->origin[ORIGIN_HOST], REC_HOST);
 	assert_int_equal(repaired_count(repaired, "missing-features"), 1);
 	assert_int_equal(repaired_count(repaired, "missing-records"), 0);
 }

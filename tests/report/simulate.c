@@ -139,8 +139,8 @@ static void maybe_fail(struct simulation *simulation, struct result *result, con
 static void add_defects(struct simulation *simulation, struct result *result,
 			const struct host *host)
 {
-	const bool bad_kernel = g_str_equal(result->kernel, BAD_KERNEL);
-	const bool bad_recorder = g_str_equal(result->recorder, BAD_RECORDER);
+	const bool bad_kernel = g_str_equal(result->origin[ORIGIN_KERNEL], BAD_KERNEL);
+	const bool bad_recorder = g_str_equal(result->origin[ORIGIN_RECORDER], BAD_RECORDER);
 	uint32_t zero_time = 10, deadbeef = 5;
 
 	switch ((enum defects)simulation->defects) {
@@ -195,11 +195,11 @@ static void record(struct simulation *simulation, const struct host *host, uint6
 	if (dice_below(&simulation->dice, 1000) < 3) {
 		result_fail(result, RESULT_FAILED, "it was not checked within the time limit");
 	} else {
-		result->host = g_strdup_printf("node-%03d", host->number);
-		result->kernel = g_strdup(upgraded ? BAD_KERNEL : host->kernel);
-		result->recorder = g_strdup(host->recorder);
-		result->cpu_model = g_strdup(host->cpu_model);
-		result->arch = g_strdup("aarch64");
+		result->origin[ORIGIN_HOST] = g_strdup_printf("node-%03d", host->number);
+		result->origin[ORIGIN_KERNEL] = g_strdup(upgraded ? BAD_KERNEL : host->kernel);
+		result->origin[ORIGIN_RECORDER] = g_strdup(host->recorder);
+		result->origin[ORIGIN_CPU_MODEL] = g_strdup(host->cpu_model);
+		result->origin[ORIGIN_ARCH] = g_strdup("aarch64");
 		result->samples = 10000 + dice_below(&simulation->dice, 90000);
 		add_outcomes(result, simulation->settings->registry,
 			     add_images(&simulation->dice, result, host));

@@ -80,7 +80,7 @@ setup() {
 		summary("whole"; 0), (summary("big"; 0) | .verdict = "failed" | .error = "out of time")' >fleet.jsonl
 	run -0 "$PERFVET" report fleet.jsonl
 	[[ $output == *'(3 only as far as checked)'* ]]
-	[[ $output == *'4 recordings (80.0%) were not fully checked.
+	[[ $output == *'4 recordings (80%) were not fully checked.
           3  odd: ... is missing from /srv
           1  not judged: out of time (such as big.data)'* ]]
 }

@@ -30,6 +30,8 @@ TEST(times_are_read_as_journalctl_reads_them)
 		{ "2025-03-01T00:00:00-05:00", MIDNIGHT + 5 * HOUR },
 		{ "-1h 30min", NOW - HOUR - 1800 },
 		{ "3 days ago", NOW - 72 * HOUR },
+		{ "2H", NOW - 2 * HOUR },
+		{ "-1M", NOW - 2629800 },
 		{ "7d", NOW - 168 * HOUR },
 		{ "@1000", 1000 },
 		{ "-100y", 0 },

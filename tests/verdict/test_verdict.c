@@ -13,9 +13,9 @@ static struct result *sound_result(enum outcome range_outcome)
 
 	result->state = RESULT_JUDGED;
 	result->recording_id = g_strdup("0123456789abcdef0123456789abcdef");
-	result->host = g_strdup("web-17");
-	result->kernel = g_strdup("6.1.0-18-arm64");
-	result->cpu_model = g_strdup("Xeon(R) [x]");
+	result->origin[ORIGIN_HOST] = g_strdup("web-17");
+	result->origin[ORIGIN_KERNEL] = g_strdup("6.1.0-18-arm64");
+	result->origin[ORIGIN_CPU_MODEL] = g_strdup("Xeon(R) [x]");
 	*result_add_outcome(result) =
 		(struct check_outcome){ g_strdup("toy-range"), range_outcome,
 					range_outcome == OUTCOME_SKIPPED ? g_strdup("no binary")

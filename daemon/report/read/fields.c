@@ -9,6 +9,7 @@
 	{                              \
 		text, sizeof(text) - 1 \
 	}
+#define ORIGIN_ROW(field, key) [FIELD_ORIGIN + (field)] = KEY(key)
 
 static const struct field_key {
 	const char *text;
@@ -21,11 +22,7 @@ static const struct field_key {
 	[FIELD_TIME] = KEY("time"),
 	[FIELD_FILE] = KEY("file"),
 	[FIELD_JUDGE] = KEY("_HOSTNAME"),
-	[FIELD_HOST] = KEY("host"),
-	[FIELD_KERNEL] = KEY("kernel"),
-	[FIELD_RECORDER] = KEY("recorder"),
-	[FIELD_CPU_MODEL] = KEY("cpu_model"),
-	[FIELD_ARCH] = KEY("arch"),
+	FOR_EACH_ORIGIN_FIELD(ORIGIN_ROW),
 	[FIELD_LABELS] = KEY("labels"),
 	[FIELD_VERDICT] = KEY("verdict"),
 	[FIELD_ERROR] = KEY("error"),

@@ -9,6 +9,8 @@
 #include <glib.h>
 #include <stdbool.h>
 
+#include "base/origin.h"
+
 enum entry_field {
 	FIELD_SCHEMA,
 	FIELD_TYPE,
@@ -18,13 +20,9 @@ enum entry_field {
 	FIELD_FILE,
 	FIELD_JUDGE, /* the machine that ran perfvet, which only the journal knows */
 
-	FIELD_HOST,
-	FIELD_KERNEL,
-	FIELD_RECORDER,
-	FIELD_CPU_MODEL,
-	FIELD_ARCH,
+	FIELD_ORIGIN, /* the first of one for each enum origin_field */
 
-	FIELD_VERDICT,
+	FIELD_VERDICT = FIELD_ORIGIN + ORIGIN_FIELD_COUNT,
 	FIELD_ERROR,
 	FIELD_ERRORS,
 	FIELD_WARNINGS,

@@ -10,7 +10,7 @@
 struct reading {
 	struct fleet *fleet;
 	const struct fields *fields;
-	const char *attributes[FIELD_ARCH + 1]; /* from FIELD_HOST on */
+	const char *origin[ORIGIN_FIELD_COUNT];
 	struct missing_image missing[MOST_MISSING_IMAGES];
 	size_t image_count;
 	uint64_t outcomes_key;
@@ -163,9 +163,9 @@ static void add_trait(struct reading *reading, const char *attribute, const char
 static int take_label(struct reading *reading, const char *name, const char *value)
 {
 	/* A label overrides the recording, since a container may call itself localhost. */
-	for (enum entry_field field = FIELD_HOST; field <= FIELD_ARCH; field++) {
-		if (g_str_equal(name, field_name(field))) {
-			reading->attributes[field] = value;
+	for (enum origin_field field = 0; field < ORIGIN_FIELD_COUNT; field++) {
+		if (g_str_equal(name, origin_key(field))) {
+			reading->origin[field] = value;
 			return 0;
 		}
 	}
@@ -227,13 +227,13 @@ static int read_images(struct reading *reading)
 
 static int read_traits(struct reading *reading)
 {
-	for (enum entry_field field = FIELD_HOST; field <= FIELD_ARCH; field++)
-		reading->attributes[field] = reading->fields->values[field];
+	for (enum origin_field field = 0; field < ORIGIN_FIELD_COUNT; field++)
+		reading->origin[field] = reading->fields->values[FIELD_ORIGIN + field];
 	if (each_member(reading, FIELD_LABELS, take_label) < 0 || read_images(reading) < 0)
 		return -EBADMSG;
-	for (enum entry_field field = FIELD_HOST; field <= FIELD_ARCH; field++)
-		add_trait(reading, field_name(field), reading->attributes[field]);
-	reading->recording.host = pool_text(reading->fleet->pool, reading->attributes[FIELD_HOST]);
+	for (enum origin_field field = 0; field < ORIGIN_FIELD_COUNT; field++)
+		add_trait(reading, origin_key(field), reading->origin[field]);
+	reading->recording.host = pool_text(reading->fleet->pool, reading->origin[ORIGIN_HOST]);
 	reading->recording.traits = end_list(reading);
 	return 0;
 }

@@ -4,24 +4,10 @@
 #include <glib.h>
 #include <string.h>
 
+#include "base/duration.h"
+
 /* The start of 9999, which leaves room to round up and to change zones within GLib's range. */
 #define LATEST_USEC (253370764800.0 * G_USEC_PER_SEC)
-#define DAY_SECONDS 86400.0
-
-static const struct span_unit {
-	const char *spellings[5];
-	double seconds;
-} units[] = {
-	{ { "us", "usec" }, 1e-6 },
-	{ { "ms", "msec" }, 1e-3 },
-	{ { "s", "sec", "second", "seconds" }, 1 },
-	{ { "m", "min", "minute", "minutes" }, 60 },
-	{ { "h", "hr", "hour", "hours" }, 3600 },
-	{ { "d", "day", "days" }, DAY_SECONDS },
-	{ { "w", "week", "weeks" }, 7 * DAY_SECONDS },
-	{ { "M", "month", "months" }, 30.4375 * DAY_SECONDS },
-	{ { "y", "year", "years" }, 365.25 * DAY_SECONDS },
-};
 
 static const char calendar_pattern[] =
 	"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +(?=\\d))?"
@@ -30,39 +16,13 @@ static const char calendar_pattern[] =
 	"(?:(?:^|T| +)(?<hour>\\d\\d?):(?<minute>\\d\\d)(?::(?<second>\\d\\d(?:\\.\\d+)?))?)?"
 	"(?<!^)(?<zone>Z| *[+-]\\d\\d(?::?\\d\\d)?| +[a-z][\\w/+-]*)?$";
 
-static const struct span_unit *unit_named(const char *name)
-{
-	for (size_t i = 0; i < G_N_ELEMENTS(units); i++)
-		if (g_strv_contains(units[i].spellings, name))
-			return &units[i];
-	return NULL;
-}
-
 static bool parse_span(const char *text, double *ret_usec)
 {
-	double seconds = 0;
+	uint64_t usec;
 
-	do {
-		text += strspn(text, " ");
-
-		const size_t digits = strspn(text, "0123456789.");
-		char *end;
-		const double number = g_ascii_strtod(text, &end);
-
-		if (digits == 0 || end != text + digits)
-			return false;
-		text = end + strspn(end, " ");
-
-		g_autofree char *name = g_strndup(text, strcspn(text, " 0123456789."));
-		const struct span_unit *unit = unit_named(*name ? name : "s");
-
-		if (!unit)
-			return false;
-		seconds += number * unit->seconds;
-		text += strlen(name);
-		text += strspn(text, " ");
-	} while (*text);
-	*ret_usec = seconds * G_USEC_PER_SEC;
+	if (!duration_parse(text, CAPITAL_M_IS_MONTHS, &usec))
+		return false;
+	*ret_usec = (double)usec;
 	return *ret_usec < LATEST_USEC;
 }
 
@@ -76,7 +36,8 @@ static bool parse_relative(const char *text, double now_usec, double *ret_usec)
 	double usec;
 
 	/* "2h" can only mean two hours ago, but "2026" is no number of seconds. */
-	if (!parse_span(span, &usec) || (!has_sign && !ago && !left && !strpbrk(span, "smhdwMy")))
+	if (!parse_span(span, &usec) ||
+	    (!has_sign && !ago && !left && !strpbrk(span, "smhdwySMHDWY")))
 		return false;
 	if (*text == '@')
 		*ret_usec = usec;

@@ -1,7 +1,9 @@
 #include "report/render/wording.h"
 
-#include <inttypes.h>
+#include <perfvet/evidence.h>
 #include <string.h>
+
+#include "base/number.h"
 
 #define HOSTS_NAMED 5
 
@@ -17,10 +19,7 @@ const char *wording_printf(GStringChunk *strings, const char *format, ...)
 
 const char *wording_number(GStringChunk *strings, uint64_t number)
 {
-	if (number < 1000)
-		return wording_printf(strings, "%" PRIu64, number);
-	return wording_printf(strings, "%s,%03" PRIu64, wording_number(strings, number / 1000),
-			      number % 1000);
+	return g_string_chunk_insert(strings, number_format(number).text);
 }
 
 const char *wording_count(GStringChunk *strings, uint64_t count, const char *noun)
@@ -31,14 +30,7 @@ const char *wording_count(GStringChunk *strings, uint64_t count, const char *nou
 
 const char *wording_percent(GStringChunk *strings, uint64_t part, uint64_t whole)
 {
-	if (part == 0 || part == whole)
-		return part == 0 ? "0%" : "100%";
-
-	const double percent = 100.0 * (double)part / (double)whole;
-
-	if (percent < 0.05 || percent >= 99.95)
-		return percent < 1 ? "<0.1%" : ">99.9%";
-	return wording_printf(strings, "%.1f%%", percent);
+	return g_string_chunk_insert(strings, percent_format(pv_percent(part, whole)).text);
 }
 
 const char *wording_time(GStringChunk *strings, json_object *object, const char *key)

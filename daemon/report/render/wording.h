@@ -13,7 +13,7 @@ const char *wording_number(GStringChunk *strings, uint64_t number);
 /* "1 host", "2,000 hosts" */
 const char *wording_count(GStringChunk *strings, uint64_t count, const char *noun);
 
-/* 0% and 100% are exact. */
+/* See percent_format(). */
 const char *wording_percent(GStringChunk *strings, uint64_t part, uint64_t whole);
 
 /* To the minute, in UTC but without saying so. */

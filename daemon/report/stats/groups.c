@@ -1,9 +1,10 @@
 #include "report/stats/groups.h"
 
+#include "base/origin.h"
+
 #define NO_COLUMN UINT32_MAX
 
-static const char *const built_in[] = { "host", "kernel", "recorder", "cpu_model",
-					"arch", "image",  "check",    NULL };
+static const char *const built_in[] = { FOR_EACH_ORIGIN_FIELD(ORIGIN_KEY), "image", "check", NULL };
 
 struct group {
 	const char *value; /* NULL for the recordings that have none */
