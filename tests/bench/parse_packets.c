@@ -21,6 +21,7 @@ int main(int argc, char **argv)
 	static struct traced traced;
 	static uint8_t chunk[CHUNK_BYTES];
 	const struct examination *examination;
+	const struct units *units;
 	uint64_t packets = 0;
 	struct decode_tree tree;
 	uint8_t channel;
@@ -29,16 +30,16 @@ int main(int argc, char **argv)
 		errx(2, "usage: parse_packets FILE");
 
 	examination = traced_open(&traced, argv[1]);
+	units = examination->trace.decoder_state;
 	decode_tree_init(&tree, false);
-	for (size_t i = 0; i < examination->units.list->len; i++)
-		if (decode_tree_add(&tree,
-				    &g_array_index(examination->units.list, struct trace_unit, i),
+	for (size_t i = 0; i < units->list->len; i++)
+		if (decode_tree_add(&tree, &g_array_index(units->list, struct trace_unit, i),
 				    OCSD_CREATE_FLG_PACKET_PROC, &channel))
 			ocsd_dt_attach_packet_callback(tree.handle, channel, OCSD_C_API_CB_PKT_SINK,
 						       (void *)count, &packets);
 
-	for (size_t i = 0; i < examination->fragments.list->len; i++) {
-		const struct extent *bytes = &fragment_at(&examination->fragments, i)->bytes;
+	for (size_t i = 0; i < examination->trace.aux.fragments->len; i++) {
+		const struct extent *bytes = &fragment_at(&examination->trace.aux, i)->bytes;
 
 		for (uint64_t offset = 0; offset < bytes->size; offset += CHUNK_BYTES) {
 			const size_t size = MIN(bytes->size - offset, CHUNK_BYTES);

@@ -62,8 +62,8 @@ int main(int argc, char **argv)
 	}
 	copy_side_band(examination->perfdata, rec);
 	for (uint64_t offset = 0; offset >> 20 < strtoull(argv[3], NULL, 10);)
-		for (size_t i = 0; i < examination->fragments.list->len; i++)
-			add_run(rec, fragment_at(&examination->fragments, i), &offset);
+		for (size_t i = 0; i < examination->trace.aux.fragments->len; i++)
+			add_run(rec, fragment_at(&examination->trace.aux, i), &offset);
 	rec_exit(rec);
 	rec_finish(rec);
 	return 0;
