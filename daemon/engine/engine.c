@@ -52,6 +52,7 @@ static int examine_trace(struct examination *examination)
 	struct trace_totals totals = { 0 };
 	const int r = trace_decode(&examination->trace, &observer, &totals);
 
+	examination->result->undecoded_trace = g_strdup(examination->recording.undecoded_trace);
 	examination->recording.instructions = totals.instructions;
 	examination->recording.trace_branches = totals.branches;
 	examination->unmapped_addresses += totals.unmapped_branches;

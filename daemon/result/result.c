@@ -56,6 +56,7 @@ void result_free(struct result *result)
 	g_ptr_array_unref(result->outcomes);
 	g_ptr_array_unref(result->images);
 	g_free(result->error);
+	g_free(result->undecoded_trace);
 	g_free(result->recording_id);
 	for (size_t i = 0; i < ORIGIN_FIELD_COUNT; i++)
 		g_free(result->origin[i]);

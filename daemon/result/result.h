@@ -94,6 +94,8 @@ struct result {
 	uint64_t trace_bytes;
 	uint64_t instructions;
 	double verified_percent;
+	char *undecoded_trace; /* if it has trace that nothing can decode, a sentence that says so
+				*/
 
 	GPtrArray *findings; /* struct finding */
 	GPtrArray *outcomes; /* struct check_outcome, one per check that the job named */

@@ -265,6 +265,22 @@ static void judge_checks(struct judgement *judgement)
 	}
 }
 
+/* Whichever checks are on, a recording whose trace was not read is not completely checked. */
+static void add_undecoded_trace(struct judgement *judgement)
+{
+	const char *reason = judgement->request->result->undecoded_trace;
+
+	if (!reason)
+		return;
+
+	json_object_object_foreach (judgement->skipped, check, given) {
+		(void)check;
+		if (g_str_equal(json_object_get_string(given), reason))
+			return;
+	}
+	encode_text(judgement->skipped, "trace", reason);
+}
+
 struct verdict *verdict_new(const struct verdict_request *request)
 {
 	const struct policy *policy = request->policy;
@@ -282,8 +298,10 @@ struct verdict *verdict_new(const struct verdict_request *request)
 	labels_merge(labels, request->labels);
 	for (size_t severity = PV_NOTE; severity <= PV_ERROR; severity++)
 		judgement.findings[severity] = json_object_new_array();
-	if (request->result->state == RESULT_JUDGED)
+	if (request->result->state == RESULT_JUDGED) {
 		judge_checks(&judgement);
+		add_undecoded_trace(&judgement);
+	}
 
 	struct verdict *verdict = conclude(&judgement);
 

@@ -70,6 +70,7 @@ static const struct wire_field result_fields[] = {
 	WIRE_FIELD(result, trace_bytes, WIRE_U64, 0),
 	WIRE_FIELD(result, instructions, WIRE_U64, 0),
 	WIRE_FIELD(result, verified_percent, WIRE_PERCENT, 0),
+	WIRE_FIELD(result, undecoded_trace, WIRE_TEXT, PROSE_BYTES),
 	{ 0 },
 };
 

@@ -356,13 +356,13 @@ TEST(simpleperf_compresses_trace_apart_and_has_its_own_index)
 
 TEST(other_kinds_of_trace_are_stepped_over_and_reported_as_not_checked)
 {
-	const uint32_t intel_pt = 1;
+	const uint32_t intel_bts = 2;
 	AUTO(vet) vet = vet_new(.arch = "x86_64");
 	AUTO(blob) trace = blob_new(false);
 
-	rec_event(vet->rec, .name = "intel_pt//u", .pmu = "intel_pt", .type = 8,
+	rec_event(vet->rec, .name = "intel_bts//u", .pmu = "intel_bts", .type = 8,
 		  .exclude_kernel = true);
-	blob_u32(rec_begin(vet->rec), intel_pt);
+	blob_u32(rec_begin(vet->rec), intel_bts);
 	blob_fill(vet->rec->body, 0, 132);
 	rec_end(vet->rec, REC_AUXTRACE_INFO, 0);
 	blob_fill(trace, 0, 4096);
@@ -371,6 +371,7 @@ TEST(other_kinds_of_trace_are_stepped_over_and_reported_as_not_checked)
 	vet_run(vet);
 	assert_sound(vet);
 	assert_outcome(vet, "wrong-image", OUTCOME_SKIPPED);
+	assert_non_null(strstr(vet->result->undecoded_trace, "Intel BTS trace is not decoded"));
 }
 
 int main(void)

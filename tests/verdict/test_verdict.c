@@ -108,6 +108,17 @@ TEST(a_skip_is_clean_but_not_complete)
 	assert_string_equal(said_of(verdict, "skipped", "toy-range"), "no binary");
 }
 
+TEST(undecoded_trace_is_not_complete_even_if_no_check_says_so)
+{
+	AUTO(result) result = sound_result(OUTCOME_PASSED);
+
+	result->undecoded_trace = g_strdup("it is not decoded");
+	AUTO(verdict) verdict = judge(result, "");
+
+	assert_false(verdict->complete);
+	assert_string_equal(said_of(verdict, "skipped", "trace"), "it is not decoded");
+}
+
 TEST(a_check_that_the_worker_left_out_is_skipped)
 {
 	AUTO(result) result = sound_result(OUTCOME_PASSED);
@@ -249,6 +260,7 @@ int main(void)
 		cmocka_unit_test(the_worst_finding_gives_the_verdict_and_comes_first),
 		cmocka_unit_test(a_wrong_image_is_told_before_what_follows_from_it),
 		cmocka_unit_test(a_skip_is_clean_but_not_complete),
+		cmocka_unit_test(undecoded_trace_is_not_complete_even_if_no_check_says_so),
 		cmocka_unit_test(a_check_that_the_worker_left_out_is_skipped),
 		cmocka_unit_test(only_a_skip_of_a_required_check_is_an_error),
 		cmocka_unit_test(a_disabled_check_counts_for_nothing),
