@@ -5,7 +5,7 @@ BUILD ?= build
 PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
 
-PACKAGES := glib-2.0 json-c libarchive libcjson libelf libseccomp libsystemd libxxhash libzstd \
+PACKAGES := glib-2.0 json-c libarchive libcjson libdw libelf libseccomp libsystemd libxxhash libzstd \
 	sqlite3 yaml-0.1 zlib
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wvla -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wundef -Wwrite-strings $(if $(WERROR),-Werror)

@@ -49,7 +49,8 @@ static void parse_attr(struct cursor attr, struct event *event)
 	flags = cursor_u64(&attr);
 	cursor_skip(&attr, 24);
 	view->branch_sample_type = cursor_u64(&attr);
-	event->user_register_count = (unsigned)__builtin_popcountll(cursor_u64(&attr));
+	event->user_register_mask = cursor_u64(&attr);
+	event->user_register_count = (unsigned)__builtin_popcountll(event->user_register_mask);
 	view->sample_stack_user = cursor_u32(&attr);
 	cursor_skip(&attr, 4);
 	event->interrupt_register_count = (unsigned)__builtin_popcountll(cursor_u64(&attr));

@@ -16,6 +16,9 @@ enum {
 	FEATURE_BITS = 256,
 };
 
+/* A kernel record with the user frames that earlier samples of a thread left out. */
+#define RECORD_CALLCHAIN_DEFERRED 22
+
 enum tool_record_type {
 	RECORD_FIRST_TOOL_TYPE = 64,
 	RECORD_ATTR = 64,

@@ -144,11 +144,13 @@ static void parse_tail(struct cursor *body, struct sample *sample)
 {
 	const uint64_t fields = sample->event->view.sample_type;
 
-	if (fields & PERF_SAMPLE_REGS_USER)
+	if (fields & PERF_SAMPLE_REGS_USER) {
+		sample->layout.user_registers = body->at;
 		skip_registers(body, sample->event->user_register_count);
+	}
 	if (fields & PERF_SAMPLE_STACK_USER) {
 		sample->view.user_stack_size = cursor_u64(body);
-		cursor_skip(body, sample->view.user_stack_size);
+		sample->layout.user_stack = cursor_take(body, sample->view.user_stack_size, 1);
 		sample->view.user_stack_used = sample->view.user_stack_size ? cursor_u64(body) : 0;
 		body->overrun |= sample->view.user_stack_used > sample->view.user_stack_size;
 	}

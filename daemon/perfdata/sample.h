@@ -6,13 +6,15 @@
 
 #include "perfdata/record.h"
 
-/* Where fields lie in the record's bytes, for rewriting them; NULL if it has none. */
+/* Where fields lie in the record's bytes, for reading or rewriting them; NULL if it has none. */
 struct sample_layout {
 	const uint8_t *ip;
 	const uint8_t *addr;
 	const uint8_t *branch_count;
 	const uint8_t *branches;
 	const uint8_t *branch_counters;
+	const uint8_t *user_registers; /* the ABI word, then those of the event's mask */
+	const uint8_t *user_stack;
 };
 
 /* Reused from one record to the next. Zeroed, it is ready. */

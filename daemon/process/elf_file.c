@@ -203,15 +203,20 @@ void elf_file_free(struct elf_file *file)
 	g_free(file);
 }
 
+Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *ret_header)
+{
+	for (Elf_Scn *section = NULL; (section = next_section(file, section, ret_header));)
+		if (strcmp(section_name(file, ret_header), name) == 0)
+			return section;
+	return NULL;
+}
+
 bool elf_file_section_address(const struct elf_file *file, const char *name, uint64_t *ret)
 {
 	GElf_Shdr header;
 
-	for (Elf_Scn *section = NULL; (section = next_section(file, section, &header));) {
-		if (strcmp(section_name(file, &header), name) == 0) {
-			*ret = header.sh_addr;
-			return true;
-		}
-	}
-	return false;
+	if (!elf_file_section(file, name, &header))
+		return false;
+	*ret = header.sh_addr;
+	return true;
 }

@@ -38,6 +38,9 @@ int elf_file_open(const struct extent *extent, struct elf_file **ret);
 void elf_file_free(struct elf_file *file);
 DEFINE_AUTO(elf_file)
 
+/* NULL if there is no such section. */
+Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *ret_header);
+
 /* False if there is no such section. */
 bool elf_file_section_address(const struct elf_file *file, const char *name, uint64_t *ret);
 
