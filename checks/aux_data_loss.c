@@ -82,11 +82,11 @@ static void finish(struct pv_run *run, void *state)
 
 static const struct pv_option options[] = {
 	{ "warning_percent", PV_OPTION_PERCENT, "10",
-	  "The share of the tracer's runs that must have lost trace for a warning. perf "
-	  "mentions any." },
+	  "The share of the tracer's runs that must have lost trace for a warning. perf itself "
+	  "mentions any loss." },
 	{ "min_count", PV_OPTION_COUNT, "3",
-	  "Fewer such runs are a note, whatever their share: one wrapped buffer is how "
-	  "short traces usually end." },
+	  "If fewer runs than this lost trace, it is a note whatever their share, because a short "
+	  "trace usually ends with one wrapped buffer." },
 	{ 0 },
 };
 
@@ -96,12 +96,12 @@ const struct pv_check pv_check_aux_data_loss = {
 	.message_id = "87a2f8d66c204582a09524c168bf78f4",
 	.severity = PV_WARNING,
 	.summary = "hardware trace was lost",
-	.explanation =
-		"The trace buffer filled faster than perf drained it, the tracer overflowed, a "
-		"decoder gave up, or the file lacks trace that the kernel says it delivered. What"
-		" remains is true, but it covers less of the run than it seems to.\n\nSnapshots "
-		"overwrite trace on purpose, and Arm's TRBE reports a collision at every wrap of "
-		"its buffer; neither is counted.",
+	.explanation = "Trace is missing for one of four reasons: the buffer filled faster than "
+		       "perf emptied it, the tracer overflowed, a decoder gave up, or the file "
+		       "lacks trace that the kernel says it delivered. The trace that remains is "
+		       "correct, but it covers less of the run than it seems to.\n\n"
+		       "Snapshot mode overwrites trace on purpose, and Arm's TRBE reports a "
+		       "collision every time its buffer wraps. Neither is counted as a loss.",
 	.remedy = "Record with a larger AUX buffer (perf record -m ,256M), or trace less: use "
 		  "address filters or strobing.",
 	.options = options,

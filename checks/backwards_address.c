@@ -34,7 +34,7 @@ static void on_contradiction(struct pv_run *run, void *state, const struct pv_co
 			     .tally = found->backwards, .total = found->compared,
 			     .image = found->image,
 			     .remedy = "This follows from the wrong-image finding for the same "
-				       "file. Mend that."),
+				       "file. Fix that first."),
 		  "trace followed through %s steps back to a lower address %s", found->image->path,
 		  pv_quantity(run, found->backwards->count, "time", "times"));
 }
@@ -98,7 +98,8 @@ static const struct pv_option options[] = {
 	  "public recordings reach 0.8%." },
 	{ "error_percent", PV_OPTION_PERCENT, "5", "The share from which it is an error." },
 	{ "min_count", PV_OPTION_COUNT, "10",
-	  "Fewer in hardware stacks are a note, whatever their share." },
+	  "If hardware stacks have fewer backwards ranges than this, it is a note whatever their "
+	  "share." },
 	{ 0 },
 };
 
@@ -109,13 +110,15 @@ const struct pv_check pv_check_backwards_address = {
 	.severity = PV_ERROR,
 	.summary = "straight-line code that ends below its start",
 	.explanation =
-		"Between two taken branches the processor runs upwards through memory, so each "
-		"branch must leave from at or above the target of the one before. Converters drop"
-		" the ranges that do not, and the same fault makes wrong forward ranges that they"
-		" keep.\n\nDecoded and raw trace should have none: there the cause is a wrong "
-		"image, or a perf from before 6.13 that repeats a stale target. Healthy hardware "
-		"stacks have a few, so they are judged by rate. Filtered stacks, changes of "
-		"privilege, aborts, wrong-path entries and zero ends are never joined.",
+		"Between two taken branches the processor runs upwards through memory. So each "
+		"branch's source must be at or above the target of the branch before it. "
+		"Converters drop the ranges that break this rule, but the same fault also makes "
+		"wrong forward ranges, which they keep.\n\n"
+		"Trace, raw or decoded, should have no backwards ranges. If it has, the cause is a "
+		"wrong image, or a perf older than 6.13 that repeats a stale target. Healthy "
+		"hardware branch stacks have a few, so they are judged by rate. Two neighbouring "
+		"entries are not compared if the stack is filtered, the privilege level changes "
+		"between them, or either is an abort, is on a wrong path or has a zero address.",
 	.remedy = "Update the kernel and microcode: some processors log bad entries, which newer "
 		  "kernels drop.",
 	.options = options,

@@ -33,8 +33,8 @@ static void finish(struct pv_run *run, void *state)
 
 static const struct pv_option options[] = {
 	{ "note_percent", PV_OPTION_PERCENT, "10",
-	  "Without --target, the share of code addresses that an image must hold to be "
-	  "named. It keeps the notes few." },
+	  "Without --target, an image is reported only if it holds at least this share of the code "
+	  "addresses." },
 	{ 0 },
 };
 
@@ -45,11 +45,12 @@ const struct pv_check pv_check_build_id_missing = {
 	.severity = PV_NOTE,
 	.summary = "a busy image has no build-id in the recording",
 	.explanation =
-		"Without a build-id nothing ties the recording to one build: BOLT skips its "
-		"check, AutoFDO goes by name, and no symbol store can be asked for the file. Pipe"
-		" mode, -z, --no-buildid and binaries linked without one all cause it.\n\nIt is a "
-		"warning for an image that --target names when --for names a converter. Code made"
-		" at run time has no build-id by nature.",
+		"Without a build-id, nothing ties the recording to one build of the binary. BOLT "
+		"skips its own check, AutoFDO matches by name, and a symbol store cannot be asked "
+		"for the file. The build-id is missing if perf recorded in pipe mode, with -z or "
+		"with --no-buildid, or if the binary was linked without one.\n\n"
+		"This is a warning when --for names a converter and --target names the image. Code "
+		"that is generated at run time never has a build-id, and is not reported.",
 	.remedy = "Link with -Wl,--build-id, and record with perf record --buildid-mmap.",
 	.options = options,
 	.finish = finish,

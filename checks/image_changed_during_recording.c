@@ -163,8 +163,8 @@ static void finish(struct pv_run *run, void *state)
 
 static const struct pv_option options[] = {
 	{ "warning_percent", PV_OPTION_PERCENT, "1",
-	  "The share of code addresses from which a file counts. Libraries that are hardly used "
-	  "stay below it." },
+	  "A file counts only if it holds at least this share of the code addresses, which leaves "
+	  "out libraries that are hardly used." },
 	{ 0 },
 };
 
@@ -173,15 +173,15 @@ const struct pv_check pv_check_image_changed_during_recording = {
 	.id = "image-changed-during-recording",
 	.message_id = "f5365be12f8e4183be9d55e5071de5c8",
 	.severity = PV_WARNING,
-	.summary = "one path stands for two files in the same recording",
-	.explanation = "A binary was replaced while it was being recorded, or two containers have "
-		       "different files at one path. perf reads build-ids by path when it exits, "
-		       "and converters go by name, so two builds are merged into one profile. A "
-		       "replacement that was never run shows only on the host that recorded, in "
-		       "the file that perf wrote.\n\n"
-		       "Unless --for names a converter, it is a note for files that run side by "
-		       "side, as in containers, and where the kernel gave each mapping its own "
-		       "build-id. A file that was deleted while it ran is a note too.",
+	.summary = "one path names two different files in the same recording",
+	.explanation = "A binary was replaced during the recording, or two containers have "
+		       "different files at the same path. perf reads build-ids by path when it "
+		       "exits, and converters match by name, so the two builds are merged into one "
+		       "profile. If the new file never ran, the replacement can be seen only on "
+		       "the host that recorded, and only in the original file that perf wrote.\n\n"
+		       "This is only a note if the two files ran side by side, as in containers, "
+		       "or if the kernel gave each mapping its own build-id, unless --for names a "
+		       "converter. A file that was deleted while it ran is also a note.",
 	.remedy = "Record with perf record --buildid-mmap, and do not deploy while recording.",
 	.options = options,
 	.image_state_size = sizeof(struct image_state),

@@ -45,9 +45,10 @@ static void finish(struct pv_run *run, void *state)
 
 static const struct pv_option options[] = {
 	{ "warning_percent", PV_OPTION_PERCENT, "5",
-	  "The share lost from which it is a warning: where perf report warns of lost "
-	  "samples." },
-	{ "min_count", PV_OPTION_COUNT, "10", "Fewer are a note, whatever their share." },
+	  "The share of lost records from which it is a warning. perf report warns of lost samples "
+	  "at the same share." },
+	{ "min_count", PV_OPTION_COUNT, "10",
+	  "If fewer records than this were lost, it is a note whatever their share." },
 	{ 0 },
 };
 
@@ -57,11 +58,11 @@ const struct pv_check pv_check_lost_records = {
 	.message_id = "8cf09d30862543a8ad8ceeba094eeb3d",
 	.severity = PV_WARNING,
 	.summary = "the kernel dropped records that perf did not read in time",
-	.explanation =
-		"The ring buffer overran, so the busiest moments are under-counted, and a lost "
-		"mapping misplaces every later sample of its process. Newer versions of perf "
-		"repeat the losses in a closing total; the larger of the two counts is used. "
-		"Samples that a BPF filter dropped on purpose are not counted.",
+	.explanation = "The ring buffer overran, so the busiest moments are under-counted. If a "
+		       "mapping record was lost, later samples of that process are also attributed "
+		       "to the wrong code. Newer versions of perf repeat the losses in a total at "
+		       "the end of the file, and the check uses the larger of the two counts. "
+		       "Samples that a BPF filter dropped on purpose are not counted.",
 	.remedy = "Record with a larger buffer (perf record -m 16M), a lower rate (-F), or a "
 		  "smaller stack dump.",
 	.options = options,

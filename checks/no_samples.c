@@ -76,8 +76,8 @@ static void finish(struct pv_run *run, void *state)
 
 static const struct pv_option options[] = {
 	{ "bolt_foreign_percent", PV_OPTION_PERCENT, "50",
-	  "With --for bolt, the share outside the target above which it is a note: where "
-	  "perf2bolt warns." },
+	  "With --for bolt, the share outside the target above which it is a note. perf2bolt warns "
+	  "at the same share." },
 	{ 0 },
 };
 
@@ -87,12 +87,12 @@ const struct pv_check pv_check_no_samples = {
 	.message_id = "27461c14d938409984bc7184c64c1e81",
 	.severity = PV_WARNING,
 	.summary = "nothing was recorded, or nothing in the target",
-	.explanation =
-		"The recording has neither samples nor trace, or none in an image that --target "
-		"names. Converters then write an empty profile or report a build-id mismatch. "
-		"Often the hot code is in a shared library, or the target is a wrapper.\n\nWith "
-		"--for bolt it is a note if most samples are other programs', where perf2bolt "
-		"warns. Counts from perf stat record have no samples by nature.",
+	.explanation = "The recording has neither samples nor trace, or none in an image that "
+		       "--target names. Converters then write an empty profile or report a "
+		       "build-id mismatch. Often the hot code is in a shared library, or the "
+		       "target is a wrapper.\n\nWith --for bolt there is also a note if most "
+		       "samples belong to other programs, because perf2bolt warns of that. The "
+		       "output of perf stat record never has samples, and is not reported.",
 	.remedy = "Record while the program is busy, with an event that this machine counts: perf "
 		  "record -e cpu-clock works everywhere.",
 	.options = options,

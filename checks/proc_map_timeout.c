@@ -52,10 +52,10 @@ const struct pv_check pv_check_proc_map_timeout = {
 	.message_id = "0a7fba7045414cdfa4b7d66e96810b87",
 	.severity = PV_WARNING,
 	.summary = "perf gave up reading the mappings of a running process",
-	.explanation =
-		"perf reads the mappings of processes that are already running from /proc, and "
-		"stops after 500 ms for each. The rest of that process's code then has no file. "
-		"It is a note unless the process has samples that no mapping covers.",
+	.explanation = "perf reads the mappings of processes that are already running from /proc, "
+		       "and gives up on a process after 500 ms. Samples in the rest of that "
+		       "process's code cannot be attributed to a file. This is a warning if the "
+		       "process has samples that no mapping covers, and otherwise a note.",
 	.remedy = "Record with a longer limit: perf record --proc-map-timeout 5000.",
 	.sample_traits = PV_HAS_UNMAPPED_ADDRESS,
 	.state_size = sizeof(struct state),

@@ -62,8 +62,8 @@ static void finish(struct pv_run *run, void *state)
 
 static const struct pv_option options[] = {
 	{ "min_count", PV_OPTION_COUNT, "5",
-	  "Fewer pauses are not reported: perf causes a few while it finds the period for "
-	  "-F." },
+	  "Fewer pauses than this are not reported, because a few are normal while the kernel "
+	  "finds the period for -F." },
 	{ "warning_percent", PV_OPTION_PERCENT, "5",
 	  "The share of the run from which it is a warning, as for lost-records." },
 	{ 0 },
@@ -75,10 +75,10 @@ const struct pv_check pv_check_throttled = {
 	.message_id = "0196885a2fc940538899b71016c6149c",
 	.severity = PV_WARNING,
 	.summary = "the kernel paused sampling because the rate was too high",
-	.explanation =
-		"Past kernel.perf_event_max_sample_rate the kernel stops a counter until the next"
-		" timer tick, so the busiest phases are under-counted. perf does not warn of it. "
-		"The share is that of the worst counter on any CPU.",
+	.explanation = "When the rate exceeds kernel.perf_event_max_sample_rate, the kernel stops "
+		       "the counter until the next timer tick. The busiest phases are then "
+		       "under-counted, and perf does not warn of it. The reported share is that of "
+		       "the worst counter on any CPU.",
 	.remedy = "Record at a lower rate (perf record -F 999) or with a longer period (-c).",
 	.options = options,
 	.state_size = sizeof(struct state),

@@ -118,13 +118,15 @@ const struct pv_check pv_check_timestamp_overflow = {
 	.severity = PV_WARNING,
 	.summary = "time that wraps below zero or runs backwards",
 	.explanation =
-		"perf dates the start of trace by counting back from its first timestamp, at ten "
-		"instructions a tick (one, before 6.3). A timestamp too small for that "
-		"underflows: perf 5.14 and later print an error and use 0, and older ones wrap to"
-		" a time just under 2^64. Without an image, branches stand in for instructions, "
-		"which misses some cases and invents none.\n\nTrace time must not fall within one"
-		" tracer's run, except where a 48-bit counter passes its top. Samples out of "
-		"order in the file, and the made-up times of off-CPU samples, are normal.",
+		"perf works out when trace began by counting back from its first timestamp, at ten "
+		"instructions a tick (one instruction before perf 6.3). If that timestamp is too "
+		"small, the subtraction goes below zero. perf 5.14 and later then print an error "
+		"and use 0, and older versions wrap to a time just under 2^64. Without the image, "
+		"the check counts branches instead of instructions. That misses some cases, but "
+		"raises no false alarm.\n\n"
+		"Time in trace must also never decrease within one run of a tracer, except where a "
+		"48-bit counter wraps around. Samples that are out of order in the file are "
+		"normal, and so are the times that perf makes up for off-CPU samples.",
 	.remedy = "Decode with Z at the front of the --itrace value, and check that the platform's "
 		  "trace timestamp counter runs from boot.",
 	.sample_traits = PV_HAS_NEGATIVE_TIME,

@@ -39,11 +39,10 @@ const struct pv_check pv_check_too_few_samples = {
 	.message_id = "2499b3f2f1e849fd80c49c1f22d20227",
 	.severity = PV_NOTE,
 	.summary = "too few samples for a stable profile",
-	.explanation =
-		"With few samples, chance decides which code looks hot. Code that takes 1% of the"
-		" time needs 100 samples to be measured to a tenth, and 10 to show reliably in a "
-		"graph. This is only a note, because fleets merge many short recordings and it is"
-		" their total that counts.",
+	.explanation = "With few samples, chance decides which code looks hot. Code that takes 1% "
+		       "of the time needs 100 samples to be measured to within 10%, and 10 samples "
+		       "to show reliably in a graph. This is only a note, because fleets merge "
+		       "many short recordings and it is their total that counts.",
 	.remedy = "Merge more recordings, or record for longer or at a higher rate: perf record -F "
 		  "4999.",
 	.options = options,

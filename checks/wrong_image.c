@@ -195,17 +195,19 @@ const struct pv_check pv_check_wrong_image = {
 	.message_id = "249dc775b7464d7f857ecc02b63fc3c2",
 	.severity = PV_ERROR,
 	.summary = "the binary at hand is not the one that ran",
-	.explanation =
-		"A converter lays recorded addresses over the binary that it is given, and fails "
-		"silently if that is another build. A matching build-id is not proof: kernels "
-		"patch themselves, and binaries are edited after linking. So CoreSight trace and "
-		"branch stacks are also held against the code, and the first example is the "
-		"instruction most likely to differ.\n\nInterrupts, aborts, code made at run time "
-		"and the branches that perf makes up for exceptions are no evidence. Nor is one "
-		"odd entry in a branch stack: separate events must contradict an instruction, and"
-		" none bear it out. An image outside --target is only a note. So is a kernel with"
-		" the right build-id under hardware stacks, since converters need vmlinux and "
-		"lose only the patched sites.",
+	.explanation = "A converter looks up the recorded addresses in the binary that it is "
+		       "given. If that is a different build, it silently writes a wrong profile. A "
+		       "matching build-id does not prove that the code is the same, because "
+		       "kernels patch themselves and binaries are edited after linking. So perfvet "
+		       "also compares CoreSight trace and branch stacks with the code. The first "
+		       "example is the instruction that is most likely to differ.\n\n"
+		       "Interrupts, aborts, code generated at run time and the branches that perf "
+		       "makes up for exceptions are not used as evidence. One odd entry in a "
+		       "branch stack is not enough either: an instruction counts as wrong only if "
+		       "separate events contradict it and no entry agrees with it.\n\n"
+		       "A mismatch in an image outside --target is only a note. So is a mismatch "
+		       "between hardware branch stacks and a kernel with the right build-id, since "
+		       "converters need vmlinux and lose only the patched places.",
 	.remedy = "Convert with the build that ran: fetch it by build-id, or ship it with the "
 		  "recording (perf archive).",
 	.options = options,
