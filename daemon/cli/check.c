@@ -6,6 +6,7 @@
 #include "cli/check.h"
 #include "output/jsonl.h"
 #include "output/text.h"
+#include "verdict/status.h"
 
 #define FAIL_NEVER (PV_ERROR + 1)
 
@@ -41,8 +42,7 @@ static const struct verb_syntax syntax = {
 struct check_run {
 	struct check_manner manner;
 	bool *fruitful; /* by operand: it gave a recording, or an error */
-	size_t verdicts[VERDICT_FAILED + 1];
-	size_t incomplete; /* of the clean ones */
+	size_t statuses[STATUS_COUNT];
 	bool printed_any;
 	bool last_was_brief;
 	enum exit_status status;
@@ -99,8 +99,7 @@ static int take(void *context, const struct batch_outcome *outcome)
 	}
 
 	run->fruitful[outcome->candidate->operand] = true;
-	run->verdicts[verdict->kind]++;
-	run->incomplete += verdict->kind == VERDICT_CLEAN && !verdict->complete;
+	run->statuses[status_of(verdict->kind, verdict->complete)]++;
 	if (outcome->error) {
 		log_line("%s: %s%s", path, outcome->error,
 			 input_is_archive_name(path) ? "; a tarball is read only for the binaries "
@@ -125,15 +124,12 @@ static void print_totals(const struct check_run *run)
 	g_autoptr(GString) line = g_string_new(NULL);
 	size_t total = 0;
 
-	for (const struct name *kind = verdict_names; kind->name; kind++) {
-		const size_t count = run->verdicts[kind->value];
+	for (const struct name *status = status_names; status->name; status++) {
+		const size_t count = run->statuses[status->value];
 
 		if (count > 0)
 			g_string_append_printf(line, "%s%s %s", total ? ", " : "",
-					       number_format(count).text, kind->name);
-		if (kind->value == VERDICT_CLEAN && run->incomplete > 0)
-			g_string_append_printf(line, " (%s only as far as checked)",
-					       number_format(run->incomplete).text);
+					       number_format(count).text, status->name);
 		total += count;
 	}
 	if (total > 1)

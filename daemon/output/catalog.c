@@ -13,10 +13,10 @@ static const struct {
 	const char *subject;
 	const char *text;
 } own_messages[] = {
-	{ JOURNAL_ID_SUMMARY, "A recording was judged @PERFVET_VERDICT@",
+	{ JOURNAL_ID_SUMMARY, "A recording was judged",
 	  "perfvet has checked @PERFVET_FILE@.\n\n"
 	  "A bad recording has an error and should not be used. A suspect one has a warning. A "
-	  "clean one has neither. If PERFVET_COMPLETE is false, a check lacked something, usually "
+	  "clean one has neither. Nor has an unverified one, but a check lacked something, usually "
 	  "a binary: PERFVET_SKIPPED says what. Supply it and run `perfvet recheck --incomplete`."
 	  "\n\nThe findings are shown by:\n\n"
 	  "journalctl -x PERFVET_RECORDING_ID=@PERFVET_RECORDING_ID@" },

@@ -7,13 +7,16 @@
 #include "base/escape.h"
 #include "base/replace.h"
 #include "verdict/entry.h"
-#include "verdict/verdict.h"
+#include "verdict/status.h"
 
 static const struct {
 	const char *name;
 	const char *help;
 } definitions[METRIC_COUNT] = {
 	[METRIC_RECORDINGS] = { "perfvet_recordings_total", "Verdicts given." },
+	[METRIC_BY_STATUS] = { "perfvet_recordings_by_status_total",
+			       "Verdicts given, with unverified recordings apart from clean "
+			       "ones." },
 	[METRIC_INCOMPLETE] = { "perfvet_incomplete_recordings_total",
 				"Verdicts for which some check could not run." },
 	[METRIC_FINDINGS] = { "perfvet_findings_total", "Findings, without suppressed ones." },
@@ -106,6 +109,9 @@ void metrics_add_spool(struct metrics *metrics, const char *spool)
 	for (const struct name *verdict = verdict_names; verdict->name; verdict++)
 		sample(metrics, METRIC_RECORDINGS, spool,
 		       (const char *[]){ "verdict", verdict->name, NULL });
+	for (const struct name *status = status_names; status->name; status++)
+		sample(metrics, METRIC_BY_STATUS, spool,
+		       (const char *[]){ "status", status->name, NULL });
 	sample(metrics, METRIC_INCOMPLETE, spool, NULL);
 	sample(metrics, METRIC_STRAYS, spool, NULL);
 	sample(metrics, METRIC_WORKER_CRASHES, spool, NULL);
@@ -150,6 +156,8 @@ void metrics_count_verdict(struct metrics *metrics, const char *spool, json_obje
 		}
 		*sample(metrics, METRIC_RECORDINGS, spool,
 			(const char *[]){ "verdict", verdict, NULL }) += 1;
+		*sample(metrics, METRIC_BY_STATUS, spool,
+			(const char *[]){ "status", status_of_summary(entry), NULL }) += 1;
 		if (!entry_flag(entry, "complete"))
 			metrics_increment(metrics, METRIC_INCOMPLETE, spool);
 	}

@@ -11,6 +11,7 @@
 #include "base/number.h"
 #include "base/wrap.h"
 #include "verdict/entry.h"
+#include "verdict/status.h"
 
 #define BOLD "\033[1m"
 #define PLAIN "\033[0m"
@@ -58,15 +59,13 @@ static void append_tally(GString *list, json_object *entry, const char *key, con
 			       count == 1 ? one : many);
 }
 
-/* What follows the verdict's word. */
+/* What follows the status. */
 static char *summary_details(json_object *summary)
 {
 	g_autoptr(GString) findings = g_string_new(NULL);
 	g_autoptr(GString) content = g_string_new(NULL);
 	const double verified =
 		json_object_get_double(json_object_object_get(summary, "verified_percent"));
-	const bool partial = g_str_equal(text_of(summary, "verdict"), "clean") &&
-			     !entry_flag(summary, "complete");
 
 	if (entry_text(summary, "error"))
 		return g_strconcat(": ", entry_text(summary, "error"), NULL);
@@ -84,15 +83,14 @@ static char *summary_details(json_object *summary)
 	if (verified > 0)
 		g_string_append_printf(next_item(content), "%s compared with the binaries",
 				       percent_format(verified).text);
-	return g_strdup_printf("%s%s%s (%s)", partial ? " as far as checked" : "",
-			       findings->len ? ": " : "", findings->str, content->str);
+	return g_strdup_printf("%s%s (%s)", findings->len ? ": " : "", findings->str, content->str);
 }
 
 static const char *colour_of(const char *word)
 {
 	if (g_str_equal(word, "clean"))
 		return "\033[1;32m";
-	if (g_str_equal(word, "note"))
+	if (g_str_equal(word, "note") || g_str_equal(word, "unverified"))
 		return "\033[1;36m";
 	if (g_str_equal(word, "warning") || g_str_equal(word, "suspect"))
 		return "\033[1;33m";
@@ -106,8 +104,8 @@ static char *headline(json_object *entry, bool colour)
 					   : g_strdup_printf(": %s [%s]", text_of(entry, "message"),
 							     text_of(entry, "check"));
 	g_autofree char *file = escape_text(text_of(entry, "file"));
-	g_autofree char *word =
-		escape_text(text_of(entry, is_summary(entry) ? "verdict" : "severity"));
+	g_autofree char *word = escape_text(is_summary(entry) ? status_of_summary(entry)
+							      : text_of(entry, "severity"));
 	g_autofree char *rest = escape_text(details);
 
 	if (!colour)

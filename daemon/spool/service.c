@@ -10,10 +10,10 @@
 #include "output/journal.h"
 #include "output/metrics.h"
 #include "spool/dispatcher.h"
+#include "spool/health.h"
 #include "spool/outbox.h"
 #include "spool/queue.h"
 #include "spool/scanner.h"
-#include "spool/status.h"
 #include "spool/timer.h"
 #include "spool/verdict_store.h"
 #include "worker/sandbox.h"
@@ -28,7 +28,7 @@ struct service {
 	struct scanner *scanner;
 	struct dispatcher *dispatcher;
 	sd_event_source *tick;
-	struct status status;
+	struct health health;
 	bool paused; /* the ledger's fault has been reported */
 };
 
@@ -47,7 +47,7 @@ static void service_free(struct service *service)
 	sandbox_free(context->sandbox);
 	settings_free(context->settings);
 	sd_event_unref(context->event);
-	status_done(&service->status);
+	health_done(&service->health);
 	g_free(service);
 }
 DEFINE_AUTO(service)
@@ -89,7 +89,7 @@ static int on_tick(sd_event_source *timer, G_GNUC_UNUSED uint64_t usec, void *da
 	if (queue_wants_scan(context->queue))
 		scanner_rescan(service->scanner);
 	scanner_check_spools(service->scanner);
-	status_publish(&service->status, context, dispatcher_running(service->dispatcher));
+	health_publish(&service->health, context, dispatcher_running(service->dispatcher));
 	timer_set(timer, timer_now() + TICK_USEC);
 	return 0;
 }

@@ -11,51 +11,42 @@
 #include "base/replace.h"
 #include "input/input.h"
 #include "output/jsonl.h"
-#include "verdict/entry.h"
+#include "verdict/status.h"
 
 /* Leaves room within NAME_MAX for what is added to a name. */
 #define NAME_LIMIT 200
 #define ENDING_LIMIT 32
 
-static const char *const verdict_folders[] = { "clean", "unverified", "suspect", "bad", "failed" };
-
 /* NULL if the path is in none. */
-static const char *verdict_folder_of(const struct spool_settings *spool, const char *path)
+static const char *status_folder_of(const struct spool_settings *spool, const char *path)
 {
 	const char *relative = spool_relative_path(spool, path);
 
-	for (size_t i = 0; spool->sort && i < G_N_ELEMENTS(verdict_folders); i++) {
-		const char *rest = path_within(relative, verdict_folders[i]);
+	for (const struct name *status = status_names; spool->sort && status->name; status++) {
+		const char *rest = path_within(relative, status->name);
 
 		if (rest && *rest)
-			return verdict_folders[i];
+			return status->name;
 	}
 	return NULL;
 }
 
-static const char *verdict_folder_for(json_object *entries)
+static const char *status_folder_for(json_object *entries)
 {
 	json_object *summary =
 		json_object_array_get_idx(entries, json_object_array_length(entries) - 1);
-	const char *verdict = entry_text(summary, "verdict");
 
-	if (g_strcmp0(verdict, "clean") == 0 && !entry_flag(summary, "complete"))
-		return "unverified";
-	for (size_t i = 0; i < G_N_ELEMENTS(verdict_folders); i++) {
-		if (g_strcmp0(verdict, verdict_folders[i]) == 0)
-			return verdict_folders[i];
-	}
-	return "failed";
+	return status_of_summary(summary);
 }
 
 bool sorter_is_sorted(const struct spool_settings *spool, const char *path)
 {
-	return verdict_folder_of(spool, path) != NULL;
+	return status_folder_of(spool, path) != NULL;
 }
 
 char *sorter_origin(const struct spool_settings *spool, const char *path)
 {
-	const char *folder = verdict_folder_of(spool, path);
+	const char *folder = status_folder_of(spool, path);
 
 	if (!folder)
 		return g_strdup(path);
@@ -103,7 +94,7 @@ static int move(int from_fd, const char *old_name, int to_fd, const char *new_na
 	if (errno != EINVAL)
 		return -errno;
 
-	/* NFS lacks the flag. Nobody else should be adding to a verdict folder, so this will do. */
+	/* NFS lacks the flag. Nobody else should be adding to a status folder, so this will do. */
 	if (exists(to_fd, new_name, ""))
 		return -EEXIST;
 	return renameat(from_fd, old_name, to_fd, new_name) < 0 ? -errno : 0;
@@ -183,9 +174,9 @@ int sorter_move(const struct spool_item *from, json_object *entries, char **ret_
 		char **ret_error)
 {
 	const struct spool_settings *spool = from->spool;
-	const char *verdict_folder = verdict_folder_for(entries);
+	const char *status_folder = status_folder_for(entries);
 	g_autofree char *origin = sorter_origin(spool, from->path);
-	g_autofree char *wanted = g_build_filename(spool->path, verdict_folder,
+	g_autofree char *wanted = g_build_filename(spool->path, status_folder,
 						   spool_relative_path(spool, origin), NULL);
 	g_autofree char *folder = g_path_get_dirname(wanted);
 	int r;

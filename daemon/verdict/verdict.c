@@ -6,6 +6,7 @@
 
 #include "config/labels.h"
 #include "verdict/encode.h"
+#include "verdict/status.h"
 
 const struct name verdict_names[] = {
 	{ "clean", VERDICT_CLEAN },
@@ -34,13 +35,21 @@ struct judgement {
 	json_object *skipped;
 };
 
+/* Every host whose disk is full writes the same empty file, or the same bare header. */
+static bool is_empty(const struct result *result)
+{
+	return !result->origin[ORIGIN_KERNEL] && result->samples == 0 && result->trace_bytes == 0;
+}
+
 static char *entry_id(const struct judgement *judgement, const char *type,
 		      const struct finding *finding)
 {
-	const char *recording_id = judgement->request->result->recording_id;
+	const struct result *result = judgement->request->result;
+	const char *recording_id = result->recording_id;
+	const char *this_host = is_empty(result) ? g_get_host_name() : NULL;
 	const char *const parts[] = {
 		recording_id ?: g_get_host_name(),
-		recording_id ? NULL : judgement->path,
+		recording_id ? this_host : judgement->path,
 		type,
 		finding ? finding->check : NULL,
 		finding ? finding->cause : NULL,
@@ -202,6 +211,8 @@ static json_object *make_summary(const struct judgement *judgement, const struct
 	const struct verdict_request *request = judgement->request;
 	json_object *entry = start_entry(judgement, "summary");
 
+	encode_text(entry, "status",
+		    name_of(status_names, (int)status_of(verdict->kind, verdict->complete)));
 	encode_text(entry, "verdict", name_of(verdict_names, (int)verdict->kind));
 	if (verdict->kind == VERDICT_FAILED)
 		encode_text(entry, "error", request->result->error ?: "it is still being written");

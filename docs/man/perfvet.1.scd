@@ -19,10 +19,10 @@ perfvet - tell which perf.data recordings can be trusted
 
 perfvet checks the samples, branch stacks and CoreSight trace that
 *perf-record*(1) wrote, against each other and against the binaries that were
-profiled. Each finding has a count, examples and a remedy. A recording's verdict
+profiled. Each finding has a count, examples and a remedy. A recording's status
 is _bad_ if it has an error, _suspect_ if it has a warning, _failed_ if it could
-not be checked, and otherwise _clean_. A check that lacks something, usually a
-binary, is reported as skipped.
+not be checked, _unverified_ if a check was skipped because it lacked something
+(usually a binary), and otherwise _clean_.
 
 *perfvet --version* prints the version. Every command takes:
 

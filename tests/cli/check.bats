@@ -53,7 +53,7 @@ setup() {
 
 @test "what was not checked is said, and --require makes it an error" {
 	perfvet 0 check clean.data
-	like "$output" 'clean.data: clean as far as checked *not checked: *--symfs*\[wrong-image\]'
+	like "$output" 'clean.data: unverified*not checked: *--symfs*\[wrong-image\]'
 
 	perfvet 1 check --require wrong-image clean.data
 	[ "$(grep --count -- --symfs <<<"$output")" = 1 ]

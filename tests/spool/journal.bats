@@ -32,6 +32,27 @@ deliver_many() {
 	done
 }
 
+@test "the folder, the findings beside the file, the journal and the metrics have the same status" {
+	echo 'spools: [{path: spool, sort: true}]' >perfvet.yaml
+	for status in clean unverified suspect bad; do
+		deliver $status.data $status.data
+	done
+	echo 'garbage, and more than a header of it' >spool/failed.data
+	daemon_start --sink journal --settle 100ms --metrics-file metrics.prom
+	wait_until journal_has 5 PERFVET_TYPE=summary
+
+	for status in clean unverified suspect bad failed; do
+		file=$PWD/spool/$status/$status.data
+		[ "$(field PERFVET_FILE PERFVET_STATUS=$status)" = "$file" ]
+		[[ $(field MESSAGE PERFVET_STATUS=$status) == "$file: $status"[:\ ]* ]]
+		[ "$(jq -r '.status // empty' "$file.perfvet.jsonl")" = $status ]
+		wait_until has_metric \
+			"perfvet_recordings_by_status_total{spool=\"$PWD/spool\",status=\"$status\"} 1"
+	done
+	[ "$(field PERFVET_VERDICT PERFVET_STATUS=unverified)" = clean ]
+	has_metric "perfvet_recordings_total{spool=\"$PWD/spool\",verdict=\"clean\"} 2"
+}
+
 @test "findings and summaries can be queried by field" {
 	echo 'labels: {fleet: test}' >perfvet.yaml
 	"$MAKE_RECORDING" zero-time spool/bad.data --host web-17
@@ -97,7 +118,7 @@ deliver_many() {
 
 	remedy=$(field PERFVET_REMEDY PERFVET_CHECK=deadbeef-address)
 	[[ $(journal -x PERFVET_CHECK=deadbeef-address) == *"What to do: $remedy"* ]]
-	[[ $(journal -x PERFVET_VERDICT=suspect) == *"Subject: A recording was judged suspect"* ]]
+	[[ $(journal -x PERFVET_VERDICT=suspect) == *"Subject: A recording was judged"*"A bad recording has an error"* ]]
 	[[ $(journal -x PERFVET_VERDICT=failed) == *"Nothing is known of its quality"* ]]
 	[[ $(journal -x PERFVET_TYPE=reload-rejected) == *"no_such_key"*"carries on with the old"* ]]
 }

@@ -1,4 +1,4 @@
-#include "spool/status.h"
+#include "spool/health.h"
 
 #include <inttypes.h>
 #include <systemd/sd-daemon.h>
@@ -33,7 +33,7 @@ static void measure_spool(struct context *context, const char *spool)
 			    whole_seconds(last_usec));
 }
 
-static void publish_metrics(struct status *status, struct context *context, uint64_t unsent)
+static void publish_metrics(struct health *health, struct context *context, uint64_t unsent)
 {
 	const struct settings *settings = context->settings;
 
@@ -43,10 +43,10 @@ static void publish_metrics(struct status *status, struct context *context, uint
 	metrics_set(context->metrics, METRIC_LEDGER_UP, NULL, !ledger_fault(context->ledger));
 
 	const int r = metrics_write(context->metrics, settings->metrics_file);
-	if (r < 0 && !status->metrics_failing)
+	if (r < 0 && !health->metrics_failing)
 		log_line("cannot write the metrics to %s: %s", settings->metrics_file,
 			 g_strerror(-r));
-	status->metrics_failing = r < 0;
+	health->metrics_failing = r < 0;
 }
 
 static char *describe(const struct context *context, unsigned running, uint64_t unsent)
@@ -66,22 +66,22 @@ static char *describe(const struct context *context, unsigned running, uint64_t 
 			       outbox_is_stalled(context->outbox) ? " when the sink is back" : "");
 }
 
-void status_publish(struct status *status, struct context *context, unsigned running)
+void health_publish(struct health *health, struct context *context, unsigned running)
 {
 	uint64_t unsent = 0;
 
 	(void)ledger_count_unsent(context->ledger, &unsent);
 	if (context->settings->metrics_file)
-		publish_metrics(status, context, unsent);
+		publish_metrics(health, context, unsent);
 
 	char *line = describe(context, running, unsent);
-	if (g_strcmp0(line, status->line) != 0)
+	if (g_strcmp0(line, health->line) != 0)
 		(void)sd_notifyf(false, "STATUS=%s", line);
-	g_free(status->line);
-	status->line = line;
+	g_free(health->line);
+	health->line = line;
 }
 
-void status_done(struct status *status)
+void health_done(struct health *health)
 {
-	g_clear_pointer(&status->line, g_free);
+	g_clear_pointer(&health->line, g_free);
 }
