@@ -53,7 +53,8 @@ static bool find_unmapped(struct pv_run *run, const struct pv_sample *sample, en
 
 static bool is_charged_elsewhere(const struct pv_run *run, const struct pv_sample *sample)
 {
-	if (sample->ip == 0 || sample->ip == PV_PLACEHOLDER_ADDRESS)
+	if (sample->ip == 0 || sample->ip == PV_PLACEHOLDER_ADDRESS ||
+	    sample->traits & PV_HAS_HIDDEN_PID)
 		return true;
 	return (sample->mode == PV_MODE_KERNEL || pv_is_kernel_address(run, sample->ip)) &&
 	       (!pv_recording(run)->kernel_mapped || sample->event->exclude_kernel);

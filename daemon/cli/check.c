@@ -25,6 +25,7 @@ static const struct name thresholds[] = {
 static const struct option_spec own_options[] = {
 	CHECK_FORMAT_OPTION,
 	CHECK_FAIL_ON_OPTION,
+	{ "verbose", NULL, "also describe each recording: events, processes\nand images", 'v' },
 	{ "print-passing", NULL, "print only the paths that pass, for xargs", 0 },
 	{ "null", NULL, "end those paths with NUL, for xargs -0", '0' },
 	{ 0 },
@@ -77,13 +78,15 @@ static int print_if_passing(struct check_run *run, const char *path, const struc
 /* One-line verdicts make a list, and longer ones stand apart. */
 static int print_text(struct check_run *run, const struct verdict *verdict)
 {
-	const bool brief = verdict->complete && json_object_array_length(verdict->entries) == 1;
+	const bool brief = !run->manner.verbose && verdict->complete &&
+			   json_object_array_length(verdict->entries) == 1;
 
 	if (run->printed_any && !(brief && run->last_was_brief))
 		putchar('\n');
 	run->printed_any = true;
 	run->last_was_brief = brief;
-	return text_write(stdout, verdict->entries, text_wants_colour(stdout));
+	return text_write(stdout, verdict->entries,
+			  (struct text_style){ text_wants_colour(stdout), run->manner.verbose });
 }
 
 static int take(void *context, const struct batch_outcome *outcome)
@@ -173,7 +176,8 @@ int check_read_manner(const struct options *options, struct check_manner *ret)
 		return -EINVAL;
 
 	*ret = (struct check_manner){ (enum check_format)format, fail_on,
-				      options_value(options, "null") ? '\0' : '\n' };
+				      options_value(options, "null") ? '\0' : '\n',
+				      options_value(options, "verbose") };
 	return 0;
 }
 
@@ -194,6 +198,8 @@ static const char *misuse(const struct options *options)
 		return "standard input is a terminal; pipe a recording in";
 	if (passing && options_value(options, "format"))
 		return "--print-passing prints only paths, so it takes no --format";
+	if (passing && options_value(options, "verbose"))
+		return "--print-passing prints only paths, so it takes no --verbose";
 	if (!passing && options_value(options, "null"))
 		return "--null goes with --print-passing";
 	return NULL;

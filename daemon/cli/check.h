@@ -14,6 +14,7 @@ struct check_manner {
 	enum check_format format;
 	int fail_on;
 	char path_end;
+	bool verbose;
 };
 
 /* For a verb's own options; check_read_manner() reads them. */

@@ -3,6 +3,7 @@
 #define PERFVET_ENGINE_EXAMINATION_H
 
 #include "engine/engine.h"
+#include "engine/overview.h"
 #include "process/code.h"
 #include "trace/trace.h"
 
@@ -15,6 +16,7 @@ struct examination {
 	struct images images;
 	struct processes processes;
 	struct trace trace;
+	struct overview overview;
 
 	GPtrArray *runs; /* struct pv_run */
 	/* Of the sample that checks are being shown; its `user` is NULL for a guest's. */

@@ -9,19 +9,30 @@ void first_pass_init(struct examination *examination)
 		    examination->job->targets);
 	processes_init(&examination->processes, examination->perfdata, &examination->images);
 	trace_init(&examination->trace, &examination->processes);
+	overview_init(&examination->overview);
 }
 
 void first_pass_done(struct examination *examination)
 {
+	overview_done(&examination->overview);
 	trace_done(&examination->trace);
 	processes_done(&examination->processes);
 	images_done(&examination->images);
+}
+
+/* perf lists the threads that it records, and names thread -1 if it records whole CPUs. */
+static bool maps_no_thread(struct cursor thread_map)
+{
+	return cursor_u64(&thread_map) == 1 && (uint32_t)cursor_u64(&thread_map) == PV_UNKNOWN_ID;
 }
 
 static int absorb(struct examination *examination, const struct record *record)
 {
 	const int r = sideband_absorb(&examination->processes, record);
 
+	if (record->type == RECORD_THREAD_MAP)
+		examination->recording.system_wide = maps_no_thread(record->body);
+	overview_absorb(&examination->overview, examination->perfdata, record);
 	return r < 0 ? r : trace_absorb(&examination->trace, record);
 }
 

@@ -7,6 +7,7 @@ static void run_free(void *data)
 	struct pv_run *run = data;
 
 	g_string_chunk_free(run->texts);
+	g_ptr_array_unref(run->allocations);
 	g_clear_pointer(&run->keyed_states, g_hash_table_unref);
 	g_clear_pointer(&run->image_states, g_hash_table_unref);
 	g_free(run->state);
@@ -29,6 +30,7 @@ void runs_start(struct examination *examination)
 		run->active = !check->consumers || (check->consumers & job->consumer);
 		run->state = g_malloc0(check->state_size);
 		run->texts = g_string_chunk_new(256);
+		run->allocations = g_ptr_array_new_with_free_func(g_free);
 		g_ptr_array_add(examination->runs, run);
 		if (run->active && check->start)
 			check->start(run, run->state);

@@ -16,6 +16,7 @@ struct pv_run {
 	GHashTable *image_states;
 	GHashTable *keyed_states;
 	GStringChunk *texts;
+	GPtrArray *allocations; /* freed with the run */
 
 	size_t finding_count;
 	enum pv_severity worst;

@@ -112,6 +112,7 @@ static void resolve_sample(struct pass *pass, uint64_t record_number)
 	if (mapped.kernel || view->mode == PV_MODE_KERNEL) {
 		view->traits |= PV_HAS_KERNEL_ADDRESS;
 		pass->sample.event->view.totals.kernel_samples++;
+		pass->sample.event->view.kernel_weight += pv_sample_weight(view);
 	}
 	if (view->mapping) {
 		count_in_image(pass);
@@ -145,9 +146,13 @@ static void examine_sample(struct pass *pass, uint64_t record_number)
 	struct pv_totals *totals = &sample->event->view.totals;
 
 	totals->samples++;
+	sample->event->view.weight += pv_sample_weight(view);
+	overview_count(&examination->overview, view);
 	totals->callchains += view->frame_count > 0;
 	view->traits = (view->frame_count ? PV_HAS_CALLCHAIN : 0U) |
-		       (view->user_stack_size ? PV_HAS_USER_STACK : 0U);
+		       (view->user_stack_size ? PV_HAS_USER_STACK : 0U) |
+		       (view->time_enabled ? PV_HAS_COUNTER_TIMES : 0U) |
+		       (view->pid == 0 && view->mode == PV_MODE_USER ? PV_HAS_HIDDEN_PID : 0U);
 	if (view->event->sample_type & PERF_SAMPLE_TIME)
 		note_time(&examination->recording, sample);
 	resolve_sample(pass, record_number);

@@ -28,6 +28,29 @@ static uint64_t verified_in(const struct image *image)
 	return 0;
 }
 
+/* Splits what was verified into what was held against the code, and what only has its build-id. */
+static void describe_proof(const struct examination *examination, struct result *result)
+{
+	uint64_t compared = 0;
+	uint64_t by_build_id = 0;
+
+	for (size_t i = 0; i < examination->images.list->len; i++) {
+		const struct image *image = g_ptr_array_index(examination->images.list, i);
+		const uint64_t verified = image->view.verified_addresses;
+		/* Branches that were held against the code vouch for the samples among them. */
+		const uint64_t held = image->compared_branch_ends || image->followed_trace_branches
+					      ? verified
+					      : MIN(verified, image->compared_ips);
+
+		if (!image->view.target || image->view.state == PV_IMAGE_OTHER_BUILD)
+			continue;
+		compared += held;
+		by_build_id += image->view.build_id ? verified - held : 0;
+	}
+	result->compared_percent = pv_percent(compared, examination->recording.addresses);
+	result->build_id_only_percent = pv_percent(by_build_id, examination->recording.addresses);
+}
+
 static int compare_by_addresses(const void *left, const void *right)
 {
 	const struct pv_image *a = *(const struct pv_image *const *)left;
@@ -45,6 +68,7 @@ static void list_busiest(GPtrArray *used, uint64_t all_addresses, struct result 
 		*result_add_image(result) = (struct image_share){
 			.path = g_strdup(image->path),
 			.build_id = g_strdup(image->build_id),
+			.file = g_strdup(image->found_path),
 			.percent = pv_percent(image->addresses, all_addresses),
 			.found = image->state == PV_IMAGE_FOUND,
 		};
@@ -88,6 +112,8 @@ void totals_add_up(struct examination *examination)
 	result->trace_bytes = recording->trace_bytes;
 	result->instructions = recording->instructions;
 	result->verified_percent = pv_percent(recording->verified_addresses, recording->addresses);
+	describe_proof(examination, result);
+	overview_describe(&examination->overview, recording, result);
 }
 
 void totals_describe_origin(const struct perfdata *perfdata, struct result *result)

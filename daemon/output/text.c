@@ -10,6 +10,7 @@
 #include "base/escape.h"
 #include "base/number.h"
 #include "base/wrap.h"
+#include "output/description.h"
 #include "verdict/entry.h"
 #include "verdict/status.h"
 
@@ -22,6 +23,7 @@
 struct page {
 	GString *text;
 	size_t columns; /* 0 unless it is for a terminal, so that grep finds whole lines */
+	bool verbose;
 };
 
 bool text_wants_colour(FILE *stream)
@@ -42,48 +44,20 @@ static bool is_summary(json_object *entry)
 	return g_str_equal(text_of(entry, "type"), "summary");
 }
 
-static GString *next_item(GString *list)
-{
-	return g_string_append(list, list->len ? ", " : "");
-}
-
-static void append_tally(GString *list, json_object *entry, const char *key, const char *one,
-			 const char *many)
-{
-	const uint64_t count = entry_count(entry, key);
-
-	if (count == 0)
-		return;
-
-	g_string_append_printf(next_item(list), "%s %s", number_format(count).text,
-			       count == 1 ? one : many);
-}
-
 /* What follows the status. */
 static char *summary_details(json_object *summary)
 {
 	g_autoptr(GString) findings = g_string_new(NULL);
-	g_autoptr(GString) content = g_string_new(NULL);
-	const double verified =
-		json_object_get_double(json_object_object_get(summary, "verified_percent"));
+	g_autofree char *figures = description_figures(summary);
 
 	if (entry_text(summary, "error"))
 		return g_strconcat(": ", entry_text(summary, "error"), NULL);
 
-	append_tally(findings, summary, "errors", "error", "errors");
-	append_tally(findings, summary, "warnings", "warning", "warnings");
-	append_tally(findings, summary, "notes", "note", "notes");
-	append_tally(findings, summary, "suppressed", "suppressed", "suppressed");
-	append_tally(content, summary, "samples", "sample", "samples");
-	append_tally(content, summary, "branch_entries", "branch entry", "branch entries");
-	append_tally(content, summary, "trace_bytes", "byte of trace", "bytes of trace");
-	append_tally(content, summary, "instructions", "instruction", "instructions");
-	if (content->len == 0)
-		g_string_append(content, "no samples");
-	if (verified > 0)
-		g_string_append_printf(next_item(content), "%s compared with the binaries",
-				       percent_format(verified).text);
-	return g_strdup_printf("%s%s (%s)", findings->len ? ": " : "", findings->str, content->str);
+	description_add_count(findings, summary, "errors", "error", "errors");
+	description_add_count(findings, summary, "warnings", "warning", "warnings");
+	description_add_count(findings, summary, "notes", "note", "notes");
+	description_add_count(findings, summary, "suppressed", "suppressed", "suppressed");
+	return g_strdup_printf("%s%s (%s)", findings->len ? ": " : "", findings->str, figures);
 }
 
 static const char *colour_of(const char *word)
@@ -133,7 +107,7 @@ static void put_detail(struct page *page, const char *label, const char *text)
 static void append_place(GString *list, json_object *example, const char *key, const char *name)
 {
 	if (entry_member(example, key, json_type_int))
-		g_string_append_printf(next_item(list), "%s %" PRIu64, name,
+		g_string_append_printf(description_next_item(list), "%s %" PRIu64, name,
 				       entry_count(example, key));
 }
 
@@ -157,7 +131,7 @@ static void put_example(struct page *page, const char *label, json_object *examp
 	append_place(line, example, "pid", "pid");
 	/* In hexadecimal, to be searched for in the output of `perf report -D`. */
 	if (entry_member(example, "offset", json_type_int))
-		g_string_append_printf(next_item(line), "%s offset 0x%" PRIx64,
+		g_string_append_printf(description_next_item(line), "%s offset 0x%" PRIx64,
 				       entry_text(example, "part") ?: "file",
 				       entry_count(example, "offset"));
 	append_place(line, example, "trace_id", "trace ID");
@@ -241,34 +215,80 @@ static bool was_required(json_object *entries, const char *check)
 	return false;
 }
 
+/* A reason ends with what to supply, after a semicolon. */
+static const char *advice_of(const char *reason)
+{
+	return g_strrstr(reason, "; ") ?: reason;
+}
+
+/* Checks that lack the same thing share a line, which gives the shortest of their reasons. */
+static void put_skips_like(struct page *page, json_object *skipped, const char *advice,
+			   GHashTable *shown)
+{
+	g_autoptr(GString) checks = g_string_new(NULL);
+	const char *shortest = NULL;
+
+	json_object_object_foreach (skipped, check, value) {
+		const char *reason = json_object_get_string(value);
+
+		if (!g_str_equal(advice_of(reason), advice) || !g_hash_table_add(shown, check))
+			continue;
+		g_string_append(description_next_item(checks), check);
+		if (!shortest || strlen(reason) < strlen(shortest))
+			shortest = reason;
+		if (page->verbose)
+			break;
+	}
+
+	g_autofree char *line = g_strdup_printf("%s [%s]", shortest, checks->str);
+
+	put_detail(page, "not checked: ", line);
+}
+
 static void put_skips(struct page *page, json_object *summary, json_object *entries)
 {
 	json_object *skipped = entry_member(summary, "skipped", json_type_object);
+	g_autoptr(GHashTable) shown = g_hash_table_new(g_str_hash, g_str_equal);
 
 	if (!skipped)
 		return;
 
+	json_object_object_foreach (skipped, required, ignored) {
+		(void)ignored;
+		if (was_required(entries, required))
+			g_hash_table_add(shown, required);
+	}
 	json_object_object_foreach (skipped, check, reason) {
-		g_autofree char *line =
-			g_strdup_printf("%s [%s]", json_object_get_string(reason), check);
-
-		if (!was_required(entries, check))
-			put_detail(page, "not checked: ", line);
+		if (!g_hash_table_contains(shown, check))
+			put_skips_like(page, skipped, advice_of(json_object_get_string(reason)),
+				       shown);
 	}
 }
 
-int text_write(FILE *stream, json_object *entries, bool colour)
+static void put_description_line(void *page, const char *label, const char *text)
+{
+	put_detail(page, label, text);
+}
+
+static void put_summary(struct page *page, json_object *summary, json_object *entries)
+{
+	if (page->verbose)
+		description_lines(summary, put_description_line, page);
+	put_skips(page, summary, entries);
+}
+
+int text_write(FILE *stream, json_object *entries, struct text_style style)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
-	struct page page = { text, wrap_columns(stream) };
+	struct page page = { text, wrap_columns(stream), style.verbose };
 
 	for (size_t i = 0; i < json_object_array_length(entries); i++) {
 		json_object *entry = json_object_array_get_idx(entries, i);
-		g_autofree char *line = headline(entry, colour);
+		g_autofree char *line = headline(entry, style.colour);
 
 		wrap_line(text, line, HEADLINE_INDENT, page.columns);
 		if (is_summary(entry))
-			put_skips(&page, entry, entries);
+			put_summary(&page, entry, entries);
 		else
 			put_finding(&page, entry);
 	}

@@ -8,6 +8,8 @@
 #define LIMIT_EVENT_IDS 4000000U
 /* Mappings, forks and execs together. */
 #define LIMIT_PROCESS_RECORDS 4000000U
+/* Context switches, which are kept only to tell whose trace is whose. */
+#define LIMIT_TASK_SWITCHES 32000000U
 /* AUX and AUXTRACE records, each. */
 #define LIMIT_TRACE_RECORDS 4000000U
 /* A record joined from pieces, or a header section that has to be read. */

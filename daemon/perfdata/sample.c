@@ -84,16 +84,24 @@ static inline void parse_identity(struct cursor *body, uint64_t fields, struct s
 		view->period = cursor_u64(body);
 }
 
-static void skip_counts(struct cursor *body, uint64_t format)
+/* A group's times come before its members' values, and a lone counter's come after its value. */
+static void parse_counts(struct cursor *body, uint64_t format, struct pv_sample *view)
 {
-	const uint64_t members = format & PERF_FORMAT_GROUP ? cursor_u64(body) : 1;
+	const bool group = format & PERF_FORMAT_GROUP;
+	const uint64_t first_word = cursor_u64(body);
+	const size_t extra_words = count_bits(format & (PERF_FORMAT_ID | READ_FORMAT_LOST));
+	const uint64_t enabled = format & PERF_FORMAT_TOTAL_TIME_ENABLED ? cursor_u64(body) : 0;
 
-	cursor_take(body,
-		    count_bits(format &
-			       (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)),
-		    8);
-	cursor_take(body, members,
-		    8 * (1 + count_bits(format & (PERF_FORMAT_ID | READ_FORMAT_LOST))));
+	if (format & PERF_FORMAT_TOTAL_TIME_RUNNING) {
+		view->time_enabled = enabled;
+		view->time_running = cursor_u64(body);
+	}
+
+	struct cursor leader = *body;
+
+	cursor_skip(&leader, group ? 8 : 0);
+	view->counter_id = format & PERF_FORMAT_ID ? cursor_u64(&leader) : 0;
+	cursor_take(body, group ? first_word : 1, 8 * (group + extra_words));
 }
 
 static void parse_callchain(struct cursor *body, struct sample *sample)
@@ -202,7 +210,7 @@ static void parse_fields(struct cursor *body, struct sample *sample)
 
 	parse_identity(body, fields, sample);
 	if (fields & PERF_SAMPLE_READ)
-		skip_counts(body, sample->event->read_format);
+		parse_counts(body, sample->event->read_format, &sample->view);
 	if (fields & PERF_SAMPLE_CALLCHAIN)
 		parse_callchain(body, sample);
 	if (fields & PERF_SAMPLE_RAW)
@@ -225,6 +233,7 @@ static void reset(struct sample *sample, const struct record *record)
 	view->mode = mode <= PV_MODE_GUEST_USER ? mode : PV_MODE_UNKNOWN;
 	view->cpu = view->pid = view->tid = PV_UNKNOWN_ID;
 	view->time = view->ip = view->addr = view->period = 0;
+	view->time_enabled = view->time_running = view->counter_id = 0;
 	view->frame_count = view->branch_count = 0;
 	view->user_frames_deferred = false;
 	view->user_stack_size = view->user_stack_used = 0;

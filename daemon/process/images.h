@@ -22,6 +22,7 @@ struct image {
 	uint64_t slide; /* of the kernel, from where it was linked to where it ran */
 
 	uint64_t sampled_ips; /* of view.addresses */
+	uint64_t compared_ips; /* those of them that were held against the code */
 	/*
 	 * Of view.addresses, the branch ends and traced branches that were held against the code.
 	 */

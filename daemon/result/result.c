@@ -34,7 +34,25 @@ static void image_share_free(void *data)
 
 	g_free(image->path);
 	g_free(image->build_id);
+	g_free(image->file);
 	g_free(image);
+}
+
+static void event_summary_free(void *data)
+{
+	struct event_summary *event = data;
+
+	g_free(event->name);
+	g_free(event->call_graph);
+	g_free(event);
+}
+
+static void process_share_free(void *data)
+{
+	struct process_share *process = data;
+
+	g_free(process->name);
+	g_free(process);
 }
 
 struct result *result_new(void)
@@ -44,6 +62,9 @@ struct result *result_new(void)
 	result->findings = g_ptr_array_new_with_free_func(finding_free);
 	result->outcomes = g_ptr_array_new_with_free_func(check_outcome_free);
 	result->images = g_ptr_array_new_with_free_func(image_share_free);
+	result->events = g_ptr_array_new_with_free_func(event_summary_free);
+	result->processes = g_ptr_array_new_with_free_func(process_share_free);
+	result->rooted_percent = result->whole_percent = result->named_percent = RESULT_NO_PERCENT;
 	return result;
 }
 
@@ -55,6 +76,8 @@ void result_free(struct result *result)
 	g_ptr_array_unref(result->findings);
 	g_ptr_array_unref(result->outcomes);
 	g_ptr_array_unref(result->images);
+	g_ptr_array_unref(result->events);
+	g_ptr_array_unref(result->processes);
 	g_free(result->error);
 	g_free(result->undecoded_trace);
 	g_free(result->recording_id);
@@ -84,6 +107,16 @@ struct check_outcome *result_add_outcome(struct result *result)
 struct image_share *result_add_image(struct result *result)
 {
 	return append_zeroed(result->images, sizeof(struct image_share));
+}
+
+struct event_summary *result_add_event(struct result *result)
+{
+	return append_zeroed(result->events, sizeof(struct event_summary));
+}
+
+struct process_share *result_add_process(struct result *result)
+{
+	return append_zeroed(result->processes, sizeof(struct process_share));
 }
 
 void result_fail(struct result *result, enum result_state state, const char *format, ...)

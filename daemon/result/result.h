@@ -10,6 +10,10 @@
 
 #define RESULT_MAX_FINDINGS 512
 #define RESULT_MAX_IMAGES 12
+#define RESULT_MAX_EVENTS 8
+#define RESULT_MAX_PROCESSES 5
+/* A share that could not be told, which every sink leaves out. */
+#define RESULT_NO_PERCENT (-1.0)
 
 /*
  * Every string is owned by its structure and may be NULL unless it says otherwise. Strings can hold
@@ -61,8 +65,23 @@ struct check_outcome {
 struct image_share {
 	char *path; /* never NULL */
 	char *build_id;
+	char *file; /* that stood for it, or that was rejected if it is not `found` */
 	double percent; /* of all code addresses seen */
 	bool found;
+};
+
+struct event_summary {
+	char *name; /* never NULL */
+	char *call_graph; /* as perf record --call-graph names it; NULL if there is none */
+	uint64_t samples;
+	uint64_t frequency; /* at most one of these two is above 0 */
+	uint64_t period;
+};
+
+struct process_share {
+	uint32_t pid;
+	char *name;
+	double percent; /* of all samples */
 };
 
 enum result_state {
@@ -94,12 +113,22 @@ struct result {
 	uint64_t trace_bytes;
 	uint64_t instructions;
 	double verified_percent;
+	double compared_percent; /* the part of it that was held against the code */
+	double build_id_only_percent; /* the part for which only the build-id is known to match */
+	uint64_t spe_records;
+	uint64_t duration_nsec; /* from the first sample to the last */
+	uint64_t stacks; /* user call stacks */
+	double rooted_percent; /* these three start as RESULT_NO_PERCENT */
+	double whole_percent;
+	double named_percent;
 	char *undecoded_trace; /* if it has trace that nothing can decode, a sentence that says so
 				*/
 
 	GPtrArray *findings; /* struct finding */
 	GPtrArray *outcomes; /* struct check_outcome, one per check that the job named */
 	GPtrArray *images; /* struct image_share, busiest first */
+	GPtrArray *events; /* struct event_summary, busiest first */
+	GPtrArray *processes; /* struct process_share, busiest first */
 };
 
 struct result *result_new(void);
@@ -110,6 +139,8 @@ DEFINE_AUTO(result)
 struct finding *result_add_finding(struct result *result);
 struct check_outcome *result_add_outcome(struct result *result);
 struct image_share *result_add_image(struct result *result);
+struct event_summary *result_add_event(struct result *result);
+struct process_share *result_add_process(struct result *result);
 
 void result_fail(struct result *result, enum result_state state, const char *format, ...)
 	G_GNUC_PRINTF(3, 4);

@@ -75,9 +75,11 @@ static int send_verdict(struct outbox *outbox, json_object *entries)
 	if (poll(&(struct pollfd){ .fd = STDOUT_FILENO, .events = POLLOUT }, 1, 0) <= 0)
 		return -EAGAIN;
 
-	const int r = outbox->sink == SINK_JSON
-			      ? jsonl_write(stdout, entries)
-			      : text_write(stdout, entries, text_wants_colour(stdout));
+	const int r =
+		outbox->sink == SINK_JSON
+			? jsonl_write(stdout, entries)
+			: text_write(stdout, entries,
+				     (struct text_style){ .colour = text_wants_colour(stdout) });
 	/* The verdict stays in the ledger, so the error need not outlive this try. */
 	clearerr(stdout);
 	return r;

@@ -90,6 +90,8 @@ int aux_buffers_absorb(struct aux_buffers *aux, const struct record *record)
 		absorb_buffer(aux, record);
 	else if (record->type == PERF_RECORD_AUX)
 		absorb_run(aux, record);
+	else
+		trace_clock_absorb(&aux->clock, aux->processes->perfdata, record);
 	return check_limit(aux);
 }
 

@@ -8,6 +8,7 @@
 #include <inttypes.h>
 
 #include "process/processes.h"
+#include "trace/clock.h"
 
 struct aux_run {
 	uint64_t stream_offset; /* of its first byte; in a snapshot, of its end */
@@ -39,6 +40,7 @@ struct aux_buffers {
 	GArray *runs; /* struct aux_run, in file order */
 	GArray *fragments; /* struct fragment, by buffer's owner and then in stream order */
 	uint64_t trace_bytes;
+	struct trace_clock clock; /* of the timestamps in them, if the recording describes it */
 };
 
 void aux_buffers_init(struct aux_buffers *aux, struct processes *processes);

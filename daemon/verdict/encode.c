@@ -38,11 +38,14 @@ void encode_time(json_object *object, const char *key, uint64_t usec)
 	encode_text(object, key, text);
 }
 
-/* Rounds down, so that 100 means all. */
+/* Rounds down, so that 100 means all. A negative share is left out. */
 static void encode_percent(json_object *object, const char *key, double percent)
 {
 	const double rounded = floor(percent * 100 + 1e-9) / 100;
 	char digits[G_ASCII_DTOSTR_BUF_SIZE];
+
+	if (percent < 0)
+		return;
 
 	g_ascii_formatd(digits, sizeof(digits), "%g", rounded);
 	json_object_object_add(object, key, json_object_new_double_s(rounded, digits));
@@ -90,26 +93,83 @@ void encode_finding(json_object *entry, const struct finding *finding)
 	json_object_object_add(entry, "examples", examples);
 }
 
+static void encode_seconds(json_object *object, const char *key, uint64_t nsec)
+{
+	const double seconds = (double)nsec / 1e9;
+	char digits[G_ASCII_DTOSTR_BUF_SIZE];
+
+	g_ascii_formatd(digits, sizeof(digits), "%.6f", seconds);
+	if (nsec)
+		json_object_object_add(object, key, json_object_new_double_s(seconds, digits));
+}
+
+static json_object *encode_event(const void *element)
+{
+	const struct event_summary *event = element;
+	json_object *object = json_object_new_object();
+
+	encode_text(object, "name", event->name);
+	encode_count(object, "samples", event->samples);
+	if (event->frequency)
+		encode_count(object, "frequency", event->frequency);
+	if (event->period)
+		encode_count(object, "period", event->period);
+	encode_text(object, "call_graph", event->call_graph);
+	return object;
+}
+
+static json_object *encode_process(const void *element)
+{
+	const struct process_share *process = element;
+	json_object *object = json_object_new_object();
+
+	encode_count(object, "pid", process->pid);
+	encode_text(object, "name", process->name);
+	encode_percent(object, "share", process->percent);
+	return object;
+}
+
+static json_object *encode_image(const void *element)
+{
+	const struct image_share *image = element;
+	json_object *object = json_object_new_object();
+
+	encode_text(object, "path", image->path);
+	encode_text(object, "build_id", image->build_id);
+	encode_percent(object, "share", image->percent);
+	json_object_object_add(object, "found", json_object_new_boolean(image->found));
+	encode_text(object, "file", image->file);
+	return object;
+}
+
+static void encode_list(json_object *entry, const char *key, const GPtrArray *elements,
+			json_object *(*encode)(const void *element))
+{
+	json_object *list = json_object_new_array();
+
+	for (size_t i = 0; i < elements->len; i++)
+		json_object_array_add(list, encode(elements->pdata[i]));
+	json_object_object_add(entry, key, list);
+}
+
 void encode_measures(json_object *entry, const struct result *result)
 {
-	json_object *images = json_object_new_array();
-
 	encode_count(entry, "samples", result->samples);
 	encode_count(entry, "branch_entries", result->branch_entries);
 	encode_count(entry, "trace_bytes", result->trace_bytes);
 	encode_count(entry, "instructions", result->instructions);
 	encode_percent(entry, "verified_percent", result->verified_percent);
-	for (size_t i = 0; i < result->images->len; i++) {
-		const struct image_share *image = result->images->pdata[i];
-		json_object *object = json_object_new_object();
-
-		encode_text(object, "path", image->path);
-		encode_text(object, "build_id", image->build_id);
-		encode_percent(object, "share", image->percent);
-		json_object_object_add(object, "found", json_object_new_boolean(image->found));
-		json_object_array_add(images, object);
-	}
-	json_object_object_add(entry, "images", images);
+	encode_percent(entry, "compared_percent", result->compared_percent);
+	encode_percent(entry, "build_id_only_percent", result->build_id_only_percent);
+	encode_count(entry, "spe_records", result->spe_records);
+	encode_count(entry, "stacks", result->stacks);
+	encode_percent(entry, "rooted_percent", result->rooted_percent);
+	encode_percent(entry, "whole_percent", result->whole_percent);
+	encode_percent(entry, "named_percent", result->named_percent);
+	encode_seconds(entry, "duration_seconds", result->duration_nsec);
+	encode_list(entry, "events", result->events, encode_event);
+	encode_list(entry, "processes", result->processes, encode_process);
+	encode_list(entry, "images", result->images, encode_image);
 }
 
 void encode_origin(json_object *entry, const struct result *result, GHashTable *labels)

@@ -48,6 +48,7 @@ static const struct wire_field outcome_fields[] = {
 static const struct wire_field image_fields[] = {
 	WIRE_FIELD(image_share, path, WIRE_NEEDED_TEXT, PATH_BYTES),
 	WIRE_FIELD(image_share, build_id, WIRE_TEXT, NAME_BYTES),
+	WIRE_FIELD(image_share, file, WIRE_TEXT, PATH_BYTES),
 	WIRE_FIELD(image_share, percent, WIRE_PERCENT, 0),
 	WIRE_FIELD(image_share, found, WIRE_BOOL, 0),
 	{ 0 },
@@ -57,6 +58,22 @@ static const struct wire_field image_fields[] = {
 	{                                                                          \
 		key, WIRE_TEXT, offsetof(struct result, origin[field]), NAME_BYTES \
 	}
+
+static const struct wire_field event_fields[] = {
+	WIRE_FIELD(event_summary, name, WIRE_NEEDED_TEXT, NAME_BYTES),
+	WIRE_FIELD(event_summary, call_graph, WIRE_TEXT, ID_BYTES),
+	WIRE_FIELD(event_summary, samples, WIRE_U64, 0),
+	WIRE_FIELD(event_summary, frequency, WIRE_U64, 0),
+	WIRE_FIELD(event_summary, period, WIRE_U64, 0),
+	{ 0 },
+};
+
+static const struct wire_field process_fields[] = {
+	WIRE_FIELD(process_share, pid, WIRE_U32, UINT32_MAX),
+	WIRE_FIELD(process_share, name, WIRE_TEXT, ID_BYTES),
+	WIRE_FIELD(process_share, percent, WIRE_PERCENT, 0),
+	{ 0 },
+};
 
 static const struct wire_field result_fields[] = {
 	WIRE_FIELD(result, state, WIRE_U32, RESULT_FAILED),
@@ -70,6 +87,14 @@ static const struct wire_field result_fields[] = {
 	WIRE_FIELD(result, trace_bytes, WIRE_U64, 0),
 	WIRE_FIELD(result, instructions, WIRE_U64, 0),
 	WIRE_FIELD(result, verified_percent, WIRE_PERCENT, 0),
+	WIRE_FIELD(result, compared_percent, WIRE_PERCENT, 0),
+	WIRE_FIELD(result, build_id_only_percent, WIRE_PERCENT, 0),
+	WIRE_FIELD(result, spe_records, WIRE_U64, 0),
+	WIRE_FIELD(result, duration_nsec, WIRE_U64, 0),
+	WIRE_FIELD(result, stacks, WIRE_U64, 0),
+	WIRE_FIELD(result, rooted_percent, WIRE_OPTIONAL_PERCENT, 0),
+	WIRE_FIELD(result, whole_percent, WIRE_OPTIONAL_PERCENT, 0),
+	WIRE_FIELD(result, named_percent, WIRE_OPTIONAL_PERCENT, 0),
 	WIRE_FIELD(result, undecoded_trace, WIRE_TEXT, PROSE_BYTES),
 	{ 0 },
 };
@@ -101,6 +126,8 @@ json_object *result_encode(const struct result *result)
 	}
 	add_array(answer, "outcomes", outcome_fields, result->outcomes);
 	add_array(answer, "images", image_fields, result->images);
+	add_array(answer, "events", event_fields, result->events);
+	add_array(answer, "processes", process_fields, result->processes);
 	return answer;
 }
 
@@ -135,6 +162,21 @@ static const char *decode_outcome(json_object *object, const struct registry *re
 								  : "check";
 }
 
+static const char *decode_overview(json_object *answer, struct result *result)
+{
+	json_object *events = wire_array(answer, "events", RESULT_MAX_EVENTS);
+	json_object *processes = wire_array(answer, "processes", RESULT_MAX_PROCESSES);
+	const char *invalid = events && processes ? NULL : "list";
+
+	for (size_t i = 0; !invalid && i < json_object_array_length(events); i++)
+		invalid = wire_decode(event_fields, json_object_array_get_idx(events, i),
+				      result_add_event(result));
+	for (size_t i = 0; !invalid && i < json_object_array_length(processes); i++)
+		invalid = wire_decode(process_fields, json_object_array_get_idx(processes, i),
+				      result_add_process(result));
+	return invalid;
+}
+
 static const char *decode_lists(json_object *answer, const struct registry *registry,
 				struct result *result)
 {
@@ -152,7 +194,7 @@ static const char *decode_lists(json_object *answer, const struct registry *regi
 	for (size_t i = 0; !invalid && i < json_object_array_length(images); i++)
 		invalid = wire_decode(image_fields, json_object_array_get_idx(images, i),
 				      result_add_image(result));
-	return invalid;
+	return invalid ?: decode_overview(answer, result);
 }
 
 static const char *decode_head(json_object *answer, struct result *result)

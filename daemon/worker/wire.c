@@ -30,6 +30,10 @@ static json_object *encode_member(const struct wire_field *field, const void *me
 	case WIRE_PERCENT:
 		return json_object_new_double(
 			*(const double *)member > 0 ? MIN(*(const double *)member, 100) : 0);
+	case WIRE_OPTIONAL_PERCENT:
+		return *(const double *)member >= 0
+			       ? json_object_new_double(MIN(*(const double *)member, 100))
+			       : NULL;
 	case WIRE_BOOL:
 		break;
 	}
@@ -61,6 +65,12 @@ static bool decode_text(const struct wire_field *field, json_object *value, char
 	return true;
 }
 
+static bool decode_percent(json_object *value, double *percent)
+{
+	*percent = json_object_get_double(value);
+	return json_object_is_type(value, json_type_double) && *percent >= 0 && *percent <= 100;
+}
+
 static bool decode_member(const struct wire_field *field, json_object *value, void *member)
 {
 	const bool natural =
@@ -80,9 +90,10 @@ static bool decode_member(const struct wire_field *field, json_object *value, vo
 			*(uint64_t *)member = json_object_get_uint64(value);
 		return natural;
 	case WIRE_PERCENT:
-		*(double *)member = json_object_get_double(value);
-		return json_object_is_type(value, json_type_double) && *(double *)member >= 0 &&
-		       *(double *)member <= 100;
+		return decode_percent(value, member);
+	case WIRE_OPTIONAL_PERCENT:
+		*(double *)member = -1;
+		return !value || decode_percent(value, member);
 	case WIRE_BOOL:
 		break;
 	}

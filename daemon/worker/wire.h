@@ -13,6 +13,7 @@ enum wire_type {
 	WIRE_U32, /* also an enum; up to `most` */
 	WIRE_U64,
 	WIRE_PERCENT, /* double */
+	WIRE_OPTIONAL_PERCENT, /* the same, or negative if there is none */
 	WIRE_BOOL,
 };
 

@@ -11,6 +11,7 @@
 #include <perfvet/recording.h>
 #include <perfvet/sample.h>
 #include <perfvet/trace.h>
+#include <perfvet/weight.h>
 
 #define PV_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 

@@ -84,6 +84,10 @@ struct pv_event {
 	bool kernel_branches_only;
 	bool unknown_fields; /* sample_type has bits newer than this perfvet */
 	struct pv_totals totals;
+
+	/* The sum of its samples' weights; see <perfvet/weight.h>. Final when finish() runs. */
+	double weight;
+	double kernel_weight; /* the part of it that totals.kernel_samples have */
 };
 
 enum pv_image_kind {
@@ -182,6 +186,7 @@ struct pv_recording {
 
 	/* If the file has trace that perfvet cannot decode, a sentence that says so; else NULL. */
 	const char *undecoded_trace;
+	bool system_wide; /* it samples whole CPUs, as perf record -a and -C do */
 };
 
 #endif

@@ -92,6 +92,8 @@ enum pv_trait {
 	PV_HAS_KERNEL_ADDRESS = 1 << 9, /* in ip or a branch end */
 	PV_HAS_UNMAPPED_ADDRESS = 1 << 10, /* in ip or a branch end; zeros and placeholders aside */
 	PV_HAS_ANONYMOUS_IP = 1 << 11,
+	PV_HAS_HIDDEN_PID = 1 << 12, /* it is in user code, and its pid is 0 */
+	PV_HAS_COUNTER_TIMES = 1 << 13,
 };
 
 enum pv_mode {
@@ -131,6 +133,11 @@ struct pv_sample {
 
 	uint64_t user_stack_size;
 	uint64_t user_stack_used;
+
+	/* With PV_HAS_COUNTER_TIMES: nanoseconds so far, of the counter that took the sample. */
+	uint64_t time_enabled;
+	uint64_t time_running;
+	uint64_t counter_id; /* 0 if the sample does not say */
 };
 
 /* Without the address's mapping, which pv_tally_sample() adds. */

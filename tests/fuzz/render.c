@@ -31,7 +31,7 @@ static size_t lines_written(json_object *entries, bool json)
 	if (json)
 		jsonl_write(stream, entries);
 	else
-		text_write(stream, entries, false);
+		text_write(stream, entries, (struct text_style){ .verbose = true });
 	fclose(stream);
 	return insist_on_text(text);
 }

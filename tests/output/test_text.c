@@ -13,7 +13,7 @@ static void assert_details(const char *severity, const char *members, const char
 	size_t size;
 	FILE *stream = open_memstream(&text, &size);
 
-	assert_int_equal(text_write(stream, entries, false), 0);
+	assert_int_equal(text_write(stream, entries, (struct text_style){ 0 }), 0);
 	fclose(stream);
 	json_object_put(entries);
 	assert_string_equal(strchr(text, '\n') + 1, expected);

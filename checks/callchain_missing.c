@@ -1,0 +1,89 @@
+#include <linux/perf_event.h>
+#include <perfvet/check.h>
+
+/* perf lets an SPE event ask for them, but the hardware has none to give. */
+static bool has_callchains(const struct pv_event *event)
+{
+	return event->sample_type & PERF_SAMPLE_CALLCHAIN &&
+	       event->trace_format != PV_FORMAT_ARM_SPE;
+}
+
+/* A stack dump and Intel's call-stack mode of the LBR both give perf the user's callers. */
+static bool has_user_callers(const struct pv_event *event)
+{
+	const uint64_t dump = PERF_SAMPLE_STACK_USER | PERF_SAMPLE_REGS_USER;
+
+	return (has_callchains(event) && !event->exclude_callchain_user) ||
+	       (event->sample_type & dump) == dump ||
+	       (event->totals.stacks && event->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK);
+}
+
+static void report_none(struct pv_run *run, uint64_t count)
+{
+	const uint64_t total = pv_recording(run)->totals.samples;
+	const bool spe = pv_recording(run)->trace_format == PV_FORMAT_ARM_SPE;
+
+	pv_report(run,
+		  PV_FINDING(.cause = "not-recorded",
+			     .severity = count > total / 2 ? PV_WARNING : PV_NOTE,
+			     .tally = PV_COUNT(count), .total = total,
+			     .remedy = spe ? "Arm SPE records no callers. Sample with a counter "
+					     "instead: perf record -g -e cycles."
+					   : NULL),
+		  "%s %s no call stack, so the flame graph is flat",
+		  pv_ratio(run, count, total, "sample", "samples"),
+		  pv_plural(count, "has", "have"));
+}
+
+static void report_kernel_only(struct pv_run *run, uint64_t count)
+{
+	const uint64_t total = pv_recording(run)->totals.samples;
+
+	pv_report(run,
+		  PV_FINDING(.cause = "kernel-only",
+			     .severity = count > total / 2 ? PV_WARNING : PV_NOTE,
+			     .tally = PV_COUNT(count), .total = total,
+			     .remedy = "Record with -g, and without --kernel-callchains."),
+		  "%s %s in user code, but only the kernel's call stacks were recorded",
+		  pv_ratio(run, count, total, "sample", "samples"), pv_plural(count, "is", "are"));
+}
+
+static void finish(struct pv_run *run, void *state)
+{
+	const struct pv_recording *recording = pv_recording(run);
+	uint64_t not_recorded = 0;
+	uint64_t in_user_code = 0;
+
+	(void)state;
+	for (size_t i = 0; i < recording->event_count; i++) {
+		const struct pv_event *event = recording->events[i];
+
+		if (has_user_callers(event))
+			continue;
+		if (has_callchains(event))
+			in_user_code += event->totals.samples - event->totals.kernel_samples;
+		else
+			not_recorded += event->totals.samples;
+	}
+	if (recording->totals.samples)
+		pv_examined(run);
+	report_none(run, not_recorded);
+	report_kernel_only(run, in_user_code);
+}
+
+const struct pv_check pv_check_callchain_missing = {
+	.size = sizeof(struct pv_check),
+	.id = "callchain-missing",
+	.message_id = "0a411aafd7e9476d8d2f183d98f89e1e",
+	.severity = PV_WARNING,
+	.summary = "a flame graph needs call stacks, and none were recorded",
+	.explanation =
+		"perf records callers only when it is asked to. Without them, a flame graph is one "
+		"row of functions that says nothing of who called them. Callchains, DWARF stack "
+		"dumps and LBR call stacks all count.\n\nIt is a note if most samples belong to "
+		"another event that has call stacks.",
+	.remedy = "Record with call stacks: perf record -g, or --call-graph dwarf for code without "
+		  "frame pointers.",
+	.consumers = PV_FOR_FLAMEGRAPH,
+	.finish = finish,
+};

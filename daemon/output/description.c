@@ -1,0 +1,173 @@
+#include "output/description.h"
+
+#include <inttypes.h>
+
+#include "base/number.h"
+#include "base/origin.h"
+#include "verdict/entry.h"
+
+/* Processes and images that hold less are left to the JSON, unless they are among the first few. */
+#define MIN_SHOWN_PERCENT 1
+#define ALWAYS_SHOWN 3
+
+GString *description_next_item(GString *list)
+{
+	return g_string_append(list, list->len ? ", " : "");
+}
+
+void description_add_count(GString *list, json_object *entry, const char *key, const char *one,
+			   const char *many)
+{
+	const uint64_t count = entry_count(entry, key);
+
+	if (count)
+		g_string_append_printf(description_next_item(list), "%s %s",
+				       number_format(count).text, count == 1 ? one : many);
+}
+
+/* Negative if the entry leaves it out. */
+static double figure_of(json_object *entry, const char *key)
+{
+	json_object *value = json_object_object_get(entry, key);
+
+	return value ? json_object_get_double(value) : -1;
+}
+
+static void add_share(GString *list, double percent, const char *of_what)
+{
+	if (percent >= 0)
+		g_string_append_printf(description_next_item(list), "%s %s",
+				       percent_format(percent).text, of_what);
+}
+
+/* An equal build-id is weaker evidence than a comparison with the code, so it is told apart. */
+static void add_proof(GString *list, json_object *summary)
+{
+	const double compared = figure_of(summary, "compared_percent");
+	const double by_build_id = figure_of(summary, "build_id_only_percent");
+
+	if (compared > 0)
+		add_share(list, compared, "compared with the binaries");
+	if (by_build_id >= 100)
+		g_string_append(description_next_item(list), "build-id matches");
+	else if (by_build_id >= (compared > 0 ? 1 : 0.01))
+		g_string_append_printf(description_next_item(list), "build-id matches for %s%s",
+				       compared > 0 ? "another " : "",
+				       percent_format(by_build_id).text);
+}
+
+char *description_figures(json_object *summary)
+{
+	GString *list = g_string_new(NULL);
+
+	description_add_count(list, summary, "samples", "sample", "samples");
+	description_add_count(list, summary, "branch_entries", "branch entry", "branch entries");
+	if (entry_count(summary, "spe_records"))
+		description_add_count(list, summary, "spe_records", "SPE record", "SPE records");
+	else
+		description_add_count(list, summary, "trace_bytes", "byte of trace",
+				      "bytes of trace");
+	description_add_count(list, summary, "instructions", "instruction", "instructions");
+	if (list->len == 0)
+		g_string_append(list, "no samples");
+	add_share(list, figure_of(summary, "rooted_percent"), "of stacks reach main");
+	add_share(list, figure_of(summary, "named_percent"), "of samples named");
+	add_proof(list, summary);
+	return g_string_free(list, false);
+}
+
+static char *describe_event(json_object *event)
+{
+	g_autoptr(GString) list = g_string_new(NULL);
+	const char *call_graph = entry_text(event, "call_graph");
+
+	description_add_count(list, event, "samples", "sample", "samples");
+	description_add_count(list, event, "frequency", "Hz", "Hz");
+	if (entry_count(event, "period"))
+		g_string_append_printf(description_next_item(list), "period %s",
+				       number_format(entry_count(event, "period")).text);
+	if (call_graph)
+		g_string_append_printf(description_next_item(list), "call graph %s", call_graph);
+	else if (entry_count(event, "samples"))
+		g_string_append(description_next_item(list), "no call graph");
+	return g_strdup_printf(list->len ? "%s (%s)" : "%s%s", entry_text(event, "name"),
+			       list->str);
+}
+
+static char *describe_process(json_object *process)
+{
+	const char *name = entry_text(process, "name");
+
+	return g_strdup_printf("%-6s %s%spid %" PRIu64,
+			       percent_format(figure_of(process, "share")).text, name ?: "",
+			       name ? ", " : "", entry_count(process, "pid"));
+}
+
+static char *describe_image(json_object *image)
+{
+	const char *path = entry_text(image, "path");
+	const char *file = entry_text(image, "file");
+	const char *source = entry_flag(image, "found") ? "read from " : "not the same build as ";
+
+	if (!file)
+		source = "no file";
+	return g_strdup_printf("%-6s %s, %s%s", percent_format(figure_of(image, "share")).text,
+			       path, source, file ?: "");
+}
+
+static void put_origin(json_object *summary, description_line_fn *put_line, void *context)
+{
+	g_autoptr(GString) list = g_string_new(NULL);
+	const double seconds = figure_of(summary, "duration_seconds");
+
+	for (enum origin_field i = 0; i < ORIGIN_FIELD_COUNT; i++)
+		if (entry_text(summary, origin_key(i)))
+			g_string_append_printf(description_next_item(list), "%s %s", origin_key(i),
+					       entry_text(summary, origin_key(i)));
+	put_line(context, "origin:", list->str);
+	g_string_truncate(list, 0);
+	if (seconds > 0)
+		g_string_append_printf(list, seconds < 100 ? "%.3g s" : "%.0f s", seconds);
+	if (entry_text(summary, "recorded_at"))
+		g_string_append_printf(description_next_item(list), "recorded at %s",
+				       entry_text(summary, "recorded_at"));
+	put_line(context, "time:", list->str);
+}
+
+static void put_stacks(json_object *summary, description_line_fn *put_line, void *context)
+{
+	g_autoptr(GString) list = g_string_new(NULL);
+
+	description_add_count(list, summary, "stacks", "user stack", "user stacks");
+	add_share(list, figure_of(summary, "rooted_percent"), "reach main");
+	add_share(list, figure_of(summary, "whole_percent"), "also lack no frame");
+	put_line(context, "stacks:", list->str);
+}
+
+static const struct {
+	const char *key;
+	const char *label;
+	char *(*describe)(json_object *element);
+} lists[] = {
+	{ "events", "events:", describe_event },
+	{ "processes", "tasks:", describe_process },
+	{ "images", "images:", describe_image },
+};
+
+void description_lines(json_object *summary, description_line_fn *put_line, void *context)
+{
+	put_origin(summary, put_line, context);
+	for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
+		json_object *list = entry_member(summary, lists[i].key, json_type_array);
+
+		for (size_t j = 0; list && j < json_object_array_length(list); j++) {
+			json_object *element = json_object_array_get_idx(list, j);
+			const double share = figure_of(element, "share");
+			g_autofree char *line = lists[i].describe(element);
+
+			if (j < ALWAYS_SHOWN || share < 0 || share >= MIN_SHOWN_PERCENT)
+				put_line(context, j ? "" : lists[i].label, line);
+		}
+	}
+	put_stacks(summary, put_line, context);
+}
