@@ -21,6 +21,10 @@ struct image {
 	bool has_code;
 	uint64_t slide; /* of the kernel, from where it was linked to where it ran */
 
+	/* See image_debug_file(). */
+	struct elf_file *debug_file;
+	bool debug_file_sought;
+
 	uint64_t sampled_ips; /* of view.addresses */
 	uint64_t compared_ips; /* those of them that were held against the code */
 	/*

@@ -21,6 +21,7 @@ void processes_init(struct processes *processes, struct perfdata *perfdata, stru
 		.pokes = pokes_new(),
 		.pid_by_tid = g_hash_table_new(NULL, NULL),
 		.spaces_by_pid = g_hash_table_new_full(NULL, NULL, NULL, free_spaces),
+		.jit_processes = g_hash_table_new_full(NULL, NULL, NULL, g_rc_box_release),
 		.kernel = space_new(0, NULL),
 		.nobody = space_new(0, NULL),
 	};
@@ -30,6 +31,7 @@ void processes_done(struct processes *processes)
 {
 	space_free(processes->nobody);
 	space_free(processes->kernel);
+	g_hash_table_unref(processes->jit_processes);
 	g_hash_table_unref(processes->spaces_by_pid);
 	g_hash_table_unref(processes->pid_by_tid);
 	g_array_unref(processes->pokes);

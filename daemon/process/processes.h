@@ -32,6 +32,7 @@ struct processes {
 	GHashTable *pid_by_tid;
 	GHashTable
 		*spaces_by_pid; /* each a GPtrArray, with a space per fork or exec, oldest first */
+	GHashTable *jit_processes; /* by mapping; see jit_process_of() */
 	struct space *kernel;
 	struct space *nobody; /* stands for processes that the recording does not describe */
 	bool timed; /* side-band records have times; otherwise their numbers serve as such */

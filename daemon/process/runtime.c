@@ -1,0 +1,139 @@
+#include "process/runtime.h"
+
+#include <fnmatch.h>
+
+static bool base_name_matches(const struct image *image, const char *glob)
+{
+	const char *slash = strrchr(image->view.path, '/');
+
+	return image->view.kind == PV_IMAGE_FILE && slash && fnmatch(glob, slash + 1, 0) == 0;
+}
+
+/* The runtime that a process has if it maps this file. */
+static enum pv_runtime_kind runtime_named_by(const struct image *image)
+{
+	static const struct {
+		const char *glob;
+		enum pv_runtime_kind kind;
+	} files[] = {
+		{ "libjvm.so", PV_RUNTIME_JVM },
+		{ "node", PV_RUNTIME_NODE },
+		{ "nodejs", PV_RUNTIME_NODE },
+		{ "libnode.so*", PV_RUNTIME_NODE },
+		{ "python", PV_RUNTIME_CPYTHON },
+		{ "python[23]", PV_RUNTIME_CPYTHON },
+		{ "python[23].[0-9]*", PV_RUNTIME_CPYTHON },
+		{ "libpython[23]*.so*", PV_RUNTIME_CPYTHON },
+		{ "libcoreclr.so", PV_RUNTIME_DOTNET },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(files); i++)
+		if (base_name_matches(image, files[i].glob))
+			return files[i].kind;
+	return PV_RUNTIME_NATIVE;
+}
+
+static bool section_has_text(const struct elf_file *file, const char *name, const char *text)
+{
+	GElf_Shdr header;
+	const Elf_Data *data = elf_getdata(elf_file_section(file, name, &header), NULL);
+
+	return data && data->d_buf && memmem(data->d_buf, data->d_size, text, strlen(text));
+}
+
+/* Stripping leaves these sections. A distribution's strip may remove .comment, but not .rodata. */
+static enum pv_runtime_kind language_of(const struct elf_file *file)
+{
+	GElf_Shdr header;
+
+	if (elf_file_section(file, ".go.buildinfo", &header) ||
+	    elf_file_section(file, ".note.go.buildid", &header))
+		return PV_RUNTIME_GO;
+	if (section_has_text(file, ".comment", "rustc version") ||
+	    section_has_text(file, ".rodata", "RUST_BACKTRACE"))
+		return PV_RUNTIME_RUST;
+	return PV_RUNTIME_NATIVE;
+}
+
+const struct pv_runtime *runtime_of_image(const struct image *image)
+{
+	const enum pv_runtime_kind named = runtime_named_by(image);
+
+	/* The interpreter is where Python code runs. The other runtimes' own files are C++. */
+	if (named != PV_RUNTIME_NATIVE)
+		return runtime_of_kind(named == PV_RUNTIME_CPYTHON ? named : PV_RUNTIME_NATIVE);
+	return runtime_of_kind(image->file && image->view.kind == PV_IMAGE_FILE
+				       ? language_of(image->file)
+				       : PV_RUNTIME_NATIVE);
+}
+
+static bool is_injected_file(const struct image *image)
+{
+	return base_name_matches(image, "jitted-[0-9]*-[0-9]*.so");
+}
+
+bool image_is_jit_code(const struct image *image)
+{
+	return image->view.kind == PV_IMAGE_ANONYMOUS || is_injected_file(image);
+}
+
+static void learn_from(struct jit_process *process, const struct image *image)
+{
+	const enum pv_runtime_kind named = runtime_named_by(image);
+
+	/* Where Python shares a process with another runtime, the other makes most of the code. */
+	if (named != PV_RUNTIME_NATIVE &&
+	    (process->runtime == PV_RUNTIME_NATIVE || process->runtime == PV_RUNTIME_CPYTHON))
+		process->runtime = named;
+	process->has_jitdump |= base_name_matches(image, "jit-[0-9]*.dump");
+	process->injected |= is_injected_file(image);
+}
+
+/* A process is shared by its mappings, so a library that it maps later still counts for all. */
+static void describe_processes(const struct processes *processes)
+{
+	g_autoptr(GHashTable) by_pid = g_hash_table_new_full(NULL, NULL, NULL, g_rc_box_release);
+
+	for (size_t i = 0; i < processes->changes->len; i++) {
+		struct space_change *change =
+			&g_array_index(processes->changes, struct space_change, i);
+		void *pid = GUINT_TO_POINTER(change->mapping.pid);
+		struct jit_process *process = g_hash_table_lookup(by_pid, pid);
+
+		if (!process || change->kind == CHANGE_EXEC ||
+		    (change->kind == CHANGE_FORK && change->mapping.time > 0)) {
+			const struct jit_process *parent =
+				g_hash_table_lookup(by_pid, GUINT_TO_POINTER(change->parent_pid));
+
+			process = g_rc_box_new0(struct jit_process);
+			if (parent && change->kind == CHANGE_FORK)
+				process->runtime = parent->runtime;
+			g_hash_table_insert(by_pid, pid, process);
+		}
+		if (change->kind != CHANGE_MAPPING || !change->mapping.image)
+			continue;
+
+		learn_from(process, image_of(&change->mapping));
+		if (image_is_jit_code(image_of(&change->mapping)))
+			g_hash_table_insert(processes->jit_processes, &change->mapping,
+					    g_rc_box_acquire(process));
+	}
+}
+
+const struct jit_process *jit_process_of(const struct processes *processes,
+					 const struct pv_mapping *mapping)
+{
+	static const struct jit_process unknown = { 0 };
+
+	if (g_hash_table_size(processes->jit_processes) == 0)
+		describe_processes(processes);
+	return g_hash_table_lookup(processes->jit_processes, mapping) ?: (const void *)&unknown;
+}
+
+const struct pv_runtime *runtime_of_mapping(const struct processes *processes,
+					    const struct pv_mapping *mapping)
+{
+	if (image_is_jit_code(image_of(mapping)))
+		return runtime_of_kind(jit_process_of(processes, mapping)->runtime);
+	return runtime_of_image(image_of(mapping));
+}
