@@ -1,4 +1,4 @@
-VERSION := 0.1.0
+VERSION := 0.2.0
 
 # Every variant (sanitizers, another architecture) builds into a folder of its own.
 BUILD ?= build
@@ -49,6 +49,9 @@ $(BUILD)/checks/%.o: checks/%.c
 $(BUILD)/daemon/%.o: daemon/%.c
 	@mkdir -p $(@D)
 	$(COMPILE) $(DAEMON_FLAGS) -c -o $@ $<
+
+# A new VERSION has to reach the objects that state it.
+$(patsubst %.c,$(BUILD)/%.o,$(shell grep -l PERFVET_VERSION $(DAEMON_SOURCES))): Makefile
 
 # checks/NAME.c defines pv_check_NAME. The list is rewritten only when it changes.
 CHECK_SYMBOLS := $(patsubst checks/%.c,pv_check_%,$(CHECK_SOURCES))

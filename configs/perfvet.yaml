@@ -44,6 +44,8 @@
 #   checks:
 #     throttled: off
 #     lost-records: error
+#     callchain-broken:
+#       note_severity: warning                  # raise its notes too
 #     "kernel-*":
 #       severity: note
 

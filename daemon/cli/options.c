@@ -248,8 +248,11 @@ int options_load_settings(const struct options *options, struct settings **ret, 
 		.flag_count = options->shared->len,
 		.describe_plugin = plugin_describe,
 	};
+	const int r = settings_load(&source, ret, ret_error);
 
-	return settings_load(&source, ret, ret_error);
+	for (size_t i = 0; r == 0 && i < (*ret)->warnings->len; i++)
+		log_line("warning: %s", (const char *)(*ret)->warnings->pdata[i]);
+	return r;
 }
 
 struct settings *options_settings(const struct options *options)

@@ -17,6 +17,7 @@ struct document *document_new(const char *base_dir)
 
 	document->base_dir = g_strdup(base_dir);
 	document->nodes = g_ptr_array_new_with_free_func(node_free);
+	document->warnings = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	document->root = document_add(document, NODE_EMPTY, "the defaults", NULL);
 	return document;
 }
@@ -27,6 +28,7 @@ void document_free(struct document *document)
 		return;
 
 	g_ptr_array_unref(document->nodes);
+	g_hash_table_unref(document->warnings);
 	g_free(document->base_dir);
 	g_free(document);
 }
@@ -88,6 +90,23 @@ int node_fail(const struct node *node, char **ret_error, const char *format, ...
 
 	*ret_error = g_strdup_printf("%s: %s", node->origin, message);
 	return -EINVAL;
+}
+
+void node_warn(const struct node *node, const char *message)
+{
+	g_hash_table_insert(node->document->warnings, (void *)node,
+			    g_strdup_printf("%s: %s", node->origin, message));
+}
+
+void document_list_warnings(const struct document *document, GPtrArray *strings)
+{
+	for (size_t i = 0; i < document->nodes->len; i++) {
+		const char *warning =
+			g_hash_table_lookup(document->warnings, document->nodes->pdata[i]);
+
+		if (warning)
+			g_ptr_array_add(strings, g_strdup(warning));
+	}
 }
 
 int node_expect(const struct node *node, enum node_kind kind, char **ret_error)

@@ -29,6 +29,7 @@ struct document {
 	bool from_flags;
 	struct node *root;
 	GPtrArray *nodes; /* owns them */
+	GHashTable *warnings; /* from a struct node to its message; see node_warn() */
 };
 
 /* Its root is empty. */
@@ -53,6 +54,12 @@ const struct node *node_item(const struct node *node, size_t index);
 /* Sets an error that points at the node. Returns -EINVAL. */
 int node_fail(const struct node *node, char **ret_error, const char *format, ...)
 	G_GNUC_PRINTF(3, 4);
+
+/* Keeps a warning that points at the node. A node that is read several times gets only one. */
+void node_warn(const struct node *node, const char *message);
+
+/* Appends the warnings to an array of strings, in the order of their nodes. */
+void document_list_warnings(const struct document *document, GPtrArray *strings);
 
 /* Fails unless the node is of that kind. An empty node passes for a map. */
 int node_expect(const struct node *node, enum node_kind kind, char **ret_error);

@@ -61,7 +61,8 @@ static bool check_differs(const struct pv_check *check, const struct check_polic
 	for (const struct pv_option *option = check->options; option && option->name; option++)
 		if (!g_str_equal(check_policy_option(a, option), check_policy_option(b, option)))
 			return true;
-	return a->enabled != b->enabled || a->severity != b->severity;
+	return a->enabled != b->enabled || a->severity != b->severity ||
+	       a->note_severity != b->note_severity;
 }
 
 static void put_check(FILE *stream, int indent, const struct pv_check *check,
@@ -73,6 +74,9 @@ static void put_check(FILE *stream, int indent, const struct pv_check *check,
 	/* Setting the default would flatten a check whose severity depends on what it finds. */
 	fprintf(stream, "%*s%sseverity: %s\n", indent, "", policy->severity ? "" : "# ",
 		name_of(severity_names, (int)(policy->severity ?: check->severity)));
+	if (policy->note_severity)
+		fprintf(stream, "%*snote_severity: %s\n", indent, "",
+			name_of(severity_names, (int)policy->note_severity));
 	for (const struct pv_option *option = check->options; option && option->name; option++) {
 		if (option->type == PV_OPTION_TEXT)
 			put_text(stream, indent, option->name, check_policy_option(policy, option));

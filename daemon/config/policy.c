@@ -86,6 +86,14 @@ struct check_policy *policy_check(const struct policy *policy, const char *id)
 	return entry ? &policy->checks[entry - registry_at(policy->registry, 0)] : NULL;
 }
 
+bool check_takes_note_severity(const struct pv_check *check)
+{
+	for (const struct pv_option *option = check->options; option && option->name; option++)
+		if (g_str_equal(option->name, "note_severity"))
+			return false;
+	return true;
+}
+
 const char *check_policy_option(const struct check_policy *policy, const struct pv_option *option)
 {
 	return g_hash_table_lookup(policy->options, option->name) ?: option->default_value;

@@ -9,6 +9,7 @@ struct check_policy {
 	bool enabled;
 	bool required; /* a skip is an error finding */
 	enum pv_severity severity; /* 0: as the check reports */
+	enum pv_severity note_severity; /* for its notes, which `severity` spares; 0: unset */
 	GHashTable *options; /* as in struct engine_check */
 };
 
@@ -33,6 +34,9 @@ DEFINE_AUTO(policy)
 
 /* NULL if there is no such check. */
 struct check_policy *policy_check(const struct policy *policy, const char *id);
+
+/* False for a plug-in that has an option called note_severity: it had the name first. */
+bool check_takes_note_severity(const struct pv_check *check);
 
 /* The value in force. */
 const char *check_policy_option(const struct check_policy *policy, const struct pv_option *option);

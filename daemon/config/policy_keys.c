@@ -76,6 +76,11 @@ static const struct key check_keys[] = {
 	{ NULL, NULL, 0 },
 };
 
+static const struct key check_note_keys[] = {
+	{ "note_severity", read_severity, offsetof(struct check_policy, note_severity) },
+	{ NULL, NULL, 0 },
+};
+
 static int read_option(const struct node *value, const struct pv_option *option,
 		       GHashTable *options, char **ret_error)
 {
@@ -100,6 +105,7 @@ static int read_check_map(const struct node *map, const struct pv_check *check,
 
 	for (const struct pv_option *option = check->options; option && option->name; option++)
 		g_array_append_vals(option_keys, &(struct key){ .name = option->name }, 1);
+	g_array_append_vals(option_keys, check_note_keys, 1);
 	if (keys_verify(map, check_keys, &g_array_index(option_keys, struct key, 0), ret_error) < 0)
 		return -EINVAL;
 
@@ -107,6 +113,9 @@ static int read_check_map(const struct node *map, const struct pv_check *check,
 		if (read_option(node_member(map, option->name), option, policy->options,
 				ret_error) < 0)
 			return -EINVAL;
+	if (check_takes_note_severity(check) &&
+	    keys_apply(map, check_note_keys, policy, ret_error) < 0)
+		return -EINVAL;
 	return keys_apply(map, check_keys, policy, ret_error);
 }
 
@@ -134,7 +143,12 @@ static bool selects(const struct node *glob, const struct policy *policy, size_t
 	return fnmatch(glob->text, registry_at(policy->registry, index)->check->id, 0) == 0;
 }
 
-static int verify_glob(const struct node *glob, const struct policy *policy, char **ret_error)
+/*
+ * Silencing a check that this version lacks is harmless, and `silences` makes it only a warning.
+ * That lets one configuration serve the versions before and after an upgrade.
+ */
+static int verify_glob(const struct node *glob, const struct policy *policy, bool silences,
+		       char **ret_error)
 {
 	if (node_expect(glob, NODE_SCALAR, ret_error) < 0)
 		return -EINVAL;
@@ -144,14 +158,31 @@ static int verify_glob(const struct node *glob, const struct policy *policy, cha
 
 	g_autofree char *error = registry_unknown(policy->registry, glob->text);
 
-	return node_fail(glob, ret_error, "%s", error);
+	if (!silences || !*glob->text)
+		return node_fail(glob, ret_error, "%s", error);
+
+	g_autofree char *warning = g_strconcat("ignoring the ", error, NULL);
+
+	node_warn(glob, warning);
+	return 0;
+}
+
+static bool turns_off(const struct node *value)
+{
+	const struct node *word =
+		value && value->kind == NODE_MAP ? node_member(value, "enabled") : value;
+	g_autofree char *not_a_flag = NULL;
+	bool enabled;
+
+	return word && word->kind == NODE_SCALAR &&
+	       value_flag(word->text, &enabled, &not_a_flag) == 0 && !enabled;
 }
 
 /* `value` is NULL for a check that is merely listed, which turns it on. */
 static int configure(const struct node *glob, const struct node *value, struct policy *policy,
 		     char **ret_error)
 {
-	int r = verify_glob(glob, policy, ret_error);
+	int r = verify_glob(glob, policy, turns_off(value), ret_error);
 
 	for (size_t i = 0; r == 0 && i < registry_count(policy->registry); i++) {
 		const struct pv_check *check = registry_at(policy->registry, i)->check;
@@ -196,7 +227,7 @@ static int read_required(const struct node *list, void *target, char **ret_error
 	for (size_t i = 0; i < node_item_count(list); i++) {
 		const struct node *glob = node_item(list, i);
 
-		if (verify_glob(glob, policy, ret_error) < 0)
+		if (verify_glob(glob, policy, false, ret_error) < 0)
 			return -EINVAL;
 
 		/* "*" asks for a complete verdict, not for the checks that were turned off. */
@@ -217,7 +248,7 @@ static int read_suppressions(const struct node *list, void *target, char **ret_e
 		const struct node *check = node_member(node_item(list, i), "check");
 		struct suppression *suppression;
 
-		if ((check && verify_glob(check, policy, ret_error) < 0) ||
+		if ((check && verify_glob(check, policy, true, ret_error) < 0) ||
 		    suppression_read(node_item(list, i), &suppression, ret_error) < 0)
 			return -EINVAL;
 		g_ptr_array_add(policy->suppressions, suppression);

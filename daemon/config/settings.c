@@ -140,6 +140,7 @@ static struct settings *settings_new(void)
 	struct settings *settings = g_rc_box_new(struct settings);
 
 	*settings = (struct settings){
+		.warnings = g_ptr_array_new_with_free_func(g_free),
 		.registry = registry_new(),
 		.plugins = g_ptr_array_new_with_free_func(g_free),
 		.jobs = MIN(g_get_num_processors(), MOST_DEFAULT_JOBS),
@@ -164,6 +165,7 @@ static void settings_clear(void *data)
 	policy_free(settings->policy);
 	registry_free(settings->registry);
 	g_ptr_array_unref(settings->plugins);
+	g_ptr_array_unref(settings->warnings);
 	g_free(settings->file);
 	g_free(settings->state_dir);
 	g_free(settings->metrics_file);
@@ -335,6 +337,8 @@ int settings_load(const struct settings_source *source, struct settings **ret, c
 	    apply(settings, yaml->root, flags->root, ret_error) < 0)
 		return -EINVAL;
 
+	document_list_warnings(yaml, settings->warnings);
+	document_list_warnings(flags, settings->warnings);
 	*ret = g_steal_pointer(&settings);
 	return 0;
 }

@@ -33,6 +33,7 @@ struct spool_settings {
 /* Paths are absolute. Nothing changes after settings_load(). */
 struct settings {
 	char *file; /* the YAML file that was read, or NULL */
+	GPtrArray *warnings; /* strings, for the caller to show: what was ignored, and why */
 	struct registry *registry;
 	GPtrArray *plugins; /* strings */
 	struct policy *policy; /* for recordings outside any spool */

@@ -129,10 +129,12 @@ static bool add_finding(struct judgement *judgement, const struct finding *findi
 	return true;
 }
 
-/* A graver check's notes say "this is normal", which no setting turns into a fault. */
+/* A graver check's notes say "this is normal", so only note_severity turns them into faults. */
 static enum pv_severity severity_of(const struct finding *finding, const struct pv_check *check,
 				    const struct check_policy *policy)
 {
+	if (finding->severity == PV_NOTE && policy->note_severity)
+		return policy->note_severity;
 	if (!policy->severity || (finding->severity == PV_NOTE && check->severity > PV_NOTE))
 		return finding->severity;
 	return policy->severity;

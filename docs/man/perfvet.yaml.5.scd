@@ -118,7 +118,13 @@ Besides the options that *perfvet explain* lists for it, every check has:
 	Whether it runs.
 
 *severity*
-	error, warning or note.
+	error, warning or note. It applies to the check's errors and warnings, and to
+	its notes only if the check's own severity is note.
+
+*note_severity*
+	error, warning or note. It applies to the check's notes.
+
+Turning off or suppressing a check that this version lacks is only a warning.
 
 # SUPPRESSIONS
 

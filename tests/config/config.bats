@@ -37,9 +37,39 @@ same_as_defaults() {
 }
 
 @test "--verify names the file and line of a mistake" {
-	printf 'jobs: 2\r\nchecks:\r\n  wrong-imgae: off\r\n' >a.yaml
+	printf 'jobs: 2\r\nchecks:\r\n  wrong-imgae: on\r\n' >a.yaml
 	perfvet 2 config --verify --config a.yaml
 	[ "$stderr" = "perfvet: a.yaml:3: unknown check 'wrong-imgae'; did you mean 'wrong-image'?" ]
+}
+
+@test "silencing a check that this version lacks is a warning, and anything else an error" {
+	cat >a.yaml <<-'EOT'
+		checks:
+		  wrong-imgae: off
+		  "next-*": {enabled: false, its_own_option: 3}
+		  throttled: off
+		suppressions: [{check: newer, reason: known}]
+		spools: [one, two]
+	EOT
+	perfvet 0 config --config a.yaml --disable newest
+	like "$stderr" "perfvet: warning: a.yaml:2: ignoring the unknown check 'wrong-imgae'; did you mean 'wrong-image'?
+perfvet: warning: a.yaml:3: *'next-\*'*a.yaml:5: *'newer'*--disable: *'newest'*"
+	[ "$(wc -l <<<"$stderr")" = 4 ]
+	like "$output" $'*  throttled:\n    enabled: false*'
+
+	for setting in 'checks: {newer: error}' 'checks: {newer: {severity: note}}' 'checks: [newer]' \
+		'checks: {newer: }' 'require: newer'; do
+		echo "$setting" >a.yaml
+		perfvet 2 config --verify --config a.yaml
+		like "$stderr" "*unknown check 'newer'*"
+	done
+}
+
+@test "note_severity is printed, and reads back the same in a spool" {
+	echo 'spools: [{path: /a, checks: {throttled: {note_severity: error}}}]' >a.yaml
+	"$PERFVET" config --config a.yaml >b.yaml
+	[ "$(grep -c 'note_severity: error' b.yaml)" = 1 ]
+	"$PERFVET" config --config b.yaml | cmp - b.yaml
 }
 
 @test "--verify warns of a missing root and an ended suppression" {

@@ -122,7 +122,7 @@ TEST(a_bad_flag_is_named)
 		{ "jobs", "many", "--jobs: 'many' is not a whole number*" },
 		{ "symfs", "/no/such", "--symfs: /no/such: No such file or directory" },
 		{ "symfs", "", "--symfs: the value is empty" },
-		{ "disable", "toy-shap", "--disable: unknown check*did you mean 'toy-shape'?" },
+		{ "enable", "toy-shap", "--enable: unknown check*did you mean 'toy-shape'?" },
 		{ "disable", "", "--disable: unknown check*" },
 		{ "label", "team", "--label: the value is empty" },
 	};

@@ -107,7 +107,7 @@ TEST(a_mistake_is_named_with_its_line_and_the_nearest_word)
 	static const char *const mistakes[][2] = {
 		{ "jobs: 2\nspool: /a", "FILE:2: unknown key 'spool'; did you mean 'spools'?" },
 		{ "state-dir: /a", "FILE:1: unknown key 'state-dir'; did you mean 'state_dir'?" },
-		{ "checks:\n  toy-rnage: off",
+		{ "checks:\n  toy-rnage: on",
 		  "FILE:2: unknown check 'toy-rnage'; did you mean 'toy-range'?" },
 		{ "checks:\n  toy-range:\n    shore: 2",
 		  "FILE:3: unknown key 'shore'; did you mean 'share'?" },
@@ -152,8 +152,6 @@ TEST(a_mistake_is_named_with_its_line_and_the_nearest_word)
 		{ "spools:\n  - path: /a\n    label_pattern: {service}/x", "FILE:3: *put quotes*" },
 		{ "suppressions:\n  - check: toy-range", "FILE:2: *needs a 'reason'" },
 		{ "suppressions:\n  - reason: all", "FILE:2: *say what to suppress*" },
-		{ "suppressions:\n  - {check: toy-rang, reason: x}",
-		  "FILE:2: check: unknown check*" },
 		{ "suppressions:\n  - check: toy-range\n    host:\n    reason: x",
 		  "FILE:3: host: expected a single value, but found nothing" },
 		{ "suppressions:\n  - check: toy-range\n    labels:\n    reason: x",

@@ -169,6 +169,22 @@ TEST(a_configured_severity_moves_faults_but_not_notes)
 	assert_string_equal(entry_text(entry_at(verdict, 0), "check"), "toy-range");
 }
 
+TEST(note_severity_moves_notes_and_nothing_else)
+{
+	AUTO(result) result = sound_result(OUTCOME_PASSED);
+
+	add(result, "toy-range", PV_NOTE);
+	add(result, "toy-shape", PV_NOTE);
+	add(result, "toy-shape", PV_WARNING);
+	AUTO(verdict) verdict = judge(result, "  toy-shape: {note_severity: error}");
+
+	assert_string_equal(entry_text(summary_of(verdict), "status"), "bad");
+	assert_int_equal(entry_count(summary_of(verdict), "errors"), 1);
+	assert_int_equal(entry_count(summary_of(verdict), "warnings"), 1);
+	assert_int_equal(entry_count(summary_of(verdict), "notes"), 1);
+	assert_string_equal(said_of(verdict, "checks", "toy-range"), "passed");
+}
+
 TEST(a_suppression_hides_what_matches_all_its_globs)
 {
 	static const struct {
@@ -265,6 +281,7 @@ int main(void)
 		cmocka_unit_test(only_a_skip_of_a_required_check_is_an_error),
 		cmocka_unit_test(a_disabled_check_counts_for_nothing),
 		cmocka_unit_test(a_configured_severity_moves_faults_but_not_notes),
+		cmocka_unit_test(note_severity_moves_notes_and_nothing_else),
 		cmocka_unit_test(a_suppression_hides_what_matches_all_its_globs),
 		cmocka_unit_test(ids_follow_the_content_and_not_the_name_or_the_time),
 		cmocka_unit_test(a_failure_is_one_summary_with_its_cause),
