@@ -3,6 +3,8 @@
 struct state {
 	struct pv_tally unowned;
 	struct pv_tally threadless;
+	struct pv_tally zero_threads;
+	bool thread_ids_on;
 	uint64_t sources;
 	uint64_t syncs;
 };
@@ -15,6 +17,16 @@ static void on_damage(struct pv_run *run, void *state, const struct pv_damage *d
 	if (damage->kind == PV_DAMAGE_TRACE_METADATA)
 		pv_report(run, PV_FINDING(.cause = "header", .tally = tally, .total = tally->count),
 			  "the tracers are described wrongly: %s", tally->examples[0].detail);
+	else if (damage->kind == PV_DAMAGE_TRACE_IDS)
+		pv_report(run,
+			  PV_FINDING(.cause = "trace-ids", .tally = tally, .total = tally->count,
+				     .remedy =
+					     "Trace only CPUs that have an ID and a sink, and keep "
+					     "the program on them with taskset. From Linux 6.12 "
+					     "on, each sink has IDs of its own for 111 CPUs."),
+			  "%s no usable trace ID, so what ran there is lost: %s",
+			  pv_quantity(run, tally->count, "CPU has", "CPUs have"),
+			  tally->examples[0].detail);
 }
 
 static void on_trace(struct pv_run *run, void *state, const struct pv_trace_event *event)
@@ -30,7 +42,10 @@ static void on_trace(struct pv_run *run, void *state, const struct pv_trace_even
 	} else if (event->kind == PV_TRACE_SOURCE_END) {
 		seen->sources++;
 		seen->syncs += event->source->syncs;
-		if (event->source->thread_ids_missing && event->source->branches)
+		seen->thread_ids_on |= event->source->thread_ids_on;
+		if (event->source->thread_ids_zero && event->source->branches)
+			pv_tally_add(&seen->zero_threads, 1, &event->where);
+		else if (event->source->thread_ids_missing && event->source->branches)
 			pv_tally_add(&seen->threadless, 1, &event->where);
 	}
 }
@@ -42,6 +57,36 @@ static bool traces_user_code(const struct pv_recording *recording)
 		    !recording->events[i]->exclude_user)
 			return true;
 	return false;
+}
+
+static const char *remedy_for_missing_ids(const struct pv_recording *recording,
+					  const struct state *seen)
+{
+	if (seen->thread_ids_on)
+		return "The driver leaves context IDs out when the recorder runs in a PID "
+		       "namespace. Record from the host, outside the container.";
+	if (recording->android)
+		return "Record one process, or use a kernel built with CONFIG_PID_IN_CONTEXTIDR.";
+	return "Record with perf record -e cs_etm/contextid/ on a kernel built with "
+	       "CONFIG_PID_IN_CONTEXTIDR, or trace a single thread with --per-thread.";
+}
+
+static void report_context_ids(struct pv_run *run, const struct state *seen)
+{
+	pv_report(run,
+		  PV_FINDING(.cause = "no-context-id", .tally = &seen->threadless,
+			     .total = seen->sources,
+			     .remedy = remedy_for_missing_ids(pv_recording(run), seen)),
+		  "%s %s not say which process runs",
+		  pv_ratio(run, seen->threadless.count, seen->sources, "tracer", "tracers"),
+		  pv_plural(seen->threadless.count, "does", "do"));
+	pv_report(run,
+		  PV_FINDING(.cause = "zero-context-id", .tally = &seen->zero_threads,
+			     .total = seen->sources,
+			     .remedy = "Record on a kernel built with CONFIG_PID_IN_CONTEXTIDR."),
+		  "%s %s that thread 0 runs user code, which perf then cannot decode",
+		  pv_ratio(run, seen->zero_threads.count, seen->sources, "tracer", "tracers"),
+		  pv_plural(seen->zero_threads.count, "says", "say"));
 }
 
 static void finish(struct pv_run *run, void *state)
@@ -61,15 +106,7 @@ static void finish(struct pv_run *run, void *state)
 		  pv_ratio(run, seen->unowned.count, ids, "trace ID", "trace IDs"),
 		  pv_plural(seen->unowned.count, "belongs", "belong"));
 	if (traces_user_code(recording))
-		pv_report(run,
-			  PV_FINDING(.cause = "no-context-id", .tally = &seen->threadless,
-				     .total = seen->sources,
-				     .remedy = "Record with perf record -e cs_etm/contextid/ on a "
-					       "kernel built with CONFIG_PID_IN_CONTEXTIDR, or "
-					       "with --per-thread."),
-			  "%s %s not say which process runs",
-			  pv_ratio(run, seen->threadless.count, seen->sources, "tracer", "tracers"),
-			  pv_plural(seen->threadless.count, "does", "do"));
+		report_context_ids(run, seen);
 }
 
 const struct pv_check pv_check_coresight_metadata_inconsistent = {
@@ -83,7 +120,10 @@ const struct pv_check pv_check_coresight_metadata_inconsistent = {
 		"version is unknown, trace IDs are reserved or used twice, framed and raw data are "
 		"mixed, or trace arrives under an ID that belongs to no CPU. perf then usually "
 		"stops, saying only \"failed to process type: 70\". Per-CPU trace of several "
-		"processes also needs context IDs, which say whose code ran.\n\n"
+		"processes also needs context IDs, which say whose code ran. The driver leaves "
+		"them out in a container, and a kernel without CONFIG_PID_IN_CONTEXTIDR makes them "
+		"all 0. A machine with many CPUs can run out of trace IDs, and then loses what "
+		"runs on the others.\n\n"
 		"It is normal for the kernel's records to replace the IDs in the header, and for "
 		"different sinks to use the same ID. Unknown IDs are only a note if other trace "
 		"decodes, because other devices can share a sink.",

@@ -6,7 +6,9 @@ void etm_source_init(struct etm_source *source, struct flow_verifier *verifier,
 	const struct pv_trace_source view = { .cpu = unit->cpu,
 					      .trace_id = unit->id,
 					      .timestamps_on = unit->timestamps_on,
-					      .timestamp_bits = unit->timestamp_bits };
+					      .timestamp_bits = unit->timestamp_bits,
+					      .thread_ids_on =
+						      unit->thread_field != THREAD_NOT_TRACED };
 	const struct flow_rules rules = { .isa = ISA_A64,
 					  .waits_take_atoms = unit->waits_take_atoms,
 					  .return_stack = unit->return_stack };
@@ -15,7 +17,10 @@ void etm_source_init(struct etm_source *source, struct flow_verifier *verifier,
 	source->unit = unit;
 }
 
-/* A CPU runs any thread, so its buffer names one only if the recording has a single process. */
+/*
+ * The thread for trace without context IDs. The header is no guide to whether there will be any,
+ * because the driver turns them off outside the first PID namespace.
+ */
 static uint32_t thread_by_default(const struct etm_source *source, const struct fragment *fragment)
 {
 	GHashTable *spaces = source->flow.verifier->processes->spaces_by_pid;
@@ -24,13 +29,11 @@ static uint32_t thread_by_default(const struct etm_source *source, const struct 
 
 	if (fragment->cpu == PV_UNKNOWN_ID)
 		return fragment->tid;
-	if (source->unit->thread_field != THREAD_NOT_TRACED)
-		return PV_UNKNOWN_ID;
 
 	g_hash_table_iter_init(&iterator, spaces);
 	if (g_hash_table_size(spaces) == 1 && g_hash_table_iter_next(&iterator, &pid, NULL))
 		return GPOINTER_TO_UINT(pid);
-	return PV_UNKNOWN_ID;
+	return fragment->sole_pid;
 }
 
 void etm_source_restart(struct etm_source *source, const struct fragment *fragment)
@@ -38,10 +41,17 @@ void etm_source_restart(struct etm_source *source, const struct fragment *fragme
 	struct flow_source *flow = &source->flow;
 
 	source_restart(flow, fragment, thread_by_default(source, fragment));
+	source->context_id = CONTEXT_ID_NONE;
 	flow->cpu_known = !fragment->raw || fragment->cpu != PV_UNKNOWN_ID;
+}
+
+static void note_user_code(struct etm_source *source)
+{
+	struct flow_source *flow = &source->flow;
+
+	flow->view.thread_ids_zero |= source->context_id == CONTEXT_ID_ZERO;
 	flow->view.thread_ids_missing |=
-		flow->tid == PV_UNKNOWN_ID && unit_is_etm4(source->unit) &&
-		source->unit->thread_field == THREAD_NOT_TRACED &&
+		source->context_id == CONTEXT_ID_NONE && flow->tid == PV_UNKNOWN_ID &&
 		g_hash_table_size(flow->verifier->processes->spaces_by_pid) > 1;
 }
 
@@ -55,9 +65,13 @@ bool etm_source_set_context(struct etm_source *source, const uint32_t *tid,
 	flow->guest = guest;
 	if (tid) {
 		source_stop_clock(flow);
-		/* A kernel built without PID_IN_CONTEXTIDR leaves 0 there. */
+		/* It is 0 for the idle task, and always in a kernel without PID_IN_CONTEXTIDR. */
+		source->context_id = *tid ? CONTEXT_ID_THREAD : CONTEXT_ID_ZERO;
 		if (*tid != flow->tid)
-			changed |= source_set_thread(flow, *tid ? *tid : flow->fragment->tid);
+			changed |= source_set_thread(
+				flow, *tid ?: thread_by_default(source, flow->fragment));
 	}
+	if (exception_level == 0 && unit_is_etm4(source->unit))
+		note_user_code(source);
 	return changed;
 }

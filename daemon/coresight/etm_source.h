@@ -5,9 +5,17 @@
 #include "coresight/units.h"
 #include "flow/source.h"
 
+/* What the trace has last said of the running thread, since the source was restarted. */
+enum context_id {
+	CONTEXT_ID_NONE,
+	CONTEXT_ID_ZERO,
+	CONTEXT_ID_THREAD,
+};
+
 struct etm_source {
 	struct flow_source flow;
 	const struct trace_unit *unit;
+	enum context_id context_id;
 };
 
 void etm_source_init(struct etm_source *source, struct flow_verifier *verifier,

@@ -24,6 +24,10 @@ struct announcement {
 	problems_damage(&(units)->perfdata->problems, PV_DAMAGE_TRACE_METADATA, 0, offset, \
 			__VA_ARGS__)
 
+#define lacks_id(units, ...)                                                  \
+	problems_damage(&(units)->perfdata->problems, PV_DAMAGE_TRACE_IDS, 0, \
+			(units)->info_offset, __VA_ARGS__)
+
 static void describe_etm3(struct trace_unit *unit, const uint32_t *parameters)
 {
 	unit->ccer = parameters[2];
@@ -119,6 +123,7 @@ struct units *units_new(struct perfdata *perfdata, uint64_t info_offset, struct 
 		.info_offset = info_offset,
 		.list = g_array_new(false, false, sizeof(struct trace_unit)),
 		.announcements = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+		.started_cpus = g_hash_table_new(NULL, NULL),
 	};
 	read_units(units, info);
 	return units;
@@ -128,6 +133,7 @@ void units_free(struct units *units)
 {
 	g_array_unref(units->list);
 	g_hash_table_unref(units->announcements);
+	g_hash_table_unref(units->started_cpus);
 	g_free(units);
 }
 
@@ -163,6 +169,10 @@ void units_absorb(struct units *units, const struct record *record)
 {
 	if (record->type == RECORD_HW_ID)
 		absorb_announcement(units, record);
+	else if (record->type == PERF_RECORD_ITRACE_START &&
+		 g_hash_table_size(units->started_cpus) < UINT16_MAX)
+		g_hash_table_add(units->started_cpus,
+				 GUINT_TO_POINTER(record_trailer(units->perfdata, record).cpu));
 }
 
 static struct trace_unit *unit_at(const struct units *units, size_t index)
@@ -221,16 +231,49 @@ static void check_fragment(struct units *units, const struct fragment *fragment)
 	if (!unit && fragment->raw)
 		inconsistent(units, fragment->record_offset,
 			     "CPU %u wrote trace, but its tracer is not described", fragment->cpu);
-	else if (unit && !fragment->raw && !trace_id_is_valid(unit->id) &&
-		 g_hash_table_size(units->announcements) == 0)
-		inconsistent(units, units->info_offset, "CPU %u has the reserved trace ID %#x",
-			     unit->cpu, unit->id);
+}
+
+/* A kernel that announces no IDs derives them from the CPU's number, and they run out at 48. */
+static void check_header_ids(struct units *units)
+{
+	const struct trace_unit *owners[TRACE_IDS] = { NULL };
+
+	for (size_t i = 0; i < units->list->len; i++) {
+		const struct trace_unit *unit = unit_at(units, i);
+
+		if (!trace_id_is_valid(unit->id))
+			lacks_id(units, "CPU %u has the reserved trace ID %#x", unit->cpu,
+				 unit->id);
+		else if (owners[unit->id])
+			lacks_id(units, "CPUs %u and %u both have trace ID %#x",
+				 owners[unit->id]->cpu, unit->cpu, unit->id);
+		else
+			owners[unit->id] = unit;
+	}
+}
+
+/* A newer kernel pretends to start a tracer that has no ID or no sink, and traces nothing there. */
+static void check_announced_ids(struct units *units)
+{
+	for (size_t i = 0; i < units->list->len; i++) {
+		const struct trace_unit *unit = unit_at(units, i);
+
+		if (!unit->id &&
+		    g_hash_table_contains(units->started_cpus, GUINT_TO_POINTER(unit->cpu)))
+			lacks_id(units, "CPU %u was to be traced, but was given no trace ID",
+				 unit->cpu);
+	}
 }
 
 void units_validate(struct units *units, const struct aux_buffers *aux)
 {
-	if (g_hash_table_size(units->announcements))
+	const bool announced = g_hash_table_size(units->announcements) > 0;
+	bool framed = false;
+
+	if (announced) {
 		apply_announcements(units);
+		check_announced_ids(units);
+	}
 	for (size_t i = 0; i < aux->fragments->len; i++) {
 		const struct fragment *fragment = fragment_at(aux, i);
 
@@ -238,7 +281,10 @@ void units_validate(struct units *units, const struct aux_buffers *aux)
 			compare_fragments(units, fragment - 1, fragment);
 		if (units->list->len && (i == 0 || fragment[-1].cpu != fragment->cpu))
 			check_fragment(units, fragment);
+		framed |= !fragment->raw;
 	}
+	if (framed && !announced)
+		check_header_ids(units);
 }
 
 const struct trace_unit *units_owner(const struct units *units, const struct fragment *fragment,

@@ -52,6 +52,7 @@ struct units {
 	uint64_t info_offset;
 	GArray *list; /* struct trace_unit */
 	GHashTable *announcements; /* the first HW_ID record of each CPU */
+	GHashTable *started_cpus; /* those with an ITRACE_START record */
 };
 
 /* `info` is the body of the AUXTRACE_INFO record, after its type. */

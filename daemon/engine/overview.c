@@ -158,8 +158,8 @@ static void list_events(const struct pv_recording *recording, struct result *res
 		*result_add_event(result) = (struct event_summary){
 			.name = g_strdup(event->name),
 			.samples = event->totals.samples,
-			.frequency = samples && attr->frequency ? attr->period : 0,
-			.period = samples && !attr->frequency ? attr->period : 0,
+			.frequency = samples && attr->view.freq ? attr->view.sample_period : 0,
+			.period = samples && !attr->view.freq ? attr->view.sample_period : 0,
 			.call_graph = call_graph_of(event),
 		};
 	}

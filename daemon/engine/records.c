@@ -73,7 +73,9 @@ static enum pv_record_kind kind_of(uint32_t type)
 void records_show(struct examination *examination, const struct record *record)
 {
 	struct pv_record view = { .kind = kind_of(record->type), .misc = record->misc };
-	struct trailer trailer = { .pid = PV_UNKNOWN_ID, .cpu = PV_UNKNOWN_ID };
+	struct trailer trailer = { .pid = PV_UNKNOWN_ID,
+				   .tid = PV_UNKNOWN_ID,
+				   .cpu = PV_UNKNOWN_ID };
 	struct cursor body = record->body;
 
 	if (!view.kind)
@@ -84,6 +86,8 @@ void records_show(struct examination *examination, const struct record *record)
 	body.left -= trailer.size;
 	view.where = record_location(record, &trailer);
 	view.time = trailer.time;
+	view.event = trailer.event ? &trailer.event->view : NULL;
+	view.tid = trailer.tid;
 	if (view.kind == PV_RECORD_LOST)
 		cursor_skip(&body, 8);
 	if (view.kind == PV_RECORD_LOST || view.kind == PV_RECORD_LOST_SAMPLES)

@@ -35,8 +35,7 @@ bool source_set_thread(struct flow_source *source, uint32_t tid)
 	const struct space *space_before = source->viewpoint.user;
 
 	source->tid = tid;
-	source->viewpoint = processes_viewpoint(processes, processes_pid_of(processes, tid),
-						source->time_span.to_time);
+	source->viewpoint = processes_thread_viewpoint(processes, tid, source->time_span.to_time);
 	if (source->viewpoint.user == space_before)
 		return false;
 
@@ -173,9 +172,13 @@ void source_stop_clock(struct flow_source *source)
 
 void source_contradict(struct flow_source *source, struct contradiction *found)
 {
-	found->undecided = processes_code_changed(source->verifier->processes, found->where.pid,
-						  found->where.mapping, found->where.address,
-						  source->time_span.from_time);
+	const struct processes *processes = source->verifier->processes;
+
+	found->undecided =
+		processes_code_changed(processes, found->where.pid, found->where.mapping,
+				       found->where.address, source->time_span.from_time) ||
+		(!image_is_kernel_code(image_of(found->where.mapping)) &&
+		 threads_number_reused(&processes->threads, source->tid, source->time_span));
 	if (source->unconfirmed->len == MAX_UNCONFIRMED)
 		source_confirm(source);
 	g_array_append_val(source->unconfirmed, *found);

@@ -11,8 +11,14 @@ enum attr_flag {
 	ATTR_EXCLUDE_USER = 4,
 	ATTR_EXCLUDE_KERNEL = 5,
 	ATTR_FREQ = 10,
+	ATTR_ENABLE_ON_EXEC = 12,
+	ATTR_PRECISE_IP = 15, /* two bits */
+	ATTR_MMAP_DATA = 17,
 	ATTR_SAMPLE_ID_ALL = 18,
 	ATTR_EXCLUDE_CALLCHAIN_USER = 22,
+	ATTR_USE_CLOCKID = 25,
+	ATTR_BUILD_ID = 34,
+	ATTR_DEFER_CALLCHAIN = 38,
 };
 
 void events_init(struct events *events, struct problems *problems)
@@ -35,34 +41,44 @@ static bool has_flag(uint64_t flags, enum attr_flag flag, bool big_endian)
 	return (flags >> (big_endian ? 63 - flag : flag)) & 1;
 }
 
+static void parse_flags(uint64_t flags, bool big_endian, struct event *event)
+{
+	struct pv_event *view = &event->view;
+
+	view->exclude_user = has_flag(flags, ATTR_EXCLUDE_USER, big_endian);
+	view->exclude_kernel = has_flag(flags, ATTR_EXCLUDE_KERNEL, big_endian);
+	view->freq = has_flag(flags, ATTR_FREQ, big_endian);
+	view->enable_on_exec = has_flag(flags, ATTR_ENABLE_ON_EXEC, big_endian);
+	view->precise_ip = (flags >> (big_endian ? 62 - ATTR_PRECISE_IP : ATTR_PRECISE_IP)) & 3;
+	view->mmap_data = has_flag(flags, ATTR_MMAP_DATA, big_endian);
+	event->sample_id_all = has_flag(flags, ATTR_SAMPLE_ID_ALL, big_endian);
+	view->exclude_callchain_user = has_flag(flags, ATTR_EXCLUDE_CALLCHAIN_USER, big_endian);
+	view->use_clockid = has_flag(flags, ATTR_USE_CLOCKID, big_endian);
+	view->build_id = has_flag(flags, ATTR_BUILD_ID, big_endian);
+	view->defer_callchain = has_flag(flags, ATTR_DEFER_CALLCHAIN, big_endian);
+}
+
 static void parse_attr(struct cursor attr, struct event *event)
 {
 	struct pv_event *view = &event->view;
-	uint64_t flags;
 
 	view->type = cursor_u32(&attr);
 	cursor_skip(&attr, 4);
 	view->config = cursor_u64(&attr);
-	event->period = cursor_u64(&attr);
+	view->sample_period = cursor_u64(&attr);
 	view->sample_type = cursor_u64(&attr);
 	event->read_format = cursor_u64(&attr);
-	flags = cursor_u64(&attr);
+	parse_flags(cursor_u64(&attr), attr.big_endian, event);
 	cursor_skip(&attr, 24);
 	view->branch_sample_type = cursor_u64(&attr);
 	event->user_register_mask = cursor_u64(&attr);
 	event->user_register_count = (unsigned)__builtin_popcountll(event->user_register_mask);
 	view->sample_stack_user = cursor_u32(&attr);
-	cursor_skip(&attr, 4);
+	view->clockid = (int32_t)cursor_u32(&attr);
 	event->interrupt_register_count = (unsigned)__builtin_popcountll(cursor_u64(&attr));
 	cursor_skip(&attr, 4);
 	view->sample_max_stack = cursor_u16(&attr);
 
-	view->exclude_user = has_flag(flags, ATTR_EXCLUDE_USER, attr.big_endian);
-	view->exclude_kernel = has_flag(flags, ATTR_EXCLUDE_KERNEL, attr.big_endian);
-	view->exclude_callchain_user =
-		has_flag(flags, ATTR_EXCLUDE_CALLCHAIN_USER, attr.big_endian);
-	event->frequency = has_flag(flags, ATTR_FREQ, attr.big_endian);
-	event->sample_id_all = has_flag(flags, ATTR_SAMPLE_ID_ALL, attr.big_endian);
 	event->branch_counters = view->branch_sample_type & BRANCH_SAMPLE_COUNTERS;
 }
 

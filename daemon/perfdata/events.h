@@ -10,13 +10,11 @@
 
 struct event {
 	struct pv_event view;
-	uint64_t period;
 	uint64_t read_format;
 	uint64_t first_id;
 	uint64_t user_register_mask; /* a bit for each PERF_REG_* that samples carry */
 	unsigned user_register_count;
 	unsigned interrupt_register_count;
-	bool frequency;
 	bool sample_id_all;
 	bool branch_counters; /* asked for by any member of its group */
 };

@@ -67,6 +67,7 @@ enum feature {
 #define BRANCH_SAMPLE_COUNTERS (UINT64_C(1) << 19)
 #define CONTEXT_USER_DEFERRED ((uint64_t)-640)
 #define KNOWN_SAMPLE_BITS ((UINT64_C(1) << 25) - 1)
+#define REGS_ABI_SIMD 4 /* in the ABI word of a block of registers */
 #define MISC_BUILD_ID_SIZE 0x8000
 
 #endif

@@ -95,8 +95,8 @@ static void classify(const struct events *events, const struct origin *origin, s
 
 	view->unknown_fields = view->sample_type & ~KNOWN_SAMPLE_BITS;
 	view->branch_stream = view->type == PERF_TYPE_HARDWARE &&
-			      view->config == PERF_COUNT_HW_BRANCH_INSTRUCTIONS &&
-			      !event->frequency && event->period == 1 && !has_stacks &&
+			      view->config == PERF_COUNT_HW_BRANCH_INSTRUCTIONS && !view->freq &&
+			      view->sample_period == 1 && !has_stacks &&
 			      (view->sample_type & stream_fields) == stream_fields;
 	/*
 	 * The kernel refuses to record stacks with no filter at all, so these came from a decoder.

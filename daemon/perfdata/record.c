@@ -33,9 +33,9 @@ struct trailer record_trailer(const struct perfdata *perfdata, const struct reco
 	const struct event *event = event_of_trailer(&perfdata->events, &record->body);
 	const uint64_t fields = event && event->sample_id_all ? event->view.sample_type : 0;
 	const size_t size = 8 * (size_t)__builtin_popcountll(fields & TRAILER_FIELDS);
-	struct trailer trailer = { .pid = PV_UNKNOWN_ID,
-				   .tid = PV_UNKNOWN_ID,
-				   .cpu = PV_UNKNOWN_ID };
+	struct trailer trailer = {
+		.pid = PV_UNKNOWN_ID, .tid = PV_UNKNOWN_ID, .cpu = PV_UNKNOWN_ID, .event = event
+	};
 	struct cursor cursor = record->body;
 
 	if (size > cursor.left)

@@ -39,6 +39,7 @@ struct trailer {
 	uint32_t cpu;
 	uint64_t time;
 	size_t size;
+	const struct event *event; /* NULL only if the recording has none */
 };
 
 /* For kernel records other than samples. */

@@ -142,10 +142,29 @@ static void load_branches(const uint8_t *bytes, size_t count, bool big_endian,
 	}
 }
 
+/* The numbers and widths of the vector and predicate registers come first, then their values. */
+static void skip_simd_registers(struct cursor *body)
+{
+	uint64_t words = 0;
+
+	for (int kind = 0; kind < 2; kind++) {
+		const uint64_t count = cursor_u64(body);
+		const uint64_t words_each = cursor_u64(body);
+
+		/* Neither can reach this in a record that fits, and the product cannot wrap. */
+		words += MIN(count, UINT16_MAX) * MIN(words_each, UINT16_MAX);
+	}
+	cursor_take(body, words, 8);
+}
+
 static void skip_registers(struct cursor *body, unsigned count)
 {
-	if (cursor_u64(body) != PERF_SAMPLE_REGS_ABI_NONE)
+	const uint64_t abi = cursor_u64(body);
+
+	if (abi != PERF_SAMPLE_REGS_ABI_NONE)
 		cursor_take(body, count, 8);
+	if (abi & REGS_ABI_SIMD)
+		skip_simd_registers(body);
 }
 
 static void parse_tail(struct cursor *body, struct sample *sample)

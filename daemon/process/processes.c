@@ -19,12 +19,12 @@ void processes_init(struct processes *processes, struct perfdata *perfdata, stru
 		.images = images,
 		.changes = g_array_new(false, false, sizeof(struct space_change)),
 		.pokes = pokes_new(),
-		.pid_by_tid = g_hash_table_new(NULL, NULL),
 		.spaces_by_pid = g_hash_table_new_full(NULL, NULL, NULL, free_spaces),
 		.jit_processes = g_hash_table_new_full(NULL, NULL, NULL, g_rc_box_release),
 		.kernel = space_new(0, NULL),
 		.nobody = space_new(0, NULL),
 	};
+	threads_init(&processes->threads);
 }
 
 void processes_done(struct processes *processes)
@@ -33,7 +33,7 @@ void processes_done(struct processes *processes)
 	space_free(processes->kernel);
 	g_hash_table_unref(processes->jit_processes);
 	g_hash_table_unref(processes->spaces_by_pid);
-	g_hash_table_unref(processes->pid_by_tid);
+	threads_done(&processes->threads);
 	g_array_unref(processes->pokes);
 	g_array_unref(processes->changes);
 }
@@ -138,18 +138,9 @@ void processes_replay(struct processes *processes)
 		map_kcore(processes);
 	g_array_sort(processes->changes, compare_changes);
 	pokes_sort(processes->pokes);
+	threads_sort(&processes->threads);
 	for (size_t i = 0; i < processes->changes->len; i++)
 		apply(processes, &g_array_index(processes->changes, struct space_change, i));
-}
-
-uint32_t processes_pid_of(const struct processes *processes, uint32_t tid)
-{
-	void *pid;
-
-	return g_hash_table_lookup_extended(processes->pid_by_tid, GUINT_TO_POINTER(tid), NULL,
-					    &pid)
-		       ? GPOINTER_TO_UINT(pid)
-		       : tid;
 }
 
 struct viewpoint processes_viewpoint(const struct processes *processes, uint32_t pid, uint64_t time)
@@ -176,6 +167,12 @@ struct viewpoint processes_viewpoint(const struct processes *processes, uint32_t
 	}
 	viewpoint.user = g_ptr_array_index(spaces, low);
 	return viewpoint;
+}
+
+struct viewpoint processes_thread_viewpoint(const struct processes *processes, uint32_t tid,
+					    uint64_t time)
+{
+	return processes_viewpoint(processes, threads_pid_at(&processes->threads, tid, time), time);
 }
 
 static const struct pv_mapping *code_in(const struct space_range *range)

@@ -6,6 +6,7 @@
 #include "process/images.h"
 #include "process/pokes.h"
 #include "process/space.h"
+#include "process/threads.h"
 
 enum change_kind {
 	CHANGE_KERNEL_TEXT,
@@ -27,9 +28,9 @@ struct space_change {
 struct processes {
 	struct perfdata *perfdata;
 	struct images *images;
-	GArray *changes; /* struct change */
+	GArray *changes; /* struct space_change */
 	GArray *pokes;
-	GHashTable *pid_by_tid;
+	struct threads threads;
 	GHashTable
 		*spaces_by_pid; /* each a GPtrArray, with a space per fork or exec, oldest first */
 	GHashTable *jit_processes; /* by mapping; see jit_process_of() */
@@ -52,9 +53,6 @@ static inline uint64_t processes_time_of(const struct processes *processes,
 	return processes->timed ? MIN(trailer->time, TIME_FINAL) : record->number;
 }
 
-/* A thread that no record describes is taken for a process. */
-uint32_t processes_pid_of(const struct processes *processes, uint32_t tid);
-
 /* What one process could see at one time. */
 struct viewpoint {
 	struct space *user;
@@ -66,6 +64,10 @@ struct viewpoint {
 
 struct viewpoint processes_viewpoint(const struct processes *processes, uint32_t pid,
 				     uint64_t time);
+
+/* The same for the process that the thread belonged to at that time. */
+struct viewpoint processes_thread_viewpoint(const struct processes *processes, uint32_t tid,
+					    uint64_t time);
 
 /* Executable memory at an address, if there is any, and how far the same answer holds. */
 struct mapped_range {

@@ -13,13 +13,14 @@ struct sideband_fields {
 	struct space_change change;
 };
 
-static void note_thread(struct processes *processes, uint32_t pid, uint32_t tid)
+/* Reads a thread's number, once the change has its process. */
+static void note_thread(struct processes *processes, struct sideband_fields *fields)
 {
-	if (pid != tid)
-		g_hash_table_insert(processes->pid_by_tid, GUINT_TO_POINTER(tid),
-				    GUINT_TO_POINTER(pid));
-	else
-		g_hash_table_remove(processes->pid_by_tid, GUINT_TO_POINTER(tid));
+	const struct pv_mapping *mapping = &fields->change.mapping;
+	const uint32_t tid = cursor_u32(&fields->body);
+
+	if (!fields->body.overrun)
+		threads_note(&processes->threads, mapping->pid, tid, mapping->time);
 }
 
 static void add_change(struct processes *processes, struct sideband_fields *fields,
@@ -74,8 +75,9 @@ static bool read_file_identity(struct sideband_fields *fields, struct image_name
 static void locate_kernel_text(struct processes *processes, struct image *image,
 			       struct pv_mapping *mapping)
 {
-	image->reference_address = mapping->file_offset;
-	processes->kernel_located |= mapping->file_offset != 0;
+	/* perf inject -B writes the mapping again, with its address but with no offset. */
+	image->reference_address = mapping->file_offset ?: mapping->start;
+	processes->kernel_located |= image->reference_address != 0;
 	mapping->time = 0;
 	if (mapping->start != 0)
 		return;
@@ -97,7 +99,7 @@ static void absorb_mapping(struct processes *processes, uint32_t type,
 	uint64_t start;
 
 	mapping->pid = cursor_u32(&fields->body);
-	note_thread(processes, mapping->pid, cursor_u32(&fields->body));
+	note_thread(processes, fields);
 	start = cursor_u64(&fields->body);
 	read_extent(mapping, start, cursor_u64(&fields->body));
 	mapping->file_offset = cursor_u64(&fields->body);
@@ -127,7 +129,7 @@ static void absorb_fork(struct processes *processes, struct sideband_fields *fie
 
 	change->mapping.pid = cursor_u32(&fields->body);
 	change->parent_pid = cursor_u32(&fields->body);
-	note_thread(processes, change->mapping.pid, cursor_u32(&fields->body));
+	note_thread(processes, fields);
 	/* perf marks the forks that it makes up; their mappings follow in records of their own. */
 	if (change->mapping.pid != change->parent_pid &&
 	    !(change->misc & PERF_RECORD_MISC_FORK_EXEC))
@@ -165,7 +167,7 @@ static void absorb_thread(struct processes *processes, uint32_t type,
 			  struct sideband_fields *fields)
 {
 	fields->change.mapping.pid = cursor_u32(&fields->body);
-	note_thread(processes, fields->change.mapping.pid, cursor_u32(&fields->body));
+	note_thread(processes, fields);
 	if (type == PERF_RECORD_COMM && (fields->change.misc & PERF_RECORD_MISC_COMM_EXEC))
 		add_change(processes, fields, CHANGE_EXEC);
 }
@@ -225,5 +227,8 @@ int sideband_absorb(struct processes *processes, const struct record *record)
 		return problems_fail(&processes->perfdata->problems, -E2BIG,
 				     "past the limit on mappings, forks and patched bytes (%u)",
 				     LIMIT_PROCESS_RECORDS);
+	if (processes->threads.tenures->len > LIMIT_PROCESS_RECORDS)
+		return problems_fail(&processes->perfdata->problems, -E2BIG,
+				     "past the limit on threads (%u)", LIMIT_PROCESS_RECORDS);
 	return 0;
 }

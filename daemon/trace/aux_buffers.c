@@ -45,6 +45,7 @@ static void absorb_buffer(struct aux_buffers *aux, const struct record *record)
 	cursor_skip(&body, 12);
 	buffer.whole.tid = cursor_u32(&body);
 	buffer.whole.cpu = cursor_u32(&body);
+	aux->system_wide |= buffer.whole.tid == PV_UNKNOWN_ID;
 	if (buffer.whole.cpu != PV_UNKNOWN_ID)
 		buffer.whole.tid = PV_UNKNOWN_ID;
 	buffer.stream = buffer.whole.cpu != PV_UNKNOWN_ID ? buffer.whole.cpu
@@ -63,6 +64,7 @@ static void absorb_run(struct aux_buffers *aux, const struct record *record)
 			       .record_offset = record->offset,
 			       .part = record->part,
 			       .cpu = trailer.cpu,
+			       .pid = trailer.pid,
 			       .tid = trailer.tid };
 
 	body.left -= trailer.size;
@@ -261,14 +263,42 @@ static void match_run(struct aux_buffers *aux, struct aux_run *run, GHashTable *
 		run->missing = claim_run(aux, stream, run, &of_run) < run->size;
 }
 
+/*
+ * A tracer that follows a task also follows its children, and the kernel may switch between those
+ * without ending the run. So the runs name the process only if it has no children.
+ */
+static uint32_t find_sole_pid(const struct aux_buffers *aux)
+{
+	const GArray *changes = aux->processes->changes;
+	uint32_t pid = PV_UNKNOWN_ID;
+
+	for (size_t i = 0; !aux->system_wide && i < aux->runs->len; i++) {
+		const struct aux_run *run = &g_array_index(aux->runs, struct aux_run, i);
+
+		if (pid != PV_UNKNOWN_ID && run->pid != PV_UNKNOWN_ID && run->pid != pid)
+			return PV_UNKNOWN_ID;
+		pid = pid == PV_UNKNOWN_ID ? run->pid : pid;
+	}
+	for (size_t i = 0; i < changes->len; i++) {
+		const struct space_change *change = &g_array_index(changes, struct space_change, i);
+
+		if (change->kind == CHANGE_FORK && change->parent_pid == pid)
+			return PV_UNKNOWN_ID;
+	}
+	return pid;
+}
+
 int aux_buffers_match(struct aux_buffers *aux)
 {
+	const uint32_t sole_pid = find_sole_pid(aux);
 	const struct perfdata *perfdata = aux->processes->perfdata;
 	g_autoptr(GHashTable) latest_runs = g_hash_table_new(NULL, NULL);
 	int r = perfdata->android && perfdata->compressed_records ? unpack_buffers(aux) : 0;
 	bool raw = false;
 
 	g_array_sort(aux->buffers, compare_buffers);
+	for (size_t i = 0; i < aux->buffers->len; i++)
+		buffer_at(aux, i)->whole.sole_pid = sole_pid;
 	for (size_t i = 0; r == 0 && i < aux->runs->len; i++) {
 		struct aux_run *run = &g_array_index(aux->runs, struct aux_run, i);
 

@@ -18,6 +18,7 @@ struct aux_run {
 	uint64_t record_offset;
 	uint32_t part;
 	uint32_t cpu;
+	uint32_t pid;
 	uint32_t tid;
 	bool missing; /* the file lacks some of its bytes */
 };
@@ -31,6 +32,7 @@ struct fragment {
 	uint32_t part;
 	uint32_t cpu; /* of the buffer; PV_UNKNOWN_ID if that is a thread's */
 	uint32_t tid; /* of a thread's buffer; otherwise PV_UNKNOWN_ID */
+	uint32_t sole_pid; /* the only process that can have run in it, or PV_UNKNOWN_ID */
 	bool raw; /* one CPU's packets, not in frames */
 };
 
@@ -40,6 +42,7 @@ struct aux_buffers {
 	GArray *runs; /* struct aux_run, in file order */
 	GArray *fragments; /* struct fragment, by buffer's owner and then in stream order */
 	uint64_t trace_bytes;
+	bool system_wide; /* a buffer follows a CPU whatever runs on it, and not a task */
 	struct trace_clock clock; /* of the timestamps in them, if the recording describes it */
 };
 

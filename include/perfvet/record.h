@@ -27,6 +27,10 @@ struct pv_record {
 	uint64_t aux_size; /* AUX */
 	uint64_t aux_flags; /* AUX: PERF_AUX_FLAG_* */
 	bool aux_missing; /* AUX: the file does not hold the bytes that it describes */
+
+	/* LOST, LOST_SAMPLES, THROTTLE, UNTHROTTLE */
+	const struct pv_event *event; /* NULL for the other kinds */
+	uint32_t tid; /* the thread that was running, or PV_UNKNOWN_ID */
 };
 
 enum pv_damage_kind {
@@ -39,6 +43,8 @@ enum pv_damage_kind {
 	PV_DAMAGE_SAMPLE,
 	PV_DAMAGE_COMPRESSION,
 	PV_DAMAGE_TRACE_METADATA, /* the description of the tracers disagrees with itself */
+	PV_DAMAGE_TRACE_IDS, /* some tracers have no trace ID of their own */
+	PV_DAMAGE_TEXT, /* lines of text lie where a record should start */
 };
 
 /* All damage of one kind. An example's detail says what is wrong there. */

@@ -88,6 +88,23 @@ struct pv_event {
 	/* The sum of its samples' weights; see <perfvet/weight.h>. Final when finish() runs. */
 	double weight;
 	double kernel_weight; /* the part of it that totals.kernel_samples have */
+
+	/*
+	 * How it was recorded. Newer versions of perf do not store their arguments, so a rule or a
+	 * remedy should ask these and not the command line.
+	 */
+	uint64_t sample_period; /* or, with `freq`, the samples per second */
+	bool freq;
+	unsigned precise_ip; /* 0 to 3: how many times the event had the modifier p */
+	bool build_id; /* --buildid-mmap */
+	bool mmap_data; /* -d */
+	bool enable_on_exec; /* perf started the workload itself */
+	bool defer_callchain;
+	bool use_clockid; /* -k */
+	int32_t clockid;
+
+	enum pv_trace_format decoded_from; /* if `decoded`, and the file still names its tracer */
+	bool filter_unknown; /* a decoded branch stream that may be only calls or returns */
 };
 
 enum pv_image_kind {
@@ -187,6 +204,7 @@ struct pv_recording {
 	/* If the file has trace that perfvet cannot decode, a sentence that says so; else NULL. */
 	const char *undecoded_trace;
 	bool system_wide; /* it samples whole CPUs, as perf record -a and -C do */
+	bool later_piece; /* of perf record --switch-output; false where that cannot be told */
 };
 
 #endif

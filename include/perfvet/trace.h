@@ -16,6 +16,8 @@ struct pv_trace_source {
 	bool thread_ids_missing; /* it could say which of several processes runs, and does not */
 	bool in_kernel; /* it reached a kernel address */
 	bool undecodable; /* it was set to trace what OpenCSD cannot decode */
+	bool thread_ids_on; /* according to the header */
+	bool thread_ids_zero; /* it gave 0 as the number of a thread that ran user code */
 };
 
 /* Later releases add kinds; ignore those that you do not know. */

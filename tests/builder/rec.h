@@ -114,6 +114,12 @@ struct rec_event {
 	bool exclude_callchain_user;
 	bool defer_callchain;
 	bool no_sample_id_all;
+	bool freq; /* `period` is samples per second */
+	bool enable_on_exec;
+	bool build_id; /* --buildid-mmap */
+	bool use_clockid;
+	uint8_t clockid;
+	uint8_t precise_ip;
 };
 
 struct rec {
@@ -204,6 +210,7 @@ struct rec_sample {
 	size_t branch_count;
 	uint64_t user_stack_used; /* 0: no dump */
 	bool no_registers;
+	uint64_t simd_vectors; /* of eight words each; two predicate registers come with them */
 	bool omit_hw_index;
 	int surplus_bytes; /* makes the record longer or shorter than its fields */
 };

@@ -23,14 +23,18 @@ static uint64_t attr_flags(const struct rec_event *event, bool big_endian)
 		[5] = event->exclude_kernel,
 		[8] = true, /* mmap */
 		[9] = true, /* comm */
+		[10] = event->freq,
+		[12] = event->enable_on_exec,
 		[13] = true, /* task */
 		[18] = !event->no_sample_id_all,
 		[22] = event->exclude_callchain_user,
 		[23] = true, /* mmap2 */
 		[24] = true, /* comm_exec */
+		[25] = event->use_clockid,
+		[34] = event->build_id,
 		[38] = event->defer_callchain,
 	};
-	uint64_t flags = 0;
+	uint64_t flags = rec_bit_field(big_endian, 15, 2, event->precise_ip);
 
 	for (unsigned i = 0; i < 64; i++)
 		flags |= rec_bit_field(big_endian, i, 1, bits[i]);
@@ -53,6 +57,7 @@ void rec_put_attr(const struct rec *rec, const struct rec_event *event, struct b
 	blob_set(attr, 72, event->branch_filter, 8);
 	blob_set(attr, 80, event->user_registers, 8);
 	blob_set(attr, 88, event->user_stack_size, 4);
+	blob_set(attr, 92, event->clockid, 4);
 	blob_set(attr, 96, event->interrupt_registers, 8);
 	blob_set(attr, 108, event->max_stack, 2);
 	if (size > attr->size)

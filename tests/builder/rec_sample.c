@@ -2,6 +2,7 @@
 #include "builder/rec_layout.h"
 
 /* Absurd as a count, a size or an address, so a reader that loses its place shows it. */
+#define REGS_ABI_SIMD 4
 #define PATTERN UINT64_C(0x5a5a5a5a5a5a5a5a)
 
 static void put_pattern(struct blob *out, uint64_t fields, uint64_t wanted)
@@ -109,9 +110,18 @@ static void put_branches(const struct rec *rec, const struct rec_sample *sample,
 
 static void put_registers(const struct rec_sample *sample, uint64_t mask, struct blob *out)
 {
-	blob_u64(out, sample->no_registers ? PERF_SAMPLE_REGS_ABI_NONE : PERF_SAMPLE_REGS_ABI_64);
+	const uint64_t abi = PERF_SAMPLE_REGS_ABI_64 | (sample->simd_vectors ? REGS_ABI_SIMD : 0);
+
+	blob_u64(out, sample->no_registers ? PERF_SAMPLE_REGS_ABI_NONE : abi);
 	for (int i = 0; !sample->no_registers && i < __builtin_popcountll(mask); i++)
 		blob_u64(out, REC_PLACEHOLDER); /* programs do use it as poison */
+	if (!sample->simd_vectors)
+		return;
+	blob_u64(out, sample->simd_vectors);
+	blob_u64(out, 8);
+	blob_u64(out, 2);
+	blob_u64(out, 1);
+	blob_fill(out, (uint8_t)PATTERN, 8 * (8 * sample->simd_vectors + 2));
 }
 
 static void put_user_stack(const struct rec_event *event, uint64_t used, struct blob *out)

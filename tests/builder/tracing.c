@@ -102,6 +102,7 @@ struct tracing *tracing_start(struct rec *rec, const struct tracing_options *opt
 	describe_tracers(tracing);
 	for (uint32_t cpu = 0; cpu < tracing->options.cpus; cpu++) {
 		tracing->cpu[cpu] = etm_new(etm);
+		tracing->cpu[cpu]->options.no_context_ids |= options->in_container;
 		announce_cpu(tracing, cpu);
 	}
 	return tracing;

@@ -36,6 +36,7 @@ struct tracing_options {
 	bool sink_per_cpu; /* with TRACING_HEADER_V2: all CPUs have one ID, in separate buffers */
 	bool per_thread;
 	bool snapshot;
+	bool in_container; /* the header promises context IDs, but the driver turns them off */
 	bool kernel; /* the event does not exclude it */
 };
 

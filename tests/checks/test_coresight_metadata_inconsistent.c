@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "support/vet.h"
 
 #define CHECK "coresight-metadata-inconsistent"
@@ -106,6 +108,87 @@ TEST(a_cpus_trace_needs_context_ids_if_several_processes_ran)
 	assert_cause(two, "no-context-id", PV_WARNING);
 }
 
+TEST(a_containers_trace_of_one_process_is_followed_without_context_ids)
+{
+	AUTO(vet) vet = TRACED(.cpus = 2, .in_container = true);
+
+	/* perf lists processes that were not traced, too. */
+	vet->rec->pid = 7;
+	rec_mmap(vet->rec, .path = "/bin/other", .start = 0x400000, .size = 0x100000);
+	vet_supply(vet);
+	vet_run(vet);
+	assert_verified(vet);
+	expect(vet, vet->result->instructions > 200);
+}
+
+TEST(who_asked_for_context_ids_is_told_to_leave_the_container)
+{
+	AUTO(vet) vet = TRACED(.cpus = 1, .in_container = true);
+
+	rec_fork(vet->rec, 7, 7);
+	assert_cause(vet, "no-context-id", PV_WARNING);
+	expect(vet, strstr(vet_finding(vet, CHECK, NULL)->remedy, "outside the container"));
+	assert_outcome(vet, "wrong-image", OUTCOME_SKIPPED);
+}
+
+TEST(user_code_of_thread_zero_is_reported_and_still_compared)
+{
+	for (int speculative = 0; speculative < 2; speculative++) {
+		AUTO(vet) vet = vet_new();
+
+		vet_trace(vet, .etm.speculative = speculative);
+		etm_switch(vet->etm, 0);
+		etm_run(vet->etm, &vet->run, 100);
+		vet_supply(vet);
+		assert_cause(vet, "zero-context-id", PV_WARNING);
+		assert_outcome(vet, "wrong-image", OUTCOME_PASSED);
+	}
+}
+
+static void set_header_id(struct vet *vet, uint32_t cpu, uint64_t id)
+{
+	const uint64_t first_block = 40;
+	const uint64_t block_bytes = 80;
+	const uint64_t id_in_block = 32;
+
+	rec_overwrite(vet->rec,
+		      vet->rec->data_offset + first_block + cpu * block_bytes + id_in_block, id, 8);
+}
+
+TEST(ids_in_the_header_that_ran_out_are_reported_though_other_cpus_decode)
+{
+	static const uint64_t ids[] = { 0x70, 0x80, 0x90 };
+
+	for (size_t i = 0; i < 2 * G_N_ELEMENTS(ids); i++) {
+		AUTO(vet) vet = vet_new();
+
+		vet_trace(vet, .cpus = 2, .per_thread = i % 2);
+		etm_run(vet->etm, &vet->run, 100);
+		tracing_flush(vet->tracing);
+		set_header_id(vet, 1, ids[i / 2]);
+		assert_cause(vet, "trace-ids", PV_WARNING);
+	}
+}
+
+TEST(raw_trace_needs_no_ids)
+{
+	AUTO(vet) vet = TRACED(.cpus = 2, .raw = true);
+
+	set_header_id(vet, 1, 0x70);
+	vet_run(vet);
+	assert_silent(vet, CHECK);
+}
+
+TEST(a_cpu_that_starts_but_is_given_no_id_is_reported)
+{
+	AUTO(vet) vet = vet_new();
+
+	vet_trace(vet, .cpus = 2);
+	rec_hw_id(vet->rec, tracing_id(vet->tracing, 0));
+	etm_run(vet->etm, &vet->run, 100);
+	assert_cause(vet, "trace-ids", PV_WARNING);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -116,6 +199,13 @@ int main(void)
 		cmocka_unit_test(an_unknown_id_is_a_warning_only_if_nothing_else_decodes),
 		cmocka_unit_test(one_buffer_cannot_be_both_framed_and_raw),
 		cmocka_unit_test(a_cpus_trace_needs_context_ids_if_several_processes_ran),
+		cmocka_unit_test(a_containers_trace_of_one_process_is_followed_without_context_ids),
+		cmocka_unit_test(who_asked_for_context_ids_is_told_to_leave_the_container),
+		cmocka_unit_test(user_code_of_thread_zero_is_reported_and_still_compared),
+		cmocka_unit_test(
+			ids_in_the_header_that_ran_out_are_reported_though_other_cpus_decode),
+		cmocka_unit_test(raw_trace_needs_no_ids),
+		cmocka_unit_test(a_cpu_that_starts_but_is_given_no_id_is_reported),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -235,6 +235,47 @@ TEST(ptm_has_an_atom_for_every_branch)
 	decode_a32(TRACING_PTM, "08 00 90 00 00 21  84 86 84");
 }
 
+/* A thread of the program runs, and then a new process that has the same number. */
+static struct vet *reuse_thread_number(bool in_one_run)
+{
+	const uint32_t number = REC_PID + 1;
+	struct vet *vet = LOOP_NEW();
+	AUTO(program) later = program_assemble(CPU_A64, 0x401000, "main: br .on; nop; .on: b main");
+	const struct objfile file = OBJFILE(later, .path = "/bin/later");
+
+	rec_fork(vet->rec, REC_PID, number);
+	etm_switch(vet->etm, number);
+	etm_run(vet->etm, &vet->run, 100);
+	if (!in_one_run)
+		tracing_flush(vet->tracing);
+
+	rec_fork(vet->rec, number, number);
+	vet->rec->pid = number;
+	rec_exec(vet->rec, "later");
+	rec_map(vet->rec, &file);
+	objfile_save(&file, vet->symfs);
+	etm_switch(vet->etm, number);
+	etm_run(vet->etm, &EXECUTION(later), 100);
+	vet_run(vet);
+	return vet;
+}
+
+TEST(a_thread_number_means_the_process_that_had_it_at_the_time)
+{
+	AUTO(vet) vet = reuse_thread_number(false);
+
+	assert_verified(vet);
+	expect(vet, vet->result->instructions == 3 * 100 + 100);
+}
+
+TEST(a_number_that_changes_hands_within_one_run_convicts_no_image)
+{
+	AUTO(vet) vet = reuse_thread_number(true);
+
+	assert_sound(vet);
+	assert_outcome(vet, "wrong-image", OUTCOME_SKIPPED);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -248,6 +289,8 @@ int main(void)
 		cmocka_unit_test(trace_of_a_program_from_before_an_exec_is_no_contradiction),
 		cmocka_unit_test(etm3_has_an_atom_for_every_instruction),
 		cmocka_unit_test(ptm_has_an_atom_for_every_branch),
+		cmocka_unit_test(a_thread_number_means_the_process_that_had_it_at_the_time),
+		cmocka_unit_test(a_number_that_changes_hands_within_one_run_convicts_no_image),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
