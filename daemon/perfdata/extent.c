@@ -2,8 +2,11 @@
 
 #include <errno.h>
 #include <glib.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#define LARGEST_COPIED_BYTES (32 << 10)
 
 int extent_of_file(int fd, struct extent *ret)
 {
@@ -33,6 +36,45 @@ int extent_read(const struct extent *extent, uint64_t offset, size_t size, void 
 		done += (size_t)got;
 	}
 	return 0;
+}
+
+int extent_map(const struct extent *extent, const uint8_t **ret_bytes)
+{
+	if (extent->size <= LARGEST_COPIED_BYTES) {
+		g_autofree uint8_t *copy = g_malloc(MAX(extent->size, 1));
+		const int r = extent_read(extent, 0, extent->size, copy);
+
+		if (r == 0)
+			*ret_bytes = g_steal_pointer(&copy);
+		return r;
+	}
+
+	const size_t lead = extent->start % (size_t)getpagesize();
+	const uint8_t *pages = mmap(NULL, lead + extent->size, PROT_READ, MAP_PRIVATE, extent->fd,
+				    (off_t)(extent->start - lead));
+
+	if (pages == MAP_FAILED)
+		return -errno;
+	*ret_bytes = pages + lead;
+	return 0;
+}
+
+void extent_unmap(const uint8_t *bytes, size_t size)
+{
+	const size_t lead = (uintptr_t)bytes % (size_t)getpagesize();
+
+	if (size <= LARGEST_COPIED_BYTES)
+		g_free((void *)bytes);
+	else
+		munmap((void *)(bytes - lead), lead + size);
+}
+
+const char *extent_map_error(int r)
+{
+	/* A read-only mapping does not count against memory_limit. */
+	if (r == -ENOMEM)
+		return "no more files can be mapped; raise ulimit -v or vm.max_map_count";
+	return r == -ENODATA ? "the file shrank meanwhile" : g_strerror(-r);
 }
 
 int write_fully_at(int fd, uint64_t offset, const void *bytes, size_t size)

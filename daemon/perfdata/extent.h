@@ -25,6 +25,17 @@ static inline bool extent_holds(const struct extent *extent, uint64_t offset, ui
 /* All of the bytes or an error; -ENODATA if the file has shrunk. */
 int extent_read(const struct extent *extent, uint64_t offset, size_t size, void *ret_bytes);
 
+/*
+ * Makes all of the bytes readable, for as long as they are wanted and even if the descriptor is
+ * closed. Small extents are copied, because a process may have only about 65,000 mappings and
+ * `perf inject --jit` makes an image for each method.
+ */
+int extent_map(const struct extent *extent, const uint8_t **ret_bytes);
+void extent_unmap(const uint8_t *bytes, size_t size);
+
+/* strerror() for what extent_map() returns. */
+const char *extent_map_error(int r);
+
 int write_fully_at(int fd, uint64_t offset, const void *bytes, size_t size);
 
 /* Small enough to stay in the processor's cache between the kernel's copy and our parsing. */

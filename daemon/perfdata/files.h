@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 /* A data.N file of a directory recording. */
 struct recording_part {
@@ -14,6 +15,7 @@ struct recording_part {
 struct recording_files {
 	int data_fd; /* the file, a directory's `data`, or a stream such as standard input */
 	int scratch_fd; /* an empty unlinked file, for streams and for what is unpacked */
+	uint64_t scratch_limit_bytes; /* 0 means the default */
 	bool directory;
 	const struct recording_part *parts; /* sorted by name */
 	size_t part_count;

@@ -1,9 +1,8 @@
 #include "perfdata/gunzip.h"
 
 #include <errno.h>
+#include <glib.h>
 #include <zlib.h>
-
-#include "base/cleanup.h"
 
 #define GZIP_ONLY (16 + MAX_WBITS)
 #define MAGIC_BYTES 2
@@ -17,13 +16,25 @@ struct gunzip {
 	uint8_t output[WINDOW_BYTES];
 };
 
-static void gunzip_free(struct gunzip *gunzip)
+struct gunzip *gunzip_new(const struct extent *packed)
 {
+	struct gunzip *gunzip = g_new0(struct gunzip, 1);
+
+	window_init(&gunzip->window, packed, NULL);
+	if (inflateInit2(&gunzip->stream, GZIP_ONLY) != Z_OK)
+		g_error("failed to allocate zlib's state");
+	return gunzip;
+}
+
+void gunzip_free(struct gunzip *gunzip)
+{
+	if (!gunzip)
+		return;
+
 	inflateEnd(&gunzip->stream);
 	window_done(&gunzip->window);
 	g_free(gunzip);
 }
-DEFINE_AUTO(gunzip)
 
 /* Leaves no input at the end of the file. */
 static int refill(struct gunzip *gunzip)
@@ -64,32 +75,12 @@ static int inflate_piece(struct gunzip *gunzip)
 	return 0;
 }
 
-int gunzip_file(struct scratch *scratch, const struct extent *packed,
-		bool (*wanted)(const uint8_t *bytes, size_t size), struct unpacked *ret)
+int gunzip_next(struct gunzip *gunzip, struct unpacked_piece *ret)
 {
-	AUTO(gunzip) gunzip = g_new0(struct gunzip, 1);
-	struct extent copy = scratch_begin(scratch);
+	const int r = inflate_piece(gunzip);
+	const size_t size = sizeof(gunzip->output) - gunzip->stream.avail_out;
 
-	window_init(&gunzip->window, packed, NULL);
-	if (inflateInit2(&gunzip->stream, GZIP_ONLY) != Z_OK)
-		return problems_fail(scratch->problems, -ENOMEM, "cannot start zlib");
-
-	while (!gunzip->ended) {
-		int r = inflate_piece(gunzip);
-		const size_t size = sizeof(gunzip->output) - gunzip->stream.avail_out;
-
-		if (r < 0)
-			return problems_fail(scratch->problems, r, "cannot read: %s",
-					     g_strerror(-r));
-		if (copy.size == 0 && (size == 0 || !wanted(gunzip->output, size)))
-			return -ENOEXEC;
-
-		r = problems_check_unpacked(scratch->problems, gunzip->packed_bytes,
-					    copy.size + size)
-			    ?: scratch_append(scratch, &copy, gunzip->output, size);
-		if (r < 0)
-			return r;
-	}
-	*ret = (struct unpacked){ copy, g_strdup(gunzip->damage) };
-	return 0;
+	*ret = (struct unpacked_piece){ gunzip->output, size, gunzip->packed_bytes,
+					size == 0 ? gunzip->damage : NULL };
+	return r;
 }

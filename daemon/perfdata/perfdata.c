@@ -14,7 +14,11 @@ struct perfdata *perfdata_new(const struct recording_files *files)
 
 	perfdata->files = files;
 	problems_init(&perfdata->problems);
-	perfdata->scratch = (struct scratch){ files->scratch_fd, 0, &perfdata->problems };
+	perfdata->scratch = (struct scratch){
+		.fd = files->scratch_fd,
+		.limit_bytes = files->scratch_limit_bytes ?: LIMIT_DEFAULT_SCRATCH_BYTES,
+		.problems = &perfdata->problems,
+	};
 	perfdata->texts = g_string_chunk_new(4096);
 	events_init(&perfdata->events, &perfdata->problems);
 	perfdata->build_ids = g_array_new(false, false, sizeof(struct listed_build_id));

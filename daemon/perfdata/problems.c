@@ -1,9 +1,5 @@
 #include "perfdata/problems.h"
 
-#include <errno.h>
-
-#include "perfdata/quota.h"
-
 void problems_init(struct problems *problems)
 {
 	*problems = (struct problems){ .texts = g_string_chunk_new(256) };
@@ -39,23 +35,9 @@ int problems_fail(struct problems *problems, int r, const char *format, ...)
 	if (problems->error)
 		return r;
 
+	problems->error_code = r;
 	va_start(arguments, format);
 	problems->error = g_strdup_vprintf(format, arguments);
 	va_end(arguments);
 	return r;
-}
-
-int problems_check_unpacked(struct problems *problems, uint64_t packed_bytes,
-			    uint64_t unpacked_bytes)
-{
-	if (unpacked_bytes > (uint64_t)LIMIT_UNPACKED_GIB << 30)
-		return problems_fail(problems, -E2BIG,
-				     "past the limit on decompressed size (%u GiB)",
-				     LIMIT_UNPACKED_GIB);
-	if (unpacked_bytes > LIMIT_RATIO_GRACE_BYTES &&
-	    unpacked_bytes / LIMIT_UNPACKED_RATIO > packed_bytes)
-		return problems_fail(problems, -E2BIG,
-				     "past the limit on compression ratio (%u to 1)",
-				     LIMIT_UNPACKED_RATIO);
-	return 0;
 }

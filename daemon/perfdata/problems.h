@@ -11,6 +11,7 @@ struct problems {
 	struct pv_tally damage[DAMAGE_KINDS];
 	bool records_hidden; /* damage kept some records from being read */
 	char *error;
+	int error_code; /* the negative errno that came with `error` */
 	GStringChunk *texts;
 };
 
@@ -22,9 +23,5 @@ void problems_damage(struct problems *problems, enum pv_damage_kind kind, uint32
 
 /* Keeps the first reason, and returns `error`, a negative errno. */
 int problems_fail(struct problems *problems, int r, const char *format, ...) G_GNUC_PRINTF(3, 4);
-
-/* Fails with -E2BIG if `unpacked_bytes` is past the limit on size or on ratio. */
-int problems_check_unpacked(struct problems *problems, uint64_t packed_bytes,
-			    uint64_t unpacked_bytes);
 
 #endif

@@ -14,9 +14,12 @@
 #define LIMIT_TRACE_RECORDS 4000000U
 /* A record joined from pieces, or a header section that has to be read. */
 #define LIMIT_RECORD_MIB 64U
-#define LIMIT_UNPACKED_GIB 64U
-/* Applies only past the grace, since a short recording of an idle loop packs very well. */
-#define LIMIT_UNPACKED_RATIO 1000U
-#define LIMIT_RATIO_GRACE_BYTES (UINT64_C(256) << 20)
+#define LIMIT_DEFAULT_SCRATCH_BYTES (UINT64_C(64) << 30)
+/*
+ * For what is unpacked to disk. DWARF stack dumps of a tight loop pack about 5,000 to 1, and zeros
+ * about 32,000 to 1. The ratio applies only beyond this fraction of scratch_limit.
+ */
+#define LIMIT_UNPACKED_RATIO 20000U
+#define LIMIT_RATIO_GRACE_DIVISOR 256U
 
 #endif

@@ -3,8 +3,11 @@
 #include <errno.h>
 #include <unistd.h>
 
-/* The largest page size of any host that we run on. */
-#define ALIGNMENT_BYTES (UINT64_C(64) * 1024)
+#include "base/number.h"
+#include "perfdata/quota.h"
+
+/* Enough for the structures of an ELF file that is read where it lies. */
+#define ALIGNMENT_BYTES UINT64_C(64)
 
 struct extent scratch_begin(struct scratch *scratch)
 {
@@ -23,6 +26,27 @@ int scratch_append(struct scratch *scratch, struct extent *extent, const void *b
 	scratch->size += size;
 	extent->size += size;
 	return 0;
+}
+
+int scratch_check_ratio(const struct scratch *scratch, uint64_t packed_bytes,
+			uint64_t unpacked_bytes)
+{
+	if (unpacked_bytes <= scratch->limit_bytes / LIMIT_RATIO_GRACE_DIVISOR ||
+	    unpacked_bytes / LIMIT_UNPACKED_RATIO <= packed_bytes)
+		return 0;
+	return problems_fail(scratch->problems, -E2BIG,
+			     "past the limit on compression ratio (%s to 1), which applies beyond "
+			     "1/%u of scratch_limit",
+			     number_format(LIMIT_UNPACKED_RATIO).text, LIMIT_RATIO_GRACE_DIVISOR);
+}
+
+int scratch_check_size(const struct scratch *scratch, uint64_t unpacked_bytes)
+{
+	if (unpacked_bytes <= scratch->limit_bytes)
+		return 0;
+	return problems_fail(scratch->problems, -E2BIG,
+			     "its compressed records unpack to over %s bytes (scratch_limit)",
+			     number_format(scratch->limit_bytes).text);
 }
 
 int scratch_copy_stream(struct scratch *scratch, int fd, struct extent *ret)

@@ -243,8 +243,7 @@ static int next_unpacked(struct stream *stream, struct record *record)
 	record->offset = stream->packed_offset;
 	record->storage = RECORD_STORED_COMPRESSED;
 	inflater->start += size;
-	status = problems_check_unpacked(&stream->perfdata->problems, inflater->packed_bytes,
-					 inflater->unpacked_bytes);
+	status = scratch_check_size(&stream->perfdata->scratch, inflater->unpacked_bytes);
 	return status < 0 ? status : 1;
 }
 

@@ -6,152 +6,147 @@
 #include <zstd.h>
 
 #include "base/cleanup.h"
-#include "perfdata/gunzip.h"
+#include "perfdata/decompressor.h"
 
 struct unpacker {
-	struct archive *archive;
 	struct scratch *scratch;
-	struct window window;
-	uint64_t packed_bytes;
+	struct decompressor *decompressor;
+	struct unpacked_piece piece;
 	uint64_t unpacked_bytes;
+	int status; /* a negative errno once reading has failed */
 };
 
-static la_ssize_t supply(struct archive *archive, void *context, const void **ret_bytes)
+static int next_piece(struct unpacker *unpacker)
 {
-	struct unpacker *unpacker = context;
-	const int r = window_move(&unpacker->window, unpacker->packed_bytes);
+	const int r = decompressor_next(unpacker->decompressor, &unpacker->piece);
 
-	if (r < 0) {
-		archive_set_error(archive, -r, "%s", g_strerror(-r));
-		return ARCHIVE_FATAL;
-	}
-	unpacker->packed_bytes += unpacker->window.size;
-	*ret_bytes = unpacker->window.bytes;
-	return (la_ssize_t)unpacker->window.size;
+	if (r < 0)
+		return problems_fail(unpacker->scratch->problems, r, "cannot read: %s",
+				     g_strerror(-r));
+	unpacker->unpacked_bytes += unpacker->piece.size;
+	return scratch_check_ratio(unpacker->scratch, unpacker->piece.packed_bytes,
+				   unpacker->unpacked_bytes);
 }
 
-static struct unpacker *unpacker_new(struct scratch *scratch, const struct extent *packed)
+static int copy_content(struct scratch *scratch, struct decompressor *decompressor,
+			bool (*wanted)(const uint8_t *bytes, size_t size), struct unpacked *ret)
 {
-	struct unpacker *unpacker = g_new0(struct unpacker, 1);
+	struct unpacker unpacker = { .scratch = scratch, .decompressor = decompressor };
+	const struct unpacked_piece *piece = &unpacker.piece;
+	struct extent copy = scratch_begin(scratch);
 
-	unpacker->scratch = scratch;
-	window_init(&unpacker->window, packed, NULL);
-	unpacker->archive = archive_read_new();
-	/* Named one by one, as the others would have libarchive run programs. */
-	archive_read_support_filter_gzip(unpacker->archive);
-	archive_read_support_filter_xz(unpacker->archive);
-	archive_read_support_filter_zstd(unpacker->archive);
-	archive_read_support_filter_bzip2(unpacker->archive);
-	return unpacker;
-}
+	if (!decompressor_is_compressed(decompressor))
+		return -ENOEXEC;
 
-static void unpacker_free(struct unpacker *unpacker)
-{
-	archive_read_free(unpacker->archive);
-	window_done(&unpacker->window);
-	g_free(unpacker);
-}
-DEFINE_AUTO(unpacker)
+	do {
+		int r = next_piece(&unpacker);
 
-static char *describe_damage(struct unpacker *unpacker)
-{
-	const char *words = archive_error_string(unpacker->archive);
-
-	return g_strdup(words ? words : "damaged data");
-}
-
-static int copy_entry(struct unpacker *unpacker, bool (*wanted)(const uint8_t *, size_t),
-		      struct extent *copy)
-{
-	const void *bytes;
-	la_int64_t offset;
-	size_t size;
-	int status;
-
-	while ((status = archive_read_data_block(unpacker->archive, &bytes, &size, &offset)) ==
-	       ARCHIVE_OK) {
-		int r;
-
-		if (wanted && copy->size == 0 && !wanted(bytes, size))
+		if (r == 0 && copy.size == 0 && piece->size > 0 &&
+		    !wanted(piece->bytes, piece->size))
 			return -ENOEXEC;
-
-		unpacker->unpacked_bytes += size;
-		r = problems_check_unpacked(unpacker->scratch->problems, unpacker->packed_bytes,
-					    unpacker->unpacked_bytes);
 		if (r == 0)
-			r = scratch_append(unpacker->scratch, copy, bytes, size);
+			r = scratch_append(scratch, &copy, piece->bytes, piece->size);
 		if (r < 0)
 			return r;
-	}
-	return status == ARCHIVE_EOF ? 0 : -EBADMSG;
-}
+	} while (piece->size > 0);
 
-static int unpack_any(struct scratch *scratch, const struct extent *packed,
-		      bool (*wanted)(const uint8_t *bytes, size_t size), struct unpacked *ret)
-{
-	AUTO(unpacker) unpacker = unpacker_new(scratch, packed);
-	struct extent copy = scratch_begin(scratch);
-	struct archive_entry *entry;
-	int r = -EBADMSG;
-
-	archive_read_support_format_raw(unpacker->archive);
-	archive_read_support_format_empty(unpacker->archive);
-	if (archive_read_open(unpacker->archive, unpacker, NULL, supply, NULL) == ARCHIVE_OK) {
-		const int status = archive_read_next_header(unpacker->archive, &entry);
-
-		if (archive_filter_count(unpacker->archive) < 2)
-			return -ENOEXEC;
-		if (status == ARCHIVE_OK)
-			r = copy_entry(unpacker, wanted, &copy);
-		else if (status == ARCHIVE_EOF)
-			r = 0;
-	}
-	if (r < 0 && r != -EBADMSG)
-		return r;
-
-	*ret = (struct unpacked){ copy, r < 0 ? describe_damage(unpacker) : NULL };
+	*ret = (struct unpacked){ copy, g_strdup(piece->damage) };
 	return 0;
 }
 
 int unpack_file(struct scratch *scratch, const struct extent *packed,
 		bool (*wanted)(const uint8_t *bytes, size_t size), struct unpacked *ret)
 {
-	const int r = gunzip_file(scratch, packed, wanted, ret);
+	AUTO(decompressor) decompressor = decompressor_new(packed);
+	const int r = copy_content(scratch, decompressor, wanted, ret);
 
-	return r == -ENOEXEC ? unpack_any(scratch, packed, wanted, ret) : r;
+	if (r != -ENOEXEC)
+		return r;
+
+	/* A web server may have compressed it a second time. */
+	AUTO(decompressor) nested = decompressor_new_nested(packed);
+
+	return copy_content(scratch, nested, wanted, ret);
 }
 
-int unpack_tarball(struct scratch *scratch, const struct extent *packed,
-		   void (*take)(void *context, const struct extent *member), void *context,
-		   char **ret_damage)
+typedef struct archive tar_reader;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(tar_reader, archive_read_free)
+
+static la_ssize_t supply_tar(G_GNUC_UNUSED struct archive *tar, void *context,
+			     const void **ret_bytes)
 {
-	AUTO(unpacker) unpacker = unpacker_new(scratch, packed);
+	struct unpacker *unpacker = context;
+
+	unpacker->status = next_piece(unpacker);
+	*ret_bytes = unpacker->piece.bytes;
+	return unpacker->status < 0 ? ARCHIVE_FATAL : (la_ssize_t)unpacker->piece.size;
+}
+
+/* archive_read_data() fills in the holes of a sparse member. `buffer` has WINDOW_BYTES. */
+static int copy_member(struct unpacker *unpacker, struct archive *tar, uint8_t *buffer,
+		       struct extent *copy)
+{
+	la_ssize_t size;
+
+	while ((size = archive_read_data(tar, buffer, WINDOW_BYTES)) > 0) {
+		const int r =
+			scratch_check_ratio(unpacker->scratch, unpacker->piece.packed_bytes,
+					    copy->size)
+				?: scratch_append(unpacker->scratch, copy, buffer, (size_t)size);
+
+		if (r < 0)
+			return r;
+	}
+	return size < 0 ? -EBADMSG : 0;
+}
+
+static int read_members(struct unpacker *unpacker, struct archive *tar, unpack_member_fn *take,
+			void *context)
+{
+	g_autofree uint8_t *buffer = g_malloc(WINDOW_BYTES);
 	struct archive_entry *entry;
 	int status;
 
-	archive_read_support_format_tar(unpacker->archive);
-	status = archive_read_open(unpacker->archive, unpacker, NULL, supply, NULL);
-	/* A warning is about a member's name, and we go by build-ids alone. */
-	while (status == ARCHIVE_OK || status == ARCHIVE_WARN) {
-		struct extent member = scratch_begin(scratch);
-		int r;
+	decompressor_allow_filters(tar);
+	archive_read_support_format_tar(tar);
+	if (archive_read_open(tar, unpacker, NULL, supply_tar, NULL) != ARCHIVE_OK)
+		return -EBADMSG;
 
-		status = archive_read_next_header(unpacker->archive, &entry);
-		if ((status != ARCHIVE_OK && status != ARCHIVE_WARN) ||
-		    archive_entry_filetype(entry) != AE_IFREG)
+	/* A warning is about the character set of a member's name, which does not matter here. */
+	while ((status = archive_read_next_header(tar, &entry)) == ARCHIVE_OK ||
+	       status == ARCHIVE_WARN) {
+		if (archive_entry_filetype(entry) != AE_IFREG)
 			continue;
 
-		r = copy_entry(unpacker, NULL, &member);
-		if (r == -EBADMSG)
-			break;
+		struct extent member = scratch_begin(unpacker->scratch);
+		const int r =
+			copy_member(unpacker, tar, buffer, &member)
+				?: take(context, archive_entry_pathname(entry) ?: "", &member);
+
 		if (r < 0)
 			return r;
-		take(context, &member);
 	}
-	if (status == ARCHIVE_EOF)
-		return 0;
+	return status == ARCHIVE_EOF ? 0 : -EBADMSG;
+}
 
-	*ret_damage = describe_damage(unpacker);
+int unpack_tarball(struct scratch *scratch, const struct extent *packed, unpack_member_fn *take,
+		   void *context, char **ret_damage)
+{
+	AUTO(decompressor) decompressor = decompressor_new(packed);
+	struct unpacker unpacker = { .scratch = scratch, .decompressor = decompressor };
+	g_autoptr(tar_reader) tar = archive_read_new();
+	int r = read_members(&unpacker, tar, take, context);
+
+	/* The checksum comes after tar's end mark. */
+	while (r == 0 && unpacker.piece.size > 0)
+		r = next_piece(&unpacker);
+	if (unpacker.status < 0)
+		return unpacker.status;
+	if (r != -EBADMSG && (r < 0 || !unpacker.piece.damage))
+		return r;
+
+	*ret_damage =
+		g_strdup(unpacker.piece.damage ?: archive_error_string(tar) ?: "damaged data");
 	return -EBADMSG;
 }
 
@@ -170,7 +165,7 @@ static int inflate_piece(struct scratch *scratch, ZSTD_DStream *stream, ZSTD_inB
 			return -EBADMSG;
 		r = scratch_append(scratch, copy, buffer, output.pos);
 		if (r == 0)
-			r = problems_check_unpacked(scratch->problems, packed_bytes, copy->size);
+			r = scratch_check_ratio(scratch, packed_bytes, copy->size);
 	} while (r == 0 && (input->pos < input->size || output.pos == output.size));
 	return r;
 }

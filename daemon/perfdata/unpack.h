@@ -1,4 +1,4 @@
-/* Compressed files and tarballs, through libarchive. */
+/* Compressed files and tarballs, unpacked into the scratch file. */
 #ifndef PERFVET_PERFDATA_UNPACK_H
 #define PERFVET_PERFDATA_UNPACK_H
 
@@ -16,13 +16,15 @@ struct unpacked {
 int unpack_file(struct scratch *scratch, const struct extent *packed,
 		bool (*wanted)(const uint8_t *bytes, size_t size), struct unpacked *ret);
 
+/* Returns 0 to go on, or a negative errno. */
+typedef int unpack_member_fn(void *context, const char *name, const struct extent *member);
+
 /*
- * Unpacks the regular files of a tarball and hands each to `take`. Returns -EBADMSG, with
- * libarchive's words in `ret_damage`, if it could not be read to its end.
+ * Unpacks the regular files of a tarball and hands each to `take`. Returns -EBADMSG, with the
+ * library's words in `ret_damage`, if it is cut or fails a checksum. No member can be trusted then.
  */
-int unpack_tarball(struct scratch *scratch, const struct extent *packed,
-		   void (*take)(void *context, const struct extent *member), void *context,
-		   char **ret_damage);
+int unpack_tarball(struct scratch *scratch, const struct extent *packed, unpack_member_fn *take,
+		   void *context, char **ret_damage);
 
 /* Unpacks bare zstd frames; -EBADMSG if they are damaged. */
 int unpack_zstd(struct scratch *scratch, const struct extent *packed, struct extent *ret);

@@ -1,7 +1,5 @@
 #include "process/elf_file.h"
 
-#include <sys/mman.h>
-
 static void identify_machine(struct elf_file *file, const GElf_Ehdr *header)
 {
 	const bool big_endian = header->e_ident[EI_DATA] == ELFDATA2MSB;
@@ -158,20 +156,23 @@ int elf_file_open(const struct extent *extent, struct elf_file **ret)
 {
 	AUTO(elf_file) file = NULL;
 	GElf_Ehdr header;
-	void *bytes;
+	const uint8_t *bytes;
 
 	if (extent->size < EI_NIDENT)
 		return -ENOEXEC;
-	bytes = mmap(NULL, extent->size, PROT_READ, MAP_PRIVATE, extent->fd, (off_t)extent->start);
-	if (bytes == MAP_FAILED)
-		return -errno;
+
+	const int r = extent_map(extent, &bytes);
+
+	if (r < 0)
+		return r;
 
 	elf_version(EV_CURRENT);
 	file = g_new0(struct elf_file, 1);
 	file->bytes = bytes;
 	file->size = extent->size;
 	file->code = g_array_new(false, false, sizeof(struct code_range));
-	file->elf = memcmp(bytes, ELFMAG, SELFMAG) == 0 ? elf_memory(bytes, extent->size) : NULL;
+	file->elf = memcmp(bytes, ELFMAG, SELFMAG) == 0 ? elf_memory((char *)bytes, extent->size)
+							: NULL;
 	if (!file->elf || !gelf_getehdr(file->elf, &header))
 		return -ENOEXEC;
 
@@ -199,7 +200,7 @@ void elf_file_free(struct elf_file *file)
 	g_clear_pointer(&file->section_addresses, g_hash_table_unref);
 	g_array_unref(file->code);
 	elf_end(file->elf);
-	munmap((void *)file->bytes, file->size);
+	extent_unmap(file->bytes, file->size);
 	g_free(file);
 }
 

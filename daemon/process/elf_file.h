@@ -33,7 +33,7 @@ struct elf_file {
 	GStringChunk *kallsyms_names; /* NULL for any other file */
 };
 
-/* -ENOEXEC if it is not ELF. The extent must start on a page; its descriptor may then be closed. */
+/* -ENOEXEC if it is not ELF. The extent's descriptor may be closed afterwards. */
 int elf_file_open(const struct extent *extent, struct elf_file **ret);
 void elf_file_free(struct elf_file *file);
 DEFINE_AUTO(elf_file)

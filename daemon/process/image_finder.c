@@ -82,6 +82,24 @@ static void note_obstacle(struct image_search *search, const char *path, const c
 		search->obstacle = images_text(search->images, "%s %s", path, what);
 }
 
+static void note_open_failure(struct image_search *search, const char *path, int r, bool in_cache)
+{
+	struct images *images = search->images;
+
+	if (r == -ENOENT || r == -ENOTDIR || r == -ENAMETOOLONG)
+		return;
+
+	if (r == -EACCES || r == -EPERM)
+		note_obstacle(search, path, "may not be read");
+	else if (r != -ENOEXEC && r != -EISDIR && r != -EBADFD && r != -ELOOP)
+		/* The file may well be the right or the wrong one, so no verdict would be true. */
+		problems_fail(&images->perfdata->problems, r, "cannot read the image %s: %s", path,
+			      extent_map_error(r));
+	else if (!in_cache)
+		note_obstacle(search, path,
+			      r == -ELOOP ? "is a loop of symbolic links" : "is not an ELF file");
+}
+
 static void consider(struct image_search *search, size_t root_index, const char *path,
 		     bool in_cache)
 {
@@ -96,10 +114,7 @@ static void consider(struct image_search *search, size_t root_index, const char 
 	if (chosen && !search->expected_path)
 		search->expected_path = images_text(search->images, "%s", full_path);
 	if (!file) {
-		if (r == -ENOEXEC && !in_cache)
-			note_obstacle(search, full_path, "is not an ELF file");
-		else if (r == -EACCES)
-			note_obstacle(search, full_path, "may not be read");
+		note_open_failure(search, full_path, r, in_cache);
 		return;
 	}
 
@@ -151,20 +166,35 @@ static void search_by_path(struct image_search *search, size_t root)
 	}
 }
 
-/* perf's cache: a link named after the id leads to a folder, or in old caches to the file. */
+/*
+ * In perf's cache, a link named after the id leads to a folder, or in old caches to the file.
+ * Distributions add ".debug" to that name, and debuginfod keeps a folder for each id.
+ */
 static void search_cache(struct image_search *search, size_t root, const char *folder)
 {
-	const char *const leaves[] = { search->image->view.kind == PV_IMAGE_VDSO ? "/vdso" : "/elf",
-				       "" };
+	const struct {
+		bool debuginfod;
+		const char *leaf;
+	} layouts[] = {
+		{ false, search->image->view.kind == PV_IMAGE_VDSO ? "/vdso" : "/elf" },
+		{ false, "" },
+		{ true, "/executable" },
+		{ false, ".debug" },
+		{ true, "/debuginfo" },
+	};
 	struct build_id id = search->image->build_id;
 
 	for (;;) {
 		const struct build_id_text text = build_id_format(&id);
 
-		for (size_t i = 0; i < G_N_ELEMENTS(leaves) && search->standing < STANDING_CACHED;
+		for (size_t i = 0; i < G_N_ELEMENTS(layouts) && search->standing < STANDING_CACHED;
 		     i++) {
-			g_autofree char *path = g_strdup_printf("%s/.build-id/%.2s/%s%s", folder,
-								text.hex, text.hex + 2, leaves[i]);
+			const char *leaf = layouts[i].leaf;
+			g_autofree char *path =
+				layouts[i].debuginfod
+					? g_strdup_printf("%s/%s%s", folder, text.hex, leaf)
+					: g_strdup_printf("%s/.build-id/%.2s/%s%s", folder,
+							  text.hex, text.hex + 2, leaf);
 
 			consider(search, root, path, true);
 		}
@@ -175,48 +205,16 @@ static void search_cache(struct image_search *search, size_t root, const char *f
 	}
 }
 
-static void take_archived(void *context, const struct extent *member)
-{
-	struct images *images = context;
-	struct elf_file *file = NULL;
-
-	if (elf_file_open(member, &file) < 0)
-		return;
-	g_ptr_array_add(images->files, file);
-	g_ptr_array_add(images->archived, file);
-}
-
-static void unpack_archive(struct images *images)
-{
-	g_autofree char *damage = NULL;
-	struct extent archive;
-
-	images->archived = g_ptr_array_new();
-	if (extent_of_file(images->perfdata->files->archive_fd, &archive) == 0)
-		unpack_tarball(&images->perfdata->scratch, &archive, take_archived, images,
-			       &damage);
-	if (damage)
-		images->archive_damage = images_text(images, "is damaged (%s)", damage);
-}
-
 static struct elf_file *search_archive(struct image_search *search)
 {
 	struct images *images = search->images;
+	struct elf_file *file = image_archive_find_elf(images->archive, &search->image->build_id);
+	const char *damage = image_archive_damage(images->archive);
 
-	if (images->perfdata->files->archive_fd < 0)
-		return NULL;
-	if (!images->archived)
-		unpack_archive(images);
-
-	for (size_t i = 0; i < images->archived->len; i++) {
-		struct elf_file *file = g_ptr_array_index(images->archived, i);
-
-		if (judge(search, file, false) == STANDING_CACHED)
-			return file;
-	}
-	if (images->archive_damage)
-		note_obstacle(search, "the archive beside the recording", images->archive_damage);
-	return NULL;
+	if (damage)
+		note_obstacle(search, "the archive beside the recording",
+			      images_text(images, "is damaged (%s)", damage));
+	return file && file->code->len > 0 ? file : NULL;
 }
 
 static void search_roots(struct image_search *search, enum image_root_kind kind,

@@ -39,6 +39,7 @@ void images_init(struct images *images, struct perfdata *perfdata, const struct 
 		.list = g_ptr_array_new_with_free_func(g_free),
 		.by_name = g_hash_table_new_full(hash_name, names_equal, g_free, NULL),
 		.files = g_ptr_array_new_with_free_func(free_file),
+		.archive = image_archive_new(perfdata->files->archive_fd, &perfdata->scratch),
 	};
 	if (perfdata->files->kcore_fd >= 0 &&
 	    extent_of_file(perfdata->files->kcore_fd, &kcore) == 0 &&
@@ -52,7 +53,7 @@ void images_init(struct images *images, struct perfdata *perfdata, const struct 
 
 void images_done(struct images *images)
 {
-	g_clear_pointer(&images->archived, g_ptr_array_unref);
+	image_archive_free(images->archive);
 	g_ptr_array_unref(images->files);
 	g_hash_table_unref(images->by_name);
 	g_ptr_array_unref(images->list);

@@ -2,7 +2,7 @@
 #ifndef PERFVET_PROCESS_IMAGES_H
 #define PERFVET_PROCESS_IMAGES_H
 
-#include "process/elf_file.h"
+#include "process/archive.h"
 #include "process/image_roots.h"
 
 #define KERNEL_IMAGE_PATH "[kernel.kallsyms]"
@@ -55,8 +55,7 @@ struct images {
 	GHashTable *by_name;
 	GPtrArray *files; /* every struct elf_file in use */
 	struct elf_file *kcore;
-	GPtrArray *archived; /* the archive's ELF files, once it has been unpacked */
-	const char *archive_damage;
+	struct image_archive *archive;
 };
 
 void images_init(struct images *images, struct perfdata *perfdata, const struct image_roots *roots,

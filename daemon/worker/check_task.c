@@ -94,6 +94,7 @@ static json_object *check_in_worker(const void *argument, const struct worker_se
 	};
 
 	engine_job.files.scratch_fd = services->scratch_fd;
+	engine_job.files.scratch_limit_bytes = services->scratch_limit_bytes;
 	AUTO(result) result = engine_run(&engine_job);
 
 	return result_encode(result);

@@ -169,6 +169,7 @@ void child_main(const struct worker_task *task, pid_t parent, int socket_fd, int
 
 	const struct worker_services services = {
 		.scratch_fd = open_scratch(),
+		.scratch_limit_bytes = task->limits.scratch_bytes,
 		.roots = { task->roots, task->root_count, ask_to_open, &channel },
 		.progress = tell_progress,
 		.progress_context = &channel,

@@ -31,6 +31,7 @@ struct worker_report {
 /* What the function has inside the worker. */
 struct worker_services {
 	int scratch_fd; /* an empty unlinked file */
+	uint64_t scratch_limit_bytes;
 	struct image_roots roots;
 	void (*progress)(void *context, double fraction);
 	void *progress_context;

@@ -233,10 +233,10 @@ fails_alone() {
 @test "a compression bomb is refused by the limit's name" {
 	head -c 32M /dev/zero | zstd >zeros.zst
 	{
-		zstd <clean.data
+		head -c 200 clean.data | zstd
 		cat zeros.zst{,,,,,,,,,,,,,,,}
 	} >bomb.zst
-	fails_alone bomb.zst 'past the limit on compression ratio (1000 to 1)'
+	fails_alone bomb.zst 'past the limit on compression ratio (20,000 to 1)*scratch_limit'
 }
 
 @test "a directory recording with too many parts is refused" {

@@ -122,6 +122,7 @@ void fuzz_examine(int fd, enum pv_consumer consumer)
 	const struct engine_job job = {
 		.files = { .data_fd = fd,
 			   .scratch_fd = fuzz_memory_file("", 0),
+			   .scratch_limit_bytes = 256 << 20,
 			   .kcore_fd = -1,
 			   .kallsyms_fd = -1,
 			   .archive_fd = -1 },

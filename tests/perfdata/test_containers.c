@@ -247,6 +247,47 @@ TEST(images_are_taken_from_a_perf_archive_tarball)
 	assert_verified(vet);
 }
 
+TEST(no_flipped_bit_in_a_tarball_makes_a_sound_recording_bad)
+{
+	/* libarchive writes zstd without a checksum. */
+	const int checksummed[] = { ARCHIVE_FILTER_GZIP, ARCHIVE_FILTER_XZ, ARCHIVE_FILTER_BZIP2 };
+	struct dice dice = { 7 };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(checksummed); i++) {
+		AUTO(vet) vet = vet_new();
+		const struct packer packer = packer_open(ARCHIVE_FORMAT_TAR_GNUTAR, checksummed[i]);
+		unsigned refused = 0;
+
+		vet_trace(vet);
+		etm_run(vet->etm, &vet->run, 2000);
+
+		AUTO(blob) elf = objfile_build(&vet->file);
+		AUTO(blob) filler = blob_new(false);
+
+		/* It keeps the checksum far behind the image, as in any real archive. */
+		blob_fill(filler, 0, 600 << 10);
+		packer_add(&packer, "elf", elf, NULL);
+		packer_add(&packer, "filler", filler, NULL);
+
+		AUTO(blob) tarball = packer_close(&packer);
+
+		for (int flip = 0; flip < 25; flip++) {
+			uint8_t *byte = &tarball->data[dice_below(&dice, (uint32_t)tarball->size)];
+			const uint8_t bit = (uint8_t)(1U << dice_below(&dice, 8));
+
+			*byte ^= bit;
+			fd_close(&vet->job.files.archive_fd);
+			vet_supply_archive(vet, tarball);
+			*byte ^= bit;
+			vet_run(vet);
+			assert_sound(vet);
+			refused += strstr(vet_outcome(vet, "wrong-image")->skip_reason ?: "",
+					  "is damaged") != NULL;
+		}
+		expect(vet, refused >= 20);
+	}
+}
+
 static struct vet *simpleperf_new(enum rec_user_type compression)
 {
 	struct vet *vet = vet_new(.host = "", .recorder = "", .compression = compression);
@@ -387,6 +428,7 @@ int main(void)
 			each_part_of_a_directory_has_its_own_stream_and_all_share_mappings),
 		cmocka_unit_test(a_cut_part_does_not_hide_the_next),
 		cmocka_unit_test(images_are_taken_from_a_perf_archive_tarball),
+		cmocka_unit_test(no_flipped_bit_in_a_tarball_makes_a_sound_recording_bad),
 		cmocka_unit_test(simpleperf_splits_large_records),
 		cmocka_unit_test(
 			simpleperf_announces_ids_in_records_and_gives_unknown_ones_to_the_first_event),
