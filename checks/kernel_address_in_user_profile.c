@@ -1,7 +1,11 @@
 #include <perfvet/check.h>
 
+/* In a very short recording, a few late interrupts are a large share. */
+#define MIN_WARNING_SAMPLES 10
+
 struct state {
 	struct pv_tally ips;
+	struct pv_weights ip_weights;
 	struct pv_tally sources;
 	struct pv_tally targets;
 };
@@ -18,8 +22,10 @@ static void on_sample(struct pv_run *run, void *state, const struct pv_sample *s
 	if (sample->mode >= PV_MODE_HYPERVISOR || sample->event->decoded)
 		return;
 
-	if (sample->event->exclude_kernel && pv_is_kernel_address(run, sample->ip))
+	if (sample->event->exclude_kernel && pv_is_kernel_address(run, sample->ip)) {
 		pv_tally_sample(run, &seen->ips, sample, sample->ip);
+		pv_weigh(run, &seen->ip_weights, sample);
+	}
 	for (size_t i = 0; filters_branches(sample->event) && i < sample->branch_count; i++) {
 		const struct pv_branch *branch = &sample->branches[i];
 
@@ -28,6 +34,32 @@ static void on_sample(struct pv_run *run, void *state, const struct pv_sample *s
 		else if (pv_is_kernel_address(run, branch->from))
 			pv_tally_sample(run, &seen->sources, sample, branch->from);
 	}
+}
+
+static void report_ips(struct pv_run *run, const struct state *seen, uint64_t samples)
+{
+	const struct pv_share share = pv_largest_share(run, &seen->ip_weights);
+	const uint64_t count = seen->ips.count;
+	const bool many = share.samples >= MIN_WARNING_SAMPLES &&
+			  share.percent >= pv_option_number(run, "ip_warning_percent");
+
+	if (!share.event || share.percent < pv_option_number(run, "ip_note_percent"))
+		return;
+
+	pv_report(
+		run,
+		PV_FINDING(.cause = "ip", .severity = many ? PV_WARNING : PV_NOTE,
+			   .tally = &seen->ips, .total = samples,
+			   .remedy =
+				   many ? "These samples stand for user code that the profile "
+					  "does not show. Sample with the timer, which has no "
+					  "skid: perf record -e cpu-clock:u."
+					: "Use a precise event (cycles:upp), and do not share the "
+					  "file with anyone who should not know the kernel's "
+					  "layout."),
+		"%s %s a kernel address%s",
+		pv_ratio(run, count, samples, "user-only sample", "user-only samples"),
+		pv_plural(count, "has", "have"), pv_share_text(run, share, count, samples));
 }
 
 static void finish(struct pv_run *run, void *state)
@@ -46,13 +78,7 @@ static void finish(struct pv_run *run, void *state)
 	if (samples || entries)
 		pv_examined(run);
 
-	pv_report(run,
-		  PV_FINDING(.cause = "ip", .tally = &seen->ips, .total = samples,
-			     .remedy = "Use a precise event (cycles:upp), and do not share the "
-				       "file with anyone who should not know the kernel's layout."),
-		  "%s %s a kernel address",
-		  pv_ratio(run, seen->ips.count, samples, "user-only sample", "user-only samples"),
-		  pv_plural(seen->ips.count, "has", "have"));
+	report_ips(run, seen, samples);
 	pv_report(run, PV_FINDING(.cause = "source", .tally = &seen->sources, .total = entries),
 		  "%s %s from the kernel",
 		  pv_ratio(run, seen->sources.count, entries, "user-only branch entry",
@@ -72,6 +98,10 @@ static void finish(struct pv_run *run, void *state)
 }
 
 static const struct pv_option options[] = {
+	{ "ip_note_percent", PV_OPTION_PERCENT, "1",
+	  "The share of an event's profile that must be in the kernel for a note. Most user-only "
+	  "recordings have a little." },
+	{ "ip_warning_percent", PV_OPTION_PERCENT, "20", "The share from which it is a warning." },
 	{ "warning_percent", PV_OPTION_PERCENT, "5",
 	  "The share of branch entries with a kernel target from which it is a warning. "
 	  "perf's own test allows none; this is quipper's limit on unmapped samples." },
@@ -90,7 +120,8 @@ const struct pv_check pv_check_kernel_address_in_user_profile = {
 		       "interrupt is late, which is called skid. Either reveals where the kernel "
 		       "is loaded, and counts against AutoFDO's limit on unmapped samples.\n\n"
 		       "A branch whose target is in the kernel means that the filter did not work. "
-		       "That is a warning when it is common.",
+		       "That is a warning when it is common, and so is skid that takes a large "
+		       "part of the profile.",
 	.remedy = "Update the kernel (6.12 removes these entries), and do not share the file with "
 		  "anyone who should not know its layout.",
 	.options = options,

@@ -1,9 +1,19 @@
 #include <perfvet/check.h>
 
 struct state {
+	struct pv_weights in_kernel;
 	struct pv_tally traced;
 	uint64_t sources;
 };
+
+static void on_sample(struct pv_run *run, void *state, const struct pv_sample *sample)
+{
+	struct state *seen = state;
+
+	if (!pv_recording(run)->kernel_mapped && !sample->event->exclude_kernel &&
+	    (sample->mode == PV_MODE_KERNEL || pv_is_kernel_address(run, sample->ip)))
+		pv_weigh(run, &seen->in_kernel, sample);
+}
 
 static void on_trace(struct pv_run *run, void *state, const struct pv_trace_event *event)
 {
@@ -35,6 +45,7 @@ static void finish(struct pv_run *run, void *state)
 	const struct pv_recording *recording = pv_recording(run);
 	const uint64_t total = recording->totals.samples;
 	const struct state *seen = state;
+	const struct pv_share share = pv_largest_share(run, &seen->in_kernel);
 	uint64_t in_kernel = 0;
 
 	for (size_t i = 0; i < recording->event_count; i++)
@@ -45,13 +56,14 @@ static void finish(struct pv_run *run, void *state)
 	if (recording->kernel_mapped)
 		return;
 
-	if (pv_percent(in_kernel, total) >= pv_option_number(run, "min_percent"))
+	if (share.event && share.percent >= pv_option_number(run, "min_percent"))
 		pv_report(run,
 			  PV_FINDING(.cause = "samples", .severity = severity(recording),
 				     .tally = PV_COUNT(in_kernel), .total = total),
-			  "%s %s in the kernel, whose address the recording lacks",
+			  "%s %s in the kernel%s, whose address the recording lacks",
 			  pv_ratio(run, in_kernel, total, "sample", "samples"),
-			  pv_plural(in_kernel, "is", "are"));
+			  pv_plural(in_kernel, "is", "are"),
+			  pv_share_text(run, share, in_kernel, total));
 	pv_report(run,
 		  PV_FINDING(.cause = "trace", .severity = severity(recording),
 			     .tally = &seen->traced, .total = seen->sources),
@@ -60,7 +72,7 @@ static void finish(struct pv_run *run, void *state)
 
 static const struct pv_option options[] = {
 	{ "min_percent", PV_OPTION_PERCENT, "5",
-	  "The share of samples that must be in the kernel, as for unmapped-samples." },
+	  "The share of an event's profile that must be in the kernel, as for unmapped-samples." },
 	{ 0 },
 };
 
@@ -77,7 +89,9 @@ const struct pv_check pv_check_kernel_map_hidden = {
 		"reported. This is only a note when --target leaves the kernel out.",
 	.remedy = "Record as root, or set sysctl kernel.kptr_restrict=0.",
 	.options = options,
+	.sample_traits = PV_HAS_KERNEL_ADDRESS,
 	.state_size = sizeof(struct state),
+	.sample = on_sample,
 	.trace = on_trace,
 	.finish = finish,
 };

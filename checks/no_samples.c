@@ -47,17 +47,50 @@ static bool is_a_piece(const struct pv_recording *recording)
 	return recording->command_line && strstr(recording->command_line, " --switch-output");
 }
 
+static void report_counts(struct pv_run *run)
+{
+	pv_report(
+		run,
+		PV_FINDING(.cause = "counts-only", .tally = PV_COUNT(1), .total = 1,
+			   .remedy = "Record samples with perf record. This file is for perf "
+				     "stat report."),
+		"the file holds the counts of perf stat record, from which no profile can be made");
+}
+
+/* With --for, too-few-samples holds the count to what that consumer needs. */
+static void judge_handful(struct pv_run *run)
+{
+	const struct pv_recording *recording = pv_recording(run);
+	const uint64_t samples = recording->totals.samples;
+	const double handful = pv_option_number(run, "handful");
+
+	if (recording->consumer || recording->trace_bytes || !recording->read_to_end ||
+	    (double)samples > handful)
+		return;
+	pv_report(run,
+		  PV_FINDING(.cause = "handful", .severity = PV_NOTE, .tally = PV_COUNT(samples),
+			     .total = samples,
+			     .remedy =
+				     "Check that the program started and was busy, and record for "
+				     "longer."),
+		  "the recording has only %s, which is too few for a profile",
+		  pv_quantity(run, samples, "sample", "samples"));
+}
+
 static void finish(struct pv_run *run, void *state)
 {
 	const struct pv_recording *recording = pv_recording(run);
 	const bool empty = !recording->totals.samples && !recording->trace_bytes;
 
 	(void)state;
+	if (recording->counts_only && recording->consumer)
+		report_counts(run);
 	/* What damage has hidden is charged to the damage. */
 	if (recording->counts_only || (empty && !recording->read_to_end))
 		return;
 
 	pv_examined(run);
+	judge_handful(run);
 	if (empty)
 		pv_report(run,
 			  PV_FINDING(.cause = "empty",
@@ -75,6 +108,9 @@ static void finish(struct pv_run *run, void *state)
 }
 
 static const struct pv_option options[] = {
+	{ "handful", PV_OPTION_COUNT, "20",
+	  "Without --for, up to so many samples are a note. Starting a program that does nothing "
+	  "gives about ten." },
 	{ "bolt_foreign_percent", PV_OPTION_PERCENT, "50",
 	  "With --for bolt, the share outside the target above which it is a note. perf2bolt warns "
 	  "at the same share." },
@@ -92,7 +128,8 @@ const struct pv_check pv_check_no_samples = {
 		       "build-id mismatch. Often the hot code is in a shared library, or the "
 		       "target is a wrapper.\n\nWith --for bolt there is also a note if most "
 		       "samples belong to other programs, because perf2bolt warns of that. The "
-		       "output of perf stat record never has samples, and is not reported.",
+		       "output of perf stat record never has samples, and is reported only with "
+		       "--for. Without --for, a handful of samples is a note.",
 	.remedy = "Record while the program is busy, with an event that this machine counts: perf "
 		  "record -e cpu-clock works everywhere.",
 	.options = options,

@@ -9,6 +9,7 @@ enum field {
 
 struct state {
 	struct pv_tally by_ip;
+	struct pv_weights ip_weights;
 	struct pv_tally by_quipper;
 	uint64_t failures[FIELD_COUNT];
 };
@@ -69,8 +70,10 @@ static void on_sample(struct pv_run *run, void *state, const struct pv_sample *s
 	if (sample->mode >= PV_MODE_HYPERVISOR)
 		return;
 
-	if (!sample->mapping && !is_charged_elsewhere(run, sample))
+	if (!sample->mapping && !is_charged_elsewhere(run, sample)) {
 		pv_tally_sample(run, &seen->by_ip, sample, sample->ip);
+		pv_weigh(run, &seen->ip_weights, sample);
+	}
 	if (pv_recording(run)->consumer == PV_FOR_AUTOFDO && !sample->event->branch_stream &&
 	    find_unmapped(run, sample, &field, &address)) {
 		seen->failures[field]++;
@@ -82,7 +85,7 @@ static void finish(struct pv_run *run, void *state)
 {
 	const uint64_t total = pv_recording(run)->totals.samples;
 	const struct state *seen = state;
-	const double percent = pv_percent(seen->by_ip.count, total);
+	const struct pv_share share = pv_largest_share(run, &seen->ip_weights);
 	enum field worst = FIELD_IP;
 
 	if (total)
@@ -99,23 +102,25 @@ static void finish(struct pv_run *run, void *state)
 			  "AutoFDO will refuse the file: %s %s something unmapped, mostly %s",
 			  pv_ratio(run, seen->by_quipper.count, total, "sample", "samples"),
 			  pv_plural(seen->by_quipper.count, "has", "have"), fields[worst].name);
-	else if (percent >= pv_option_number(run, "note_percent"))
+	else if (share.percent >= pv_option_number(run, "note_percent"))
 		pv_report(run,
 			  PV_FINDING(.cause = "ip",
-				     .severity =
-					     percent >= pv_option_number(run, "warning_percent") &&
-							     seen->by_ip.count > 1
-						     ? PV_WARNING
-						     : PV_NOTE,
+				     .severity = share.percent >= pv_option_number(
+									  run, "warning_percent") &&
+								 share.samples > 1
+							 ? PV_WARNING
+							 : PV_NOTE,
 				     .tally = &seen->by_ip, .total = total),
-			  "%s %s outside every mapping",
+			  "%s %s outside every mapping%s",
 			  pv_ratio(run, seen->by_ip.count, total, "sample", "samples"),
-			  pv_plural(seen->by_ip.count, "lies", "lie"));
+			  pv_plural(seen->by_ip.count, "lies", "lie"),
+			  pv_share_text(run, share, seen->by_ip.count, total));
 }
 
 static const struct pv_option options[] = {
 	{ "note_percent", PV_OPTION_PERCENT, "1",
-	  "The share of samples from which it is a note. A process has a few as it starts "
+	  "The share of an event's profile from which it is a note. A process has a few as it "
+	  "starts "
 	  "and exits." },
 	{ "warning_percent", PV_OPTION_PERCENT, "5",
 	  "The share from which it is a warning. This is quipper's limit, applied only to each "
@@ -137,7 +142,7 @@ const struct pv_check pv_check_unmapped_samples = {
 		"so it cannot be given a file or a name. Either records were lost, or perf could "
 		"not read the mappings of a process that was already running. Samples in guests "
 		"are not counted. Nor are kernel samples when the kernel has no mapping, which "
-		"kernel-map-hidden reports.\n\n"
+		"kernel-map-hidden reports, or those that pid-namespace-hidden reports.\n\n"
 		"With --for autofdo, the stricter rule of its reader, quipper, applies as well. A "
 		"sample counts as mapped only if its address, every callchain frame and both ends "
 		"of every branch are mapped. quipper expects that of 95% of the samples.",

@@ -112,7 +112,6 @@ static void resolve_sample(struct pass *pass, uint64_t record_number)
 	if (mapped.kernel || view->mode == PV_MODE_KERNEL) {
 		view->traits |= PV_HAS_KERNEL_ADDRESS;
 		pass->sample.event->view.totals.kernel_samples++;
-		pass->sample.event->view.kernel_weight += pv_sample_weight(view);
 	}
 	if (view->mapping) {
 		count_in_image(pass);

@@ -87,7 +87,6 @@ struct pv_event {
 
 	/* The sum of its samples' weights; see <perfvet/weight.h>. Final when finish() runs. */
 	double weight;
-	double kernel_weight; /* the part of it that totals.kernel_samples have */
 
 	/*
 	 * How it was recorded. Newer versions of perf do not store their arguments, so a rule or a

@@ -98,6 +98,8 @@ struct rec_event {
 	const char *pmu; /* names `type` */
 	uint32_t type;
 	uint64_t config;
+	uint64_t config1;
+	uint64_t config2;
 	uint64_t period;
 	/* sample_type is IDENTIFIER, IP, TID, TIME, CPU and PERIOD, changed by these two. */
 	uint64_t with;
@@ -203,6 +205,9 @@ struct rec_sample {
 	uint64_t addr;
 	uint64_t period;
 	uint64_t id;
+	uint64_t time_enabled; /* with PERF_SAMPLE_READ */
+	uint64_t time_running;
+	uint64_t counter_id;
 	uint16_t mode; /* PERF_RECORD_MISC_USER and so on; by default, from the top bit of ip */
 	const uint64_t *frames;
 	size_t frame_count;

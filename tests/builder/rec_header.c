@@ -54,6 +54,8 @@ void rec_put_attr(const struct rec *rec, const struct rec_event *event, struct b
 	blob_set(attr, 24, rec_sample_type(event), 8);
 	blob_set(attr, 32, event->read_format, 8);
 	blob_set(attr, 40, attr_flags(event, out->big_endian), 8);
+	blob_set(attr, 56, event->config1, 8);
+	blob_set(attr, 64, event->config2, 8);
 	blob_set(attr, 72, event->branch_filter, 8);
 	blob_set(attr, 80, event->user_registers, 8);
 	blob_set(attr, 88, event->user_stack_size, 4);

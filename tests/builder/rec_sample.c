@@ -40,7 +40,7 @@ static void put_identity(const struct rec *rec, const struct rec_sample *sample,
 		blob_u64(out, sample->period ?: event->period);
 }
 
-static void put_counts(const struct rec *rec, struct blob *out)
+static void put_counts(const struct rec *rec, const struct rec_sample *sample, struct blob *out)
 {
 	const struct rec_event *event = &rec->events[rec->event];
 	const uint64_t format = event->read_format;
@@ -48,12 +48,15 @@ static void put_counts(const struct rec *rec, struct blob *out)
 	const uint32_t members = group ? MAX(event->group_size, 1) : 1;
 
 	blob_u64(out, group ? members : rec->time);
-	put_pattern(out, format, PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING);
+	if (format & PERF_FORMAT_TOTAL_TIME_ENABLED)
+		blob_u64(out, sample->time_enabled ?: PATTERN);
+	if (format & PERF_FORMAT_TOTAL_TIME_RUNNING)
+		blob_u64(out, sample->time_running ?: PATTERN);
 	for (uint32_t i = 0; i < members; i++) {
 		if (group)
 			blob_u64(out, rec->time);
 		if (format & PERF_FORMAT_ID)
-			blob_u64(out, REC_FIRST_ID + rec->event + i);
+			blob_u64(out, (sample->counter_id ?: REC_FIRST_ID + rec->event) + i);
 		put_pattern(out, format, PERF_FORMAT_LOST);
 	}
 }
@@ -139,7 +142,7 @@ static void put_payload(const struct rec *rec, const struct rec_sample *sample, 
 	const uint64_t fields = rec_sample_type(event);
 
 	if (fields & PERF_SAMPLE_READ)
-		put_counts(rec, out);
+		put_counts(rec, sample, out);
 	if (fields & PERF_SAMPLE_CALLCHAIN) {
 		blob_u64(out, sample->frame_count);
 		for (size_t i = 0; i < sample->frame_count; i++)

@@ -49,12 +49,39 @@ TEST(user_code_of_a_32_bit_process_may_have_the_top_bit_set)
 	assert_outcome(vet, CHECK, OUTCOME_PASSED);
 }
 
+static struct vet *run_skid(int in_kernel, uint64_t their_period)
+{
+	struct vet *vet = vet_new(.arch = "x86_64");
+
+	rec_event(vet->rec, .exclude_kernel = true);
+	rec_mmap(vet->rec, .path = VET_APP, .start = 0x1000, .size = 0x1000);
+	for (int i = 0; i < 1000; i++)
+		rec_sample(vet->rec, .ip = i < in_kernel ? KERNEL : 0x1000,
+			   .period = i < in_kernel ? their_period : 100000);
+	vet_run(vet);
+	return vet;
+}
+
+TEST(skid_goes_by_its_share_of_the_weight)
+{
+	AUTO(vet) little = run_skid(9, 100000);
+	AUTO(vet) some = run_skid(50, 100000);
+	AUTO(vet) quarter = run_skid(250, 100000);
+	AUTO(vet) at_the_start = run_skid(250, 1);
+
+	assert_silent(little, CHECK);
+	assert_only(some, CHECK, PV_NOTE, 50);
+	assert_only(quarter, CHECK, PV_WARNING, 250);
+	assert_silent(at_the_start, CHECK);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_kernel_source_or_ip_is_a_note_and_a_kernel_target_a_warning),
 		cmocka_unit_test(the_branch_filter_may_ask_for_the_kernel),
 		cmocka_unit_test(user_code_of_a_32_bit_process_may_have_the_top_bit_set),
+		cmocka_unit_test(skid_goes_by_its_share_of_the_weight),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

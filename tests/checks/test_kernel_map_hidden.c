@@ -43,11 +43,38 @@ TEST(a_known_address_or_a_few_samples_are_fine)
 	assert_silent(few, CHECK);
 }
 
+static struct vet *run_second_event(int its_samples)
+{
+	struct vet *vet = vet_new(.arch = "x86_64");
+
+	rec_event(vet->rec, .name = "cycles");
+	rec_event(vet->rec, .name = "cache-misses", .config = PERF_COUNT_HW_CACHE_MISSES);
+	rec_mmap(vet->rec, .path = VET_APP, .start = 0x1000, .size = 0x1000);
+	for (int i = 0; i < its_samples; i++)
+		rec_sample(vet->rec, .ip = i % 4 ? KERNEL : 0x1000);
+	vet->rec->event = 0;
+	for (int i = 0; i < 2000; i++)
+		rec_sample(vet->rec, .ip = 0x1000);
+	vet_run(vet);
+	return vet;
+}
+
+TEST(each_event_with_enough_samples_is_a_profile_of_its_own)
+{
+	AUTO(vet) enough = run_second_event(40);
+	AUTO(vet) rare = run_second_event(8);
+
+	assert_non_null(strstr(assert_only(enough, CHECK, PV_WARNING, 30)->message,
+			       "(75% of the cache-misses profile)"));
+	assert_silent(rare, CHECK);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(no_mapping_and_one_without_an_address_are_alike),
 		cmocka_unit_test(a_known_address_or_a_few_samples_are_fine),
+		cmocka_unit_test(each_event_with_enough_samples_is_a_profile_of_its_own),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -65,6 +65,23 @@ TEST(context_markers_and_padding_are_no_addresses)
 	assert_silent(vet, CHECK);
 }
 
+TEST(samples_count_by_their_periods)
+{
+	for (uint64_t period = 1; period <= 1000000; period *= 1000000) {
+		AUTO(vet) vet = vet_new();
+
+		rec_mmap(vet->rec, .path = VET_APP, .start = 0x1000, .size = 0x1000);
+		for (int i = 0; i < 100; i++)
+			rec_sample(vet->rec, .ip = i < 3 ? 0x9000 : 0x1000,
+				   .period = i < 3 ? period : 100000);
+		vet_run(vet);
+		if (period == 1)
+			assert_silent(vet, CHECK);
+		else
+			assert_only(vet, CHECK, PV_WARNING, 3);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -72,6 +89,7 @@ int main(void)
 		cmocka_unit_test(guests_and_a_hidden_kernel_are_not_counted),
 		cmocka_unit_test(autofdo_wants_every_frame_and_branch_of_95_percent_mapped),
 		cmocka_unit_test(context_markers_and_padding_are_no_addresses),
+		cmocka_unit_test(samples_count_by_their_periods),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

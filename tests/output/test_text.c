@@ -51,12 +51,77 @@ TEST(a_fault_gets_three_different_places_and_a_note_one)
 	assert_details("note", members, "    at:     0x1\n");
 }
 
+static void assert_summary(bool verbose, const char *members, const char *expected)
+{
+	g_autofree char *json = g_strdup_printf(
+		"[{'type': 'summary', 'file': 'f', 'verdict': 'clean', 'status': 'clean', "
+		"'complete': true, %s}]",
+		members);
+	json_object *entries = json_tokener_parse(g_strdelimit(json, "'", '"'));
+	g_autofree char *text = NULL;
+	size_t size;
+	FILE *stream = open_memstream(&text, &size);
+
+	assert_int_equal(text_write(stream, entries, (struct text_style){ .verbose = verbose }), 0);
+	fclose(stream);
+	json_object_put(entries);
+	assert_string_equal(text, expected);
+}
+
+TEST(the_summary_gives_the_figures_that_are_known)
+{
+	assert_summary(false,
+		       "'samples': 1000, 'rooted_percent': 74, 'named_percent': 0, "
+		       "'compared_percent': 0, 'build_id_only_percent': 100",
+		       "f: clean (1,000 samples, 74% of stacks reach main, 0% of samples named, "
+		       "build-id matches)\n");
+	assert_summary(false, "'samples': 1, 'compared_percent': 80, 'build_id_only_percent': 15",
+		       "f: clean (1 sample, 80% compared with the binaries, build-id matches for "
+		       "another 15%)\n");
+}
+
+TEST(checks_that_lack_the_same_thing_share_a_line)
+{
+	static const char members[] = "'skipped': {'a': 'long story; supply it', 'b': 'other; "
+				      "update', 'c': 'short; supply it'}";
+
+	assert_summary(false, members,
+		       "f: clean (no samples)\n"
+		       "    not checked: short; supply it [a, c]\n"
+		       "    not checked: other; update [b]\n");
+	assert_summary(true, members,
+		       "f: clean (no samples)\n"
+		       "    not checked: long story; supply it [a]\n"
+		       "    not checked: other; update [b]\n"
+		       "    not checked: short; supply it [c]\n");
+}
+
+TEST(verbose_text_describes_the_recording_and_escapes_its_names)
+{
+	assert_summary(
+		true,
+		"'host': 'web', 'duration_seconds': 2.5, 'events': [{'name': 'cycles', "
+		"'samples': 9, 'frequency': 4000, 'call_graph': 'fp'}], 'processes': [{'pid': "
+		"7, 'name': 'a\\nb', 'share': 100}], 'images': [{'path': '/a', 'share': 60, "
+		"'found': true, 'file': '/r/a'}, {'path': '/b', 'share': 40}]",
+		"f: clean (no samples)\n"
+		"    origin: host web\n"
+		"    time:   2.5 s\n"
+		"    events: cycles (9 samples, 4,000 Hz, call graph fp)\n"
+		"    tasks:  100%   a\\x0ab, pid 7\n"
+		"    images: 60%    /a, read from /r/a\n"
+		"            40%    /b, no file\n");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_share_is_never_rounded_to_none_or_all),
 		cmocka_unit_test(what_the_message_says_is_not_said_again),
 		cmocka_unit_test(a_fault_gets_three_different_places_and_a_note_one),
+		cmocka_unit_test(the_summary_gives_the_figures_that_are_known),
+		cmocka_unit_test(checks_that_lack_the_same_thing_share_a_line),
+		cmocka_unit_test(verbose_text_describes_the_recording_and_escapes_its_names),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
