@@ -93,9 +93,11 @@ TEST(one_lie_spoils_an_answer)
 		{ "\"Even it.\"", "null" },
 		{ "\"examples\":[", "\"examples\":[{},{},{},{},{}," },
 		{ "\"findings\":[", "\"findings\":[null," },
-		{ "\"images\":[]}", "\"images\":7}" },
-		{ "\"images\":[]}", "\"images\":[]}{}" },
-		{ "\"images\":[]}", "\"images\":[]" },
+		{ "\"images\":[]", "\"images\":7" },
+		{ "\"events\":[]", "\"events\":[{}]" },
+		{ "\"stacks\":0", "\"stacks\":0,\"rooted_percent\":-1.0" },
+		{ "\"processes\":[]}", "\"processes\":[]}{}" },
+		{ "\"processes\":[]}", "\"processes\":[]" },
 	};
 	g_autofree char *honest = honest_answer("it is odd");
 
