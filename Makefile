@@ -19,7 +19,7 @@ COMPILE = $(CC) -std=gnu17 -Iinclude -fvisibility=hidden $(WARNINGS) $(CPPFLAGS)
 LINK = $(CC) $(CFLAGS) $(VARIANT_FLAGS) $(LDFLAGS) -Wl,--as-needed
 # libopencsd.pc leaves out the C API. Zydis has no .pc file, and needs a little-endian host.
 ZYDIS := $(if $(filter 4321,$(shell echo __BYTE_ORDER__ | $(CC) -E -P -)),,-lZydis)
-LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lopencsd_c_api -lopencsd $(ZYDIS) -lm
+LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lopencsd_c_api -lopencsd $(ZYDIS) -liberty -lm
 
 CHECK_SOURCES := $(sort $(wildcard checks/*.c))
 DAEMON_SOURCES := $(sort $(wildcard daemon/*/*.c daemon/*/*/*.c))

@@ -99,7 +99,9 @@ static void report_identity(struct pv_run *run, const struct pv_image *image)
 
 static uint64_t unverified_in(const struct pv_image *image)
 {
-	return image && image->target ? image->addresses - image->verified_addresses : 0;
+	return image && image->target && !image->unverifiable
+		       ? image->addresses - image->verified_addresses
+		       : 0;
 }
 
 static bool has_branches(const struct pv_recording *recording)
@@ -131,7 +133,7 @@ static const char *explain_gap(struct pv_run *run)
 	for (size_t i = 0; i < recording->image_count; i++) {
 		const struct pv_image *image = recording->images[i];
 
-		unmapped -= image->target ? image->addresses : 0;
+		unmapped -= image->target && !image->unverifiable ? image->addresses : 0;
 		if (unverified_in(image) > unverified_in(busiest))
 			busiest = image;
 	}
@@ -142,6 +144,13 @@ static const char *explain_gap(struct pv_run *run)
 		       unmapped > unverified_in(busiest) ? "many lie in no mapping, and otherwise "
 							 : "",
 		       busiest->path, why_unverified(recording, busiest));
+}
+
+/* With nearly everything in code made at run time, the few other addresses decide nothing. */
+static bool nearly_all_unverifiable(const struct pv_recording *recording)
+{
+	return !recording->has_targets &&
+	       pv_percent(recording->addresses, recording->all_addresses) < 1;
 }
 
 static void on_trace(struct pv_run *run, void *state, const struct pv_trace_event *event)
@@ -167,7 +176,7 @@ static void finish(struct pv_run *run, void *state)
 		pv_skip(run, "no code address lies in an image that --target names");
 	else if (recording->trace_bytes && !recording->trace_branches)
 		pv_skip(run, "the trace has no branch that can be decoded; record for longer");
-	else if (recording->addresses &&
+	else if (recording->addresses && !nearly_all_unverifiable(recording) &&
 		 (percent < pv_option_number(run, "min_verified_percent") || percent == 0))
 		pv_skip(run, "%s of the code addresses were compared with a binary; %s",
 			pv_percentage(run, percent), explain_gap(run));
@@ -178,7 +187,7 @@ static void finish(struct pv_run *run, void *state)
 			"not say which ran",
 			seen->undecided_image->path,
 			pv_quantity(run, seen->undecided, "time", "times"));
-	else if (recording->addresses)
+	else if (recording->addresses && percent > 0)
 		pv_examined(run);
 }
 

@@ -1,6 +1,7 @@
 #include "engine/samples.h"
 
 #include "branches/branch_walker.h"
+#include "engine/naming.h"
 #include "engine/records.h"
 #include "engine/run.h"
 #include "perfdata/stream.h"
@@ -20,6 +21,7 @@ struct pass {
 	struct examination *examination;
 	struct sample sample;
 	struct branch_walker walker;
+	struct naming_cache *naming; /* or NULL */
 	GArray *listeners;
 	GHashTable *strays; /* a tally of the samples outside its code, by image */
 };
@@ -84,6 +86,8 @@ static void count_in_image(struct pass *pass)
 	image->view.addresses += !view->event->branch_stream;
 	image->sampled_ips += !view->event->branch_stream;
 	view->traits |= image->view.kind == PV_IMAGE_ANONYMOUS ? PV_HAS_ANONYMOUS_IP : 0U;
+	if (pass->naming)
+		naming_judge(examination, pass->naming, view);
 	if (image->has_code && !image->view.identity_confirmed &&
 	    image->view.kind == PV_IMAGE_FILE &&
 	    !code_window_find(&examination->processes, view->mapping, view->ip, &window))
@@ -97,6 +101,7 @@ static void resolve_sample(struct pass *pass, uint64_t record_number)
 	struct mapped_range mapped;
 
 	view->mapping = NULL;
+	view->naming = PV_NAMING_UNKNOWN;
 	view->traits |= view->ip == PV_PLACEHOLDER_ADDRESS ? PV_HAS_PLACEHOLDER : 0U;
 	if (view->mode >= PV_MODE_HYPERVISOR) {
 		examination->viewpoint.user = NULL;
@@ -225,7 +230,11 @@ int samples_examine(struct examination *examination)
 {
 	g_autoptr(GArray) listeners = list_listeners(examination->runs);
 	g_autoptr(GHashTable) strays = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-	struct pass pass = { .examination = examination, .listeners = listeners, .strays = strays };
+	g_autofree struct naming_cache *naming = naming_cache_new(examination);
+	struct pass pass = { .examination = examination,
+			     .naming = naming,
+			     .listeners = listeners,
+			     .strays = strays };
 	int r;
 
 	branch_walker_init(&pass.walker, &examination->processes);

@@ -1,5 +1,7 @@
 #include "engine/totals.h"
 
+#include "engine/naming.h"
+
 static void add_totals(struct pv_totals *sum, const struct pv_totals *part)
 {
 	sum->samples += part->samples;
@@ -10,6 +12,14 @@ static void add_totals(struct pv_totals *sum, const struct pv_totals *part)
 	sum->branch_entries += part->branch_entries;
 	sum->flagged_entries += part->flagged_entries;
 	sum->joins += part->joins;
+}
+
+/* All that a plain kernel sample needs is a name, which kallsyms of the right build gives it. */
+static uint64_t named_by_kallsyms(const struct image *image)
+{
+	return image_is_kernel_code(image) && !image->has_code
+		       ? MIN(image->view.named_samples, image->sampled_ips)
+		       : 0;
 }
 
 /*
@@ -25,7 +35,14 @@ static uint64_t verified_in(const struct image *image)
 	if (compared ||
 	    (image->has_code && (image->view.identity_confirmed || image->view.from_kcore)))
 		return compared + image->sampled_ips;
-	return 0;
+	return named_by_kallsyms(image);
+}
+
+/* Code made at run time, and a vDSO that has no build-id to look for. */
+static bool is_unverifiable(const struct pv_image *image)
+{
+	return image->kind == PV_IMAGE_ANONYMOUS || image->kind == PV_IMAGE_SPECIAL ||
+	       (image->kind == PV_IMAGE_VDSO && !image->build_id && image->state != PV_IMAGE_FOUND);
 }
 
 /* Splits what was verified into what was held against the code, and what only has its build-id. */
@@ -59,18 +76,21 @@ static int compare_by_addresses(const void *left, const void *right)
 	return (a->addresses < b->addresses) - (a->addresses > b->addresses);
 }
 
-static void list_busiest(GPtrArray *used, uint64_t all_addresses, struct result *result)
+static void list_busiest(GPtrArray *used, uint64_t all_addresses, const char *kallsyms_path,
+			 struct result *result)
 {
 	g_ptr_array_sort(used, compare_by_addresses);
 	for (size_t i = 0; i < MIN(used->len, RESULT_MAX_IMAGES); i++) {
 		const struct pv_image *image = g_ptr_array_index(used, i);
+		const bool by_kallsyms =
+			named_by_kallsyms((const struct image *)image) == image->addresses;
 
 		*result_add_image(result) = (struct image_share){
 			.path = g_strdup(image->path),
 			.build_id = g_strdup(image->build_id),
-			.file = g_strdup(image->found_path),
+			.file = g_strdup(by_kallsyms ? kallsyms_path : image->found_path),
 			.percent = pv_percent(image->addresses, all_addresses),
-			.found = image->state == PV_IMAGE_FOUND,
+			.found = image->state == PV_IMAGE_FOUND || by_kallsyms,
 		};
 	}
 }
@@ -86,15 +106,17 @@ static void add_up_images(struct examination *examination)
 		struct image *image = g_ptr_array_index(examination->images.list, i);
 
 		image->view.verified_addresses = verified_in(image);
+		image->view.unverifiable = is_unverifiable(&image->view);
 		recording->all_addresses += image->view.addresses;
 		if (image->view.addresses)
 			g_ptr_array_add(used, &image->view);
-		if (image->view.target) {
+		if (image->view.target && !image->view.unverifiable) {
 			recording->addresses += image->view.addresses;
 			recording->verified_addresses += image->view.verified_addresses;
 		}
 	}
-	list_busiest(used, recording->all_addresses, examination->result);
+	list_busiest(used, recording->all_addresses, examination->images.kallsyms.path,
+		     examination->result);
 }
 
 void totals_add_up(struct examination *examination)
@@ -105,6 +127,7 @@ void totals_add_up(struct examination *examination)
 	for (size_t i = 0; i < recording->event_count; i++)
 		add_totals(&recording->totals, &recording->events[i]->totals);
 	add_up_images(examination);
+	naming_finish(examination);
 
 	result->samples = recording->totals.samples +
 			  examination->perfdata->problems.damage[PV_DAMAGE_SAMPLE].count;

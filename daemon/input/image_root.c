@@ -11,6 +11,8 @@
 #include <sys/vfs.h>
 
 #include "base/cleanup.h"
+#include "base/path.h"
+#include "input/input.h"
 #include "input/reopen.h"
 
 #define MOST_SYMLINKS 40
@@ -127,10 +129,36 @@ static bool may_hold_code(int fd, const char *path)
 	       g_str_has_suffix(path, ".ko.zst");
 }
 
+/* Others may write to these folders, so a link is not followed to whatever it might name. */
+static int open_perf_map(const char *folder, int folder_flags, const char *name)
+{
+	if (!input_is_perf_map_name(name))
+		return -ENOENT;
+
+	AUTO_FD folder_fd = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC | folder_flags);
+
+	return folder_fd < 0 ? -errno : open_regular(folder_fd, name, O_NOFOLLOW);
+}
+
+static bool describes_running_kernel(const char *path)
+{
+	return g_str_equal(path, HOST_KALLSYMS) || g_str_equal(path, HOST_KERNEL_NOTES) ||
+	       g_str_equal(path, HOST_KERNEL_RELEASE);
+}
+
 int image_root_open(const struct image_root *root, const char *path)
 {
 	if (root->kind == IMAGE_ROOT_VMLINUX)
 		return *path ? -ENOTDIR : open_regular(AT_FDCWD, root->path, 0);
+	if (root->kind == IMAGE_ROOT_BESIDE)
+		return open_perf_map(root->path, 0, path);
+	if (root->kind == IMAGE_ROOT_SORTED_MAPS)
+		return open_perf_map(root->path, O_NOFOLLOW, path);
+	if (root->kind == IMAGE_ROOT_HOST && describes_running_kernel(path))
+		return open_regular(AT_FDCWD, path, O_NOFOLLOW);
+	if (root->kind == IMAGE_ROOT_HOST &&
+	    input_is_perf_map_name(path_within(path, "/tmp") ?: ""))
+		return open_perf_map("/tmp", 0, path_within(path, "/tmp"));
 
 	g_autoptr(GString) rest = g_string_new(path);
 	struct path_lookup lookup = { .depth = 1, .rest = rest };

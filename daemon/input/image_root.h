@@ -7,6 +7,7 @@
 /*
  * Opens a regular file as if root->path were /, for ".." and symlinks too. Refuses the kernel's own
  * filesystems (-EBADFD) and, on the host, whatever is no ELF file or kernel module (-ENOEXEC).
+ * The exceptions are the files that hold names: perf-PID.map and those in process/image_roots.h.
  * Returns a descriptor or a negative errno.
  */
 int image_root_open(const struct image_root *root, const char *path);

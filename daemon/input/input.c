@@ -47,6 +47,14 @@ bool input_is_temporary_name(const char *name)
 	return false;
 }
 
+bool input_is_perf_map_name(const char *name)
+{
+	const char *pid = g_str_has_prefix(name, "perf-") ? name + strlen("perf-") : "";
+	const size_t digits = strspn(pid, "0123456789");
+
+	return digits > 0 && g_str_equal(pid + digits, ".map");
+}
+
 static bool is_part_name(const char *name)
 {
 	if (!g_str_has_prefix(name, "data."))

@@ -40,6 +40,12 @@ bool input_is_recording_name(const char *name);
 /* Whether it is a name that uploaders change when they are done, such as perf.data.part. */
 bool input_is_temporary_name(const char *name);
 
+/* What sorting adds to a recording's name for the folder of its perf-PID.map files. */
+#define INPUT_MAPS_SUFFIX ".maps"
+
+/* Whether it is perf-PID.map, the file in which a JIT compiler names its code. */
+bool input_is_perf_map_name(const char *name);
+
 /* The name of the archive that lies beside the recording `name`, to be freed; or NULL. */
 char *input_find_archive(int dir_fd, const char *name);
 

@@ -117,15 +117,3 @@ enum certainty code_decode(const struct code_window *window, enum isa isa, uint6
 	}
 	return certainty;
 }
-
-const struct symbol *code_symbol(const struct processes *processes,
-				 const struct pv_mapping *mapping, uint64_t address)
-{
-	struct code_window window;
-
-	if (address < mapping->start || address >= mapping->end ||
-	    !code_window_find(processes, mapping, address, &window))
-		return NULL;
-
-	return symbol_at(window.image->file, address - window.bias);
-}

@@ -2,6 +2,8 @@
 #ifndef PERFVET_PROCESS_CODE_H
 #define PERFVET_PROCESS_CODE_H
 
+#include <perfvet/naming.h>
+
 #include "process/processes.h"
 #include "process/symbols.h"
 
@@ -55,8 +57,15 @@ size_t code_read(const struct code_window *window, uint64_t address, struct time
 enum certainty code_decode(const struct code_window *window, enum isa isa, uint64_t address,
 			   struct time_span span, struct instruction *ret);
 
-/* NULL if there is no code for the address or no name for it. */
+/*
+ * From the file's symbols, its debug file's, kallsyms or the process's map; NULL if none of them
+ * has a name. The symbol's `start` is in the addresses of its source.
+ */
 const struct symbol *code_symbol(const struct processes *processes,
 				 const struct pv_mapping *mapping, uint64_t address);
+
+/* Whether code_symbol() has a name, and if not, why. */
+enum pv_naming code_naming(const struct processes *processes, const struct pv_mapping *mapping,
+			   uint64_t address);
 
 #endif

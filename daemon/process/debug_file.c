@@ -28,10 +28,9 @@ static struct debug_link read_debug_link(const struct elf_file *file)
 static bool belongs_to(const struct elf_file *candidate, const struct elf_file *file)
 {
 	const struct debug_link link = read_debug_link(file);
-	GElf_Shdr header;
 
 	/* The stripped file itself, or a copy of it, is at some of the places that are tried. */
-	if (candidate->size == file->size || !elf_file_section(candidate, ".symtab", &header))
+	if (candidate->size == file->size || !candidate->has_symtab)
 		return false;
 	if (file->build_id.size)
 		return build_id_equal(&file->build_id, &candidate->build_id);
@@ -122,6 +121,12 @@ struct elf_file *image_debug_file(struct images *images, struct image *image)
 		return image->debug_file;
 
 	image->debug_file_sought = true;
+	if (image->file->build_id.size)
+		image->debug_file =
+			image_archive_find_debug_file(images->archive, &image->file->build_id);
+	if (image->debug_file)
+		return image->debug_file;
+
 	for (size_t root = 0; !image->debug_file && root < images->roots->count; root++)
 		image->debug_file = search_root(images->roots, root, image);
 	if (image->debug_file)

@@ -143,6 +143,7 @@ static void read_sections(struct elf_file *file)
 	GElf_Shdr header;
 
 	for (Elf_Scn *section = NULL; (section = next_section(file, section, &header));) {
+		file->has_symtab |= header.sh_type == SHT_SYMTAB;
 		if (header.sh_type == SHT_NOTE && !file->build_id.size)
 			find_build_id(file, elf_getdata(section, NULL));
 		/* A debug file keeps the program headers of the code that was taken out of it. */
@@ -196,6 +197,7 @@ void elf_file_free(struct elf_file *file)
 		return;
 
 	g_clear_pointer(&file->symbols, g_array_unref);
+	g_clear_pointer(&file->plt_names, g_string_chunk_free);
 	g_clear_pointer(&file->relocated, g_hash_table_unref);
 	g_clear_pointer(&file->section_addresses, g_hash_table_unref);
 	g_array_unref(file->code);

@@ -20,17 +20,13 @@ struct elf_file {
 	enum machine machine;
 	enum isa isa; /* AArch32 code says ISA_A32, whatever of it is Thumb */
 	bool relocatable;
+	bool has_symtab;
 	struct build_id build_id;
 	GArray *code; /* struct code_range; empty in a file of debug information */
 	GHashTable *section_addresses; /* of a module's code, by section index */
 	GHashTable *relocated; /* link addresses in a module that the loader fills in */
 	GArray *symbols; /* see symbols.h */
-	/*
-	 * Of kcore, which has no symbols of its own: a copy of /proc/kallsyms, and what keeps its
-	 * names.
-	 */
-	int kallsyms_fd;
-	GStringChunk *kallsyms_names; /* NULL for any other file */
+	GStringChunk *plt_names; /* of those symbols that the file does not spell out */
 };
 
 /* -ENOEXEC if it is not ELF. The extent's descriptor may be closed afterwards. */

@@ -9,7 +9,15 @@ enum image_root_kind {
 	IMAGE_ROOT_VMLINUX, /* the root is the file itself; the path asked for is empty */
 	IMAGE_ROOT_BUILDID_DIR,
 	IMAGE_ROOT_HOST, /* this machine's / */
+	/* These two hold only files named perf-PID.map. */
+	IMAGE_ROOT_SORTED_MAPS, /* NAME.maps, where sorting puts those of the recording NAME */
+	IMAGE_ROOT_BESIDE, /* the folder that the recording is in */
 };
+
+/* The only files of the kernel's own that the host's root gives out. */
+#define HOST_KALLSYMS "/proc/kallsyms"
+#define HOST_KERNEL_NOTES "/sys/kernel/notes"
+#define HOST_KERNEL_RELEASE "/proc/sys/kernel/osrelease"
 
 struct image_root {
 	enum image_root_kind kind;

@@ -2,6 +2,9 @@
 
 #include <fnmatch.h>
 
+#include "process/kallsyms.h"
+#include "process/symbol_file.h"
+
 #define DELETED_SUFFIX " (deleted)"
 
 static unsigned hash_name(const void *key)
@@ -43,17 +46,16 @@ void images_init(struct images *images, struct perfdata *perfdata, const struct 
 	};
 	if (perfdata->files->kcore_fd >= 0 &&
 	    extent_of_file(perfdata->files->kcore_fd, &kcore) == 0 &&
-	    elf_file_open(&kcore, &images->kcore) == 0) {
+	    elf_file_open(&kcore, &images->kcore) == 0)
 		g_ptr_array_add(images->files, images->kcore);
-		images->kcore->kallsyms_fd = perfdata->files->kallsyms_fd;
-		images->kcore->kallsyms_names =
-			perfdata->files->kallsyms_fd >= 0 ? perfdata->texts : NULL;
-	}
+	kallsyms_init(images);
 }
 
 void images_done(struct images *images)
 {
 	image_archive_free(images->archive);
+	g_clear_pointer(&images->perf_maps, g_hash_table_unref);
+	symbol_file_free(images->kallsyms.file);
 	g_ptr_array_unref(images->files);
 	g_hash_table_unref(images->by_name);
 	g_ptr_array_unref(images->list);

@@ -6,6 +6,7 @@
 #include "process/image_roots.h"
 
 #define KERNEL_IMAGE_PATH "[kernel.kallsyms]"
+#define GENERATED_KERNEL_CODE_PATH "generated kernel code"
 
 struct image {
 	struct pv_image view;
@@ -44,6 +45,15 @@ struct image_name {
 	bool kernel_mode;
 };
 
+/* See process/kallsyms.h. */
+struct kallsyms {
+	struct symbol_file *file; /* NULL if none is usable */
+	const char *path;
+	uint64_t slide; /* from its addresses to the recording's */
+	const char *problem; /* with the first one that was found and was of no use */
+	bool sought;
+};
+
 struct images {
 	struct perfdata *perfdata;
 	const struct image_roots *roots;
@@ -56,6 +66,8 @@ struct images {
 	GPtrArray *files; /* every struct elf_file in use */
 	struct elf_file *kcore;
 	struct image_archive *archive;
+	struct kallsyms kallsyms;
+	GHashTable *perf_maps; /* by pid; see process/perf_map.h */
 };
 
 void images_init(struct images *images, struct perfdata *perfdata, const struct image_roots *roots,

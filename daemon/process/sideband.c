@@ -139,7 +139,7 @@ static void absorb_fork(struct processes *processes, struct sideband_fields *fie
 /* BPF programs and trampolines. They come and go by the thousand, so they share one image. */
 static void absorb_kernel_symbol(struct processes *processes, struct sideband_fields *fields)
 {
-	const struct image_name name = { .path = "generated kernel code", .kernel_mode = true };
+	const struct image_name name = { .path = GENERATED_KERNEL_CODE_PATH, .kernel_mode = true };
 	const uint64_t start = cursor_u64(&fields->body);
 
 	read_extent(&fields->change.mapping, start, cursor_u32(&fields->body));

@@ -1,5 +1,7 @@
 #include "process/symbols.h"
 
+#include "process/plt.h"
+
 struct symbol_walk {
 	const struct elf_file *file;
 	Elf_Data *data;
@@ -60,6 +62,8 @@ static int compare_symbols(const void *left, const void *right)
 		return a->start < b->start ? -1 : 1;
 	if (!a->size != !b->size)
 		return a->size ? 1 : -1;
+	if (!a->name || !b->name)
+		return !b->name - !a->name;
 	return (int)strspn(b->name, "_") - (int)strspn(a->name, "_");
 }
 
@@ -78,6 +82,18 @@ static void drop_inner_labels(GArray *symbols)
 		g_array_index(symbols, struct symbol, kept++) = symbol;
 	}
 	g_array_set_size(symbols, kept);
+}
+
+/* An entry with no name keeps a symbol without a size, such as _init, inside its own section. */
+static void mark_section_ends(struct elf_file *file)
+{
+	GElf_Shdr header;
+
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
+		if (gelf_getshdr(section, &header) && (header.sh_flags & SHF_EXECINSTR))
+			g_array_append_vals(
+				file->symbols,
+				&(struct symbol){ .start = header.sh_addr + header.sh_size }, 1);
 }
 
 static void load_symbols(struct elf_file *file)
@@ -113,62 +129,31 @@ static void load_symbols(struct elf_file *file)
 			symbol.start &= ~UINT64_C(1); /* the Thumb bit */
 		g_array_append_val(file->symbols, symbol);
 	}
+	if (!file->relocatable) {
+		mark_section_ends(file);
+		plt_add_symbols(file);
+	}
 	g_array_sort(file->symbols, compare_symbols);
 	drop_inner_labels(file->symbols);
 }
 
-/* "ADDRESS TYPE NAME", and for a module's a tab and its name. */
-static void add_kallsyms_line(GArray *symbols, const char *line, GStringChunk *names)
+const struct symbol *symbols_find(const GArray *symbols, uint64_t address)
 {
-	char *rest;
-	struct symbol symbol = { .start = g_ascii_strtoull(line, &rest, 16) };
+	const struct symbol *symbol = (const void *)symbols->data;
 
-	if (rest[0] != ' ' || !rest[1] || !strchr("tTwW", rest[1]) || rest[2] != ' ')
-		return;
+	if (symbols->len == 0 || symbol->start > address)
+		return NULL;
 
-	symbol.name = g_string_chunk_insert_len(names, rest + 3, (gssize)strcspn(rest + 3, "\t"));
-	g_array_append_val(symbols, symbol);
-}
-
-static void load_kallsyms(struct elf_file *file)
-{
-	g_autoptr(GMappedFile) text = g_mapped_file_new_from_fd(file->kallsyms_fd, false, NULL);
-	const size_t size = text ? g_mapped_file_get_length(text) : 0;
-
-	file->symbols = g_array_new(false, false, sizeof(struct symbol));
-	for (size_t at = 0; at < size;) {
-		const char *start = g_mapped_file_get_contents(text) + at;
-		const char *end = memchr(start, '\n', size - at);
-		const size_t length = end ? (size_t)(end - start) : size - at;
-		g_autofree char *line = g_strndup(start, length);
-
-		add_kallsyms_line(file->symbols, line, file->kallsyms_names);
-		at += length + 1;
-	}
-	g_array_sort(file->symbols, compare_symbols);
+	/* Written so that it compiles without a branch, which sampled addresses would defeat. */
+	for (size_t count = symbols->len; count > 1; count -= count / 2)
+		symbol += symbol[count / 2].start <= address ? count / 2 : 0;
+	return symbol->name && (!symbol->size || address - symbol->start < symbol->size) ? symbol
+											 : NULL;
 }
 
 const struct symbol *symbol_at(struct elf_file *file, uint64_t link_address)
 {
-	const struct symbol *symbol;
-	size_t low = 0;
-
-	if (!file->symbols && file->kallsyms_names)
-		load_kallsyms(file);
 	if (!file->symbols)
 		load_symbols(file);
-
-	for (size_t high = file->symbols->len; low < high;) {
-		const size_t middle = low + (high - low) / 2;
-
-		if (g_array_index(file->symbols, struct symbol, middle).start <= link_address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	if (low == 0)
-		return NULL;
-
-	symbol = &g_array_index(file->symbols, struct symbol, low - 1);
-	return !symbol->size || link_address - symbol->start < symbol->size ? symbol : NULL;
+	return symbols_find(file->symbols, link_address);
 }

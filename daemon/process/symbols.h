@@ -1,4 +1,4 @@
-/* Function names, from an ELF file or from a copy of /proc/kallsyms. */
+/* Function names by address, and those of an ELF file. */
 #ifndef PERFVET_PROCESS_SYMBOLS_H
 #define PERFVET_PROCESS_SYMBOLS_H
 
@@ -9,6 +9,9 @@ struct symbol {
 	uint64_t size; /* 0: it runs up to the next symbol */
 	const char *name;
 };
+
+/* In an array that is sorted by start. NULL if no symbol covers the address. */
+const struct symbol *symbols_find(const GArray *symbols, uint64_t address);
 
 /* NULL if the file is stripped there. The symbol lives as long as the file. */
 const struct symbol *symbol_at(struct elf_file *file, uint64_t link_address);

@@ -147,6 +147,12 @@ struct pv_image {
 	uint64_t verified_addresses; /* those of them compared with the file */
 
 	bool replaced_while_recording; /* so `build_id` is that of its successor; known once used */
+
+	/* Final when finish() runs. The other `samples` could not be looked up. */
+	uint64_t named_samples;
+	uint64_t unnamed_samples;
+	/* No file can be supplied for it, so the recording's `addresses` leave it out. */
+	bool unverifiable;
 };
 
 struct pv_mapping {

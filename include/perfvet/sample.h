@@ -3,6 +3,7 @@
 #define PERFVET_SAMPLE_H
 
 #include <perfvet/evidence.h>
+#include <perfvet/naming.h>
 
 /* What perf's CoreSight decoder puts in an address that it has not filled in. */
 #define PV_PLACEHOLDER_ADDRESS UINT64_C(0xdeadbeefdeadbeef)
@@ -94,6 +95,7 @@ enum pv_trait {
 	PV_HAS_ANONYMOUS_IP = 1 << 11,
 	PV_HAS_HIDDEN_PID = 1 << 12, /* it is in user code, and its pid is 0 */
 	PV_HAS_COUNTER_TIMES = 1 << 13,
+	PV_HAS_UNNAMED_IP = 1 << 14, /* `naming` is neither PV_NAMED nor PV_NAMING_UNKNOWN */
 };
 
 enum pv_mode {
@@ -138,6 +140,8 @@ struct pv_sample {
 	uint64_t time_enabled;
 	uint64_t time_running;
 	uint64_t counter_id; /* 0 if the sample does not say */
+
+	enum pv_naming naming; /* of ip; PV_NAMING_UNKNOWN when --for names a converter */
 };
 
 /* Without the address's mapping, which pv_tally_sample() adds. */

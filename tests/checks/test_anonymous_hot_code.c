@@ -28,11 +28,15 @@ TEST(each_name_for_anonymous_memory_counts)
 	}
 }
 
-TEST(a_jit_is_only_a_note_for_a_flame_graph)
+TEST(it_is_a_note_with_no_consumer_and_left_to_another_check_for_a_flame_graph)
 {
-	AUTO(vet) vet = run_in("//anon", 90, PV_FOR_FLAMEGRAPH);
+	AUTO(vet) plain = run_in("//anon", 90, PV_FOR_NONE);
+	AUTO(vet) graph = run_in("//anon", 90, PV_FOR_FLAMEGRAPH);
 
-	assert_only(vet, CHECK, PV_NOTE, 90);
+	assert_only(plain, CHECK, PV_NOTE, 90);
+	assert_silent(plain, "unnamed-samples");
+	assert_silent(graph, CHECK);
+	assert_finding(graph, "unnamed-samples", PV_WARNING, 90);
 }
 
 TEST(a_little_of_it_and_the_vdso_are_fine)
@@ -48,7 +52,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(each_name_for_anonymous_memory_counts),
-		cmocka_unit_test(a_jit_is_only_a_note_for_a_flame_graph),
+		cmocka_unit_test(
+			it_is_a_note_with_no_consumer_and_left_to_another_check_for_a_flame_graph),
 		cmocka_unit_test(a_little_of_it_and_the_vdso_are_fine),
 	};
 

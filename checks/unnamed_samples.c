@@ -1,0 +1,341 @@
+#include <perfvet/runtime.h>
+#include <time.h>
+
+/* A share of fewer samples than this is chance. */
+#define FEWEST_SAMPLES 10
+#define MOST_RUNTIMES 8
+
+#define KEEP_THE_MAP "Then put perf-PID.map from /tmp beside the recording."
+
+struct unnamed {
+	struct pv_tally samples;
+	struct pv_weights weights;
+};
+
+/* Code made at run time has no image to speak of, so it is counted by cause. */
+struct jit_cause {
+	struct unnamed unnamed;
+	struct runtime_count {
+		const struct pv_runtime *runtime;
+		uint64_t samples;
+	} runtimes[MOST_RUNTIMES];
+};
+
+struct unnamed_state {
+	struct unnamed all;
+	struct unnamed unreadable;
+	struct jit_cause jit[PV_UNNAMED_JITDUMP + 1]; /* by enum pv_naming */
+	const struct pv_mapping *python_trampolines;
+};
+
+static void count(struct pv_run *run, struct unnamed *unnamed, const struct pv_sample *sample)
+{
+	pv_tally_sample(run, &unnamed->samples, sample, sample->ip);
+	pv_weigh(run, &unnamed->weights, sample);
+}
+
+static void count_runtime(struct jit_cause *cause, const struct pv_runtime *runtime)
+{
+	struct runtime_count *entry = cause->runtimes;
+
+	while (entry->runtime && entry->runtime != runtime &&
+	       entry < cause->runtimes + MOST_RUNTIMES - 1)
+		entry++;
+	entry->runtime = runtime;
+	entry->samples++;
+}
+
+static bool for_flamegraph(const struct pv_run *run)
+{
+	return pv_recording(run)->consumer == PV_FOR_FLAMEGRAPH;
+}
+
+static void on_sample(struct pv_run *run, void *state, const struct pv_sample *sample)
+{
+	const struct pv_image *image = sample->mapping->image;
+	struct unnamed_state *seen = state;
+
+	/* Nothing can be done about the vDSO, and anonymous-hot-code has the other kind. */
+	if (!image->target || image->kind == PV_IMAGE_VDSO ||
+	    (sample->traits & PV_HAS_HIDDEN_PID) ||
+	    (sample->naming == PV_UNNAMED_ANONYMOUS && !for_flamegraph(run)))
+		return;
+	if (sample->naming == PV_NAMING_MAP_UNREADABLE) {
+		count(run, &seen->unreadable, sample);
+		return;
+	}
+
+	count(run, &seen->all, sample);
+	if (sample->naming == PV_UNNAMED_STRIPPED) {
+		count(run, pv_image_state(run, image), sample);
+	} else {
+		count(run, &seen->jit[sample->naming].unnamed, sample);
+		count_runtime(&seen->jit[sample->naming], pv_mapping_runtime(run, sample->mapping));
+	}
+}
+
+static double percent_of(const struct pv_run *run, const struct unnamed *unnamed)
+{
+	return unnamed->samples.count ? pv_largest_share(run, &unnamed->weights).percent : 0;
+}
+
+static void report(struct pv_run *run, const struct unnamed *unnamed, const struct pv_image *image,
+		   const char *cause, const char *reason, const char *remedy)
+{
+	const uint64_t samples = unnamed->samples.count;
+	const uint64_t total = pv_recording(run)->totals.samples;
+
+	pv_report(run,
+		  PV_FINDING(.cause = cause, .severity = for_flamegraph(run) ? PV_WARNING : PV_NOTE,
+			     .tally = &unnamed->samples, .total = total, .image = image,
+			     .remedy = remedy),
+		  "%s%s %s no function name, because %s",
+		  pv_ratio(run, samples, total, "sample", "samples"),
+		  pv_share_text(run, pv_largest_share(run, &unnamed->weights), samples, total),
+		  pv_plural(samples, "gets", "get"), reason);
+}
+
+static void report_stripped(struct pv_run *run, const struct unnamed *unnamed,
+			    const struct pv_image *image)
+{
+	report(run, unnamed, image, "stripped",
+	       pv_text(run, "%s has no symbols for that code", image->path),
+	       pv_text(run,
+		       "Install its debug package, or supply its debug file with --symfs or "
+		       "--buildid-dir. If you build it yourself, you can also keep the symbols. %s",
+		       pv_image_runtime(run, image)->symbol_remedy));
+}
+
+/* The remedy of each runtime that has a tenth of these samples. */
+static const char *runtime_remedies(struct pv_run *run, const struct jit_cause *cause, bool memfd)
+{
+	const char *text = "";
+
+	for (size_t i = 0; i < MOST_RUNTIMES && cause->runtimes[i].runtime; i++) {
+		const struct pv_runtime *runtime = cause->runtimes[i].runtime;
+
+		if (cause->runtimes[i].samples >= cause->unnamed.samples.count / 10)
+			text = pv_text(run, "%s%s%s%s ", text, memfd ? runtime->memfd_remedy : "",
+				       memfd ? " " : "", runtime->perf_map_remedy);
+	}
+	return text;
+}
+
+/* perf inject also takes the processor's own clock, which is what Intel PT is recorded with. */
+static bool clock_suits_jitdump(const struct pv_recording *recording)
+{
+	for (size_t i = 0; i < recording->event_count; i++) {
+		const struct pv_event *event = recording->events[i];
+
+		if (event->trace_format == PV_FORMAT_INTEL_PT ||
+		    event->decoded_from == PV_FORMAT_INTEL_PT)
+			return true;
+	}
+	for (size_t i = 0; i < recording->event_count; i++)
+		if (!recording->events[i]->use_clockid ||
+		    recording->events[i]->clockid != CLOCK_MONOTONIC)
+			return false;
+	return true;
+}
+
+static void report_jitdump(struct pv_run *run, const struct unnamed *unnamed)
+{
+	if (clock_suits_jitdump(pv_recording(run)))
+		report(run, unnamed, NULL, "jitdump-not-injected",
+		       "the names are in a jitdump that has not been injected",
+		       "Run `perf inject --jit -i FILE -o NEW` where the jit-PID.dump file is, and "
+		       "use NEW.");
+	else
+		report(run, unnamed, NULL, "jitdump-clock",
+		       "the names are in a jitdump, which perf can inject only into a recording "
+		       "made "
+		       "with the monotonic clock",
+		       "Record with `perf record -k 1`, and then run `perf inject --jit -i FILE -o "
+		       "NEW`.");
+}
+
+static void report_jit(struct pv_run *run, const struct jit_cause *cause, enum pv_naming naming)
+{
+	const struct unnamed *unnamed = &cause->unnamed;
+	const uint32_t pid = unnamed->samples.examples[0].mapping->pid;
+	const char *remedy = pv_text(run, "%s" KEEP_THE_MAP,
+				     runtime_remedies(run, cause, naming == PV_UNNAMED_MEMFD));
+
+	if (naming == PV_UNNAMED_JITDUMP)
+		report_jitdump(run, unnamed);
+	else if (naming == PV_UNNAMED_MEMFD)
+		report(run, unnamed, NULL, "memfd",
+		       "the code is in a memfd, for which perf ignores perf-PID.map", remedy);
+	else if (naming == PV_UNNAMED_NOT_IN_MAP)
+		report(run, unnamed, NULL, "not-in-map",
+		       pv_text(run, "perf-%u.map does not list that code", pid),
+		       "The map is from another run, or from before the code was compiled. Take it "
+		       "from the recorded process, after the recording has ended.");
+	else if (naming == PV_UNNAMED_NO_MAP)
+		report(run, unnamed, NULL, "no-map",
+		       pv_text(run, "%s made the code at run time and perf-%u.map was not found",
+			       cause->runtimes[0].runtime->name, pid),
+		       remedy);
+	else
+		report(run, unnamed, NULL, "anonymous",
+		       pv_text(run, "no file backs the code and perf-%u.map was not found", pid),
+		       pv_text(run,
+			       "%s If it is the program's own code, turn off its remapping onto "
+			       "huge "
+			       "pages instead.",
+			       remedy));
+}
+
+/* Small causes can add up to a large loss, so the largest is reported however small it is. */
+static void report_causes(struct pv_run *run, const struct unnamed_state *seen, double min_percent)
+{
+	const struct pv_recording *recording = pv_recording(run);
+	double largest = 0;
+
+	for (enum pv_naming naming = 0; naming <= PV_UNNAMED_JITDUMP; naming++)
+		if (percent_of(run, &seen->jit[naming].unnamed) > largest)
+			largest = percent_of(run, &seen->jit[naming].unnamed);
+	for (size_t i = 0; i < recording->image_count; i++)
+		if (recording->images[i]->unnamed_samples &&
+		    percent_of(run, pv_image_state(run, recording->images[i])) > largest)
+			largest = percent_of(run, pv_image_state(run, recording->images[i]));
+
+	const double least = largest < min_percent / 2 ? largest : min_percent / 2;
+
+	for (enum pv_naming naming = 0; naming <= PV_UNNAMED_JITDUMP; naming++)
+		if (seen->jit[naming].unnamed.samples.count &&
+		    percent_of(run, &seen->jit[naming].unnamed) >= least)
+			report_jit(run, &seen->jit[naming], naming);
+	for (size_t i = 0; i < recording->image_count; i++) {
+		const struct pv_image *image = recording->images[i];
+		const struct unnamed *unnamed =
+			image->unnamed_samples ? pv_image_state(run, image) : NULL;
+
+		if (unnamed && unnamed->samples.count && percent_of(run, unnamed) >= least)
+			report_stripped(run, unnamed, image);
+	}
+}
+
+static void on_record(struct pv_run *run, void *state, const struct pv_record *record)
+{
+	struct unnamed_state *seen = state;
+
+	if (record->kind == PV_RECORD_MAPPING && record->mapping && !seen->python_trampolines &&
+	    for_flamegraph(run) && record->mapping->image->kind == PV_IMAGE_ANONYMOUS &&
+	    pv_mapping_runtime(run, record->mapping)->kind == PV_RUNTIME_CPYTHON)
+		seen->python_trampolines = record->mapping;
+}
+
+/*
+ * The interpreter's samples have the names of its C functions. Python's own functions appear only
+ * as callers, through the trampolines that -X perf makes and lists in a map.
+ */
+static void report_python(struct pv_run *run, const struct unnamed_state *seen, double min_percent)
+{
+	const struct pv_recording *recording = pv_recording(run);
+	const struct pv_mapping *trampolines = seen->python_trampolines;
+
+	if (trampolines && pv_naming_at(run, trampolines, trampolines->start) != PV_UNNAMED_NO_MAP)
+		return;
+
+	for (size_t i = 0; i < recording->image_count; i++) {
+		const struct pv_image *image = recording->images[i];
+
+		if (!image->target || image->samples < FEWEST_SAMPLES ||
+		    pv_percent(image->samples, recording->totals.samples) < min_percent ||
+		    pv_image_runtime(run, image)->kind != PV_RUNTIME_CPYTHON)
+			continue;
+		pv_report(
+			run,
+			PV_FINDING(.cause = "interpreter", .severity = PV_NOTE, .image = image,
+				   .tally = PV_COUNT(image->samples),
+				   .total = recording->totals.samples,
+				   .remedy =
+					   pv_text(run, "%s " KEEP_THE_MAP,
+						   pv_image_runtime(run, image)->perf_map_remedy)),
+			"%s are in the Python interpreter, and nothing names the Python functions "
+			"that it ran",
+			pv_ratio(run, image->samples, recording->totals.samples, "sample",
+				 "samples"));
+	}
+}
+
+static uint64_t not_looked_up(const struct pv_image *image)
+{
+	return image && image->target && !image->unverifiable
+		       ? image->samples - image->named_samples - image->unnamed_samples
+		       : 0;
+}
+
+/* Without --for flamegraph this check gives only notes, so a missing binary is no gap in it. */
+static void state_coverage(struct pv_run *run)
+{
+	const struct pv_recording *recording = pv_recording(run);
+	const struct pv_image *largest_gap = NULL;
+	uint64_t looked_up = 0;
+	uint64_t missed = 0;
+
+	for (size_t i = 0; i < recording->image_count; i++) {
+		const struct pv_image *image = recording->images[i];
+
+		looked_up += image->target ? image->named_samples + image->unnamed_samples : 0;
+		missed += not_looked_up(image);
+		if (not_looked_up(image) > not_looked_up(largest_gap))
+			largest_gap = image;
+	}
+	if (looked_up > 0 && looked_up >= missed)
+		pv_examined(run);
+	else if (largest_gap && largest_gap->missing_reason && for_flamegraph(run) &&
+		 !recording->android)
+		pv_skip(run, "names were not looked up in %s; %s", largest_gap->path,
+			largest_gap->missing_reason);
+}
+
+static void finish(struct pv_run *run, void *state)
+{
+	const double min_percent = pv_option_number(run, "min_percent");
+	const struct unnamed_state *seen = state;
+
+	if (seen->all.samples.count >= FEWEST_SAMPLES && percent_of(run, &seen->all) >= min_percent)
+		report_causes(run, seen, min_percent);
+	if (for_flamegraph(run))
+		report_python(run, seen, min_percent);
+	if (seen->unreadable.samples.count && percent_of(run, &seen->unreadable) >= min_percent)
+		pv_skip(run, "%s",
+			pv_perf_map_problem(run, seen->unreadable.samples.examples[0].mapping));
+	state_coverage(run);
+}
+
+static const struct pv_option options[] = {
+	{ "min_percent", PV_OPTION_PERCENT, "10",
+	  "The share of an event's profile that must be unnamed, over all causes together." },
+	{ 0 },
+};
+
+const struct pv_check pv_check_unnamed_samples = {
+	.size = sizeof(struct pv_check),
+	.id = "unnamed-samples",
+	.message_id = "c2816304be6d4cc8a095a1aa647dc082",
+	.severity = PV_WARNING,
+	.summary = "many samples get no function name",
+	.explanation =
+		"perf shows these samples as bare addresses or as [unknown]. perfvet looks for "
+		"names "
+		"where perf does: in the binary, in its debug file, in kallsyms, and in the "
+		"perf-PID.map that a just-in-time compiler writes. A map counts if it lies beside "
+		"the "
+		"recording, in tmp/ under --symfs, or in /tmp on the host that made the "
+		"recording.\n\nThis is a warning with --for flamegraph, and otherwise a note. "
+		"Samples "
+		"in a binary that was not found are not judged. With --for flamegraph, a Python "
+		"profile that names only the interpreter's C functions gets a note. The check does "
+		"not apply when --for names a converter.",
+	.remedy = "Supply the debug file or the perf-PID.map that has the names.",
+	.options = options,
+	.sample_traits = PV_HAS_UNNAMED_IP,
+	.state_size = sizeof(struct unnamed_state),
+	.image_state_size = sizeof(struct unnamed),
+	.record = on_record,
+	.sample = on_sample,
+	.finish = finish,
+};

@@ -1,0 +1,99 @@
+/* It is also the host's side of <perfvet/naming.h>. */
+#include "engine/naming.h"
+
+#include "engine/run.h"
+#include "process/demangle.h"
+#include "process/perf_map.h"
+
+#define CACHE_BITS 12
+
+struct naming_cache {
+	struct naming_entry {
+		const struct pv_mapping *mapping;
+		uint64_t address;
+		enum pv_naming naming;
+	} entries[1 << CACHE_BITS];
+};
+
+/*
+ * Converters read the binary's symbols themselves. simpleperf and hiperf store symbols in the
+ * recording, in sections that perfvet does not read.
+ */
+struct naming_cache *naming_cache_new(const struct examination *examination)
+{
+	const struct pv_recording *recording = &examination->recording;
+
+	if ((recording->consumer & PV_FOR_CONVERTERS) || recording->android)
+		return NULL;
+	return g_new0(struct naming_cache, 1);
+}
+
+void naming_judge(struct examination *examination, struct naming_cache *cache,
+		  struct pv_sample *sample)
+{
+	const uint64_t hash = sample->ip * UINT64_C(0x9e3779b97f4a7c15);
+	struct naming_entry *entry = &cache->entries[hash >> (64 - CACHE_BITS)];
+	struct pv_image *image = &image_of(sample->mapping)->view;
+
+	if (entry->address != sample->ip || entry->mapping != sample->mapping)
+		*entry = (struct naming_entry){ sample->mapping, sample->ip,
+						code_naming(&examination->processes,
+							    sample->mapping, sample->ip) };
+
+	sample->naming = entry->naming;
+	image->named_samples += entry->naming == PV_NAMED;
+	image->unnamed_samples += entry->naming > PV_NAMED;
+	if (entry->naming != PV_NAMED && entry->naming != PV_NAMING_UNKNOWN)
+		sample->traits |= PV_HAS_UNNAMED_IP;
+}
+
+/* For plain samples a kallsyms would have done, so the user is told about that too. */
+static void explain_missing_kernel(struct images *images, struct pv_image *kernel)
+{
+	if (kernel->state != PV_IMAGE_MISSING || kernel->named_samples == kernel->samples)
+		return;
+	if (images->kallsyms.problem)
+		kernel->missing_reason = images->kallsyms.problem;
+	else if (kernel->build_id && kernel->addresses == kernel->samples && !kernel->found_path)
+		kernel->missing_reason =
+			images_text(images,
+				    "no kallsyms or vmlinux with build-id %s was found; supply it "
+				    "with perf archive, --buildid-dir or --vmlinux",
+				    kernel->build_id);
+}
+
+void naming_finish(struct examination *examination)
+{
+	const struct pv_recording *recording = &examination->recording;
+	uint64_t named = 0;
+	uint64_t unnamed = 0;
+
+	for (size_t i = 0; i < recording->image_count; i++) {
+		named += recording->images[i]->named_samples;
+		unnamed += recording->images[i]->unnamed_samples;
+		if (recording->images[i]->kind == PV_IMAGE_KERNEL &&
+		    examination->images.kallsyms.sought)
+			explain_missing_kernel(&examination->images,
+					       examination->images.list->pdata[i]);
+	}
+	if (named + unnamed > 0)
+		examination->result->named_percent = pv_percent(named, named + unnamed);
+}
+
+enum pv_naming pv_naming_at(struct pv_run *run, const struct pv_mapping *mapping, uint64_t address)
+{
+	return code_naming(&run->examination->processes, mapping, address);
+}
+
+const char *pv_function_name(struct pv_run *run, const struct pv_mapping *mapping, uint64_t address)
+{
+	const struct symbol *symbol = code_symbol(&run->examination->processes, mapping, address);
+	g_autofree char *demangled = symbol ? demangle(symbol->name) : NULL;
+
+	return symbol ? pv_text(run, "%s", demangled ?: symbol->name) : NULL;
+}
+
+const char *pv_perf_map_problem(struct pv_run *run, const struct pv_mapping *mapping)
+{
+	return perf_map_of(&run->examination->images, mapping->pid)->problem;
+}
