@@ -1,34 +1,49 @@
 #include <linux/perf_event.h>
 #include <perfvet/check.h>
+#include <perfvet/origin.h>
 
 #define FLAG_COLLISION 0x08
+#define MIB (UINT64_C(1) << 20)
+#define ADVISED_BUFFER_MIB 256
 
 struct state {
 	struct pv_tally missing;
 	struct pv_tally truncated;
+	struct pv_tally collisions;
 	struct pv_tally errors;
 	struct pv_tally overflows;
 	uint64_t runs;
+	uint64_t longest_run_bytes;
 	uint64_t syncs;
 };
 
 static void on_record(struct pv_run *run, void *state, const struct pv_record *record)
 {
-	const bool collisions_lose = pv_recording(run)->trace_format == PV_FORMAT_ARM_SPE;
-	const uint64_t loss_flags = PERF_AUX_FLAG_TRUNCATED | PERF_AUX_FLAG_PARTIAL |
-				    (collisions_lose ? FLAG_COLLISION : 0);
+	const struct pv_recording *recording = pv_recording(run);
+	const uint64_t flags = record->aux_flags & PERF_AUX_FLAG_OVERWRITE ? 0 : record->aux_flags;
 	struct state *seen = state;
 
 	if (record->kind == PV_RECORD_AUX_ERROR)
 		pv_tally_add(&seen->errors, 1, &record->where);
-	if (record->kind != PV_RECORD_AUX || record->aux_size == 0)
+	if (record->kind != PV_RECORD_AUX)
 		return;
 
+	/* TRBE and SPE report a full buffer with an empty record after the run that filled it. */
+	if (record->aux_size == 0) {
+		if (flags & PERF_AUX_FLAG_TRUNCATED)
+			pv_tally_add(&seen->truncated, 1, &record->where);
+		return;
+	}
+
 	seen->runs++;
-	if (record->aux_missing && pv_recording(run)->read_to_end)
+	if (record->aux_size > seen->longest_run_bytes)
+		seen->longest_run_bytes = record->aux_size;
+	if (record->aux_missing && recording->read_to_end)
 		pv_tally_add(&seen->missing, 1, &record->where);
-	else if (record->aux_flags & loss_flags && !(record->aux_flags & PERF_AUX_FLAG_OVERWRITE))
+	else if (flags & (PERF_AUX_FLAG_TRUNCATED | PERF_AUX_FLAG_PARTIAL))
 		pv_tally_add(&seen->truncated, 1, &record->where);
+	else if (flags & FLAG_COLLISION && pv_tracer(recording) == PV_FORMAT_ARM_SPE)
+		pv_tally_add(&seen->collisions, 1, &record->where);
 }
 
 static void on_trace(struct pv_run *run, void *state, const struct pv_trace_event *event)
@@ -42,12 +57,54 @@ static void on_trace(struct pv_run *run, void *state, const struct pv_trace_even
 		seen->syncs += event->source->syncs;
 }
 
+static enum pv_severity severity_of(const struct pv_run *run, uint64_t count, uint64_t runs)
+{
+	return (double)count >= pv_option_number(run, "min_count") &&
+			       pv_percent(count, runs) >= pv_option_number(run, "warning_percent")
+		       ? PV_WARNING
+		       : PV_NOTE;
+}
+
+static const char *how_to_trace_less(enum pv_trace_format format)
+{
+	if (format == PV_FORMAT_ARM_SPE)
+		return "sample less often (-c)";
+	if (format == PV_FORMAT_CORESIGHT)
+		return "trace less with an address filter or strobing";
+	return format == PV_FORMAT_INTEL_PT ? "trace less with an address filter (--filter)"
+					    : "trace less";
+}
+
+static const char *remedy_for_full_buffer(struct pv_run *run, const struct state *seen)
+{
+	const struct pv_recording *recording = pv_recording(run);
+	uint64_t size_mib = ADVISED_BUFFER_MIB;
+
+	if (recording->android)
+		return "Record with a larger --aux-buffer-size, or trace less with --addr-filter.";
+
+	/* The buffer was at least as large as the longest run, and perf reads it half by half. */
+	while (size_mib < seen->longest_run_bytes / MIB * 4)
+		size_mib *= 2;
+	return pv_text(run,
+		       "Record with a larger AUX buffer (perf record -m ,%" PRIu64 "M), or %s.",
+		       size_mib, how_to_trace_less(pv_tracer(recording)));
+}
+
+static const char *remedy_for_overflow(const struct pv_recording *recording)
+{
+	if (pv_tracer(recording) == PV_FORMAT_CORESIGHT)
+		return "The tracer wrote faster than its sink could take. Trace fewer CPUs, and "
+		       "leave out cycle counts and branch broadcast if they are on.";
+	return "The processor made trace faster than it could write it out. Trace less with an "
+	       "address filter, and leave out cycle counts if they are on.";
+}
+
 static void finish(struct pv_run *run, void *state)
 {
 	const struct state *seen = state;
-	const bool many = (double)seen->truncated.count >= pv_option_number(run, "min_count") &&
-			  pv_percent(seen->truncated.count, seen->runs) >=
-				  pv_option_number(run, "warning_percent");
+	const uint64_t attempts =
+		seen->runs > seen->truncated.count ? seen->runs : seen->truncated.count;
 
 	if (seen->runs || seen->syncs)
 		pv_examined(run);
@@ -58,24 +115,31 @@ static void finish(struct pv_run *run, void *state)
 		  "the file lacks trace of %s of the tracer",
 		  pv_ratio(run, seen->missing.count, seen->runs, "run", "runs"));
 	pv_report(run,
-		  PV_FINDING(.cause = "truncated", .severity = many ? PV_WARNING : PV_NOTE,
-			     .tally = &seen->truncated, .total = seen->runs),
+		  PV_FINDING(.cause = "truncated",
+			     .severity = severity_of(run, seen->truncated.count, attempts),
+			     .tally = &seen->truncated, .total = attempts,
+			     .remedy = remedy_for_full_buffer(run, seen)),
 		  "%s of the tracer lost trace to a full buffer",
-		  pv_ratio(run, seen->truncated.count, seen->runs, "run", "runs"));
+		  pv_ratio(run, seen->truncated.count, attempts, "run", "runs"));
+	pv_report(run,
+		  PV_FINDING(.cause = "collision",
+			     .severity = severity_of(run, seen->collisions.count, seen->runs),
+			     .tally = &seen->collisions, .total = seen->runs,
+			     .remedy = "Record with a longer period (-c)."),
+		  "%s of SPE dropped samples that came due before the previous one had finished",
+		  pv_ratio(run, seen->collisions.count, seen->runs, "run", "runs"));
 	pv_report(run,
 		  PV_FINDING(.cause = "overflow", .severity = PV_NOTE, .tally = &seen->overflows,
 			     .total = seen->syncs > seen->overflows.count ? seen->syncs
 									  : seen->overflows.count,
-			     .remedy =
-				     "The tracer wrote faster than its sink could take. Leave out "
-				     "cycle counts and branch broadcast, or trace fewer CPUs."),
+			     .remedy = remedy_for_overflow(pv_recording(run))),
 		  "the trace has %s where the tracer overflowed",
 		  pv_quantity(run, seen->overflows.count, "gap", "gaps"));
 	pv_report(run,
 		  PV_FINDING(.cause = "decode-error", .severity = PV_NOTE, .tally = &seen->errors,
 			     .total = seen->errors.count,
-			     .remedy = "List them with perf script --itrace=e, and decode again "
-				       "with all of the images."),
+			     .remedy = "List them with perf script --itrace=e on the raw "
+				       "recording, and decode again with all of the images."),
 		  "the decoder that wrote this file recorded %s",
 		  pv_quantity(run, seen->errors.count, "error", "errors"));
 }
@@ -99,11 +163,11 @@ const struct pv_check pv_check_aux_data_loss = {
 	.explanation = "Trace is missing for one of four reasons: the buffer filled faster than "
 		       "perf emptied it, the tracer overflowed, a decoder gave up, or the file "
 		       "lacks trace that the kernel says it delivered. The trace that remains is "
-		       "correct, but it covers less of the run than it seems to.\n\n"
+		       "correct, but it covers less of the run than it seems to. Arm SPE also "
+		       "drops samples that collide.\n\n"
 		       "Snapshot mode overwrites trace on purpose, and Arm's TRBE reports a "
 		       "collision every time its buffer wraps. Neither is counted as a loss.",
-	.remedy = "Record with a larger AUX buffer (perf record -m ,256M), or trace less: use "
-		  "address filters or strobing.",
+	.remedy = "Record with a larger AUX buffer (perf record -m ,SIZE), or trace less.",
 	.options = options,
 	.state_size = sizeof(struct state),
 	.record = on_record,

@@ -1,4 +1,6 @@
 #include <perfvet/check.h>
+#include <perfvet/origin.h>
+#include <string.h>
 
 struct state {
 	struct pv_tally hardware;
@@ -49,12 +51,28 @@ static enum pv_severity hardware_severity(const struct pv_run *run, uint64_t cou
 	return percent < pv_option_number(run, "error_percent") ? PV_WARNING : PV_ERROR;
 }
 
+static const char *remedy_for_hardware(const struct pv_recording *recording)
+{
+	if (recording->cpu_model && strstr(recording->cpu_model, "AMD") &&
+	    pv_release_before(recording->kernel, 6, 9))
+		return "Update the kernel: some AMD processors log bad entries, which Linux 6.9 "
+		       "and "
+		       "later drop.";
+	return NULL;
+}
+
 static void judge_coverage(struct pv_run *run)
 {
 	const struct pv_recording *recording = pv_recording(run);
 
 	if (recording->totals.joins || (recording->trace_branches && recording->instructions))
 		pv_examined(run);
+	for (size_t i = 0; i < recording->event_count; i++)
+		if (recording->events[i]->filter_unknown)
+			pv_skip(run,
+				"the samples of %s may be only calls or returns, which takes the "
+				"code to tell; supply it with --symfs or --buildid-dir",
+				recording->events[i]->name);
 	if (recording->trace_branches && !recording->instructions)
 		pv_skip(run, "trace cannot be followed without its images; see wrong-image");
 	if (recording->trace_bytes && recording->trace_format == PV_FORMAT_INTEL_PT)
@@ -79,14 +97,14 @@ static void finish(struct pv_run *run, void *state)
 		run,
 		PV_FINDING(.cause = "hardware",
 			   .severity = hardware_severity(run, seen->hardware.count, hardware_joins),
-			   .tally = &seen->hardware, .total = hardware_joins),
+			   .tally = &seen->hardware, .total = hardware_joins,
+			   .remedy = remedy_for_hardware(recording)),
 		"%s between recorded branches %s backwards",
 		pv_ratio(run, seen->hardware.count, hardware_joins, "range", "ranges"),
 		pv_plural(seen->hardware.count, "runs", "run"));
 	pv_report(run,
 		  PV_FINDING(.cause = "decoded", .tally = &seen->decoded, .total = decoded_joins,
-			     .remedy = "Decode the raw trace again, with perf 6.13 or later and "
-				       "the images that ran."),
+			     .remedy = pv_decode_again_remedy(recording)),
 		  "%s between decoded branches %s backwards",
 		  pv_ratio(run, seen->decoded.count, decoded_joins, "range", "ranges"),
 		  pv_plural(seen->decoded.count, "runs", "run"));
@@ -118,9 +136,12 @@ const struct pv_check pv_check_backwards_address = {
 		"wrong image, or a perf older than 6.13 that repeats a stale target. Healthy "
 		"hardware branch stacks have a few, so they are judged by rate. Two neighbouring "
 		"entries are not compared if the stack is filtered, the privilege level changes "
-		"between them, or either is an abort, is on a wrong path or has a zero address.",
-	.remedy = "Update the kernel and microcode: some processors log bad entries, which newer "
-		  "kernels drop.",
+		"between them, or either is an abort, is on a wrong path or has a zero address. "
+		"Nor are decoded samples that hold only calls or returns (perf inject --itrace=c "
+		"or =r), which is told from the samples and the code.",
+	.remedy = "The processor logged these, and converters drop them, so a few do no harm. If "
+		  "they are common, record on another model, and report them with the CPU model "
+		  "and kernel version.",
 	.options = options,
 	.sample_traits = PV_HAS_BROKEN_JOIN,
 	.state_size = sizeof(struct state),

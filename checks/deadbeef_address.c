@@ -1,4 +1,5 @@
 #include <perfvet/check.h>
+#include <perfvet/origin.h>
 
 struct state {
 	struct pv_tally samples;
@@ -18,14 +19,21 @@ static void on_sample(struct pv_run *run, void *state, const struct pv_sample *s
 static void finish(struct pv_run *run, void *state)
 {
 	const uint64_t total = pv_recording(run)->totals.samples;
+	const bool from_coresight = pv_tracer(pv_recording(run)) == PV_FORMAT_CORESIGHT;
 	const struct state *seen = state;
 
 	if (total)
 		pv_examined(run);
-	pv_report(run, PV_FINDING(.cause = "placeholder", .tally = &seen->samples, .total = total),
-		  "%s %s 0xdeadbeefdeadbeef as a code address",
-		  pv_ratio(run, seen->samples.count, total, "sample", "samples"),
-		  pv_plural(seen->samples.count, "has", "have"));
+	pv_report(
+		run,
+		PV_FINDING(.cause = "placeholder", .tally = &seen->samples, .total = total,
+			   .remedy =
+				   from_coresight
+					   ? NULL
+					   : "Run perfvet repair, which makes these addresses 0."),
+		"%s %s 0xdeadbeefdeadbeef as a code address",
+		pv_ratio(run, seen->samples.count, total, "sample", "samples"),
+		pv_plural(seen->samples.count, "has", "have"));
 }
 
 const struct pv_check pv_check_deadbeef_address = {

@@ -1,7 +1,9 @@
 #include <perfvet/check.h>
+#include <perfvet/origin.h>
 
 struct state {
 	struct pv_tally ranges;
+	bool decoded;
 };
 
 static void on_sample(struct pv_run *run, void *state, const struct pv_sample *sample)
@@ -13,6 +15,7 @@ static void on_sample(struct pv_run *run, void *state, const struct pv_sample *s
 
 		if (sample->joins[i].kind != PV_JOIN_TOO_FAR)
 			continue;
+		seen->decoded |= sample->event->decoded;
 		example = pv_tally_sample(run, &seen->ranges, sample, sample->joins[i].start);
 		if (example)
 			example->detail = pv_text(run, "the next branch leaves from %#" PRIx64,
@@ -32,7 +35,9 @@ static void finish(struct pv_run *run, void *state)
 		pv_examined(run);
 	pv_report(run,
 		  PV_FINDING(.cause = "too-far", .severity = many ? PV_WARNING : PV_NOTE,
-			     .tally = &seen->ranges, .total = joins),
+			     .tally = &seen->ranges, .total = joins,
+			     .remedy = seen->decoded ? pv_decode_again_remedy(pv_recording(run))
+						     : NULL),
 		  "%s between branches %s over 1 MiB long or in two images",
 		  pv_ratio(run, seen->ranges.count, joins, "range", "ranges"),
 		  pv_plural(seen->ranges.count, "is", "are"));
@@ -57,8 +62,8 @@ const struct pv_check pv_check_impossible_forward_range = {
 		       "causes are the same as for backwards-address, except that the false jump "
 		       "happens to go forward. The same pairs of entries are left out. A range "
 		       "that runs over an unconditional branch is reported by wrong-image instead.",
-	.remedy = "For decoded trace, decode again with perf 6.13 or later and all of the images. "
-		  "For hardware stacks, update the kernel and microcode.",
+	.remedy = "The processor logged these, and a few do no harm. If they are common, record on "
+		  "another model, and report them with the CPU model and kernel version.",
 	.options = options,
 	.sample_traits = PV_HAS_BROKEN_JOIN,
 	.state_size = sizeof(struct state),

@@ -1,7 +1,11 @@
+#include <linux/perf_event.h>
 #include <perfvet/check.h>
+#include <string.h>
 
 /* In a very short recording, a few late interrupts are a large share. */
 #define MIN_WARNING_SAMPLES 10
+
+#define DO_NOT_SHARE "Do not share the file with anyone who should not know the kernel's layout."
 
 struct state {
 	struct pv_tally ips;
@@ -36,6 +40,26 @@ static void on_sample(struct pv_run *run, void *state, const struct pv_sample *s
 	}
 }
 
+/* Only Intel's precise sampling can both avoid skid and leave the kernel out. */
+static bool could_be_precise(const struct pv_recording *recording, const struct pv_event *event)
+{
+	return event->precise_ip == 0 && event->type != PERF_TYPE_SOFTWARE &&
+	       recording->cpu_model && strstr(recording->cpu_model, "Intel") && !recording->android;
+}
+
+static const char *remedy_for_ips(const struct pv_recording *recording,
+				  const struct pv_event *event, bool many)
+{
+	/* The timer records no branches. */
+	if (many && event->type != PERF_TYPE_SOFTWARE &&
+	    !(event->sample_type & PERF_SAMPLE_BRANCH_STACK))
+		return "These samples stand for user code that the profile does not show. Sample "
+		       "with the timer, which has no skid: -e cpu-clock:u.";
+	if (could_be_precise(recording, event))
+		return "Make the event precise, as in cycles:upp. " DO_NOT_SHARE;
+	return DO_NOT_SHARE;
+}
+
 static void report_ips(struct pv_run *run, const struct state *seen, uint64_t samples)
 {
 	const struct pv_share share = pv_largest_share(run, &seen->ip_weights);
@@ -46,20 +70,13 @@ static void report_ips(struct pv_run *run, const struct state *seen, uint64_t sa
 	if (!share.event || share.percent < pv_option_number(run, "ip_note_percent"))
 		return;
 
-	pv_report(
-		run,
-		PV_FINDING(.cause = "ip", .severity = many ? PV_WARNING : PV_NOTE,
-			   .tally = &seen->ips, .total = samples,
-			   .remedy =
-				   many ? "These samples stand for user code that the profile "
-					  "does not show. Sample with the timer, which has no "
-					  "skid: perf record -e cpu-clock:u."
-					: "Use a precise event (cycles:upp), and do not share the "
-					  "file with anyone who should not know the kernel's "
-					  "layout."),
-		"%s %s a kernel address%s",
-		pv_ratio(run, count, samples, "user-only sample", "user-only samples"),
-		pv_plural(count, "has", "have"), pv_share_text(run, share, count, samples));
+	pv_report(run,
+		  PV_FINDING(.cause = "ip", .severity = many ? PV_WARNING : PV_NOTE,
+			     .tally = &seen->ips, .total = samples,
+			     .remedy = remedy_for_ips(pv_recording(run), share.event, many)),
+		  "%s %s a kernel address%s",
+		  pv_ratio(run, count, samples, "user-only sample", "user-only samples"),
+		  pv_plural(count, "has", "have"), pv_share_text(run, share, count, samples));
 }
 
 static void finish(struct pv_run *run, void *state)
@@ -90,7 +107,9 @@ static void finish(struct pv_run *run, void *state)
 							 pv_option_number(run, "warning_percent")
 						 ? PV_WARNING
 						 : PV_NOTE,
-			     .tally = &seen->targets, .total = entries),
+			     .tally = &seen->targets, .total = entries,
+			     .remedy = "The branch filter did not work: report that with the CPU "
+				       "model and kernel version. " DO_NOT_SHARE),
 		  "%s %s into the kernel",
 		  pv_ratio(run, seen->targets.count, entries, "user-only branch entry",
 			   "user-only branch entries"),
@@ -114,7 +133,7 @@ const struct pv_check pv_check_kernel_address_in_user_profile = {
 	.message_id = "5cd98784ccce479faf74ecc815d9df1f",
 	.severity = PV_NOTE,
 	.summary = "kernel addresses in a recording of user code only",
-	.explanation = "x86 processors filter branches by their target. On older kernels, a return "
+	.explanation = "x86 processors filter branches by their target. On most kernels, a return "
 		       "from the kernel to user code is therefore recorded with its kernel source "
 		       "address. A sample's own address can also land in the kernel when the "
 		       "interrupt is late, which is called skid. Either reveals where the kernel "
@@ -122,8 +141,8 @@ const struct pv_check pv_check_kernel_address_in_user_profile = {
 		       "A branch whose target is in the kernel means that the filter did not work. "
 		       "That is a warning when it is common, and so is skid that takes a large "
 		       "part of the profile.",
-	.remedy = "Update the kernel (6.12 removes these entries), and do not share the file with "
-		  "anyone who should not know its layout.",
+	.remedy = "These do no harm to a profile of user code. On x86, recent stable kernels leave "
+		  "them out (6.12.97 for AMD, 6.12.110 for Intel). " DO_NOT_SHARE,
 	.options = options,
 	.sample_traits = PV_HAS_KERNEL_ADDRESS,
 	.state_size = sizeof(struct state),

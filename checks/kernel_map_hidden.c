@@ -87,7 +87,8 @@ const struct pv_check pv_check_kernel_map_hidden = {
 		"or missing privileges. Kernel samples then have no names, and llvm-profgen stops. "
 		"A few samples that reach the kernel through a late interrupt (skid) are not "
 		"reported. This is only a note when --target leaves the kernel out.",
-	.remedy = "Record as root, or set sysctl kernel.kptr_restrict=0.",
+	.remedy = "Record as root with kernel.kptr_restrict at 0 or 1. Any other user needs "
+		  "kernel.kptr_restrict=0 and kernel.perf_event_paranoid at 1 or less.",
 	.options = options,
 	.sample_traits = PV_HAS_KERNEL_ADDRESS,
 	.state_size = sizeof(struct state),

@@ -1,4 +1,5 @@
 #include <perfvet/check.h>
+#include <perfvet/origin.h>
 #include <string.h>
 
 struct state {
@@ -32,10 +33,43 @@ static enum pv_severity severity(const struct pv_recording *recording)
 	return kernel_matters && !recording->android ? PV_WARNING : PV_NOTE;
 }
 
+/* Older versions of perf store their arguments, which can turn a doubt into a certainty. */
 static bool was_given_vmlinux(const char *command_line)
 {
 	return command_line && strstr(command_line, " inject ") &&
 	       (strstr(command_line, " --vmlinux") || strstr(command_line, " -k "));
+}
+
+static const char *remedy_for(struct pv_run *run)
+{
+	const struct pv_recording *recording = pv_recording(run);
+	const enum pv_trace_format tracer = pv_tracer(recording);
+
+	if (recording->android)
+		return "Trace user code only (simpleperf record -e cs-etm:u), or expect errors "
+		       "where "
+		       "the kernel patched itself.";
+	return pv_text(run,
+		       "Record with perf record --kcore and keep the whole directory, or trace "
+		       "user code only%s.",
+		       tracer == PV_FORMAT_CORESIGHT  ? " (-e cs_etm//u)"
+		       : tracer == PV_FORMAT_INTEL_PT ? " (-e intel_pt//u)"
+						      : "");
+}
+
+static void report_decoded(struct pv_run *run, uint64_t in_kernel)
+{
+	const struct pv_recording *recording = pv_recording(run);
+	const bool certain = was_given_vmlinux(recording->command_line);
+
+	pv_report(run,
+		  PV_FINDING(.cause = "decoded",
+			     .severity = certain ? severity(recording) : PV_NOTE,
+			     .tally = PV_COUNT(in_kernel), .total = recording->totals.samples,
+			     .remedy = remedy_for(run)),
+		  "%s %s kernel code that %s decoded against vmlinux",
+		  pv_ratio(run, in_kernel, recording->totals.samples, "sample", "samples"),
+		  pv_plural(in_kernel, "is", "are"), certain ? "was" : "may have been");
 }
 
 static void finish(struct pv_run *run, void *state)
@@ -63,17 +97,9 @@ static void finish(struct pv_run *run, void *state)
 	pv_report(run,
 		  PV_FINDING(.cause = "raw", .severity = severity(recording),
 			     .tally = pt_in_kernel ? PV_COUNT(1) : &seen->in_kernel,
-			     .total = pt_in_kernel ? 1 : seen->sources),
+			     .total = pt_in_kernel ? 1 : seen->sources, .remedy = remedy_for(run)),
 		  "the recording traces the kernel, but has no copy of the kernel's running code");
-	if (was_given_vmlinux(recording->command_line))
-		pv_report(run,
-			  PV_FINDING(.cause = "decoded", .severity = severity(recording),
-				     .tally = PV_COUNT(decoded_in_kernel),
-				     .total = recording->totals.samples),
-			  "%s %s kernel code that was decoded against vmlinux",
-			  pv_ratio(run, decoded_in_kernel, recording->totals.samples, "sample",
-				   "samples"),
-			  pv_plural(decoded_in_kernel, "is", "are"));
+	report_decoded(run, decoded_in_kernel);
 }
 
 const struct pv_check pv_check_kernel_trace_without_kcore = {
@@ -86,11 +112,13 @@ const struct pv_check pv_check_kernel_trace_without_kcore = {
 		"A running kernel rewrites its own code, so vmlinux is the wrong image for "
 		"decoding trace even when its build-id matches. The decoder goes astray at every "
 		"branch that was patched in or out. This applies to raw CoreSight and Intel PT "
-		"trace, and to samples that perf inject decoded with --vmlinux.\n\nCoreSight trace "
+		"trace, and to samples that perf inject decoded with --vmlinux. Newer versions of "
+		"perf do not store their arguments, so decoded kernel samples that come without a "
+		"copy of the code are a note.\n\nCoreSight trace "
 		"that never enters the kernel is not reported. This is only a note if --target "
 		"leaves the kernel out, and on Android, whose recorder cannot save the code.",
-	.remedy = "Record with perf record --kcore and keep the whole directory, or trace user code"
-		  " only (-e cs_etm//u).",
+	.remedy = "Record with perf record --kcore and keep the whole directory, or trace user "
+		  "code only.",
 	.state_size = sizeof(struct state),
 	.trace = on_trace,
 	.finish = finish,

@@ -1,11 +1,24 @@
+#include <linux/perf_event.h>
 #include <perfvet/check.h>
 
 #define DROPPED_BY_FILTER 0x8000
 
 struct state {
 	struct pv_tally overruns;
-	struct pv_tally totals;
+	struct pv_tally closing_totals;
+	struct pv_tally by_hardware;
 };
+
+/*
+ * The kernel writes LOST_SAMPLES when precise sampling cannot tell whose sample it has. perf's
+ * closing total of overruns is the same record with no time, and needs the event to count losses.
+ */
+static bool is_from_hardware(const struct pv_record *record)
+{
+	return record->event &&
+	       (record->event->sample_type & PERF_SAMPLE_TIME ? record->time != 0
+							      : !record->event->counts_lost);
+}
 
 static void on_record(struct pv_run *run, void *state, const struct pv_record *record)
 {
@@ -16,17 +29,32 @@ static void on_record(struct pv_run *run, void *state, const struct pv_record *r
 		example = pv_tally_add(&seen->overruns, record->lost, &record->where);
 	else if (record->kind == PV_RECORD_LOST_SAMPLES && record->lost &&
 		 !(record->misc & DROPPED_BY_FILTER))
-		example = pv_tally_add(&seen->totals, record->lost, &record->where);
+		example = pv_tally_add(is_from_hardware(record) ? &seen->by_hardware
+								: &seen->closing_totals,
+				       record->lost, &record->where);
 	if (example)
 		example->detail = pv_text(run, "%s lost", pv_number(run, record->lost));
 }
 
-static void finish(struct pv_run *run, void *state)
+static const char *remedy_for_overrun(struct pv_run *run)
 {
 	const struct pv_recording *recording = pv_recording(run);
-	const struct state *seen = state;
-	const struct pv_tally *lost =
-		seen->overruns.count >= seen->totals.count ? &seen->overruns : &seen->totals;
+	bool dumps_stack = false;
+
+	for (size_t i = 0; i < recording->event_count; i++)
+		dumps_stack |= (recording->events[i]->sample_type & PERF_SAMPLE_STACK_USER) != 0;
+	if (recording->android)
+		return "Record with a larger buffer (-m, in pages), or at a lower rate (-f).";
+	return pv_text(run,
+		       "Record with a larger buffer (perf record -m SIZE; the default is 512K a "
+		       "CPU)%s, or sample less often.",
+		       dumps_stack ? ", dump less of the stack (--call-graph dwarf,BYTES)" : "");
+}
+
+static void report(struct pv_run *run, const char *cause, const struct pv_tally *lost,
+		   const char *remedy, const char *how)
+{
+	const struct pv_recording *recording = pv_recording(run);
 	const uint64_t kept =
 		recording->totals.samples ? recording->totals.samples : recording->records;
 	const uint64_t total = lost->count > UINT64_MAX - kept ? UINT64_MAX : lost->count + kept;
@@ -34,13 +62,28 @@ static void finish(struct pv_run *run, void *state)
 		(double)lost->count >= pv_option_number(run, "min_count") &&
 		pv_percent(lost->count, total) >= pv_option_number(run, "warning_percent");
 
-	if (recording->records)
-		pv_examined(run);
 	pv_report(run,
-		  PV_FINDING(.cause = "overrun", .severity = many ? PV_WARNING : PV_NOTE,
-			     .tally = lost, .total = total),
-		  "%s %s lost", pv_ratio(run, lost->count, total, "record", "records"),
-		  pv_plural(lost->count, "was", "were"));
+		  PV_FINDING(.cause = cause, .severity = many ? PV_WARNING : PV_NOTE, .tally = lost,
+			     .total = total, .remedy = remedy),
+		  "%s %s %s", pv_ratio(run, lost->count, total, "record", "records"),
+		  pv_plural(lost->count, "was", "were"), how);
+}
+
+static void finish(struct pv_run *run, void *state)
+{
+	const struct state *seen = state;
+
+	if (pv_recording(run)->records)
+		pv_examined(run);
+	report(run, "overrun",
+	       seen->overruns.count >= seen->closing_totals.count ? &seen->overruns
+								  : &seen->closing_totals,
+	       remedy_for_overrun(run), "lost");
+	report(run, "hardware", &seen->by_hardware,
+	       "Precise events that overflow together cannot be told apart. Record fewer of them "
+	       "at "
+	       "once, or give them different periods.",
+	       "dropped by the sampling hardware");
 }
 
 static const struct pv_option options[] = {
@@ -57,14 +100,16 @@ const struct pv_check pv_check_lost_records = {
 	.id = "lost-records",
 	.message_id = "8cf09d30862543a8ad8ceeba094eeb3d",
 	.severity = PV_WARNING,
-	.summary = "the kernel dropped records that perf did not read in time",
-	.explanation = "The ring buffer overran, so the busiest moments are under-counted. If a "
-		       "mapping record was lost, later samples of that process are also attributed "
-		       "to the wrong code. Newer versions of perf repeat the losses in a total at "
-		       "the end of the file, and the check uses the larger of the two counts. "
-		       "Samples that a BPF filter dropped on purpose are not counted.",
-	.remedy = "Record with a larger buffer (perf record -m 16M), a lower rate (-F), or a "
-		  "smaller stack dump.",
+	.summary = "the kernel or the hardware dropped records",
+	.explanation = "The ring buffer filled before perf read it. The busiest moments are then "
+		       "under-counted, and a lost mapping misplaces every later sample of its "
+		       "process. Newer versions of perf repeat these losses in a closing total, "
+		       "and the larger of the two counts is used.\n\n"
+		       ""
+		       "Precise sampling also drops samples when several events overflow at once. "
+		       "That is reported apart, because a larger buffer does not help. Samples "
+		       "that a BPF filter dropped on purpose are not counted.",
+	.remedy = "Record with a larger buffer (perf record -m), or sample less often.",
 	.options = options,
 	.state_size = sizeof(struct state),
 	.record = on_record,

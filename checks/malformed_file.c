@@ -1,4 +1,5 @@
 #include <perfvet/check.h>
+#include <perfvet/origin.h>
 
 struct state {
 	struct pv_tally bad_packets;
@@ -12,15 +13,35 @@ static const struct {
 } kinds[] = {
 	[PV_DAMAGE_HEADER] = { "header", "the header", NULL },
 	[PV_DAMAGE_SECTION] = { "section", "a section", NULL },
-	[PV_DAMAGE_BUILD_ID_TABLE] = { "build-id-table", "the build-id table",
-				       "Early releases of perf 6.12 pad this table wrongly. Update "
-				       "perf and record again." },
+	[PV_DAMAGE_BUILD_ID_TABLE] = { "build-id-table", "the build-id table", NULL },
 	[PV_DAMAGE_RECORD] = { "record", "a record", NULL },
 	[PV_DAMAGE_SAMPLE] = { "sample", "a sample",
 			       "If perf inject wrote the file, inject again with a newer perf. "
 			       "Otherwise copy it again from its source." },
 	[PV_DAMAGE_COMPRESSION] = { "compression", "compressed data", NULL },
+	[PV_DAMAGE_TEXT] = { "program-output", "the recording",
+			     "A program's output went into the file that perf was writing. Record "
+			     "again, and keep the two apart: perf record -o perf.data -- COMMAND "
+			     ">output.txt." },
 };
+
+static const char *remedy_for(const struct pv_recording *recording, enum pv_damage_kind kind)
+{
+	if (kind == PV_DAMAGE_BUILD_ID_TABLE && !pv_release_before(recording->recorder, 6, 12) &&
+	    pv_release_before(recording->recorder, 6, 13))
+		return "Early releases of perf 6.12 pad this table wrongly. Update perf and record "
+		       "again.";
+	return kinds[kind].remedy;
+}
+
+static const char *remedy_for_trace(const struct pv_recording *recording)
+{
+	if (recording->trace_format == PV_FORMAT_CORESIGHT && !recording->android)
+		return "Record with a perf at least as new as the kernel, so that it describes the "
+		       "tracer correctly, and with a larger AUX buffer.";
+	return "Copy the file again from its source. If that one is the same, record again with a "
+	       "larger AUX buffer.";
+}
 
 static void on_damage(struct pv_run *run, void *state, const struct pv_damage *damage)
 {
@@ -36,7 +57,7 @@ static void on_damage(struct pv_run *run, void *state, const struct pv_damage *d
 	pv_report(run,
 		  PV_FINDING(.cause = kinds[damage->kind].cause, .tally = tally,
 			     .total = of_records && records > tally->count ? records : tally->count,
-			     .remedy = kinds[damage->kind].remedy),
+			     .remedy = remedy_for(pv_recording(run), damage->kind)),
 		  "%s is malformed: %s", kinds[damage->kind].what, tally->examples[0].detail);
 }
 
@@ -70,9 +91,7 @@ static void finish(struct pv_run *run, void *state)
 	pv_report(run,
 		  PV_FINDING(.cause = "trace", .severity = many ? PV_WARNING : PV_NOTE,
 			     .tally = &seen->bad_packets, .total = seen->syncs,
-			     .remedy =
-				     "Record with a perf at least as new as the kernel, so that it "
-				     "describes the tracer rightly, and with a larger AUX buffer."),
+			     .remedy = remedy_for_trace(recording)),
 		  "%s of trace between sync points %s in a packet that cannot be parsed",
 		  pv_ratio(run, seen->bad_packets.count, seen->syncs, "stretch", "stretches"),
 		  pv_plural(seen->bad_packets.count, "ends", "end"));
@@ -96,7 +115,8 @@ const struct pv_check pv_check_malformed_file = {
 		"description, or compressed data does not unpack. A bad sample is left out of the "
 		"other checks, so that it is not mistaken for another defect. After a bad record "
 		"size, nothing more can be read. Unknown record types, and event descriptions that "
-		"are larger than perfvet knows, are accepted.\n\n"
+		"are larger than perfvet knows, are accepted. Lines of text among the records are "
+		"the recorded program's output.\n\n"
 		"In hardware trace, an invalid packet loses everything up to the next sync point, "
 		"where a decoder can start again. A few invalid packets are normal where a buffer "
 		"wrapped.",

@@ -1,5 +1,18 @@
+#include <linux/perf_event.h>
 #include <perfvet/check.h>
 #include <string.h>
+
+struct state {
+	bool malformed;
+};
+
+static void on_damage(struct pv_run *run, void *state, const struct pv_damage *damage)
+{
+	struct state *seen = state;
+
+	(void)run;
+	seen->malformed |= damage->kind == PV_DAMAGE_SAMPLE || damage->kind == PV_DAMAGE_HEADER;
+}
 
 static const char *name_busiest(struct pv_run *run)
 {
@@ -16,6 +29,56 @@ static const char *name_busiest(struct pv_run *run)
 		pv_percentage(run, pv_percent(busiest->addresses, recording->all_addresses)));
 }
 
+/* Whether any event that recorded something was allowed to see kernel code, or user code. */
+static bool sees_level(const struct pv_recording *recording, bool kernel)
+{
+	for (size_t i = 0; i < recording->event_count; i++) {
+		const struct pv_event *event = recording->events[i];
+
+		if ((event->totals.samples || event->trace_format) &&
+		    !(kernel ? event->exclude_kernel : event->exclude_user))
+			return true;
+	}
+	return false;
+}
+
+static const char *remedy_for_idle_target(const struct pv_recording *recording)
+{
+	const struct pv_image *target = NULL;
+
+	for (size_t i = 0; !target && i < recording->image_count; i++)
+		target = recording->images[i]->target ? recording->images[i] : NULL;
+
+	if (target && (target->kind == PV_IMAGE_KERNEL || target->kind == PV_IMAGE_MODULE)) {
+		if (!sees_level(recording, true))
+			return "The event leaves the kernel out. Record without its modifier u.";
+	} else if (!sees_level(recording, false)) {
+		return "The event leaves user code out. Record without its modifier k.";
+	}
+	if (target)
+		return "The target was loaded, but idle. Name the image that is really busy, or "
+		       "record while the target has work to do.";
+	return "No process had the target loaded. Check its name, or record while the target runs.";
+}
+
+static const char *remedy_for_empty(const struct pv_recording *recording)
+{
+	for (size_t i = 0; i < recording->event_count; i++) {
+		const struct pv_event *event = recording->events[i];
+
+		if (event->trace_format)
+			return "The tracer wrote nothing. Record while the program is busy, and "
+			       "check any address filter.";
+		if (event->type == PERF_TYPE_SOFTWARE && event->config <= PERF_COUNT_SW_TASK_CLOCK)
+			return "Check that the program started and was busy, and record for "
+			       "longer.";
+		if (event->type == PERF_TYPE_TRACEPOINT)
+			return "The tracepoint never fired. Record while the program does what it "
+			       "watches, and check any filter.";
+	}
+	return NULL;
+}
+
 static void judge_targets(struct pv_run *run)
 {
 	const struct pv_recording *recording = pv_recording(run);
@@ -25,36 +88,54 @@ static void judge_targets(struct pv_run *run)
 	if (recording->addresses == 0)
 		pv_report(run,
 			  PV_FINDING(.cause = "target", .tally = PV_COUNT(total), .total = total,
-				     .remedy = "Name the image that is really busy with --target "
-					       "and convert against that, or record while the "
-					       "target runs."),
+				     .remedy = remedy_for_idle_target(recording)),
 			  "no code address is in the target; %s", name_busiest(run));
 	else if (recording->consumer == PV_FOR_BOLT &&
 		 pv_percent(elsewhere, total) > pv_option_number(run, "bolt_foreign_percent"))
 		pv_report(run,
 			  PV_FINDING(.cause = "mostly-elsewhere", .severity = PV_NOTE,
 				     .tally = PV_COUNT(elsewhere), .total = total,
-				     .remedy = "Record only the target's process: perf record -b "
-					       "-e cycles:u -p PID."),
+				     .remedy =
+					     "perf2bolt uses only the rest. If other programs have "
+					     "these samples, record just the target with -p PID."),
 			  "%s %s outside the target; %s",
 			  pv_ratio(run, elsewhere, total, "code address", "code addresses"),
 			  pv_plural(elsewhere, "is", "are"), name_busiest(run));
 }
 
-/* The last piece is written when perf exits, which may be just after the one before. */
+/*
+ * The last piece is written when perf exits, which may be just after the one before. Older versions
+ * of perf store their arguments, which tell for the pieces of -a and -p too.
+ */
 static bool is_a_piece(const struct pv_recording *recording)
 {
-	return recording->command_line && strstr(recording->command_line, " --switch-output");
+	return recording->later_piece ||
+	       (recording->command_line && strstr(recording->command_line, " --switch-output"));
+}
+
+static void report_empty(struct pv_run *run)
+{
+	const struct pv_recording *recording = pv_recording(run);
+	const bool piece = is_a_piece(recording);
+
+	pv_report(
+		run,
+		PV_FINDING(.cause = "empty", .severity = piece ? PV_NOTE : PV_WARNING,
+			   .tally = PV_COUNT(1), .total = 1,
+			   .remedy =
+				   piece ? "This is one piece of perf record --switch-output. Use "
+					   "the others."
+					 : remedy_for_empty(recording)),
+		"the recording has no samples and no trace");
 }
 
 static void report_counts(struct pv_run *run)
 {
-	pv_report(
-		run,
-		PV_FINDING(.cause = "counts-only", .tally = PV_COUNT(1), .total = 1,
-			   .remedy = "Record samples with perf record. This file is for perf "
-				     "stat report."),
-		"the file holds the counts of perf stat record, from which no profile can be made");
+	pv_report(run,
+		  PV_FINDING(.cause = "counts-only", .tally = PV_COUNT(1), .total = 1,
+			     .remedy = "Record samples with perf record."),
+		  "the file holds the counts of perf stat record or perf sched stats, from which "
+		  "no profile can be made");
 }
 
 /* With --for, too-few-samples holds the count to what that consumer needs. */
@@ -81,22 +162,18 @@ static void finish(struct pv_run *run, void *state)
 {
 	const struct pv_recording *recording = pv_recording(run);
 	const bool empty = !recording->totals.samples && !recording->trace_bytes;
+	const struct state *seen = state;
 
-	(void)state;
 	if (recording->counts_only && recording->consumer)
 		report_counts(run);
 	/* What damage has hidden is charged to the damage. */
-	if (recording->counts_only || (empty && !recording->read_to_end))
+	if (recording->counts_only || (empty && (!recording->read_to_end || seen->malformed)))
 		return;
 
 	pv_examined(run);
 	judge_handful(run);
 	if (empty)
-		pv_report(run,
-			  PV_FINDING(.cause = "empty",
-				     .severity = is_a_piece(recording) ? PV_NOTE : PV_WARNING,
-				     .tally = PV_COUNT(1), .total = 1),
-			  "the recording has no samples and no trace");
+		report_empty(run);
 	else if (recording->has_targets && !recording->addresses && recording->undecoded_trace)
 		pv_skip(run, "this kind of trace is not decoded, so it is unknown whether the "
 			     "target is in it");
@@ -129,9 +206,12 @@ const struct pv_check pv_check_no_samples = {
 		       "target is a wrapper.\n\nWith --for bolt there is also a note if most "
 		       "samples belong to other programs, because perf2bolt warns of that. The "
 		       "output of perf stat record never has samples, and is reported only with "
-		       "--for. Without --for, a handful of samples is a note.",
-	.remedy = "Record while the program is busy, with an event that this machine counts: perf "
-		  "record -e cpu-clock works everywhere.",
+		       "--for. Without --for, a handful of samples is a note. So is an empty piece "
+		       "of perf record --switch-output.",
+	.remedy = "Record while the program is busy, with an event that this machine counts: -e "
+		  "cpu-clock works everywhere.",
 	.options = options,
+	.state_size = sizeof(struct state),
+	.damage = on_damage,
 	.finish = finish,
 };

@@ -56,7 +56,8 @@ const struct pv_check pv_check_proc_map_timeout = {
 		       "and gives up on a process after 500 ms. Samples in the rest of that "
 		       "process's code cannot be attributed to a file. This is a warning if the "
 		       "process has samples that no mapping covers, and otherwise a note.",
-	.remedy = "Record with a longer limit: perf record --proc-map-timeout 5000.",
+	.remedy = "Record with a longer limit, in milliseconds: perf record --proc-map-timeout MS. "
+		  "The default is 500.",
 	.sample_traits = PV_HAS_UNMAPPED_ADDRESS,
 	.state_size = sizeof(struct state),
 	.record = on_record,

@@ -1,40 +1,122 @@
+#include <linux/perf_event.h>
 #include <perfvet/check.h>
 
 /* The slowest tick. A longer pause is one that the task slept through. */
 #define LONGEST_PAUSE_NS 10000000
+/* A few pauses that tasks slept through would be a large share of a short running time. */
+#define MIN_SUMMED_PAUSES 50
+#define NS_PER_SECOND 1e9
+
+/* The kernel's ids are far below these, so the three kinds of key cannot meet. */
+#define THREAD_KEY (UINT64_C(1) << 63)
+#define EVENT_KEY (UINT64_C(1) << 62)
 
 struct state {
 	struct pv_tally pauses;
 	uint64_t worst_ns;
+	const struct pv_event *worst_event;
 };
 
-struct counter {
-	uint64_t paused_at;
+/* Of one counter, of one thread's counters for an event, or of all counters for an event. */
+struct pause_total {
 	uint64_t paused_ns;
+	uint64_t count; /* an event's only */
+	uint64_t paused_at; /* a counter's only, like the thread that it then ran */
+	uint32_t tid;
 };
+
+static struct pause_total *total_of(struct pv_run *run, uint64_t key)
+{
+	return pv_keyed_state(run, key, sizeof(struct pause_total));
+}
+
+static void add_pause(struct state *seen, struct pause_total *total, const struct pv_event *event,
+		      uint64_t pause_ns)
+{
+	total->paused_ns += pause_ns < LONGEST_PAUSE_NS ? pause_ns : LONGEST_PAUSE_NS;
+	if (total->paused_ns > seen->worst_ns) {
+		seen->worst_ns = total->paused_ns;
+		seen->worst_event = event;
+	}
+}
+
+static void end_pause(struct pv_run *run, struct state *seen, struct pause_total *counter,
+		      const struct pv_record *record)
+{
+	const uint64_t pause_ns = record->time - counter->paused_at;
+	const uint64_t index = record->event->index;
+
+	add_pause(seen, counter, record->event, pause_ns);
+	/* Every CPU has a thread 0, which idles. */
+	if (counter->tid == 0 || counter->tid == PV_UNKNOWN_ID || pause_ns >= LONGEST_PAUSE_NS)
+		return;
+
+	/* A task that migrates has a counter on each CPU, and each sees a part of its pauses. */
+	add_pause(seen, total_of(run, THREAD_KEY | index << 32 | counter->tid), record->event,
+		  pause_ns);
+	if (record->tid == counter->tid) {
+		struct pause_total *of_event = total_of(run, EVENT_KEY | index);
+
+		of_event->paused_ns += pause_ns;
+		of_event->count++;
+	}
+}
 
 static void on_record(struct pv_run *run, void *state, const struct pv_record *record)
 {
 	struct state *seen = state;
-	struct counter *counter;
+	struct pause_total *counter;
 
-	if (record->kind != PV_RECORD_THROTTLE && record->kind != PV_RECORD_UNTHROTTLE)
+	if ((record->kind != PV_RECORD_THROTTLE && record->kind != PV_RECORD_UNTHROTTLE) ||
+	    !record->event)
 		return;
 
-	counter = pv_keyed_state(run, record->stream_id, sizeof(*counter));
+	counter = total_of(run, record->stream_id);
 	if (record->kind == PV_RECORD_THROTTLE) {
 		pv_tally_add(&seen->pauses, 1, &record->where);
 		counter->paused_at = record->time;
+		counter->tid = record->tid;
+		if (!seen->worst_event)
+			seen->worst_event = record->event;
 		return;
 	}
-	if (counter->paused_at && record->time > counter->paused_at) {
-		const uint64_t pause_ns = record->time - counter->paused_at;
-
-		counter->paused_ns += pause_ns < LONGEST_PAUSE_NS ? pause_ns : LONGEST_PAUSE_NS;
-	}
+	if (counter->paused_at && record->time > counter->paused_at)
+		end_pause(run, seen, counter, record);
 	counter->paused_at = 0;
-	if (counter->paused_ns > seen->worst_ns)
-		seen->worst_ns = counter->paused_ns;
+}
+
+/* How long the event ran for each sample, or 0 if its period is not a time. */
+static double interval_ns(const struct pv_event *event)
+{
+	if (event->freq)
+		return event->sample_period ? NS_PER_SECOND / (double)event->sample_period : 0;
+	return event->type == PERF_TYPE_SOFTWARE && event->config <= PERF_COUNT_SW_TASK_CLOCK
+		       ? (double)event->sample_period
+		       : 0;
+}
+
+/* Each of many short tasks is paused for little of the run, however much of its own life that is.
+ */
+static double percent_of_running_time(struct pv_run *run, const struct pv_event *event)
+{
+	const struct pause_total *total = total_of(run, EVENT_KEY | event->index);
+	const double paused_ns = total->count >= MIN_SUMMED_PAUSES ? (double)total->paused_ns : 0;
+	const double sampled_ns = (double)event->totals.samples * interval_ns(event);
+
+	return sampled_ns > 0 ? 100 * paused_ns / (paused_ns + sampled_ns) : 0;
+}
+
+/* Advises half of the rate that the kernel let through. */
+static const char *remedy_for(struct pv_run *run, const struct pv_event *event, double percent)
+{
+	const double slower = 2 * 100 / (percent < 99 ? 100 - percent : 1);
+	const double period = (double)event->sample_period;
+
+	return pv_text(run,
+		       "Record %s %.0f), or raise kernel.perf_event_max_sample_rate, which the "
+		       "kernel lowers by itself when sampling is slow.",
+		       event->freq ? "at a lower rate (-F" : "with a longer period (-c",
+		       event->freq ? period / slower + 0.5 : period * slower);
 }
 
 static void finish(struct pv_run *run, void *state)
@@ -42,22 +124,34 @@ static void finish(struct pv_run *run, void *state)
 	const struct pv_recording *recording = pv_recording(run);
 	const struct state *seen = state;
 	const uint64_t span_ns = recording->last_sample_time - recording->first_sample_time;
-	const double percent =
+	const struct pv_event *event = seen->worst_event;
+	double percent =
 		pv_percent(seen->worst_ns, span_ns > seen->worst_ns ? span_ns : seen->worst_ns);
 
 	if (recording->totals.samples)
 		pv_examined(run);
-	if ((double)seen->pauses.count >= pv_option_number(run, "min_count"))
-		pv_report(run,
-			  PV_FINDING(.cause = "rate",
-				     .severity = percent >= pv_option_number(run, "warning_percent")
-							 ? PV_WARNING
-							 : PV_NOTE,
-				     .tally = &seen->pauses,
-				     .total = seen->pauses.count + recording->totals.samples),
-			  "sampling was paused %s, for %s of the run on the worst CPU",
-			  pv_quantity(run, seen->pauses.count, "time", "times"),
-			  pv_percentage(run, percent));
+	if (!event || (double)seen->pauses.count < pv_option_number(run, "min_count"))
+		return;
+
+	for (size_t i = 0; i < recording->event_count; i++) {
+		const double of_running_time = percent_of_running_time(run, recording->events[i]);
+
+		if (of_running_time > percent) {
+			percent = of_running_time;
+			event = recording->events[i];
+		}
+	}
+	pv_report(run,
+		  PV_FINDING(.cause = "rate",
+			     .severity = percent >= pv_option_number(run, "warning_percent")
+						 ? PV_WARNING
+						 : PV_NOTE,
+			     .tally = &seen->pauses,
+			     .total = seen->pauses.count + recording->totals.samples,
+			     .remedy = remedy_for(run, event, percent)),
+		  "sampling was paused %s, for up to %s of the time",
+		  pv_quantity(run, seen->pauses.count, "time", "times"),
+		  pv_percentage(run, percent));
 }
 
 static const struct pv_option options[] = {
@@ -75,11 +169,15 @@ const struct pv_check pv_check_throttled = {
 	.message_id = "0196885a2fc940538899b71016c6149c",
 	.severity = PV_WARNING,
 	.summary = "the kernel paused sampling because the rate was too high",
-	.explanation = "When the rate exceeds kernel.perf_event_max_sample_rate, the kernel stops "
-		       "the counter until the next timer tick. The busiest phases are then "
-		       "under-counted, and perf does not warn of it. The reported share is that of "
-		       "the worst counter on any CPU.",
-	.remedy = "Record at a lower rate (perf record -F 999) or with a longer period (-c).",
+	.explanation =
+		"When samples come faster than kernel.perf_event_max_sample_rate allows, the "
+		"kernel stops the counter until the next timer tick. The busiest phases are then "
+		"under-counted, and perf does not warn of it.\n\n"
+		""
+		"The share is the largest of three: the part of the run for which one CPU's "
+		"counter was paused, the same for one thread on all CPUs, and, for an event that "
+		"samples by time, the paused part of the time that all of its tasks ran.",
+	.remedy = "Record at a lower rate (-F) or with a longer period (-c).",
 	.options = options,
 	.state_size = sizeof(struct state),
 	.record = on_record,

@@ -1,23 +1,60 @@
 #include <perfvet/check.h>
 
+struct state {
+	struct pv_tally cut;
+	struct pv_tally unfinished;
+	bool beyond_repair;
+};
+
 static void on_damage(struct pv_run *run, void *state, const struct pv_damage *damage)
 {
-	const struct pv_tally *tally = damage->tally;
+	struct state *seen = state;
 
-	(void)state;
-	if (damage->kind != PV_DAMAGE_CUT && damage->kind != PV_DAMAGE_UNFINISHED)
-		return;
+	(void)run;
+	if (damage->kind == PV_DAMAGE_CUT)
+		seen->cut = *damage->tally;
+	else if (damage->kind == PV_DAMAGE_UNFINISHED)
+		seen->unfinished = *damage->tally;
+	else if (damage->kind == PV_DAMAGE_HEADER || damage->kind == PV_DAMAGE_COMPRESSION)
+		seen->beyond_repair = true;
+}
 
+static const char *offer_of_repair(const struct pv_recording *recording, const struct state *seen)
+{
+	if (seen->beyond_repair || (recording->android && recording->compressed_records) ||
+	    (!recording->totals.samples && !recording->trace_bytes))
+		return "";
+	return " perfvet repair makes what is left readable.";
+}
+
+static void report(struct pv_run *run, const struct state *seen, const char *cause,
+		   const struct pv_tally *tally, const char *remedy)
+{
 	pv_report(run,
-		  PV_FINDING(.cause = damage->kind == PV_DAMAGE_CUT ? "cut" : "unfinished",
-			     .tally = tally, .total = tally->count),
+		  PV_FINDING(.cause = cause, .tally = tally, .total = tally->count,
+			     .remedy = pv_text(run, "%s%s", remedy,
+					       offer_of_repair(pv_recording(run), seen))),
 		  "the recording is incomplete: %s", tally->examples[0].detail);
+}
+
+static const char *remedy_for_cut(const struct pv_recording *recording)
+{
+	if (recording->parts_missing)
+		return "Keep the directory together, and name the directory instead of its data "
+		       "file.";
+	return "Copy the file again once the recorder has exited. If the original is just as "
+	       "short, the recorder was killed or its disk was full.";
 }
 
 static void finish(struct pv_run *run, void *state)
 {
-	(void)state;
+	const struct state *seen = state;
+
 	pv_examined(run);
+	report(run, seen, "cut", &seen->cut, remedy_for_cut(pv_recording(run)));
+	report(run, seen, "unfinished", &seen->unfinished,
+	       "Stop the recorder with SIGINT, leave it room on the disk, and wait for it to exit "
+	       "before you publish the file.");
 }
 
 const struct pv_check pv_check_truncated_file = {
@@ -34,6 +71,7 @@ const struct pv_check pv_check_truncated_file = {
 		"it looks complete.",
 	.remedy = "Stop perf with SIGINT, wait for it to exit, and publish the file by renaming it."
 		  " perfvet repair makes what is left readable.",
+	.state_size = sizeof(struct state),
 	.damage = on_damage,
 	.finish = finish,
 };

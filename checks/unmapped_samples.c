@@ -1,3 +1,4 @@
+#include <linux/perf_event.h>
 #include <perfvet/check.h>
 
 enum field {
@@ -12,6 +13,8 @@ struct state {
 	struct pv_weights ip_weights;
 	struct pv_tally by_quipper;
 	uint64_t failures[FIELD_COUNT];
+	bool records_lost;
+	bool maps_timed_out;
 };
 
 static const struct {
@@ -59,6 +62,25 @@ static bool is_charged_elsewhere(const struct pv_run *run, const struct pv_sampl
 		return true;
 	return (sample->mode == PV_MODE_KERNEL || pv_is_kernel_address(run, sample->ip)) &&
 	       (!pv_recording(run)->kernel_mapped || sample->event->exclude_kernel);
+}
+
+static void on_record(struct pv_run *run, void *state, const struct pv_record *record)
+{
+	struct state *seen = state;
+
+	(void)run;
+	seen->records_lost |= record->kind == PV_RECORD_LOST && record->lost;
+	seen->maps_timed_out |= record->kind == PV_RECORD_MAPPING &&
+				record->misc & PERF_RECORD_MISC_PROC_MAP_PARSE_TIMEOUT;
+}
+
+static const char *remedy_for_ips(const struct state *seen)
+{
+	if (seen->maps_timed_out)
+		return "This follows from the proc-map-timeout finding. Fix that first.";
+	return seen->records_lost ? "Mappings were probably among the lost records. Follow the "
+				    "remedy of the lost-records finding."
+				  : NULL;
 }
 
 static void on_sample(struct pv_run *run, void *state, const struct pv_sample *sample)
@@ -110,7 +132,8 @@ static void finish(struct pv_run *run, void *state)
 								 share.samples > 1
 							 ? PV_WARNING
 							 : PV_NOTE,
-				     .tally = &seen->by_ip, .total = total),
+				     .tally = &seen->by_ip, .total = total,
+				     .remedy = remedy_for_ips(seen)),
 			  "%s %s outside every mapping%s",
 			  pv_ratio(run, seen->by_ip.count, total, "sample", "samples"),
 			  pv_plural(seen->by_ip.count, "lies", "lie"),
@@ -146,12 +169,13 @@ const struct pv_check pv_check_unmapped_samples = {
 		"With --for autofdo, the stricter rule of its reader, quipper, applies as well. A "
 		"sample counts as mapped only if its address, every callchain frame and both ends "
 		"of every branch are mapped. quipper expects that of 95% of the samples.",
-	.remedy = "Record as root, with a larger buffer (-m) and, for processes with many mappings,"
-		  " a longer --proc-map-timeout.",
+	.remedy = "Let the recorder start the program, or run it as a user who may read "
+		  "/proc/PID/maps of the processes that are already running.",
 	.options = options,
 	.sample_traits = PV_HAS_UNMAPPED_ADDRESS | PV_HAS_CALLCHAIN | PV_HAS_ZERO_BRANCH_END |
 			 PV_HAS_PLACEHOLDER,
 	.state_size = sizeof(struct state),
+	.record = on_record,
 	.sample = on_sample,
 	.finish = finish,
 };

@@ -1,5 +1,6 @@
 #include "engine/first_pass.h"
 
+#include "branches/stream_filter.h"
 #include "perfdata/stream.h"
 #include "process/sideband.h"
 
@@ -37,8 +38,10 @@ static int absorb(struct examination *examination, const struct record *record)
 }
 
 /* perf inject may leave the mark of a directory on a single file, which then has the samples. */
-static void check_parts(struct perfdata *perfdata, bool has_samples)
+static void check_parts(struct examination *examination, bool has_samples)
 {
+	struct perfdata *perfdata = examination->perfdata;
+
 	if (!perfdata->has_feature[FEATURE_DIR_FORMAT] || perfdata->files->part_count ||
 	    has_samples || perfdata->pipe_mode)
 		return;
@@ -46,6 +49,7 @@ static void check_parts(struct perfdata *perfdata, bool has_samples)
 	problems_damage(&perfdata->problems, PV_DAMAGE_CUT, 0, 0,
 			"it is the header of a directory recording, without the data.N files");
 	perfdata->problems.records_hidden = true;
+	examination->recording.parts_missing = true;
 }
 
 static int read_records(struct examination *examination)
@@ -68,10 +72,33 @@ static int read_records(struct examination *examination)
 	if (status < 0)
 		return status;
 
-	check_parts(examination->perfdata, has_samples);
+	check_parts(examination, has_samples);
 	examination->result->recording_id = stream_content_id(stream);
 	examination->recording.size_bytes = stream_total_bytes(stream);
 	return 0;
+}
+
+/*
+ * If perf started the workload, the first file has its exec. Mappings without one were written when
+ * --switch-output began another file. With -a or -p, the pieces look like whole recordings.
+ */
+static bool is_later_piece(const struct examination *examination)
+{
+	const struct perfdata *perfdata = examination->perfdata;
+	const GArray *changes = examination->processes.changes;
+	bool started_workload = false;
+	bool mapped = false;
+
+	for (size_t i = 0; i < perfdata->events.list->len; i++)
+		started_workload |= events_at(&perfdata->events, i)->view.enable_on_exec;
+	for (size_t i = 0; i < changes->len; i++) {
+		const enum change_kind kind = g_array_index(changes, struct space_change, i).kind;
+
+		if (kind == CHANGE_EXEC)
+			return false;
+		mapped |= kind == CHANGE_MAPPING;
+	}
+	return started_workload && mapped;
 }
 
 static void describe(struct examination *examination)
@@ -90,7 +117,9 @@ static void describe(struct examination *examination)
 	recording->directory = examination->job->files.directory;
 	recording->compressed_records = perfdata->compressed_records;
 	recording->android = perfdata->android;
-	recording->counts_only = perfdata->has_feature[FEATURE_STAT];
+	recording->counts_only =
+		perfdata->has_feature[FEATURE_STAT] || perfdata->has_scheduler_counts;
+	recording->later_piece = is_later_piece(examination);
 	recording->has_kcore = examination->images.kcore;
 	recording->recorded_here = examination->images.recorded_here;
 	recording->kernel_mapped = examination->processes.kernel_located;
@@ -125,5 +154,5 @@ int first_pass_run(struct examination *examination)
 	processes_replay(&examination->processes);
 	images_apply_build_id_table(&examination->images);
 	describe(examination);
-	return 0;
+	return stream_filters_detect(perfdata, &examination->processes);
 }

@@ -151,15 +151,14 @@ static void list_events(const struct pv_recording *recording, struct result *res
 	g_ptr_array_sort(events, compare_events);
 	for (size_t i = 0; i < MIN(events->len, RESULT_MAX_EVENTS); i++) {
 		const struct pv_event *event = g_ptr_array_index(events, i);
-		const struct event *attr = (const struct event *)event;
 		const bool samples = event->trace_format == PV_FORMAT_NONE ||
 				     event->trace_format == PV_FORMAT_ARM_SPE;
 
 		*result_add_event(result) = (struct event_summary){
 			.name = g_strdup(event->name),
 			.samples = event->totals.samples,
-			.frequency = samples && attr->view.freq ? attr->view.sample_period : 0,
-			.period = samples && !attr->view.freq ? attr->view.sample_period : 0,
+			.frequency = samples && event->freq ? event->sample_period : 0,
+			.period = samples && !event->freq ? event->sample_period : 0,
 			.call_graph = call_graph_of(event),
 		};
 	}

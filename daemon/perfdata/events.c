@@ -79,6 +79,7 @@ static void parse_attr(struct cursor attr, struct event *event)
 	cursor_skip(&attr, 4);
 	view->sample_max_stack = cursor_u16(&attr);
 
+	view->counts_lost = event->read_format & READ_FORMAT_LOST;
 	event->branch_counters = view->branch_sample_type & BRANCH_SAMPLE_COUNTERS;
 }
 

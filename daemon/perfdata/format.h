@@ -34,6 +34,7 @@ enum tool_record_type {
 	RECORD_FEATURE = 80,
 	RECORD_COMPRESSED = 81,
 	RECORD_COMPRESSED2 = 83,
+	RECORD_SCHEDSTAT_CPU = 85,
 	RECORD_FIRST_SIMPLEPERF_TYPE = 32768,
 	RECORD_SPLIT = 32772,
 	RECORD_SPLIT_END = 32773,
@@ -67,6 +68,7 @@ enum feature {
 #define BRANCH_SAMPLE_COUNTERS (UINT64_C(1) << 19)
 #define CONTEXT_USER_DEFERRED ((uint64_t)-640)
 #define KNOWN_SAMPLE_BITS ((UINT64_C(1) << 25) - 1)
+#define READ_FORMAT_LOST (1U << 4)
 #define REGS_ABI_SIMD 4 /* in the ABI word of a block of registers */
 #define MISC_BUILD_ID_SIZE 0x8000
 

@@ -68,7 +68,7 @@ static int read_attrs(struct perfdata *perfdata)
 	struct cursor table;
 	int r;
 
-	if (entry_bytes < PERF_ATTR_SIZE_VER0 + SECTION_BYTES || perfdata->attrs.size == 0 ||
+	if (entry_bytes < PERF_ATTR_SIZE_VER0 + SECTION_BYTES ||
 	    perfdata->attrs.size % entry_bytes != 0 ||
 	    perfdata->attrs.offset < perfdata->header_bytes) {
 		problems_damage(&perfdata->problems, PV_DAMAGE_HEADER, 0, 16,
@@ -257,7 +257,9 @@ static int read_file_header(struct perfdata *perfdata, struct cursor header)
 	if (r < 0)
 		return r;
 
-	if (perfdata->events.list->len == 0) {
+	/* A file may have no events by design. The stream objects if a record needs one. */
+	if (perfdata->events.list->len == 0 &&
+	    (perfdata->attrs.size > 0 || perfdata->problems.damage[PV_DAMAGE_HEADER].count)) {
 		perfdata->data.size = 0;
 		perfdata->problems.records_hidden = true;
 	}

@@ -53,6 +53,7 @@ struct perfdata {
 	const char *command_line;
 	uint64_t recorded_at_usec;
 	bool android;
+	bool has_scheduler_counts; /* perf sched stats record wrote it */
 	bool compressed_records;
 };
 

@@ -13,9 +13,7 @@
 
 struct origin {
 	enum machine machine;
-	bool injected;
-	bool calls_or_returns_only;
-	bool has_tracer;
+	enum pv_trace_format flow_format; /* of a tracer that records branches */
 	bool only_spe;
 };
 
@@ -34,24 +32,18 @@ static enum machine machine_of(const char *arch)
 
 static struct origin find_origin(const struct perfdata *perfdata)
 {
-	const char *itrace =
-		perfdata->command_line ? strstr(perfdata->command_line, " --itrace") : NULL;
-	struct origin origin = { .machine = machine_of(perfdata->arch), .injected = itrace };
+	struct origin origin = { .machine = machine_of(perfdata->arch) };
 	bool has_spe = false;
 
-	if (itrace && itrace[strlen(" --itrace")] == '=') {
-		const char *options = itrace + strlen(" --itrace=");
-
-		origin.calls_or_returns_only = strcspn(options, "cr") < strcspn(options, " ");
-	}
 	for (size_t i = 0; i < perfdata->events.list->len; i++) {
 		const enum pv_trace_format format =
 			events_at(&perfdata->events, i)->view.trace_format;
 
 		has_spe |= format == PV_FORMAT_ARM_SPE;
-		origin.has_tracer |= format != PV_FORMAT_NONE && format != PV_FORMAT_ARM_SPE;
+		if (format != PV_FORMAT_NONE && format != PV_FORMAT_ARM_SPE)
+			origin.flow_format = format;
 	}
-	origin.only_spe = has_spe && !origin.has_tracer;
+	origin.only_spe = has_spe && !origin.flow_format;
 	return origin;
 }
 
@@ -100,16 +92,19 @@ static void classify(const struct events *events, const struct origin *origin, s
 			      (view->sample_type & stream_fields) == stream_fields;
 	/*
 	 * The kernel refuses to record stacks with no filter at all, so these came from a decoder.
+	 * A stream is Intel BTS's only if it has the kernel's id and no tracer stands beside it.
 	 */
 	view->decoded = has_made_up_id(events, event) || (has_stacks && filter == 0) ||
-			(view->branch_stream && (origin->injected || origin->has_tracer));
+			(view->branch_stream &&
+			 (origin->flow_format || event->first_id >= DECODED_ID_BASE));
+	if (view->decoded)
+		view->decoded_from = origin->only_spe ? PV_FORMAT_ARM_SPE : origin->flow_format;
 	if (!has_stacks && !view->branch_stream)
 		return;
 
 	if (view->decoded) {
 		view->producer = origin->only_spe ? PV_PRODUCER_SPE : PV_PRODUCER_DECODER;
-		view->every_branch = !origin->only_spe &&
-				     !(view->branch_stream && origin->calls_or_returns_only);
+		view->every_branch = !origin->only_spe;
 	} else {
 		view->producer = hardware_of(origin->machine);
 		view->every_branch = view->branch_stream || ((filter & PERF_SAMPLE_BRANCH_ANY) &&

@@ -139,6 +139,9 @@ int record_absorb_header(struct perfdata *perfdata, const struct record *record)
 		if (feature < FEATURE_BITS && (body.left > 0 || feature == FEATURE_STAT))
 			perfdata->has_feature[feature] = true;
 		break;
+	case RECORD_SCHEDSTAT_CPU:
+		perfdata->has_scheduler_counts = true;
+		break;
 	case RECORD_EVENT_ID:
 		perfdata->android = true;
 		r = absorb_event_ids(perfdata, &body);

@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-#define READ_FORMAT_LOST (1U << 4)
-
 static size_t count_bits(uint64_t bits)
 {
 	return bits ? (size_t)__builtin_popcountll(bits) : 0;

@@ -5,6 +5,7 @@
 #include "base/number.h"
 #include "perfdata/inflater.h"
 #include "perfdata/quota.h"
+#include "perfdata/stray_text.h"
 
 struct stream {
 	struct perfdata *perfdata;
@@ -175,6 +176,37 @@ static void take_payload(struct stream *stream, struct record *record, size_t si
 		stream->position = start + claimed;
 }
 
+/* Returns 1 if the segment was abandoned because what comes next cannot be a record of it. */
+static int reject_impostor(struct stream *stream, uint32_t type)
+{
+	const size_t size = MIN(stream->segment.end - stream->position, STRAY_TEXT_BYTES);
+	const uint8_t *bytes = NULL;
+	int r;
+
+	if (type < RECORD_FIRST_TOOL_TYPE) {
+		report(stream, PV_DAMAGE_HEADER, stream->position,
+		       "it describes no events, yet the file has records of one");
+	} else {
+		r = window_view(&stream->window, stream->position, size, &bytes);
+		if (r < 0)
+			return perfdata_read_failed(stream->perfdata, r);
+		if (!starts_with_line_of_text(bytes, size))
+			return 0;
+		report(stream, PV_DAMAGE_TEXT, stream->position,
+		       "text stands where a record should start, hiding the %s bytes from there on",
+		       number_format(stream->segment.end - stream->position).text);
+	}
+	abandon_segment(stream, SEGMENT_GARBLED);
+	return 1;
+}
+
+static bool is_suspect_type(const struct stream *stream, uint32_t type)
+{
+	return type > UINT16_MAX ||
+	       (type < RECORD_FIRST_TOOL_TYPE && stream->perfdata->events.list->len == 0 &&
+		!stream->perfdata->pipe_mode);
+}
+
 static int next_plain(struct stream *stream, struct record *record)
 {
 	const uint64_t left = stream->segment.end - stream->position;
@@ -189,7 +221,11 @@ static int next_plain(struct stream *stream, struct record *record)
 	if (r < 0)
 		return perfdata_read_failed(stream->perfdata, r);
 
+	const uint32_t type = load_u32(bytes, stream->perfdata->big_endian);
+
 	size = load_u16(bytes + 6, stream->perfdata->big_endian);
+	if (G_UNLIKELY(is_suspect_type(stream, type)) && (r = reject_impostor(stream, type)) != 0)
+		return MIN(r, 0);
 	if (size < RECORD_HEADER_BYTES) {
 		report(stream, PV_DAMAGE_RECORD, stream->position,
 		       "a record gives its size as %zu, hiding the %s bytes from there on", size,

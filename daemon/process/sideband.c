@@ -75,9 +75,13 @@ static bool read_file_identity(struct sideband_fields *fields, struct image_name
 static void locate_kernel_text(struct processes *processes, struct image *image,
 			       struct pv_mapping *mapping)
 {
-	/* perf inject -B writes the mapping again, with its address but with no offset. */
-	image->reference_address = mapping->file_offset ?: mapping->start;
-	processes->kernel_located |= image->reference_address != 0;
+	/*
+	 * perf inject -B writes the mapping again, with its address but with no offset. simpleperf
+	 * gives no offset either, and its address need not be that of the symbol that it names.
+	 */
+	image->reference_address =
+		mapping->file_offset ?: (processes->perfdata->android ? 0 : mapping->start);
+	processes->kernel_located |= mapping->file_offset || mapping->start;
 	mapping->time = 0;
 	if (mapping->start != 0)
 		return;

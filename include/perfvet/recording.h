@@ -99,6 +99,7 @@ struct pv_event {
 	bool mmap_data; /* -d */
 	bool enable_on_exec; /* perf started the workload itself */
 	bool defer_callchain;
+	bool counts_lost; /* PERF_FORMAT_LOST */
 	bool use_clockid; /* -k */
 	int32_t clockid;
 
@@ -179,7 +180,7 @@ struct pv_recording {
 	bool directory;
 	bool compressed_records; /* perf record -z */
 	bool android; /* written by simpleperf or hiperf, which have converters of their own */
-	bool counts_only; /* written by perf stat record, so it has no samples by nature */
+	bool counts_only; /* by perf stat or perf sched stats, so it has no samples by nature */
 	bool has_kcore;
 	bool recorded_here; /* host is the machine that perfvet runs on */
 	bool kernel_mapped; /* the kernel's load address is known */
@@ -209,6 +210,7 @@ struct pv_recording {
 	/* If the file has trace that perfvet cannot decode, a sentence that says so; else NULL. */
 	const char *undecoded_trace;
 	bool system_wide; /* it samples whole CPUs, as perf record -a and -C do */
+	bool parts_missing; /* it is the header of a directory recording, given alone */
 	bool later_piece; /* of perf record --switch-output; false where that cannot be told */
 };
 

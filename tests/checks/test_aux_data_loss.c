@@ -53,13 +53,38 @@ TEST(collisions_snapshots_and_empty_runs_are_routine)
 	AUTO(vet) collisions = runs(COLLISION, 10, false);
 	AUTO(vet) snapshots = runs(0, 0, true);
 
-	rec_aux(collisions->rec, 0x100000, 0, PERF_AUX_FLAG_TRUNCATED);
+	rec_aux(collisions->rec, 0x100000, 0, COLLISION);
 	rec_aux(snapshots->rec, 0x100000, 0x100, PERF_AUX_FLAG_OVERWRITE);
 	vet_run(collisions);
 	vet_run(snapshots);
 	assert_silent(collisions, CHECK);
 	assert_silent(snapshots, CHECK);
 	assert_outcome(snapshots, CHECK, OUTCOME_PASSED);
+}
+
+TEST(an_empty_truncated_record_is_how_trbe_says_that_its_buffer_was_full)
+{
+	AUTO(vet) vet = runs(COLLISION, 10, false);
+	AUTO(vet) snapshots = runs(0, 0, true);
+
+	for (int i = 0; i < 4; i++) {
+		rec_aux(vet->rec, 0x100000, 0, PERF_AUX_FLAG_TRUNCATED);
+		rec_aux(snapshots->rec, 0x100000, 0,
+			PERF_AUX_FLAG_TRUNCATED | PERF_AUX_FLAG_OVERWRITE);
+	}
+	vet_run(vet);
+	vet_run(snapshots);
+	assert_int_equal(assert_only(vet, CHECK, PV_WARNING, 4)->total, 10);
+	assert_silent(snapshots, CHECK);
+}
+
+TEST(the_advised_buffer_is_larger_than_the_one_that_was_used)
+{
+	AUTO(vet) vet = runs(PERF_AUX_FLAG_TRUNCATED, 3, false);
+
+	rec_aux(vet->rec, 0x100000, 256 << 20, 0);
+	vet_run(vet);
+	assert_remedy(vet, CHECK, "truncated", "-m ,1024M");
 }
 
 int main(void)
@@ -69,6 +94,9 @@ int main(void)
 		cmocka_unit_test(a_run_whose_bytes_the_file_lacks_is_a_warning),
 		cmocka_unit_test(an_overflow_in_the_trace_is_a_note),
 		cmocka_unit_test(collisions_snapshots_and_empty_runs_are_routine),
+		cmocka_unit_test(
+			an_empty_truncated_record_is_how_trbe_says_that_its_buffer_was_full),
+		cmocka_unit_test(the_advised_buffer_is_larger_than_the_one_that_was_used),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -143,7 +143,8 @@ TEST(one_backwards_join_in_decoded_stacks_is_an_error)
 
 static struct vet *stream_new(void)
 {
-	struct vet *vet = vet_new();
+	/* So few samples, with no code, could be calls alone if the arguments did not tell. */
+	struct vet *vet = vet_new(.command_line = "perf inject --itrace=b -i raw.data");
 
 	rec_decoded_branch_events(vet->rec);
 	rec_mmap(vet->rec, .path = VET_APP, .start = 0x1000, .size = 0x1000);

@@ -75,6 +75,28 @@ TEST(skid_goes_by_its_share_of_the_weight)
 	assert_silent(at_the_start, CHECK);
 }
 
+TEST(a_precise_event_is_advised_only_to_those_who_could_have_one_and_did_not)
+{
+	static const struct {
+		const char *cpu_model;
+		uint8_t precise_ip;
+		bool advised;
+	} rows[] = { { "Intel Xeon", 0, true },
+		     { "Intel Xeon", 2, false },
+		     { "POWER9", 0, false } };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+		AUTO(vet) vet = vet_new(.arch = "x86_64", .cpu_model = rows[i].cpu_model);
+
+		rec_event(vet->rec, .exclude_kernel = true, .precise_ip = rows[i].precise_ip);
+		for (int sample = 0; sample < 40; sample++)
+			rec_sample(vet->rec, .ip = sample ? 0x1000 : VET_KERNEL_BASE);
+		vet_run(vet);
+		assert_remedy(vet, CHECK, "ip", "Do not share");
+		assert_int_equal(vet_remedy_says(vet, CHECK, "ip", ":upp"), rows[i].advised);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -82,6 +104,8 @@ int main(void)
 		cmocka_unit_test(the_branch_filter_may_ask_for_the_kernel),
 		cmocka_unit_test(user_code_of_a_32_bit_process_may_have_the_top_bit_set),
 		cmocka_unit_test(skid_goes_by_its_share_of_the_weight),
+		cmocka_unit_test(
+			a_precise_event_is_advised_only_to_those_who_could_have_one_and_did_not),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

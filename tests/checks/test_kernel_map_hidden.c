@@ -17,7 +17,7 @@ static struct vet *run_kernel(const struct rec_mmap *kernel, int percent)
 }
 #define KERNEL_AT(address)                                     \
 	(&(struct rec_mmap){ .path = "[kernel.kallsyms]_text", \
-			     .start = KERNEL,                  \
+			     .start = (address),               \
 			     .size = 0x1000,                   \
 			     .file_offset = (address) })
 
@@ -69,12 +69,25 @@ TEST(each_event_with_enough_samples_is_a_profile_of_its_own)
 	assert_silent(rare, CHECK);
 }
 
+TEST(the_mapping_that_perf_inject_rewrites_has_an_address_though_no_offset)
+{
+	struct rec_mmap rewritten = *KERNEL_AT(KERNEL);
+
+	rewritten.file_offset = 0;
+
+	AUTO(vet) vet = run_kernel(&rewritten, 50);
+
+	assert_silent(vet, CHECK);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(no_mapping_and_one_without_an_address_are_alike),
 		cmocka_unit_test(a_known_address_or_a_few_samples_are_fine),
 		cmocka_unit_test(each_event_with_enough_samples_is_a_profile_of_its_own),
+		cmocka_unit_test(
+			the_mapping_that_perf_inject_rewrites_has_an_address_though_no_offset),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -46,18 +46,31 @@ TEST(trace_that_stays_in_user_code_needs_none)
 	assert_silent(vet, CHECK);
 }
 
-TEST(decoded_samples_tell_by_the_command_line)
+TEST(decoded_samples_are_a_note_unless_the_arguments_name_vmlinux)
 {
 	for (int vmlinux = 0; vmlinux < 2; vmlinux++) {
 		AUTO(vet)
 		vet = vet_new(.command_line = vmlinux ? "perf inject --itrace=b --vmlinux=v"
-						      : "perf inject --itrace=b");
+						      : "/usr/bin/perf");
 
 		rec_decoded_branch_events(vet->rec);
 		rec_sample(vet->rec, .ip = VET_KERNEL_BASE, .addr = VET_KERNEL_BASE);
 		vet_run(vet);
-		assert_int_equal(vet_finding(vet, CHECK, "decoded") != NULL, vmlinux);
+		assert_finding(vet, CHECK, vmlinux ? PV_WARNING : PV_NOTE, 1);
+		assert_remedy(vet, CHECK, "decoded", "cs_etm//u");
 	}
+}
+
+TEST(a_user_of_intel_pt_is_not_told_to_use_coresight)
+{
+	AUTO(vet) vet = vet_new(.arch = "x86_64");
+
+	rec_event(vet->rec, .name = "intel_pt//", .pmu = "intel_pt", .type = 8);
+	rec_event(vet->rec, .config = PERF_COUNT_HW_BRANCH_INSTRUCTIONS, .period = 1,
+		  .with = PERF_SAMPLE_ADDR);
+	rec_sample(vet->rec, .ip = VET_KERNEL_BASE, .addr = VET_KERNEL_BASE);
+	vet_run(vet);
+	assert_remedy(vet, CHECK, "decoded", "intel_pt//u");
 }
 
 int main(void)
@@ -66,7 +79,8 @@ int main(void)
 		cmocka_unit_test(a_matching_vmlinux_is_not_enough_and_kcore_is),
 		cmocka_unit_test(it_is_a_note_if_the_kernel_is_no_target),
 		cmocka_unit_test(trace_that_stays_in_user_code_needs_none),
-		cmocka_unit_test(decoded_samples_tell_by_the_command_line),
+		cmocka_unit_test(decoded_samples_are_a_note_unless_the_arguments_name_vmlinux),
+		cmocka_unit_test(a_user_of_intel_pt_is_not_told_to_use_coresight),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

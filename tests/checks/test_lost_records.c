@@ -31,6 +31,7 @@ TEST(the_closing_total_is_not_added_to_the_records_that_it_repeats)
 
 	rec_lost(vet->rec, 30);
 	rec_lost(vet->rec, 20);
+	vet->rec->time = 0;
 	rec_lost_samples(vet->rec, 70);
 	vet_run(vet);
 	assert_only(vet, CHECK, PV_WARNING, 70);
@@ -48,12 +49,26 @@ TEST(a_total_of_0_and_what_a_filter_drops_are_no_loss)
 	assert_outcome(vet, CHECK, OUTCOME_PASSED);
 }
 
+TEST(what_the_hardware_drops_is_counted_apart_and_no_buffer_is_advised)
+{
+	AUTO(vet) vet = with_samples(100);
+
+	rec_lost(vet->rec, 30);
+	rec_lost_samples(vet->rec, 20);
+	vet_run(vet);
+	assert_string_equal(assert_finding(vet, CHECK, PV_WARNING, 20)->cause, "hardware");
+	assert_remedy_lacks(vet, CHECK, "hardware", "buffer");
+	assert_remedy(vet, CHECK, "overrun", "larger buffer");
+	assert_remedy_lacks(vet, CHECK, "overrun", "stack");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(losses_are_judged_by_their_share),
 		cmocka_unit_test(the_closing_total_is_not_added_to_the_records_that_it_repeats),
 		cmocka_unit_test(a_total_of_0_and_what_a_filter_drops_are_no_loss),
+		cmocka_unit_test(what_the_hardware_drops_is_counted_apart_and_no_buffer_is_advised),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

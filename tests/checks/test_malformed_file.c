@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "support/vet.h"
 
 #define CHECK "malformed-file"
@@ -5,7 +7,6 @@
 
 static void assert_malformed_at(struct vet *vet, uint64_t offset, uint64_t samples_seen)
 {
-	vet_allow(vet, "no-samples");
 	vet_run(vet);
 	expect(vet, assert_only(vet, CHECK, PV_ERROR, 1)->examples[0].offset == offset);
 	expect(vet, vet->seen->samples->len == samples_seen);
@@ -50,7 +51,6 @@ TEST(a_stack_shifted_by_a_missing_hardware_index_imitates_no_other_defect)
 	for (int i = 0; i < 100; i++)
 		rec_sample(vet->rec, .ip = 0x1200, .omit_hw_index = true,
 			   BRANCHES(BR(0x1120, 0x1200), BR(0x1010, 0x1100)));
-	vet_allow(vet, "no-samples");
 	vet_run(vet);
 	assert_only(vet, CHECK, PV_ERROR, 100);
 }
@@ -168,6 +168,55 @@ TEST(a_sample_field_from_the_future_is_not_checked)
 	assert_int_equal(spy_sample(vet->seen, 0)->sample.ip, 0x1000);
 }
 
+TEST(lines_of_text_among_the_records_are_the_programs_output)
+{
+	static const char *const lines[] = { "request served\nrequest served\n", "ok\n",
+					     "\033[1mgr\xc3\xbc\xc3\x9f\r\n" };
+
+	for (size_t i = 0; i < 2 * G_N_ELEMENTS(lines); i++) {
+		AUTO(vet) vet = vet_new(.pipe = i % 2);
+
+		rec_sample(vet->rec, .ip = 0x1000);
+
+		const uint64_t offset = rec_raw(vet->rec, lines[i / 2], strlen(lines[i / 2]));
+
+		rec_sample(vet->rec, .ip = 0x1000);
+		assert_malformed_at(vet, offset, 1);
+		assert_remedy(vet, CHECK, "program-output", "-o perf.data");
+	}
+}
+
+TEST(a_path_where_a_record_should_be_is_no_output)
+{
+	AUTO(vet) vet = vet_new();
+
+	rec_raw(vet->rec, "/usr/lib/libc.so.6\0\0\n\0\0", 24);
+	vet_run(vet);
+	assert_remedy(vet, CHECK, "record", "Copy the file again");
+}
+
+static struct vet *without_events(uint32_t record_type)
+{
+	const uint64_t attrs_size_field = 32;
+	struct vet *vet = vet_new();
+
+	blob_fill(rec_begin(vet->rec), 0, 64);
+	rec_end(vet->rec, record_type, 0);
+	rec_overwrite(vet->rec, attrs_size_field, 0, 8);
+	vet_run(vet);
+	return vet;
+}
+
+TEST(a_file_needs_events_only_for_the_kernels_records)
+{
+	const uint32_t scheduler_counts = 85;
+	AUTO(vet) counts = without_events(scheduler_counts);
+	AUTO(vet) samples = without_events(PERF_RECORD_SAMPLE);
+
+	assert_sound(counts);
+	assert_string_equal(assert_only(samples, CHECK, PV_ERROR, 1)->cause, "header");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -184,6 +233,9 @@ int main(void)
 		cmocka_unit_test(an_impossible_header_is_malformed),
 		cmocka_unit_test(unknown_record_types_and_a_closing_total_of_no_event_are_fine),
 		cmocka_unit_test(a_sample_field_from_the_future_is_not_checked),
+		cmocka_unit_test(lines_of_text_among_the_records_are_the_programs_output),
+		cmocka_unit_test(a_path_where_a_record_should_be_is_no_output),
+		cmocka_unit_test(a_file_needs_events_only_for_the_kernels_records),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -34,6 +34,7 @@ TEST(raw_trace_has_no_samples_by_nature)
 
 static struct vet *run_for(const char *target, enum pv_consumer consumer)
 {
+	static const char *targets[2];
 	struct vet *vet = vet_new();
 
 	rec_mmap(vet->rec, .path = VET_APP, .start = 0x1000, .size = 0x1000);
@@ -41,7 +42,8 @@ static struct vet *run_for(const char *target, enum pv_consumer consumer)
 	rec_mmap(vet->rec, .path = "/bin/wrapper", .start = 0x3000, .size = 0x1000);
 	for (int i = 0; i < 10; i++)
 		rec_sample(vet->rec, .ip = i ? 0x2000 : 0x1000);
-	vet->job.targets = (const char *const[]){ target, NULL };
+	targets[0] = target;
+	vet->job.targets = targets;
 	vet->job.consumer = consumer;
 	vet_run(vet);
 	return vet;
@@ -105,6 +107,37 @@ TEST(counts_are_unfit_for_every_consumer)
 	}
 }
 
+TEST(a_later_piece_has_the_workloads_mappings_but_not_its_exec)
+{
+	for (int first = 0; first < 2; first++) {
+		AUTO(vet) vet = vet_new(.command_line = "/usr/bin/perf");
+
+		rec_event(vet->rec, .type = PERF_TYPE_SOFTWARE, .enable_on_exec = true);
+		if (first)
+			rec_exec(vet->rec, "app");
+		rec_mmap(vet->rec, .path = VET_APP, .start = 0x1000, .size = 0x1000);
+		vet_run(vet);
+		assert_only(vet, CHECK, first ? PV_WARNING : PV_NOTE, 1);
+		assert_remedy_lacks(vet, CHECK, "empty", "cpu-clock");
+	}
+}
+
+TEST(the_remedy_for_an_idle_target_follows_its_cause)
+{
+	AUTO(vet) loaded = run_for("wrapper", PV_FOR_NONE);
+	AUTO(vet) absent = run_for("typo", PV_FOR_NONE);
+	AUTO(vet) excluded = vet_new();
+
+	assert_remedy(loaded, CHECK, "target", "loaded, but idle");
+	assert_remedy(absent, CHECK, "target", "Check its name");
+	rec_event(excluded->rec, .exclude_user = true);
+	rec_mmap(excluded->rec, .path = VET_APP, .start = 0x1000, .size = 0x1000);
+	rec_sample(excluded->rec, .ip = VET_KERNEL_BASE);
+	excluded->job.targets = (const char *const[]){ "app", NULL };
+	vet_run(excluded);
+	assert_remedy(excluded, CHECK, "target", "leaves user code out");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -116,6 +149,8 @@ int main(void)
 		cmocka_unit_test(trace_that_gives_no_address_cannot_show_the_target),
 		cmocka_unit_test(a_handful_is_a_note_when_no_consumer_is_named),
 		cmocka_unit_test(counts_are_unfit_for_every_consumer),
+		cmocka_unit_test(a_later_piece_has_the_workloads_mappings_but_not_its_exec),
+		cmocka_unit_test(the_remedy_for_an_idle_target_follows_its_cause),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

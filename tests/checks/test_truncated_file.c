@@ -83,6 +83,30 @@ TEST(a_cut_inside_trace_is_no_wrong_image)
 	expect(vet, vet->result->instructions > 0);
 }
 
+TEST(repair_is_offered_only_if_something_is_left)
+{
+	for (int samples = 0; samples < 2; samples++) {
+		AUTO(vet) vet = vet_new(.killed = true);
+
+		rec_comm(vet->rec, "app");
+		if (samples)
+			rec_sample(vet->rec, .ip = 0x1000);
+		vet_run(vet);
+		assert_int_equal(vet_remedy_says(vet, CHECK, "unfinished", "repair"), samples);
+		assert_remedy(vet, CHECK, "unfinished", "SIGINT");
+	}
+}
+
+TEST(a_lone_header_of_a_directory_needs_its_directory)
+{
+	AUTO(vet) vet = vet_new();
+
+	blob_u64(rec_feature(vet->rec, REC_FEATURE_DIR_FORMAT), 1);
+	rec_comm(vet->rec, "app");
+	vet_run(vet);
+	assert_remedy(vet, CHECK, "cut", "name the directory");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -90,6 +114,8 @@ int main(void)
 		cmocka_unit_test(a_killed_recorder_leaves_records_but_no_features),
 		cmocka_unit_test(a_pipe_may_end_after_any_record_but_not_inside_one),
 		cmocka_unit_test(a_cut_inside_trace_is_no_wrong_image),
+		cmocka_unit_test(repair_is_offered_only_if_something_is_left),
+		cmocka_unit_test(a_lone_header_of_a_directory_needs_its_directory),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

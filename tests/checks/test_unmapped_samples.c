@@ -82,6 +82,18 @@ TEST(samples_count_by_their_periods)
 	}
 }
 
+TEST(the_remedy_names_the_cause_that_the_recording_shows)
+{
+	for (int lost = 0; lost < 2; lost++) {
+		AUTO(vet) vet = vet_new();
+
+		rec_lost(vet->rec, (uint64_t)lost);
+		rec_sample(vet->rec, .ip = 0x1000);
+		vet_run(vet);
+		assert_remedy(vet, CHECK, "ip", lost ? "lost-records" : "/proc/PID/maps");
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -90,6 +102,7 @@ int main(void)
 		cmocka_unit_test(autofdo_wants_every_frame_and_branch_of_95_percent_mapped),
 		cmocka_unit_test(context_markers_and_padding_are_no_addresses),
 		cmocka_unit_test(samples_count_by_their_periods),
+		cmocka_unit_test(the_remedy_names_the_cause_that_the_recording_shows),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

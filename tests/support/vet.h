@@ -109,6 +109,14 @@ const struct finding *vet_expect_finding(const struct vet *vet, const char *chec
 #define assert_only(vet, check, severity, count) \
 	vet_expect_finding(vet, check, severity, count, true, __FILE__, __LINE__)
 
+/* Whether the finding exists and its remedy has these words. */
+bool vet_remedy_says(const struct vet *vet, const char *check, const char *cause,
+		     const char *words);
+#define assert_remedy(vet, check, cause, words) \
+	expect(vet, vet_remedy_says(vet, check, cause, words))
+#define assert_remedy_lacks(vet, check, cause, words) \
+	expect(vet, vet_finding(vet, check, cause) && !vet_remedy_says(vet, check, cause, words))
+
 /* Sound, and not for want of looking. */
 #define assert_verified(vet) \
 	expect(vet,          \

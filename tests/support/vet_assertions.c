@@ -15,6 +15,13 @@ const struct finding *vet_finding(const struct vet *vet, const char *check, cons
 	return NULL;
 }
 
+bool vet_remedy_says(const struct vet *vet, const char *check, const char *cause, const char *words)
+{
+	const struct finding *finding = vet_finding(vet, check, cause);
+
+	return finding && strstr(finding->remedy, words);
+}
+
 const struct check_outcome *vet_outcome(const struct vet *vet, const char *check)
 {
 	const struct check_outcome *found = NULL;

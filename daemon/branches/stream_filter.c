@@ -1,0 +1,181 @@
+#include "branches/stream_filter.h"
+
+#include "perfdata/sample.h"
+#include "perfdata/stream.h"
+#include "process/code.h"
+
+#define PROBED_SAMPLES 65536
+#define REMEMBERED_SOURCES 64
+#define ARM_CALL_BYTES 4
+#define X86_DIRECT_CALL_BYTES 5
+#define X86_LONGEST_CALL_BYTES 7
+
+/* A filter lets a jump through where it ends the trace, so one alone proves little. */
+#define MIN_DECODED_JUMP_PERCENT 0.1
+/* Signals, longjmp and retpolines also return past calls, so this evidence needs a wider margin. */
+#define MIN_INFERRED_JUMP_PERCENT 5
+#define MOST_JUMPS_INFERRED_AT_ONCE 4
+#define MIN_CALL_OR_RETURN_PERCENT 90
+
+struct stream_probe {
+	uint64_t branches;
+	uint64_t decoded_jumps;
+	uint64_t decoded_calls_and_returns;
+	uint64_t inferred_jumps;
+
+	/* The sources of the running thread's latest branches that nothing has returned to. */
+	uint32_t tid;
+	size_t open_count;
+	uint64_t open[REMEMBERED_SOURCES];
+};
+
+static void probe_code(struct stream_probe *probe, const struct processes *processes,
+		       const struct pv_sample *sample)
+{
+	const struct viewpoint viewpoint = processes_viewpoint(processes, sample->pid, TIME_FINAL);
+	struct instruction instruction;
+	struct address_range range;
+
+	address_range_find(processes, &viewpoint, sample->ip, sample->mode == PV_MODE_KERNEL,
+			   &range);
+	if (!range.has_code ||
+	    code_decode(&range.window, range.window.image->file->isa, sample->ip,
+			(struct time_span){ 0, TIME_FINAL }, &instruction) == CODE_UNKNOWN)
+		return;
+
+	/* Asking for the encoded target keeps another build's instructions from counting. */
+	if (instruction.call || instruction.returns)
+		probe->decoded_calls_and_returns++;
+	else if (instruction.kind == INSTRUCTION_DIRECT &&
+		 sample->ip + (uint64_t)instruction.displacement == sample->addr)
+		probe->decoded_jumps++;
+}
+
+static bool returns_from(const struct pv_sample *sample, uint64_t call)
+{
+	const enum pv_trace_format format = sample->event->decoded_from;
+
+	if (sample->addr - call == ARM_CALL_BYTES)
+		return format != PV_FORMAT_INTEL_PT && call % ARM_CALL_BYTES == 0;
+	return sample->addr - call == X86_DIRECT_CALL_BYTES && format != PV_FORMAT_CORESIGHT;
+}
+
+/*
+ * Needs no code. A branch to just after an earlier source is the return of that call, so the
+ * branches in between that nothing returned to were jumps.
+ */
+static void probe_nesting(struct stream_probe *probe, const struct pv_sample *sample)
+{
+	size_t count = probe->open_count;
+
+	if (count > 0 && sample->addr - probe->open[count - 1] <= X86_LONGEST_CALL_BYTES) {
+		probe->open_count--;
+		return;
+	}
+	for (size_t i = count; i-- > 0;) {
+		if (returns_from(sample, probe->open[i])) {
+			probe->inferred_jumps += MIN(count - 1 - i, MOST_JUMPS_INFERRED_AT_ONCE);
+			probe->open_count = i;
+			return;
+		}
+	}
+	if (count == REMEMBERED_SOURCES)
+		memmove(probe->open, probe->open + 1, --count * sizeof(*probe->open));
+	probe->open[count] = sample->ip;
+	probe->open_count = count + 1;
+}
+
+static void probe_sample(struct stream_probe *probe, const struct processes *processes,
+			 const struct pv_sample *sample)
+{
+	const bool gap = !sample->ip || !sample->addr || sample->ip == PV_PLACEHOLDER_ADDRESS ||
+			 sample->addr == PV_PLACEHOLDER_ADDRESS;
+
+	if (gap || sample->tid != probe->tid)
+		probe->open_count = 0;
+	probe->tid = sample->tid;
+	if (gap)
+		return;
+
+	probe->branches++;
+	probe_code(probe, processes, sample);
+	probe_nesting(probe, sample);
+}
+
+/* Older versions of perf store their arguments, which settle what the samples leave open. */
+static bool arguments_rule_out_filter(const char *command_line)
+{
+	const char *option = command_line ? strstr(command_line, " --itrace") : NULL;
+	const char *value = option ? option + strlen(" --itrace") : NULL;
+
+	return value && strcspn(value, "cr") >= strcspn(value, " ");
+}
+
+static void conclude(const struct stream_probe *probe, const char *command_line,
+		     struct pv_event *event)
+{
+	if (probe->branches == 0 ||
+	    pv_percent(probe->decoded_jumps, probe->branches) >= MIN_DECODED_JUMP_PERCENT)
+		return;
+
+	if (pv_percent(probe->decoded_calls_and_returns, probe->branches) >=
+	    MIN_CALL_OR_RETURN_PERCENT) {
+		event->every_branch = false;
+	} else if (pv_percent(probe->inferred_jumps, probe->branches) < MIN_INFERRED_JUMP_PERCENT &&
+		   !arguments_rule_out_filter(command_line)) {
+		event->every_branch = false;
+		event->filter_unknown = true;
+	}
+}
+
+static int probe_samples(struct perfdata *perfdata, const struct processes *processes,
+			 GHashTable *probes)
+{
+	/* The pass over all samples reports the malformed ones, and they must count only once. */
+	const struct pv_tally malformed = perfdata->problems.damage[PV_DAMAGE_SAMPLE];
+	AUTO(stream) stream = stream_new(perfdata, STREAM_LATER_PASS);
+	struct sample sample = { 0 };
+	struct record record;
+	int r = 0;
+
+	for (size_t probed = 0;
+	     probed < PROBED_SAMPLES && (r = stream_next(stream, &record)) > 0;) {
+		struct stream_probe *probe =
+			record.type == PERF_RECORD_SAMPLE &&
+					sample_parse(perfdata, &record, &sample)
+				? g_hash_table_lookup(probes, sample.view.event)
+				: NULL;
+
+		if (probe) {
+			probe_sample(probe, processes, &sample.view);
+			probed++;
+		}
+	}
+	sample_done(&sample);
+	perfdata->problems.damage[PV_DAMAGE_SAMPLE] = malformed;
+	return MIN(r, 0);
+}
+
+int stream_filters_detect(struct perfdata *perfdata, const struct processes *processes)
+{
+	g_autoptr(GHashTable) probes = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	GHashTableIter iterator;
+	void *event;
+	void *probe;
+	int r;
+
+	for (size_t i = 0; i < perfdata->events.list->len; i++) {
+		struct pv_event *view = &events_at(&perfdata->events, i)->view;
+
+		if (view->decoded && view->branch_stream && view->every_branch)
+			g_hash_table_insert(probes, view, g_new0(struct stream_probe, 1));
+	}
+	if (g_hash_table_size(probes) == 0)
+		return 0;
+
+	r = probe_samples(perfdata, processes, probes);
+	g_hash_table_iter_init(&iterator, probes);
+	while (g_hash_table_iter_next(&iterator, &event, &probe))
+		conclude(probe, perfdata->command_line, event);
+	return r;
+}
