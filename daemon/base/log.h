@@ -11,4 +11,7 @@
 void log_line(const char *format, ...) G_GNUC_PRINTF(1, 2);
 void log_news(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
+/* For the daemon. From now on, lines that stderr does not take at once are dropped and counted. */
+void log_never_block(void);
+
 #endif

@@ -117,6 +117,7 @@ static const struct key settings_keys[] = {
 static const struct key spool_keys[] = {
 	{ "path", key_path, offsetof(struct spool_settings, path) },
 	{ "sort", key_flag, offsetof(struct spool_settings, sort) },
+	{ "uploads", key_flag, offsetof(struct spool_settings, uploads) },
 	{ "label_pattern", read_label_pattern, offsetof(struct spool_settings, label_pattern) },
 	{ NULL, NULL, 0 },
 };

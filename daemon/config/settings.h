@@ -26,6 +26,7 @@ struct worker_limits {
 struct spool_settings {
 	char *path; /* absolute, with no slash at the end; it need not exist */
 	bool sort; /* move judged recordings into clean/, bad/ and so on */
+	bool uploads; /* its recordings come from other hosts */
 	char *label_pattern; /* or NULL; see spool_settings_labels() */
 	struct policy *policy; /* the top-level policy, then the spool's own keys, then flags */
 };

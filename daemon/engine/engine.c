@@ -1,10 +1,12 @@
 #include "engine/engine.h"
 
+#include "base/transient.h"
 #include "engine/first_pass.h"
 #include "engine/records.h"
 #include "engine/run.h"
 #include "engine/samples.h"
 #include "engine/totals.h"
+#include "process/archive_match.h"
 
 static enum integrity integrity_of(const struct perfdata *perfdata)
 {
@@ -97,6 +99,8 @@ static int examine(const struct engine_job *job, struct perfdata *perfdata, stru
 	r = first_pass_run(&examination);
 	if (r == 0 && is_worth_judging(job, perfdata))
 		r = run_checks(&examination);
+	if (r == 0 && job->match_archive)
+		result->archive_fits = archive_fits_images(&examination.images);
 	first_pass_done(&examination);
 	return r;
 }
@@ -119,6 +123,7 @@ struct result *engine_run(const struct engine_job *job)
 		g_ptr_array_set_size(result->outcomes, 0);
 		result_fail(result, r == -ENOEXEC ? RESULT_NOT_A_RECORDING : RESULT_FAILED, "%s",
 			    perfdata->problems.error ? perfdata->problems.error : g_strerror(-r));
+		result->transient = error_is_transient(perfdata->problems.error_code ?: r);
 	} else if (result->integrity < job->required_integrity) {
 		result->state = RESULT_UNSETTLED;
 	}

@@ -14,6 +14,20 @@ struct space_index {
 	uint32_t *entries; /* positions in space->mappings */
 };
 
+/*
+ * A line of descent whose inherited mappings are in one list, oldest first, so that one look-up
+ * searches all of it. Each space continues its parent's lineage if it has the largest family among
+ * its siblings. The way to any ancestor then crosses only logarithmically many lineages (this is a
+ * heavy path decomposition).
+ */
+struct lineage {
+	struct space *founder;
+	struct space *merged;
+};
+
+/* Up to this many ancestors are simply searched one by one. */
+#define SHALLOW_DEPTH 8
+
 struct space *space_new(uint64_t born_time, struct space *parent)
 {
 	struct space *space = g_new0(struct space, 1);
@@ -28,6 +42,11 @@ struct space *space_new(uint64_t born_time, struct space *parent)
 		space->parent = parent->parent;
 		space->inherited_time = parent->inherited_time;
 	}
+	if (space->parent) {
+		space->depth = space->parent->depth + 1;
+		space->next_sibling = space->parent->first_child;
+		space->parent->first_child = space;
+	}
 	return space;
 }
 
@@ -36,6 +55,10 @@ void space_free(struct space *space)
 	if (!space)
 		return;
 
+	if (space->founded) {
+		space_free(space->founded->merged);
+		g_free(space->founded);
+	}
 	if (space->index) {
 		g_free(space->index->bounds);
 		g_free(space->index->list_starts);
@@ -140,15 +163,15 @@ static struct space_index *build_index(const struct space *space)
 	return index;
 }
 
-/* Where the node's first mapping newer than `time` is listed. */
-static size_t first_after(const struct space *space, size_t node, uint64_t time)
+/* How many of its mappings had been made by `time`. */
+static uint32_t count_until(const struct space *space, uint64_t time)
 {
-	size_t low = space->index->list_starts[node];
+	uint32_t low = 0;
 
-	for (size_t high = space->index->list_starts[node + 1]; low < high;) {
-		const size_t middle = low + (high - low) / 2;
+	for (uint32_t high = space->mappings ? space->mappings->len : 0; low < high;) {
+		const uint32_t middle = low + (high - low) / 2;
 
-		if (mapping_at(space, space->index->entries[middle])->time <= time)
+		if (mapping_at(space, middle)->time <= time)
 			low = middle + 1;
 		else
 			high = middle;
@@ -156,7 +179,24 @@ static size_t first_after(const struct space *space, size_t node, uint64_t time)
 	return low;
 }
 
-static struct space_range search_own(struct space *space, uint64_t address, uint64_t time)
+/* Where the node's first mapping that is not among the oldest `count` is listed. */
+static size_t first_after(const struct space_index *index, size_t node, uint32_t count)
+{
+	size_t low = index->list_starts[node];
+
+	for (size_t high = index->list_starts[node + 1]; low < high;) {
+		const size_t middle = low + (high - low) / 2;
+
+		if (index->entries[middle] < count)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+/* Searches the oldest `count` of its own mappings. */
+static struct space_range search_own(struct space *space, uint64_t address, uint32_t count)
 {
 	struct space_range range = { .end = UINT64_MAX, .until_time = UINT64_MAX };
 	const struct space_index *index;
@@ -176,7 +216,7 @@ static struct space_range search_own(struct space *space, uint64_t address, uint
 	range.start = index->bounds[leaf];
 	range.end = index->bounds[leaf + 1];
 	for (size_t node = index->leaf_count + leaf; node > 0; node /= 2) {
-		const size_t next = first_after(space, node, time);
+		const size_t next = first_after(index, node, count);
 
 		if (next < index->list_starts[node + 1])
 			range.until_time = MIN(range.until_time,
@@ -190,19 +230,71 @@ static struct space_range search_own(struct space *space, uint64_t address, uint
 	return range;
 }
 
+static void continue_lineage(struct space *parent)
+{
+	struct space *heir = parent->first_child;
+
+	for (struct space *child = heir; child; child = child->next_sibling)
+		if (child->family_size > heir->family_size)
+			heir = child;
+	if (!heir)
+		return;
+
+	if (!parent->lineage) {
+		parent->founded = g_new(struct lineage, 1);
+		*parent->founded = (struct lineage){ parent, space_new(0, NULL) };
+	}
+	heir->lineage = parent->lineage ?: parent->founded;
+	heir->lineage_count = parent->lineage_count + count_until(parent, heir->inherited_time);
+	for (uint32_t i = 0; i < heir->lineage_count - parent->lineage_count; i++)
+		space_add(heir->lineage->merged, mapping_at(parent, i));
+}
+
+/* For all that descend from the oldest ancestor of `space`. */
+static void make_lineages(struct space *space)
+{
+	g_autoptr(GPtrArray) family = g_ptr_array_new();
+
+	while (space->parent)
+		space = space->parent;
+	g_ptr_array_add(family, space);
+	for (size_t i = 0; i < family->len; i++) {
+		space = family->pdata[i];
+		for (struct space *child = space->first_child; child; child = child->next_sibling)
+			g_ptr_array_add(family, child);
+	}
+
+	/* Parents come before their children in that list. */
+	for (size_t i = family->len; i-- > 0;) {
+		space = family->pdata[i];
+		space->family_size++;
+		if (space->parent)
+			space->parent->family_size += space->family_size;
+	}
+	for (size_t i = 0; i < family->len; i++)
+		continue_lineage(family->pdata[i]);
+}
+
 const struct space_range *space_search(struct space *space, uint64_t address, uint64_t time)
 {
 	struct space_range *range = &space->cached[space->oldest_cached];
 
+	if (space->depth > SHALLOW_DEPTH && space->family_size == 0)
+		make_lineages(space);
+
 	space->oldest_cached = (space->oldest_cached + 1) % SPACE_CACHED_RANGES;
-	*range = search_own(space, address, time);
-	for (; !range->mapping && space->parent; space = space->parent) {
+	*range = search_own(space, address, count_until(space, time));
+	while (!range->mapping && space->parent) {
+		const struct lineage *lineage = space->lineage;
 		const struct space_range inherited =
-			search_own(space->parent, address, space->inherited_time);
+			lineage ? search_own(lineage->merged, address, space->lineage_count)
+				: search_own(space->parent, address,
+					     count_until(space->parent, space->inherited_time));
 
 		range->start = MAX(range->start, inherited.start);
 		range->end = MIN(range->end, inherited.end);
 		range->mapping = inherited.mapping;
+		space = lineage ? lineage->founder : space->parent;
 	}
 	return range;
 }

@@ -32,6 +32,16 @@ struct space {
 	uint64_t inherited_time;
 	GPtrArray *mappings; /* struct pv_mapping, oldest first; NULL if none */
 	struct space_index *index;
+
+	/* For long chains of forks; see struct lineage. */
+	uint32_t depth; /* the number of its ancestors */
+	uint32_t family_size; /* itself and its descendants; 0 until lineages are made */
+	struct space *first_child;
+	struct space *next_sibling;
+	struct lineage *founded; /* the one that starts with it, which it owns */
+	struct lineage *lineage; /* the one that it continues */
+	uint32_t lineage_count; /* how many of the lineage's mappings it inherited */
+
 	struct space_range cached[SPACE_CACHED_RANGES];
 	unsigned oldest_cached;
 };

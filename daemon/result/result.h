@@ -102,6 +102,8 @@ enum integrity {
 struct result {
 	enum result_state state;
 	enum integrity integrity;
+	bool transient; /* it failed for a reason that may pass, such as a full disk */
+	bool archive_fits; /* only if the job asked: the archive was made for this recording */
 	char *error; /* the cause, without the file's name, if it failed or is no recording */
 
 	char *recording_id; /* 32 hexadecimal digits; NULL if the content was not read */

@@ -4,6 +4,7 @@
 #include "output/metrics.h"
 #include "spool/decision.h"
 #include "spool/intake.h"
+#include "spool/pairing.h"
 #include "spool/settling.h"
 #include "spool/sorter.h"
 #include "spool/timer.h"
@@ -12,7 +13,7 @@
 #include "worker/check_task.h"
 
 #define RETRY_USEC ((uint64_t)G_TIME_SPAN_SECOND)
-#define SHORTAGE_RETRY_USEC ((uint64_t)10 * G_TIME_SPAN_SECOND)
+#define LONGEST_SHORTAGE_PAUSE_USEC ((uint64_t)5 * G_TIME_SPAN_MINUTE)
 
 struct attempt {
 	struct context *context;
@@ -26,6 +27,7 @@ struct attempt {
 	struct input *input;
 	struct file_facts facts;
 	struct check_task *check_task;
+	struct pairing *pairing; /* in place of the check, if the file is an archive */
 	struct verdict *verdict; /* once the worker has ended */
 	attempt_ended_fn *ended;
 	void *owner;
@@ -63,6 +65,7 @@ void attempt_free(struct attempt *attempt)
 	if (!attempt)
 		return;
 	check_task_free(attempt->check_task);
+	pairing_free(attempt->pairing);
 	if (attempt->waiting)
 		hold(attempt, timer_now());
 	verdict_free(attempt->verdict);
@@ -81,11 +84,13 @@ static struct verdict *judge(const struct attempt *attempt, const struct result 
 	g_autoptr(GHashTable) labels = spool_settings_labels(
 		attempt->spool, in_spool ? spool_relative_path(attempt->spool, origin) : "");
 
-	return verdict_new(&(struct verdict_request){ .result = result,
-						      .policy = attempt->spool->policy,
-						      .file = origin,
-						      .labels = labels,
-						      .now_usec = (uint64_t)g_get_real_time() });
+	return verdict_new(&(struct verdict_request){
+		.result = result,
+		.policy = attempt->spool->policy,
+		.file = origin,
+		.labels = labels,
+		.assumed_host = attempt->spool->uploads ? NULL : g_get_host_name(),
+		.now_usec = (uint64_t)g_get_real_time() });
 }
 
 static void store_verdict(struct attempt *attempt, const struct spool_item *item,
@@ -121,12 +126,20 @@ static void ignore(struct attempt *attempt, const char *cause)
 	drop(attempt);
 }
 
+static uint64_t shortage_usec(const struct attempt *attempt)
+{
+	return attempt->waiting->put_off_usec ? timer_now() - attempt->waiting->put_off_usec : 0;
+}
+
+/* The pauses double, since each try may fill the disk again. */
 static void put_off(struct attempt *attempt, const char *cause)
 {
-	if (!attempt->waiting->delay_reported)
+	if (!attempt->waiting->put_off_usec) {
 		log_line("%s: %s; it will be tried again", attempt->waiting->path, cause);
-	attempt->waiting->delay_reported = true;
-	hold(attempt, timer_now() + SHORTAGE_RETRY_USEC);
+		attempt->waiting->put_off_usec = timer_now();
+	}
+	hold(attempt,
+	     timer_now() + CLAMP(shortage_usec(attempt), RETRY_USEC, LONGEST_SHORTAGE_PAUSE_USEC));
 }
 
 static void fail_for_crashes(struct attempt *attempt, const struct spool_item *item,
@@ -244,6 +257,7 @@ static void on_worker_end(void *data, const struct check_task_report *report)
 		.state = report->result->state,
 		.integrity = report->result->integrity,
 		.change = change,
+		.transient = report->result->transient,
 		.check_skipped = !attempt->verdict->complete,
 		.last_try = attempt->row->crashes >= attempt->settings->max_attempts,
 	};
@@ -275,14 +289,29 @@ static void start_worker(struct attempt *attempt)
 		put_off(attempt, error);
 }
 
+static void on_paired(void *data, bool changed)
+{
+	struct attempt *attempt = data;
+
+	if (changed)
+		hold(attempt, timer_now());
+	else
+		drop(attempt);
+	attempt->ended(attempt->owner, attempt);
+}
+
 static void start_archive(struct attempt *attempt, const struct spool_item *item)
 {
-	if (arrival_now(attempt) != ARRIVAL_SETTLED) {
+	g_autofree char *neighbour = pairing_find_neighbour(item);
+
+	/* One that is alone may still be arriving, or its recording may follow in a moment. */
+	if (!neighbour && arrival_now(attempt) != ARRIVAL_SETTLED) {
 		hold_until_quiet(attempt);
 		return;
 	}
-	intake_reunite_archive(attempt->context, item);
-	drop(attempt);
+	attempt->pairing = pairing_start(attempt->context, item, on_paired, attempt);
+	if (!attempt->pairing)
+		drop(attempt);
 }
 
 static void start_file(struct attempt *attempt, const struct spool_item *item)
@@ -303,6 +332,7 @@ static void start_file(struct attempt *attempt, const struct spool_item *item)
 		.temporary_name = input_is_temporary_name(item->name),
 		.has_archive = fingerprint->archive.exists,
 		.interrupted_starts = attempt->row->starts,
+		.shortage_usec = shortage_usec(attempt),
 	};
 	act(attempt, item, error);
 }
@@ -330,7 +360,8 @@ static void start_at(struct attempt *attempt, const struct spool_item *item)
 		start_archive(attempt, item);
 	} else if (intake_find_row(context, item, fingerprint->file.stamp, &attempt->row) < 0) {
 		hold(attempt, timer_now());
-	} else if (!intake_needs_verdict(item, fingerprint, attempt->row)) {
+	} else if (!intake_needs_verdict(item, fingerprint, attempt->row) ||
+		   verdict_store_finish_sorting(context->verdicts, item, attempt->row)) {
 		drop(attempt);
 	} else {
 		attempt->row_is_new = !attempt->row;
@@ -366,5 +397,5 @@ struct attempt *attempt_start(struct context *context, struct queued_file *waiti
 		drop(attempt);
 	else
 		start_at(attempt, &item);
-	return attempt->check_task ? g_steal_pointer(&attempt) : NULL;
+	return attempt->check_task || attempt->pairing ? g_steal_pointer(&attempt) : NULL;
 }

@@ -213,6 +213,26 @@ int database_open(const char *path, const char *const *migrations, bool create,
 	return 0;
 }
 
+int database_copy(struct database *database, const char *path, char **ret_error)
+{
+	sqlite3 *copy = NULL;
+	int code = sqlite3_open(path, &copy);
+
+	if (code == SQLITE_OK) {
+		sqlite3_backup *backup =
+			sqlite3_backup_init(copy, "main", database->handle, "main");
+
+		code = backup ? sqlite3_backup_step(backup, -1) : sqlite3_errcode(copy);
+		sqlite3_backup_finish(backup);
+	}
+	sqlite3_close(copy);
+	if (code == SQLITE_DONE)
+		return 0;
+
+	*ret_error = g_strdup(sqlite3_errstr(code));
+	return -EIO;
+}
+
 void database_free(struct database *database)
 {
 	if (!database)

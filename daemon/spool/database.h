@@ -19,6 +19,9 @@ int database_open(const char *path, const char *const *migrations, bool create,
 void database_free(struct database *database);
 DEFINE_AUTO(database)
 
+/* Writes all that it holds to a new file, even if its own has been removed. */
+int database_copy(struct database *database, const char *path, char **ret_error);
+
 /* The cause of the first error since database_clear_fault(), or NULL. */
 const char *database_fault(const struct database *database);
 bool database_is_damaged(const struct database *database);

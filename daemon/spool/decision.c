@@ -1,6 +1,6 @@
 #include "spool/decision.h"
 
-#include <errno.h>
+#include "base/transient.h"
 
 enum integrity required_integrity(enum arrival arrival)
 {
@@ -33,11 +33,6 @@ static bool looks_like_a_recording(const struct file_facts *file)
 	return file->kind == FILE_DIRECTORY_RECORDING || file->recording_name;
 }
 
-static bool is_shortage(int number)
-{
-	return number == EMFILE || number == ENFILE || number == ENOMEM || number == EAGAIN;
-}
-
 static enum action before_worker(const struct file_facts *file)
 {
 	/* The engine would call a lock file, or an uploader's "done" marker, truncated. */
@@ -45,7 +40,7 @@ static enum action before_worker(const struct file_facts *file)
 
 	if (file->open_errno == ENOENT || file->open_errno == EISDIR)
 		return ACTION_RETRY_SOON;
-	if (is_shortage(file->open_errno))
+	if (error_is_transient(-file->open_errno))
 		return ACTION_RETRY_AFTER_SHORTAGE;
 	if (file->arrival != ARRIVAL_SETTLED &&
 	    (file->open_errno || is_marker || file->temporary_name))
@@ -72,6 +67,8 @@ static enum action after_worker(const struct file_facts *file)
 		return ACTION_GIVE_VERDICT;
 	if (worker->change != FILE_UNCHANGED)
 		return ACTION_RETRY_NOW;
+	if (worker->transient && file->shortage_usec < SHORTAGE_PATIENCE_USEC)
+		return ACTION_RETRY_AFTER_SHORTAGE;
 	if (!result_is_final(file))
 		return ACTION_WAIT_UNTIL_QUIET;
 	if (worker->end == WORKER_CRASHED)

@@ -13,6 +13,9 @@
 /* A file is far more often a bystander than the cause when the daemon dies, so this is generous. */
 #define MAX_INTERRUPTED_STARTS 25
 
+/* After this, a shortage is taken to be lasting, such as a disk too small for the recording. */
+#define SHORTAGE_PATIENCE_USEC ((uint64_t)G_TIME_SPAN_HOUR)
+
 enum action {
 	ACTION_START_WORKER,
 	ACTION_GIVE_VERDICT, /* the worker's result stands */
@@ -42,6 +45,7 @@ struct worker_facts {
 	enum result_state state;
 	enum integrity integrity;
 	enum file_change change;
+	bool transient; /* as in struct result */
 	bool check_skipped;
 	bool last_try; /* the file has used up max_attempts */
 };
@@ -55,6 +59,7 @@ struct file_facts {
 	bool temporary_name; /* such as perf.data.part */
 	bool has_archive;
 	unsigned interrupted_starts; /* attempts during which the daemon died */
+	uint64_t shortage_usec; /* since a shortage first put it off; 0 if none has */
 	struct worker_facts worker;
 };
 

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "base/log.h"
 #include "input/input.h"
+#include "spool/pairing.h"
 #include "spool/sorter.h"
 #include "spool/timer.h"
 #include "spool/verdict_store.h"
@@ -29,7 +29,8 @@ void intake_enqueue(const struct input_fingerprint *fingerprint, struct queue *q
 
 bool intake_ignores(const char *name)
 {
-	return name[0] == '.' || g_str_has_suffix(name, INPUT_FINDINGS_SUFFIX);
+	return name[0] == '.' || g_str_has_suffix(name, INPUT_FINDINGS_SUFFIX) ||
+	       input_is_perf_map_name(name);
 }
 
 static bool is_directory_recording(const struct settings *settings, const char *path)
@@ -150,97 +151,24 @@ static bool offer_file(struct context *context, const struct spool_item *item,
 	return row->state != ROW_UNREADABLE;
 }
 
-/* Where the archive's recording could be. */
-static GStrv recording_paths_of(const struct spool_item *archive)
-{
-	const size_t length = strlen(archive->path) - strlen(input_archive_suffix(archive->name));
-	GPtrArray *paths = g_ptr_array_new();
-
-	for (const char *const *suffix = input_compression_suffixes; *suffix; suffix++)
-		g_ptr_array_add(paths,
-				g_strdup_printf("%.*s%s", (int)length, archive->path, *suffix));
-	g_ptr_array_add(paths, NULL);
-	return (GStrv)g_ptr_array_free(paths, FALSE);
-}
-
-static struct spool_item spool_item_beside(const struct spool_item *item, const char *path)
-{
-	return (struct spool_item){ item->spool, path, strrchr(path, '/') + 1, item->folder_fd };
-}
-
-/* The path of the archive's recording if that lies beside it, to be freed; or NULL. */
-static char *find_owner_beside(const struct spool_item *archive, struct input_fingerprint *ret)
-{
-	g_auto(GStrv) paths = recording_paths_of(archive);
-
-	for (char **path = paths; *path; path++) {
-		const struct spool_item recording = spool_item_beside(archive, *path);
-
-		if (input_fingerprint_take(&recording, ret) == 0)
-			return g_strdup(*path);
-	}
-	return NULL;
-}
-
-/* The sorted recording that last arrived under this archive's name, if it came without one. */
-static struct row *find_sorted_owner(struct context *context, const struct spool_item *archive)
-{
-	g_auto(GStrv) paths = recording_paths_of(archive);
-	AUTO(row) row = NULL;
-
-	for (char **path = paths; archive->spool->sort && *path && !row; path++) {
-		g_autofree char *origin = sorter_origin(archive->spool, *path);
-
-		(void)ledger_find_arrival(context->ledger, origin, &row);
-	}
-	if (!row || row->archive_stamp != 0 || !sorter_is_sorted(archive->spool, row->path) ||
-	    fingerprint_is_gone(context->settings, row->path, row->stamp))
-		return NULL;
-
-	/* An archive is alone in a verdict folder if a crash came between the two moves. */
-	if (sorter_is_sorted(archive->spool, archive->path) && row->complete)
-		return NULL;
-	return g_steal_pointer(&row);
-}
-
 static bool offer_archive(struct context *context, const struct spool_item *archive,
 			  const struct input_fingerprint *fingerprint, enum hint hint)
 {
-	struct input_fingerprint beside = { 0 };
-	g_autofree char *path = find_owner_beside(archive, &beside);
+	g_autofree char *path = pairing_find_neighbour(archive);
 
 	if (path) {
 		const struct spool_item recording = spool_item_beside(archive, path);
+		struct input_fingerprint beside = { 0 };
 
-		return beside.file.kind == FILE_FOLDER ||
-		       offer_file(context, &recording, &beside, hint, true);
+		return input_fingerprint_take(&recording, &beside) == 0 &&
+		       (beside.file.kind == FILE_FOLDER ||
+			offer_file(context, &recording, &beside, hint, true));
 	}
 
-	AUTO(row) owner = find_sorted_owner(context, archive);
-	if (owner)
+	AUTO(row) candidate = pairing_find_candidate(context, archive);
+	if (candidate)
 		intake_enqueue(fingerprint, context->queue, archive->path, hint);
 	return false;
-}
-
-void intake_reunite_archive(struct context *context, const struct spool_item *archive)
-{
-	g_autofree char *newcomer = find_owner_beside(archive, &(struct input_fingerprint){ 0 });
-	AUTO_SPOOL_ITEM(recording);
-
-	/* It came ahead of the next recording of that name, and not after the last. */
-	if (newcomer)
-		return;
-
-	AUTO(row) owner = find_sorted_owner(context, archive);
-	if (!owner || spool_item_open(context->settings, owner->path, &recording) < 0)
-		return;
-
-	const int r = sorter_move_archive(archive, &recording);
-	if (r < 0)
-		log_line("%s: cannot move it beside %s: %s", archive->path, owner->path,
-			 g_strerror(-r));
-	else
-		(void)intake_offer(context, &recording, HINT_RENAMED);
 }
 
 bool intake_offer(struct context *context, const struct spool_item *item, enum hint hint)

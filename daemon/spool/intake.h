@@ -20,7 +20,7 @@ int input_fingerprint_take(const struct spool_item *item, struct input_fingerpri
 void intake_enqueue(const struct input_fingerprint *fingerprint, struct queue *queue,
 		    const char *path, enum hint hint);
 
-/* Hidden names, which include rsync's temporary ones, and the findings that sorting writes. */
+/* Hidden names such as rsync's temporary ones, the findings that sorting writes, and perf maps. */
 bool intake_ignores(const char *name);
 
 /*
@@ -38,8 +38,5 @@ int intake_find_row(struct context *context, const struct spool_item *item, uint
 
 bool intake_needs_verdict(const struct spool_item *item,
 			  const struct input_fingerprint *fingerprint, const struct row *row);
-
-/* For an archive that came late: moves it to its recording, if that has been sorted. */
-void intake_reunite_archive(struct context *context, const struct spool_item *archive);
 
 #endif

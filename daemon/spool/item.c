@@ -51,6 +51,11 @@ int spool_item_open(const struct settings *settings, const char *path, struct sp
 	return 0;
 }
 
+struct spool_item spool_item_beside(const struct spool_item *item, const char *path)
+{
+	return (struct spool_item){ item->spool, path, strrchr(path, '/') + 1, item->folder_fd };
+}
+
 void spool_item_done(struct spool_item *item)
 {
 	fd_close(&item->folder_fd);

@@ -24,6 +24,9 @@ int spool_open_folder(const struct spool_settings *spool, const char *folder, bo
 /* Opens the folder that `path` is in. -ENOENT also if that is in no spool, or is not a folder. */
 int spool_item_open(const struct settings *settings, const char *path, struct spool_item *ret);
 
+/* Another name in the same folder. It borrows the descriptor, so it needs no spool_item_done(). */
+struct spool_item spool_item_beside(const struct spool_item *item, const char *path);
+
 void spool_item_done(struct spool_item *item);
 #define AUTO_SPOOL_ITEM(name) \
 	__attribute__((cleanup(spool_item_done))) struct spool_item name = { .folder_fd = -1 }

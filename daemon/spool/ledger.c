@@ -8,6 +8,7 @@ static struct ledger *ledger_new(const char *state_dir)
 {
 	struct ledger *ledger = g_new0(struct ledger, 1);
 
+	ledger->state_dir = g_strdup(state_dir);
 	ledger->path = g_build_filename(state_dir, "ledger.sqlite", NULL);
 	ledger->lock_path = g_build_filename(state_dir, "lock", NULL);
 	ledger->lock_fd = -1;
@@ -20,6 +21,8 @@ void ledger_free(struct ledger *ledger)
 		return;
 	database_free(ledger->database);
 	fd_close(&ledger->lock_fd);
+	g_free(ledger->removal_fault);
+	g_free(ledger->state_dir);
 	g_free(ledger->path);
 	g_free(ledger->lock_path);
 	g_free(ledger);
@@ -68,6 +71,7 @@ static int open_database(struct ledger *ledger, bool create, char **ret_error)
 		return r;
 	database_free(ledger->database);
 	ledger->database = database;
+	(void)stat(ledger->path, &ledger->opened);
 	(void)ledger_was_visited(ledger);
 	return 0;
 }
@@ -92,6 +96,18 @@ static void set_aside(const struct ledger *ledger, const char *cause)
 			 cause, aside);
 }
 
+static int open_or_start_anew(struct ledger *ledger, char **ret_error)
+{
+	const int r = open_database(ledger, true, ret_error);
+
+	if (r != -EBADMSG)
+		return r;
+
+	set_aside(ledger, *ret_error);
+	g_clear_pointer(ret_error, g_free);
+	return open_database(ledger, true, ret_error);
+}
+
 int ledger_open(const char *state_dir, struct ledger **ret, char **ret_error)
 {
 	AUTO(ledger) ledger = ledger_new(state_dir);
@@ -101,12 +117,7 @@ int ledger_open(const char *state_dir, struct ledger **ret, char **ret_error)
 	if (r < 0)
 		return r;
 
-	r = open_database(ledger, true, &cause);
-	if (r == -EBADMSG) {
-		set_aside(ledger, cause);
-		g_clear_pointer(&cause, g_free);
-		r = open_database(ledger, true, &cause);
-	}
+	r = open_or_start_anew(ledger, &cause);
 	if (r < 0) {
 		*ret_error = g_strdup_printf("cannot use the ledger %s: %s", ledger->path, cause);
 		return r;
@@ -143,7 +154,72 @@ const char *ledger_path(const struct ledger *ledger)
 
 const char *ledger_fault(const struct ledger *ledger)
 {
-	return database_fault(ledger->database);
+	return ledger->removal_fault ?: database_fault(ledger->database);
+}
+
+void ledger_check_location(struct ledger *ledger)
+{
+	struct stat now;
+	const bool in_place =
+		stat(ledger->path, &now) == 0
+			? now.st_dev == ledger->opened.st_dev && now.st_ino == ledger->opened.st_ino
+			: errno != ENOENT && errno != ENOTDIR;
+
+	if (in_place)
+		g_clear_pointer(&ledger->removal_fault, g_free);
+	else if (!ledger->removal_fault)
+		ledger->removal_fault = g_strdup("it has been removed or replaced");
+}
+
+bool ledger_was_removed(const struct ledger *ledger)
+{
+	return ledger->removal_fault != NULL;
+}
+
+/* The open database outlives its name, so nothing that it holds has to be lost. */
+static int write_copy(const struct ledger *ledger, char **ret_error)
+{
+	g_autofree char *copy = g_strconcat(ledger->path, ".new", NULL);
+
+	(void)unlink(copy);
+	if (database_copy(ledger->database, copy, ret_error) < 0)
+		return -EIO;
+
+	/* If only the main file was removed, these still belong to the old database. */
+	for (const char *const *suffix = (const char *const[]){ "-wal", "-shm", NULL }; *suffix;
+	     suffix++) {
+		g_autofree char *path = g_strconcat(ledger->path, *suffix, NULL);
+
+		(void)unlink(path);
+	}
+	if (rename(copy, ledger->path) == 0)
+		return 0;
+
+	*ret_error = g_strdup(g_strerror(errno));
+	return -EIO;
+}
+
+/* Returns as ledger_recover() does. A ledger that somebody else has put there is used as it is. */
+static int restore(struct ledger *ledger)
+{
+	g_autofree char *cause = NULL;
+
+	fd_close(&ledger->lock_fd);
+	int r = lock_out_others(ledger, ledger->state_dir, &cause);
+	const bool replaced = access(ledger->path, F_OK) == 0;
+
+	if (r == 0 && !replaced)
+		r = write_copy(ledger, &cause);
+	if (r == 0)
+		r = open_or_start_anew(ledger, &cause);
+
+	g_free(ledger->removal_fault);
+	ledger->removal_fault =
+		r < 0 ? g_strdup_printf("it has been removed, and cannot be made again: %s", cause)
+		      : NULL;
+	if (r == 0 && replaced)
+		log_line("the ledger %s was replaced, and the new one is used", ledger->path);
+	return r < 0 ? r : replaced;
 }
 
 /* This needs room for many verdicts, so that work does not resume only to stop again at once. */
@@ -161,6 +237,8 @@ static int try_writing(struct database *database)
 
 int ledger_recover(struct ledger *ledger)
 {
+	if (ledger->removal_fault)
+		return restore(ledger);
 	if (database_is_damaged(ledger->database)) {
 		g_autofree char *cause = NULL;
 

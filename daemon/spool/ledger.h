@@ -27,13 +27,17 @@ struct row {
 	char *path;
 	char *origin; /* the path at which it arrived, before any sorting */
 	enum row_state state;
-	uint64_t archive_stamp; /* of the archive that it was judged with, or 0 */
+	/* Of the archive that it was judged with, or 0. For an archive, of a recording that it does
+	 * not fit. */
+	uint64_t archive_stamp;
 	bool complete;
 	unsigned starts; /* attempts whose end the daemon did not live to see */
 	unsigned crashes;
 	uint64_t arrived_usec; /* since the epoch, as is the next */
 	uint64_t missing_usec; /* when it was found to be gone; otherwise 0 */
-	char *unsorted; /* the verdict's entries as JSON, while the file cannot be moved */
+	/* The verdict's entries as JSON, while the file cannot be moved or (ROW_STARTED) is being
+	 * moved. */
+	char *unsorted;
 };
 
 struct row *row_copy(const struct row *row);
@@ -60,7 +64,11 @@ bool ledger_has_daemon(const struct ledger *ledger);
 /* NULL while all is well. */
 const char *ledger_fault(const struct ledger *ledger);
 
-/* Tries to end a fault. Returns 0 if it has, or 1 if that took a new, empty ledger. */
+/* Makes it a fault if the ledger's file, or the state directory, has been removed or replaced. */
+void ledger_check_location(struct ledger *ledger);
+bool ledger_was_removed(const struct ledger *ledger);
+
+/* Tries to end a fault. Returns 0 if it has, or 1 if that took another ledger. */
 int ledger_recover(struct ledger *ledger);
 
 /* Whether another process has written to it since the last call. */
@@ -72,8 +80,9 @@ int ledger_find(struct ledger *ledger, uint64_t stamp, const char *path, GPtrArr
 /* Up to `limit` rows in a fixed order: those after `last`, or the first if that is NULL. */
 int ledger_page(struct ledger *ledger, const struct row *last, unsigned limit, GPtrArray **ret);
 
-/* What arrived last at `origin`; NULL if nothing did. */
-int ledger_find_arrival(struct ledger *ledger, const char *origin, struct row **ret);
+/* What arrived last at `origin` before that time, which may be INT64_MAX; NULL if nothing did. */
+int ledger_find_arrival(struct ledger *ledger, const char *origin, uint64_t before_usec,
+			struct row **ret);
 
 /* Stores the row, in place of the one with its stamp at `old_path` if that is not NULL. */
 int ledger_put(struct ledger *ledger, const char *old_path, const struct row *row);

@@ -2,15 +2,20 @@
 #ifndef PERFVET_SPOOL_LEDGER_PRIVATE_H
 #define PERFVET_SPOOL_LEDGER_PRIVATE_H
 
+#include <sys/stat.h>
+
 #include "spool/database.h"
 #include "spool/ledger.h"
 
 struct ledger {
 	struct database *database;
+	char *state_dir;
 	char *path;
 	char *lock_path;
 	int lock_fd;
 	int64_t data_version;
+	struct stat opened; /* the file that `database` has open */
+	char *removal_fault; /* set while `path` does not lead to that file */
 };
 
 extern const char *const ledger_migrations[];

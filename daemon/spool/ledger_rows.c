@@ -106,13 +106,15 @@ int ledger_page(struct ledger *ledger, const struct row *last, unsigned limit, G
 			   ret);
 }
 
-int ledger_find_arrival(struct ledger *ledger, const char *origin, struct row **ret)
+int ledger_find_arrival(struct ledger *ledger, const char *origin, uint64_t before_usec,
+			struct row **ret)
 {
 	g_autoptr(GPtrArray) rows = NULL;
-	const int r = select_rows(ledger,
-				  "SELECT " COLUMNS " FROM files WHERE origin = ?"
-				  " ORDER BY arrived_usec DESC LIMIT 1",
-				  PARAMETERS(TEXT(origin)), &rows);
+	const int r =
+		select_rows(ledger,
+			    "SELECT " COLUMNS " FROM files WHERE origin = ? AND arrived_usec < ?"
+			    " ORDER BY arrived_usec DESC LIMIT 1",
+			    PARAMETERS(TEXT(origin), NUMBER(before_usec)), &rows);
 
 	if (r < 0)
 		return r;

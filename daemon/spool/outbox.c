@@ -1,12 +1,11 @@
 #include "spool/outbox.h"
 
-#include <poll.h>
-
 #include "base/log.h"
 #include "output/journal.h"
 #include "output/jsonl.h"
 #include "output/text.h"
 #include "spool/ledger.h"
+#include "spool/stdout_writer.h"
 #include "spool/timer.h"
 
 /* Verdicts sent before asking for confirmation: the most that a crash can repeat. */
@@ -22,6 +21,7 @@ struct outbox {
 	struct context *context;
 	enum sink sink;
 	struct journal *journal; /* NULL unless that is the sink */
+	struct stdout_writer writer;
 	sd_event_source *timer;
 	bool idle;
 
@@ -32,6 +32,7 @@ struct outbox {
 	uint64_t paced_until_usec; /* when all that was sent would have gone at the set rate */
 	uint64_t blocked_since_usec; /* 0 if the last try got through */
 	bool stalled;
+	bool finishing_old_text; /* the writer has a verdict from a ledger that is gone */
 };
 
 json_object *outbox_parse(const char *text)
@@ -67,22 +68,29 @@ static int send_to_journal(struct outbox *outbox, json_object *entries)
 	return 0;
 }
 
+static int send_to_stdout(struct outbox *outbox, json_object *entries)
+{
+	if (!outbox->writer.text) {
+		const struct text_style style = { .colour = text_wants_colour(stdout) };
+		char *text = NULL;
+		size_t size = 0;
+		FILE *stream = open_memstream(&text, &size);
+
+		if (!stream)
+			return -errno;
+		if (outbox->sink == SINK_JSON)
+			(void)jsonl_write(stream, entries);
+		else
+			(void)text_write(stream, entries, style);
+		fclose(stream);
+		stdout_writer_start(&outbox->writer, text, size);
+	}
+	return stdout_writer_flush(&outbox->writer);
+}
+
 static int send_verdict(struct outbox *outbox, json_object *entries)
 {
-	if (outbox->journal)
-		return send_to_journal(outbox, entries);
-
-	if (poll(&(struct pollfd){ .fd = STDOUT_FILENO, .events = POLLOUT }, 1, 0) <= 0)
-		return -EAGAIN;
-
-	const int r =
-		outbox->sink == SINK_JSON
-			? jsonl_write(stdout, entries)
-			: text_write(stdout, entries,
-				     (struct text_style){ .colour = text_wants_colour(stdout) });
-	/* The verdict stays in the ledger, so the error need not outlive this try. */
-	clearerr(stdout);
-	return r;
+	return outbox->journal ? send_to_journal(outbox, entries) : send_to_stdout(outbox, entries);
 }
 
 static uint64_t next_send_usec(const struct outbox *outbox)
@@ -162,12 +170,22 @@ static void retry_later(struct outbox *outbox, int r)
 		  now_usec + CLAMP(blocked_usec / 2, SHORTEST_RETRY_USEC, LONGEST_RETRY_USEC));
 }
 
+static int finish_old_text(struct outbox *outbox)
+{
+	const int r = stdout_writer_flush(&outbox->writer);
+
+	outbox->finishing_old_text = r < 0;
+	return r;
+}
+
 static int on_timer(G_GNUC_UNUSED sd_event_source *source, G_GNUC_UNUSED uint64_t usec, void *data)
 {
 	struct outbox *outbox = data;
 
 	outbox->idle = false;
 	int r = confirm(outbox);
+	if (r == 0 && outbox->finishing_old_text)
+		r = finish_old_text(outbox);
 	if (r == 0)
 		r = send_batch(outbox);
 	if (r == 0)
@@ -205,6 +223,7 @@ void outbox_free(struct outbox *outbox)
 
 	sd_event_source_disable_unref(outbox->timer);
 	journal_free(outbox->journal);
+	stdout_writer_done(&outbox->writer);
 	g_free(outbox);
 }
 
@@ -221,6 +240,7 @@ void outbox_resume(struct outbox *outbox, bool rebuilt)
 		outbox->confirmed_id = 0;
 		outbox->sent_id = 0;
 		outbox->sent_entries = 0;
+		outbox->finishing_old_text = outbox->writer.text != NULL;
 	}
 	(void)ledger_mark_sent(outbox->context->ledger, outbox->confirmed_id);
 	outbox_wake(outbox);

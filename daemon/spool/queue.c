@@ -95,6 +95,7 @@ void queue_notice(struct queue *queue, const char *path, uint64_t version, uint6
 	if (changed) {
 		waiting->version = version;
 		waiting->changed_usec = now_usec;
+		waiting->put_off_usec = 0;
 		waiting->lane = size_bytes >= QUEUE_LARGE_BYTES ? LANE_LARGE : LANE_SMALL;
 	}
 	waiting->renamed = hint == HINT_RENAMED || (waiting->renamed && !changed);

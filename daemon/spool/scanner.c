@@ -7,6 +7,8 @@
 #include "output/metrics.h"
 #include "spool/intake.h"
 #include "spool/ledger_sweep.h"
+#include "spool/perf_maps.h"
+#include "spool/sorter.h"
 #include "spool/timer.h"
 #include "spool/watcher.h"
 
@@ -53,11 +55,12 @@ static void close_folder(struct scanner *scanner)
 	g_clear_pointer(&scanner->folder, g_free);
 }
 
-static unsigned depth_of(const char *relative_path)
+/* A status folder does not count, so that sorting never moves a file out of reach. */
+static unsigned depth_of(const struct spool_settings *spool, const char *folder)
 {
-	unsigned depth = 1;
+	unsigned depth = sorter_is_sorted(spool, folder) ? 0 : 1;
 
-	for (const char *c = relative_path; *c; c++)
+	for (const char *c = spool_relative_path(spool, folder); *c; c++)
 		depth += *c == '/';
 	return depth;
 }
@@ -71,7 +74,7 @@ static void open_folder(struct scanner *scanner, const char *folder)
 		return;
 
 	const bool root = strcmp(folder, spool->path) == 0;
-	if (depth_of(spool_relative_path(spool, folder)) > MAX_DEPTH) {
+	if (depth_of(spool, folder) > MAX_DEPTH) {
 		note_unreadable(scanner, folder,
 				"it is more than " G_STRINGIFY(MAX_DEPTH) " levels deep");
 		return;
@@ -114,7 +117,8 @@ static void scan_name(struct scanner *scanner, const char *name)
 		if (r != -ENOENT)
 			note_unreadable(scanner, scanner->folder, g_strerror(-r));
 	} else if (file.kind == FILE_FOLDER) {
-		g_queue_push_tail(&scanner->folders, g_steal_pointer(&path));
+		if (!perf_maps_is_folder(&item))
+			g_queue_push_tail(&scanner->folders, g_steal_pointer(&path));
 	} else if (scan_cache_has(&scanner->cache, path, file.stamp) ||
 		   intake_offer(scanner->context, &item, HINT_SEEN)) {
 		if (scanner->scanning)

@@ -61,16 +61,21 @@ static void recover_ledger(struct service *service)
 {
 	struct context *context = &service->context;
 	g_autofree char *fault = g_strdup(ledger_fault(context->ledger));
+	const bool removed = ledger_was_removed(context->ledger);
 	const int r = ledger_recover(context->ledger);
 
-	if (r <= 0 && !service->paused)
+	if (r <= 0 && !service->paused && !(r == 0 && removed))
 		log_line("cannot write the ledger %s: %s; recordings wait until it can be written",
-			 ledger_path(context->ledger), fault);
+			 ledger_path(context->ledger),
+			 removed && r < 0 ? ledger_fault(context->ledger) : fault);
 	service->paused = r < 0;
 	if (r < 0)
 		return;
 
-	if (r == 0)
+	if (r == 0 && removed)
+		log_line("the ledger %s was removed, and has been written again from memory",
+			 ledger_path(context->ledger));
+	else if (r == 0)
 		log_news("the ledger can be written again");
 	outbox_resume(context->outbox, r == 1);
 	verdict_store_flush(context->verdicts);
@@ -82,6 +87,7 @@ static int on_tick(sd_event_source *timer, G_GNUC_UNUSED uint64_t usec, void *da
 	struct service *service = data;
 	struct context *context = &service->context;
 
+	ledger_check_location(context->ledger);
 	if (ledger_fault(context->ledger))
 		recover_ledger(service);
 	else if (ledger_was_visited(context->ledger)) /* by `perfvet recheck` */
@@ -279,6 +285,7 @@ int service_run(service_load_fn *load, const void *argument, char **ret_error)
 
 	r = build_loop(service);
 	if (r >= 0) {
+		log_never_block();
 		metrics_set(context->metrics, METRIC_RELOAD_OK, NULL, true);
 		start_watching(service);
 		(void)sd_notify(false, "READY=1");

@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "output/metrics.h"
 #include "spool/outbox.h"
+#include "spool/pairing.h"
 #include "spool/sorter.h"
 
 /* The arguments of ledger_put_verdict(). */
@@ -71,6 +72,19 @@ static void store_entries(struct verdict_store *store, const struct row *row, co
 	verdict_store_flush(store);
 }
 
+/*
+ * A recording and its archive or maps take several moves. If the daemon dies between them, judging
+ * the recording again could send it somewhere else, so the verdict is kept to finish the job with.
+ */
+static void note_sorting(struct verdict_store *store, const struct row *row, json_object *entries)
+{
+	struct row sorting = *row;
+
+	sorting.state = ROW_STARTED;
+	sorting.unsorted = (char *)json_object_to_json_string_ext(entries, JSON_C_TO_STRING_PLAIN);
+	(void)ledger_put(store->context->ledger, NULL, &sorting);
+}
+
 void verdict_store_add(struct verdict_store *store, const struct spool_settings *spool,
 		       const struct spool_item *item, const struct row *row, json_object *entries,
 		       bool fresh)
@@ -79,12 +93,34 @@ void verdict_store_add(struct verdict_store *store, const struct spool_settings 
 	g_autofree char *error = NULL;
 
 	sorter_name_entries(entries, row->path);
-	if (item && spool->sort && sorter_move(item, entries, &new_path, &error) < 0) {
+	if (item && spool->sort && row->state == ROW_JUDGED && sorter_has_companions(item, entries))
+		note_sorting(store, row, entries);
+	if (item && spool->sort && sorter_move(item, row->stamp, entries, &new_path, &error) < 0) {
 		log_line("%s: %s; each scan will try again", row->path, error);
 		metrics_increment(store->context->metrics, METRIC_SORT_FAILURES, spool->path);
 	}
 	metrics_count_verdict(store->context->metrics, spool->path, entries);
 	store_entries(store, row, new_path, error != NULL, entries, fresh ? spool->path : NULL);
+	if (fresh && new_path && row->archive_stamp == 0)
+		pairing_review_previous(store->context, row);
+}
+
+bool verdict_store_finish_sorting(struct verdict_store *store, const struct spool_item *item,
+				  const struct row *row)
+{
+	json_object *entries = row && row->state == ROW_STARTED && row->unsorted
+				       ? outbox_parse(row->unsorted)
+				       : NULL;
+
+	if (!entries)
+		return false;
+
+	struct row judged = *row;
+
+	judged.state = ROW_JUDGED;
+	verdict_store_add(store, item->spool, item, &judged, entries, true);
+	json_object_put(entries);
+	return true;
 }
 
 void verdict_store_retry_sorting(struct verdict_store *store, const struct spool_item *item,
@@ -94,7 +130,7 @@ void verdict_store_retry_sorting(struct verdict_store *store, const struct spool
 	g_autofree char *new_path = NULL;
 	g_autofree char *error = NULL;
 
-	if (entries && sorter_move(item, entries, &new_path, &error) == 0)
+	if (entries && sorter_move(item, row->stamp, entries, &new_path, &error) == 0)
 		store_entries(store, row, new_path, false, entries, NULL);
 	json_object_put(entries);
 }
@@ -108,7 +144,7 @@ void verdict_store_add_stray(struct verdict_store *store, const struct spool_set
 
 	stray.state = ROW_STRAY;
 	if (ledger_forget(ledger, row) < 0 ||
-	    ledger_find_arrival(ledger, row->origin, &earlier) < 0 ||
+	    ledger_find_arrival(ledger, row->origin, INT64_MAX, &earlier) < 0 ||
 	    ledger_put(ledger, NULL, &stray) < 0)
 		return;
 	if (earlier && earlier->state == ROW_STRAY)

@@ -19,6 +19,10 @@ void verdict_store_add(struct verdict_store *store, const struct spool_settings 
 		       const struct spool_item *item, const struct row *row, json_object *entries,
 		       bool fresh);
 
+/* If the daemon died while it sorted this recording, finishes that. `row` may be NULL. */
+bool verdict_store_finish_sorting(struct verdict_store *store, const struct spool_item *item,
+				  const struct row *row);
+
 /* Tries again to move a recording whose row is `unsorted`, and announces its new name. */
 void verdict_store_retry_sorting(struct verdict_store *store, const struct spool_item *item,
 				 const struct row *row);

@@ -77,6 +77,14 @@ static json_object *start_entry(const struct judgement *judgement, const char *t
 	return entry;
 }
 
+/* NULL if the recording names its host, or if nothing may be assumed. */
+static const char *assumed_host(const struct verdict_request *request)
+{
+	const char *host = request->result->origin[ORIGIN_HOST];
+
+	return host && *host ? NULL : request->assumed_host;
+}
+
 static void finish_entry(const struct judgement *judgement, json_object *entry,
 			 const struct finding *finding)
 {
@@ -86,6 +94,10 @@ static void finish_entry(const struct judgement *judgement, json_object *entry,
 	encode_text(entry, "version", PERFVET_VERSION);
 	encode_text(entry, "id", id);
 	encode_origin(entry, judgement->request->result, judgement->labels);
+	if (assumed_host(judgement->request)) {
+		encode_text(entry, origin_key(ORIGIN_HOST), assumed_host(judgement->request));
+		json_object_object_add(entry, "host_assumed", json_object_new_boolean(true));
+	}
 }
 
 static bool is_suppressed(const struct judgement *judgement, const struct finding *finding)
@@ -103,6 +115,8 @@ static bool is_suppressed(const struct judgement *judgement, const struct findin
 
 	for (size_t i = 0; i < ORIGIN_FIELD_COUNT; i++)
 		subject.fields[SUPPRESS_ORIGIN + i] = request->result->origin[i];
+	if (assumed_host(request))
+		subject.fields[SUPPRESS_ORIGIN + ORIGIN_HOST] = assumed_host(request);
 	for (size_t i = 0; i < request->policy->suppressions->len; i++) {
 		const struct suppression *suppression = request->policy->suppressions->pdata[i];
 

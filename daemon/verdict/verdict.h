@@ -24,6 +24,7 @@ struct verdict_request {
 	const struct policy *policy;
 	const char *file; /* as it is to be shown */
 	GHashTable *labels; /* name to value, on top of the policy's; or NULL */
+	const char *assumed_host; /* stands in if the recording names no host; or NULL */
 	uint64_t now_usec; /* since the epoch, as from g_get_real_time() */
 };
 

@@ -82,6 +82,7 @@ static json_object *check_in_worker(const void *argument, const struct worker_se
 	struct engine_job engine_job = {
 		.files = job->request->input->files,
 		.required_integrity = job->request->required_integrity,
+		.match_archive = job->request->match_archive,
 		.roots = services->roots,
 		.checks = (const void *)checks->data,
 		.check_count = checks->len,

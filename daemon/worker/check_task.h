@@ -24,6 +24,7 @@ struct check_task_request {
 	const struct policy *policy;
 	const struct input *input;
 	enum integrity required_integrity; /* as in struct engine_job */
+	bool match_archive; /* likewise */
 	const char *user_buildid_dir; /* tried after the policy's, such as ~/.debug; or NULL */
 
 	/* Called once, from the loop. It may free the task. */

@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <stdbool.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "worker/message.h"
@@ -90,6 +91,9 @@ static void on_crash(int number, siginfo_t *info, void *context)
 	(void)context;
 	if (errno == ENOMEM)
 		send_crash_message(MESSAGE_NO_MEMORY, "", "");
+	/* A page that cannot be written does not count against memory_limit. */
+	if (mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == MAP_FAILED)
+		send_crash_message(MESSAGE_NO_MAPPINGS, "", "");
 
 	const char *culprit = find_culprit();
 

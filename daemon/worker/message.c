@@ -38,6 +38,7 @@ int message_parse(const uint8_t *bytes, size_t size, struct message *ret)
 		longest_text = LONGEST_REMARK;
 		break;
 	case MESSAGE_NO_MEMORY:
+	case MESSAGE_NO_MAPPINGS:
 		break;
 	default:
 		return -EBADMSG;

@@ -21,6 +21,7 @@ enum message_type {
 	MESSAGE_ANSWER = 'A', /* the next piece of JSON text; a clean exit ends it */
 	MESSAGE_CULPRIT = 'C', /* it is crashing inside this library */
 	MESSAGE_NO_MEMORY = 'M', /* it is crashing after an allocation failed */
+	MESSAGE_NO_MAPPINGS = 'V', /* it is crashing, and cannot map even one more page */
 	MESSAGE_SETUP_FAILED = 'F', /* text */
 };
 

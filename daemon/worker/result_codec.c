@@ -78,6 +78,8 @@ static const struct wire_field process_fields[] = {
 static const struct wire_field result_fields[] = {
 	WIRE_FIELD(result, state, WIRE_U32, RESULT_FAILED),
 	WIRE_FIELD(result, integrity, WIRE_U32, INTEGRITY_WHOLE),
+	WIRE_FIELD(result, transient, WIRE_BOOL, 0),
+	WIRE_FIELD(result, archive_fits, WIRE_BOOL, 0),
 	WIRE_FIELD(result, error, WIRE_TEXT, PROSE_BYTES),
 	WIRE_FIELD(result, recording_id, WIRE_TEXT, RECORDING_ID_DIGITS),
 	WIRE_FIELD(result, recorded_at_usec, WIRE_U64, 0),

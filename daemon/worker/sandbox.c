@@ -11,15 +11,13 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 
+#include "worker/limits.h"
 #include "worker/openat_trap.h"
 
 /* Stands in the filter for the worker's own id. No process or system call has this number. */
 #define OWN_PID_MARK 0x2f5e1f01U
-
-#define STATM_DATA_FIELD 5
 
 struct sandbox {
 	unsigned short length;
@@ -146,41 +144,6 @@ void sandbox_free(struct sandbox *sandbox)
 	g_free(sandbox);
 }
 
-/* Memory that came from the parent, such as a sanitizer's shadow, does not count as used. */
-static uint64_t inherited_data_bytes(void)
-{
-	AUTO_FD fd = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
-	char text[256] = "";
-	char *cursor = text;
-	uint64_t pages = 0;
-
-	if (fd < 0 || read(fd, text, sizeof(text) - 1) < 0)
-		return 0;
-	for (int field = 0; field <= STATM_DATA_FIELD; field++)
-		pages = g_ascii_strtoull(cursor, &cursor, 10);
-	return pages * (uint64_t)getpagesize();
-}
-
-static int lower_limit(__rlimit_resource_t resource, uint64_t value)
-{
-	struct rlimit limit;
-
-	if (getrlimit(resource, &limit) < 0)
-		return -errno;
-	/* The filter keeps the worker from raising it again. */
-	limit.rlim_cur = MIN(value, limit.rlim_max);
-	return setrlimit(resource, &limit) < 0 ? -errno : 0;
-}
-
-static int set_limits(const struct worker_limits *limits)
-{
-	/* A core limit of 1, unlike 0, also keeps the kernel from piping the core to a program. */
-	return lower_limit(RLIMIT_CORE, 1)
-		?: lower_limit(RLIMIT_DATA, inherited_data_bytes() + limits->memory_bytes)
-		?: lower_limit(RLIMIT_FSIZE, limits->scratch_bytes)
-		?: lower_limit(RLIMIT_CPU, limits->time_usec / G_USEC_PER_SEC + 1);
-}
-
 static int drop_capabilities(void)
 {
 	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
@@ -220,7 +183,7 @@ static int describe_failure(int r, const char *step, char **ret_error)
 int sandbox_enter(const struct sandbox *sandbox, const struct worker_limits *limits,
 		  char **ret_error)
 {
-	return describe_failure(set_limits(limits), "set its limits", ret_error)
+	return describe_failure(limits_apply(limits), "set its limits", ret_error)
 		?: describe_failure(drop_capabilities(), "drop its capabilities", ret_error)
 		?: describe_failure(load_filter(sandbox), "load its seccomp filter", ret_error);
 }

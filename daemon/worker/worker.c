@@ -6,10 +6,9 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#include "base/duration.h"
-#include "config/value.h"
 #include "input/image_root.h"
 #include "worker/child.h"
+#include "worker/limits.h"
 #include "worker/message.h"
 
 #define PRINTED_KEPT_BYTES 16384
@@ -34,6 +33,7 @@ struct worker {
 	GString *printed;
 	char *culprit;
 	bool no_memory;
+	bool no_mappings;
 	bool timed_out;
 	char *fault; /* why it was stopped, other than for time */
 };
@@ -114,6 +114,9 @@ static int handle(struct worker *worker, const struct message *message)
 		break;
 	case MESSAGE_NO_MEMORY:
 		worker->no_memory = true;
+		break;
+	case MESSAGE_NO_MAPPINGS:
+		worker->no_mappings = true;
 		break;
 	case MESSAGE_SETUP_FAILED:
 		stop(worker,
@@ -226,21 +229,21 @@ static enum worker_end explain(const struct worker *worker, const siginfo_t *exi
 		return WORKER_CRASHED;
 	}
 	if (worker->timed_out || signal_number == SIGXCPU) {
-		limit = duration_format(worker->limits.time_usec);
-		*ret_error = g_strdup_printf("the worker timed out after %s (time_limit)", limit);
+		limit = describe_time_limit(&worker->limits, !worker->timed_out);
+		*ret_error = g_strdup_printf("the worker timed out after %s", limit);
 		return WORKER_TIMED_OUT;
 	}
 	if (signal_number == SIGXFSZ) {
-		limit = value_format_size(worker->limits.scratch_bytes);
-		*ret_error =
-			g_strdup_printf("the worker had to write over %s (scratch_limit)", limit);
+		limit = describe_scratch_limit(&worker->limits);
+		*ret_error = g_strdup_printf("the worker had to write over %s", limit);
 		return WORKER_OUT_OF_SCRATCH;
 	}
 	if (ran_out_of_memory(worker)) {
-		limit = value_format_size(worker->limits.memory_bytes);
-		*ret_error = g_strdup_printf(
-			"the worker ran out of memory%s%s at %s (memory_limit)",
-			worker->culprit ? " inside " : "", worker->culprit ?: "", limit);
+		limit = worker->no_mappings ? describe_mapping_limit()
+					    : describe_memory_limit(&worker->limits);
+		*ret_error = g_strdup_printf("the worker ran out of memory%s%s at %s",
+					     worker->culprit ? " inside " : "",
+					     worker->culprit ?: "", limit);
 		return WORKER_OUT_OF_MEMORY;
 	}
 	*ret_error = describe_crash(worker, signal_number, exit->si_status);

@@ -17,6 +17,7 @@
 #include <unistd.h>
 
 #define MOST_FDS 1024
+#define MOST_MAPPINGS 2000000
 #define CHUNK_BYTES (16 << 20)
 
 /* Each returns a negative number if it was refused. */
@@ -127,6 +128,16 @@ static long act_allocate(__attribute__((unused)) const char *path)
 	return 0;
 }
 
+/* Neighbours differ in protection, so that the kernel cannot merge them. */
+static long act_map(__attribute__((unused)) const char *path)
+{
+	for (int pages = 0; pages < MOST_MAPPINGS; pages++)
+		if (mmap(NULL, 1, pages % 2 ? PROT_READ : PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS,
+			 -1, 0) == MAP_FAILED)
+			abort();
+	return 0;
+}
+
 static long act_crash(__attribute__((unused)) const char *path)
 {
 	abort();
@@ -153,7 +164,7 @@ static const struct {
 } acts[] = {
 	ACT(create), ACT(open),	   ACT(unlink),	  ACT(connect),	 ACT(exec),   ACT(fork),
 	ACT(signal), ACT(unlimit), ACT(share),	  ACT(scribble), ACT(babble), ACT(flood),
-	ACT(spin),   ACT(crash),   ACT(allocate), ACT(exit),	 ACT(print),
+	ACT(spin),   ACT(crash),   ACT(allocate), ACT(exit),	 ACT(print),  ACT(map),
 };
 
 static void finish(struct pv_run *run, __attribute__((unused)) void *state)

@@ -122,3 +122,19 @@ notified() {
 		systemd-tmpfiles --root "$PWD/root" --create --clean -
 	[ "$(stat -c %a:%u root/var/spool/perfvet)" = "2770:$(grep ^_perfvet root/etc/passwd | cut -d: -f3)" ]
 }
+
+@test "a recording that names no host is given this one, unless its spool takes uploads" {
+	mkdir uploads
+	printf '%s\n' spools: "  - $PWD/spool" "  - {path: $PWD/uploads, uploads: true}" >perfvet.yaml
+	"$MAKE_RECORDING" killed spool/killed.data
+	cp spool/killed.data uploads/
+	deliver clean.data named.data
+	daemon_start --settle 100ms
+	wait_until has_summaries 3
+	origins() {
+		jq -sc --arg file "$PWD/$1" 'map(select(.file == $file) | [.host, .host_assumed]) | unique' out
+	}
+	[ "$(origins spool/killed.data)" = "[[\"$(uname -n)\",true]]" ]
+	[ "$(origins spool/named.data)" = '[["web-17",null]]' ]
+	[ "$(origins uploads/killed.data)" = '[[null,null]]' ]
+}

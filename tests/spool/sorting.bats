@@ -76,6 +76,23 @@ unverified/web/b.data unverified/web/b.data.perfvet.jsonl" ]
 	cmp "$MADE/clean.data" spool/clean/x*.data
 }
 
+@test "a long name is cut between two characters" {
+	daemon_start
+	deliver clean.data "x$(printf '語%.0s' {1..80}).data"
+	wait_until has_summaries 1
+	cmp "$MADE/clean.data" "$(jq -r 'select(.type == "summary") | .file' out)"
+}
+
+@test "a file at the deepest level is still watched once it is sorted" {
+	deep=$(printf 'd/%.0s' {1..32})a.data
+	daemon_start
+	deliver clean.data "$deep"
+	expect_verdicts "clean/$deep" clean
+	"$PERFVET" recheck --config perfvet.yaml --state-dir state
+	expect_verdicts "clean/$deep" "clean clean"
+	[ "$(log_lines 'levels deep')" = 0 ]
+}
+
 @test "recheck moves a recording on when its binary has come, and keeps its labels" {
 	mkdir images
 	daemon_start --symfs images

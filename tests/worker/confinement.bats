@@ -109,6 +109,28 @@ is_gone() {
 		--memory-limit 256M
 }
 
+@test "a limit from outside perfvet is named as such" {
+	configure allocate
+	# A sanitizer needs more address space and data than any such limit leaves.
+	if prlimit --as=600000000 "$PERFVET" --version >/dev/null 2>&1; then
+		run -2 prlimit --as=$((512 << 20)) "$PERFVET" check --config act.yaml a.data
+		like "$output" '* ran out of memory * at 512MiB (ulimit -v)'
+		run -2 prlimit --data=$((256 << 20)) "$PERFVET" check --config act.yaml a.data
+		like "$output" '* ran out of memory * at 256MiB (ulimit -d)'
+	fi
+	gzip b.data
+	run -2 prlimit --fsize=4096 "$PERFVET" check --config /dev/null b.data.gz
+	like "$output" '* write over 4KiB (ulimit -f)'
+	configure spin
+	run -2 prlimit --cpu=2 "$PERFVET" check --config act.yaml a.data
+	like "$output" '* timed out after 1s (ulimit -t)'
+}
+
+@test "running out of mappings is not blamed on memory_limit" {
+	(($(</proc/sys/vm/max_map_count) < 2000000)) || skip "the limit is too high to reach"
+	costs_one_recording map x 'the worker ran out of memory * (vm.max_map_count)'
+}
+
 @test "a crash costs one recording, and names the plug-in" {
 	costs_one_recording crash x 'the worker crashed inside the plug-in */unruly.so (Aborted)'
 }
