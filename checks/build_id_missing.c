@@ -1,4 +1,31 @@
-#include <perfvet/check.h>
+#include <perfvet/runtime.h>
+
+#define RECORD_THEM "Record with perf record --buildid-mmap."
+
+static bool asked_for_build_ids(const struct pv_recording *recording)
+{
+	for (size_t i = 0; i < recording->event_count; i++)
+		if (recording->events[i]->build_id)
+			return true;
+	return false;
+}
+
+/* The file, if it was found, says whether the linker or the recorder left the build-id out. */
+static const char *remedy_for(struct pv_run *run, const struct pv_image *image)
+{
+	const bool asked = asked_for_build_ids(pv_recording(run));
+	const char *link = pv_image_runtime(run, image)->build_id_remedy;
+
+	if (image->found_build_id && asked)
+		return "The file has one, but the kernel reads it only from a page that is already "
+		       "in memory. Record again now that the program has run.";
+	if (image->found_build_id)
+		return RECORD_THEM;
+	if (image->state == PV_IMAGE_FOUND)
+		return link;
+	return pv_text(run, "See with `readelf -n` whether the file has one. If not: %s%s", link,
+		       asked ? "" : " If it has: " RECORD_THEM);
+}
 
 static void finish(struct pv_run *run, void *state)
 {
@@ -24,7 +51,8 @@ static void finish(struct pv_run *run, void *state)
 				  PV_FINDING(.cause = "absent",
 					     .severity = matters ? PV_WARNING : PV_NOTE,
 					     .tally = PV_COUNT(image->addresses),
-					     .total = recording->all_addresses, .image = image),
+					     .total = recording->all_addresses, .image = image,
+					     .remedy = remedy_for(run, image)),
 				  "the recording has no build-id for %s, which holds %s of its "
 				  "code addresses",
 				  image->path, pv_percentage(run, percent));

@@ -1,6 +1,8 @@
 /* pv_report(): from a check's evidence to a finding that stands without the recording. */
 #include "engine/run.h"
 
+#include "process/demangle.h"
+
 /* A system-wide recording can have thousands of images, and a reader has patience for few. */
 #define MAX_FINDINGS_PER_CHECK 16
 
@@ -28,6 +30,7 @@ static void add_example(const struct examination *examination, struct finding *f
 
 		example->image = g_strdup(where->mapping->image->path);
 		example->symbol = symbol ? g_strdup(symbol->name) : NULL;
+		example->demangled = symbol ? demangle(symbol->name) : NULL;
 	}
 }
 

@@ -124,7 +124,8 @@ static void put_example(struct page *page, const char *label, json_object *examp
 
 	if (entry_text(example, "symbol"))
 		g_string_append_printf(line, "%sin %s", line->len ? " " : "",
-				       entry_text(example, "symbol"));
+				       entry_text(example, "demangled")
+					       ?: entry_text(example, "symbol"));
 	if (own_image && !g_str_equal(own_image, text_of(finding, "image")))
 		g_string_append_printf(line, "%s(%s)", line->len ? " " : "", own_image);
 	append_place(line, example, "cpu", "cpu");

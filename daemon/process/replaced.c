@@ -51,3 +51,46 @@ bool image_was_replaced_while_recording(const struct images *images, const struc
 	       is_after(file.stx_ctime, recording.stx_btime) &&
 	       !is_after(file.stx_ctime, recording.stx_mtime) && has_build_id(fd, &image->build_id);
 }
+
+/* The earliest time that is known of the recording. A copy is born later than its original. */
+static bool recording_start(const struct perfdata *perfdata, struct statx_timestamp *ret)
+{
+	const struct statx_timestamp stated = {
+		.tv_sec = (int64_t)(perfdata->recorded_at_usec / G_USEC_PER_SEC),
+		.tv_nsec = (uint32_t)(perfdata->recorded_at_usec % G_USEC_PER_SEC) * 1000,
+	};
+	struct statx file;
+
+	if (!describe(perfdata->files->data_fd, STATX_MTIME, &file))
+		return false;
+
+	*ret = file.stx_mtime;
+	if (describe(perfdata->files->data_fd, STATX_BTIME, &file) &&
+	    is_after(*ret, file.stx_btime))
+		*ret = file.stx_btime;
+	if (stated.tv_sec && is_after(*ret, stated))
+		*ret = stated;
+	return true;
+}
+
+struct elf_file *image_open_if_unchanged(const struct images *images, const struct image *image)
+{
+	const struct pv_image *view = &image->view;
+	AUTO(elf_file) file = NULL;
+	AUTO_FD fd = -1;
+	struct statx_timestamp start;
+	struct statx status;
+	struct extent extent;
+
+	if (!images->recorded_here || view->kind != PV_IMAGE_FILE || !view->inode ||
+	    view->deleted || !recording_start(images->perfdata, &start))
+		return NULL;
+
+	/* The device is not compared, since overlay filesystems and btrfs report another. */
+	fd = open_on_host(images->roots, view->path);
+	if (!describe(fd, STATX_INO | STATX_CTIME, &status) || status.stx_ino != view->inode ||
+	    is_after(status.stx_ctime, start) || extent_of_file(fd, &extent) < 0 ||
+	    elf_file_open(&extent, &file) < 0 || !(file->machine & images->machines))
+		return NULL;
+	return g_steal_pointer(&file);
+}

@@ -1,4 +1,4 @@
-/* Notices a binary that was replaced on this host while it was being recorded. */
+/* Whether a binary on the host that made the recording has been replaced since it was mapped. */
 #ifndef PERFVET_PROCESS_REPLACED_H
 #define PERFVET_PROCESS_REPLACED_H
 
@@ -9,5 +9,11 @@
  * matches the file at the path perfectly. A program in a chroot looks the same, and is as wrong.
  */
 bool image_was_replaced_while_recording(const struct images *images, const struct image *image);
+
+/*
+ * Opens the file at the image's path if this host recorded it, and the file has the recorded inode
+ * and has not changed since. That identifies a binary which has no build-id. Otherwise NULL.
+ */
+struct elf_file *image_open_if_unchanged(const struct images *images, const struct image *image);
 
 #endif

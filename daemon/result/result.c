@@ -8,6 +8,7 @@ static void finding_free(void *data)
 		g_free(finding->examples[i].part);
 		g_free(finding->examples[i].image);
 		g_free(finding->examples[i].symbol);
+		g_free(finding->examples[i].demangled);
 		g_free(finding->examples[i].detail);
 	}
 	g_free(finding->check);
@@ -61,6 +62,7 @@ struct result *result_new(void)
 
 	result->findings = g_ptr_array_new_with_free_func(finding_free);
 	result->outcomes = g_ptr_array_new_with_free_func(check_outcome_free);
+	result->side_maps = g_ptr_array_new_with_free_func(g_free);
 	result->images = g_ptr_array_new_with_free_func(image_share_free);
 	result->events = g_ptr_array_new_with_free_func(event_summary_free);
 	result->processes = g_ptr_array_new_with_free_func(process_share_free);
@@ -76,6 +78,7 @@ void result_free(struct result *result)
 	g_ptr_array_unref(result->findings);
 	g_ptr_array_unref(result->outcomes);
 	g_ptr_array_unref(result->images);
+	g_ptr_array_unref(result->side_maps);
 	g_ptr_array_unref(result->events);
 	g_ptr_array_unref(result->processes);
 	g_free(result->error);
@@ -117,6 +120,11 @@ struct event_summary *result_add_event(struct result *result)
 struct process_share *result_add_process(struct result *result)
 {
 	return append_zeroed(result->processes, sizeof(struct process_share));
+}
+
+struct side_map *result_add_side_map(struct result *result)
+{
+	return append_zeroed(result->side_maps, sizeof(struct side_map));
 }
 
 void result_fail(struct result *result, enum result_state state, const char *format, ...)

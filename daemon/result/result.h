@@ -11,6 +11,7 @@
 #define RESULT_MAX_FINDINGS 512
 #define RESULT_MAX_IMAGES 12
 #define RESULT_MAX_EVENTS 8
+#define RESULT_MAX_SIDE_MAPS 1024
 #define RESULT_MAX_PROCESSES 5
 /* A share that could not be told, which every sink leaves out. */
 #define RESULT_NO_PERCENT (-1.0)
@@ -30,6 +31,7 @@ struct example {
 	char *part; /* the data.N file that `offset` is in */
 	char *image;
 	char *symbol;
+	char *demangled; /* if `symbol` is mangled */
 	char *detail;
 };
 
@@ -84,6 +86,11 @@ struct process_share {
 	double percent; /* of all samples */
 };
 
+/* A perf-PID.map that was found beside the recording, and belongs with it. */
+struct side_map {
+	uint32_t pid;
+};
+
 enum result_state {
 	RESULT_JUDGED,
 	RESULT_UNSETTLED, /* it may still be growing, and was not judged */
@@ -131,6 +138,7 @@ struct result {
 	GPtrArray *images; /* struct image_share, busiest first */
 	GPtrArray *events; /* struct event_summary, busiest first */
 	GPtrArray *processes; /* struct process_share, busiest first */
+	GPtrArray *side_maps; /* struct side_map */
 };
 
 struct result *result_new(void);
@@ -143,6 +151,7 @@ struct check_outcome *result_add_outcome(struct result *result);
 struct image_share *result_add_image(struct result *result);
 struct event_summary *result_add_event(struct result *result);
 struct process_share *result_add_process(struct result *result);
+struct side_map *result_add_side_map(struct result *result);
 
 void result_fail(struct result *result, enum result_state state, const char *format, ...)
 	G_GNUC_PRINTF(3, 4);

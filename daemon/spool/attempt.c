@@ -272,6 +272,7 @@ static void start_worker(struct attempt *attempt)
 		.limits = attempt->settings->limits,
 		.policy = attempt->spool->policy,
 		.input = attempt->input,
+		.path = attempt->row->path,
 		.required_integrity = required_integrity(attempt->facts.arrival),
 		.done = on_worker_end,
 		.context = attempt,

@@ -66,6 +66,7 @@ static json_object *encode_example(const struct example *example)
 	if (example->known & PV_AT_ADDRESS)
 		encode_text(object, "address", address);
 	encode_text(object, "symbol", example->symbol);
+	encode_text(object, "demangled", example->demangled);
 	encode_text(object, "image", example->image);
 	if (example->known & PV_AT_TRACE) {
 		encode_count(object, "trace_id", example->trace_id);
@@ -116,6 +117,14 @@ static json_object *encode_event(const void *element)
 		encode_count(object, "period", event->period);
 	encode_text(object, "call_graph", event->call_graph);
 	return object;
+}
+
+static json_object *encode_side_map(const void *element)
+{
+	g_autofree char *name =
+		g_strdup_printf("perf-%u.map", ((const struct side_map *)element)->pid);
+
+	return json_object_new_string(name);
 }
 
 static json_object *encode_process(const void *element)
@@ -170,6 +179,8 @@ void encode_measures(json_object *entry, const struct result *result)
 	encode_list(entry, "events", result->events, encode_event);
 	encode_list(entry, "processes", result->processes, encode_process);
 	encode_list(entry, "images", result->images, encode_image);
+	if (result->side_maps->len > 0)
+		encode_list(entry, "perf_maps", result->side_maps, encode_side_map);
 }
 
 void encode_origin(json_object *entry, const struct result *result, GHashTable *labels)

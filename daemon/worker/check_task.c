@@ -130,19 +130,41 @@ static void on_progress(void *context, double fraction)
 static void add_root(GArray *roots, enum image_root_kind kind, const char *path)
 {
 	if (path)
-		g_array_append_vals(roots, &(struct image_root){ kind, path }, 1);
+		g_array_append_vals(roots, &(struct image_root){ kind, g_strdup(path) }, 1);
 }
 
-static GArray *list_roots(const struct policy *policy, const char *user_buildid_dir)
+static void clear_root(void *root)
 {
+	g_free((char *)((struct image_root *)root)->path);
+}
+
+static void add_map_roots(GArray *roots, const char *recording_path)
+{
+	g_autoptr(GString) path = g_string_new(recording_path);
+
+	while (path->len > 1 && path->str[path->len - 1] == '/')
+		g_string_truncate(path, path->len - 1);
+
+	g_autofree char *folder = g_path_get_dirname(path->str);
+
+	add_root(roots, IMAGE_ROOT_SORTED_MAPS, g_string_append(path, INPUT_MAPS_SUFFIX)->str);
+	add_root(roots, IMAGE_ROOT_BESIDE, folder);
+}
+
+static GArray *list_roots(const struct check_task_request *request)
+{
+	const struct policy *policy = request->policy;
 	GArray *roots = g_array_new(false, false, sizeof(struct image_root));
 
+	g_array_set_clear_func(roots, clear_root);
+	if (request->path)
+		add_map_roots(roots, request->path);
 	for (size_t i = 0; i < policy->symfs->len; i++)
 		add_root(roots, IMAGE_ROOT_SYMFS, policy->symfs->pdata[i]);
 	add_root(roots, IMAGE_ROOT_VMLINUX, policy->vmlinux);
 	for (size_t i = 0; i < policy->buildid_dirs->len; i++)
 		add_root(roots, IMAGE_ROOT_BUILDID_DIR, policy->buildid_dirs->pdata[i]);
-	add_root(roots, IMAGE_ROOT_BUILDID_DIR, user_buildid_dir);
+	add_root(roots, IMAGE_ROOT_BUILDID_DIR, request->user_buildid_dir);
 	add_root(roots, IMAGE_ROOT_HOST, "/");
 	return roots;
 }
@@ -187,7 +209,7 @@ int check_task_start(sd_event *event, const struct check_task_request *request,
 		     struct check_task **ret, char **ret_error)
 {
 	g_autoptr(GArray) plugins = g_array_new(false, false, sizeof(struct open_plugin));
-	g_autoptr(GArray) roots = list_roots(request->policy, request->user_buildid_dir);
+	g_autoptr(GArray) roots = list_roots(request);
 	g_autoptr(GArray) fds = input_fds(request->input);
 	AUTO(check_task) check_task = g_new(struct check_task, 1);
 

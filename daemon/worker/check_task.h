@@ -23,6 +23,7 @@ struct check_task_request {
 	struct worker_limits limits;
 	const struct policy *policy;
 	const struct input *input;
+	const char *path; /* of the input, for finding what lies beside it; NULL for a stream */
 	enum integrity required_integrity; /* as in struct engine_job */
 	bool match_archive; /* likewise */
 	const char *user_buildid_dir; /* tried after the policy's, such as ~/.debug; or NULL */

@@ -21,6 +21,7 @@ static const struct wire_field example_fields[] = {
 	WIRE_FIELD(example, part, WIRE_TEXT, NAME_BYTES),
 	WIRE_FIELD(example, image, WIRE_TEXT, PATH_BYTES),
 	WIRE_FIELD(example, symbol, WIRE_TEXT, PATH_BYTES),
+	WIRE_FIELD(example, demangled, WIRE_TEXT, PROSE_BYTES),
 	WIRE_FIELD(example, detail, WIRE_TEXT, PATH_BYTES),
 	{ 0 },
 };
@@ -65,6 +66,11 @@ static const struct wire_field event_fields[] = {
 	WIRE_FIELD(event_summary, samples, WIRE_U64, 0),
 	WIRE_FIELD(event_summary, frequency, WIRE_U64, 0),
 	WIRE_FIELD(event_summary, period, WIRE_U64, 0),
+	{ 0 },
+};
+
+static const struct wire_field side_map_fields[] = {
+	WIRE_FIELD(side_map, pid, WIRE_U32, UINT32_MAX),
 	{ 0 },
 };
 
@@ -130,6 +136,7 @@ json_object *result_encode(const struct result *result)
 	add_array(answer, "images", image_fields, result->images);
 	add_array(answer, "events", event_fields, result->events);
 	add_array(answer, "processes", process_fields, result->processes);
+	add_array(answer, "side_maps", side_map_fields, result->side_maps);
 	return answer;
 }
 
@@ -168,7 +175,8 @@ static const char *decode_overview(json_object *answer, struct result *result)
 {
 	json_object *events = wire_array(answer, "events", RESULT_MAX_EVENTS);
 	json_object *processes = wire_array(answer, "processes", RESULT_MAX_PROCESSES);
-	const char *invalid = events && processes ? NULL : "list";
+	json_object *side_maps = wire_array(answer, "side_maps", RESULT_MAX_SIDE_MAPS);
+	const char *invalid = events && processes && side_maps ? NULL : "list";
 
 	for (size_t i = 0; !invalid && i < json_object_array_length(events); i++)
 		invalid = wire_decode(event_fields, json_object_array_get_idx(events, i),
@@ -176,6 +184,9 @@ static const char *decode_overview(json_object *answer, struct result *result)
 	for (size_t i = 0; !invalid && i < json_object_array_length(processes); i++)
 		invalid = wire_decode(process_fields, json_object_array_get_idx(processes, i),
 				      result_add_process(result));
+	for (size_t i = 0; !invalid && i < json_object_array_length(side_maps); i++)
+		invalid = wire_decode(side_map_fields, json_object_array_get_idx(side_maps, i),
+				      result_add_side_map(result));
 	return invalid;
 }
 

@@ -52,12 +52,47 @@ TEST(anonymous_code_has_none_and_a_cut_file_has_lost_its_own)
 	assert_silent(cut, CHECK);
 }
 
+TEST(the_remedy_is_for_whichever_step_left_it_out)
+{
+	static const struct {
+		bool asked, supplied, linked;
+		const char *advised, *not_advised;
+	} rows[] = {
+		{ false, true, true, "--buildid-mmap", "-Wl," },
+		{ false, true, false, "-Wl,--build-id", "--buildid-mmap" },
+		{ true, false, false, "-Wl,--build-id", "--buildid-mmap" },
+		{ true, true, true, "Record again", "--buildid-mmap" },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+		AUTO(vet) vet = vet_new();
+		const char *remedy;
+
+		rec_event(vet->rec, .build_id = rows[i].asked);
+		vet_assemble(vet, "main: nop; b main");
+
+		const struct rec_mmap mapping = objfile_mapping(&vet->file);
+
+		rec_add_mmap(vet->rec, &mapping);
+		rec_sample(vet->rec, .ip = 0x401000);
+		if (!rows[i].linked)
+			vet->file.build_id[0] = '\0';
+		if (rows[i].supplied)
+			vet_supply(vet);
+		vet_run(vet);
+		remedy = assert_finding(vet, CHECK, PV_NOTE, 1)->remedy;
+		expect(vet,
+		       strstr(remedy, rows[i].advised) && !strstr(remedy, rows[i].not_advised));
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(it_is_a_note_unless_a_converter_needs_that_image),
 		cmocka_unit_test(
 			an_id_in_the_table_or_the_mapping_will_do_and_idle_images_need_none),
+		cmocka_unit_test(the_remedy_is_for_whichever_step_left_it_out),
 		cmocka_unit_test(anonymous_code_has_none_and_a_cut_file_has_lost_its_own),
 	};
 

@@ -259,6 +259,7 @@ TEST(text_can_show_a_demangled_name_while_the_symbol_stays)
 	run_for(vet, PV_FOR_BOLT);
 	example = assert_finding(vet, "anonymous-hot-code", PV_WARNING, 100)->examples;
 	assert_string_equal(example->symbol, "_ZN4demo4spinEi");
+	assert_string_equal(example->demangled, "demo::spin");
 }
 
 int main(void)

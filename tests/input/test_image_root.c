@@ -124,9 +124,30 @@ TEST(the_host_gives_only_code)
 	assert_int_equal(outcome(IMAGE_ROOT_HOST, tree->top, "/secret"), -ENOEXEC);
 }
 
+TEST(beside_a_recording_only_a_map_is_opened_and_never_through_a_link)
+{
+	AUTO(tree) tree = tree_new();
+	g_autofree char *map = g_build_filename(tree->top, "perf-1.map", NULL);
+	g_autofree char *link = g_build_filename(tree->top, "perf-2.map", NULL);
+	g_autofree char *linked_folder = g_build_filename(tree->root, "up", NULL);
+	const struct image_root beside = { IMAGE_ROOT_BESIDE, tree->top };
+	const struct image_root sorted = { IMAGE_ROOT_SORTED_MAPS, linked_folder };
+
+	require(g_file_set_contents(map, "", 0, NULL) && symlink("secret", link) == 0);
+
+	AUTO_FD fd = image_root_open(&beside, "perf-1.map");
+
+	assert_true(fd >= 0);
+	assert_int_equal(image_root_open(&beside, "perf-2.map"), -EBADFD);
+	assert_int_equal(image_root_open(&beside, "secret"), -ENOENT);
+	assert_int_equal(image_root_open(&beside, "root/../perf-1.map"), -ENOENT);
+	assert_int_equal(image_root_open(&sorted, "perf-1.map"), -ENOTDIR);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(beside_a_recording_only_a_map_is_opened_and_never_through_a_link),
 		cmocka_unit_test(links_and_dots_resolve_inside_the_root),
 		cmocka_unit_test(nothing_leads_out_of_the_root),
 		cmocka_unit_test(a_path_that_ends_nowhere_is_refused),

@@ -1,0 +1,118 @@
+#!/usr/bin/env bats
+# Runtimes that make code as they run.
+
+load runtimes
+
+JVM_MAP=(-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit)
+
+@test "Java: one flag cures the stacks, and a map the names" {
+	need javac
+	javac -d . "$PROGRAMS/Work.java"
+	profile -- java Work
+	advises callchain-broken -XX:+PreserveFramePointer
+	advises unnamed-samples/no-map "${JVM_MAP[*]}"
+	named_as_by_perf
+
+	profile -- java -XX:+PreserveFramePointer "${JVM_MAP[@]}" Work
+	healthy
+}
+
+@test "Java: jcmd writes the map too, and it counts beside the recording" {
+	need javac
+	javac -d . "$PROGRAMS/Work.java"
+	java -XX:+PreserveFramePointer Work 8 >/dev/null 3>&- &
+	java=$!
+	sleep 2
+	profile -p $java -- sleep 1
+	advises unnamed-samples/no-map 'jcmd PID Compiler.perfmap'
+	jcmd $java Compiler.perfmap
+	kill $java
+	judge perf.data
+	healthy
+
+	mv "/tmp/perf-$java.map" .
+	judge perf.data
+	summary '.status == "clean" and .named_percent > 95'
+}
+
+@test "Node: --perf-basic-prof cures the names, and another run's map does not" {
+	need node
+	profile -- node "$PROGRAMS/work.js"
+	advises unnamed-samples/no-map --perf-basic-prof
+	named_as_by_perf
+	mv perf.data first.data
+	first=$PID
+
+	profile -- node --perf-basic-prof "$PROGRAMS/work.js"
+	healthy
+
+	cp "/tmp/perf-$PID.map" "perf-$first.map"
+	judge first.data
+	advises unnamed-samples/not-in-map 'another run'
+}
+
+@test "Node: a jitdump needs -k 1, and then perf inject --jit" {
+	need node
+	profile -- node --perf-prof "$PROGRAMS/work.js"
+	advises unnamed-samples/jitdump-clock 'perf record -k 1'
+	run ! perf inject --jit -i perf.data -o injected.data
+
+	profile -k 1 -- node --perf-prof "$PROGRAMS/work.js"
+	advises unnamed-samples/jitdump-not-injected 'perf inject --jit'
+	perf inject --jit -i perf.data -o injected.data
+	judge injected.data
+	healthy
+}
+
+@test "Node: DWARF cannot unwind its compiled code, and frame pointers can" {
+	need node
+	profile --call-graph dwarf -- node --perf-basic-prof "$PROGRAMS/work.js"
+	advises callchain-broken '--call-graph fp'
+	profile --call-graph fp -- node --perf-basic-prof "$PROGRAMS/work.js"
+	healthy
+}
+
+@test "Python: -X perf names its functions" {
+	"$PYTHON" -c 'import sys; sys.activate_stack_trampoline("perf")' || skip "$PYTHON is older than 3.12"
+	profile -- "$PYTHON" "$PROGRAMS/work.py"
+	advises unnamed-samples/interpreter '-X perf'
+
+	profile -- "$PYTHON" -X perf "$PROGRAMS/work.py"
+	silent unnamed-samples/interpreter
+	grep -q py::leaf "/tmp/perf-$PID.map"
+	named_as_by_perf
+}
+
+@test "Python: its stacks are sound only if it was built with frame pointers" {
+	need "$PYTHON"
+	profile -- "$PYTHON" "$PROGRAMS/work.py"
+	if "$PYTHON" -m sysconfig | grep -q '\sCFLAGS = .*-fno-omit-frame-pointer'; then
+		summary '.rooted_percent > 90'
+	else
+		advises callchain-broken 'CFLAGS="-fno-omit-frame-pointer -mno-omit-leaf-frame-pointer"'
+		profile --call-graph dwarf,32768 -F 499 -- "$PYTHON" "$PROGRAMS/work.py"
+		summary '.rooted_percent > 90'
+	fi
+}
+
+@test ".NET: two variables cure the names" {
+	need dotnet
+	export DOTNET_CLI_TELEMETRY_OPTOUT=1 DOTNET_NOLOGO=1 DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE=1
+	version=$(dotnet --version)
+	cp "$PROGRAMS/Work.cs" .
+	cat >Work.csproj <<-END
+		<Project Sdk="Microsoft.NET.Sdk"><PropertyGroup>
+		<OutputType>Exe</OutputType><TargetFramework>net${version%%.*}.0</TargetFramework>
+		<UseAppHost>false</UseAppHost><NuGetAudit>false</NuGetAudit>
+		</PropertyGroup></Project>
+	END
+	dotnet build --disable-build-servers --source . -c Release -o out
+	profile -- dotnet out/Work.dll
+	advises unnamed-samples/memfd DOTNET_EnableWriteXorExecute=0
+	advises unnamed-samples/memfd DOTNET_PerfMapEnabled=1
+
+	DOTNET_EnableWriteXorExecute=0 DOTNET_PerfMapEnabled=1 profile -- dotnet out/Work.dll
+	silent unnamed-samples/memfd
+	summary '.complete and .named_percent > 80'
+	named_as_by_perf
+}
