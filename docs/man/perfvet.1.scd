@@ -41,6 +41,10 @@ Judges files, directory recordings, folders of them, or *-* for standard input.
 *--fail-on* _SEVERITY_
 	Exit with 1 from *error*, *warning* (the default) or *note*; or *never*.
 
+*-v*, *--verbose*
+	Also describe each recording: its events, duration, busiest processes and
+	images, and the file that stood for each image.
+
 *--print-passing*
 	Print only the paths that pass.
 
