@@ -11,10 +11,8 @@ static bool has_callchains(const struct pv_event *event)
 /* A stack dump and Intel's call-stack mode of the LBR both give perf the user's callers. */
 static bool has_user_callers(const struct pv_event *event)
 {
-	const uint64_t dump = PERF_SAMPLE_STACK_USER | PERF_SAMPLE_REGS_USER;
-
 	return (has_callchains(event) && !event->exclude_callchain_user) ||
-	       (event->sample_type & dump) == dump ||
+	       event->sample_type & PERF_SAMPLE_STACK_USER ||
 	       (event->totals.stacks && event->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK);
 }
 

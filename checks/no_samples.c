@@ -138,26 +138,6 @@ static void report_counts(struct pv_run *run)
 		  "no profile can be made");
 }
 
-/* With --for, too-few-samples holds the count to what that consumer needs. */
-static void judge_handful(struct pv_run *run)
-{
-	const struct pv_recording *recording = pv_recording(run);
-	const uint64_t samples = recording->totals.samples;
-	const double handful = pv_option_number(run, "handful");
-
-	if (recording->consumer || recording->trace_bytes || !recording->read_to_end ||
-	    (double)samples > handful)
-		return;
-	pv_report(run,
-		  PV_FINDING(.cause = "handful", .severity = PV_NOTE, .tally = PV_COUNT(samples),
-			     .total = samples,
-			     .remedy =
-				     "Check that the program started and was busy, and record for "
-				     "longer."),
-		  "the recording has only %s, which is too few for a profile",
-		  pv_quantity(run, samples, "sample", "samples"));
-}
-
 static void finish(struct pv_run *run, void *state)
 {
 	const struct pv_recording *recording = pv_recording(run);
@@ -171,7 +151,6 @@ static void finish(struct pv_run *run, void *state)
 		return;
 
 	pv_examined(run);
-	judge_handful(run);
 	if (empty)
 		report_empty(run);
 	else if (recording->has_targets && !recording->addresses && recording->undecoded_trace)
@@ -185,9 +164,6 @@ static void finish(struct pv_run *run, void *state)
 }
 
 static const struct pv_option options[] = {
-	{ "handful", PV_OPTION_COUNT, "20",
-	  "Without --for, up to so many samples are a note. Starting a program that does nothing "
-	  "gives about ten." },
 	{ "bolt_foreign_percent", PV_OPTION_PERCENT, "50",
 	  "With --for bolt, the share outside the target above which it is a note. perf2bolt warns "
 	  "at the same share." },
@@ -206,8 +182,7 @@ const struct pv_check pv_check_no_samples = {
 		       "target is a wrapper.\n\nWith --for bolt there is also a note if most "
 		       "samples belong to other programs, because perf2bolt warns of that. The "
 		       "output of perf stat record never has samples, and is reported only with "
-		       "--for. Without --for, a handful of samples is a note. So is an empty piece "
-		       "of perf record --switch-output.",
+		       "--for. An empty piece of perf record --switch-output is only a note.",
 	.remedy = "Record while the program is busy, with an event that this machine counts: -e "
 		  "cpu-clock works everywhere.",
 	.options = options,

@@ -113,7 +113,7 @@ static void judge_event(struct pv_run *run, const struct pv_event *event)
 		pv_report(run,
 			  PV_FINDING(.cause = "weight", .tally = &outliers,
 				     .total = event->totals.samples),
-			  "%s %s %s of the weight of the %s profile",
+			  "%s %s %s of the weight of %s",
 			  pv_ratio(run, outliers.count, event->totals.samples, "sample", "samples"),
 			  pv_plural(outliers.count, "carries", "carry"),
 			  pv_percentage(run, percent), event->name);

@@ -63,18 +63,18 @@ static void finish(struct pv_run *run, void *state)
 	if (!busiest_dropped)
 		return;
 
-	pv_report(
-		run,
-		PV_FINDING(.cause = "dropped",
-			   .severity = pv_percent(dropped, total) >=
-						       pv_option_number(run, "warning_percent")
-					       ? PV_WARNING
-					       : PV_NOTE,
-			   .tally = PV_COUNT(dropped), .total = total,
-			   .remedy = remedy_for(run, kept, busiest_dropped)),
-		"a flame graph keeps only %s, which comes first, and loses %s, most of them of %s",
-		kept->name, pv_ratio(run, dropped, total, "sample", "samples"),
-		busiest_dropped->name);
+	pv_report(run,
+		  PV_FINDING(.cause = "dropped",
+			     .severity = pv_percent(dropped, total) >=
+							 pv_option_number(run, "warning_percent")
+						 ? PV_WARNING
+						 : PV_NOTE,
+			     .tally = PV_COUNT(dropped), .total = total,
+			     .remedy = remedy_for(run, kept, busiest_dropped)),
+		  "a flame graph keeps only %s, which comes first, and loses %s; the busiest event "
+		  "that it drops is %s",
+		  kept->name, pv_ratio(run, dropped, total, "sample", "samples"),
+		  busiest_dropped->name);
 }
 
 static const struct pv_option options[] = {

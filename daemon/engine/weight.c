@@ -56,6 +56,6 @@ const char *pv_share_text(struct pv_run *run, struct pv_share share, uint64_t co
 {
 	if (!share.event || fabs(share.percent - pv_percent(count, total)) < SAME_PERCENT)
 		return "";
-	return pv_text(run, " (%s of the %s profile)", pv_percentage(run, share.percent),
+	return pv_text(run, " (%s of the profile of %s)", pv_percentage(run, share.percent),
 		       share.event->name);
 }

@@ -38,7 +38,7 @@ PV_EXPORT struct pv_share pv_largest_share(const struct pv_run *run,
 					   const struct pv_weights *weights);
 
 /*
- * Words to end a message that gives a plain count, such as " (75% of the cache-misses profile)".
+ * Words to end a message that gives a plain count, such as " (75% of the profile of cache-misses)".
  * They are empty if `count` of `total` says as much. They live as long as the run.
  */
 PV_EXPORT const char *pv_share_text(struct pv_run *run, struct pv_share share, uint64_t count,

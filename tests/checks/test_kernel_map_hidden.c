@@ -65,7 +65,7 @@ TEST(each_event_with_enough_samples_is_a_profile_of_its_own)
 	AUTO(vet) rare = run_second_event(8);
 
 	assert_non_null(strstr(assert_only(enough, CHECK, PV_WARNING, 30)->message,
-			       "(75% of the cache-misses profile)"));
+			       "(75% of the profile of cache-misses)"));
 	assert_silent(rare, CHECK);
 }
 

@@ -78,19 +78,6 @@ TEST(trace_that_gives_no_address_cannot_show_the_target)
 	assert_outcome(vet, CHECK, OUTCOME_SKIPPED);
 }
 
-TEST(a_handful_is_a_note_when_no_consumer_is_named)
-{
-	AUTO(vet) plain = run_for("app", PV_FOR_NONE);
-	AUTO(vet) graph = run_for("app", PV_FOR_FLAMEGRAPH);
-	AUTO(vet) more = run_for("app", PV_FOR_NONE);
-
-	assert_string_equal(assert_only(plain, CHECK, PV_NOTE, 10)->cause, "handful");
-	assert_silent(graph, CHECK);
-	vet_option(more, CHECK, "handful", "9");
-	vet_run(more);
-	assert_silent(more, CHECK);
-}
-
 TEST(counts_are_unfit_for_every_consumer)
 {
 	const unsigned feature_stat = 19;
@@ -147,7 +134,6 @@ int main(void)
 		cmocka_unit_test(an_idle_target_is_told_where_the_samples_are),
 		cmocka_unit_test(a_low_share_matters_to_bolt_alone),
 		cmocka_unit_test(trace_that_gives_no_address_cannot_show_the_target),
-		cmocka_unit_test(a_handful_is_a_note_when_no_consumer_is_named),
 		cmocka_unit_test(counts_are_unfit_for_every_consumer),
 		cmocka_unit_test(a_later_piece_has_the_workloads_mappings_but_not_its_exec),
 		cmocka_unit_test(the_remedy_for_an_idle_target_follows_its_cause),
