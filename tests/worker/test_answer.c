@@ -96,8 +96,8 @@ TEST(one_lie_spoils_an_answer)
 		{ "\"images\":[]", "\"images\":7" },
 		{ "\"events\":[]", "\"events\":[{}]" },
 		{ "\"stacks\":0", "\"stacks\":0,\"rooted_percent\":-1.0" },
-		{ "\"processes\":[]}", "\"processes\":[]}{}" },
-		{ "\"processes\":[]}", "\"processes\":[]" },
+		{ "\"side_maps\":[]}", "\"side_maps\":[]}{}" },
+		{ "\"side_maps\":[]}", "\"side_maps\":[]" },
 	};
 	g_autofree char *honest = honest_answer("it is odd");
 
