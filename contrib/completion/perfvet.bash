@@ -37,6 +37,10 @@ _perfvet_offer_value() {
 	*:SINK) _perfvet_offer 'auto journal text json' ;;
 	*:TOOL) _perfvet_offer 'autofdo bolt llvm-profgen flamegraph' ;;
 	*:--by:*) _perfvet_offer 'host kernel recorder cpu_model arch image check' ;;
+	*:--where:*)
+		_perfvet_offer 'host= kernel= recorder= cpu_model= arch= image= check= status='
+		compopt -o nospace 2>/dev/null
+		;;
 	*:DIR) _filedir -d ;;
 	*:FILE.so) _filedir so ;;
 	*:FILE | *:OUT) _filedir ;;

@@ -4,11 +4,11 @@
 #include "base/log.h"
 #include "cli/options.h"
 #include "output/jsonl.h"
+#include "report/read/filter.h"
 #include "report/read/source.h"
 #include "report/read/timestamp.h"
 #include "report/render/page.h"
 #include "report/render/terminal.h"
-#include "report/stats/groups.h"
 #include "report/stats/report.h"
 #include "report/stats/unchecked.h"
 
@@ -30,6 +30,10 @@ static const struct option_spec own_options[] = {
 	{ "input", "FILE", "read JSON Lines, or - for standard input; repeatable", 'i' },
 	{ "since", "TIME", "such as 2026-03-01, yesterday or -2h", 'S' },
 	{ "until", "TIME", "the same, for the end", 'U' },
+	{ "where", "KEY=GLOB",
+	  "only where an attribute, a label, the status\nor a check with a finding matches; "
+	  "repeatable",
+	  0 },
 	{ "by", "NAME",
 	  "group by host, kernel, recorder, cpu_model, arch,\nimage, check or a label", 0 },
 	{ "format", "FORMAT", "text (default), or json", 0 },
@@ -42,15 +46,17 @@ static const struct option_spec own_options[] = {
 
 static const struct verb_syntax syntax = {
 	.operands = "[FILE]...",
-	.about = "Sums up the findings of a fleet, and names what the failing recordings have in\n"
-		 "common. It reads this machine's journal unless it is given something else. Each\n"
-		 "FILE is an --input. The exit status is 2 if anything could not be read.",
+	.about = "Sums up the findings of a fleet. It names what the failing recordings have in\n"
+		 "common, and whose stacks or names have got worse, and since when. It reads this\n"
+		 "machine's journal unless it is given something else. Each FILE is an --input.\n"
+		 "The exit status is 2 if anything could not be read.",
 	.options = own_options,
 };
 
 struct run {
 	struct period period;
 	struct report_request request;
+	struct filter *filter;
 	GArray *sources; /* struct setting_flag: "input" or "directory", and a path */
 	const char *html;
 	size_t top;
@@ -84,6 +90,21 @@ static int parse_values(const struct options *options, struct run *run, const ch
 	/* What a program reads is not cut short unless it asks. */
 	run->top = text ? (size_t)top : DEFAULT_TOP;
 	run->request.most = run->format == FORMAT_JSON || run->only_images ? (size_t)top : run->top;
+	return 0;
+}
+
+static int parse_conditions(const struct options *options, struct run *run, char **ret_error)
+{
+	for (size_t i = 0; i < options->own->len; i++) {
+		const struct setting_flag *flag =
+			&g_array_index(options->own, struct setting_flag, i);
+
+		if (!g_str_equal(flag->name, "where"))
+			continue;
+		if (filter_add(run->filter, flag->value, ret_error) < 0)
+			return -EINVAL;
+		g_ptr_array_add(run->request.where, (void *)flag->value);
+	}
 	return 0;
 }
 
@@ -231,8 +252,10 @@ static enum exit_status report(const struct options *options, const struct run *
 		return EXIT_TROUBLE;
 
 	fleet_finish(fleet);
-	if (run->request.by && !groups_possible(fleet, run->request.by, &error))
+	if (run->request.by && !fleet_has_attribute(fleet, run->request.by, &error))
 		return options_complain(options, "--by: %s", error);
+	if (filter_apply(run->filter, fleet, &error) < 0)
+		return options_complain(options, "--where: %s", error);
 	if (run->only_images)
 		list_images(fleet, run);
 	else
@@ -249,12 +272,16 @@ enum exit_status verb_report(int argc, char **argv)
 		return status;
 
 	g_autoptr(GArray) sources = g_array_new(false, false, sizeof(struct setting_flag));
+	g_autoptr(GPtrArray) conditions = g_ptr_array_new();
+	AUTO(filter) filter = filter_new();
 	g_autofree char *error = NULL;
 	const char *name;
 	struct run run = {
 		.period = { 0, UINT64_MAX },
 		.request = { .by = options_value(options, "by"),
+			     .where = conditions,
 			     .now_usec = (uint64_t)g_get_real_time() },
+		.filter = filter,
 		.sources = sources,
 		.html = options_value(options, "html"),
 		.format = FORMAT_TEXT,
@@ -266,6 +293,8 @@ enum exit_status verb_report(int argc, char **argv)
 		return EXIT_TROUBLE;
 	if (parse_values(options, &run, &name, &error) < 0)
 		return options_complain(options, "--%s: %s", name, error);
+	if (parse_conditions(options, &run, &error) < 0)
+		return options_complain(options, "--where: %s", error);
 	list_sources(options, &run);
 
 	const char *complaint = misuse(&run);

@@ -101,14 +101,12 @@ bool suppression_expired(const struct suppression *suppression, uint64_t now_use
 	return strcmp(today, suppression->until) > 0;
 }
 
-/* CPU models and images such as [kernel.kallsyms] are pasted as they are, brackets and all. */
-static bool glob_matches(const char *glob, const char *text)
+bool glob_matches(const char *glob, const char *text)
 {
 	return text && (g_str_equal(glob, text) || fnmatch(glob, text, 0) == 0);
 }
 
-/* A relative glob matches the path's last components. */
-static bool path_matches(const char *glob, const char *path)
+bool glob_matches_path(const char *glob, const char *path)
 {
 	while (path && !glob_matches(glob, path)) {
 		path = strchr(path, '/');
@@ -129,7 +127,7 @@ bool suppression_matches(const struct suppression *suppression,
 		const char *glob = suppression->globs[i];
 		const bool is_path = i == SUPPRESS_FILE || i == SUPPRESS_IMAGE;
 
-		if (glob && !(is_path ? path_matches : glob_matches)(glob, subject->fields[i]))
+		if (glob && !(is_path ? glob_matches_path : glob_matches)(glob, subject->fields[i]))
 			return false;
 	}
 	g_hash_table_iter_init(&labels, suppression->labels);

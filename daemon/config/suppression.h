@@ -43,4 +43,13 @@ bool suppression_expired(const struct suppression *suppression, uint64_t now_use
 bool suppression_matches(const struct suppression *suppression,
 			 const struct suppression_subject *subject);
 
+/*
+ * A glob also matches its own text, since CPU models and images such as [kernel.kallsyms] are
+ * pasted as they are, brackets and all. Nothing matches NULL.
+ */
+bool glob_matches(const char *glob, const char *text);
+
+/* The same, but a relative glob matches the path's last components. */
+bool glob_matches_path(const char *glob, const char *path);
+
 #endif

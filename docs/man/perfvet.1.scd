@@ -90,6 +90,10 @@ common. It reads this machine's journal unless it is given something else.
 *-S*, *--since* _TIME_, *-U*, *--until* _TIME_
 	Such as 2026-03-01, yesterday or -2h.
 
+*--where* _KEY_=_GLOB_
+	Only the recordings whose attribute, label, *status*, or *check* with a
+	finding matches. Repeatable: every key has to match, by any of its globs.
+
 *--by* _NAME_
 	Group by host, kernel, recorder, cpu_model, arch, image, check or a label.
 

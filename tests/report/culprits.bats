@@ -48,6 +48,43 @@ setup() {
 	same "$(answer "$NAMED" fleet.jsonl)" 'deadbeef-address host=node-017'
 }
 
+@test "three hosts that always fail are named, and not an image that forty healthy hosts run" {
+	for rounds in 2 6; do
+		entries "range(400) as \$host | range($rounds) as \$round |"' summary("\($host)-\($round)"; $round) |
+			.host = "h\($host)" | if $host < 43 then .images = [{path: "/app"}] else . end |
+			if $host < 3 then failing("odd") else . end' >fleet.jsonl
+		same "$(answer "$NAMED" fleet.jsonl)" 'odd host=h0,h1,h2'
+	done
+}
+
+@test "a service whose rooted stacks fall is named with its release and the time, under no warning" {
+	simulate --rounds 10 --shares decay --defects random >fleet.jsonl
+	first=$(jq -rs 'map(select(.rooted_percent and .rooted_percent < 80).time) | min' fleet.jsonl)
+	same "$(answer '.quality[].drops[] | [.attribute, .values, .since, .changed_at, (.before, .after | .percent | round)]' fleet.jsonl)" \
+		'["service",["checkout"],{"attribute":"release","value":"1.4"},"'"$first"'",99,70]'
+	same "$(answer '.checks | map(.check) | index("callchain-broken")' fleet.jsonl)" null
+	same "$(tac fleet.jsonl | answer .quality -)" "$(answer .quality fleet.jsonl)"
+
+	run -0 "$PERFVET" report fleet.jsonl
+	[[ $output == *"drop     service checkout, since release 1.4: fell from 99% to "*", starting ${first:0:10} ${first:11:5} UTC"* ]]
+	[[ $output == *'samples named: 99% on average'*'no clear drop'* ]]
+}
+
+@test "no drop is named when the shares vary at random" {
+	for seed in 1 2 3; do
+		simulate --rounds 10 --shares random --seed $seed >fleet.jsonl
+		same "$(answer '.quality | map_values(.drops)' fleet.jsonl)" '{"rooted_percent":[],"named_percent":[]}'
+	done
+}
+
+@test "names that are lost on one host are a drop too, and a missing share is not a share of 0" {
+	entries 'range(60) as $i | summary($i; $i) | .named_percent = (if $i < 30 then 100 else 41.5 end) |
+		.rooted_percent = (if $i < 30 then 99 else [null, -1, "most"][$i % 3] end)' >fleet.jsonl
+	run -0 "$PERFVET" report fleet.jsonl
+	[[ $output == *'stacks rooted: 99% on average in 30 recordings; no clear drop'* ]]
+	[[ $output == *'all recordings: fell from 100% to 41.5%, starting 2025-03-02 06:00 UTC'* ]]
+}
+
 @test "a label can be the culprit, and what always comes with it is shown beside it" {
 	entries 'range(60) as $i | summary($i; 0) | .host = "h\($i)" |
 		if $i < 20 then .labels.release = "2.0" | .recorder = "5.10" | failing("odd")

@@ -44,8 +44,8 @@ assert_inert() {
 	assert_inert
 
 	same "$(drawn '.culprits | sort')" '["kernel 6.1.0-17","recorder 5.10.209"]'
-	same "$(drawn '.ceiling as $top | [.bars[] | [.clean, .suspect, .bad, .failed | (. // 0) * $top | round]]')" \
-		"$(jq -c '[.timeline[] | [.clean, .suspect, .bad, .failed]]' report.json)"
+	same "$(drawn '.ceiling as $top | [.bars[] | [.clean, .unverified, .suspect, .bad, .failed | (. // 0) * $top | round]]')" \
+		"$(jq -c '[.timeline[].statuses | [.clean, .unverified, .suspect, .bad, .failed]]' report.json)"
 	same "$(drawn '[.columns, (.rows | map(.name))]')" \
 		"$(jq -c '[(.checks | map(.check)), (.groups | map(.value // "(unknown)"))]' report.json)"
 	same "$(drawn '.columns as $checks | [.rows[] | .name as $name | .cells | to_entries[] |
@@ -54,10 +54,29 @@ assert_inert() {
 	same "$(drawn .overflow)" '[0,0]'
 }
 
+@test "a drop is named at the top, and its bars show when it came and how far it went" {
+	simulate --rounds 10 --shares decay --defects random >fleet.jsonl
+	answer . fleet.jsonl --html page.html >report.json
+	draw
+	assert_inert
+
+	time=$(jq -r '.quality.rooted_percent.drops[0].changed_at | "\(.[:10]) \(.[11:16])"' report.json)
+	[[ $(drawn '.alerts[]') == "service checkout, since release 1.4: the share of stacks rooted fell from 99% to "*", starting $time UTC." ]]
+	same "$(drawn '.dropBars | group_by(.tone) | map([.[0].tone, (map(.share) | add / length * 100 | round)])')" \
+		'[["dropped",70],["level",99]]'
+	same "$(drawn .overflow)" '[0,0]'
+
+	simulate --rounds 10 --shares random | "$PERFVET" report - --html page.html
+	grep -q 'no clear drop' page.html
+	run ! grep -E 'class="(alert|drop)"' page.html
+}
+
 @test "markup in any recorded string stays text, and long strings stay on the page" {
 	entries 'def evil($place): "\($place)\"\u0027></style></td><img src=x onerror=alert(1)><script>&amp;%s" + "W" * 200;
 		(range(60) as $i | summary($i; $i) | .host = evil("host\($i)") | .file = evil("file") |
 			.checks = {(evil("check")): "passed"} | .skipped[evil("skip")] = evil("reason") |
+			.labels.release = evil("release\($i / 30 | floor)") |
+			.rooted_percent = (if $i < 30 then 99 else 50 end) |
 			.images = [{path: evil("path"), build_id: "abcd", share: 9}] |
 			if $i < 30 then .labels[evil("label")] = evil("value") | .kernel = evil("kernel") |
 				failing(evil("check"); {message: evil("message"), remedy: "`\(evil("remedy"))`"})
@@ -68,7 +87,7 @@ assert_inert() {
 	draw
 	assert_inert
 
-	for place in host0 file check skip reason path label value kernel message remedy error; do
+	for place in release1 host0 file check skip reason path label value kernel message remedy error; do
 		drawn .text | grep -qF "$place\"'></style></td><img src=x onerror=alert(1)><script>&amp;%sWWW"
 	done
 	same "$(drawn .overflow)" '[0,0]'

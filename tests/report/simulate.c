@@ -17,6 +17,7 @@
 #define BAD_KERNEL "6.1.0-17"
 #define BAD_RECORDER "5.10.209"
 #define BAD_HOST 17
+#define DECAYING_SERVICE "checkout"
 #define LIBRARIES 40
 #define PICK(dice, table) (table)[dice_below(dice, G_N_ELEMENTS(table))]
 
@@ -35,6 +36,19 @@ static const struct name defect_names[] = {
 	{ NULL, 0 },
 };
 
+enum shares {
+	SHARES_STEADY,
+	SHARES_DECAY, /* halfway, one service gets a release that roots 70% of its stacks */
+	SHARES_RANDOM, /* by host and by recording, and the release changes nothing */
+};
+
+static const struct name share_names[] = {
+	{ "steady", SHARES_STEADY },
+	{ "decay", SHARES_DECAY },
+	{ "random", SHARES_RANDOM },
+	{ NULL, 0 },
+};
+
 struct host {
 	int number;
 	const char *kernel;
@@ -48,7 +62,9 @@ struct host {
 struct simulation {
 	struct dice dice;
 	const struct settings *settings;
+	struct dice share_dice; /* apart, so that a seed gives the same defects with any shares */
 	int defects;
+	int shares;
 	gboolean export;
 	uint64_t serial;
 };
@@ -59,9 +75,8 @@ static struct host host_of(struct dice *dice, int number)
 	static const char *const recorders[] = { "6.1.76", "6.1.76",   "6.1.69",    "6.6.15",
 						 "6.6.15", "5.15.148", BAD_RECORDER };
 	static const char *const models[] = { "Neoverse-N1", "Neoverse-V1", "Neoverse-V2" };
-	static const char *const services[] = {
-		"web", "search", "cache", "mail", "store", "queue"
-	};
+	static const char *const services[] = { "web",	"search",	  "cache",
+						"mail", DECAYING_SERVICE, "queue" };
 	static const char *const zones[] = { "east", "west", "north" };
 	struct host host = { .number = number, .gets_bad_kernel = dice_percent(dice, 18) };
 
@@ -79,7 +94,10 @@ static struct host host_of(struct dice *dice, int number)
 static void add_image(struct result *result, char *path, double percent, bool found)
 {
 	*result_add_image(result) = (struct image_share){
-		path, g_compute_checksum_for_string(G_CHECKSUM_SHA1, path, -1), percent, found
+		.path = path,
+		.build_id = g_compute_checksum_for_string(G_CHECKSUM_SHA1, path, -1),
+		.percent = percent,
+		.found = found,
 	};
 	result->verified_percent += found ? percent : 0;
 }
@@ -165,6 +183,39 @@ static void add_defects(struct simulation *simulation, struct result *result,
 	maybe_fail(simulation, result, "truncated-file", 8);
 }
 
+static double noise(struct simulation *simulation, uint32_t most_points)
+{
+	return dice_below(&simulation->share_dice, most_points * 100) / 100.0;
+}
+
+static void add_shares(struct simulation *simulation, struct result *result,
+		       const struct host *host, bool has_new_release)
+{
+	const struct pv_check *check =
+		registry_find(simulation->settings->registry, "callchain-broken")->check;
+
+	result->stacks = result->samples;
+	result->named_percent = 98 + noise(simulation, 2);
+	result->rooted_percent = 98.5 + noise(simulation, 1);
+	if (simulation->shares == SHARES_DECAY && has_new_release)
+		result->rooted_percent = 68 + noise(simulation, 4);
+	if (simulation->shares == SHARES_RANDOM) {
+		result->rooted_percent = 60 + host->number * 7 % 15 + noise(simulation, 25);
+		result->named_percent = 100 - noise(simulation, 6) * noise(simulation, 6);
+	}
+	if (result->rooted_percent > 75)
+		return;
+	*result_add_finding(result) = (struct finding){
+		.check = g_strdup(check->id),
+		.cause = g_strdup("simulated"),
+		.message = g_strdup(check->summary),
+		.remedy = g_strdup(check->remedy),
+		.severity = PV_NOTE,
+		.count = (uint64_t)((100 - result->rooted_percent) / 100 * (double)result->stacks),
+		.total = result->stacks,
+	};
+}
+
 /* The journal's export format, which systemd-journal-remote makes journal files of. */
 static void write_export(const struct simulation *simulation, json_object *entries, uint64_t usec)
 {
@@ -184,6 +235,8 @@ static void write_export(const struct simulation *simulation, json_object *entri
 static void record(struct simulation *simulation, const struct host *host, uint64_t usec)
 {
 	const bool upgraded = host->gets_bad_kernel && usec >= START_USEC + ROLLOUT_DAY * DAY_USEC;
+	const bool has_new_release = g_str_equal(host->service, DECAYING_SERVICE) &&
+				     usec >= START_USEC + DAYS * DAY_USEC / 2;
 	g_autofree char *file = g_strdup_printf("/var/spool/perfvet/%s/%" PRIu64 ".data",
 						host->service, ++simulation->serial);
 	g_autoptr(GHashTable) labels = labels_new();
@@ -191,6 +244,7 @@ static void record(struct simulation *simulation, const struct host *host, uint6
 
 	g_hash_table_insert(labels, g_strdup("service"), g_strdup(host->service));
 	g_hash_table_insert(labels, g_strdup("zone"), g_strdup(host->zone));
+	g_hash_table_insert(labels, g_strdup("release"), g_strdup(has_new_release ? "1.4" : "1.3"));
 	result->recording_id = g_compute_checksum_for_string(G_CHECKSUM_MD5, file, -1);
 	if (dice_below(&simulation->dice, 1000) < 3) {
 		result_fail(result, RESULT_FAILED, "it was not checked within the time limit");
@@ -204,6 +258,7 @@ static void record(struct simulation *simulation, const struct host *host, uint6
 		add_outcomes(result, simulation->settings->registry,
 			     add_images(&simulation->dice, result, host));
 		add_defects(simulation, result, host);
+		add_shares(simulation, result, host, has_new_release);
 	}
 
 	AUTO(verdict)
@@ -235,6 +290,7 @@ int main(int argc, char **argv)
 {
 	struct simulation simulation = { 0 };
 	g_autofree char *defects = NULL;
+	g_autofree char *shares = NULL;
 	int hosts = 200, rounds = 21, seed = 1;
 	const GOptionEntry entries[] = {
 		{ "hosts", 0, 0, G_OPTION_ARG_INT, &hosts, "How many (200)", "N" },
@@ -243,6 +299,8 @@ int main(int argc, char **argv)
 		{ "seed", 0, 0, G_OPTION_ARG_INT, &seed, "Picks the fleet (1)", "N" },
 		{ "defects", 0, 0, G_OPTION_ARG_STRING, &defects,
 		  "planted (default), shared, random or one-host", "KIND" },
+		{ "shares", 0, 0, G_OPTION_ARG_STRING, &shares, "steady (default), decay or random",
+		  "KIND" },
 		{ "export", 0, 0, G_OPTION_ARG_NONE, &simulation.export,
 		  "Write the journal's export format, not JSON Lines", NULL },
 		{ 0 },
@@ -256,6 +314,7 @@ int main(int argc, char **argv)
 	if (!g_option_context_parse(context, &argc, &argv, &misuse) || hosts < 1 || rounds < 1 ||
 	    name_parse(defect_names, "kind", defects ?: "planted", &simulation.defects, &error) <
 		    0 ||
+	    name_parse(share_names, "kind", shares ?: "steady", &simulation.shares, &error) < 0 ||
 	    settings_load(&(struct settings_source){ .file = "/dev/null" }, &settings, &error) <
 		    0) {
 		g_printerr("simulate: %s\n", misuse ? misuse->message : error ?: "counts start at 1");
@@ -263,6 +322,7 @@ int main(int argc, char **argv)
 	}
 	simulation.settings = settings;
 	simulation.dice.state = (uint64_t)seed;
+	simulation.share_dice.state = ~(uint64_t)seed;
 	simulate(&simulation, hosts, rounds);
 	return fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -27,6 +27,28 @@ teardown() {
 	same "$(jq --ascii-output --sort-keys -c . fleet.jsonl | answer "$TIMELESS" -)" "$EXPECTED"
 }
 
+@test "the NULs that copytruncate or a crash leaves change nothing" {
+	truncate --size 9M rotated.jsonl
+	{ head -n 7 fleet.jsonl && head -c 300K /dev/zero && tail -n +8 fleet.jsonl && head -c 9 /dev/zero; } >>rotated.jsonl
+	same "$(answer "$TIMELESS" rotated.jsonl)" "$EXPECTED"
+
+	# A writer that was cut off in a line goes on with its end, or with a new line.
+	for start in '\0\0\0ma":1}\n' '{"schema":1,"ty\0\0\0'; do
+		{ printf %b "$start" && cat fleet.jsonl; } >torn.jsonl
+		run -2 --separate-stderr "$PERFVET" report --format json torn.jsonl
+		same "$(jq -c "$TIMELESS | .entries.unreadable -= 1" <<<"$output")" "$EXPECTED"
+	done
+}
+
+@test "a line over 4 MiB costs only itself" {
+	long() { head -c "$1" /dev/zero | tr '\0' "$2" && echo; }
+	{ long 9M x && head -n 3 fleet.jsonl && long 4M ' ' && long 4194305 '{' && echo hello && tail -n +4 fleet.jsonl; } >long.jsonl
+	run -2 --separate-stderr "$PERFVET" report --format json long.jsonl
+	# shellcheck disable=SC2154 # run sets it
+	[[ $stderr == *':1: the line is longer than 4 MiB'*':6: the line is longer'*':7: it is not a JSON object'* ]]
+	same "$(jq -c "$TIMELESS | .entries.unreadable -= 3" <<<"$output")" "$EXPECTED"
+}
+
 @test "a bad line is named, and the rest is still reported" {
 	sed '3i {"type": oops}\n{"schema":2,"type":"summary"}\n{"schema":1,"type":"summary"}\nhello' fleet.jsonl >bad.jsonl
 	run -2 --separate-stderr "$PERFVET" report --format json bad.jsonl absent.jsonl
@@ -62,9 +84,10 @@ teardown() {
 	jq -sc . fleet.jsonl >array
 	gzip <fleet.jsonl >packed
 	iconv -t utf-16 <fleet.jsonl >wide
+	iconv -t utf-16be <fleet.jsonl >wide-be
 	head -c 5M /dev/zero | tr '\0' x >endless
 	echo old >page.html
-	for case in 'pretty:jq -c .' "array:jq -c '.[]'" packed:uncompressed wide:UTF-8 \
+	for case in 'pretty:jq -c .' "array:jq -c '.[]'" packed:uncompressed wide:UTF-8 wide-be:UTF-8 \
 		'endless:longer than 4 MiB' '.:give --directory'; do
 		run -2 "$PERFVET" report --html page.html --input "${case%%:*}"
 		[[ $output == *"${case#*:}"* ]] || same "$output" "$case"

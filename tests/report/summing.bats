@@ -36,6 +36,82 @@ setup() {
 	same "$(answer .verdicts fleet.jsonl)" '{"clean":1,"suspect":0,"bad":0,"failed":0}'
 }
 
+@test "status counts unverified apart from clean, and the verdicts keep their meaning" {
+	entries 'summary("a"; 0), (summary("b", "c"; 0) | .complete = false | .skipped.odd = "no binary"),
+		(summary("d"; 0) | .complete = false | .skipped.other = "no binary" | failing("odd"))' >fleet.jsonl
+	same "$(answer '[.statuses, .timeline[0].statuses, .groups[0].statuses] | unique[]' fleet.jsonl)" \
+		'{"clean":1,"unverified":2,"suspect":0,"bad":1,"failed":0}'
+	same "$(answer '[.verdicts.clean, .timeline[0].clean, .groups[0].verdicts.clean]' fleet.jsonl)" '[3,3,3]'
+}
+
+@test "the empty recordings of eight hosts are eight, and a recheck of one is none more" {
+	check() { "$PERFVET" check --config /dev/null --format json "$@" || true; }
+	counts() { answer '[.statuses.bad, .checks[0].causes[0].recordings, .entries.lost, .entries.orphaned]' "$1"; }
+	: >perf.data
+	for host in 1 2 3 4 5 6 7 8 8; do
+		mkdir -p spool/$host
+		: >spool/$host/perf.data
+		check spool/$host/perf.data >>by-path.jsonl
+		check perf.data --label host=web-$host >>by-label.jsonl
+	done
+	same "$(counts by-path.jsonl)" '[8,8,0,0]'
+	same "$(counts by-label.jsonl)" '[8,8,0,0]'
+
+	# As a collector has them from release 0.1.0: alike but for the machine that judged them.
+	check perf.data | jq -c 'range(8) as $i | ._HOSTNAME = "web-\($i)"' >by-judge.jsonl
+	same "$(counts by-judge.jsonl)" '[8,8,0,0]'
+
+	"$MAKE_RECORDING" deadbeef whole.data
+	head -c -2000 whole.data | tee spool/1/cut.data >spool/2/cut.data
+	check spool/[12]/cut.data >copies.jsonl
+	same "$(answer '[.recordings, .entries.lost, .entries.orphaned]' copies.jsonl)" '[1,0,0]'
+
+	unshare --uts true 2>/dev/null || skip "a private host name is not allowed here"
+	for host in 1 2 3 4 5 6 7 8 8; do
+		unshare --uts sh -c 'hostname "$1"; "$PERFVET" check --config /dev/null --format json perf.data' \
+			- web-$host >>by-id.jsonl || true
+	done
+	same "$(counts by-id.jsonl)" '[8,8,0,0]'
+}
+
+@test "--where keeps the recordings that match every key, by any of its globs" {
+	simulate --hosts 30 --rounds 6 --shares decay >fleet.jsonl
+	while IFS='|' read -r line condition; do
+		read -ra conditions <<<"$line"
+		expected=$(jq -s "map(select(.verdict and ($condition))) | length" fleet.jsonl)
+		((expected > 0))
+		same "$(answer .recordings fleet.jsonl "${conditions[@]}")" "$expected"
+	done <<-'EOT'
+		--where service=checkout|.labels.service == "checkout"
+		--where service=web --where zone=e* --where service=mail|(.labels.service | IN("web", "mail")) and .labels.zone == "east"
+		--where host=node-00[2-4]|.host | IN("node-002", "node-003", "node-004")
+		--where image=web/bin/server|.images[0].path == "/opt/web/bin/server"
+		--where image=[kernel.kallsyms]|.images != []
+		--where status=unverified|.verdict == "clean" and (.complete | not)
+		--where check=deadbeef-*|.checks["deadbeef-address"] == "failed"
+		--where check=callchain-broken|.notes > 0
+	EOT
+	run -0 "$PERFVET" report fleet.jsonl --where service=none
+	same "$output" 'No recording was judged, where service=none.'
+}
+
+@test "--where misses a host that stopped, but not one that merely stopped matching" {
+	entries 'range(48) as $i | (summary("up\($i)"; $i) | .host = "upgraded" | .kernel = if $i < 20 then "old" else "new" end),
+		((select($i < 20) | ["stopped", "old"], ["other", "new"]) as [$host, $kernel] |
+			summary("\($host)\($i)"; $i) | .host = $host | .kernel = $kernel)' >fleet.jsonl
+	same "$(answer '[.recordings, .silent_hosts[].host]' fleet.jsonl --where kernel=old)" '[40,"stopped"]'
+}
+
+@test "notes are counted, with their culprit and their trend" {
+	entries 'range(60) as $i | summary($i; $i) | .host = "h\($i)" |
+		if $i < 40 then .kernel = "old" else .kernel = "new" |
+			first(failing("odd"; {severity: "note"})), .notes = 1 end' >fleet.jsonl
+	same "$(answer '.notes[] | [.check, .failed, .examined, .culprits[].values[], .trend.changed_at, .causes[].message]' fleet.jsonl)" \
+		'["odd",20,60,"new","2025-03-02T16:00:00.000000Z","it is odd"]'
+	run -0 "$PERFVET" report fleet.jsonl
+	[[ $output == *'No check failed.'*'odd: note in 20 of 60 recordings'*'kernel new: 100% have it'*'rising'* ]]
+}
+
 @test "notes fail no check" {
 	entries 'summary("a"; 0) | first(failing("odd"; {severity: "note"})), .notes = 1' >fleet.jsonl
 	same "$(answer '[.checks, .entries.lost]' fleet.jsonl)" '[[],0]'
@@ -55,7 +131,7 @@ setup() {
 	same "$output" 'No recording was judged since 2025-06-01 00:00 UTC.'
 }
 
-@test "each host is silent by its own habit" {
+@test "each host is silent by its own usual gap" {
 	entries '(range(240) | summary("steady\(.)"; .) | .host = "steady"),
 		(range(230) | summary("stopped\(.)"; .) | .host = "stopped"),
 		(range(9) | summary("daily\(.)"; . * 24) | .host = "daily"),
@@ -69,7 +145,7 @@ setup() {
 	same "$(answer '.silent_hosts[].host' fleet.jsonl recheck.jsonl)" stopped
 }
 
-@test "without habits it does not claim that no host is silent" {
+@test "without usual gaps it does not claim that no host is silent" {
 	entries 'summary("a"; 0), (summary("b"; 99) | .host = "web-2")' >fleet.jsonl
 	run -0 "$PERFVET" report fleet.jsonl
 	[[ $output == *'Unknown, since no host has recorded for long enough'* ]]
@@ -79,7 +155,8 @@ setup() {
 	entries '(range(3) as $i | summary($i; 0) | .skipped.odd = "/opt/v\($i) is missing from /srv"),
 		summary("whole"; 0), (summary("big"; 0) | .verdict = "failed" | .error = "out of time")' >fleet.jsonl
 	run -0 "$PERFVET" report fleet.jsonl
-	[[ $output == *'(3 only as far as checked)'* ]]
+	[[ $output == *'clean             1     20%
+  unverified        3     60%'* ]]
 	[[ $output == *'4 recordings (80%) were not fully checked.
           3  odd: ... is missing from /srv
           1  not judged: out of time (such as big.data)'* ]]
@@ -128,6 +205,9 @@ setup() {
 		[[ $output == *"$complaint"* ]] || same "$output" "$complaint"
 	done <<-'EOT'
 		--by servce|did you mean 'service'
+		--where servce=web|did you mean 'service'
+		--where web|'web' is not KEY=GLOB
+		--where status=unverifed|did you mean 'unverified'
 		--since soon|--since: 'soon' is not a time
 		--since today --until yesterday|--since is later than --until
 		--silent-after 0|--silent-after: '0' is not a duration

@@ -25,12 +25,17 @@ static const struct field_key {
 	FOR_EACH_ORIGIN_FIELD(ORIGIN_ROW),
 	[FIELD_LABELS] = KEY("labels"),
 	[FIELD_VERDICT] = KEY("verdict"),
+	[FIELD_COMPLETE] = KEY("complete"),
 	[FIELD_ERROR] = KEY("error"),
 	[FIELD_ERRORS] = KEY("errors"),
 	[FIELD_WARNINGS] = KEY("warnings"),
 	[FIELD_NOTES] = KEY("notes"),
 	[FIELD_SUPPRESSED] = KEY("suppressed"),
+	[FIELD_SAMPLES] = KEY("samples"),
+	[FIELD_TRACE_BYTES] = KEY("trace_bytes"),
 	[FIELD_VERIFIED_PERCENT] = KEY("verified_percent"),
+	[FIELD_ROOTED_PERCENT] = KEY("rooted_percent"),
+	[FIELD_NAMED_PERCENT] = KEY("named_percent"),
 	[FIELD_CHECKS] = KEY("checks"),
 	[FIELD_SKIPPED] = KEY("skipped"),
 	[FIELD_IMAGES] = KEY("images"),
@@ -150,15 +155,19 @@ char *fields_spell_nuls(const char *json)
 /* NULL for null, and JSON for anything else but a string. */
 static const char *text_of(struct fields *fields, const cJSON *value)
 {
-	char digits[sizeof("-2147483648")];
+	char digits[G_ASCII_DTOSTR_BUF_SIZE];
 
 	if (cJSON_IsString(value) || cJSON_IsNull(value))
 		return value->valuestring;
-	/* Summaries are full of counts, and cJSON prints each as a double and reads it back. */
+	/* Summaries are full of numbers, and cJSON prints each as a double and reads it back. */
 	if (cJSON_IsNumber(value) && value->valuedouble == value->valueint) {
 		const int length = g_snprintf(digits, sizeof(digits), "%d", value->valueint);
 
 		return keep_text(fields, digits, (size_t)length);
+	}
+	if (cJSON_IsNumber(value)) {
+		g_ascii_formatd(digits, sizeof(digits), "%.15g", value->valuedouble);
+		return keep_text(fields, digits, strlen(digits));
 	}
 	return cJSON_PrintUnformatted(value);
 }

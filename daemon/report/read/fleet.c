@@ -28,7 +28,7 @@ struct fleet *fleet_new(struct period period)
 	pairs_init(&fleet->reasons);
 	fleet->reason_texts = g_ptr_array_new_with_free_func(g_free);
 	fleet->recordings = g_ptr_array_new();
-	fleet->earlier = g_ptr_array_new();
+	fleet->left_out = g_ptr_array_new();
 	fleet->recording_set = keyed_set_new();
 	fleet->finding_set = keyed_set_new();
 	fleet->outcome_cache = keyed_set_new();
@@ -50,7 +50,7 @@ void fleet_free(struct fleet *fleet)
 	pairs_done(&fleet->reasons);
 	g_ptr_array_unref(fleet->reason_texts);
 	g_ptr_array_unref(fleet->recordings);
-	g_ptr_array_unref(fleet->earlier);
+	g_ptr_array_unref(fleet->left_out);
 	g_hash_table_unref(fleet->recording_set);
 	g_hash_table_unref(fleet->finding_set);
 	g_hash_table_unref(fleet->outcome_cache);
@@ -64,11 +64,35 @@ uint64_t fleet_horizon_usec(const struct fleet *fleet)
 	return fleet->period.since_usec - MIN(fleet->period.since_usec, FLEET_LOOKBACK_USEC);
 }
 
+bool fleet_has_attribute(const struct fleet *fleet, const char *name, char **ret_error)
+{
+	static const char *const built_in[] = { FOR_EACH_ORIGIN_FIELD(ORIGIN_KEY), "image",
+						"check" };
+	g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(1, NULL, true);
+
+	for (size_t i = 0; i < G_N_ELEMENTS(built_in); i++)
+		g_ptr_array_add(names, (void *)built_in[i]);
+	for (uint32_t i = 0; i < pairs_count(&fleet->traits); i++) {
+		const char *attribute = pairs_at(&fleet->traits, i)->name;
+
+		if (!g_ptr_array_find_with_equal_func(names, attribute, g_str_equal, NULL))
+			g_ptr_array_add(names, (void *)attribute);
+	}
+	/* A quiet period is no reason to doubt a label. */
+	if (fleet->recordings->len == 0 || g_strv_contains((const void *)names->pdata, name))
+		return true;
+	*ret_error = name_unknown("attribute or label", name, (const void *)names->pdata);
+	return false;
+}
+
+static uint64_t hash_text(const char *text, uint64_t seed)
+{
+	return XXH3_64bits_withSeed(text ?: "", text ? strlen(text) : 0, seed);
+}
+
 static uint64_t hash_field(const struct fields *fields, enum entry_field field, uint64_t seed)
 {
-	const char *text = fields->values[field] ?: "";
-
-	return XXH3_64bits_withSeed(text, strlen(text), seed);
+	return hash_text(fields->values[field], seed);
 }
 
 static uint64_t recording_key(const struct fields *fields)
@@ -77,10 +101,42 @@ static uint64_t recording_key(const struct fields *fields)
 			  fields->values[FIELD_RECORDING_ID] ? FIELD_RECORDING_ID : FIELD_ID, 0);
 }
 
+static bool is_zero(const struct fields *fields, enum entry_field field)
+{
+	return g_strcmp0(fields->values[field], "0") == 0;
+}
+
+/*
+ * A full disk leaves the same empty file, or the same bare header, on every host, so such
+ * recordings are told apart by where they were found. Returns 0 for a recording that has its header
+ * features: they name its host, which makes its content unique.
+ */
+static uint64_t copy_key(const struct fields *fields)
+{
+	static const enum entry_field parts[] = { FIELD_RECORDING_ID, FIELD_FILE, FIELD_JUDGE,
+						  FIELD_ORIGIN + ORIGIN_HOST };
+	const cJSON *labels;
+	uint64_t key = 0;
+
+	if (fields->values[FIELD_ORIGIN + ORIGIN_KERNEL] || !fields->values[FIELD_RECORDING_ID])
+		return 0;
+	for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+		key = hash_field(fields, parts[i], key);
+	if (!fields_tree(fields, FIELD_LABELS, &labels) || !labels)
+		return key;
+	for (const cJSON *label = labels->child; label; label = label->next)
+		key = hash_text(label->valuestring, key);
+	return key;
+}
+
 static int add_summary(struct fleet *fleet, const struct fields *fields, uint64_t usec,
 		       char **ret_error)
 {
-	const uint64_t key = recording_key(fields);
+	const bool is_empty =
+		is_zero(fields, FIELD_SAMPLES) &&
+		(!fields->values[FIELD_TRACE_BYTES] || is_zero(fields, FIELD_TRACE_BYTES));
+	const uint64_t copy = is_empty ? copy_key(fields) : 0;
+	const uint64_t key = copy ? hash_field(fields, FIELD_ID, copy) : recording_key(fields);
 	struct recording *known = g_hash_table_lookup(fleet->recording_set, &key);
 
 	if (known && known->judged_usec >= usec) {
@@ -93,6 +149,7 @@ static int add_summary(struct fleet *fleet, const struct fields *fields, uint64_
 	if (!recording)
 		return -EBADMSG;
 	recording->key = key;
+	recording->copy_key = copy;
 	recording->file_key = hash_field(fields, FIELD_FILE, hash_field(fields, FIELD_JUDGE, 0));
 	recording->first_usec = known ? known->first_usec : usec;
 	recording->judged_usec = usec;
@@ -121,11 +178,10 @@ static const char *image_of(const struct fields *fields)
 static void keep_example(struct fleet *fleet, const struct fields *fields, bool is_new,
 			 struct fleet_finding *finding)
 {
-	if (finding->severity == PV_NOTE)
-		return;
-	g_array_set_size(fleet->cause_counts, pairs_count(&fleet->causes));
+	g_array_set_size(fleet->cause_counts, 2 * pairs_count(&fleet->causes));
 
-	uint32_t *count = &g_array_index(fleet->cause_counts, uint32_t, finding->cause);
+	uint32_t *count = &g_array_index(fleet->cause_counts, uint32_t,
+					 2 * finding->cause + (finding->severity == PV_NOTE));
 
 	*count += is_new;
 	if (finding->key > UINT64_MAX / (*count / EXAMPLES_PER_CAUSE + 1))
@@ -139,7 +195,7 @@ static int add_finding(struct fleet *fleet, const struct fields *fields, uint64_
 		       char **ret_error)
 {
 	const char *const *values = fields->values;
-	const uint64_t key = hash_field(fields, FIELD_ID, 0);
+	const uint64_t copy = copy_key(fields), key = hash_field(fields, FIELD_ID, copy);
 	const struct fleet_finding *known = g_hash_table_lookup(fleet->finding_set, &key);
 	int severity, check;
 
@@ -153,6 +209,7 @@ static int add_finding(struct fleet *fleet, const struct fields *fields, uint64_
 	struct fleet_finding finding = {
 		.key = key,
 		.recording_key = recording_key(fields),
+		.copy_key = copy,
 		.judged_usec = usec,
 		.image = pool_text(fleet->pool, image_of(fields)),
 		.check = (uint32_t)check,

@@ -4,9 +4,8 @@
 
 #include "report/read/fields.h"
 #include "report/read/pairs.h"
-#include "verdict/verdict.h"
+#include "verdict/status.h"
 
-#define VERDICT_KINDS (VERDICT_FAILED + 1)
 #define FLEET_MOST_CHECKS 1024
 
 /* A host that stopped this long before a report's period is still reported as silent. */
@@ -17,6 +16,15 @@ struct period {
 	uint64_t until_usec; /* inclusive; UINT64_MAX for no limit */
 };
 
+/* The shares of a profile that a report follows over time. */
+enum share {
+	SHARE_ROOTED, /* of the user stacks */
+	SHARE_NAMED, /* of the samples */
+	SHARE_COUNT,
+};
+
+#define SHARE_UNKNOWN UINT16_MAX
+
 struct missing_image {
 	uint32_t image; /* in fleet.images */
 	float percent;
@@ -26,6 +34,7 @@ struct missing_image {
 struct recording {
 	uint64_t key;
 	uint64_t file_key; /* a hash of the file's name and of the machine that judged it */
+	uint64_t copy_key; /* 0 unless it is empty; see copy_key() */
 	uint64_t first_usec; /* when it was first judged */
 	uint64_t judged_usec;
 	const char *host;
@@ -33,12 +42,15 @@ struct recording {
 	const struct list *traits; /* in fleet.traits */
 	const struct list *examined; /* in fleet.checks: those that passed or failed */
 	const struct list *failed;
+	const struct list *noted; /* those with a note */
 	const struct list *reasons; /* in fleet.reasons */
 	const struct fleet_finding *findings; /* warnings and errors; see fleet_finish() */
+	const struct fleet_finding *notes;
 	uint32_t awaited_findings; /* counted by the summary, but not read yet */
 	uint32_t suppressed;
 	float verified_percent; /* negative if it has no code to verify */
-	uint8_t verdict; /* enum verdict_kind */
+	uint16_t shares[SHARE_COUNT]; /* in hundredths of a percent, or SHARE_UNKNOWN */
+	uint8_t status; /* enum status */
 	bool identified; /* by its content, and not just by its file name */
 	uint16_t missing_count;
 	struct missing_image missing[];
@@ -47,6 +59,7 @@ struct recording {
 struct fleet_finding {
 	uint64_t key;
 	uint64_t recording_key;
+	uint64_t copy_key; /* 0 if its recording cannot be empty */
 	uint64_t judged_usec;
 	const struct fleet_finding *next; /* of the same recording */
 	const char *image;
@@ -80,12 +93,13 @@ struct fleet {
 
 	/* fleet_finish() fills these. */
 	GPtrArray *recordings; /* in the period, with those of one host and traits together */
-	GPtrArray *earlier; /* last judged before it, and known only by host and time */
+	GPtrArray *left_out; /* earlier or filtered out; they only show that a host is alive */
+	uint64_t last_usec; /* of the newest recording, whatever a filter leaves; 0 if none */
 
 	GHashTable *recording_set;
 	GHashTable *finding_set;
 	GHashTable *outcome_cache;
-	GArray *cause_counts; /* uint32_t for each cause */
+	GArray *cause_counts; /* uint32_t for each cause's faults, then for its notes */
 	GArray *items; /* scratch for pool_list() */
 };
 
@@ -105,8 +119,13 @@ int fleet_add(struct fleet *fleet, const struct fields *fields, char **ret_error
 /* Drops superseded entries and fills the lists. Call it once, after the last entry. */
 void fleet_finish(struct fleet *fleet);
 
-/* The recording's time in the report. A recheck does not change it, unless the recording was first
- * judged before the period. */
+/* Whether `name` is built in, or is a label of some recording. If not, sets an error. */
+bool fleet_has_attribute(const struct fleet *fleet, const char *name, char **ret_error);
+
+/*
+ * The recording's time in the report. A recheck does not change it, unless the recording was first
+ * judged before the period.
+ */
 static inline uint64_t recording_usec(const struct fleet *fleet, const struct recording *recording)
 {
 	return recording->first_usec >= fleet->period.since_usec ? recording->first_usec

@@ -6,7 +6,7 @@
 #include "report/read/source.h"
 
 #define LONGEST_LINE_MIB 4
-#define BUFFER_BYTES ((size_t)LONGEST_LINE_MIB << 20)
+#define BUFFER_BYTES (((size_t)LONGEST_LINE_MIB << 20) + 1) /* with its newline */
 #define READ_BYTES ((size_t)256 << 10)
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
@@ -14,9 +14,10 @@ struct lines {
 	struct fleet *fleet;
 	const char *name;
 	struct fields fields;
-	uint64_t number;
+	uint64_t number; /* of the line that is being read */
 	uint64_t faults;
 	bool any_object;
+	bool in_long_line; /* the start of this line was too long, and was dropped */
 };
 
 static void complain(struct lines *lines, const char *message)
@@ -55,11 +56,18 @@ static const char *skip_padding(const char *text)
 	}
 }
 
+static int refuse_array(struct lines *lines, const char *start)
+{
+	if (lines->any_object || *start != '[' || !strchr("{", *skip_padding(start + 1)))
+		return 0;
+	return give_up(lines, "this is a JSON array; `jq -c '.[]'` makes JSON Lines of it");
+}
+
 static int take_broken(struct lines *lines, const char *line, const char *start, const char *fault,
 		       bool is_ended)
 {
-	if (!lines->any_object && *start == '[' && strchr("{", *skip_padding(start + 1)))
-		return give_up(lines, "this is a JSON array; `jq -c '.[]'` makes JSON Lines of it");
+	if (refuse_array(lines, start) < 0)
+		return -EBADMSG;
 	if (!lines->any_object && is_ended && *start == '{' && !*skip_padding(start + 1))
 		return give_up(lines, "this JSON is spread over lines; `jq -c .` makes JSON Lines "
 				      "of it");
@@ -83,16 +91,6 @@ static int take_broken(struct lines *lines, const char *line, const char *start,
 /* Fails only if the rest of the file is not worth reading. */
 static int take_line(struct lines *lines, char *line, size_t length, bool is_ended)
 {
-	line[length] = '\0';
-	lines->number++;
-	if (strlen(line) < length) {
-		if (!lines->any_object)
-			return give_up(lines, "this is not UTF-8 text; --input takes what `perfvet "
-					      "check --format json` writes, uncompressed");
-		complain(lines, "it holds NUL bytes");
-		return 0;
-	}
-
 	g_autofree char *spelt = fields_spell_nuls(line);
 
 	if (spelt) {
@@ -113,39 +111,96 @@ static int take_line(struct lines *lines, char *line, size_t length, bool is_end
 	return 0;
 }
 
+/* Takes the text from `start` up to `end`, which is a newline or a NUL. */
+static int take_until(struct lines *lines, char *start, char *end)
+{
+	const bool is_newline = *end == '\n';
+	int r = 0;
+
+	*end = '\0';
+	if (lines->in_long_line)
+		lines->in_long_line = false;
+	else if (!is_newline && !lines->any_object && *skip_padding(start) &&
+		 !g_str_has_prefix(skip_padding(start), "{\""))
+		r = give_up(lines, "this is not UTF-8 text; --input takes what `perfvet check "
+				   "--format json` writes, uncompressed");
+	else
+		r = take_line(lines, start, (size_t)(end - start), true);
+	lines->number += is_newline;
+	return r;
+}
+
+/*
+ * Takes the lines that are complete, and returns where the rest starts, or NULL to give up. NULs
+ * end a line and are otherwise ignored: logrotate's copytruncate leaves a run of them at the start
+ * of a file, and a crash can leave one anywhere.
+ */
+static char *take_buffer(struct lines *lines, char *start, char *limit)
+{
+	*limit = '\0';
+	for (;;) {
+		if (start < limit && !*start)
+			lines->in_long_line = false;
+		while (start < limit && !*start)
+			start++;
+
+		char *end = strchrnul(start, '\n');
+
+		if (end == limit)
+			return start;
+		if (take_until(lines, start, end) < 0)
+			return NULL;
+		start = end + 1;
+	}
+}
+
+static int drop_long_line(struct lines *lines, const char *start)
+{
+	if (lines->in_long_line)
+		return 0;
+	if (refuse_array(lines, skip_padding(start)) < 0)
+		return -EBADMSG;
+	complain(lines, "the line is longer than " G_STRINGIFY(LONGEST_LINE_MIB) " MiB");
+	lines->in_long_line = true;
+	return 0;
+}
+
 static int take_lines(struct lines *lines, int fd)
 {
 	g_autofree char *buffer = g_malloc(BUFFER_BYTES + 1);
 
-	for (size_t held = 0; held < BUFFER_BYTES;) {
+	for (size_t held = 0;;) {
 		const ssize_t got = read(fd, buffer + held, MIN(READ_BYTES, BUFFER_BYTES - held));
-		char *line = buffer, *newline;
 
 		if (got < 0) {
 			log_line("cannot read %s: %s", lines->name, g_strerror(errno));
 			return -EIO;
 		}
-		if (got == 0)
-			return take_line(lines, buffer, held, false);
+		if (got == 0) {
+			buffer[held] = '\0';
+			return lines->in_long_line ? 0 : take_line(lines, buffer, held, false);
+		}
 
-		char *const end = buffer + held + got;
+		const char *rest = take_buffer(lines, buffer, buffer + held + got);
 
-		for (char *from = buffer + held;
-		     (newline = memchr(from, '\n', (size_t)(end - from)));
-		     from = line = newline + 1)
-			if (take_line(lines, line, (size_t)(newline - line), true) < 0)
+		if (!rest)
+			return -EBADMSG;
+		held = (size_t)(buffer + held + got - rest);
+		if (held == BUFFER_BYTES) {
+			if (drop_long_line(lines, rest) < 0)
 				return -EBADMSG;
-		held = (size_t)(end - line);
-		memmove(buffer, line, held);
+			held = 0;
+		}
+		memmove(buffer, rest, held);
 	}
-	lines->number++;
-	return give_up(lines, "the line is longer than " G_STRINGIFY(LONGEST_LINE_MIB) " MiB");
 }
 
 int source_read_jsonl(struct fleet *fleet, const char *path)
 {
 	const bool is_stdin = g_str_equal(path, "-");
-	struct lines lines = { .fleet = fleet, .name = is_stdin ? "standard input" : path };
+	struct lines lines = { .fleet = fleet,
+			       .name = is_stdin ? "standard input" : path,
+			       .number = 1 };
 	AUTO_FD fd = is_stdin ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
 
 	if (fd < 0) {

@@ -1,5 +1,6 @@
 #include "report/read/summary.h"
 
+#include <math.h>
 #include <string.h>
 #include <xxhash.h>
 
@@ -12,6 +13,7 @@ struct reading {
 	const struct fields *fields;
 	const char *origin[ORIGIN_FIELD_COUNT];
 	struct missing_image missing[MOST_MISSING_IMAGES];
+	enum verdict_kind verdict;
 	size_t image_count;
 	uint64_t outcomes_key;
 	char *error;
@@ -140,7 +142,7 @@ static int read_reasons(struct reading *reading)
 {
 	const char *const *values = reading->fields->values;
 
-	if (reading->recording.verdict == VERDICT_FAILED) {
+	if (reading->verdict == VERDICT_FAILED) {
 		take_skip(reading, NULL, values[FIELD_ERROR] ?: "no reason was given");
 		reading->recording.file = pool_text(reading->fleet->pool, values[FIELD_FILE]);
 	}
@@ -245,6 +247,27 @@ static uint32_t count_in(const struct fields *fields, enum entry_field field)
 	return (uint32_t)MIN(count, UINT16_MAX);
 }
 
+/* What is no percentage is unknown, so that it cannot pass for a share of 0. */
+static uint16_t share_in(const struct fields *fields, enum entry_field field)
+{
+	const char *text = fields->values[field] ?: "";
+	char *end;
+	const double percent = g_ascii_strtod(text, &end);
+
+	return end > text && !*end && percent >= 0 && percent <= 100
+		       ? (uint16_t)lround(percent * 100)
+		       : SHARE_UNKNOWN;
+}
+
+/* "status" is not read, since release 0.1.0 did not write it. */
+static enum status status_in(const struct reading *reading)
+{
+	const char *complete = reading->fields->values[FIELD_COMPLETE];
+
+	return status_of(reading->verdict, complete ? g_str_equal(complete, "true")
+						    : reading->recording.reasons->count == 0);
+}
+
 struct recording *summary_read(struct fleet *fleet, const struct fields *fields, char **ret_error)
 {
 	struct reading reading = { .fleet = fleet, .fields = fields };
@@ -254,7 +277,7 @@ struct recording *summary_read(struct fleet *fleet, const struct fields *fields,
 		       ret_error) < 0)
 		return NULL;
 
-	reading.recording.verdict = (uint8_t)verdict;
+	reading.verdict = (enum verdict_kind)verdict;
 	if (read_outcomes(&reading) < 0 || read_reasons(&reading) < 0 ||
 	    read_traits(&reading) < 0) {
 		g_array_set_size(fleet->items, 0);
@@ -270,6 +293,10 @@ struct recording *summary_read(struct fleet *fleet, const struct fields *fields,
 	recording->awaited_findings = count_in(fields, FIELD_ERRORS) +
 				      count_in(fields, FIELD_WARNINGS) +
 				      count_in(fields, FIELD_NOTES);
+	recording->status = (uint8_t)status_in(&reading);
+	recording->noted = end_list(&reading);
+	recording->shares[SHARE_ROOTED] = share_in(fields, FIELD_ROOTED_PERCENT);
+	recording->shares[SHARE_NAMED] = share_in(fields, FIELD_NAMED_PERCENT);
 	recording->suppressed = count_in(fields, FIELD_SUPPRESSED);
 	recording->verified_percent =
 		reading.image_count ? percent_of(g_ascii_strtod(

@@ -3,7 +3,7 @@
 
 static bool is_unidentified_failure(const struct recording *recording)
 {
-	return !recording->identified && recording->verdict == VERDICT_FAILED;
+	return !recording->identified && recording->status == STATUS_FAILED;
 }
 
 /*
@@ -56,7 +56,7 @@ static void select_current_recordings(struct fleet *fleet)
 				: NULL;
 
 		if (recording->judged_usec < fleet->period.since_usec)
-			g_ptr_array_add(fleet->earlier, recording);
+			g_ptr_array_add(fleet->left_out, recording);
 		else if (!successor || successor->judged_usec < recording->judged_usec)
 			g_ptr_array_add(fleet->recordings, recording);
 	}
@@ -72,17 +72,81 @@ static const struct list *list_with(struct fleet *fleet, const struct list *list
 	return pool_list(fleet->pool, fleet->items);
 }
 
+static guint verdict_hash(const void *key)
+{
+	const struct recording *recording = key;
+
+	return (guint)(recording->copy_key ^ recording->judged_usec);
+}
+
+static gboolean verdict_equal(const void *left, const void *right)
+{
+	const struct recording *a = left, *b = right;
+
+	return a->copy_key == b->copy_key && a->judged_usec == b->judged_usec;
+}
+
+/*
+ * Several empty recordings can have one copy_key, since JSON Lines do not say which machine judged
+ * them. `by_time` finds one by copy_key and time, and `latest` by copy_key alone.
+ */
+static void index_empty_recordings(const struct fleet *fleet, GHashTable *by_time,
+				   GHashTable *latest)
+{
+	struct recording *recording;
+	GHashTableIter iterator;
+
+	g_hash_table_iter_init(&iterator, fleet->recording_set);
+	while (g_hash_table_iter_next(&iterator, (void **)&recording, NULL)) {
+		if (!recording->copy_key)
+			continue;
+
+		const struct recording *known = g_hash_table_lookup(latest, &recording->copy_key);
+
+		g_hash_table_add(by_time, recording);
+		if (!known || known->judged_usec < recording->judged_usec)
+			g_hash_table_insert(latest, &recording->copy_key, recording);
+	}
+}
+
+static void attach(struct fleet *fleet, struct recording *recording, struct fleet_finding *finding)
+{
+	recording->awaited_findings -= recording->awaited_findings > 0;
+	if (finding->severity == PV_NOTE) {
+		recording->noted = list_with(fleet, recording->noted, finding->check);
+		finding->next = recording->notes;
+		recording->notes = finding;
+		return;
+	}
+
+	/* The summary calls a check skipped even where --require made that an error. */
+	recording->examined = list_with(fleet, recording->examined, finding->check);
+	recording->failed = list_with(fleet, recording->failed, finding->check);
+	finding->next = recording->findings;
+	recording->findings = finding;
+}
+
 /* A finding has the same time as its summary, so a later summary withdraws it. */
 static uint64_t select_current_findings(struct fleet *fleet)
 {
+	g_autoptr(GHashTable) empty_by_time = g_hash_table_new(verdict_hash, verdict_equal);
+	g_autoptr(GHashTable) latest_empty = g_hash_table_new(g_int64_hash, g_int64_equal);
 	struct fleet_finding *finding;
 	GHashTableIter iterator;
 	uint64_t current = 0;
 
+	index_empty_recordings(fleet, empty_by_time, latest_empty);
 	g_hash_table_iter_init(&iterator, fleet->finding_set);
 	while (g_hash_table_iter_next(&iterator, (void **)&finding, NULL)) {
+		const struct recording wanted = { .copy_key = finding->copy_key,
+						  .judged_usec = finding->judged_usec };
 		struct recording *recording =
 			g_hash_table_lookup(fleet->recording_set, &finding->recording_key);
+
+		if (!recording)
+			recording =
+				g_hash_table_lookup(empty_by_time, &wanted)
+					?: g_hash_table_lookup(latest_empty, &finding->copy_key);
 
 		if (!recording || recording->judged_usec != finding->judged_usec) {
 			fleet->entries.orphaned +=
@@ -90,15 +154,7 @@ static uint64_t select_current_findings(struct fleet *fleet)
 			continue;
 		}
 		current++;
-		recording->awaited_findings -= recording->awaited_findings > 0;
-		if (finding->severity == PV_NOTE)
-			continue;
-
-		/* The summary calls a check skipped even where --require made that an error. */
-		recording->examined = list_with(fleet, recording->examined, finding->check);
-		recording->failed = list_with(fleet, recording->failed, finding->check);
-		finding->next = recording->findings;
-		recording->findings = finding;
+		attach(fleet, recording, finding);
 	}
 	return current;
 }
@@ -115,5 +171,6 @@ void fleet_finish(struct fleet *fleet)
 		const struct recording *recording = fleet->recordings->pdata[i];
 
 		entries->lost += recording->awaited_findings;
+		fleet->last_usec = MAX(fleet->last_usec, recording_usec(fleet, recording));
 	}
 }

@@ -4,8 +4,8 @@
 #define FEWEST_SLOTS 12
 
 /* From the axis up: what needs attention is the easiest to compare. */
-static const enum verdict_kind stacking[] = { VERDICT_FAILED, VERDICT_BAD, VERDICT_SUSPECT,
-					      VERDICT_CLEAN };
+static const int stacking[] = { STATUS_FAILED, STATUS_BAD, STATUS_SUSPECT, STATUS_UNVERIFIED,
+				STATUS_CLEAN };
 
 static const struct shade {
 	double from_percent;
@@ -20,7 +20,7 @@ static uint64_t total_of(json_object *step)
 	uint64_t total = 0;
 
 	for (size_t i = 0; i < G_N_ELEMENTS(stacking); i++)
-		total += tree_verdict(step, stacking[i]);
+		total += tree_status(step, stacking[i]);
 	return total;
 }
 
@@ -40,16 +40,15 @@ static void add_bar(struct markup *page, json_object *step, uint64_t ceiling)
 	GStringChunk *strings = page->strings;
 
 	markup_add(page, "<div title=\"%s UTC", wording_time(strings, step, "start"));
-	for (const struct name *verdict = verdict_names; verdict->name; verdict++)
+	for (const struct name *status = status_names; status->name; status++)
 		markup_add(page, ", %s %s",
-			   wording_number(strings, entry_count(step, verdict->name)),
-			   verdict->name);
+			   wording_number(strings, tree_status(step, status->value)), status->name);
 	markup_add(page, "\">");
 	for (size_t i = 0; i < G_N_ELEMENTS(stacking); i++)
-		if (tree_verdict(step, stacking[i]) > 0)
+		if (tree_status(step, stacking[i]) > 0)
 			markup_add(page, "<i class=\"%s\" style=\"height:%.2f%%\"></i>",
-				   name_of(verdict_names, (int)stacking[i]),
-				   100.0 * (double)tree_verdict(step, stacking[i]) /
+				   name_of(status_names, stacking[i]),
+				   100.0 * (double)tree_status(step, stacking[i]) /
 					   (double)ceiling);
 	markup_add(page, "</div>\n");
 }
@@ -80,22 +79,22 @@ static void add_figures(struct markup *page)
 {
 	markup_add(page, "<details><summary>The figures</summary><div class=\"scroll\"><table>"
 			 "<thead><tr><th>From (UTC)</th>");
-	for (const struct name *verdict = verdict_names; verdict->name; verdict++)
-		markup_add(page, "<th class=\"n\">%s</th>", verdict->name);
+	for (const struct name *status = status_names; status->name; status++)
+		markup_add(page, "<th class=\"n\">%s</th>", status->name);
 	markup_add(page, "</tr></thead><tbody>\n");
 	for (size_t i = 0; i < tree_length(page->report, "timeline"); i++) {
 		json_object *step = tree_at(page->report, "timeline", i);
 
 		markup_add(page, "<tr><td>%s</td>", wording_time(page->strings, step, "start"));
-		for (const struct name *verdict = verdict_names; verdict->name; verdict++)
+		for (const struct name *status = status_names; status->name; status++)
 			markup_add(page, "<td class=\"n\">%s</td>",
-				   wording_number(page->strings, entry_count(step, verdict->name)));
+				   wording_number(page->strings, tree_status(step, status->value)));
 		markup_add(page, "</tr>\n");
 	}
 	markup_add(page, "</tbody></table></div></details>\n");
 }
 
-void chart_verdicts(struct markup *page)
+void chart_statuses(struct markup *page)
 {
 	const size_t count = tree_length(page->report, "timeline");
 	uint64_t ceiling = 0;
@@ -104,11 +103,11 @@ void chart_verdicts(struct markup *page)
 		ceiling = MAX(ceiling, round_up(total_of(tree_at(page->report, "timeline", i))));
 
 	markup_add(page,
-		   "<section id=\"timeline\"><h2>Verdicts over time</h2>\n"
+		   "<section id=\"timeline\"><h2>Status over time</h2>\n"
 		   "<p class=\"soft\">Recordings judged. Each bar is %s; times are UTC.</p>\n"
 		   "<div class=\"chart\"><div class=\"scale\"><span>%s</span><span>%s</span>"
 		   "<span>0</span></div>\n<div class=\"bars\" role=\"img\" "
-		   "aria-label=\"Verdicts over time. The figures follow.\">\n",
+		   "aria-label=\"Status over time. The figures follow.\">\n",
 		   wording_span(page->strings, entry_count(page->report, "step_seconds")),
 		   wording_number(page->strings, ceiling),
 		   wording_number(page->strings, ceiling / 2));
@@ -117,11 +116,44 @@ void chart_verdicts(struct markup *page)
 	end_bars(page, count);
 	add_dates(page, count);
 	markup_add(page, "</div>\n<div class=\"legend\">");
-	for (const struct name *verdict = verdict_names; verdict->name; verdict++)
-		markup_add(page, "<span class=\"key %s\">%s</span>", verdict->name, verdict->name);
+	for (const struct name *status = status_names; status->name; status++)
+		markup_add(page, "<span class=\"key %s\">%s</span>", status->name, status->name);
 	markup_add(page, "</div>\n");
 	add_figures(page);
 	markup_add(page, "</section>\n");
+}
+
+void chart_share(struct markup *page, enum share share, json_object *object)
+{
+	GStringChunk *strings = page->strings;
+	const size_t count = tree_length(object, "series");
+	const char *changed_at = entry_text(object, "changed_at");
+
+	markup_add(page,
+		   "<div class=\"chart\"><div class=\"scale\"><span>100%%</span><span>50%%</span>"
+		   "<span>0</span></div>\n<div class=\"bars\" role=\"img\" "
+		   "aria-label=\"The share of %s over time\">\n",
+		   wording_share(share));
+	for (size_t i = 0; i < count; i++) {
+		json_object *step = tree_at(object, "series", i);
+		const char *end = entry_text(tree_at(page->report, "timeline", i + 1), "start");
+		/* Times in RFC 3339 sort as text. */
+		const bool dropped = changed_at && (!end || g_strcmp0(end, changed_at) > 0);
+
+		if (entry_count(step, "recordings") == 0) {
+			markup_add(page, "<div></div>\n");
+			continue;
+		}
+		markup_add(page,
+			   "<div title=\"%s UTC: %s\"><i class=\"%s\" "
+			   "style=\"height:%.1f%%\"></i></div>\n",
+			   wording_time(strings, tree_at(page->report, "timeline", i), "start"),
+			   wording_mean(strings, step), dropped ? "dropped" : "level",
+			   json_object_get_double(tree_get(step, "percent")));
+	}
+	end_bars(page, count);
+	add_dates(page, count);
+	markup_add(page, "</div>\n");
 }
 
 void chart_trend(struct markup *page, json_object *check)
@@ -136,8 +168,9 @@ void chart_trend(struct markup *page, json_object *check)
 			peak = tree_rate(tree_at(trend, "series", i));
 
 	markup_add(page,
-		   "<div class=\"trend\"><small class=\"soft\">Failure rate over time, up to %s"
+		   "<div class=\"trend\"><small class=\"soft\">%s over time, up to %s"
 		   "</small>\n<div class=\"bars %s\" aria-hidden=\"true\">",
+		   wording_is_note(check) ? "Rate" : "Failure rate",
 		   wording_percent(strings, peak.failed, peak.examined),
 		   entry_text(check, "severity") ?: "");
 	for (size_t i = 0; i < count; i++) {
@@ -177,10 +210,22 @@ static void add_heat_row(struct markup *page, json_object *group, size_t columns
 	markup_add(page, "<tr><th scope=\"row\">%s</th><td class=\"n\">%s</td>",
 		   entry_text(group, "value") ?: "(unknown)",
 		   wording_number(page->strings, entry_count(group, "recordings")));
+	for (enum share share = 0; share < SHARE_COUNT; share++)
+		if (quality_in(page->report, share))
+			markup_add(page, "<td class=\"n\">%s</td>",
+				   wording_mean_percent(page->strings, quality_in(group, share)));
 	for (size_t i = 0; i < columns; i++)
 		add_cell(page, tree_get(tree_get(group, "checks"),
 					entry_text(tree_at(page->report, "checks", i), "check")));
 	markup_add(page, "</tr>\n");
+}
+
+static void add_heat_legend(struct markup *page)
+{
+	markup_add(page, "<div class=\"legend\">");
+	for (size_t i = 0; i < G_N_ELEMENTS(shades); i++)
+		markup_add(page, "<span class=\"swatch h%zu\">%s</span>", i, shades[i].label);
+	markup_add(page, "<span class=\"soft\">&ndash; not examined</span></div>");
 }
 
 void chart_heat_map(struct markup *page)
@@ -190,11 +235,18 @@ void chart_heat_map(struct markup *page)
 	const char *by = entry_text(report, "by");
 
 	markup_add(page,
-		   "<section id=\"heat-map\"><h2>Checks by %s</h2>\n<p class=\"soft\">The share "
-		   "that failed, of the recordings that each check examined.</p>\n"
+		   "<section id=\"heat-map\"><h2>By %s</h2>\n<p class=\"soft\">%s</p>\n"
 		   "<div class=\"scroll\"><table class=\"heat\"><thead><tr><th>%s</th>"
 		   "<th class=\"n\">Recordings</th>",
-		   by, by);
+		   by,
+		   columns > 0 ? "Under each check is the share that failed it, of the recordings "
+				 "that it examined."
+			       : "No check failed.",
+		   by);
+	for (enum share share = 0; share < SHARE_COUNT; share++)
+		if (quality_in(report, share))
+			markup_add(page, "<th class=\"n mean\" scope=\"col\">%s</th>",
+				   wording_share(share));
 	for (size_t i = 0; i < columns; i++)
 		markup_add(page, "<th class=\"cell\" scope=\"col\">%s</th>",
 			   entry_text(tree_at(report, "checks", i), "check"));
@@ -203,8 +255,7 @@ void chart_heat_map(struct markup *page)
 		add_heat_row(page, tree_at(report, "groups", i), columns);
 	markup_add(page, "</tbody></table></div>\n");
 	markup_add_more(page, entry_count(report, "group_count"));
-	markup_add(page, "<div class=\"legend\">");
-	for (size_t i = 0; i < G_N_ELEMENTS(shades); i++)
-		markup_add(page, "<span class=\"swatch h%zu\">%s</span>", i, shades[i].label);
-	markup_add(page, "<span class=\"soft\">&ndash; not examined</span></div></section>\n");
+	if (columns > 0)
+		add_heat_legend(page);
+	markup_add(page, "</section>\n");
 }

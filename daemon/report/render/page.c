@@ -1,6 +1,7 @@
 #include "report/render/page.h"
 
 #include "report/render/chart.h"
+#include "report/render/page_quality.h"
 
 #define END_OF_TABLE "</tbody></table></div>\n"
 
@@ -28,29 +29,23 @@ static void add_tile(struct markup *page, const char *tone, const char *name, ui
 
 static void add_tiles(struct markup *page)
 {
-	static const char *const meanings[VERDICT_KINDS] = {
-		[VERDICT_CLEAN] = "no fault",
-		[VERDICT_SUSPECT] = "a warning",
-		[VERDICT_BAD] = "an error",
-		[VERDICT_FAILED] = "not judged",
+	static const char *const meanings[STATUS_COUNT] = {
+		[STATUS_CLEAN] = "no fault",	[STATUS_UNVERIFIED] = "a skip",
+		[STATUS_SUSPECT] = "a warning", [STATUS_BAD] = "an error",
+		[STATUS_FAILED] = "not judged",
 	};
 	GStringChunk *strings = page->strings;
 	json_object *report = page->report;
 	const uint64_t all = entry_count(report, "recordings");
-	const uint64_t unchecked = entry_count(tree_get(report, "unchecked"), "recordings");
 
 	markup_add(page, "<div class=\"tiles\">\n");
-	for (const struct name *verdict = verdict_names; verdict->name; verdict++) {
-		const uint64_t count = entry_count(tree_get(report, "verdicts"), verdict->name);
+	for (const struct name *status = status_names; status->name; status++) {
+		const uint64_t count = tree_status(report, status->value);
 
-		add_tile(page, wording_printf(strings, "key %s", verdict->name), verdict->name,
-			 count,
+		add_tile(page, wording_printf(strings, "key %s", status->name), status->name, count,
 			 wording_printf(strings, "%s, %s", wording_percent(strings, count, all),
-					meanings[verdict->value]));
+					meanings[status->value]));
 	}
-	add_tile(page, "", "incomplete", unchecked,
-		 wording_printf(strings, "%s, partly checked",
-				wording_percent(strings, unchecked, all)));
 	if (entry_flag(report, "silence_known"))
 		add_tile(page, "", "silent hosts", tree_length(report, "silent_hosts"),
 			 "stopped sending");
@@ -76,8 +71,9 @@ static void end_side(struct markup *page, json_object *side, const char *tone)
 static void add_culprits(struct markup *page, json_object *check)
 {
 	if (tree_length(check, "culprits") == 0) {
-		markup_add(page, "<p class=\"no-culprit\">Culprit: %s.</p>\n",
-			   wording_no_culprit(page->strings, check));
+		if (!wording_is_note(check))
+			markup_add(page, "<p class=\"no-culprit\">Culprit: %s.</p>\n",
+				   wording_no_culprit(page->strings, check));
 		return;
 	}
 	for (size_t i = 0; i < tree_length(check, "culprits"); i++) {
@@ -109,15 +105,15 @@ static void add_causes(struct markup *page, json_object *check)
 	markup_add(page, "</dl>");
 }
 
-static void add_checks(struct markup *page)
+static void add_checks(struct markup *page, const char *heading, const char *key)
 {
-	const size_t count = tree_length(page->report, "checks");
+	const size_t count = tree_length(page->report, key);
 
-	markup_add(page, "<section id=\"checks\"><h2>Worst checks</h2>\n");
+	markup_add(page, "<section id=\"%s\"><h2>%s</h2>\n", key, heading);
 	if (count == 0)
 		markup_add(page, "<p>No check failed.</p>\n");
 	for (size_t i = 0; i < MIN(count, page->top); i++) {
-		json_object *check = tree_at(page->report, "checks", i);
+		json_object *check = tree_at(page->report, key, i);
 		const char *severity = entry_text(check, "severity");
 
 		markup_add(page,
@@ -249,11 +245,16 @@ char *page_render(json_object *report, size_t top)
 
 	add_head(&page);
 	if (any) {
+		page_add_drop_alerts(&page);
 		add_tiles(&page);
-		chart_verdicts(&page);
-		if (tree_length(report, "checks") > 0)
+		chart_statuses(&page);
+		page_add_quality(&page);
+		if (tree_length(report, "checks") > 0 ||
+		    json_object_object_length(tree_get(report, "quality")) > 0)
 			chart_heat_map(&page);
-		add_checks(&page);
+		add_checks(&page, "Worst checks", "checks");
+		if (tree_length(report, "notes") > 0)
+			add_checks(&page, "Notes", "notes");
 	}
 	add_silence(&page);
 	if (any) {

@@ -4,12 +4,14 @@
 #include <string.h>
 #include <sys/ioctl.h>
 
+#include "base/number.h"
 #include "base/wrap.h"
 #include "output/text.h"
 #include "report/render/wording.h"
 
 #define DETAIL_INDENT 13
 #define IMAGES_SHOWN 5
+#define MEANS_SHOWN 7
 
 struct printer {
 	GString *text;
@@ -55,45 +57,113 @@ static void print_counted(struct printer *printer, json_object *object, const ch
 		      text);
 }
 
-static void print_verdicts(struct printer *printer)
+static void print_statuses(struct printer *printer)
 {
 	GStringChunk *strings = printer->strings;
-	const uint64_t partly = entry_count(tree_get(printer->report, "unchecked"), "clean");
 
-	print_heading(printer, "Verdicts");
-	for (const struct name *verdict = verdict_names; verdict->name; verdict++) {
-		const uint64_t count =
-			entry_count(tree_get(printer->report, "verdicts"), verdict->name);
+	print_heading(printer, "Status");
+	for (const struct name *status = status_names; status->name; status++) {
+		const uint64_t count = tree_status(printer->report, status->value);
 
-		g_string_append_printf(printer->text, "  %-8s%9s%8s", verdict->name,
+		g_string_append_printf(printer->text, "  %-10s%9s%8s\n", status->name,
 				       wording_number(strings, count),
 				       wording_percent(strings, count,
 						       entry_count(printer->report, "recordings")));
-		if (verdict->value == VERDICT_CLEAN && partly > 0)
-			g_string_append_printf(printer->text, "  (%s only as far as checked)",
-					       wording_number(strings, partly));
-		g_string_append_c(printer->text, '\n');
+	}
+}
+
+/* The steps of the timeline, joined into so few that they fit on a line. */
+static const char *means_over_time(struct printer *printer, json_object *quality)
+{
+	GStringChunk *strings = printer->strings;
+	const size_t count = tree_length(quality, "series");
+	const size_t joined = (count + MEANS_SHOWN - 1) / MEANS_SHOWN;
+	const char *text = "";
+
+	if (count < 2)
+		return NULL;
+	for (size_t start = 0; start < count; start += joined) {
+		struct mean mean = { 0 };
+
+		for (size_t i = start; i < start + joined; i++) {
+			json_object *step = tree_at(quality, "series", i);
+			const uint64_t recordings = entry_count(step, "recordings");
+
+			mean_add(&mean,
+				 (struct mean){ tree_hundredths(step, "percent") * recordings,
+						recordings });
+		}
+		text = wording_printf(strings, "%s%s ", text,
+				      mean.count ? percent_format(mean_percent(mean)).text : "-");
+	}
+	return wording_printf(
+		strings, "%s(%s each)", text,
+		wording_span(strings, joined * entry_count(printer->report, "step_seconds")));
+}
+
+static void print_share(struct printer *printer, enum share share, json_object *quality)
+{
+	GStringChunk *strings = printer->strings;
+	const size_t count = tree_length(quality, "drops");
+
+	print_hanging(printer, "  ",
+		      wording_printf(
+			      strings, "%s: %s%s", bold(printer, wording_share(share)),
+			      wording_mean(strings, quality),
+			      count == 0 ? wording_printf(strings, "; %s", wording_no_drop(quality))
+					 : ""));
+	print_detail(printer, "trend", means_over_time(printer, quality));
+	for (size_t i = 0; i < MIN(count, printer->top); i++) {
+		json_object *drop = tree_at(quality, "drops", i);
+
+		print_detail(printer, "drop",
+			     wording_printf(strings, "%s: %s",
+					    bold(printer, wording_drop_culprit(strings, drop)),
+					    wording_drop(strings, drop)));
+		print_detail(printer, "", wording_drop_extent(strings, drop));
+		print_detail(printer, "", wording_alike(strings, drop));
+	}
+	print_detail(printer, "", wording_more(strings, count, printer->top));
+	if (count > 0 && entry_count(tree_get(quality, "others"), "recordings") > 0)
+		print_detail(printer, "others", wording_mean(strings, tree_get(quality, "others")));
+}
+
+static void print_quality(struct printer *printer)
+{
+	bool any = false;
+
+	for (enum share share = 0; share < SHARE_COUNT; share++) {
+		if (!quality_in(printer->report, share))
+			continue;
+		if (any)
+			g_string_append_c(printer->text, '\n');
+		else
+			print_heading(printer, "Profile quality");
+		print_share(printer, share, quality_in(printer->report, share));
+		any = true;
 	}
 }
 
 static void print_side(struct printer *printer, const char *label, const char *name,
-		       json_object *side)
+		       json_object *side, bool is_note)
 {
 	GStringChunk *strings = printer->strings;
 	const struct rate rate = tree_rate(side);
 
 	print_detail(printer, label,
-		     wording_printf(strings, "%s%s fail (%s)", name,
+		     wording_printf(strings, "%s%s %s (%s)", name,
 				    wording_percent(strings, rate.failed, rate.examined),
-				    wording_side(strings, side)));
+				    is_note ? "have it" : "fail", wording_side(strings, side)));
 }
 
 static void print_culprits(struct printer *printer, json_object *check)
 {
 	GStringChunk *strings = printer->strings;
+	const bool is_note = wording_is_note(check);
 
 	if (tree_length(check, "culprits") == 0) {
-		print_detail(printer, "culprit", wording_no_culprit(strings, check));
+		print_detail(printer, "culprit",
+			     is_note ? NULL : wording_no_culprit(strings, check));
 		return;
 	}
 	for (size_t i = 0; i < tree_length(check, "culprits"); i++) {
@@ -102,10 +172,10 @@ static void print_culprits(struct printer *printer, json_object *check)
 		print_side(printer, "culprit",
 			   wording_printf(strings,
 					  "%s: ", bold(printer, wording_culprit(strings, culprit))),
-			   culprit);
+			   culprit, is_note);
 		print_detail(printer, "", wording_alike(strings, culprit));
 	}
-	print_side(printer, "others", "", tree_get(check, "others"));
+	print_side(printer, "others", "", tree_get(check, "others"), is_note);
 }
 
 static void print_check(struct printer *printer, json_object *check)
@@ -131,16 +201,16 @@ static void print_check(struct printer *printer, json_object *check)
 	}
 }
 
-static void print_checks(struct printer *printer)
+static void print_checks(struct printer *printer, const char *heading, const char *key)
 {
-	const size_t count = tree_length(printer->report, "checks");
+	const size_t count = tree_length(printer->report, key);
 
-	print_heading(printer, "Worst checks");
+	print_heading(printer, heading);
 	if (count == 0)
 		print_hanging(printer, "  ", "No check failed.");
 	for (size_t i = 0; i < MIN(count, printer->top); i++) {
 		g_string_append(printer->text, i > 0 ? "\n" : "");
-		print_check(printer, tree_at(printer->report, "checks", i));
+		print_check(printer, tree_at(printer->report, key, i));
 	}
 	print_hanging(printer, "  ", wording_more(printer->strings, count, printer->top));
 }
@@ -212,6 +282,11 @@ static void print_images(struct printer *printer)
 				     wording_count(strings, count, "build-id")));
 }
 
+static int column_width(const char *heading)
+{
+	return (int)MAX(strlen(heading), strlen("999,999"));
+}
+
 /* The value comes last, since it can be of any width. */
 static void print_group(struct printer *printer, json_object *group)
 {
@@ -227,11 +302,14 @@ static void print_group(struct printer *printer, json_object *group)
 	}
 	g_string_append_printf(printer->text, "  %10s",
 			       wording_number(strings, entry_count(group, "recordings")));
-	for (const struct name *verdict = verdict_names; verdict->name; verdict++)
-		g_string_append_printf(
-			printer->text, " %9s",
-			wording_number(strings,
-				       entry_count(tree_get(group, "verdicts"), verdict->name)));
+	for (const struct name *status = status_names; status->name; status++)
+		g_string_append_printf(printer->text, " %*s", column_width(status->name),
+				       wording_number(strings, tree_status(group, status->value)));
+	for (enum share share = 0; share < SHARE_COUNT; share++)
+		if (quality_in(printer->report, share))
+			g_string_append_printf(
+				printer->text, " %7s",
+				wording_mean_percent(strings, quality_in(group, share)));
 	g_string_append_printf(printer->text, "  %s", entry_text(group, "value") ?: "(unknown)");
 	if (worst && !g_str_equal(entry_text(printer->report, "by"), "check"))
 		g_string_append_printf(printer->text, "  [%s %s]", worst,
@@ -245,8 +323,13 @@ static void print_groups(struct printer *printer)
 
 	print_heading(printer, wording_printf(printer->strings, "By %s", by));
 	g_string_append(printer->text, "  recordings");
-	for (const struct name *verdict = verdict_names; verdict->name; verdict++)
-		g_string_append_printf(printer->text, " %9s", verdict->name);
+	for (const struct name *status = status_names; status->name; status++)
+		g_string_append_printf(printer->text, " %*s", column_width(status->name),
+				       status->name);
+	for (enum share share = 0; share < SHARE_COUNT; share++)
+		if (quality_in(printer->report, share))
+			g_string_append_printf(printer->text, " %7s",
+					       share == SHARE_ROOTED ? "rooted" : "named");
 	g_string_append_printf(printer->text, "  %s%s\n", by,
 			       g_str_equal(by, "check") ? "" : "  [worst check]");
 	for (size_t i = 0; i < MIN(tree_length(printer->report, "groups"), printer->top); i++)
@@ -270,10 +353,13 @@ void terminal_print_report(FILE *stream, json_object *report, size_t top, bool w
 	print_hanging(&printer, "", wording_printf(strings, "%s.", wording_scope(strings, report)));
 	print_hanging(&printer, "", wording_gaps(strings, report));
 	if (any) {
-		print_verdicts(&printer);
+		print_statuses(&printer);
 		if (with_groups)
 			print_groups(&printer);
-		print_checks(&printer);
+		print_quality(&printer);
+		print_checks(&printer, "Worst checks", "checks");
+		if (tree_length(report, "notes") > 0)
+			print_checks(&printer, "Notes", "notes");
 	}
 	if (any || tree_length(report, "silent_hosts") > 0)
 		print_silence(&printer);

@@ -62,24 +62,34 @@ static const char *bound(GStringChunk *strings, json_object *report, const char 
 				       : "";
 }
 
+static const char *conditions_of(GStringChunk *strings, json_object *report)
+{
+	const char *text = "";
+
+	for (size_t i = 0; i < tree_length(report, "where"); i++)
+		text = wording_printf(strings, "%s%s %s", text, i > 0 ? "," : ", where",
+				      json_object_get_string(tree_at(report, "where", i)));
+	return text;
+}
+
 const char *wording_scope(GStringChunk *strings, json_object *report)
 {
 	const uint64_t recordings = entry_count(report, "recordings");
 
 	if (recordings == 0)
-		return wording_printf(strings, "No recording was judged%s%s",
-				      bound(strings, report, "since"),
-				      bound(strings, report, "until"));
+		return wording_printf(
+			strings, "No recording was judged%s%s%s", bound(strings, report, "since"),
+			bound(strings, report, "until"), conditions_of(strings, report));
 
 	const char *first = wording_time(strings, report, "first");
 	const char *last = wording_time(strings, report, "last");
 
-	return wording_printf(strings, "%s from %s, judged %s UTC",
-			      wording_count(strings, recordings, "recording"),
-			      wording_count(strings, entry_count(report, "hosts"), "host"),
-			      g_str_equal(first, last)
-				      ? first
-				      : wording_printf(strings, "%s to %s", first, last));
+	return wording_printf(
+		strings, "%s from %s, judged %s UTC%s",
+		wording_count(strings, recordings, "recording"),
+		wording_count(strings, entry_count(report, "hosts"), "host"),
+		g_str_equal(first, last) ? first : wording_printf(strings, "%s to %s", first, last),
+		conditions_of(strings, report));
 }
 
 const char *wording_unchecked(GStringChunk *strings, json_object *report)
@@ -95,7 +105,7 @@ const char *wording_unchecked(GStringChunk *strings, json_object *report)
 			" On average, %s of a recording's code was compared with its "
 			"binaries.",
 			wording_percent(strings,
-					(uint64_t)(json_object_get_double(verified) * 100 + .5),
+					tree_hundredths(unchecked, "mean_verified_percent"),
 					100 * 100));
 	if (count == 0)
 		return wording_printf(strings, "Every check that applies ran on every recording.%s",
@@ -110,7 +120,7 @@ const char *wording_no_silence(json_object *report)
 {
 	return entry_flag(report, "silence_known")
 		       ? "None."
-		       : "Unknown, since no host has recorded for long enough to have a habit.";
+		       : "Unknown, since no host has recorded for long enough to have a usual gap.";
 }
 
 static const char *listed(GStringChunk *strings, const char *list, const char *item)
@@ -238,6 +248,71 @@ const char *wording_alike(GStringChunk *strings, json_object *culprit)
 					     entry_text(alike, "value")));
 	}
 	return list ? wording_printf(strings, "fits as well: %s", list) : NULL;
+}
+
+const char *wording_share(enum share share)
+{
+	return share == SHARE_ROOTED ? "stacks rooted" : "samples named";
+}
+
+const char *wording_mean_percent(GStringChunk *strings, json_object *mean)
+{
+	if (entry_count(mean, "recordings") == 0)
+		return "-";
+	return wording_percent(strings, tree_hundredths(mean, "percent"), UINT64_C(100) * 100);
+}
+
+const char *wording_mean(GStringChunk *strings, json_object *mean)
+{
+	return wording_printf(strings, "%s on average in %s", wording_mean_percent(strings, mean),
+			      wording_count(strings, entry_count(mean, "recordings"), "recording"));
+}
+
+const char *wording_no_drop(json_object *quality)
+{
+	size_t steps = 0;
+
+	for (size_t i = 0; i < tree_length(quality, "series"); i++)
+		steps += entry_count(tree_at(quality, "series", i), "recordings") > 0;
+	return steps > 1 ? "no clear drop" : "too short a time to see a drop";
+}
+
+const char *wording_drop_culprit(GStringChunk *strings, json_object *drop)
+{
+	const char *who =
+		entry_text(drop, "attribute") ? wording_culprit(strings, drop) : "all recordings";
+	json_object *since = tree_get(drop, "since");
+
+	if (!since)
+		return who;
+	return wording_printf(strings, "%s, since %s %s", who, entry_text(since, "attribute"),
+			      entry_text(since, "value"));
+}
+
+const char *wording_drop(GStringChunk *strings, json_object *drop)
+{
+	return wording_printf(strings, "fell from %s to %s, starting %s UTC",
+			      wording_mean_percent(strings, tree_get(drop, "before")),
+			      wording_mean_percent(strings, tree_get(drop, "after")),
+			      wording_time(strings, drop, "changed_at"));
+}
+
+const char *wording_drop_extent(GStringChunk *strings, json_object *drop)
+{
+	const uint64_t hosts = entry_count(drop, "hosts");
+
+	return wording_printf(
+		strings, "%s before and %s after%s",
+		wording_count(strings, entry_count(tree_get(drop, "before"), "recordings"),
+			      "recording"),
+		wording_number(strings, entry_count(tree_get(drop, "after"), "recordings")),
+		hosts ? wording_printf(strings, ", on %s", wording_count(strings, hosts, "host"))
+		      : "");
+}
+
+bool wording_is_note(json_object *check)
+{
+	return g_strcmp0(entry_text(check, "severity"), name_of(severity_names, PV_NOTE)) == 0;
 }
 
 const char *wording_reason(GStringChunk *strings, json_object *reason)

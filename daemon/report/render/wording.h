@@ -2,7 +2,7 @@
 #ifndef PERFVET_REPORT_RENDER_WORDING_H
 #define PERFVET_REPORT_RENDER_WORDING_H
 
-#include "report/stats/tree.h"
+#include "report/stats/quality.h"
 
 #define WORDING_CAUSES_SHOWN 3
 
@@ -32,10 +32,29 @@ const char *wording_culprit(GStringChunk *strings, json_object *culprit);
 const char *wording_side(GStringChunk *strings, json_object *side);
 const char *wording_reason(GStringChunk *strings, json_object *reason);
 
+/* "stacks rooted" */
+const char *wording_share(enum share share);
+
+/* These take an object with "recordings" and "percent". The first gives "-" if there are none. */
+const char *wording_mean_percent(GStringChunk *strings, json_object *mean);
+const char *wording_mean(GStringChunk *strings, json_object *mean);
+
+const char *wording_no_drop(json_object *quality);
+
+/* "service checkout, since release 1.4" */
+const char *wording_drop_culprit(GStringChunk *strings, json_object *drop);
+
+/* "fell from 99% to 70%, starting 2025-03-04 12:00 UTC" */
+const char *wording_drop(GStringChunk *strings, json_object *drop);
+const char *wording_drop_extent(GStringChunk *strings, json_object *drop);
+
 /* NULL if there is nothing to say. */
 const char *wording_alike(GStringChunk *strings, json_object *culprit);
 const char *wording_gaps(GStringChunk *strings, json_object *report);
 const char *wording_more(GStringChunk *strings, uint64_t count, size_t shown);
+
+/* Whether the entry of "checks" or "notes" is one of the notes. */
+bool wording_is_note(json_object *check);
 
 /* Of the check's cause at `index`, unless the next one that is shown has the same. */
 const char *wording_remedy(json_object *check, size_t index);

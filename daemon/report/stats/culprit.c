@@ -11,6 +11,11 @@
 #define ALIKE_LOG_RATIO 4.6
 #define SAME_FIT 1e-6
 
+/* See is_due_to_few_hosts(). */
+#define FEW_HOSTS_MOST 10
+#define FEW_HOSTS_ONE_IN 4
+#define HEALTHY_CHANCE 0.01
+
 struct trait_search {
 	const GArray *cohorts;
 	struct association_test *test;
@@ -141,6 +146,50 @@ static struct side side_of(const GArray *cohorts, const struct selection *select
 	return side;
 }
 
+/*
+ * Whether a trait owes its failures to a few hosts that fail most of the time, while its many other
+ * hosts are as healthy as the `rest`. Those few are the better answer, and outliers_find() gives
+ * it.
+ */
+static bool is_due_to_few_hosts(const GArray *cohorts, uint32_t trait, struct rate rest)
+{
+	struct rate healthy = { 0 };
+	size_t hosts = 0, failing_hosts = 0;
+
+	for (size_t i = 0; i < cohorts->len;) {
+		const char *name = g_array_index(cohorts, struct cohort, i).host;
+		struct rate host = { 0 };
+
+		for (const size_t end = cohorts_host_end(cohorts, i); i < end; i++) {
+			const struct cohort *cohort = &g_array_index(cohorts, struct cohort, i);
+
+			if (list_has(cohort->traits, trait))
+				rate_add(&host, cohort->rate);
+		}
+		hosts += host.examined > 0;
+		if (name && host.failed >= 2 && 2 * host.failed >= host.examined)
+			failing_hosts++;
+		else
+			rate_add(&healthy, host);
+	}
+	return failing_hosts > 0 &&
+	       failing_hosts <= MIN(FEW_HOSTS_MOST, hosts / FEW_HOSTS_ONE_IN) &&
+	       fisher_log_p(healthy, rest) > log(HEALTHY_CHANCE);
+}
+
+static void leave_few_hosts_to_outliers(const GArray *cohorts, struct culprits *culprits)
+{
+	struct selection *selection = &culprits->selection;
+	const struct rate rest = side_of(cohorts, selection, false).recordings;
+
+	for (size_t i = selection->count; i-- > 0;) {
+		if (!is_due_to_few_hosts(cohorts, selection->traits[i], rest))
+			continue;
+		*selection = without(*selection, i);
+		culprits->named[i] = culprits->named[--culprits->count];
+	}
+}
+
 static int compare_culprits(const void *left, const void *right)
 {
 	const struct culprit_trait *a = left, *b = right;
@@ -188,11 +237,12 @@ struct culprits culprits_choose(const GArray *cohorts, const struct pairs *trait
 			culprits.named[culprits.count] = named[culprits.count];
 	}
 
-	for (size_t i = 0; i < best.count; i++)
-		culprits.named[i].side =
-			side_of(cohorts, &(struct selection){ 1, { best.traits[i] } }, true);
-	qsort(culprits.named, culprits.count, sizeof(culprits.named[0]), compare_culprits);
 	culprits.selection = best;
-	culprits.rest = side_of(cohorts, &best, false);
+	leave_few_hosts_to_outliers(cohorts, &culprits);
+	for (size_t i = 0; i < culprits.count; i++)
+		culprits.named[i].side = side_of(
+			cohorts, &(struct selection){ 1, { culprits.selection.traits[i] } }, true);
+	qsort(culprits.named, culprits.count, sizeof(culprits.named[0]), compare_culprits);
+	culprits.rest = side_of(cohorts, &culprits.selection, false);
 	return culprits;
 }

@@ -20,11 +20,30 @@ struct cause_tally {
 	const struct fleet_finding *example;
 };
 
-static void count_findings(const struct recording *recording, struct check_tally *checks,
-			   struct cause_tally *causes)
+/* The faults of every check, or the notes. In the rates of notes, "failed" means "has a note". */
+struct tallies {
+	bool of_notes;
+	struct check_tally *checks; /* the most frequent first, once they are sorted */
+	struct cause_tally *causes;
+	size_t check_count; /* of those that have any */
+	size_t cause_count;
+};
+
+static void tallies_done(struct tallies *tallies)
 {
-	for (const struct fleet_finding *finding = recording->findings; finding;
-	     finding = finding->next) {
+	g_free(tallies->checks);
+	g_free(tallies->causes);
+}
+
+static const struct list *checks_that_found(const struct recording *recording, bool notes)
+{
+	return notes ? recording->noted : recording->failed;
+}
+
+static void count_findings(const struct fleet_finding *finding, const struct recording *recording,
+			   struct check_tally *checks, struct cause_tally *causes)
+{
+	for (; finding; finding = finding->next) {
 		struct cause_tally *cause = &causes[finding->cause];
 		const struct fleet_finding *known = cause->example;
 
@@ -38,28 +57,31 @@ static void count_findings(const struct recording *recording, struct check_tally
 	}
 }
 
-static void count_outcomes(const struct recording *recording, size_t step,
-			   struct check_tally *checks)
+static void count_outcomes(const struct recording *recording, size_t step, struct tallies *tallies)
 {
-	for (size_t i = 0; i < recording->examined->count; i++) {
-		checks[recording->examined->items[i]].rate.examined++;
-		checks[recording->examined->items[i]].series[step].examined++;
-	}
-	for (size_t i = 0; i < recording->failed->count; i++) {
-		checks[recording->failed->items[i]].rate.failed++;
-		checks[recording->failed->items[i]].series[step].failed++;
+	const struct list *found = checks_that_found(recording, tallies->of_notes);
+
+	for (size_t i = 0; i < recording->examined->count; i++)
+		tallies->checks[recording->examined->items[i]].series[step].examined++;
+	for (size_t i = 0; i < found->count; i++) {
+		/* A check that was skipped can still have made a note. */
+		const bool uncounted = !list_has(recording->examined, found->items[i]);
+
+		rate_add(&tallies->checks[found->items[i]].series[step],
+			 (struct rate){ 1, uncounted });
 	}
 }
 
-static GArray *cohorts_of(const struct fleet *fleet, uint32_t check)
+static GArray *cohorts_of(const struct fleet *fleet, uint32_t check, bool of_notes)
 {
 	GArray *cohorts = g_array_new(false, false, sizeof(struct cohort));
 	struct cohort *last = NULL;
 
 	for (size_t i = 0; i < fleet->recordings->len; i++) {
 		const struct recording *recording = fleet->recordings->pdata[i];
+		const bool found = list_has(checks_that_found(recording, of_notes), check);
 
-		if (!list_has(recording->examined, check))
+		if (!found && !list_has(recording->examined, check))
 			continue;
 		if (!last || last->host != recording->host || last->traits != recording->traits) {
 			const struct cohort next = { recording->host, recording->traits, { 0 } };
@@ -67,7 +89,7 @@ static GArray *cohorts_of(const struct fleet *fleet, uint32_t check)
 			g_array_append_val(cohorts, next);
 			last = &g_array_index(cohorts, struct cohort, cohorts->len - 1);
 		}
-		rate_add(&last->rate, (struct rate){ list_has(recording->failed, check) != 0, 1 });
+		rate_add(&last->rate, (struct rate){ found, 1 });
 	}
 	return cohorts;
 }
@@ -104,12 +126,8 @@ static void put_alike(json_object *culprit, const struct pairs *traits, const ui
 {
 	json_object *array = tree_add_array(culprit, "alike");
 
-	for (size_t i = 0; i < count; i++) {
-		json_object *object = tree_append_object(array);
-
-		encode_text(object, "attribute", pairs_at(traits, alike[i])->name);
-		encode_text(object, "value", pairs_at(traits, alike[i])->value);
-	}
+	for (size_t i = 0; i < count; i++)
+		tree_put_trait(tree_append_object(array), pairs_at(traits, alike[i]));
 }
 
 static json_object *append_culprit(json_object *culprits, const char *attribute,
@@ -127,11 +145,11 @@ static json_object *append_culprit(json_object *culprits, const char *attribute,
 	return culprit;
 }
 
-static void describe_culprits(const struct fleet *fleet, uint32_t check, size_t check_count,
-			      json_object *object)
+static void describe_culprits(const struct fleet *fleet, uint32_t check, bool of_notes,
+			      size_t check_count, json_object *object)
 {
 	const struct pairs *traits = &fleet->traits;
-	g_autoptr(GArray) cohorts = cohorts_of(fleet, check);
+	g_autoptr(GArray) cohorts = cohorts_of(fleet, check, of_notes);
 	G_GNUC_UNUSED g_autofree void *packed = pack_traits(cohorts);
 	const struct culprits found = culprits_choose(cohorts, traits, check_count);
 	AUTO(outliers) outliers = outliers_find(cohorts, traits, &found.selection, check_count);
@@ -190,42 +208,68 @@ static int compare_causes(const void *left, const void *right)
 	return ORDER(b->recordings, a->recordings) ?: pair_compare(a->cause, b->cause);
 }
 
-void failing_checks_describe(const struct fleet *fleet, const struct timeline *timeline,
-			     json_object *report)
+static struct tallies count_all(const struct fleet *fleet, const struct timeline *timeline,
+				bool of_notes)
 {
 	const uint32_t check_count = pairs_count(&fleet->checks);
-	const uint32_t cause_count = pairs_count(&fleet->causes);
-	g_autofree struct check_tally *checks = g_new0(struct check_tally, check_count + 1);
-	g_autofree struct cause_tally *causes = g_new0(struct cause_tally, cause_count + 1);
-	json_object *array = tree_add_array(report, "checks");
-	size_t failing = 0;
+	struct tallies tallies = {
+		.of_notes = of_notes,
+		.checks = g_new0(struct check_tally, check_count + 1),
+		.causes = g_new0(struct cause_tally, pairs_count(&fleet->causes) + 1),
+		.cause_count = pairs_count(&fleet->causes),
+	};
 
-	for (uint32_t i = 0; i < check_count; i++)
-		checks[i].check = pairs_at(&fleet->checks, i);
-	for (uint32_t i = 0; i < cause_count; i++)
-		causes[i].cause = pairs_at(&fleet->causes, i);
+	for (uint32_t i = 0; i < tallies.cause_count; i++)
+		tallies.causes[i].cause = pairs_at(&fleet->causes, i);
 	for (size_t i = 0; i < fleet->recordings->len; i++) {
 		const struct recording *recording = fleet->recordings->pdata[i];
 
 		count_outcomes(recording, timeline_step(timeline, recording_usec(fleet, recording)),
-			       checks);
-		count_findings(recording, checks, causes);
+			       &tallies);
+		count_findings(of_notes ? recording->notes : recording->findings, recording,
+			       tallies.checks, tallies.causes);
 	}
-	qsort(checks, check_count, sizeof(checks[0]), compare_checks);
-	qsort(causes, cause_count, sizeof(causes[0]), compare_causes);
-	while (checks[failing].rate.failed > 0)
-		failing++;
+	for (uint32_t i = 0; i < check_count; i++) {
+		struct check_tally *tally = &tallies.checks[i];
 
-	for (const struct check_tally *tally = checks; tally < checks + failing; tally++) {
+		tally->check = pairs_at(&fleet->checks, i);
+		for (size_t step = 0; step < timeline->step_count; step++)
+			rate_add(&tally->rate, tally->series[step]);
+		tallies.check_count += tally->rate.failed > 0;
+	}
+	qsort(tallies.checks, check_count, sizeof(tallies.checks[0]), compare_checks);
+	qsort(tallies.causes, tallies.cause_count, sizeof(tallies.causes[0]), compare_causes);
+	return tallies;
+}
+
+/* `tested` is how many checks the whole report looks for culprits and trends in. */
+static void describe_tallies(const struct fleet *fleet, const struct timeline *timeline,
+			     const struct tallies *tallies, size_t tested, json_object *array)
+{
+	for (size_t i = 0; i < tallies->check_count; i++) {
+		const struct check_tally *tally = &tallies->checks[i];
 		json_object *object = tree_append_object(array);
 
 		encode_text(object, "check", tally->check->name);
 		encode_text(object, "severity", name_of(severity_names, (int)tally->severity));
 		tree_put_rate(object, tally->rate);
-		describe_culprits(fleet, tally->check->number, failing, object);
-		describe_causes(causes, cause_count, tally->check->name,
+		describe_culprits(fleet, tally->check->number, tallies->of_notes, tested, object);
+		describe_causes(tallies->causes, tallies->cause_count, tally->check->name,
 				tree_add_array(object, "causes"));
-		timeline_describe_trend(timeline, tally->series, failing,
+		timeline_describe_trend(timeline, tally->series, tested,
 					tree_add_object(object, "trend"));
 	}
+}
+
+void failing_checks_describe(const struct fleet *fleet, const struct timeline *timeline,
+			     json_object *report)
+{
+	struct tallies faults = count_all(fleet, timeline, false);
+	struct tallies notes = count_all(fleet, timeline, true);
+	const size_t tested = faults.check_count + notes.check_count;
+
+	describe_tallies(fleet, timeline, &faults, tested, tree_add_array(report, "checks"));
+	describe_tallies(fleet, timeline, &notes, tested, tree_add_array(report, "notes"));
+	tallies_done(&faults);
+	tallies_done(&notes);
 }

@@ -1,16 +1,15 @@
 #include "report/stats/groups.h"
 
-#include "base/origin.h"
+#include "report/stats/quality.h"
 
 #define NO_COLUMN UINT32_MAX
-
-static const char *const built_in[] = { FOR_EACH_ORIGIN_FIELD(ORIGIN_KEY), "image", "check", NULL };
 
 struct group {
 	const char *value; /* NULL for the recordings that have none */
 	const struct recording *last_counted;
 	uint64_t recordings;
-	uint64_t verdicts[VERDICT_KINDS];
+	uint64_t statuses[STATUS_COUNT];
+	struct mean shares[SHARE_COUNT];
 	struct rate cells[]; /* for each of the report's checks */
 };
 
@@ -24,25 +23,6 @@ struct grouping {
 	GHashTable *by_value;
 	GPtrArray *groups;
 };
-
-bool groups_possible(const struct fleet *fleet, const char *by, char **ret_error)
-{
-	g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(1, NULL, true);
-
-	for (size_t i = 0; built_in[i]; i++)
-		g_ptr_array_add(names, (void *)built_in[i]);
-	for (uint32_t i = 0; i < pairs_count(&fleet->traits); i++) {
-		const char *name = pairs_at(&fleet->traits, i)->name;
-
-		if (!g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
-			g_ptr_array_add(names, (void *)name);
-	}
-	/* A quiet period is no reason to doubt a label. */
-	if (fleet->recordings->len == 0 || g_strv_contains((const void *)names->pdata, by))
-		return true;
-	*ret_error = name_unknown("attribute or label", by, (const void *)names->pdata);
-	return false;
-}
 
 /* What is wrong with one image does not count against the others of its recording. */
 static bool blames_other_images(const struct recording *recording, uint32_t check,
@@ -77,7 +57,11 @@ static void add_to_group(struct grouping *grouping, const struct recording *reco
 
 	group->last_counted = recording;
 	group->recordings++;
-	group->verdicts[recording->verdict]++;
+	group->statuses[recording->status]++;
+	for (enum share share = 0; share < SHARE_COUNT; share++)
+		if (recording->shares[share] != SHARE_UNKNOWN)
+			mean_add(&group->shares[share],
+				 (struct mean){ recording->shares[share], 1 });
 	for (size_t i = 0; i < recording->examined->count; i++)
 		if (grouping->columns[recording->examined->items[i]] != NO_COLUMN)
 			group->cells[grouping->columns[recording->examined->items[i]]].examined++;
@@ -122,7 +106,7 @@ static void add_to_groups(struct grouping *grouping, const struct recording *rec
 
 static uint64_t failures_in(const struct grouping *grouping, const struct group *group)
 {
-	uint64_t failures = group->verdicts[VERDICT_FAILED];
+	uint64_t failures = group->statuses[STATUS_FAILED];
 
 	for (size_t i = 0; i < grouping->column_count; i++)
 		failures += group->cells[i].failed;
@@ -156,10 +140,16 @@ static void describe_group(const struct group *group, json_object *report, json_
 {
 	encode_text(object, "value", group->value);
 	encode_count(object, "recordings", group->recordings);
-	tree_put_verdicts(tree_add_object(object, "verdicts"), group->verdicts);
+	tree_put_verdicts(tree_add_object(object, "verdicts"), group->statuses);
+	tree_put_statuses(tree_add_object(object, "statuses"), group->statuses);
 
+	json_object *quality = tree_add_object(object, "quality");
 	json_object *checks = tree_add_object(object, "checks");
 
+	for (enum share share = 0; share < SHARE_COUNT; share++)
+		if (group->shares[share].count > 0)
+			quality_put_mean(tree_add_object(quality, share_key(share)),
+					 group->shares[share]);
 	for (size_t i = 0; i < tree_length(report, "checks"); i++)
 		if (group->cells[i].examined > 0)
 			tree_put_rate(

@@ -9,6 +9,15 @@
  * this many. */
 #define ALIKE_TOLERANCE 10
 
+/* So many of the worst hosts are also tested together. */
+#define MOST_TESTED_TOGETHER 10
+
+struct suspect_host {
+	const char *name;
+	struct rate rate;
+	double log_p; /* against all the other hosts */
+};
+
 struct trait_spread {
 	uint64_t inside; /* recordings with the trait on the outlying hosts */
 	uint64_t outside;
@@ -69,31 +78,90 @@ static int compare_names(const void *left, const void *right)
 	return g_strcmp0(*(const char *const *)left, *(const char *const *)right);
 }
 
-struct outliers *outliers_find(const GArray *cohorts, const struct pairs *traits,
-			       const struct selection *left_out, size_t check_count)
+static int compare_suspects(const void *left, const void *right)
+{
+	const struct suspect_host *a = left, *b = right;
+
+	return ORDER(a->log_p, b->log_p) ?: g_strcmp0(a->name, b->name);
+}
+
+/* The hosts that fail more often than the others, the least likely by chance first. */
+static GArray *find_suspects(const GArray *cohorts, const struct selection *left_out,
+			     struct rate whole)
 {
 	const struct cohort *all = (const void *)cohorts->data;
-	const struct rate whole = rate_of(all, cohorts->len, left_out);
-	g_autoptr(GHashTable) hosts = g_hash_table_new(NULL, NULL);
-	struct outliers *outliers = g_new0(struct outliers, 1);
-	size_t tests = 0;
+	GArray *suspects = g_array_new(false, false, sizeof(struct suspect_host));
 
-	outliers->hosts = g_ptr_array_new();
-	outliers->alike = g_array_new(false, false, sizeof(uint32_t));
-	for (size_t i = 0; i < cohorts->len; i = cohorts_host_end(cohorts, i))
-		tests += check_count;
 	for (size_t i = 0, end; i < cohorts->len; i = end) {
 		end = cohorts_host_end(cohorts, i);
 
 		const struct rate host = rate_of(all + i, end - i, left_out);
 		const struct rate others = rate_less(whole, host);
 
-		if (!all[i].host || !rate_exceeds(host, others, LEAST_ODDS_RATIO) ||
-		    fisher_log_p(host, others) >= log(FALSE_ALARM_CHANCE / (double)tests))
-			continue;
-		g_hash_table_add(hosts, (void *)all[i].host);
-		g_ptr_array_add(outliers->hosts, (void *)all[i].host);
-		rate_add(&outliers->side.recordings, host);
+		if (all[i].host && host.failed > 0 && rate_exceeds(host, others, LEAST_ODDS_RATIO))
+			g_array_append_vals(suspects,
+					    &(struct suspect_host){ all[i].host, host,
+								    fisher_log_p(host, others) },
+					    1);
+	}
+	g_array_sort(suspects, compare_suspects);
+	return suspects;
+}
+
+/*
+ * How many of the suspects are guilty. Hosts with few recordings each can be too weak a case one by
+ * one, so the worst few are also tested as a set, corrected for all the sets of that size.
+ */
+static size_t count_guilty(const GArray *suspects, struct rate whole, size_t host_count,
+			   size_t check_count)
+{
+	const struct suspect_host *all = (const void *)suspects->data;
+	const double log_limit = log(FALSE_ALARM_CHANCE / (double)check_count);
+	double log_sets = 0, best_log_p = log_limit - log(MOST_TESTED_TOGETHER);
+	struct rate together = { 0 };
+	size_t alone = 0, best = 0;
+
+	while (alone < suspects->len && all[alone].log_p < log_limit - log((double)host_count))
+		alone++;
+	for (size_t size = 1; size <= MIN(suspects->len, MOST_TESTED_TOGETHER); size++) {
+		const struct rate host = all[size - 1].rate;
+
+		/* Only hosts that always fail join a set, so that none is named for bad luck. */
+		if (host.failed < 2 || host.failed < host.examined)
+			break;
+		rate_add(&together, host);
+		log_sets += log((double)(host_count - size + 1) / (double)size);
+
+		const double log_p = fisher_log_p(together, rate_less(whole, together)) + log_sets;
+
+		if (log_p < best_log_p) {
+			best_log_p = log_p;
+			best = size;
+		}
+	}
+	return MAX(alone, best);
+}
+
+struct outliers *outliers_find(const GArray *cohorts, const struct pairs *traits,
+			       const struct selection *left_out, size_t check_count)
+{
+	const struct rate whole = rate_of((const void *)cohorts->data, cohorts->len, left_out);
+	g_autoptr(GArray) suspects = find_suspects(cohorts, left_out, whole);
+	g_autoptr(GHashTable) hosts = g_hash_table_new(NULL, NULL);
+	struct outliers *outliers = g_new0(struct outliers, 1);
+	size_t host_count = 0;
+
+	outliers->hosts = g_ptr_array_new();
+	outliers->alike = g_array_new(false, false, sizeof(uint32_t));
+	for (size_t i = 0; i < cohorts->len; i = cohorts_host_end(cohorts, i))
+		host_count++;
+	g_array_set_size(suspects, (guint)count_guilty(suspects, whole, host_count, check_count));
+	for (size_t i = 0; i < suspects->len; i++) {
+		const struct suspect_host *host = &g_array_index(suspects, struct suspect_host, i);
+
+		g_hash_table_add(hosts, (void *)host->name);
+		g_ptr_array_add(outliers->hosts, (void *)host->name);
+		rate_add(&outliers->side.recordings, host->rate);
 		rate_add(&outliers->side.hosts, (struct rate){ 1, 1 });
 	}
 	g_ptr_array_sort(outliers->hosts, compare_names);

@@ -1,7 +1,9 @@
 #include "report/stats/report.h"
 
+#include "base/escape.h"
 #include "report/stats/failing_checks.h"
 #include "report/stats/groups.h"
+#include "report/stats/quality.h"
 #include "report/stats/silence.h"
 #include "report/stats/unchecked.h"
 
@@ -19,8 +21,25 @@ static void describe_entries(const struct fleet *fleet, json_object *object)
 	encode_count(object, "suppressed", suppressed);
 }
 
+static void describe_conditions(const GPtrArray *conditions, json_object *report)
+{
+	json_object *array = tree_add_array(report, "where");
+
+	for (size_t i = 0; i < conditions->len; i++) {
+		g_autofree char *text = escape_text(conditions->pdata[i]);
+
+		json_object_array_add(array, json_object_new_string(text));
+	}
+}
+
 static const char *first_culprit_attribute(json_object *report)
 {
+	for (enum share share = 0; share < SHARE_COUNT; share++) {
+		json_object *drop = tree_at(quality_in(report, share), "drops", 0);
+
+		if (entry_text(drop, "attribute"))
+			return entry_text(drop, "attribute");
+	}
 	for (size_t i = 0; i < tree_length(report, "checks"); i++) {
 		json_object *culprit = tree_at(tree_at(report, "checks", i), "culprits", 0);
 
@@ -30,20 +49,19 @@ static const char *first_culprit_attribute(json_object *report)
 	return "kernel";
 }
 
-static uint64_t as_of_usec(const struct fleet *fleet, const struct report_request *request,
-			   const struct timeline *timeline)
+static uint64_t as_of_usec(const struct fleet *fleet, const struct report_request *request)
 {
 	const bool ends_with_entries =
-		!request->is_live && fleet->period.until_usec == UINT64_MAX && timeline->last_usec;
+		!request->is_live && fleet->period.until_usec == UINT64_MAX && fleet->last_usec;
 
 	return MIN(request->now_usec,
-		   ends_with_entries ? timeline->last_usec : fleet->period.until_usec);
+		   ends_with_entries ? fleet->last_usec : fleet->period.until_usec);
 }
 
 json_object *report_build(const struct fleet *fleet, const struct report_request *request)
 {
 	const struct timeline timeline = timeline_of(fleet);
-	const uint64_t as_of = as_of_usec(fleet, request, &timeline);
+	const uint64_t as_of = as_of_usec(fleet, request);
 	json_object *report = json_object_new_object();
 
 	encode_count(report, "schema", VERDICT_SCHEMA);
@@ -53,6 +71,7 @@ json_object *report_build(const struct fleet *fleet, const struct report_request
 	encode_time(report, "since", fleet->period.since_usec);
 	if (fleet->period.until_usec != UINT64_MAX)
 		encode_time(report, "until", fleet->period.until_usec);
+	describe_conditions(request->where, report);
 	encode_time(report, "first", timeline.first_usec);
 	encode_time(report, "last", timeline.last_usec);
 	encode_time(report, "as_of", as_of);
@@ -60,6 +79,7 @@ json_object *report_build(const struct fleet *fleet, const struct report_request
 	encode_count(report, "recordings", fleet->recordings->len);
 	silence_describe(fleet, as_of, request->silence_usec, report);
 	timeline_describe(&timeline, fleet, report);
+	quality_describe(fleet, &timeline, report);
 	failing_checks_describe(fleet, &timeline, report);
 	unchecked_describe(fleet, report);
 	unchecked_describe_images(fleet, request->most, report);

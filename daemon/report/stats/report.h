@@ -6,6 +6,7 @@
 
 struct report_request {
 	const char *by; /* NULL for the attribute of the first culprit */
+	GPtrArray *where; /* the conditions that narrowed the fleet, as they were given */
 	size_t most; /* groups, and missing images */
 	uint64_t now_usec;
 	uint64_t silence_usec; /* 0 to derive it from each host's usual gap */

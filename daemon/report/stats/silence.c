@@ -77,7 +77,7 @@ static GArray *cadences_of(const struct fleet *fleet)
 	GArray *cadences = g_array_new(false, false, sizeof(struct cadence));
 
 	add_times(times, fleet->recordings);
-	add_times(times, fleet->earlier);
+	add_times(times, fleet->left_out);
 	g_array_sort(times, compare_times);
 
 	const struct host_time *all = (const void *)times->data;

@@ -47,16 +47,17 @@ static void put_start(const struct timeline *timeline, size_t step, const char *
 void timeline_describe(const struct timeline *timeline, const struct fleet *fleet,
 		       json_object *report)
 {
-	uint64_t counts[TIMELINE_MOST_STEPS][VERDICT_KINDS] = { 0 }, totals[VERDICT_KINDS] = { 0 };
+	uint64_t counts[TIMELINE_MOST_STEPS][STATUS_COUNT] = { 0 }, totals[STATUS_COUNT] = { 0 };
 
 	for (size_t i = 0; i < fleet->recordings->len; i++) {
 		const struct recording *recording = fleet->recordings->pdata[i];
 
 		counts[timeline_step(timeline, recording_usec(fleet, recording))]
-		      [recording->verdict]++;
-		totals[recording->verdict]++;
+		      [recording->status]++;
+		totals[recording->status]++;
 	}
 	tree_put_verdicts(tree_add_object(report, "verdicts"), totals);
+	tree_put_statuses(tree_add_object(report, "statuses"), totals);
 	encode_count(report, "step_seconds", timeline->step_usec / G_USEC_PER_SEC);
 
 	json_object *steps = tree_add_array(report, "timeline");
@@ -66,6 +67,7 @@ void timeline_describe(const struct timeline *timeline, const struct fleet *flee
 
 		put_start(timeline, i, "start", step);
 		tree_put_verdicts(step, counts[i]);
+		tree_put_statuses(tree_add_object(step, "statuses"), counts[i]);
 	}
 }
 

@@ -21,7 +21,7 @@ static inline size_t timeline_step(const struct timeline *timeline, uint64_t use
 	return (size_t)((usec - timeline->start_usec) / timeline->step_usec);
 }
 
-/* Adds "verdicts", "step_seconds" and "timeline". */
+/* Adds "verdicts", "statuses", "step_seconds" and "timeline". */
 void timeline_describe(const struct timeline *timeline, const struct fleet *fleet,
 		       json_object *report);
 

@@ -1,5 +1,7 @@
 #include "report/stats/tree.h"
 
+#include <math.h>
+
 static json_object *add(json_object *parent, const char *key, json_object *child)
 {
 	json_object_object_add(parent, key, child);
@@ -30,10 +32,37 @@ void tree_put_rate(json_object *object, struct rate rate)
 	encode_count(object, "examined", rate.examined);
 }
 
-void tree_put_verdicts(json_object *object, const uint64_t counts[VERDICT_KINDS])
+void tree_put_statuses(json_object *object, const uint64_t counts[STATUS_COUNT])
 {
-	for (const struct name *verdict = verdict_names; verdict->name; verdict++)
-		encode_count(object, verdict->name, counts[verdict->value]);
+	for (const struct name *status = status_names; status->name; status++)
+		encode_count(object, status->name, counts[status->value]);
+}
+
+void tree_put_verdicts(json_object *object, const uint64_t counts[STATUS_COUNT])
+{
+	for (const struct name *verdict = verdict_names; verdict->name; verdict++) {
+		uint64_t count = 0;
+
+		for (enum status status = 0; status < STATUS_COUNT; status++)
+			if ((int)status_verdict(status) == verdict->value)
+				count += counts[status];
+		encode_count(object, verdict->name, count);
+	}
+}
+
+void tree_put_trait(json_object *object, const struct pair *trait)
+{
+	encode_text(object, "attribute", trait->name);
+	encode_text(object, "value", trait->value);
+}
+
+void tree_put_decimal(json_object *object, const char *key, uint64_t hundredths)
+{
+	g_autofree char *digits = g_strdup_printf("%" G_GUINT64_FORMAT ".%02u", hundredths / 100,
+						  (unsigned)(hundredths % 100));
+
+	json_object_object_add(object, key,
+			       json_object_new_double_s((double)hundredths / 100, digits));
 }
 
 json_object *tree_get(json_object *parent, const char *key)
@@ -60,7 +89,12 @@ struct rate tree_rate(json_object *object)
 	return (struct rate){ entry_count(object, "failed"), entry_count(object, "examined") };
 }
 
-uint64_t tree_verdict(json_object *object, enum verdict_kind verdict)
+uint64_t tree_hundredths(json_object *object, const char *key)
 {
-	return entry_count(object, name_of(verdict_names, (int)verdict));
+	return (uint64_t)llround(json_object_get_double(tree_get(object, key)) * 100);
+}
+
+uint64_t tree_status(json_object *parent, int status)
+{
+	return entry_count(tree_get(parent, "statuses"), name_of(status_names, status));
 }

@@ -17,14 +17,24 @@ json_object *tree_append_object(json_object *array);
 /* Sets "failed" and "examined". */
 void tree_put_rate(json_object *object, struct rate rate);
 
-/* Sets a count for the name of each verdict. */
-void tree_put_verdicts(json_object *object, const uint64_t counts[VERDICT_KINDS]);
+/* These set a count for the name of each status, and of each verdict. */
+void tree_put_statuses(json_object *object, const uint64_t counts[STATUS_COUNT]);
+void tree_put_verdicts(json_object *object, const uint64_t counts[STATUS_COUNT]);
+
+/* Sets "attribute" and "value". */
+void tree_put_trait(json_object *object, const struct pair *trait);
+
+/* Sets a number with two decimals. */
+void tree_put_decimal(json_object *object, const char *key, uint64_t hundredths);
 
 /* What is absent reads as NULL, or as 0. */
 json_object *tree_get(json_object *parent, const char *key);
 size_t tree_length(json_object *parent, const char *key);
 json_object *tree_at(json_object *parent, const char *key, size_t index);
 struct rate tree_rate(json_object *object);
-uint64_t tree_verdict(json_object *object, enum verdict_kind verdict);
+uint64_t tree_hundredths(json_object *object, const char *key);
+
+/* A count from the "statuses" of the report, a step or a group. */
+uint64_t tree_status(json_object *parent, int status);
 
 #endif

@@ -16,15 +16,6 @@ struct image_tally {
 	const struct recording *last_counted;
 };
 
-static void put_decimal(json_object *object, const char *key, uint64_t hundredths)
-{
-	g_autofree char *digits = g_strdup_printf("%" G_GUINT64_FORMAT ".%02u", hundredths / 100,
-						  (unsigned)(hundredths % 100));
-
-	json_object_object_add(object, key,
-			       json_object_new_double_s((double)hundredths / 100, digits));
-}
-
 static uint64_t hundredths_of(float percent)
 {
 	return (uint64_t)lroundf(percent * 100);
@@ -74,8 +65,9 @@ void unchecked_describe(const struct fleet *fleet, json_object *report)
 	for (size_t i = 0; i < fleet->recordings->len; i++) {
 		const struct recording *recording = fleet->recordings->pdata[i];
 
-		incomplete += recording->reasons->count > 0;
-		clean += recording->reasons->count > 0 && recording->verdict == VERDICT_CLEAN;
+		incomplete +=
+			recording->reasons->count > 0 || recording->status == STATUS_UNVERIFIED;
+		clean += recording->status == STATUS_UNVERIFIED;
 		if (recording->verified_percent >= 0) {
 			with_code++;
 			verified += hundredths_of(recording->verified_percent);
@@ -84,7 +76,7 @@ void unchecked_describe(const struct fleet *fleet, json_object *report)
 	encode_count(object, "recordings", incomplete);
 	encode_count(object, "clean", clean);
 	if (with_code > 0)
-		put_decimal(object, "mean_verified_percent", verified / with_code);
+		tree_put_decimal(object, "mean_verified_percent", verified / with_code);
 	describe_reasons(fleet, tree_add_array(object, "reasons"));
 }
 
@@ -139,6 +131,6 @@ void unchecked_describe_images(const struct fleet *fleet, size_t most, json_obje
 		encode_text(object, "build_id", tally->image->name);
 		encode_text(object, "path", tally->image->value);
 		encode_count(object, "recordings", tally->recordings);
-		put_decimal(object, "share", tally->hundredths / fleet->recordings->len);
+		tree_put_decimal(object, "share", tally->hundredths / fleet->recordings->len);
 	}
 }

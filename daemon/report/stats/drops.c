@@ -1,0 +1,255 @@
+#include "report/stats/drops.h"
+
+#include <math.h>
+
+#include "report/stats/culprit.h"
+#include "report/stats/drop_test.h"
+
+/* See is_diluted(). */
+#define SHARPER_FACTOR 1.25
+#define DILUTED_REST (1.0 / 3)
+#define FEW_HOSTS 5
+#define FEW_HOSTS_ONE_IN 4
+
+/* Slices are alike if they have this share of their members in common. */
+#define ALIKE_OVERLAP 0.9
+
+/* A slice whose drop is real, with its members that no drop has taken yet. */
+struct drop_candidate {
+	const struct pair *trait;
+	GArray *members;
+	struct split split;
+};
+
+static void candidate_free(void *data)
+{
+	struct drop_candidate *candidate = data;
+
+	g_array_unref(candidate->members);
+	g_free(candidate);
+}
+
+static void drop_free(void *data)
+{
+	struct drop *drop = data;
+
+	g_ptr_array_unref(drop->traits);
+	g_ptr_array_unref(drop->alike);
+	g_array_unref(drop->members);
+	g_free(drop);
+}
+
+static struct drop *drop_new(GArray *members)
+{
+	struct drop *drop = g_new(struct drop, 1);
+
+	*drop = (struct drop){ g_ptr_array_new(), g_ptr_array_new(), g_array_ref(members) };
+	return drop;
+}
+
+static void mark(bool *flags, const GArray *members)
+{
+	for (size_t i = 0; i < members->len; i++)
+		flags[member_index(members, i)] = true;
+}
+
+static int compare_candidates(const void *left, const void *right)
+{
+	const struct drop_candidate *a = *(void *const *)left, *b = *(void *const *)right;
+
+	return ORDER(split_weight(b->split), split_weight(a->split))
+		       ?: trait_compare_preference(a->trait, b->trait);
+}
+
+static int compare_traits(const void *left, const void *right)
+{
+	return trait_compare_preference(*(void *const *)left, *(void *const *)right);
+}
+
+static GPtrArray *find_candidates(const struct slices *slices, const bool *taken, double log_tests)
+{
+	GPtrArray *candidates = g_ptr_array_new_with_free_func(candidate_free);
+
+	for (size_t i = 0; i < slices->all->len; i++) {
+		const struct slice *slice = slices->all->pdata[i];
+		struct drop_candidate candidate = {
+			.trait = slice->trait, .members = members_without(slice->members, taken)
+		};
+
+		if (drop_test(slices, candidate.members, log_tests, &candidate.split))
+			g_ptr_array_add(candidates, g_memdup2(&candidate, sizeof(candidate)));
+		else
+			g_array_unref(candidate.members);
+	}
+	g_ptr_array_sort(candidates, compare_candidates);
+	return candidates;
+}
+
+/* Whether the hosts that have a drop of their own are only a few of the slice's. */
+static bool has_few_dropping_hosts(const struct slices *slices, const GPtrArray *candidates,
+				   const GArray *members)
+{
+	g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
+	size_t hosts = 0, dropping = 0;
+
+	for (size_t i = 0; i < candidates->len; i++) {
+		const struct drop_candidate *candidate = candidates->pdata[i];
+
+		if (trait_is_host(candidate->trait))
+			g_hash_table_add(names, (void *)candidate->trait->value);
+	}
+	for (size_t i = 0; i < members->len; i = members_host_end(slices, members, i)) {
+		hosts++;
+		dropping +=
+			(size_t)g_hash_table_contains(names, member_at(slices, members, i)->host);
+	}
+	return 2 * dropping <= hosts && dropping <= MAX(FEW_HOSTS, hosts / FEW_HOSTS_ONE_IN);
+}
+
+/*
+ * Whether a slice falls only because it holds narrower ones that fall further, as the whole fleet
+ * does when half of its services do. A long list of hosts would tell less than the slice itself.
+ */
+static bool is_diluted(const struct slices *slices, const GPtrArray *candidates,
+		       const struct drop_candidate *wide)
+{
+	const bool by_hosts = has_few_dropping_hosts(slices, candidates, wide->members);
+	g_autofree bool *in_sharper = g_new0(bool, slices->observations->len);
+	struct mean_series series;
+
+	for (size_t i = 0; i < candidates->len; i++) {
+		const struct drop_candidate *other = candidates->pdata[i];
+
+		if (split_fall(other->split) >= SHARPER_FACTOR * split_fall(wide->split) &&
+		    (by_hosts || !trait_is_host(other->trait)))
+			mark(in_sharper, other->members);
+	}
+
+	g_autoptr(GArray) members = members_without(wide->members, in_sharper);
+
+	members_series(slices, members, &series);
+
+	const struct split rest = split_at(&series, wide->split.step);
+
+	return rest.before.count > 0 && rest.after.count > 0 &&
+	       split_fall(rest) < DILUTED_REST * split_fall(wide->split);
+}
+
+static bool are_alike(const GArray *a, const GArray *b)
+{
+	size_t common = 0;
+
+	if (MIN(a->len, b->len) < ALIKE_OVERLAP * MAX(a->len, b->len))
+		return false;
+	for (size_t i = 0, j = 0; i < a->len && j < b->len;) {
+		const int order = ORDER(member_index(a, i), member_index(b, j));
+
+		common += order == 0;
+		i += order <= 0;
+		j += order >= 0;
+	}
+	return (double)common >= ALIKE_OVERLAP * (double)(a->len + b->len - common);
+}
+
+/* Names the most telling of the slices that are alike. Returns NULL if that is a host. */
+static struct drop *drop_of_slice(const GPtrArray *candidates, const struct drop_candidate *chosen)
+{
+	g_autoptr(GPtrArray) alike = g_ptr_array_new();
+	const struct drop_candidate *best = chosen;
+
+	for (size_t i = 0; i < candidates->len; i++) {
+		const struct drop_candidate *other = candidates->pdata[i];
+
+		if (!are_alike(other->members, chosen->members))
+			continue;
+		g_ptr_array_add(alike, (void *)other->trait);
+		if (trait_compare_preference(other->trait, best->trait) < 0)
+			best = other;
+	}
+	if (trait_is_host(best->trait))
+		return NULL;
+
+	struct drop *drop = drop_new(best->members);
+
+	if (best->trait)
+		g_ptr_array_add(drop->traits, (void *)best->trait);
+	g_ptr_array_sort(alike, compare_traits);
+	/* That the whole fleet also has one architecture and one C library goes without saying. */
+	for (size_t i = 1; i < MIN(alike->len, CULPRIT_MOST_ALIKE + 1); i++)
+		if (best->trait || trait_is_label(alike->pdata[i]))
+			g_ptr_array_add(drop->alike, alike->pdata[i]);
+	return drop;
+}
+
+static struct drop *choose_slice(const struct slices *slices, const GPtrArray *candidates)
+{
+	struct drop *drop = NULL;
+
+	for (size_t i = 0; i < candidates->len && !drop; i++) {
+		const struct drop_candidate *candidate = candidates->pdata[i];
+
+		if (!trait_is_host(candidate->trait) && !is_diluted(slices, candidates, candidate))
+			drop = drop_of_slice(candidates, candidate);
+	}
+	return drop;
+}
+
+static int compare_indexes(const void *left, const void *right)
+{
+	return ORDER(*(const uint32_t *)left, *(const uint32_t *)right);
+}
+
+/* One drop for all the hosts that have their own; NULL if there are none. */
+static struct drop *choose_hosts(const GPtrArray *candidates)
+{
+	g_autoptr(GArray) members = g_array_new(false, false, sizeof(uint32_t));
+	struct drop *drop = NULL;
+
+	for (size_t i = 0; i < candidates->len; i++) {
+		const struct drop_candidate *candidate = candidates->pdata[i];
+
+		if (!trait_is_host(candidate->trait))
+			continue;
+		drop = drop ?: drop_new(members);
+		g_ptr_array_add(drop->traits, (void *)candidate->trait);
+		g_array_append_vals(members, candidate->members->data, candidate->members->len);
+	}
+	if (drop)
+		g_ptr_array_sort(drop->traits, compare_traits);
+	g_array_sort(members, compare_indexes);
+	return drop;
+}
+
+/* Each slice can be split at each of its steps but the first, for each kind of share. */
+static double log_tests_of(const struct slices *slices)
+{
+	size_t tests = 0;
+
+	for (size_t i = 0; i < slices->all->len; i++) {
+		const struct slice *slice = slices->all->pdata[i];
+		size_t steps = 0;
+
+		for (size_t step = 0; step < TIMELINE_MOST_STEPS; step++)
+			steps += slice->series.steps[step].count > 0;
+		tests += MAX(steps, 1) - 1;
+	}
+	return log((double)MAX(tests * SHARE_COUNT, 1));
+}
+
+GPtrArray *drops_find(const struct slices *slices)
+{
+	const double log_tests = log_tests_of(slices);
+	g_autofree bool *taken = g_new0(bool, slices->observations->len + 1);
+	GPtrArray *drops = g_ptr_array_new_with_free_func(drop_free);
+
+	while (drops->len < DROPS_MOST) {
+		g_autoptr(GPtrArray) candidates = find_candidates(slices, taken, log_tests);
+		struct drop *drop = choose_slice(slices, candidates) ?: choose_hosts(candidates);
+
+		if (!drop)
+			break;
+		mark(taken, drop->members);
+		g_ptr_array_add(drops, drop);
+	}
+	return drops;
+}

@@ -1,0 +1,23 @@
+/*
+ * Names the slices of a fleet whose share has dropped. When one service's share falls, so does that
+ * of every kernel and zone that it runs in. The slice that explains most is named, its recordings
+ * are set aside, and the rest is searched again.
+ */
+#ifndef PERFVET_REPORT_STATS_DROPS_H
+#define PERFVET_REPORT_STATS_DROPS_H
+
+#include "report/stats/slices.h"
+
+#define DROPS_MOST 10
+
+struct drop {
+	/* Of struct pair: none for all the recordings, and several only if they are hosts. */
+	GPtrArray *traits;
+	GPtrArray *alike; /* other traits that nearly the same recordings have */
+	GArray *members; /* as in struct slice, without those of an earlier drop */
+};
+
+/* An array of struct drop, the weightiest first. Unref it. */
+GPtrArray *drops_find(const struct slices *slices);
+
+#endif

@@ -1,0 +1,150 @@
+#include "report/stats/slices.h"
+
+/* No drop in fewer recordings could be significant. */
+#define LEAST_MEMBERS 8
+
+enum trait_kind {
+	TRAIT_NONE,
+	TRAIT_LABEL,
+	TRAIT_HOST,
+	TRAIT_ORIGIN,
+	TRAIT_IMAGE,
+};
+
+static void slice_free(void *data)
+{
+	struct slice *slice = data;
+
+	g_array_unref(slice->members);
+	g_free(slice);
+}
+
+struct slices *slices_new(const struct timeline *timeline, const struct pairs *traits)
+{
+	struct slices *slices = g_new(struct slices, 1);
+
+	*slices = (struct slices){
+		.timeline = timeline,
+		.traits = traits,
+		.observations = g_array_new(false, false, sizeof(struct observation)),
+		.all = g_ptr_array_new_with_free_func(slice_free),
+		.by_trait = g_new0(struct slice *, pairs_count(traits) + 1),
+	};
+	return slices;
+}
+
+void slices_free(struct slices *slices)
+{
+	if (!slices)
+		return;
+
+	g_array_unref(slices->observations);
+	g_ptr_array_unref(slices->all);
+	g_free(slices->by_trait);
+	g_free(slices);
+}
+
+void slices_observe(struct slices *slices, const char *host, const struct list *traits,
+		    uint64_t usec, uint16_t hundredths)
+{
+	const struct observation observation = { host, traits, usec, hundredths,
+						 (uint8_t)timeline_step(slices->timeline, usec) };
+
+	g_array_append_val(slices->observations, observation);
+}
+
+static struct slice *add_slice(struct slices *slices, const struct pair *trait, uint32_t size)
+{
+	struct slice *slice = g_new0(struct slice, 1);
+
+	slice->trait = trait;
+	slice->members = g_array_sized_new(false, false, sizeof(uint32_t), size);
+	g_ptr_array_add(slices->all, slice);
+	return slice;
+}
+
+static void add_member(struct slice *slice, const struct observation *observation, uint32_t index)
+{
+	if (!slice)
+		return;
+	g_array_append_val(slice->members, index);
+	mean_add(&slice->series.steps[observation->step], observation_mean(observation));
+}
+
+void slices_cut(struct slices *slices)
+{
+	const struct observation *all = (const void *)slices->observations->data;
+	const uint32_t count = slices->observations->len;
+	g_autofree uint32_t *sizes = g_new0(uint32_t, pairs_count(slices->traits) + 1);
+	struct slice *whole = add_slice(slices, NULL, count);
+
+	for (uint32_t i = 0; i < count; i++)
+		for (size_t j = 0; j < all[i].traits->count; j++)
+			sizes[all[i].traits->items[j]]++;
+	for (uint32_t trait = 0; trait < pairs_count(slices->traits); trait++)
+		if (sizes[trait] >= LEAST_MEMBERS)
+			slices->by_trait[trait] =
+				add_slice(slices, pairs_at(slices->traits, trait), sizes[trait]);
+	for (uint32_t i = 0; i < count; i++) {
+		add_member(whole, &all[i], i);
+		for (size_t j = 0; j < all[i].traits->count; j++)
+			add_member(slices->by_trait[all[i].traits->items[j]], &all[i], i);
+	}
+}
+
+size_t members_host_end(const struct slices *slices, const GArray *members, size_t start)
+{
+	const char *host = member_at(slices, members, start)->host;
+	size_t end = start;
+
+	while (end < members->len && member_at(slices, members, end)->host == host)
+		end++;
+	return end;
+}
+
+GArray *members_without(const GArray *members, const bool *left_out)
+{
+	GArray *rest = g_array_sized_new(false, false, sizeof(uint32_t), members->len);
+	uint32_t count = 0;
+
+	g_array_set_size(rest, members->len);
+	for (size_t i = 0; i < members->len; i++)
+		if (!left_out[member_index(members, i)])
+			g_array_index(rest, uint32_t, count++) = member_index(members, i);
+	return g_array_set_size(rest, count);
+}
+
+void members_series(const struct slices *slices, const GArray *members, struct mean_series *ret)
+{
+	*ret = (struct mean_series){ 0 };
+	for (size_t i = 0; i < members->len; i++) {
+		const struct observation *observation = member_at(slices, members, i);
+
+		mean_add(&ret->steps[observation->step], observation_mean(observation));
+	}
+}
+
+static enum trait_kind kind_of(const struct pair *trait)
+{
+	if (!trait)
+		return TRAIT_NONE;
+	for (enum origin_field field = 0; field < ORIGIN_FIELD_COUNT; field++)
+		if (g_str_equal(trait->name, origin_key(field)))
+			return field == ORIGIN_HOST ? TRAIT_HOST : TRAIT_ORIGIN;
+	return g_str_equal(trait->name, "image") ? TRAIT_IMAGE : TRAIT_LABEL;
+}
+
+int trait_compare_preference(const struct pair *a, const struct pair *b)
+{
+	return ORDER(kind_of(a), kind_of(b)) ?: a && b ? pair_compare(a, b) : 0;
+}
+
+bool trait_is_host(const struct pair *trait)
+{
+	return kind_of(trait) == TRAIT_HOST;
+}
+
+bool trait_is_label(const struct pair *trait)
+{
+	return kind_of(trait) == TRAIT_LABEL;
+}

@@ -1,0 +1,72 @@
+/* One share of every recording that has it, and the slices of them that have a trait in common. */
+#ifndef PERFVET_REPORT_STATS_SLICES_H
+#define PERFVET_REPORT_STATS_SLICES_H
+
+#include "report/stats/changepoint.h"
+
+struct observation {
+	const char *host;
+	const struct list *traits;
+	uint64_t usec;
+	uint16_t hundredths; /* of a percent */
+	uint8_t step; /* of the timeline */
+};
+
+struct slice {
+	const struct pair *trait; /* NULL for the slice of all the recordings */
+	GArray *members; /* uint32_t indexes of observations, rising, so each host's are together */
+	struct mean_series series;
+};
+
+struct slices {
+	const struct timeline *timeline;
+	const struct pairs *traits;
+	GArray *observations;
+	GPtrArray *all; /* struct slice; the first is of all the recordings */
+	struct slice **by_trait; /* NULL for a trait that too few have */
+};
+
+/* Borrows the timeline and the fleet's traits. */
+struct slices *slices_new(const struct timeline *timeline, const struct pairs *traits);
+void slices_free(struct slices *slices);
+DEFINE_AUTO(slices)
+
+/* Those of one host have to be added one after another. Then call slices_cut(), once. */
+void slices_observe(struct slices *slices, const char *host, const struct list *traits,
+		    uint64_t usec, uint16_t hundredths);
+void slices_cut(struct slices *slices);
+
+static inline uint32_t member_index(const GArray *members, size_t position)
+{
+	return g_array_index(members, uint32_t, position);
+}
+
+static inline const struct observation *member_at(const struct slices *slices,
+						  const GArray *members, size_t position)
+{
+	return &g_array_index(slices->observations, struct observation,
+			      member_index(members, position));
+}
+
+static inline struct mean observation_mean(const struct observation *observation)
+{
+	return (struct mean){ observation->hundredths, 1 };
+}
+
+/* The position after the last member of the host whose members start at `start`. */
+size_t members_host_end(const struct slices *slices, const GArray *members, size_t start);
+
+/* The members that are not `left_out`, which has a flag for each observation. Unref it. */
+GArray *members_without(const GArray *members, const bool *left_out);
+
+void members_series(const struct slices *slices, const GArray *members, struct mean_series *ret);
+
+/*
+ * Orders traits that fit equally well by how much they tell an operator: all the recordings (NULL),
+ * a label, a host, the rest of the origin, an image.
+ */
+int trait_compare_preference(const struct pair *a, const struct pair *b);
+bool trait_is_host(const struct pair *trait);
+bool trait_is_label(const struct pair *trait);
+
+#endif
