@@ -1,0 +1,185 @@
+plugins: ["/srv/unreleased_code.so"]
+jobs: 2
+time_limit: 5min
+memory_limit: 1GiB
+scratch_limit: 8GiB
+state_dir: "/srv/state"
+sink: auto
+metrics_file: "/srv/metrics.prom"
+settle_time: 200ms
+rescan_interval: 1h
+max_attempts: 2
+journal_rate: 100
+symfs: ["/srv/root"]
+buildid_dirs: ["/srv/symbols"]
+for: none
+targets: []
+labels:
+  fleet: "demo"
+checks:
+  anonymous-hot-code:
+    enabled: true
+    # severity: warning
+    min_percent: 20
+  aux-data-loss:
+    enabled: true
+    # severity: warning
+    warning_percent: 10
+    min_count: 3
+  backwards-address:
+    enabled: true
+    # severity: error
+    warning_percent: 1
+    error_percent: 5
+    min_count: 10
+  branch-filter-unsuitable:
+    enabled: true
+    # severity: warning
+  branch-flags-endian:
+    enabled: true
+    # severity: error
+    error_percent: 90
+    min_count: 32
+  branch-from-zero:
+    enabled: true
+    # severity: warning
+  branch-stack-missing:
+    enabled: true
+    # severity: warning
+    note_percent: 2
+    warning_percent: 50
+  build-id-missing:
+    enabled: true
+    # severity: note
+    note_percent: 10
+  callchain-broken:
+    enabled: true
+    # severity: warning
+    min_percent: 10
+    min_count: 10
+  consumer-cannot-read:
+    enabled: true
+    # severity: warning
+  coresight-metadata-inconsistent:
+    enabled: true
+    # severity: warning
+  deadbeef-address:
+    enabled: true
+    # severity: warning
+  duplicated-top-entry:
+    enabled: true
+    # severity: note
+  image-changed-during-recording:
+    enabled: true
+    # severity: warning
+    warning_percent: 1
+  impossible-forward-range:
+    enabled: true
+    # severity: warning
+    warning_percent: 1
+    min_count: 10
+  kernel-address-in-user-profile:
+    enabled: true
+    # severity: note
+    warning_percent: 5
+  kernel-map-hidden:
+    enabled: true
+    # severity: warning
+    min_percent: 5
+  kernel-trace-without-kcore:
+    enabled: true
+    # severity: warning
+  lost-records:
+    enabled: true
+    severity: error
+    warning_percent: 5
+    min_count: 10
+  malformed-file:
+    enabled: true
+    # severity: error
+    trace_warning_percent: 25
+  no-samples:
+    enabled: true
+    # severity: warning
+    bolt_foreign_percent: 50
+  proc-map-timeout:
+    enabled: true
+    # severity: warning
+  same-binary-many-bases:
+    enabled: true
+    # severity: warning
+    warning_percent: 5
+  stack-truncated:
+    enabled: true
+    # severity: warning
+    min_percent: 5
+  throttled:
+    enabled: false
+    # severity: warning
+    min_count: 5
+    warning_percent: 5
+  timestamp-overflow:
+    enabled: true
+    # severity: warning
+  too-few-samples:
+    enabled: true
+    # severity: note
+    converter_samples: 10000
+    flamegraph_samples: 1000
+  truncated-file:
+    enabled: true
+    # severity: error
+  unmapped-samples:
+    enabled: true
+    # severity: warning
+    note_percent: 1
+    warning_percent: 5
+    autofdo_mapped_percent: 95
+  unreleased-code:
+    enabled: true
+    severity: note
+    paths: "/opt/demo/*"
+    min_percent: 2.5
+  wrong-image:
+    enabled: true
+    # severity: error
+    min_verified_percent: 50
+  zero-timestamp:
+    enabled: true
+    # severity: error
+    min_syncs: 4
+require: []
+suppressions:
+  - reason: "The fixed kernel is due in June."
+    check: "branch-from-zero"
+    cause: "*"
+    file: "canary/*"
+    image: "*"
+    host: "power9-*"
+    kernel: "5.*"
+    cpu_model: "POWER*"
+    recorder: "*"
+    labels:
+      service: "web"
+    until: "2030-06-30"
+spools:
+  - path: "/srv/spool"
+    sort: true
+    label_pattern: "{service}/{release}/*"
+    symfs: ["/srv/root"]
+    buildid_dirs: ["/srv/symbols"]
+    for: none
+    targets: []
+    labels:
+      fleet: "demo"
+    require: []
+  - path: "/srv/uploads"
+    sort: false
+    symfs: ["/srv/root"]
+    buildid_dirs: ["/srv/symbols"]
+    vmlinux: "/srv/vmlinux"
+    for: autofdo
+    targets: ["server"]
+    labels:
+      fleet: "demo"
+    require: ["wrong-image"]
