@@ -1,24 +1,31 @@
 #include "process/symbol_file.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
-#define BLANKS " \t"
 #define READ_BYTES ((size_t)256 * 1024)
 /* Nothing says where the last of the kernel's symbols ends. perf gives it a page too. */
 #define LAST_SYMBOL_BYTES 4096
 
+static char *skip_blanks(char *text)
+{
+	while (*text == ' ' || *text == '\t')
+		text++;
+	return text;
+}
+
 /* Takes a hexadecimal number and the blanks after it, of which there must be one. */
 static bool take_number(char **text, uint64_t *ret)
 {
-	char *digits = *text + (g_ascii_strncasecmp(*text, "0x", 2) == 0 ? 2 : 0);
+	char *digits = *text + (**text == '0' && ((*text)[1] | ' ') == 'x' ? 2 : 0);
 	char *end = digits;
 	uint64_t number = 0;
 
+	/* A digit's low four bits are its value, and a letter's are 9 less. Only letters have
+	 * bit 6. */
 	for (; g_ascii_isxdigit(*end) && number >> 60 == 0; end++)
-		number = number << 4 |
-			 (uint64_t)(*end <= '9' ? *end - '0' : (*end | ' ') - 'a' + 10);
+		number = number << 4 | (uint64_t)((*end & 0xf) + (*end >> 6) * 9);
 	if (end == digits || (*end != ' ' && *end != '\t'))
 		return false;
-	*text = end + strspn(end, BLANKS);
+	*text = skip_blanks(end);
 	*ret = number;
 	return true;
 }
@@ -30,8 +37,8 @@ static bool add_kallsyms_line(GArray *symbols, char *line)
 	if (!take_number(&line, &symbol.start) || !line[0] || line[1] != ' ' || !line[2])
 		return false;
 
-	line[2 + strcspn(line + 2, BLANKS)] = '\0';
-	if (strchr("tTwW", line[0])) {
+	*strchrnul(line + 2, '\t') = '\0';
+	if ((line[0] | ' ') == 't' || (line[0] | ' ') == 'w') {
 		symbol.name = line + 2;
 		g_array_append_val(symbols, symbol);
 	}
@@ -49,24 +56,6 @@ static bool add_perf_map_line(GArray *symbols, char *line)
 	symbol.name = line;
 	if (symbol.size > 0 && *line)
 		g_array_append_val(symbols, symbol);
-	return true;
-}
-
-static int compare_starts(const void *left, const void *right)
-{
-	const struct symbol *a = left;
-	const struct symbol *b = right;
-
-	return (a->start > b->start) - (a->start < b->start);
-}
-
-static bool is_sorted(const GArray *symbols)
-{
-	const struct symbol *list = (const void *)symbols->data;
-
-	for (size_t i = 1; i < symbols->len; i++)
-		if (list[i].start < list[i - 1].start)
-			return false;
 	return true;
 }
 
@@ -97,9 +86,7 @@ static GArray *resume_after_overlaps(GArray *sorted)
 
 static void put_in_order(struct symbol_file *file, enum symbol_format format)
 {
-	/* The sort is stable, so of two entries at one address the later line is found. */
-	if (!is_sorted(file->symbols))
-		g_array_sort(file->symbols, compare_starts);
+	symbols_sort(file->symbols);
 	if (format == SYMBOLS_PERF_MAP)
 		file->symbols = resume_after_overlaps(file->symbols);
 	else if (file->symbols->len > 0)
@@ -125,7 +112,7 @@ struct symbol_file *symbol_file_parse(char *text, size_t size, enum symbol_forma
 		const bool may_be_unfinished = newline == text_end && g_ascii_isxdigit(*line);
 
 		*end = '\0';
-		line += strspn(line, BLANKS);
+		line = skip_blanks(line);
 		if (line != end &&
 		    !(format == SYMBOLS_KALLSYMS ? add_kallsyms_line(file->symbols, line)
 						 : add_perf_map_line(file->symbols, line)) &&

@@ -2,6 +2,9 @@
 
 #include "process/plt.h"
 
+#define DIGIT_BITS 11
+#define DIGIT_MASK ((1U << DIGIT_BITS) - 1)
+
 struct symbol_walk {
 	const struct elf_file *file;
 	Elf_Data *data;
@@ -52,19 +55,67 @@ bool symbol_address(const struct elf_file *file, const char *name, uint64_t *ret
 	return false;
 }
 
-/* Of aliases the last is used: one with a size, and then the name that a user would type. */
-static int compare_symbols(const void *left, const void *right)
+/* One pass of a radix sort, by the digit of `start` that begins at bit `shift`. */
+static void distribute(const struct symbol *from, size_t count, unsigned shift, struct symbol *to)
 {
-	const struct symbol *a = left;
-	const struct symbol *b = right;
+	unsigned places[DIGIT_MASK + 1] = { 0 };
 
-	if (a->start != b->start)
-		return a->start < b->start ? -1 : 1;
-	if (!a->size != !b->size)
-		return a->size ? 1 : -1;
-	if (!a->name || !b->name)
-		return !b->name - !a->name;
-	return (int)strspn(b->name, "_") - (int)strspn(a->name, "_");
+	for (size_t i = 0; i < count; i++)
+		places[from[i].start >> shift & DIGIT_MASK]++;
+	for (unsigned digit = 0, next = 0; digit <= DIGIT_MASK; digit++) {
+		next += places[digit];
+		places[digit] = next;
+	}
+	for (size_t i = count; i-- > 0;)
+		to[--places[from[i].start >> shift & DIGIT_MASK]] = from[i];
+}
+
+/* With a comparison sort, a large program's symbols took longer than all of its samples. */
+void symbols_sort(GArray *symbols)
+{
+	struct symbol *list = (void *)symbols->data;
+	uint64_t varying_bits = 0;
+	bool sorted = true;
+
+	for (size_t i = 1; i < symbols->len; i++) {
+		varying_bits |= list[i].start ^ list[0].start;
+		sorted &= list[i - 1].start <= list[i].start;
+	}
+	if (sorted)
+		return;
+
+	g_autofree struct symbol *spare = g_new(struct symbol, symbols->len);
+
+	for (unsigned shift = 0; shift < 64; shift += DIGIT_BITS) {
+		if (varying_bits >> shift & DIGIT_MASK) {
+			distribute(list, symbols->len, shift, spare);
+			memcpy(list, spare, symbols->len * sizeof(*list));
+		}
+	}
+}
+
+/* One with a size is preferred, and then the name that a user would type. */
+static bool is_better_alias(const struct symbol *symbol, const struct symbol *than)
+{
+	if (!symbol->size != !than->size)
+		return symbol->size;
+	if (!symbol->name || !than->name)
+		return symbol->name;
+	return strspn(symbol->name, "_") <= strspn(than->name, "_");
+}
+
+static void drop_aliases(GArray *symbols)
+{
+	struct symbol *list = (void *)symbols->data;
+	unsigned kept = 0;
+
+	for (unsigned i = 0; i < symbols->len; i++) {
+		if (kept == 0 || list[kept - 1].start != list[i].start)
+			list[kept++] = list[i];
+		else if (is_better_alias(&list[i], &list[kept - 1]))
+			list[kept - 1] = list[i];
+	}
+	g_array_set_size(symbols, kept);
 }
 
 /* A label inside a function is not the function's name. */
@@ -133,7 +184,8 @@ static void load_symbols(struct elf_file *file)
 		mark_section_ends(file);
 		plt_add_symbols(file);
 	}
-	g_array_sort(file->symbols, compare_symbols);
+	symbols_sort(file->symbols);
+	drop_aliases(file->symbols);
 	drop_inner_labels(file->symbols);
 }
 

@@ -10,7 +10,10 @@ struct symbol {
 	const char *name;
 };
 
-/* In an array that is sorted by start. NULL if no symbol covers the address. */
+/* By start. Symbols at one address keep their order, and a look-up finds the last. */
+void symbols_sort(GArray *symbols);
+
+/* In a sorted array. NULL if no symbol covers the address. */
 const struct symbol *symbols_find(const GArray *symbols, uint64_t address);
 
 /* NULL if the file is stripped there. The symbol lives as long as the file. */
