@@ -114,9 +114,16 @@ static const char *runtime_remedies(struct pv_run *run, const struct jit_cause *
 	for (size_t i = 0; i < MOST_RUNTIMES && cause->runtimes[i].runtime; i++) {
 		const struct pv_runtime *runtime = cause->runtimes[i].runtime;
 
-		if (cause->runtimes[i].samples >= cause->unnamed.samples.count / 10)
-			text = pv_text(run, "%s%s%s%s ", text, memfd ? runtime->memfd_remedy : "",
-				       memfd ? " " : "", runtime->perf_map_remedy);
+		if (cause->runtimes[i].samples < cause->unnamed.samples.count / 10)
+			continue;
+		if (memfd)
+			text = pv_text(run, "%s%s ", text, runtime->memfd_remedy);
+		text = pv_text(run, "%s%s ", text, runtime->perf_map_remedy);
+		if (runtime->kind == PV_RUNTIME_CPYTHON)
+			text = pv_text(
+				run,
+				"%sAn extension that compiles code must write its own entries. ",
+				text);
 	}
 	return text;
 }

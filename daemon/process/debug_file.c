@@ -3,6 +3,7 @@
 #include <zlib.h>
 
 #include "perfdata/cursor.h"
+#include "perfdata/unpack.h"
 
 #define SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
 
@@ -115,6 +116,33 @@ static struct elf_file *search_root(const struct image_roots *roots, size_t root
 	return found;
 }
 
+static bool accept_any(G_GNUC_UNUSED const uint8_t *bytes, G_GNUC_UNUSED size_t size)
+{
+	return true;
+}
+
+/* Fedora and its relatives keep the stripped symbols in the binary, as a compressed ELF file. */
+static struct elf_file *unpack_mini_debug_info(struct scratch *scratch, const struct elf_file *file)
+{
+	GElf_Shdr header;
+	const Elf_Data *data = elf_getdata(elf_file_section(file, ".gnu_debugdata", &header), NULL);
+	struct elf_file *symbols = NULL;
+	struct unpacked unpacked;
+	struct extent packed;
+
+	if (!data || !data->d_buf)
+		return NULL;
+
+	packed = scratch_begin(scratch);
+	if (scratch_append(scratch, &packed, data->d_buf, data->d_size) < 0 ||
+	    unpack_file(scratch, &packed, accept_any, &unpacked) < 0)
+		return NULL;
+	if (!unpacked.damage)
+		elf_file_open(&unpacked.extent, &symbols);
+	g_free(unpacked.damage);
+	return symbols;
+}
+
 struct elf_file *image_debug_file(struct images *images, struct image *image)
 {
 	if (image->debug_file_sought || !image->file || image->view.from_kcore)
@@ -129,6 +157,8 @@ struct elf_file *image_debug_file(struct images *images, struct image *image)
 
 	for (size_t root = 0; !image->debug_file && root < images->roots->count; root++)
 		image->debug_file = search_root(images->roots, root, image);
+	if (!image->debug_file)
+		image->debug_file = unpack_mini_debug_info(&images->perfdata->scratch, image->file);
 	if (image->debug_file)
 		g_ptr_array_add(images->files, image->debug_file);
 	return image->debug_file;

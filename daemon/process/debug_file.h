@@ -5,9 +5,9 @@
 #include "process/images.h"
 
 /*
- * Looks once where perf does, by build-id and by .gnu_debuglink. The file has the build-id of the
- * image's file, or else the checksum that its link gives. NULL if there is none, or if the image
- * itself was not found. It lives as long as `images`.
+ * Looks once where perf does: by build-id, by .gnu_debuglink, and in .gnu_debugdata. A separate
+ * file has the build-id of the image's file, or else the checksum that its link gives. NULL if
+ * there is none, or if the image itself was not found. It lives as long as `images`.
  */
 struct elf_file *image_debug_file(struct images *images, struct image *image);
 

@@ -54,7 +54,7 @@ static void consider(struct images *images, const struct extent *extent, const c
 	const int r = symbol_file_read(extent, SYMBOLS_KALLSYMS, &file);
 	const char *fault = file ? fault_in(images, file) : symbol_file_error(r);
 
-	if (fault) {
+	if (!file || fault) {
 		reject(images, path, fault);
 		return;
 	}

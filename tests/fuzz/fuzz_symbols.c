@@ -10,8 +10,7 @@ void fuzz_write_seeds(void)
 {
 	static const char *const seeds[] = {
 		"1000 100 JS:*main /a.js:1\n0x1040 0x10 void a.b()\r\n1000 10 new\n20",
-		"ffffffff81000000 T _text\nffffffff82000000 D data\nffffffffc0000000 t "
-		"read\t[xfs]\n",
+		"81000000 T _text\n82000000 D data\nc0000000 t read\t[xfs]\n",
 		"_ZNSt6vectorIiSaIiEE9push_backERKi@plt",
 		"_ZN4demo4spin17h0123456789abcdefE",
 		"_RINvCs1234_4demo4spinNtB2_5StateEB2_",

@@ -39,6 +39,15 @@ FRAME_POINTERS=(-O2 -fno-omit-frame-pointer)
 	healthy
 }
 
+@test "C: the compressed symbols inside a stripped binary name it" {
+	cc "${FRAME_POINTERS[@]}" "$PROGRAMS/work.c" -o work
+	objcopy --only-keep-debug work symbols
+	xz symbols
+	objcopy --strip-all --add-section .gnu_debugdata=symbols.xz work
+	profile -- ./work
+	summary '.status == "clean" and .named_percent > 95'
+}
+
 @test "C: with no build-id, the inode finds the binary and a checksum its debug file" {
 	cc -g "${FRAME_POINTERS[@]}" -Wl,--build-id=none "$PROGRAMS/work.c" -o work
 	objcopy --only-keep-debug work work.debug

@@ -2,7 +2,7 @@
 
 load ../support/command
 
-PROGRAMS=$BATS_TEST_DIRNAME/programs
+export PROGRAMS=$BATS_TEST_DIRNAME/programs
 
 setup() {
 	# These compilers find their own files through the home folder, which is about to change.
