@@ -1,87 +1,288 @@
-#include <linux/perf_event.h>
-#include <perfvet/check.h>
+#include <perfvet/callstack.h>
+#include <perfvet/naming.h>
+#include <perfvet/runtime.h>
 
-/* On POWER the frames after the first may be 0 or a stale link register. */
-#define CALLERS_TRIED 3
+#define MOST_NAMED_IMAGES 3
 
-struct state {
-	uint64_t chains;
-};
-
-struct image_state {
-	struct pv_tally broken;
-	uint64_t chains;
-};
-
-static bool walks_frame_pointers(const struct pv_sample *sample)
+static bool is_break(const struct pv_stack_fault *fault)
 {
-	const struct pv_event *event = sample->event;
-
-	return !event->exclude_callchain_user && !event->decoded && !sample->user_frames_deferred &&
-	       !(event->sample_type & PERF_SAMPLE_STACK_USER) &&
-	       !(event->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK);
+	return fault->cause >= PV_CAUSE_FRAME_POINTER_REUSED &&
+	       fault->cause <= PV_CAUSE_NO_UNWIND_TABLE;
 }
 
-static void on_sample(struct pv_run *run, void *state, const struct pv_sample *sample)
+static bool is_skip(const struct pv_stack_fault *fault)
 {
-	struct state *seen = state;
-	const struct pv_mapping *leaf;
-	struct image_state *image;
-	size_t first = 0;
+	return fault->cause == PV_CAUSE_CALLER_SKIPPED;
+}
 
-	while (first < sample->frame_count && sample->frames[first++] != PERF_CONTEXT_USER)
-		continue;
-	if (first == sample->frame_count || !walks_frame_pointers(sample))
-		return;
+static const char *culprit_of(struct pv_run *run, const struct pv_stack_fault *fault)
+{
+	const struct pv_location *where = &fault->tally->examples[0];
+	const struct pv_runtime *runtime = pv_mapping_runtime(run, where->mapping);
+	const char *function = pv_function_name(run, where->mapping, where->address);
+	const char *image = fault->image->kind == PV_IMAGE_ANONYMOUS
+				    ? pv_text(run, "code that %s made at run time",
+					      runtime->makes_code ? runtime->name : "the program")
+				    : fault->image->path;
 
-	leaf = pv_mapping_at(run, sample, sample->frames[first]);
-	if (!leaf || !leaf->image->target || leaf->image->kind == PV_IMAGE_ANONYMOUS)
-		return;
+	return function ? pv_text(run, "%s (most in %s)", image, function) : image;
+}
 
-	image = pv_image_state(run, leaf->image);
-	image->chains++;
-	seen->chains++;
-	for (size_t i = first + 1; i < sample->frame_count && i <= first + CALLERS_TRIED; i++)
-		if (pv_mapping_at(run, sample, sample->frames[i]))
+static const char *reason_for(const struct pv_stack_fault *fault)
+{
+	switch (fault->cause) {
+	case PV_CAUSE_FRAME_POINTER_REUSED:
+		return "keeps other data in the frame pointer register";
+	case PV_CAUSE_FRAME_POINTER_UNSET:
+		return "sets up no frame pointer, and has a caller that keeps none";
+	case PV_CAUSE_ROOT_SKIPPED:
+		return "sets up no frame pointer, which hides its caller";
+	case PV_CAUSE_NO_UNWIND_TABLE:
+		return "has no unwind table";
+	default:
+		return "leads to no caller";
+	}
+}
+
+static const char *frame_pointer_remedy(struct pv_run *run, const struct pv_stack_fault *fault,
+					const struct pv_runtime *runtime)
+{
+	if (fault->built_with_frame_pointers)
+		return "Record with perf record --call-graph dwarf. That file has frame pointers "
+		       "in general, "
+		       "but not in these functions: small leaves, assembly, or libraries linked "
+		       "into it.";
+	if (fault->in_c_library && fault->cause == PV_CAUSE_FRAME_POINTER_UNSET)
+		return "Record with perf record --call-graph dwarf. Or see that both the program "
+		       "and its C "
+		       "library are built with -fno-omit-frame-pointer.";
+	if (fault->in_c_library)
+		return "Record with perf record --call-graph dwarf, or use a C library that was "
+		       "built with "
+		       "frame pointers.";
+	if (fault->image->kind == PV_IMAGE_ANONYMOUS && !runtime->makes_code)
+		return "Have the code that the program makes keep a frame pointer in each "
+		       "function.";
+	if (runtime->kind == PV_RUNTIME_NATIVE || runtime->kind == PV_RUNTIME_RUST ||
+	    runtime->kind == PV_RUNTIME_CPYTHON)
+		return pv_text(run, "%s Or record with perf record --call-graph dwarf.",
+			       runtime->frame_pointer_remedy);
+	return runtime->frame_pointer_remedy;
+}
+
+static const char *remedy_for(struct pv_run *run, const struct pv_stack_fault *fault)
+{
+	const struct pv_runtime *runtime =
+		pv_mapping_runtime(run, fault->tally->examples[0].mapping);
+
+	if (!fault->dumped)
+		return frame_pointer_remedy(run, fault, runtime);
+	if (runtime->makes_code || fault->image->kind == PV_IMAGE_ANONYMOUS)
+		return pv_text(
+			run,
+			"Code made at run time has no unwind tables, so record with perf record "
+			"-g, which follows frame pointers. %s",
+			runtime->makes_code ? runtime->frame_pointer_remedy : "");
+	if (runtime->kind == PV_RUNTIME_RUST)
+		return "Build with RUSTFLAGS='-C force-unwind-tables=yes', and do not strip "
+		       ".eh_frame.";
+	return "Build with -fasynchronous-unwind-tables, and do not strip .eh_frame. Hand-written "
+	       "assembly needs .cfi directives.";
+}
+
+/* Faults of one kind, added up. */
+struct fault_sum {
+	struct pv_tally tally;
+	const struct pv_stack_fault
+		*named[MOST_NAMED_IMAGES]; /* the largest, in different images */
+	size_t named_count;
+};
+
+static void name_fault(struct fault_sum *sum, const struct pv_stack_fault *fault)
+{
+	for (size_t i = 0; i < sum->named_count; i++)
+		if (sum->named[i]->image == fault->image)
 			return;
-	pv_tally_sample(run, &image->broken, sample, sample->frames[first]);
+	if (sum->named_count < MOST_NAMED_IMAGES)
+		sum->named[sum->named_count++] = fault;
+}
+
+/*
+ * A function that merely left the register alone, such as memcpy, is the last that the stack shows
+ * but not the one at fault. So code that is seen to break stacks goes first, unless it is rare.
+ */
+static bool is_firm(const struct pv_stack_fault *fault, uint64_t total)
+{
+	return fault->cause != PV_CAUSE_FRAME_POINTER_UNSET &&
+	       pv_percent(fault->tally->count, total) >= 5;
+}
+
+static struct fault_sum add_up(const struct pv_call_stacks *stacks,
+			       bool (*counts)(const struct pv_stack_fault *))
+{
+	struct fault_sum sum = { .named_count = 0 };
+
+	for (size_t i = 0; i < stacks->fault_count; i++)
+		sum.tally.count += counts(stacks->faults[i]) ? stacks->faults[i]->tally->count : 0;
+	for (size_t i = 0; i < stacks->fault_count; i++)
+		if (counts(stacks->faults[i]) && is_firm(stacks->faults[i], sum.tally.count))
+			name_fault(&sum, stacks->faults[i]);
+	for (size_t i = 0; i < stacks->fault_count; i++)
+		if (counts(stacks->faults[i]) &&
+		    (!sum.named_count ||
+		     pv_percent(stacks->faults[i]->tally->count, sum.tally.count) >= 5))
+			name_fault(&sum, stacks->faults[i]);
+
+	for (size_t example = 0; example < PV_MAX_EXAMPLES; example++)
+		for (size_t i = 0; i < sum.named_count; i++)
+			if (example < sum.named[i]->tally->example_count)
+				pv_tally_add(&sum.tally, 0,
+					     &sum.named[i]->tally->examples[example]);
+	return sum;
+}
+
+static const char *other_images(struct pv_run *run, const struct fault_sum *sum)
+{
+	const char *text = "";
+
+	for (size_t i = 1; i < sum->named_count; i++)
+		text = pv_text(run, "%s%s %s", text, i == 1 ? "; others stop in" : " and in",
+			       culprit_of(run, sum->named[i]));
+	return text;
+}
+
+static void report_breaks(struct pv_run *run, const struct pv_call_stacks *stacks)
+{
+	const struct fault_sum sum = add_up(stacks, is_break);
+	const enum pv_severity severity = pv_cut_stacks_severity(run, sum.tally.count);
+
+	if (!severity || (double)sum.tally.count < pv_option_number(run, "min_count"))
+		return;
+	pv_report(run,
+		  PV_FINDING(.cause = sum.named[0]->dumped ? "no-unwind-table" : "no-caller",
+			     .severity = severity, .tally = &sum.tally, .total = stacks->count,
+			     .image = sum.named[0]->image, .remedy = remedy_for(run, sum.named[0])),
+		  "%s never %s main: %s %s%s",
+		  pv_ratio(run, sum.tally.count, stacks->count, "stack", "stacks"),
+		  pv_plural(sum.tally.count, "reaches", "reach"), culprit_of(run, sum.named[0]),
+		  reason_for(sum.named[0]), other_images(run, &sum));
+}
+
+static void report_skips(struct pv_run *run, const struct pv_call_stacks *stacks)
+{
+	const struct fault_sum sum = add_up(stacks, is_skip);
+
+	if (!sum.named_count || (double)sum.tally.count < pv_option_number(run, "min_count") ||
+	    pv_percent(sum.tally.count, stacks->count) < pv_option_number(run, "min_percent"))
+		return;
+	pv_report(run,
+		  PV_FINDING(.cause = "skipped-caller", .severity = PV_NOTE, .tally = &sum.tally,
+			     .total = stacks->count, .image = sum.named[0]->image,
+			     .remedy = "Record with perf record --call-graph dwarf, which needs no "
+				       "frame "
+				       "pointers. GCC leaves the frame out of small leaf "
+				       "functions "
+				       "even when told to keep frame pointers."),
+		  "%s main but %s a caller: %s had set up no frame",
+		  pv_text(run, "%s %s",
+			  pv_ratio(run, sum.tally.count, stacks->count, "stack", "stacks"),
+			  pv_plural(sum.tally.count, "reaches", "reach")),
+		  pv_plural(sum.tally.count, "lacks", "lack"), culprit_of(run, sum.named[0]));
+}
+
+static const char *why_unknown(struct pv_run *run, const struct pv_stack_fault *fault)
+{
+	const struct pv_image *image = fault->image;
+
+	if (!image)
+		return "they start in code that the recording has no mapping for";
+	switch (fault->cause) {
+	case PV_CAUSE_TABLE_DAMAGED:
+		return pv_text(run, "the unwind table of %s is damaged: %s; supply a sound copy",
+			       image->path, fault->tally->examples[0].detail);
+	case PV_CAUSE_OTHER_CODE:
+		return pv_text(run, "the file for %s is not the one that ran", image->path);
+	case PV_CAUSE_OTHER_MACHINE:
+		return "only the stacks of x86-64 and AArch64 code are held against its tables";
+	case PV_CAUSE_UNPROVEN_ROOT:
+		return pv_text(
+			run,
+			"they end in %s with no sign of a break, as those of a coroutine do, or "
+			"those cut by a lowered kernel.perf_event_max_stack",
+			culprit_of(run, fault));
+	default:
+		return pv_text(run, "they go through %s; %s", image->path,
+			       image->missing_reason ? image->missing_reason
+						     : "supply it with --symfs");
+	}
+}
+
+/*
+ * A stack that ends in the C library has nearly always reached the code that starts a thread. Its
+ * callbacks are the exception, so without the library there is a note and no skip.
+ */
+static void report_unknown(struct pv_run *run, const struct pv_call_stacks *stacks)
+{
+	const bool for_graph = pv_recording(run)->consumer == PV_FOR_FLAMEGRAPH;
+	const struct pv_stack_fault *largest = NULL;
+	uint64_t count = 0;
+
+	for (size_t i = 0; i < stacks->fault_count; i++) {
+		const struct pv_stack_fault *fault = stacks->faults[i];
+
+		if (fault->state != PV_STACK_UNKNOWN)
+			continue;
+		if (fault->cause != PV_CAUSE_ENDS_IN_C_LIBRARY) {
+			largest = largest ? largest : fault;
+			count += fault->tally->count;
+		} else if (for_graph && fault->image->missing_reason &&
+			   pv_percent(fault->tally->count, stacks->count) >=
+				   pv_option_number(run, "min_percent")) {
+			pv_report(run,
+				  PV_FINDING(.cause = "c-library", .severity = PV_NOTE,
+					     .tally = fault->tally, .total = stacks->count,
+					     .image = fault->image,
+					     .remedy = "Supply the library with --symfs or "
+						       "--buildid-dir."),
+				  "%s %s in %s, and only that file can show that nothing is lost",
+				  pv_ratio(run, fault->tally->count, stacks->count, "stack",
+					   "stacks"),
+				  pv_plural(fault->tally->count, "ends", "end"),
+				  fault->image->path);
+		}
+	}
+	/* As much may be unknown as would be a warning if it were cut. */
+	if (largest && pv_cut_stacks_are_harmful(run, count) &&
+	    (for_graph || largest->cause == PV_CAUSE_TABLE_DAMAGED || largest->dumped ||
+	     largest->cause == PV_CAUSE_BINARY_MISSING))
+		pv_skip(run, "%s of the stacks cannot be judged: %s",
+			pv_percentage(run, pv_percent(count, stacks->count)),
+			why_unknown(run, largest));
 }
 
 static void finish(struct pv_run *run, void *state)
 {
-	const struct pv_recording *recording = pv_recording(run);
-	const struct state *seen = state;
+	const struct pv_call_stacks *stacks = pv_call_stacks(run);
 
-	if (seen->chains == 0)
+	(void)state;
+	if (stacks->count == 0)
 		return;
 
 	pv_examined(run);
-	for (size_t i = 0; i < recording->image_count; i++) {
-		const struct pv_image *image = recording->images[i];
-		const struct image_state *chains = pv_image_state(run, image);
-
-		if ((double)chains->broken.count >= pv_option_number(run, "min_count") &&
-		    pv_percent(chains->broken.count, seen->chains) >=
-			    pv_option_number(run, "min_percent"))
-			pv_report(run,
-				  PV_FINDING(.cause = "no-caller",
-					     .severity = recording->consumer == PV_FOR_FLAMEGRAPH
-								 ? PV_WARNING
-								 : PV_NOTE,
-					     .tally = &chains->broken, .total = chains->chains,
-					     .image = image),
-				  "%s starting in %s %s no caller",
-				  pv_ratio(run, chains->broken.count, chains->chains, "callchain",
-					   "callchains"),
-				  image->path, pv_plural(chains->broken.count, "has", "have"));
-	}
+	report_breaks(run, stacks);
+	report_skips(run, stacks);
+	report_unknown(run, stacks);
 }
 
 static const struct pv_option options[] = {
 	{ "min_percent", PV_OPTION_PERCENT, "10",
-	  "The share of all user callchains that must be broken in one image: a tenth of a "
-	  "flame graph's width." },
-	{ "min_count", PV_OPTION_COUNT, "10", "The number of broken callchains that it takes." },
+	  "The share of user stacks from which there is a finding. With --for flamegraph, cut "
+	  "stacks "
+	  "are a warning from this share: a tenth of the graph's width." },
+	{ "min_count", PV_OPTION_COUNT, "10",
+	  "The number of stacks from which there is a finding." },
+	{ "warning_percent", PV_OPTION_PERCENT, "50",
+	  "Without --for flamegraph, the share of user stacks that must be cut for a warning." },
 	{ 0 },
 };
 
@@ -90,21 +291,29 @@ const struct pv_check pv_check_callchain_broken = {
 	.id = "callchain-broken",
 	.message_id = "53529f7ec34c4b799d06d3cd8f01835c",
 	.severity = PV_WARNING,
-	.summary = "callchains that stop at their first frame",
-	.explanation = "The kernel builds a callchain by following frame pointers. In code that "
-		       "was built without them, the chain has no callers or only garbage, and a "
-		       "flame graph loses its roots. A finding names the image of the innermost "
-		       "frame. This is a warning with --for flamegraph. Otherwise it is a note, "
-		       "since a flat profile is not harmed.\n\n"
-		       "DWARF and LBR call graphs, deferred chains and kernel threads have no user "
-		       "frames by design, and are not reported. Garbage beyond the first few "
-		       "callers is not counted.",
+	.summary = "call stacks that never reach main, or that lack a caller",
+	.explanation =
+		"With perf record -g, the kernel follows frame pointers. A function that keeps "
+		"none hides "
+		"its caller, or sends the kernel off into garbage, and the flame graph then shows "
+		"time "
+		"under the wrong parent or under none. The unwind tables of each binary say where "
+		"the "
+		"frame pointer was set up, so every user stack is held against them. Stack dumps "
+		"(--call-graph dwarf) are unwound, and break where code has no table. The finding "
+		"names "
+		"the image and the function where the walk went wrong.\n\n"
+		"A stack is sound once it reaches main or its thread's start function. Cut stacks "
+		"are "
+		"counted over all images, together with those of stack-truncated. A missing caller "
+		"is "
+		"only a note, since leaf functions cause some in any build. Without the binary, or "
+		"in code "
+		"made at run time, a stack is cut only if it has no caller or ends where no thread "
+		"can "
+		"start. The check is skipped if too many stacks cannot be judged.",
 	.remedy = "Build with -fno-omit-frame-pointer, or record with perf record --call-graph "
 		  "dwarf.",
 	.options = options,
-	.sample_traits = PV_HAS_CALLCHAIN,
-	.state_size = sizeof(struct state),
-	.image_state_size = sizeof(struct image_state),
-	.sample = on_sample,
 	.finish = finish,
 };

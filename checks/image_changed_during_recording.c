@@ -30,6 +30,9 @@ static bool are_other_files(const struct pv_image *a, const struct pv_image *b)
 		return false;
 	if (a->build_id && b->build_id && strcmp(a->build_id, b->build_id) != 0)
 		return true;
+	/* Copies of one build, as in two containers, have two inodes, and the samples fit both. */
+	if (a->sample_fit >= PV_SAMPLES_AGREE && b->sample_fit >= PV_SAMPLES_AGREE)
+		return false;
 	return !(a->build_id_in_mapping && b->build_id_in_mapping) && a->inode && b->inode &&
 	       a->inode != b->inode;
 }

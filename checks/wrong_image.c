@@ -10,6 +10,20 @@ static bool is_kernel_code(const struct pv_image *image)
 	return image->kind == PV_IMAGE_KERNEL || image->kind == PV_IMAGE_MODULE;
 }
 
+/* perf reads such a build-id when it exits, from whatever file it then finds at the path. */
+static bool has_doubtful_build_id(const struct pv_image *image)
+{
+	return image->kind == PV_IMAGE_FILE && image->identity_confirmed &&
+	       !image->build_id_in_mapping;
+}
+
+static const char *other_build_text(const struct pv_image *image)
+{
+	return has_doubtful_build_id(image) ? "it is another build, and the build-id that perf "
+					      "recorded is not of the file that ran"
+					    : "it is another build";
+}
+
 static const char *remedy_for(const struct pv_contradiction *found)
 {
 	const struct pv_image *image = found->image;
@@ -17,6 +31,14 @@ static const char *remedy_for(const struct pv_contradiction *found)
 	if (found->widespread && is_kernel_code(image))
 		return "Use the vmlinux and modules of the kernel that ran. Better, record with "
 		       "perf record --kcore, which saves its running code.";
+	if (found->widespread && has_doubtful_build_id(image))
+		return "The program ran in a container or a chroot, or was replaced, and perf read "
+		       "another "
+		       "file at its path. Record with perf record --buildid-mmap, which has the "
+		       "kernel "
+		       "identify each file, and supply the file that ran with --symfs.";
+	if (found->widespread && !image->build_id)
+		return "Use the file that ran. The recording has no build-id by which to find it.";
 	if (found->widespread)
 		return NULL;
 	if (image->from_kcore)
@@ -36,7 +58,7 @@ static void report_code(struct pv_run *run, const struct pv_contradiction *found
 	const bool flow = found->kind == PV_EVIDENCE_FLOW;
 	const bool harmless = found->from_hardware && is_kernel_code(image) &&
 			      (image->identity_confirmed || image->from_kcore);
-	const char *extent = found->widespread ? "it is another build"
+	const char *extent = found->widespread ? other_build_text(image)
 			     : found->sites == 1
 				     ? "one instruction seems to differ"
 				     : pv_text(run, "about %s instructions seem to differ",
@@ -53,6 +75,34 @@ static void report_code(struct pv_run *run, const struct pv_contradiction *found
 		  extent);
 }
 
+static void report_samples(struct pv_run *run, const struct pv_contradiction *found)
+{
+	const struct pv_image *image = found->image;
+	const char *samples =
+		pv_ratio(run, found->tally->count, found->compared, "sample", "samples");
+	const char *cause = "layout";
+	const char *evidence =
+		pv_text(run, "%s lie where %s has no code", samples, image->found_path);
+
+	if (found->kind == PV_EVIDENCE_SEGMENT) {
+		evidence =
+			pv_text(run, "%s lie in a mapping that is not the size of the code in %s",
+				samples, image->found_path);
+	} else if (found->kind == PV_EVIDENCE_SAMPLES) {
+		cause = "samples";
+		evidence = pv_text(run, "%s do not fit the instructions of %s",
+				   pv_ratio(run, found->tally->count, found->compared,
+					    "sampled or return address",
+					    "sampled or return addresses"),
+				   image->found_path);
+	}
+	pv_report(run,
+		  PV_FINDING(.cause = cause, .severity = image->target ? PV_ERROR : PV_NOTE,
+			     .tally = found->tally, .total = found->compared, .image = image,
+			     .remedy = remedy_for(found)),
+		  "%s: %s", evidence, other_build_text(image));
+}
+
 static void on_contradiction(struct pv_run *run, void *state, const struct pv_contradiction *found)
 {
 	struct state *seen = state;
@@ -61,17 +111,38 @@ static void on_contradiction(struct pv_run *run, void *state, const struct pv_co
 		seen->undecided += found->undecided;
 		seen->undecided_image = found->image;
 	}
-	if (found->kind != PV_EVIDENCE_LAYOUT) {
+	if (found->kind == PV_EVIDENCE_FLOW || found->kind == PV_EVIDENCE_BRANCH)
 		report_code(run, found);
-		return;
-	}
-	pv_report(
-		run,
-		PV_FINDING(.cause = "layout", .severity = found->image->target ? PV_ERROR : PV_NOTE,
-			   .tally = found->tally, .total = found->compared, .image = found->image),
-		"%s lie where %s has no code: it is another build",
-		pv_ratio(run, found->tally->count, found->compared, "sample", "samples"),
-		found->image->found_path);
+	else
+		report_samples(run, found);
+}
+
+static void report_other_build(struct pv_run *run, const struct pv_image *image,
+			       const char *found_id)
+{
+	const bool id_in_doubt =
+		!image->build_id_in_mapping && image->sample_fit >= PV_SAMPLES_AGREE;
+	const char *recorded =
+		image->build_id_in_mapping
+			? pv_text(run, "the one that ran had %s", image->build_id)
+			: pv_text(run, "perf recorded %s for that path%s", image->build_id,
+				  id_in_doubt ? "; the samples fit this file, so that build-id may "
+						"be wrong"
+					      : "");
+
+	pv_report(run,
+		  PV_FINDING(.cause = "build-id", .severity = image->target ? PV_ERROR : PV_NOTE,
+			     .tally = PV_COUNT(image->addresses),
+			     .total = pv_recording(run)->all_addresses, .image = image,
+			     .remedy = id_in_doubt ? "If the program ran in a container or a "
+						     "chroot, or was "
+						     "replaced, perf read the build-id of another "
+						     "file: record with "
+						     "perf record --buildid-mmap. Otherwise fetch "
+						     "the build that ran "
+						     "by its build-id."
+						   : NULL),
+		  "%s has build-id %s, but %s", image->found_path, found_id, recorded);
 }
 
 static void report_identity(struct pv_run *run, const struct pv_image *image)
@@ -81,13 +152,7 @@ static void report_identity(struct pv_run *run, const struct pv_image *image)
 	const char *found_id = image->found_build_id ? image->found_build_id : "none";
 
 	if (image->state == PV_IMAGE_OTHER_BUILD)
-		pv_report(run,
-			  PV_FINDING(.cause = "build-id",
-				     .severity = image->target ? PV_ERROR : PV_NOTE,
-				     .tally = addresses, .total = recording->all_addresses,
-				     .image = image),
-			  "%s has build-id %s, but the one that ran had %s", image->found_path,
-			  found_id, image->build_id);
+		report_other_build(run, image, found_id);
 	else if (image->state == PV_IMAGE_REPLACED && recording->recorded_here)
 		pv_report(run,
 			  PV_FINDING(.cause = "replaced", .severity = PV_NOTE, .tally = addresses,
@@ -104,24 +169,16 @@ static uint64_t unverified_in(const struct pv_image *image)
 		       : 0;
 }
 
-static bool has_branches(const struct pv_recording *recording)
+static const char *why_unverified(const struct pv_image *image)
 {
-	for (size_t i = 0; i < recording->event_count; i++)
-		if (recording->events[i]->producer != PV_PRODUCER_NONE)
-			return true;
-	return recording->trace_bytes;
-}
-
-/* Supplying the file is no help if there is nothing to hold it against. */
-static const char *why_unverified(const struct pv_recording *recording,
-				  const struct pv_image *image)
-{
-	const bool comparable = image->build_id || has_branches(recording);
-
-	if (image->missing_reason && (comparable || image->kind != PV_IMAGE_FILE))
+	if (image->missing_reason)
 		return image->missing_reason;
-	return "the recording has neither its build-id nor branches that can be compared; record "
-	       "with --buildid-mmap";
+	if (image->build_id)
+		return "the file that was found has no build-id, and the samples are too few to "
+		       "prove it";
+	return "the recording has no build-id for it, and the samples are too few to prove the "
+	       "file; "
+	       "link with -Wl,--build-id, or record for longer";
 }
 
 static const char *explain_gap(struct pv_run *run)
@@ -143,7 +200,7 @@ static const char *explain_gap(struct pv_run *run)
 	return pv_text(run, "%sthe largest gap is %s: %s",
 		       unmapped > unverified_in(busiest) ? "many lie in no mapping, and otherwise "
 							 : "",
-		       busiest->path, why_unverified(recording, busiest));
+		       busiest->path, why_unverified(busiest));
 }
 
 /* With nearly everything in code made at run time, the few other addresses decide nothing. */

@@ -76,6 +76,7 @@ static int run_checks(struct examination *examination)
 {
 	int r;
 
+	stack_judge_init(&examination->stacks, &examination->processes);
 	runs_start(examination);
 	records_show_collected(examination);
 	r = samples_examine(examination);
@@ -87,6 +88,7 @@ static int run_checks(struct examination *examination)
 		runs_finish(examination);
 	}
 	g_ptr_array_unref(examination->runs);
+	stack_judge_done(&examination->stacks);
 	return r;
 }
 

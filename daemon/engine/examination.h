@@ -6,6 +6,7 @@
 #include "engine/overview.h"
 #include "process/code.h"
 #include "trace/trace.h"
+#include "unwind/stack_judge.h"
 
 struct examination {
 	const struct engine_job *job;
@@ -17,6 +18,7 @@ struct examination {
 	struct processes processes;
 	struct trace trace;
 	struct overview overview;
+	struct stack_judge stacks; /* while the checks run */
 
 	GPtrArray *runs; /* struct pv_run */
 	/* Of the sample that checks are being shown; its `user` is NULL for a guest's. */

@@ -77,6 +77,11 @@ const struct pv_recording *pv_recording(const struct pv_run *run)
 	return &run->examination->recording;
 }
 
+const struct pv_call_stacks *pv_call_stacks(const struct pv_run *run)
+{
+	return &run->examination->stacks.totals.view;
+}
+
 const char *pv_option_text(const struct pv_run *run, const char *name)
 {
 	const char *value = run->options ? g_hash_table_lookup(run->options, name) : NULL;

@@ -8,9 +8,6 @@
 #include "process/image_finder.h"
 
 #define NEGATIVE_TIME (UINT64_C(1) << 63)
-/* Fewer samples outside a file's code than this are put down to skid or a late mapping record. */
-#define STRAY_SAMPLES 10
-#define STRAY_PERCENT 10
 
 struct listener {
 	struct pv_run *run;
@@ -23,7 +20,6 @@ struct pass {
 	struct branch_walker walker;
 	struct naming_cache *naming; /* or NULL */
 	GArray *listeners;
-	GHashTable *strays; /* a tally of the samples outside its code, by image */
 };
 
 static void look_from(struct examination *examination, uint32_t pid, uint64_t time)
@@ -59,27 +55,11 @@ static struct mapped_range resolve_ip(struct examination *examination, const str
 				    kernel_mode);
 }
 
-static void note_stray(struct pass *pass, struct image *image)
-{
-	const struct pv_sample *view = &pass->sample.view;
-	struct pv_tally *tally = g_hash_table_lookup(pass->strays, image);
-	struct pv_location where = pv_sample_location(view, view->ip);
-
-	if (!tally) {
-		tally = g_new0(struct pv_tally, 1);
-		g_hash_table_insert(pass->strays, image, tally);
-	}
-	where.mapping = view->mapping;
-	where.detail = "the file has no code here";
-	pv_tally_add(tally, 1, &where);
-}
-
 static void count_in_image(struct pass *pass)
 {
 	struct examination *examination = pass->examination;
 	struct pv_sample *view = &pass->sample.view;
 	struct image *image = image_use(&examination->images, view->mapping);
-	struct code_window window;
 
 	image->view.samples++;
 	/* The walk through the branches counts a stream's. */
@@ -88,10 +68,6 @@ static void count_in_image(struct pass *pass)
 	view->traits |= image->view.kind == PV_IMAGE_ANONYMOUS ? PV_HAS_ANONYMOUS_IP : 0U;
 	if (pass->naming)
 		naming_judge(examination, pass->naming, view);
-	if (image->has_code && !image->view.identity_confirmed &&
-	    image->view.kind == PV_IMAGE_FILE &&
-	    !code_window_find(&examination->processes, view->mapping, view->ip, &window))
-		note_stray(pass, image);
 }
 
 static void resolve_sample(struct pass *pass, uint64_t record_number)
@@ -163,6 +139,9 @@ static void examine_sample(struct pass *pass, uint64_t record_number)
 	if (view->branch_count || view->event->branch_stream)
 		branch_walk(&pass->walker, sample,
 			    examination->viewpoint.user ? &examination->viewpoint : NULL);
+	view->stack_state = PV_STACK_NONE;
+	if (examination->viewpoint.user)
+		stack_judge_sample(&examination->stacks, sample, &examination->viewpoint);
 
 	for (size_t i = 0; i < pass->listeners->len; i++) {
 		const struct listener *listener =
@@ -181,7 +160,9 @@ static int read_records(struct pass *pass)
 	int status;
 
 	while ((status = stream_next(stream, &record)) > 0) {
-		if (record.type != PERF_RECORD_SAMPLE)
+		if (record.type == RECORD_CALLCHAIN_DEFERRED)
+			stack_judge_deferred(&examination->stacks, &record);
+		else if (record.type != PERF_RECORD_SAMPLE)
 			records_show(examination, &record);
 		else if (sample_parse(examination->perfdata, &record, &pass->sample))
 			examine_sample(pass, record.number);
@@ -194,22 +175,13 @@ static int read_records(struct pass *pass)
 
 static void show_contradictions(struct pass *pass, const struct image *image)
 {
-	const struct pv_tally *strays = g_hash_table_lookup(pass->strays, image);
 	struct pv_contradiction found;
 	struct pv_tally tally;
 
 	if (sites_conclude(&pass->walker.comparison.sites, image, &tally, &found))
 		RUNS_CALL(pass->examination, contradiction, &found);
-
-	if (strays && strays->count >= STRAY_SAMPLES &&
-	    pv_percent(strays->count, image->view.samples) >= STRAY_PERCENT) {
-		found = (struct pv_contradiction){ .kind = PV_EVIDENCE_LAYOUT,
-						   .image = &image->view,
-						   .tally = strays,
-						   .compared = image->view.samples,
-						   .widespread = true };
+	if (stack_judge_image(&pass->examination->stacks, image, &found))
 		RUNS_CALL(pass->examination, contradiction, &found);
-	}
 }
 
 static GArray *list_listeners(const GPtrArray *runs)
@@ -229,18 +201,15 @@ static GArray *list_listeners(const GPtrArray *runs)
 int samples_examine(struct examination *examination)
 {
 	g_autoptr(GArray) listeners = list_listeners(examination->runs);
-	g_autoptr(GHashTable) strays = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	g_autofree struct naming_cache *naming = naming_cache_new(examination);
-	struct pass pass = { .examination = examination,
-			     .naming = naming,
-			     .listeners = listeners,
-			     .strays = strays };
+	struct pass pass = { .examination = examination, .naming = naming, .listeners = listeners };
 	int r;
 
 	branch_walker_init(&pass.walker, &examination->processes);
 	r = read_records(&pass);
 	for (size_t i = 0; r == 0 && i < examination->images.list->len; i++)
 		show_contradictions(&pass, g_ptr_array_index(examination->images.list, i));
+	stack_judge_conclude(&examination->stacks);
 	examination->unmapped_addresses += pass.walker.unmapped_addresses;
 	branch_walker_done(&pass.walker);
 	sample_done(&pass.sample);

@@ -32,7 +32,7 @@ static uint64_t verified_in(const struct image *image)
 
 	if (image->view.state == PV_IMAGE_OTHER_BUILD)
 		return image->view.addresses;
-	if (compared ||
+	if (compared || image->compared_ips ||
 	    (image->has_code && (image->view.identity_confirmed || image->view.from_kcore)))
 		return compared + image->sampled_ips;
 	return named_by_kallsyms(image);
@@ -119,6 +119,21 @@ static void add_up_images(struct examination *examination)
 		     examination->result);
 }
 
+/* A share is left out when over a tenth of the stacks could count either way. */
+static void describe_stacks(const struct pv_call_stacks *stacks, struct result *result)
+{
+	const uint64_t *count = stacks->by_state;
+
+	result->stacks = stacks->count;
+	if (stacks->count && 10 * count[PV_STACK_UNKNOWN] <= stacks->count)
+		result->rooted_percent = pv_percent(
+			count[PV_STACK_GAPPED] + count[PV_STACK_ROOTED] + count[PV_STACK_WHOLE],
+			stacks->count);
+	if (stacks->count &&
+	    10 * (count[PV_STACK_UNKNOWN] + count[PV_STACK_ROOTED]) <= stacks->count)
+		result->whole_percent = pv_percent(count[PV_STACK_WHOLE], stacks->count);
+}
+
 void totals_add_up(struct examination *examination)
 {
 	struct pv_recording *recording = &examination->recording;
@@ -136,6 +151,7 @@ void totals_add_up(struct examination *examination)
 	result->instructions = recording->instructions;
 	result->verified_percent = pv_percent(recording->verified_addresses, recording->addresses);
 	describe_proof(examination, result);
+	describe_stacks(&examination->stacks.totals.view, result);
 	overview_describe(&examination->overview, recording, result);
 }
 

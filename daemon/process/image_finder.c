@@ -311,10 +311,13 @@ static void conclude(struct image_search *search)
 		return;
 	}
 
-	if (search->standing == STANDING_CHOSEN_OTHER_BUILD)
+	if (search->standing == STANDING_CHOSEN_OTHER_BUILD) {
 		view->state = PV_IMAGE_OTHER_BUILD;
-	else if (search->standing == STANDING_HOST_OTHER_BUILD && search->images->recorded_here)
+		search->image->other_build = file;
+		g_ptr_array_add(search->images->files, g_steal_pointer(&file));
+	} else if (search->standing == STANDING_HOST_OTHER_BUILD && search->images->recorded_here) {
 		view->state = PV_IMAGE_REPLACED;
+	}
 	view->found_path = search->path;
 	view->missing_reason = explain_absence(search);
 }

@@ -20,6 +20,7 @@ struct image {
 	/* Set by image_find(). */
 	struct elf_file *file; /* NULL unless PV_IMAGE_FOUND */
 	bool has_code;
+	struct elf_file *other_build; /* NULL unless PV_IMAGE_OTHER_BUILD */
 	uint64_t slide; /* of the kernel, from where it was linked to where it ran */
 
 	/* See image_debug_file(). */

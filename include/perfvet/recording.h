@@ -124,6 +124,14 @@ enum pv_image_presence {
 	PV_IMAGE_REPLACED, /* missing, and the recorded path on this host is another build */
 };
 
+/* What plain samples and return addresses say about a file. */
+enum pv_sample_fit {
+	PV_SAMPLES_UNTOLD,
+	PV_SAMPLES_CONTRADICT,
+	PV_SAMPLES_AGREE, /* but at too few addresses to rule out chance */
+	PV_SAMPLES_PROVE,
+};
+
 /* One build of one mapped file. Two builds under one path are two images. */
 struct pv_image {
 	size_t index;
@@ -154,6 +162,7 @@ struct pv_image {
 	uint64_t unnamed_samples;
 	/* No file can be supplied for it, so the recording's `addresses` leave it out. */
 	bool unverifiable;
+	enum pv_sample_fit sample_fit; /* with the file at found_path; final when finish() runs */
 };
 
 struct pv_mapping {

@@ -98,6 +98,16 @@ enum pv_trait {
 	PV_HAS_UNNAMED_IP = 1 << 14, /* `naming` is neither PV_NAMED nor PV_NAMING_UNKNOWN */
 };
 
+/* A user call stack is rooted if it reaches main or the start function of its thread. */
+enum pv_stack_state {
+	PV_STACK_NONE, /* the sample has no user stack, or it comes in a later record */
+	PV_STACK_UNKNOWN,
+	PV_STACK_CUT, /* known not to be rooted */
+	PV_STACK_GAPPED, /* rooted, but a frame is missing on the way */
+	PV_STACK_ROOTED, /* rooted, through code that cannot show whether a frame is missing */
+	PV_STACK_WHOLE,
+};
+
 enum pv_mode {
 	PV_MODE_UNKNOWN,
 	PV_MODE_KERNEL,
@@ -142,6 +152,7 @@ struct pv_sample {
 	uint64_t counter_id; /* 0 if the sample does not say */
 
 	enum pv_naming naming; /* of ip; PV_NAMING_UNKNOWN when --for names a converter */
+	enum pv_stack_state stack_state; /* <perfvet/callstack.h> has the totals and the causes */
 };
 
 /* Without the address's mapping, which pv_tally_sample() adds. */

@@ -45,6 +45,8 @@ enum pv_evidence_kind {
 	PV_EVIDENCE_FLOW = 1, /* raw trace */
 	PV_EVIDENCE_BRANCH, /* branch stacks and decoded branch samples */
 	PV_EVIDENCE_LAYOUT, /* samples where the file has no code */
+	PV_EVIDENCE_SEGMENT, /* samples in a mapping that is not the size of the file's code */
+	PV_EVIDENCE_SAMPLES, /* samples inside instructions, and return addresses after no call */
 };
 
 /* All that contradicts one image's code, after look-alikes such as interrupts are set aside. */

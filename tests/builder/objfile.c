@@ -7,7 +7,7 @@
 #define PACKED_SEGMENT_GAP UINT64_C(0x10000)
 #define NOTE_OFFSET 0x200
 #define DATA_SIZE 64
-#define MAX_SECTIONS 8
+#define MAX_SECTIONS 9
 #define TEXT_SECTION 1
 
 struct section {
@@ -374,6 +374,9 @@ struct blob *objfile_build(const struct objfile *file)
 		return writer.out;
 	}
 	add_loaded_sections(&writer);
+	if (file->eh_frame)
+		add_section(&writer, (struct section){ .name = ".eh_frame", .type = SHT_PROGBITS },
+			    file->eh_frame);
 	if (!file->stripped)
 		add_symbols(&writer);
 	if (file->kind == OBJFILE_MODULE)

@@ -24,6 +24,7 @@ struct objfile {
 	bool debug_only; /* symbols and build-id, but no code */
 	/* As lld does it: all segments share a file page. Start the code 0x400 into a page. */
 	bool packed;
+	const struct blob *eh_frame; /* borrowed; or NULL */
 	const struct objfile *more; /* KCORE: a further segment */
 };
 

@@ -214,6 +214,8 @@ struct rec_sample {
 	const struct rec_branch *branches; /* newest first */
 	size_t branch_count;
 	uint64_t user_stack_used; /* 0: no dump */
+	const void *user_stack; /* that many bytes */
+	const uint64_t *user_registers; /* by PERF_REG_* number */
 	bool no_registers;
 	uint64_t simd_vectors; /* of eight words each; two predicate registers come with them */
 	bool omit_hw_index;
@@ -263,6 +265,9 @@ uint64_t rec_unthrottle(struct rec *rec, uint64_t stream_id);
 uint64_t rec_ksymbol(struct rec *rec, const char *name, uint64_t start, uint32_t size);
 /* The bytes are hexadecimal, in memory order. */
 uint64_t rec_text_poke(struct rec *rec, uint64_t address, const char *before, const char *after);
+
+/* The user frames that the thread's latest samples left out. */
+uint64_t rec_deferred_chain(struct rec *rec, const uint64_t *frames, size_t count);
 
 uint64_t rec_itrace_start(struct rec *rec);
 uint64_t rec_hw_id(struct rec *rec, uint64_t hw_id);

@@ -3,6 +3,7 @@
 
 /* Absurd as a count, a size or an address, so a reader that loses its place shows it. */
 #define REGS_ABI_SIMD 4
+#define RECORD_CALLCHAIN_DEFERRED 22
 #define PATTERN UINT64_C(0x5a5a5a5a5a5a5a5a)
 
 static void put_pattern(struct blob *out, uint64_t fields, uint64_t wanted)
@@ -111,13 +112,15 @@ static void put_branches(const struct rec *rec, const struct rec_sample *sample,
 		blob_fill(out, (uint8_t)PATTERN, 8 * sample->branch_count);
 }
 
-static void put_registers(const struct rec_sample *sample, uint64_t mask, struct blob *out)
+static void put_registers(const struct rec_sample *sample, uint64_t mask, const uint64_t *values,
+			  struct blob *out)
 {
 	const uint64_t abi = PERF_SAMPLE_REGS_ABI_64 | (sample->simd_vectors ? REGS_ABI_SIMD : 0);
 
 	blob_u64(out, sample->no_registers ? PERF_SAMPLE_REGS_ABI_NONE : abi);
-	for (int i = 0; !sample->no_registers && i < __builtin_popcountll(mask); i++)
-		blob_u64(out, REC_PLACEHOLDER); /* programs do use it as poison */
+	/* Programs do use the placeholder as poison. */
+	for (; !sample->no_registers && mask; mask &= mask - 1)
+		blob_u64(out, values ? values[__builtin_ctzll(mask)] : REC_PLACEHOLDER);
 	if (!sample->simd_vectors)
 		return;
 	blob_u64(out, sample->simd_vectors);
@@ -127,12 +130,18 @@ static void put_registers(const struct rec_sample *sample, uint64_t mask, struct
 	blob_fill(out, (uint8_t)PATTERN, 8 * (8 * sample->simd_vectors + 2));
 }
 
-static void put_user_stack(const struct rec_event *event, uint64_t used, struct blob *out)
+static void put_user_stack(const struct rec_event *event, const struct rec_sample *sample,
+			   struct blob *out)
 {
+	const uint64_t used = sample->user_stack_used;
+	const size_t given = sample->user_stack ? used : 0;
+
 	blob_u64(out, used ? event->user_stack_size : 0);
 	if (!used)
 		return;
-	blob_fill(out, (uint8_t)PATTERN, event->user_stack_size);
+	if (given)
+		blob_bytes(out, sample->user_stack, given);
+	blob_fill(out, (uint8_t)PATTERN, event->user_stack_size - given);
 	blob_u64(out, used);
 }
 
@@ -155,14 +164,14 @@ static void put_payload(const struct rec *rec, const struct rec_sample *sample, 
 	if (fields & PERF_SAMPLE_BRANCH_STACK)
 		put_branches(rec, sample, out);
 	if (fields & PERF_SAMPLE_REGS_USER)
-		put_registers(sample, event->user_registers, out);
+		put_registers(sample, event->user_registers, sample->user_registers, out);
 	if (fields & PERF_SAMPLE_STACK_USER)
-		put_user_stack(event, sample->user_stack_used, out);
+		put_user_stack(event, sample, out);
 	if (fields & (PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT))
 		blob_u64(out, PATTERN);
 	put_pattern(out, fields, PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION);
 	if (fields & PERF_SAMPLE_REGS_INTR)
-		put_registers(sample, event->interrupt_registers, out);
+		put_registers(sample, event->interrupt_registers, NULL, out);
 	put_pattern(out, fields,
 		    PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_CGROUP | PERF_SAMPLE_DATA_PAGE_SIZE |
 			    PERF_SAMPLE_CODE_PAGE_SIZE);
@@ -185,4 +194,15 @@ uint64_t rec_add_sample(struct rec *rec, const struct rec_sample *sample)
 	else
 		out->size -= (size_t)-sample->surplus_bytes;
 	return rec_end(rec, PERF_RECORD_SAMPLE, sample->mode ?: usual_mode);
+}
+
+uint64_t rec_deferred_chain(struct rec *rec, const uint64_t *frames, size_t count)
+{
+	struct blob *out = rec_begin(rec);
+
+	blob_u64(out, PATTERN);
+	blob_u64(out, count);
+	for (size_t i = 0; i < count; i++)
+		blob_u64(out, frames[i]);
+	return rec_end(rec, RECORD_CALLCHAIN_DEFERRED, PERF_RECORD_MISC_USER);
 }

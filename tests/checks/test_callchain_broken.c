@@ -1,6 +1,7 @@
-#include "support/vet.h"
+#include "support/stacks.h"
 
 #define CHECK "callchain-broken"
+#define BODY AT("framed", 4)
 #define KERNEL UINT64_C(0xffffffff81000000)
 
 static struct vet *run_chains(const struct rec_event *event, const struct rec_sample *sample,
@@ -30,20 +31,98 @@ TEST(no_caller_or_only_junk_spoils_a_flame_graph)
 
 	assert_string_equal(assert_only(alone, CHECK, PV_WARNING, 20)->image, VET_APP);
 	assert_only(junk, CHECK, PV_WARNING, 20);
-	assert_only(flat, CHECK, PV_NOTE, 20);
+	assert_only(flat, CHECK, PV_WARNING, 20);
 }
 
-TEST(junk_at_the_root_jit_callers_and_kernel_threads_are_fine)
+TEST(without_the_binary_a_longer_chain_is_a_skip_and_a_kernel_thread_is_nothing)
 {
 	AUTO(vet)
 	root = RUN_CHAINS(&plain, PV_FOR_FLAMEGRAPH, PERF_CONTEXT_USER, 0x1000, 0x1100, 0x7);
-	AUTO(vet) jit = RUN_CHAINS(&plain, PV_FOR_FLAMEGRAPH, PERF_CONTEXT_USER, 0x1000, 0x2000);
 	AUTO(vet) kernel = RUN_CHAINS(&plain, PV_FOR_FLAMEGRAPH, PERF_CONTEXT_KERNEL, KERNEL);
 
 	assert_silent(root, CHECK);
-	assert_outcome(root, CHECK, OUTCOME_PASSED);
-	assert_silent(jit, CHECK);
-	assert_silent(kernel, CHECK);
+	assert_outcome(root, CHECK, OUTCOME_SKIPPED);
+	assert_outcome(kernel, CHECK, OUTCOME_NOT_APPLICABLE);
+}
+
+static struct stacks *run_cut(unsigned percent, enum pv_consumer consumer)
+{
+	struct stacks *stacks = stacks_new(CPU_X86_64);
+
+	stacks_chain(stacks, percent, STACKS_LIBRARY, AFTER("reuser", 0), 0x7);
+	stacks_chain(stacks, 100 - percent, BODY, ROOT);
+	stacks->vet->job.consumer = consumer;
+	stacks_run(stacks);
+	return stacks;
+}
+
+TEST(it_warns_from_half_or_for_a_graph_from_a_tenth_and_blames_the_function_that_broke_the_walk)
+{
+	AUTO(stacks) rare = run_cut(9, PV_FOR_FLAMEGRAPH);
+	AUTO(stacks) tenth = run_cut(10, PV_FOR_FLAMEGRAPH);
+	AUTO(stacks) some = run_cut(49, PV_FOR_NONE);
+	AUTO(stacks) half = run_cut(50, PV_FOR_NONE);
+	const struct finding *finding = assert_only(tenth->vet, CHECK, PV_WARNING, 10);
+
+	assert_string_equal(finding->image, VET_APP);
+	assert_string_equal(finding->examples[0].symbol, "reuser");
+	assert_silent(rare->vet, CHECK);
+	assert_only(some->vet, CHECK, PV_NOTE, 49);
+	assert_only(half->vet, CHECK, PV_WARNING, 50);
+}
+
+TEST(frame_pointers_are_not_advised_to_a_program_that_has_them)
+{
+	AUTO(stacks) stacks = stacks_new(CPU_X86_64);
+	AUTO(stacks) without = stacks_new(CPU_X86_64);
+
+	stacks_chain(stacks, 20, AT("leaf", 0), AFTER("libc_start", 0));
+	stacks_chain(stacks, 20, AT("leaf", 0), AFTER("framed", 1), ROOT);
+	stacks_run(stacks);
+	assert_null(strstr(vet_finding(stacks->vet, CHECK, "no-caller")->remedy, "-fno-omit"));
+	assert_int_equal(vet_finding(stacks->vet, CHECK, "skipped-caller")->severity, PV_NOTE);
+
+	stacks_chain(without, 20, BODY, AFTER("reuser", 0));
+	stacks_run(without);
+	assert_non_null(strstr(vet_finding(without->vet, CHECK, "no-caller")->remedy, "-fno-omit"));
+}
+
+TEST(a_dump_is_unwound_up_to_code_that_has_no_table)
+{
+	AUTO(stacks) stacks = stacks_new(CPU_X86_64, DUMPS(256));
+	struct stacks_dump dump = { .ip = AT("framed", 4),
+				    .depth_bytes = 4096,
+				    .frame_pointer = 32,
+				    .words = { { 40, AFTER("reuser", 0) },
+					       { 56, AFTER("main", 1) } } };
+	const struct finding *finding;
+
+	stacks_dump(stacks, 10, &dump);
+	dump.words[0].value = AFTER("tableless", 0);
+	stacks_dump(stacks, 10, &dump);
+	stacks_run(stacks);
+	finding = assert_only(stacks->vet, CHECK, PV_WARNING, 10);
+	assert_string_equal(finding->examples[0].symbol, "tableless");
+	assert_non_null(strstr(finding->remedy, "-fasynchronous-unwind-tables"));
+	assert_float_equal(stacks->vet->result->whole_percent, 50, 0);
+}
+
+TEST(a_damaged_table_is_a_skip_with_its_cause)
+{
+	/* The length of the first entry, a pointer to it, and an operation of the function
+	 * `framed`. */
+	static const size_t offsets[] = { 1, 28, 0x71 };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(offsets); i++) {
+		AUTO(stacks) stacks = stacks_new(CPU_X86_64);
+
+		stacks->app->eh_frame->data[offsets[i]] = 0x3f;
+		stacks_chain(stacks, 20, BODY, AFTER("reuser", 0));
+		stacks_run(stacks);
+		assert_sound(stacks->vet);
+		assert_outcome(stacks->vet, CHECK, OUTCOME_SKIPPED);
+		assert_non_null(strstr(vet_outcome(stacks->vet, CHECK)->skip_reason, "is damaged"));
+	}
 }
 
 TEST(a_junk_frame_at_the_top_of_memory_unmaps_nothing)
@@ -79,7 +158,13 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(no_caller_or_only_junk_spoils_a_flame_graph),
-		cmocka_unit_test(junk_at_the_root_jit_callers_and_kernel_threads_are_fine),
+		cmocka_unit_test(
+			without_the_binary_a_longer_chain_is_a_skip_and_a_kernel_thread_is_nothing),
+		cmocka_unit_test(
+			it_warns_from_half_or_for_a_graph_from_a_tenth_and_blames_the_function_that_broke_the_walk),
+		cmocka_unit_test(frame_pointers_are_not_advised_to_a_program_that_has_them),
+		cmocka_unit_test(a_dump_is_unwound_up_to_code_that_has_no_table),
+		cmocka_unit_test(a_damaged_table_is_a_skip_with_its_cause),
 		cmocka_unit_test(a_junk_frame_at_the_top_of_memory_unmaps_nothing),
 		cmocka_unit_test(other_kinds_of_call_graph_have_no_user_frames_by_design),
 	};

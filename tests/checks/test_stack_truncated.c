@@ -1,66 +1,123 @@
-#include "support/vet.h"
+#include "support/stacks.h"
 
 #define CHECK "stack-truncated"
+#define BODY AT("framed", 4)
 
-/* So many of 100 chains have `depth` frames. */
-static struct vet *run_depth(uint16_t limit, size_t depth, int count)
+static size_t recurse(const struct stacks *stacks, uint64_t *frames, size_t depth, bool rooted)
 {
-	struct vet *vet = vet_new();
-	uint64_t frames[200] = { PERF_CONTEXT_USER };
+	frames[0] = BODY;
+	for (size_t i = 1; i < depth; i++)
+		frames[i] = AFTER("framed", 1);
+	if (rooted)
+		frames[depth - 1] = AFTER("main", 0);
+	return depth;
+}
 
-	for (size_t i = 1; i < G_N_ELEMENTS(frames); i++)
-		frames[i] = 0x1000;
-	rec_event(vet->rec, .with = PERF_SAMPLE_CALLCHAIN, .max_stack = limit);
-	rec_mmap(vet->rec, .path = VET_APP, .start = 0x1000, .size = 0x1000);
-	for (int i = 0; i < 100; i++)
-		rec_sample(vet->rec, .ip = 0x1000, .frames = frames,
-			   .frame_count = 1 + (i < count ? depth : 2));
-	vet->job.consumer = PV_FOR_FLAMEGRAPH;
-	vet_run(vet);
-	return vet;
+/* So many of 100 chains have `depth` frames, and the others are short and sound. */
+static struct stacks *run_depth(uint16_t limit, size_t depth, bool rooted, unsigned count)
+{
+	struct stacks *stacks = stacks_new(CPU_X86_64, .max_stack = limit);
+	uint64_t frames[1100] = { PERF_CONTEXT_USER };
+
+	stacks_add_chain(stacks, count,
+			 &(struct rec_sample){
+				 .frames = frames,
+				 .frame_count = 1 + recurse(stacks, frames + 1, depth, rooted) });
+	stacks_chain(stacks, 100 - count, BODY, ROOT);
+	stacks_run(stacks);
+	return stacks;
 }
 
 TEST(chains_at_the_limit_of_the_event_or_the_kernel_are_cut)
 {
-	AUTO(vet) by_default = run_depth(0, 127, 5);
-	AUTO(vet) by_event = run_depth(16, 16, 5);
+	AUTO(stacks) by_default = run_depth(0, 127, false, 10);
+	AUTO(stacks) by_event = run_depth(16, 16, false, 10);
+	AUTO(stacks) raised = run_depth(0, 1024, false, 10);
 
-	assert_only(by_default, CHECK, PV_WARNING, 5);
-	assert_only(by_event, CHECK, PV_WARNING, 5);
+	assert_non_null(
+		strstr(assert_only(by_default->vet, CHECK, PV_WARNING, 10)->remedy, "=1024"));
+	assert_null(strstr(assert_only(by_event->vet, CHECK, PV_WARNING, 10)->remedy, "sysctl"));
+	assert_non_null(strstr(assert_only(raised->vet, CHECK, PV_WARNING, 10)->remedy, "=4096"));
 }
 
-TEST(markers_rare_recursion_and_a_raised_limit_are_fine)
+TEST(a_deep_stack_that_reaches_main_and_rare_recursion_are_fine)
 {
-	AUTO(vet) one_less = run_depth(0, 126, 100);
-	AUTO(vet) rare = run_depth(0, 127, 4);
-	AUTO(vet) raised = run_depth(0, 150, 100);
+	AUTO(stacks) just_fits = run_depth(0, 127, true, 100);
+	AUTO(stacks) rare = run_depth(0, 127, false, 9);
+	AUTO(stacks) raised = run_depth(0, 150, true, 100);
 
-	assert_silent(one_less, CHECK);
-	assert_silent(rare, CHECK);
-	assert_silent(raised, CHECK);
+	assert_silent(just_fits->vet, CHECK);
+	assert_outcome(just_fits->vet, CHECK, OUTCOME_PASSED);
+	assert_silent(rare->vet, CHECK);
+	assert_silent(raised->vet, CHECK);
 }
 
-TEST(a_full_dump_is_only_a_hint)
+static struct stacks *run_deferred(size_t depth, bool rooted)
 {
-	AUTO(vet) vet = vet_new();
+	struct stacks *stacks = stacks_new(CPU_X86_64, .defer_callchain = true);
+	uint64_t frames[510];
 
-	rec_event(vet->rec, .with = PERF_SAMPLE_STACK_USER, .user_stack_size = 64);
-	rec_sample(vet->rec, .ip = 0x1000, .user_stack_used = 64);
-	rec_sample(vet->rec, .ip = 0x1000, .user_stack_used = 56);
-	vet_allow(vet, "unmapped-samples");
-	vet_run(vet);
-	assert_silent(vet, CHECK);
-	vet->job.consumer = PV_FOR_FLAMEGRAPH;
-	vet_run(vet);
-	assert_only(vet, CHECK, PV_NOTE, 1);
+	rec_sample(stacks->vet->rec, .ip = BODY, FRAMES((uint64_t)-640, 1));
+	rec_deferred_chain(stacks->vet->rec, frames, recurse(stacks, frames, depth, rooted));
+	stacks_run(stacks);
+	return stacks;
+}
+
+TEST(deferred_chains_have_a_limit_of_their_own)
+{
+	AUTO(stacks) deep = run_deferred(200, true);
+	AUTO(stacks) cut = run_deferred(510, false);
+
+	assert_non_null(strstr(assert_only(deep->vet, CHECK, PV_NOTE, 1)->remedy, "--max-stack"));
+	assert_string_equal(assert_only(cut->vet, CHECK, PV_WARNING, 1)->cause, "deferred-depth");
+}
+
+/* A sample in `large`, which main called. */
+static struct stacks *run_large(uint32_t dump_bytes, uint64_t depth_bytes, size_t copied_bytes)
+{
+	struct stacks *stacks = stacks_new(CPU_X86_64, DUMPS(dump_bytes));
+
+	stacks_dump(stacks, 10,
+		    &(struct stacks_dump){ .ip = AT("large", 1),
+					   .depth_bytes = depth_bytes,
+					   .copied_bytes = copied_bytes,
+					   .words = { { FRAMED_LARGE_BYTES, AFTER("main", 3) } } });
+	stacks_run(stacks);
+	return stacks;
+}
+
+TEST(a_dump_is_too_small_only_if_unwinding_needs_more_and_the_size_named_cures_it)
+{
+	AUTO(stacks) small = run_large(8192, 0x5800, 0);
+	AUTO(stacks) cured = run_large(24576, 0x5800, 0);
+	AUTO(stacks) doubtful = run_large(8192, 0x20000, 0);
+
+	assert_non_null(
+		strstr(assert_only(small->vet, CHECK, PV_WARNING, 10)->remedy, "dwarf,24576"));
+	assert_silent(cured->vet, CHECK);
+	assert_float_equal(cured->vet->result->whole_percent, 100, 0);
+	assert_non_null(
+		strstr(assert_only(doubtful->vet, CHECK, PV_WARNING, 10)->remedy, "may be larger"));
+}
+
+TEST(a_copy_that_ended_early_is_not_cured_by_a_larger_dump)
+{
+	AUTO(stacks) stacks = run_large(24576, 0x5800, 4096);
+	const struct finding *finding = assert_only(stacks->vet, CHECK, PV_WARNING, 10);
+
+	assert_string_equal(finding->cause, "short-copy");
+	assert_null(strstr(finding->remedy, "dwarf,"));
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(chains_at_the_limit_of_the_event_or_the_kernel_are_cut),
-		cmocka_unit_test(markers_rare_recursion_and_a_raised_limit_are_fine),
-		cmocka_unit_test(a_full_dump_is_only_a_hint),
+		cmocka_unit_test(a_deep_stack_that_reaches_main_and_rare_recursion_are_fine),
+		cmocka_unit_test(deferred_chains_have_a_limit_of_their_own),
+		cmocka_unit_test(
+			a_dump_is_too_small_only_if_unwinding_needs_more_and_the_size_named_cures_it),
+		cmocka_unit_test(a_copy_that_ended_early_is_not_cured_by_a_larger_dump),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

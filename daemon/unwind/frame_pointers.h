@@ -1,0 +1,25 @@
+/*
+ * Judges a chain that the kernel made by following frame pointers. Each frame leads to its caller
+ * only if its function had set up the frame pointer there, and the unwind tables say whether it
+ * had.
+ */
+#ifndef PERFVET_UNWIND_FRAME_POINTERS_H
+#define PERFVET_UNWIND_FRAME_POINTERS_H
+
+#include "unwind/stack_walk.h"
+
+struct frame_pointer_chain {
+	const uint64_t *frames; /* the user's, innermost first; at least one */
+	size_t count;
+	uint64_t link_register; /* AArch64: perf finds a leaf's caller in it. 0 if it is not
+				   recorded */
+	bool unwound; /* the recorder may have made it by unwinding a stack dump */
+	enum pv_stack_cause limit_reached; /* PV_CAUSE_NONE if the kernel had room for more */
+	bool limit_unknown; /* the chain is deeper than the default limit, so that has been raised
+			     */
+};
+
+struct stack_verdict frame_pointers_judge(struct stack_walk *walk,
+					  const struct frame_pointer_chain *chain);
+
+#endif

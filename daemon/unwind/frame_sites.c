@@ -1,0 +1,259 @@
+#include "unwind/frame_sites.h"
+
+#include "process/image_finder.h"
+#include "process/runtime.h"
+#include "process/symbols.h"
+#include "unwind/file_code.h"
+
+#define FIRST_BITS 10
+/* 48 MiB. A table that is full at this size is emptied, so memory does not grow with samples. */
+#define MOST_BITS 21
+#define OFFSET_BITS 40
+
+static unsigned hash_rule(const void *key)
+{
+	const uint8_t *bytes = key;
+	unsigned hash = 0;
+
+	for (size_t at = 0; at < unwind_rule_size(key); at += 4)
+		hash = hash * 31 + load_u32(bytes + at, false);
+	return hash;
+}
+
+static int rules_equal(const void *left, const void *right)
+{
+	return unwind_rule_size(left) == unwind_rule_size(right) &&
+	       memcmp(left, right, unwind_rule_size(left)) == 0;
+}
+
+void frame_sites_init(struct frame_sites *sites, struct images *images)
+{
+	*sites = (struct frame_sites){
+		.images = images,
+		.image_count = images->list->len,
+		.binaries = g_new0(struct sampled_binary *, images->list->len),
+		.rules = g_hash_table_new_full(hash_rule, rules_equal, g_free, NULL),
+		.slots = g_new0(struct frame_site, (size_t)1 << FIRST_BITS),
+		.bits = FIRST_BITS,
+		.no_site = { .described = true, .thread_start = THREAD_START_NO },
+	};
+}
+
+void frame_sites_done(struct frame_sites *sites)
+{
+	for (size_t i = 0; i < sites->image_count; i++) {
+		struct sampled_binary *binary = sites->binaries[i];
+
+		if (binary && binary->has_tables) {
+			thread_starts_free(binary->thread_starts);
+			frame_tables_done(&binary->tables);
+		}
+		g_free(binary);
+	}
+	g_free(sites->binaries);
+	g_hash_table_unref(sites->rules);
+	g_free(sites->slots);
+}
+
+static struct sampled_binary *open_binary(struct frame_sites *sites,
+					  const struct pv_mapping *mapping)
+{
+	struct image *image = image_use(sites->images, mapping);
+	struct elf_file *file = image->has_code ? image->file : image->other_build;
+	struct sampled_binary *binary;
+
+	if (!file || !file->code->len || image_is_kernel_code(image) || image_is_jit_code(image))
+		return NULL;
+
+	binary = sites->binaries[image->view.index] = g_new0(struct sampled_binary, 1);
+	binary->number = ++sites->binary_count;
+	binary->image = image;
+	binary->file = file;
+	binary->has_tables = frame_tables_support(file);
+	if (binary->has_tables) {
+		frame_tables_init(&binary->tables, sites->images, image, file);
+		binary->roots = roots_find(&binary->tables);
+	}
+	return binary;
+}
+
+static inline struct frame_site *find_slot(const struct frame_sites *sites, uint64_t key)
+{
+	size_t at = key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - sites->bits);
+
+	while (G_UNLIKELY(sites->slots[at].key != key) && sites->slots[at].key)
+		at = (at + 1) & (((size_t)1 << sites->bits) - 1);
+	return &sites->slots[at];
+}
+
+static void make_room(struct frame_sites *sites)
+{
+	const size_t old_size = (size_t)1 << sites->bits;
+	g_autofree struct frame_site *old = sites->slots;
+
+	if (sites->bits == MOST_BITS) {
+		sites->slots = memset(g_steal_pointer(&old), 0, old_size * sizeof(*old));
+		sites->count = 0;
+		return;
+	}
+	sites->slots = g_new0(struct frame_site, (size_t)1 << ++sites->bits);
+	for (size_t i = 0; i < old_size; i++)
+		if (old[i].key)
+			*find_slot(sites, old[i].key) = old[i];
+}
+
+/* A call may be the last instruction of its function, so a return address goes by the byte before.
+ */
+static inline uint64_t file_offset_of(const struct stack_frame *frame)
+{
+	return frame->address - !frame->exact - frame->mapping->start + frame->mapping->file_offset;
+}
+
+static enum site_fit judge_instruction(struct sampled_binary *binary, uint64_t address)
+{
+	const struct function_body *body;
+	struct function_bounds function;
+
+	/* On AArch64 every word starts an instruction, so a sample says nothing. */
+	if (binary->file->isa != ISA_X86_64 ||
+	    !frame_tables_function(&binary->tables, address, &function))
+		return SITE_UNTOLD;
+
+	body = frame_tables_body(&binary->tables, function);
+	if (!body->decoded)
+		return SITE_UNTOLD;
+	address -= function.start;
+	return body->starts[address / 8] >> address % 8 & 1 ? SITE_FITS : SITE_MISFITS;
+}
+
+static enum site_fit judge_fit(const struct stack_frame *frame)
+{
+	struct sampled_binary *binary = frame->binary;
+	uint64_t address;
+
+	if (!file_code_address(binary->file, file_offset_of(frame), &address))
+		return SITE_NO_CODE;
+	if (!binary->has_tables)
+		return SITE_UNTOLD;
+	if (frame->exact)
+		return judge_instruction(binary, address);
+	return file_code_follows_call(binary->file, address + 1) ? SITE_FITS : SITE_MISFITS;
+}
+
+static struct frame_site *add_site(struct frame_sites *sites, const struct stack_frame *frame,
+				   uint64_t key)
+{
+	struct frame_site *site;
+
+	if (2 * sites->count >= (size_t)1 << sites->bits)
+		make_room(sites);
+	sites->count++;
+	site = find_slot(sites, key);
+	*site = (struct frame_site){ .key = key, .fit = judge_fit(frame) & 3U };
+	return site;
+}
+
+void frame_sites_locate(struct frame_sites *sites, struct stack_frame *frame)
+{
+	const struct pv_image *image = frame->mapping ? frame->mapping->image : NULL;
+	uint64_t key;
+
+	frame->binary = image ? sites->binaries[image->index] : NULL;
+	if (!frame->binary && image && image->state != PV_IMAGE_MISSING)
+		frame->binary = open_binary(sites, frame->mapping);
+	if (!frame->binary) {
+		frame->site = &sites->no_site;
+		return;
+	}
+
+	key = (uint64_t)frame->binary->number << (OFFSET_BITS + 1) |
+	      MIN(file_offset_of(frame), (UINT64_C(1) << OFFSET_BITS) - 1) << 1 | frame->exact;
+	frame->site = find_slot(sites, key);
+	if (G_UNLIKELY(!frame->site->key))
+		frame->site = add_site(sites, frame, key);
+}
+
+static const struct unwind_rule *intern_rule(struct frame_sites *sites,
+					     const struct unwind_rule *rule)
+{
+	struct unwind_rule *kept = g_hash_table_lookup(sites->rules, rule);
+
+	if (!kept) {
+		kept = g_memdup2(rule, sizeof(*rule));
+		g_hash_table_add(sites->rules, kept);
+	}
+	return kept;
+}
+
+static void describe_by_tables(struct frame_sites *sites, struct sampled_binary *binary,
+			       uint64_t address, struct frame_site *site)
+{
+	struct frame_description description;
+	struct function_bounds function;
+
+	if (frame_tables_function(&binary->tables, address, &function))
+		site->into_function = (uint32_t)(address - function.start);
+	site->root = roots_kind_at(&binary->roots, &binary->tables, address) & 3U;
+	if (!frame_tables_describe(&binary->tables, address, &description))
+		return;
+
+	site->rule = intern_rule(sites, &description.rule);
+	site->frame_pointer = description.frame_pointer & 3U;
+	site->interrupts = description.interrupts;
+	if (description.go_root)
+		site->root = ROOT_MAIN;
+	else if (description.outermost && !site->root)
+		site->root = ROOT_STARTUP;
+}
+
+void frame_sites_describe(struct frame_sites *sites, const struct stack_frame *frame)
+{
+	struct sampled_binary *binary = frame->binary;
+	const struct symbol *symbol;
+	uint64_t address;
+
+	frame->site->described = true;
+	if (!binary->image->has_code ||
+	    !file_code_address(binary->file, file_offset_of(frame), &address))
+		return;
+
+	if (binary->has_tables) {
+		describe_by_tables(sites, binary, address, frame->site);
+		if (!frame->exact && frame->site->rule && frame->site->root != ROOT_STARTUP)
+			binary->framed_callers +=
+				frame->site->frame_pointer == FRAME_POINTER_SET ? 1 : -1;
+	} else if ((symbol = symbol_at(binary->file, address))) {
+		frame->site->into_function = (uint32_t)(address - symbol->start);
+		frame->site->root = roots_include_name(symbol->name) ? ROOT_MAIN : ROOT_NONE;
+	}
+}
+
+bool sampled_binary_keeps_frame_pointers(struct sampled_binary *binary)
+{
+	struct frame_description description;
+	struct function_bounds main;
+
+	if (binary->framed_callers != 0 || !binary->has_tables ||
+	    !frame_tables_function(&binary->tables, binary->roots.main, &main))
+		return binary->framed_callers > 0;
+	return frame_tables_describe(&binary->tables, main.start + (main.end - main.start) / 2,
+				     &description) &&
+	       description.frame_pointer == FRAME_POINTER_SET;
+}
+
+enum thread_start_answer frame_sites_thread_start(const struct stack_frame *frame)
+{
+	struct sampled_binary *binary = frame->binary;
+	uint64_t address;
+
+	if (frame->site->thread_start != THREAD_START_UNASKED)
+		return frame->site->thread_start;
+	if (!binary->has_tables || !binary->image->has_code ||
+	    !file_code_address(binary->file, file_offset_of(frame), &address))
+		return THREAD_START_NO;
+
+	if (!binary->thread_starts)
+		binary->thread_starts = thread_starts_find(&binary->tables);
+	frame->site->thread_start = thread_starts_ask(binary->thread_starts, address) & 3U;
+	return frame->site->thread_start;
+}

@@ -1,0 +1,79 @@
+/* What the binaries say about each address on a stack, worked out once and then looked up. */
+#ifndef PERFVET_UNWIND_FRAME_SITES_H
+#define PERFVET_UNWIND_FRAME_SITES_H
+
+#include "unwind/roots.h"
+#include "unwind/sample_fit.h"
+#include "unwind/thread_starts.h"
+
+/* All that is kept about an image whose code is at hand. */
+struct sampled_binary {
+	uint32_t number;
+	struct image *image;
+	struct elf_file *file; /* the image's, or the other build that was found in its place */
+	bool has_tables; /* frame_tables_support() holds; if not, the next three are unset */
+	struct frame_tables tables;
+	struct roots roots;
+	struct thread_starts *thread_starts; /* NULL until they are needed */
+	struct sample_fit fit;
+	int64_t framed_callers; /* distinct return addresses with a frame pointer, less those
+				   without */
+};
+
+enum site_fit {
+	SITE_UNTOLD,
+	SITE_FITS, /* an instruction starts there; a return address follows a call */
+	SITE_MISFITS,
+	SITE_NO_CODE,
+};
+
+struct frame_site {
+	uint64_t key; /* 0: the slot is free */
+	const struct unwind_rule *rule; /* NULL if no table covers it */
+	uint32_t into_function; /* bytes from the function's start; 0 if that is unknown */
+	enum site_fit fit : 2;
+	enum frame_pointer_use frame_pointer : 2;
+	enum thread_start_answer thread_start : 2;
+	bool described : 1; /* all but `fit` is left out until a stack needs it */
+	enum root_kind root : 2;
+	bool interrupts : 1;
+	bool counted : 1; /* among the distinct addresses that fit */
+};
+
+/* One address of one process. `site` is never NULL, and is valid until the next look-up. */
+struct stack_frame {
+	uint64_t address;
+	bool exact; /* it is the address of an instruction about to run, not a return address */
+	const struct pv_mapping *mapping; /* NULL if no code is mapped there */
+	struct sampled_binary *binary; /* NULL if the code is not at hand */
+	struct frame_site *site;
+};
+
+struct frame_sites {
+	struct images *images;
+	struct sampled_binary **binaries; /* by image index */
+	size_t image_count;
+	uint32_t binary_count;
+	GHashTable *rules; /* each distinct struct unwind_rule once */
+	struct frame_site *slots;
+	unsigned bits;
+	size_t count;
+	struct frame_site no_site;
+};
+
+void frame_sites_init(struct frame_sites *sites, struct images *images);
+void frame_sites_done(struct frame_sites *sites);
+
+/* Fills in the frame's binary and site from its other members. */
+void frame_sites_locate(struct frame_sites *sites, struct stack_frame *frame);
+
+/* Completes the site. That of a binary of another build stays as if the binary were missing. */
+void frame_sites_describe(struct frame_sites *sites, const struct stack_frame *frame);
+
+/* By its main function, and by the callers that stacks have shown. */
+bool sampled_binary_keeps_frame_pointers(struct sampled_binary *binary);
+
+/* Whether the frame is in a function that threads start with. Its site must be described. */
+enum thread_start_answer frame_sites_thread_start(const struct stack_frame *frame);
+
+#endif

@@ -1,0 +1,153 @@
+#include "unwind/go_table.h"
+
+#include "process/symbols.h"
+
+#define MAGIC_GO_1_18 0xfffffff0
+#define MAGIC_GO_1_20 0xfffffff1
+#define INDEX_ENTRY_BYTES 8
+
+static struct cursor cursor_from(const struct go_table *table, uint64_t section, uint64_t offset)
+{
+	struct cursor cursor = table->bytes;
+
+	cursor_skip(&cursor, section);
+	cursor_skip(&cursor, offset);
+	return cursor;
+}
+
+struct go_table go_table_open(const struct elf_file *file)
+{
+	struct go_table table = { .function_count = 0 };
+	GElf_Shdr header;
+	Elf_Scn *section = elf_file_section(file, ".gopclntab", &header)
+				   ?: elf_file_section(file, ".data.rel.ro.gopclntab", &header);
+	const Elf_Data *data = section ? elf_rawdata(section, NULL) : NULL;
+	struct cursor fields;
+	uint32_t magic;
+
+	if (!data || !data->d_buf)
+		return table;
+
+	fields = table.bytes = (struct cursor){ .at = data->d_buf, .left = data->d_size };
+	magic = cursor_u32(&fields);
+	table.instruction_unit = (uint8_t)(cursor_u32(&fields) >> 16);
+	table.function_count = cursor_u64(&fields);
+	cursor_skip(&fields, 8);
+	table.text_start = cursor_u64(&fields);
+	table.names_offset = cursor_u64(&fields);
+	cursor_skip(&fields, 16);
+	table.values_offset = cursor_u64(&fields);
+	table.functions_offset = cursor_u64(&fields);
+
+	/* The field is 0 where the loader fills it in, and newer linkers leave it so. */
+	if (!table.text_start && !symbol_address(file, "runtime.text", &table.text_start) &&
+	    elf_file_section(file, ".text", &header))
+		table.text_start = header.sh_addr;
+	if (fields.overrun || (magic != MAGIC_GO_1_18 && magic != MAGIC_GO_1_20) ||
+	    table.function_count >=
+		    cursor_from(&table, table.functions_offset, 0).left / INDEX_ENTRY_BYTES)
+		table.function_count = 0;
+	return table;
+}
+
+/* The index has one more entry than there are functions, for the end of the last. */
+static uint64_t function_start(const struct go_table *table, uint64_t position)
+{
+	struct cursor entry =
+		cursor_from(table, table->functions_offset, position * INDEX_ENTRY_BYTES);
+
+	return table->text_start + cursor_u32(&entry);
+}
+
+static uint32_t take_varint(struct cursor *cursor)
+{
+	uint32_t value = 0;
+
+	for (unsigned shift = 0; shift < 32; shift += 7) {
+		const uint8_t *byte = cursor_take(cursor, 1, 1);
+
+		if (!byte)
+			return 0;
+		value |= (uint32_t)(*byte & 0x7f) << shift;
+		if (!(*byte & 0x80))
+			break;
+	}
+	return value;
+}
+
+/* The table holds pairs: a zigzag-encoded change of the value, and for how long it then holds. */
+static bool find_frame_bytes(const struct go_table *table, uint32_t offset, uint64_t into_function,
+			     int32_t *ret)
+{
+	struct cursor pairs = cursor_from(table, table->values_offset, offset);
+	uint32_t value = UINT32_MAX;
+
+	for (uint64_t covered = 0; covered <= into_function;) {
+		const uint32_t change = take_varint(&pairs);
+
+		if (change == 0 && (covered > 0 || pairs.overrun))
+			return false;
+		value += change & 1 ? ~(change >> 1) : change >> 1;
+		covered += (uint64_t)take_varint(&pairs) * table->instruction_unit;
+	}
+	*ret = (int32_t)value;
+	return offset != 0 && *ret >= 0;
+}
+
+static bool is_named(struct cursor name, const char *const *names)
+{
+	const size_t length = cursor_text_length(&name);
+
+	for (; *names; names++)
+		if (length == strlen(*names) && memcmp(name.at, *names, length) == 0)
+			return true;
+	return false;
+}
+
+bool go_table_find(const struct go_table *table, uint64_t address, struct go_function *ret)
+{
+	static const char *const outermost[] = {
+		"runtime.goexit",
+		"runtime.main",
+		"runtime.mstart",
+		"runtime.mstart0",
+		"runtime.mcall",
+		"runtime.morestack",
+		"runtime.rt0_go",
+		"runtime.clone",
+		"runtime.sigtramp",
+		"runtime.cgoSigtramp",
+		NULL,
+	};
+	static const char *const injected[] = { "runtime.asyncPreempt", "runtime.sigpanic", NULL };
+	uint64_t low = 0;
+
+	if (table->function_count == 0 || address < function_start(table, 0) ||
+	    address >= function_start(table, table->function_count))
+		return false;
+
+	for (uint64_t high = table->function_count; high - low > 1;) {
+		const uint64_t middle = low + (high - low) / 2;
+
+		if (function_start(table, middle) <= address)
+			low = middle;
+		else
+			high = middle;
+	}
+
+	struct cursor entry =
+		cursor_from(table, table->functions_offset, low * INDEX_ENTRY_BYTES + 4);
+	struct cursor fields = cursor_from(table, table->functions_offset, cursor_u32(&entry));
+
+	cursor_skip(&fields, 4);
+	const struct cursor name = cursor_from(table, table->names_offset, cursor_u32(&fields));
+
+	cursor_skip(&fields, 8);
+	*ret = (struct go_function){
+		.bounds = { function_start(table, low), function_start(table, low + 1) },
+		.outermost = is_named(name, outermost),
+		.injected = is_named(name, injected),
+	};
+	return find_frame_bytes(table, cursor_u32(&fields), address - ret->bounds.start,
+				&ret->frame_bytes);
+}

@@ -1,0 +1,30 @@
+/* The functions at which a stack may end without loss, found in stripped binaries too. */
+#ifndef PERFVET_UNWIND_ROOTS_H
+#define PERFVET_UNWIND_ROOTS_H
+
+#include "unwind/frame_tables.h"
+
+struct roots {
+	uint64_t entry;
+	uint64_t main; /* 0 if the file has none, or it cannot be found */
+	bool has_startup_code; /* it is the C library, or is linked statically */
+};
+
+struct roots roots_find(struct frame_tables *tables);
+
+enum root_kind {
+	ROOT_NONE,
+	ROOT_MAIN,
+	ROOT_STARTUP, /* the code that calls main or a thread's start function, and all beyond it */
+};
+
+enum root_kind roots_kind_at(const struct roots *roots, struct frame_tables *tables,
+			     uint64_t address);
+
+/* The same by a function's name, for binaries whose tables perfvet does not read. */
+bool roots_include_name(const char *name);
+
+/* By its name, since it is often not at hand. The dynamic linker counts too. */
+bool image_is_c_library(const struct pv_image *image);
+
+#endif

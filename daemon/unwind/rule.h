@@ -1,0 +1,85 @@
+/* How to find the caller's registers at one address, in a form that is quick to apply. */
+#ifndef PERFVET_UNWIND_RULE_H
+#define PERFVET_UNWIND_RULE_H
+
+#include <elfutils/libdw.h>
+
+#include "isa/instruction.h"
+
+/* Registers have their DWARF numbers. */
+enum {
+	X86_RBP = 6,
+	X86_RSP = 7,
+	X86_RIP = 16,
+	A64_FP = 29,
+	A64_LR = 30,
+	A64_SP = 31,
+	A64_PC = 32,
+	UNWIND_REGISTERS = 33,
+
+	BASE_CFA = UNWIND_REGISTERS, /* the canonical frame address: the caller's stack pointer */
+	BASE_CONSTANT,
+	BASE_UNDEFINED,
+	BASE_UNSUPPORTED,
+};
+
+/* base + offset; or with `loaded`, the word at that address plus `addend`. */
+struct unwind_value {
+	uint8_t base;
+	bool loaded;
+	int16_t addend;
+	int32_t offset;
+};
+
+struct saved_register {
+	uint32_t number;
+	struct unwind_value value;
+};
+
+/* It has no padding, and is compared as bytes up to its last saved register. */
+struct unwind_rule {
+	struct unwind_value cfa;
+	struct unwind_value return_address;
+	bool signal_frame; /* the "caller" was interrupted, so its address follows no call */
+	uint8_t unused;
+	uint16_t saved_count;
+	struct saved_register saved[UNWIND_REGISTERS]; /* the others keep their values */
+};
+
+static inline size_t unwind_rule_size(const struct unwind_rule *rule)
+{
+	return offsetof(struct unwind_rule, saved) + rule->saved_count * sizeof(*rule->saved);
+}
+
+static inline unsigned frame_pointer_of(enum isa isa)
+{
+	return isa == ISA_A64 ? A64_FP : X86_RBP;
+}
+
+static inline unsigned stack_pointer_of(enum isa isa)
+{
+	return isa == ISA_A64 ? A64_SP : X86_RSP;
+}
+
+static inline unsigned program_counter_of(enum isa isa)
+{
+	return isa == ISA_A64 ? A64_PC : X86_RIP;
+}
+
+/* False if libdw cannot read the frame's rules. `address` is the link address that it is for. */
+bool unwind_rule_compile(Dwarf_Frame *frame, enum isa isa, uint64_t address,
+			 struct unwind_rule *ret);
+
+/* For a Go function that has moved the stack pointer down by so many bytes. */
+struct unwind_rule unwind_rule_for_go(enum isa isa, int32_t frame_bytes);
+
+/* Follows the frame pointer, as perf's unwinders do where there is no table. */
+struct unwind_rule unwind_rule_for_frame_record(enum isa isa);
+
+/* For the trampoline that AArch64 signal handlers return to, which has no table. */
+struct unwind_rule unwind_rule_for_a64_sigreturn(void);
+
+/* NULL if the register keeps its value. */
+const struct unwind_value *unwind_rule_saved(const struct unwind_rule *rule, unsigned number);
+
+#endif

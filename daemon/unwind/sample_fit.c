@@ -1,0 +1,189 @@
+#include "unwind/sample_fit.h"
+
+#include "unwind/frame_sites.h"
+
+/* Fewer samples outside a file's code than this are put down to skid or a late mapping record. */
+#define LEAST_STRAY_SAMPLES 10
+#define LEAST_STRAY_PERCENT 10
+
+/*
+ * The right binary has no misfits at all, and a rebuilt one has them in over half of the samples.
+ * One address is never enough, since it may be data or a coroutine's trampoline.
+ */
+#define LEAST_MISFITS 5
+#define MISFIT_PERCENT_AT_TWO_ADDRESSES 5
+#define MISFIT_PERCENT_AT_MANY_ADDRESSES 0.5
+#define MANY_ADDRESSES 4
+
+/*
+ * In another build, about one address in three starts an instruction by chance, and fewer than one
+ * in nine follows a call. So this much proof arises by chance less than once in 700 times.
+ */
+#define PROOF_OF_INSTRUCTION 1
+#define PROOF_OF_RETURN 2
+#define ENOUGH_PROOF 6
+
+#define X86_PAGE_BYTES 4096
+#define LARGEST_PAGE_BYTES 65536
+
+static void add_example(struct pv_tally *tally, const struct stack_frame *frame,
+			const struct pv_sample *sample, const char *detail)
+{
+	struct pv_location where = pv_sample_location(sample, frame->address);
+
+	where.mapping = frame->mapping;
+	where.detail = detail;
+	pv_tally_add(tally, 1, &where);
+}
+
+static bool is_executable(const struct processes *processes, const struct viewpoint *viewpoint,
+			  uint64_t address)
+{
+	return processes_find_range(processes, viewpoint, address, false).mapping;
+}
+
+/*
+ * A program may split the mapping of its code or move part of it to huge pages, but all of it stays
+ * executable. A loader's first mapping spans the whole file, so only a later one can be too long.
+ */
+static bool mapping_fits(const struct elf_file *file, const struct pv_mapping *mapping,
+			 const struct processes *processes, const struct viewpoint *viewpoint)
+{
+	const uint64_t page = file->machine == MACHINE_X86 ? X86_PAGE_BYTES : LARGEST_PAGE_BYTES;
+	const uint64_t bias = mapping->start - mapping->file_offset;
+
+	for (size_t i = 0; i < file->code->len; i++) {
+		const struct code_range *range = &g_array_index(file->code, struct code_range, i);
+		const uint64_t start = range->file_offset + bias;
+		const uint64_t end = start + range->size;
+
+		if (start < mapping->end && end > mapping->start &&
+		    is_executable(processes, viewpoint, start) &&
+		    is_executable(processes, viewpoint, end - 1) &&
+		    (mapping->file_offset == 0 || mapping->end < end + page))
+			return true;
+	}
+	return false;
+}
+
+static bool is_new_misfit(const struct pv_tally *misfits, const struct stack_frame *frame)
+{
+	const uint64_t offset =
+		frame->address - frame->mapping->start + frame->mapping->file_offset;
+
+	for (size_t i = 0; i < misfits->example_count; i++) {
+		const struct pv_location *seen = &misfits->examples[i];
+
+		if (seen->address - seen->mapping->start + seen->mapping->file_offset == offset)
+			return false;
+	}
+	return true;
+}
+
+void sample_fit_add_address(const struct stack_frame *frame, const struct pv_sample *sample)
+{
+	struct sample_fit *fit = &frame->binary->fit;
+	struct frame_site *site = frame->site;
+
+	if (site->fit == SITE_UNTOLD)
+		return;
+
+	fit->compared++;
+	if (site->fit == SITE_FITS) {
+		if (!site->counted)
+			fit->proof += frame->exact ? PROOF_OF_INSTRUCTION : PROOF_OF_RETURN;
+		site->counted = true;
+	} else if (is_new_misfit(&fit->misfits, frame)) {
+		add_example(
+			&fit->misfits, frame, sample,
+			frame->exact
+				? "a sample lies here, inside an instruction of the file"
+				: "a function returns here, and the file has no call before it");
+	} else {
+		fit->misfits.count++;
+	}
+}
+
+void sample_fit_add_sample(const struct stack_frame *frame, const struct pv_sample *sample,
+			   const struct processes *processes, const struct viewpoint *viewpoint)
+{
+	const struct pv_image *image = frame->mapping->image;
+	struct sample_fit *fit = &frame->binary->fit;
+	/* The kernel read that build-id from the very file that it mapped. */
+	const bool same_layout = image->identity_confirmed && image->build_id_in_mapping;
+
+	fit->samples++;
+	if (frame->site->fit == SITE_NO_CODE) {
+		if (!same_layout)
+			add_example(&fit->outside_code, frame, sample, "the file has no code here");
+		return;
+	}
+	/* Branches are better evidence, and a decoder took its addresses from some binary. */
+	if (sample->branch_count || sample->event->decoded)
+		return;
+
+	if (!same_layout && frame->mapping != fit->last_mapping) {
+		fit->last_mapping = frame->mapping;
+		fit->last_mapping_fits =
+			mapping_fits(frame->binary->file, frame->mapping, processes, viewpoint);
+	}
+	if (!same_layout && !fit->last_mapping_fits)
+		add_example(&fit->outside_segment, frame, sample,
+			    "its mapping is not the size of the file's code");
+	/* With no time, the sample may be of other code that lay there earlier. */
+	if (frame->site->fit == SITE_FITS || viewpoint->time != TIME_FINAL ||
+	    !processes_code_changed(processes, sample->pid, frame->mapping, frame->address, 0))
+		sample_fit_add_address(frame, sample);
+}
+
+static bool are_many_strays(const struct pv_tally *strays, const struct sample_fit *fit)
+{
+	return strays->count >= LEAST_STRAY_SAMPLES &&
+	       pv_percent(strays->count, fit->samples) >= LEAST_STRAY_PERCENT;
+}
+
+static bool are_many_misfits(const struct sample_fit *fit)
+{
+	const double percent = pv_percent(fit->misfits.count, fit->compared);
+
+	return fit->misfits.count >= LEAST_MISFITS && fit->misfits.example_count >= 2 &&
+	       percent >= (fit->misfits.example_count >= MANY_ADDRESSES
+				   ? MISFIT_PERCENT_AT_MANY_ADDRESSES
+				   : MISFIT_PERCENT_AT_TWO_ADDRESSES);
+}
+
+bool sample_fit_conclude(const struct sampled_binary *binary, struct pv_contradiction *ret)
+{
+	const struct sample_fit *fit = &binary->fit;
+	struct pv_image *image = &binary->image->view;
+	/* Damaged tables may have given wrong bounds for functions, and called frames sound. */
+	const bool reliable = binary->has_tables && !frame_tables_damage(&binary->tables);
+	const bool proven =
+		reliable && fit->proof >= ENOUGH_PROOF && !fit->outside_segment.count &&
+		pv_percent(fit->misfits.count, fit->compared) < MISFIT_PERCENT_AT_TWO_ADDRESSES;
+	struct pv_contradiction found = { .image = image,
+					  .compared = fit->samples,
+					  .widespread = true };
+
+	if (are_many_strays(&fit->outside_code, fit)) {
+		found.kind = PV_EVIDENCE_LAYOUT;
+		found.tally = &fit->outside_code;
+	} else if (reliable && are_many_misfits(fit)) {
+		found.kind = PV_EVIDENCE_SAMPLES;
+		found.tally = &fit->misfits;
+		found.compared = fit->compared;
+	} else if (are_many_strays(&fit->outside_segment, fit)) {
+		found.kind = PV_EVIDENCE_SEGMENT;
+		found.tally = &fit->outside_segment;
+	}
+
+	image->sample_fit = found.tally				? PV_SAMPLES_CONTRADICT
+			    : proven				? PV_SAMPLES_PROVE
+			    : fit->proof && !fit->misfits.count ? PV_SAMPLES_AGREE
+								: PV_SAMPLES_UNTOLD;
+	if (found.tally || proven)
+		binary->image->compared_ips = binary->image->sampled_ips;
+	if (found.tally)
+		*ret = found;
+	return found.tally;
+}

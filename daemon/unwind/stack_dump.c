@@ -1,0 +1,185 @@
+#include "unwind/stack_dump.h"
+
+#define NOT_TRACKED UINT8_MAX
+/* A frame takes at least one word of the largest dump, so only a loop gets further. */
+#define MOST_FRAMES (PV_LARGEST_STACK_DUMP_BYTES / 8)
+
+struct dump_unwinder {
+	enum isa isa;
+	struct user_registers registers;
+	const uint8_t *bytes;
+	uint64_t start; /* the stack pointer of the sample */
+	uint64_t size;
+	uint64_t cfa;
+	uint64_t missed_address; /* of the latest word that lay beyond the dump; or 0 */
+};
+
+void user_registers_read(const struct sample *sample, enum isa isa, struct user_registers *ret)
+{
+	/* From perf's numbers. Those of AArch64 are the same as DWARF's. */
+	static const uint8_t x86_numbers[] = {
+		0, 3, 2,  1,  4,  5,  X86_RBP, X86_RSP, X86_RIP, [9 ... 15] = NOT_TRACKED,
+		8, 9, 10, 11, 12, 13, 14,      15,
+	};
+	const size_t tracked = isa == ISA_A64 ? UNWIND_REGISTERS : G_N_ELEMENTS(x86_numbers);
+	const uint8_t *word = sample->layout.user_registers;
+
+	ret->known = 0;
+	if (!word || !(load_u64(word, false) & PERF_SAMPLE_REGS_ABI_64))
+		return;
+
+	for (uint64_t mask = sample->event->user_register_mask & ((UINT64_C(1) << tracked) - 1);
+	     mask; mask &= mask - 1) {
+		const unsigned bit = (unsigned)__builtin_ctzll(mask);
+		const unsigned number = isa == ISA_A64 ? bit : x86_numbers[bit];
+
+		word += 8;
+		if (number != NOT_TRACKED) {
+			ret->values[number] = load_u64(word, false);
+			ret->known |= UINT64_C(1) << number;
+		}
+	}
+}
+
+static inline bool evaluate(struct dump_unwinder *unwinder, struct unwind_value value,
+			    uint64_t *ret)
+{
+	uint64_t result;
+
+	if (value.base == BASE_CFA)
+		result = unwinder->cfa;
+	else if (value.base < UNWIND_REGISTERS && (unwinder->registers.known >> value.base & 1))
+		result = unwinder->registers.values[value.base];
+	else
+		return false;
+
+	result += (uint64_t)(int64_t)value.offset;
+	if (value.loaded) {
+		const uint64_t offset = result - unwinder->start;
+
+		if (offset >= unwinder->size || unwinder->size - offset < 8) {
+			unwinder->missed_address = result >= unwinder->start ? result : 0;
+			return false;
+		}
+		result =
+			load_u64(unwinder->bytes + offset, false) + (uint64_t)(int64_t)value.addend;
+	}
+	*ret = result;
+	return true;
+}
+
+static bool is_popped(const struct dump_unwinder *unwinder, struct unwind_value value)
+{
+	return value.base == BASE_CFA &&
+	       unwinder->cfa + (uint64_t)(int64_t)value.offset < unwinder->start;
+}
+
+/* Turns the registers into the caller's. */
+static bool step(struct dump_unwinder *unwinder, const struct unwind_rule *rule)
+{
+	struct user_registers *registers = &unwinder->registers;
+	const unsigned sp = stack_pointer_of(unwinder->isa);
+	uint64_t values[UNWIND_REGISTERS];
+	uint64_t known = registers->known;
+	uint64_t return_address;
+
+	if (rule->cfa.base == BASE_CFA || !evaluate(unwinder, rule->cfa, &unwinder->cfa) ||
+	    (unwinder->cfa < registers->values[sp] && !rule->signal_frame) ||
+	    !evaluate(unwinder, rule->return_address, &return_address))
+		return false;
+
+	for (size_t i = 0; i < rule->saved_count; i++) {
+		const struct saved_register *saved = &rule->saved[i];
+
+		values[i] = registers->values[saved->number];
+		/* In an epilogue the table still lists a register that is back in place. */
+		if (evaluate(unwinder, saved->value, &values[i]))
+			known |= UINT64_C(1) << saved->number;
+		else if (!is_popped(unwinder, saved->value))
+			known &= ~(UINT64_C(1) << saved->number);
+	}
+	for (size_t i = 0; i < rule->saved_count; i++)
+		registers->values[rule->saved[i].number] = values[i];
+	registers->known = known;
+	registers->values[sp] = unwinder->cfa;
+	registers->values[program_counter_of(unwinder->isa)] = return_address;
+	return true;
+}
+
+static struct stack_verdict ran_off_dump(struct stack_walk *walk,
+					 const struct dump_unwinder *unwinder,
+					 const struct stack_frame *frame)
+{
+	const bool full = walk->sample->user_stack_used == walk->sample->user_stack_size;
+	struct stack_verdict verdict = stack_walk_verdict(
+		walk, PV_STACK_CUT, full ? PV_CAUSE_DUMP_TOO_SMALL : PV_CAUSE_DUMP_ENDED_EARLY,
+		frame);
+	/* With stack dumps perf records the mappings of data too, and so where the stack ends. */
+	const struct pv_mapping *stack =
+		space_find(walk->viewpoint->user, unwinder->missed_address, walk->viewpoint->time)
+			->mapping;
+
+	verdict.least_dump_bytes = unwinder->missed_address + 8 - unwinder->start;
+	verdict.most_dump_bytes = stack ? stack->end - unwinder->start : 0;
+	return verdict;
+}
+
+/* For a frame whose caller could not be found. It is `guessed` if the frame has no rule. */
+static struct stack_verdict judge_end(struct stack_walk *walk, const struct dump_unwinder *unwinder,
+				      const struct stack_frame *frame, bool guessed)
+{
+	const bool beyond_dump = unwinder->missed_address != 0;
+
+	if (stack_walk_thread_start(walk, frame) == THREAD_START_YES)
+		return (struct stack_verdict){ .state = PV_STACK_WHOLE };
+	if (guessed)
+		return stack_walk_verdict(walk, PV_STACK_CUT, PV_CAUSE_NO_UNWIND_TABLE, frame);
+	if (beyond_dump)
+		return ran_off_dump(walk, unwinder, frame);
+	return stack_walk_verdict(walk, PV_STACK_UNKNOWN, PV_CAUSE_UNPROVEN_ROOT, frame);
+}
+
+struct stack_verdict stack_dump_judge(struct stack_walk *walk, const struct sample *sample,
+				      enum isa isa)
+{
+	const struct unwind_rule frame_record = unwind_rule_for_frame_record(isa);
+	const uint64_t *pc;
+	struct dump_unwinder unwinder = { .isa = isa,
+					  .bytes = sample->layout.user_stack,
+					  .size = sample->view.user_stack_used };
+	struct stack_frame frame;
+	bool guessed_any = false;
+
+	user_registers_read(sample, isa, &unwinder.registers);
+	pc = &unwinder.registers.values[program_counter_of(isa)];
+	unwinder.start = user_register(&unwinder.registers, stack_pointer_of(isa));
+	frame = stack_walk_frame(walk, *pc ?: sample->view.ip, true);
+	if (!*pc || !unwinder.start)
+		return stack_walk_verdict(walk, PV_STACK_UNKNOWN, PV_CAUSE_OTHER_MACHINE, &frame);
+
+	for (size_t depth = 0; depth < MOST_FRAMES && !frame.site->root; depth++) {
+		const struct unwind_rule *rule = frame.site->rule;
+		const bool exact = rule && (rule->signal_frame || frame.site->interrupts);
+		const enum pv_stack_cause lack = rule ? PV_CAUSE_NONE : stack_frame_lack(&frame);
+		struct stack_frame caller;
+
+		if (lack)
+			return stack_walk_verdict(walk, PV_STACK_UNKNOWN, lack, &frame);
+		guessed_any |= !rule;
+		if (!step(&unwinder, rule ?: &frame_record))
+			return judge_end(walk, &unwinder, &frame, !rule);
+
+		caller = stack_walk_frame(walk, *pc, exact);
+		if (!stack_frame_is_plausible(&caller) && !(rule && caller.site->root)) {
+			unwinder.missed_address = 0;
+			return judge_end(walk, &unwinder, &frame, !rule);
+		}
+		/* A wrong table could give a wrong address, so only agreement is evidence. */
+		if (rule && caller.site->fit == SITE_FITS)
+			sample_fit_add_address(&caller, walk->sample);
+		frame = caller;
+	}
+	if (!frame.site->root)
+		return stack_walk_verdict(walk, PV_STACK_UNKNOWN, PV_CAUSE_UNPROVEN_ROOT, &frame);
+	return (struct stack_verdict){ .state = guessed_any ? PV_STACK_ROOTED : PV_STACK_WHOLE };
+}

@@ -1,0 +1,233 @@
+#include "unwind/stack_judge.h"
+
+#include "unwind/frame_pointers.h"
+#include "unwind/stack_dump.h"
+
+/* kernel.perf_event_max_stack unless it was changed, and the most that perf shows unasked. */
+#define DEFAULT_MAX_STACK 127
+#define DEFERRED_MAX_STACK 510
+
+static enum isa isa_of_registers(const struct images *images)
+{
+	if (images->perfdata->big_endian)
+		return ISA_UNKNOWN;
+	if (images->machines == MACHINE_ARM)
+		return ISA_A64;
+	return images->machines == MACHINE_X86 ? ISA_X86_64 : ISA_UNKNOWN;
+}
+
+void stack_judge_init(struct stack_judge *judge, const struct processes *processes)
+{
+	*judge = (struct stack_judge){
+		.processes = processes,
+		.isa = isa_of_registers(processes->images),
+		.waiting = g_hash_table_new(NULL, NULL),
+		.deferred_frames = g_array_new(false, false, sizeof(uint64_t)),
+	};
+	frame_sites_init(&judge->sites, processes->images);
+	stack_totals_init(&judge->totals);
+}
+
+void stack_judge_done(struct stack_judge *judge)
+{
+	stack_totals_done(&judge->totals);
+	frame_sites_done(&judge->sites);
+	g_array_unref(judge->deferred_frames);
+	g_hash_table_unref(judge->waiting);
+}
+
+static struct stack_walk start_walk(struct stack_judge *judge, const struct pv_sample *sample,
+				    const struct viewpoint *viewpoint)
+{
+	return (struct stack_walk){ .sites = &judge->sites,
+				    .viewpoint = viewpoint,
+				    .sample = sample,
+				    .pointer_authentication = judge->isa == ISA_A64,
+				    .in_target = !judge->processes->images->targets };
+}
+
+/* The kernel's frames come first, and count towards the same limit. */
+static struct frame_pointer_chain user_chain_of(const struct pv_sample *sample)
+{
+	struct frame_pointer_chain chain = { .count = 0 };
+	const size_t limit = sample->event->sample_max_stack ?: DEFAULT_MAX_STACK;
+	size_t kernel_depth = 0;
+	size_t first = 0;
+
+	while (first < sample->frame_count && sample->frames[first] != PERF_CONTEXT_USER)
+		kernel_depth += sample->frames[first++] < PV_FIRST_CONTEXT_MARKER;
+	if (first == sample->frame_count)
+		return chain;
+
+	chain.frames = sample->frames + first + 1;
+	chain.count = sample->frame_count - first - 1;
+	if (kernel_depth + chain.count >= limit)
+		chain.limit_reached = PV_CAUSE_DEPTH_LIMIT;
+	chain.limit_unknown = kernel_depth + chain.count > limit;
+	return chain;
+}
+
+/* The hardware kept the calls that had not returned, so no frame is false or missing. */
+static struct stack_verdict judge_recorded_calls(struct stack_walk *walk)
+{
+	const struct pv_sample *sample = walk->sample;
+	struct stack_frame frame = stack_walk_frame(walk, sample->ip, true);
+
+	for (size_t i = 0; i < sample->branch_count && !frame.site->root; i++)
+		frame = stack_walk_frame(walk, sample->branches[i].from, true);
+	if (frame.site->root)
+		return (struct stack_verdict){ .state = PV_STACK_WHOLE };
+	return stack_walk_verdict(walk, PV_STACK_UNKNOWN,
+				  frame.site->rule ? PV_CAUSE_UNPROVEN_ROOT
+						   : stack_frame_lack(&frame) ?: PV_CAUSE_UNPROVEN_ROOT,
+				  &frame);
+}
+
+static struct stack_verdict judge_dump(struct stack_judge *judge, struct stack_walk *walk,
+				       const struct sample *sample)
+{
+	struct stack_frame leaf;
+
+	if (judge->isa != ISA_UNKNOWN)
+		return stack_dump_judge(walk, sample, judge->isa);
+	leaf = stack_walk_frame(walk, sample->view.ip, true);
+	return stack_walk_verdict(walk, PV_STACK_UNKNOWN, PV_CAUSE_OTHER_MACHINE, &leaf);
+}
+
+static struct stack_verdict judge_stack(struct stack_judge *judge, struct stack_walk *walk,
+					const struct sample *sample)
+{
+	const struct pv_sample *view = &sample->view;
+	struct frame_pointer_chain chain;
+	struct user_registers registers;
+
+	if (view->user_stack_size)
+		return judge_dump(judge, walk, sample);
+	if ((view->event->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK) && view->branch_count)
+		return judge_recorded_calls(walk);
+
+	chain = user_chain_of(view);
+	if (chain.count == 0 || view->event->exclude_callchain_user ||
+	    (view->event->sample_type & PERF_SAMPLE_STACK_USER) ||
+	    (view->event->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK))
+		return (struct stack_verdict){ .state = PV_STACK_NONE };
+
+	chain.unwound = judge->processes->perfdata->android;
+	if (judge->isa == ISA_A64) {
+		user_registers_read(sample, ISA_A64, &registers);
+		chain.link_register = user_register(&registers, A64_LR);
+	}
+	return frame_pointers_judge(walk, &chain);
+}
+
+static void await_deferred_chain(struct stack_judge *judge, uint32_t tid)
+{
+	const size_t waiting =
+		GPOINTER_TO_SIZE(g_hash_table_lookup(judge->waiting, GUINT_TO_POINTER(tid)));
+
+	g_hash_table_insert(judge->waiting, GUINT_TO_POINTER(tid), GSIZE_TO_POINTER(waiting + 1));
+}
+
+void stack_judge_sample(struct stack_judge *judge, struct sample *sample,
+			const struct viewpoint *viewpoint)
+{
+	struct pv_sample *view = &sample->view;
+	struct stack_frame leaf = { .address = view->ip, .exact = true, .mapping = view->mapping };
+
+	if (leaf.mapping && leaf.mapping->image->kind == PV_IMAGE_FILE) {
+		frame_sites_locate(&judge->sites, &leaf);
+		if (leaf.binary)
+			sample_fit_add_sample(&leaf, view, judge->processes, viewpoint);
+	}
+
+	if (view->user_frames_deferred) {
+		await_deferred_chain(judge, view->tid);
+	} else if ((view->event->sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER)) &&
+		   !view->event->decoded) {
+		struct stack_walk walk = start_walk(judge, view, viewpoint);
+		const struct stack_verdict verdict = judge_stack(judge, &walk, sample);
+
+		view->stack_state = verdict.state;
+		if (verdict.state != PV_STACK_NONE && walk.in_target)
+			stack_totals_add(&judge->totals, &verdict, view, 1);
+	}
+}
+
+static bool read_deferred_chain(struct stack_judge *judge, struct cursor body,
+				struct frame_pointer_chain *ret)
+{
+	GArray *frames = g_array_set_size(judge->deferred_frames, 0);
+	struct cursor words;
+	uint64_t count;
+
+	cursor_skip(&body, 8);
+	count = cursor_u64(&body);
+	words = cursor_slice(&body, MIN(count, UINT16_MAX) * 8);
+	while (words.left) {
+		const uint64_t frame = cursor_u64(&words);
+
+		if (frame < PV_FIRST_CONTEXT_MARKER)
+			g_array_append_val(frames, frame);
+	}
+	*ret = (struct frame_pointer_chain){
+		.frames = (const uint64_t *)(void *)frames->data,
+		.count = frames->len,
+		.limit_reached = frames->len >= DEFERRED_MAX_STACK ? PV_CAUSE_DEFERRED_DEPTH_LIMIT
+								   : PV_CAUSE_NONE,
+	};
+	return !body.overrun;
+}
+
+/*
+ * All samples that a thread takes before it returns to user code share one chain. If the thread
+ * moved to another CPU meanwhile, the chain may come first in the file, and stands for one sample.
+ */
+void stack_judge_deferred(struct stack_judge *judge, const struct record *record)
+{
+	const struct processes *processes = judge->processes;
+	const struct trailer trailer = record_trailer(processes->perfdata, record);
+	const struct viewpoint viewpoint = processes_viewpoint(
+		processes, trailer.pid, processes_time_of(processes, record, &trailer));
+	const struct pv_sample owner = { .offset = record->offset,
+					 .part = record->part,
+					 .cpu = trailer.cpu,
+					 .pid = trailer.pid,
+					 .tid = trailer.tid };
+	struct stack_walk walk = start_walk(judge, &owner, &viewpoint);
+	struct cursor body = record->body;
+	struct frame_pointer_chain chain;
+	struct stack_verdict verdict;
+	void *waiting = NULL;
+	uint64_t count;
+
+	body.left -= trailer.size;
+	if (!read_deferred_chain(judge, body, &chain)) {
+		record_too_short(processes->perfdata, record);
+		return;
+	}
+	g_hash_table_steal_extended(judge->waiting, GUINT_TO_POINTER(trailer.tid), NULL, &waiting);
+	count = MAX(GPOINTER_TO_SIZE(waiting), 1);
+	if (chain.count == 0)
+		return;
+
+	verdict = frame_pointers_judge(&walk, &chain);
+	if (!walk.in_target)
+		return;
+	stack_totals_add(&judge->totals, &verdict, &owner, count);
+	if (verdict.state > PV_STACK_CUT && chain.count > DEFAULT_MAX_STACK)
+		judge->totals.view.deep_deferred += count;
+}
+
+bool stack_judge_image(const struct stack_judge *judge, const struct image *image,
+		       struct pv_contradiction *ret)
+{
+	const struct sampled_binary *binary = judge->sites.binaries[image->view.index];
+
+	/* A file of another build is reported by its build-id, and its samples only add to that. */
+	return binary && sample_fit_conclude(binary, ret) && image->has_code;
+}
+
+void stack_judge_conclude(struct stack_judge *judge)
+{
+	stack_totals_conclude(&judge->totals, &judge->sites);
+}

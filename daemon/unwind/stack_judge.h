@@ -1,0 +1,36 @@
+/* Holds each sample's address and user stack against the code, once for all checks. */
+#ifndef PERFVET_UNWIND_STACK_JUDGE_H
+#define PERFVET_UNWIND_STACK_JUDGE_H
+
+#include "perfdata/sample.h"
+#include "unwind/stack_totals.h"
+
+struct stack_judge {
+	const struct processes *processes;
+	enum isa isa; /* of the registers in samples; ISA_UNKNOWN if perfvet cannot unwind it */
+	struct frame_sites sites;
+	struct stack_totals totals;
+
+	GHashTable *waiting; /* by thread: how many samples await its next deferred chain */
+	GArray *deferred_frames;
+};
+
+/* After the first pass. */
+void stack_judge_init(struct stack_judge *judge, const struct processes *processes);
+void stack_judge_done(struct stack_judge *judge);
+
+/* For a sample whose mapping has been found from that viewpoint. Sets its `stack_state`. */
+void stack_judge_sample(struct stack_judge *judge, struct sample *sample,
+			const struct viewpoint *viewpoint);
+
+/* For a RECORD_CALLCHAIN_DEFERRED. */
+void stack_judge_deferred(struct stack_judge *judge, const struct record *record);
+
+/* After the last sample, for each image. False if its samples do not contradict its file. */
+bool stack_judge_image(const struct stack_judge *judge, const struct image *image,
+		       struct pv_contradiction *ret);
+
+/* After that. Completes `totals.view`. */
+void stack_judge_conclude(struct stack_judge *judge);
+
+#endif

@@ -1,0 +1,236 @@
+#include "unwind/stack_totals.h"
+
+/* Past this many, further functions are counted under their image alone. */
+#define MOST_CULPRITS 65536
+/* Code with no known functions is told apart in pieces of this size. */
+#define PIECE_BYTES 256
+#define CURED_PERCENT 95
+/* Stacks that go through a wrong binary cannot be judged, and this share of samples spoils all. */
+#define SPOILING_PERCENT 10
+
+struct stack_culprit {
+	/* The key. */
+	enum pv_stack_cause cause;
+	bool dumped;
+	const struct pv_image *image;
+	uint64_t function; /* its offset in the file */
+
+	enum pv_stack_state state;
+	uint64_t count;
+	struct pv_location where;
+};
+
+struct owned_fault {
+	struct pv_stack_fault view;
+	struct pv_tally tally;
+};
+
+static unsigned hash_culprit(const void *key)
+{
+	const struct stack_culprit *culprit = key;
+
+	return (unsigned)(culprit->function * 31 + culprit->cause) ^ g_direct_hash(culprit->image);
+}
+
+static int culprits_equal(const void *left, const void *right)
+{
+	const struct stack_culprit *a = left;
+	const struct stack_culprit *b = right;
+
+	return a->cause == b->cause && a->dumped == b->dumped && a->image == b->image &&
+	       a->function == b->function;
+}
+
+void stack_totals_init(struct stack_totals *totals)
+{
+	*totals = (struct stack_totals){
+		.culprits = g_hash_table_new_full(hash_culprit, culprits_equal, g_free, NULL),
+		.faults = g_ptr_array_new_with_free_func(g_free),
+	};
+}
+
+void stack_totals_done(struct stack_totals *totals)
+{
+	g_hash_table_unref(totals->culprits);
+	g_ptr_array_unref(totals->faults);
+}
+
+static uint64_t function_of(const struct stack_verdict *verdict)
+{
+	const struct stack_frame *frame = &verdict->blamed;
+	uint64_t offset;
+
+	if (!frame->mapping)
+		return 0;
+	offset = frame->address - !frame->exact - frame->mapping->start +
+		 frame->mapping->file_offset;
+	return frame->binary ? offset - verdict->into_function : offset / PIECE_BYTES;
+}
+
+static void charge(struct stack_totals *totals, const struct stack_verdict *verdict,
+		   const struct pv_sample *sample, uint64_t count)
+{
+	const struct stack_frame *frame = &verdict->blamed;
+	struct stack_culprit key = { .cause = verdict->cause,
+				     .dumped = sample->user_stack_size > 0,
+				     .image = frame->mapping ? frame->mapping->image : NULL,
+				     .function = function_of(verdict),
+				     .state = verdict->state };
+	struct stack_culprit *culprit = g_hash_table_lookup(totals->culprits, &key);
+
+	if (!culprit && g_hash_table_size(totals->culprits) >= MOST_CULPRITS) {
+		key.function = 0;
+		culprit = g_hash_table_lookup(totals->culprits, &key);
+	}
+	if (!culprit) {
+		key.where = pv_sample_location(sample, frame->address - !frame->exact);
+		key.where.mapping = frame->mapping;
+		culprit = g_memdup2(&key, sizeof(key));
+		g_hash_table_add(totals->culprits, culprit);
+	}
+	culprit->count += count;
+}
+
+static void note_dump_size(struct stack_totals *totals, const struct stack_verdict *verdict)
+{
+	totals->small_dumps++;
+	if (verdict->least_dump_bytes > PV_LARGEST_STACK_DUMP_BYTES)
+		totals->view.beyond_any_dump++;
+	else if (verdict->most_dump_bytes &&
+		 verdict->most_dump_bytes <= PV_LARGEST_STACK_DUMP_BYTES)
+		totals->cured_by[(verdict->most_dump_bytes - 1) / DUMP_STEP_BYTES]++;
+}
+
+void stack_totals_add(struct stack_totals *totals, const struct stack_verdict *verdict,
+		      const struct pv_sample *sample, uint64_t count)
+{
+	totals->view.count += count;
+	totals->view.by_state[verdict->state] += count;
+	if (verdict->cause != PV_CAUSE_NONE)
+		charge(totals, verdict, sample, count);
+	if (verdict->cause == PV_CAUSE_DEPTH_LIMIT)
+		totals->view.deepest_cut = MAX(totals->view.deepest_cut, sample->frame_count);
+	if (verdict->cause == PV_CAUSE_DUMP_TOO_SMALL)
+		note_dump_size(totals, verdict);
+}
+
+static uint32_t sufficient_dump_bytes(const struct stack_totals *totals)
+{
+	uint64_t cured = 0;
+
+	for (uint32_t step = 0; totals->small_dumps && step < DUMP_STEPS; step++) {
+		cured += totals->cured_by[step];
+		if (pv_percent(cured, totals->small_dumps) >= CURED_PERCENT)
+			return MIN((step + 1) * DUMP_STEP_BYTES, PV_LARGEST_STACK_DUMP_BYTES);
+	}
+	return 0;
+}
+
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* Culprits of one fault come together, the largest first. */
+static int compare_culprits(const void *left, const void *right)
+{
+	const struct stack_culprit *a = left;
+	const struct stack_culprit *b = right;
+
+	return COMPARE(a->cause, b->cause) ?: COMPARE(a->dumped, b->dumped) ?:
+	       COMPARE(a->image ? a->image->index + 1 : 0, b->image ? b->image->index + 1 : 0) ?:
+	       COMPARE(b->count, a->count) ?: COMPARE(a->function, b->function);
+}
+
+static int compare_faults(const void *left, const void *right)
+{
+	const struct pv_stack_fault *a = *(const struct pv_stack_fault *const *)left;
+	const struct pv_stack_fault *b = *(const struct pv_stack_fault *const *)right;
+
+	return COMPARE(b->tally->count, a->tally->count);
+}
+
+static struct owned_fault *add_fault(struct stack_totals *totals, const struct frame_sites *sites,
+				     const struct stack_culprit *first)
+{
+	struct owned_fault *fault = g_new0(struct owned_fault, 1);
+	struct sampled_binary *binary = first->image ? sites->binaries[first->image->index] : NULL;
+
+	fault->view = (struct pv_stack_fault){ .state = first->state,
+					       .cause = first->cause,
+					       .image = first->image,
+					       .tally = &fault->tally,
+					       .dumped = first->dumped };
+	fault->view.built_with_frame_pointers =
+		binary && sampled_binary_keeps_frame_pointers(binary);
+	fault->view.in_c_library = first->image && image_is_c_library(first->image);
+	g_ptr_array_add(totals->faults, fault);
+	return fault;
+}
+
+/* Damage may come to light only after the table has been used. */
+static void withdraw_if_damaged(struct stack_totals *totals, const struct frame_sites *sites,
+				struct stack_culprit *culprit)
+{
+	const struct sampled_binary *binary =
+		culprit->image ? sites->binaries[culprit->image->index] : NULL;
+
+	if (!binary || !binary->has_tables || !frame_tables_damage(&binary->tables))
+		return;
+
+	totals->view.by_state[culprit->state] -= culprit->count;
+	totals->view.by_state[PV_STACK_UNKNOWN] += culprit->count;
+	culprit->state = PV_STACK_UNKNOWN;
+	culprit->cause = PV_CAUSE_TABLE_DAMAGED;
+	culprit->where.detail = frame_tables_damage(&binary->tables);
+}
+
+static void group_culprits(struct stack_totals *totals, const struct frame_sites *sites)
+{
+	g_autoptr(GList) culprits = g_hash_table_get_keys(totals->culprits);
+	struct owned_fault *fault = NULL;
+
+	for (const GList *item = culprits; item; item = item->next)
+		withdraw_if_damaged(totals, sites, item->data);
+	culprits = g_list_sort(culprits, compare_culprits);
+	for (const GList *item = culprits; item; item = item->next) {
+		const struct stack_culprit *culprit = item->data;
+
+		if (!fault || fault->view.cause != culprit->cause ||
+		    fault->view.dumped != culprit->dumped || fault->view.image != culprit->image)
+			fault = add_fault(totals, sites, culprit);
+		pv_tally_add(&fault->tally, culprit->count, &culprit->where);
+	}
+	g_ptr_array_sort(totals->faults, compare_faults);
+}
+
+static const struct pv_image *find_spoiling_image(const struct stack_totals *totals,
+						  const struct frame_sites *sites)
+{
+	for (size_t i = 0; i < sites->image_count; i++) {
+		const struct sampled_binary *binary = sites->binaries[i];
+
+		if (binary && binary->image->has_code &&
+		    binary->image->view.sample_fit == PV_SAMPLES_CONTRADICT &&
+		    pv_percent(MAX(binary->fit.samples, binary->fit.misfits.count),
+			       totals->view.count) >= SPOILING_PERCENT)
+			return &binary->image->view;
+	}
+	return NULL;
+}
+
+void stack_totals_conclude(struct stack_totals *totals, const struct frame_sites *sites)
+{
+	struct pv_call_stacks *view = &totals->view;
+	const struct stack_culprit spoiler = { .state = PV_STACK_UNKNOWN,
+					       .cause = PV_CAUSE_OTHER_CODE,
+					       .image = find_spoiling_image(totals, sites) };
+
+	if (spoiler.image) {
+		*view = (struct pv_call_stacks){ .count = view->count,
+						 .by_state[PV_STACK_UNKNOWN] = view->count };
+		add_fault(totals, sites, &spoiler)->tally.count = view->count;
+	} else {
+		group_culprits(totals, sites);
+		view->sufficient_dump_bytes = sufficient_dump_bytes(totals);
+	}
+	view->fault_count = totals->faults->len;
+	view->faults = (const struct pv_stack_fault *const *)totals->faults->pdata;
+}

@@ -1,0 +1,29 @@
+/* Adds up the verdicts on single stacks into what checks see. */
+#ifndef PERFVET_UNWIND_STACK_TOTALS_H
+#define PERFVET_UNWIND_STACK_TOTALS_H
+
+#include "unwind/stack_walk.h"
+
+#define DUMP_STEP_BYTES 4096
+#define DUMP_STEPS (PV_LARGEST_STACK_DUMP_BYTES / DUMP_STEP_BYTES + 1)
+
+struct stack_totals {
+	struct pv_call_stacks view;
+	GHashTable *culprits; /* struct stack_culprit, one for each cause in each function */
+	GPtrArray *faults;
+	uint64_t small_dumps;
+	uint64_t cured_by[DUMP_STEPS]; /* of those, by the number of steps that a dump needs, less
+					  one */
+};
+
+void stack_totals_init(struct stack_totals *totals);
+void stack_totals_done(struct stack_totals *totals);
+
+/* `count` samples share the stack. */
+void stack_totals_add(struct stack_totals *totals, const struct stack_verdict *verdict,
+		      const struct pv_sample *sample, uint64_t count);
+
+/* Completes the view, once each image's `sample_fit` is known. */
+void stack_totals_conclude(struct stack_totals *totals, const struct frame_sites *sites);
+
+#endif

@@ -1,0 +1,57 @@
+#include "unwind/stack_walk.h"
+
+#include "process/runtime.h"
+
+void stack_walk_strip_signature(const struct stack_walk *walk, struct stack_frame *frame)
+{
+	/* The signature fills the bits above the address, and the recording does not say how many.
+	 */
+	static const unsigned address_bits[] = { 52, 48, 47, 42, 39 };
+
+	for (size_t i = 0; !frame->exact && i < G_N_ELEMENTS(address_bits); i++) {
+		const uint64_t stripped = frame->address & ((UINT64_C(1) << address_bits[i]) - 1);
+
+		if (stripped != frame->address &&
+		    (frame->mapping = stack_walk_mapping(walk, stripped))) {
+			frame->address = stripped;
+			return;
+		}
+	}
+}
+
+struct stack_verdict stack_walk_verdict(struct stack_walk *walk, enum pv_stack_state state,
+					enum pv_stack_cause cause, const struct stack_frame *blamed)
+{
+	struct stack_verdict verdict = { .state = state, .cause = cause, .blamed = *blamed };
+
+	frame_sites_locate(walk->sites, &verdict.blamed);
+	verdict.into_function = verdict.blamed.site->into_function;
+	return verdict;
+}
+
+enum pv_stack_cause stack_frame_lack(const struct stack_frame *frame)
+{
+	const struct sampled_binary *binary = frame->binary;
+
+	if (!frame->mapping)
+		return PV_CAUSE_BINARY_MISSING;
+	if (image_is_jit_code(image_of(frame->mapping)))
+		return PV_CAUSE_NONE;
+	if (binary && binary->has_tables && binary->image->has_code)
+		return frame_tables_damage(&binary->tables) ? PV_CAUSE_TABLE_DAMAGED
+							    : PV_CAUSE_NONE;
+	if (image_is_c_library(frame->mapping->image))
+		return PV_CAUSE_ENDS_IN_C_LIBRARY;
+	return binary && binary->image->has_code ? PV_CAUSE_OTHER_MACHINE : PV_CAUSE_BINARY_MISSING;
+}
+
+enum thread_start_answer stack_walk_thread_start(struct stack_walk *walk,
+						 const struct stack_frame *last)
+{
+	struct stack_frame frame = *last;
+
+	if (walk->sample->tid == walk->sample->pid)
+		return THREAD_START_NO;
+	frame_sites_locate(walk->sites, &frame);
+	return frame_sites_thread_start(&frame);
+}

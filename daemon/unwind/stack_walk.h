@@ -1,0 +1,79 @@
+/* What the two ways of judging one user stack have in common. */
+#ifndef PERFVET_UNWIND_STACK_WALK_H
+#define PERFVET_UNWIND_STACK_WALK_H
+
+#include <perfvet/callstack.h>
+
+#include "unwind/frame_sites.h"
+
+struct stack_verdict {
+	enum pv_stack_state state;
+	enum pv_stack_cause cause;
+	struct stack_frame blamed; /* its site is no longer valid */
+	uint32_t into_function;
+	/* With PV_CAUSE_DUMP_TOO_SMALL: a dump would need at least the first, and at most the
+	 * second. */
+	uint64_t least_dump_bytes;
+	uint64_t most_dump_bytes; /* 0 if the end of the stack is unknown */
+};
+
+struct stack_walk {
+	struct frame_sites *sites;
+	const struct viewpoint *viewpoint;
+	const struct pv_sample *sample;
+	bool pointer_authentication; /* return addresses may carry a signature in their top bits */
+	bool in_target; /* a frame so far lay in an image that --target names */
+};
+
+static inline const struct pv_mapping *stack_walk_mapping(const struct stack_walk *walk,
+							  uint64_t address)
+{
+	const struct pv_mapping *mapping =
+		space_find(walk->viewpoint->user, address, walk->viewpoint->time)->mapping;
+
+	return mapping && mapping->image ? mapping : NULL;
+}
+
+/* Sets the address and mapping of a frame that has none, if it is a signed AArch64 address. */
+void stack_walk_strip_signature(const struct stack_walk *walk, struct stack_frame *frame);
+
+/* The frame's site is described. */
+static inline struct stack_frame stack_walk_frame(struct stack_walk *walk, uint64_t address,
+						  bool exact)
+{
+	struct stack_frame frame = { .address = address,
+				     .exact = exact,
+				     .mapping = stack_walk_mapping(walk, address) };
+
+	if (!frame.mapping && walk->pointer_authentication)
+		stack_walk_strip_signature(walk, &frame);
+	walk->in_target |= frame.mapping && frame.mapping->image->target;
+	frame_sites_locate(walk->sites, &frame);
+	if (G_UNLIKELY(!frame.site->described))
+		frame_sites_describe(walk->sites, &frame);
+	return frame;
+}
+
+/* Whether the frame can be a real one, as opposed to whatever a reused register pointed to. */
+static inline bool stack_frame_is_plausible(const struct stack_frame *frame)
+{
+	const struct frame_site *site = frame->site;
+
+	return frame->mapping &&
+	       (frame->exact || site->fit <= SITE_FITS || !frame->binary->image->has_code ||
+		(site->rule && site->rule->signal_frame));
+}
+
+struct stack_verdict stack_walk_verdict(struct stack_walk *walk, enum pv_stack_state state,
+					enum pv_stack_cause cause,
+					const struct stack_frame *blamed);
+
+/* Why nothing is known about the code of a frame that has no rule; PV_CAUSE_NONE if it is at hand.
+ */
+enum pv_stack_cause stack_frame_lack(const struct stack_frame *frame);
+
+/* For a stack that has not reached a root, and goes no further than this frame. */
+enum thread_start_answer stack_walk_thread_start(struct stack_walk *walk,
+						 const struct stack_frame *last);
+
+#endif
