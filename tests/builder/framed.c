@@ -76,7 +76,8 @@ static void put_instruction(struct program *program, char *text, size_t shift)
 	char *target = strchr(text, '@');
 	const size_t start = code->size;
 
-	program_append(program, op_named(program->family, "nop"))->address = program->base + start;
+	g_array_append_vals(program->instructions,
+			    &(struct program_instruction){ .address = program->base + start }, 1);
 	if (target)
 		*target++ = '\0';
 	blob_hex(code, g_strstrip(g_strdelimit(text, "!", ' ')));

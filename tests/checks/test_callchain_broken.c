@@ -111,7 +111,7 @@ TEST(a_damaged_table_is_a_skip_with_its_cause)
 {
 	/* The length of the first entry, a pointer to it, and an operation of the function
 	 * `framed`. */
-	static const size_t offsets[] = { 1, 28, 0x71 };
+	static const size_t offsets[] = { 1, 28, 0x6d };
 
 	for (size_t i = 0; i < G_N_ELEMENTS(offsets); i++) {
 		AUTO(stacks) stacks = stacks_new(CPU_X86_64);
