@@ -1,6 +1,18 @@
 #include <linux/perf_event.h>
 #include <perfvet/check.h>
 
+static const char *decoding_remedy(const struct pv_recording *recording)
+{
+	if (!recording->android)
+		return "Decode it first: perf inject --itrace=i1000il64 --strip -i FILE -o "
+		       "decoded.data.";
+	if (recording->consumer == PV_FOR_BOLT)
+		return "Decode it with the recorder itself (simpleperf inject -i FILE --output "
+		       "bolt -o OUT), remove the lines that start with //, and give the rest to "
+		       "perf2bolt --pa.";
+	return "Decode it with the recorder itself: simpleperf inject -i FILE -o OUT.";
+}
+
 static void report_none(struct pv_run *run)
 {
 	const struct pv_recording *recording = pv_recording(run);
@@ -12,8 +24,7 @@ static void report_none(struct pv_run *run)
 			  PV_FINDING(.cause = "not-decoded",
 				     .severity = decodes_itself ? PV_NOTE : PV_WARNING,
 				     .tally = PV_COUNT(1), .total = 1,
-				     .remedy = "Decode it first: perf inject --itrace=i1000il64 "
-					       "--strip -i FILE -o decoded.data."),
+				     .remedy = decoding_remedy(recording)),
 			  "the recording is raw trace, which has no branch stacks yet");
 	else
 		pv_report(run,

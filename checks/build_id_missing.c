@@ -49,7 +49,9 @@ static void finish(struct pv_run *run, void *state)
 		    (recording->has_targets || percent >= pv_option_number(run, "note_percent")))
 			pv_report(run,
 				  PV_FINDING(.cause = "absent",
-					     .severity = matters ? PV_WARNING : PV_NOTE,
+					     .severity = matters && !image->verified_addresses
+								 ? PV_WARNING
+								 : PV_NOTE,
 					     .tally = PV_COUNT(image->addresses),
 					     .total = recording->all_addresses, .image = image,
 					     .remedy = remedy_for(run, image)),

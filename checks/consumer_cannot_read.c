@@ -1,65 +1,379 @@
 #include <linux/perf_event.h>
+#include <perfvet/binary.h>
 #include <perfvet/check.h>
 
 #define REGISTER_FIELDS (PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER | PERF_SAMPLE_REGS_INTR)
+#define FIRST_BOLT_WITH_CALLCHAINS 22
+
+/* What the keyed state holds, in the top bits of its key. */
+enum key_kind {
+	KEY_PROCESS, /* bool: it has a mapping record of its own for a target */
+	KEY_LOAD, /* struct load, by process and path */
+	KEY_INTERVAL, /* struct interval, by its number */
+};
+
+/* One file as one process has mapped it. */
+struct load {
+	const struct pv_mapping *code;
+	uint64_t first_data_end; /* if data was mapped before code */
+	uint64_t data_before_code;
+};
+
+/* The time from one mapping record to the next. */
+struct interval {
+	uint64_t start;
+	uint64_t first_empty_stack; /* 0 if it has none */
+};
+
+struct image_state {
+	uint64_t confusing_data_mappings;
+};
+
+struct state {
+	uint64_t interval_count;
+	uint64_t first_full_stack; /* 0 until there is one */
+	uint64_t one_entry_stacks;
+	uint64_t target_samples;
+	struct pv_tally forked;
+};
+
+static void *keyed(struct pv_run *run, enum key_kind kind, uint64_t key, size_t size)
+{
+	return pv_keyed_state(run, (uint64_t)kind << 62 | (key & (UINT64_MAX >> 2)), size);
+}
+
+static bool *maps_target(struct pv_run *run, uint32_t pid)
+{
+	return keyed(run, KEY_PROCESS, pid, sizeof(bool));
+}
+
+static struct interval *interval_at(struct pv_run *run, uint64_t number)
+{
+	return keyed(run, KEY_INTERVAL, number, sizeof(struct interval));
+}
+
+static struct load *load_of(struct pv_run *run, uint32_t pid, const char *path)
+{
+	uint64_t hash = pid;
+
+	while (*path)
+		hash = (hash ^ (uint8_t)*path++) * UINT64_C(0x100000001b3);
+	return keyed(run, KEY_LOAD, hash, sizeof(struct load));
+}
+
+/* perf script prints by time, or in file order if there is none. This is never 0. */
+static uint64_t print_order(const struct pv_run *run, uint64_t time, uint64_t offset)
+{
+	const struct pv_recording *recording = pv_recording(run);
+	const bool timed =
+		recording->event_count && (recording->events[0]->sample_type & PERF_SAMPLE_TIME);
+
+	return (timed ? time : offset) + 1;
+}
+
+static void charge(struct pv_run *run, const struct pv_image *image, uint64_t mappings)
+{
+	((struct image_state *)pv_image_state(run, image))->confusing_data_mappings += mappings;
+}
+
+/* llvm-profgen takes every mapping of the file for code, which must run on from the first one. */
+static void on_data_mapping(struct pv_run *run, const struct pv_mapping *data, const char *path)
+{
+	struct load *load = load_of(run, data->pid, path);
+	const struct pv_mapping *code = load->code;
+
+	if (!code && load->data_before_code++ == 0)
+		load->first_data_end = data->end;
+	if (code && pv_recording(run)->consumer == PV_FOR_LLVM_PROFGEN &&
+	    (data->file_offset < code->file_offset ||
+	     data->start - data->file_offset != code->start - code->file_offset))
+		charge(run, code->image, 1);
+}
+
+/* perf2bolt keeps only a process's first mapping of the file, and relocates what lies within it. */
+static void on_code_mapping(struct pv_run *run, const struct pv_mapping *code)
+{
+	struct load *load = load_of(run, code->pid, code->image->path);
+
+	*maps_target(run, code->pid) = true;
+	if (!load->code && (pv_recording(run)->consumer == PV_FOR_LLVM_PROFGEN ||
+			    code->end > load->first_data_end))
+		charge(run, code->image, load->data_before_code);
+	load->code = code;
+}
+
+static void on_record(struct pv_run *run, void *state, const struct pv_record *record)
+{
+	struct state *seen = state;
+
+	if (record->kind != PV_RECORD_MAPPING || pv_recording(run)->consumer == PV_FOR_AUTOFDO)
+		return;
+
+	interval_at(run, ++seen->interval_count)->start =
+		print_order(run, record->time, record->where.offset);
+	if (record->data_path)
+		on_data_mapping(run, record->data_mapping, record->data_path);
+	else if (record->mapping && record->mapping->image->target &&
+		 record->mapping->image->kind == PV_IMAGE_FILE)
+		on_code_mapping(run, record->mapping);
+}
+
+static struct interval *interval_holding(struct pv_run *run, const struct state *seen,
+					 uint64_t order)
+{
+	uint64_t low = 0;
+
+	for (uint64_t high = seen->interval_count + 1; high - low > 1;) {
+		const uint64_t middle = low + (high - low) / 2;
+
+		if (interval_at(run, middle)->start <= order)
+			low = middle;
+		else
+			high = middle;
+	}
+	return interval_at(run, low);
+}
+
+/* llvm-profgen reads only the processes for which it has seen the binary being mapped. */
+static void follow_llvm_profgen(struct pv_run *run, struct state *seen,
+				const struct pv_sample *sample)
+{
+	const struct pv_image *image = sample->mapping ? sample->mapping->image : NULL;
+	const bool in_target = image && image->target;
+	const uint64_t order = print_order(run, sample->time, sample->offset);
+	uint64_t *first = &seen->first_full_stack;
+
+	seen->target_samples += in_target;
+	if (!(in_target && image->kind == PV_IMAGE_KERNEL) && !*maps_target(run, sample->pid)) {
+		if (in_target && image->kind == PV_IMAGE_FILE && sample->pid != PV_UNKNOWN_ID)
+			pv_tally_sample(run, &seen->forked, sample, sample->ip);
+		return;
+	}
+	if ((*first && order > *first) || (sample->event->sample_type & PERF_SAMPLE_CALLCHAIN))
+		return;
+
+	if (sample->branch_count == 0)
+		first = &interval_holding(run, seen, order)->first_empty_stack;
+	if (!*first || order < *first)
+		*first = order;
+}
+
+static void on_sample(struct pv_run *run, void *state, const struct pv_sample *sample)
+{
+	struct state *seen = state;
+
+	if (!(sample->event->sample_type & PERF_SAMPLE_BRANCH_STACK))
+		return;
+
+	/* A filter that leaves one entry is charged to branch-filter-unsuitable. */
+	seen->one_entry_stacks += sample->branch_count == 1 && sample->event->every_branch;
+	if (pv_recording(run)->consumer == PV_FOR_LLVM_PROFGEN)
+		follow_llvm_profgen(run, seen, sample);
+}
+
+static const char *repair_remedy(struct pv_run *run)
+{
+	return pv_text(run, "Write a file that it can convert: %s.", pv_repair_command(run));
+}
 
 static void refuse(struct pv_run *run, const char *cause, const char *what, const char *remedy)
 {
 	pv_report(run,
-		  PV_FINDING(.cause = cause, .tally = PV_COUNT(1), .total = 1, .remedy = remedy),
-		  "%s cannot read %s",
-		  pv_recording(run)->consumer == PV_FOR_BOLT ? "perf2bolt" : "AutoFDO", what);
+		  PV_FINDING(.cause = cause, .tally = PV_COUNT(1), .total = 1,
+			     .remedy = remedy ? remedy : repair_remedy(run)),
+		  "%s cannot read %s", pv_converter_name(pv_recording(run)->consumer), what);
+}
+
+static void judge_container(struct pv_run *run)
+{
+	const struct pv_recording *recording = pv_recording(run);
+	const enum pv_consumer consumer = recording->consumer;
+
+	if (recording->packed)
+		refuse(run, "packed", "a file that is packed with gzip, xz, zstd or bzip2", NULL);
+	if (recording->directory && consumer != PV_FOR_LLVM_PROFGEN)
+		refuse(run, "directory", "a directory recording", NULL);
+	if (recording->pipe_mode && consumer != PV_FOR_AUTOFDO)
+		refuse(run, "pipe", "a recording in pipe mode (perf record -o -)", NULL);
+	if (recording->compressed_records && consumer == PV_FOR_AUTOFDO)
+		refuse(run, "compressed", "compressed records (perf record -z)", NULL);
+	if (recording->big_endian &&
+	    (consumer == PV_FOR_BOLT || (consumer == PV_FOR_AUTOFDO && recording->totals.stacks)))
+		refuse(run, "byte-order", "this big-endian recording on a little-endian host",
+		       "Convert on a big-endian host, or with a tool that reads the output of perf "
+		       "script.");
+}
+
+static void refuse_fields(struct pv_run *run, uint64_t fields, const char *cause, const char *what,
+			  const char *versions)
+{
+	const struct pv_recording *recording = pv_recording(run);
+	uint64_t samples = 0;
+
+	for (size_t i = 0; i < recording->event_count; i++)
+		if (recording->events[i]->sample_type & fields)
+			samples += recording->events[i]->totals.samples;
+	pv_report(run,
+		  PV_FINDING(.cause = cause, .tally = PV_COUNT(samples),
+			     .total = recording->totals.samples, .remedy = repair_remedy(run)),
+		  "%s in %s%s", what,
+		  pv_ratio(run, samples, recording->totals.samples, "sample", "samples"), versions);
+}
+
+static void judge_samples(struct pv_run *run, const struct state *seen)
+{
+	const struct pv_recording *recording = pv_recording(run);
+	const char *converter = pv_converter_name(recording->consumer);
+	const uint64_t stacks = recording->totals.stacks;
+
+	if (recording->consumer == PV_FOR_AUTOFDO)
+		refuse_fields(run, REGISTER_FIELDS, "registers",
+			      "AutoFDO cannot read the registers or stack dumps", "");
+	if (recording->consumer == PV_FOR_BOLT && stacks &&
+	    pv_option_number(run, "bolt_version") < FIRST_BOLT_WITH_CALLCHAINS)
+		refuse_fields(run, PERF_SAMPLE_CALLCHAIN, "callchains",
+			      "perf2bolt 19 writes an empty profile because of the callchains",
+			      "; version 22 reads them");
+	if (recording->consumer != PV_FOR_BOLT &&
+	    pv_percent(seen->one_entry_stacks, stacks) >=
+		    pv_option_number(run, "one_entry_percent"))
+		pv_report(run,
+			  PV_FINDING(.cause = "one-entry",
+				     .tally = PV_COUNT(seen->one_entry_stacks), .total = stacks,
+				     .remedy =
+					     "Record on a processor with a deeper branch history, "
+					     "or convert with perf2bolt, which can use single "
+					     "branches."),
+			  "%s counts the code between two entries, but %s only one", converter,
+			  pv_text(run, "%s %s",
+				  pv_ratio(run, seen->one_entry_stacks, stacks, "branch stack",
+					   "branch stacks"),
+				  pv_plural(seen->one_entry_stacks, "has", "have")));
+}
+
+static void judge_for_llvm_profgen(struct pv_run *run, const struct state *seen)
+{
+	const uint64_t first_full = seen->first_full_stack;
+	const uint64_t empty = interval_holding(run, seen, first_full)->first_empty_stack;
+
+	if (empty && empty < first_full)
+		refuse(run, "leading-empty-stack",
+		       "the branch stacks, because an empty one just before the first full one "
+		       "makes it expect callchains",
+		       NULL);
+	if (pv_percent(seen->forked.count, seen->target_samples) >=
+	    pv_option_number(run, "forked_percent"))
+		pv_report(run,
+			  PV_FINDING(.cause = "forked", .tally = &seen->forked,
+				     .total = seen->target_samples, .remedy = repair_remedy(run)),
+			  "llvm-profgen will drop %s, because forked processes have no mapping "
+			  "record of their own",
+			  pv_ratio(run, seen->forked.count, seen->target_samples, "sample",
+				   "samples"));
+}
+
+static bool any_build_id(const struct pv_recording *recording)
+{
+	for (size_t i = 0; i < recording->image_count; i++)
+		if (recording->images[i]->build_id)
+			return true;
+	return false;
+}
+
+static void judge_target(struct pv_run *run, const struct pv_image *image)
+{
+	const struct pv_recording *recording = pv_recording(run);
+	const struct image_state *mappings = pv_image_state(run, image);
+	const struct pv_file_facts *facts = pv_file_facts(run, image);
+	const bool bolt = recording->consumer == PV_FOR_BOLT;
+
+	if (!bolt || (facts && !facts->fixed_address))
+		pv_report(run,
+			  PV_FINDING(.cause = "data-mappings",
+				     .tally = PV_COUNT(mappings->confusing_data_mappings),
+				     .total = mappings->confusing_data_mappings, .image = image,
+				     .remedy = repair_remedy(run)),
+			  "%s takes the data mappings of %s (perf record -d) for its code, and %s",
+			  bolt ? "perf2bolt 19" : "llvm-profgen", image->path,
+			  bolt ? "writes an empty profile" : "stops");
+	if (image->deleted)
+		pv_report(run,
+			  PV_FINDING(.cause = "deleted", .tally = PV_COUNT(image->addresses),
+				     .total = recording->addresses, .image = image,
+				     .remedy = repair_remedy(run)),
+			  "%s will not recognise %s, which the recording calls \"%s (deleted)\"",
+			  recording->consumer == PV_FOR_AUTOFDO
+				  ? "AutoFDO 0.19"
+				  : pv_converter_name(recording->consumer),
+			  image->path, pv_base_name(image->path));
+	if (bolt && facts && !image->build_id && image->found_build_id && any_build_id(recording))
+		pv_report(run,
+			  PV_FINDING(.cause = "build-id", .tally = PV_COUNT(1), .total = 1,
+				     .image = image, .remedy = repair_remedy(run)),
+			  "perf2bolt will refuse %s, because the recording has build-ids but none "
+			  "for that file",
+			  image->found_path);
 }
 
 static void finish(struct pv_run *run, void *state)
 {
 	const struct pv_recording *recording = pv_recording(run);
-	const bool quipper = recording->consumer == PV_FOR_AUTOFDO;
-	uint64_t with_registers = 0;
 
-	(void)state;
 	/* Android's recorders convert their own files. */
 	if (recording->android)
 		return;
 
 	pv_examined(run);
-	if (recording->directory)
-		refuse(run, "directory", "a directory recording",
-		       "Record to one file, without --threads; or make one with perf inject -i "
-		       "DIRECTORY -o FILE.");
-	if (recording->big_endian && (!quipper || recording->totals.stacks))
-		refuse(run, "byte-order", "this big-endian recording on a little-endian host",
-		       "Convert on a big-endian host, or with a tool that reads the output of perf "
-		       "script.");
-	if (!quipper)
-		return;
+	judge_container(run);
+	judge_samples(run, state);
+	if (recording->consumer == PV_FOR_LLVM_PROFGEN)
+		judge_for_llvm_profgen(run, state);
+	for (size_t i = 0; i < recording->image_count; i++) {
+		const struct pv_image *image = recording->images[i];
 
-	if (recording->compressed_records)
-		refuse(run, "compressed", "compressed records",
-		       "Record without -z, or unpack the file: perf inject -i FILE -o plain.data.");
-	for (size_t i = 0; i < recording->event_count; i++)
-		if (recording->events[i]->sample_type & REGISTER_FIELDS)
-			with_registers += recording->events[i]->totals.samples;
-	pv_report(run,
-		  PV_FINDING(.cause = "registers", .tally = PV_COUNT(with_registers),
-			     .total = recording->totals.samples),
-		  "AutoFDO cannot read the registers or stack dumps in %s",
-		  pv_ratio(run, with_registers, recording->totals.samples, "sample", "samples"));
+		if (image->target && image->addresses &&
+		    (recording->has_targets || 2 * image->addresses >= recording->addresses))
+			judge_target(run, image);
+	}
 }
+
+static const struct pv_option options[] = {
+	{ "bolt_version", PV_OPTION_COUNT, "19",
+	  "The major version of your BOLT. From 22, callchains are not reported." },
+	{ "one_entry_percent", PV_OPTION_PERCENT, "50",
+	  "The share of branch stacks with only one entry from which they are reported." },
+	{ "forked_percent", PV_OPTION_PERCENT, "5",
+	  "The share of the targets' samples that llvm-profgen must drop, as for lost-records." },
+	{ 0 },
+};
 
 const struct pv_check pv_check_consumer_cannot_read = {
 	.size = sizeof(struct pv_check),
 	.id = "consumer-cannot-read",
 	.message_id = "70921e48ee7d46768597847e6bcd0866",
 	.severity = PV_WARNING,
-	.summary = "the recording is valid, but the converter's reader refuses it",
-	.explanation = "AutoFDO reads perf.data with quipper, not with perf. quipper refuses "
-		       "samples with registers or a stack dump, compressed records, directory "
-		       "recordings, and branch stacks of the other byte order. perf2bolt runs "
-		       "perf, but first wants a single file with a little-endian header. perfvet "
-		       "assumes that converters run on a little-endian host.",
-	.remedy = "Record plainly: perf record -b -e cycles:u -- COMMAND, without -z, --threads, "
-		  "--call-graph dwarf or --intr-regs.",
-	.consumers = PV_FOR_AUTOFDO | PV_FOR_BOLT,
+	.summary = "the recording is valid, but the converter refuses or misreads it",
+	.explanation =
+		"Each converter reads only some valid recordings, and several of its failures end "
+		"with an empty profile and exit status 0. None reads a packed file, or recognises "
+		"a binary that had been deleted or replaced when perf attached to its process. "
+		"perfvet assumes that the converter runs on a little-endian host.\n\n"
+		"perf2bolt needs a single little-endian file that is not in pipe mode. If the file "
+		"has any build-ids, the binary's must be among them. Version 19 fails on "
+		"callchains, and on some data mappings of a position-independent binary.\n\n"
+		"llvm-profgen fails on pipe mode, on data mappings of the binary, and on an empty "
+		"branch stack just before the first full one. It drops the samples of processes "
+		"that were forked during the recording and did not exec.\n\n"
+		"AutoFDO fails on directory recordings, compressed records, sampled registers, "
+		"stack dumps and big-endian branch stacks. Neither it nor llvm-profgen can use "
+		"branch stacks with only one entry.",
+	.remedy = "Write a file that the converter can read: perfvet repair --for TOOL RECORDING "
+		  "-o repaired.data.",
+	.options = options,
+	.consumers = PV_FOR_CONVERTERS,
+	.state_size = sizeof(struct state),
+	.image_state_size = sizeof(struct image_state),
+	.record = on_record,
+	.sample = on_sample,
 	.finish = finish,
 };

@@ -1,35 +1,124 @@
+#include <linux/perf_event.h>
+#include <perfvet/binary.h>
 #include <perfvet/check.h>
+
+/* Without --target, an image with less of the code addresses is not worth converting. */
+#define MIN_IMAGE_PERCENT 10
+
+static const char *times(struct pv_run *run, double factor)
+{
+	return factor < 10 ? pv_text(run, "%.1f", factor)
+			   : pv_number(run, (uint64_t)(factor + 0.5));
+}
+
+/* Returns false if no target has a density. */
+static bool judge_density(struct pv_run *run)
+{
+	const struct pv_recording *recording = pv_recording(run);
+	const double wanted = pv_option_number(
+		run, recording->consumer == PV_FOR_BOLT ? "bolt_min_density" : "min_density");
+	bool judged = false;
+
+	for (size_t i = 0; i < recording->image_count; i++) {
+		const struct pv_image *image = recording->images[i];
+		const struct pv_executed_code *executed = pv_executed_code(run, image);
+		const uint64_t samples = image->samples ? image->samples : 1;
+
+		if (!executed || executed->density <= 0 ||
+		    (!recording->has_targets &&
+		     pv_percent(image->addresses, recording->addresses) < MIN_IMAGE_PERCENT))
+			continue;
+
+		const double factor = wanted / executed->density;
+
+		judged = true;
+		if (factor > 1)
+			pv_report(run,
+				  PV_FINDING(.cause = "density", .tally = PV_COUNT(samples),
+					     .total = (uint64_t)((double)samples * factor),
+					     .image = image),
+				  "the profile of %s has a density of about %.*f; reaching %.0f "
+				  "takes "
+				  "about %s times as many samples",
+				  image->path, executed->density < 1 ? 2 : 1, executed->density,
+				  wanted, times(run, factor));
+	}
+	return judged;
+}
+
+static const char *count_option(enum pv_consumer consumer)
+{
+	if (consumer == PV_FOR_NONE)
+		return "min_samples";
+	return consumer == PV_FOR_FLAMEGRAPH ? "flamegraph_samples" : "converter_samples";
+}
+
+static void judge_count(struct pv_run *run, uint64_t samples)
+{
+	const struct pv_recording *recording = pv_recording(run);
+	const double wanted = pv_option_number(run, count_option(recording->consumer));
+	const char *meaning = "that is too few to show where the time goes";
+
+	if ((double)samples >= wanted)
+		return;
+
+	if (recording->consumer == PV_FOR_FLAMEGRAPH)
+		meaning = pv_text(run, "a stable graph takes about %s times as many",
+				  times(run, wanted / (double)samples));
+	else if (recording->consumer != PV_FOR_NONE)
+		meaning =
+			"that may be too few, but telling needs branch stacks and a --binary that "
+			"the converter can use";
+	pv_report(
+		run,
+		PV_FINDING(.cause = "count", .tally = PV_COUNT(samples), .total = (uint64_t)wanted),
+		"%s has %s; %s", recording->has_targets ? "the target" : "the recording",
+		pv_quantity(run, samples, "sample", "samples"), meaning);
+}
+
+/* Tracepoints and trace are not a statistical profile, so a few samples of them are no fault. */
+static bool is_profile(const struct pv_recording *recording)
+{
+	for (size_t i = 0; i < recording->event_count; i++)
+		if (recording->events[i]->type == PERF_TYPE_TRACEPOINT ||
+		    recording->events[i]->decoded)
+			return false;
+	return !recording->trace_bytes;
+}
 
 static void finish(struct pv_run *run, void *state)
 {
 	const struct pv_recording *recording = pv_recording(run);
-	const double wanted = pv_option_number(run, recording->consumer == PV_FOR_FLAMEGRAPH
-							    ? "flamegraph_samples"
-							    : "converter_samples");
 	uint64_t samples = recording->has_targets ? 0 : recording->totals.samples;
 
 	(void)state;
 	for (size_t i = 0; recording->has_targets && i < recording->image_count; i++)
 		if (recording->images[i]->target)
 			samples += recording->images[i]->samples;
-	if (samples == 0)
+	if (recording->consumer == PV_FOR_NONE && !is_profile(recording))
 		return;
 
-	pv_examined(run);
-	if ((double)samples < wanted)
-		pv_report(run,
-			  PV_FINDING(.cause = "count", .tally = PV_COUNT(samples),
-				     .total = (uint64_t)wanted),
-			  "%s %s; a stable profile takes about %.*f times as many",
-			  recording->has_targets ? "the target has" : "the recording has",
-			  pv_quantity(run, samples, "sample", "samples"),
-			  wanted < 10 * (double)samples ? 1 : 0, wanted / (double)samples);
+	const bool has_density = judge_density(run);
+
+	if (has_density || samples)
+		pv_examined(run);
+	if (!has_density && samples)
+		judge_count(run, samples);
 }
 
 static const struct pv_option options[] = {
+	{ "min_density", PV_OPTION_COUNT, "50",
+	  "The density that a target should reach for llvm-profgen and AutoFDO. llvm-profgen warns "
+	  "below the same figure." },
+	{ "bolt_min_density", PV_OPTION_COUNT, "60",
+	  "The density that a target should reach for BOLT. BOLT 22 warns below the same figure." },
 	{ "converter_samples", PV_OPTION_COUNT, "10000",
-	  "The samples in the targets that AutoFDO, BOLT and llvm-profgen should have." },
-	{ "flamegraph_samples", PV_OPTION_COUNT, "1000", "The same for a flame graph." },
+	  "The samples that the targets should have for a converter, when their density cannot be "
+	  "estimated." },
+	{ "flamegraph_samples", PV_OPTION_COUNT, "1000",
+	  "The samples that a flame graph should have." },
+	{ "min_samples", PV_OPTION_COUNT, "20",
+	  "The samples that a profile should have when there is no --for." },
 	{ 0 },
 };
 
@@ -39,13 +128,17 @@ const struct pv_check pv_check_too_few_samples = {
 	.message_id = "2499b3f2f1e849fd80c49c1f22d20227",
 	.severity = PV_NOTE,
 	.summary = "too few samples for a stable profile",
-	.explanation = "With few samples, chance decides which code looks hot. Code that takes 1% "
-		       "of the time needs 100 samples to be measured to within 10%, and 10 samples "
-		       "to show reliably in a graph. This is only a note, because fleets merge "
-		       "many short recordings and it is their total that counts.",
-	.remedy = "Merge more recordings, or record for longer or at a higher rate: perf record -F "
-		  "4999.",
+	.explanation =
+		"With few samples, chance decides which code looks hot. This is only a note, "
+		"because fleets merge many short recordings and it is their total that counts.\n\n"
+		"How many samples a converter needs depends on how much hot code there is, so it "
+		"is judged by density. A function's density is how often its average byte was seen "
+		"to run. The profile's density is the lowest among the densest functions that make "
+		"up 99% of what ran. This estimates the figure of llvm-profgen --show-density, and "
+		"perfvet report adds it up for each build.\n\n"
+		"Other profiles are judged by their number of samples. Code that takes 1% of the "
+		"time needs 10 samples to show reliably in a flame graph.",
+	.remedy = "Record for longer, or merge the profiles of more recordings.",
 	.options = options,
-	.consumers = PV_FOR_CONVERTERS | PV_FOR_FLAMEGRAPH,
 	.finish = finish,
 };

@@ -1,3 +1,4 @@
+#include <perfvet/binary.h>
 #include <perfvet/check.h>
 
 struct state {
@@ -19,11 +20,15 @@ static void on_damage(struct pv_run *run, void *state, const struct pv_damage *d
 		seen->beyond_repair = true;
 }
 
-static const char *offer_of_repair(const struct pv_recording *recording, const struct state *seen)
+static const char *offer_of_repair(struct pv_run *run, const struct state *seen)
 {
+	const struct pv_recording *recording = pv_recording(run);
+
 	if (seen->beyond_repair || (recording->android && recording->compressed_records) ||
 	    (!recording->totals.samples && !recording->trace_bytes))
 		return "";
+	if (recording->consumer & PV_FOR_CONVERTERS)
+		return pv_text(run, " To convert what is left: %s.", pv_repair_command(run));
 	return " perfvet repair makes what is left readable.";
 }
 
@@ -32,8 +37,7 @@ static void report(struct pv_run *run, const struct state *seen, const char *cau
 {
 	pv_report(run,
 		  PV_FINDING(.cause = cause, .tally = tally, .total = tally->count,
-			     .remedy = pv_text(run, "%s%s", remedy,
-					       offer_of_repair(pv_recording(run), seen))),
+			     .remedy = pv_text(run, "%s%s", remedy, offer_of_repair(run, seen))),
 		  "the recording is incomplete: %s", tally->examples[0].detail);
 }
 

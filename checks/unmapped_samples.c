@@ -17,15 +17,10 @@ struct state {
 	bool maps_timed_out;
 };
 
-static const struct {
-	const char *name;
-	const char *remedy;
-} fields[] = {
-	[FIELD_IP] = { "the sampled address", NULL },
-	[FIELD_CALLCHAIN] = { "a callchain frame",
-			      "Record without -g, which AutoFDO does not need: perf record -b." },
-	[FIELD_BRANCH] = { "a branch end", "Fix the other findings about branches, or record user "
-					   "code only: perf record -j any,u -e cycles:u." },
+static const char *const field_names[] = {
+	[FIELD_IP] = "the sampled address",
+	[FIELD_CALLCHAIN] = "a callchain frame",
+	[FIELD_BRANCH] = "a branch end",
 };
 
 static bool find_unmapped(struct pv_run *run, const struct pv_sample *sample, enum field *ret_field,
@@ -116,15 +111,7 @@ static void finish(struct pv_run *run, void *state)
 		if (seen->failures[field] > seen->failures[worst])
 			worst = field;
 
-	if (100 - pv_percent(seen->by_quipper.count, total) <
-	    pv_option_number(run, "autofdo_mapped_percent"))
-		pv_report(run,
-			  PV_FINDING(.cause = "autofdo-limit", .tally = &seen->by_quipper,
-				     .total = total, .remedy = fields[worst].remedy),
-			  "AutoFDO will refuse the file: %s %s something unmapped, mostly %s",
-			  pv_ratio(run, seen->by_quipper.count, total, "sample", "samples"),
-			  pv_plural(seen->by_quipper.count, "has", "have"), fields[worst].name);
-	else if (share.percent >= pv_option_number(run, "note_percent"))
+	if (share.percent >= pv_option_number(run, "note_percent"))
 		pv_report(run,
 			  PV_FINDING(.cause = "ip",
 				     .severity = share.percent >= pv_option_number(
@@ -138,6 +125,17 @@ static void finish(struct pv_run *run, void *state)
 			  pv_ratio(run, seen->by_ip.count, total, "sample", "samples"),
 			  pv_plural(seen->by_ip.count, "lies", "lie"),
 			  pv_share_text(run, share, seen->by_ip.count, total));
+	else if (100 - pv_percent(seen->by_quipper.count, total) <
+		 pv_option_number(run, "autofdo_mapped_percent"))
+		pv_report(run,
+			  PV_FINDING(.cause = "autofdo-limit", .severity = PV_NOTE,
+				     .tally = &seen->by_quipper, .total = total,
+				     .remedy = "Nothing is needed unless another finding says so: "
+					       "AutoFDO logs this and still writes a profile."),
+			  "AutoFDO will log that too few samples were mapped: %s %s something "
+			  "unmapped, mostly %s",
+			  pv_ratio(run, seen->by_quipper.count, total, "sample", "samples"),
+			  pv_plural(seen->by_quipper.count, "has", "have"), field_names[worst]);
 }
 
 static const struct pv_option options[] = {
@@ -168,7 +166,8 @@ const struct pv_check pv_check_unmapped_samples = {
 		"kernel-map-hidden reports, or those that pid-namespace-hidden reports.\n\n"
 		"With --for autofdo, the stricter rule of its reader, quipper, applies as well. A "
 		"sample counts as mapped only if its address, every callchain frame and both ends "
-		"of every branch are mapped. quipper expects that of 95% of the samples.",
+		"of every branch are mapped. quipper expects that of 95% of the samples. Below "
+		"that, AutoFDO logs an error but carries on, so this is only a note.",
 	.remedy = "Let the recorder start the program, or run it as a user who may read "
 		  "/proc/PID/maps of the processes that are already running.",
 	.options = options,

@@ -1,3 +1,4 @@
+#include <perfvet/binary.h>
 #include <perfvet/check.h>
 
 struct state {
@@ -162,6 +163,88 @@ static void report_identity(struct pv_run *run, const struct pv_image *image)
 			  image->path, image->build_id, found_id);
 }
 
+static void report_substitute(struct pv_run *run, const struct pv_image *image)
+{
+	const struct pv_recording *recording = pv_recording(run);
+	const struct pv_tally *addresses = PV_COUNT(image->addresses);
+	const bool converted = image->target && (recording->consumer & PV_FOR_CONVERTERS);
+	const bool replaced = image->state == PV_IMAGE_FOUND && !image->missing_reason;
+	const bool fatal =
+		image->source == PV_SOURCE_BINARY || (converted && recording->has_targets);
+
+	if (image->unusable_file && (fatal || replaced || image->state != PV_IMAGE_FOUND))
+		pv_report(run,
+			  PV_FINDING(.cause = "unusable-file",
+				     .severity = fatal ? PV_ERROR : PV_NOTE, .tally = addresses,
+				     .total = recording->all_addresses, .image = image,
+				     .remedy = "Supply the executable or library that ran, "
+					       "complete and with its code."),
+			  "%s%s", image->unusable_file,
+			  replaced ? pv_text(run, "; the code was read from %s instead",
+					     image->found_path)
+				   : "");
+	else if (image->rebuilt_on_host)
+		pv_report(run,
+			  PV_FINDING(.cause = "replaced",
+				     .severity = converted ? PV_WARNING : PV_NOTE,
+				     .tally = addresses, .total = recording->all_addresses,
+				     .image = image,
+				     .remedy = "Name the file that the converter will get with "
+					       "--binary. If that is the new build, record again."),
+			  "%s has been rebuilt since the recording, which fits only perf's copy of "
+			  "the old build, %s",
+			  image->path, image->found_path);
+}
+
+/* A spool may list the binaries of several programs, so it is an error only if none of them ran. */
+static void report_unmatched_binaries(struct pv_run *run)
+{
+	const struct pv_binary *binary;
+
+	for (size_t i = 0; (binary = pv_binary_at(run, i)); i++)
+		if (binary->matched)
+			return;
+
+	binary = pv_binary_at(run, 0);
+	if (binary && pv_recording(run)->all_addresses)
+		pv_report(run,
+			  PV_FINDING(.cause = "not-mapped", .tally = PV_COUNT(1), .total = 1,
+				     .remedy = "Give --binary the file that ran. Without a "
+					       "build-id in the recording, it must also have the "
+					       "name that it ran under."),
+			  "nothing in the recording has the build-id or the name of %s%s%s%s",
+			  binary->path, binary->defect ? ", which " : "",
+			  binary->defect ? binary->defect : "",
+			  pv_binary_at(run, 1) ? ", nor of any other --binary" : "");
+}
+
+static void report_unused_symfs(struct pv_run *run)
+{
+	const struct pv_recording *recording = pv_recording(run);
+	const struct pv_image *busiest = NULL;
+
+	for (size_t i = 0; i < recording->image_count; i++) {
+		const struct pv_image *image = recording->images[i];
+
+		if (image->source == PV_SOURCE_ROOT || image->unusable_file)
+			return;
+		if (image->kind == PV_IMAGE_FILE && image->source == PV_SOURCE_FOUND &&
+		    image->addresses > (busiest ? busiest->addresses : 0))
+			busiest = image;
+	}
+	if (recording->symfs && busiest)
+		pv_report(run,
+			  PV_FINDING(.cause = "symfs-unused", .severity = PV_NOTE,
+				     .tally = PV_COUNT(1), .total = 1,
+				     .remedy = "Put each binary under --symfs at its full recorded "
+					       "path, or name the file itself with --binary."),
+			  "--symfs %s supplied no binary; it has no %s%s", recording->symfs,
+			  busiest->path,
+			  busiest->state == PV_IMAGE_FOUND
+				  ? pv_text(run, ", so %s was used instead", busiest->found_path)
+				  : "");
+}
+
 static uint64_t unverified_in(const struct pv_image *image)
 {
 	return image && image->target && !image->unverifiable
@@ -224,13 +307,17 @@ static void finish(struct pv_run *run, void *state)
 	const double percent = pv_percent(recording->verified_addresses, recording->addresses);
 	const struct state *seen = state;
 
-	for (size_t i = 0; i < recording->image_count; i++)
+	for (size_t i = 0; i < recording->image_count; i++) {
 		report_identity(run, recording->images[i]);
+		report_substitute(run, recording->images[i]);
+	}
+	report_unmatched_binaries(run);
+	report_unused_symfs(run);
 
 	if (recording->undecoded_trace)
 		pv_skip(run, "%s", recording->undecoded_trace);
 	else if (recording->has_targets && !recording->addresses)
-		pv_skip(run, "no code address lies in an image that --target names");
+		pv_skip(run, "no code address lies in an image that --target or --binary names");
 	else if (recording->trace_bytes && !recording->trace_branches)
 		pv_skip(run, "the trace has no branch that can be decoded; record for longer");
 	else if (recording->addresses && !nearly_all_unverifiable(recording) &&

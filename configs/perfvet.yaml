@@ -20,6 +20,9 @@
 
 ### Where the binaries are
 
+# The files that the converter will get. They become the targets, and nothing is used in their place.
+#binaries: []
+
 # The roots of the binaries that you will convert with, as for perf --symfs. Another build under
 # one of them is an error.
 #symfs: []

@@ -22,6 +22,8 @@ static void warn_if_missing(const char *path, GHashTable *seen)
 /* What is valid, but probably not what the operator wants. */
 static void warn_about(const struct policy *policy, GHashTable *seen)
 {
+	for (size_t i = 0; i < policy->binaries->len; i++)
+		warn_if_missing(policy->binaries->pdata[i], seen);
 	for (size_t i = 0; i < policy->symfs->len; i++)
 		warn_if_missing(policy->symfs->pdata[i], seen);
 	for (size_t i = 0; i < policy->buildid_dirs->len; i++)

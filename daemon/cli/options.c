@@ -23,6 +23,8 @@ static const struct shared_option {
 	  { "settle", "TIME", "how long an unfinished file must be quiet (30s)", 0 } },
 	{ OPTIONS_DAEMON, { "rescan", "TIME", "how often the spools are scanned (1min)", 0 } },
 	{ OPTIONS_POLICY,
+	  { "binary", "FILE", "the file that the converter will get; repeatable", 0 } },
+	{ OPTIONS_POLICY,
 	  { "symfs", "DIR", "the root of the binaries to convert with; repeatable", 0 } },
 	{ OPTIONS_POLICY,
 	  { "buildid-dir", "DIR", "a cache laid out like ~/.debug; repeatable", 0 } },

@@ -18,7 +18,9 @@ static const struct verb_syntax syntax = {
 	.operands = "IN -o OUT",
 	.about = "Writes a copy of IN (a file, a directory recording, or - for standard input)\n"
 		 "with bad branch entries and placeholder addresses fixed and a cut header\n"
-		 "finished. Lists the changes, then checks OUT and exits as `check` does.",
+		 "finished. With --for and a converter, OUT is one plain file that the converter\n"
+		 "can read, with only the samples of the build that --binary names. Lists the\n"
+		 "changes, then checks OUT and exits as `check` does.",
 	.groups = OPTIONS_CONFIG | OPTIONS_POLICY,
 	.options = own_options,
 };
@@ -36,7 +38,10 @@ static struct repair_log *write_copy(const char *in, const char *out, struct rep
 	g_autofree char *error = NULL;
 	AUTO(staged_output) staged = NULL;
 
-	if (staged_output_new(request.input, in, out, &staged, &error) < 0) {
+	if (staged_output_new(request.input, in, out,
+			      request.input->files.directory &&
+				      !(request.policy->consumer & PV_FOR_CONVERTERS),
+			      &staged, &error) < 0) {
 		log_line("%s: %s", out, error);
 		return NULL;
 	}
@@ -86,6 +91,7 @@ static struct repair_log *repair(const struct settings *settings, const char *in
 	sigprocmask(SIG_BLOCK, &interruptions, NULL);
 	log = write_copy(in, out,
 			 (struct repair_request){ .limits = settings->limits,
+						  .policy = settings->policy,
 						  .input = input,
 						  .interruptions = &interruptions });
 	sigprocmask(SIG_UNBLOCK, &interruptions, NULL);

@@ -74,8 +74,10 @@ static bool is_empty_directory(const char *path)
 }
 
 /* Why the target must not be written; NULL if it may be. */
-static const char *objection(const struct input *input, const char *input_path, const char *target)
+static const char *objection(const struct input *input, const char *input_path,
+			     const struct staged_output *staged)
 {
+	const char *target = staged->target;
 	struct stat status;
 	const bool exists = lstat(target, &status) == 0;
 
@@ -84,7 +86,7 @@ static const char *objection(const struct input *input, const char *input_path, 
 		return "it is the input or a part of it, which repair never changes";
 	if (!exists)
 		return NULL;
-	if (input->files.directory)
+	if (staged->directory)
 		return is_empty_directory(target) ? NULL
 						  : "it exists, and a directory recording replaces "
 						    "only an empty directory";
@@ -177,10 +179,10 @@ static int create_outputs(struct staged_output *staged, const struct input *inpu
 {
 	const struct recording_files *files = &input->files;
 
-	for (size_t i = 0; i <= files->part_count; i++) {
+	for (size_t i = 0; i <= (staged->directory ? files->part_count : 0); i++) {
 		const char *name = i > 0 ? files->parts[i - 1].name : "data";
 		g_autofree char *path =
-			g_build_filename(staged->path, files->directory ? name : NULL, NULL);
+			g_build_filename(staged->path, staged->directory ? name : NULL, NULL);
 		const int fd = create_file(path, mode_like(&input->stat));
 
 		if (fd < 0)
@@ -196,17 +198,18 @@ static void close_element(void *fd)
 }
 
 int staged_output_new(const struct input *input, const char *input_path, const char *target,
-		      struct staged_output **ret, char **ret_error)
+		      bool directory, struct staged_output **ret, char **ret_error)
 {
 	AUTO(staged_output) staged = g_new0(struct staged_output, 1);
 
 	staged->fds = g_array_new(false, false, sizeof(int));
 	g_array_set_clear_func(staged->fds, close_element);
+	staged->directory = directory;
 	staged->target = resolve(target);
 	if (!staged->target)
 		return fail(-errno, "create it", ret_error);
 
-	const char *reason = objection(input, input_path, staged->target);
+	const char *reason = objection(input, input_path, staged);
 
 	if (reason)
 		return refuse(reason, ret_error);
@@ -221,8 +224,7 @@ int staged_output_new(const struct input *input, const char *input_path, const c
 	staged->folder = g_steal_pointer(&folder);
 	staged->path = g_build_filename(staged->folder, "output", NULL);
 
-	int r = input->files.directory ? copy_all_but_records(staged, input, input_path, ret_error)
-				       : 0;
+	int r = directory ? copy_all_but_records(staged, input, input_path, ret_error) : 0;
 
 	if (r == 0)
 		r = create_outputs(staged, input, ret_error);

@@ -123,6 +123,7 @@ static void put_policy(FILE *stream, int indent, const struct policy *policy,
 {
 	const size_t first_own = inherited ? inherited->suppressions->len : 0;
 
+	put_list(stream, indent, "binaries", policy->binaries);
 	put_list(stream, indent, "symfs", policy->symfs);
 	put_list(stream, indent, "buildid_dirs", policy->buildid_dirs);
 	put_text(stream, indent, "vmlinux", policy->vmlinux);

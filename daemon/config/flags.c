@@ -16,6 +16,7 @@ static const struct flag_key {
 	const char *key;
 	enum flag_shape shape;
 } flag_keys[] = {
+	{ "binary", "binaries", FLAG_LIST },
 	{ "buildid-dir", "buildid_dirs", FLAG_LIST },
 	{ "disable", "checks", FLAG_SWITCH_OFF },
 	{ "enable", "checks", FLAG_SWITCH_ON },

@@ -14,6 +14,7 @@ struct policy *policy_new(const struct registry *registry)
 	*policy = (struct policy){
 		.registry = registry,
 		.checks = g_new0(struct check_policy, registry_count(registry)),
+		.binaries = g_ptr_array_new_null_terminated(1, g_free, true),
 		.symfs = g_ptr_array_new_null_terminated(1, g_free, true),
 		.buildid_dirs = g_ptr_array_new_null_terminated(1, g_free, true),
 		.targets = g_ptr_array_new_null_terminated(1, g_free, true),
@@ -50,6 +51,7 @@ struct policy *policy_copy(const struct policy *policy)
 		copy->checks[i] = policy->checks[i];
 		copy->checks[i].options = options;
 	}
+	copy_strings(copy->binaries, policy->binaries);
 	copy_strings(copy->symfs, policy->symfs);
 	copy_strings(copy->buildid_dirs, policy->buildid_dirs);
 	copy_strings(copy->targets, policy->targets);
@@ -70,6 +72,7 @@ void policy_free(struct policy *policy)
 	for (size_t i = 0; i < registry_count(policy->registry); i++)
 		g_hash_table_unref(policy->checks[i].options);
 	g_free(policy->checks);
+	g_ptr_array_unref(policy->binaries);
 	g_ptr_array_unref(policy->symfs);
 	g_ptr_array_unref(policy->buildid_dirs);
 	g_ptr_array_unref(policy->targets);

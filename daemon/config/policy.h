@@ -17,6 +17,7 @@ struct policy {
 	const struct registry *registry;
 	struct check_policy *checks; /* checks[i] governs registry_at(i) */
 	/* Arrays of strings, with NULL after the last. */
+	GPtrArray *binaries;
 	GPtrArray *symfs;
 	GPtrArray *buildid_dirs;
 	GPtrArray *targets;

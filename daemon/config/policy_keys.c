@@ -24,7 +24,7 @@ static int read_root(const struct node *value, char **path, bool directory, char
 	return 0;
 }
 
-static int read_vmlinux(const struct node *value, void *path, char **ret_error)
+static int read_file(const struct node *value, void *path, char **ret_error)
 {
 	return read_root(value, path, false, ret_error);
 }
@@ -40,6 +40,14 @@ static int read_directories(const struct node *list, void *member, char **ret_er
 
 	g_ptr_array_set_size(paths, 0);
 	return key_each(list, read_directory, paths, ret_error);
+}
+
+static int read_files(const struct node *list, void *member, char **ret_error)
+{
+	GPtrArray *paths = *(GPtrArray **)member;
+
+	g_ptr_array_set_size(paths, 0);
+	return key_each(list, read_file, paths, ret_error);
 }
 
 static int read_targets(const struct node *list, void *member, char **ret_error)
@@ -257,9 +265,10 @@ static int read_suppressions(const struct node *list, void *target, char **ret_e
 }
 
 const struct key policy_keys[] = {
+	{ "binaries", read_files, offsetof(struct policy, binaries) },
 	{ "symfs", read_directories, offsetof(struct policy, symfs) },
 	{ "buildid_dirs", read_directories, offsetof(struct policy, buildid_dirs) },
-	{ "vmlinux", read_vmlinux, offsetof(struct policy, vmlinux) },
+	{ "vmlinux", read_file, offsetof(struct policy, vmlinux) },
 	{ "for", read_consumer, offsetof(struct policy, consumer) },
 	{ "targets", read_targets, offsetof(struct policy, targets) },
 	{ "labels", key_labels, offsetof(struct policy, labels) },

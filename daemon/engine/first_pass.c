@@ -1,7 +1,10 @@
 #include "engine/first_pass.h"
 
+#include "branches/density.h"
 #include "branches/stream_filter.h"
 #include "perfdata/stream.h"
+#include "process/binaries.h"
+#include "process/huge_pages.h"
 #include "process/sideband.h"
 
 void first_pass_init(struct examination *examination)
@@ -11,10 +14,12 @@ void first_pass_init(struct examination *examination)
 	processes_init(&examination->processes, examination->perfdata, &examination->images);
 	trace_init(&examination->trace, &examination->processes);
 	overview_init(&examination->overview);
+	examination->density = density_new(&examination->processes, examination->job->consumer);
 }
 
 void first_pass_done(struct examination *examination)
 {
+	density_free(examination->density);
 	overview_done(&examination->overview);
 	trace_done(&examination->trace);
 	processes_done(&examination->processes);
@@ -101,6 +106,14 @@ static bool is_later_piece(const struct examination *examination)
 	return started_workload && mapped;
 }
 
+static const char *first_symfs(const struct image_roots *roots)
+{
+	for (size_t i = 0; i < roots->count; i++)
+		if (roots->list[i].kind == IMAGE_ROOT_SYMFS)
+			return roots->list[i].path;
+	return NULL;
+}
+
 static void describe(struct examination *examination)
 {
 	const struct perfdata *perfdata = examination->perfdata;
@@ -116,6 +129,8 @@ static void describe(struct examination *examination)
 	recording->pipe_mode = perfdata->pipe_mode;
 	recording->directory = examination->job->files.directory;
 	recording->compressed_records = perfdata->compressed_records;
+	recording->packed = perfdata->packed;
+	recording->symfs = first_symfs(&examination->job->roots);
 	recording->android = perfdata->android;
 	recording->counts_only =
 		perfdata->has_feature[FEATURE_STAT] || perfdata->has_scheduler_counts;
@@ -153,6 +168,9 @@ int first_pass_run(struct examination *examination)
 		perfdata->host && g_strcmp0(perfdata->host, examination->job->this_host) == 0;
 	processes_replay(&examination->processes);
 	images_apply_build_id_table(&examination->images);
+	binaries_match(&examination->images);
+	if (examination->job->consumer & (PV_FOR_BOLT | PV_FOR_LLVM_PROFGEN))
+		huge_pages_attribute(&examination->processes);
 	describe(examination);
 	return stream_filters_detect(perfdata, &examination->processes);
 }

@@ -15,6 +15,8 @@ static void show_mapping(struct examination *examination, const struct space_cha
 			   .mapping = mapping->image ? mapping : NULL },
 		.time = examination->processes.timed ? mapping->time : 0,
 		.mapping = mapping->image ? mapping : NULL,
+		.data_mapping = change->data_path ? mapping : NULL,
+		.data_path = change->data_path,
 	};
 
 	RUNS_CALL(examination, record, &view);

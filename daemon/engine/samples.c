@@ -1,6 +1,7 @@
 #include "engine/samples.h"
 
 #include "branches/branch_walker.h"
+#include "branches/density.h"
 #include "engine/naming.h"
 #include "engine/records.h"
 #include "engine/run.h"
@@ -139,6 +140,8 @@ static void examine_sample(struct pass *pass, uint64_t record_number)
 	if (view->branch_count || view->event->branch_stream)
 		branch_walk(&pass->walker, sample,
 			    examination->viewpoint.user ? &examination->viewpoint : NULL);
+	if (examination->density && examination->viewpoint.user)
+		density_add(examination->density, view, &examination->viewpoint);
 	view->stack_state = PV_STACK_NONE;
 	if (examination->viewpoint.user)
 		stack_judge_sample(&examination->stacks, sample, &examination->viewpoint);

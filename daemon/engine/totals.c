@@ -1,5 +1,7 @@
 #include "engine/totals.h"
 
+#include "branches/density.h"
+
 #include "engine/naming.h"
 
 static void add_totals(struct pv_totals *sum, const struct pv_totals *part)
@@ -76,10 +78,20 @@ static int compare_by_addresses(const void *left, const void *right)
 	return (a->addresses < b->addresses) - (a->addresses > b->addresses);
 }
 
+/* Cuts the sorted list down to what a result holds, without dropping a target for a busier image.
+ */
+static void keep_targets(GPtrArray *used)
+{
+	for (unsigned i = used->len; i-- > 0 && used->len > RESULT_MAX_IMAGES;)
+		if (!((const struct pv_image *)used->pdata[i])->target)
+			g_ptr_array_remove_index(used, i);
+}
+
 static void list_busiest(GPtrArray *used, uint64_t all_addresses, const char *kallsyms_path,
 			 struct result *result)
 {
 	g_ptr_array_sort(used, compare_by_addresses);
+	keep_targets(used);
 	for (size_t i = 0; i < MIN(used->len, RESULT_MAX_IMAGES); i++) {
 		const struct pv_image *image = g_ptr_array_index(used, i);
 		const bool by_kallsyms =
@@ -92,6 +104,19 @@ static void list_busiest(GPtrArray *used, uint64_t all_addresses, const char *ka
 			.percent = pv_percent(image->addresses, all_addresses),
 			.found = image->state == PV_IMAGE_FOUND || by_kallsyms,
 		};
+	}
+}
+
+static void describe_targets(const struct examination *examination, const GPtrArray *listed)
+{
+	for (size_t i = 0; i < examination->result->images->len; i++) {
+		struct image_share *share = examination->result->images->pdata[i];
+		const struct pv_image *image = listed->pdata[i];
+		const struct pv_executed_code *executed =
+			density_conclude(examination->density, image);
+
+		share->target = examination->recording.has_targets && image->target;
+		share->density_thousandths = executed ? (uint64_t)(executed->density * 1000) : 0;
 	}
 }
 
@@ -117,6 +142,7 @@ static void add_up_images(struct examination *examination)
 	}
 	list_busiest(used, recording->all_addresses, examination->images.kallsyms.path,
 		     examination->result);
+	describe_targets(examination, used);
 }
 
 /* A share is left out when over a tenth of the stacks could count either way. */

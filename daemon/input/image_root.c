@@ -148,7 +148,7 @@ static bool describes_running_kernel(const char *path)
 
 int image_root_open(const struct image_root *root, const char *path)
 {
-	if (root->kind == IMAGE_ROOT_VMLINUX)
+	if (root->kind == IMAGE_ROOT_VMLINUX || root->kind == IMAGE_ROOT_BINARY)
 		return *path ? -ENOTDIR : open_regular(AT_FDCWD, root->path, 0);
 	if (root->kind == IMAGE_ROOT_BESIDE)
 		return open_perf_map(root->path, 0, path);

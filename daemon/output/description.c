@@ -40,16 +40,37 @@ static void add_share(GString *list, double percent, const char *of_what)
 				       percent_format(percent).text, of_what);
 }
 
+/* The files that stood for the targets, which is what a user of a converter must be sure of. */
+static char *target_files(json_object *summary)
+{
+	g_autoptr(GPtrArray) files = g_ptr_array_new_null_terminated(1, NULL, true);
+	json_object *images = json_object_object_get(summary, "images");
+
+	for (size_t i = 0; images && i < json_object_array_length(images); i++) {
+		json_object *image = json_object_array_get_idx(images, i);
+		const char *file = entry_text(image, "file");
+
+		if (file && entry_flag(image, "target") && entry_flag(image, "found") &&
+		    !g_ptr_array_find_with_equal_func(files, file, g_str_equal, NULL))
+			g_ptr_array_add(files, (void *)file);
+	}
+	return files->len && files->len <= ALWAYS_SHOWN ? g_strjoinv(" and ", (char **)files->pdata)
+							: NULL;
+}
+
 /* An equal build-id is weaker evidence than a comparison with the code, so it is told apart. */
 static void add_proof(GString *list, json_object *summary)
 {
 	const double compared = figure_of(summary, "compared_percent");
 	const double by_build_id = figure_of(summary, "build_id_only_percent");
+	g_autofree char *files = target_files(summary);
 
 	if (compared > 0)
-		add_share(list, compared, "compared with the binaries");
+		g_string_append_printf(description_next_item(list), "%s compared with %s",
+				       percent_format(compared).text, files ?: "the binaries");
 	if (by_build_id >= 100)
-		g_string_append(description_next_item(list), "build-id matches");
+		g_string_append_printf(description_next_item(list), "build-id matches%s%s",
+				       files ? " " : "", files ?: "");
 	else if (by_build_id >= (compared > 0 ? 1 : 0.01))
 		g_string_append_printf(description_next_item(list), "build-id matches for %s%s",
 				       compared > 0 ? "another " : "",

@@ -45,6 +45,12 @@ static inline void store_u64(uint8_t *bytes, uint64_t value, bool big_endian)
 	memcpy(bytes, &value, sizeof(value));
 }
 
+static inline void store_u32(uint8_t *bytes, uint32_t value, bool big_endian)
+{
+	value = big_endian ? htobe32(value) : htole32(value);
+	memcpy(bytes, &value, sizeof(value));
+}
+
 static inline void store_u16(uint8_t *bytes, uint16_t value, bool big_endian)
 {
 	value = big_endian ? htobe16(value) : htole16(value);

@@ -19,11 +19,19 @@ enum {
 /* A kernel record with the user frames that earlier samples of a thread left out. */
 #define RECORD_CALLCHAIN_DEFERRED 22
 
+enum header_offset {
+	HEADER_ATTRS = 24,
+	HEADER_DATA_SIZE = 48,
+	HEADER_EVENT_TYPES = 56,
+	HEADER_FEATURE_BITMAP = 72,
+};
+
 enum tool_record_type {
 	RECORD_FIRST_TOOL_TYPE = 64,
 	RECORD_ATTR = 64,
 	RECORD_TRACING_DATA = 66,
 	RECORD_BUILD_ID = 67,
+	RECORD_FINISHED_ROUND = 68,
 	RECORD_ID_INDEX = 69,
 	RECORD_AUXTRACE_INFO = 70,
 	RECORD_AUXTRACE = 71,

@@ -78,8 +78,10 @@ static inline void parse_identity(struct cursor *body, uint64_t fields, struct s
 		view->cpu = cursor_u32(body);
 		cursor_skip(body, 4);
 	}
-	if (fields & PERF_SAMPLE_PERIOD)
+	if (fields & PERF_SAMPLE_PERIOD) {
+		sample->layout.period = body->at;
 		view->period = cursor_u64(body);
+	}
 }
 
 /* A group's times come before its members' values, and a lone counter's come after its value. */
@@ -228,12 +230,15 @@ static void parse_fields(struct cursor *body, struct sample *sample)
 	parse_identity(body, fields, sample);
 	if (fields & PERF_SAMPLE_READ)
 		parse_counts(body, sample->event->read_format, &sample->view);
-	if (fields & PERF_SAMPLE_CALLCHAIN)
+	if (fields & PERF_SAMPLE_CALLCHAIN) {
+		sample->layout.callchain = body->at;
 		parse_callchain(body, sample);
+	}
 	if (fields & PERF_SAMPLE_RAW)
 		cursor_skip(body, cursor_u32(body));
 	if (fields & PERF_SAMPLE_BRANCH_STACK)
 		parse_branch_stack(body, sample);
+	sample->layout.tail = body->at;
 	if (fields & ~(uint64_t)PERF_SAMPLE_IDENTIFIER & ~(PERF_SAMPLE_REGS_USER - UINT64_C(1)))
 		parse_tail(body, sample);
 }

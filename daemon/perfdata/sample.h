@@ -15,6 +15,9 @@ struct sample_layout {
 	const uint8_t *branch_counters;
 	const uint8_t *user_registers; /* the ABI word, then those of the event's mask */
 	const uint8_t *user_stack;
+	const uint8_t *period;
+	const uint8_t *callchain; /* its count */
+	const uint8_t *tail; /* whatever follows the place of the branch stack; never NULL */
 };
 
 /* Reused from one record to the next. Zeroed, it is ready. */

@@ -1,6 +1,7 @@
 #include "process/image_finder.h"
 
 #include "perfdata/unpack.h"
+#include "process/binaries.h"
 #include "process/replaced.h"
 #include "process/symbols.h"
 
@@ -24,6 +25,8 @@ struct image_search {
 	const char *path;
 	const char *obstacle; /* the first thing found that was of no use */
 	const char *expected_path; /* the first place under --symfs that was tried */
+	const char *unusable; /* the first such obstacle in a chosen root */
+	const struct image_root *root; /* of `file` */
 	bool chosen_match; /* a chosen root has the right build, if only as a debug file */
 };
 
@@ -82,6 +85,19 @@ static void note_obstacle(struct image_search *search, const char *path, const c
 		search->obstacle = images_text(search->images, "%s %s", path, what);
 }
 
+/* The converter will get this very file, so a copy from elsewhere must not hide what is wrong. */
+static void note_unusable(struct image_search *search, const char *path, const char *what)
+{
+	if (!search->unusable)
+		search->unusable = images_text(search->images, "%s %s", path, what);
+}
+
+static bool is_chosen(const struct image_root *root)
+{
+	return root->kind == IMAGE_ROOT_SYMFS || root->kind == IMAGE_ROOT_VMLINUX ||
+	       root->kind == IMAGE_ROOT_BINARY;
+}
+
 static void note_open_failure(struct image_search *search, const char *path, int r, bool in_cache)
 {
 	struct images *images = search->images;
@@ -100,12 +116,18 @@ static void note_open_failure(struct image_search *search, const char *path, int
 			      r == -ELOOP ? "is a loop of symbolic links" : "is not an ELF file");
 }
 
+static const char *defect_of(const struct image_search *search, const struct elf_file *file)
+{
+	return file->machine & search->images->machines
+		       ? "holds no code: it is only debug information, or is cut short"
+		       : "is for another kind of machine";
+}
+
 static void consider(struct image_search *search, size_t root_index, const char *path,
 		     bool in_cache)
 {
 	const struct image_root *root = &search->images->roots->list[root_index];
-	const bool chosen =
-		!in_cache && (root->kind == IMAGE_ROOT_SYMFS || root->kind == IMAGE_ROOT_VMLINUX);
+	const bool chosen = !in_cache && is_chosen(root);
 	g_autofree char *full_path = g_build_filename(root->path, path, NULL);
 	AUTO(elf_file) file = NULL;
 	const int r = open_candidate(search, root_index, path, &file);
@@ -114,16 +136,18 @@ static void consider(struct image_search *search, size_t root_index, const char 
 	if (chosen && !search->expected_path)
 		search->expected_path = images_text(search->images, "%s", full_path);
 	if (!file) {
+		if (chosen && (r == -ENOEXEC || r == -EACCES))
+			note_unusable(search, full_path,
+				      r == -EACCES ? "may not be read" : "is not an ELF file");
 		note_open_failure(search, full_path, r, in_cache);
 		return;
 	}
 
 	standing = judge(search, file, chosen);
 	if (standing == STANDING_NONE)
-		note_obstacle(search, full_path,
-			      file->machine & search->images->machines
-				      ? "holds no code"
-				      : "is for another kind of machine");
+		note_obstacle(search, full_path, defect_of(search, file));
+	if (chosen && (standing == STANDING_NONE || standing == STANDING_CHOSEN_DEBUG_FILE))
+		note_unusable(search, full_path, defect_of(search, file));
 	search->chosen_match |= standing == STANDING_CHOSEN_DEBUG_FILE;
 	if (search->chosen_match && search->standing == STANDING_CHOSEN_OTHER_BUILD)
 		search->standing = STANDING_NONE;
@@ -134,6 +158,7 @@ static void consider(struct image_search *search, size_t root_index, const char 
 	elf_file_free(search->file);
 	search->file = g_steal_pointer(&file);
 	search->standing = standing;
+	search->root = root;
 	search->path = images_text(search->images, "%s", full_path);
 }
 
@@ -300,6 +325,8 @@ static void conclude(struct image_search *search)
 	struct pv_image *view = &search->image->view;
 	AUTO(elf_file) file = search->file;
 
+	if (file && is_chosen(search->root) && view->source == PV_SOURCE_FOUND)
+		view->source = PV_SOURCE_ROOT;
 	if (file && file->build_id.size)
 		view->found_build_id =
 			images_text(search->images, "%s", build_id_format(&file->build_id).hex);
@@ -307,6 +334,8 @@ static void conclude(struct image_search *search)
 	if (file && search->standing != STANDING_HOST_OTHER_BUILD &&
 	    search->standing != STANDING_CHOSEN_OTHER_BUILD) {
 		adopt(search->image, file, search->path);
+		view->rebuilt_on_host =
+			image_was_rebuilt_on_host(search->images, search->image, search->root);
 		g_ptr_array_add(search->images->files, g_steal_pointer(&file));
 		return;
 	}
@@ -340,17 +369,58 @@ static bool find_without_search(struct images *images, struct image *image)
 	return image->view.replaced_while_recording;
 }
 
+static void find_binary(struct image_search *search)
+{
+	struct image *image = search->image;
+
+	image->view.source = PV_SOURCE_BINARY;
+	consider(search, image->binary->root, "", false);
+	if (search->standing > STANDING_CACHED) {
+		conclude(search);
+		return;
+	}
+	elf_file_free(search->file);
+	image->view.unusable_file = image->view.missing_reason =
+		search->unusable
+			?: images_text(search->images, "%s %s", image->binary->view.path,
+				       image->binary->view.defect ?: "cannot be read");
+}
+
+/* Returns whether that ends the search. Only a debug file of the right build is complemented. */
+static bool refuse_unusable(struct image_search *search)
+{
+	struct pv_image *view = &search->image->view;
+
+	if (!search->unusable || search->standing > STANDING_CACHED)
+		return false;
+
+	view->unusable_file = search->unusable;
+	if (search->chosen_match)
+		return false;
+
+	view->source = PV_SOURCE_ROOT;
+	view->missing_reason = search->unusable;
+	elf_file_free(search->file);
+	return true;
+}
+
 void image_find(struct images *images, struct image *image)
 {
 	struct image_search search = { .images = images, .image = image };
 
 	image->view.state = PV_IMAGE_MISSING;
+	if (image->binary && !(images->kcore && image_is_kernel_code(image))) {
+		find_binary(&search);
+		return;
+	}
 	if (find_without_search(images, image))
 		return;
 
 	if (image->view.kind == PV_IMAGE_KERNEL)
 		search_roots(&search, IMAGE_ROOT_VMLINUX, STANDING_CHOSEN);
 	search_roots(&search, IMAGE_ROOT_SYMFS, STANDING_CHOSEN);
+	if (refuse_unusable(&search))
+		return;
 	if (image->build_id.size && search.standing < STANDING_CACHED) {
 		struct elf_file *archived = search_archive(&search);
 

@@ -9,6 +9,7 @@ enum image_root_kind {
 	IMAGE_ROOT_VMLINUX, /* the root is the file itself; the path asked for is empty */
 	IMAGE_ROOT_BUILDID_DIR,
 	IMAGE_ROOT_HOST, /* this machine's / */
+	IMAGE_ROOT_BINARY, /* like IMAGE_ROOT_VMLINUX */
 	/* These two hold only files named perf-PID.map. */
 	IMAGE_ROOT_SORTED_MAPS, /* NAME.maps, where sorting puts those of the recording NAME */
 	IMAGE_ROOT_BESIDE, /* the folder that the recording is in */

@@ -42,6 +42,7 @@ void images_init(struct images *images, struct perfdata *perfdata, const struct 
 		.list = g_ptr_array_new_with_free_func(g_free),
 		.by_name = g_hash_table_new_full(hash_name, names_equal, g_free, NULL),
 		.files = g_ptr_array_new_with_free_func(free_file),
+		.binaries = g_ptr_array_new_with_free_func(g_free),
 		.archive = image_archive_new(perfdata->files->archive_fd, &perfdata->scratch),
 	};
 	if (perfdata->files->kcore_fd >= 0 &&
@@ -57,6 +58,7 @@ void images_done(struct images *images)
 	g_clear_pointer(&images->perf_maps, g_hash_table_unref);
 	symbol_file_free(images->kallsyms.file);
 	g_ptr_array_unref(images->files);
+	g_ptr_array_unref(images->binaries);
 	g_hash_table_unref(images->by_name);
 	g_ptr_array_unref(images->list);
 }

@@ -11,6 +11,7 @@
 struct image {
 	struct pv_image view;
 	struct build_id build_id;
+	const struct binary *binary; /* the --binary that stands for it, or NULL */
 	const char *listed_path; /* the kernel's or a module's, in the build-id table */
 	const char *reference_symbol; /* the kernel's, whose address its mapping gives */
 	uint64_t reference_address;
@@ -65,6 +66,7 @@ struct images {
 	GPtrArray *list; /* struct image */
 	GHashTable *by_name;
 	GPtrArray *files; /* every struct elf_file in use */
+	GPtrArray *binaries; /* struct binary */
 	struct elf_file *kcore;
 	struct image_archive *archive;
 	struct kallsyms kallsyms;

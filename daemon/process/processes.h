@@ -23,6 +23,7 @@ struct space_change {
 	uint32_t part;
 	uint16_t misc;
 	enum change_kind kind;
+	const char *data_path; /* of a file that is mapped without being executable */
 };
 
 struct processes {

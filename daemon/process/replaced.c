@@ -94,3 +94,15 @@ struct elf_file *image_open_if_unchanged(const struct images *images, const stru
 		return NULL;
 	return g_steal_pointer(&file);
 }
+
+bool image_was_rebuilt_on_host(const struct images *images, const struct image *image,
+			       const struct image_root *root)
+{
+	if (!images->recorded_here || !images->targets || !image->view.target ||
+	    root->kind != IMAGE_ROOT_BUILDID_DIR || !g_str_has_suffix(root->path, "/.debug"))
+		return false;
+
+	AUTO_FD fd = open_on_host(images->roots, image->view.path);
+
+	return fd >= 0 && !has_build_id(fd, &image->build_id);
+}

@@ -16,4 +16,11 @@ bool image_was_replaced_while_recording(const struct images *images, const struc
  */
 struct elf_file *image_open_if_unchanged(const struct images *images, const struct image *image);
 
+/*
+ * Whether `root`, where the image was found, is perf's own cache, while the recorded path on this
+ * host now holds another build. A converter is most likely given that path.
+ */
+bool image_was_rebuilt_on_host(const struct images *images, const struct image *image,
+			       const struct image_root *root);
+
 #endif

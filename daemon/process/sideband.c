@@ -116,6 +116,13 @@ static void absorb_mapping(struct processes *processes, uint32_t type,
 	if (executable || name.kernel_mode) {
 		image = intern_named(processes, fields, &name);
 		mapping->image = &image->view;
+	} else if (cursor_text_length(&fields->body) > 1 && fields->body.at[0] == '/' &&
+		   fields->body.at[1] != '/') {
+		g_autofree char *path =
+			g_strndup((const char *)fields->body.at, cursor_text_length(&fields->body));
+
+		fields->change.data_path =
+			g_string_chunk_insert_const(processes->perfdata->texts, path);
 	}
 	if (image && image->view.kind == PV_IMAGE_KERNEL) {
 		locate_kernel_text(processes, image, mapping);

@@ -1,5 +1,7 @@
 #include "repair/log.h"
 
+#include "base/number.h"
+
 struct repair_log *repair_log_new(void)
 {
 	return g_new0(struct repair_log, 1);
@@ -50,4 +52,9 @@ void repair_log_loss(struct repair_log *log, const char *cause, uint64_t count, 
 	va_start(arguments, format);
 	add_note(log, false, cause, count, format, arguments);
 	va_end(arguments);
+}
+
+void repair_log_count(struct repair_log *log, const char *cause, uint64_t count, const char *what)
+{
+	repair_log_change(log, cause, count, "%s: %s", what, number_format(count).text);
 }

@@ -34,4 +34,7 @@ void repair_log_change(struct repair_log *log, const char *cause, uint64_t count
 void repair_log_loss(struct repair_log *log, const char *cause, uint64_t count, const char *format,
 		     ...) G_GNUC_PRINTF(4, 5);
 
+/* A change whose message is `what`, a colon and the count. */
+void repair_log_count(struct repair_log *log, const char *cause, uint64_t count, const char *what);
+
 #endif

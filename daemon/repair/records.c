@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "base/number.h"
 #include "perfdata/stream.h"
 
 /* Decoders refuse CoreSight trace that ends inside a frame. */
@@ -132,7 +131,6 @@ static void salvage_trace(struct rewrite *rewrite, const struct record *record)
 static void take_record(struct rewrite *rewrite, const struct record *record)
 {
 	const struct segment *segment = rewrite->segment;
-	size_t size = 0;
 
 	/* simpleperf keeps some records in a feature section. */
 	if (record->offset < segment->start || record->offset >= segment->end)
@@ -142,11 +140,11 @@ static void take_record(struct rewrite *rewrite, const struct record *record)
 		return;
 	}
 
-	const uint8_t *fixed = sample_fixer_fix(rewrite->fixer, record, &size);
+	const GByteArray *fixed = sample_fixer_fix(rewrite->fixer, record);
 
 	rewrite->unpacked_records += record->storage == RECORD_STORED_COMPRESSED;
 	if (fixed)
-		replace_record(rewrite, record, fixed, size, 0);
+		replace_record(rewrite, record, fixed->data, fixed->len, 0);
 	else if (rewrite->unpacking ||
 		 (record->type == RECORD_AUXTRACE && record->storage == RECORD_STORED_PLAIN))
 		replace_record(rewrite, record, record_bytes(record), record_size(record),
@@ -184,14 +182,11 @@ int records_rewrite(const struct repair_job *job, struct sample_fixer *fixer, st
 	const int r = take_records(&rewrite);
 
 	writer_free(rewrite.part_writer);
-	repair_log_change(log, "unpacked-records", rewrite.unpacked_records,
-			  "compressed records (perf record -z) written plain: %s",
-			  number_format(rewrite.unpacked_records).text);
-	repair_log_change(log, "cut-trace", rewrite.salvaged_trace_bytes,
-			  "bytes kept of a trace buffer that was cut: %s",
-			  number_format(rewrite.salvaged_trace_bytes).text);
-	repair_log_change(log, "partial-record", rewrite.dropped_bytes,
-			  "bytes dropped after the last whole record: %s",
-			  number_format(rewrite.dropped_bytes).text);
+	repair_log_count(log, "unpacked-records", rewrite.unpacked_records,
+			 "compressed records (perf record -z) written plain");
+	repair_log_count(log, "cut-trace", rewrite.salvaged_trace_bytes,
+			 "bytes kept of a trace buffer that was cut");
+	repair_log_count(log, "partial-record", rewrite.dropped_bytes,
+			 "bytes dropped after the last whole record");
 	return r;
 }

@@ -4,6 +4,7 @@
 
 #include "base/number.h"
 #include "engine/first_pass.h"
+#include "repair/for_converter.h"
 #include "repair/sections.h"
 
 static int copy_file(struct perfdata *perfdata, const struct extent *file, int output_fd)
@@ -86,16 +87,34 @@ static int rewrite(const struct repair_job *job, struct perfdata *perfdata,
 	return r ?: writer_flush(writer);
 }
 
+static int rewrite_for_converter(const struct repair_job *job, const struct processes *processes,
+				 struct sample_fixer *fixer, struct repair_log *log)
+{
+	struct perfdata *perfdata = processes->perfdata;
+	AUTO(writer) writer = writer_new(perfdata, job->output_fds[0]);
+	const int r = refuse_unsafe_unpacking(perfdata)
+			      ?: write_for_converter(processes, job->consumer, fixer, writer, log);
+
+	sample_fixer_log(fixer, log);
+	log_missing_records(perfdata, log);
+	return r;
+}
+
 static int repair_after_first_pass(const struct repair_job *job, const struct processes *processes,
 				   struct repair_log *log)
 {
 	struct perfdata *perfdata = processes->perfdata;
 	const struct pv_tally *damage = perfdata->problems.damage;
-	AUTO(sample_fixer) fixer = sample_fixer_new(processes);
+	AUTO(sample_fixer) fixer = sample_fixer_new(processes, job->consumer);
 
 	if (perfdata->events.list->len == 0)
 		return problems_fail(&perfdata->problems, -EBADMSG,
 				     "there is nothing to save: it describes no event");
+
+	if ((job->consumer & PV_FOR_CONVERTERS) && perfdata->android && job->files.part_count)
+		return problems_fail(
+			&perfdata->problems, -EOPNOTSUPP,
+			"cannot make one file of an Android recording that has several");
 
 	const int has_defects = sample_fixer_scan(fixer, log);
 
@@ -103,18 +122,22 @@ static int repair_after_first_pass(const struct repair_job *job, const struct pr
 		return has_defects;
 
 	repair_log_change(log, "unpacked-file", perfdata->packed, "unpacked the compressed file");
+	/* Android's recorders convert their own files, which must stay in their dialect. */
+	if ((job->consumer & PV_FOR_CONVERTERS) && !perfdata->android)
+		return rewrite_for_converter(job, processes, fixer, log);
 	if (has_defects || damage[PV_DAMAGE_CUT].count || damage[PV_DAMAGE_UNFINISHED].count)
 		return rewrite(job, perfdata, fixer, log);
 	return copy_unchanged(job, perfdata);
 }
 
-/* The engine's own first pass, with no images, tells who wrote each event and where the kernel
- * lies. */
+/* The engine's own first pass tells who wrote each event, and what was mapped where. */
 static int repair_open(const struct repair_job *job, struct perfdata *perfdata,
 		       struct repair_log *log)
 {
 	AUTO(result) result = result_new();
-	const struct engine_job engine_job = { .files = job->files };
+	const struct engine_job engine_job = { .files = job->files,
+					       .roots = job->roots,
+					       .targets = job->targets };
 	struct examination examination = { .job = &engine_job,
 					   .result = result,
 					   .perfdata = perfdata };

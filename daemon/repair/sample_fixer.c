@@ -6,6 +6,7 @@
 #include "branches/branch_walker.h"
 #include "perfdata/stream.h"
 #include "repair/flag_order.h"
+#include "repair/leading_empties.h"
 
 #define MOST_ENTRIES (UINT16_MAX / BRANCH_ENTRY_BYTES)
 
@@ -15,6 +16,9 @@ struct fix_counts {
 	uint64_t zero_entries;
 	uint64_t stranded_entries;
 	uint64_t duplicates;
+	uint64_t added_samples;
+	uint64_t kept_zero_entries;
+	uint64_t dropped_samples;
 };
 
 struct sample_fixer {
@@ -22,20 +26,26 @@ struct sample_fixer {
 	const struct processes *processes;
 	struct branch_walker walker;
 	enum pv_flag_order flag_order;
+	bool for_converter;
+	GHashTable *leading_empties;
 	struct fix_counts fixes;
 
 	/* Of the current sample. */
 	struct sample sample;
 	uint16_t origins[MOST_ENTRIES]; /* the position in the record of each entry that is left */
-	uint8_t bytes[UINT16_MAX];
+	bool starts_piece[MOST_ENTRIES]; /* by position in the record: a hole came just before it */
+	GByteArray *output;
 };
 
-struct sample_fixer *sample_fixer_new(const struct processes *processes)
+struct sample_fixer *sample_fixer_new(const struct processes *processes, enum pv_consumer consumer)
 {
 	struct sample_fixer *fixer = g_new0(struct sample_fixer, 1);
 
 	fixer->perfdata = processes->perfdata;
 	fixer->processes = processes;
+	fixer->for_converter = consumer & PV_FOR_CONVERTERS;
+	fixer->leading_empties = leading_empties_new();
+	fixer->output = g_byte_array_new();
 	branch_walker_init(&fixer->walker, processes);
 	return fixer;
 }
@@ -45,6 +55,8 @@ void sample_fixer_free(struct sample_fixer *fixer)
 	if (!fixer)
 		return;
 
+	g_byte_array_unref(fixer->output);
+	g_hash_table_unref(fixer->leading_empties);
 	sample_done(&fixer->sample);
 	branch_walker_done(&fixer->walker);
 	g_free(fixer);
@@ -85,6 +97,7 @@ static void fix_values(struct sample_fixer *fixer)
 
 	for (size_t i = 0; i < sample->view.branch_count; i++) {
 		fixer->origins[i] = (uint16_t)i;
+		fixer->starts_piece[i] = false;
 		clear_placeholder(fixer, &sample->branches[i].from);
 		clear_placeholder(fixer, &sample->branches[i].to);
 		if (fixer->flag_order != PV_FLAGS_AS_STORED)
@@ -120,26 +133,44 @@ static size_t count_before_padding(const struct pv_sample *view)
 	return count;
 }
 
+static size_t count_before_last_holes(const struct pv_sample *view, size_t count)
+{
+	while (count > 0 && is_hole(view->event, &view->branches[count - 1]))
+		count--;
+	return count;
+}
+
 /*
- * Readers take the entries on both sides of a hole for neighbours, and make up the code between
- * them. So only the newest unbroken run stays, unless a filter had already made them strangers.
+ * Readers assume that the code between two neighbouring entries ran, which is false for the two on
+ * either side of a hole. So the entries after a hole become a sample of their own. Its period is 0,
+ * so that it adds no weight to a flat profile. If samples have no period, the hole has to stay,
+ * unless the output is only for a converter.
  */
 static void drop_holes(struct sample_fixer *fixer)
 {
 	const struct pv_sample *view = &fixer->sample.view;
 	const bool call_stack = view->event->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK;
+	const bool may_split = fixer->for_converter || fixer->sample.layout.period;
 	const size_t count = count_before_padding(view);
+	const size_t inner_end = count_before_last_holes(view, count);
+	bool after_hole = false;
 	size_t kept = 0;
-	bool cut = false;
 
 	for (size_t i = 0; i < count; i++) {
-		if (is_hole(view->event, &view->branches[i])) {
+		const bool hole = is_hole(view->event, &view->branches[i]);
+		const bool parts_neighbours = hole && !call_stack && view->event->every_branch &&
+					      kept > 0 && i < inner_end;
+
+		if (hole && (may_split || !parts_neighbours)) {
 			fixer->fixes.zero_entries++;
 			/* The newest entry of a call stack has the sample's ip for a neighbour. */
-			cut |= call_stack || (view->event->every_branch && kept > 0);
-		} else if (cut) {
+			after_hole |= call_stack || parts_neighbours;
+		} else if (after_hole && call_stack) {
 			fixer->fixes.stranded_entries++;
 		} else {
+			fixer->fixes.kept_zero_entries += hole;
+			fixer->starts_piece[i] = after_hole;
+			after_hole = false;
 			fixer->sample.branches[kept] = view->branches[i];
 			fixer->origins[kept++] = fixer->origins[i];
 		}
@@ -153,7 +184,8 @@ static bool top_is_duplicate(struct sample_fixer *fixer)
 {
 	const struct pv_sample *view = &fixer->sample.view;
 
-	if (view->branch_count < 2 || view->branches[0].from != view->branches[1].from ||
+	if (view->branch_count < 2 || fixer->starts_piece[fixer->origins[1]] ||
+	    view->branches[0].from != view->branches[1].from ||
 	    view->branches[0].to != view->branches[1].to)
 		return false;
 
@@ -186,6 +218,19 @@ static bool parse(struct sample_fixer *fixer, const struct record *record)
 	       sample_parse(fixer->perfdata, record, &fixer->sample);
 }
 
+static struct repaired_stack describe_stack(const struct sample_fixer *fixer,
+					    const struct record *record, size_t old_count)
+{
+	const struct pv_sample *view = &fixer->sample.view;
+
+	return (struct repaired_stack){
+		.pid = view->pid,
+		.order = view->event->sample_type & PERF_SAMPLE_TIME ? view->time : record->number,
+		.empty = view->branch_count == 0,
+		.emptied = view->branch_count == 0 && old_count > 0,
+	};
+}
+
 int sample_fixer_scan(struct sample_fixer *fixer, struct repair_log *log)
 {
 	AUTO(stream) stream = stream_new(fixer->perfdata, STREAM_LATER_PASS);
@@ -200,39 +245,54 @@ int sample_fixer_scan(struct sample_fixer *fixer, struct repair_log *log)
 			continue;
 		for (size_t i = 0; i < view->branch_count; i++)
 			flag_vote_cast(&vote, view->branches[i].flags, fixer->perfdata->big_endian);
-		has_defects = has_defects || fix_sample(fixer);
+
+		const size_t old_count = view->branch_count;
+
+		has_defects |= fix_sample(fixer);
+		/* With callchains, llvm-profgen has nothing to mistake an empty stack for. */
+		if (fixer->sample.layout.branches && !fixer->sample.layout.callchain)
+			leading_empties_note(fixer->leading_empties,
+					     describe_stack(fixer, &record, old_count));
 	}
 	fixer->flag_order = flag_vote_winner(&vote);
 	if (fixer->flag_order == PV_FLAGS_AS_STORED && flag_vote_finds_fault(&vote))
 		repair_log_loss(
 			log, "ambiguous-flags", vote.words,
 			"the branch flags fit a mirrored and a byte-swapped layout equally well");
+	repair_log_loss(log, "inner-zeros", fixer->fixes.kept_zero_entries,
+			"branch entries with an end at 0 that only repair --for TOOL can drop, "
+			"since the samples have no period: %s",
+			number_format(fixer->fixes.kept_zero_entries).text);
 	fixer->fixes = (struct fix_counts){ 0 };
 	return status < 0 ? status : has_defects || fixer->flag_order != PV_FLAGS_AS_STORED;
 }
 
-static void store_field(struct sample_fixer *fixer, const struct record *record,
-			const uint8_t *field, uint64_t value)
+static void store_field(uint8_t *copy, const struct record *record, const uint8_t *field,
+			uint64_t value)
 {
 	if (field)
-		store_u64(fixer->bytes + (field - record_bytes(record)), value,
-			  record->body.big_endian);
+		store_u64(copy + (field - record_bytes(record)), value, record->body.big_endian);
 }
 
-/* Writes the entries and their counters over the record's, and returns the record's new size. */
-static size_t store_stack(struct sample_fixer *fixer, const struct record *record, size_t old_count)
+/* The entries that are left from `first` up to `end`. */
+struct stack_piece {
+	size_t first;
+	size_t end;
+};
+
+/* Writes the entries and their counters over those of a copy, and returns the copy's new size. */
+static size_t store_stack(const struct sample_fixer *fixer, const struct record *record,
+			  struct stack_piece piece, uint8_t *copy)
 {
 	const struct sample_layout *layout = &fixer->sample.layout;
-	const struct pv_sample *view = &fixer->sample.view;
 	const bool big_endian = record->body.big_endian;
-	const uint8_t *rest = layout->branches + old_count * (BRANCH_ENTRY_BYTES +
-							      (layout->branch_counters ? 8U : 0U));
-	const size_t rest_bytes = (size_t)(record_bytes(record) + record_size(record) - rest);
-	uint8_t *at = fixer->bytes + (layout->branches - record_bytes(record));
+	const size_t tail_bytes =
+		(size_t)(record_bytes(record) + record_size(record) - layout->tail);
+	uint8_t *at = copy + (layout->branches - record_bytes(record));
 
-	store_field(fixer, record, layout->branch_count, view->branch_count);
-	for (size_t i = 0; i < view->branch_count; i++, at += BRANCH_ENTRY_BYTES) {
-		const struct pv_branch *branch = &view->branches[i];
+	store_field(copy, record, layout->branch_count, piece.end - piece.first);
+	for (size_t i = piece.first; i < piece.end; i++, at += BRANCH_ENTRY_BYTES) {
+		const struct pv_branch *branch = &fixer->sample.branches[i];
 
 		store_u64(at, branch->from, big_endian);
 		store_u64(at + 8, branch->to, big_endian);
@@ -240,52 +300,82 @@ static size_t store_stack(struct sample_fixer *fixer, const struct record *recor
 			  big_endian ? pv_branch_flags_to_big_endian(branch->flags) : branch->flags,
 			  big_endian);
 	}
-	for (size_t i = 0; layout->branch_counters && i < view->branch_count; i++)
+	for (size_t i = piece.first; layout->branch_counters && i < piece.end; i++)
 		at = mempcpy(at, layout->branch_counters + (size_t)8 * fixer->origins[i], 8);
-	at = mempcpy(at, rest, rest_bytes);
-	return (size_t)(at - fixer->bytes);
+	at = mempcpy(at, layout->tail, tail_bytes);
+	return (size_t)(at - copy);
 }
 
-const uint8_t *sample_fixer_fix(struct sample_fixer *fixer, const struct record *record,
-				size_t *ret_size)
+static void append_sample(struct sample_fixer *fixer, const struct record *record,
+			  struct stack_piece piece)
 {
 	const struct sample *sample = &fixer->sample;
+	const size_t start = fixer->output->len;
 	size_t size = record_size(record);
+	uint8_t *copy =
+		g_byte_array_append(fixer->output, record_bytes(record), (unsigned)size)->data +
+		start;
+
+	store_field(copy, record, sample->layout.ip, sample->view.ip);
+	store_field(copy, record, sample->layout.addr, sample->view.addr);
+	if (piece.first > 0) {
+		store_field(copy, record, sample->layout.period, 0);
+		fixer->fixes.added_samples++;
+	}
+	if (sample->layout.branches)
+		size = store_stack(fixer, record, piece, copy);
+	store_u16(copy + 6, (uint16_t)size, record->body.big_endian);
+	g_byte_array_set_size(fixer->output, (unsigned)(start + size));
+}
+
+const GByteArray *sample_fixer_fix(struct sample_fixer *fixer, const struct record *record)
+{
+	const struct pv_sample *view = &fixer->sample.view;
+	struct stack_piece piece = { 0 };
 
 	if (!parse(fixer, record))
 		return NULL;
 
-	const size_t old_count = sample->view.branch_count;
+	const size_t old_count = view->branch_count;
+	const bool changed = fix_sample(fixer);
 
-	if (!fix_sample(fixer))
+	g_byte_array_set_size(fixer->output, 0);
+	if (fixer->sample.layout.branches &&
+	    leading_empties_include(fixer->leading_empties,
+				    describe_stack(fixer, record, old_count))) {
+		fixer->fixes.dropped_samples++;
+		return fixer->output;
+	}
+	if (!changed)
 		return NULL;
 
-	memcpy(fixer->bytes, record_bytes(record), size);
-	store_field(fixer, record, sample->layout.ip, sample->view.ip);
-	store_field(fixer, record, sample->layout.addr, sample->view.addr);
-	if (old_count > 0)
-		size = store_stack(fixer, record, old_count);
-	store_u16(fixer->bytes + 6, (uint16_t)size, record->body.big_endian);
-	*ret_size = size;
-	return fixer->bytes;
+	for (piece.end = 1; piece.end < view->branch_count; piece.end++) {
+		if (!fixer->starts_piece[fixer->origins[piece.end]])
+			continue;
+		append_sample(fixer, record, piece);
+		piece.first = piece.end;
+	}
+	piece.end = view->branch_count;
+	append_sample(fixer, record, piece);
+	return fixer->output;
 }
 
 void sample_fixer_log(const struct sample_fixer *fixer, struct repair_log *log)
 {
 	const struct fix_counts *fixes = &fixer->fixes;
 
-	repair_log_change(log, "deadbeef-address", fixes->placeholders,
-			  "addresses 0xdeadbeefdeadbeef made 0: %s",
-			  number_format(fixes->placeholders).text);
-	repair_log_change(log, "branch-flags-endian", fixes->flags,
-			  "branch flag words put in order: %s", number_format(fixes->flags).text);
-	repair_log_change(log, "branch-from-zero", fixes->zero_entries,
-			  "branch entries dropped for an end at 0: %s",
-			  number_format(fixes->zero_entries).text);
-	repair_log_change(log, "stranded-entries", fixes->stranded_entries,
-			  "older entries cut off behind those: %s",
-			  number_format(fixes->stranded_entries).text);
-	repair_log_change(log, "duplicated-top-entry", fixes->duplicates,
-			  "duplicated top entries dropped: %s",
-			  number_format(fixes->duplicates).text);
+	repair_log_count(log, "deadbeef-address", fixes->placeholders,
+			 "addresses 0xdeadbeefdeadbeef made 0");
+	repair_log_count(log, "branch-flags-endian", fixes->flags,
+			 "branch flag words put in order");
+	repair_log_count(log, "branch-from-zero", fixes->zero_entries,
+			 "branch entries dropped for an end at 0");
+	repair_log_count(log, "split-stacks", fixes->added_samples,
+			 "samples added to hold the entries behind those");
+	repair_log_count(log, "leading-empty-stacks", fixes->dropped_samples,
+			 "samples dropped so that no empty branch stack comes first");
+	repair_log_count(log, "stranded-entries", fixes->stranded_entries,
+			 "older entries cut off behind those");
+	repair_log_count(log, "duplicated-top-entry", fixes->duplicates,
+			 "duplicated top entries dropped");
 }

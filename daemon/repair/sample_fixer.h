@@ -8,7 +8,7 @@
 struct sample_fixer;
 
 /* The first pass over the recording must have run. */
-struct sample_fixer *sample_fixer_new(const struct processes *processes);
+struct sample_fixer *sample_fixer_new(const struct processes *processes, enum pv_consumer consumer);
 void sample_fixer_free(struct sample_fixer *fixer);
 DEFINE_AUTO(sample_fixer)
 
@@ -18,9 +18,11 @@ DEFINE_AUTO(sample_fixer)
  */
 int sample_fixer_scan(struct sample_fixer *fixer, struct repair_log *log);
 
-/* The whole record, fixed, until the next call; or NULL if it is to stay as it is. */
-const uint8_t *sample_fixer_fix(struct sample_fixer *fixer, const struct record *record,
-				size_t *ret_size);
+/*
+ * The records that take its place, until the next call: none, one, or one for each piece of a
+ * branch stack that had to be split. NULL if it is to stay as it is.
+ */
+const GByteArray *sample_fixer_fix(struct sample_fixer *fixer, const struct record *record);
 
 /* Tells what sample_fixer_fix() did. */
 void sample_fixer_log(const struct sample_fixer *fixer, struct repair_log *log);

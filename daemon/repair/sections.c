@@ -6,13 +6,6 @@
 #include "base/number.h"
 #include "perfdata/header.h"
 
-enum header_offset {
-	HEADER_ATTRS = 24,
-	HEADER_DATA_SIZE = 48,
-	HEADER_EVENT_TYPES = 56,
-	HEADER_FEATURE_BITMAP = 72,
-};
-
 #define DIRECTORY_VERSION 1
 #define EMPTY_STRING_BYTES 64
 

@@ -70,6 +70,8 @@ struct image_share {
 	char *file; /* that stood for it, or that was rejected if it is not `found` */
 	double percent; /* of all code addresses seen */
 	bool found;
+	bool target; /* --binary or --target names it */
+	uint64_t density_thousandths; /* 0 if it was not estimated */
 };
 
 struct event_summary {

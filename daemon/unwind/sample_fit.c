@@ -110,7 +110,9 @@ void sample_fit_add_sample(const struct stack_frame *frame, const struct pv_samp
 	const struct pv_image *image = frame->mapping->image;
 	struct sample_fit *fit = &frame->binary->fit;
 	/* The kernel read that build-id from the very file that it mapped. */
-	const bool same_layout = image->identity_confirmed && image->build_id_in_mapping;
+	/* A copy on huge pages is as long as those pages, whatever the size of the code. */
+	const bool same_layout =
+		frame->mapping->copied || (image->identity_confirmed && image->build_id_in_mapping);
 
 	fit->samples++;
 	if (frame->site->fit == SITE_NO_CODE) {

@@ -94,14 +94,14 @@ void encode_finding(json_object *entry, const struct finding *finding)
 	json_object_object_add(entry, "examples", examples);
 }
 
-static void encode_seconds(json_object *object, const char *key, uint64_t nsec)
+/* A value of 0 is left out. */
+static void encode_decimal(json_object *object, const char *key, double value, const char *format)
 {
-	const double seconds = (double)nsec / 1e9;
 	char digits[G_ASCII_DTOSTR_BUF_SIZE];
 
-	g_ascii_formatd(digits, sizeof(digits), "%.6f", seconds);
-	if (nsec)
-		json_object_object_add(object, key, json_object_new_double_s(seconds, digits));
+	g_ascii_formatd(digits, sizeof(digits), format, value);
+	if (value > 0)
+		json_object_object_add(object, key, json_object_new_double_s(value, digits));
 }
 
 static json_object *encode_event(const void *element)
@@ -148,6 +148,9 @@ static json_object *encode_image(const void *element)
 	encode_percent(object, "share", image->percent);
 	json_object_object_add(object, "found", json_object_new_boolean(image->found));
 	encode_text(object, "file", image->file);
+	if (image->target)
+		json_object_object_add(object, "target", json_object_new_boolean(true));
+	encode_decimal(object, "density", (double)image->density_thousandths / 1000, "%.3f");
 	return object;
 }
 
@@ -175,7 +178,7 @@ void encode_measures(json_object *entry, const struct result *result)
 	encode_percent(entry, "rooted_percent", result->rooted_percent);
 	encode_percent(entry, "whole_percent", result->whole_percent);
 	encode_percent(entry, "named_percent", result->named_percent);
-	encode_seconds(entry, "duration_seconds", result->duration_nsec);
+	encode_decimal(entry, "duration_seconds", (double)result->duration_nsec / 1e9, "%.6f");
 	encode_list(entry, "events", result->events, encode_event);
 	encode_list(entry, "processes", result->processes, encode_process);
 	encode_list(entry, "images", result->images, encode_image);

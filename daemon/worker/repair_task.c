@@ -22,6 +22,7 @@ static json_object *run_repair(const void *argument, const struct worker_service
 {
 	struct repair_job job = *(const struct repair_job *)argument;
 
+	job.roots = services->roots;
 	job.files.scratch_fd = services->scratch_fd;
 	job.files.scratch_limit_bytes = services->scratch_limit_bytes;
 	AUTO(repair_log) log = repair_run(&job);
@@ -48,13 +49,33 @@ static bool decode_log(json_object *answer, struct repair_log *log)
 	return true;
 }
 
+static void add_roots(GArray *roots, enum image_root_kind kind, const GPtrArray *paths)
+{
+	for (size_t i = 0; i < paths->len; i++)
+		g_array_append_vals(roots, &(struct image_root){ kind, paths->pdata[i] }, 1);
+}
+
 static int call_worker(const struct repair_request *request, const struct sandbox *sandbox,
 		       json_object **ret_answer, char **ret_error)
 {
 	g_autoptr(GArray) fds = input_fds(request->input);
-	const struct repair_job job = { request->input->files, request->output_fds };
+	const struct policy *policy = request->policy;
+	const bool for_converter = policy->consumer & PV_FOR_CONVERTERS;
+	g_autoptr(GArray) roots = g_array_new(false, false, sizeof(struct image_root));
+	const struct repair_job job = {
+		.files = request->input->files,
+		.output_fds = request->output_fds,
+		.consumer = policy->consumer,
+		.targets = (const char *const *)policy->targets->pdata,
+	};
 
-	g_array_append_vals(fds, job.output_fds, (unsigned)job.files.part_count + 1);
+	/* A build-id is written back only from a file that the user named. */
+	if (for_converter) {
+		add_roots(roots, IMAGE_ROOT_BINARY, policy->binaries);
+		add_roots(roots, IMAGE_ROOT_SYMFS, policy->symfs);
+	}
+	g_array_append_vals(fds, job.output_fds,
+			    for_converter ? 1 : (unsigned)job.files.part_count + 1);
 
 	const struct worker_task task = {
 		.sandbox = sandbox,
@@ -62,6 +83,8 @@ static int call_worker(const struct repair_request *request, const struct sandbo
 		.fds = (const void *)fds->data,
 		.fd_count = fds->len,
 		.reads_stream = !S_ISREG(request->input->stat.st_mode),
+		.roots = (const void *)roots->data,
+		.root_count = roots->len,
 		.run = run_repair,
 		.argument = &job,
 	};

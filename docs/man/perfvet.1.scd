@@ -144,6 +144,9 @@ These override *perfvet.yaml*(5), which gives their defaults.
 
 ## For check, watch, repair, list and config
 
+*--binary* _FILE_
+	The file that the converter will get. It becomes the target. Repeatable.
+
 *--symfs* _DIR_
 	The root of the binaries that you will convert with. Repeatable.
 

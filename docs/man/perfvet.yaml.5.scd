@@ -22,6 +22,10 @@ one. Defaults are in parentheses.
 
 These keys can stand at the top level and in a spool.
 
+*binaries*
+	The files that the converter will get. They become the targets, and nothing
+	is used in their place.
+
 *symfs*
 	The roots of the binaries that you will convert with. Another build under
 	one of them is an error.

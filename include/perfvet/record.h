@@ -31,6 +31,10 @@ struct pv_record {
 	/* LOST, LOST_SAMPLES, THROTTLE, UNTHROTTLE */
 	const struct pv_event *event; /* NULL for the other kinds */
 	uint32_t tid; /* the thread that was running, or PV_UNKNOWN_ID */
+
+	/* MAPPING, of a file and not executable; else NULL. This mapping has no image. */
+	const struct pv_mapping *data_mapping;
+	const char *data_path;
 };
 
 enum pv_damage_kind {

@@ -132,6 +132,13 @@ enum pv_sample_fit {
 	PV_SAMPLES_PROVE,
 };
 
+/* Where the file for an image came from. */
+enum pv_image_source {
+	PV_SOURCE_FOUND, /* perfvet's own search, if there is a file at all */
+	PV_SOURCE_BINARY, /* --binary */
+	PV_SOURCE_ROOT, /* --symfs or --vmlinux */
+};
+
 /* One build of one mapped file. Two builds under one path are two images. */
 struct pv_image {
 	size_t index;
@@ -163,6 +170,13 @@ struct pv_image {
 	/* No file can be supplied for it, so the recording's `addresses` leave it out. */
 	bool unverifiable;
 	enum pv_sample_fit sample_fit; /* with the file at found_path; final when finish() runs */
+
+	/* Known once it is used. */
+	enum pv_image_source source;
+	/* What --binary or --symfs has for it and why that is of no use, as a clause; else NULL. */
+	const char *unusable_file;
+	/* The file used is the copy in perf's own cache, and the one on this host is newer. */
+	bool rebuilt_on_host;
 };
 
 struct pv_mapping {
@@ -173,6 +187,7 @@ struct pv_mapping {
 	uint64_t offset; /* of the record that announced it */
 	uint32_t pid; /* the process that made it; its children share it */
 	const struct pv_image *image;
+	bool copied; /* really anonymous memory, to which the program copied this code */
 };
 
 struct pv_recording {
@@ -221,6 +236,8 @@ struct pv_recording {
 	bool system_wide; /* it samples whole CPUs, as perf record -a and -C do */
 	bool parts_missing; /* it is the header of a directory recording, given alone */
 	bool later_piece; /* of perf record --switch-output; false where that cannot be told */
+	bool packed; /* with gzip, xz, zstd or bzip2 */
+	const char *symfs; /* the first --symfs root, or NULL */
 };
 
 #endif

@@ -180,7 +180,8 @@ static void add_pmus_and_groups(struct rec *rec)
 			blob_u32(out, i);
 			blob_u32(out, event->group_size);
 		}
-		if (event->with & PERF_SAMPLE_BRANCH_STACK)
+		/* perf does not send this one through a pipe, and AutoFDO refuses it there. */
+		if ((event->with & PERF_SAMPLE_BRANCH_STACK) && !rec->options.pipe)
 			rec_feature(rec, REC_FEATURE_BRANCH_STACK);
 	}
 }

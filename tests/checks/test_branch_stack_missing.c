@@ -33,6 +33,8 @@ TEST(empty_stacks_are_judged_by_their_share)
 	AUTO(vet) some = run_stacks(PERF_SAMPLE_BRANCH_STACK, 49, PV_FOR_AUTOFDO);
 	AUTO(vet) most = run_stacks(PERF_SAMPLE_BRANCH_STACK, 50, PV_FOR_AUTOFDO);
 
+	vet_allow(some, "consumer-cannot-read");
+	vet_allow(most, "consumer-cannot-read");
 	assert_silent(few, CHECK);
 	assert_only(some, CHECK, PV_NOTE, 49);
 	assert_only(most, CHECK, PV_WARNING, 50);

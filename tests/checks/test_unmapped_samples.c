@@ -50,8 +50,8 @@ TEST(autofdo_wants_every_frame_and_branch_of_95_percent_mapped)
 	at_limit = RUN_WITH(10, PV_FOR_AUTOFDO, .ip = 0x1000, BRANCHES(BR(KERNEL, 0x1000)));
 	AUTO(vet) for_bolt = RUN_WITH(100, PV_FOR_BOLT, .ip = 0x1000, BRANCHES(BR(KERNEL, 0x1000)));
 
-	assert_non_null(strstr(assert_finding(frame, CHECK, PV_WARNING, 11)->message, "callchain"));
-	assert_non_null(strstr(assert_finding(branch, CHECK, PV_WARNING, 11)->message, "branch"));
+	assert_non_null(strstr(assert_finding(frame, CHECK, PV_NOTE, 11)->message, "callchain"));
+	assert_non_null(strstr(assert_finding(branch, CHECK, PV_NOTE, 11)->message, "branch"));
 	assert_silent(at_limit, CHECK);
 	assert_silent(for_bolt, CHECK);
 }

@@ -50,11 +50,76 @@ TEST(a_zero_at_either_end_of_a_stack_goes_alone)
 	assert_becomes("x86_64", 0, STACK(TO_ZERO), EMPTY_STACK);
 }
 
-TEST(a_zero_in_the_middle_cuts_the_stack)
+/* The builder cannot write a period of 0, which is the last field before the branch stack. */
+static void add_continuation(struct rec *rec, const struct rec_sample *sample)
 {
-	assert_becomes("ppc64le", 0, STACK(A, FROM_ZERO, B, C), STACK(A));
-	assert_becomes("ppc64le", 0, STACK(TO_ZERO, A, B, TO_ZERO, C), STACK(A, B));
-	assert_becomes("x86_64", 0, STACK(A, PADDING, C), STACK(A));
+	const uint64_t period_offset = 48;
+
+	rec->time -= REC_TICK;
+
+	const uint64_t offset = rec_add_sample(rec, sample);
+
+	rec_overwrite(rec, offset + period_offset, 0, 8);
+}
+
+static void assert_splits(const char *arch, const struct rec_sample *before,
+			  const struct rec_sample *newer, const struct rec_sample *older)
+{
+	AUTO(rec) damaged = one_stack(arch, 0, before);
+	AUTO(rec) expected = one_stack(arch, 0, newer);
+	AUTO(repaired) repaired = repaired_from(damaged);
+
+	add_continuation(expected, older);
+	assert_repaired_to(repaired, expected);
+	assert_int_equal(repaired_count(repaired, "split-stacks"), 1);
+}
+
+TEST(a_zero_in_the_middle_splits_the_stack)
+{
+	assert_splits("ppc64le", STACK(A, FROM_ZERO, B, C), STACK(A), STACK(B, C));
+	assert_splits("ppc64le", STACK(TO_ZERO, A, B, TO_ZERO, C, FROM_ZERO), STACK(A, B),
+		      STACK(C));
+	assert_splits("x86_64", STACK(A, PADDING, C), STACK(A), STACK(C));
+	assert_splits("x86_64", STACK(A, TO_ZERO, C, PADDING), STACK(A), STACK(C, PADDING));
+	assert_splits("x86_64", STACK(A, TO_ZERO, A), STACK(A), STACK(A));
+}
+
+static struct rec *without_period(const struct rec_sample *sample)
+{
+	struct rec *rec = rec_new(.arch = "ppc64le");
+
+	rec_event(rec, .with = PERF_SAMPLE_BRANCH_STACK, .without = PERF_SAMPLE_PERIOD);
+	rec_add_sample(rec, sample);
+	return rec;
+}
+
+TEST(a_sample_with_no_period_is_not_split_since_it_would_count_twice)
+{
+	AUTO(rec) damaged = without_period(STACK(TO_ZERO, A, FROM_ZERO, B, FROM_ZERO));
+	AUTO(rec) expected = without_period(STACK(A, FROM_ZERO, B));
+	AUTO(repaired) repaired = repaired_from(damaged);
+
+	assert_repaired_to(repaired, expected);
+	assert_int_equal(repaired_count(repaired, "inner-zeros"), 1);
+}
+
+TEST(no_empty_stack_is_left_before_the_first_full_one)
+{
+	AUTO(rec) damaged = one_stack("ppc64le", 0, STACK(FROM_ZERO));
+	AUTO(rec) expected = rec_new(.arch = "ppc64le");
+
+	rec_add_sample(damaged, EMPTY_STACK);
+	rec_add_sample(damaged, STACK(A, B));
+	rec_add_sample(damaged, STACK(FROM_ZERO));
+	rec_event(expected, .with = PERF_SAMPLE_BRANCH_STACK);
+	expected->time += 2 * REC_TICK;
+	rec_add_sample(expected, STACK(A, B));
+	rec_add_sample(expected, EMPTY_STACK);
+
+	AUTO(repaired) repaired = repaired_from(damaged);
+
+	assert_repaired_to(repaired, expected);
+	assert_int_equal(repaired_count(repaired, "leading-empty-stacks"), 2);
 }
 
 TEST(a_filtered_stack_is_not_cut)
@@ -71,7 +136,7 @@ TEST(a_call_stack_never_skips_a_frame)
 TEST(zeros_by_design_stay)
 {
 	assert_stays("x86_64", 0, STACK(A, B, PADDING, PADDING));
-	assert_becomes("x86_64", 0, STACK(A, TO_ZERO, C, PADDING), STACK(A, PADDING));
+	assert_becomes("x86_64", 0, STACK(A, TO_ZERO, PADDING), STACK(A, PADDING));
 	assert_stays("aarch64", 0,
 		     STACK(A, BR(0, 0x401400, .type = PERF_BR_ERET),
 			   BR(0x401310, 0, .type = PERF_BR_IRQ), C));
@@ -199,8 +264,8 @@ static struct rec *with_every_field(const struct rec_sample *stack, const uint64
 TEST(counters_stay_with_their_entries_and_other_fields_move_up)
 {
 	AUTO(rec)
-	damaged = with_every_field(STACK(TO_ZERO, A, B, FROM_ZERO, C),
-				   (const uint64_t[]){ 1, 2, 3, 4, 5 });
+	damaged =
+		with_every_field(STACK(TO_ZERO, A, B, FROM_ZERO), (const uint64_t[]){ 1, 2, 3, 4 });
 	AUTO(rec) expected = with_every_field(STACK(A, B), (const uint64_t[]){ 2, 3 });
 	AUTO(repaired) repaired = repaired_from(damaged);
 
@@ -217,7 +282,9 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_zero_at_either_end_of_a_stack_goes_alone),
-		cmocka_unit_test(a_zero_in_the_middle_cuts_the_stack),
+		cmocka_unit_test(a_zero_in_the_middle_splits_the_stack),
+		cmocka_unit_test(a_sample_with_no_period_is_not_split_since_it_would_count_twice),
+		cmocka_unit_test(no_empty_stack_is_left_before_the_first_full_one),
 		cmocka_unit_test(a_filtered_stack_is_not_cut),
 		cmocka_unit_test(a_call_stack_never_skips_a_frame),
 		cmocka_unit_test(zeros_by_design_stay),

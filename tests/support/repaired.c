@@ -11,12 +11,12 @@ struct repaired *repaired_from_bytes(const struct blob *recording)
 	AUTO_FD scratch = memfd_create("scratch", MFD_CLOEXEC);
 	AUTO_FD output = memfd_create("output", MFD_CLOEXEC);
 	const struct repair_job job = {
-		{ .data_fd = input,
-		  .scratch_fd = scratch,
-		  .kcore_fd = -1,
-		  .kallsyms_fd = -1,
-		  .archive_fd = -1 },
-		&output,
+		.files = { .data_fd = input,
+			   .scratch_fd = scratch,
+			   .kcore_fd = -1,
+			   .kallsyms_fd = -1,
+			   .archive_fd = -1 },
+		.output_fds = &output,
 	};
 	struct repaired *repaired = g_new(struct repaired, 1);
 

@@ -1,0 +1,12 @@
+/* Writes a recording of any mode as one plain file, with only what a converter can take. */
+#ifndef PERFVET_REPAIR_FOR_CONVERTER_H
+#define PERFVET_REPAIR_FOR_CONVERTER_H
+
+#include "repair/sample_fixer.h"
+#include "repair/writer.h"
+
+/* The first pass and sample_fixer_scan() must have run, and `writer` must be empty. */
+int write_for_converter(const struct processes *processes, enum pv_consumer consumer,
+			struct sample_fixer *fixer, struct writer *writer, struct repair_log *log);
+
+#endif

@@ -1,0 +1,36 @@
+/* The events and features of a recording of any mode, and a file-mode header made from them. */
+#ifndef PERFVET_REPAIR_PLAIN_HEADER_H
+#define PERFVET_REPAIR_PLAIN_HEADER_H
+
+#include "perfdata/record.h"
+#include "repair/writer.h"
+
+struct plain_header {
+	struct perfdata *perfdata;
+	GPtrArray *attrs; /* GByteArray, one perf_event_attr each */
+	GPtrArray *ids; /* GByteArray, the sample ids of each attr */
+	GByteArray *features[FEATURE_BITS]; /* NULL if absent */
+	uint64_t data_offset; /* in the output */
+};
+
+/* Takes what the header of a file has. That of a pipe comes through plain_header_absorb(). */
+int plain_header_load(struct perfdata *perfdata, struct plain_header **ret);
+void plain_header_free(struct plain_header *header);
+DEFINE_AUTO(plain_header)
+
+/* Whether the record does a job in a pipe that the header does in a file. */
+bool plain_header_replaces(const struct record *record);
+int plain_header_absorb(struct plain_header *header, const struct record *record);
+
+/* Empties or adds a feature, and returns its body to append to. */
+GByteArray *plain_header_reset_feature(struct plain_header *header, enum feature feature);
+void plain_header_drop_feature(struct plain_header *header, enum feature feature);
+
+/* Takes these PERF_SAMPLE_ bits out of every event. */
+void plain_header_drop_fields(struct plain_header *header, uint64_t fields);
+
+/* The records go between these two calls. */
+void plain_header_write_start(struct plain_header *header, struct writer *writer);
+void plain_header_write_end(const struct plain_header *header, struct writer *writer);
+
+#endif
