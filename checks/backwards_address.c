@@ -75,9 +75,6 @@ static void judge_coverage(struct pv_run *run)
 				recording->events[i]->name);
 	if (recording->trace_branches && !recording->instructions)
 		pv_skip(run, "trace cannot be followed without its images; see wrong-image");
-	if (recording->trace_bytes && recording->trace_format == PV_FORMAT_INTEL_PT)
-		pv_skip(run,
-			"Intel PT trace is not decoded; check the output of perf inject --itrace");
 }
 
 static void finish(struct pv_run *run, void *state)

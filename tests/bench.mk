@@ -11,7 +11,7 @@ BENCH_PROGRAMS := $(BUILD)/perfvet $(BUILD)/make-recording $(BENCH_TOOLS)
 
 # One after the other, so that they do not share the processor.
 bench:
-	@for part in trace samples patches report; do \
+	@for part in trace pt pt-patches samples patches report; do \
 		$(MAKE) --no-print-directory bench-$$part || exit; done
 
 bench-trace: $(BENCH_PROGRAMS)
@@ -27,4 +27,4 @@ $(BENCH_TOOLS): %: %.o $(BUILD)/libtests.a $(BUILD)/libperfvet.a
 	$(LINK) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(LIBS)
 
 $(BUILD)/tests/bench/parse_packets $(BUILD)/tests/bench/repeat_trace: $(BUILD)/tests/bench/traced.o
-$(BUILD)/tests/bench/patch_trial: $(BUILD)/tests/bench/emulated.o
+$(BUILD)/tests/bench/patch_trial: $(BUILD)/tests/bench/emulated.o $(BUILD)/tests/bench/answer.o

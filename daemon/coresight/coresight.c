@@ -216,7 +216,7 @@ static int decode(void *state, const struct aux_buffers *aux, const struct trace
 		if (follower.readers[i])
 			etm4_reader_free(follower.readers[i]);
 	if (r == 0)
-		evidence_conclude(&follower.verifier.evidence, observer);
+		flow_verifier_conclude(&follower.verifier);
 	flow_verifier_done(&follower.verifier);
 	g_free(follower.readers);
 	g_free(follower.chunk);

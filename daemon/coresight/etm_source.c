@@ -3,7 +3,8 @@
 void etm_source_init(struct etm_source *source, struct flow_verifier *verifier,
 		     const struct trace_unit *unit)
 {
-	const struct pv_trace_source view = { .cpu = unit->cpu,
+	const struct pv_trace_source view = { .format = PV_FORMAT_CORESIGHT,
+					      .cpu = unit->cpu,
 					      .trace_id = unit->id,
 					      .timestamps_on = unit->timestamps_on,
 					      .timestamp_bits = unit->timestamp_bits,

@@ -131,15 +131,13 @@ static void take_range(struct ranges *ranges, uint32_t index, const ocsd_generic
 static void take_missing_code(struct ranges *ranges, uint32_t index, uint64_t address)
 {
 	const struct traced_range *traced = source_range_at(ranges->source, address);
-	uint32_t opcode;
 
 	ranges->located = true;
 	ranges->mapping = traced->addresses.mapping;
 	ranges->kernel = traced->addresses.kernel;
 	ranges->has_code =
 		traced->blocks && address % 4 == 0 &&
-		blocks_opcode(traced->blocks, address - traced->addresses.window.bias, &opcode) &&
-		a64_is_undefined(opcode);
+		blocks_is_undefined(traced->blocks, address - traced->addresses.window.bias);
 	ranges->in_data = ranges->has_code && !ranges->off_path;
 	ranges->data_index = index;
 	ranges->data_address = address;

@@ -54,6 +54,8 @@ static int examine_trace(struct examination *examination)
 	struct trace_totals totals = { 0 };
 	const int r = trace_decode(&examination->trace, &observer, &totals);
 
+	if (totals.why_undecoded)
+		examination->recording.undecoded_trace = totals.why_undecoded;
 	examination->result->undecoded_trace = g_strdup(examination->recording.undecoded_trace);
 	examination->recording.instructions = totals.instructions;
 	examination->recording.trace_branches = totals.branches;

@@ -33,46 +33,79 @@ void blocks_set_time_span(struct blocks *blocks, struct time_span time_span)
 	blocks->time_span = time_span;
 }
 
-bool blocks_opcode(const struct blocks *blocks, uint64_t link_address, uint32_t *ret)
+static enum certainty decode(const struct blocks *blocks, uint64_t link_address,
+			     struct instruction *ret)
 {
-	uint8_t bytes[4];
-
-	if (code_read(&blocks->window, link_address + blocks->window.bias, blocks->time_span,
-		      sizeof(bytes), bytes) < sizeof(bytes))
-		return false;
-
-	*ret = load_u32(bytes, false);
-	return true;
+	return code_decode(&blocks->window, blocks->rules.isa, link_address + blocks->window.bias,
+			   blocks->time_span, ret);
 }
 
-static bool takes_atom(const struct blocks *blocks, const struct instruction *instruction)
+bool blocks_instruction(const struct blocks *blocks, uint64_t link_address, struct instruction *ret)
 {
-	return instruction_is_branch(instruction) || instruction->kind == INSTRUCTION_BARRIER ||
-	       (instruction->kind == INSTRUCTION_WAIT && blocks->rules.waits_take_atoms);
+	return decode(blocks, link_address, ret) != CODE_UNKNOWN;
+}
+
+bool blocks_is_undefined(const struct blocks *blocks, uint64_t link_address)
+{
+	const size_t size = blocks->rules.isa == ISA_A64 ? 4 : 1;
+	uint8_t bytes[4];
+
+	if (code_read(&blocks->window, link_address + blocks->window.bias, blocks->time_span, size,
+		      bytes) < size)
+		return false;
+	return blocks->rules.isa == ISA_A64 ? a64_is_undefined(load_u32(bytes, false))
+					    : x86_64_is_undefined(bytes[0]);
+}
+
+bool blocks_count_before(const struct blocks *blocks, const struct block *block,
+			 uint64_t link_address, unsigned *ret)
+{
+	struct instruction instruction;
+	uint64_t at = block->start;
+	unsigned count = 0;
+
+	if (link_address - block->start > block->size_bytes)
+		return false;
+	if (blocks->rules.isa == ISA_A64) {
+		*ret = (unsigned)(link_address - block->start) / 4;
+		return true;
+	}
+	for (; at < link_address && blocks_instruction(blocks, at, &instruction); count++)
+		at += instruction.size;
+	*ret = count;
+	return at == link_address;
+}
+
+static enum block_end end_after(const struct flow_rules *rules, const struct instruction *last)
+{
+	if (flow_rules_is_silent(rules, last))
+		return BLOCK_ENDS_IN_SILENT_JUMP;
+	if (instruction_is_branch(last) || last->far || last->kind == INSTRUCTION_BARRIER ||
+	    (last->kind == INSTRUCTION_WAIT && rules->waits_take_atoms))
+		return BLOCK_ENDS_IN_BRANCH;
+	return BLOCK_GOES_ON;
 }
 
 static enum block_end extend(const struct blocks *blocks, struct block *block)
 {
-	const struct code_window *window = &blocks->window;
+	enum block_end end = BLOCK_GOES_ON;
 
-	while (block->length < LONGEST_BLOCK) {
+	while (end == BLOCK_GOES_ON && block->length < LONGEST_BLOCK) {
 		const uint64_t address = block_limit(block);
-		const enum certainty certainty =
-			code_decode(window, blocks->rules.isa, address + window->bias,
-				    blocks->time_span, &block->last);
-		uint32_t opcode;
+		const enum certainty certainty = decode(blocks, address, &block->last);
+		const bool decoded = certainty != CODE_UNKNOWN;
 
-		block->poked |= window->pokes && certainty != CODE_FIXED;
-		if (certainty == CODE_UNKNOWN || !blocks_opcode(blocks, address, &opcode))
-			return BLOCK_ENDS_WITH_CODE;
-		if (a64_is_undefined(opcode))
+		block->poked |= blocks->window.pokes && certainty != CODE_FIXED;
+		if ((decoded && block->last.undefined) || blocks_is_undefined(blocks, address))
 			return BLOCK_ENDS_AT_DATA;
+		if (!decoded)
+			return BLOCK_ENDS_WITH_CODE;
 
 		block->length++;
-		if (takes_atom(blocks, &block->last))
-			return BLOCK_ENDS_IN_ATOM;
+		block->size_bytes += block->last.size;
+		end = end_after(&blocks->rules, &block->last);
 	}
-	return BLOCK_GOES_ON;
+	return end;
 }
 
 static void remember(struct blocks *blocks, struct block *block)
@@ -84,7 +117,7 @@ static void remember(struct blocks *blocks, struct block *block)
 		blocks->recent = g_new0(struct block *, 4 * slots);
 		blocks->recent_mask = 4 * slots - 1;
 	}
-	blocks->recent[block->start / 4 & blocks->recent_mask] = block;
+	*blocks_recent_slot(blocks, block->start) = block;
 }
 
 struct block *blocks_search(struct blocks *blocks, uint64_t link_address)
@@ -95,7 +128,7 @@ struct block *blocks_search(struct blocks *blocks, uint64_t link_address)
 	if (!block)
 		block = g_hash_table_lookup(blocks->poked_by_start, key);
 	if (!block) {
-		if (link_address % 4 ||
+		if ((blocks->rules.isa == ISA_A64 && link_address % 4) ||
 		    !code_window_holds(&blocks->window, link_address + blocks->window.bias))
 			return NULL;
 

@@ -6,19 +6,31 @@
 #include "process/code.h"
 
 enum block_end {
-	BLOCK_ENDS_IN_ATOM, /* its last instruction takes one */
+	BLOCK_ENDS_IN_BRANCH, /* the trace must say what its last instruction did */
+	BLOCK_ENDS_IN_SILENT_JUMP, /* a direct jump or call that the trace does not mention */
 	BLOCK_GOES_ON, /* straight-line code too long for one block */
-	BLOCK_ENDS_WITH_CODE,
+	BLOCK_ENDS_WITH_CODE, /* what follows is not known */
 	BLOCK_ENDS_AT_DATA, /* what follows is no instruction */
+};
+
+/* What the walk's fast path may do with a block, besides following `next`. */
+enum block_link {
+	LINK_NONE,
+	LINK_INDIRECT, /* after a taken atom, wait for an address */
+	LINK_JUMP, /* go on at `callee_or_target` */
+	LINK_CALL, /* the same, and push the return address */
+	LINK_RETURN, /* spend a taken atom, and pop the return address */
 };
 
 /* Addresses are link addresses, so that all processes share the blocks of an image. */
 struct block {
-	struct block *next[2]; /* after an N and an E atom, if nothing needs doing on the way */
+	struct block *next[2]; /* after a not-taken and a taken atom; NULL until they are linked */
+	struct block *callee_or_target;
 	uint64_t start;
-	uint16_t length; /* in instructions; can be 0 unless it ends in an atom */
+	uint16_t length; /* in instructions; can be 0 unless it ends in a branch or jump */
+	uint16_t size_bytes;
+	uint8_t link; /* enum block_link */
 	uint8_t walks[2]; /* by atom; stops counting early */
-	bool awaits_target; /* after an E atom there is nothing to do but wait for an address */
 	bool poked; /* valid for one time span only, so nothing may link to it */
 	enum block_end end;
 	struct instruction last;
@@ -34,6 +46,12 @@ struct blocks {
 	size_t recent_mask;
 };
 
+/* A link address, with the code that it is an address of. `blocks` is NULL if that is missing. */
+struct code_address {
+	struct blocks *blocks;
+	uint64_t address;
+};
+
 struct blocks *blocks_new(const struct code_window *window, const struct flow_rules *rules);
 void blocks_free(struct blocks *blocks);
 
@@ -43,26 +61,87 @@ void blocks_set_time_span(struct blocks *blocks, struct time_span time_span);
 /* NULL outside the code. */
 struct block *blocks_search(struct blocks *blocks, uint64_t link_address);
 
-static inline struct block *blocks_at(struct blocks *blocks, uint64_t link_address)
+/* A64 blocks start at multiples of 4, and x86 blocks seldom start less than 4 bytes apart. */
+static inline struct block **blocks_recent_slot(const struct blocks *blocks, uint64_t link_address)
 {
-	struct block *recent = blocks->recent[link_address / 4 & blocks->recent_mask];
-
-	return recent && recent->start == link_address ? recent
-						       : blocks_search(blocks, link_address);
+	return &blocks->recent[link_address / 4 & blocks->recent_mask];
 }
 
-/* False if the bytes are not known. */
-bool blocks_opcode(const struct blocks *blocks, uint64_t link_address, uint32_t *ret);
+/* NULL unless the block was used recently and is not poked. */
+static inline struct block *blocks_recent(const struct blocks *blocks, uint64_t link_address)
+{
+	struct block *recent = *blocks_recent_slot(blocks, link_address);
+
+	return recent && recent->start == link_address ? recent : NULL;
+}
+
+static inline struct block *blocks_at(struct blocks *blocks, uint64_t link_address)
+{
+	return blocks_recent(blocks, link_address) ?: blocks_search(blocks, link_address);
+}
+
+/* False if the bytes are not known, or are no instruction that the decoder knows. */
+bool blocks_instruction(const struct blocks *blocks, uint64_t link_address,
+			struct instruction *ret);
+
+/* Whether the bytes are known, and can never be run as an instruction. */
+bool blocks_is_undefined(const struct blocks *blocks, uint64_t link_address);
+
+/*
+ * How many instructions of the block lie before `link_address`. False if that is outside the block
+ * and its limit, or in the middle of an instruction.
+ */
+bool blocks_count_before(const struct blocks *blocks, const struct block *block,
+			 uint64_t link_address, unsigned *ret);
 
 /* Exclusive. */
 static inline uint64_t block_limit(const struct block *block)
 {
-	return block->start + 4 * (uint64_t)block->length;
+	return block->start + block->size_bytes;
 }
 
+/* These two are for blocks that end in a branch or jump. */
 static inline uint64_t block_last_address(const struct block *block)
 {
-	return block_limit(block) - 4;
+	return block_limit(block) - block->last.size;
+}
+
+static inline uint64_t block_direct_target(const struct block *block)
+{
+	return block_last_address(block) + (uint64_t)block->last.displacement;
+}
+
+/* The last address at which execution can have stopped without running the block's branch. */
+static inline uint64_t block_furthest_stop(const struct block *block)
+{
+	return block->end <= BLOCK_ENDS_IN_SILENT_JUMP ? block_last_address(block)
+						       : block_limit(block);
+}
+
+/* Whether execution can have stopped after the block, at an address `beyond` it or else below. */
+static inline bool block_may_pass(const struct blocks *blocks, const struct block *block,
+				  bool beyond)
+{
+	if (block->end == BLOCK_ENDS_IN_BRANCH || block->end == BLOCK_ENDS_AT_DATA)
+		return false;
+	return beyond || blocks->rules.silent_jumps;
+}
+
+/* Notices when silent jumps go round in a circle (Brent's method). Start with it zeroed. */
+struct jump_cycle {
+	uint64_t marked_address;
+	uint64_t jumps;
+};
+
+static inline bool jump_cycle_closes(struct jump_cycle *cycle, uint64_t jump_address)
+{
+	if (cycle->jumps && jump_address == cycle->marked_address)
+		return true;
+
+	cycle->jumps++;
+	if ((cycle->jumps & (cycle->jumps - 1)) == 0)
+		cycle->marked_address = jump_address;
+	return false;
 }
 
 #endif

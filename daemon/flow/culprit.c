@@ -8,23 +8,17 @@
 #define MAX_STEPS 40000000
 #define MAX_CULPRITS 64
 
-struct flow_culprit {
-	const struct failed_stretch *failure; /* one that it accounts for */
-	uint64_t count;
-	bool guessed;
-	struct guess guess;
-};
+/* What a likely change scores if it explains a stretch to its end, and breaks none. */
+#define CONVINCING_SCORE 1.25
 
-static const char *describe_guess(struct images *images, const struct flow_culprit *culprit)
+static const char *describe_guess(struct images *images, const struct explanation *culprit)
 {
 	const struct guess *guess = &culprit->guess;
 	const uint64_t target = guess->target + culprit->failure->first.bias;
 	const char *instead = NULL;
-	struct instruction instruction;
-	uint32_t opcode = 0;
+	struct instruction instruction = { 0 };
 
-	blocks_opcode(guess->blocks, guess->address, &opcode);
-	instruction = a64_decode(opcode);
+	blocks_instruction(guess->blocks, guess->address, &instruction);
 	if (guess->kind == GUESS_NO_BRANCH)
 		instead = "ran straight on";
 	else if (guess->kind == GUESS_INDIRECT)
@@ -32,8 +26,7 @@ static const char *describe_guess(struct images *images, const struct flow_culpr
 	else if (guess->kind == GUESS_CONDITIONAL)
 		instead = "took a conditional branch";
 	else
-		instead = images_text(images, "%s %#" PRIx64,
-				      guess->kind == GUESS_CALL ? "called" : "jumped to", target);
+		instead = images_text(images, "jumped to %#" PRIx64, target);
 	return images_text(images, "the file has %s here, but the trace fits if execution %s",
 			   instruction_name(&instruction), instead);
 }
@@ -52,15 +45,22 @@ static const char *describe_conflict(struct images *images, const struct contrad
 				   found->expected, found->traced);
 	case CONFLICT_STRAY_EXCEPTION:
 		return images_text(images,
-				   "the trace has an exception at %#" PRIx64
+				   "the trace has an exception or sync point at %#" PRIx64
 				   ", which the file does not lead to from here",
 				   found->traced);
+	case CONFLICT_NO_ATOM:
+		return "the file has a conditional branch here, but the trace has no outcome for "
+		       "it";
+	case CONFLICT_ENDLESS_LOOP:
+		return "the file loops for ever here, but the trace goes on";
+	case CONFLICT_AFTER_RETURN:
+		return "the trace stops fitting after the code that starts here has returned";
 	default:
 		return "the file has no instruction here, but the trace runs on";
 	}
 }
 
-static void add_example(struct images *images, const struct flow_culprit *culprit,
+static void add_example(struct images *images, const struct explanation *culprit,
 			struct pv_tally *tally)
 {
 	const struct contradiction *found = &culprit->failure->first;
@@ -69,16 +69,16 @@ static void add_example(struct images *images, const struct flow_culprit *culpri
 	if (!example)
 		return;
 
-	if (culprit->guessed)
+	if (culprit->score > 0)
 		example->address = culprit->guess.address + found->bias;
-	example->detail = culprit->guessed ? describe_guess(images, culprit)
-					   : describe_conflict(images, found);
+	example->detail = culprit->score > 0 ? describe_guess(images, culprit)
+					     : describe_conflict(images, found);
 }
 
 static int compare_by_count(const void *left, const void *right)
 {
-	const struct flow_culprit *a = left;
-	const struct flow_culprit *b = right;
+	const struct explanation *a = left;
+	const struct explanation *b = right;
 
 	return (a->count < b->count) - (a->count > b->count);
 }
@@ -91,13 +91,13 @@ static void add_unexplained(const struct culprit_search *search, GArray *culprit
 	for (size_t i = 0; i < search->failures->len; i++) {
 		const struct failed_stretch *failure = g_ptr_array_index(search->failures, i);
 		void *key = GSIZE_TO_POINTER(failure->first.where.address - failure->first.bias);
-		const struct flow_culprit fresh = { failure, failure->count, false, { 0 } };
+		const struct explanation fresh = { .failure = failure, .count = failure->count };
 		void *index;
 
-		if (search->explained[i])
+		if (search->scores[i] > 0)
 			continue;
 		if (g_hash_table_lookup_extended(index_by_address, key, NULL, &index)) {
-			g_array_index(culprits, struct flow_culprit, GPOINTER_TO_SIZE(index))
+			g_array_index(culprits, struct explanation, GPOINTER_TO_SIZE(index))
 				.count += failure->count;
 		} else {
 			g_hash_table_insert(index_by_address, key, GSIZE_TO_POINTER(culprits->len));
@@ -106,21 +106,23 @@ static void add_unexplained(const struct culprit_search *search, GArray *culprit
 	}
 }
 
-uint64_t culprits_find(const struct flow_evidence *evidence, const GPtrArray *failures,
-		       struct pv_tally *ret_tally)
+struct culprits culprits_find(const struct flow_evidence *evidence, const GPtrArray *failures)
 {
-	g_autoptr(GArray) culprits = g_array_new(false, false, sizeof(struct flow_culprit));
+	g_autoptr(GArray) list = g_array_new(false, false, sizeof(struct explanation));
 	AUTO(culprit_search) search = culprit_search_new(evidence, failures, MAX_STEPS);
-	struct flow_culprit culprit = { .guessed = true };
+	struct culprits culprits = { 0 };
+	struct explanation culprit;
 
-	while (culprits->len < MAX_CULPRITS &&
-	       culprit_search_next(search, &culprit.guess, &culprit.failure, &culprit.count))
-		g_array_append_val(culprits, culprit);
-	add_unexplained(search, culprits);
+	while (list->len < MAX_CULPRITS && culprit_search_next(search, &culprit))
+		g_array_append_val(list, culprit);
+	add_unexplained(search, list);
 
-	g_array_sort(culprits, compare_by_count);
-	for (size_t i = 0; i < culprits->len; i++)
-		add_example(evidence->images, &g_array_index(culprits, struct flow_culprit, i),
-			    ret_tally);
-	return culprits->len;
+	g_array_sort(list, compare_by_count);
+	for (size_t i = 0; i < list->len; i++)
+		add_example(evidence->images, &g_array_index(list, struct explanation, i),
+			    &culprits.tally);
+	culprits.sites = list->len;
+	culprits.convincing =
+		list->len && g_array_index(list, struct explanation, 0).score >= CONVINCING_SCORE;
+	return culprits;
 }

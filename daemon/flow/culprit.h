@@ -7,11 +7,13 @@
 
 #include "flow/evidence.h"
 
-/*
- * `failures` are one image's. Stores the most suspect instructions as examples, and returns how
- * many it takes to account for all failures.
- */
-uint64_t culprits_find(const struct flow_evidence *evidence, const GPtrArray *failures,
-		       struct pv_tally *ret_tally);
+struct culprits {
+	struct pv_tally tally; /* its examples are the most suspect instructions */
+	uint64_t sites; /* how many instructions it takes to account for all failures */
+	bool convincing; /* the first is a likely change that the trace clearly supports */
+};
+
+/* `failures` are one image's. */
+struct culprits culprits_find(const struct flow_evidence *evidence, const GPtrArray *failures);
 
 #endif

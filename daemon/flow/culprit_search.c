@@ -1,8 +1,7 @@
 #include "flow/culprit_search.h"
 
-/* How far a guessed jump may go where no symbol gives the bounds of the function. */
-#define REACH_BYTES 2048
-#define MAX_FUNCTION_BYTES 32768
+#include "flow/guesses.h"
+
 /* A guess is scored on at most so many failures, and as many passed stretches. */
 #define MAX_SCORED 256
 
@@ -13,17 +12,16 @@ struct routes {
 	const GPtrArray *all_passed;
 };
 
-struct scored_guess {
-	struct guess guess;
-	double value;
-};
-
 struct guess_trial {
 	struct culprit_search *search;
 	const struct routes *routes;
-	const struct failed_stretch *failure;
-	struct scored_guess best;
+	struct explanation best;
 };
+
+static bool is_explained(const struct culprit_search *search, size_t index)
+{
+	return search->scores[index] > 0;
+}
 
 static const struct failed_stretch *failure_at(const struct culprit_search *search, size_t index)
 {
@@ -33,8 +31,7 @@ static const struct failed_stretch *failure_at(const struct culprit_search *sear
 static enum replay_result try_on(struct culprit_search *search, const struct guess *guess,
 				 const struct stretch *stretch)
 {
-	return replay_stretch(&(struct replay){ .guess = guess, .steps = &search->steps },
-			      guess->blocks, stretch);
+	return replay_stretch(&(struct replay){ .guess = guess, .steps = &search->steps }, stretch);
 }
 
 /* Long code is cut into blocks at places that depend on where it was entered; its end does not. */
@@ -53,12 +50,17 @@ struct route_note {
 	uint32_t index;
 };
 
-static void note_route(void *context, const struct block *block)
+static void note_route(void *context, struct blocks *blocks, const struct block *block)
 {
 	const struct route_note *note = context;
-	void *key = route_key(note->blocks, block);
-	GArray *indexes = g_hash_table_lookup(note->table, key);
+	void *key;
+	GArray *indexes;
 
+	if (blocks != note->blocks)
+		return;
+
+	key = route_key(blocks, block);
+	indexes = g_hash_table_lookup(note->table, key);
 	if (!indexes) {
 		indexes = g_array_new(false, false, sizeof(uint32_t));
 		g_hash_table_insert(note->table, key, indexes);
@@ -96,11 +98,10 @@ static const struct routes *routes_of(struct culprit_search *search, struct bloc
 	for (note = (struct route_note){ blocks, routes->failures, 0 };
 	     note.index < search->failures->len; note.index++)
 		if (failure_at(search, note.index)->first.blocks == blocks)
-			replay_stretch(&replay, blocks,
-				       failure_at(search, note.index)->first.stretch);
+			replay_stretch(&replay, failure_at(search, note.index)->first.stretch);
 	for (note = (struct route_note){ blocks, routes->passed, 0 };
 	     routes->all_passed && note.index < routes->all_passed->len; note.index++)
-		replay_stretch(&replay, blocks, g_ptr_array_index(routes->all_passed, note.index));
+		replay_stretch(&replay, g_ptr_array_index(routes->all_passed, note.index));
 	return routes;
 }
 
@@ -116,131 +117,67 @@ static const double failure_points[] = { -0.5, 0.2, 1, 1.5 };
 /* The true change breaks no stretch that really passed, so breaking one costs many points. */
 static const double passed_points[] = { -3, -0.3, 0, 0.5 };
 
-/* Kernels and tracers turn jumps and calls into NOPs and back; anything else is rarer. */
-static double prior(const struct guess *guess)
-{
-	uint32_t opcode = 0;
-	struct instruction instruction;
-
-	blocks_opcode(guess->blocks, guess->address, &opcode);
-	instruction = a64_decode(opcode);
-	if (guess->kind != GUESS_NO_BRANCH)
-		return instruction.no_op ? 0.4 : 0.1;
-	return instruction.kind == INSTRUCTION_DIRECT && !instruction.conditional
-		       ? (instruction.call ? 0.3 : 0.4)
-		       : -1;
-}
-
 static double score_of(const struct guess_trial *trial, const struct guess *guess)
 {
 	struct culprit_search *search = trial->search;
 	const GArray *failures = routes_through(trial->routes->failures, guess);
 	const GArray *passed = routes_through(trial->routes->passed, guess);
 	const struct replay as_it_is = { .steps = &search->steps };
-	const size_t scored = MIN(failures->len, MAX_SCORED);
+	const size_t scored = failures ? MIN(failures->len, MAX_SCORED) : 0;
 	double value = 0;
+
+	if (!scored)
+		return 0;
 
 	for (size_t i = 0; i < scored; i++) {
 		const uint32_t index =
 			g_array_index(failures, uint32_t, i * failures->len / scored);
 
-		if (!search->explained[index])
+		if (!is_explained(search, index))
 			value += failure_points[try_on(search, guess,
 						       failure_at(search, index)->first.stretch)];
 	}
-	value = value * failures->len / (double)scored + prior(guess);
+	value = value * failures->len / (double)scored + guess_prior(guess);
 
 	for (size_t i = 0; passed && i < MIN(passed->len, MAX_SCORED); i++) {
 		const struct stretch *stretch = g_ptr_array_index(
 			trial->routes->all_passed, g_array_index(passed, uint32_t, i));
 
 		value += passed_points[try_on(search, guess, stretch)] -
-			 passed_points[replay_stretch(&as_it_is, guess->blocks, stretch)];
+			 passed_points[replay_stretch(&as_it_is, stretch)];
 	}
 	return value;
 }
 
-static void consider(struct guess_trial *trial, enum guess_kind kind, uint64_t address,
-		     uint64_t target)
+static void consider(void *context, const struct guess *guess)
 {
-	const struct guess guess = { trial->failure->first.blocks, address, kind, target };
+	struct guess_trial *trial = context;
 	double value;
 
 	if (trial->search->steps > trial->search->max_steps ||
-	    try_on(trial->search, &guess, trial->failure->first.stretch) < REPLAY_AGREES)
+	    try_on(trial->search, guess, trial->best.failure->first.stretch) < REPLAY_AGREES)
 		return;
 
-	value = score_of(trial, &guess);
-	if (value > trial->best.value)
-		trial->best = (struct scored_guess){ guess, value };
-}
-
-static void consider_targets(struct guess_trial *trial, enum guess_kind kind, uint64_t address)
-{
-	const struct contradiction *found = &trial->failure->first;
-	const struct symbol *function = symbol_at(found->blocks->window.image->file, address);
-	const bool bounded = function && function->size && function->size <= MAX_FUNCTION_BYTES;
-	const uint64_t first = bounded ? function->start : address - MIN(address, REACH_BYTES);
-	const uint64_t limit = bounded ? function->start + function->size : address + REACH_BYTES;
-
-	for (uint64_t target = first; target < limit; target += 4)
-		consider(trial, kind, address, target);
-	if (found->stretch->ending != STRETCH_ENDS_OPEN)
-		consider(trial, kind, address, found->stretch->end);
-}
-
-static void consider_instruction(struct guess_trial *trial, uint64_t address)
-{
-	uint32_t opcode = 0;
-	struct instruction instruction;
-
-	blocks_opcode(trial->failure->first.blocks, address, &opcode);
-	instruction = a64_decode(opcode);
-	if (instruction.no_op) {
-		consider_targets(trial, GUESS_JUMP, address);
-	} else if (instruction_is_branch(&instruction)) {
-		consider(trial, GUESS_NO_BRANCH, address, 0);
-		if (instruction.kind != INSTRUCTION_DIRECT || instruction.conditional ||
-		    instruction.call)
-			return;
-		consider(trial, GUESS_INDIRECT, address, 0);
-		consider_targets(trial, GUESS_CONDITIONAL, address);
-		consider_targets(trial, GUESS_JUMP, address);
+	value = score_of(trial, guess);
+	if (value > trial->best.score) {
+		trial->best.guess = *guess;
+		trial->best.score = value;
 	}
 }
 
-static void note_instructions(void *context, const struct block *block)
-{
-	/* From the end back, as far as no other block with that end has been. */
-	for (uint64_t at = block_limit(block); at > block->start; at -= 4)
-		if (!g_hash_table_add(context, GSIZE_TO_POINTER(at - 4)))
-			return;
-}
-
-static int compare_addresses(const void *left, const void *right)
-{
-	return (left > right) - (left < right);
-}
-
 static bool guess_for(struct culprit_search *search, const struct failed_stretch *failure,
-		      struct guess *ret)
+		      struct explanation *ret)
 {
-	struct guess_trial trial = {
-		search, routes_of(search, failure->first.blocks), failure, { { 0 }, 0 }
-	};
-	g_autoptr(GHashTable) walked = g_hash_table_new(NULL, NULL);
-	g_autoptr(GList) addresses = NULL;
+	const struct contradiction *found = &failure->first;
+	struct guess_trial trial = { search,
+				     routes_of(search, found->blocks),
+				     { .failure = failure } };
 
-	replay_stretch(&(struct replay){ .visit = note_instructions,
-					 .context = walked,
-					 .steps = &search->steps },
-		       failure->first.blocks, failure->first.stretch);
-	addresses = g_list_sort(g_hash_table_get_keys(walked), compare_addresses);
-	for (const GList *item = addresses; item; item = item->next)
-		consider_instruction(&trial, GPOINTER_TO_SIZE(item->data));
-
-	*ret = trial.best.guess;
-	return trial.best.value > 0;
+	guesses_make(found, GUESSES_LIKELY, &search->steps, consider, &trial);
+	if (trial.best.score <= 0 && search->steps < search->max_steps / 2)
+		guesses_make(found, GUESSES_UNLIKELY, &search->steps, consider, &trial);
+	*ret = trial.best;
+	return trial.best.score > 0;
 }
 
 /* Short stretches leave the fewest ways to explain them. */
@@ -257,7 +194,7 @@ static const struct failed_stretch *take_start(struct culprit_search *search)
 
 	search->steps += none;
 	for (size_t i = 0; i < none; i++)
-		if (!search->explained[i] && !search->tried[i] &&
+		if (!is_explained(search, i) && !search->tried[i] &&
 		    failure_at(search, i)->first.stretch &&
 		    (best == none ||
 		     is_better_start(failure_at(search, i), failure_at(search, best))))
@@ -269,27 +206,26 @@ static const struct failed_stretch *take_start(struct culprit_search *search)
 	return failure_at(search, best);
 }
 
-bool culprit_search_next(struct culprit_search *search, struct guess *ret_guess,
-			 const struct failed_stretch **ret_failure, uint64_t *ret_count)
+bool culprit_search_next(struct culprit_search *search, struct explanation *ret)
 {
+	const struct failed_stretch *start;
 	const GArray *failures;
 
 	do {
-		*ret_failure = search->steps < search->max_steps ? take_start(search) : NULL;
-		if (!*ret_failure)
+		start = search->steps < search->max_steps ? take_start(search) : NULL;
+		if (!start)
 			return false;
-	} while (!guess_for(search, *ret_failure, ret_guess));
+	} while (!guess_for(search, start, ret));
 
-	*ret_count = 0;
-	failures = routes_through(routes_of(search, ret_guess->blocks)->failures, ret_guess);
-	for (size_t i = 0; i < failures->len; i++) {
+	failures = routes_through(routes_of(search, ret->guess.blocks)->failures, &ret->guess);
+	for (size_t i = 0; failures && i < failures->len; i++) {
 		const uint32_t index = g_array_index(failures, uint32_t, i);
 		const struct failed_stretch *failure = failure_at(search, index);
 
-		if (!search->explained[index] &&
-		    try_on(search, ret_guess, failure->first.stretch) != REPLAY_FAILS) {
-			search->explained[index] = true;
-			*ret_count += failure->count;
+		if (!is_explained(search, index) &&
+		    try_on(search, &ret->guess, failure->first.stretch) != REPLAY_FAILS) {
+			search->scores[index] = ret->score;
+			ret->count += failure->count;
 		}
 	}
 	return true;
@@ -303,7 +239,7 @@ struct culprit_search *culprit_search_new(const struct flow_evidence *evidence,
 	*search = (struct culprit_search){
 		.evidence = evidence,
 		.failures = failures,
-		.explained = g_new0(bool, failures->len),
+		.scores = g_new0(double, failures->len),
 		.tried = g_new0(bool, failures->len),
 		.routes_by_blocks = g_hash_table_new_full(NULL, NULL, NULL, routes_free),
 		.max_steps = max_steps,
@@ -314,7 +250,7 @@ struct culprit_search *culprit_search_new(const struct flow_evidence *evidence,
 void culprit_search_free(struct culprit_search *search)
 {
 	g_hash_table_unref(search->routes_by_blocks);
-	g_free(search->explained);
+	g_free(search->scores);
 	g_free(search->tried);
 	g_free(search);
 }

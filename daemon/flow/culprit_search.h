@@ -8,7 +8,7 @@
 struct culprit_search {
 	const struct flow_evidence *evidence;
 	const GPtrArray *failures;
-	bool *explained; /* by failure */
+	double *scores; /* by failure: that of the guess that explains it, or else 0 */
 	bool *tried; /* by failure: guesses have been drawn from it */
 	GHashTable *routes_by_blocks;
 	uint64_t steps;
@@ -20,8 +20,14 @@ struct culprit_search *culprit_search_new(const struct flow_evidence *evidence,
 void culprit_search_free(struct culprit_search *search);
 DEFINE_AUTO(culprit_search)
 
-/* The best guess for the commonest failure that is left, and how many failures it explains. */
-bool culprit_search_next(struct culprit_search *search, struct guess *ret_guess,
-			 const struct failed_stretch **ret_failure, uint64_t *ret_count);
+struct explanation {
+	const struct failed_stretch *failure; /* one of those that it accounts for */
+	uint64_t count; /* of contradictions that it accounts for */
+	double score; /* 0 if there is no guess */
+	struct guess guess;
+};
+
+/* Finds the best guess for the commonest failure that is left. */
+bool culprit_search_next(struct culprit_search *search, struct explanation *ret);
 
 #endif

@@ -2,23 +2,9 @@
 
 #include <inttypes.h>
 
-#include "flow/culprit.h"
-
 /* These bound memory. Past them contradictions are still counted, but do not help to locate. */
 #define MAX_FAILURES 16384
 #define MAX_PASSED 200000
-
-/* Patches leave nearly all code alone, whereas another build fails wherever the trace goes. */
-#define WIDESPREAD_SITES 5
-#define WIDESPREAD_FAILURES_PER_1000_BRANCHES 10
-
-struct image_evidence {
-	uint64_t count;
-	uint64_t undecided;
-	struct pv_tally backwards;
-	GHashTable *failures; /* a set of struct failed_stretch */
-	GPtrArray *failures_in_order;
-};
 
 static unsigned hash_failure(const void *key)
 {
@@ -37,7 +23,7 @@ static int failures_equal(const void *left, const void *right)
 	if (!a->stretch || !b->stretch)
 		return a->stretch == b->stretch && a->conflict == b->conflict &&
 		       a->where.address - a->bias == b->where.address - b->bias;
-	return a->blocks == b->blocks && a->stretch->atom_count == b->stretch->atom_count &&
+	return a->blocks == b->blocks && stretch_bytes(a->stretch) == stretch_bytes(b->stretch) &&
 	       memcmp(a->stretch, b->stretch, stretch_bytes(a->stretch)) == 0;
 }
 
@@ -63,6 +49,7 @@ void evidence_init(struct flow_evidence *evidence, struct images *images)
 	*evidence = (struct flow_evidence){
 		.images = images,
 		.by_image = g_hash_table_new_full(NULL, NULL, NULL, image_evidence_free),
+		.passed = g_ptr_array_new_with_free_func(g_free),
 		.passed_by_blocks =
 			g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
 	};
@@ -72,10 +59,10 @@ void evidence_done(struct flow_evidence *evidence)
 {
 	g_hash_table_unref(evidence->by_image);
 	g_hash_table_unref(evidence->passed_by_blocks);
+	g_ptr_array_unref(evidence->passed);
 }
 
-static struct image_evidence *evidence_of(struct flow_evidence *evidence,
-					  const struct pv_image *image)
+struct image_evidence *evidence_of(struct flow_evidence *evidence, const struct pv_image *image)
 {
 	struct image_evidence *found = g_hash_table_lookup(evidence->by_image, image);
 
@@ -103,7 +90,7 @@ static void count_backwards(struct flow_evidence *evidence, struct image_evidenc
 void evidence_add_contradiction(struct flow_evidence *evidence, const struct contradiction *found)
 {
 	struct image_evidence *image = evidence_of(evidence, found->where.mapping->image);
-	const struct failed_stretch fresh = { *found, 1 };
+	const struct failed_stretch fresh = { .first = *found, .count = 1 };
 	struct failed_stretch *failure = g_hash_table_lookup(image->failures, &fresh);
 
 	if (found->undecided) {
@@ -112,7 +99,16 @@ void evidence_add_contradiction(struct flow_evidence *evidence, const struct con
 		return;
 	}
 
+	/* If there is no room to keep it, nothing can tell which of its two images is to blame. */
+	if (!failure && evidence->failure_count >= MAX_FAILURES &&
+	    contradiction_spans_images(found)) {
+		g_free(found->stretch);
+		return;
+	}
+
 	image->count++;
+	image->intervals += image->last_interval != evidence->interval;
+	image->last_interval = evidence->interval;
 	if (found->backwards)
 		count_backwards(evidence, image, found);
 	if (!failure && (evidence->failure_count < MAX_FAILURES || image->count == 1)) {
@@ -127,51 +123,28 @@ void evidence_add_contradiction(struct flow_evidence *evidence, const struct con
 	g_free(found->stretch);
 }
 
-void evidence_add_passed(struct flow_evidence *evidence, struct blocks *blocks,
-			 const struct stretch *stretch)
+static void list_passed(struct flow_evidence *evidence, struct stretch *stretch,
+			struct blocks *blocks)
 {
 	GPtrArray *passed = g_hash_table_lookup(evidence->passed_by_blocks, blocks);
 
-	if (evidence->passed_count == MAX_PASSED)
-		return;
-
 	if (!passed) {
-		passed = g_ptr_array_new_with_free_func(g_free);
+		passed = g_ptr_array_new();
 		g_hash_table_insert(evidence->passed_by_blocks, blocks, passed);
 	}
-	g_ptr_array_add(passed, g_memdup2(stretch, stretch_bytes(stretch)));
-	evidence->passed_count++;
+	g_ptr_array_add(passed, stretch);
 }
 
-static void conclude_image(struct flow_evidence *evidence, const struct image *image,
-			   const struct image_evidence *against,
-			   const struct trace_observer *observer)
+void evidence_add_passed(struct flow_evidence *evidence, struct stretch *stretch,
+			 struct blocks *last_blocks)
 {
-	struct pv_tally tally = { 0 };
-	struct pv_contradiction found = { .kind = PV_EVIDENCE_FLOW,
-					  .image = &image->view,
-					  .tally = &tally,
-					  .compared = MAX(image->followed_trace_branches,
-							  against->count),
-					  .backwards = &against->backwards,
-					  .undecided = against->undecided };
-
-	found.sites = culprits_find(evidence, against->failures_in_order, &tally);
-	tally.count = against->count;
-	found.widespread =
-		!image->view.identity_confirmed && found.sites >= WIDESPREAD_SITES &&
-		1000 * tally.count >= WIDESPREAD_FAILURES_PER_1000_BRANCHES * found.compared;
-	observer->contradiction(observer->context, &found);
-}
-
-void evidence_conclude(struct flow_evidence *evidence, const struct trace_observer *observer)
-{
-	for (size_t i = 0; i < evidence->images->list->len; i++) {
-		const struct image *image = g_ptr_array_index(evidence->images->list, i);
-		const struct image_evidence *against =
-			g_hash_table_lookup(evidence->by_image, image);
-
-		if (against)
-			conclude_image(evidence, image, against, observer);
+	if (evidence->passed->len == MAX_PASSED) {
+		g_free(stretch);
+		return;
 	}
+
+	g_ptr_array_add(evidence->passed, stretch);
+	list_passed(evidence, stretch, stretch->start.blocks);
+	if (last_blocks && last_blocks != stretch->start.blocks)
+		list_passed(evidence, stretch, last_blocks);
 }

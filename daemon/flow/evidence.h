@@ -4,7 +4,6 @@
 
 #include "flow/blocks.h"
 #include "flow/stretch.h"
-#include "trace/observer.h"
 
 /* What the trace did, which the instruction in the file could not. */
 enum conflict {
@@ -13,6 +12,9 @@ enum conflict {
 	CONFLICT_OTHER_ADDRESS,
 	CONFLICT_STRAY_EXCEPTION,
 	CONFLICT_RAN_INTO_DATA,
+	CONFLICT_NO_ATOM, /* a conditional branch met a target, or the end of tracing */
+	CONFLICT_ENDLESS_LOOP,
+	CONFLICT_AFTER_RETURN, /* it showed only once the code had returned to another image */
 };
 
 struct contradiction {
@@ -21,39 +23,63 @@ struct contradiction {
 	uint64_t bias;
 	uint64_t expected; /* the address that the code leads to */
 	uint64_t traced; /* the one that the trace gave, if it gave one */
+	uint64_t time; /* it did not happen before this */
 	bool backwards;
 	bool undecided; /* other code lay there for a part of the time */
 
 	/* Set by the walk, and NULL for what another decoder found. */
 	struct blocks *blocks;
 	struct stretch *stretch;
+	const struct pv_mapping *start_mapping; /* of the stretch, if it can span two images */
+	uint64_t start_bias;
 };
 
 /* A stretch that failed, and how often. */
 struct failed_stretch {
 	struct contradiction first;
 	uint64_t count;
+	double score; /* for blame.c: how well a change to its image explains it */
 };
+
+/* All that contradicts one image. */
+struct image_evidence {
+	uint64_t count;
+	uint64_t undecided;
+	uint64_t intervals; /* between sync points, that hold any of them */
+	uint64_t last_interval;
+	struct pv_tally backwards;
+	GHashTable *failures; /* a set of struct failed_stretch */
+	GPtrArray *failures_in_order;
+};
+
+/* Whether the stretch started in another image than the one in which it failed. */
+static inline bool contradiction_spans_images(const struct contradiction *found)
+{
+	return found->start_mapping && found->start_mapping->image != found->where.mapping->image;
+}
 
 struct flow_evidence {
 	struct images *images;
-	GHashTable *by_image;
+	GHashTable *by_image; /* struct image_evidence */
+	GPtrArray *passed; /* owns the stretches that the next table lists */
 	GHashTable *passed_by_blocks;
 	size_t failure_count;
-	size_t passed_count;
+	uint64_t interval; /* numbers the trace between two sync points that is being added */
 };
 
 void evidence_init(struct flow_evidence *evidence, struct images *images);
 void evidence_done(struct flow_evidence *evidence);
 
+struct image_evidence *evidence_of(struct flow_evidence *evidence, const struct pv_image *image);
+
 /* Takes the contradiction's stretch. */
 void evidence_add_contradiction(struct flow_evidence *evidence, const struct contradiction *found);
 
-/* A stretch that the code agrees with, which any explanation of the failures must leave intact. */
-void evidence_add_passed(struct flow_evidence *evidence, struct blocks *blocks,
-			 const struct stretch *stretch);
-
-/* Tells the observer about each contradicted image. */
-void evidence_conclude(struct flow_evidence *evidence, const struct trace_observer *observer);
+/*
+ * Takes a stretch that the code agrees with, which any explanation of the failures must leave
+ * intact. `last_blocks` is the code in which it ended.
+ */
+void evidence_add_passed(struct flow_evidence *evidence, struct stretch *stretch,
+			 struct blocks *last_blocks);
 
 #endif

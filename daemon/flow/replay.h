@@ -9,7 +9,6 @@
 enum guess_kind {
 	GUESS_NO_BRANCH,
 	GUESS_JUMP,
-	GUESS_CALL,
 	GUESS_CONDITIONAL,
 	GUESS_INDIRECT,
 };
@@ -18,6 +17,7 @@ enum guess_kind {
 struct guess {
 	struct blocks *blocks;
 	uint64_t address;
+	uint8_t size; /* of the instruction that it replaces */
 	enum guess_kind kind;
 	uint64_t target;
 };
@@ -32,12 +32,11 @@ enum replay_result {
 struct replay {
 	const struct guess *guess; /* NULL: the code as it is */
 	/* Optional: sees each block as it is entered. */
-	void (*visit)(void *context, const struct block *block);
+	void (*visit)(void *context, struct blocks *blocks, const struct block *block);
 	void *context;
 	uint64_t *steps; /* counts the work done */
 };
 
-enum replay_result replay_stretch(const struct replay *replay, struct blocks *blocks,
-				  const struct stretch *stretch);
+enum replay_result replay_stretch(const struct replay *replay, const struct stretch *stretch);
 
 #endif

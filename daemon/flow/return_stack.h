@@ -5,8 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* One more than any tracer has. */
-#define RETURN_STACK_DEPTH 16
+/* Intel PT keeps 64 calls, and CoreSight at most 15. */
+#define RETURN_STACK_DEPTH 64
 
 struct return_stack {
 	uint64_t addresses[RETURN_STACK_DEPTH];
@@ -30,6 +30,12 @@ static inline bool return_stack_pop(struct return_stack *stack, uint64_t *ret)
 	stack->top = (stack->top + RETURN_STACK_DEPTH - 1) % RETURN_STACK_DEPTH;
 	stack->count--;
 	return true;
+}
+
+/* 0 is the newest. It means nothing unless `depth` is below the count. */
+static inline uint64_t return_stack_peek(const struct return_stack *stack, unsigned depth)
+{
+	return stack->addresses[(stack->top - depth) % RETURN_STACK_DEPTH];
 }
 
 static inline bool return_stack_has_on_top(const struct return_stack *stack, uint64_t address)

@@ -43,6 +43,12 @@ bool source_set_thread(struct flow_source *source, uint32_t tid)
 	return true;
 }
 
+void source_set_time_span(struct flow_source *source, struct time_span time_span)
+{
+	source->time_span = time_span;
+	forget_ranges(source);
+}
+
 void source_restart(struct flow_source *source, const struct fragment *fragment, uint32_t tid)
 {
 	source_confirm(source);
@@ -186,6 +192,7 @@ void source_contradict(struct flow_source *source, struct contradiction *found)
 
 void source_confirm(struct flow_source *source)
 {
+	source->verifier->evidence.interval++;
 	for (size_t i = 0; i < source->unconfirmed->len; i++)
 		evidence_add_contradiction(
 			&source->verifier->evidence,

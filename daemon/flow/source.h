@@ -22,7 +22,7 @@ struct flow_source {
 	bool cpu_known; /* false in a thread's buffer, which any CPU may have written */
 
 	uint32_t tid;
-	bool guest; /* a virtual machine is running, whose code no mapping describes */
+	bool guest; /* what runs is a guest or the like, whose code no mapping describes */
 	struct viewpoint viewpoint;
 	struct traced_range ranges[SOURCE_CACHED_RANGES];
 	unsigned oldest_range;
@@ -44,6 +44,9 @@ void source_done(struct flow_source *source);
 
 /* Starts afresh in `fragment`, with `tid` running. It may be PV_UNKNOWN_ID. */
 void source_restart(struct flow_source *source, const struct fragment *fragment, uint32_t tid);
+
+/* Follow it with source_set_thread(). */
+void source_set_time_span(struct flow_source *source, struct time_span time_span);
 
 /* Returns whether user addresses now belong to another address space. */
 bool source_set_thread(struct flow_source *source, uint32_t tid);

@@ -2,30 +2,52 @@
 #ifndef PERFVET_FLOW_STRETCH_H
 #define PERFVET_FLOW_STRETCH_H
 
-#include <stddef.h>
-#include <stdint.h>
+#include "flow/blocks.h"
 
 #define STRETCH_MAX_ATOMS 1024
+#define STRETCH_MAX_RETURNS 8
 
 enum stretch_end {
 	STRETCH_ENDS_OPEN, /* in a gap, or it was too long to keep */
-	STRETCH_ENDS_AT_ADDRESS,
-	STRETCH_ENDS_IN_EXCEPTION, /* `end` is where it returns to */
+	STRETCH_ENDS_AT_ADDRESS, /* `end` is where the last atom led */
+	STRETCH_ENDS_IN_EXCEPTION, /* `end` is the first instruction that did not run */
+	STRETCH_ENDS_AT_TARGET, /* an indirect branch after the last atom went to `end` */
 };
 
-/* Addresses are link addresses of the code that it starts in. */
+/* Two stretches are equal if their bytes are. */
 struct stretch {
-	uint64_t start;
-	uint64_t end;
-	enum stretch_end ending;
+	struct code_address start;
+	struct code_address end;
 	uint32_t atom_count;
-	/* Oldest in bit 0; 1 for E. A stored stretch has only the words that it needs. */
-	uint64_t atoms[STRETCH_MAX_ATOMS / 64];
+	uint16_t ending; /* enum stretch_end */
+	uint8_t return_count;
+	bool returns_complete; /* no return past those that are listed can be left out */
+	/*
+	 * The atoms, with the oldest in bit 0 and 1 for taken. After them come the addresses that
+	 * the calls before the start return to, newest first.
+	 */
+	uint64_t words[];
 };
+
+static inline size_t stretch_atom_words(uint32_t atom_count)
+{
+	return (atom_count + 63) / 64;
+}
 
 static inline size_t stretch_bytes(const struct stretch *stretch)
 {
-	return offsetof(struct stretch, atoms) + (stretch->atom_count + 63) / 64 * sizeof(uint64_t);
+	return sizeof(*stretch) + stretch_atom_words(stretch->atom_count) * sizeof(uint64_t) +
+	       stretch->return_count * sizeof(struct code_address);
+}
+
+static inline bool stretch_atom(const struct stretch *stretch, uint32_t index)
+{
+	return stretch->words[index / 64] >> (index % 64) & 1;
+}
+
+static inline struct code_address *stretch_returns(const struct stretch *stretch)
+{
+	return (struct code_address *)(stretch->words + stretch_atom_words(stretch->atom_count));
 }
 
 #endif

@@ -1,5 +1,20 @@
 #include "flow/verifier.h"
 
+#include "flow/blame.h"
+#include "flow/culprit.h"
+
+/* Patches leave nearly all code alone, whereas another build fails wherever the trace goes. */
+#define WIDESPREAD_SITES 5
+#define WIDESPREAD_FAILURES_PER_1000_BRANCHES 10
+
+/* Hardware has been seen to mismatch once in 10^9 instructions. This allows ten times as much. */
+#define BRANCHES_PER_STRAY_MISMATCH 20000000
+/* One damaged byte can fail a few stretches before the next sync point. */
+#define FAILURES_PER_STRAY_MISMATCH 4
+/* A wrong image leaves wrong return addresses behind, and other images now and then fail on them.
+ */
+#define SPILL_RATIO 20
+
 static unsigned hash_blocks(const void *key)
 {
 	return g_direct_hash(((const struct blocks *)key)->window.range);
@@ -45,4 +60,74 @@ struct blocks *flow_verifier_blocks(struct flow_verifier *verifier,
 		g_hash_table_add(verifier->blocks_by_code, blocks);
 	}
 	return blocks;
+}
+
+static uint64_t largest_count(const struct flow_evidence *evidence)
+{
+	GHashTableIter iterator;
+	uint64_t largest = 0;
+	void *against;
+
+	g_hash_table_iter_init(&iterator, evidence->by_image);
+	while (g_hash_table_iter_next(&iterator, NULL, &against))
+		largest = MAX(largest, ((const struct image_evidence *)against)->count);
+	return largest;
+}
+
+/*
+ * With silent jumps, one wrong atom leads far astray, and most damage to atoms still parses. So a
+ * few contradictions prove nothing, unless a change to the code clearly explains them.
+ */
+static bool is_isolated(const struct image_evidence *against, const struct culprits *culprits,
+			uint64_t compared, uint64_t largest)
+{
+	const struct failed_stretch *first =
+		against->failures_in_order->len ? against->failures_in_order->pdata[0] : NULL;
+
+	if (!first || !first->first.blocks || !first->first.blocks->rules.silent_jumps)
+		return false;
+	if (against->count * SPILL_RATIO <= largest)
+		return true;
+	return !culprits->convincing &&
+	       against->intervals <= 1 + compared / BRANCHES_PER_STRAY_MISMATCH &&
+	       against->count <= MAX(against->intervals, 1) * FAILURES_PER_STRAY_MISMATCH;
+}
+
+static void conclude_image(const struct flow_verifier *verifier, const struct image *image,
+			   const struct image_evidence *against, uint64_t largest)
+{
+	struct culprits culprits = culprits_find(&verifier->evidence, against->failures_in_order);
+	struct pv_contradiction found = { .kind = PV_EVIDENCE_FLOW,
+					  .image = &image->view,
+					  .tally = &culprits.tally,
+					  .compared = MAX(image->followed_trace_branches,
+							  against->count),
+					  .sites = culprits.sites,
+					  .backwards = &against->backwards,
+					  .undecided = against->undecided };
+
+	culprits.tally.count = against->count;
+	found.widespread =
+		!image->view.identity_confirmed && found.sites >= WIDESPREAD_SITES &&
+		1000 * against->count >= WIDESPREAD_FAILURES_PER_1000_BRANCHES * found.compared;
+	found.isolated =
+		!found.widespread && is_isolated(against, &culprits, found.compared, largest);
+	verifier->observer->contradiction(verifier->observer->context, &found);
+}
+
+void flow_verifier_conclude(struct flow_verifier *verifier)
+{
+	const GPtrArray *images = verifier->evidence.images->list;
+	uint64_t largest;
+
+	blame_assign(&verifier->evidence);
+	largest = largest_count(&verifier->evidence);
+	for (size_t i = 0; i < images->len; i++) {
+		const struct image *image = g_ptr_array_index(images, i);
+		const struct image_evidence *against =
+			g_hash_table_lookup(verifier->evidence.by_image, image);
+
+		if (against && (against->count || against->undecided))
+			conclude_image(verifier, image, against, largest);
+	}
 }

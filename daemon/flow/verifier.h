@@ -8,6 +8,7 @@
 #define PERFVET_FLOW_VERIFIER_H
 
 #include "flow/evidence.h"
+#include "trace/observer.h"
 
 /* What all sources of a recording share. */
 struct flow_verifier {
@@ -21,6 +22,9 @@ struct flow_verifier {
 void flow_verifier_init(struct flow_verifier *verifier, struct processes *processes,
 			const struct trace_observer *observer, struct trace_totals *totals);
 void flow_verifier_done(struct flow_verifier *verifier);
+
+/* Once every source is done. Tells the observer about each contradicted image. */
+void flow_verifier_conclude(struct flow_verifier *verifier);
 
 /* The blocks of the window's code. Sources with the same rules share them. */
 struct blocks *flow_verifier_blocks(struct flow_verifier *verifier,

@@ -1,236 +1,108 @@
-#include "flow/walk.h"
+/* The part of the walk that follows atoms and targets, which are nearly all of any trace. */
+#include "flow/walk_steps.h"
 
-/* The first stretches that pass over an edge are kept for the culprit search. After that, the two
- * blocks are linked and the edge takes the fast path. */
-#define KEPT_WALKS 3
+/* A deferral that the walk survives for so many targets was a real one. */
+#define TARGETS_TO_PROVE_DEFERRAL 3
 
-static void count_branches(struct flow_walk *walk)
-{
-	source_count_branches(walk->source, walk->mapping, walk->uncounted_branches, walk->blocks);
-	walk->source->view.in_kernel |= walk->kernel && walk->uncounted_branches;
-	walk->uncounted_branches = 0;
-}
-
-static void keep_stretch(struct flow_walk *walk, enum stretch_end ending, uint64_t address)
-{
-	struct stretch *stretch = &walk->stretch;
-
-	stretch->ending = walk->stretch_open ? ending : STRETCH_ENDS_OPEN;
-	stretch->end = stretch->ending == STRETCH_ENDS_OPEN ? 0 : address - walk->bias;
-	if (walk->contradicted) {
-		walk->contradiction.stretch = g_memdup2(stretch, stretch_bytes(stretch));
-		source_contradict(walk->source, &walk->contradiction);
-	} else {
-		evidence_add_passed(&walk->source->verifier->evidence, walk->blocks, stretch);
-	}
-	walk->contradicted = false;
-}
-
-static inline void close_stretch(struct flow_walk *walk, enum stretch_end ending, uint64_t address)
-{
-	if (G_UNLIKELY(walk->contradicted || (walk->stretch_open && walk->stretch_novel)))
-		keep_stretch(walk, ending, address);
-	walk->stretch_open = false;
-}
-
-static void open_stretch(struct flow_walk *walk)
-{
-	walk->stretch.start = walk->block->start;
-	walk->stretch.atom_count = 0;
-	walk->stretch.atoms[0] = 0;
-	walk->stretch_open = true;
-	walk->stretch_novel = false;
-}
-
-/* A long loop would fill the stretch before a fault, so it starts again from where the code led. */
-static void make_room(struct flow_walk *walk)
-{
-	if (walk->state == WALK_AT) {
-		close_stretch(walk, STRETCH_ENDS_OPEN, 0);
-		open_stretch(walk);
-	} else {
-		walk->stretch_open = false;
-	}
-}
-
-static inline void record_atoms(struct flow_walk *walk, uint64_t atoms, unsigned count)
-{
-	struct stretch *stretch = &walk->stretch;
-	unsigned word;
-	unsigned shift;
-
-	if (G_UNLIKELY(walk->stretch_open && stretch->atom_count + count >= STRETCH_MAX_ATOMS))
-		make_room(walk);
-	if (!walk->stretch_open)
-		return;
-
-	word = stretch->atom_count / 64;
-	shift = stretch->atom_count % 64;
-	stretch->atoms[word] |= atoms << shift;
-	if (G_UNLIKELY(shift + count >= 64))
-		stretch->atoms[word + 1] = atoms >> (64 - shift);
-	stretch->atom_count += count;
-}
-
-static void lose_calls(struct flow_walk *walk)
-{
-	walk->returns.count = 0;
-	walk->returns_complete = false;
-}
-
-static void enter_range(struct flow_walk *walk, uint64_t address)
-{
-	const struct traced_range *traced = source_range_at(walk->source, address);
-
-	/* A stretch is replayed in one piece of code. */
-	close_stretch(walk, STRETCH_ENDS_OPEN, 0);
-	count_branches(walk);
-	walk->came_from = NULL;
-	walk->blocks = traced->blocks;
-	walk->mapping = traced->addresses.mapping;
-	walk->bias = traced->blocks ? traced->addresses.window.bias : 0;
-	walk->range_start = traced->addresses.start;
-	walk->range_size = traced->addresses.size;
-	walk->kernel = traced->addresses.kernel;
-}
-
-/* Returns whether it stayed in the same address range. */
-static inline bool go_to(struct flow_walk *walk, uint64_t address)
-{
-	const bool stays = address - walk->range_start < walk->range_size;
-
-	if (!stays)
-		enter_range(walk, address);
-	walk->block = walk->blocks ? blocks_at(walk->blocks, address - walk->bias) : NULL;
-	walk->state = walk->block ? WALK_AT : WALK_LOST;
-	return stays;
-}
-
-static void get_lost(struct flow_walk *walk)
-{
-	close_stretch(walk, STRETCH_ENDS_OPEN, 0);
-	walk->state = WALK_LOST;
-	lose_calls(walk);
-}
-
-static void contradict(struct flow_walk *walk, uint32_t index, enum conflict conflict,
-		       uint64_t link_address, uint64_t traced)
-{
-	const uint64_t expected = walk->block->start + walk->bias;
-	struct contradiction *found = &walk->contradiction;
-
-	*found = (struct contradiction){
-		.conflict = conflict,
-		.where = source_location(walk->source, index),
-		.bias = walk->bias,
-		.expected = expected,
-		.traced = traced,
-		.backwards = walk->state == WALK_AT && traced < expected &&
-			     (conflict == CONFLICT_OTHER_ADDRESS ||
-			      conflict == CONFLICT_STRAY_EXCEPTION),
-		.blocks = walk->blocks,
-	};
-	found->where.known |= PV_AT_ADDRESS;
-	found->where.address = link_address + walk->bias;
-	found->where.mapping = walk->mapping;
-	if (!walk->stretch_open)
-		open_stretch(walk);
-	walk->contradicted = true;
-	walk->state = WALK_LOST;
-	lose_calls(walk);
-}
-
-static void run(struct flow_walk *walk, uint64_t link_start, uint64_t link_limit)
-{
-	const struct trace_probe *probe = walk->source->verifier->observer->probe;
-
-	walk->source->instructions += (link_limit - link_start) / 4;
-	if (probe && link_limit > link_start)
-		probe->range(probe->context, walk->source->view.cpu, link_start + walk->bias,
-			     link_limit + walk->bias);
-}
-
-/* With a return stack, the tracer leaves out a target that is on top of it. */
-static void return_unannounced(struct flow_walk *walk, uint32_t index)
-{
-	const struct block *branch = walk->block;
-	uint64_t target;
-
-	if (walk->source->rules.return_stack &&
-	    (branch->last.call || (!walk->returns.count && !walk->returns_complete)))
-		get_lost(walk);
-	else if (return_stack_pop(&walk->returns, &target))
-		go_to(walk, target);
-	else
-		contradict(walk, index, CONFLICT_NO_TARGET, block_last_address(branch), 0);
-}
-
-/* Leaves the walk at a block that ends in an atom, or lost. */
+/* Leaves the walk at a block that ends in a branch, or lost. */
 static void reach_branch(struct flow_walk *walk, uint32_t index)
 {
+	struct jump_cycle cycle = { 0 };
+
 	if (walk->state == WALK_WAITING)
-		return_unannounced(walk, index);
+		walk_return_unannounced(walk, index);
+	while (walk->state == WALK_AT && walk->block->end != BLOCK_ENDS_IN_BRANCH)
+		walk_pass_block(walk, index, &cycle);
+}
 
-	while (walk->state == WALK_AT && walk->block->end != BLOCK_ENDS_IN_ATOM) {
-		const struct block *block = walk->block;
+static bool is_near_return(const struct instruction *instruction)
+{
+	return instruction->returns && !instruction->far;
+}
 
-		run(walk, block->start, block_limit(block));
-		if (block->end == BLOCK_GOES_ON)
-			go_to(walk, block_limit(block) + walk->bias);
-		else if (block->end == BLOCK_ENDS_AT_DATA)
-			contradict(walk, index, CONFLICT_RAN_INTO_DATA, block_limit(block), 0);
-		else
-			get_lost(walk);
-	}
+/* With silent jumps, these are the branches that leave a target and never an atom. */
+static bool needs_target(const struct instruction *instruction)
+{
+	return instruction->far ||
+	       (instruction->kind == INSTRUCTION_INDIRECT && !instruction->returns);
 }
 
 static void follow_branch(struct flow_walk *walk, uint32_t index, bool taken)
 {
+	const struct flow_rules *rules = walk_rules(walk);
 	struct block *block = walk->block;
 	const struct instruction *last = &block->last;
 	const bool branches = taken && instruction_is_branch(last);
-	const bool pushes = branches && last->call && walk->source->rules.return_stack;
-	const bool novel = block->walks[taken] < KEPT_WALKS;
-	const bool routine = !novel && !pushes && !walk->source->verifier->observer->probe;
-
-	run(walk, block->start, block_limit(block));
-	block->walks[taken] += novel;
-	walk->stretch_novel |= novel;
-	walk->came_from = block;
-	if (pushes)
-		return_stack_push(&walk->returns, block_limit(block) + walk->bias);
+	const bool links =
+		walk_run_branch(walk, taken) && !(branches && last->call && rules->return_stack);
 
 	if (!taken && instruction_always_leaves(last) && !last->target_unknown) {
-		contradict(walk, index, CONFLICT_NOT_TAKEN, block_last_address(block), 0);
+		walk_contradict(walk, index, CONFLICT_NOT_TAKEN, block_last_address(block), 0);
+	} else if (branches && last->kind == INSTRUCTION_INDIRECT && rules->silent_jumps) {
+		block->link = links && rules->return_stack ? LINK_RETURN : LINK_NONE;
+		walk_return_unannounced(walk, index);
 	} else if (branches && last->kind == INSTRUCTION_INDIRECT) {
+		block->link = links ? LINK_INDIRECT : LINK_NONE;
 		walk->state = WALK_WAITING;
-		block->awaits_target = routine;
 	} else if (last->target_unknown && (taken || !last->conditional)) {
-		get_lost(walk);
+		walk_get_lost(walk);
 	} else {
-		const uint64_t next =
-			branches ? block_last_address(block) + (uint64_t)last->displacement
-				 : block_limit(block);
+		const uint64_t next = branches ? block_direct_target(block) : block_limit(block);
 
-		if (go_to(walk, next + walk->bias) && walk->block && !walk->block->poked && routine)
+		if (walk_go_to(walk, next + walk->bias) && walk->block && !walk->block->poked &&
+		    links)
 			block->next[taken] = walk->block;
 	}
 }
 
-/* Returns how many of the atoms it took, along edges that are already linked. */
-static inline unsigned follow_links(struct flow_walk *walk, uint32_t atoms, unsigned count)
+/* The block that a linked jump or call leads to, or NULL. */
+static inline struct block *follow_silent_link(struct flow_walk *walk, const struct block *block)
+{
+	if (block->link == LINK_CALL)
+		return_stack_push(&walk->returns, block_limit(block) + walk->bias);
+	return block->callee_or_target;
+}
+
+/* The block that a linked return leads to, or NULL if that takes more than a look-up. */
+static inline struct block *follow_return_link(struct flow_walk *walk)
+{
+	uint64_t target = return_stack_peek(&walk->returns, 0);
+	struct block *next;
+
+	if (!walk->returns.count || !walk_range_holds(walk, target) ||
+	    !(next = blocks_recent(walk->blocks, target - walk->bias)))
+		return NULL;
+
+	return_stack_pop(&walk->returns, &target);
+	return next;
+}
+
+/*
+ * The fast path. Returns how many of the atoms it took, along edges that are already linked. Each
+ * caller passes a constant for `silent_jumps`, so that neither kind of trace pays for the other.
+ */
+static inline __attribute__((always_inline)) unsigned
+follow_links(struct flow_walk *walk, uint64_t atoms, unsigned count, bool silent_jumps)
 {
 	const struct block *came_from = walk->came_from;
 	struct block *block = walk->block;
 	uint64_t instructions = 0;
 	unsigned done = 0;
 
-	for (struct block *next; done < count && (next = block->next[atoms >> done & 1]); done++) {
+	while (done < count) {
+		const bool taken = atoms >> done & 1;
+		struct block *next = block->next[taken];
+
+		if (G_LIKELY(next) || (silent_jumps && block->link == LINK_RETURN && taken &&
+				       (next = follow_return_link(walk))))
+			done++;
+		else if (!silent_jumps || !(next = follow_silent_link(walk, block)))
+			break;
 		instructions += block->length;
 		came_from = block;
 		block = next;
 	}
-	if (done < count && block->awaits_target && (atoms >> done & 1)) {
+	if (!silent_jumps && done < count && block->link == LINK_INDIRECT && (atoms >> done & 1)) {
 		instructions += block->length;
 		walk->state = WALK_WAITING;
 		done++;
@@ -242,136 +114,186 @@ static inline unsigned follow_links(struct flow_walk *walk, uint32_t atoms, unsi
 	return done;
 }
 
-static G_GNUC_NO_INLINE void take_atoms_slowly(struct flow_walk *walk, uint32_t index,
-					       uint32_t atoms, unsigned count)
+static void meet_atom_at_indirect_branch(struct flow_walk *walk, uint32_t index)
 {
+	if (walk->block->last.may_fall_through)
+		walk_get_lost(walk);
+	else
+		walk_contradict(walk, index, CONFLICT_NO_TARGET, block_last_address(walk->block),
+				0);
+}
+
+/* Returns how many are left at a branch whose target may have been deferred. */
+static G_GNUC_NO_INLINE unsigned take_atoms_slowly(struct flow_walk *walk, uint32_t index,
+						   uint64_t atoms, unsigned count,
+						   unsigned deferrable)
+{
+	const bool silent_jumps = walk_rules(walk)->silent_jumps;
+
 	while (count) {
 		unsigned done = 0;
 
 		reach_branch(walk, index);
 		if (walk->state != WALK_AT)
 			break;
-		if (!walk->stretch_open) {
-			open_stretch(walk);
-			record_atoms(walk, atoms, count);
+		if (!walk->stretch.open) {
+			walk_open_stretch(walk);
+			walk_record_atoms(walk, atoms, count);
+		}
+		if (silent_jumps && needs_target(&walk->block->last)) {
+			if (count <= deferrable && !walk->block->last.may_fall_through)
+				return count;
+			meet_atom_at_indirect_branch(walk, index);
+			break;
 		}
 		walk->uncounted_branches++;
 		follow_branch(walk, index, atoms & 1);
 		if (walk->state == WALK_AT)
-			done = follow_links(walk, atoms >> 1, count - 1);
+			done = silent_jumps ? follow_links(walk, atoms >> 1, count - 1, true)
+					    : follow_links(walk, atoms >> 1, count - 1, false);
 		atoms >>= done + 1;
 		count -= done + 1;
 	}
-	if (count == 0)
-		return;
-
-	walk->source->lost_branches += count;
-	if (walk->state == WALK_LOST)
-		walk->uncounted_branches += count;
-	lose_calls(walk);
+	if (count)
+		walk_skip_branches(walk, count);
+	return 0;
 }
 
-void walk_atoms(struct flow_walk *walk, uint32_t index, uint32_t atoms, unsigned count)
+static inline __attribute__((always_inline)) unsigned
+take_atoms(struct flow_walk *walk, uint32_t index, uint64_t atoms, unsigned count,
+	   unsigned deferrable, bool silent_jumps)
 {
 	unsigned done = 0;
 
-	atoms &= (1U << count) - 1;
-	record_atoms(walk, atoms, count);
+	atoms &= (UINT64_C(1) << count) - 1;
+	walk_record_atoms(walk, atoms, count);
 	if (G_LIKELY(walk->state == WALK_AT))
-		done = follow_links(walk, atoms, count);
-	if (done < count)
-		take_atoms_slowly(walk, index, atoms >> done, count - done);
+		done = follow_links(walk, atoms, count, silent_jumps);
+	return done < count
+		       ? take_atoms_slowly(walk, index, atoms >> done, count - done, deferrable)
+		       : 0;
 }
 
-static uint64_t last_step(const struct flow_walk *walk)
+void walk_atoms(struct flow_walk *walk, uint32_t index, uint64_t atoms, unsigned count)
 {
-	return walk->came_from ? block_last_address(walk->came_from) : walk->block->start;
+	if (walk_rules(walk)->silent_jumps)
+		take_atoms(walk, index, atoms, count, 0, true);
+	else
+		take_atoms(walk, index, atoms, count, 0, false);
 }
 
-/* If the tracer states a target that is on top of its stack, it may or may not have popped it. */
-static void note_stated_target(struct flow_walk *walk, uint64_t address)
+/* The newest `count` atoms of the stretch belong to the next one. */
+static void defer_atoms(struct flow_walk *walk, uint32_t index, unsigned count, uint64_t target)
 {
-	if (!walk->block->last.call && return_stack_has_on_top(&walk->returns, address))
-		lose_calls(walk);
-}
+	struct deferrals *deferrals = &walk->deferrals;
+	struct open_stretch *stretch = &walk->stretch;
 
-void walk_address(struct flow_walk *walk, uint32_t index, uint64_t address)
-{
-	if (walk->state == WALK_WAITING)
-		note_stated_target(walk, address);
-	else if (walk->state == WALK_AT && address != walk->block->start + walk->bias)
-		contradict(walk, index, CONFLICT_OTHER_ADDRESS, last_step(walk), address);
-
-	close_stretch(walk, STRETCH_ENDS_AT_ADDRESS, address);
-	go_to(walk, address);
-	walk->came_from = NULL;
-	if (walk->block)
-		open_stretch(walk);
-}
-
-static void run_to_exception(struct flow_walk *walk, uint32_t index, uint64_t return_address)
-{
-	while (walk->state == WALK_AT) {
-		const struct block *block = walk->block;
-		const uint64_t link_address = return_address - walk->bias;
-		/* An instruction that takes an atom has not run, or the atom would have come. */
-		const uint64_t furthest = block->end == BLOCK_ENDS_IN_ATOM
-						  ? block_last_address(block)
-						  : block_limit(block);
-
-		if (link_address >= block->start && link_address <= furthest) {
-			run(walk, block->start, link_address);
-			return;
-		}
-		if (block->end == BLOCK_GOES_ON && link_address > furthest) {
-			run(walk, block->start, furthest);
-			go_to(walk, furthest + walk->bias);
-		} else if (block->end == BLOCK_ENDS_WITH_CODE && link_address > furthest) {
-			run(walk, block->start, furthest);
-			get_lost(walk);
-		} else {
-			contradict(walk, index, CONFLICT_STRAY_EXCEPTION,
-				   link_address > furthest ? furthest : last_step(walk),
-				   return_address);
-		}
+	if (deferrals->proven && !walk_targets_are_prompt(walk)) {
+		deferrals->prompt_targets = 0;
+	} else if (!deferrals->doubted.stretch && !deferrals->resumed_blindly) {
+		deferrals->doubted = walk_describe(walk, index, CONFLICT_NO_TARGET,
+						   block_last_address(walk->block), 0);
+		deferrals->doubted.stretch =
+			walk_copy_stretch(walk, STRETCH_ENDS_AT_TARGET, target);
+		deferrals->targets_since_doubted = 0;
 	}
+	stretch->atom_count -= count;
+	stretch->atoms[stretch->atom_count / 64] &= (UINT64_C(1) << stretch->atom_count % 64) - 1;
 }
 
-void walk_exception(struct flow_walk *walk, uint32_t index, uint64_t return_address, bool is_target)
+static void take_indirect_branch(struct flow_walk *walk)
 {
-	if (is_target && walk->state == WALK_WAITING)
-		note_stated_target(walk, return_address);
-	else if (walk->state == WALK_WAITING)
-		return_unannounced(walk, index);
-	if (!is_target)
-		run_to_exception(walk, index, return_address);
+	uint64_t predicted;
 
-	close_stretch(walk, is_target ? STRETCH_ENDS_AT_ADDRESS : STRETCH_ENDS_IN_EXCEPTION,
-		      return_address);
-	walk->state = WALK_NOWHERE;
+	/* A return pops the tracer's stack even if it goes somewhere else. */
+	if (is_near_return(&walk->block->last))
+		return_stack_pop(&walk->returns, &predicted);
+	walk_run_branch(walk, true);
+	walk->uncounted_branches++;
 }
 
-void walk_forget_calls(struct flow_walk *walk)
+void walk_to_indirect_branch(struct flow_walk *walk, uint32_t index, struct atoms *atoms,
+			     uint64_t target)
 {
-	walk->returns.count = 0;
-	walk->returns_complete = walk->state != WALK_WAITING;
+	struct deferrals *deferrals = &walk->deferrals;
+	const unsigned left =
+		take_atoms(walk, index, atoms->bits, atoms->count, atoms->deferrable, true);
+	const bool could_defer = atoms->count && atoms->flushed;
+
+	*atoms = (struct atoms){ atoms->bits >> (atoms->count - left), left, left, false };
+	for (struct block *next;
+	     walk->state == WALK_AT && (next = follow_silent_link(walk, walk->block));) {
+		walk->source->instructions += walk->block->length;
+		walk->block = next;
+	}
+	if (walk->state == WALK_AT && walk->block->end != BLOCK_ENDS_IN_BRANCH)
+		reach_branch(walk, index);
+	if (walk->state == WALK_AT && walk->block->last.kind == INSTRUCTION_DIRECT)
+		walk_contradict(walk, index, CONFLICT_NO_ATOM, block_last_address(walk->block),
+				target);
+
+	if (G_UNLIKELY(walk->state != WALK_AT)) {
+		walk_skip_branches(walk, 1);
+		walk_accept_deferral(walk);
+		deferrals->resumed_blindly |= !walk_targets_are_prompt(walk);
+	} else {
+		if (G_UNLIKELY(left))
+			defer_atoms(walk, index, left, target);
+		else if (!walk_targets_are_prompt(walk) && !deferrals->resumed_blindly)
+			deferrals->prompt_targets +=
+				could_defer && needs_target(&walk->block->last);
+		take_indirect_branch(walk);
+	}
+	if (G_UNLIKELY(deferrals->doubted.stretch)) {
+		walk->stretch.novel = false;
+		if (deferrals->targets_since_doubted++ == TARGETS_TO_PROVE_DEFERRAL)
+			walk_accept_deferral(walk);
+	}
+	walk_close_stretch(walk, STRETCH_ENDS_AT_TARGET, target);
 }
 
-void walk_gap(struct flow_walk *walk)
+void walk_to_target(struct flow_walk *walk, uint64_t target)
 {
-	close_stretch(walk, STRETCH_ENDS_OPEN, 0);
-	count_branches(walk);
-	walk->state = WALK_NOWHERE;
-	walk->range_size = 0;
-	walk_forget_calls(walk);
+	walk_start_at(walk, target);
 }
 
-void walk_change_process(struct flow_walk *walk)
+static bool may_lead_to(const struct flow_walk *walk, uint64_t target)
 {
-	if (walk->kernel && !walk->source->guest)
-		return;
+	const uint64_t link_target = target - walk->bias;
 
-	walk->range_size = 0;
-	if (walk->state == WALK_AT)
-		get_lost(walk);
+	return link_target == block_direct_target(walk->block) ||
+	       (walk->block->last.conditional && link_target == block_limit(walk->block));
+}
+
+/* A lenient walk leaves at the first branch, since the trace does not say which one it was. */
+static bool leaves_by_direct_branch(const struct flow_walk *walk, const uint64_t *target)
+{
+	return walk->block->end <= BLOCK_ENDS_IN_SILENT_JUMP &&
+	       walk->block->last.kind == INSTRUCTION_DIRECT &&
+	       (target ? may_lead_to(walk, *target) : walk->lenient);
+}
+
+void walk_leave(struct flow_walk *walk, uint32_t index, const uint64_t *target)
+{
+	struct jump_cycle cycle = { 0 };
+
+	while (walk->state == WALK_AT && walk->block->end != BLOCK_ENDS_IN_BRANCH &&
+	       !leaves_by_direct_branch(walk, target))
+		walk_pass_block(walk, index, &cycle);
+
+	if (walk->state == WALK_AT && leaves_by_direct_branch(walk, target))
+		walk_run_block(walk);
+	else if (walk->state == WALK_AT && walk->block->last.kind == INSTRUCTION_DIRECT)
+		walk_contradict(walk, index, CONFLICT_NO_ATOM, block_last_address(walk->block), 0);
+	else if (walk->state == WALK_AT)
+		take_indirect_branch(walk);
+	if (walk->state != WALK_AT)
+		walk_skip_branches(walk, 1);
+
+	walk_close_stretch(walk,
+			   target || walk->lenient ? STRETCH_ENDS_OPEN : STRETCH_ENDS_AT_TARGET, 0);
+	/* Code outside an address filter calls and returns unseen. */
+	if (target || walk->lenient)
+		walk_lose_calls(walk);
+	walk_pause(walk);
 }

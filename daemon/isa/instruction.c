@@ -34,6 +34,8 @@ bool instruction_decode(enum isa isa, const uint8_t *bytes, size_t size, struct 
 
 const char *instruction_name(const struct instruction *instruction)
 {
+	if (instruction->far)
+		return "a system call or far branch";
 	if (!instruction_is_branch(instruction))
 		return instruction->no_op ? "a NOP" : "no branch";
 	if (instruction->returns)

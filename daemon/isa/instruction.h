@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #define INSTRUCTION_MAX_BYTES 15
 
@@ -35,6 +36,9 @@ struct instruction {
 	bool call;
 	bool returns;
 	bool no_op;
+	bool far; /* x86: a system call, software interrupt, far branch or return from one */
+	bool may_fall_through; /* far: in some states it only goes on to the next instruction */
+	bool undefined; /* x86: UD0, UD1 or UD2, which always fault */
 	bool target_unknown; /* DIRECT, but absolute or still to be relocated */
 	int64_t displacement; /* DIRECT: from the instruction's own address */
 };
@@ -65,6 +69,15 @@ struct instruction power_decode(uint32_t opcode);
 
 /* False on big-endian hosts, where x86 code counts as ISA_UNKNOWN. */
 extern const bool x86_supported;
+/* Whether no 64-bit instruction starts with this byte, not even one that is newer than Zydis. */
+static inline bool x86_64_is_undefined(uint8_t first_byte)
+{
+	static const uint8_t removed[] = { 0x06, 0x07, 0x0e, 0x16, 0x17, 0x1e, 0x1f, 0x27, 0x2f,
+					   0x37, 0x3f, 0x60, 0x61, 0x82, 0x9a, 0xce, 0xd4, 0xea };
+
+	return memchr(removed, first_byte, sizeof(removed));
+}
+
 bool x86_decode(bool long_mode, const uint8_t *bytes, size_t size, struct instruction *ret);
 
 static inline bool instruction_is_branch(const struct instruction *instruction)

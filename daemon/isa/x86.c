@@ -39,6 +39,25 @@ static enum instruction_kind kind_of(const ZydisDecodedInstruction *decoded)
 	}
 }
 
+/* These leave the program's flow in some states of the processor, and fall through in others. */
+static bool may_transfer_far(ZydisMnemonic mnemonic)
+{
+	return mnemonic == ZYDIS_MNEMONIC_VMLAUNCH || mnemonic == ZYDIS_MNEMONIC_VMRESUME ||
+	       mnemonic == ZYDIS_MNEMONIC_VMCALL || mnemonic == ZYDIS_MNEMONIC_ENCLU ||
+	       mnemonic == ZYDIS_MNEMONIC_RSM || mnemonic == ZYDIS_MNEMONIC_UIRET;
+}
+
+static bool is_far(const ZydisDecodedInstruction *decoded)
+{
+	const ZydisInstructionCategory category = decoded->meta.category;
+
+	return category == ZYDIS_CATEGORY_SYSCALL || category == ZYDIS_CATEGORY_SYSRET ||
+	       category == ZYDIS_CATEGORY_INTERRUPT ||
+	       decoded->meta.branch_type == ZYDIS_BRANCH_TYPE_FAR ||
+	       (category == ZYDIS_CATEGORY_RET && decoded->mnemonic != ZYDIS_MNEMONIC_RET) ||
+	       may_transfer_far(decoded->mnemonic);
+}
+
 bool x86_decode(bool long_mode, const uint8_t *bytes, size_t size, struct instruction *ret)
 {
 	ZydisDecodedInstruction decoded;
@@ -57,6 +76,11 @@ bool x86_decode(bool long_mode, const uint8_t *bytes, size_t size, struct instru
 		.call = decoded.meta.category == ZYDIS_CATEGORY_CALL,
 		.returns = decoded.meta.category == ZYDIS_CATEGORY_RET,
 		.no_op = decoded.mnemonic == ZYDIS_MNEMONIC_NOP,
+		.far = is_far(&decoded),
+		.may_fall_through = may_transfer_far(decoded.mnemonic),
+		.undefined = decoded.mnemonic == ZYDIS_MNEMONIC_UD0 ||
+			     decoded.mnemonic == ZYDIS_MNEMONIC_UD1 ||
+			     decoded.mnemonic == ZYDIS_MNEMONIC_UD2,
 	};
 	if (ret->kind == INSTRUCTION_DIRECT)
 		ret->displacement = decoded.length + decoded.raw.imm[0].value.s;

@@ -135,7 +135,9 @@ static void put_example(struct page *page, const char *label, json_object *examp
 		g_string_append_printf(description_next_item(line), "%s offset 0x%" PRIx64,
 				       entry_text(example, "part") ?: "file",
 				       entry_count(example, "offset"));
-	append_place(line, example, "trace_id", "trace ID");
+	/* No tracer has the ID 0, which stands for a format that has none. */
+	if (entry_count(example, "trace_id"))
+		append_place(line, example, "trace_id", "trace ID");
 	append_place(line, example, "idx", "idx");
 	if (!message_has(finding, text_of(example, "detail")))
 		g_string_append_printf(line, "%s%s", line->len ? ": " : "",

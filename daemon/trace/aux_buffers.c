@@ -9,12 +9,6 @@
 /* Buffers and runs are of a CPU's stream of bytes, or else of a thread's. */
 #define THREAD_STREAM (UINT64_C(1) << 32)
 
-struct aux_buffer {
-	uint64_t stream;
-	struct fragment whole;
-	bool claimed;
-};
-
 void aux_buffers_init(struct aux_buffers *aux, struct processes *processes)
 {
 	*aux = (struct aux_buffers){
@@ -42,7 +36,8 @@ static void absorb_buffer(struct aux_buffers *aux, const struct record *record)
 
 	cursor_skip(&body, 8);
 	buffer.whole.stream_offset = cursor_u64(&body);
-	cursor_skip(&body, 12);
+	buffer.reference = cursor_u64(&body);
+	cursor_skip(&body, 4);
 	buffer.whole.tid = cursor_u32(&body);
 	buffer.whole.cpu = cursor_u32(&body);
 	aux->system_wide |= buffer.whole.tid == PV_UNKNOWN_ID;
@@ -166,7 +161,7 @@ static size_t buffer_after(const struct aux_buffers *aux, uint64_t stream, uint6
 	return low;
 }
 
-static uint64_t stream_of(const struct aux_buffers *aux, const struct aux_run *run)
+uint64_t aux_buffers_stream_of(const struct aux_buffers *aux, const struct aux_run *run)
 {
 	const uint64_t first = buffer_at(aux, 0)->stream;
 	const uint64_t last = buffer_at(aux, aux->buffers->len - 1)->stream;
@@ -246,7 +241,7 @@ static void claim_snapshot(struct aux_buffers *aux, uint64_t stream, const struc
 
 static void match_run(struct aux_buffers *aux, struct aux_run *run, GHashTable *latest_runs)
 {
-	const uint64_t stream = stream_of(aux, run);
+	const uint64_t stream = aux_buffers_stream_of(aux, run);
 	const struct aux_run *before = g_hash_table_lookup(latest_runs, GSIZE_TO_POINTER(stream));
 	struct fragment of_run = { .time_span = { 0, TIME_FINAL },
 				   .aux_flags = run->flags,

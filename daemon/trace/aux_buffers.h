@@ -36,9 +36,17 @@ struct fragment {
 	bool raw; /* one CPU's packets, not in frames */
 };
 
+/* An AUXTRACE record. */
+struct aux_buffer {
+	uint64_t stream; /* the same for all buffers of one CPU, or of one thread */
+	uint64_t reference; /* the tracer's clock when perf read the buffer */
+	struct fragment whole;
+	bool claimed; /* an AUX record describes some of it */
+};
+
 struct aux_buffers {
 	struct processes *processes;
-	GArray *buffers;
+	GArray *buffers; /* struct aux_buffer; once matched, by stream and then by offset */
 	GArray *runs; /* struct aux_run, in file order */
 	GArray *fragments; /* struct fragment, by buffer's owner and then in stream order */
 	uint64_t trace_bytes;
@@ -54,6 +62,9 @@ int aux_buffers_absorb(struct aux_buffers *aux, const struct record *record);
 
 /* Fills `fragments`, once every record has been seen. */
 int aux_buffers_match(struct aux_buffers *aux);
+
+/* The stream that a run wrote to. There must be at least one buffer. */
+uint64_t aux_buffers_stream_of(const struct aux_buffers *aux, const struct aux_run *run);
 
 static inline const struct fragment *fragment_at(const struct aux_buffers *aux, size_t index)
 {

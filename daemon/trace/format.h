@@ -29,6 +29,7 @@ struct trace_decoder {
 };
 
 extern const struct trace_decoder coresight_decoder;
+extern const struct trace_decoder intel_pt_decoder;
 
 struct trace_format {
 	enum pv_trace_format id;

@@ -4,7 +4,8 @@
 
 #include <perfvet/evidence.h>
 
-/* One CPU's tracer. Counts are final at its PV_TRACE_SOURCE_END. */
+/* One CPU's tracer, or one thread's if `cpu` is PV_UNKNOWN_ID. Counts are final at its
+ * PV_TRACE_SOURCE_END. */
 struct pv_trace_source {
 	uint32_t cpu;
 	uint32_t trace_id;
@@ -18,6 +19,7 @@ struct pv_trace_source {
 	bool undecodable; /* it was set to trace what OpenCSD cannot decode */
 	bool thread_ids_on; /* according to the header */
 	bool thread_ids_zero; /* it gave 0 as the number of a thread that ran user code */
+	enum pv_trace_format format;
 };
 
 /* Later releases add kinds; ignore those that you do not know. */
@@ -60,6 +62,8 @@ struct pv_contradiction {
 	const struct pv_tally *backwards; /* FLOW: those at which trace steps to a lower address */
 	uint64_t undecided; /* not in the tally, because other code lay at the address earlier */
 	bool from_hardware; /* BRANCH: none of it came through a decoder */
+	bool isolated; /* FLOW: so few that damage, a hardware fault or another image may be the
+			  cause */
 };
 
 #endif

@@ -5,9 +5,9 @@
  */
 #include <err.h>
 #include <inttypes.h>
-#include <json.h>
 #include <stdio.h>
 
+#include "bench/answer.h"
 #include "bench/emulated.h"
 #include "builder/opcodes.h"
 
@@ -21,12 +21,6 @@ struct trial {
 	GRand *random;
 };
 
-struct answer {
-	bool noticed;
-	uint64_t address;
-	uint64_t instructions;
-};
-
 struct score {
 	unsigned tried;
 	unsigned noticed;
@@ -34,44 +28,14 @@ struct score {
 	unsigned right_instruction;
 };
 
-static void read_line(const char *line, struct answer *answer)
-{
-	json_object *object = json_tokener_parse(line);
-	json_object *value;
-
-	if (json_pointer_get(object, "/instructions", &value) == 0)
-		answer->instructions = json_object_get_uint64(value);
-	if (g_strcmp0(json_object_get_string(json_object_object_get(object, "check")),
-		      "wrong-image") == 0 &&
-	    json_pointer_get(object, "/examples/0/address", &value) == 0) {
-		answer->noticed = true;
-		answer->address = g_ascii_strtoull(json_object_get_string(value), NULL, 16);
-	}
-	json_object_put(object);
-}
-
 static struct answer ask(const struct trial *trial, uint64_t address, uint32_t opcode)
 {
-	const char *arguments[] = { trial->perfvet,   "check", "--config", "/dev/null",
-				    "--format",	      "json",  "--symfs",  trial->root,
-				    trial->recording, NULL };
 	AUTO(blob) copy = blob_new(false);
-	g_autofree char *output = NULL;
-	g_auto(GStrv) lines = NULL;
-	struct answer answer = { 0 };
 
 	blob_bytes(copy, trial->run.file->bytes, trial->run.file->size);
 	blob_set(copy, emulated_file_offset(&trial->run, address), opcode, 4);
 	blob_save(copy, trial->root, RECORDED_PATH);
-	if (!g_spawn_sync(NULL, (char **)arguments, NULL, 0, NULL, NULL, &output, NULL, NULL, NULL))
-		errx(1, "cannot run %s", trial->perfvet);
-
-	lines = g_strsplit(output, "\n", -1);
-	for (char **line = lines; *line && **line; line++)
-		read_line(*line, &answer);
-	if (answer.instructions == 0)
-		errx(1, "perfvet followed nothing: %s", output);
-	return answer;
+	return answer_of(trial->perfvet, trial->root, trial->recording);
 }
 
 static bool is_jump(uint32_t opcode)

@@ -34,17 +34,32 @@ static bool is_taken(struct execution *execution, const struct program_instructi
 	}
 }
 
+static void change_copy(struct execution *execution)
+{
+	const uint64_t slide = execution->slide;
+
+	execution->slide = execution->other_slide;
+	execution->other_slide = slide;
+}
+
 static uint32_t take(struct execution *execution, uint32_t index)
 {
 	const struct program_instruction *branch = program_at(execution->program, index);
 	const enum op_kind kind = branch->op->kind;
 
-	if (kind == OP_RETURN && execution->depth > 0)
-		return execution->returns[--execution->depth];
+	if (kind == OP_RETURN && execution->depth > 0) {
+		if (execution->changed_copy[--execution->depth])
+			change_copy(execution);
+		return execution->returns[execution->depth];
+	}
 	if (branch->target_count == 0)
 		return main_index(execution->program);
 	if (kind == OP_CALL || kind == OP_INDIRECT_CALL) {
 		g_assert(execution->depth < EXECUTION_MAX_DEPTH);
+		execution->changed_copy[execution->depth] =
+			kind == OP_INDIRECT_CALL && execution->other_slide;
+		if (execution->changed_copy[execution->depth])
+			change_copy(execution);
 		execution->returns[execution->depth++] = index + 1;
 	}
 	return branch->targets[dice_below(&execution->dice, branch->target_count)];

@@ -21,6 +21,9 @@ struct step {
 struct execution {
 	const struct program *program;
 	uint64_t slide; /* run-time address minus the program's own */
+	/* If set, each indirect call goes to the other of two copies, and this is the second slide.
+	 * Neither slide may then be 0. */
+	uint64_t other_slide;
 	struct dice dice;
 	const char *outcomes; /* E or N for each conditional branch; after them the dice decide */
 	uint32_t interrupt_percent; /* of steps */
@@ -30,6 +33,7 @@ struct execution {
 	uint32_t at;
 	uint32_t depth;
 	uint32_t returns[EXECUTION_MAX_DEPTH];
+	bool changed_copy[EXECUTION_MAX_DEPTH];
 };
 
 /* A plain value: a copy runs the same way again. */

@@ -62,6 +62,18 @@ decodes_to_what_ran() {
 	decodes_to_what_ran sound-speculative
 }
 
+@test "Intel PT of two CPUs decodes to what ran" {
+	CPU_FIELD='cpu,' decodes_to_what_ran sound-pt
+}
+
+@test "timeless Intel PT of one thread decodes to what ran" {
+	decodes_to_what_ran sound-pt-per-thread
+}
+
+@test "Intel PT with deferred TIPs and the rarer packets decodes to what ran" {
+	decodes_to_what_ran sound-pt-unusual
+}
+
 @test "trace does not decode to what ran once an instruction is patched" {
 	"$MAKE_RECORDING" patched-image perf.data --root root --truth truth
 	executed >expected

@@ -120,6 +120,7 @@ struct rec_event {
 	bool enable_on_exec;
 	bool build_id; /* --buildid-mmap */
 	bool use_clockid;
+	bool context_switch;
 	uint8_t clockid;
 	uint8_t precise_ip;
 };

@@ -31,6 +31,7 @@ static uint64_t attr_flags(const struct rec_event *event, bool big_endian)
 		[23] = true, /* mmap2 */
 		[24] = true, /* comm_exec */
 		[25] = event->use_clockid,
+		[26] = event->context_switch,
 		[34] = event->build_id,
 		[38] = event->defer_callchain,
 	};

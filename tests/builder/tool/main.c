@@ -21,7 +21,7 @@ struct arguments {
 	gboolean list;
 };
 
-static const struct scenario *const tables[] = { sample_scenarios, trace_scenarios };
+static const struct scenario *const tables[] = { sample_scenarios, trace_scenarios, ipt_scenarios };
 
 static void list_scenarios(void)
 {

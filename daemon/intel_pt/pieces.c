@@ -1,0 +1,222 @@
+#include "intel_pt/pieces.h"
+
+#include "intel_pt/packets.h"
+
+/* perf pads each buffer with zeros to a multiple of 8 bytes. */
+#define MOST_PADDING 7
+/* The processor pads too, when it stops. */
+#define MOST_TRAILING_ZEROS 64
+/* Two snapshots share trace if so many bytes are equal at both ends of what they share. */
+#define COMPARED_BYTES 128
+
+/* The place in a stream at which the kernel found the buffer full. */
+struct loss {
+	uint64_t stream;
+	uint64_t offset;
+};
+
+static int compare_positions(uint64_t stream_a, uint64_t a, uint64_t stream_b, uint64_t b)
+{
+	if (stream_a != stream_b)
+		return stream_a < stream_b ? -1 : 1;
+	return (a > b) - (a < b);
+}
+
+static int compare_losses(const void *left, const void *right)
+{
+	const struct loss *a = left;
+	const struct loss *b = right;
+
+	return compare_positions(a->stream, a->offset, b->stream, b->offset);
+}
+
+static GArray *find_losses(const struct aux_buffers *aux)
+{
+	GArray *losses = g_array_new(false, false, sizeof(struct loss));
+
+	for (size_t i = 0; i < aux->runs->len; i++) {
+		const struct aux_run *run = &g_array_index(aux->runs, struct aux_run, i);
+		const struct loss loss = { aux_buffers_stream_of(aux, run),
+					   run->stream_offset + run->size };
+
+		if (run->flags & PERF_AUX_FLAG_TRUNCATED)
+			g_array_append_val(losses, loss);
+	}
+	g_array_sort(losses, compare_losses);
+	return losses;
+}
+
+static struct ipt_piece piece_of(const struct aux_buffers *aux, size_t index)
+{
+	const struct aux_buffer *buffer = &g_array_index(aux->buffers, struct aux_buffer, index);
+
+	return (struct ipt_piece){ buffer->whole, buffer->stream, buffer->reference, true };
+}
+
+static void drop_front(struct fragment *fragment, uint64_t size)
+{
+	fragment->stream_offset += size;
+	fragment->bytes.start += size;
+	fragment->bytes.size -= size;
+}
+
+static uint64_t end_of(const struct ipt_piece *piece)
+{
+	return piece->fragment.stream_offset + piece->fragment.bytes.size;
+}
+
+static void cut_at_losses(const struct aux_buffers *aux, GArray *pieces)
+{
+	g_autoptr(GArray) losses = find_losses(aux);
+	size_t next_loss = 0;
+
+	for (size_t i = 0; i < aux->buffers->len; i++) {
+		struct ipt_piece rest = piece_of(aux, i);
+
+		for (; next_loss < losses->len; next_loss++) {
+			const struct loss *loss = &g_array_index(losses, struct loss, next_loss);
+			struct ipt_piece before = rest;
+
+			if (compare_positions(loss->stream, loss->offset, rest.stream,
+					      end_of(&rest)) > 0)
+				break;
+			before.fragment.bytes.size = loss->offset - rest.fragment.stream_offset;
+			if (loss->stream != rest.stream ||
+			    before.fragment.bytes.size > rest.fragment.bytes.size)
+				continue;
+			g_array_append_val(pieces, before);
+			drop_front(&rest.fragment, before.fragment.bytes.size);
+		}
+		if (i + 1 < aux->buffers->len) {
+			const struct ipt_piece next = piece_of(aux, i + 1);
+
+			rest.ends_in_gap =
+				next.stream != rest.stream ||
+				end_of(&rest) - next.fragment.stream_offset > MOST_PADDING;
+		}
+		g_array_append_val(pieces, rest);
+	}
+}
+
+/* Finds the first PSB at or after `*offset`. Returns 1 if there is one. */
+static int find_psb(const struct extent *bytes, uint8_t *scratch, uint64_t *offset)
+{
+	/* PSBs are seldom further apart than this, so a longer read would be wasted. */
+	const size_t step = IPT_CHUNK_BYTES / 8;
+
+	while (extent_holds(bytes, *offset, IPT_PSB_BYTES)) {
+		const size_t size = MIN(bytes->size - *offset, step);
+		const int r = extent_read(bytes, *offset, size, scratch);
+		const uint8_t *found;
+
+		if (r < 0)
+			return r;
+		found = memmem(scratch, size, ipt_psb, IPT_PSB_BYTES);
+		*offset += found ? (size_t)(found - scratch) : size - (IPT_PSB_BYTES - 1);
+		if (found)
+			return 1;
+	}
+	return 0;
+}
+
+/* Returns 1 if the later snapshot starts with all that the earlier one has from `offset` on. */
+static int overlaps_from(const struct extent *earlier, uint64_t offset, const struct extent *later)
+{
+	const uint64_t shared = earlier->size - offset - MOST_PADDING;
+	const size_t size = MIN(shared, COMPARED_BYTES);
+	const uint64_t ends[] = { 0, shared - size };
+
+	if (shared > later->size)
+		return 0;
+	for (size_t i = 0; i < G_N_ELEMENTS(ends); i++) {
+		uint8_t a[COMPARED_BYTES];
+		uint8_t b[COMPARED_BYTES];
+		int r = extent_read(earlier, offset + ends[i], size, a);
+
+		if (r == 0)
+			r = extent_read(later, ends[i], size, b);
+		if (r < 0 || memcmp(a, b, size) != 0)
+			return r;
+	}
+	return 1;
+}
+
+/* The offsets of snapshots do not say how much was overwritten between them, so bytes must. */
+static int end_where_next_starts(struct ipt_piece *earlier, const struct ipt_piece *later,
+				 uint8_t *scratch)
+{
+	struct extent *bytes = &earlier->fragment.bytes;
+	uint64_t offset = 0;
+	int r;
+
+	while ((r = find_psb(bytes, scratch, &offset)) > 0 &&
+	       (r = overlaps_from(bytes, offset, &later->fragment.bytes)) == 0)
+		offset += IPT_PSB_BYTES;
+	if (r > 0) {
+		bytes->size = offset;
+		earlier->ends_in_gap = false;
+	}
+	return MIN(r, 0);
+}
+
+static int compare_by_record(const void *left, const void *right)
+{
+	const struct ipt_piece *a = left;
+	const struct ipt_piece *b = right;
+
+	return compare_positions(a->stream, a->fragment.record_offset, b->stream,
+				 b->fragment.record_offset);
+}
+
+static int join_snapshots(const struct aux_buffers *aux, uint8_t *scratch, GArray *pieces)
+{
+	int r = 0;
+
+	for (size_t i = 0; r >= 0 && i < aux->buffers->len; i++) {
+		struct ipt_piece piece = piece_of(aux, i);
+		uint64_t offset = 0;
+
+		r = find_psb(&piece.fragment.bytes, scratch, &offset);
+		if (r > 0)
+			drop_front(&piece.fragment, offset);
+		g_array_append_val(pieces, piece);
+	}
+	g_array_sort(pieces, compare_by_record);
+	for (size_t i = 1; r >= 0 && i < pieces->len; i++) {
+		struct ipt_piece *later = &g_array_index(pieces, struct ipt_piece, i);
+
+		if (later[-1].stream == later->stream)
+			r = end_where_next_starts(&later[-1], later, scratch);
+	}
+	return MIN(r, 0);
+}
+
+/* Otherwise padding would complete a packet that was cut, with a wrong address or time. */
+static int trim_zeros(struct extent *bytes)
+{
+	uint8_t tail[MOST_TRAILING_ZEROS];
+	size_t size = MIN(bytes->size, sizeof(tail));
+	const int r = extent_read(bytes, bytes->size - size, size, tail);
+
+	for (; r == 0 && size > 0 && tail[size - 1] == 0; size--)
+		bytes->size--;
+	return r;
+}
+
+int ipt_pieces_make(const struct aux_buffers *aux, bool snapshots, uint8_t *scratch, GArray *pieces)
+{
+	int r = 0;
+
+	if (snapshots)
+		r = join_snapshots(aux, scratch, pieces);
+	else if (aux->buffers->len)
+		cut_at_losses(aux, pieces);
+
+	for (size_t i = 0; r == 0 && i < pieces->len; i++) {
+		struct ipt_piece *piece = &g_array_index(pieces, struct ipt_piece, i);
+
+		if (piece->ends_in_gap)
+			r = trim_zeros(&piece->fragment.bytes);
+	}
+	return r;
+}

@@ -1,0 +1,27 @@
+/*
+ * Cuts the buffers of one CPU or thread into pieces that can be decoded in order. Unlike
+ * CoreSight's, a run of the tracer goes on where the last one stopped, unless trace was lost
+ * between them.
+ */
+#ifndef PERFVET_INTEL_PT_PIECES_H
+#define PERFVET_INTEL_PT_PIECES_H
+
+#include "trace/aux_buffers.h"
+
+struct ipt_piece {
+	struct fragment fragment;
+	uint64_t stream;
+	uint64_t reference; /* the time stamp counter, some time after the piece was written */
+	bool ends_in_gap; /* the next piece, if there is one, does not continue it */
+};
+
+/*
+ * Appends the pieces of all streams to `pieces`, stream by stream. Where `snapshots` overlap, the
+ * trace that they share is in one piece only. `scratch` is IPT_CHUNK_BYTES long.
+ */
+int ipt_pieces_make(const struct aux_buffers *aux, bool snapshots, uint8_t *scratch,
+		    GArray *pieces);
+
+#define IPT_CHUNK_BYTES ((size_t)128 * 1024)
+
+#endif

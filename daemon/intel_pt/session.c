@@ -1,0 +1,136 @@
+#include "intel_pt/session.h"
+
+/* Bits of the event's `config` for which AUXTRACE_INFO has no mask. */
+#define CONFIG_PT (UINT64_C(1) << 0)
+#define CONFIG_BRANCH (UINT64_C(1) << 13)
+#define CONFIG_NOTNT (UINT64_C(1) << 55)
+
+static GArray *times_new(void)
+{
+	return g_array_new(false, false, sizeof(uint64_t));
+}
+
+struct ipt_session *ipt_session_new(struct processes *processes, struct cursor info)
+{
+	struct ipt_session *session = g_new(struct ipt_session, 1);
+
+	*session = (struct ipt_session){
+		.processes = processes,
+		.info_words = MIN(info.left / sizeof(uint64_t), IPT_INFO_WORDS),
+		.switches = switches_new(processes),
+		.poke_times = times_new(),
+		.loss_times = times_new(),
+		.change_times = times_new(),
+	};
+	for (size_t i = 0; i < session->info_words; i++)
+		session->info[i] = cursor_u64(&info);
+	return session;
+}
+
+void ipt_session_free(struct ipt_session *session)
+{
+	switches_free(session->switches);
+	g_array_unref(session->poke_times);
+	g_array_unref(session->loss_times);
+	g_array_unref(session->change_times);
+	g_free(session);
+}
+
+int ipt_session_absorb(struct ipt_session *session, const struct record *record)
+{
+	if (record->type == PERF_RECORD_TEXT_POKE || record->type == PERF_RECORD_LOST) {
+		const uint64_t time = record_trailer(session->processes->perfdata, record).time;
+
+		g_array_append_val(record->type == PERF_RECORD_LOST ? session->loss_times
+								    : session->poke_times,
+				   time);
+	}
+	return switches_absorb(session->switches, record);
+}
+
+static int compare_times(const void *left, const void *right)
+{
+	const uint64_t a = *(const uint64_t *)left;
+	const uint64_t b = *(const uint64_t *)right;
+
+	return (a > b) - (a < b);
+}
+
+uint64_t ipt_next_time(const GArray *times, uint64_t time)
+{
+	size_t low = 0;
+
+	for (size_t high = times->len; low < high;) {
+		const size_t middle = low + (high - low) / 2;
+
+		if (g_array_index(times, uint64_t, middle) <= time)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low < times->len ? g_array_index(times, uint64_t, low) : UINT64_MAX;
+}
+
+static void sort_times(struct ipt_session *session)
+{
+	const GArray *changes = session->processes->changes;
+
+	g_array_append_vals(session->change_times, session->poke_times->data,
+			    session->poke_times->len);
+	for (size_t i = 0; i < changes->len; i++)
+		g_array_append_val(session->change_times,
+				   g_array_index(changes, struct space_change, i).mapping.time);
+	g_array_sort(session->change_times, compare_times);
+	g_array_sort(session->poke_times, compare_times);
+	g_array_sort(session->loss_times, compare_times);
+	switches_sort(session->switches);
+}
+
+static const struct pv_event *tracing_event(const struct ipt_session *session)
+{
+	const struct events *events = &session->processes->perfdata->events;
+
+	for (size_t i = 0; i < events->list->len; i++)
+		if (events_at(events, i)->view.trace_format == PV_FORMAT_INTEL_PT)
+			return &events_at(events, i)->view;
+	return NULL;
+}
+
+static const char *why_unfollowable(const struct ipt_session *session, const struct pv_event *event)
+{
+	if (!event || session->info_words <= IPT_INFO_PER_CPU)
+		return "the recording does not say how Intel PT was set up, so its trace was not "
+		       "compared with the code; record again";
+	if (event->config & CONFIG_PT && !(event->config & CONFIG_BRANCH))
+		return "Intel PT was set to trace no branches, so there is nothing to compare with "
+		       "the code; record without branch=0";
+	if (event->config & CONFIG_NOTNT)
+		return "Intel PT was set to leave out conditional branches, so its trace cannot be "
+		       "followed; record without notnt";
+	if (!x86_supported)
+		return "this build of perfvet cannot read x86 code, so the Intel PT trace was not "
+		       "followed; check it on a little-endian host";
+	return NULL;
+}
+
+void ipt_session_complete(struct ipt_session *session, const struct aux_buffers *aux)
+{
+	const struct pv_event *event = tracing_event(session);
+	const uint64_t config = event ? event->config : 0;
+	const uint64_t *info = session->info;
+	const uint64_t period_mask = info[IPT_INFO_MTC_PERIOD_MASK];
+
+	sort_times(session);
+	session->why_unfollowable = why_unfollowable(session, event);
+	session->timestamps_on = config & info[IPT_INFO_TSC_MASK];
+	session->compresses_returns = !(config & info[IPT_INFO_NORETCOMP_MASK]);
+	session->filtered = info[IPT_INFO_FILTER_LENGTH] != 0;
+	session->traces_user_code = event && !event->exclude_user;
+	session->system_wide = aux->system_wide;
+	if (period_mask)
+		session->mtc_shift = (config & period_mask) >> __builtin_ctzll(period_mask) & 15;
+	if (session->processes->timed && info[IPT_INFO_TIME_IS_VALID])
+		session->clock = (struct trace_clock){ .shift = info[IPT_INFO_TIME_SHIFT],
+						       .mult = info[IPT_INFO_TIME_MULT],
+						       .zero = info[IPT_INFO_TIME_ZERO] };
+}
