@@ -15,19 +15,44 @@
 /* Signals, longjmp and retpolines also return past calls, so this evidence needs a wider margin. */
 #define MIN_INFERRED_JUMP_PERCENT 5
 #define MOST_JUMPS_INFERRED_AT_ONCE 4
+#define LONGEST_INFERRED_JUMP_BYTES UINT64_C(1024)
 #define MIN_CALL_OR_RETURN_PERCENT 90
 
+/* What was seen of the branch at one address. */
+struct probed_source {
+	uint64_t address;
+	uint64_t target;
+	bool several_targets;
+	uint64_t times_passed_over;
+};
+
 struct stream_probe {
+	GHashTable *sources; /* struct probed_source, by address */
 	uint64_t branches;
 	uint64_t decoded_jumps;
 	uint64_t decoded_calls_and_returns;
-	uint64_t inferred_jumps;
 
 	/* The sources of the running thread's latest branches that nothing has returned to. */
 	uint32_t tid;
 	size_t open_count;
-	uint64_t open[REMEMBERED_SOURCES];
+	struct probed_source *open[REMEMBERED_SOURCES];
 };
+
+static struct stream_probe *probe_new(void)
+{
+	struct stream_probe *probe = g_new0(struct stream_probe, 1);
+
+	probe->sources = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	return probe;
+}
+
+static void probe_free(void *data)
+{
+	struct stream_probe *probe = data;
+
+	g_hash_table_unref(probe->sources);
+	g_free(probe);
+}
 
 static void probe_code(struct stream_probe *probe, const struct processes *processes,
 		       const struct pv_sample *sample)
@@ -43,8 +68,11 @@ static void probe_code(struct stream_probe *probe, const struct processes *proce
 			(struct time_span){ 0, TIME_FINAL }, &instruction) == CODE_UNKNOWN)
 		return;
 
-	/* Asking for the encoded target keeps another build's instructions from counting. */
-	if (instruction.call || instruction.returns)
+	/*
+	 * perf takes any indirect jump in CoreSight trace for a return. Asking a direct jump for
+	 * its encoded target keeps another build's instructions from counting.
+	 */
+	if (instruction.call || instruction.kind == INSTRUCTION_INDIRECT)
 		probe->decoded_calls_and_returns++;
 	else if (instruction.kind == INSTRUCTION_DIRECT &&
 		 sample->ip + (uint64_t)instruction.displacement == sample->addr)
@@ -60,29 +88,64 @@ static bool returns_from(const struct pv_sample *sample, uint64_t call)
 	return sample->addr - call == X86_DIRECT_CALL_BYTES && format != PV_FORMAT_CORESIGHT;
 }
 
+static struct probed_source *note_source(struct stream_probe *probe, const struct pv_sample *sample)
+{
+	struct probed_source *source =
+		g_hash_table_lookup(probe->sources, GSIZE_TO_POINTER(sample->ip));
+
+	if (!source) {
+		source = g_new(struct probed_source, 1);
+		*source = (struct probed_source){ .address = sample->ip, .target = sample->addr };
+		g_hash_table_insert(probe->sources, GSIZE_TO_POINTER(sample->ip), source);
+	}
+	source->several_targets |= source->target != sample->addr;
+	return source;
+}
+
 /*
  * Needs no code. A branch to just after an earlier source is the return of that call, so the
  * branches in between that nothing returned to were jumps.
  */
 static void probe_nesting(struct stream_probe *probe, const struct pv_sample *sample)
 {
+	struct probed_source *source = note_source(probe, sample);
 	size_t count = probe->open_count;
 
-	if (count > 0 && sample->addr - probe->open[count - 1] <= X86_LONGEST_CALL_BYTES) {
+	if (count > 0 && sample->addr - probe->open[count - 1]->address <= X86_LONGEST_CALL_BYTES) {
 		probe->open_count--;
 		return;
 	}
 	for (size_t i = count; i-- > 0;) {
-		if (returns_from(sample, probe->open[i])) {
-			probe->inferred_jumps += MIN(count - 1 - i, MOST_JUMPS_INFERRED_AT_ONCE);
-			probe->open_count = i;
-			return;
-		}
+		if (!returns_from(sample, probe->open[i]->address))
+			continue;
+		for (size_t j = i + 1; j < MIN(count, i + 1 + MOST_JUMPS_INFERRED_AT_ONCE); j++)
+			probe->open[j]->times_passed_over++;
+		probe->open_count = i;
+		return;
 	}
 	if (count == REMEMBERED_SOURCES)
-		memmove(probe->open, probe->open + 1, --count * sizeof(*probe->open));
-	probe->open[count] = sample->ip;
+		memmove(probe->open, probe->open + 1, --count * sizeof(void *));
+	probe->open[count] = source;
 	probe->open_count = count + 1;
+}
+
+/* Indirect jumps may have passed the filter. Those go far, or to several places. */
+static uint64_t count_inferred_jumps(const struct stream_probe *probe)
+{
+	GHashTableIter iterator;
+	uint64_t count = 0;
+	void *value;
+
+	g_hash_table_iter_init(&iterator, probe->sources);
+	while (g_hash_table_iter_next(&iterator, NULL, &value)) {
+		const struct probed_source *source = value;
+
+		if (!source->several_targets &&
+		    source->target - source->address + LONGEST_INFERRED_JUMP_BYTES <
+			    2 * LONGEST_INFERRED_JUMP_BYTES)
+			count += source->times_passed_over;
+	}
+	return count;
 }
 
 static void probe_sample(struct stream_probe *probe, const struct processes *processes,
@@ -121,7 +184,8 @@ static void conclude(const struct stream_probe *probe, const char *command_line,
 	if (pv_percent(probe->decoded_calls_and_returns, probe->branches) >=
 	    MIN_CALL_OR_RETURN_PERCENT) {
 		event->every_branch = false;
-	} else if (pv_percent(probe->inferred_jumps, probe->branches) < MIN_INFERRED_JUMP_PERCENT &&
+	} else if (pv_percent(count_inferred_jumps(probe), probe->branches) <
+			   MIN_INFERRED_JUMP_PERCENT &&
 		   !arguments_rule_out_filter(command_line)) {
 		event->every_branch = false;
 		event->filter_unknown = true;
@@ -158,7 +222,7 @@ static int probe_samples(struct perfdata *perfdata, const struct processes *proc
 
 int stream_filters_detect(struct perfdata *perfdata, const struct processes *processes)
 {
-	g_autoptr(GHashTable) probes = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	g_autoptr(GHashTable) probes = g_hash_table_new_full(NULL, NULL, NULL, probe_free);
 	GHashTableIter iterator;
 	void *event;
 	void *probe;
@@ -168,7 +232,7 @@ int stream_filters_detect(struct perfdata *perfdata, const struct processes *pro
 		struct pv_event *view = &events_at(&perfdata->events, i)->view;
 
 		if (view->decoded && view->branch_stream && view->every_branch)
-			g_hash_table_insert(probes, view, g_new0(struct stream_probe, 1));
+			g_hash_table_insert(probes, view, probe_new());
 	}
 	if (g_hash_table_size(probes) == 0)
 		return 0;

@@ -8,11 +8,14 @@
 #define JUMPS 4
 #define EVERY_BRANCH (CALLS | RETURNS | JUMPS)
 
-static unsigned class_of(const struct op *op)
+static unsigned class_of(enum cpu_family family, const struct op *op)
 {
 	if (op->kind == OP_CALL || op->kind == OP_INDIRECT_CALL)
 		return CALLS;
-	return op->kind == OP_RETURN ? RETURNS : JUMPS;
+	/* perf's CoreSight decoder takes an indirect jump for a return. */
+	if (op->kind == OP_RETURN || (op->kind == OP_INDIRECT_JUMP && family == CPU_A64))
+		return RETURNS;
+	return JUMPS;
 }
 
 static struct vet *decoded(enum cpu_family family, uint64_t seed, unsigned kept)
@@ -32,7 +35,7 @@ static struct vet *decoded(enum cpu_family family, uint64_t seed, unsigned kept)
 		do
 			step = execution_step(&vet->run);
 		while (!step.taken || step.op->kind == OP_SYSTEM_CALL ||
-		       !(class_of(step.op) & kept));
+		       !(class_of(family, step.op) & kept));
 		while (index + 1 < vet->program->instructions->len &&
 		       program_at(vet->program, index + 1)->address < step.end)
 			index++;

@@ -70,3 +70,21 @@ judge() {
 	rm perf.data/data.*
 	[[ $(judge) == 'bad truncated-file/cut' ]]
 }
+
+@test "a program that prints into the recording is named, and the remedy cures it" {
+	local program=(sh -c './app; seq -f "request %g served" 100')
+
+	perf record --quiet -e cpu-clock:u -o perf.data -- "${program[@]}" >output.txt
+	[[ $(judge) == clean ]]
+	rm perf.data
+	perf record --quiet -e cpu-clock:u -- "${program[@]}" >perf.data
+	[[ $(judge) == 'bad malformed-file/program-output' ]]
+}
+
+@test "the pieces of --switch-output after the first are known without the arguments" {
+	record -c 10000000000 --switch-output=1s -- sleep 1.8
+	pieces=(perf.data.2*)
+	((${#pieces[@]} > 1)) || skip 'the machine was too busy for perf to begin a second piece'
+	sed 's/--switch-output/--something-new/' "${pieces[-1]}" >perf.data
+	[[ $(judge) == clean ]]
+}
