@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/escape.h"
 #include "base/log.h"
 #include "base/number.h"
 #include "cli/options.h"
@@ -16,6 +17,9 @@ static const struct verb_syntax syntax = {
 	.options =
 		(const struct option_spec[]){
 			{ "incomplete", NULL, "only those that failed or had a check skipped", 0 },
+			{ "build-id", "ID", "only those that lack this binary; repeatable", 0 },
+			{ "missing-images", NULL,
+			  "queue nothing, but list the binaries that are lacking", 0 },
 			{ 0 },
 		},
 };
@@ -40,7 +44,15 @@ static int queue_again(struct ledger *ledger, const char *path, bool only_incomp
 	return -ENOENT;
 }
 
-static enum exit_status recheck(struct ledger *ledger, const struct options *options)
+static void tell_queued(const struct ledger *ledger, uint64_t total)
+{
+	printf("%s %s queued.\n", number_format(total).text,
+	       total == 1 ? "recording is" : "recordings are");
+	if (total > 0 && !ledger_has_daemon(ledger))
+		log_line("the daemon is not running; it will judge them when it starts");
+}
+
+static enum exit_status recheck_paths(struct ledger *ledger, const struct options *options)
 {
 	const bool only_incomplete = options_value(options, "incomplete") != NULL;
 	enum exit_status status = EXIT_CLEAN;
@@ -54,11 +66,51 @@ static enum exit_status recheck(struct ledger *ledger, const struct options *opt
 				&total) < 0)
 			status = EXIT_TROUBLE;
 	}
-	printf("%s %s queued.\n", number_format(total).text,
-	       total == 1 ? "recording is" : "recordings are");
-	if (total > 0 && !ledger_has_daemon(ledger))
-		log_line("the daemon is not running; it will judge them when it starts");
+	tell_queued(ledger, total);
 	return status;
+}
+
+static enum exit_status complain_of_ledger(const struct ledger *ledger)
+{
+	log_line("cannot use the ledger %s: %s", ledger_path(ledger), ledger_fault(ledger));
+	return EXIT_TROUBLE;
+}
+
+static enum exit_status recheck_images(struct ledger *ledger, const struct options *options)
+{
+	g_autoptr(GPtrArray) ids = g_ptr_array_new_with_free_func(g_free);
+	uint64_t count = 0;
+
+	for (size_t i = 0; i < options->own->len; i++) {
+		const char *id = g_array_index(options->own, struct setting_flag, i).value;
+
+		if (!*id || id[strspn(id, "0123456789abcdefABCDEF")])
+			return options_complain(options, "'%s' is not a hexadecimal build-id", id);
+		g_ptr_array_add(ids, g_ascii_strdown(id, -1));
+	}
+	g_ptr_array_add(ids, NULL);
+	if (ledger_recheck_images(ledger, (char **)ids->pdata, &count) < 0)
+		return complain_of_ledger(ledger);
+
+	tell_queued(ledger, count);
+	return EXIT_CLEAN;
+}
+
+/* The lines are those of `perfvet report --missing-images`. */
+static void print_missing_image(G_GNUC_UNUSED void *context, const char *build_id,
+				uint64_t recordings, const char *path)
+{
+	g_autofree char *shown_path = escape_text(path);
+
+	if (*build_id && !build_id[strspn(build_id, "0123456789abcdef")])
+		printf("%s\t%" PRIu64 "\t%s\n", build_id, recordings, shown_path);
+}
+
+static enum exit_status list_missing_images(struct ledger *ledger)
+{
+	if (ledger_list_missing_images(ledger, print_missing_image, NULL) < 0)
+		return complain_of_ledger(ledger);
+	return EXIT_CLEAN;
 }
 
 enum exit_status verb_recheck(int argc, char **argv)
@@ -71,10 +123,21 @@ enum exit_status verb_recheck(int argc, char **argv)
 
 	if (!options)
 		return status;
+
+	const int selections = (options_value(options, "missing-images") != NULL) +
+			       (options_value(options, "build-id") != NULL) +
+			       (options_value(options, "incomplete") || options->operand_count > 0);
+	if (selections > 1)
+		return options_complain(options, "--missing-images and --build-id each go alone, "
+						 "with no PATH and no --incomplete");
 	if (options_load_settings(options, &settings, &error) < 0 ||
 	    ledger_visit(settings->state_dir, &ledger, &error) < 0) {
 		log_line("%s", error);
 		return EXIT_TROUBLE;
 	}
-	return recheck(ledger, options);
+	if (options_value(options, "missing-images"))
+		return list_missing_images(ledger);
+	if (options_value(options, "build-id"))
+		return recheck_images(ledger, options);
+	return recheck_paths(ledger, options);
 }

@@ -269,6 +269,7 @@ static void start_worker(struct attempt *attempt)
 {
 	const struct check_task_request request = {
 		.sandbox = attempt->context->sandbox,
+		.openers = attempt->context->openers,
 		.limits = attempt->settings->limits,
 		.policy = attempt->spool->policy,
 		.input = attempt->input,

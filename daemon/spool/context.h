@@ -17,6 +17,7 @@ struct context {
 	sd_event *event;
 	struct settings *settings; /* replaced by a reload, so take a reference to keep it */
 	struct sandbox *sandbox;
+	struct opener_pool *openers;
 	struct ledger *ledger;
 	struct metrics *metrics;
 	struct queue *queue;

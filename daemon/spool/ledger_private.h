@@ -1,4 +1,4 @@
-/* Shared by ledger.c, which keeps the file, and ledger_rows.c, which keeps what is in it. */
+/* Shared by ledger.c, which keeps the file, and the files that keep what is in it. */
 #ifndef PERFVET_SPOOL_LEDGER_PRIVATE_H
 #define PERFVET_SPOOL_LEDGER_PRIVATE_H
 
@@ -19,5 +19,12 @@ struct ledger {
 };
 
 extern const char *const ledger_migrations[];
+
+/* From ledger_images.c. */
+int ledger_images_create(struct ledger *ledger);
+int ledger_images_note(struct ledger *ledger, const struct row *row, const char *entries);
+int ledger_images_prune(struct ledger *ledger);
+/* Lets the images of the recordings that are queued for a recheck be supplied once more. */
+int ledger_images_reset(struct ledger *ledger);
 
 #endif

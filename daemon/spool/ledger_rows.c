@@ -164,6 +164,8 @@ int ledger_put_verdict(struct ledger *ledger, const char *old_path, const struct
 	if (r == 0)
 		r = database_run(ledger->database, "INSERT INTO outbox (entries) VALUES (?)",
 				 PARAMETERS(TEXT(entries)));
+	if (r == 0)
+		r = ledger_images_note(ledger, row, entries);
 	if (r == 0 && fresh_in)
 		r = database_run(ledger->database, "REPLACE INTO spools VALUES (?, ?)",
 				 PARAMETERS(TEXT(fresh_in), NUMBER(g_get_real_time())));
@@ -190,7 +192,8 @@ int ledger_prune(struct ledger *ledger, uint64_t missing_before_usec)
 {
 	return database_run(ledger->database,
 			    "DELETE FROM files WHERE missing_usec > 0 AND missing_usec < ?",
-			    PARAMETERS(NUMBER(missing_before_usec)));
+			    PARAMETERS(NUMBER(missing_before_usec)))
+		       ?: ledger_images_prune(ledger);
 }
 
 static int select_count(struct ledger *ledger, const char *sql, const struct parameter *parameters,
@@ -268,5 +271,8 @@ int ledger_recheck(struct ledger *ledger, const char *path, bool only_incomplete
 		PARAMETERS(NUMBER(ROW_RECHECK), NUMBER(ROW_JUDGED), NUMBER(ROW_UNREADABLE),
 			   NUMBER(only_incomplete), TEXT(path), TEXT(low), TEXT(high)));
 
-	return r < 0 ? r : select_count(ledger, "SELECT changes()", NULL, ret_count);
+	if (r < 0)
+		return r;
+	return select_count(ledger, "SELECT changes()", NULL, ret_count)
+		       ?: ledger_images_reset(ledger);
 }

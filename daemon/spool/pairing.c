@@ -260,6 +260,7 @@ struct pairing *pairing_start(struct context *context, const struct spool_item *
 	input->files.archive_fd = open_regular(archive->folder_fd, archive->name, O_NOFOLLOW);
 
 	const struct check_task_request request = { .sandbox = context->sandbox,
+						    .openers = context->openers,
 						    .limits = pairing->settings->limits,
 						    .policy = archive->spool->policy,
 						    .input = input,

@@ -16,6 +16,7 @@
 #include "spool/scanner.h"
 #include "spool/timer.h"
 #include "spool/verdict_store.h"
+#include "worker/opener.h"
 #include "worker/sandbox.h"
 
 #define TICK_USEC ((uint64_t)G_TIME_SPAN_SECOND)
@@ -44,6 +45,7 @@ static void service_free(struct service *service)
 	queue_free(context->queue);
 	metrics_free(context->metrics);
 	ledger_free(context->ledger);
+	opener_pool_free(context->openers);
 	sandbox_free(context->sandbox);
 	settings_free(context->settings);
 	sd_event_unref(context->event);
@@ -247,6 +249,7 @@ static int build_loop(struct service *service)
 
 	context->metrics = metrics_new();
 	context->queue = queue_new();
+	context->openers = opener_pool_new();
 	context->verdicts = verdict_store_new(context);
 	for (size_t i = 0; r >= 0 && i < G_N_ELEMENTS(handled_signals); i++)
 		r = sd_event_add_signal(context->event, NULL, handled_signals[i].number,

@@ -114,6 +114,7 @@ static void on_done(void *context, const struct worker_report *outcome)
 	if (!result) {
 		result = result_new();
 		result_fail(result, RESULT_FAILED, "%s", error ?: outcome->error);
+		result->transient = outcome->end == WORKER_ROOT_HUNG;
 	}
 	report.result = result;
 	check_task->done(check_task->context, &report);
@@ -159,6 +160,8 @@ static GArray *list_roots(const struct check_task_request *request)
 	g_array_set_clear_func(roots, clear_root);
 	if (request->path)
 		add_map_roots(roots, request->path);
+	for (size_t i = 0; i < policy->binaries->len; i++)
+		add_root(roots, IMAGE_ROOT_BINARY, policy->binaries->pdata[i]);
 	for (size_t i = 0; i < policy->symfs->len; i++)
 		add_root(roots, IMAGE_ROOT_SYMFS, policy->symfs->pdata[i]);
 	add_root(roots, IMAGE_ROOT_VMLINUX, policy->vmlinux);
@@ -235,6 +238,7 @@ int check_task_start(sd_event *event, const struct check_task_request *request,
 		.reads_stream = !S_ISREG(request->input->stat.st_mode),
 		.roots = (const void *)roots->data,
 		.root_count = roots->len,
+		.openers = request->openers,
 		.run = check_in_worker,
 		.argument = &(struct job){ request, plugins, g_get_host_name() },
 		.done = on_done,

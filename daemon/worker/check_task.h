@@ -20,6 +20,7 @@ struct check_task_report {
 /* Only `policy` and `context` have to outlive check_task_start(); the input may be freed. */
 struct check_task_request {
 	const struct sandbox *sandbox;
+	struct opener_pool *openers; /* as in struct worker_task */
 	struct worker_limits limits;
 	const struct policy *policy;
 	const struct input *input;

@@ -6,12 +6,13 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#include "input/image_root.h"
 #include "worker/child.h"
 #include "worker/limits.h"
 #include "worker/message.h"
+#include "worker/opener.h"
 
 #define PRINTED_KEPT_BYTES 16384
+#define SLOW_OPEN_USEC (100 * G_TIME_SPAN_MILLISECOND)
 #define TIMER_ACCURACY_USEC (10 * G_TIME_SPAN_MILLISECOND)
 
 struct worker {
@@ -21,6 +22,10 @@ struct worker {
 	void (*done)(void *context, const struct worker_report *report);
 	void (*progress)(void *context, double fraction);
 	void *context;
+
+	struct opener *opener; /* NULL if the supervisor opens images itself */
+	const struct image_root *last_root; /* where it last asked for a file, and when */
+	int64_t last_open_usec;
 
 	int socket_fd;
 	int print_fd;
@@ -47,6 +52,7 @@ void worker_free(struct worker *worker)
 	sd_event_source_disable_unref(worker->prints);
 	sd_event_source_disable_unref(worker->deadline);
 	sd_event_source_disable_unref(worker->process);
+	opener_release(worker->opener);
 	fd_close(&worker->socket_fd);
 	fd_close(&worker->print_fd);
 	for (size_t i = 0; i < worker->root_count; i++)
@@ -69,29 +75,18 @@ static void stop(struct worker *worker, char *fault)
 	sd_event_source_send_child_signal(worker->process, SIGKILL, NULL, 0);
 }
 
-static int serve_open(const struct worker *worker, const struct message *request)
+static int serve_open(struct worker *worker, const struct message *request)
 {
 	if (request->root >= worker->root_count)
 		return -EBADMSG;
 
 	g_autofree char *path = g_strndup(request->text, request->text_length);
-	AUTO_FD fd = image_root_open(&worker->roots[request->root], path);
-	_Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))] = { 0 };
-	int r = MIN(fd, 0);
-	struct msghdr reply = { .msg_iov = &(struct iovec){ &r, sizeof(r) }, .msg_iovlen = 1 };
 
-	if (fd >= 0) {
-		reply.msg_control = control;
-		reply.msg_controllen = sizeof(control);
-		*CMSG_FIRSTHDR(&reply) = (struct cmsghdr){ .cmsg_len = CMSG_LEN(sizeof(int)),
-							   .cmsg_level = SOL_SOCKET,
-							   .cmsg_type = SCM_RIGHTS };
-		memcpy(CMSG_DATA(CMSG_FIRSTHDR(&reply)), &fd, sizeof(fd));
-	}
-	/* A worker that is gone will be explained by its exit status. */
-	if (sendmsg(worker->socket_fd, &reply, MSG_DONTWAIT | MSG_NOSIGNAL) < 0 && errno != EPIPE)
-		return -errno;
-	return 0;
+	worker->last_root = &worker->roots[request->root];
+	worker->last_open_usec = g_get_monotonic_time();
+	if (!worker->opener)
+		return open_for_worker(worker->last_root, path, worker->socket_fd);
+	return opener_request(worker->opener, worker->last_root, path, worker->socket_fd);
 }
 
 static int handle(struct worker *worker, const struct message *message)
@@ -228,6 +223,13 @@ static enum worker_end explain(const struct worker *worker, const siginfo_t *exi
 		*ret_error = g_strdup(worker->fault);
 		return WORKER_CRASHED;
 	}
+	if (worker->timed_out && worker->opener && opener_is_busy(worker->opener) &&
+	    g_get_monotonic_time() - worker->last_open_usec >= SLOW_OPEN_USEC) {
+		limit = describe_time_limit(&worker->limits, false);
+		*ret_error = g_strdup_printf("opening a file under %s still hung after %s",
+					     worker->last_root->path, limit);
+		return WORKER_ROOT_HUNG;
+	}
 	if (worker->timed_out || signal_number == SIGXCPU) {
 		limit = describe_time_limit(&worker->limits, !worker->timed_out);
 		*ret_error = g_strdup_printf("the worker timed out after %s", limit);
@@ -350,9 +352,13 @@ int worker_start(sd_event *event, const struct worker_task *task, struct worker 
 		 char **ret_error)
 {
 	AUTO(worker) worker = worker_new(task);
-	const pid_t pid = spawn(worker, task);
-	const int r = pid < 0 ? pid : supervise(worker, event, pid, !task->reads_stream);
+	int r = task->openers ? opener_acquire(task->openers, &worker->opener) : 0;
 
+	if (r == 0) {
+		const pid_t pid = spawn(worker, task);
+
+		r = pid < 0 ? pid : supervise(worker, event, pid, !task->reads_stream);
+	}
 	if (r < 0) {
 		*ret_error = g_strdup_printf("cannot start a worker: %s", g_strerror(-r));
 		return r;

@@ -16,6 +16,7 @@ enum worker_end {
 	WORKER_ANSWERED, /* another try would give the same */
 	WORKER_CRASHED, /* a signal, an exit with no answer, or a message that makes no sense */
 	WORKER_TIMED_OUT,
+	WORKER_ROOT_HUNG, /* it timed out while it waited for an image to be opened */
 	WORKER_OUT_OF_MEMORY,
 	WORKER_OUT_OF_SCRATCH, /* it wrote more than limits.scratch_bytes */
 };
@@ -46,6 +47,7 @@ struct worker_task {
 	bool reads_stream; /* its writer sets the pace, so only CPU time counts as time */
 	const struct image_root *roots;
 	size_t root_count;
+	struct opener_pool *openers; /* optional; it must outlive the worker */
 
 	/* Runs in the worker, on its copy of the caller's memory. Returns a JSON object. */
 	json_object *(*run)(const void *argument, const struct worker_services *services);

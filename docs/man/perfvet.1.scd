@@ -65,6 +65,13 @@ come. Each _PATH_ is a recording or a folder in a spool; the default is all.
 *--incomplete*
 	Only those that failed or had a check skipped.
 
+*--build-id* _ID_
+	Only those that were incomplete and lacked this binary. Repeatable.
+
+*--missing-images*
+	Queue nothing, but list the build-ids that incomplete recordings lack, each
+	with the number of recordings and a path.
+
 ## repair
 
 Writes a copy of _IN_ with bad branch entries and placeholder addresses mended
@@ -151,7 +158,7 @@ These override *perfvet.yaml*(5), which gives their defaults.
 	The root of the binaries that you will convert with. Repeatable.
 
 *--buildid-dir* _DIR_
-	A cache laid out like _~/.debug_. Repeatable.
+	A cache laid out like _~/.debug_, _/usr/lib/debug_ or debuginfod's. Repeatable.
 
 *--vmlinux* _FILE_
 	The kernel image that you will convert with.

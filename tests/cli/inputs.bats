@@ -141,7 +141,6 @@ perf_records() {
 	perfvet 0 check --symfs root clean.data
 	like "$output" '*not checked: */opt/demo/server*'
 
-	rm root/opt/demo/server
 	mkfifo root/opt/demo/server
 	perfvet 0 check --symfs root clean.data
 	like "$output" '*not checked: */opt/demo/server*'
@@ -237,6 +236,30 @@ fails_alone() {
 		cat zeros.zst{,,,,,,,,,,,,,,,}
 	} >bomb.zst
 	fails_alone bomb.zst 'past the limit on compression ratio (20,000 to 1)*scratch_limit'
+}
+
+@test "DWARF stack dumps of a tight loop may pack far better than 1,000 to 1" {
+	perf record -q -e cpu-clock -o probe.data -z -- true 2>/dev/null || skip "perf cannot record -z here"
+	"${CC:-cc}" -x c -o loop - <<<'int main(void) { volatile char pad[70000] = { 0 }; for (;;); }'
+	# The limit on CPU time gives the same number of samples on a loaded machine.
+	perf record -q -N -e cpu-clock -F 5000 -z -m 16M --call-graph dwarf,65528 -o loop.data -- \
+		prlimit --cpu=1 ./loop || true
+	run "$PERFVET" check --config /dev/null --format json loop.data
+	[ "$(query '.[-1] | .verdict != "failed" and .samples > 100')" = true ]
+	perfvet 2 check --scratch-limit 1M loop.data
+	like "$stderr" '*unpack to over 1,048,576 bytes (scratch_limit)'
+}
+
+@test "an image that cannot be opened or mapped is not taken to be absent" {
+	ln -sf server root/opt/demo/server
+	perfvet 0 check --symfs root clean.data
+	like "$(tr -s ' \n' ' ' <<<"$output")" '*/opt/demo/server is a loop of symbolic links*'
+
+	prlimit --as=600000000 "$PERFVET" --version >/dev/null 2>&1 || return 0 # under a sanitizer
+	record rebuilt-image wrong.data
+	truncate -s 1G root/opt/demo/rebuilt
+	run -2 prlimit --as=600000000 "$PERFVET" check --config /dev/null --symfs root wrong.data
+	like "$output" '*cannot read the image */opt/demo/rebuilt: *raise ulimit -v or vm.max_map_count'
 }
 
 @test "a directory recording with too many parts is refused" {

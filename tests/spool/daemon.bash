@@ -148,7 +148,7 @@ make_trouble_plugin() {
 }
 
 workers() {
-	pgrep --parent "$DAEMON_PID" || true
+	pgrep --parent "$DAEMON_PID" --exact perfvet-worker || true
 }
 
 has_workers() {

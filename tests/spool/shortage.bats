@@ -161,3 +161,24 @@ has_whole_verdict() {
 	rm state
 	expect_verdicts a.data clean
 }
+
+@test "an image root that hangs holds up only the recordings that need it" {
+	[[ -w /dev/fuse ]] || skip "there is no /dev/fuse"
+	namespace_setup
+	mkdir images other
+	printf '%s\n' spools: "  - {path: $PWD/spool, symfs: [$PWD/images]}" "  - $PWD/other" >perfvet.yaml
+	MADE='' daemon_start --time-limit 2s
+	# Nobody serves this filesystem, so whatever touches it waits, as on a dead NFS server.
+	exec 7<>/dev/fuse
+	in_namespace mount --internal-only --no-canonicalize -t fuse \
+		-o fd=7,rootmode=40000,user_id=0,group_id=0 hung "$PWD/images" || skip "FUSE cannot be mounted"
+	deliver trace.data a.data
+	wait_until has_workers 1
+	cp "$MADE/clean.data" other/b.data
+	wait_until has_summaries 1
+	wait_until has_logged 'a.data: opening a file under .*/images still hung after 2s (time_limit).*tried again'
+
+	exec 7<&-
+	in_namespace umount --lazy --no-canonicalize "$PWD/images"
+	expect_verdicts a.data clean
+}

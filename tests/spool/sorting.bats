@@ -93,6 +93,28 @@ unverified/web/b.data unverified/web/b.data.perfvet.jsonl" ]
 	[ "$(log_lines 'levels deep')" = 0 ]
 }
 
+@test "a perf map goes with each recording that used it, and is no stray" {
+	"$MAKE_RECORDING" jit-code spool/a.data
+	"$MAKE_RECORDING" jit-code spool/b.data --seed 2
+	echo '10000 1000 hot' | tee spool/perf-4242.map >spool/perf-1.map
+	daemon_start --settle 100ms --jobs 1
+	wait_until has_summaries 2
+	[ "$(files)" = "clean/a.data clean/a.data.maps/perf-4242.map clean/a.data.perfvet.jsonl \
+clean/b.data clean/b.data.maps/perf-4242.map clean/b.data.perfvet.jsonl perf-1.map" ]
+
+	# Another process has the same id, and the name is taken too.
+	echo '10000 1000 other' >spool/perf-4242.map
+	"$MAKE_RECORDING" jit-code incoming --seed 3
+	mv incoming spool/a.data
+	wait_until has_summaries 3
+	grep -q other spool/clean/a.*.data.maps/perf-4242.map
+
+	"$PERFVET" recheck --config perfvet.yaml --state-dir state
+	wait_until has_summaries 6
+	[ "$(jq -sc 'map(.named_percent // empty) | [length, unique]' out)" = '[6,[100]]' ]
+	[ "$(log_lines ignored)" = 0 ]
+}
+
 @test "recheck moves a recording on when its binary has come, and keeps its labels" {
 	mkdir images
 	daemon_start --symfs images

@@ -66,7 +66,8 @@ assert_prompt() {
 	[ "$(journal PERFVET_VERDICT=clean PERFVET_COMPLETE=true -o cat | wc -l)" = $total ]
 	# The first rounds fill SQLite's cache. This allows 100 bytes a recording after that.
 	((memory[-1] - memory[-3] < 2 * ROUND * 100 / 1024))
-	((open[-1] == open[0]))
+	# Each of the two extra workers needs an opener of its own when it first runs.
+	((open[-1] <= open[0] + 2))
 	((rate >= 200))
 }
 

@@ -162,7 +162,7 @@ need_guest_perf() {
 	main=$(property MainPID)
 	guest cp /srv/stall.data /srv/crash.data $SPOOL
 	expect_entry PERFVET_FILE=$SPOOL/crash.data PERFVET_VERDICT=failed
-	worker=$(guest pgrep --parent "$main")
+	worker=$(guest pgrep --parent "$main" --exact perfvet-worker)
 	[ "$(status_of "$main" CapEff)" != 0000000000000000 ]
 	[ "$(status_of "$worker" CapPrm)$(status_of "$worker" CapAmb)" = 00000000000000000000000000000000 ]
 	(($(status_of "$worker" Seccomp_filters) == $(status_of "$main" Seccomp_filters) + 1))

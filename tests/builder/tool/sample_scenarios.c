@@ -179,6 +179,15 @@ static void many_processes(struct scene *scene)
 		add_process(scene, REC_PID + 1 + i);
 }
 
+static void jit_code(struct scene *scene)
+{
+	rec_event(scene->rec, .exclude_kernel = true);
+	rec_exec(scene->rec, "jit");
+	rec_mmap(scene->rec, .path = "//anon", .start = 0x10000, .size = 0x1000);
+	for (uint64_t i = 0; i < 1000; i++)
+		rec_sample(scene->rec, .ip = 0x10000 + i % 64 * 4);
+}
+
 const struct scenario sample_scenarios[] = {
 	{ "sound-samples", "samples with callchains", .write = sound_samples },
 	{ "sound-stacks", "AArch64 branch stacks", .write = sound_stacks },
@@ -188,6 +197,7 @@ const struct scenario sample_scenarios[] = {
 	  .family = CPU_POWER_LE, .image = "/opt/demo/server-power" },
 	{ "sound-branches", "branch samples decoded from trace", .write = sound_branches },
 	{ "many-processes", "10,000 processes with 500,000 mappings", .write = many_processes },
+	{ "jit-code", "samples of process 4242 in code made at 0x10000", .write = jit_code },
 	{ "from-zero", "POWER branch stacks with entries from address 0", .write = from_zero,
 	  .family = CPU_POWER_LE, .image = "/opt/demo/server-power" },
 	{ "deadbeef", "decoded branches to 0xdeadbeefdeadbeef", .write = deadbeef },

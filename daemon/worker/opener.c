@@ -1,0 +1,215 @@
+#include "worker/opener.h"
+
+#include <glib.h>
+#include <limits.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include "base/cleanup.h"
+#include "input/image_root.h"
+
+struct opener_pool {
+	GQueue idle; /* struct opener */
+	GArray *dying; /* pid_t; one that is stuck in the kernel may take long to end */
+};
+
+struct opener {
+	struct opener_pool *pool;
+	pid_t pid;
+	int socket_fd;
+	bool busy;
+};
+
+/* It comes with the worker's socket. The helper answers with one byte once the file is open. */
+struct open_request {
+	enum image_root_kind kind;
+	char paths[2 * (PATH_MAX + 1)]; /* the root's and the file's, each ending with a NUL */
+};
+
+/* `passed_fd` may be negative, for none. */
+static int send_with_fd(int socket_fd, void *bytes, size_t size, int passed_fd)
+{
+	_Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))] = { 0 };
+	struct msghdr message = { .msg_iov = &(struct iovec){ bytes, size }, .msg_iovlen = 1 };
+
+	if (passed_fd >= 0) {
+		message.msg_control = control;
+		message.msg_controllen = sizeof(control);
+		*CMSG_FIRSTHDR(&message) = (struct cmsghdr){ .cmsg_len = CMSG_LEN(sizeof(int)),
+							     .cmsg_level = SOL_SOCKET,
+							     .cmsg_type = SCM_RIGHTS };
+		memcpy(CMSG_DATA(CMSG_FIRSTHDR(&message)), &passed_fd, sizeof(passed_fd));
+	}
+	return sendmsg(socket_fd, &message, MSG_DONTWAIT | MSG_NOSIGNAL) < 0 ? -errno : 0;
+}
+
+static int reply(int worker_fd, int opened_fd)
+{
+	int status = MIN(opened_fd, 0);
+	const int r = send_with_fd(worker_fd, &status, sizeof(status), opened_fd);
+
+	/* A worker that is gone will be explained by its exit status. */
+	return r == -EPIPE ? 0 : r;
+}
+
+int open_for_worker(const struct image_root *root, const char *path, int worker_fd)
+{
+	AUTO_FD fd = image_root_open(root, path);
+
+	return reply(worker_fd, fd);
+}
+
+static bool serve_one(int socket_fd)
+{
+	_Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
+	struct open_request request;
+	struct msghdr message = { .msg_iov = &(struct iovec){ &request, sizeof(request) },
+				  .msg_iovlen = 1,
+				  .msg_control = control,
+				  .msg_controllen = sizeof(control) };
+	AUTO_FD worker_fd = -1;
+
+	if (TEMP_FAILURE_RETRY(recvmsg(socket_fd, &message, 0)) <= 0 || !CMSG_FIRSTHDR(&message))
+		return false;
+	memcpy(&worker_fd, CMSG_DATA(CMSG_FIRSTHDR(&message)), sizeof(worker_fd));
+
+	AUTO_FD fd = image_root_open(&(struct image_root){ request.kind, request.paths },
+				     request.paths + strlen(request.paths) + 1);
+
+	/* The supervisor hears first, because the worker may ask again as soon as it has the file.
+	 */
+	if (write(socket_fd, "", 1) != 1)
+		return false;
+	(void)reply(worker_fd, fd);
+	return true;
+}
+
+static _Noreturn void helper_main(pid_t parent, int socket_fd)
+{
+	if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != parent ||
+	    dup2(socket_fd, STDIN_FILENO) < 0)
+		_exit(EXIT_FAILURE);
+	prctl(PR_SET_NAME, "perfvet-opener");
+	closefrom(STDIN_FILENO + 1);
+	while (serve_one(STDIN_FILENO))
+		continue;
+	_exit(EXIT_SUCCESS);
+}
+
+static void reap(struct opener_pool *pool)
+{
+	for (unsigned i = pool->dying->len; i-- > 0;)
+		if (waitpid(g_array_index(pool->dying, pid_t, i), NULL, WNOHANG) != 0)
+			g_array_remove_index_fast(pool->dying, i);
+}
+
+static void discard(void *data)
+{
+	struct opener *opener = data;
+
+	kill(opener->pid, SIGKILL);
+	g_array_append_val(opener->pool->dying, opener->pid);
+	close(opener->socket_fd);
+	g_free(opener);
+}
+
+struct opener_pool *opener_pool_new(void)
+{
+	struct opener_pool *pool = g_new0(struct opener_pool, 1);
+
+	pool->dying = g_array_new(false, false, sizeof(pid_t));
+	return pool;
+}
+
+void opener_pool_free(struct opener_pool *pool)
+{
+	if (!pool)
+		return;
+	g_queue_clear_full(&pool->idle, discard);
+	reap(pool);
+	g_array_unref(pool->dying);
+	g_free(pool);
+}
+
+static int start_helper(struct opener_pool *pool, struct opener **ret)
+{
+	const pid_t parent = getpid();
+	int ends[2];
+
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+		return -errno;
+
+	AUTO_FD ours = ends[0];
+	AUTO_FD theirs = ends[1];
+	const pid_t pid = fork();
+
+	if (pid == 0)
+		helper_main(parent, theirs);
+	if (pid < 0)
+		return -errno;
+
+	*ret = g_new(struct opener, 1);
+	**ret = (struct opener){ .pool = pool, .pid = pid, .socket_fd = fd_move(&ours) };
+	return 0;
+}
+
+int opener_acquire(struct opener_pool *pool, struct opener **ret)
+{
+	struct opener *idle;
+
+	reap(pool);
+	/* An idle helper's socket has an event only if the helper has died. */
+	while ((idle = g_queue_pop_head(&pool->idle)) &&
+	       poll(&(struct pollfd){ .fd = idle->socket_fd, .events = POLLIN }, 1, 0) != 0)
+		discard(idle);
+	if (!idle)
+		return start_helper(pool, ret);
+
+	*ret = idle;
+	return 0;
+}
+
+bool opener_is_busy(struct opener *opener)
+{
+	char done;
+
+	if (opener->busy && recv(opener->socket_fd, &done, 1, MSG_DONTWAIT) == 1)
+		opener->busy = false;
+	return opener->busy;
+}
+
+void opener_release(struct opener *opener)
+{
+	if (!opener)
+		return;
+	if (opener_is_busy(opener))
+		discard(opener);
+	else
+		g_queue_push_head(&opener->pool->idle, opener);
+}
+
+int opener_request(struct opener *opener, const struct image_root *root, const char *path,
+		   int worker_fd)
+{
+	const size_t root_size = strlen(root->path) + 1;
+	const size_t path_size = strlen(path) + 1;
+	struct open_request request;
+
+	if (opener_is_busy(opener))
+		return -EBUSY;
+	if (root_size + path_size > sizeof(request.paths))
+		return reply(worker_fd, -ENAMETOOLONG);
+
+	request.kind = root->kind;
+	memcpy(request.paths, root->path, root_size);
+	memcpy(request.paths + root_size, path, path_size);
+	opener->busy = true;
+	return send_with_fd(opener->socket_fd, &request,
+			    offsetof(struct open_request, paths) + root_size + path_size,
+			    worker_fd);
+}

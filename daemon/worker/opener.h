@@ -1,0 +1,35 @@
+/*
+ * Opens images for workers. An image root may be a network mount that hangs, so the daemon leaves
+ * this to helper processes and keeps its event loop free. A helper is used again unless it is
+ * stuck.
+ */
+#ifndef PERFVET_WORKER_OPENER_H
+#define PERFVET_WORKER_OPENER_H
+
+#include <stdbool.h>
+
+#include "process/image_roots.h"
+
+/* Opens the file in this process, and sends the reply to MESSAGE_OPEN through `worker_fd`. */
+int open_for_worker(const struct image_root *root, const char *path, int worker_fd);
+
+struct opener_pool;
+struct opener;
+
+struct opener_pool *opener_pool_new(void);
+
+/* All openers must have been released. */
+void opener_pool_free(struct opener_pool *pool);
+
+/* Takes an idle helper, or starts one. */
+int opener_acquire(struct opener_pool *pool, struct opener **ret);
+
+/* Gives it back to its pool, or kills it if it is still busy. Accepts NULL. */
+void opener_release(struct opener *opener);
+
+/* Has the helper do open_for_worker(). It takes one request at a time, and is -EBUSY until then. */
+int opener_request(struct opener *opener, const struct image_root *root, const char *path,
+		   int worker_fd);
+bool opener_is_busy(struct opener *opener);
+
+#endif
