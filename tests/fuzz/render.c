@@ -39,7 +39,8 @@ static size_t lines_written(json_object *entries, bool json)
 void fuzz_render(const struct result *result, const struct policy *policy)
 {
 	AUTO(verdict)
-	verdict = verdict_new(&(struct verdict_request){ result, policy, "/a.data", NULL, 1 });
+	verdict = verdict_new(&(struct verdict_request){
+		.result = result, .policy = policy, .file = "/a.data", .now_usec = 1 });
 	const size_t count = json_object_array_length(verdict->entries);
 
 	if (lines_written(verdict->entries, true) != count ||

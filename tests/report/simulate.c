@@ -262,8 +262,11 @@ static void record(struct simulation *simulation, const struct host *host, uint6
 	}
 
 	AUTO(verdict)
-	verdict = verdict_new(&(struct verdict_request){ result, simulation->settings->policy, file,
-							 labels, usec });
+	verdict = verdict_new(&(struct verdict_request){ .result = result,
+							 .policy = simulation->settings->policy,
+							 .file = file,
+							 .labels = labels,
+							 .now_usec = usec });
 
 	if (simulation->export)
 		write_export(simulation, verdict->entries, usec);

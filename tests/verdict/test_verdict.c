@@ -44,8 +44,8 @@ static struct verdict *judge_at(const struct result *result, const char *yaml, c
 	g_autofree char *whole = g_strconcat(TOYS_ONLY, yaml, NULL);
 	AUTO(settings) settings = configured(whole, { "label", "service=web" });
 
-	return verdict_new(
-		&(struct verdict_request){ result, settings->policy, file, NULL, now_usec });
+	return verdict_new(&(struct verdict_request){
+		.result = result, .policy = settings->policy, .file = file, .now_usec = now_usec });
 }
 
 static struct verdict *judge(const struct result *result, const char *yaml)
