@@ -116,6 +116,7 @@ static void start_next(struct batch *batch)
 		.limits = batch->settings->limits,
 		.policy = batch->settings->policy,
 		.input = input,
+		.file = slot->candidate->path,
 		.path = g_str_equal(slot->candidate->path, "-") ? NULL : slot->candidate->path,
 		.user_buildid_dir = batch->user_buildid_dir,
 		.done = on_done,

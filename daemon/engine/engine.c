@@ -17,6 +17,8 @@ static enum integrity integrity_of(const struct perfdata *perfdata)
 	for (enum pv_damage_kind kind = PV_DAMAGE_HEADER; kind <= PV_DAMAGE_COMPRESSION; kind++)
 		if (damage[kind].count)
 			return INTEGRITY_MALFORMED;
+	if (damage[PV_DAMAGE_TEXT].count)
+		return INTEGRITY_MALFORMED;
 	if (perfdata->files->directory || (perfdata->pipe_mode && !perfdata->packed))
 		return INTEGRITY_NO_END_MARK;
 	return INTEGRITY_WHOLE;

@@ -3,9 +3,6 @@
 
 #include "process/demangle.h"
 
-/* A system-wide recording can have thousands of images, and a reader has patience for few. */
-#define MAX_FINDINGS_PER_CHECK 16
-
 static void add_example(const struct examination *examination, struct finding *finding,
 			const struct pv_location *where)
 {
@@ -35,41 +32,19 @@ static void add_example(const struct examination *examination, struct finding *f
 }
 
 /* Two builds under one path are two images, but a finding's id knows only the path. */
-static struct finding *find_twin(const struct pv_run *run, const struct pv_finding *reported)
+static char *identity_of(const struct pv_finding *reported)
 {
-	const GPtrArray *findings = run->examination->result->findings;
-
-	for (size_t i = 0; i < findings->len; i++) {
-		struct finding *finding = g_ptr_array_index(findings, i);
-
-		if (strcmp(finding->check, run->check->id) == 0 &&
-		    strcmp(finding->cause, reported->cause) == 0 &&
-		    g_strcmp0(finding->image, reported->image ? reported->image->path : NULL) == 0)
-			return finding;
-	}
-	return NULL;
+	return g_strconcat(reported->cause, reported->image ? "/" : NULL,
+			   reported->image ? reported->image->path : NULL, NULL);
 }
 
-static struct finding *finding_new(struct pv_run *run, const char *cause, const char *remedy)
+static void replace_twin(struct result *result, struct finding *twin, struct finding *newest)
 {
-	struct finding *finding = result_add_finding(run->examination->result);
+	const struct finding replaced = *twin;
 
-	finding->check = g_strdup(run->check->id);
-	finding->cause = g_strdup(cause);
-	finding->remedy = g_strdup(remedy ? remedy : run->check->remedy);
-	run->finding_count++;
-	return finding;
-}
-
-static void count_overflow(struct pv_run *run, enum pv_severity severity)
-{
-	if (!run->overflow) {
-		run->overflow = finding_new(run, "more", NULL);
-		run->overflow->message = g_strdup(
-			"this check has more findings like those shown, which are only counted");
-	}
-	run->overflow->total = ++run->overflow->count;
-	run->overflow->severity = MAX(run->overflow->severity, severity);
+	*twin = *newest;
+	*newest = replaced;
+	g_ptr_array_remove_index(result->findings, result->findings->len - 1);
 }
 
 static void mention_twin(struct finding *finding)
@@ -96,23 +71,21 @@ void pv_report(struct pv_run *run, const struct pv_finding *reported, const char
 	if (tally->count == 0)
 		return;
 
-	struct finding *twin = find_twin(run, reported);
-	const bool no_room = run->finding_count >= MAX_FINDINGS_PER_CHECK && severity <= run->worst;
+	g_autofree char *identity = identity_of(reported);
+	struct finding *twin = g_hash_table_lookup(run->findings, identity);
 
 	run->examined = true;
-	/* A plug-in may use the overflow's cause, and must not replace that finding. */
-	if (twin ? twin == run->overflow : no_room) {
-		count_overflow(run, severity);
-		return;
-	}
 	/* Twins are not added up: their totals may overlap, and no message would fit the sum. */
 	if (twin && !is_worse(severity, tally->count, twin)) {
 		mention_twin(twin);
 		return;
 	}
 
-	struct finding *finding = finding_new(run, reported->cause, reported->remedy);
+	struct finding *finding = result_add_finding(run->examination->result);
 
+	finding->check = g_strdup(run->check->id);
+	finding->cause = g_strdup(reported->cause);
+	finding->remedy = g_strdup(reported->remedy ?: run->check->remedy);
 	finding->image = reported->image ? g_strdup(reported->image->path) : NULL;
 	finding->build_id = reported->image ? g_strdup(reported->image->build_id) : NULL;
 	finding->severity = severity;
@@ -123,11 +96,11 @@ void pv_report(struct pv_run *run, const struct pv_finding *reported, const char
 	va_end(arguments);
 	for (size_t i = 0; i < MIN(tally->example_count, PV_MAX_EXAMPLES); i++)
 		add_example(run->examination, finding, &tally->examples[i]);
-	run->worst = MAX(run->worst, severity);
 
 	if (twin) {
 		mention_twin(finding);
-		g_ptr_array_remove(run->examination->result->findings, twin);
-		run->finding_count--;
+		replace_twin(run->examination->result, twin, finding);
+	} else {
+		g_hash_table_insert(run->findings, g_steal_pointer(&identity), finding);
 	}
 }

@@ -10,6 +10,7 @@ static void run_free(void *data)
 	g_ptr_array_unref(run->allocations);
 	g_clear_pointer(&run->keyed_states, g_hash_table_unref);
 	g_clear_pointer(&run->image_states, g_hash_table_unref);
+	g_hash_table_unref(run->findings);
 	g_free(run->state);
 	g_free(run->skip_reason);
 	g_free(run);
@@ -29,6 +30,7 @@ void runs_start(struct examination *examination)
 		run->options = job->checks[i].options;
 		run->active = !check->consumers || (check->consumers & job->consumer);
 		run->state = g_malloc0(check->state_size);
+		run->findings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 		run->texts = g_string_chunk_new(256);
 		run->allocations = g_ptr_array_new_with_free_func(g_free);
 		g_ptr_array_add(examination->runs, run);

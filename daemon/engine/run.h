@@ -18,9 +18,7 @@ struct pv_run {
 	GStringChunk *texts;
 	GPtrArray *allocations; /* freed with the run */
 
-	size_t finding_count;
-	enum pv_severity worst;
-	struct finding *overflow;
+	GHashTable *findings; /* the result's own, by cause and image path */
 };
 
 /* Makes a run for each check of the job, and starts it. */

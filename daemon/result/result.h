@@ -135,6 +135,7 @@ struct result {
 	char *undecoded_trace; /* if it has trace that nothing can decode, a sentence that says so
 				*/
 
+	uint64_t suppressed; /* findings that result_shortlist() left out for a suppression */
 	GPtrArray *findings; /* struct finding */
 	GPtrArray *outcomes; /* struct check_outcome, one per check that the job named */
 	GPtrArray *images; /* struct image_share, busiest first */

@@ -76,21 +76,31 @@ void attempt_free(struct attempt *attempt)
 }
 DEFINE_AUTO(attempt)
 
-static struct verdict *judge(const struct attempt *attempt, const struct result *result)
+/* Labels and suppressions go by where the file arrived, so that sorting changes neither. */
+static GHashTable *labels_of(const struct attempt *attempt)
 {
-	/* Labels and suppressions go by where the file arrived, so that sorting changes neither. */
 	const char *origin = attempt->row->origin;
 	const bool in_spool = spool_containing(attempt->settings, origin) == attempt->spool;
-	g_autoptr(GHashTable) labels = spool_settings_labels(
-		attempt->spool, in_spool ? spool_relative_path(attempt->spool, origin) : "");
 
-	return verdict_new(&(struct verdict_request){
-		.result = result,
-		.policy = attempt->spool->policy,
-		.file = origin,
-		.labels = labels,
-		.assumed_host = attempt->spool->uploads ? NULL : g_get_host_name(),
-		.now_usec = (uint64_t)g_get_real_time() });
+	return spool_settings_labels(attempt->spool,
+				     in_spool ? spool_relative_path(attempt->spool, origin) : "");
+}
+
+static const char *assumed_host_of(const struct attempt *attempt)
+{
+	return attempt->spool->uploads ? NULL : g_get_host_name();
+}
+
+static struct verdict *judge(const struct attempt *attempt, const struct result *result)
+{
+	g_autoptr(GHashTable) labels = labels_of(attempt);
+
+	return verdict_new(&(struct verdict_request){ .result = result,
+						      .policy = attempt->spool->policy,
+						      .file = attempt->row->origin,
+						      .labels = labels,
+						      .assumed_host = assumed_host_of(attempt),
+						      .now_usec = (uint64_t)g_get_real_time() });
 }
 
 static void store_verdict(struct attempt *attempt, const struct spool_item *item,
@@ -267,12 +277,16 @@ static void on_worker_end(void *data, const struct check_task_report *report)
 
 static void start_worker(struct attempt *attempt)
 {
+	g_autoptr(GHashTable) labels = labels_of(attempt);
 	const struct check_task_request request = {
 		.sandbox = attempt->context->sandbox,
 		.openers = attempt->context->openers,
 		.limits = attempt->settings->limits,
 		.policy = attempt->spool->policy,
 		.input = attempt->input,
+		.file = attempt->row->origin,
+		.labels = labels,
+		.assumed_host = assumed_host_of(attempt),
 		.path = attempt->row->path,
 		.required_integrity = required_integrity(attempt->facts.arrival),
 		.done = on_worker_end,

@@ -5,6 +5,7 @@
 #include <xxhash.h>
 
 #include "config/labels.h"
+#include "config/suppression_scope.h"
 #include "verdict/encode.h"
 #include "verdict/status.h"
 
@@ -103,28 +104,11 @@ static void finish_entry(const struct judgement *judgement, json_object *entry,
 static bool is_suppressed(const struct judgement *judgement, const struct finding *finding)
 {
 	const struct verdict_request *request = judgement->request;
-	struct suppression_subject subject = {
-		.fields = {
-			[SUPPRESS_CHECK] = finding->check,
-			[SUPPRESS_CAUSE] = finding->cause,
-			[SUPPRESS_FILE] = judgement->path,
-			[SUPPRESS_IMAGE] = finding->image,
-		},
-		.labels = judgement->labels,
-	};
+	const struct suppression_scope scope = { request->policy->suppressions, judgement->path,
+						 judgement->labels, request->assumed_host,
+						 request->now_usec };
 
-	for (size_t i = 0; i < ORIGIN_FIELD_COUNT; i++)
-		subject.fields[SUPPRESS_ORIGIN + i] = request->result->origin[i];
-	if (assumed_host(request))
-		subject.fields[SUPPRESS_ORIGIN + ORIGIN_HOST] = assumed_host(request);
-	for (size_t i = 0; i < request->policy->suppressions->len; i++) {
-		const struct suppression *suppression = request->policy->suppressions->pdata[i];
-
-		if (suppression_matches(suppression, &subject) &&
-		    !suppression_expired(suppression, request->now_usec))
-			return true;
-	}
-	return false;
+	return suppression_scope_covers(&scope, request->result, finding);
 }
 
 /* Returns whether the finding stands. */
@@ -215,11 +199,10 @@ static enum outcome judge_check(struct judgement *judgement, const struct pv_che
 
 	if (policy->required && outcome == OUTCOME_SKIPPED)
 		add_required(judgement, check, reason);
-	if (failed)
-		return OUTCOME_FAILED;
+	/* A fault in one image does not make up for another that could not be compared. */
 	if (outcome == OUTCOME_SKIPPED)
 		encode_text(judgement->skipped, check->id, reason);
-	return outcome;
+	return failed ? OUTCOME_FAILED : outcome;
 }
 
 static json_object *make_summary(const struct judgement *judgement, const struct verdict *verdict)
@@ -317,6 +300,7 @@ struct verdict *verdict_new(const struct verdict_request *request)
 		.request = request,
 		.path = path,
 		.labels = labels,
+		.suppressed = request->result->suppressed,
 		.checks = json_object_new_object(),
 		.skipped = json_object_new_object(),
 	};

@@ -2,7 +2,10 @@
 
 #include <fcntl.h>
 
+#include "config/labels.h"
+#include "config/suppression_scope.h"
 #include "input/reopen.h"
+#include "result/shortlist.h"
 #include "worker/plugin.h"
 #include "worker/result_codec.h"
 
@@ -23,6 +26,7 @@ struct job {
 	const struct check_task_request *request;
 	GArray *plugins; /* struct open_plugin: those with an enabled check */
 	const char *this_host;
+	struct suppression_scope scope;
 };
 
 static const struct pv_check *find_loaded(const GPtrArray *loaded, const char *id)
@@ -68,6 +72,12 @@ static int gather_checks(const struct job *job, GPtrArray *loaded, GArray *check
 	return 0;
 }
 
+static bool is_suppressed(const void *scope, const struct result *result,
+			  const struct finding *finding)
+{
+	return suppression_scope_covers(scope, result, finding);
+}
+
 static json_object *check_in_worker(const void *argument, const struct worker_services *services)
 {
 	const struct job *job = argument;
@@ -98,6 +108,7 @@ static json_object *check_in_worker(const void *argument, const struct worker_se
 	engine_job.files.scratch_limit_bytes = services->scratch_limit_bytes;
 	AUTO(result) result = engine_run(&engine_job);
 
+	result_shortlist(result, is_suppressed, &job->scope);
 	return result_encode(result);
 }
 
@@ -230,6 +241,17 @@ int check_task_start(sd_event *event, const struct check_task_request *request,
 	for (size_t i = 0; i < plugins->len; i++)
 		g_array_append_val(fds, g_array_index(plugins, struct open_plugin, i).fd);
 
+	g_autofree char *path = request->file ? g_canonicalize_filename(request->file, NULL) : NULL;
+	g_autoptr(GHashTable) labels = labels_new();
+
+	labels_merge(labels, request->policy->labels);
+	labels_merge(labels, request->labels);
+
+	const struct job job = { .request = request,
+				 .plugins = plugins,
+				 .this_host = g_get_host_name(),
+				 .scope = { request->policy->suppressions, path, labels,
+					    request->assumed_host, (uint64_t)g_get_real_time() } };
 	const struct worker_task task = {
 		.sandbox = request->sandbox,
 		.limits = request->limits,
@@ -240,7 +262,7 @@ int check_task_start(sd_event *event, const struct check_task_request *request,
 		.root_count = roots->len,
 		.openers = request->openers,
 		.run = check_in_worker,
-		.argument = &(struct job){ request, plugins, g_get_host_name() },
+		.argument = &job,
 		.done = on_done,
 		.progress = on_progress,
 		.context = check_task,

@@ -24,6 +24,10 @@ struct check_task_request {
 	struct worker_limits limits;
 	const struct policy *policy;
 	const struct input *input;
+	/* As the verdict will be given them, so that suppressed findings crowd out no others. */
+	const char *file;
+	GHashTable *labels;
+	const char *assumed_host;
 	const char *path; /* of the input, for finding what lies beside it; NULL for a stream */
 	enum integrity required_integrity; /* as in struct engine_job */
 	bool match_archive; /* likewise */

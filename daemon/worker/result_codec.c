@@ -92,6 +92,7 @@ static const struct wire_field result_fields[] = {
 	WIRE_FIELD(result, recording_id, WIRE_TEXT, RECORDING_ID_DIGITS),
 	WIRE_FIELD(result, recorded_at_usec, WIRE_U64, 0),
 	FOR_EACH_ORIGIN_FIELD(ORIGIN_WIRE_FIELD),
+	WIRE_FIELD(result, suppressed, WIRE_U64, 0),
 	WIRE_FIELD(result, samples, WIRE_U64, 0),
 	WIRE_FIELD(result, branch_entries, WIRE_U64, 0),
 	WIRE_FIELD(result, trace_bytes, WIRE_U64, 0),
@@ -195,7 +196,9 @@ static const char *decode_overview(json_object *answer, struct result *result)
 static const char *decode_lists(json_object *answer, const struct registry *registry,
 				struct result *result)
 {
-	json_object *findings = wire_array(answer, "findings", RESULT_MAX_FINDINGS);
+	/* However many checks there are, each keeps one finding and the count of its others. */
+	json_object *findings = wire_array(answer, "findings",
+					   MAX(RESULT_MAX_FINDINGS, 2 * registry_count(registry)));
 	json_object *outcomes = wire_array(answer, "outcomes", registry_count(registry));
 	json_object *images = wire_array(answer, "images", RESULT_MAX_IMAGES);
 	const char *invalid = findings && outcomes && images ? NULL : "list";

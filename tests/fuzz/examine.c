@@ -7,6 +7,7 @@
 
 #include "engine/engine.h"
 #include "fuzz/fuzz.h"
+#include "result/shortlist.h"
 #include "worker/crash.h"
 #include "worker/message.h"
 #include "worker/result_codec.h"
@@ -95,9 +96,18 @@ static int open_image(G_GNUC_UNUSED void *context, G_GNUC_UNUSED size_t root, co
 	return -ENOENT;
 }
 
-/* What the engine gives, the supervisor must accept. */
-static void deliver(const struct result *result)
+static bool suppresses_nothing(G_GNUC_UNUSED const void *context,
+			       G_GNUC_UNUSED const struct result *result,
+			       G_GNUC_UNUSED const struct finding *finding)
 {
+	return false;
+}
+
+/* What the engine gives, the supervisor must accept. */
+static void deliver(struct result *result)
+{
+	result_shortlist(result, suppresses_nothing, NULL);
+
 	json_object *sent = result_encode(result);
 	const char *text = json_object_to_json_string_ext(sent, JSON_C_TO_STRING_PLAIN);
 	json_object *answer = NULL;

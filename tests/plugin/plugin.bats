@@ -101,6 +101,25 @@ layout() {
 	[ "$(query 'map(select(.cause == "more") | .count)')" = '[4]' ]
 }
 
+@test "forty checks with many findings each still give a verdict, and each keeps its worst" {
+	plugin many.so "$SOURCE/tests/plugin/many_findings.c"
+	perfvet 1 check --plugin many.so --format json a.data
+	[ "$(query 'map(select(.cause == "last")) | length')" = 40 ]
+	[ "$(query 'map(select(.check // "" | startswith("many-")) | .count) | add')" = $((40 * 31)) ]
+}
+
+@test "suppressed findings take no room, and do not come back as more" {
+	plugin many.so "$SOURCE/tests/plugin/many_findings.c"
+	cat >a.yaml <<-EOT
+		labels: {team: web}
+		suppressions:
+		  - {cause: 'cause-*', file: $PWD/a.data, host: web-17, labels: {team: web}, until: 2999-01-01, reason: known}
+	EOT
+	perfvet 1 check --config a.yaml --plugin many.so --format json a.data
+	[ "$(query 'map(select(.check // "" | startswith("many-")) | .cause) | unique')" = '["last"]' ]
+	[ "$(query '.[-1].suppressed')" = $((40 * 30)) ]
+}
+
 @test "a taken id is refused" {
 	edited 's/"unreleased-code"/"wrong-image"/'
 	is_refused edited.so "the id 'wrong-image' is already taken by a built-in check"

@@ -270,6 +270,18 @@ TEST(times_are_utc_and_an_impossible_one_is_left_out)
 	assert_null(entry_text(summary_of(verdict), "recorded_at"));
 }
 
+TEST(a_check_that_fails_keeps_its_skip)
+{
+	AUTO(result) result = sound_result(OUTCOME_SKIPPED);
+
+	add(result, "toy-range", PV_ERROR);
+	AUTO(verdict) verdict = judge(result, "");
+
+	assert_false(verdict->complete);
+	assert_string_equal(said_of(verdict, "checks", "toy-range"), "failed");
+	assert_string_equal(said_of(verdict, "skipped", "toy-range"), "no binary");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -286,6 +298,7 @@ int main(void)
 		cmocka_unit_test(ids_follow_the_content_and_not_the_name_or_the_time),
 		cmocka_unit_test(a_failure_is_one_summary_with_its_cause),
 		cmocka_unit_test(times_are_utc_and_an_impossible_one_is_left_out),
+		cmocka_unit_test(a_check_that_fails_keeps_its_skip),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
