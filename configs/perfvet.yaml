@@ -14,6 +14,7 @@
 #     - /var/spool/perfvet
 #     - path: /srv/profiles
 #       sort: true                              # move into clean/, suspect/, bad/ and so on
+#       uploads: true                           # the recordings come from other hosts
 #       label_pattern: "{service}/{release}/*"  # labels from a recording's path
 #       for: autofdo
 #       require: [wrong-image]
@@ -27,7 +28,7 @@
 # one of them is an error.
 #symfs: []
 
-# Caches laid out like ~/.debug. They are searched by build-id.
+# Caches laid out like ~/.debug, /usr/lib/debug or debuginfod's. They are searched by build-id.
 #buildid_dirs: []
 
 # The kernel image that you will convert with.

@@ -65,15 +65,18 @@ static struct row *row_of(struct context *context, const struct spool_item *item
 	return g_ptr_array_steal_index(rows, 0);
 }
 
-static bool awaits_archive(const struct context *context, const struct spool_settings *spool,
-			   const struct row *row)
+/* The path of the archive beside the recording at `path`, to be freed; or NULL. */
+static char *find_archive_of(const struct settings *settings, const char *path)
 {
-	AUTO_SPOOL_ITEM(item);
+	AUTO_SPOOL_ITEM(recording);
 
-	return row && row->archive_stamp == 0 && sorter_is_sorted(spool, row->path) &&
-	       spool_item_open(context->settings, row->path, &item) == 0 &&
-	       stamp_of(&item) == row->stamp &&
-	       !fingerprint_archive(item.folder_fd, item.name).exists;
+	if (spool_item_open(settings, path, &recording) < 0)
+		return NULL;
+
+	g_autofree char *name = input_find_archive(recording.folder_fd, recording.name);
+	g_autofree char *folder = g_path_get_dirname(path);
+
+	return name ? g_build_filename(folder, name, NULL) : NULL;
 }
 
 static struct row *last_arrival_named_like(struct context *context,
@@ -109,7 +112,18 @@ static int64_t modified_usec(const struct settings *settings, const char *path)
 	       status.st_mtim.tv_nsec / 1000;
 }
 
-/* A later recording of the same name takes the archive if the two were written closer together. */
+/* Whether the file at `path` was written closer in time to the one at `near` than to `far`. */
+static bool is_nearer(const struct settings *settings, const char *path, const char *near,
+		      const char *far)
+{
+	const int64_t usec = modified_usec(settings, path);
+	const int64_t near_usec = modified_usec(settings, near) - usec;
+	const int64_t far_usec = modified_usec(settings, far) - usec;
+
+	return ABS(near_usec) < ABS(far_usec);
+}
+
+/* A later recording that arrived under the same name, if the archive was written nearer to it. */
 static struct row *find_nearer_recording(struct context *context, const struct spool_item *archive,
 					 const char *neighbour_path)
 {
@@ -118,15 +132,24 @@ static struct row *find_nearer_recording(struct context *context, const struct s
 	AUTO(row) last = NULL;
 
 	if (!holder || ledger_find_arrival(context->ledger, holder->origin, INT64_MAX, &last) < 0 ||
-	    !last)
+	    !last || !is_nearer(context->settings, archive->path, last->path, holder->path))
 		return NULL;
+	return g_steal_pointer(&last);
+}
 
-	const int64_t archive_usec = modified_usec(context->settings, archive->path);
-	const int64_t to_last_usec = modified_usec(context->settings, last->path) - archive_usec;
-	const int64_t to_holder_usec =
-		modified_usec(context->settings, holder->path) - archive_usec;
+/* A recording may have taken along an archive that was left over from the one before it. */
+static bool would_take(const struct context *context, const struct row *recording,
+		       const struct spool_item *archive)
+{
+	if (!recording || !sorter_is_sorted(archive->spool, recording->path) ||
+	    fingerprint_is_gone(context->settings, recording->path, recording->stamp))
+		return false;
 
-	return ABS(to_last_usec) < ABS(to_holder_usec) ? g_steal_pointer(&last) : NULL;
+	g_autofree char *present = find_archive_of(context->settings, recording->path);
+
+	if (!present)
+		return recording->archive_stamp == 0;
+	return is_nearer(context->settings, recording->path, archive->path, present);
 }
 
 struct row *pairing_find_candidate(struct context *context, const struct spool_item *archive)
@@ -140,7 +163,7 @@ struct row *pairing_find_candidate(struct context *context, const struct spool_i
 
 	candidate = neighbour ? find_nearer_recording(context, archive, neighbour)
 			      : last_arrival_named_like(context, archive);
-	if (!awaits_archive(context, archive->spool, candidate))
+	if (!would_take(context, candidate, archive))
 		return NULL;
 
 	AUTO(row) refusal = row_of(context, archive);
@@ -153,23 +176,16 @@ struct row *pairing_find_candidate(struct context *context, const struct spool_i
 void pairing_review_previous(struct context *context, const struct row *sorted)
 {
 	AUTO(row) previous = NULL;
-	AUTO_SPOOL_ITEM(recording);
 
-	if (ledger_find_arrival(context->ledger, sorted->origin, sorted->arrived_usec, &previous) <
-		    0 ||
-	    !previous || spool_item_open(context->settings, previous->path, &recording) < 0)
-		return;
+	(void)ledger_find_arrival(context->ledger, sorted->origin, sorted->arrived_usec, &previous);
 
-	g_autofree char *name = input_find_archive(recording.folder_fd, recording.name);
-	if (!name)
-		return;
-
-	g_autofree char *folder = g_path_get_dirname(previous->path);
-	g_autofree char *path = g_build_filename(folder, name, NULL);
-	const struct spool_item archive = spool_item_beside(&recording, path);
+	g_autofree char *path =
+		previous ? find_archive_of(context->settings, previous->path) : NULL;
 	struct input_fingerprint fingerprint = { 0 };
+	AUTO_SPOOL_ITEM(archive);
 
-	if (input_fingerprint_take(&archive, &fingerprint) == 0)
+	if (path && spool_item_open(context->settings, path, &archive) == 0 &&
+	    input_fingerprint_take(&archive, &fingerprint) == 0)
 		intake_enqueue(&fingerprint, context->queue, path, HINT_RENAMED);
 }
 

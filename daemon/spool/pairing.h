@@ -13,7 +13,7 @@
 /* The path of the recording that lies beside the archive, to be freed; or NULL. */
 char *pairing_find_neighbour(const struct spool_item *archive);
 
-/* The sorted recording, so far without an archive, that this one may belong to; or NULL. */
+/* The sorted recording that the archive may belong to, going by names and times; or NULL. */
 struct row *pairing_find_candidate(struct context *context, const struct spool_item *archive);
 
 /*

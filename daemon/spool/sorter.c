@@ -261,8 +261,18 @@ int sorter_move(const struct spool_item *from, uint64_t stamp, json_object *entr
 
 int sorter_move_archive(const struct spool_item *archive, const struct spool_item *recording)
 {
+	const int folder_fd = recording->folder_fd;
+	g_autofree char *present = input_find_archive(folder_fd, recording->name);
 	g_autofree char *name =
 		g_strconcat(recording->name, input_archive_suffix(archive->name), NULL);
 
-	return move(archive->folder_fd, archive->name, recording->folder_fd, name);
+	if (present) {
+		g_autofree char *tagged = tagged_name(recording->name, g_random_int());
+		g_autofree char *aside = g_strconcat(tagged, input_archive_suffix(present), NULL);
+		const int r = move(folder_fd, present, folder_fd, aside);
+
+		if (r < 0)
+			return r;
+	}
+	return move(archive->folder_fd, archive->name, folder_fd, name);
 }

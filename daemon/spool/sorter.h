@@ -26,7 +26,7 @@ bool sorter_has_companions(const struct spool_item *recording, json_object *entr
 int sorter_move(const struct spool_item *from, uint64_t stamp, json_object *entries,
 		char **ret_path, char **ret_error);
 
-/* Moves an archive beside a recording that was sorted earlier. */
+/* Moves an archive beside a recording that was sorted earlier. One that is there gets a tag. */
 int sorter_move_archive(const struct spool_item *archive, const struct spool_item *recording);
 
 #endif

@@ -31,7 +31,8 @@ These keys can stand at the top level and in a spool.
 	one of them is an error.
 
 *buildid_dirs*
-	Caches laid out like _~/.debug_, which are searched by build-id.
+	Caches laid out like _~/.debug_, _/usr/lib/debug_ or debuginfod's, which are
+	searched by build-id.
 
 *vmlinux*
 	The kernel image that you will convert with.
@@ -110,6 +111,10 @@ suppressions add to them, and its other keys replace them.
 
 *sort* (false)
 	Move each recording into _clean_, _unverified_, _suspect_, _bad_ or _failed_.
+
+*uploads* (false)
+	The recordings come from other hosts. One that names no host is then not taken
+	to be from this one.
 
 *label_pattern*
 	Takes labels from a recording's path, as in "{service}/{release}/\*".

@@ -95,6 +95,16 @@ is_sorted() {
 	is_sorted old-1.data clean old.tar.bz2
 }
 
+@test "an archive that was left over gives way to the recording's own, and is kept" {
+	daemon_start --settle 100ms
+	deliver_at 1 old.tar.bz2 perf.data.tar.bz2
+	deliver_at 60 new-1.data perf.data
+	wait_until is_sorted new-1.data unverified old.tar.bz2
+	deliver_at 61 new.tar.bz2 perf.data.tar.bz2
+	wait_until is_sorted new-1.data clean new.tar.bz2
+	cmp "$MADE/old.tar.bz2" spool/unverified/perf.*.data.tar.bz2
+}
+
 @test "a kill between the moves of a sort does not part a recording from its archive" {
 	deliver old.tar.bz2 clean/perf.data.tar.bz2
 	deliver old-2.data clean/perf.data
