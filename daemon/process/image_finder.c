@@ -320,6 +320,14 @@ static const char *explain_absence(const struct image_search *search)
 			   image->view.build_id, flag);
 }
 
+static void note_found_build_id(struct images *images, struct pv_image *view,
+				const struct elf_file *file)
+{
+	if (file->build_id.size)
+		view->found_build_id =
+			images_text(images, "%s", build_id_format(&file->build_id).hex);
+}
+
 static void conclude(struct image_search *search)
 {
 	struct pv_image *view = &search->image->view;
@@ -327,9 +335,8 @@ static void conclude(struct image_search *search)
 
 	if (file && is_chosen(search->root) && view->source == PV_SOURCE_FOUND)
 		view->source = PV_SOURCE_ROOT;
-	if (file && file->build_id.size)
-		view->found_build_id =
-			images_text(search->images, "%s", build_id_format(&file->build_id).hex);
+	if (file)
+		note_found_build_id(search->images, view, file);
 
 	if (file && search->standing != STANDING_HOST_OTHER_BUILD &&
 	    search->standing != STANDING_CHOSEN_OTHER_BUILD) {
@@ -431,6 +438,15 @@ void image_find(struct images *images, struct image *image)
 		}
 		search_roots(&search, IMAGE_ROOT_BUILDID_DIR, STANDING_CACHED);
 		search_roots(&search, IMAGE_ROOT_HOST, STANDING_CACHED);
+	} else if (search.standing == STANDING_NONE && !search.obstacle) {
+		struct elf_file *unchanged = image_open_if_unchanged(images, image);
+
+		if (unchanged) {
+			note_found_build_id(images, &image->view, unchanged);
+			adopt(image, unchanged, image->view.path);
+			g_ptr_array_add(images->files, unchanged);
+			return;
+		}
 	}
 	conclude(&search);
 }

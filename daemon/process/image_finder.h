@@ -8,7 +8,7 @@
  * --binary, --symfs and --vmlinux name what the user will convert with, so they come first, and
  * only there is another build an error or a file taken on trust. Elsewhere the build-id has to
  * match: a fleet's recordings come from other hosts and releases, and the file at a path is often
- * just another file.
+ * just another file. On the host that recorded, the inode can stand in for a missing build-id.
  */
 void image_find(struct images *images, struct image *image);
 

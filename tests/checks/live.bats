@@ -44,6 +44,18 @@ judge() {
 	done
 }
 
+@test "with no build-id, the host's binary is used until it changes" {
+	app_is_found() {
+		"$PERFVET" check --config /dev/null --format json perf.data |
+			jq -s '.[-1].images[] | select(.path | endswith("/app")).found'
+	}
+	sleep 0.02
+	record --no-buildid -- ./app
+	[[ $(app_is_found) == true ]]
+	cat next >app
+	[[ $(app_is_found) == false ]]
+}
+
 @test "a binary that is replaced and run again is two files" {
 	record -- sh -c './app; mv next app; ./app'
 	[[ $(judge) == 'suspect image-changed-during-recording/two-files' ]]

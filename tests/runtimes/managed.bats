@@ -15,18 +15,19 @@ JVM_MAP=(-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit)
 
 	profile -- java -XX:+PreserveFramePointer "${JVM_MAP[@]}" Work
 	healthy
+	rooted_as_by_perf 'start_thread| main$'
 }
 
 @test "Java: jcmd writes the map too, and it counts beside the recording" {
 	need javac
 	javac -d . "$PROGRAMS/Work.java"
-	java -XX:+PreserveFramePointer Work 8 >/dev/null 3>&- &
+	java -XX:+PreserveFramePointer Work 60 >/dev/null 3>&- &
 	java=$!
+	echo $java >background
 	sleep 2
 	profile -p $java -- sleep 1
 	advises unnamed-samples/no-map 'jcmd PID Compiler.perfmap'
 	jcmd $java Compiler.perfmap
-	kill $java
 	judge perf.data
 	healthy
 
@@ -64,12 +65,10 @@ JVM_MAP=(-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit)
 	healthy
 }
 
-@test "Node: DWARF cannot unwind its compiled code, and frame pointers can" {
+@test "Node: as many DWARF stacks reach main as when perf unwinds them" {
 	need node
-	profile --call-graph dwarf -- node --perf-basic-prof "$PROGRAMS/work.js"
-	advises callchain-broken '--call-graph fp'
-	profile --call-graph fp -- node --perf-basic-prof "$PROGRAMS/work.js"
-	healthy
+	profile --call-graph dwarf -F 499 -- node --perf-basic-prof "$PROGRAMS/work.js"
+	rooted_as_by_perf 'node::Start|start_thread'
 }
 
 @test "Python: -X perf names its functions" {

@@ -13,6 +13,7 @@ setup() {
 
 # Runtimes leave their maps in /tmp.
 teardown() {
+	[[ ! -e background ]] || kill "$(<background)" || true
 	[[ ! -e pids ]] || sed 's|.*|/tmp/perf-&.map /tmp/perfinfo-&.map /tmp/jit-&.dump|' pids | xargs rm -f
 }
 
@@ -59,6 +60,18 @@ named_as_by_perf() {
 		awk '!/\[unknown\]/ { named++ } END { print 100 * named / NR }')
 	echo "perf names $percent%"
 	summary ".named_percent - $percent | fabs < 2"
+}
+
+# rooted_as_by_perf REGEX: the same for the stacks in which perf shows such a function.
+rooted_as_by_perf() {
+	local percent
+	percent=$(perf script -i "$JUDGED" -F ip,sym --no-inline 2>/dev/null | awk -v root="$1" '
+		$0 ~ root { rooted = 1 }
+		NF && $1 !~ /^ffff/ { user = 1 }
+		!NF { stacks += user; count += rooted; user = rooted = 0 }
+		END { print 100 * count / stacks }')
+	echo "perf roots $percent%"
+	summary ".rooted_percent - $percent | fabs < 5"
 }
 
 healthy() {
