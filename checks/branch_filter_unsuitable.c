@@ -1,6 +1,20 @@
 #include <linux/perf_event.h>
 #include <perfvet/check.h>
 
+static void judge_spe(struct pv_run *run, const struct pv_event *event)
+{
+	const char *filtering = pv_spe_branch_filtering(event);
+
+	pv_examined(run);
+	if (filtering)
+		pv_report(run,
+			  PV_FINDING(.cause = "spe", .tally = PV_COUNT(event->totals.samples),
+				     .total = event->totals.samples,
+				     .remedy = "Record all branches, with no other filter: perf "
+					       "record -e arm_spe_0/branch_filter=1/u."),
+			  "the filters of %s %s", event->name, filtering);
+}
+
 static void finish(struct pv_run *run, void *state)
 {
 	const struct pv_recording *recording = pv_recording(run);
@@ -10,6 +24,8 @@ static void finish(struct pv_run *run, void *state)
 		const struct pv_event *event = recording->events[i];
 		const bool call_stack = event->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK;
 
+		if (event->trace_format == PV_FORMAT_ARM_SPE && event->totals.samples)
+			judge_spe(run, event);
 		if (event->totals.stacks == 0)
 			continue;
 
@@ -36,7 +52,9 @@ const struct pv_check pv_check_branch_filter_unsuitable = {
 		"through, and none of them looks at the branch filter. With --call-graph lbr, or a "
 		"-j filter narrower than any, other branches were taken between the recorded ones, "
 		"so the converter counts code that did not run. Stacks that perf decoded from "
-		"trace hold every branch, whatever their filter says, and are not reported.",
+		"trace hold every branch, whatever their filter says, and are not reported.\n\nArm "
+		"SPE is reported if its filters drop all branches, or pick some by their events or "
+		"their latency.",
 	.remedy = "Record every branch: perf record -j any,u -e cycles:u -- COMMAND.",
 	.consumers = PV_FOR_CONVERTERS,
 	.finish = finish,

@@ -4,6 +4,8 @@ struct state {
 	struct pv_tally from_zero;
 	struct pv_tally to_zero;
 	struct pv_tally holes;
+	struct pv_tally operations_at_zero;
+	struct pv_tally operations_to_zero;
 };
 
 static bool has_hardware_branches(const struct pv_event *event)
@@ -16,6 +18,10 @@ static void on_sample(struct pv_run *run, void *state, const struct pv_sample *s
 	struct state *seen = state;
 	bool older_entry_is_real = false;
 
+	if (sample->operation)
+		pv_tally_sample(run,
+				sample->ip ? &seen->operations_to_zero : &seen->operations_at_zero,
+				sample, sample->ip);
 	if (sample->event->decoded || sample->event->branch_stream)
 		return;
 
@@ -34,6 +40,22 @@ static void on_sample(struct pv_run *run, void *state, const struct pv_sample *s
 	}
 }
 
+static void report_operations(struct pv_run *run, const char *cause, const struct pv_tally *tally,
+			      const char *what)
+{
+	const uint64_t total = pv_recording(run)->spe->records;
+
+	/* A program can really call through a null pointer, but not again and again. */
+	pv_report(run,
+		  PV_FINDING(.cause = cause, .severity = tally->count > 1 ? PV_WARNING : PV_NOTE,
+			     .tally = tally, .total = total,
+			     .remedy = "perf passes such records on, so ignore address 0 in the "
+				       "profile. Unless the program calls through a null pointer, "
+				       "the hardware or its driver is at fault."),
+		  "%s %s 0 as %s", pv_ratio(run, tally->count, total, "SPE record", "SPE records"),
+		  pv_plural(tally->count, "has", "have"), what);
+}
+
 static void finish(struct pv_run *run, void *state)
 {
 	const struct pv_recording *recording = pv_recording(run);
@@ -43,9 +65,11 @@ static void finish(struct pv_run *run, void *state)
 	for (size_t i = 0; i < recording->event_count; i++)
 		if (has_hardware_branches(recording->events[i]))
 			total += recording->events[i]->totals.branch_entries;
-	if (total)
+	if (total || recording->spe->records)
 		pv_examined(run);
 
+	report_operations(run, "spe-pc", &seen->operations_at_zero, "the instruction's address");
+	report_operations(run, "spe-target", &seen->operations_to_zero, "a taken branch's target");
 	pv_report(run, PV_FINDING(.cause = "from-zero", .tally = &seen->from_zero, .total = total),
 		  "%s %s from address 0",
 		  pv_ratio(run, seen->from_zero.count, total, "branch entry", "branch entries"),

@@ -13,6 +13,41 @@ static const char *decoding_remedy(const struct pv_recording *recording)
 	return "Decode it with the recorder itself: simpleperf inject -i FILE -o OUT.";
 }
 
+static void report_spe(struct pv_run *run, const char *cause, enum pv_severity severity,
+		       const char *message, const char *remedy)
+{
+	pv_report(run,
+		  PV_FINDING(.cause = cause, .severity = severity, .tally = PV_COUNT(1), .total = 1,
+			     .remedy = remedy),
+		  "%s", message);
+}
+
+static void judge_spe(struct pv_run *run)
+{
+	const struct pv_recording *recording = pv_recording(run);
+	bool filtered = false;
+
+	for (size_t i = 0; i < recording->event_count; i++)
+		filtered |= pv_spe_branch_filtering(recording->events[i]) != NULL;
+
+	/* What a filter has dropped is branch-filter-unsuitable's to report. */
+	if (recording->consumer == PV_FOR_LLVM_PROFGEN)
+		report_spe(run, "spe-unsupported", PV_WARNING,
+			   "Arm SPE samples single branches, and llvm-profgen needs stacks of them",
+			   "Convert with perf2bolt --spe or create_llvm_prof --profiler=perf_spe, "
+			   "or record BRBE stacks or CoreSight trace instead.");
+	else if (!recording->spe->retired_branches && !filtered)
+		report_spe(run, "spe-no-branches", PV_WARNING, "no SPE record is a retired branch",
+			   "Record for longer, or with a shorter period (-c).");
+	else if (recording->spe->retired_branches)
+		report_spe(run, "spe", PV_NOTE,
+			   "the recording is Arm SPE, which the converter reads only when told to",
+			   recording->consumer == PV_FOR_BOLT
+				   ? "Convert with perf2bolt --spe. BOLT 19 lacks that flag, and "
+				     "with a perf as old as 6.1 the profile is silently empty."
+				   : "Convert with create_llvm_prof --profiler=perf_spe.");
+}
+
 static void report_none(struct pv_run *run)
 {
 	const struct pv_recording *recording = pv_recording(run);
@@ -43,6 +78,11 @@ static void finish(struct pv_run *run, void *state)
 	for (size_t i = 0; i < recording->event_count; i++)
 		if (recording->events[i]->sample_type & PERF_SAMPLE_BRANCH_STACK)
 			asked += recording->events[i]->totals.samples;
+	if (asked == 0 && recording->trace_format == PV_FORMAT_ARM_SPE && recording->trace_bytes) {
+		if (recording->spe->records)
+			judge_spe(run);
+		return;
+	}
 	if (asked == 0) {
 		report_none(run);
 		return;

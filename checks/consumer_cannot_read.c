@@ -315,6 +315,21 @@ static void judge_target(struct pv_run *run, const struct pv_image *image)
 			  image->found_path);
 }
 
+static void judge_spe_for_autofdo(struct pv_run *run)
+{
+	const struct pv_spe_totals *spe = pv_recording(run)->spe;
+
+	if (spe->one_process)
+		return;
+	pv_report(run,
+		  PV_FINDING(.cause = "spe-context", .tally = PV_COUNT(spe->without_context),
+			     .total = spe->records,
+			     .remedy = "Record as root, on a kernel that was built with "
+				       "CONFIG_PID_IN_CONTEXTIDR=y."),
+		  "AutoFDO will silently drop %s, because no Context packet names the thread",
+		  pv_ratio(run, spe->without_context, spe->records, "SPE record", "SPE records"));
+}
+
 static void finish(struct pv_run *run, void *state)
 {
 	const struct pv_recording *recording = pv_recording(run);
@@ -326,6 +341,8 @@ static void finish(struct pv_run *run, void *state)
 	pv_examined(run);
 	judge_container(run);
 	judge_samples(run, state);
+	if (recording->consumer == PV_FOR_AUTOFDO)
+		judge_spe_for_autofdo(run);
 	if (recording->consumer == PV_FOR_LLVM_PROFGEN)
 		judge_for_llvm_profgen(run, state);
 	for (size_t i = 0; i < recording->image_count; i++) {

@@ -43,6 +43,25 @@ static const char *remedy_for_trace(const struct pv_recording *recording)
 	       "larger AUX buffer.";
 }
 
+/* Each record stands alone, so a few bad ones spoil nothing else. */
+static void report_spe(struct pv_run *run, const struct pv_tally *damaged)
+{
+	const uint64_t total = pv_recording(run)->spe->records;
+	const bool many =
+		pv_percent(damaged->count, total) >= pv_option_number(run, "spe_warning_percent");
+
+	pv_report(run,
+		  PV_FINDING(.cause = "spe", .severity = many ? PV_WARNING : PV_NOTE,
+			     .tally = damaged, .total = total,
+			     .remedy =
+				     "Record again. perf makes false samples of such records, and "
+				     "says nothing. If the processor is newer than this perfvet, "
+				     "update perfvet."),
+		  "%s %s malformed",
+		  pv_ratio(run, damaged->count, total, "SPE record", "SPE records"),
+		  pv_plural(damaged->count, "is", "are"));
+}
+
 static void on_damage(struct pv_run *run, void *state, const struct pv_damage *damage)
 {
 	const struct pv_tally *tally = damage->tally;
@@ -51,6 +70,8 @@ static void on_damage(struct pv_run *run, void *state, const struct pv_damage *d
 		damage->kind == PV_DAMAGE_RECORD || damage->kind == PV_DAMAGE_SAMPLE;
 
 	(void)state;
+	if (damage->kind == PV_DAMAGE_SPE_RECORD)
+		report_spe(run, tally);
 	if (damage->kind >= sizeof(kinds) / sizeof(*kinds) || !kinds[damage->kind].cause)
 		return;
 
@@ -98,6 +119,8 @@ static void finish(struct pv_run *run, void *state)
 }
 
 static const struct pv_option options[] = {
+	{ "spe_warning_percent", PV_OPTION_PERCENT, "1",
+	  "The share of Arm SPE records that must be malformed for a warning." },
 	{ "trace_warning_percent", PV_OPTION_PERCENT, "25",
 	  "It is a warning when at least this share of the sync points is followed by a bad "
 	  "packet. A sound trace from an Arm test chip has 18%." },

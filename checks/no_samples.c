@@ -129,6 +129,22 @@ static void report_empty(struct pv_run *run)
 		"the recording has no samples and no trace");
 }
 
+/* Arm SPE's records count as samples, and an idle CPU's buffer is nothing but padding. */
+static bool has_flow_trace(const struct pv_recording *recording)
+{
+	return recording->trace_bytes && recording->trace_format != PV_FORMAT_ARM_SPE;
+}
+
+/* In that mode SPE only feeds the PMU's counters. */
+static bool discards_records(const struct pv_recording *recording)
+{
+	for (size_t i = 0; i < recording->event_count; i++)
+		if (recording->events[i]->trace_format == PV_FORMAT_ARM_SPE &&
+		    recording->events[i]->config & PV_SPE_DISCARD)
+			return true;
+	return false;
+}
+
 static void report_counts(struct pv_run *run)
 {
 	pv_report(run,
@@ -141,13 +157,16 @@ static void report_counts(struct pv_run *run)
 static void finish(struct pv_run *run, void *state)
 {
 	const struct pv_recording *recording = pv_recording(run);
-	const bool empty = !recording->totals.samples && !recording->trace_bytes;
+	const bool empty = !recording->totals.samples && !has_flow_trace(recording) &&
+			   !recording->spe->records;
 	const struct state *seen = state;
 
 	if (recording->counts_only && recording->consumer)
 		report_counts(run);
 	/* What damage has hidden is charged to the damage. */
 	if (recording->counts_only || (empty && (!recording->read_to_end || seen->malformed)))
+		return;
+	if (empty && !recording->consumer && discards_records(recording))
 		return;
 
 	pv_examined(run);

@@ -6,6 +6,7 @@
 
 struct state {
 	struct pv_tally samples;
+	struct pv_tally operations;
 	struct pv_tally underflows;
 	struct pv_tally old_perf_underflows;
 	struct pv_tally falls;
@@ -24,7 +25,8 @@ static void on_sample(struct pv_run *run, void *state, const struct pv_sample *s
 	if (off_cpu || sample->time == NO_TIME)
 		return;
 
-	example = pv_tally_sample(run, &seen->samples, sample, sample->ip);
+	example = pv_tally_sample(run, sample->operation ? &seen->operations : &seen->samples,
+				  sample, sample->ip);
 	if (example)
 		example->detail = pv_text(run, "its time is %#" PRIx64, sample->time);
 }
@@ -67,6 +69,23 @@ static void on_trace(struct pv_run *run, void *state, const struct pv_trace_even
 	}
 }
 
+static void report_operations(struct pv_run *run, const struct pv_tally *wrapped)
+{
+	const struct pv_spe_totals *spe = pv_recording(run)->spe;
+
+	pv_report(run,
+		  PV_FINDING(.cause = "spe",
+			     .severity =
+				     spe->per_thread || wrapped->count == 1 ? PV_NOTE : PV_WARNING,
+			     .tally = wrapped, .total = spe->records,
+			     .remedy = "SPE's counter differs from the one that the kernel reads. "
+				       "Check that pct_enable is off, and that nothing resets or "
+				       "offsets the generic timer."),
+		  "%s %s a timestamp that wraps to a time far from the recording",
+		  pv_ratio(run, wrapped->count, spe->records, "SPE record", "SPE records"),
+		  pv_plural(wrapped->count, "has", "have"));
+}
+
 static void finish(struct pv_run *run, void *state)
 {
 	const uint64_t timed_samples = pv_recording(run)->totals.timed_samples;
@@ -74,6 +93,7 @@ static void finish(struct pv_run *run, void *state)
 
 	if (timed_samples || seen->timestamps)
 		pv_examined(run);
+	report_operations(run, &seen->operations);
 	pv_report(run,
 		  PV_FINDING(.cause = "underflow", .tally = &seen->underflows,
 			     .total = seen->timestamps),

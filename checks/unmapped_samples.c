@@ -55,6 +55,9 @@ static bool is_charged_elsewhere(const struct pv_run *run, const struct pv_sampl
 	if (sample->ip == 0 || sample->ip == PV_PLACEHOLDER_ADDRESS ||
 	    sample->traits & PV_HAS_HIDDEN_PID)
 		return true;
+	/* wrong-image says that it could not tell whose these are. */
+	if (sample->operation && sample->mode == PV_MODE_USER && sample->pid == PV_UNKNOWN_ID)
+		return true;
 	return (sample->mode == PV_MODE_KERNEL || pv_is_kernel_address(run, sample->ip)) &&
 	       (!pv_recording(run)->kernel_mapped || sample->event->exclude_kernel);
 }
@@ -92,7 +95,7 @@ static void on_sample(struct pv_run *run, void *state, const struct pv_sample *s
 		pv_weigh(run, &seen->ip_weights, sample);
 	}
 	if (pv_recording(run)->consumer == PV_FOR_AUTOFDO && !sample->event->branch_stream &&
-	    find_unmapped(run, sample, &field, &address)) {
+	    !sample->operation && find_unmapped(run, sample, &field, &address)) {
 		seen->failures[field]++;
 		pv_tally_sample(run, &seen->by_quipper, sample, address);
 	}

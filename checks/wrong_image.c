@@ -57,6 +57,7 @@ static void report_code(struct pv_run *run, const struct pv_contradiction *found
 {
 	const struct pv_image *image = found->image;
 	const bool flow = found->kind == PV_EVIDENCE_FLOW;
+	const bool spe = pv_recording(run)->spe->records;
 	const bool harmless = found->from_hardware && is_kernel_code(image) &&
 			      (image->identity_confirmed || image->from_kcore);
 	const char *extent = found->widespread ? other_build_text(image)
@@ -70,9 +71,13 @@ static void report_code(struct pv_run *run, const struct pv_contradiction *found
 			     .severity = image->target && !harmless ? PV_ERROR : PV_NOTE,
 			     .tally = found->tally, .total = found->compared, .image = image,
 			     .remedy = remedy_for(found)),
-		  "%s %s at %s: %s", flow ? "the trace contradicts" : "branch records contradict",
+		  "%s %s at %s: %s",
+		  flow	? "the trace contradicts"
+		  : spe ? "SPE records contradict"
+			: "branch records contradict",
 		  image->found_path,
-		  pv_ratio(run, found->tally->count, found->compared, "branch", "branches"),
+		  pv_ratio(run, found->tally->count, found->compared, spe ? "operation" : "branch",
+			   spe ? "operations" : "branches"),
 		  extent);
 }
 
@@ -318,8 +323,13 @@ static void finish(struct pv_run *run, void *state)
 		pv_skip(run, "%s", recording->undecoded_trace);
 	else if (recording->has_targets && !recording->addresses)
 		pv_skip(run, "no code address lies in an image that --target or --binary names");
-	else if (recording->trace_bytes && !recording->trace_branches)
+	else if (recording->trace_bytes && !recording->trace_branches &&
+		 recording->trace_format != PV_FORMAT_ARM_SPE)
 		pv_skip(run, "the trace has no branch that can be decoded; record for longer");
+	else if (pv_percent(recording->spe->without_thread, recording->spe->records) >
+		 100 - pv_option_number(run, "min_verified_percent"))
+		pv_skip(run, "neither contexts nor switch records say whose the SPE records are; "
+			     "record as root, or with --per-thread");
 	else if (recording->addresses && !nearly_all_unverifiable(recording) &&
 		 (percent < pv_option_number(run, "min_verified_percent") || percent == 0))
 		pv_skip(run, "%s of the code addresses were compared with a binary; %s",

@@ -2,6 +2,7 @@
 
 struct state {
 	struct pv_tally samples;
+	struct pv_tally operations;
 	struct pv_tally always_zero;
 	struct pv_tally sometimes_zero;
 	struct pv_tally stuck;
@@ -20,7 +21,8 @@ static void on_sample(struct pv_run *run, void *state, const struct pv_sample *s
 {
 	struct state *seen = state;
 
-	pv_tally_sample(run, &seen->samples, sample, sample->ip);
+	pv_tally_sample(run, sample->operation ? &seen->operations : &seen->samples, sample,
+			sample->ip);
 }
 
 static void add_zeros(struct pv_tally *tally, const struct pv_tally *zeros)
@@ -94,6 +96,24 @@ static void report_trace(struct pv_run *run, const struct state *seen)
 		pv_skip(run, "timestamps are switched on, but the trace has none");
 }
 
+/* perf does not use the times of a thread's own buffer. */
+static void report_operations(struct pv_run *run, const struct pv_tally *zeros)
+{
+	const struct pv_spe_totals *spe = pv_recording(run)->spe;
+
+	pv_report(run,
+		  PV_FINDING(.cause = "spe", .severity = spe->per_thread ? PV_NOTE : PV_WARNING,
+			     .tally = zeros, .total = spe->records,
+			     .remedy = pv_text(
+				     run, "Have the platform's firmware start the generic timer.%s",
+				     spe->per_thread ? ""
+						     : " Until then, record with "
+						       "--per-thread, which needs no times.")),
+		  "%s %s the timestamp 0",
+		  pv_ratio(run, zeros->count, spe->records, "SPE record", "SPE records"),
+		  pv_plural(zeros->count, "has", "have"));
+}
+
 static void finish(struct pv_run *run, void *state)
 {
 	const struct pv_recording *recording = pv_recording(run);
@@ -106,6 +126,7 @@ static void finish(struct pv_run *run, void *state)
 		pv_examined(run);
 
 	report_trace(run, seen);
+	report_operations(run, &seen->operations);
 	pv_report(run,
 		  PV_FINDING(.cause = "samples", .severity = PV_WARNING, .tally = &seen->samples,
 			     .total = recording->totals.timed_samples,

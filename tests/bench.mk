@@ -11,7 +11,7 @@ BENCH_PROGRAMS := $(BUILD)/perfvet $(BUILD)/make-recording $(BENCH_TOOLS)
 
 # One after the other, so that they do not share the processor.
 bench:
-	@for part in trace pt pt-patches samples patches report; do \
+	@for part in trace spe pt pt-patches samples patches report; do \
 		$(MAKE) --no-print-directory bench-$$part || exit; done
 
 bench-trace: $(BENCH_PROGRAMS)
@@ -19,6 +19,10 @@ bench-trace: $(BENCH_PROGRAMS)
 
 bench-samples: $(BENCH_PROGRAMS)
 	@tests/bench/samples $(BUILD)
+
+.PHONY: bench-spe
+bench-spe: $(BENCH_PROGRAMS)
+	@tests/bench/spe $(BUILD)
 
 bench-patches: $(BENCH_PROGRAMS)
 	@tests/bench/patches $(BUILD) $(PATCHES)

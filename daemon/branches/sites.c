@@ -8,9 +8,11 @@
 #define CROWD_SITES 10
 #define CROWD_PERCENT 10
 #define WIDESPREAD_SITES 5
+#define RECENT_PAGES 64
 
 /* A bit for each byte of a page of code. */
 struct marks {
+	uint64_t page;
 	uint8_t taken[PAGE_BYTES / 8];
 	uint8_t passed[PAGE_BYTES / 8];
 };
@@ -27,6 +29,7 @@ struct site {
 	enum mismatch_kind kind;
 	struct instruction instruction;
 	uint64_t recorded_target;
+	const char *recorded_operation; /* with its article, if an SPE record says what ran */
 	uint64_t events;
 	bool from_decoder;
 	struct pv_location first;
@@ -35,8 +38,9 @@ struct site {
 
 struct image_sites {
 	GHashTable *marks; /* by page */
+	struct marks *recent[RECENT_PAGES]; /* a cache of that table, for every SPE record */
 	GHashTable *mismatched; /* struct site, by link address */
-	uint64_t confirmed_branches;
+	uint64_t confirmed_sites;
 	uint64_t undecided;
 };
 
@@ -63,6 +67,9 @@ void sites_done(struct sites *sites)
 
 static struct image_sites *sites_of(struct sites *sites, struct image *image)
 {
+	if (image == sites->latest_image)
+		return sites->latest;
+
 	struct image_sites *found = g_hash_table_lookup(sites->by_image, image);
 
 	if (!found) {
@@ -71,19 +78,26 @@ static struct image_sites *sites_of(struct sites *sites, struct image *image)
 		found->mismatched = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 		g_hash_table_insert(sites->by_image, image, found);
 	}
+	sites->latest_image = image;
+	sites->latest = found;
 	return found;
 }
 
 static struct marks *marks_at(struct image_sites *image, uint64_t link_address)
 {
-	void *page = GSIZE_TO_POINTER(link_address / PAGE_BYTES);
-	struct marks *marks = g_hash_table_lookup(image->marks, page);
+	const uint64_t page = link_address / PAGE_BYTES;
+	struct marks **marks = &image->recent[page % RECENT_PAGES];
 
-	if (!marks) {
-		marks = g_new0(struct marks, 1);
-		g_hash_table_insert(image->marks, page, marks);
+	if (*marks && (*marks)->page == page)
+		return *marks;
+
+	*marks = g_hash_table_lookup(image->marks, GSIZE_TO_POINTER(page));
+	if (!*marks) {
+		*marks = g_new0(struct marks, 1);
+		(*marks)->page = page;
+		g_hash_table_insert(image->marks, GSIZE_TO_POINTER(page), *marks);
 	}
-	return marks;
+	return *marks;
 }
 
 static bool is_marked(const uint8_t *bits, uint64_t address)
@@ -108,10 +122,21 @@ void sites_confirm_branch(struct sites *sites, const struct code_window *window,
 	const uint64_t link_address = address - window->bias;
 	uint8_t *taken = marks_at(image, link_address)->taken;
 
-	image->confirmed_branches += !is_marked(taken, link_address);
+	image->confirmed_sites += !is_marked(taken, link_address);
 	mark(taken, link_address);
 	if (!instruction->conditional)
 		sites->kinds_taken |= kind_bit(instruction);
+}
+
+void sites_confirm_instruction(struct sites *sites, const struct code_window *window,
+			       uint64_t address)
+{
+	struct image_sites *image = sites_of(sites, window->image);
+	const uint64_t link_address = address - window->bias;
+	uint8_t *passed = marks_at(image, link_address)->passed;
+
+	image->confirmed_sites += !is_marked(passed, link_address);
+	mark(passed, link_address);
 }
 
 void sites_confirm_range(struct sites *sites, const struct code_window *window, uint64_t start,
@@ -138,14 +163,28 @@ static bool repeats(const struct occurrence *last, const struct mismatch *mismat
 		      sizeof(last->newest)) == 0;
 }
 
+static const char *name_of_operation(const struct pv_operation *operation)
+{
+	if (operation->kind != PV_OPERATION_BRANCH)
+		return operation->kind == PV_OPERATION_MEMORY ? "a load or a store" : "no branch";
+	if (operation->conditional)
+		return "a conditional branch";
+	if (operation->call)
+		return operation->indirect ? "an indirect call" : "a call";
+	return operation->indirect ? "an indirect branch" : "an unconditional branch";
+}
+
 static struct site *site_new(const struct mismatch *mismatch)
 {
+	const struct pv_operation *operation = mismatch->sample->operation;
 	struct site *site = g_new0(struct site, 1);
 
 	site->link_address = mismatch->address - mismatch->window->bias;
 	site->kind = mismatch->kind;
 	site->instruction = mismatch->instruction;
-	site->recorded_target = mismatch->sample->branches[mismatch->position].to;
+	site->recorded_target =
+		operation ? operation->target : mismatch->sample->branches[mismatch->position].to;
+	site->recorded_operation = operation ? name_of_operation(operation) : NULL;
 	site->first = pv_sample_location(mismatch->sample, mismatch->address);
 	site->first.mapping = mismatch->window->mapping;
 	return site;
@@ -171,6 +210,11 @@ void sites_add_mismatch(struct sites *sites, const struct mismatch *mismatch)
 		site = site_new(mismatch);
 		g_hash_table_insert(image->mismatched, key, site);
 	}
+	/* Each SPE record is an event of its own. */
+	if (sample->operation) {
+		site->events++;
+		return;
+	}
 	site->events += site->events == 0 || !repeats(&site->last, mismatch);
 	site->from_decoder |= sample->event->decoded;
 	site->last = (struct occurrence){ sample->tid, mismatch->position, sample->branches[0] };
@@ -181,7 +225,7 @@ static bool is_cleared(const struct sites *sites, struct image_sites *image,
 {
 	const struct marks *marks = marks_at(image, site->link_address);
 
-	if (site->kind == MISMATCH_NO_BRANCH)
+	if (site->kind == MISMATCH_NO_BRANCH || site->kind == MISMATCH_NO_MEMORY)
 		return is_marked(marks->passed, site->link_address);
 	/* Hardware that never records a kind of branch seems to run through every one of them. */
 	if (site->kind == MISMATCH_PASSED && !(sites->kinds_taken & kind_bit(&site->instruction)))
@@ -206,6 +250,11 @@ static const char *describe(struct images *images, const struct site *site)
 	if (site->kind == MISMATCH_PASSED)
 		return images_text(images, "the file has %s here, but execution ran straight on",
 				   name);
+	if (site->kind == MISMATCH_NO_MEMORY)
+		return "the file has nothing here that touches memory, but a load or a store ran";
+	if (site->recorded_operation && site->kind != MISMATCH_OTHER_TARGET)
+		return images_text(images, "the file has %s here, but %s ran", name,
+				   site->recorded_operation);
 	if (site->kind == MISMATCH_NO_BRANCH)
 		return images_text(images,
 				   "the file has %s here, but execution branched to %#" PRIx64,
@@ -241,7 +290,7 @@ bool sites_conclude(struct sites *sites, const struct image *image, struct pv_ta
 		return false;
 
 	uncleared = uncleared_sites(sites, found);
-	large_share = pv_percent(uncleared->len, uncleared->len + found->confirmed_branches) >=
+	large_share = pv_percent(uncleared->len, uncleared->len + found->confirmed_sites) >=
 		      CROWD_PERCENT;
 	*ret_tally = (struct pv_tally){ 0 };
 	*ret = (struct pv_contradiction){ .kind = PV_EVIDENCE_BRANCH,
@@ -261,7 +310,8 @@ bool sites_conclude(struct sites *sites, const struct image *image, struct pv_ta
 		ret->sites++;
 		ret->from_hardware &= !site->from_decoder;
 	}
-	ret->compared = MAX(image->compared_branch_ends / 2, ret_tally->count);
+	ret->compared =
+		MAX(image->compared_branch_ends / 2 + image->compared_operations, ret_tally->count);
 	ret->widespread =
 		large_share && ret->sites >= WIDESPREAD_SITES && !image->view.identity_confirmed;
 	return ret_tally->count || ret->undecided;

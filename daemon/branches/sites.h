@@ -6,6 +6,7 @@
 #define PERFVET_BRANCHES_SITES_H
 
 #include <perfvet/sample.h>
+#include <perfvet/spe.h>
 #include <perfvet/trace.h>
 
 #include "process/code.h"
@@ -14,6 +15,10 @@ enum mismatch_kind {
 	MISMATCH_NO_BRANCH, /* a branch left from it, and it is none */
 	MISMATCH_OTHER_TARGET,
 	MISMATCH_PASSED, /* straight-line code ran through it, and it always branches */
+	/* Only Arm SPE says enough of an instruction for these. */
+	MISMATCH_OTHER_BRANCH, /* it is a branch of another kind */
+	MISMATCH_OTHER_CLASS, /* it is a branch, and what ran was none */
+	MISMATCH_NO_MEMORY, /* a load or a store ran, and it touches no memory */
 };
 
 struct mismatch {
@@ -29,6 +34,8 @@ struct mismatch {
 struct sites {
 	const struct processes *processes;
 	GHashTable *by_image;
+	const struct image *latest_image; /* and its entry in that table */
+	struct image_sites *latest;
 	unsigned kinds_taken; /* the sorts of unconditional branch that the producer records */
 	size_t mismatched_count;
 };
@@ -39,6 +46,9 @@ void sites_done(struct sites *sites);
 void sites_add_mismatch(struct sites *sites, const struct mismatch *mismatch);
 void sites_confirm_branch(struct sites *sites, const struct code_window *window, uint64_t address,
 			  const struct instruction *instruction);
+/* For one that is no branch, and that was sampled by itself. */
+void sites_confirm_instruction(struct sites *sites, const struct code_window *window,
+			       uint64_t address);
 /* `end` is exclusive. */
 void sites_confirm_range(struct sites *sites, const struct code_window *window, uint64_t start,
 			 uint64_t end);

@@ -18,6 +18,7 @@ struct examination {
 	struct processes processes;
 	struct trace trace;
 	struct overview overview;
+	struct pv_spe_totals spe;
 	struct density *density; /* NULL unless the consumer is a converter */
 	struct stack_judge stacks; /* while the checks run */
 

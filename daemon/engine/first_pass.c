@@ -142,6 +142,7 @@ static void describe(struct examination *examination)
 	recording->consumer = examination->job->consumer;
 	recording->trace_format = trace_format_id(&examination->trace);
 	recording->trace_bytes = examination->trace.aux.trace_bytes;
+	recording->spe = &examination->spe;
 	recording->undecoded_trace = trace_why_undecoded(&examination->trace);
 	recording->read_to_end = !perfdata->problems.records_hidden && !perfdata->ends_early;
 

@@ -47,7 +47,8 @@ void overview_absorb(struct overview *overview, const struct perfdata *perfdata,
 	const uint32_t pid = cursor_u32(&body);
 	const uint32_t parent_pid = record->type == PERF_RECORD_FORK ? cursor_u32(&body) : 0;
 	const bool main_thread = cursor_u32(&body) == pid && !body.overrun;
-	struct overview_process *process = main_thread ? process_of(overview, pid) : NULL;
+	/* Every process outside perf's PID namespace is 0, so no name fits that one. */
+	struct overview_process *process = main_thread && pid ? process_of(overview, pid) : NULL;
 
 	if (!process)
 		return;

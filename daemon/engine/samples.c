@@ -2,6 +2,7 @@
 
 #include "branches/branch_walker.h"
 #include "branches/density.h"
+#include "branches/operations.h"
 #include "engine/naming.h"
 #include "engine/records.h"
 #include "engine/run.h"
@@ -19,8 +20,11 @@ struct pass {
 	struct examination *examination;
 	struct sample sample;
 	struct branch_walker walker;
+	struct code_window operation_code; /* where the latest SPE record lay */
 	struct naming_cache *naming; /* or NULL */
-	GArray *listeners;
+	GArray *listeners; /* those that want all samples come first */
+	size_t listeners_to_all;
+	uint32_t wanted_traits; /* by any of the others */
 };
 
 static void look_from(struct examination *examination, uint32_t pid, uint64_t time)
@@ -39,19 +43,22 @@ static struct mapped_range resolve_ip(struct examination *examination, const str
 {
 	const bool kernel_mode = view->mode == PV_MODE_KERNEL;
 	/* perf stamps what it decodes with the time of some nearby record. */
-	const bool time_usable = view->time && view->time < NEGATIVE_TIME;
+	const bool time_usable =
+		view->time && view->time < NEGATIVE_TIME && !(view->traits & PV_HAS_NEGATIVE_TIME);
 	const uint64_t time = examination->processes.timed ? view->time : record_number;
 	const bool final = view->event->decoded || (examination->processes.timed && !time_usable);
+	/* The mappings of pid 0 are a blend of all processes outside perf's PID namespace. */
+	const uint32_t pid = view->pid ?: PV_UNKNOWN_ID;
 	struct mapped_range mapped;
 
-	look_from(examination, view->pid, final ? TIME_FINAL : time);
+	look_from(examination, pid, final ? TIME_FINAL : time);
 	mapped = processes_find_range(&examination->processes, &examination->viewpoint, view->ip,
 				      kernel_mode);
 	if (mapped.mapping || examination->processes.timed || final)
 		return mapped;
 
 	/* Without times, a mapping made on another CPU may come later in the file. */
-	look_from(examination, view->pid, TIME_FINAL);
+	look_from(examination, pid, TIME_FINAL);
 	return processes_find_range(&examination->processes, &examination->viewpoint, view->ip,
 				    kernel_mode);
 }
@@ -110,12 +117,42 @@ static void note_time(struct pv_recording *recording, struct sample *sample)
 	sample->event->view.totals.timed_samples++;
 	if (view->time == 0) {
 		view->traits |= PV_HAS_ZERO_TIME;
-	} else if (view->time >= NEGATIVE_TIME) {
+	} else if (view->time >= NEGATIVE_TIME ||
+		   (view->operation && view->operation->time_wrapped)) {
 		view->traits |= PV_HAS_NEGATIVE_TIME;
 	} else {
 		if (!recording->first_sample_time || view->time < recording->first_sample_time)
 			recording->first_sample_time = view->time;
 		recording->last_sample_time = MAX(recording->last_sample_time, view->time);
+	}
+}
+
+/* Returns whether it was held against its instruction. */
+static bool examine_operation(struct pass *pass)
+{
+	struct pv_sample *view = &pass->sample.view;
+	const struct pv_operation *operation = view->operation;
+
+	if (operation->retired && (!view->ip || (operation->has_target && !operation->target)))
+		view->traits |= PV_HAS_ZERO_BRANCH_END;
+	return view->mapping &&
+	       operation_compare(&pass->walker.comparison.sites, &pass->operation_code, view,
+				 pass->examination->viewpoint.time);
+}
+
+/* Most samples have no trait that a check asks for, and go only to those that want them all. */
+static void show_sample(const struct pass *pass)
+{
+	const struct pv_sample *view = &pass->sample.view;
+	const size_t count =
+		view->traits & pass->wanted_traits ? pass->listeners->len : pass->listeners_to_all;
+
+	for (size_t i = 0; i < count; i++) {
+		const struct listener *listener =
+			&g_array_index(pass->listeners, struct listener, i);
+
+		if (!listener->traits || (listener->traits & view->traits))
+			listener->run->check->sample(listener->run, listener->run->state, view);
 	}
 }
 
@@ -134,7 +171,8 @@ static void examine_sample(struct pass *pass, uint64_t record_number)
 		       (view->user_stack_size ? PV_HAS_USER_STACK : 0U) |
 		       (view->time_enabled ? PV_HAS_COUNTER_TIMES : 0U) |
 		       (view->pid == 0 && view->mode == PV_MODE_USER ? PV_HAS_HIDDEN_PID : 0U);
-	if (view->event->sample_type & PERF_SAMPLE_TIME)
+	if (view->operation ? view->operation->has_time
+			    : view->event->sample_type & PERF_SAMPLE_TIME)
 		note_time(&examination->recording, sample);
 	resolve_sample(pass, record_number);
 	if (view->branch_count || view->event->branch_stream)
@@ -143,16 +181,13 @@ static void examine_sample(struct pass *pass, uint64_t record_number)
 	if (examination->density && examination->viewpoint.user)
 		density_add(examination->density, view, &examination->viewpoint);
 	view->stack_state = PV_STACK_NONE;
-	if (examination->viewpoint.user)
+	/* An opcode that was compared is better evidence than where the sample lies. */
+	const bool compared = view->operation && examine_operation(pass);
+
+	if (!compared && examination->viewpoint.user)
 		stack_judge_sample(&examination->stacks, sample, &examination->viewpoint);
 
-	for (size_t i = 0; i < pass->listeners->len; i++) {
-		const struct listener *listener =
-			&g_array_index(pass->listeners, struct listener, i);
-
-		if (!listener->traits || (listener->traits & view->traits))
-			listener->run->check->sample(listener->run, listener->run->state, view);
-	}
+	show_sample(pass);
 }
 
 static int read_records(struct pass *pass)
@@ -176,6 +211,28 @@ static int read_records(struct pass *pass)
 	return status;
 }
 
+/* It has no place among the records, so without a time it sees the final mappings. */
+static void examine_trace_sample(void *pass)
+{
+	examine_sample(pass, TIME_FINAL);
+}
+
+static void show_trace_progress(void *context, double fraction)
+{
+	examination_progress(((struct pass *)context)->examination, STAGE_TRACE, fraction);
+}
+
+static int read_trace_samples(struct pass *pass)
+{
+	struct examination *examination = pass->examination;
+	const struct sample_observer observer = { &pass->sample, examine_trace_sample,
+						  show_trace_progress, pass, &examination->spe };
+	const int r = trace_read_samples(&examination->trace, &observer);
+
+	examination->viewpoint.user = NULL;
+	return r;
+}
+
 static void show_contradictions(struct pass *pass, const struct image *image)
 {
 	struct pv_contradiction found;
@@ -187,29 +244,37 @@ static void show_contradictions(struct pass *pass, const struct image *image)
 		RUNS_CALL(pass->examination, contradiction, &found);
 }
 
-static GArray *list_listeners(const GPtrArray *runs)
+static void list_listeners(struct pass *pass)
 {
-	GArray *listeners = g_array_new(false, false, sizeof(struct listener));
+	const GPtrArray *runs = pass->examination->runs;
 
 	for (size_t i = 0; i < runs->len; i++) {
 		struct pv_run *run = g_ptr_array_index(runs, i);
 		const struct listener listener = { run, run->check->sample_traits };
 
-		if (run->active && run->check->sample)
-			g_array_append_val(listeners, listener);
+		if (!run->active || !run->check->sample)
+			continue;
+		if (listener.traits)
+			g_array_append_val(pass->listeners, listener);
+		else
+			g_array_insert_val(pass->listeners, (guint)pass->listeners_to_all++,
+					   listener);
+		pass->wanted_traits |= listener.traits;
 	}
-	return listeners;
 }
 
 int samples_examine(struct examination *examination)
 {
-	g_autoptr(GArray) listeners = list_listeners(examination->runs);
+	g_autoptr(GArray) listeners = g_array_new(false, false, sizeof(struct listener));
 	g_autofree struct naming_cache *naming = naming_cache_new(examination);
 	struct pass pass = { .examination = examination, .naming = naming, .listeners = listeners };
 	int r;
 
+	list_listeners(&pass);
 	branch_walker_init(&pass.walker, &examination->processes);
 	r = read_records(&pass);
+	if (r == 0)
+		r = read_trace_samples(&pass);
 	for (size_t i = 0; r == 0 && i < examination->images.list->len; i++)
 		show_contradictions(&pass, g_ptr_array_index(examination->images.list, i));
 	stack_judge_conclude(&examination->stacks);

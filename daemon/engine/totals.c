@@ -34,7 +34,7 @@ static uint64_t verified_in(const struct image *image)
 
 	if (image->view.state == PV_IMAGE_OTHER_BUILD)
 		return image->view.addresses;
-	if (compared || image->compared_ips ||
+	if (compared || image->compared_operations || image->compared_ips ||
 	    (image->has_code && (image->view.identity_confirmed || image->view.from_kcore)))
 		return compared + image->sampled_ips;
 	return named_by_kallsyms(image);
@@ -57,7 +57,9 @@ static void describe_proof(const struct examination *examination, struct result 
 		const struct image *image = g_ptr_array_index(examination->images.list, i);
 		const uint64_t verified = image->view.verified_addresses;
 		/* Branches that were held against the code vouch for the samples among them. */
-		const uint64_t held = image->compared_branch_ends || image->followed_trace_branches
+		const uint64_t held = image->compared_branch_ends ||
+						      image->followed_trace_branches ||
+						      image->compared_operations
 					      ? verified
 					      : MIN(verified, image->compared_ips);
 
@@ -164,14 +166,17 @@ void totals_add_up(struct examination *examination)
 {
 	struct pv_recording *recording = &examination->recording;
 	struct result *result = examination->result;
+	const struct pv_tally *damage = examination->perfdata->problems.damage;
 
 	for (size_t i = 0; i < recording->event_count; i++)
 		add_totals(&recording->totals, &recording->events[i]->totals);
 	add_up_images(examination);
 	naming_finish(examination);
 
-	result->samples = recording->totals.samples +
-			  examination->perfdata->problems.damage[PV_DAMAGE_SAMPLE].count;
+	result->spe_records = recording->spe->records;
+	/* The checks' total includes the sound SPE records, and leaves out what is damaged. */
+	result->samples = recording->totals.samples + damage[PV_DAMAGE_SAMPLE].count -
+			  (recording->spe->records - damage[PV_DAMAGE_SPE_RECORD].count);
 	result->branch_entries = recording->totals.branch_entries;
 	result->trace_bytes = recording->trace_bytes;
 	result->instructions = recording->instructions;

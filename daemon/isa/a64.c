@@ -85,6 +85,15 @@ struct instruction a64_decode(uint32_t opcode)
 	return instruction;
 }
 
+bool a64_may_access_memory(uint32_t opcode)
+{
+	const bool load_or_store = (opcode & 0x0a000000) == 0x08000000;
+	const bool sve_or_sme = (opcode & 0x9a000000) == 0x80000000;
+	const bool system = (opcode & 0xff800000) == 0xd5000000 && opcode != OPCODE_NOP;
+
+	return load_or_store || sve_or_sme || system;
+}
+
 uint32_t a64_oldest_equivalent(uint32_t opcode)
 {
 	const struct pattern *pattern = match(opcode);

@@ -54,6 +54,9 @@ const char *instruction_name(const struct instruction *instruction);
 
 struct instruction a64_decode(uint32_t opcode);
 
+/* It errs towards yes: system instructions count, since some maintain caches. */
+bool a64_may_access_memory(uint32_t opcode);
+
 /* UDF, which is also what zeroed memory and most tables of small numbers read as. */
 static inline bool a64_is_undefined(uint32_t opcode)
 {

@@ -69,7 +69,9 @@ static void parse_attr(struct cursor attr, struct event *event)
 	view->sample_type = cursor_u64(&attr);
 	event->read_format = cursor_u64(&attr);
 	parse_flags(cursor_u64(&attr), attr.big_endian, event);
-	cursor_skip(&attr, 24);
+	cursor_skip(&attr, 8);
+	view->config1 = cursor_u64(&attr);
+	view->config2 = cursor_u64(&attr);
 	view->branch_sample_type = cursor_u64(&attr);
 	event->user_register_mask = cursor_u64(&attr);
 	event->user_register_count = (unsigned)__builtin_popcountll(event->user_register_mask);
@@ -78,6 +80,8 @@ static void parse_attr(struct cursor attr, struct event *event)
 	event->interrupt_register_count = (unsigned)__builtin_popcountll(cursor_u64(&attr));
 	cursor_skip(&attr, 4);
 	view->sample_max_stack = cursor_u16(&attr);
+	cursor_skip(&attr, 18);
+	view->config3 = cursor_u64(&attr);
 
 	view->counts_lost = event->read_format & READ_FORMAT_LOST;
 	event->branch_counters = view->branch_sample_type & BRANCH_SAMPLE_COUNTERS;

@@ -5,7 +5,7 @@
 #include <glib.h>
 #include <perfvet/record.h>
 
-#define DAMAGE_KINDS (PV_DAMAGE_TEXT + 1)
+#define DAMAGE_KINDS (PV_DAMAGE_SPE_RECORD + 1)
 
 struct problems {
 	struct pv_tally damage[DAMAGE_KINDS];

@@ -30,6 +30,7 @@ struct image {
 
 	uint64_t sampled_ips; /* of view.addresses */
 	uint64_t compared_ips; /* those of them that were held against the code */
+	uint64_t compared_operations; /* those that Arm SPE describes, held to their opcodes */
 	/*
 	 * Of view.addresses, the branch ends and traced branches that were held against the code.
 	 */

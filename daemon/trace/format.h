@@ -26,9 +26,14 @@ struct trace_decoder {
 	/* Tells the observer what the trace holds, and adds to each image's counts of addresses. */
 	int (*decode)(void *state, const struct aux_buffers *aux,
 		      const struct trace_observer *observer, struct trace_totals *ret_totals);
+
+	/* A format whose records are samples has this in place of decode(). */
+	int (*read_samples)(void *state, const struct aux_buffers *aux,
+			    const struct sample_observer *observer);
 };
 
 extern const struct trace_decoder coresight_decoder;
+extern const struct trace_decoder spe_decoder;
 extern const struct trace_decoder intel_pt_decoder;
 
 struct trace_format {

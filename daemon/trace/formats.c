@@ -5,7 +5,7 @@ static const struct trace_format formats[] = {
 	{ PV_FORMAT_INTEL_PT, "Intel PT", 1, { "intel_pt" }, &intel_pt_decoder },
 	{ PV_FORMAT_OTHER, "Intel BTS", 2, { "intel_bts" }, NULL },
 	{ PV_FORMAT_CORESIGHT, "CoreSight", 3, { "cs_etm", "cs-etm" }, &coresight_decoder },
-	{ PV_FORMAT_ARM_SPE, "Arm SPE", 4, { "arm_spe" }, NULL },
+	{ PV_FORMAT_ARM_SPE, "Arm SPE", 4, { "arm_spe" }, &spe_decoder },
 };
 
 const struct trace_format *trace_format_of_type(uint32_t auxtrace_type)

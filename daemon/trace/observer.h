@@ -2,7 +2,10 @@
 #ifndef PERFVET_TRACE_OBSERVER_H
 #define PERFVET_TRACE_OBSERVER_H
 
+#include <perfvet/spe.h>
 #include <perfvet/trace.h>
+
+#include "perfdata/sample.h"
 
 /* Lets a test compare the instruction ranges that the walk follows with another decoder's. */
 struct trace_probe {
@@ -18,6 +21,15 @@ struct trace_observer {
 	void (*progress)(void *context, double fraction);
 	void *context;
 	const struct trace_probe *probe; /* or NULL */
+};
+
+/* For a format whose records are samples, and not control flow. */
+struct sample_observer {
+	struct sample *sample; /* the decoder fills it in, all but for what the engine works out */
+	void (*examine)(void *context);
+	void (*progress)(void *context, double fraction);
+	void *context;
+	struct pv_spe_totals *spe_totals;
 };
 
 struct trace_totals {

@@ -87,10 +87,17 @@ const char *trace_why_undecoded(const struct trace *trace)
 		trace->format->name);
 }
 
+int trace_read_samples(const struct trace *trace, const struct sample_observer *observer)
+{
+	if (!decoder_of(trace) || !decoder_of(trace)->read_samples)
+		return 0;
+	return decoder_of(trace)->read_samples(trace->decoder_state, &trace->aux, observer);
+}
+
 int trace_decode(const struct trace *trace, const struct trace_observer *observer,
 		 struct trace_totals *ret_totals)
 {
-	if (!decoder_of(trace))
+	if (!decoder_of(trace) || !decoder_of(trace)->decode)
 		return 0;
 	return decoder_of(trace)->decode(trace->decoder_state, &trace->aux, observer, ret_totals);
 }

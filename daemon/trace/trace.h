@@ -28,7 +28,10 @@ static inline enum pv_trace_format trace_format_id(const struct trace *trace)
 /* If there is trace that nothing can decode, a sentence that says so; otherwise NULL. */
 const char *trace_why_undecoded(const struct trace *trace);
 
-/* Does nothing if the format has no decoder. */
+/* Does nothing unless the format's records are samples. */
+int trace_read_samples(const struct trace *trace, const struct sample_observer *observer);
+
+/* Does nothing unless the format has a decoder of control flow. */
 int trace_decode(const struct trace *trace, const struct trace_observer *observer,
 		 struct trace_totals *ret_totals);
 

@@ -138,10 +138,10 @@ void sample_fit_add_sample(const struct stack_frame *frame, const struct pv_samp
 		sample_fit_add_address(frame, sample);
 }
 
-static bool are_many_strays(const struct pv_tally *strays, const struct sample_fit *fit)
+static bool are_many_strays(const struct pv_tally *strays, uint64_t samples)
 {
 	return strays->count >= LEAST_STRAY_SAMPLES &&
-	       pv_percent(strays->count, fit->samples) >= LEAST_STRAY_PERCENT;
+	       pv_percent(strays->count, samples) >= LEAST_STRAY_PERCENT;
 }
 
 static bool are_many_misfits(const struct sample_fit *fit)
@@ -163,18 +163,18 @@ bool sample_fit_conclude(const struct sampled_binary *binary, struct pv_contradi
 	const bool proven =
 		reliable && fit->proof >= ENOUGH_PROOF && !fit->outside_segment.count &&
 		pv_percent(fit->misfits.count, fit->compared) < MISFIT_PERCENT_AT_TWO_ADDRESSES;
-	struct pv_contradiction found = { .image = image,
-					  .compared = fit->samples,
-					  .widespread = true };
+	/* SPE records come here only if their opcode could not be compared. */
+	const uint64_t samples = fit->samples + binary->image->compared_operations;
+	struct pv_contradiction found = { .image = image, .compared = samples, .widespread = true };
 
-	if (are_many_strays(&fit->outside_code, fit)) {
+	if (are_many_strays(&fit->outside_code, samples)) {
 		found.kind = PV_EVIDENCE_LAYOUT;
 		found.tally = &fit->outside_code;
 	} else if (reliable && are_many_misfits(fit)) {
 		found.kind = PV_EVIDENCE_SAMPLES;
 		found.tally = &fit->misfits;
 		found.compared = fit->compared;
-	} else if (are_many_strays(&fit->outside_segment, fit)) {
+	} else if (are_many_strays(&fit->outside_segment, samples)) {
 		found.kind = PV_EVIDENCE_SEGMENT;
 		found.tally = &fit->outside_segment;
 	}

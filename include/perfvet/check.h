@@ -10,6 +10,7 @@
 #include <perfvet/record.h>
 #include <perfvet/recording.h>
 #include <perfvet/sample.h>
+#include <perfvet/spe.h>
 #include <perfvet/trace.h>
 #include <perfvet/weight.h>
 

@@ -49,6 +49,7 @@ enum pv_damage_kind {
 	PV_DAMAGE_TRACE_METADATA, /* the description of the tracers disagrees with itself */
 	PV_DAMAGE_TRACE_IDS, /* some tracers have no trace ID of their own */
 	PV_DAMAGE_TEXT, /* lines of text lie where a record should start */
+	PV_DAMAGE_SPE_RECORD,
 };
 
 /* All damage of one kind. An example's detail says what is wrong there. */

@@ -105,6 +105,10 @@ struct pv_event {
 
 	enum pv_trace_format decoded_from; /* if `decoded`, and the file still names its tracer */
 	bool filter_unknown; /* a decoded branch stream that may be only calls or returns */
+
+	uint64_t config1;
+	uint64_t config2;
+	uint64_t config3;
 };
 
 enum pv_image_kind {
@@ -238,6 +242,7 @@ struct pv_recording {
 	bool later_piece; /* of perf record --switch-output; false where that cannot be told */
 	bool packed; /* with gzip, xz, zstd or bzip2 */
 	const char *symfs; /* the first --symfs root, or NULL */
+	const struct pv_spe_totals *spe; /* never NULL; all 0 without Arm SPE */
 };
 
 #endif

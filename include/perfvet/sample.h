@@ -153,6 +153,8 @@ struct pv_sample {
 
 	enum pv_naming naming; /* of ip; PV_NAMING_UNKNOWN when --for names a converter */
 	enum pv_stack_state stack_state; /* <perfvet/callstack.h> has the totals and the causes */
+
+	const struct pv_operation *operation; /* NULL unless it is a record of Arm SPE */
 };
 
 /* Without the address's mapping, which pv_tally_sample() adds. */

@@ -21,7 +21,8 @@ struct arguments {
 	gboolean list;
 };
 
-static const struct scenario *const tables[] = { sample_scenarios, trace_scenarios, ipt_scenarios };
+static const struct scenario *const tables[] = { sample_scenarios, trace_scenarios, spe_scenarios,
+						 ipt_scenarios };
 
 static void list_scenarios(void)
 {

@@ -29,6 +29,7 @@ struct scenario {
 /* Each ends with an entry that has no name. */
 extern const struct scenario sample_scenarios[];
 extern const struct scenario trace_scenarios[];
+extern const struct scenario spe_scenarios[];
 extern const struct scenario ipt_scenarios[];
 
 /* Starts the program in a new process. */

@@ -1,0 +1,161 @@
+#include "branches/operations.h"
+
+#define A64_INSTRUCTION_BYTES 4
+/* A previous target that is further back is more likely left over from before an exception. */
+#define LONGEST_COMPARED_RANGE_BYTES 4096
+
+struct sampled_operation {
+	struct sites *sites;
+	const struct pv_sample *sample;
+	const struct code_window *window;
+	uint64_t time;
+};
+
+static struct time_span moment_of(const struct sampled_operation *sampled)
+{
+	return (struct time_span){ sampled->time == TIME_FINAL ? 0 : sampled->time, sampled->time };
+}
+
+static enum certainty decode(const struct sampled_operation *sampled, uint64_t address,
+			     struct instruction *ret)
+{
+	const struct code_window *window = sampled->window;
+	const uint64_t offset = address - window->start;
+
+	if (window->pokes || window->image->file->relocated ||
+	    window->size - offset < A64_INSTRUCTION_BYTES)
+		return code_decode(window, ISA_A64, address, moment_of(sampled), ret);
+
+	/* Nearly all code is the file's bytes as they are, which is much quicker to decode. */
+	*ret = a64_decode(load_u32(window->bytes + offset, false));
+	return CODE_FIXED;
+}
+
+static void add_mismatch(const struct sampled_operation *sampled, enum mismatch_kind kind,
+			 uint64_t address, const struct instruction *instruction)
+{
+	const struct mismatch mismatch = { .kind = kind,
+					   .address = address,
+					   .instruction = *instruction,
+					   .sample = sampled->sample,
+					   .window = sampled->window,
+					   .time = sampled->time };
+
+	sites_add_mismatch(sampled->sites, &mismatch);
+}
+
+static bool is_same_kind(const struct pv_operation *operation, const struct instruction *branch)
+{
+	return operation->conditional == branch->conditional &&
+	       operation->indirect == (branch->kind == INSTRUCTION_INDIRECT) &&
+	       (!operation->says_if_call || operation->call == branch->call);
+}
+
+static void judge_branch(const struct sampled_operation *sampled,
+			 const struct instruction *instruction)
+{
+	const struct pv_operation *operation = sampled->sample->operation;
+	const uint64_t pc = sampled->sample->ip;
+
+	/* A core may count a system call or a barrier as a branch, since it refetches after them.
+	 */
+	if (instruction->kind == INSTRUCTION_TRAP || instruction->kind == INSTRUCTION_BARRIER)
+		return;
+
+	if (!instruction_is_branch(instruction))
+		add_mismatch(sampled, MISMATCH_NO_BRANCH, pc, instruction);
+	else if (!is_same_kind(operation, instruction))
+		add_mismatch(sampled, MISMATCH_OTHER_BRANCH, pc, instruction);
+	else if (operation->indirect || instruction->target_unknown ||
+		 operation->target == pc + (uint64_t)instruction->displacement)
+		sites_confirm_branch(sampled->sites, sampled->window, pc, instruction);
+	else if (operation->target) /* without one, it says nothing of the file's target */
+		add_mismatch(sampled, MISMATCH_OTHER_TARGET, pc, instruction);
+}
+
+static bool may_access_memory(const struct sampled_operation *sampled)
+{
+	uint8_t bytes[A64_INSTRUCTION_BYTES];
+
+	return code_read(sampled->window, sampled->sample->ip, moment_of(sampled), sizeof(bytes),
+			 bytes) < sizeof(bytes) ||
+	       a64_may_access_memory(load_u32(bytes, false));
+}
+
+static void judge_other(const struct sampled_operation *sampled,
+			const struct instruction *instruction)
+{
+	const bool memory = sampled->sample->operation->kind == PV_OPERATION_MEMORY;
+	const uint64_t pc = sampled->sample->ip;
+
+	/* With a guarded control stack, calls store and returns load. */
+	if (memory && (instruction->call || instruction->returns))
+		return;
+
+	if (instruction_is_branch(instruction))
+		add_mismatch(sampled, MISMATCH_OTHER_CLASS, pc, instruction);
+	else if (memory && !may_access_memory(sampled))
+		add_mismatch(sampled, MISMATCH_NO_MEMORY, pc, instruction);
+	else
+		sites_confirm_instruction(sampled->sites, sampled->window, pc);
+}
+
+/* No branch was taken between the previous target and the operation. */
+static void judge_range(const struct sampled_operation *sampled)
+{
+	const uint64_t start = sampled->sample->operation->previous_target;
+	const uint64_t pc = sampled->sample->ip;
+	struct instruction passed = { 0 };
+	uint64_t passed_address = 0;
+
+	if (!code_window_holds(sampled->window, start) || start % A64_INSTRUCTION_BYTES ||
+	    pc - start > LONGEST_COMPARED_RANGE_BYTES)
+		return;
+
+	for (uint64_t at = start; at != pc; at += A64_INSTRUCTION_BYTES) {
+		struct instruction instruction;
+
+		/* An exception in between excuses the range, and two jumps point at neither. */
+		if (decode(sampled, at, &instruction) == CODE_UNKNOWN ||
+		    instruction.kind == INSTRUCTION_TRAP ||
+		    (passed.size && instruction_always_leaves(&instruction)))
+			return;
+		if (instruction_always_leaves(&instruction)) {
+			passed = instruction;
+			passed_address = at;
+		}
+	}
+	if (passed.size)
+		add_mismatch(sampled, MISMATCH_PASSED, passed_address, &passed);
+}
+
+static bool find_code(const struct processes *processes, const struct pv_sample *sample,
+		      struct code_window *window)
+{
+	return ((window->mapping == sample->mapping && code_window_holds(window, sample->ip)) ||
+		code_window_find(processes, sample->mapping, sample->ip, window)) &&
+	       window->image->file->isa == ISA_A64;
+}
+
+bool operation_compare(struct sites *sites, struct code_window *window,
+		       const struct pv_sample *sample, uint64_t time)
+{
+	const struct pv_operation *operation = sample->operation;
+	const struct sampled_operation sampled = { sites, sample, window, time };
+	struct instruction instruction;
+
+	if (operation->kind == PV_OPERATION_UNKNOWN || operation->raised_exception ||
+	    operation->thread_uncertain || sample->ip % A64_INSTRUCTION_BYTES ||
+	    !find_code(sites->processes, sample, window) ||
+	    decode(&sampled, sample->ip, &instruction) == CODE_UNKNOWN)
+		return false;
+
+	window->image->compared_operations++;
+	if (operation->kind == PV_OPERATION_BRANCH)
+		judge_branch(&sampled, &instruction);
+	else
+		judge_other(&sampled, &instruction);
+	if (operation->previous_target)
+		judge_range(&sampled);
+	return true;
+}

@@ -1,0 +1,82 @@
+#include "spe/metadata.h"
+
+/* Version 1 has no number, and is known by its size: the PMU's type and a flag. */
+#define VERSION_1_BYTES 16
+#define VERSION_2_HEADER_WORDS 4
+#define CPU_MAGIC UINT64_C(0x1010101010101010)
+
+/* A block's parameters are the MIDR, the PMU's type, and others that do not matter here. */
+static bool read_cpu_block(struct spe_metadata *metadata, struct cursor *info)
+{
+	const uint64_t magic = cursor_u64(info);
+	const uint32_t cpu = (uint32_t)cursor_u64(info);
+	const uint64_t words = cursor_u64(info);
+	struct cursor parameters = *info;
+
+	if (magic != CPU_MAGIC || !cursor_take(info, words, 8))
+		return false;
+
+	cursor_skip(&parameters, 8);
+	if (words >= 2)
+		g_hash_table_insert(metadata->pmu_type_by_cpu, GUINT_TO_POINTER(cpu),
+				    GUINT_TO_POINTER((uint32_t)cursor_u64(&parameters)));
+	return true;
+}
+
+static bool read_version_2(struct spe_metadata *metadata, struct cursor info)
+{
+	const uint64_t version = cursor_u64(&info);
+	const uint64_t header_words = cursor_u64(&info);
+
+	metadata->pmu_type = (uint32_t)cursor_u64(&info);
+
+	const uint64_t cpus = cursor_u64(&info);
+
+	if (info.overrun || version < 2 || header_words < VERSION_2_HEADER_WORDS)
+		return false;
+	/* A later version may lay out the CPUs in another way. */
+	if (version > 2)
+		return true;
+
+	cursor_take(&info, header_words - VERSION_2_HEADER_WORDS, 8);
+	for (uint64_t i = 0; i < cpus; i++)
+		if (!read_cpu_block(metadata, &info))
+			return false;
+	return !info.overrun;
+}
+
+void spe_metadata_init(struct spe_metadata *metadata, struct perfdata *perfdata, uint64_t offset,
+		       struct cursor info)
+{
+	*metadata = (struct spe_metadata){ .pmu_type_by_cpu = g_hash_table_new(NULL, NULL) };
+	if (info.left == VERSION_1_BYTES) {
+		metadata->pmu_type = (uint32_t)cursor_u64(&info);
+	} else if (!read_version_2(metadata, info)) {
+		/* The events' names still tell which is SPE's. */
+		metadata->pmu_type = UINT32_MAX;
+		problems_damage(&perfdata->problems, PV_DAMAGE_RECORD, 0, offset,
+				"the description of the SPE units fits neither of its layouts");
+	}
+}
+
+void spe_metadata_done(struct spe_metadata *metadata)
+{
+	g_hash_table_unref(metadata->pmu_type_by_cpu);
+}
+
+struct event *spe_metadata_event(const struct spe_metadata *metadata, const struct events *events,
+				 uint32_t cpu)
+{
+	const uint32_t type = GPOINTER_TO_UINT(
+		g_hash_table_lookup(metadata->pmu_type_by_cpu, GUINT_TO_POINTER(cpu)));
+	struct event *found = NULL;
+
+	for (size_t i = 0; i < events->list->len; i++) {
+		struct event *event = events_at(events, i);
+
+		if (event->view.trace_format == PV_FORMAT_ARM_SPE &&
+		    (!found || (event->view.type == type && found->view.type != type)))
+			found = event;
+	}
+	return found;
+}
