@@ -75,6 +75,17 @@ static bool is_material(const struct pv_run *run, const struct pv_image *image)
 	       pv_option_number(run, "warning_percent");
 }
 
+/* With build-ids in the mappings, perf keeps the two builds apart, and only converters do not. */
+static const char *remedy_for_pair(bool told_apart, bool deployed)
+{
+	if (told_apart)
+		return "perf keeps the two apart, but converters go by name. For those, keep one "
+		       "build's samples with perfvet repair --for TOOL --binary FILE.";
+	return deployed
+		       ? NULL
+		       : "Record with perf record --buildid-mmap, so that each file is identified.";
+}
+
 static void report_pair(struct pv_run *run, const struct pv_image *busiest,
 			const struct pv_image *other)
 {
@@ -90,10 +101,19 @@ static void report_pair(struct pv_run *run, const struct pv_image *busiest,
 		  PV_FINDING(.cause = "two-files",
 			     .severity =
 				     converted || (deployed && !told_apart) ? PV_WARNING : PV_NOTE,
-			     .tally = PV_COUNT(other->addresses), .total = total, .image = busiest),
+			     .tally = PV_COUNT(other->addresses), .total = total, .image = busiest,
+			     .remedy = remedy_for_pair(told_apart, deployed)),
 		  "%s is two different files: %s of its %s code addresses %s in the second",
 		  busiest->path, pv_number(run, other->addresses), pv_number(run, total),
 		  pv_plural(other->addresses, "is", "are"));
+}
+
+static const char *remedy_for_deleted(struct pv_run *run, const struct pv_image *image)
+{
+	return pv_text(run, "Use the build that was running, not the file now at that path. %s",
+		       image->build_id_in_mapping
+			       ? pv_text(run, "Its build-id is %s.", image->build_id)
+			       : "Record with --buildid-mmap to learn which.");
 }
 
 static void report_single(struct pv_run *run, const struct pv_image *image)
@@ -115,9 +135,7 @@ static void report_single(struct pv_run *run, const struct pv_image *image)
 		pv_report(run,
 			  PV_FINDING(.cause = "deleted", .severity = PV_NOTE, .tally = addresses,
 				     .total = total, .image = image,
-				     .remedy = "Convert with the build that was running, not with "
-					       "the file now at that path. Record with "
-					       "--buildid-mmap to learn which."),
+				     .remedy = remedy_for_deleted(run, image)),
 			  "%s was deleted or replaced while it ran", image->path);
 }
 

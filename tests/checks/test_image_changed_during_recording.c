@@ -77,6 +77,15 @@ TEST(one_build_run_twice_is_fine)
 	assert_outcome(vet, CHECK, OUTCOME_PASSED);
 }
 
+TEST(build_ids_in_the_mappings_are_not_advised_to_those_who_have_them)
+{
+	AUTO(vet) with = two_runs(FILE_WITH(.build_id = OLD_ID), FILE_WITH(.build_id = NEW_ID), 50);
+	AUTO(vet) without = two_runs(FILE_WITH(.inode = 1), FILE_WITH(.inode = 2), 50);
+
+	assert_remedy_lacks(with, CHECK, "two-files", "--buildid-mmap");
+	assert_remedy(without, CHECK, "two-files", "--buildid-mmap");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -85,6 +94,7 @@ int main(void)
 		cmocka_unit_test(a_deleted_file_is_a_note_and_a_deleted_memfd_nothing),
 		cmocka_unit_test(containers_that_run_side_by_side_are_a_note),
 		cmocka_unit_test(one_build_run_twice_is_fine),
+		cmocka_unit_test(build_ids_in_the_mappings_are_not_advised_to_those_who_have_them),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
