@@ -37,6 +37,8 @@ static const char *reason_for(const struct pv_stack_fault *fault)
 		return "sets up no frame pointer, and has a caller that keeps none";
 	case PV_CAUSE_ROOT_SKIPPED:
 		return "sets up no frame pointer, which hides its caller";
+	case PV_CAUSE_STALE_EPILOGUE_RULE:
+		return "is sampled as it returns, where its unwind table misleads perf";
 	case PV_CAUSE_NO_UNWIND_TABLE:
 		return "has no unwind table";
 	default:
@@ -77,6 +79,10 @@ static const char *remedy_for(struct pv_run *run, const struct pv_stack_fault *f
 
 	if (!fault->dumped)
 		return frame_pointer_remedy(run, fault, runtime);
+	if (fault->cause == PV_CAUSE_STALE_EPILOGUE_RULE)
+		return "This code has frame pointers, so record with perf record -g. For stack "
+		       "dumps, build "
+		       "with -fomit-frame-pointer.";
 	if (runtime->makes_code || fault->image->kind == PV_IMAGE_ANONYMOUS)
 		return pv_text(
 			run,
@@ -190,6 +196,24 @@ static void report_skips(struct pv_run *run, const struct pv_call_stacks *stacks
 		  pv_plural(sum.tally.count, "lacks", "lack"), culprit_of(run, sum.named[0]));
 }
 
+static void report_missing_index(struct pv_run *run, const struct pv_call_stacks *stacks)
+{
+	if (!stacks->unindexed_image || pv_percent(stacks->unindexed_dumps, stacks->count) <
+						pv_option_number(run, "min_percent"))
+		return;
+	pv_report(run,
+		  PV_FINDING(.cause = "no-table-index", .severity = PV_NOTE,
+			     .tally = PV_COUNT(stacks->unindexed_dumps), .total = stacks->count,
+			     .image = stacks->unindexed_image,
+			     .remedy = "Build with -fasynchronous-unwind-tables "
+				       "-Wl,--eh-frame-hdr, or read the "
+				       "recording with a perf that unwinds with libdw."),
+		  "%s has unwind tables that .eh_frame_hdr does not list, so a perf that unwinds "
+		  "with libunwind may cut %s",
+		  stacks->unindexed_image->path,
+		  pv_ratio(run, stacks->unindexed_dumps, stacks->count, "stack", "stacks"));
+}
+
 static const char *why_unknown(struct pv_run *run, const struct pv_stack_fault *fault)
 {
 	const struct pv_image *image = fault->image;
@@ -271,6 +295,7 @@ static void finish(struct pv_run *run, void *state)
 	pv_examined(run);
 	report_breaks(run, stacks);
 	report_skips(run, stacks);
+	report_missing_index(run, stacks);
 	report_unknown(run, stacks);
 }
 

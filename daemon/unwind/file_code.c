@@ -1,6 +1,7 @@
 #include "unwind/file_code.h"
 
 #define LONGEST_CALL_BYTES 9
+#define RUN_UP_BYTES 128
 #define FURTHEST_FIRST_BRANCH_BYTES 128
 
 bool file_code_address(const struct elf_file *file, uint64_t file_offset, uint64_t *ret)
@@ -61,6 +62,16 @@ bool file_code_follows_call(const struct elf_file *file, uint64_t address)
 		if (is_call_of_size(file, address - size, size))
 			return true;
 	return false;
+}
+
+bool file_code_decodes_to(const struct elf_file *file, uint64_t address)
+{
+	uint64_t at = address - MIN(address, RUN_UP_BYTES);
+	struct file_instruction decoded;
+
+	while (at < address)
+		at += file_code_decode(file, at, &decoded) ? decoded.instruction.size : 1;
+	return at == address;
 }
 
 static void apply(const struct assignment *assignment, struct register_value *registers)

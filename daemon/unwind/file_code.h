@@ -23,6 +23,12 @@ bool file_code_decode(const struct elf_file *file, uint64_t address, struct file
 /* Whether a call ends just before the address. On x86 any reading of the bytes as one will do. */
 bool file_code_follows_call(const struct elf_file *file, uint64_t address);
 
+/*
+ * Whether x86 decoding that starts well before the address comes to it. Decoding from any byte
+ * falls into step within a few instructions, so this needs no table.
+ */
+bool file_code_decodes_to(const struct elf_file *file, uint64_t address);
+
 /* What straight-line code has put into a register. */
 struct register_value {
 	bool known;

@@ -113,6 +113,7 @@ static enum site_fit judge_instruction(struct sampled_binary *binary, uint64_t a
 {
 	const struct function_body *body;
 	struct function_bounds function;
+	uint64_t offset;
 
 	/* On AArch64 every word starts an instruction, so a sample says nothing. */
 	if (binary->file->isa != ISA_X86_64 ||
@@ -122,8 +123,11 @@ static enum site_fit judge_instruction(struct sampled_binary *binary, uint64_t a
 	body = frame_tables_body(&binary->tables, function);
 	if (!body->decoded)
 		return SITE_UNTOLD;
-	address -= function.start;
-	return body->starts[address / 8] >> address % 8 & 1 ? SITE_FITS : SITE_MISFITS;
+	offset = address - function.start;
+	if (body->starts[offset / 8] >> offset % 8 & 1)
+		return SITE_FITS;
+	/* A damaged table may have put the start of the function inside an instruction. */
+	return file_code_decodes_to(binary->file, address) ? SITE_UNTOLD : SITE_MISFITS;
 }
 
 static enum site_fit judge_fit(const struct stack_frame *frame)

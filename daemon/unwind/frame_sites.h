@@ -16,6 +16,7 @@ struct sampled_binary {
 	struct roots roots;
 	struct thread_starts *thread_starts; /* NULL until they are needed */
 	struct sample_fit fit;
+	uint64_t dumps; /* that start in it */
 	int64_t framed_callers; /* distinct return addresses with a frame pointer, less those
 				   without */
 };

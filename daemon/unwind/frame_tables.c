@@ -38,6 +38,14 @@ const char *frame_tables_damage(const struct frame_tables *tables)
 	return cfi_damage(tables->eh_frame) ?: cfi_damage(tables->debug_frame);
 }
 
+bool frame_tables_elude_libunwind(const struct frame_tables *tables)
+{
+	GElf_Shdr header;
+
+	return (tables->debug_frame_used && tables->file->isa == ISA_X86_64) ||
+	       (tables->eh_frame && !elf_file_section(tables->file, ".eh_frame_hdr", &header));
+}
+
 /* Returns the table that covers the address, or NULL. */
 static struct cfi *find_table(struct frame_tables *tables, uint64_t address,
 			      struct function_bounds *ret)
@@ -61,6 +69,7 @@ static struct cfi *find_table(struct frame_tables *tables, uint64_t address,
 	function = cfi_function_at(tables->debug_frame, address);
 	if (function)
 		*ret = *function;
+	tables->debug_frame_used |= function != NULL;
 	return function ? tables->debug_frame : NULL;
 }
 
@@ -217,6 +226,18 @@ static bool is_a64_sigreturn(const struct elf_file *file, uint64_t address)
 	return false;
 }
 
+static bool is_in_plt(const struct elf_file *file, uint64_t address)
+{
+	static const char *const names[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
+	GElf_Shdr header;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+		if (elf_file_section(file, names[i], &header) &&
+		    address - header.sh_addr < header.sh_size)
+			return true;
+	return false;
+}
+
 bool frame_tables_describe(struct frame_tables *tables, uint64_t address,
 			   struct frame_description *ret)
 {
@@ -227,7 +248,7 @@ bool frame_tables_describe(struct frame_tables *tables, uint64_t address,
 
 	*ret = (struct frame_description){ .frame_pointer = FRAME_POINTER_UNTOUCHED };
 	if (go_table_find(&tables->go, address, &go)) {
-		ret->rule = unwind_rule_for_go(isa, go.frame_bytes);
+		ret->rule = unwind_rule_for_fixed_frame(isa, go.frame_bytes);
 		ret->frame_pointer = go.frame_bytes ? FRAME_POINTER_SET : FRAME_POINTER_UNTOUCHED;
 		ret->go_root = go.outermost;
 		ret->interrupts = go.injected;
@@ -239,6 +260,11 @@ bool frame_tables_describe(struct frame_tables *tables, uint64_t address,
 	}
 
 	table = find_table(tables, address, &function);
+	/* Most linkers write no table for their stubs, which only jump on. */
+	if (!table && is_in_plt(tables->file, address)) {
+		ret->rule = unwind_rule_for_fixed_frame(isa, 0);
+		return true;
+	}
 	if (!table || !cfi_rule_at(table, address, &ret->rule))
 		return false;
 

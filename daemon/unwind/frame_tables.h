@@ -13,6 +13,7 @@ struct frame_tables {
 	struct cfi
 		*debug_frame; /* the file's or its debug file's, opened when it is first needed */
 	bool debug_frame_sought;
+	bool debug_frame_used;
 	struct go_table go;
 	GHashTable *bodies; /* struct function_body, by the function's start */
 };
@@ -29,6 +30,9 @@ void frame_tables_done(struct frame_tables *tables);
 
 /* What is wrong with the unwind tables, as far as they have been read; or NULL. */
 const char *frame_tables_damage(const struct frame_tables *tables);
+
+/* libunwind needs .eh_frame_hdr, and on x86 it does not read .debug_frame. */
+bool frame_tables_elude_libunwind(const struct frame_tables *tables);
 
 /* By the unwind tables, or else the symbols. False if neither knows the function. */
 bool frame_tables_function(struct frame_tables *tables, uint64_t address,

@@ -73,6 +73,19 @@ static uint64_t find_main(struct frame_tables *tables, uint64_t entry)
 	return follow_jump(file, follow_jump(file, main));
 }
 
+static uint64_t find_first_callee(const struct elf_file *file, uint64_t entry)
+{
+	struct file_instruction at;
+
+	for (uint64_t address = entry; address - entry < ENTRY_CODE_BYTES && file_code_decode(file, address, &at);
+	     address += at.instruction.size)
+		if (instruction_is_branch(&at.instruction))
+			return at.instruction.call && at.instruction.kind == INSTRUCTION_DIRECT
+				       ? address + (uint64_t)at.instruction.displacement
+				       : 0;
+	return 0;
+}
+
 struct roots roots_find(struct frame_tables *tables)
 {
 	const struct elf_file *file = tables->file;
@@ -90,6 +103,7 @@ struct roots roots_find(struct frame_tables *tables)
 	roots.entry = header.e_entry;
 	if (!c_library && roots.entry) {
 		roots.main = find_main(tables, roots.entry);
+		roots.libc_start = roots.main ? find_first_callee(file, roots.entry) : 0;
 		roots.has_startup_code = !interpreted;
 	}
 	return roots;
@@ -111,7 +125,7 @@ enum root_kind roots_kind_at(const struct roots *roots, struct frame_tables *tab
 
 	/* In glibc, the callers of main and of a thread's start function both end the thread. */
 	symbol = symbol_at(tables->file, address);
-	if ((symbol && roots_include_name(symbol->name)) ||
+	if (function.start == roots->libc_start || (symbol && roots_include_name(symbol->name)) ||
 	    frame_tables_body(tables, function)->ends_thread)
 		return ROOT_STARTUP;
 	return ROOT_NONE;

@@ -7,6 +7,7 @@
 struct roots {
 	uint64_t entry;
 	uint64_t main; /* 0 if the file has none, or it cannot be found */
+	uint64_t libc_start; /* what the entry point of a static program calls; or 0 */
 	bool has_startup_code; /* it is the C library, or is linked statically */
 };
 

@@ -173,7 +173,7 @@ bool unwind_rule_compile(Dwarf_Frame *frame, enum isa isa, uint64_t address,
 	return true;
 }
 
-struct unwind_rule unwind_rule_for_go(enum isa isa, int32_t frame_bytes)
+struct unwind_rule unwind_rule_for_fixed_frame(enum isa isa, int32_t frame_bytes)
 {
 	struct unwind_rule rule = { .cfa = at_offset(stack_pointer_of(isa), frame_bytes) };
 

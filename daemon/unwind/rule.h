@@ -70,8 +70,8 @@ static inline unsigned program_counter_of(enum isa isa)
 bool unwind_rule_compile(Dwarf_Frame *frame, enum isa isa, uint64_t address,
 			 struct unwind_rule *ret);
 
-/* For a Go function that has moved the stack pointer down by so many bytes. */
-struct unwind_rule unwind_rule_for_go(enum isa isa, int32_t frame_bytes);
+/* For a Go function that has moved the stack pointer down by so many bytes, or with 0 a stub. */
+struct unwind_rule unwind_rule_for_fixed_frame(enum isa isa, int32_t frame_bytes);
 
 /* Follows the frame pointer, as perf's unwinders do where there is no table. */
 struct unwind_rule unwind_rule_for_frame_record(enum isa isa);

@@ -12,6 +12,7 @@ struct dump_unwinder {
 	uint64_t size;
 	uint64_t cfa;
 	uint64_t missed_address; /* of the latest word that lay beyond the dump; or 0 */
+	uint64_t popped; /* a bit for each register that was sought below the dump */
 };
 
 void user_registers_read(const struct sample *sample, enum isa isa, struct user_registers *ret)
@@ -68,6 +69,10 @@ static inline bool evaluate(struct dump_unwinder *unwinder, struct unwind_value 
 	return true;
 }
 
+/*
+ * In an epilogue, GCC's tables still list registers that have been popped. The value is back in
+ * the register, but perf's unwinders look for it below the stack pointer, and lose it.
+ */
 static bool is_popped(const struct dump_unwinder *unwinder, struct unwind_value value)
 {
 	return value.base == BASE_CFA &&
@@ -90,13 +95,12 @@ static bool step(struct dump_unwinder *unwinder, const struct unwind_rule *rule)
 
 	for (size_t i = 0; i < rule->saved_count; i++) {
 		const struct saved_register *saved = &rule->saved[i];
+		const uint64_t bit = UINT64_C(1) << saved->number;
 
-		values[i] = registers->values[saved->number];
-		/* In an epilogue the table still lists a register that is back in place. */
-		if (evaluate(unwinder, saved->value, &values[i]))
-			known |= UINT64_C(1) << saved->number;
-		else if (!is_popped(unwinder, saved->value))
-			known &= ~(UINT64_C(1) << saved->number);
+		values[i] = 0;
+		known = evaluate(unwinder, saved->value, &values[i]) ? known | bit : known & ~bit;
+		unwinder->popped = is_popped(unwinder, saved->value) ? unwinder->popped | bit
+								     : unwinder->popped & ~bit;
 	}
 	for (size_t i = 0; i < rule->saved_count; i++)
 		registers->values[rule->saved[i].number] = values[i];
@@ -143,18 +147,21 @@ struct stack_verdict stack_dump_judge(struct stack_walk *walk, const struct samp
 				      enum isa isa)
 {
 	const struct unwind_rule frame_record = unwind_rule_for_frame_record(isa);
-	const uint64_t *pc;
 	struct dump_unwinder unwinder = { .isa = isa,
 					  .bytes = sample->layout.user_stack,
 					  .size = sample->view.user_stack_used };
 	struct stack_frame frame;
+	struct stack_frame leaf;
+	uint64_t pc;
 	bool guessed_any = false;
 
 	user_registers_read(sample, isa, &unwinder.registers);
-	pc = &unwinder.registers.values[program_counter_of(isa)];
+	pc = user_register(&unwinder.registers, program_counter_of(isa));
 	unwinder.start = user_register(&unwinder.registers, stack_pointer_of(isa));
-	frame = stack_walk_frame(walk, *pc ?: sample->view.ip, true);
-	if (!*pc || !unwinder.start)
+	frame = leaf = stack_walk_frame(walk, pc ?: sample->view.ip, true);
+	if (leaf.binary)
+		leaf.binary->dumps++;
+	if (!pc || !unwinder.start)
 		return stack_walk_verdict(walk, PV_STACK_UNKNOWN, PV_CAUSE_OTHER_MACHINE, &frame);
 
 	for (size_t depth = 0; depth < MOST_FRAMES && !frame.site->root; depth++) {
@@ -166,10 +173,15 @@ struct stack_verdict stack_dump_judge(struct stack_walk *walk, const struct samp
 		if (lack)
 			return stack_walk_verdict(walk, PV_STACK_UNKNOWN, lack, &frame);
 		guessed_any |= !rule;
+		if (rule && rule->cfa.base < UNWIND_REGISTERS &&
+		    (unwinder.popped >> rule->cfa.base & 1))
+			return stack_walk_verdict(walk, PV_STACK_CUT, PV_CAUSE_STALE_EPILOGUE_RULE,
+						  &leaf);
 		if (!step(&unwinder, rule ?: &frame_record))
 			return judge_end(walk, &unwinder, &frame, !rule);
 
-		caller = stack_walk_frame(walk, *pc, exact);
+		caller = stack_walk_frame(walk, unwinder.registers.values[program_counter_of(isa)],
+					  exact);
 		if (!stack_frame_is_plausible(&caller) && !(rule && caller.site->root)) {
 			unwinder.missed_address = 0;
 			return judge_end(walk, &unwinder, &frame, !rule);

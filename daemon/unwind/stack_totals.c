@@ -216,6 +216,19 @@ static const struct pv_image *find_spoiling_image(const struct stack_totals *tot
 	return NULL;
 }
 
+static void find_unindexed_image(struct pv_call_stacks *view, const struct frame_sites *sites)
+{
+	for (size_t i = 0; i < sites->image_count; i++) {
+		const struct sampled_binary *binary = sites->binaries[i];
+
+		if (binary && binary->dumps > view->unindexed_dumps && binary->has_tables &&
+		    frame_tables_elude_libunwind(&binary->tables)) {
+			view->unindexed_image = &binary->image->view;
+			view->unindexed_dumps = binary->dumps;
+		}
+	}
+}
+
 void stack_totals_conclude(struct stack_totals *totals, const struct frame_sites *sites)
 {
 	struct pv_call_stacks *view = &totals->view;
@@ -229,6 +242,7 @@ void stack_totals_conclude(struct stack_totals *totals, const struct frame_sites
 		add_fault(totals, sites, &spoiler)->tally.count = view->count;
 	} else {
 		group_culprits(totals, sites);
+		find_unindexed_image(view, sites);
 		view->sufficient_dump_bytes = sufficient_dump_bytes(totals);
 	}
 	view->fault_count = totals->faults->len;

@@ -16,6 +16,7 @@ enum pv_stack_cause {
 	PV_CAUSE_FRAME_POINTER_UNSET, /* it leaves the register alone, and a caller has reused it */
 	PV_CAUSE_ROOT_SKIPPED, /* it had set up no frame, and the caller that it hid is the root */
 	PV_CAUSE_NO_CALLER, /* the chain stops in code of which no table tells anything */
+	PV_CAUSE_STALE_EPILOGUE_RULE, /* the table has a popped register still on the stack */
 	PV_CAUSE_NO_UNWIND_TABLE, /* a stack dump cannot be unwound past such code */
 	PV_CAUSE_DEPTH_LIMIT,
 	PV_CAUSE_DEFERRED_DEPTH_LIMIT,
@@ -59,8 +60,11 @@ struct pv_call_stacks {
 	uint32_t sufficient_dump_bytes;
 	uint64_t beyond_any_dump; /* of those stacks, the ones that the largest dump cannot hold */
 	uint64_t deepest_cut; /* entries in the longest chain that ends at the depth limit */
-	uint64_t
-		deep_deferred; /* rooted deferred chains with more frames than perf shows unasked */
+	uint64_t deep_deferred; /* rooted deferred chains that are deeper than perf shows */
+
+	/* The image with the most dumps whose tables only libdw finds, not libunwind; or NULL. */
+	const struct pv_image *unindexed_image;
+	uint64_t unindexed_dumps;
 };
 
 PV_EXPORT const struct pv_call_stacks *pv_call_stacks(const struct pv_run *run);

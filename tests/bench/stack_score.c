@@ -85,11 +85,13 @@ static void score_sample(struct pv_run *run, G_GNUC_UNUSED void *state,
 	score->truly_whole += truth->whole;
 	score->whole_agrees += agrees;
 	score->rooted_agrees += truth->rooted ? verdict > PV_STACK_CUT : verdict == PV_STACK_CUT;
-	if (!agrees && sample->mapping)
+	if ((!agrees || truth->rooted != (verdict > PV_STACK_CUT)) && sample->mapping)
 		g_debug("time %" PRIu64 " %s+%#" PRIx64 ": verdict %d, truly %s", sample->time,
 			sample->mapping->image->path,
 			sample->ip - sample->mapping->start + sample->mapping->file_offset, verdict,
-			truth->whole ? "whole" : "not whole");
+			truth->whole	? "whole"
+			: truth->rooted ? "rooted"
+					: "cut");
 }
 
 bool stack_score(const char *title, int fd, const char *root, GHashTable *truths)

@@ -159,6 +159,50 @@ void framed_free(struct framed *framed)
 	g_free(framed);
 }
 
+struct blob *framed_go_table(void)
+{
+	/* Pairs of a zigzag-encoded change to the frame size, which starts at -1, and a length. */
+	static const char *const frame_sizes[] = { "02 01 10 7f 00", "02 01 10 12 0f 6d 00",
+						   "02 7f 00" };
+	static const char *const names[] = { "runtime.main", "main.framed", "main.leaf" };
+	enum {
+		COUNT = G_N_ELEMENTS(names),
+		SLOT = 32,
+		HEADER = 72,
+		INDEX = 8 * (COUNT + 1)
+	};
+	const uint64_t fields[] = { COUNT,
+				    0,
+				    FRAMED_BASE,
+				    HEADER,
+				    0,
+				    0,
+				    HEADER + COUNT * SLOT - 1,
+				    HEADER + 2 * COUNT * SLOT };
+	const size_t first = position_of(CPU_X86_64, "main");
+	struct blob *table = blob_new(false);
+
+	blob_hex(table, "f1ffffff 00 00 01 08");
+	for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
+		blob_u64(table, fields[i]);
+	for (size_t i = 0; i < COUNT; i++)
+		blob_text(table, names[i], SLOT);
+	for (size_t i = 0; i < COUNT; i++)
+		blob_fill(table, 0, SLOT - blob_hex(table, frame_sizes[i]));
+	for (size_t i = 0; i <= COUNT; i++) {
+		blob_u32(table, (first + i) * FUNCTION_STRIDE);
+		blob_u32(table, INDEX + i * SLOT);
+	}
+	for (size_t i = 0; i < COUNT; i++) {
+		blob_u32(table, (first + i) * FUNCTION_STRIDE);
+		blob_u32(table, i * SLOT);
+		blob_u64(table, 0);
+		blob_u32(table, 1 + i * SLOT);
+		blob_fill(table, 0, SLOT - 20);
+	}
+	return table;
+}
+
 static const struct program_instruction *first_instruction(const struct framed *framed,
 							   const char *function)
 {

@@ -25,6 +25,9 @@ struct framed *framed_new(enum cpu_family family, const char *path, size_t shift
 void framed_free(struct framed *framed);
 DEFINE_AUTO(framed)
 
+/* The table that Go would have for the x86 program's main, as runtime.main, framed and leaf. */
+struct blob *framed_go_table(void);
+
 /* The return address of the nth call in the function, from 0. */
 uint64_t framed_return(const struct framed *framed, const char *function, unsigned nth);
 

@@ -7,7 +7,7 @@
 #define PACKED_SEGMENT_GAP UINT64_C(0x10000)
 #define NOTE_OFFSET 0x200
 #define DATA_SIZE 64
-#define MAX_SECTIONS 9
+#define MAX_SECTIONS 10
 #define TEXT_SECTION 1
 
 struct section {
@@ -377,6 +377,9 @@ struct blob *objfile_build(const struct objfile *file)
 	if (file->eh_frame)
 		add_section(&writer, (struct section){ .name = ".eh_frame", .type = SHT_PROGBITS },
 			    file->eh_frame);
+	if (file->go_table)
+		add_section(&writer, (struct section){ .name = ".gopclntab", .type = SHT_PROGBITS },
+			    file->go_table);
 	if (!file->stripped)
 		add_symbols(&writer);
 	if (file->kind == OBJFILE_MODULE)

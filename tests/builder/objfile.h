@@ -25,6 +25,7 @@ struct objfile {
 	/* As lld does it: all segments share a file page. Start the code 0x400 into a page. */
 	bool packed;
 	const struct blob *eh_frame; /* borrowed; or NULL */
+	const struct blob *go_table; /* .gopclntab; the same */
 	const struct objfile *more; /* KCORE: a further segment */
 };
 

@@ -107,6 +107,22 @@ TEST(a_dump_is_unwound_up_to_code_that_has_no_table)
 	assert_float_equal(stacks->vet->result->whole_percent, 50, 0);
 }
 
+TEST(a_dump_taken_after_the_frame_pointer_was_popped_is_cut_as_perf_cuts_it)
+{
+	AUTO(stacks) stacks = stacks_new(CPU_X86_64, DUMPS(256));
+
+	stacks_dump(stacks, 10,
+		    &(struct stacks_dump){
+			    .ip = AT("framed", 6),
+			    .depth_bytes = 4096,
+			    .frame_pointer = 32,
+			    .words = { { 0, AFTER("framed", 1) }, { 40, AFTER("main", 0) } } });
+	stacks_run(stacks);
+	assert_non_null(
+		strstr(assert_only(stacks->vet, CHECK, PV_WARNING, 10)->message, "as it returns"));
+	assert_int_equal(vet_finding(stacks->vet, CHECK, "no-table-index")->severity, PV_NOTE);
+}
+
 TEST(a_damaged_table_is_a_skip_with_its_cause)
 {
 	/* The length of the first entry, a pointer to it, and an operation of the function
@@ -164,6 +180,8 @@ int main(void)
 			it_warns_from_half_or_for_a_graph_from_a_tenth_and_blames_the_function_that_broke_the_walk),
 		cmocka_unit_test(frame_pointers_are_not_advised_to_a_program_that_has_them),
 		cmocka_unit_test(a_dump_is_unwound_up_to_code_that_has_no_table),
+		cmocka_unit_test(
+			a_dump_taken_after_the_frame_pointer_was_popped_is_cut_as_perf_cuts_it),
 		cmocka_unit_test(a_damaged_table_is_a_skip_with_its_cause),
 		cmocka_unit_test(a_junk_frame_at_the_top_of_memory_unmaps_nothing),
 		cmocka_unit_test(other_kinds_of_call_graph_have_no_user_frames_by_design),

@@ -27,6 +27,11 @@ static struct {
 	struct sigaction sanitizer_action;
 	sigjmp_buf after_opencsd_crash;
 	bool opencsd_crashed;
+
+	/* During fuzz_examine_with(). */
+	const char *extra_path;
+	const struct blob *extra_file;
+	const char *silent_check;
 } fixture;
 
 /*
@@ -89,6 +94,8 @@ int fuzz_memory_file(const void *bytes, size_t size)
 
 static int open_image(G_GNUC_UNUSED void *context, G_GNUC_UNUSED size_t root, const char *path)
 {
+	if (g_strcmp0(path, fixture.extra_path) == 0)
+		return fuzz_memory_file(fixture.extra_file->data, fixture.extra_file->size);
 	for (size_t i = 0; i < FAMILIES; i++)
 		if (g_str_equal(path, paths[i]))
 			return fuzz_memory_file(fixture.contents[i]->data,
@@ -106,6 +113,12 @@ static bool suppresses_nothing(G_GNUC_UNUSED const void *context,
 /* What the engine gives, the supervisor must accept. */
 static void deliver(struct result *result)
 {
+	for (size_t i = 0; i < result->findings->len; i++) {
+		const struct finding *finding = g_ptr_array_index(result->findings, i);
+
+		if (g_strcmp0(finding->check, fixture.silent_check) == 0)
+			g_error("a false finding: %s", finding->message);
+	}
 	result_shortlist(result, suppresses_nothing, NULL);
 
 	json_object *sent = result_encode(result);
@@ -153,4 +166,13 @@ void fuzz_examine(int fd, enum pv_consumer consumer)
 	sigaction(SIGSEGV, &fixture.sanitizer_action, NULL);
 	/* With it go the images that an abandoned run had open. */
 	closefrom(job.files.scratch_fd);
+}
+
+void fuzz_examine_with(int fd, const char *path, const struct blob *file, const char *silent)
+{
+	fixture.extra_path = path;
+	fixture.extra_file = file;
+	fixture.silent_check = silent;
+	fuzz_examine(fd, PV_FOR_FLAMEGRAPH);
+	fixture.extra_path = fixture.silent_check = NULL;
 }

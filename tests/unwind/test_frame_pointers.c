@@ -64,6 +64,8 @@ static void judge_x86(bool stripped)
 		{ "a library's thread", true, PV_STACK_UNKNOWN,
 		  .frames = { BODY, STACKS_LIBRARY + 8 } },
 		{ "thread", true, PV_STACK_WHOLE, .frames = { BODY, AFTER("libc_start", 0) } },
+		{ "only startup code", false, PV_STACK_CUT,
+		  .frames = { AT("reuser", 2), AFTER("libc_start", 0), AFTER("_start", 0) } },
 		{ "thread, no libc", true, PV_STACK_UNKNOWN, .frames = { BODY, STACKS_LIBC + 8 } },
 		{ "frameless start", true, stripped ? PV_STACK_UNKNOWN : PV_STACK_WHOLE,
 		  .frames = { BODY, AFTER("worker", 0), GARBAGE } },
@@ -90,6 +92,24 @@ TEST(x86_chains_are_judged_by_the_unwind_tables)
 TEST(a_stripped_binary_has_its_main_found_through_the_entry_point)
 {
 	judge_x86(true);
+}
+
+TEST(a_stripped_go_program_is_judged_by_its_own_table)
+{
+	AUTO(stacks) stacks = stacks_new(CPU_X86_64);
+	AUTO(blob) table = framed_go_table();
+	const struct row rows[] = {
+		{ "sound", false, PV_STACK_WHOLE,
+		  .frames = { BODY, AFTER("framed", 1), AFTER("main", 0) } },
+		{ "leaf", false, PV_STACK_GAPPED, .frames = { AT("leaf", 1), AFTER("main", 0) } },
+		{ "epilogue", false, PV_STACK_GAPPED,
+		  .frames = { AT("framed", 6), AFTER("main", 0) } },
+	};
+
+	stacks->app->file.stripped = true;
+	stacks->app->file.eh_frame = NULL;
+	stacks->app->file.go_table = table;
+	judge_rows(stacks, rows, G_N_ELEMENTS(rows));
 }
 
 TEST(aarch64_chains_mind_the_link_register_and_signatures)
@@ -165,6 +185,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(x86_chains_are_judged_by_the_unwind_tables),
 		cmocka_unit_test(a_stripped_binary_has_its_main_found_through_the_entry_point),
+		cmocka_unit_test(a_stripped_go_program_is_judged_by_its_own_table),
 		cmocka_unit_test(aarch64_chains_mind_the_link_register_and_signatures),
 		cmocka_unit_test(the_summary_has_the_shares_unless_too_many_are_unknown),
 		cmocka_unit_test(a_deferred_chain_stands_for_all_samples_that_await_it),
