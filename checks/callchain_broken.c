@@ -46,29 +46,37 @@ static const char *reason_for(const struct pv_stack_fault *fault)
 	}
 }
 
+/* The converters cannot read stack dumps, and Android's recorders have options of their own. */
+static const char *or_record_dumps(struct pv_run *run, const char *remedy)
+{
+	const struct pv_recording *recording = pv_recording(run);
+
+	if (recording->consumer & PV_FOR_CONVERTERS)
+		return remedy;
+	return pv_text(run, "%s %s needs no frame pointers.", remedy,
+		       recording->android ? "The recorder's DWARF mode"
+					  : "perf record --call-graph dwarf");
+}
+
 static const char *frame_pointer_remedy(struct pv_run *run, const struct pv_stack_fault *fault,
 					const struct pv_runtime *runtime)
 {
-	if (fault->built_with_frame_pointers)
-		return "Record with perf record --call-graph dwarf. That file has frame pointers "
-		       "in general, "
-		       "but not in these functions: small leaves, assembly, or libraries linked "
-		       "into it.";
-	if (fault->in_c_library && fault->cause == PV_CAUSE_FRAME_POINTER_UNSET)
-		return "Record with perf record --call-graph dwarf. Or see that both the program "
-		       "and its C "
-		       "library are built with -fno-omit-frame-pointer.";
-	if (fault->in_c_library)
-		return "Record with perf record --call-graph dwarf, or use a C library that was "
-		       "built with "
-		       "frame pointers.";
 	if (fault->image->kind == PV_IMAGE_ANONYMOUS && !runtime->makes_code)
 		return "Have the code that the program makes keep a frame pointer in each "
 		       "function.";
+	if (fault->built_with_frame_pointers)
+		return or_record_dumps(run,
+				       "That file has frame pointers, but not in these functions: "
+				       "small leaves, assembly, or libraries linked into it.");
+	if (fault->in_c_library && fault->cause == PV_CAUSE_FRAME_POINTER_UNSET)
+		return or_record_dumps(run,
+				       "Both the program and its C library have to be built with "
+				       "-fno-omit-frame-pointer.");
+	if (fault->in_c_library)
+		return or_record_dumps(run, "Use a C library that was built with frame pointers.");
 	if (runtime->kind == PV_RUNTIME_NATIVE || runtime->kind == PV_RUNTIME_RUST ||
 	    runtime->kind == PV_RUNTIME_CPYTHON)
-		return pv_text(run, "%s Or record with perf record --call-graph dwarf.",
-			       runtime->frame_pointer_remedy);
+		return or_record_dumps(run, runtime->frame_pointer_remedy);
 	return runtime->frame_pointer_remedy;
 }
 
@@ -184,11 +192,9 @@ static void report_skips(struct pv_run *run, const struct pv_call_stacks *stacks
 	pv_report(run,
 		  PV_FINDING(.cause = "skipped-caller", .severity = PV_NOTE, .tally = &sum.tally,
 			     .total = stacks->count, .image = sum.named[0]->image,
-			     .remedy = "Record with perf record --call-graph dwarf, which needs no "
-				       "frame "
-				       "pointers. GCC leaves the frame out of small leaf "
-				       "functions "
-				       "even when told to keep frame pointers."),
+			     .remedy = or_record_dumps(run,
+						       "Even a build with frame pointers may leave "
+						       "them out of small leaf functions.")),
 		  "%s main but %s a caller: %s had set up no frame",
 		  pv_text(run, "%s %s",
 			  pv_ratio(run, sum.tally.count, stacks->count, "stack", "stacks"),

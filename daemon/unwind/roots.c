@@ -77,7 +77,8 @@ static uint64_t find_first_callee(const struct elf_file *file, uint64_t entry)
 {
 	struct file_instruction at;
 
-	for (uint64_t address = entry; address - entry < ENTRY_CODE_BYTES && file_code_decode(file, address, &at);
+	for (uint64_t address = entry;
+	     address - entry < ENTRY_CODE_BYTES && file_code_decode(file, address, &at);
 	     address += at.instruction.size)
 		if (instruction_is_branch(&at.instruction))
 			return at.instruction.call && at.instruction.kind == INSTRUCTION_DIRECT

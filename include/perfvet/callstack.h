@@ -72,8 +72,12 @@ PV_EXPORT const struct pv_call_stacks *pv_call_stacks(const struct pv_run *run);
 /* For a check that has the options min_percent and warning_percent, as the built-in two do. */
 static inline bool pv_cut_stacks_are_harmful(const struct pv_run *run, uint64_t count)
 {
-	const bool for_graph = pv_recording(run)->consumer == PV_FOR_FLAMEGRAPH;
+	const enum pv_consumer consumer = pv_recording(run)->consumer;
+	const bool for_graph = consumer == PV_FOR_FLAMEGRAPH;
 
+	/* Of the converters, only llvm-profgen reads call stacks. */
+	if (consumer == PV_FOR_AUTOFDO || consumer == PV_FOR_BOLT)
+		return false;
 	return pv_percent(count, pv_call_stacks(run)->count) >=
 	       pv_option_number(run, for_graph ? "min_percent" : "warning_percent");
 }

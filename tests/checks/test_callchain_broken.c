@@ -66,6 +66,9 @@ TEST(it_warns_from_half_or_for_a_graph_from_a_tenth_and_blames_the_function_that
 
 	assert_string_equal(finding->image, VET_APP);
 	assert_string_equal(finding->examples[0].symbol, "reuser");
+	AUTO(stacks) unused = run_cut(50, PV_FOR_BOLT);
+
+	assert_null(strstr(assert_finding(unused->vet, CHECK, PV_NOTE, 50)->remedy, "dwarf"));
 	assert_silent(rare->vet, CHECK);
 	assert_only(some->vet, CHECK, PV_NOTE, 49);
 	assert_only(half->vet, CHECK, PV_WARNING, 50);

@@ -44,12 +44,14 @@ static void add_stacks(struct rec *rec, const struct framed *app)
 	uint64_t words[DUMP_BYTES / 8];
 
 	for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
-		words[i] = GUINT64_TO_LE(i % 2 ? framed_return(app, "framed", 1) : 0x7000 + 8 * i + 16);
+		words[i] = GUINT64_TO_LE(i % 2 ? framed_return(app, "framed", 1)
+					       : 0x7000 + 8 * i + 16);
 	for (size_t i = 0; i < G_N_ELEMENTS(registers); i++)
 		registers[i] = 0x7000;
 
 	for (unsigned i = 0; i < app->program->instructions->len; i++) {
-		const uint64_t ip = registers[a64 ? A64_PC : 8] = program_at(app->program, i)->address;
+		const uint64_t ip = registers[a64 ? A64_PC : 8] =
+			program_at(app->program, i)->address;
 
 		rec->tid = i % 2 ? REC_PID + 1 : 0;
 		rec->event = 0;
@@ -81,7 +83,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	AUTO(blob) file = objfile_build(&app->file);
 
 	rec_event(rec, .with = PERF_SAMPLE_CALLCHAIN);
-	rec_event(rec, .with = PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
+	rec_event(rec,
+		  .with = PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
 		  .user_registers = a64 ? (UINT64_C(1) << UNWIND_REGISTERS) - 1 : 0xff0fff,
 		  .user_stack_size = DUMP_BYTES);
 	rec_map(rec, &app->file);
