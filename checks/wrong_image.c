@@ -358,19 +358,24 @@ const struct pv_check pv_check_wrong_image = {
 	.message_id = "249dc775b7464d7f857ecc02b63fc3c2",
 	.severity = PV_ERROR,
 	.summary = "the binary at hand is not the one that ran",
-	.explanation = "A converter looks up the recorded addresses in the binary that it is "
-		       "given. If that is a different build, it silently writes a wrong profile. A "
-		       "matching build-id does not prove that the code is the same, because "
-		       "kernels patch themselves and binaries are edited after linking. So perfvet "
-		       "also compares CoreSight trace and branch stacks with the code. The first "
-		       "example is the instruction that is most likely to differ.\n\n"
-		       "Interrupts, aborts, code generated at run time and the branches that perf "
-		       "makes up for exceptions are not used as evidence. One odd entry in a "
-		       "branch stack is not enough either: an instruction counts as wrong only if "
-		       "separate events contradict it and no entry agrees with it.\n\n"
-		       "A mismatch in an image outside --target is only a note. So is a mismatch "
-		       "between hardware branch stacks and a kernel with the right build-id, since "
-		       "converters need vmlinux and lose only the patched places.",
+	.explanation =
+		"A converter looks up the recorded addresses in the binary that it is "
+		"given. If that is a different build, it silently writes a wrong profile. A "
+		"matching build-id does not prove that the code is the same, because "
+		"kernels patch themselves and binaries are edited after linking. So perfvet "
+		"also compares CoreSight trace and branch stacks with the code. The first "
+		"example is the instruction that is most likely to differ.\n\n"
+		"Plain samples are compared too, because for a container perf may store the "
+		"build-id of the host's file. The mapping must have the size of the code, an x86 "
+		"sample must lie at the start of an instruction, and a return address must follow "
+		"a call. That can also prove a file that has no build-id.\n\n"
+		"Interrupts, aborts, code generated at run time and the branches that perf "
+		"makes up for exceptions are not used as evidence. One odd entry in a "
+		"branch stack is not enough either: an instruction counts as wrong only if "
+		"separate events contradict it and no entry agrees with it.\n\n"
+		"A mismatch in an image outside --target is only a note. So is a mismatch "
+		"between hardware branch stacks and a kernel with the right build-id, since "
+		"converters need vmlinux and lose only the patched places.",
 	.remedy = "Convert with the build that ran: fetch it by build-id, or ship it with the "
 		  "recording (perf archive).",
 	.options = options,

@@ -172,6 +172,11 @@ struct stack_verdict stack_dump_judge(struct stack_walk *walk, const struct samp
 
 		if (lack)
 			return stack_walk_verdict(walk, PV_STACK_UNKNOWN, lack, &frame);
+		/* perf tries the frame pointer in a file that has no table, but not in anonymous
+		 * memory. */
+		if (frame.mapping->image->kind == PV_IMAGE_ANONYMOUS)
+			return stack_walk_verdict(walk, PV_STACK_CUT, PV_CAUSE_NO_UNWIND_TABLE,
+						  &frame);
 		guessed_any |= !rule;
 		if (rule && rule->cfa.base < UNWIND_REGISTERS &&
 		    (unwinder.popped >> rule->cfa.base & 1))

@@ -110,6 +110,22 @@ TEST(a_dump_is_unwound_up_to_code_that_has_no_table)
 	assert_float_equal(stacks->vet->result->whole_percent, 50, 0);
 }
 
+TEST(frame_pointers_carry_a_dump_through_a_file_with_no_table_but_not_through_jit_code)
+{
+	AUTO(stacks) stacks = stacks_new(CPU_X86_64, DUMPS(256));
+	struct stacks_dump dump = { .ip = AT("tableless", 1),
+				    .depth_bytes = 4096,
+				    .frame_pointer = 32,
+				    .words = { { 40, AFTER("main", 4) } } };
+
+	stacks_dump(stacks, 1, &dump);
+	dump.ip = STACKS_JIT;
+	stacks_dump(stacks, 1, &dump);
+	stacks_run(stacks);
+	assert_int_equal(stacks_state(stacks, 0), PV_STACK_ROOTED);
+	assert_int_equal(stacks_state(stacks, 1), PV_STACK_CUT);
+}
+
 TEST(a_dump_taken_after_the_frame_pointer_was_popped_is_cut_as_perf_cuts_it)
 {
 	AUTO(stacks) stacks = stacks_new(CPU_X86_64, DUMPS(256));
@@ -185,6 +201,8 @@ int main(void)
 		cmocka_unit_test(a_dump_is_unwound_up_to_code_that_has_no_table),
 		cmocka_unit_test(
 			a_dump_taken_after_the_frame_pointer_was_popped_is_cut_as_perf_cuts_it),
+		cmocka_unit_test(
+			frame_pointers_carry_a_dump_through_a_file_with_no_table_but_not_through_jit_code),
 		cmocka_unit_test(a_damaged_table_is_a_skip_with_its_cause),
 		cmocka_unit_test(a_junk_frame_at_the_top_of_memory_unmaps_nothing),
 		cmocka_unit_test(other_kinds_of_call_graph_have_no_user_frames_by_design),

@@ -81,6 +81,7 @@ static int write_scenario(const struct scenario *scenario, const char *path,
 	rec_finish(rec);
 	if (arguments->root)
 		objfile_save(&scene.file, arguments->root);
+	framed_free(scene.framed);
 	return scene.truth && fclose(scene.truth) != 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 

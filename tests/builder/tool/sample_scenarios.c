@@ -128,6 +128,30 @@ static void rebuilt_image(struct scene *scene)
 	scene->file.build_id[0] = scene->file.build_id[0] == '0' ? '1' : '0';
 }
 
+/* As perf record -g sees a program in which one busy function keeps no frame pointer. */
+static void cut_stacks(struct scene *scene)
+{
+	const struct framed *app = scene->framed =
+		framed_new(CPU_X86_64, scene->scenario->image, 0);
+
+	scene->file = app->file;
+	rec_event(scene->rec, .name = "cycles:u", .with = PERF_SAMPLE_CALLCHAIN,
+		  .exclude_kernel = true);
+	scene_exec(scene);
+	for (unsigned i = 0; i < ROUNDS * SAMPLES_PER_ROUND; i++) {
+		const uint64_t ip = framed_instruction(app, "framed", 2 + i % 4);
+
+		if (dice_below(&scene->execution.dice, 100) < 60)
+			rec_sample(
+				scene->rec, .ip = ip,
+				FRAMES(PERF_CONTEXT_USER, ip, framed_return(app, "reuser", 0), i));
+		else
+			rec_sample(scene->rec, .ip = ip,
+				   FRAMES(PERF_CONTEXT_USER, ip, framed_return(app, "main", 0),
+					  framed_return(app, "libc_start", 0)));
+	}
+}
+
 static void add_process(struct scene *scene, uint32_t pid)
 {
 	struct rec *rec = scene->rec;
@@ -198,6 +222,8 @@ const struct scenario sample_scenarios[] = {
 	{ "sound-branches", "branch samples decoded from trace", .write = sound_branches },
 	{ "many-processes", "10,000 processes with 500,000 mappings", .write = many_processes },
 	{ "jit-code", "samples of process 4242 in code made at 0x10000", .write = jit_code },
+	{ "cut-stacks", "callchains through a function with no frame pointer", .write = cut_stacks,
+	  .family = CPU_X86_64, .image = "/opt/demo/shop" },
 	{ "from-zero", "POWER branch stacks with entries from address 0", .write = from_zero,
 	  .family = CPU_POWER_LE, .image = "/opt/demo/server-power" },
 	{ "deadbeef", "decoded branches to 0xdeadbeefdeadbeef", .write = deadbeef },

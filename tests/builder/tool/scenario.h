@@ -2,7 +2,7 @@
 #ifndef PERFVET_BUILDER_SCENARIO_H
 #define PERFVET_BUILDER_SCENARIO_H
 
-#include "builder/objfile.h"
+#include "builder/framed.h"
 #include "builder/tracing.h"
 
 struct scene {
@@ -10,6 +10,7 @@ struct scene {
 	struct rec *rec;
 	struct program *program; /* the same for every seed, so recordings can share a root */
 	struct objfile file; /* saved under the root when the scenario ends */
+	struct framed *framed; /* if a scenario sets it, it is freed after `file` is saved */
 	struct execution execution;
 	uint64_t size_bytes; /* to grow to; 0: small */
 	FILE *truth; /* if set, gets each traced instruction and branch */
