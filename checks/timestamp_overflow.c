@@ -12,6 +12,7 @@ struct state {
 	struct pv_tally falls;
 	struct pv_tally wraps;
 	uint64_t timestamps;
+	bool samples_decoded;
 };
 
 static void on_sample(struct pv_run *run, void *state, const struct pv_sample *sample)
@@ -25,6 +26,7 @@ static void on_sample(struct pv_run *run, void *state, const struct pv_sample *s
 	if (off_cpu || sample->time == NO_TIME)
 		return;
 
+	seen->samples_decoded |= event->decoded;
 	example = pv_tally_sample(run, sample->operation ? &seen->operations : &seen->samples,
 				  sample, sample->ip);
 	if (example)
@@ -90,13 +92,18 @@ static void finish(struct pv_run *run, void *state)
 {
 	const uint64_t timed_samples = pv_recording(run)->totals.timed_samples;
 	const struct state *seen = state;
+	/* Android's recorders have decoders of their own, which take no --itrace. */
+	const char *remedy =
+		pv_recording(run)->android
+			? "Check that the platform's trace timestamp counter runs from boot."
+			: NULL;
 
 	if (timed_samples || seen->timestamps)
 		pv_examined(run);
 	report_operations(run, &seen->operations);
 	pv_report(run,
 		  PV_FINDING(.cause = "underflow", .tally = &seen->underflows,
-			     .total = seen->timestamps),
+			     .total = seen->timestamps, .remedy = remedy),
 		  "%s %s too small for the preceding instructions",
 		  pv_ratio(run, seen->underflows.count, seen->timestamps, "trace timestamp",
 			   "trace timestamps"),
@@ -109,13 +116,13 @@ static void finish(struct pv_run *run, void *state)
 		  pv_ratio(run, seen->old_perf_underflows.count, seen->timestamps,
 			   "trace timestamp", "trace timestamps"),
 		  pv_plural(seen->old_perf_underflows.count, "is", "are"));
-	pv_report(
-		run,
-		PV_FINDING(.cause = "backwards", .tally = &seen->falls, .total = seen->timestamps),
-		"%s %s lower than the one before",
-		pv_ratio(run, seen->falls.count, seen->timestamps, "trace timestamp",
-			 "trace timestamps"),
-		pv_plural(seen->falls.count, "is", "are"));
+	pv_report(run,
+		  PV_FINDING(.cause = "backwards", .tally = &seen->falls, .total = seen->timestamps,
+			     .remedy = remedy),
+		  "%s %s lower than the one before",
+		  pv_ratio(run, seen->falls.count, seen->timestamps, "trace timestamp",
+			   "trace timestamps"),
+		  pv_plural(seen->falls.count, "is", "are"));
 	pv_report(run,
 		  PV_FINDING(.cause = "counter-wrap", .severity = PV_NOTE, .tally = &seen->wraps,
 			     .total = seen->timestamps,
@@ -124,8 +131,11 @@ static void finish(struct pv_run *run, void *state)
 		  "the trace clock passes its top and starts again from 0");
 	pv_report(run,
 		  PV_FINDING(.cause = "samples", .tally = &seen->samples, .total = timed_samples,
-			     .remedy = "Decode the raw trace again with perf 5.14 or later, and "
-				       "check it for zero timestamps."),
+			     .remedy = seen->samples_decoded
+					       ? "Decode the raw trace again with perf 5.14 or "
+						 "later, and check it for zero timestamps."
+					       : "Go back to the original if a tool rewrote the "
+						 "file; otherwise check the host's clock source."),
 		  "%s %s a time that wrapped below zero",
 		  pv_ratio(run, seen->samples.count, timed_samples, "sample", "samples"),
 		  pv_plural(seen->samples.count, "has", "have"));

@@ -25,29 +25,45 @@ static const char *other_build_text(const struct pv_image *image)
 					    : "it is another build";
 }
 
-static const char *remedy_for(const struct pv_contradiction *found)
+static const char *remedy_for_kernel(const struct pv_recording *recording,
+				     const struct pv_contradiction *found)
+{
+	if (found->image->from_kcore)
+		return found->widespread ? "The kcore_dir is not of the kernel that ran. Keep the "
+					   "directory as "
+					   "perf wrote it."
+					 : "The kernel patched itself during the recording. Record "
+					   "again while "
+					   "nothing switches tracepoints, probes or static keys.";
+	/* Only perf can save the running code, and a converter needs vmlinux all the same. */
+	if (recording->android || (recording->consumer & PV_FOR_CONVERTERS && found->from_hardware))
+		return found->widespread
+			       ? "Use the vmlinux and modules of the kernel that ran."
+			       : "The running kernel patches its own code, so the file on disk "
+				 "differs from it. Expect errors at the places in the examples.";
+	if (found->widespread)
+		return "Use the vmlinux and modules of the kernel that ran. Better, record with "
+		       "perf record --kcore, which saves its running code.";
+	return "The running kernel patches its own code, so the file on disk differs from it. "
+	       "Record with perf record --kcore and keep the whole directory.";
+}
+
+static const char *remedy_for(const struct pv_recording *recording,
+			      const struct pv_contradiction *found)
 {
 	const struct pv_image *image = found->image;
 
-	if (found->widespread && is_kernel_code(image))
-		return "Use the vmlinux and modules of the kernel that ran. Better, record with "
-		       "perf record --kcore, which saves its running code.";
+	if (is_kernel_code(image))
+		return remedy_for_kernel(recording, found);
 	if (found->widespread && has_doubtful_build_id(image))
 		return "The program ran in a container or a chroot, or was replaced, and perf read "
-		       "another "
-		       "file at its path. Record with perf record --buildid-mmap, which has the "
-		       "kernel "
-		       "identify each file, and supply the file that ran with --symfs.";
+		       "another file at its path. Record with perf record --buildid-mmap, which "
+		       "has the kernel identify each file, and supply the file that ran with "
+		       "--symfs.";
 	if (found->widespread && !image->build_id)
 		return "Use the file that ran. The recording has no build-id by which to find it.";
 	if (found->widespread)
 		return NULL;
-	if (image->from_kcore)
-		return "The kernel patched itself during the recording. Record again with perf "
-		       "record --kcore while nothing switches tracepoints, probes or static keys.";
-	if (is_kernel_code(image))
-		return "The running kernel patches its own code, so the file on disk differs from "
-		       "it. Record with perf record --kcore and keep the whole directory.";
 	return "Only a few instructions differ: look at the examples. Use the file exactly as it "
 	       "ran, before or after whatever edits it, and record with no probes or breakpoints "
 	       "set.";
@@ -70,7 +86,7 @@ static void report_code(struct pv_run *run, const struct pv_contradiction *found
 		  PV_FINDING(.cause = flow ? "flow" : "branch",
 			     .severity = image->target && !harmless ? PV_ERROR : PV_NOTE,
 			     .tally = found->tally, .total = found->compared, .image = image,
-			     .remedy = remedy_for(found)),
+			     .remedy = remedy_for(pv_recording(run), found)),
 		  "%s %s at %s: %s",
 		  flow	? "the trace contradicts"
 		  : spe ? "SPE records contradict"
@@ -105,7 +121,7 @@ static void report_samples(struct pv_run *run, const struct pv_contradiction *fo
 	pv_report(run,
 		  PV_FINDING(.cause = cause, .severity = image->target ? PV_ERROR : PV_NOTE,
 			     .tally = found->tally, .total = found->compared, .image = image,
-			     .remedy = remedy_for(found)),
+			     .remedy = remedy_for(pv_recording(run), found)),
 		  "%s: %s", evidence, other_build_text(image));
 }
 

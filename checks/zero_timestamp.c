@@ -8,6 +8,7 @@ struct state {
 	struct pv_tally stuck;
 	struct pv_tally silent;
 	uint64_t timestamps;
+	bool samples_decoded;
 	uint64_t sources;
 };
 
@@ -21,6 +22,7 @@ static void on_sample(struct pv_run *run, void *state, const struct pv_sample *s
 {
 	struct state *seen = state;
 
+	seen->samples_decoded |= sample->event->decoded;
 	pv_tally_sample(run, sample->operation ? &seen->operations : &seen->samples, sample,
 			sample->ip);
 }
@@ -68,28 +70,34 @@ static void on_trace(struct pv_run *run, void *state, const struct pv_trace_even
 
 static void report_trace(struct pv_run *run, const struct state *seen)
 {
+	/* Android's recorders have decoders of their own, which take no --itrace. */
+	const char *remedy =
+		pv_recording(run)->android
+			? "Check that the platform's trace timestamp counter runs from boot."
+			: NULL;
+
 	pv_report(run,
 		  PV_FINDING(.cause = "trace", .tally = &seen->always_zero,
-			     .total = seen->timestamps),
+			     .total = seen->timestamps, .remedy = remedy),
 		  "%s %s 0, from tracers that never give another",
 		  pv_ratio(run, seen->always_zero.count, seen->timestamps, "trace timestamp",
 			   "trace timestamps"),
 		  pv_plural(seen->always_zero.count, "is", "are"));
 	pv_report(run,
 		  PV_FINDING(.cause = "trace-intermittent", .tally = &seen->sometimes_zero,
-			     .total = seen->timestamps),
+			     .total = seen->timestamps, .remedy = remedy),
 		  "%s %s 0, among others that are not",
 		  pv_ratio(run, seen->sometimes_zero.count, seen->timestamps, "trace timestamp",
 			   "trace timestamps"),
 		  pv_plural(seen->sometimes_zero.count, "is", "are"));
 	pv_report(run,
 		  PV_FINDING(.cause = "stuck", .severity = PV_WARNING, .tally = &seen->stuck,
-			     .total = seen->sources),
+			     .total = seen->sources, .remedy = remedy),
 		  "the clock of %s never moves",
 		  pv_ratio(run, seen->stuck.count, seen->sources, "tracer", "tracers"));
 	pv_report(run,
 		  PV_FINDING(.cause = "absent", .severity = PV_NOTE, .tally = &seen->silent,
-			     .total = seen->sources),
+			     .total = seen->sources, .remedy = remedy),
 		  "%s wrote no timestamp, though timestamps are on",
 		  pv_ratio(run, seen->silent.count, seen->sources, "tracer", "tracers"));
 	if (seen->silent.count && !seen->timestamps)
@@ -130,9 +138,12 @@ static void finish(struct pv_run *run, void *state)
 	pv_report(run,
 		  PV_FINDING(.cause = "samples", .severity = PV_WARNING, .tally = &seen->samples,
 			     .total = recording->totals.timed_samples,
-			     .remedy = "If they were decoded from trace, check the raw recording, "
-				       "and decode it with a newer perf. Otherwise check the "
-				       "host's clock source."),
+			     .remedy = seen->samples_decoded
+					       ? "Check the raw recording, and decode it again "
+						 "with a current perf."
+					       : "The kernel does not write such times. Go back to "
+						 "the original if a tool rewrote the file; "
+						 "otherwise check the host's clock source."),
 		  "%s %s the time 0",
 		  pv_ratio(run, seen->samples.count, recording->totals.timed_samples, "sample",
 			   "samples"),
@@ -160,8 +171,8 @@ const struct pv_check pv_check_zero_timestamp = {
 		       "A sample whose time is 0 cannot be matched to the mappings that existed "
 		       "when it was taken. Non-zero times in decoded samples prove nothing about "
 		       "the clock, because perf makes them up.",
-	.remedy = "Decode with Z at the front of the --itrace value, and have the platform's "
-		  "firmware start the trace timestamp counter.",
+	.remedy = "Decode with Z at the front of the --itrace value, and check that the platform's "
+		  "trace timestamp counter runs from boot.",
 	.options = options,
 	.sample_traits = PV_HAS_ZERO_TIME,
 	.state_size = sizeof(struct state),

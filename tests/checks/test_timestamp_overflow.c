@@ -98,6 +98,7 @@ TEST(a_sample_time_that_wrapped_below_zero_is_a_warning)
 	vet_allow(vet, "unmapped-samples");
 	vet_run(vet);
 	assert_only(vet, CHECK, PV_WARNING, 1);
+	assert_remedy_lacks(vet, CHECK, "samples", "trace");
 }
 
 TEST(disorder_no_time_and_off_cpu_times_are_normal)

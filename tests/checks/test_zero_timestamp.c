@@ -94,6 +94,7 @@ TEST(samples_stamped_zero_are_a_warning)
 	vet_allow(vet, "unmapped-samples");
 	vet_run(vet);
 	assert_int_equal(assert_only(vet, CHECK, PV_WARNING, 2)->total, 3);
+	assert_remedy_lacks(vet, CHECK, "samples", "decode");
 }
 
 TEST(records_that_perf_makes_up_have_no_time)

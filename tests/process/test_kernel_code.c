@@ -92,6 +92,7 @@ TEST(kallsyms_names_the_functions_in_kcore)
 	assert_string_equal(
 		assert_finding(vet, "wrong-image", PV_ERROR, ANY_COUNT)->examples[0].symbol,
 		"schedule");
+	assert_remedy_lacks(vet, "wrong-image", "flow", "--kcore");
 }
 
 /*
