@@ -1,25 +1,22 @@
-// Spends half a second a few calls below main.
+// Spends half a second below main. Values that live across a call make the compiler use the frame
+// pointer's register for them.
 use std::hint::black_box;
 use std::time::Instant;
 
 #[inline(never)]
-fn leaf(mut x: u64) -> u64 {
-    for _ in 0..1000 {
-        x = black_box(x.wrapping_mul(6364136223846793005).wrapping_add(x >> 29));
+fn descend(x: u64, depth: u32) -> u64 {
+    if depth == 0 {
+        return black_box(x.wrapping_mul(6364136223846793005));
     }
-    x
-}
-
-#[inline(never)]
-fn middle(x: u64) -> u64 {
-    (0..1000).fold(x, |sum, i| sum ^ leaf(sum.wrapping_add(i)))
+    let left = descend(x, depth - 1);
+    black_box(left.wrapping_add(x ^ descend(left, depth - 1)))
 }
 
 fn main() {
     let start = Instant::now();
     let mut x = 1;
     while start.elapsed().as_millis() < 500 {
-        x = middle(x);
+        x = descend(x, 16);
     }
     println!("{x}");
 }
