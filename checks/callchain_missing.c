@@ -1,5 +1,6 @@
 #include <linux/perf_event.h>
 #include <perfvet/check.h>
+#include <perfvet/origin.h>
 
 /* perf lets an SPE event ask for them, but the hardware has none to give. */
 static bool has_callchains(const struct pv_event *event)
@@ -16,18 +17,28 @@ static bool has_user_callers(const struct pv_event *event)
 	       (event->totals.stacks && event->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK);
 }
 
+static const char *how_to_get_call_stacks(const struct pv_recording *recording)
+{
+	if (pv_tracer(recording) == PV_FORMAT_ARM_SPE)
+		return "Arm SPE records no callers. Sample with a counter instead: perf record -g "
+		       "-e cycles.";
+	if (recording->android)
+		return "Record with call stacks: simpleperf record -g, or hiperf record -s dwarf.";
+	for (size_t i = 0; i < recording->event_count; i++)
+		if (recording->events[i]->decoded)
+			return "Decode the raw trace again, with g added to the value of --itrace.";
+	return NULL;
+}
+
 static void report_none(struct pv_run *run, uint64_t count)
 {
 	const uint64_t total = pv_recording(run)->totals.samples;
-	const bool spe = pv_recording(run)->trace_format == PV_FORMAT_ARM_SPE;
 
 	pv_report(run,
 		  PV_FINDING(.cause = "not-recorded",
 			     .severity = count > total / 2 ? PV_WARNING : PV_NOTE,
 			     .tally = PV_COUNT(count), .total = total,
-			     .remedy = spe ? "Arm SPE records no callers. Sample with a counter "
-					     "instead: perf record -g -e cycles."
-					   : NULL),
+			     .remedy = how_to_get_call_stacks(pv_recording(run))),
 		  "%s %s no call stack, so the flame graph is flat",
 		  pv_ratio(run, count, total, "sample", "samples"),
 		  pv_plural(count, "has", "have"));

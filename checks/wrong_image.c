@@ -299,12 +299,14 @@ static const char *explain_gap(struct pv_run *run)
 			busiest = image;
 	}
 	if (!busiest)
-		return "the recording does not say what was mapped at the others";
+		return pv_text(run, "%s of the code addresses lie in no mapping",
+			       pv_percentage(run, pv_percent(unmapped, recording->addresses)));
 
-	return pv_text(run, "%sthe largest gap is %s: %s",
-		       unmapped > unverified_in(busiest) ? "many lie in no mapping, and otherwise "
-							 : "",
-		       busiest->path, why_unverified(busiest));
+	return pv_text(run, "%s of the code addresses lie in %s%s; %s",
+		       pv_percentage(run, pv_percent(unverified_in(busiest), recording->addresses)),
+		       busiest->path,
+		       unmapped > unverified_in(busiest) ? ", and more in no mapping" : "",
+		       why_unverified(busiest));
 }
 
 /* With nearly everything in code made at run time, the few other addresses decide nothing. */
@@ -348,8 +350,7 @@ static void finish(struct pv_run *run, void *state)
 			     "record as root, or with --per-thread");
 	else if (recording->addresses && !nearly_all_unverifiable(recording) &&
 		 (percent < pv_option_number(run, "min_verified_percent") || percent == 0))
-		pv_skip(run, "%s of the code addresses were compared with a binary; %s",
-			pv_percentage(run, percent), explain_gap(run));
+		pv_skip(run, "%s", explain_gap(run));
 	else if (seen->undecided)
 		pv_skip(run,
 			"%s is contradicted %s where other code had been mapped before it, and the "

@@ -224,12 +224,12 @@ static const char *advice_of(const char *reason)
 	return g_strrstr(reason, "; ") ?: reason;
 }
 
-/* Checks that lack the same thing share a line, which gives the shortest of their reasons. */
+/* Checks that lack the same thing share a line, which gives the first of their reasons. */
 static void put_skips_like(struct page *page, json_object *skipped, const char *advice,
 			   GHashTable *shown)
 {
 	g_autoptr(GString) checks = g_string_new(NULL);
-	const char *shortest = NULL;
+	const char *first = NULL;
 
 	json_object_object_foreach (skipped, check, value) {
 		const char *reason = json_object_get_string(value);
@@ -237,13 +237,12 @@ static void put_skips_like(struct page *page, json_object *skipped, const char *
 		if (!g_str_equal(advice_of(reason), advice) || !g_hash_table_add(shown, check))
 			continue;
 		g_string_append(description_next_item(checks), check);
-		if (!shortest || strlen(reason) < strlen(shortest))
-			shortest = reason;
+		first = first ?: reason;
 		if (page->verbose)
 			break;
 	}
 
-	g_autofree char *line = g_strdup_printf("%s [%s]", shortest, checks->str);
+	g_autofree char *line = g_strdup_printf("%s [%s]", first, checks->str);
 
 	put_detail(page, "not checked: ", line);
 }

@@ -260,7 +260,8 @@ static void match_run(struct aux_buffers *aux, struct aux_run *run, GHashTable *
 
 /*
  * A tracer that follows a task also follows its children, and the kernel may switch between those
- * without ending the run. So the runs name the process only if it has no children.
+ * without ending the run. So the runs name the process only if it has no children,
+ * and is not itself a child that was forked during the recording.
  */
 static uint32_t find_sole_pid(const struct aux_buffers *aux)
 {
@@ -277,7 +278,8 @@ static uint32_t find_sole_pid(const struct aux_buffers *aux)
 	for (size_t i = 0; i < changes->len; i++) {
 		const struct space_change *change = &g_array_index(changes, struct space_change, i);
 
-		if (change->kind == CHANGE_FORK && change->parent_pid == pid)
+		if (change->kind == CHANGE_FORK &&
+		    (change->parent_pid == pid || change->mapping.pid == pid))
 			return PV_UNKNOWN_ID;
 	}
 	return pid;

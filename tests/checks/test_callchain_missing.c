@@ -67,6 +67,19 @@ TEST(a_lesser_event_without_them_is_a_note)
 	assert_finding(vet, CHECK, PV_NOTE, 20);
 }
 
+TEST(decoded_samples_get_their_callers_from_the_decoder)
+{
+	AUTO(vet) vet = vet_new();
+
+	vet_assemble(vet, "main: bl leaf; b main; leaf: ret");
+	rec_decoded_stack_events(vet->rec);
+	rec_map(vet->rec, &vet->file);
+	rec_samples_of(vet->rec, &vet->run, 10);
+	vet->job.consumer = PV_FOR_FLAMEGRAPH;
+	vet_run(vet);
+	assert_remedy(vet, CHECK, "not-recorded", "--itrace");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -74,6 +87,7 @@ int main(void)
 		cmocka_unit_test(every_kind_of_call_graph_counts),
 		cmocka_unit_test(kernel_callchains_do_not_serve_user_samples),
 		cmocka_unit_test(a_lesser_event_without_them_is_a_note),
+		cmocka_unit_test(decoded_samples_get_their_callers_from_the_decoder),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -18,7 +18,7 @@ setup() {
 
 @test "a sound recording is one line" {
 	perfvet 0 check --symfs root clean.data
-	like "$output" 'clean.data: clean (1,000 samples, * branch entries, 100% compared with the binaries)'
+	like "$output" 'clean.data: clean (1,000 samples, * branch entries, 100% of samples named, 100% compared with the binaries)'
 	[ -z "$stderr" ]
 }
 
@@ -29,7 +29,14 @@ setup() {
 
 @test "the manual's example is what is printed" {
 	perfvet 1 check --symfs root bad.data suspect.data
-	diff <(awk '/^```/ { inside = $0 == "```text"; next } inside' "$SOURCE/docs/output.md") - <<<"${output//$PWD//srv}"
+	diff <(awk '/^```/ { inside = $0 == "```text" && !seen++; next } inside' "$SOURCE/docs/output.md") - <<<"${output//$PWD//srv}"
+}
+
+@test "--verbose describes the recording, and the JSON has the same" {
+	perfvet 0 check --verbose --symfs root clean.data
+	like "$output" "*origin: host web-17*events: cycles:u (1,000 samples, period 100,003, no call graph)*tasks: *server, pid 4242*images: */opt/demo/server, read from $PWD/root/opt/demo/server"
+	perfvet 0 check --symfs root --format json clean.data
+	[ "$(query '.[-1] | [.events[0].period, .processes[0].name, .images[0].file]')" = "[100003,\"server\",\"$PWD/root/opt/demo/server\"]" ]
 }
 
 @test "one-line verdicts make a list, and longer ones stand apart" {
@@ -44,8 +51,8 @@ setup() {
 
 @test "--for adds that consumer's checks" {
 	record sound-samples flat.data
-	perfvet 0 check --symfs root --for flamegraph --format json clean.data
-	[ "$(query '.[-1] | [.for, .checks["branch-stack-missing"]]')" = '["flamegraph","not-applicable"]' ]
+	perfvet 1 check --symfs root --for flamegraph --format json clean.data
+	[ "$(query '.[-1] | [.for, .checks["callchain-missing", "branch-stack-missing"]]')" = '["flamegraph","failed","not-applicable"]' ]
 	perfvet 1 check --symfs root --for bolt --print-passing clean.data flat.data
 	[ "$output" = clean.data ]
 	like "$stderr" '*left out flat.data: warning: *\[branch-stack-missing\]*'

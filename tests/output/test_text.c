@@ -87,7 +87,7 @@ TEST(checks_that_lack_the_same_thing_share_a_line)
 
 	assert_summary(false, members,
 		       "f: clean (no samples)\n"
-		       "    not checked: short; supply it [a, c]\n"
+		       "    not checked: long story; supply it [a, c]\n"
 		       "    not checked: other; update [b]\n");
 	assert_summary(true, members,
 		       "f: clean (no samples)\n"

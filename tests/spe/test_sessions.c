@@ -103,7 +103,8 @@ TEST(a_lone_process_needs_neither)
 	SESSION(session, .no_context = true, .no_timestamps = true);
 
 	add_records(&session, RECORDS);
-	assert_verified(finish(&session));
+	finish(&session);
+	assert_verified(session.vet);
 }
 
 TEST(a_record_sees_the_mappings_of_its_time)
@@ -119,7 +120,8 @@ TEST(a_record_sees_the_mappings_of_its_time)
 	rec_exec(session.vet->rec, "other");
 	rec_map(session.vet->rec, &file);
 	spe_sample(session.spe, &EXECUTION(session.other), RECORDS);
-	assert_verified(finish(&session));
+	finish(&session);
+	assert_verified(session.vet);
 	expect(session.vet, session.vet->result->images->len == 2);
 }
 
@@ -150,7 +152,8 @@ TEST(timestamps_may_fall)
 	add_records(&session, RECORDS);
 	session.vet->rec->time -= 500000;
 	add_records(&session, RECORDS);
-	assert_verified(finish(&session));
+	finish(&session);
+	assert_verified(session.vet);
 }
 
 TEST(zero_addresses_count_only_in_retired_records)
@@ -194,7 +197,8 @@ TEST(a_record_may_lie_in_two_buffers)
 	out->size = 8;
 	spe_flush(session.spe);
 	blob_bytes(out, rest->data, rest->size);
-	assert_verified(finish(&session));
+	finish(&session);
+	assert_verified(session.vet);
 	assert_silent(session.vet, "malformed-file");
 	expect(session.vet, session.vet->result->spe_records == RECORDS);
 }
@@ -223,7 +227,8 @@ TEST(a_snapshot_starts_anywhere)
 		add_records(&session, RECORDS);
 		blob_drop_front(session.spe->out[0], cut);
 		session.spe->aux_flags = PERF_AUX_FLAG_OVERWRITE;
-		assert_verified(finish(&session));
+		finish(&session);
+		assert_verified(session.vet);
 		assert_silent(session.vet, "malformed-file");
 		expect(session.vet, session.vet->result->spe_records >= RECORDS - 2);
 	}
@@ -236,7 +241,8 @@ TEST(padding_alone_is_an_empty_recording_unless_that_was_the_intent)
 
 	blob_fill(idle.spe->out[0], 0, 100000);
 	assert_only(finish(&idle), "no-samples", PV_WARNING, 1);
-	assert_sound(finish(&discarding));
+	finish(&discarding);
+	assert_sound(discarding.vet);
 }
 
 int main(void)
