@@ -4,6 +4,11 @@
 
 /* The share of all executed code that llvm-profgen and BOLT judge the density by. */
 #define HOT_SHARE 0.99
+/*
+ * llvm-profgen gives each source line the count of its hottest instruction, so its figure is higher
+ * than one by bytes. This is the typical ratio; docs/performance.md has the measurements.
+ */
+#define LINES_TO_BYTES_RATIO 1.25
 #define RECENT_FUNCTIONS 4096
 #define RECENT_SLOT_BITS 5
 
@@ -212,7 +217,7 @@ static void conclude_build(const struct density *density, struct build_total *bu
 		if (!units || count_dwarf(&build->executed, units, function))
 			g_ptr_array_add(profiled, function);
 	}
-	build->executed.density = lowest_hot_density(profiled);
+	build->executed.density = lowest_hot_density(profiled) * (density->needs_dwarf ? LINES_TO_BYTES_RATIO : 1);
 	build->concluded = true;
 }
 
