@@ -1,3 +1,4 @@
+#include <perfvet/binary.h>
 #include <perfvet/runtime.h>
 
 #define RECORD_THEM "Record with perf record --buildid-mmap."
@@ -13,6 +14,13 @@ static bool asked_for_build_ids(const struct pv_recording *recording)
 /* The file, if it was found, says whether the linker or the recorder left the build-id out. */
 static const char *remedy_for(struct pv_run *run, const struct pv_image *image)
 {
+	if ((pv_recording(run)->consumer & PV_FOR_CONVERTERS) && image->found_build_id &&
+	    image->verified_addresses && image->source != PV_SOURCE_FOUND)
+		return pv_text(run,
+			       "Only an AutoFDO newer than 0.19 needs it, and reads no samples "
+			       "without it. To write it back: %s.",
+			       pv_repair_command(run));
+
 	const bool asked = asked_for_build_ids(pv_recording(run));
 	const char *link = pv_image_runtime(run, image)->build_id_remedy;
 
@@ -79,7 +87,8 @@ const struct pv_check pv_check_build_id_missing = {
 		"skips its own check, AutoFDO matches by name, and a symbol store cannot be asked "
 		"for the file. The build-id is missing if perf recorded in pipe mode, with -z or "
 		"with --no-buildid, or if the binary was linked without one.\n\n"
-		"This is a warning when --for names a converter and --target names the image. Code "
+		"This is a warning for a converter's target whose code could not be compared with "
+		"the recording either. Code "
 		"that is generated at run time never has a build-id, and is not reported.",
 	.remedy = "Link with -Wl,--build-id, and record with perf record --buildid-mmap.",
 	.options = options,

@@ -217,7 +217,8 @@ static void conclude_build(const struct density *density, struct build_total *bu
 		if (!units || count_dwarf(&build->executed, units, function))
 			g_ptr_array_add(profiled, function);
 	}
-	build->executed.density = lowest_hot_density(profiled) * (density->needs_dwarf ? LINES_TO_BYTES_RATIO : 1);
+	build->executed.density =
+		lowest_hot_density(profiled) * (density->needs_dwarf ? LINES_TO_BYTES_RATIO : 1);
 	build->concluded = true;
 }
 

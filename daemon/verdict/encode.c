@@ -94,8 +94,7 @@ void encode_finding(json_object *entry, const struct finding *finding)
 	json_object_object_add(entry, "examples", examples);
 }
 
-/* A value of 0 is left out. */
-static void encode_decimal(json_object *object, const char *key, double value, const char *format)
+void encode_decimal(json_object *object, const char *key, double value, const char *format)
 {
 	char digits[G_ASCII_DTOSTR_BUF_SIZE];
 

@@ -10,6 +10,9 @@ void encode_text(json_object *object, const char *key, const char *text);
 void encode_count(json_object *object, const char *key, uint64_t count);
 void encode_time(json_object *object, const char *key, uint64_t usec);
 
+/* `format` is as for printf(). A value of 0 is left out. */
+void encode_decimal(json_object *object, const char *key, double value, const char *format);
+
 /* These add keys to an entry. */
 void encode_finding(json_object *entry, const struct finding *finding);
 void encode_measures(json_object *entry, const struct result *result);

@@ -75,7 +75,9 @@ come. Each _PATH_ is a recording or a folder in a spool; the default is all.
 ## repair
 
 Writes a copy of _IN_ with bad branch entries and placeholder addresses mended
-and a cut header finished. Lists the changes, then checks the copy.
+and a cut header finished. With *--for* and a converter, the copy is one plain
+file that the converter can read, with only the samples of the build that
+*--binary* names. Lists the changes, then checks the copy.
 
 *-o*, *--output* _OUT_
 	The recording to write.
@@ -238,9 +240,9 @@ _/var/lib/perfvet_
 
 # EXAMPLES
 
-Check a recording against the binaries of a release:
+Check that a converter will make a good profile of a recording and a binary:
 
-	perfvet check --symfs release --for autofdo perf.data
+	perfvet check --for bolt --binary ./myapp perf.data
 
 Have the service judge one, and read the result with its remedies:
 

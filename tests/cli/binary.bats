@@ -97,3 +97,18 @@ findings() {
 	diff <(perf script -F ip,brstack --input perf.data) \
 		<(perf script -F ip,brstack --input repaired.data)
 }
+
+@test "report adds up the density of each build, with or without recorded build-ids" {
+	record sound-stacks-x86 second.data --seed 2
+	record sound-stacks-x86 third.data --seed 3 --pipe
+	"$PERFVET" check --config /dev/null --format json --fail-on never --for bolt \
+		--binary "given/$NAME" ./*.data >findings.jsonl
+	sum=$(jq --slurp '[.[].images[]?.density // 0] | add * 1000 | round' findings.jsonl)
+	run -0 "$PERFVET" report --format json findings.jsonl findings.jsonl
+	[ "$(query '.[0].densities | map([.recordings, (.density * 1000 | round), .wanted])')" = \
+		"[[3,$sum,60]]" ]
+	run -0 "$PERFVET" report findings.jsonl
+	like "$output" "*Profile density by build*/$NAME has * of 60: *"
+	run -0 "$PERFVET" report findings.jsonl --html -
+	like "$output" "*Profile density by build*<td>* of 60: *"
+}

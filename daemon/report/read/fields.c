@@ -31,6 +31,7 @@ static const struct field_key {
 	[FIELD_WARNINGS] = KEY("warnings"),
 	[FIELD_NOTES] = KEY("notes"),
 	[FIELD_SUPPRESSED] = KEY("suppressed"),
+	[FIELD_FOR] = KEY("for"),
 	[FIELD_SAMPLES] = KEY("samples"),
 	[FIELD_TRACE_BYTES] = KEY("trace_bytes"),
 	[FIELD_VERIFIED_PERCENT] = KEY("verified_percent"),

@@ -30,6 +30,11 @@ struct missing_image {
 	float percent;
 };
 
+struct image_density {
+	uint32_t image; /* in fleet.images */
+	uint32_t thousandths;
+};
+
 /* Every text here is pooled, and NULL if it is not known. */
 struct recording {
 	uint64_t key;
@@ -46,12 +51,15 @@ struct recording {
 	const struct list *reasons; /* in fleet.reasons */
 	const struct fleet_finding *findings; /* warnings and errors; see fleet_finish() */
 	const struct fleet_finding *notes;
+	const struct image_density *densities; /* in the same allocation, after `missing` */
 	uint32_t awaited_findings; /* counted by the summary, but not read yet */
 	uint32_t suppressed;
 	float verified_percent; /* negative if it has no code to verify */
 	uint16_t shares[SHARE_COUNT]; /* in hundredths of a percent, or SHARE_UNKNOWN */
 	uint8_t status; /* enum status */
 	bool identified; /* by its content, and not just by its file name */
+	bool for_bolt;
+	uint8_t density_count;
 	uint16_t missing_count;
 	struct missing_image missing[];
 };

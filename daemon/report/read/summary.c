@@ -7,12 +7,15 @@
 #include "report/read/reason.h"
 
 #define MOST_MISSING_IMAGES 64
+#define MOST_DENSITIES 16
+#define HIGHEST_DENSITY 4e6
 
 struct reading {
 	struct fleet *fleet;
 	const struct fields *fields;
 	const char *origin[ORIGIN_FIELD_COUNT];
 	struct missing_image missing[MOST_MISSING_IMAGES];
+	struct image_density densities[MOST_DENSITIES];
 	enum verdict_kind verdict;
 	size_t image_count;
 	uint64_t outcomes_key;
@@ -191,6 +194,30 @@ static bool is_build_id(const char *text)
 	return length >= 4 && length <= 128 && length % 2 == 0 && !text[length];
 }
 
+/* A recording with an error is not converted, so it adds nothing to its build's profile. */
+static void read_density(struct reading *reading, const cJSON *image, const char *path,
+			 const char *recorded_id)
+{
+	struct fleet *fleet = reading->fleet;
+	const double density =
+		cJSON_GetNumberValue(cJSON_GetObjectItemCaseSensitive(image, "density"));
+
+	if (!(density > 0) || reading->verdict == VERDICT_BAD ||
+	    reading->recording.density_count == MOST_DENSITIES)
+		return;
+
+	const char *build_id = recorded_id
+				       ?: cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(
+						  image, "file_build_id"));
+
+	if (is_build_id(build_id))
+		reading->densities[reading->recording.density_count++] = (struct image_density){
+			pairs_number(&fleet->images, pool_text(fleet->pool, build_id),
+				     pool_text(fleet->pool, path)),
+			(uint32_t)MAX(MIN(density, HIGHEST_DENSITY) * 1000 + 0.5, 1),
+		};
+}
+
 static void read_image(struct reading *reading, const cJSON *image)
 {
 	struct fleet *fleet = reading->fleet;
@@ -201,6 +228,7 @@ static void read_image(struct reading *reading, const cJSON *image)
 
 	reading->image_count++;
 	add_trait(reading, "image", path);
+	read_density(reading, image, path, build_id);
 	if (found || !is_build_id(build_id) ||
 	    reading->recording.missing_count == MOST_MISSING_IMAGES)
 		return;
@@ -286,10 +314,14 @@ struct recording *summary_read(struct fleet *fleet, const struct fields *fields,
 	}
 
 	const size_t missing_bytes = reading.recording.missing_count * sizeof(reading.missing[0]);
-	struct recording *recording = g_malloc(sizeof(*recording) + missing_bytes);
+	const size_t density_bytes = reading.recording.density_count * sizeof(reading.densities[0]);
+	struct recording *recording = g_malloc(sizeof(*recording) + missing_bytes + density_bytes);
 
 	*recording = reading.recording;
 	memcpy(recording->missing, reading.missing, missing_bytes);
+	recording->densities = memcpy(recording->missing + recording->missing_count,
+				      reading.densities, density_bytes);
+	recording->for_bolt = g_strcmp0(fields->values[FIELD_FOR], "bolt") == 0;
 	recording->awaited_findings = count_in(fields, FIELD_ERRORS) +
 				      count_in(fields, FIELD_WARNINGS) +
 				      count_in(fields, FIELD_NOTES);

@@ -193,6 +193,31 @@ static void add_unchecked(struct markup *page)
 	markup_add(page, "</section>\n");
 }
 
+static void add_densities(struct markup *page)
+{
+	const size_t count = MIN(tree_length(page->report, "densities"), page->top);
+
+	if (count == 0)
+		return;
+	markup_add(page, "<section id=\"densities\"><h2>Profile density by build</h2>\n<div "
+			 "class=\"scroll\"><table><thead><tr><th>Path</th><th>Build-id</th><th "
+			 "class=\"n\">Recordings</th><th>Density</th></tr></thead><tbody>\n");
+	for (size_t i = 0; i < count; i++) {
+		json_object *build = tree_at(page->report, "densities", i);
+
+		markup_add(
+			page,
+			"<tr><td class=\"wide\">%s</td><td class=\"whole\"><code>%s</code></td><td "
+			"class=\"n\">%s</td><td>%s</td></tr>\n",
+			entry_text(build, "path") ?: "", entry_text(build, "build_id"),
+			wording_number(page->strings, entry_count(build, "recordings")),
+			wording_density(page->strings, build));
+	}
+	markup_add(page, END_OF_TABLE);
+	markup_add_more(page, entry_count(page->report, "density_count"));
+	markup_add(page, "</section>\n");
+}
+
 static void add_images(struct markup *page)
 {
 	const size_t count = MIN(tree_length(page->report, "missing_images"), page->top);
@@ -260,6 +285,7 @@ char *page_render(json_object *report, size_t top)
 	if (any) {
 		add_unchecked(&page);
 		add_images(&page);
+		add_densities(&page);
 	}
 	markup_add(&page,
 		   "</main>\n<footer>%s Made by perfvet %s at %s UTC.</footer>\n</body></html>\n",

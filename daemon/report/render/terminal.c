@@ -260,6 +260,27 @@ static void print_unchecked(struct printer *printer)
 	print_hanging(printer, "  ", wording_more(strings, count, printer->top));
 }
 
+static void print_densities(struct printer *printer)
+{
+	const size_t count = MIN(tree_length(printer->report, "densities"), printer->top);
+	const char *more = wording_more(printer->strings,
+					entry_count(printer->report, "density_count"), count);
+
+	if (count > 0)
+		print_heading(printer, "Profile density by build");
+	for (size_t i = 0; i < count; i++) {
+		json_object *build = tree_at(printer->report, "densities", i);
+
+		print_counted(printer, build,
+			      wording_printf(printer->strings, "%s %s has %s",
+					     entry_text(build, "build_id"),
+					     entry_text(build, "path") ?: "",
+					     wording_density(printer->strings, build)));
+	}
+	if (more)
+		print_hanging(printer, "  ", more);
+}
+
 static void print_images(struct printer *printer)
 {
 	GStringChunk *strings = printer->strings;
@@ -366,6 +387,7 @@ void terminal_print_report(FILE *stream, json_object *report, size_t top, bool w
 	if (any) {
 		print_unchecked(&printer);
 		print_images(&printer);
+		print_densities(&printer);
 		g_string_append_c(text, '\n');
 		print_hanging(&printer, "", wording_entries(strings, report));
 	}

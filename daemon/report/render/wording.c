@@ -337,3 +337,14 @@ const char *wording_remedy(json_object *check, size_t index)
 
 	return index + 1 < WORDING_CAUSES_SHOWN && g_strcmp0(remedy, next) == 0 ? NULL : remedy;
 }
+
+const char *wording_density(GStringChunk *strings, json_object *build)
+{
+	const double density = json_object_get_double(tree_get(build, "density"));
+	const double wanted = (double)entry_count(build, "wanted");
+
+	if (density >= wanted)
+		return wording_printf(strings, "%.0f of %.0f: enough", density, wanted);
+	return wording_printf(strings, "%.3g of %.0f: needs %.1f times as many samples", density,
+			      wanted, wanted / density);
+}

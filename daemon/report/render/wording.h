@@ -32,6 +32,9 @@ const char *wording_culprit(GStringChunk *strings, json_object *culprit);
 const char *wording_side(GStringChunk *strings, json_object *side);
 const char *wording_reason(GStringChunk *strings, json_object *reason);
 
+/* "12.5 of 50: needs 4.0 times as many samples", for an entry of "densities". */
+const char *wording_density(GStringChunk *strings, json_object *build);
+
 /* "stacks rooted" */
 const char *wording_share(enum share share);
 

@@ -1,6 +1,7 @@
 #include "report/stats/report.h"
 
 #include "base/escape.h"
+#include "report/stats/density_sums.h"
 #include "report/stats/failing_checks.h"
 #include "report/stats/groups.h"
 #include "report/stats/quality.h"
@@ -83,6 +84,7 @@ json_object *report_build(const struct fleet *fleet, const struct report_request
 	failing_checks_describe(fleet, &timeline, report);
 	unchecked_describe(fleet, report);
 	unchecked_describe_images(fleet, request->most, report);
+	density_sums_describe(fleet, request->most, report);
 	groups_describe(fleet, request->by ?: first_culprit_attribute(report), request->most,
 			report);
 	return report;

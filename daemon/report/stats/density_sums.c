@@ -1,0 +1,67 @@
+#include "report/stats/density_sums.h"
+
+/* Below these, llvm-profgen and BOLT ask for more samples. */
+#define WANTED_DENSITY 50
+#define WANTED_DENSITY_FOR_BOLT 60
+
+struct density_sum {
+	const struct pair *image; /* its build-id, and the first of its paths */
+	uint64_t recordings;
+	uint64_t thousandths; /* an integer, so that the sum ignores the order */
+	bool for_bolt;
+};
+
+static int compare_sums(const void *left, const void *right)
+{
+	const struct density_sum *a = *(void *const *)left, *b = *(void *const *)right;
+
+	return ORDER(b->recordings, a->recordings) ?: pair_compare(a->image, b->image);
+}
+
+static GPtrArray *sum_by_build(const struct fleet *fleet)
+{
+	g_autoptr(GHashTable) by_build_id = g_hash_table_new(NULL, NULL);
+	GPtrArray *sums = g_ptr_array_new_with_free_func(g_free);
+
+	for (size_t i = 0; i < fleet->recordings->len; i++) {
+		const struct recording *recording = fleet->recordings->pdata[i];
+
+		for (size_t j = 0; j < recording->density_count; j++) {
+			const struct image_density *part = &recording->densities[j];
+			const struct pair *image = pairs_at(&fleet->images, part->image);
+			struct density_sum *sum = g_hash_table_lookup(by_build_id, image->name);
+
+			if (!sum) {
+				sum = g_new0(struct density_sum, 1);
+				g_hash_table_insert(by_build_id, (void *)image->name, sum);
+				g_ptr_array_add(sums, sum);
+			}
+			if (!sum->image || pair_compare(image, sum->image) < 0)
+				sum->image = image;
+			sum->recordings++;
+			sum->thousandths += part->thousandths;
+			sum->for_bolt |= recording->for_bolt;
+		}
+	}
+	g_ptr_array_sort(sums, compare_sums);
+	return sums;
+}
+
+void density_sums_describe(const struct fleet *fleet, size_t most, json_object *report)
+{
+	g_autoptr(GPtrArray) sums = sum_by_build(fleet);
+	json_object *array = tree_add_array(report, "densities");
+
+	encode_count(report, "density_count", sums->len);
+	for (size_t i = 0; i < MIN(sums->len, most); i++) {
+		const struct density_sum *sum = sums->pdata[i];
+		json_object *object = tree_append_object(array);
+
+		encode_text(object, "build_id", sum->image->name);
+		encode_text(object, "path", sum->image->value);
+		encode_count(object, "recordings", sum->recordings);
+		encode_decimal(object, "density", (double)sum->thousandths / 1000, "%.3f");
+		encode_count(object, "wanted",
+			     sum->for_bolt ? WANTED_DENSITY_FOR_BOLT : WANTED_DENSITY);
+	}
+}
