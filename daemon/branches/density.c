@@ -1,5 +1,7 @@
 #include "branches/density.h"
 
+#include <math.h>
+
 #include "process/dwarf_units.h"
 
 /* The share of all executed code that llvm-profgen and BOLT judge the density by. */
@@ -9,6 +11,11 @@
  * than one by bytes. This is the typical ratio; docs/performance.md has the measurements.
  */
 #define LINES_TO_BYTES_RATIO 1.25
+/*
+ * It also weighs functions by their lines, so its cut-off can fall on another function than ours,
+ * with a very different density. Averaging over a band around the cut-off limits that error.
+ */
+#define HOT_SHARE_BAND 0.005
 #define RECENT_FUNCTIONS 4096
 #define RECENT_SLOT_BITS 5
 
@@ -165,22 +172,31 @@ static int compare_densest_first(const void *left, const void *right)
 	return (a < b) - (a > b);
 }
 
-static double lowest_hot_density(GPtrArray *functions)
+/* The geometric mean of the densities that lie within `band` of the cut-off. */
+static double density_at_cut_off(GPtrArray *functions, double band)
 {
-	double lowest = 0;
-	uint64_t total = 0;
-	uint64_t sum = 0;
+	double total = 0;
+	double share = 0;
+	double logarithm = 0;
 
 	for (size_t i = 0; i < functions->len; i++)
-		total += ((const struct function_total *)functions->pdata[i])->executed_bytes;
+		total += (double)((const struct function_total *)functions->pdata[i])
+				 ->executed_bytes;
 	g_ptr_array_sort(functions, compare_densest_first);
-	for (size_t i = 0; i < functions->len && (double)sum < HOT_SHARE * (double)total; i++) {
+	for (size_t i = 0; i < functions->len; i++) {
 		const struct function_total *function = functions->pdata[i];
+		const double from = MAX(share, HOT_SHARE - band);
 
-		sum += function->executed_bytes;
-		lowest = density_of(function);
+		share += (double)function->executed_bytes / total;
+		if (band == 0 && share >= HOT_SHARE)
+			return density_of(function);
+
+		const double within = MIN(share, HOT_SHARE + band) - from;
+
+		if (within > 0)
+			logarithm += log(density_of(function)) * within / (2 * band);
 	}
-	return lowest;
+	return functions->len ? exp(logarithm) : 0;
 }
 
 /* Returns whether a converter that reads DWARF would give the function a profile. */
@@ -218,7 +234,9 @@ static void conclude_build(const struct density *density, struct build_total *bu
 			g_ptr_array_add(profiled, function);
 	}
 	build->executed.density =
-		lowest_hot_density(profiled) * (density->needs_dwarf ? LINES_TO_BYTES_RATIO : 1);
+		density->needs_dwarf
+			? LINES_TO_BYTES_RATIO * density_at_cut_off(profiled, HOT_SHARE_BAND)
+			: density_at_cut_off(profiled, 0);
 	build->concluded = true;
 }
 

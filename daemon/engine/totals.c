@@ -119,6 +119,8 @@ static void describe_targets(const struct examination *examination, const GPtrAr
 
 		share->target = examination->recording.has_targets && image->target;
 		share->density_thousandths = executed ? (uint64_t)(executed->density * 1000) : 0;
+		if (share->density_thousandths && !image->build_id)
+			share->file_build_id = g_strdup(image->found_build_id);
 	}
 }
 

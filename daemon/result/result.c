@@ -36,6 +36,7 @@ static void image_share_free(void *data)
 	g_free(image->path);
 	g_free(image->build_id);
 	g_free(image->file);
+	g_free(image->file_build_id);
 	g_free(image);
 }
 

@@ -72,6 +72,7 @@ struct image_share {
 	bool found;
 	bool target; /* --binary or --target names it */
 	uint64_t density_thousandths; /* 0 if it was not estimated */
+	char *file_build_id; /* set only with a density, and if the recording has none */
 };
 
 struct event_summary {

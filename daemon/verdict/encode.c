@@ -147,6 +147,7 @@ static json_object *encode_image(const void *element)
 	encode_percent(object, "share", image->percent);
 	json_object_object_add(object, "found", json_object_new_boolean(image->found));
 	encode_text(object, "file", image->file);
+	encode_text(object, "file_build_id", image->file_build_id);
 	if (image->target)
 		json_object_object_add(object, "target", json_object_new_boolean(true));
 	encode_decimal(object, "density", (double)image->density_thousandths / 1000, "%.3f");

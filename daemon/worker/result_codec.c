@@ -50,6 +50,7 @@ static const struct wire_field image_fields[] = {
 	WIRE_FIELD(image_share, path, WIRE_NEEDED_TEXT, PATH_BYTES),
 	WIRE_FIELD(image_share, build_id, WIRE_TEXT, NAME_BYTES),
 	WIRE_FIELD(image_share, file, WIRE_TEXT, PATH_BYTES),
+	WIRE_FIELD(image_share, file_build_id, WIRE_TEXT, ID_BYTES),
 	WIRE_FIELD(image_share, target, WIRE_BOOL, 0),
 	WIRE_FIELD(image_share, density_thousandths, WIRE_U64, 0),
 	WIRE_FIELD(image_share, percent, WIRE_PERCENT, 0),
