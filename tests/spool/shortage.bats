@@ -35,6 +35,16 @@ has_judged() {
 	ledger_says 'SELECT count(*) FROM files WHERE state = 2' "$1" 2>/dev/null
 }
 
+# A daemon that ignores the signal is killed, so that the teardown does not wait for it.
+stop_in_time() {
+	local pid=$DAEMON_PID
+
+	kill "$pid"
+	wait_until has_stopped || kill -KILL "$pid"
+	DAEMON_PID=
+	wait "$pid"
+}
+
 has_stopped() {
 	! grep -q 'State:.[RSD]' "/proc/$DAEMON_PID/status" 2>/dev/null
 }
@@ -51,10 +61,7 @@ has_stopped() {
 	kill -HUP "$DAEMON_PID"
 	deliver bad.data last.data
 	wait_until has_judged 21
-	kill "$DAEMON_PID"
-	wait_until has_stopped
-	wait "$DAEMON_PID"
-	DAEMON_PID=
+	stop_in_time
 }
 
 @test "a reader that comes back gets every verdict whole and once" {
