@@ -1,17 +1,18 @@
-# make bench [JUNO=FILE]   all benchmarks, or one of bench-trace, bench-samples, bench-patches and
-#                          bench-report; docs/performance.md has the method and the figures
+# make bench [JUNO=FILE]   all benchmarks, or one of bench-trace, bench-samples, bench-patches,
+#                          bench-scaling and bench-report; docs/performance.md has the method and
+#                          the figures
 
 JUNO ?= $(wildcard ../shared/corpus/silicon/juno-cc1.data)
 PATCHES ?= 200
 
-BENCH_TOOLS := $(addprefix $(BUILD)/tests/bench/,parse_packets repeat_trace patch_trial)
+BENCH_TOOLS := $(addprefix $(BUILD)/tests/bench/,parse_packets repeat_trace patch_trial many)
 BENCH_PROGRAMS := $(BUILD)/perfvet $(BUILD)/make-recording $(BENCH_TOOLS)
 
-.PHONY: bench bench-trace bench-samples bench-patches
+.PHONY: bench bench-trace bench-samples bench-patches bench-scaling
 
 # One after the other, so that they do not share the processor.
 bench:
-	@for part in trace spe pt pt-patches samples stacks stack-truth patches report; do \
+	@for part in trace spe pt pt-patches samples stacks stack-truth patches scaling report; do \
 		$(MAKE) --no-print-directory bench-$$part || exit; done
 
 bench-trace: $(BENCH_PROGRAMS)
@@ -23,6 +24,9 @@ bench-samples: $(BENCH_PROGRAMS)
 .PHONY: bench-spe
 bench-spe: $(BENCH_PROGRAMS)
 	@tests/bench/spe $(BUILD)
+
+bench-scaling: $(BENCH_PROGRAMS)
+	@tests/bench/scaling $(BUILD)
 
 bench-patches: $(BENCH_PROGRAMS)
 	@tests/bench/patches $(BUILD) $(PATCHES)
