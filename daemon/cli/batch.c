@@ -28,7 +28,7 @@ struct batch {
 	struct progress progress;
 	size_t started;
 	size_t delivered;
-	unsigned running;
+	unsigned busy_cores;
 	struct slot slots[WINDOW];
 };
 
@@ -79,8 +79,8 @@ static void on_done(void *context, const struct check_task_report *report)
 	/* Otherwise it is only OpenCSD's chatter. */
 	if (report->end == WORKER_CRASHED || slot->batch->settings->plugins->len > 0)
 		slot->printed = g_strdup(report->printed);
+	slot->batch->busy_cores -= check_task_cores(slot->check_task);
 	check_task_free(g_steal_pointer(&slot->check_task));
-	slot->batch->running--;
 }
 
 static void on_progress(void *context, double fraction)
@@ -101,6 +101,14 @@ static int open_candidate(const struct candidate *candidate, struct input **ret,
 	return input_open(AT_FDCWD, candidate->path, candidate->trust, ret, ret_error);
 }
 
+/* The cores that are left are shared out among it and the recordings that have yet to start. */
+static unsigned idle_cores_for_latest(const struct batch *batch)
+{
+	const size_t sharers = 1 + batch->candidates->len - batch->started;
+
+	return (unsigned)MAX((batch->settings->jobs - batch->busy_cores) / sharers, 1) - 1;
+}
+
 static void start_next(struct batch *batch)
 {
 	struct slot *slot = &batch->slots[batch->started % WINDOW];
@@ -118,6 +126,7 @@ static void start_next(struct batch *batch)
 		.input = input,
 		.file = slot->candidate->path,
 		.path = g_str_equal(slot->candidate->path, "-") ? NULL : slot->candidate->path,
+		.idle_cores = idle_cores_for_latest(batch),
 		.user_buildid_dir = batch->user_buildid_dir,
 		.done = on_done,
 		.progress = on_progress,
@@ -125,7 +134,7 @@ static void start_next(struct batch *batch)
 	};
 
 	if (r == 0 && check_task_start(batch->event, &request, &slot->check_task, &error) == 0) {
-		batch->running++;
+		batch->busy_cores += check_task_cores(slot->check_task);
 		return;
 	}
 
@@ -183,7 +192,7 @@ int batch_run(const struct settings *settings, const GArray *candidates,
 
 		if (first->verdict)
 			r = deliver(batch, first, take, context);
-		else if (batch->running < settings->jobs &&
+		else if (batch->busy_cores < settings->jobs &&
 			 batch->started < MIN(candidates->len, batch->delivered + WINDOW))
 			start_next(batch);
 		else

@@ -2,6 +2,7 @@
 #ifndef PERFVET_ENGINE_ENGINE_H
 #define PERFVET_ENGINE_ENGINE_H
 
+#include "base/thread_pool.h"
 #include "perfdata/files.h"
 #include "process/image_roots.h"
 #include "result/result.h"
@@ -30,6 +31,9 @@ struct engine_job {
 	/* Globs, ending with NULL; or NULL. One without a slash matches the image's base name. */
 	const char *const *targets;
 	const char *this_host;
+	struct thread_pool
+		*threads; /* or NULL. Checks are only ever called on the caller's thread */
+	size_t piece_bytes; /* of the recording, that a thread takes at a time; 0: the default */
 	/* Optional. Called often; `fraction` rises from 0 to 1. */
 	void (*progress)(void *context, double fraction);
 	void *progress_context;

@@ -411,7 +411,7 @@ static bool refuse_unusable(struct image_search *search)
 	return true;
 }
 
-void image_find(struct images *images, struct image *image)
+static void seek(struct images *images, struct image *image)
 {
 	struct image_search search = { .images = images, .image = image };
 
@@ -449,4 +449,13 @@ void image_find(struct images *images, struct image *image)
 		}
 	}
 	conclude(&search);
+}
+
+void image_find(struct images *images, struct image *image)
+{
+	g_rec_mutex_lock(&images->lock);
+	if (image->view.state == PV_IMAGE_UNUSED)
+		seek(images, image);
+	__atomic_store_n(&image->sought, true, __ATOMIC_RELEASE);
+	g_rec_mutex_unlock(&images->lock);
 }

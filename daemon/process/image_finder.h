@@ -16,7 +16,7 @@ static inline struct image *image_use(struct images *images, const struct pv_map
 {
 	struct image *image = image_of(mapping);
 
-	if (image->view.state == PV_IMAGE_UNUSED)
+	if (!__atomic_load_n(&image->sought, __ATOMIC_ACQUIRE))
 		image_find(images, image);
 	return image;
 }

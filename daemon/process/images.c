@@ -45,6 +45,7 @@ void images_init(struct images *images, struct perfdata *perfdata, const struct 
 		.binaries = g_ptr_array_new_with_free_func(g_free),
 		.archive = image_archive_new(perfdata->files->archive_fd, &perfdata->scratch),
 	};
+	g_rec_mutex_init(&images->lock);
 	if (perfdata->files->kcore_fd >= 0 &&
 	    extent_of_file(perfdata->files->kcore_fd, &kcore) == 0 &&
 	    elf_file_open(&kcore, &images->kcore) == 0)
@@ -54,6 +55,7 @@ void images_init(struct images *images, struct perfdata *perfdata, const struct 
 
 void images_done(struct images *images)
 {
+	g_rec_mutex_clear(&images->lock);
 	image_archive_free(images->archive);
 	g_clear_pointer(&images->perf_maps, g_hash_table_unref);
 	symbol_file_free(images->kallsyms.file);

@@ -19,6 +19,7 @@ struct image {
 	uint32_t device_minor;
 
 	/* Set by image_find(). */
+	bool sought; /* read and written atomically */
 	struct elf_file *file; /* NULL unless PV_IMAGE_FOUND */
 	bool has_code;
 	struct elf_file *other_build; /* NULL unless PV_IMAGE_OTHER_BUILD */
@@ -58,6 +59,12 @@ struct kallsyms {
 };
 
 struct images {
+	/*
+	 * While threads share a recording, whoever may open files, load symbols, keep texts or call
+	 * a check holds this. Looking up mappings and reading the code of a found image need no
+	 * lock.
+	 */
+	GRecMutex lock;
 	struct perfdata *perfdata;
 	const struct image_roots *roots;
 	const char *const *targets;

@@ -132,6 +132,14 @@ static void map_kcore(struct processes *processes)
 	}
 }
 
+static void seal_spaces(G_GNUC_UNUSED void *pid, void *value, G_GNUC_UNUSED void *context)
+{
+	const GPtrArray *spaces = value;
+
+	for (size_t i = 0; i < spaces->len; i++)
+		space_seal(g_ptr_array_index(spaces, i));
+}
+
 void processes_replay(struct processes *processes)
 {
 	if (processes->images->kcore)
@@ -141,6 +149,7 @@ void processes_replay(struct processes *processes)
 	threads_sort(&processes->threads);
 	for (size_t i = 0; i < processes->changes->len; i++)
 		apply(processes, &g_array_index(processes->changes, struct space_change, i));
+	g_hash_table_foreach(processes->spaces_by_pid, seal_spaces, NULL);
 }
 
 struct viewpoint processes_viewpoint(const struct processes *processes, uint32_t pid, uint64_t time)

@@ -28,10 +28,14 @@ struct lineage {
 /* Up to this many ancestors are simply searched one by one. */
 #define SHALLOW_DEPTH 8
 
+_Thread_local struct space_cache_set space_cache[SPACE_CACHE_SETS];
+
 struct space *space_new(uint64_t born_time, struct space *parent)
 {
+	static uint64_t latest_serial;
 	struct space *space = g_new0(struct space, 1);
 
+	space->serial = __atomic_add_fetch(&latest_serial, 1, __ATOMIC_RELAXED);
 	space->born_time = born_time;
 	space->parent = parent;
 	/*
@@ -208,8 +212,8 @@ static struct space_range search_own(struct space *space, uint64_t address, uint
 		range.start = UINT64_MAX;
 	if (!space->mappings || address == UINT64_MAX)
 		return range;
-	if (!space->index)
-		space->index = build_index(space);
+	if (g_once_init_enter(&space->index))
+		g_once_init_leave(&space->index, build_index(space));
 
 	index = space->index;
 	leaf = leaf_of(index, address);
@@ -275,14 +279,19 @@ static void make_lineages(struct space *space)
 		continue_lineage(family->pdata[i]);
 }
 
-const struct space_range *space_search(struct space *space, uint64_t address, uint64_t time)
+void space_seal(struct space *space)
 {
-	struct space_range *range = &space->cached[space->oldest_cached];
-
 	if (space->depth > SHALLOW_DEPTH && space->family_size == 0)
 		make_lineages(space);
+}
 
-	space->oldest_cached = (space->oldest_cached + 1) % SPACE_CACHED_RANGES;
+const struct space_range *space_search(struct space *space, uint64_t address, uint64_t time)
+{
+	struct space_cache_set *set = &space_cache[space->serial % SPACE_CACHE_SETS];
+	struct space_range *range = &set->ranges[set->oldest];
+
+	set->serials[set->oldest] = space->serial;
+	set->oldest = (set->oldest + 1) % SPACE_CACHE_WAYS;
 	*range = search_own(space, address, count_until(space, time));
 	while (!range->mapping && space->parent) {
 		const struct lineage *lineage = space->lineage;

@@ -24,9 +24,8 @@ static inline bool space_range_holds(const struct space_range *range, uint64_t a
 	       time < range->until_time;
 }
 
-#define SPACE_CACHED_RANGES 4
-
 struct space {
+	uint64_t serial; /* never 0, and never reused */
 	uint64_t born_time;
 	struct space *parent; /* whose mappings at inherited_time it started with */
 	uint64_t inherited_time;
@@ -41,9 +40,6 @@ struct space {
 	struct lineage *founded; /* the one that starts with it, which it owns */
 	struct lineage *lineage; /* the one that it continues */
 	uint32_t lineage_count; /* how many of the lineage's mappings it inherited */
-
-	struct space_range cached[SPACE_CACHED_RANGES];
-	unsigned oldest_cached;
 };
 
 struct space *space_new(uint64_t born_time, struct space *parent);
@@ -52,15 +48,33 @@ void space_free(struct space *space);
 /* In time order, and before any look-up. The mapping is borrowed. */
 void space_add(struct space *space, const struct pv_mapping *mapping);
 
+/* After the last space_add() to any space. From then on, look-ups may come from any thread. */
+void space_seal(struct space *space);
+
+#define SPACE_CACHE_SETS 32
+#define SPACE_CACHE_WAYS 8
+
+/* Each thread remembers its own recent answers. */
+struct space_cache_set {
+	uint64_t serials[SPACE_CACHE_WAYS];
+	struct space_range ranges[SPACE_CACHE_WAYS];
+	unsigned oldest;
+};
+
+extern _Thread_local struct space_cache_set space_cache[SPACE_CACHE_SETS];
+
 const struct space_range *space_search(struct space *space, uint64_t address, uint64_t time);
 
-/* The answer is valid until the next look-up in this space. */
+/* The answer is valid until the thread's next look-up. */
 static inline const struct space_range *space_find(struct space *space, uint64_t address,
 						   uint64_t time)
 {
-	for (size_t i = 0; i < SPACE_CACHED_RANGES; i++)
-		if (space_range_holds(&space->cached[i], address, time))
-			return &space->cached[i];
+	const struct space_cache_set *set = &space_cache[space->serial % SPACE_CACHE_SETS];
+
+	for (size_t i = 0; i < SPACE_CACHE_WAYS; i++)
+		if (space_range_holds(&set->ranges[i], address, time) &&
+		    set->serials[i] == space->serial)
+			return &set->ranges[i];
 	return space_search(space, address, time);
 }
 

@@ -22,6 +22,7 @@ struct attempt {
 	struct queued_file *waiting; /* NULL once it is given back to the queue */
 	struct input_fingerprint fingerprint;
 	struct row *row; /* as it was before this attempt */
+	unsigned idle_cores;
 	bool row_is_new;
 	bool start_noted; /* the ledger says that a worker is running */
 	struct input *input;
@@ -288,6 +289,7 @@ static void start_worker(struct attempt *attempt)
 		.labels = labels,
 		.assumed_host = assumed_host_of(attempt),
 		.path = attempt->row->path,
+		.idle_cores = attempt->idle_cores,
 		.required_integrity = required_integrity(attempt->facts.arrival),
 		.done = on_worker_end,
 		.context = attempt,
@@ -387,8 +389,13 @@ static void start_at(struct attempt *attempt, const struct spool_item *item)
 	}
 }
 
+unsigned attempt_cores(const struct attempt *attempt)
+{
+	return attempt->check_task ? check_task_cores(attempt->check_task) : 1;
+}
+
 struct attempt *attempt_start(struct context *context, struct queued_file *waiting,
-			      attempt_ended_fn *ended, void *owner)
+			      unsigned idle_cores, attempt_ended_fn *ended, void *owner)
 {
 	AUTO(attempt) attempt = g_new(struct attempt, 1);
 	g_autofree char *path = g_strdup(waiting->path);
@@ -398,6 +405,7 @@ struct attempt *attempt_start(struct context *context, struct queued_file *waiti
 	*attempt = (struct attempt){ .context = context,
 				     .settings = settings_ref(context->settings),
 				     .waiting = waiting,
+				     .idle_cores = idle_cores,
 				     .ended = ended,
 				     .owner = owner };
 

@@ -82,6 +82,25 @@ static struct queued_file *choose(const struct dispatcher *dispatcher, uint64_t 
 	return chosen;
 }
 
+/*
+ * The free cores are shared out among the files that wait. A file that arrives later does not wait
+ * for a recording that has taken them, so for a while more than `jobs` threads may run.
+ */
+static unsigned idle_cores_for_next(const struct dispatcher *dispatcher)
+{
+	const unsigned known = queue_length(dispatcher->context->queue);
+	const unsigned sharers = MAX(known - MIN(known, dispatcher->running->len), 1);
+	unsigned free_cores = dispatcher->context->settings->jobs;
+
+	for (unsigned i = 0; i < dispatcher->running->len; i++) {
+		const unsigned cores = attempt_cores(
+			g_array_index(dispatcher->running, struct running, i).attempt);
+
+		free_cores -= MIN(free_cores, cores);
+	}
+	return MAX(free_cores / sharers, 1) - 1;
+}
+
 static int dispatch(G_GNUC_UNUSED sd_event_source *source, void *data)
 {
 	struct dispatcher *dispatcher = data;
@@ -94,7 +113,9 @@ static int dispatch(G_GNUC_UNUSED sd_event_source *source, void *data)
 			break;
 
 		struct running running = { .lane = next->lane, .started_usec = timer_now() };
-		running.attempt = attempt_start(dispatcher->context, next, on_ended, dispatcher);
+		running.attempt =
+			attempt_start(dispatcher->context, next, idle_cores_for_next(dispatcher),
+				      on_ended, dispatcher);
 		if (running.attempt)
 			g_array_append_val(dispatcher->running, running);
 	}

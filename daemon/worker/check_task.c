@@ -9,7 +9,12 @@
 #include "worker/plugin.h"
 #include "worker/result_codec.h"
 
+/* A thread has to have this much of a recording to be worth starting. */
+#define BYTES_PER_THREAD (2 << 20)
+#define MOST_THREADS 64
+
 struct check_task {
+	unsigned cores;
 	struct worker *worker;
 	const struct registry *registry;
 	void (*done)(void *context, const struct check_task_report *report);
@@ -94,6 +99,7 @@ static json_object *check_in_worker(const void *argument, const struct worker_se
 		.required_integrity = job->request->required_integrity,
 		.match_archive = job->request->match_archive,
 		.roots = services->roots,
+		.threads = services->threads,
 		.checks = (const void *)checks->data,
 		.check_count = checks->len,
 		.consumer = policy->consumer,
@@ -219,6 +225,23 @@ static int open_plugins(const struct policy *policy, GArray *plugins, char **ret
 	return 0;
 }
 
+static unsigned cores_for(const struct check_task_request *request)
+{
+	const struct recording_files *files = &request->input->files;
+	uint64_t size_bytes = (uint64_t)request->input->stat.st_size;
+	struct stat part;
+
+	for (size_t i = 0; i < files->part_count; i++)
+		size_bytes += fstat(files->parts[i].fd, &part) == 0 ? (uint64_t)part.st_size : 0;
+	return (unsigned)CLAMP(size_bytes / BYTES_PER_THREAD, 1,
+			       MIN(1 + request->idle_cores, MOST_THREADS));
+}
+
+unsigned check_task_cores(const struct check_task *check_task)
+{
+	return check_task->cores;
+}
+
 int check_task_start(sd_event *event, const struct check_task_request *request,
 		     struct check_task **ret, char **ret_error)
 {
@@ -228,6 +251,7 @@ int check_task_start(sd_event *event, const struct check_task_request *request,
 	AUTO(check_task) check_task = g_new(struct check_task, 1);
 
 	*check_task = (struct check_task){
+		.cores = cores_for(request),
 		.registry = request->policy->registry,
 		.done = request->done,
 		.progress = request->progress,
@@ -257,6 +281,7 @@ int check_task_start(sd_event *event, const struct check_task_request *request,
 		.limits = request->limits,
 		.fds = (const void *)fds->data,
 		.fd_count = fds->len,
+		.threads = check_task->cores,
 		.reads_stream = !S_ISREG(request->input->stat.st_mode),
 		.roots = (const void *)roots->data,
 		.root_count = roots->len,

@@ -29,6 +29,7 @@ struct check_task_request {
 	GHashTable *labels;
 	const char *assumed_host;
 	const char *path; /* of the input, for finding what lies beside it; NULL for a stream */
+	unsigned idle_cores; /* besides its own, that a large recording may be split between */
 	enum integrity required_integrity; /* as in struct engine_job */
 	bool match_archive; /* likewise */
 	const char *user_buildid_dir; /* tried after the policy's, such as ~/.debug; or NULL */
@@ -44,6 +45,9 @@ struct check_task;
 /* Fails only for want of processes, descriptors or memory, which says nothing of the recording. */
 int check_task_start(sd_event *event, const struct check_task_request *request,
 		     struct check_task **ret, char **ret_error);
+
+/* The cores that it uses, from 1. */
+unsigned check_task_cores(const struct check_task *check_task);
 
 /* Cancels it if it still runs; `done` is then never called. */
 void check_task_free(struct check_task *check_task);

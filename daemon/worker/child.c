@@ -18,6 +18,7 @@
 
 struct channel {
 	int socket_fd;
+	const struct sandbox *sandbox;
 	uint8_t progress;
 	int64_t progress_sent_usec;
 };
@@ -154,9 +155,19 @@ static _Noreturn void give_up(const struct channel *channel, const char *error)
 	_exit(EXIT_FAILURE);
 }
 
+static void confine_thread(void *context)
+{
+	const struct channel *channel = context;
+	char *error = NULL;
+
+	if (sandbox_confine_thread(channel->sandbox, &error) < 0)
+		give_up(channel, error);
+}
+
 void child_main(const struct worker_task *task, pid_t parent, int socket_fd, int print_fd)
 {
 	struct channel channel = { .socket_fd = socket_fd,
+				   .sandbox = task->sandbox,
 				   .progress_sent_usec = g_get_monotonic_time() };
 	char *error = NULL;
 
@@ -167,7 +178,7 @@ void child_main(const struct worker_task *task, pid_t parent, int socket_fd, int
 	if (keep_only(task, socket_fd, print_fd) < 0)
 		give_up(&channel, "cannot close the supervisor's descriptors");
 
-	const struct worker_services services = {
+	struct worker_services services = {
 		.scratch_fd = open_scratch(),
 		.scratch_limit_bytes = task->limits.scratch_bytes,
 		.roots = { task->roots, task->root_count, ask_to_open, &channel },
@@ -179,6 +190,8 @@ void child_main(const struct worker_task *task, pid_t parent, int socket_fd, int
 		give_up(&channel,
 			g_strdup_printf("cannot make a scratch file: %s", g_strerror(errno)));
 	crash_watch(socket_fd);
+	/* The filter allows no new thread, so they are all made first. */
+	services.threads = thread_pool_new(task->threads, confine_thread, &channel);
 	if (sandbox_enter(task->sandbox, &task->limits, &error) < 0)
 		give_up(&channel, error);
 

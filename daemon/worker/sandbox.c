@@ -180,10 +180,16 @@ static int describe_failure(int r, const char *step, char **ret_error)
 	return r;
 }
 
+int sandbox_confine_thread(const struct sandbox *sandbox, char **ret_error)
+{
+	return describe_failure(drop_capabilities(), "drop its capabilities", ret_error)
+		       ?: describe_failure(load_filter(sandbox), "load its seccomp filter",
+					   ret_error);
+}
+
 int sandbox_enter(const struct sandbox *sandbox, const struct worker_limits *limits,
 		  char **ret_error)
 {
 	return describe_failure(limits_apply(limits), "set its limits", ret_error)
-		?: describe_failure(drop_capabilities(), "drop its capabilities", ret_error)
-		?: describe_failure(load_filter(sandbox), "load its seccomp filter", ret_error);
+		       ?: sandbox_confine_thread(sandbox, ret_error);
 }

@@ -15,4 +15,7 @@ DEFINE_AUTO(sandbox)
 int sandbox_enter(const struct sandbox *sandbox, const struct worker_limits *limits,
 		  char **ret_error);
 
+/* Capabilities and filters belong to a thread, so each further one has to do this first. */
+int sandbox_confine_thread(const struct sandbox *sandbox, char **ret_error);
+
 #endif

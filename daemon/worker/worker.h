@@ -9,6 +9,7 @@
 #include <json.h>
 #include <systemd/sd-event.h>
 
+#include "base/thread_pool.h"
 #include "process/image_roots.h"
 #include "worker/sandbox.h"
 
@@ -34,6 +35,7 @@ struct worker_services {
 	int scratch_fd; /* an empty unlinked file */
 	uint64_t scratch_limit_bytes;
 	struct image_roots roots;
+	struct thread_pool *threads; /* NULL if the worker has only one */
 	void (*progress)(void *context, double fraction);
 	void *progress_context;
 };
@@ -44,6 +46,7 @@ struct worker_task {
 	struct worker_limits limits;
 	const int *fds; /* those that the worker keeps, under the same numbers; -1 is ignored */
 	size_t fd_count;
+	unsigned threads; /* that the function may use; 0 is taken for 1 */
 	bool reads_stream; /* its writer sets the pace, so only CPU time counts as time */
 	const struct image_root *roots;
 	size_t root_count;

@@ -51,6 +51,8 @@ static void grow(struct family *family, struct dice *dice)
 		};
 		space_add(family->spaces[chosen], mapping);
 	}
+	for (size_t i = 0; i < family->space_count; i++)
+		space_seal(family->spaces[i]);
 }
 
 static const struct pv_mapping *search_slowly(const struct family *family, size_t space,
