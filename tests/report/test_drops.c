@@ -103,6 +103,32 @@ static double slow_decay(struct draw *draw)
 	return 99 - (draw->service == 0 ? 29 * draw->time : 0) + normal(draw->dice);
 }
 
+static double two_bad_releases(struct draw *draw)
+{
+	draw->release = draw->service > 0 ? 0 : (unsigned)(draw->time * 3);
+	return 99 - 15.0 * draw->release + normal(draw->dice);
+}
+
+static double release_by_day_and_night(struct draw *draw)
+{
+	return bad_release(draw) - 5 + 4 * sin(2 * G_PI * 7 * draw->time);
+}
+
+/* A random walk of about a point in three hours. */
+static double drift(const struct draw *draw)
+{
+	double sum = 0;
+
+	for (unsigned step = 0; step < draw->time * STEPS; step++)
+		sum += 3 * fixed(draw, step * SERVICES + draw->service) - 1.5;
+	return sum - 15;
+}
+
+static double release_under_drift(struct draw *draw)
+{
+	return bad_release(draw) + (draw->service == 0 ? drift(draw) : 0);
+}
+
 static double canary_first(struct draw *draw)
 {
 	return with_release_if(draw, draw->service == 0 && (draw->time >= 0.5 || draw->host == 0));
@@ -364,6 +390,9 @@ TEST(a_drop_is_named_with_its_start)
 		{ "the last ten hours", last_hours, 200, 14, release, 0.94, 0.02 },
 		{ "a rollout over two days", slow_rollout, 120, 14, release, 0.48, 0.08 },
 		{ "a slow decay all week", slow_decay, 60, 20, "service 0", 0.1, 0.15 },
+		{ "two bad releases", two_bad_releases, 60, 20, release, 0.33, 0.05 },
+		{ "by day and night", release_by_day_and_night, 60, 28, release, 0.5, 0.03 },
+		{ "under a drift", release_under_drift, 30, 56, release, 0.5, 0.03 },
 		{ "a canary all week", canary_first, 120, 10, release, 0.5, 0.03 },
 		{ "a release every day", daily_releases, 60, 20, "service 0 since release 4", 0.5,
 		  0.03 },

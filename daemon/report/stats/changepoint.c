@@ -2,11 +2,16 @@
 
 #include <math.h>
 
-/* In standard errors. It is high because the ramp is the best of many that were tried. */
-#define LEAST_T_STATISTIC 6
 #define RAMP_PARAMETERS 3
-#define LEAST_DEGREES_OF_FREEDOM 2
 #define MOST_CORRELATION 0.9
+
+/* Steps are overdispersed if they vary this much more than the noise of recordings explains. */
+#define OVERDISPERSION 3
+
+/* See is_sudden_jump(). */
+#define LEAST_STEPS_FOR_A_JUMP 7
+#define MOST_JUMP_STEPS 2
+#define JUMP_FACTOR 5
 
 struct ramp_fit {
 	struct ramp ramp;
@@ -14,6 +19,15 @@ struct ramp_fit {
 	double change; /* negative for a fall */
 	double explained; /* a sum of squares */
 };
+
+size_t mean_series_length(const struct mean_series *series)
+{
+	size_t length = 0;
+
+	for (size_t step = 0; step < TIMELINE_MOST_STEPS; step++)
+		length += series->steps[step].count > 0;
+	return length;
+}
 
 struct split split_at(const struct mean_series *series, size_t step)
 {
@@ -41,16 +55,16 @@ double split_weight(struct split split)
 
 struct split changepoint_split(const struct mean_series *series)
 {
-	struct split best = { 0 };
+	struct split split = split_at(series, 0), best = { 0 };
 
-	for (size_t step = 1; step < TIMELINE_MOST_STEPS; step++) {
-		if (series->steps[step].count == 0)
-			continue;
+	for (; split.step < TIMELINE_MOST_STEPS; split.step++) {
+		const struct mean step = series->steps[split.step];
 
-		const struct split split = split_at(series, step);
-
-		if (split_weight(split) > split_weight(best))
+		if (step.count > 0 && split_weight(split) > split_weight(best))
 			best = split;
+		mean_add(&split.before, step);
+		split.after.hundredths -= step.hundredths;
+		split.after.count -= step.count;
 	}
 	return best;
 }
@@ -85,38 +99,6 @@ static struct ramp_fit fit_ramp(const struct mean_series *series, struct ramp ra
 	return (struct ramp_fit){ ramp, (y - change * x) / n, change, change * covariance };
 }
 
-/*
- * A share that wanders, or follows the time of day, leaves residuals that are correlated from step
- * to step. Such steps are worth fewer independent ones, which widens the standard error.
- */
-static bool stands_out(const struct mean_series *series, const struct ramp_fit *fit)
-{
-	double squares = 0, products = 0, last = 0;
-	int freedom = -RAMP_PARAMETERS;
-
-	for (size_t step = 0; step < TIMELINE_MOST_STEPS; step++) {
-		const struct mean mean = series->steps[step];
-
-		if (mean.count == 0)
-			continue;
-
-		const double fitted = fit->level + fit->change * progress_at(fit->ramp, step);
-		const double residual = (mean_percent(mean) - fitted) * sqrt((double)mean.count);
-
-		squares += residual * residual;
-		products += residual * last;
-		last = residual;
-		freedom++;
-	}
-	if (freedom < LEAST_DEGREES_OF_FREEDOM || squares == 0)
-		return true;
-
-	const double correlation = CLAMP(products / squares, 0, MOST_CORRELATION);
-	const double variance = squares / freedom * (1 + correlation) / (1 - correlation);
-
-	return fit->explained >= LEAST_T_STATISTIC * LEAST_T_STATISTIC * variance;
-}
-
 struct ramp changepoint_ramp(const struct mean_series *series)
 {
 	const size_t sudden = changepoint_split(series).step;
@@ -136,6 +118,81 @@ struct ramp changepoint_ramp(const struct mean_series *series)
 				best = fit;
 		}
 	}
-	best.ramp.stands_out = stands_out(series, &best);
 	return best.ramp;
+}
+
+/* What a fit leaves unexplained, over the steps that have values. */
+struct residuals {
+	size_t count;
+	double squares; /* weighted by the steps' counts, as is the next */
+	double products; /* of neighbours */
+	double largest_move; /* between neighbours, in percentage points */
+};
+
+static struct residuals residuals_of(const struct mean_series *series, const struct ramp_fit *fit)
+{
+	struct residuals residuals = { 0 };
+	double last = 0, last_weighted = 0;
+
+	for (size_t step = 0; step < TIMELINE_MOST_STEPS; step++) {
+		const struct mean mean = series->steps[step];
+		const double residual = mean_percent(mean) - fit->level -
+					fit->change * progress_at(fit->ramp, step);
+		const double weighted = residual * sqrt((double)mean.count);
+
+		if (mean.count == 0)
+			continue;
+		if (residuals.count++ > 0)
+			residuals.largest_move =
+				fmax(residuals.largest_move, fabs(residual - last));
+		residuals.squares += weighted * weighted;
+		residuals.products += weighted * last_weighted;
+		last = residual;
+		last_weighted = weighted;
+	}
+	return residuals;
+}
+
+/*
+ * Student's t for a chance of 1 in 10,000, which is small because the ramp is the best of many. It
+ * is capped, since a few steps could otherwise never show a drop.
+ */
+static double least_t_statistic(size_t degrees_of_freedom)
+{
+	static const double limits[] = { 30, 30, 30, 22, 13, 9.7, 8, 7.1, 6.4, 6 };
+	const size_t last = G_N_ELEMENTS(limits) - 1;
+
+	return limits[MIN(degrees_of_freedom, last)];
+}
+
+/* A share that drifts slowly has few independent steps, but a jump in it is still plain to see. */
+static bool is_sudden_jump(const struct ramp_fit *fit, struct residuals residuals)
+{
+	return residuals.count >= LEAST_STEPS_FOR_A_JUMP &&
+	       fit->ramp.end - fit->ramp.start < MOST_JUMP_STEPS &&
+	       -fit->change >= JUMP_FACTOR * residuals.largest_move;
+}
+
+bool changepoint_stands_out(const struct mean_series *series, double noise_variance)
+{
+	const struct ramp_fit fit = fit_ramp(series, changepoint_ramp(series));
+	const struct residuals residuals = residuals_of(series, &fit);
+
+	if (residuals.count <= RAMP_PARAMETERS || residuals.squares == 0 ||
+	    is_sudden_jump(&fit, residuals))
+		return true;
+
+	/* Steps that are correlated with their neighbours are worth fewer independent ones. */
+	const double correlation =
+		CLAMP(residuals.products / residuals.squares, 0, MOST_CORRELATION);
+	const double inflation = (1 + correlation) / (1 - correlation);
+	const double variance =
+		residuals.squares / (double)(residuals.count - RAMP_PARAMETERS) * inflation;
+
+	/* Where the noise explains the residuals, their size is known from all the recordings. */
+	const size_t freedom = variance > OVERDISPERSION * noise_variance
+				       ? residuals.count - RAMP_PARAMETERS
+				       : SIZE_MAX;
+
+	return sqrt(fit.explained / variance) >= least_t_statistic(freedom);
 }

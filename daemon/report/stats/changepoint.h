@@ -26,6 +26,9 @@ struct mean_series {
 	struct mean steps[TIMELINE_MOST_STEPS];
 };
 
+/* How many of its steps have values. */
+size_t mean_series_length(const struct mean_series *series);
+
 struct split {
 	size_t step; /* the first one after it */
 	struct mean before;
@@ -47,11 +50,15 @@ struct split changepoint_split(const struct mean_series *series);
 struct ramp {
 	size_t start; /* the first step that is below the old level */
 	size_t end; /* the first step at the new level; `start` if the fall is sudden */
-	/* Whether it is large beside the way the series moves from step to step anyway. */
-	bool stands_out;
 };
 
 /* A least-squares fit. The series must have a split. */
 struct ramp changepoint_ramp(const struct mean_series *series);
+
+/*
+ * Whether that ramp is large beside the way the series moves anyway, as with the time of day.
+ * `noise_variance` is that of single values within a step.
+ */
+bool changepoint_stands_out(const struct mean_series *series, double noise_variance);
 
 #endif

@@ -4,6 +4,9 @@
 
 #define LEAST_FALL_POINTS 3
 
+/* Fewer do not show how a share moves anyway, so they have to do only if the fleet has no more. */
+#define LEAST_STEPS 5
+
 /* The chance that a report on shares that vary at random names any drop. */
 #define FALSE_ALARM_CHANCE 0.01
 
@@ -161,18 +164,34 @@ static bool is_change_of_mix(const struct slices *slices, const GArray *members,
 	return false;
 }
 
-bool drop_test(const struct slices *slices, const GArray *members, double log_tests,
-	       struct split *ret)
+/* 0 if no step has two members. */
+static double noise_variance(const struct slices *slices, const GArray *members,
+			     const struct mean_series *series)
 {
-	struct mean_series series;
+	const size_t freedom = members->len - mean_series_length(series);
+	double squares = 0;
 
-	members_series(slices, members, &series);
+	for (size_t i = 0; i < members->len; i++) {
+		const struct observation *observation = member_at(slices, members, i);
 
-	const struct split split = changepoint_split(&series);
+		squares += pow(mean_percent(observation_mean(observation)) -
+				       mean_percent(series->steps[observation->step]),
+			       2);
+	}
+	return freedom > 0 ? squares / (double)freedom : 0;
+}
+
+bool drop_test(const struct slices *slices, const GArray *members, const struct mean_series *series,
+	       double log_tests, struct split *ret)
+{
+	const struct slice *whole = slices->all->pdata[0];
+	const struct split split = changepoint_split(series);
 
 	if (split_fall(split) < LEAST_FALL_POINTS ||
+	    mean_series_length(series) < MIN(LEAST_STEPS, mean_series_length(&whole->series)) ||
 	    log_p_of(slices, members, split) + log_tests >= log(FALSE_ALARM_CHANCE) ||
-	    !changepoint_ramp(&series).stands_out || is_change_of_mix(slices, members, split))
+	    !changepoint_stands_out(series, noise_variance(slices, members, series)) ||
+	    is_change_of_mix(slices, members, split))
 		return false;
 	*ret = split;
 	return true;

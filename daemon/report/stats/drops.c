@@ -72,11 +72,14 @@ static GPtrArray *find_candidates(const struct slices *slices, const bool *taken
 
 	for (size_t i = 0; i < slices->all->len; i++) {
 		const struct slice *slice = slices->all->pdata[i];
+		struct mean_series series = slice->series;
 		struct drop_candidate candidate = {
 			.trait = slice->trait, .members = members_without(slice->members, taken)
 		};
 
-		if (drop_test(slices, candidate.members, log_tests, &candidate.split))
+		if (candidate.members->len < slice->members->len)
+			members_series(slices, candidate.members, &series);
+		if (drop_test(slices, candidate.members, &series, log_tests, &candidate.split))
 			g_ptr_array_add(candidates, g_memdup2(&candidate, sizeof(candidate)));
 		else
 			g_array_unref(candidate.members);
@@ -227,11 +230,8 @@ static double log_tests_of(const struct slices *slices)
 
 	for (size_t i = 0; i < slices->all->len; i++) {
 		const struct slice *slice = slices->all->pdata[i];
-		size_t steps = 0;
 
-		for (size_t step = 0; step < TIMELINE_MOST_STEPS; step++)
-			steps += slice->series.steps[step].count > 0;
-		tests += MAX(steps, 1) - 1;
+		tests += MAX(mean_series_length(&slice->series), 1) - 1;
 	}
 	return log((double)MAX(tests * SHARE_COUNT, 1));
 }
