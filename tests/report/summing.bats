@@ -74,6 +74,13 @@ setup() {
 	same "$(counts by-id.jsonl)" '[8,8,0,0]'
 }
 
+@test "the report says for how many recordings the host is only assumed" {
+	entries 'summary("a"; 0), (summary("b", "c"; 0) | .host_assumed = true),
+		(summary("d"; 0) | .host_assumed = true | .labels.host = "db-1")' >fleet.jsonl
+	run -0 "$PERFVET" report fleet.jsonl
+	[[ $output == *'For 2 recordings with no host name, the host that judged them is assumed.'* ]]
+}
+
 @test "--where keeps the recordings that match every key, by any of its globs" {
 	simulate --hosts 30 --rounds 6 --shares decay >fleet.jsonl
 	while IFS='|' read -r line condition; do

@@ -25,6 +25,7 @@ static const struct field_key {
 	FOR_EACH_ORIGIN_FIELD(ORIGIN_ROW),
 	[FIELD_LABELS] = KEY("labels"),
 	[FIELD_VERDICT] = KEY("verdict"),
+	[FIELD_HOST_ASSUMED] = KEY("host_assumed"),
 	[FIELD_COMPLETE] = KEY("complete"),
 	[FIELD_ERROR] = KEY("error"),
 	[FIELD_ERRORS] = KEY("errors"),

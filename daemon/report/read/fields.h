@@ -23,6 +23,7 @@ enum entry_field {
 	FIELD_ORIGIN, /* the first of one for each enum origin_field */
 
 	FIELD_VERDICT = FIELD_ORIGIN + ORIGIN_FIELD_COUNT,
+	FIELD_HOST_ASSUMED,
 	FIELD_COMPLETE,
 	FIELD_ERROR,
 	FIELD_ERRORS,

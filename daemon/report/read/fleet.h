@@ -57,6 +57,7 @@ struct recording {
 	float verified_percent; /* negative if it has no code to verify */
 	uint16_t shares[SHARE_COUNT]; /* in hundredths of a percent, or SHARE_UNKNOWN */
 	uint8_t status; /* enum status */
+	bool host_assumed; /* it names none, so `host` is the one that judged it */
 	bool identified; /* by its content, and not just by its file name */
 	bool for_bolt;
 	uint8_t density_count;

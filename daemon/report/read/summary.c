@@ -264,6 +264,10 @@ static int read_traits(struct reading *reading)
 	for (enum origin_field field = 0; field < ORIGIN_FIELD_COUNT; field++)
 		add_trait(reading, origin_key(field), reading->origin[field]);
 	reading->recording.host = pool_text(reading->fleet->pool, reading->origin[ORIGIN_HOST]);
+	/* Unless a label has named the host. */
+	reading->recording.host_assumed =
+		g_strcmp0(reading->fields->values[FIELD_HOST_ASSUMED], "true") == 0 &&
+		reading->origin[ORIGIN_HOST] == reading->fields->values[FIELD_ORIGIN + ORIGIN_HOST];
 	reading->recording.traits = end_list(reading);
 	return 0;
 }

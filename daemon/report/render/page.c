@@ -246,6 +246,7 @@ static void add_images(struct markup *page)
 
 static void add_head(struct markup *page)
 {
+	const char *assumed = wording_assumed_hosts(page->strings, page->report);
 	const char *gaps = wording_gaps(page->strings, page->report);
 
 	markup_add(page, "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
@@ -258,6 +259,8 @@ static void add_head(struct markup *page)
 		   "</style></head><body>\n<header><h1>perfvet fleet report</h1>\n"
 		   "<p class=\"soft\">%s</p></header>\n<main>\n",
 		   wording_scope(page->strings, page->report));
+	if (assumed)
+		markup_add(page, "<p class=\"soft\">%s</p>\n", assumed);
 	if (gaps)
 		markup_add(page, "<p class=\"gaps\">%s</p>\n", gaps);
 }

@@ -372,6 +372,7 @@ void terminal_print_report(FILE *stream, json_object *report, size_t top, bool w
 		printer.columns = window.ws_col;
 
 	print_hanging(&printer, "", wording_printf(strings, "%s.", wording_scope(strings, report)));
+	print_hanging(&printer, "", wording_assumed_hosts(strings, report));
 	print_hanging(&printer, "", wording_gaps(strings, report));
 	if (any) {
 		print_statuses(&printer);

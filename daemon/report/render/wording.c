@@ -139,6 +139,17 @@ const char *wording_entries(GStringChunk *strings, json_object *report)
 		wording_number(strings, entry_count(entries, "suppressed")));
 }
 
+const char *wording_assumed_hosts(GStringChunk *strings, json_object *report)
+{
+	const uint64_t count = entry_count(report, "host_assumed");
+
+	if (count == 0)
+		return NULL;
+	return wording_printf(
+		strings, "For %s with no host name, the host that judged %s is assumed.",
+		wording_count(strings, count, "recording"), count == 1 ? "it" : "them");
+}
+
 const char *wording_gaps(GStringChunk *strings, json_object *report)
 {
 	static const char *const gaps[][2] = {

@@ -53,6 +53,7 @@ const char *wording_drop_extent(GStringChunk *strings, json_object *drop);
 
 /* NULL if there is nothing to say. */
 const char *wording_alike(GStringChunk *strings, json_object *culprit);
+const char *wording_assumed_hosts(GStringChunk *strings, json_object *report);
 const char *wording_gaps(GStringChunk *strings, json_object *report);
 const char *wording_more(GStringChunk *strings, uint64_t count, size_t shown);
 

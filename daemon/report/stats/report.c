@@ -22,6 +22,15 @@ static void describe_entries(const struct fleet *fleet, json_object *object)
 	encode_count(object, "suppressed", suppressed);
 }
 
+static uint64_t count_assumed_hosts(const struct fleet *fleet)
+{
+	uint64_t count = 0;
+
+	for (size_t i = 0; i < fleet->recordings->len; i++)
+		count += ((const struct recording *)fleet->recordings->pdata[i])->host_assumed;
+	return count;
+}
+
 static void describe_conditions(const GPtrArray *conditions, json_object *report)
 {
 	json_object *array = tree_add_array(report, "where");
@@ -78,6 +87,7 @@ json_object *report_build(const struct fleet *fleet, const struct report_request
 	encode_time(report, "as_of", as_of);
 	describe_entries(fleet, tree_add_object(report, "entries"));
 	encode_count(report, "recordings", fleet->recordings->len);
+	encode_count(report, "host_assumed", count_assumed_hosts(fleet));
 	silence_describe(fleet, as_of, request->silence_usec, report);
 	timeline_describe(&timeline, fleet, report);
 	quality_describe(fleet, &timeline, report);
