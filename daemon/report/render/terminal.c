@@ -4,14 +4,12 @@
 #include <string.h>
 #include <sys/ioctl.h>
 
-#include "base/number.h"
 #include "base/wrap.h"
 #include "output/text.h"
 #include "report/render/wording.h"
 
 #define DETAIL_INDENT 13
 #define IMAGES_SHOWN 5
-#define MEANS_SHOWN 7
 
 struct printer {
 	GString *text;
@@ -72,35 +70,6 @@ static void print_statuses(struct printer *printer)
 	}
 }
 
-/* The steps of the timeline, joined into so few that they fit on a line. */
-static const char *means_over_time(struct printer *printer, json_object *quality)
-{
-	GStringChunk *strings = printer->strings;
-	const size_t count = tree_length(quality, "series");
-	const size_t joined = (count + MEANS_SHOWN - 1) / MEANS_SHOWN;
-	const char *text = "";
-
-	if (count < 2)
-		return NULL;
-	for (size_t start = 0; start < count; start += joined) {
-		struct mean mean = { 0 };
-
-		for (size_t i = start; i < start + joined; i++) {
-			json_object *step = tree_at(quality, "series", i);
-			const uint64_t recordings = entry_count(step, "recordings");
-
-			mean_add(&mean,
-				 (struct mean){ tree_hundredths(step, "percent") * recordings,
-						recordings });
-		}
-		text = wording_printf(strings, "%s%s ", text,
-				      mean.count ? percent_format(mean_percent(mean)).text : "-");
-	}
-	return wording_printf(
-		strings, "%s(%s each)", text,
-		wording_span(strings, joined * entry_count(printer->report, "step_seconds")));
-}
-
 static void print_share(struct printer *printer, enum share share, json_object *quality)
 {
 	GStringChunk *strings = printer->strings;
@@ -112,7 +81,7 @@ static void print_share(struct printer *printer, enum share share, json_object *
 			      wording_mean(strings, quality),
 			      count == 0 ? wording_printf(strings, "; %s", wording_no_drop(quality))
 					 : ""));
-	print_detail(printer, "trend", means_over_time(printer, quality));
+	print_detail(printer, "trend", wording_means_over_time(strings, printer->report, quality));
 	for (size_t i = 0; i < MIN(count, printer->top); i++) {
 		json_object *drop = tree_at(quality, "drops", i);
 

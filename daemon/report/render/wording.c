@@ -6,6 +6,7 @@
 #include "base/number.h"
 
 #define HOSTS_NAMED 5
+#define MEANS_SHOWN 7
 
 const char *wording_printf(GStringChunk *strings, const char *format, ...)
 {
@@ -277,6 +278,33 @@ const char *wording_mean(GStringChunk *strings, json_object *mean)
 {
 	return wording_printf(strings, "%s on average in %s", wording_mean_percent(strings, mean),
 			      wording_count(strings, entry_count(mean, "recordings"), "recording"));
+}
+
+const char *wording_means_over_time(GStringChunk *strings, json_object *report,
+				    json_object *quality)
+{
+	const size_t count = tree_length(quality, "series");
+	const size_t joined = (count + MEANS_SHOWN - 1) / MEANS_SHOWN;
+	const char *text = "";
+
+	if (count < 2)
+		return NULL;
+	for (size_t start = 0; start < count; start += joined) {
+		struct mean mean = { 0 };
+
+		for (size_t i = start; i < start + joined; i++) {
+			json_object *step = tree_at(quality, "series", i);
+			const uint64_t recordings = entry_count(step, "recordings");
+
+			mean_add(&mean,
+				 (struct mean){ tree_hundredths(step, "percent") * recordings,
+						recordings });
+		}
+		text = wording_printf(strings, "%s%s ", text,
+				      mean.count ? percent_format(mean_percent(mean)).text : "-");
+	}
+	return wording_printf(strings, "%s(%s each)", text,
+			      wording_span(strings, joined * entry_count(report, "step_seconds")));
 }
 
 const char *wording_no_drop(json_object *quality)

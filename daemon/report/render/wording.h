@@ -42,6 +42,9 @@ const char *wording_share(enum share share);
 const char *wording_mean_percent(GStringChunk *strings, json_object *mean);
 const char *wording_mean(GStringChunk *strings, json_object *mean);
 
+/* A share's steps, joined into so few that they fit on a line. NULL if it has only one. */
+const char *wording_means_over_time(GStringChunk *strings, json_object *report,
+				    json_object *quality);
 const char *wording_no_drop(json_object *quality);
 
 /* "service checkout, since release 1.4" */

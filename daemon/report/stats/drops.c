@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "report/stats/culprit.h"
-#include "report/stats/drop_test.h"
+#include "report/stats/drop_rules.h"
 
 /* See is_diluted(). */
 #define SHARPER_FACTOR 1.25
@@ -79,7 +79,7 @@ static GPtrArray *find_candidates(const struct slices *slices, const bool *taken
 
 		if (candidate.members->len < slice->members->len)
 			members_series(slices, candidate.members, &series);
-		if (drop_test(slices, candidate.members, &series, log_tests, &candidate.split))
+		if (drop_is_real(slices, candidate.members, &series, log_tests, &candidate.split))
 			g_ptr_array_add(candidates, g_memdup2(&candidate, sizeof(candidate)));
 		else
 			g_array_unref(candidate.members);

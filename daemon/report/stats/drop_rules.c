@@ -1,4 +1,4 @@
-#include "report/stats/drop_test.h"
+#include "report/stats/drop_rules.h"
 
 #include <math.h>
 
@@ -181,8 +181,8 @@ static double noise_variance(const struct slices *slices, const GArray *members,
 	return freedom > 0 ? squares / (double)freedom : 0;
 }
 
-bool drop_test(const struct slices *slices, const GArray *members, const struct mean_series *series,
-	       double log_tests, struct split *ret)
+bool drop_is_real(const struct slices *slices, const GArray *members,
+		  const struct mean_series *series, double log_tests, struct split *ret)
 {
 	const struct slice *whole = slices->all->pdata[0];
 	const struct split split = changepoint_split(series);

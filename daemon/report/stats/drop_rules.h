@@ -1,6 +1,6 @@
 /* Decides whether the share in one slice of the recordings has really dropped. */
-#ifndef PERFVET_REPORT_STATS_DROP_TEST_H
-#define PERFVET_REPORT_STATS_DROP_TEST_H
+#ifndef PERFVET_REPORT_STATS_DROP_RULES_H
+#define PERFVET_REPORT_STATS_DROP_RULES_H
 
 #include "report/stats/slices.h"
 
@@ -10,7 +10,7 @@
  * and `log_tests` is the logarithm of how
  * many slices and steps the report tries.
  */
-bool drop_test(const struct slices *slices, const GArray *members, const struct mean_series *series,
-	       double log_tests, struct split *ret);
+bool drop_is_real(const struct slices *slices, const GArray *members,
+		  const struct mean_series *series, double log_tests, struct split *ret);
 
 #endif
