@@ -182,6 +182,21 @@ static void report_breaks(struct pv_run *run, const struct pv_call_stacks *stack
 		  reason_for(sum.named[0]), other_images(run, &sum));
 }
 
+static const char *skip_remedy(struct pv_run *run, const struct pv_stack_fault *fault)
+{
+	const struct pv_runtime *runtime =
+		pv_mapping_runtime(run, fault->tally->examples[0].mapping);
+
+	if (runtime->kind == PV_RUNTIME_GO)
+		return "Go gives small leaf functions no frame, and has no option to change that. "
+		       "Their time appears under their caller's caller.";
+	if (!fault->built_with_frame_pointers && !fault->in_c_library)
+		return or_record_dumps(run, runtime->frame_pointer_remedy);
+	return or_record_dumps(
+		run,
+		"Even a build with frame pointers may leave them out of small leaf functions.");
+}
+
 static void report_skips(struct pv_run *run, const struct pv_call_stacks *stacks)
 {
 	const struct fault_sum sum = add_up(stacks, is_skip);
@@ -192,14 +207,22 @@ static void report_skips(struct pv_run *run, const struct pv_call_stacks *stacks
 	pv_report(run,
 		  PV_FINDING(.cause = "skipped-caller", .severity = PV_NOTE, .tally = &sum.tally,
 			     .total = stacks->count, .image = sum.named[0]->image,
-			     .remedy = or_record_dumps(run,
-						       "Even a build with frame pointers may leave "
-						       "them out of small leaf functions.")),
+			     .remedy = skip_remedy(run, sum.named[0])),
 		  "%s main but %s a caller: %s had set up no frame",
 		  pv_text(run, "%s %s",
 			  pv_ratio(run, sum.tally.count, stacks->count, "stack", "stacks"),
 			  pv_plural(sum.tally.count, "reaches", "reach")),
 		  pv_plural(sum.tally.count, "lacks", "lack"), culprit_of(run, sum.named[0]));
+}
+
+static const char *missing_index_remedy(struct pv_run *run, const struct pv_image *image)
+{
+	const struct pv_runtime *runtime = pv_image_runtime(run, image);
+
+	if (runtime->kind == PV_RUNTIME_GO)
+		return runtime->frame_pointer_remedy;
+	return "Build with -fasynchronous-unwind-tables -Wl,--eh-frame-hdr, or read the recording "
+	       "with a perf that unwinds with libdw.";
 }
 
 static void report_missing_index(struct pv_run *run, const struct pv_call_stacks *stacks)
@@ -211,9 +234,7 @@ static void report_missing_index(struct pv_run *run, const struct pv_call_stacks
 		  PV_FINDING(.cause = "no-table-index", .severity = PV_NOTE,
 			     .tally = PV_COUNT(stacks->unindexed_dumps), .total = stacks->count,
 			     .image = stacks->unindexed_image,
-			     .remedy = "Build with -fasynchronous-unwind-tables "
-				       "-Wl,--eh-frame-hdr, or read the "
-				       "recording with a perf that unwinds with libdw."),
+			     .remedy = missing_index_remedy(run, stacks->unindexed_image)),
 		  "%s has unwind tables that .eh_frame_hdr does not list, so a perf that unwinds "
 		  "with libunwind may cut %s",
 		  stacks->unindexed_image->path,

@@ -232,6 +232,9 @@ struct stack_verdict frame_pointers_judge(struct stack_walk *walk,
 		if (!plausible && frame.binary) {
 			if (lies_in_call(walk, &frame))
 				return judge_unwound(walk, chain);
+			if (progress.last_use == FRAME_POINTER_SET && !progress.reuser.mapping &&
+			    stack_walk_ends_coroutine(walk, frame.address))
+				return rooted(walk, &progress);
 			frame_sites_locate(walk->sites, &frame);
 		}
 		if (progress.testifies && frame.binary &&

@@ -43,7 +43,9 @@ bool frame_tables_elude_libunwind(const struct frame_tables *tables)
 	GElf_Shdr header;
 
 	return (tables->debug_frame_used && tables->file->isa == ISA_X86_64) ||
-	       (tables->eh_frame && !elf_file_section(tables->file, ".eh_frame_hdr", &header));
+	       ((tables->eh_frame ||
+		 (tables->go.function_count && tables->file->isa == ISA_X86_64)) &&
+		!elf_file_section(tables->file, ".eh_frame_hdr", &header));
 }
 
 /* Returns the table that covers the address, or NULL. */

@@ -1,10 +1,13 @@
 #include "unwind/go_table.h"
 
 #include "process/symbols.h"
+#include "unwind/file_code.h"
 
 #define MAGIC_GO_1_18 0xfffffff0
 #define MAGIC_GO_1_20 0xfffffff1
 #define INDEX_ENTRY_BYTES 8
+#define TEXT_IN_HEADER 24
+#define TEXT_IN_MODULE 176 /* in runtime.moduledata */
 
 static struct cursor cursor_from(const struct go_table *table, uint64_t section, uint64_t offset)
 {
@@ -13,6 +16,31 @@ static struct cursor cursor_from(const struct go_table *table, uint64_t section,
 	cursor_skip(&cursor, section);
 	cursor_skip(&cursor, offset);
 	return cursor;
+}
+
+static uint64_t pointer_at(const struct elf_file *file, uint64_t address)
+{
+	return file_code_resolve(
+		file, (struct register_value){ .known = true, .loaded = true, .value = address });
+}
+
+/*
+ * The header's field is 0 where the loader fills it in, and Go 1.26 has moved it to the module's
+ * description. With cgo, C code comes first in .text. Returns 0 if the start cannot be told.
+ */
+static uint64_t find_text_start(const struct elf_file *file, uint64_t table_address)
+{
+	uint64_t start = pointer_at(file, table_address + TEXT_IN_HEADER);
+	GElf_Shdr header;
+
+	if (start || symbol_address(file, "runtime.text", &start))
+		return start;
+	if (elf_file_section(file, ".go.module", &header) &&
+	    pointer_at(file, header.sh_addr) == table_address)
+		return pointer_at(file, header.sh_addr + TEXT_IN_MODULE);
+	return !elf_file_section(file, ".init", &header) && elf_file_section(file, ".text", &header)
+		       ? header.sh_addr
+		       : 0;
 }
 
 struct go_table go_table_open(const struct elf_file *file)
@@ -39,11 +67,10 @@ struct go_table go_table_open(const struct elf_file *file)
 	table.values_offset = cursor_u64(&fields);
 	table.functions_offset = cursor_u64(&fields);
 
-	/* The field is 0 where the loader fills it in, and newer linkers leave it so. */
-	if (!table.text_start && !symbol_address(file, "runtime.text", &table.text_start) &&
-	    elf_file_section(file, ".text", &header))
-		table.text_start = header.sh_addr;
-	if (fields.overrun || (magic != MAGIC_GO_1_18 && magic != MAGIC_GO_1_20) ||
+	if (!table.text_start)
+		table.text_start = find_text_start(file, header.sh_addr);
+	if (fields.overrun || !table.text_start ||
+	    (magic != MAGIC_GO_1_18 && magic != MAGIC_GO_1_20) ||
 	    table.function_count >=
 		    cursor_from(&table, table.functions_offset, 0).left / INDEX_ENTRY_BYTES)
 		table.function_count = 0;

@@ -188,6 +188,10 @@ struct stack_verdict stack_dump_judge(struct stack_walk *walk, const struct samp
 		caller = stack_walk_frame(walk, unwinder.registers.values[program_counter_of(isa)],
 					  exact);
 		if (!stack_frame_is_plausible(&caller) && !(rule && caller.site->root)) {
+			if (rule && stack_walk_ends_coroutine(walk, caller.address))
+				return (struct stack_verdict){ .state = guessed_any
+										? PV_STACK_ROOTED
+										: PV_STACK_WHOLE };
 			unwinder.missed_address = 0;
 			return judge_end(walk, &unwinder, &frame, !rule);
 		}

@@ -55,3 +55,11 @@ enum thread_start_answer stack_walk_thread_start(struct stack_walk *walk,
 	frame_sites_locate(walk->sites, &frame);
 	return frame_sites_thread_start(&frame);
 }
+
+bool stack_walk_ends_coroutine(struct stack_walk *walk, uint64_t address)
+{
+	const struct stack_frame frame = stack_walk_frame(walk, address, true);
+
+	return frame.site->rule && frame.site->into_function == 0 &&
+	       frame.binary->roots.has_startup_code;
+}

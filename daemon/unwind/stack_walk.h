@@ -54,6 +54,13 @@ static inline struct stack_frame stack_walk_frame(struct stack_walk *walk, uint6
 	return frame;
 }
 
+/* Each goroutine is made to return to the second instruction of runtime.goexit, after no call. */
+static inline bool stack_frame_ends_goroutine(const struct stack_frame *frame)
+{
+	return frame->site->root == ROOT_MAIN && frame->site->into_function < 4 &&
+	       frame->binary->tables.go.function_count;
+}
+
 /* Whether the frame can be a real one, as opposed to whatever a reused register pointed to. */
 static inline bool stack_frame_is_plausible(const struct stack_frame *frame)
 {
@@ -61,8 +68,15 @@ static inline bool stack_frame_is_plausible(const struct stack_frame *frame)
 
 	return frame->mapping &&
 	       (frame->exact || site->fit <= SITE_FITS || !frame->binary->image->has_code ||
-		(site->rule && site->rule->signal_frame));
+		(site->rule && site->rule->signal_frame) || stack_frame_ends_goroutine(frame));
 }
+
+/*
+ * Whether a return address that follows no call is the start of a function. makecontext() puts one
+ * below a coroutine. Garbage may be one too, so ask only of an address that can be trusted. The
+ * look-up invalidates the sites of other frames.
+ */
+bool stack_walk_ends_coroutine(struct stack_walk *walk, uint64_t address);
 
 struct stack_verdict stack_walk_verdict(struct stack_walk *walk, enum pv_stack_state state,
 					enum pv_stack_cause cause,

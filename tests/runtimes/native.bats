@@ -121,6 +121,27 @@ FRAME_POINTERS=(-O2 -fno-omit-frame-pointer)
 	silent build-id-missing
 }
 
+@test "Go: stacks reach their goroutine's start, stripped or not, and with cgo's linker" {
+	need go
+	for flags in -ldflags=-w '-buildmode=pie -ldflags=-s' -ldflags=-linkmode=external \
+		'-ldflags=-s_-linkmode=external' '-buildmode=pie -ldflags=-s_-linkmode=external'; do
+		read -ra words <<<"$flags"
+		CC=cc CGO_ENABLED=1 go build "${words[@]//_/ }" -o work "$PROGRAMS/work.go"
+		profile -- ./work
+		summary '.complete and .rooted_percent > 95'
+		silent wrong-image
+	done
+}
+
+@test "Go: a perf with libunwind cannot read its stack dumps, and frame pointers work" {
+	need go
+	CGO_ENABLED=0 go build -o work "$PROGRAMS/work.go"
+	profile --call-graph dwarf -F 499 -- ./work
+	advises callchain-broken/no-table-index '--call-graph fp'
+	profile --call-graph fp -- ./work
+	rooted_as_by_perf 'runtime.(goexit|mstart|mcall|morestack|rt0_go)'
+}
+
 @test "a profile of the kernel is complete by the cache, an archive or the running kernel" {
 	profile --kernel-callchains -- dd if=/dev/urandom of=/dev/null bs=1M count=200 status=none
 	summary '.images[0].path == "[kernel.kallsyms]"' || skip 'perf may not sample the kernel here'

@@ -35,6 +35,8 @@ static void judge_x86(bool stripped)
 {
 	AUTO(stacks) stacks = stacks_new(CPU_X86_64);
 	const struct row rows[] = {
+		{ "coroutine", false, PV_STACK_WHOLE,
+		  .frames = { BODY, AFTER("framed", 1), AT("leaf", 0) } },
 		{ "sound", false, PV_STACK_WHOLE, .frames = { BODY, AFTER("framed", 1), ROOT } },
 		{ "in main", false, PV_STACK_WHOLE, .frames = { AT("main", 0) } },
 		{ "garbage beyond main", false, PV_STACK_WHOLE, .frames = { BODY, ROOT, GARBAGE } },
@@ -104,6 +106,8 @@ TEST(a_stripped_go_program_is_judged_by_its_own_table)
 		{ "leaf", false, PV_STACK_GAPPED, .frames = { AT("leaf", 1), AFTER("main", 0) } },
 		{ "epilogue", false, PV_STACK_GAPPED,
 		  .frames = { AT("framed", 6), AFTER("main", 0) } },
+		{ "a goroutine's leaf", false, PV_STACK_GAPPED,
+		  .frames = { AT("leaf", 1), AFTER("framed", 1), AT("main", 0) + 1 } },
 	};
 
 	stacks->app->file.stripped = true;

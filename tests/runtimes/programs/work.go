@@ -1,28 +1,36 @@
-// Spends half a second a few calls below main.
+// Keeps goroutines, the collector and frameless assembly busy for a second.
 package main
 
-import "time"
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"sync"
+	"time"
+)
 
-//go:noinline
-func leaf(x uint64) uint64 {
-	for i := 0; i < 1000; i++ {
-		x = x*6364136223846793005 + x>>29
-	}
-	return x
+type node struct {
+	Left, Right *node
+	Values      []int
 }
 
-//go:noinline
-func middle(x uint64) uint64 {
-	for i := 0; i < 1000; i++ {
-		x += leaf(x)
+func grow(depth int) *node {
+	if depth == 0 {
+		return &node{Values: make([]int, 8)}
 	}
-	return x
+	return &node{Left: grow(depth - 1), Right: grow(depth - 1)}
 }
 
 func main() {
-	x := uint64(1)
-	for start := time.Now(); time.Since(start) < 500*time.Millisecond; {
-		x += middle(x)
+	var group sync.WaitGroup
+	for i := 0; i < 4; i++ {
+		group.Add(1)
+		go func() {
+			defer group.Done()
+			for start := time.Now(); time.Since(start) < time.Second; {
+				text, _ := json.Marshal(grow(9))
+				sha256.Sum256(text)
+			}
+		}()
 	}
-	println(x)
+	group.Wait()
 }
