@@ -3,6 +3,7 @@
 #                          the figures
 
 JUNO ?= $(wildcard ../shared/corpus/silicon/juno-cc1.data)
+SPE ?= $(wildcard ../shared/corpus/hwtrace/spe.data ../shared/corpus/made/right)
 PATCHES ?= 200
 
 BENCH_TOOLS := $(addprefix $(BUILD)/tests/bench/,parse_packets repeat_trace patch_trial many)
@@ -23,7 +24,7 @@ bench-samples: $(BENCH_PROGRAMS)
 
 .PHONY: bench-spe
 bench-spe: $(BENCH_PROGRAMS)
-	@tests/bench/spe $(BUILD)
+	@tests/bench/spe $(BUILD) $(SPE)
 
 bench-scaling: $(BENCH_PROGRAMS)
 	@tests/bench/scaling $(BUILD)

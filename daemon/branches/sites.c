@@ -8,6 +8,12 @@
 #define CROWD_SITES 10
 #define CROWD_PERCENT 10
 #define WIDESPREAD_SITES 5
+/*
+ * For each SPE record that is visibly damaged, a few others have a wrong bit and still parse. They
+ * scatter, so that about one in fifty can hit the same instruction.
+ */
+#define HIDDEN_PER_DAMAGED_RECORD 3
+#define DAMAGED_RECORDS_PER_EVENT 50
 #define RECENT_PAGES 64
 
 /* A bit for each byte of a page of code. */
@@ -279,6 +285,16 @@ static GPtrArray *uncleared_sites(const struct sites *sites, struct image_sites 
 	return uncleared;
 }
 
+/* `crowd` is the number of contradicted instructions if they are a large share of all, or 0. */
+static uint64_t events_needed(const struct sites *sites, uint64_t crowd)
+{
+	const uint64_t damaged = sites->damaged_records;
+
+	if (crowd >= CROWD_SITES + HIDDEN_PER_DAMAGED_RECORD * damaged)
+		return 1;
+	return damaged ? 3 + damaged / DAMAGED_RECORDS_PER_EVENT : 2;
+}
+
 bool sites_conclude(struct sites *sites, const struct image *image, struct pv_tally *ret_tally,
 		    struct pv_contradiction *ret)
 {
@@ -292,6 +308,9 @@ bool sites_conclude(struct sites *sites, const struct image *image, struct pv_ta
 	uncleared = uncleared_sites(sites, found);
 	large_share = pv_percent(uncleared->len, uncleared->len + found->confirmed_sites) >=
 		      CROWD_PERCENT;
+
+	const uint64_t least_events = events_needed(sites, large_share ? uncleared->len : 0);
+
 	*ret_tally = (struct pv_tally){ 0 };
 	*ret = (struct pv_contradiction){ .kind = PV_EVIDENCE_BRANCH,
 					  .image = &image->view,
@@ -302,7 +321,7 @@ bool sites_conclude(struct sites *sites, const struct image *image, struct pv_ta
 		const struct site *site = g_ptr_array_index(uncleared, i);
 		struct pv_location *example;
 
-		if (site->events < 2 && !(large_share && uncleared->len >= CROWD_SITES))
+		if (site->events < least_events)
 			break;
 		example = pv_tally_add(ret_tally, site->events, &site->first);
 		if (example)

@@ -38,6 +38,7 @@ struct sites {
 	struct image_sites *latest;
 	unsigned kinds_taken; /* the sorts of unconditional branch that the producer records */
 	size_t mismatched_count;
+	uint64_t damaged_records; /* that were dropped; set it before concluding */
 };
 
 void sites_init(struct sites *sites, const struct processes *processes);

@@ -6,12 +6,16 @@
 #include "process/perf_map.h"
 
 #define CACHE_BITS 12
+#define LINE_BYTES 64
 
+/* Hot addresses come in runs and nearly all have names, so an entry holds a line of them. */
 struct naming_cache {
 	struct naming_entry {
 		const struct pv_mapping *mapping;
-		uint64_t address;
-		enum pv_naming naming;
+		uint64_t line;
+		uint64_t named; /* a bit for each address that is known to have a name */
+		uint64_t others; /* and for each that is known to get `other_naming` */
+		enum pv_naming other_naming;
 	} entries[1 << CACHE_BITS];
 };
 
@@ -28,22 +32,42 @@ struct naming_cache *naming_cache_new(const struct examination *examination)
 	return g_new0(struct naming_cache, 1);
 }
 
+static enum pv_naming naming_of(const struct processes *processes, struct naming_cache *cache,
+				const struct pv_sample *sample)
+{
+	const uint64_t line = sample->ip / LINE_BYTES;
+	const uint64_t bit = UINT64_C(1) << sample->ip % LINE_BYTES;
+	struct naming_entry *entry =
+		&cache->entries[(line ^ line >> CACHE_BITS) % G_N_ELEMENTS(cache->entries)];
+
+	if (entry->line != line || entry->mapping != sample->mapping)
+		*entry = (struct naming_entry){ .mapping = sample->mapping, .line = line };
+	if (entry->named & bit)
+		return PV_NAMED;
+	if (entry->others & bit)
+		return entry->other_naming;
+
+	const enum pv_naming naming = code_naming(processes, sample->mapping, sample->ip);
+
+	if (naming == PV_NAMED) {
+		entry->named |= bit;
+	} else {
+		entry->others = naming == entry->other_naming ? entry->others | bit : bit;
+		entry->other_naming = naming;
+	}
+	return naming;
+}
+
 void naming_judge(struct examination *examination, struct naming_cache *cache,
 		  struct pv_sample *sample)
 {
-	const uint64_t hash = sample->ip * UINT64_C(0x9e3779b97f4a7c15);
-	struct naming_entry *entry = &cache->entries[hash >> (64 - CACHE_BITS)];
+	const enum pv_naming naming = naming_of(&examination->processes, cache, sample);
 	struct pv_image *image = &image_of(sample->mapping)->view;
 
-	if (entry->address != sample->ip || entry->mapping != sample->mapping)
-		*entry = (struct naming_entry){ sample->mapping, sample->ip,
-						code_naming(&examination->processes,
-							    sample->mapping, sample->ip) };
-
-	sample->naming = entry->naming;
-	image->named_samples += entry->naming == PV_NAMED;
-	image->unnamed_samples += entry->naming > PV_NAMED;
-	if (entry->naming != PV_NAMED && entry->naming != PV_NAMING_UNKNOWN)
+	sample->naming = naming;
+	image->named_samples += naming == PV_NAMED;
+	image->unnamed_samples += naming > PV_NAMED;
+	if (naming != PV_NAMED && naming != PV_NAMING_UNKNOWN)
 		sample->traits |= PV_HAS_UNNAMED_IP;
 }
 

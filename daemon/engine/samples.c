@@ -229,6 +229,7 @@ static int read_trace_samples(struct pass *pass)
 						  show_trace_progress, pass, &examination->spe };
 	const int r = trace_read_samples(&examination->trace, &observer);
 
+	pass->walker.comparison.sites.damaged_records = examination->spe.damaged;
 	examination->viewpoint.user = NULL;
 	return r;
 }

@@ -178,7 +178,7 @@ void totals_add_up(struct examination *examination)
 	result->spe_records = recording->spe->records;
 	/* The checks' total includes the sound SPE records, and leaves out what is damaged. */
 	result->samples = recording->totals.samples + damage[PV_DAMAGE_SAMPLE].count -
-			  (recording->spe->records - damage[PV_DAMAGE_SPE_RECORD].count);
+			  (recording->spe->records - recording->spe->damaged);
 	result->branch_entries = recording->totals.branch_entries;
 	result->trace_bytes = recording->trace_bytes;
 	result->instructions = recording->instructions;

@@ -37,11 +37,6 @@ static bool has_index(uint8_t header)
 	return (header & 0xf8) == 0xb0 || (header & 0xf8) == 0x98;
 }
 
-static size_t payload_size(uint8_t header)
-{
-	return (size_t)1 << (header >> 4 & 3);
-}
-
 /* The next eight bytes, or as many as there are. */
 static inline uint64_t peek(const uint8_t *at, size_t left)
 {
@@ -59,25 +54,39 @@ static void note_damage(struct spe_record *record, enum spe_damage damage)
 		record->damage = damage;
 }
 
-/* These take the bytes from a header on, and return the packet's size; or 0 if it is not all there.
+static inline size_t read_payload(struct spe_record *record, enum spe_field field,
+				  const uint8_t *at, size_t left, size_t size)
+{
+	uint8_t bytes[8] = { 0 };
+
+	if (size >= left)
+		return 0;
+
+	if (field != SPE_UNUSED) {
+		if (spe_has(record, field))
+			note_damage(record, SPE_REPEATED_PACKET);
+		memcpy(bytes, at + 1, size);
+		record->present |= 1U << field;
+		record->values[field] = load_u64(bytes, false);
+	}
+	if (size == 1 && field == SPE_OPERATION)
+		record->values[field] |= (at[0] & 3U) << 8;
+	return 1 + size;
+}
+
+/*
+ * This and the next two take the bytes from a header on, and return the packet's size, or 0 if it
+ * is not all there. With a branch for each size, the processor can predict where the next packet
+ * starts and need not wait for this one's header.
  */
 static inline size_t read_packet(struct spe_record *record, enum spe_field field, const uint8_t *at,
 				 size_t left)
 {
-	const size_t size = payload_size(at[0]);
-
-	if (size >= left)
-		return 0;
-	if (field == SPE_UNUSED)
-		return 1 + size;
-
-	if (spe_has(record, field))
-		note_damage(record, SPE_REPEATED_PACKET);
-	record->present |= 1U << field;
-	record->values[field] = peek(at + 1, left - 1) & UINT64_MAX >> (64 - 8 * size);
-	if (field == SPE_OPERATION)
-		record->values[field] |= (at[0] & 3U) << 8;
-	return 1 + size;
+	if (at[0] & 0x20)
+		return at[0] & 0x10 ? read_payload(record, field, at, left, 8)
+				    : read_payload(record, field, at, left, 4);
+	return at[0] & 0x10 ? read_payload(record, field, at, left, 2)
+			    : read_payload(record, field, at, left, 1);
 }
 
 /* An idle CPU's buffer is nearly all zeros. */

@@ -282,7 +282,8 @@ static int spe_read_samples(void *state, const struct aux_buffers *aux,
 	switches_sort(session->switches);
 	spe_reader_init(&reader, aux);
 	while ((r = spe_reader_next(&reader, &record)) > 0) {
-		if (reader.fragment != maker.fragment && !enter_fragment(&maker, reader.fragment))
+		if ((!maker.fragment || reader.fragment != maker.fragment) &&
+		    !enter_fragment(&maker, reader.fragment))
 			break;
 		make_sample(&maker, record);
 		observer->examine(observer->context);
@@ -290,6 +291,7 @@ static int spe_read_samples(void *state, const struct aux_buffers *aux,
 			observer->progress(observer->context,
 					   (double)reader.read_bytes / (double)aux->trace_bytes);
 	}
+	session->totals.damaged = reader.damaged_records;
 	session->totals.records += reader.damaged_records;
 	*observer->spe_totals = session->totals;
 	spe_reader_done(&reader);

@@ -62,7 +62,8 @@ struct pv_operation {
 
 /* Final when finish() runs. The host owns it, and later releases add members. */
 struct pv_spe_totals {
-	uint64_t records; /* damaged ones included */
+	uint64_t records;
+	uint64_t damaged; /* those of them that were dropped */
 	uint64_t retired_branches;
 	uint64_t without_context; /* sound records that do not name their thread */
 	uint64_t without_thread; /* those in user code whose thread nothing else tells either */

@@ -30,6 +30,8 @@ int main(int argc, char **argv)
 		errx(2, "usage: parse_packets FILE");
 
 	examination = traced_open(&traced, argv[1]);
+	if (examination->recording.trace_format != PV_FORMAT_CORESIGHT)
+		errx(1, "%s is not CoreSight trace", argv[1]);
 	units = examination->trace.decoder_state;
 	decode_tree_init(&tree, false);
 	for (size_t i = 0; i < units->list->len; i++)

@@ -16,9 +16,9 @@ static void copy_side_band(struct perfdata *perfdata, struct rec *rec)
 
 		if (record.type != RECORD_AUXTRACE_INFO && record.type != PERF_RECORD_COMM &&
 		    record.type != PERF_RECORD_MMAP && record.type != PERF_RECORD_MMAP2 &&
-		    record.type != PERF_RECORD_ITRACE_START)
+		    record.type != PERF_RECORD_ITRACE_START && record.type != RECORD_TIME_CONV)
 			continue;
-		if (record.type != RECORD_AUXTRACE_INFO)
+		if (record.type < RECORD_FIRST_TOOL_TYPE)
 			trailer = record_trailer(perfdata, &record);
 		blob_bytes(rec_begin(rec), record.body.at, record.body.left - trailer.size);
 		rec_end(rec, record.type, record.misc);
@@ -50,13 +50,19 @@ int main(int argc, char **argv)
 		errx(2, "usage: repeat_trace IN OUT MIB");
 
 	examination = traced_open(&traced, argv[1]);
+
+	const bool spe = examination->recording.trace_format == PV_FORMAT_ARM_SPE;
+
 	rec = rec_new(.path = argv[2]);
+	/* SPE records keep their own times, so the process has to be there before and after them.
+	 */
+	rec->time = spe ? 1 : rec->time;
 	for (size_t i = 0; i < examination->recording.event_count; i++) {
 		const struct pv_event *event = examination->recording.events[i];
 
-		if (event->trace_format == PV_FORMAT_CORESIGHT)
-			rec_event(rec, .name = event->name, .pmu = "cs_etm", .type = event->type,
-				  .config = event->config, .period = 1,
+		if (event->trace_format != PV_FORMAT_NONE)
+			rec_event(rec, .name = event->name, .pmu = spe ? "arm_spe_0" : "cs_etm",
+				  .type = event->type, .config = event->config, .period = 1,
 				  .exclude_kernel = event->exclude_kernel,
 				  .without = ~event->sample_type);
 	}
@@ -64,7 +70,8 @@ int main(int argc, char **argv)
 	for (uint64_t offset = 0; offset >> 20 < strtoull(argv[3], NULL, 10);)
 		for (size_t i = 0; i < examination->trace.aux.fragments->len; i++)
 			add_run(rec, fragment_at(&examination->trace.aux, i), &offset);
-	rec_exit(rec);
+	if (!spe)
+		rec_exit(rec);
 	rec_finish(rec);
 	return 0;
 }

@@ -21,9 +21,7 @@ struct examination *traced_open(struct traced *traced, const char *path)
 		errx(1, "%s: %s", path, examination->perfdata->problems.error);
 
 	first_pass_init(examination);
-	if (first_pass_run(examination) < 0 ||
-	    trace_format_id(&examination->trace) != PV_FORMAT_CORESIGHT ||
-	    examination->trace.aux.fragments->len == 0)
+	if (first_pass_run(examination) < 0 || examination->trace.aux.fragments->len == 0)
 		errx(1, "%s has no trace", path);
 	return examination;
 }

@@ -245,6 +245,24 @@ TEST(padding_alone_is_an_empty_recording_unless_that_was_the_intent)
 	assert_sound(discarding.vet);
 }
 
+TEST(flipped_bits_are_never_a_wrong_image)
+{
+	for (uint64_t seed = 0; seed < 16; seed++) {
+		SESSION(session, .previous_targets = seed & 1);
+		struct blob *out = session.spe->out[0];
+		struct dice dice = { seed };
+
+		add_records(&session, 2000);
+		for (unsigned i = 0; i < 100U << seed % 4; i++)
+			out->data[dice_below(&dice, (uint32_t)out->size)] ^=
+				(uint8_t)(1U << dice_below(&dice, 8));
+		finish(&session);
+		assert_silent(session.vet, "wrong-image");
+		assert_silent(session.vet, "timestamp-overflow");
+		expect(session.vet, vet_finding(session.vet, "malformed-file", "spe"));
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -260,6 +278,7 @@ int main(void)
 		cmocka_unit_test(half_a_record_is_damage_unless_a_loss_explains_it),
 		cmocka_unit_test(a_snapshot_starts_anywhere),
 		cmocka_unit_test(padding_alone_is_an_empty_recording_unless_that_was_the_intent),
+		cmocka_unit_test(flipped_bits_are_never_a_wrong_image),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
