@@ -74,16 +74,20 @@ static const char *frame_pointer_remedy(struct pv_run *run, const struct pv_stac
 				       "-fno-omit-frame-pointer.");
 	if (fault->in_c_library)
 		return or_record_dumps(run, "Use a C library that was built with frame pointers.");
-	if (runtime->kind == PV_RUNTIME_NATIVE || runtime->kind == PV_RUNTIME_RUST ||
-	    runtime->kind == PV_RUNTIME_CPYTHON)
+	if (runtime->kind == PV_RUNTIME_CPYTHON)
+		return pv_text(run,
+			       "%s With it, use -X perf_jit (3.13 or later), -k 1 and perf inject "
+			       "--jit in place of -X perf.",
+			       or_record_dumps(run, runtime->frame_pointer_remedy));
+	if (runtime->kind == PV_RUNTIME_NATIVE || runtime->kind == PV_RUNTIME_RUST)
 		return or_record_dumps(run, runtime->frame_pointer_remedy);
 	return runtime->frame_pointer_remedy;
 }
 
 static const char *remedy_for(struct pv_run *run, const struct pv_stack_fault *fault)
 {
-	const struct pv_runtime *runtime =
-		pv_mapping_runtime(run, fault->tally->examples[0].mapping);
+	const struct pv_location *where = &fault->tally->examples[0];
+	const struct pv_runtime *runtime = pv_mapping_runtime(run, where->mapping);
 
 	if (!fault->dumped)
 		return frame_pointer_remedy(run, fault, runtime);
@@ -91,6 +95,10 @@ static const char *remedy_for(struct pv_run *run, const struct pv_stack_fault *f
 		return "This code has frame pointers, so record with perf record -g. For stack "
 		       "dumps, build "
 		       "with -fomit-frame-pointer.";
+	if (runtime->kind == PV_RUNTIME_CPYTHON &&
+	    pv_naming_at(run, where->mapping, where->address) == PV_UNNAMED_JITDUMP)
+		return "Python's jitdump has the unwind tables. `perf inject --jit` adds them to a "
+		       "recording that was made with the monotonic clock.";
 	if (runtime->makes_code || fault->image->kind == PV_IMAGE_ANONYMOUS)
 		return pv_text(
 			run,

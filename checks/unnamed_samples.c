@@ -1,4 +1,5 @@
 #include <perfvet/runtime.h>
+#include <string.h>
 #include <time.h>
 
 /* A share of fewer samples than this is chance. */
@@ -145,20 +146,26 @@ static bool clock_suits_jitdump(const struct pv_recording *recording)
 	return true;
 }
 
+static const char *jitdump_remedy(const struct pv_recording *recording)
+{
+	if (clock_suits_jitdump(recording))
+		return "Run `perf inject --jit -i FILE -o NEW` where the jit-PID.dump file is, and "
+		       "use NEW.";
+	return "Record with `perf record -k 1`, and then run `perf inject --jit -i FILE -o NEW`.";
+}
+
 static void report_jitdump(struct pv_run *run, const struct unnamed *unnamed)
 {
+	const char *remedy = jitdump_remedy(pv_recording(run));
+
 	if (clock_suits_jitdump(pv_recording(run)))
 		report(run, unnamed, NULL, "jitdump-not-injected",
-		       "the names are in a jitdump that has not been injected",
-		       "Run `perf inject --jit -i FILE -o NEW` where the jit-PID.dump file is, and "
-		       "use NEW.");
+		       "the names are in a jitdump that has not been injected", remedy);
 	else
 		report(run, unnamed, NULL, "jitdump-clock",
 		       "the names are in a jitdump, which perf can inject only into a recording "
-		       "made "
-		       "with the monotonic clock",
-		       "Record with `perf record -k 1`, and then run `perf inject --jit -i FILE -o "
-		       "NEW`.");
+		       "made with the monotonic clock",
+		       remedy);
 }
 
 static void report_jit(struct pv_run *run, const struct jit_cause *cause, enum pv_naming naming)
@@ -218,19 +225,25 @@ static void report_causes(struct pv_run *run, const struct unnamed_state *seen, 
 		const struct unnamed *unnamed =
 			image->unnamed_samples ? pv_image_state(run, image) : NULL;
 
-		if (unnamed && unnamed->samples.count && percent_of(run, unnamed) >= least)
+		if (unnamed && unnamed->samples.count &&
+		    image->sample_fit != PV_SAMPLES_CONTRADICT && percent_of(run, unnamed) >= least)
 			report_stripped(run, unnamed, image);
 	}
 }
 
+/* A file that perf inject --jit made of a trampoline says more than anonymous memory does. */
 static void on_record(struct pv_run *run, void *state, const struct pv_record *record)
 {
+	const struct pv_mapping *mapping =
+		record->kind == PV_RECORD_MAPPING ? record->mapping : NULL;
 	struct unnamed_state *seen = state;
 
-	if (record->kind == PV_RECORD_MAPPING && record->mapping && !seen->python_trampolines &&
-	    for_flamegraph(run) && record->mapping->image->kind == PV_IMAGE_ANONYMOUS &&
-	    pv_mapping_runtime(run, record->mapping)->kind == PV_RUNTIME_CPYTHON)
-		seen->python_trampolines = record->mapping;
+	if (mapping && for_flamegraph(run) &&
+	    (mapping->image->kind == PV_IMAGE_ANONYMOUS
+		     ? !seen->python_trampolines
+		     : strstr(mapping->image->path, "/jitted-") != NULL) &&
+	    pv_mapping_runtime(run, mapping)->kind == PV_RUNTIME_CPYTHON)
+		seen->python_trampolines = mapping;
 }
 
 /*
@@ -241,8 +254,11 @@ static void report_python(struct pv_run *run, const struct unnamed_state *seen, 
 {
 	const struct pv_recording *recording = pv_recording(run);
 	const struct pv_mapping *trampolines = seen->python_trampolines;
+	const enum pv_naming naming = trampolines
+					      ? pv_naming_at(run, trampolines, trampolines->start)
+					      : PV_UNNAMED_NO_MAP;
 
-	if (trampolines && pv_naming_at(run, trampolines, trampolines->start) != PV_UNNAMED_NO_MAP)
+	if (naming != PV_UNNAMED_NO_MAP && naming != PV_UNNAMED_JITDUMP)
 		return;
 
 	for (size_t i = 0; i < recording->image_count; i++) {
@@ -257,9 +273,11 @@ static void report_python(struct pv_run *run, const struct unnamed_state *seen, 
 			PV_FINDING(.cause = "interpreter", .severity = PV_NOTE, .image = image,
 				   .tally = PV_COUNT(image->samples),
 				   .total = recording->totals.samples,
-				   .remedy =
-					   pv_text(run, "%s " KEEP_THE_MAP,
-						   pv_image_runtime(run, image)->perf_map_remedy)),
+				   .remedy = naming == PV_UNNAMED_JITDUMP
+						     ? jitdump_remedy(recording)
+						     : pv_text(run, "%s " KEEP_THE_MAP,
+							       pv_image_runtime(run, image)
+								       ->perf_map_remedy)),
 			"%s are in the Python interpreter, and nothing names the Python functions "
 			"that it ran",
 			pv_ratio(run, image->samples, recording->totals.samples, "sample",

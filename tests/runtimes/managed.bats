@@ -82,6 +82,19 @@ JVM_MAP=(-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit)
 	named_as_by_perf
 }
 
+@test "Python: stack dumps pass its trampolines only with -X perf_jit and an injection" {
+	"$PYTHON" -c 'import sys; sys.exit(sys.version_info < (3, 13))' || skip "$PYTHON is older than 3.13"
+	profile -k 1 --call-graph dwarf,32768 -F 299 -- "$PYTHON" -X perf_jit "$PROGRAMS/work.py"
+	advises callchain-broken 'perf inject --jit'
+	advises unnamed-samples/interpreter 'perf inject --jit'
+
+	perf inject --jit -i perf.data -o injected.data
+	judge injected.data
+	healthy
+	silent unnamed-samples
+	rooted_as_by_perf ' main$'
+}
+
 @test "Python: its stacks are sound only if it was built with frame pointers" {
 	need "$PYTHON"
 	profile -- "$PYTHON" "$PROGRAMS/work.py"
