@@ -76,6 +76,14 @@ static void finish(struct pv_run *run, void *state)
 	}
 	if (recording->totals.samples)
 		pv_examined(run);
+	else if (recording->trace_bytes && recording->trace_format != PV_FORMAT_ARM_SPE)
+		pv_report(run,
+			  PV_FINDING(.cause = "not-decoded", .severity = PV_NOTE,
+				     .tally = PV_COUNT(1), .total = 1,
+				     .remedy =
+					     "Have perf make samples with call stacks: perf script "
+					     "--itrace=i10000ig."),
+			  "the recording is raw trace, which has no call stacks yet");
 	report_none(run, not_recorded);
 	report_kernel_only(run, in_user_code);
 }

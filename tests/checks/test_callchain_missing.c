@@ -80,6 +80,17 @@ TEST(decoded_samples_get_their_callers_from_the_decoder)
 	assert_remedy(vet, CHECK, "not-recorded", "--itrace");
 }
 
+TEST(raw_trace_is_told_how_to_decode_call_stacks)
+{
+	AUTO(vet) vet = vet_new();
+
+	vet_trace(vet);
+	etm_run(vet->etm, &vet->run, 100);
+	vet->job.consumer = PV_FOR_FLAMEGRAPH;
+	vet_run(vet);
+	assert_string_equal(assert_finding(vet, CHECK, PV_NOTE, 1)->cause, "not-decoded");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -88,6 +99,7 @@ int main(void)
 		cmocka_unit_test(kernel_callchains_do_not_serve_user_samples),
 		cmocka_unit_test(a_lesser_event_without_them_is_a_note),
 		cmocka_unit_test(decoded_samples_get_their_callers_from_the_decoder),
+		cmocka_unit_test(raw_trace_is_told_how_to_decode_call_stacks),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -35,11 +35,27 @@ TEST(the_idle_task_runs_in_the_kernel)
 	assert_outcome(vet, CHECK, OUTCOME_PASSED);
 }
 
+TEST(the_mappings_of_pid_0_are_no_one_process)
+{
+	AUTO(vet) vet = vet_new();
+
+	vet->rec->pid = 0;
+	rec_exec(vet->rec, "outsider");
+	rec_mmap(vet->rec, .path = VET_APP, .start = 0x1000, .size = 0x1000);
+	for (int i = 0; i < 50; i++)
+		rec_sample(vet->rec, .ip = 0x1000);
+	vet_run(vet);
+	assert_only(vet, CHECK, PV_WARNING, 50);
+	expect(vet, vet->result->images->len == 0);
+	assert_null(((struct process_share *)vet->result->processes->pdata[0])->name);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(user_samples_of_pid_0_are_charged_here_alone),
 		cmocka_unit_test(the_idle_task_runs_in_the_kernel),
+		cmocka_unit_test(the_mappings_of_pid_0_are_no_one_process),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
