@@ -16,7 +16,7 @@ DAEMON_FLAGS := -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DPERFVET_VERSION='"$(VERSI
 	$(PACKAGE_FLAGS)
 COMPILE = $(CC) -std=gnu17 -Iinclude -fvisibility=hidden $(WARNINGS) $(CPPFLAGS) $(CFLAGS) \
 	$(VARIANT_FLAGS) -MMD -MP
-LINK = $(CC) $(CFLAGS) $(VARIANT_FLAGS) $(LDFLAGS) -Wl,--as-needed
+LINK = $(CC) $(CFLAGS) $(VARIANT_FLAGS) $(LDFLAGS) -Wl,--as-needed,-z,now
 # libopencsd.pc leaves out the C API. Zydis has no .pc file, and needs a little-endian host.
 ZYDIS := $(if $(filter 4321,$(shell echo __BYTE_ORDER__ | $(CC) -E -P -)),,-lZydis)
 LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lopencsd_c_api -lopencsd $(ZYDIS) -liberty -lm

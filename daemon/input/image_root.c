@@ -146,8 +146,9 @@ static bool describes_running_kernel(const char *path)
 	       g_str_equal(path, HOST_KERNEL_RELEASE);
 }
 
-int image_root_open(const struct image_root *root, const char *path)
+int image_root_open(const struct image_root *root, const char *path, size_t *ret_absent_length)
 {
+	*ret_absent_length = 0;
 	if (root->kind == IMAGE_ROOT_VMLINUX || root->kind == IMAGE_ROOT_BINARY)
 		return *path ? -ENOTDIR : open_regular(AT_FDCWD, root->path, 0);
 	if (root->kind == IMAGE_ROOT_BESIDE)
@@ -170,6 +171,8 @@ int image_root_open(const struct image_root *root, const char *path)
 	const int r = resolve(&lookup);
 
 	close_down_to(&lookup, 0);
+	if (r == -ENOENT && lookup.symlinks == 0 && rest->len > 0)
+		*ret_absent_length = strlen(path) - rest->len;
 	if (r >= 0 && root->kind == IMAGE_ROOT_HOST && !may_hold_code(r, path)) {
 		close(r);
 		return -ENOEXEC;

@@ -8,8 +8,9 @@
  * Opens a regular file as if root->path were /, for ".." and symlinks too. Refuses the kernel's own
  * filesystems (-EBADFD) and, on the host, whatever is no ELF file or kernel module (-ENOEXEC).
  * The exceptions are the files that hold names: perf-PID.map and those in process/image_roots.h.
- * Returns a descriptor or a negative errno.
+ * Returns a descriptor or a negative errno. If a folder on the way does not exist, the last
+ * argument is the length of its path, so that nothing else need be sought there. Otherwise it is 0.
  */
-int image_root_open(const struct image_root *root, const char *path);
+int image_root_open(const struct image_root *root, const char *path, size_t *ret_absent_length);
 
 #endif

@@ -16,6 +16,10 @@
 void frame_tables_init(struct frame_tables *tables, struct images *images, struct image *image,
 		       struct elf_file *file)
 {
+	static const char *const plt_names[PLT_SECTIONS] = { ".plt", ".plt.sec", ".plt.got",
+							     ".iplt" };
+	GElf_Shdr header;
+
 	*tables = (struct frame_tables){
 		.images = images,
 		.image = image,
@@ -24,6 +28,12 @@ void frame_tables_init(struct frame_tables *tables, struct images *images, struc
 		.go = go_table_open(file),
 		.bodies = g_hash_table_new_full(NULL, NULL, NULL, g_free),
 	};
+	for (size_t i = 0; i < PLT_SECTIONS; i++) {
+		if (elf_file_section(file, plt_names[i], &header)) {
+			tables->plt[i].address = header.sh_addr;
+			tables->plt[i].size = header.sh_size;
+		}
+	}
 }
 
 void frame_tables_done(struct frame_tables *tables)
@@ -228,14 +238,10 @@ static bool is_a64_sigreturn(const struct elf_file *file, uint64_t address)
 	return false;
 }
 
-static bool is_in_plt(const struct elf_file *file, uint64_t address)
+static bool is_in_plt(const struct frame_tables *tables, uint64_t address)
 {
-	static const char *const names[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
-	GElf_Shdr header;
-
-	for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
-		if (elf_file_section(file, names[i], &header) &&
-		    address - header.sh_addr < header.sh_size)
+	for (size_t i = 0; i < PLT_SECTIONS; i++)
+		if (address - tables->plt[i].address < tables->plt[i].size)
 			return true;
 	return false;
 }
@@ -263,7 +269,7 @@ bool frame_tables_describe(struct frame_tables *tables, uint64_t address,
 
 	table = find_table(tables, address, &function);
 	/* Most linkers write no table for their stubs, which only jump on. */
-	if (!table && is_in_plt(tables->file, address)) {
+	if (!table && is_in_plt(tables, address)) {
 		ret->rule = unwind_rule_for_fixed_frame(isa, 0);
 		return true;
 	}

@@ -5,6 +5,8 @@
 #include "process/images.h"
 #include "unwind/go_table.h"
 
+#define PLT_SECTIONS 4
+
 struct frame_tables {
 	struct images *images;
 	struct image *image;
@@ -15,6 +17,10 @@ struct frame_tables {
 	bool debug_frame_sought;
 	bool debug_frame_used;
 	struct go_table go;
+	struct {
+		uint64_t address;
+		uint64_t size; /* 0 if the file lacks that section */
+	} plt[PLT_SECTIONS];
 	GHashTable *bodies; /* struct function_body, by the function's start */
 };
 

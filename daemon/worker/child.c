@@ -12,11 +12,22 @@
 #include <sys/uio.h>
 
 #include "worker/crash.h"
+#include "worker/heap.h"
 #include "worker/message.h"
 
 #define PROGRESS_INTERVAL_USEC (100 * G_TIME_SPAN_MILLISECOND)
 
+#define MOST_ABSENT_FOLDERS 32
+
+/* Binaries and debug files are sought in many places, and each question costs a round trip. */
+struct absent_folder {
+	size_t root;
+	char *folder; /* with the slash at its end */
+};
+
 struct channel {
+	struct absent_folder absent[MOST_ABSENT_FOLDERS];
+	size_t absent_count;
 	int socket_fd;
 	const struct sandbox *sandbox;
 	uint8_t progress;
@@ -33,15 +44,33 @@ static void send_message(const struct channel *channel, const uint8_t *header, s
 		_exit(EXIT_FAILURE);
 }
 
+static bool is_known_absent(const struct channel *channel, size_t root, const char *path)
+{
+	for (size_t i = 0; i < MIN(channel->absent_count, MOST_ABSENT_FOLDERS); i++)
+		if (channel->absent[i].root == root &&
+		    g_str_has_prefix(path, channel->absent[i].folder))
+			return true;
+	return false;
+}
+
+static void note_absent(struct channel *channel, size_t root, const char *path, size_t length)
+{
+	struct absent_folder *oldest =
+		&channel->absent[channel->absent_count++ % MOST_ABSENT_FOLDERS];
+
+	g_free(oldest->folder);
+	*oldest = (struct absent_folder){ root, g_strndup(path, length + strlen("/")) };
+}
+
 static int ask_to_open(void *context, size_t root, const char *path)
 {
-	const struct channel *channel = context;
+	struct channel *channel = context;
 	const uint8_t header[] = { MESSAGE_OPEN, (uint8_t)(root >> 8), (uint8_t)root };
 	_Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
-	int r = 0;
+	struct open_reply answer;
 	int fd;
 	struct msghdr reply = {
-		.msg_iov = &(struct iovec){ &r, sizeof(r) },
+		.msg_iov = &(struct iovec){ &answer, sizeof(answer) },
 		.msg_iovlen = 1,
 		.msg_control = control,
 		.msg_controllen = sizeof(control),
@@ -49,12 +78,16 @@ static int ask_to_open(void *context, size_t root, const char *path)
 
 	if (strlen(path) >= PATH_MAX)
 		return -ENAMETOOLONG;
+	if (is_known_absent(channel, root, path))
+		return -ENOENT;
 
 	send_message(channel, header, sizeof(header), path, strlen(path));
-	if (TEMP_FAILURE_RETRY(recvmsg(channel->socket_fd, &reply, 0)) != sizeof(r))
+	if (TEMP_FAILURE_RETRY(recvmsg(channel->socket_fd, &reply, 0)) != sizeof(answer))
 		_exit(EXIT_FAILURE);
-	if (r < 0)
-		return r;
+	if (answer.absent_length > 0)
+		note_absent(channel, root, path, answer.absent_length);
+	if (answer.status < 0)
+		return answer.status;
 	if (!CMSG_FIRSTHDR(&reply))
 		return -EMFILE;
 
@@ -189,6 +222,7 @@ void child_main(const struct worker_task *task, pid_t parent, int socket_fd, int
 	if (services.scratch_fd < 0)
 		give_up(&channel,
 			g_strdup_printf("cannot make a scratch file: %s", g_strerror(errno)));
+	heap_prepare();
 	crash_watch(socket_fd);
 	/* The filter allows no new thread, so they are all made first. */
 	services.threads = thread_pool_new(task->threads, confine_thread, &channel);

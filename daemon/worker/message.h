@@ -13,8 +13,8 @@
 
 enum message_type {
 	/*
-	 * A root's index in two bytes, high first, then a path. The reply is 0 or a negative errno,
-	 * and with 0 a descriptor.
+	 * A root's index in two bytes, high first, then a path. The reply is a struct open_reply,
+	 * with a descriptor if the file could be opened.
 	 */
 	MESSAGE_OPEN = 'O',
 	MESSAGE_PROGRESS = 'P', /* one byte, up to MESSAGE_PROGRESS_DONE */
@@ -23,6 +23,11 @@ enum message_type {
 	MESSAGE_NO_MEMORY = 'M', /* it is crashing after an allocation failed */
 	MESSAGE_NO_MAPPINGS = 'V', /* it is crashing, and cannot map even one more page */
 	MESSAGE_SETUP_FAILED = 'F', /* text */
+};
+
+struct open_reply {
+	int32_t status; /* 0 or a negative errno */
+	uint32_t absent_length; /* as from image_root_open() */
 };
 
 struct message {

@@ -12,6 +12,7 @@
 
 #include "base/cleanup.h"
 #include "input/image_root.h"
+#include "worker/message.h"
 
 struct opener_pool {
 	GQueue idle; /* struct opener */
@@ -48,10 +49,10 @@ static int send_with_fd(int socket_fd, void *bytes, size_t size, int passed_fd)
 	return sendmsg(socket_fd, &message, MSG_DONTWAIT | MSG_NOSIGNAL) < 0 ? -errno : 0;
 }
 
-static int reply(int worker_fd, int opened_fd)
+static int reply(int worker_fd, int opened_fd, size_t absent_length)
 {
-	int status = MIN(opened_fd, 0);
-	const int r = send_with_fd(worker_fd, &status, sizeof(status), opened_fd);
+	struct open_reply answer = { MIN(opened_fd, 0), (uint32_t)absent_length };
+	const int r = send_with_fd(worker_fd, &answer, sizeof(answer), opened_fd);
 
 	/* A worker that is gone will be explained by its exit status. */
 	return r == -EPIPE ? 0 : r;
@@ -59,9 +60,10 @@ static int reply(int worker_fd, int opened_fd)
 
 int open_for_worker(const struct image_root *root, const char *path, int worker_fd)
 {
-	AUTO_FD fd = image_root_open(root, path);
+	size_t absent_length;
+	AUTO_FD fd = image_root_open(root, path, &absent_length);
 
-	return reply(worker_fd, fd);
+	return reply(worker_fd, fd, absent_length);
 }
 
 static bool serve_one(int socket_fd)
@@ -78,14 +80,15 @@ static bool serve_one(int socket_fd)
 		return false;
 	memcpy(&worker_fd, CMSG_DATA(CMSG_FIRSTHDR(&message)), sizeof(worker_fd));
 
+	size_t absent_length;
 	AUTO_FD fd = image_root_open(&(struct image_root){ request.kind, request.paths },
-				     request.paths + strlen(request.paths) + 1);
+				     request.paths + strlen(request.paths) + 1, &absent_length);
 
 	/* The supervisor hears first, because the worker may ask again as soon as it has the file.
 	 */
 	if (write(socket_fd, "", 1) != 1)
 		return false;
-	(void)reply(worker_fd, fd);
+	(void)reply(worker_fd, fd, absent_length);
 	return true;
 }
 
@@ -203,7 +206,7 @@ int opener_request(struct opener *opener, const struct image_root *root, const c
 	if (opener_is_busy(opener))
 		return -EBUSY;
 	if (root_size + path_size > sizeof(request.paths))
-		return reply(worker_fd, -ENAMETOOLONG);
+		return reply(worker_fd, -ENAMETOOLONG, 0);
 
 	request.kind = root->kind;
 	memcpy(request.paths, root->path, root_size);

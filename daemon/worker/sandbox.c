@@ -100,6 +100,10 @@ static int compile_filter(struct sandbox *sandbox)
 	if (!filter)
 		return -ENOMEM;
 
+	/* The kernel runs a new filter once for each call number, so a binary search loads faster.
+	 */
+	(void)seccomp_attr_set(filter, SCMP_FLTATR_CTL_OPTIMIZE, 2);
+
 	const int r = add_rules(filter) ?: seccomp_export_bpf(filter, exported);
 
 	seccomp_release(filter);

@@ -57,7 +57,7 @@ static struct tree *tree_new(void)
 /* 0 if the path gives the one ELF file, for reading only. */
 static int outcome(enum image_root_kind kind, const char *root, const char *path)
 {
-	AUTO_FD fd = image_root_open(&(struct image_root){ kind, root }, path);
+	AUTO_FD fd = image_root_open(&(struct image_root){ kind, root }, path, &(size_t){ 0 });
 	char start[5] = "";
 
 	if (fd < 0)
@@ -135,18 +135,37 @@ TEST(beside_a_recording_only_a_map_is_opened_and_never_through_a_link)
 
 	require(g_file_set_contents(map, "", 0, NULL) && symlink("secret", link) == 0);
 
-	AUTO_FD fd = image_root_open(&beside, "perf-1.map");
+	AUTO_FD fd = image_root_open(&beside, "perf-1.map", &(size_t){ 0 });
 
 	assert_true(fd >= 0);
-	assert_int_equal(image_root_open(&beside, "perf-2.map"), -EBADFD);
-	assert_int_equal(image_root_open(&beside, "secret"), -ENOENT);
-	assert_int_equal(image_root_open(&beside, "root/../perf-1.map"), -ENOENT);
-	assert_int_equal(image_root_open(&sorted, "perf-1.map"), -ENOTDIR);
+	assert_int_equal(image_root_open(&beside, "perf-2.map", &(size_t){ 0 }), -EBADFD);
+	assert_int_equal(image_root_open(&beside, "secret", &(size_t){ 0 }), -ENOENT);
+	assert_int_equal(image_root_open(&beside, "root/../perf-1.map", &(size_t){ 0 }), -ENOENT);
+	assert_int_equal(image_root_open(&sorted, "perf-1.map", &(size_t){ 0 }), -ENOTDIR);
+}
+
+TEST(an_absent_folder_is_named_unless_a_link_led_to_it)
+{
+	g_autofree char *folder = g_dir_make_tmp(NULL, NULL);
+	g_autofree char *link = g_build_filename(folder, "link", NULL);
+	const struct image_root root = { IMAGE_ROOT_SYMFS, folder };
+	size_t length;
+
+	assert_int_equal(symlink("/gone/away", link), 0);
+	assert_int_equal(image_root_open(&root, "/usr/lib/a.so", &length), -ENOENT);
+	assert_int_equal(length, strlen("/usr"));
+	assert_int_equal(image_root_open(&root, "/a.so", &length), -ENOENT);
+	assert_int_equal(length, 0);
+	assert_int_equal(image_root_open(&root, "/link/a.so", &length), -ENOENT);
+	assert_int_equal(length, 0);
+	unlink(link);
+	rmdir(folder);
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(an_absent_folder_is_named_unless_a_link_led_to_it),
 		cmocka_unit_test(beside_a_recording_only_a_map_is_opened_and_never_through_a_link),
 		cmocka_unit_test(links_and_dots_resolve_inside_the_root),
 		cmocka_unit_test(nothing_leads_out_of_the_root),

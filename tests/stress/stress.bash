@@ -24,6 +24,8 @@ stress_teardown() {
 }
 
 stress_start() {
+	# The unit sets this too.
+	export LD_BIND_NOW=1
 	daemon_start --sink journal --settle 30s --rescan 1min "$@"
 }
 
