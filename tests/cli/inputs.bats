@@ -141,6 +141,7 @@ perf_records() {
 	perfvet 0 check --symfs root clean.data
 	like "$output" '*not checked: */opt/demo/server*'
 
+	rm root/opt/demo/server
 	mkfifo root/opt/demo/server
 	perfvet 0 check --symfs root clean.data
 	like "$output" '*not checked: */opt/demo/server*'
