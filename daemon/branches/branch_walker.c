@@ -19,19 +19,39 @@ struct stream_end {
 	uint32_t tid;
 };
 
-void branch_walker_init(struct branch_walker *walker, const struct processes *processes)
+void branch_walker_init(struct branch_walker *walker, struct sites *sites)
 {
+	const struct processes *processes = sites->processes;
+
 	*walker = (struct branch_walker){
 		.processes = processes,
 		.stream_ends = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+		.by_image = g_new0(struct branch_ends, processes->images->list->len),
+		.by_event = g_new0(struct pv_totals, processes->perfdata->events.list->len),
 	};
-	comparison_init(&walker->comparison, processes);
+	comparison_init(&walker->comparison, sites);
 	verified_blocks_init(&walker->verified);
+}
+
+void branch_walker_add_counts(const struct branch_walker *walker)
+{
+	const struct events *events = &walker->processes->perfdata->events;
+	const GPtrArray *images = walker->processes->images->list;
+
+	for (size_t i = 0; i < images->len; i++) {
+		struct image *image = g_ptr_array_index(images, i);
+
+		image->view.addresses += walker->by_image[i].all;
+		image->compared_branch_ends += walker->by_image[i].compared;
+	}
+	for (size_t i = 0; i < events->list->len; i++)
+		totals_add(&events_at(events, i)->view.totals, &walker->by_event[i]);
 }
 
 void branch_walker_done(struct branch_walker *walker)
 {
-	comparison_done(&walker->comparison);
+	g_free(walker->by_event);
+	g_free(walker->by_image);
 	verified_blocks_done(&walker->verified);
 	g_hash_table_unref(walker->stream_ends);
 }
@@ -43,10 +63,10 @@ static void count_addresses(struct branch_walker *walker, const struct cached_ra
 
 	walker->sample->view.traits |= cached->traits;
 	if (cached->range.mapping) {
-		struct image *image = image_of(cached->range.mapping);
+		struct branch_ends *ends = &walker->by_image[cached->range.mapping->image->index];
 
-		image->view.addresses += cached->addresses;
-		image->compared_branch_ends += cached->compared ? cached->addresses : 0;
+		ends->all += cached->addresses;
+		ends->compared += cached->compared ? cached->addresses : 0;
 	} else if (cached->traits & PV_HAS_UNMAPPED_ADDRESS) {
 		walker->unmapped_addresses += cached->addresses;
 	}
@@ -142,13 +162,13 @@ static void compare(struct branch_walker *walker, size_t position, uint64_t leng
 		fingerprint_of(&walker->sample->branches[position], length, source->image_key,
 			       source->range.window.bias, source == target);
 
-	if (!*verified_blocks_slot(&walker->verified, fingerprint))
+	if (!verified_blocks_hold(&walker->verified, fingerprint))
 		judge_block(walker, position, source, target, fingerprint);
 }
 
 /*
- * Entries `oldest` down to `newest` lie in the range and join up. The table is larger than the
- * processor's nearest caches, so all of their slots are asked for before any is read.
+ * Entries `oldest` down to `newest` lie in the range and join up. The code of a large program is
+ * not in the processor's caches, so all that is needed is asked for before any of it is read.
  */
 static void compare_run(struct branch_walker *walker, size_t newest, size_t oldest,
 			const struct cached_range *cached)
@@ -158,19 +178,39 @@ static void compare_run(struct branch_walker *walker, size_t newest, size_t olde
 	const uint64_t image_key = cached->image_key;
 	const uint64_t bias = cached->range.window.bias;
 	const size_t count = oldest + 1 - newest;
-	struct verified_blocks verified = walker->verified;
+	const struct code_window *window = &cached->range.window;
+	const struct verified_blocks verified = walker->verified;
 	uint64_t fingerprints[LONGEST_RUN];
+	uint8_t unverified[LONGEST_RUN];
+	size_t unverified_count = 0;
+	struct code_marks *marks;
 
 	for (size_t i = count; i-- > 0;) {
 		fingerprints[i] = fingerprint_of(&branches[i], branches[i].from - joins[i].start,
 						 image_key, bias, true);
-		verified_blocks_prefetch(&verified, fingerprints[i]);
+		unverified[unverified_count] = (uint8_t)i;
+		unverified_count += !verified_blocks_hold(&verified, fingerprints[i]);
 	}
-	for (size_t i = count; i-- > 0;) {
-		if (G_LIKELY(*verified_blocks_slot(&verified, fingerprints[i])))
-			continue;
-		judge_block(walker, newest + i, cached, cached, fingerprints[i]);
-		verified = walker->verified;
+	if (G_LIKELY(unverified_count == 0))
+		return;
+
+	marks = sites_marks(walker->comparison.sites, window->image);
+	for (size_t n = 0; n < unverified_count; n++) {
+		const size_t i = unverified[n];
+
+		__builtin_prefetch(window->bytes + (joins[i].start - window->start));
+		__builtin_prefetch(window->bytes + (branches[i].from - window->start) + 4);
+		code_marks_prefetch(marks, code_window_file_offset(window, branches[i].from));
+	}
+	for (size_t n = 0; n < unverified_count; n++) {
+		const size_t i = unverified[n];
+
+		if (code_window_is_fixed(window) &&
+		    comparison_agrees_at_once(&walker->comparison, window, marks, joins[i].start,
+					      &branches[i]))
+			verified_blocks_add(&walker->verified, fingerprints[i]);
+		else
+			judge_block(walker, newest + i, cached, cached, fingerprints[i]);
 	}
 }
 
@@ -238,7 +278,7 @@ static struct landing step(struct branch_walker *walker, size_t position, struct
 
 	if (landing.cached && trusted && !(source->traits & NO_ADDRESS_TRAITS))
 		join->kind = join_kind(&sample->view, position, landing, source);
-	sample->event->view.totals.joins += join->kind != PV_JOIN_NONE;
+	walker->totals->joins += join->kind != PV_JOIN_NONE;
 	sample->view.traits |= join->kind > PV_JOIN_STRAIGHT ? PV_HAS_BROKEN_JOIN : 0U;
 	if (source->compared && whole)
 		compare(walker, position,
@@ -280,7 +320,7 @@ static size_t walk_within_range(struct branch_walker *walker, size_t left, struc
 	if (cached->compared && left < left_before)
 		compare_run(walker, left, left_before - 1, cached);
 	cached->addresses += 2 * (left_before - left);
-	sample->event->view.totals.joins += left_before - left;
+	walker->totals->joins += left_before - left;
 	landing->address = start;
 	return left;
 }
@@ -326,9 +366,8 @@ static void walk_stream(struct branch_walker *walker)
 	*end = (struct stream_end){ landing.cached ? landing.address : 0, view->tid };
 }
 
-static void count_stack(struct sample *sample)
+static void count_stack(const struct sample *sample, struct pv_totals *totals)
 {
-	struct pv_totals *totals = &sample->event->view.totals;
 	uint64_t flagged = 0;
 
 	for (size_t i = 0; i < sample->view.branch_count; i++)
@@ -342,13 +381,14 @@ void branch_walk(struct branch_walker *walker, struct sample *sample,
 		 const struct viewpoint *viewpoint)
 {
 	walker->sample = sample;
+	walker->totals = &walker->by_event[sample->view.event->index];
 	walker->viewpoint = viewpoint;
 	walker->cached_count = 0;
 	sample->view.traits |= PV_HAS_BRANCHES;
 	if (sample->view.event->branch_stream) {
 		walk_stream(walker);
 	} else {
-		count_stack(sample);
+		count_stack(sample, walker->totals);
 		walk_entries(walker, (struct landing){ 0 });
 	}
 	for (size_t i = 0; i < walker->cached_count; i++)

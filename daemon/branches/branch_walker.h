@@ -17,27 +17,41 @@ struct cached_range {
 	bool compared;
 };
 
+struct branch_ends {
+	uint64_t all;
+	uint64_t compared;
+};
+
+/* One thread's. It keeps its counts to itself until branch_walker_add_counts(). */
 struct branch_walker {
 	const struct processes *processes;
 	struct comparison comparison;
 	struct verified_blocks verified;
 	GHashTable *stream_ends; /* each stream's latest branch, by event and CPU or thread */
+	struct branch_ends *by_image;
+	struct pv_totals *by_event;
 	uint64_t unmapped_addresses;
 
 	/* Of the current sample. */
 	struct sample *sample;
+	struct pv_totals *totals;
 	const struct viewpoint *viewpoint; /* NULL for a guest's code, which nothing describes */
 	struct cached_range cache[BRANCH_CACHED_RANGES];
 	size_t cached_count;
 	size_t next_victim;
 };
 
-void branch_walker_init(struct branch_walker *walker, const struct processes *processes);
+void branch_walker_init(struct branch_walker *walker, struct sites *sites);
+
 void branch_walker_done(struct branch_walker *walker);
 
+/* Once, after the last sample: adds its counts to those of the images and the events. */
+void branch_walker_add_counts(const struct branch_walker *walker);
+
 /*
- * Fills in the sample's joins, adds to its traits and to its event's and images' totals, and
- * compares it with the code. A sample of a branch stream is given its one branch first.
+ * Fills in the sample's joins, adds to its traits, counts its addresses, and compares it with the
+ * code. A sample of a branch stream is given its one branch first. All samples of streams must go
+ * to one walker, in order.
  */
 void branch_walk(struct branch_walker *walker, struct sample *sample,
 		 const struct viewpoint *viewpoint);

@@ -1,7 +1,5 @@
 #include "branches/comparison.h"
 
-/* A longer range that passes a jump is far more likely a hole in the stack than a wrong image. */
-#define LONGEST_COMPARED_RANGE_BYTES 4096
 /* How long before its sample a hardware stack's oldest branch is taken to have run. */
 #define STACK_AGE_NSEC UINT64_C(10000000)
 #define A64_VECTOR_BYTES 0x80
@@ -12,22 +10,16 @@ enum agreement {
 	UNDECIDED, /* or contradicted; either way the next block like it needs a look of its own */
 };
 
-void comparison_init(struct comparison *comparison, const struct processes *processes)
+void comparison_init(struct comparison *comparison, struct sites *sites)
 {
-	const struct perfdata *perfdata = processes->perfdata;
+	const struct perfdata *perfdata = sites->processes->perfdata;
 
 	*comparison = (struct comparison){
-		.processes = processes,
+		.sites = sites,
 		.fuses_branches =
 			(perfdata->cpu_id && strstr(perfdata->cpu_id, "AMD")) ||
 			(perfdata->cpu_description && strstr(perfdata->cpu_description, "AMD")),
 	};
-	sites_init(&comparison->sites, processes);
-}
-
-void comparison_done(struct comparison *comparison)
-{
-	sites_done(&comparison->sites);
 }
 
 static const struct pv_branch *branch_of(const struct executed_block *block)
@@ -70,14 +62,6 @@ static bool may_be_exception(const struct executed_block *block)
 	return branch->to - branch->from + NEAR_BYTES > 2 * NEAR_BYTES;
 }
 
-static bool goes_to(const struct instruction *instruction, uint64_t address, uint64_t target)
-{
-	return instruction->kind == INSTRUCTION_INDIRECT ||
-	       (instruction->kind == INSTRUCTION_DIRECT &&
-		(instruction->target_unknown ||
-		 address + (uint64_t)instruction->displacement == target));
-}
-
 /* AMD's branch sampling names the compare that the branch was fused with. */
 static bool is_fused(const struct comparison *comparison, const struct executed_block *block,
 		     const struct instruction *first)
@@ -87,7 +71,7 @@ static bool is_fused(const struct comparison *comparison, const struct executed_
 
 	return comparison->fuses_branches &&
 	       decode(block, branch->from + first->size, &second) != CODE_UNKNOWN &&
-	       goes_to(&second, branch->from + first->size, branch->to);
+	       instruction_may_go_to(&second, branch->from + first->size, branch->to);
 }
 
 /*
@@ -109,7 +93,11 @@ static void note_mismatch(struct comparison *comparison, const struct executed_b
 					   block->sample, block->position, &block->source->window,
 					   block->time };
 
-	sites_add_mismatch(&comparison->sites, &mismatch);
+	if (comparison->mismatches)
+		g_array_append_vals(comparison->mismatches,
+				    &(struct kept_mismatch){ mismatch, *mismatch.window }, 1);
+	else
+		sites_add_mismatch(comparison->sites, &mismatch);
 }
 
 static enum agreement judge_source(struct comparison *comparison,
@@ -123,8 +111,8 @@ static enum agreement judge_source(struct comparison *comparison,
 	if (certainty == CODE_UNKNOWN)
 		return UNDECIDED;
 
-	if (goes_to(&instruction, branch->from, branch->to)) {
-		sites_confirm_branch(&comparison->sites, &block->source->window, branch->from,
+	if (instruction_may_go_to(&instruction, branch->from, branch->to)) {
+		sites_confirm_branch(comparison->sites, &block->source->window, branch->from,
 				     &instruction);
 		return certainty == CODE_FIXED && (near || instruction.kind == INSTRUCTION_INDIRECT)
 			       ? AGREES_ALWAYS
@@ -178,7 +166,7 @@ static enum agreement judge_range(struct comparison *comparison, const struct ex
 		note_mismatch(comparison, block, MISMATCH_PASSED, passed_address, &passed);
 		return UNDECIDED;
 	}
-	sites_confirm_range(&comparison->sites, &block->source->window, start, end);
+	sites_confirm_range(comparison->sites, &block->source->window, start, end);
 	return agreement;
 }
 

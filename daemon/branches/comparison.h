@@ -4,6 +4,9 @@
 
 #include "branches/sites.h"
 
+/* A longer range that passes a jump is far more likely a hole in the stack than a wrong image. */
+#define LONGEST_COMPARED_RANGE_BYTES 4096
+
 /* One branch, and the straight-line code before it. */
 struct executed_block {
 	const struct pv_sample *sample;
@@ -13,14 +16,19 @@ struct executed_block {
 	const struct address_range *target;
 };
 
+/* A mismatch that waits for its turn, since its window does not outlive the walk. */
+struct kept_mismatch {
+	struct mismatch mismatch;
+	struct code_window window;
+};
+
 struct comparison {
-	const struct processes *processes;
-	struct sites sites;
+	struct sites *sites;
+	GArray *mismatches; /* struct kept_mismatch; if NULL, they go to the sites at once */
 	bool fuses_branches;
 };
 
-void comparison_init(struct comparison *comparison, const struct processes *processes);
-void comparison_done(struct comparison *comparison);
+void comparison_init(struct comparison *comparison, struct sites *sites);
 
 /* Whether branch records can be compared with the range's code. They do not say Arm or Thumb. */
 static inline bool comparison_applies(const struct address_range *range)
@@ -31,5 +39,35 @@ static inline bool comparison_applies(const struct address_range *range)
 
 /* Returns whether every block of the same source and shape will agree too. */
 bool comparison_judge(struct comparison *comparison, const struct executed_block *block);
+
+/*
+ * The same for the common case alone: fixed code, a block that lies in the window, and agreement.
+ * If it returns false, it has done nothing.
+ */
+static inline bool comparison_agrees_at_once(struct comparison *comparison,
+					     const struct code_window *window,
+					     struct code_marks *marks, uint64_t start,
+					     const struct pv_branch *branch)
+{
+	const enum isa isa = window->image->file->isa;
+	const uint64_t into_window = start - window->start;
+	const uint64_t length = branch->from - start;
+	const uint8_t *bytes = window->bytes + into_window;
+	const size_t left = window->size - into_window;
+	struct instruction instruction;
+
+	if (length > LONGEST_COMPARED_RANGE_BYTES ||
+	    instruction_skip_straight(isa, bytes, left, length) != length ||
+	    !instruction_decode(isa, bytes + length, left - length, &instruction) ||
+	    !instruction_may_go_to(&instruction, branch->from, branch->to))
+		return false;
+
+	const uint64_t offset = code_window_file_offset(window, start);
+
+	code_marks_pass(marks, offset, offset + length);
+	code_marks_take(marks, offset + length);
+	sites_note_kind(comparison->sites, &instruction);
+	return true;
+}
 
 #endif

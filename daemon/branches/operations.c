@@ -11,7 +11,7 @@ struct sampled_operation {
 	uint64_t time;
 };
 
-static struct time_span moment_of(const struct sampled_operation *sampled)
+static struct time_span span_of(const struct sampled_operation *sampled)
 {
 	return (struct time_span){ sampled->time == TIME_FINAL ? 0 : sampled->time, sampled->time };
 }
@@ -22,9 +22,8 @@ static enum certainty decode(const struct sampled_operation *sampled, uint64_t a
 	const struct code_window *window = sampled->window;
 	const uint64_t offset = address - window->start;
 
-	if (window->pokes || window->image->file->relocated ||
-	    window->size - offset < A64_INSTRUCTION_BYTES)
-		return code_decode(window, ISA_A64, address, moment_of(sampled), ret);
+	if (!code_window_is_fixed(window) || window->size - offset < A64_INSTRUCTION_BYTES)
+		return code_decode(window, ISA_A64, address, span_of(sampled), ret);
 
 	/* Nearly all code is the file's bytes as they are, which is much quicker to decode. */
 	*ret = a64_decode(load_u32(window->bytes + offset, false));
@@ -77,7 +76,7 @@ static bool may_access_memory(const struct sampled_operation *sampled)
 {
 	uint8_t bytes[A64_INSTRUCTION_BYTES];
 
-	return code_read(sampled->window, sampled->sample->ip, moment_of(sampled), sizeof(bytes),
+	return code_read(sampled->window, sampled->sample->ip, span_of(sampled), sizeof(bytes),
 			 bytes) < sizeof(bytes) ||
 	       a64_may_access_memory(load_u32(bytes, false));
 }

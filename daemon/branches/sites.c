@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#define PAGE_BYTES 4096
 #define MAX_MISMATCHED_SITES 100000
 /* So many sites, and such a share of all, are no accident even if each was seen only once. */
 #define CROWD_SITES 10
@@ -14,14 +13,6 @@
  */
 #define HIDDEN_PER_DAMAGED_RECORD 3
 #define DAMAGED_RECORDS_PER_EVENT 50
-#define RECENT_PAGES 64
-
-/* A bit for each byte of a page of code. */
-struct marks {
-	uint64_t page;
-	uint8_t taken[PAGE_BYTES / 8];
-	uint8_t passed[PAGE_BYTES / 8];
-};
 
 /* Enough of a stack to tell whether a later one is the same history, moved along. */
 struct occurrence {
@@ -32,6 +23,7 @@ struct occurrence {
 
 struct site {
 	uint64_t link_address;
+	uint64_t file_offset;
 	enum mismatch_kind kind;
 	struct instruction instruction;
 	uint64_t recorded_target;
@@ -43,119 +35,63 @@ struct site {
 };
 
 struct image_sites {
-	GHashTable *marks; /* by page */
-	struct marks *recent[RECENT_PAGES]; /* a cache of that table, for every SPE record */
-	GHashTable *mismatched; /* struct site, by link address */
-	uint64_t confirmed_sites;
+	struct code_marks *marks; /* NULL until an instruction is confirmed */
+	GHashTable *mismatched; /* struct site, by link address; NULL until there is one */
+	uint64_t confirmed_instructions; /* those that are no branches, and were sampled themselves
+					  */
 	uint64_t undecided;
 };
-
-static void image_sites_free(void *data)
-{
-	struct image_sites *image = data;
-
-	g_hash_table_unref(image->marks);
-	g_hash_table_unref(image->mismatched);
-	g_free(image);
-}
 
 void sites_init(struct sites *sites, const struct processes *processes)
 {
 	*sites = (struct sites){ .processes = processes,
-				 .by_image = g_hash_table_new_full(NULL, NULL, NULL,
-								   image_sites_free) };
+				 .by_image =
+					 g_new0(struct image_sites, processes->images->list->len) };
 }
 
 void sites_done(struct sites *sites)
 {
-	g_hash_table_unref(sites->by_image);
+	for (size_t i = 0; i < sites->processes->images->list->len; i++) {
+		code_marks_free(sites->by_image[i].marks);
+		g_clear_pointer(&sites->by_image[i].mismatched, g_hash_table_unref);
+	}
+	g_free(sites->by_image);
 }
 
-static struct image_sites *sites_of(struct sites *sites, struct image *image)
+struct code_marks *sites_marks(struct sites *sites, const struct image *image)
 {
-	if (image == sites->latest_image)
-		return sites->latest;
+	struct code_marks **marks = &sites->by_image[image->view.index].marks;
 
-	struct image_sites *found = g_hash_table_lookup(sites->by_image, image);
-
-	if (!found) {
-		found = g_new0(struct image_sites, 1);
-		found->marks = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-		found->mismatched = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-		g_hash_table_insert(sites->by_image, image, found);
-	}
-	sites->latest_image = image;
-	sites->latest = found;
-	return found;
-}
-
-static struct marks *marks_at(struct image_sites *image, uint64_t link_address)
-{
-	const uint64_t page = link_address / PAGE_BYTES;
-	struct marks **marks = &image->recent[page % RECENT_PAGES];
-
-	if (*marks && (*marks)->page == page)
-		return *marks;
-
-	*marks = g_hash_table_lookup(image->marks, GSIZE_TO_POINTER(page));
-	if (!*marks) {
-		*marks = g_new0(struct marks, 1);
-		(*marks)->page = page;
-		g_hash_table_insert(image->marks, GSIZE_TO_POINTER(page), *marks);
-	}
+	if (g_once_init_enter(marks))
+		g_once_init_leave(marks, code_marks_new(image->file->size));
 	return *marks;
-}
-
-static bool is_marked(const uint8_t *bits, uint64_t address)
-{
-	return bits[address % PAGE_BYTES / 8] & (1U << (address % 8));
-}
-
-static void mark(uint8_t *bits, uint64_t address)
-{
-	bits[address % PAGE_BYTES / 8] |= (uint8_t)(1U << (address % 8));
-}
-
-static unsigned kind_bit(const struct instruction *instruction)
-{
-	return 1U << (instruction->call + 2 * (instruction->kind == INSTRUCTION_INDIRECT));
 }
 
 void sites_confirm_branch(struct sites *sites, const struct code_window *window, uint64_t address,
 			  const struct instruction *instruction)
 {
-	struct image_sites *image = sites_of(sites, window->image);
-	const uint64_t link_address = address - window->bias;
-	uint8_t *taken = marks_at(image, link_address)->taken;
-
-	image->confirmed_sites += !is_marked(taken, link_address);
-	mark(taken, link_address);
-	if (!instruction->conditional)
-		sites->kinds_taken |= kind_bit(instruction);
+	code_marks_take(sites_marks(sites, window->image),
+			code_window_file_offset(window, address));
+	sites_note_kind(sites, instruction);
 }
 
 void sites_confirm_instruction(struct sites *sites, const struct code_window *window,
 			       uint64_t address)
 {
-	struct image_sites *image = sites_of(sites, window->image);
-	const uint64_t link_address = address - window->bias;
-	uint8_t *passed = marks_at(image, link_address)->passed;
+	struct code_marks *marks = sites_marks(sites, window->image);
+	const uint64_t offset = code_window_file_offset(window, address);
 
-	image->confirmed_sites += !is_marked(passed, link_address);
-	mark(passed, link_address);
+	if (!code_marks_is_passed(marks, offset)) {
+		sites->by_image[window->image->view.index].confirmed_instructions++;
+		code_marks_pass(marks, offset, offset + 1);
+	}
 }
 
 void sites_confirm_range(struct sites *sites, const struct code_window *window, uint64_t start,
 			 uint64_t end)
 {
-	struct image_sites *image = sites_of(sites, window->image);
-	struct marks *marks = NULL;
-
-	for (uint64_t address = start - window->bias; address != end - window->bias; address++) {
-		if (!marks || address % PAGE_BYTES == 0)
-			marks = marks_at(image, address);
-		mark(marks->passed, address);
-	}
+	code_marks_pass(sites_marks(sites, window->image), code_window_file_offset(window, start),
+			code_window_file_offset(window, end));
 }
 
 /* Stacks that overlap show one event again, deeper, under the branches that came since. */
@@ -186,6 +122,7 @@ static struct site *site_new(const struct mismatch *mismatch)
 	struct site *site = g_new0(struct site, 1);
 
 	site->link_address = mismatch->address - mismatch->window->bias;
+	site->file_offset = code_window_file_offset(mismatch->window, mismatch->address);
 	site->kind = mismatch->kind;
 	site->instruction = mismatch->instruction;
 	site->recorded_target =
@@ -199,10 +136,13 @@ static struct site *site_new(const struct mismatch *mismatch)
 void sites_add_mismatch(struct sites *sites, const struct mismatch *mismatch)
 {
 	const struct pv_sample *sample = mismatch->sample;
-	struct image_sites *image = sites_of(sites, mismatch->window->image);
+	struct image_sites *image = &sites->by_image[mismatch->window->image->view.index];
 	void *key = GSIZE_TO_POINTER(mismatch->address - mismatch->window->bias);
-	struct site *site = g_hash_table_lookup(image->mismatched, key);
+	struct site *site;
 
+	if (!image->mismatched)
+		image->mismatched = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	site = g_hash_table_lookup(image->mismatched, key);
 	if (mismatch->time == TIME_FINAL &&
 	    processes_code_changed(sites->processes, sample->pid, mismatch->window->mapping,
 				   mismatch->address, 0)) {
@@ -226,17 +166,16 @@ void sites_add_mismatch(struct sites *sites, const struct mismatch *mismatch)
 	site->last = (struct occurrence){ sample->tid, mismatch->position, sample->branches[0] };
 }
 
-static bool is_cleared(const struct sites *sites, struct image_sites *image,
+static bool is_cleared(const struct sites *sites, const struct code_marks *marks,
 		       const struct site *site)
 {
-	const struct marks *marks = marks_at(image, site->link_address);
-
 	if (site->kind == MISMATCH_NO_BRANCH || site->kind == MISMATCH_NO_MEMORY)
-		return is_marked(marks->passed, site->link_address);
+		return code_marks_is_passed(marks, site->file_offset);
 	/* Hardware that never records a kind of branch seems to run through every one of them. */
-	if (site->kind == MISMATCH_PASSED && !(sites->kinds_taken & kind_bit(&site->instruction)))
+	if (site->kind == MISMATCH_PASSED &&
+	    !(sites->kinds_taken & sites_kind_bit(&site->instruction)))
 		return true;
-	return is_marked(marks->taken, site->link_address);
+	return code_marks_is_taken(marks, site->file_offset);
 }
 
 static int compare_by_events(const void *left, const void *right)
@@ -279,7 +218,7 @@ static GPtrArray *uncleared_sites(const struct sites *sites, struct image_sites 
 
 	g_hash_table_iter_init(&iterator, image->mismatched);
 	while (g_hash_table_iter_next(&iterator, NULL, &site))
-		if (!is_cleared(sites, image, site))
+		if (!is_cleared(sites, image->marks, site))
 			g_ptr_array_add(uncleared, site);
 	g_ptr_array_sort(uncleared, compare_by_events);
 	return uncleared;
@@ -298,16 +237,18 @@ static uint64_t events_needed(const struct sites *sites, uint64_t crowd)
 bool sites_conclude(struct sites *sites, const struct image *image, struct pv_tally *ret_tally,
 		    struct pv_contradiction *ret)
 {
-	struct image_sites *found = g_hash_table_lookup(sites->by_image, image);
+	struct image_sites *found = &sites->by_image[image->view.index];
 	g_autoptr(GPtrArray) uncleared = NULL;
+	uint64_t confirmed;
 	bool large_share;
 
-	if (!found)
+	if (!found->mismatched)
 		return false;
 
+	confirmed =
+		code_marks_count_taken(sites_marks(sites, image)) + found->confirmed_instructions;
 	uncleared = uncleared_sites(sites, found);
-	large_share = pv_percent(uncleared->len, uncleared->len + found->confirmed_sites) >=
-		      CROWD_PERCENT;
+	large_share = pv_percent(uncleared->len, uncleared->len + confirmed) >= CROWD_PERCENT;
 
 	const uint64_t least_events = events_needed(sites, large_share ? uncleared->len : 0);
 

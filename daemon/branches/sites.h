@@ -9,6 +9,7 @@
 #include <perfvet/spe.h>
 #include <perfvet/trace.h>
 
+#include "branches/code_marks.h"
 #include "process/code.h"
 
 enum mismatch_kind {
@@ -33,9 +34,7 @@ struct mismatch {
 
 struct sites {
 	const struct processes *processes;
-	GHashTable *by_image;
-	const struct image *latest_image; /* and its entry in that table */
-	struct image_sites *latest;
+	struct image_sites *by_image; /* by its index */
 	unsigned kinds_taken; /* the sorts of unconditional branch that the producer records */
 	size_t mismatched_count;
 	uint64_t damaged_records; /* that were dropped; set it before concluding */
@@ -44,15 +43,33 @@ struct sites {
 void sites_init(struct sites *sites, const struct processes *processes);
 void sites_done(struct sites *sites);
 
+/* These two go in the order of the recording. The second is for a sampled one that is no branch. */
 void sites_add_mismatch(struct sites *sites, const struct mismatch *mismatch);
-void sites_confirm_branch(struct sites *sites, const struct code_window *window, uint64_t address,
-			  const struct instruction *instruction);
-/* For one that is no branch, and that was sampled by itself. */
 void sites_confirm_instruction(struct sites *sites, const struct code_window *window,
 			       uint64_t address);
+
+/* These may be called in any order, from any thread. */
+void sites_confirm_branch(struct sites *sites, const struct code_window *window, uint64_t address,
+			  const struct instruction *instruction);
 /* `end` is exclusive. */
 void sites_confirm_range(struct sites *sites, const struct code_window *window, uint64_t start,
 			 uint64_t end);
+
+/* For confirming many blocks of an image: set its marks, and note the kind of each branch. */
+struct code_marks *sites_marks(struct sites *sites, const struct image *image);
+
+static inline unsigned sites_kind_bit(const struct instruction *instruction)
+{
+	return 1U << (instruction->call + 2 * (instruction->kind == INSTRUCTION_INDIRECT));
+}
+
+static inline void sites_note_kind(struct sites *sites, const struct instruction *taken)
+{
+	const unsigned bit = taken->conditional ? 0 : sites_kind_bit(taken);
+
+	if (bit & ~__atomic_load_n(&sites->kinds_taken, __ATOMIC_RELAXED))
+		__atomic_fetch_or(&sites->kinds_taken, bit, __ATOMIC_RELAXED);
+}
 
 /* False if there is nothing to tell about the image. `ret` points to `ret_tally`. */
 bool sites_conclude(struct sites *sites, const struct image *image, struct pv_tally *ret_tally,

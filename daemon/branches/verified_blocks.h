@@ -10,16 +10,19 @@
 #define BLOCK_NO_LENGTH UINT32_MAX
 #define BLOCK_FAR UINT32_C(0x80000001)
 
-/* Fingerprints in an open table. GLib's takes several times as long, once per branch entry. */
+/*
+ * Fingerprints, in buckets of two that forget their older one. The table stays small enough for the
+ * processor's cache, since judging a block again costs less than a miss in a large one.
+ */
 struct verified_blocks {
-	uint64_t *slots; /* 0: free */
+	uint64_t (*buckets)[2];
 	unsigned bits;
-	size_t count;
+	size_t additions_left; /* before it grows */
 };
 
 void verified_blocks_init(struct verified_blocks *verified);
 void verified_blocks_done(struct verified_blocks *verified);
-void verified_blocks_add(struct verified_blocks *verified, uint64_t fingerprint);
+void verified_blocks_grow(struct verified_blocks *verified);
 
 /*
  * In terms that hold wherever the image is loaded. `source` is the image's number and the low half
@@ -33,21 +36,23 @@ static inline uint64_t block_fingerprint(uint64_t source, uint64_t shape)
 	       1;
 }
 
-static inline void verified_blocks_prefetch(const struct verified_blocks *verified,
-					    uint64_t fingerprint)
+static inline bool verified_blocks_hold(const struct verified_blocks *verified,
+					uint64_t fingerprint)
 {
-	__builtin_prefetch(&verified->slots[fingerprint >> (64 - verified->bits)]);
+	const uint64_t *bucket = verified->buckets[fingerprint >> (64 - verified->bits)];
+
+	return (bucket[0] == fingerprint) | (bucket[1] == fingerprint);
 }
 
-/* The slot that has the fingerprint, or else the free one where it belongs. */
-static inline uint64_t *verified_blocks_slot(const struct verified_blocks *verified,
-					     uint64_t fingerprint)
+static inline void verified_blocks_add(struct verified_blocks *verified, uint64_t fingerprint)
 {
-	size_t at = fingerprint >> (64 - verified->bits);
+	uint64_t *bucket;
 
-	while (__builtin_expect(verified->slots[at] != fingerprint, 0) && verified->slots[at])
-		at = (at + 1) & (((size_t)1 << verified->bits) - 1);
-	return &verified->slots[at];
+	if (verified->additions_left-- == 0)
+		verified_blocks_grow(verified);
+	bucket = verified->buckets[fingerprint >> (64 - verified->bits)];
+	bucket[1] = bucket[0];
+	bucket[0] = fingerprint;
 }
 
 #endif

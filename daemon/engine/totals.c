@@ -4,18 +4,6 @@
 
 #include "engine/naming.h"
 
-static void add_totals(struct pv_totals *sum, const struct pv_totals *part)
-{
-	sum->samples += part->samples;
-	sum->timed_samples += part->timed_samples;
-	sum->kernel_samples += part->kernel_samples;
-	sum->callchains += part->callchains;
-	sum->stacks += part->stacks;
-	sum->branch_entries += part->branch_entries;
-	sum->flagged_entries += part->flagged_entries;
-	sum->joins += part->joins;
-}
-
 /* All that a plain kernel sample needs is a name, which kallsyms of the right build gives it. */
 static uint64_t named_by_kallsyms(const struct image *image)
 {
@@ -171,7 +159,7 @@ void totals_add_up(struct examination *examination)
 	const struct pv_tally *damage = examination->perfdata->problems.damage;
 
 	for (size_t i = 0; i < recording->event_count; i++)
-		add_totals(&recording->totals, &recording->events[i]->totals);
+		totals_add(&recording->totals, &recording->events[i]->totals);
 	add_up_images(examination);
 	naming_finish(examination);
 

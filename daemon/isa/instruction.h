@@ -49,6 +49,13 @@ struct instruction {
  */
 bool instruction_decode(enum isa isa, const uint8_t *bytes, size_t size, struct instruction *ret);
 
+/*
+ * How many of the first `wanted` bytes are surely plain instructions and conditional branches,
+ * which execution can run through. It may stop early, always between two instructions, and an
+ * instruction may end past `wanted`. It is many times quicker than decoding them one by one.
+ */
+size_t instruction_skip_straight(enum isa isa, const uint8_t *bytes, size_t size, size_t wanted);
+
 /* For messages, with its article: "a call". */
 const char *instruction_name(const struct instruction *instruction);
 
@@ -86,6 +93,15 @@ bool x86_decode(bool long_mode, const uint8_t *bytes, size_t size, struct instru
 static inline bool instruction_is_branch(const struct instruction *instruction)
 {
 	return instruction->kind == INSTRUCTION_DIRECT || instruction->kind == INSTRUCTION_INDIRECT;
+}
+
+static inline bool instruction_may_go_to(const struct instruction *instruction, uint64_t address,
+					 uint64_t target)
+{
+	return instruction->kind == INSTRUCTION_INDIRECT ||
+	       (instruction->kind == INSTRUCTION_DIRECT &&
+		(instruction->target_unknown ||
+		 address + (uint64_t)instruction->displacement == target));
 }
 
 /* Hardware may treat a branch to the next instruction as not taken. */

@@ -37,6 +37,18 @@ static inline struct event *events_at(const struct events *events, uint64_t inde
 	return index < events->list->len ? g_ptr_array_index(events->list, index) : NULL;
 }
 
+static inline void totals_add(struct pv_totals *sum, const struct pv_totals *part)
+{
+	sum->samples += part->samples;
+	sum->timed_samples += part->timed_samples;
+	sum->kernel_samples += part->kernel_samples;
+	sum->callchains += part->callchains;
+	sum->stacks += part->stacks;
+	sum->branch_entries += part->branch_entries;
+	sum->flagged_entries += part->flagged_entries;
+	sum->joins += part->joins;
+}
+
 /* NULL if no event has the id. */
 struct event *events_find(const struct events *events, uint64_t id);
 

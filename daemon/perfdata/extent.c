@@ -6,6 +6,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* This makes the XXH3 functions use the widest vectors that the processor has. */
+#if defined(__x86_64__) && __has_include(<xxh_x86dispatch.h>)
+#include <xxh_x86dispatch.h>
+#endif
+
+#include "perfdata/read_ahead.h"
+
 #define LARGEST_COPIED_BYTES (32 << 10)
 
 int extent_of_file(int fd, struct extent *ret)
@@ -99,8 +106,17 @@ void window_init(struct window *window, const struct extent *extent, XXH3_state_
 	};
 }
 
+void window_read_ahead(struct window *window, struct thread_pool *pool)
+{
+	g_clear_pointer(&window->bytes, g_free);
+	window->read_ahead = read_ahead_new(pool, &window->extent);
+}
+
 void window_done(struct window *window)
 {
+	if (window->read_ahead)
+		window->bytes = NULL;
+	g_clear_pointer(&window->read_ahead, read_ahead_free);
 	g_clear_pointer(&window->bytes, g_free);
 }
 
@@ -120,8 +136,30 @@ static int fill(struct window *window, uint64_t offset)
 	return r;
 }
 
+static int move_through_blocks(struct window *window, uint64_t offset)
+{
+	for (uint64_t end = window->offset + window->size;
+	     end < window->extent.size && end < offset + READ_AHEAD_KEPT_BYTES;
+	     end = window->offset + window->size) {
+		const size_t kept = end - MIN(end, offset);
+		size_t size = 0;
+		const int r = read_ahead_next(window->read_ahead, kept, &window->bytes, &size);
+
+		window->offset = end - kept;
+		window->size = size;
+		if (r < 0)
+			return r;
+		if (window->hash)
+			XXH3_128bits_update(window->hash, window->bytes + kept, size - kept);
+	}
+	return 0;
+}
+
 int window_move(struct window *window, uint64_t offset)
 {
+	if (window->read_ahead)
+		return move_through_blocks(window, offset);
+
 	while (window->hash && window->hashed_bytes < offset) {
 		const int r = fill(window, window->hashed_bytes);
 

@@ -7,6 +7,8 @@
 #include <stdint.h>
 #include <xxhash.h>
 
+#include "base/thread_pool.h"
+
 /* The descriptor is borrowed. */
 struct extent {
 	int fd;
@@ -48,9 +50,17 @@ struct window {
 	size_t size;
 	XXH3_state_t *hash; /* if set, gets each byte of the extent once, in order */
 	uint64_t hashed_bytes;
+	struct read_ahead *read_ahead; /* or NULL; it then owns the bytes */
 };
 
 void window_init(struct window *window, const struct extent *extent, XXH3_state_t *hash);
+
+/*
+ * Lets the pool's threads read ahead of a new window, until window_done(). The window may then only
+ * move forwards, and no view may be larger than a record.
+ */
+void window_read_ahead(struct window *window, struct thread_pool *pool);
+
 void window_done(struct window *window);
 int window_move(struct window *window, uint64_t offset);
 

@@ -14,7 +14,7 @@ void sample_done(struct sample *sample)
 	g_free(sample->joins);
 }
 
-static void reserve(struct sample *sample, size_t body_bytes)
+void sample_reserve(struct sample *sample, size_t body_bytes)
 {
 	if (sample->frames && body_bytes <= sample->capacity_bytes)
 		return;
@@ -265,6 +265,26 @@ static void reset(struct sample *sample, const struct record *record)
 	sample->layout = (struct sample_layout){ 0 };
 }
 
+static inline bool parse_body(const struct record *record, struct cursor *body,
+			      struct sample *sample)
+{
+	reset(sample, record);
+	parse_fields(body, sample);
+	/* Fields newer than we are may account for any difference. */
+	return !body->overrun &&
+	       (body->left == 0 || (sample->event->view.sample_type & ~KNOWN_SAMPLE_BITS));
+}
+
+bool sample_try_parse(const struct perfdata *perfdata, const struct record *record,
+		      struct sample *sample)
+{
+	struct cursor body = record->body;
+	uint64_t id;
+
+	sample->event = event_of_sample(perfdata, body, &id);
+	return sample->event && parse_body(record, &body, sample);
+}
+
 bool sample_parse(struct perfdata *perfdata, const struct record *record, struct sample *sample)
 {
 	struct cursor body = record->body;
@@ -277,14 +297,11 @@ bool sample_parse(struct perfdata *perfdata, const struct record *record, struct
 		return false;
 	}
 
-	reserve(sample, body.left);
-	reset(sample, record);
-	parse_fields(&body, sample);
-	/* Fields newer than we are may account for any difference. */
-	if (sample->event->view.sample_type & ~KNOWN_SAMPLE_BITS)
-		return !body.overrun;
-	if (!body.overrun && body.left == 0)
+	sample_reserve(sample, body.left);
+	if (parse_body(record, &body, sample))
 		return true;
+	if (sample->event->view.sample_type & ~KNOWN_SAMPLE_BITS)
+		return false;
 
 	if (body.overrun)
 		problems_damage(&perfdata->problems, PV_DAMAGE_SAMPLE, record->part, record->offset,

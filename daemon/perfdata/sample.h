@@ -33,7 +33,17 @@ struct sample {
 
 void sample_done(struct sample *sample);
 
+/* Makes the arrays large enough for all that so many bytes of records can hold. */
+void sample_reserve(struct sample *sample, size_t body_bytes);
+
 /* Returns false, and reports damage, if the record cannot be what its event says. */
 bool sample_parse(struct perfdata *perfdata, const struct record *record, struct sample *sample);
+
+/*
+ * The same with no effects, for any thread. The caller lends the three arrays, each with room for
+ * as many entries as the record's bytes could hold, and one more.
+ */
+bool sample_try_parse(const struct perfdata *perfdata, const struct record *record,
+		      struct sample *sample);
 
 #endif

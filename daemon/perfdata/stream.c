@@ -11,6 +11,7 @@ struct stream {
 	struct perfdata *perfdata;
 	bool first_pass;
 	XXH3_state_t *hash;
+	struct thread_pool *readers; /* or NULL */
 	GArray *segments;
 	size_t next_segment;
 	uint64_t passed_bytes; /* of finished segments */
@@ -63,6 +64,11 @@ struct stream *stream_new(struct perfdata *perfdata, enum stream_pass pass)
 			add_segment(stream, &file, (struct section){ 0, file.size }, i + 1, true);
 	}
 	return stream;
+}
+
+void stream_read_ahead(struct stream *stream, struct thread_pool *pool)
+{
+	stream->readers = pool;
 }
 
 void stream_free(struct stream *stream)
@@ -287,7 +293,8 @@ static void feed_inflater(struct stream *stream, const struct record *record)
 {
 	struct cursor packed = record->body;
 
-	stream->perfdata->compressed_records = true;
+	if (stream->first_pass)
+		stream->perfdata->compressed_records = true;
 	stream->packed_offset = record->offset;
 	if (record->type == RECORD_COMPRESSED2)
 		packed = cursor_slice(&packed, cursor_u64(&packed));
@@ -342,6 +349,8 @@ static int advance_segment(struct stream *stream)
 	window_done(&stream->window);
 	window_init(&stream->window, &stream->segment.file,
 		    stream->segment.hashed ? stream->hash : NULL);
+	if (stream->readers && stream->segment.hashed)
+		window_read_ahead(&stream->window, stream->readers);
 	return 1;
 }
 

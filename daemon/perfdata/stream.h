@@ -33,6 +33,9 @@ struct stream *stream_new(struct perfdata *perfdata, enum stream_pass pass);
 void stream_free(struct stream *stream);
 DEFINE_AUTO(stream)
 
+/* Before the first record: has the pool, if there is one, read ahead until the stream is freed. */
+void stream_read_ahead(struct stream *stream, struct thread_pool *pool);
+
 /* Returns 1 with a record, 0 at the end of what can be read, or a negative errno. */
 int stream_next(struct stream *stream, struct record *ret);
 

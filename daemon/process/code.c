@@ -95,8 +95,9 @@ size_t code_read(const struct code_window *window, uint64_t address, struct time
 	return size;
 }
 
-enum certainty code_decode(const struct code_window *window, enum isa isa, uint64_t address,
-			   struct time_span span, struct instruction *ret)
+static enum certainty decode_changeable(const struct code_window *window, enum isa isa,
+					uint64_t address, struct time_span span,
+					struct instruction *ret)
 {
 	GHashTable *relocated = window->image->file->relocated;
 	const size_t longest = isa == ISA_X86_64 || isa == ISA_X86_32 ? INSTRUCTION_MAX_BYTES : 8;
@@ -116,4 +117,17 @@ enum certainty code_decode(const struct code_window *window, enum isa isa, uint6
 			ret->target_unknown = true;
 	}
 	return certainty;
+}
+
+enum certainty code_decode(const struct code_window *window, enum isa isa, uint64_t address,
+			   struct time_span span, struct instruction *ret)
+{
+	const uint64_t offset = address - window->start;
+
+	if (!code_window_is_fixed(window))
+		return decode_changeable(window, isa, address, span, ret);
+	return offset < window->size && instruction_decode(isa, window->bytes + offset,
+							   window->size - offset, ret)
+		       ? CODE_FIXED
+		       : CODE_UNKNOWN;
 }

@@ -28,6 +28,17 @@ static inline bool code_window_holds(const struct code_window *window, uint64_t 
 	return address - window->start < window->size;
 }
 
+/* Whether the code that ran is the file's bytes as they are, as nearly all is. */
+static inline bool code_window_is_fixed(const struct code_window *window)
+{
+	return !window->pokes && !window->image->file->relocated;
+}
+
+static inline uint64_t code_window_file_offset(const struct code_window *window, uint64_t address)
+{
+	return (uint64_t)(window->bytes - window->image->file->bytes) + (address - window->start);
+}
+
 /* The window as it would be if the whole run were mapped. */
 struct code_window code_window_whole(const struct code_window *window);
 

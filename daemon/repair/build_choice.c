@@ -12,12 +12,14 @@ void build_choice_init(struct build_choice *choice, const struct processes *proc
 	choice->images = processes->images;
 	choice->proven = g_ptr_array_new();
 	choice->rejected = g_hash_table_new(NULL, NULL);
-	branch_walker_init(&choice->walker, processes);
+	sites_init(&choice->sites, processes);
+	branch_walker_init(&choice->walker, &choice->sites);
 }
 
 void build_choice_done(struct build_choice *choice)
 {
 	branch_walker_done(&choice->walker);
+	sites_done(&choice->sites);
 	g_hash_table_unref(choice->rejected);
 	g_ptr_array_unref(choice->proven);
 }
@@ -27,6 +29,7 @@ void build_choice_make(struct build_choice *choice)
 	const GPtrArray *list = choice->images->list;
 	g_autoptr(GHashTable) other_code = g_hash_table_new(NULL, NULL);
 
+	branch_walker_add_counts(&choice->walker);
 	for (size_t i = 0; i < list->len; i++) {
 		struct image *image = list->pdata[i];
 		struct pv_contradiction found = { 0 };
@@ -36,8 +39,7 @@ void build_choice_make(struct build_choice *choice)
 			continue;
 
 		const bool contradicted =
-			sites_conclude(&choice->walker.comparison.sites, image, &tally, &found) &&
-			tally.count;
+			sites_conclude(&choice->sites, image, &tally, &found) && tally.count;
 
 		if (contradicted && found.widespread)
 			g_hash_table_add(other_code, image);

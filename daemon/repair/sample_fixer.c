@@ -24,6 +24,7 @@ struct fix_counts {
 struct sample_fixer {
 	struct perfdata *perfdata;
 	const struct processes *processes;
+	struct sites sites;
 	struct branch_walker walker;
 	enum pv_flag_order flag_order;
 	bool for_converter;
@@ -46,7 +47,8 @@ struct sample_fixer *sample_fixer_new(const struct processes *processes, enum pv
 	fixer->for_converter = consumer & PV_FOR_CONVERTERS;
 	fixer->leading_empties = leading_empties_new();
 	fixer->output = g_byte_array_new();
-	branch_walker_init(&fixer->walker, processes);
+	sites_init(&fixer->sites, processes);
+	branch_walker_init(&fixer->walker, &fixer->sites);
 	return fixer;
 }
 
@@ -59,6 +61,7 @@ void sample_fixer_free(struct sample_fixer *fixer)
 	g_hash_table_unref(fixer->leading_empties);
 	sample_done(&fixer->sample);
 	branch_walker_done(&fixer->walker);
+	sites_done(&fixer->sites);
 	g_free(fixer);
 }
 

@@ -99,7 +99,7 @@ static struct stack_verdict judge_by_shape(struct stack_walk *walk,
 					   const struct chain_progress *progress)
 {
 	const struct stack_frame *last = &progress->last;
-	const enum pv_stack_cause lack = stack_frame_lack(last);
+	const enum pv_stack_cause lack = stack_frame_lack(walk, last);
 
 	if (lack != PV_CAUSE_TABLE_DAMAGED && last->mapping &&
 	    (progress->plausible_count == 1 || cannot_be_root(walk, last)))
@@ -239,7 +239,7 @@ struct stack_verdict frame_pointers_judge(struct stack_walk *walk,
 		}
 		if (progress.testifies && frame.binary &&
 		    (frame.site->fit == SITE_FITS || (!plausible && has_caller(walk, chain, i))))
-			sample_fit_add_address(&frame, walk->sample);
+			stack_walk_witness(walk, &frame);
 
 		if (frame.site->root == ROOT_MAIN && (plausible || progress.sound))
 			return rooted(walk, &progress);

@@ -6,8 +6,9 @@
 #include "unwind/file_code.h"
 
 #define FIRST_BITS 10
-/* 48 MiB. A table that is full at this size is emptied, so memory does not grow with samples. */
+/* 48 MiB, and 3 MiB for copies. So memory does not grow with the samples. */
 #define MOST_BITS 21
+#define MOST_COPY_BITS 17
 #define OFFSET_BITS 40
 
 static unsigned hash_rule(const void *key)
@@ -32,6 +33,7 @@ void frame_sites_init(struct frame_sites *sites, struct images *images)
 		.images = images,
 		.image_count = images->list->len,
 		.binaries = g_new0(struct sampled_binary *, images->list->len),
+		.sought = g_new0(bool, images->list->len),
 		.rules = g_hash_table_new_full(hash_rule, rules_equal, g_free, NULL),
 		.slots = g_new0(struct frame_site, (size_t)1 << FIRST_BITS),
 		.bits = FIRST_BITS,
@@ -39,9 +41,15 @@ void frame_sites_init(struct frame_sites *sites, struct images *images)
 	};
 }
 
+void frame_sites_init_copy(struct frame_sites *sites, const struct frame_sites *original)
+{
+	frame_sites_init(sites, original->images);
+	sites->original = original;
+}
+
 void frame_sites_done(struct frame_sites *sites)
 {
-	for (size_t i = 0; i < sites->image_count; i++) {
+	for (size_t i = 0; !sites->original && i < sites->image_count; i++) {
 		struct sampled_binary *binary = sites->binaries[i];
 
 		if (binary && binary->has_tables) {
@@ -50,6 +58,7 @@ void frame_sites_done(struct frame_sites *sites)
 		}
 		g_free(binary);
 	}
+	g_free(sites->sought);
 	g_free(sites->binaries);
 	g_hash_table_unref(sites->rules);
 	g_free(sites->slots);
@@ -65,7 +74,7 @@ static struct sampled_binary *open_binary(struct frame_sites *sites,
 	if (!file || !file->code->len || image_is_kernel_code(image) || image_is_jit_code(image))
 		return NULL;
 
-	binary = sites->binaries[image->view.index] = g_new0(struct sampled_binary, 1);
+	binary = g_new0(struct sampled_binary, 1);
 	binary->number = ++sites->binary_count;
 	binary->image = image;
 	binary->file = file;
@@ -86,20 +95,28 @@ static inline struct frame_site *find_slot(const struct frame_sites *sites, uint
 	return &sites->slots[at];
 }
 
-static void make_room(struct frame_sites *sites)
+/* False if the table is full. One of copies is then emptied instead. */
+static bool make_room(struct frame_sites *sites)
 {
 	const size_t old_size = (size_t)1 << sites->bits;
-	g_autofree struct frame_site *old = sites->slots;
+	struct frame_site *old = sites->slots;
 
-	if (sites->bits == MOST_BITS) {
-		sites->slots = memset(g_steal_pointer(&old), 0, old_size * sizeof(*old));
+	if (2 * sites->count < old_size)
+		return true;
+	if (sites->bits == MOST_BITS)
+		return false;
+	if (sites->original && sites->bits == MOST_COPY_BITS) {
+		memset(old, 0, old_size * sizeof(*old));
 		sites->count = 0;
-		return;
+		return true;
 	}
+
 	sites->slots = g_new0(struct frame_site, (size_t)1 << ++sites->bits);
 	for (size_t i = 0; i < old_size; i++)
 		if (old[i].key)
 			*find_slot(sites, old[i].key) = old[i];
+	g_free(old);
+	return true;
 }
 
 /* A call may be the last instruction of its function, so a return address goes by the byte before.
@@ -147,24 +164,88 @@ static enum site_fit judge_fit(const struct stack_frame *frame)
 static struct frame_site *add_site(struct frame_sites *sites, const struct stack_frame *frame,
 				   uint64_t key)
 {
-	struct frame_site *site;
+	const bool kept = make_room(sites);
+	struct frame_site *site = kept ? find_slot(sites, key) : &sites->unkept;
 
-	if (2 * sites->count >= (size_t)1 << sites->bits)
-		make_room(sites);
-	sites->count++;
-	site = find_slot(sites, key);
-	*site = (struct frame_site){ .key = key, .fit = judge_fit(frame) & 3U };
+	sites->count += kept;
+	*site = (struct frame_site){ .key = key, .fit = judge_fit(frame) & 3U, .counted = !kept };
 	return site;
+}
+
+/* The lock is held for a whole merge, and waiting for that would cost more than a miss. */
+static bool copy_site(struct frame_sites *sites, uint64_t key)
+{
+	struct frame_site site;
+
+	if (!g_rec_mutex_trylock(&sites->images->lock))
+		return false;
+	site = *find_slot(sites->original, key);
+	g_rec_mutex_unlock(&sites->images->lock);
+	if (!site.described)
+		return false;
+
+	if (!find_slot(sites, key)->key) {
+		make_room(sites);
+		sites->count++;
+	}
+	*find_slot(sites, key) = site;
+	return true;
+}
+
+void frame_sites_miss(struct frame_sites *sites, const struct stack_frame *frame)
+{
+	sites->missed = true;
+	if (frame->site->key)
+		copy_site(sites, frame->site->key);
+}
+
+static void seek_binary(struct frame_sites *sites, const struct pv_mapping *mapping)
+{
+	const size_t index = mapping->image->index;
+
+	if (!sites->original) {
+		sites->binaries[index] = open_binary(sites, mapping);
+		sites->sought[index] = true;
+	} else if (g_rec_mutex_trylock(&sites->images->lock)) {
+		sites->binaries[index] = sites->original->binaries[index];
+		sites->sought[index] = sites->original->sought[index];
+		g_rec_mutex_unlock(&sites->images->lock);
+	}
+	sites->missed |= !sites->sought[index];
+}
+
+static inline void find_binary(struct frame_sites *sites, struct stack_frame *frame)
+{
+	const struct pv_image *image = frame->mapping ? frame->mapping->image : NULL;
+
+	if (image && G_UNLIKELY(!sites->sought[image->index]))
+		seek_binary(sites, frame->mapping);
+	frame->binary = image ? sites->binaries[image->index] : NULL;
+}
+
+void frame_sites_find_binary(struct frame_sites *sites, struct stack_frame *frame)
+{
+	find_binary(sites, frame);
+}
+
+static struct frame_site *find_new_site(struct frame_sites *sites, struct stack_frame *frame,
+					uint64_t key)
+{
+	if (!sites->original)
+		return add_site(sites, frame, key);
+	if (copy_site(sites, key))
+		return find_slot(sites, key);
+
+	sites->missed = true;
+	frame->binary = NULL;
+	return &sites->no_site;
 }
 
 void frame_sites_locate(struct frame_sites *sites, struct stack_frame *frame)
 {
-	const struct pv_image *image = frame->mapping ? frame->mapping->image : NULL;
 	uint64_t key;
 
-	frame->binary = image ? sites->binaries[image->index] : NULL;
-	if (!frame->binary && image && image->state != PV_IMAGE_MISSING)
-		frame->binary = open_binary(sites, frame->mapping);
+	find_binary(sites, frame);
 	if (!frame->binary) {
 		frame->site = &sites->no_site;
 		return;
@@ -174,7 +255,7 @@ void frame_sites_locate(struct frame_sites *sites, struct stack_frame *frame)
 	      MIN(file_offset_of(frame), (UINT64_C(1) << OFFSET_BITS) - 1) << 1 | frame->exact;
 	frame->site = find_slot(sites, key);
 	if (G_UNLIKELY(!frame->site->key))
-		frame->site = add_site(sites, frame, key);
+		frame->site = find_new_site(sites, frame, key);
 }
 
 static const struct unwind_rule *intern_rule(struct frame_sites *sites,
@@ -223,7 +304,8 @@ void frame_sites_describe(struct frame_sites *sites, const struct stack_frame *f
 
 	if (binary->has_tables) {
 		describe_by_tables(sites, binary, address, frame->site);
-		if (!frame->exact && frame->site->rule && frame->site->root != ROOT_STARTUP)
+		if (!frame->exact && frame->site->rule && frame->site != &sites->unkept &&
+		    frame->site->root != ROOT_STARTUP)
 			binary->framed_callers +=
 				frame->site->frame_pointer == FRAME_POINTER_SET ? 1 : -1;
 	} else if ((symbol = symbol_at(binary->file, address))) {
@@ -245,7 +327,8 @@ bool sampled_binary_keeps_frame_pointers(struct sampled_binary *binary)
 	       description.frame_pointer == FRAME_POINTER_SET;
 }
 
-enum thread_start_answer frame_sites_thread_start(const struct stack_frame *frame)
+enum thread_start_answer frame_sites_thread_start(struct frame_sites *sites,
+						  const struct stack_frame *frame)
 {
 	struct sampled_binary *binary = frame->binary;
 	uint64_t address;
@@ -256,6 +339,10 @@ enum thread_start_answer frame_sites_thread_start(const struct stack_frame *fram
 	    !file_code_address(binary->file, file_offset_of(frame), &address))
 		return THREAD_START_NO;
 
+	if (sites->original) {
+		frame_sites_miss(sites, frame);
+		return THREAD_START_NO;
+	}
 	if (!binary->thread_starts)
 		binary->thread_starts = thread_starts_find(&binary->tables);
 	frame->site->thread_start = thread_starts_ask(binary->thread_starts, address) & 3U;

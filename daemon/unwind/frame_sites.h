@@ -50,9 +50,16 @@ struct stack_frame {
 	struct frame_site *site;
 };
 
+/*
+ * Only the thread that merges the samples works sites out, and so in the order of the recording.
+ * Any other thread has a table of copies, and leaves a stack to the first if it needs more.
+ */
 struct frame_sites {
+	const struct frame_sites *original; /* NULL unless this is a table of copies */
+	bool missed; /* of copies: something was needed that only the original could work out */
 	struct images *images;
 	struct sampled_binary **binaries; /* by image index */
+	bool *sought; /* likewise: whether the binary has been looked for */
 	size_t image_count;
 	uint32_t binary_count;
 	GHashTable *rules; /* each distinct struct unwind_rule once */
@@ -60,13 +67,21 @@ struct frame_sites {
 	unsigned bits;
 	size_t count;
 	struct frame_site no_site;
+	struct frame_site unkept; /* stands for any site that a full table has no room for */
 };
 
 void frame_sites_init(struct frame_sites *sites, struct images *images);
+void frame_sites_init_copy(struct frame_sites *sites, const struct frame_sites *original);
 void frame_sites_done(struct frame_sites *sites);
 
 /* Fills in the frame's binary and site from its other members. */
 void frame_sites_locate(struct frame_sites *sites, struct stack_frame *frame);
+
+/* The first half of that: only the binary. */
+void frame_sites_find_binary(struct frame_sites *sites, struct stack_frame *frame);
+
+/* Of copies: the frame's site lacks something. It sets `missed`, and copies the site anew. */
+void frame_sites_miss(struct frame_sites *sites, const struct stack_frame *frame);
 
 /* Completes the site. That of a binary of another build stays as if the binary were missing. */
 void frame_sites_describe(struct frame_sites *sites, const struct stack_frame *frame);
@@ -75,6 +90,7 @@ void frame_sites_describe(struct frame_sites *sites, const struct stack_frame *f
 bool sampled_binary_keeps_frame_pointers(struct sampled_binary *binary);
 
 /* Whether the frame is in a function that threads start with. Its site must be described. */
-enum thread_start_answer frame_sites_thread_start(const struct stack_frame *frame);
+enum thread_start_answer frame_sites_thread_start(struct frame_sites *sites,
+						  const struct stack_frame *frame);
 
 #endif

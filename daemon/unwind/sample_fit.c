@@ -1,5 +1,6 @@
 #include "unwind/sample_fit.h"
 
+#include "unwind/file_code.h"
 #include "unwind/frame_sites.h"
 
 /* Fewer samples outside a file's code than this are put down to skid or a late mapping record. */
@@ -104,18 +105,22 @@ void sample_fit_add_address(const struct stack_frame *frame, const struct pv_sam
 	}
 }
 
-void sample_fit_add_sample(const struct stack_frame *frame, const struct pv_sample *sample,
-			   const struct processes *processes, const struct viewpoint *viewpoint)
+void sample_fit_add_sample(struct frame_sites *sites, struct stack_frame *frame,
+			   const struct pv_sample *sample, const struct processes *processes,
+			   const struct viewpoint *viewpoint)
 {
 	const struct pv_image *image = frame->mapping->image;
+	const uint64_t file_offset =
+		frame->address - frame->mapping->start + frame->mapping->file_offset;
 	struct sample_fit *fit = &frame->binary->fit;
 	/* The kernel read that build-id from the very file that it mapped. */
 	/* A copy on huge pages is as long as those pages, whatever the size of the code. */
 	const bool same_layout =
 		frame->mapping->copied || (image->identity_confirmed && image->build_id_in_mapping);
+	uint64_t address;
 
 	fit->samples++;
-	if (frame->site->fit == SITE_NO_CODE) {
+	if (!file_code_address(frame->binary->file, file_offset, &address)) {
 		if (!same_layout)
 			add_example(&fit->outside_code, frame, sample, "the file has no code here");
 		return;
@@ -124,6 +129,7 @@ void sample_fit_add_sample(const struct stack_frame *frame, const struct pv_samp
 	if (sample->branch_count || sample->event->decoded)
 		return;
 
+	frame_sites_locate(sites, frame);
 	if (!same_layout && frame->mapping != fit->last_mapping) {
 		fit->last_mapping = frame->mapping;
 		fit->last_mapping_fits =

@@ -22,12 +22,14 @@ struct sample_fit {
 	uint64_t proof; /* grows with each distinct address that fits */
 };
 
+struct frame_sites;
 struct stack_frame;
 struct sampled_binary;
 
-/* For the frame of the sample's own address, which has a binary. */
-void sample_fit_add_sample(const struct stack_frame *frame, const struct pv_sample *sample,
-			   const struct processes *processes, const struct viewpoint *viewpoint);
+/* For the frame of the sample's own address, which has a binary but no site yet. */
+void sample_fit_add_sample(struct frame_sites *sites, struct stack_frame *frame,
+			   const struct pv_sample *sample, const struct processes *processes,
+			   const struct viewpoint *viewpoint);
 
 /* For a frame that has a binary, and that would fit if the binary were the one that ran. */
 void sample_fit_add_address(const struct stack_frame *frame, const struct pv_sample *sample);

@@ -159,15 +159,15 @@ struct stack_verdict stack_dump_judge(struct stack_walk *walk, const struct samp
 	pc = user_register(&unwinder.registers, program_counter_of(isa));
 	unwinder.start = user_register(&unwinder.registers, stack_pointer_of(isa));
 	frame = leaf = stack_walk_frame(walk, pc ?: sample->view.ip, true);
-	if (leaf.binary)
-		leaf.binary->dumps++;
+	walk->yield.dumped_in = leaf.binary;
 	if (!pc || !unwinder.start)
 		return stack_walk_verdict(walk, PV_STACK_UNKNOWN, PV_CAUSE_OTHER_MACHINE, &frame);
 
 	for (size_t depth = 0; depth < MOST_FRAMES && !frame.site->root; depth++) {
 		const struct unwind_rule *rule = frame.site->rule;
 		const bool exact = rule && (rule->signal_frame || frame.site->interrupts);
-		const enum pv_stack_cause lack = rule ? PV_CAUSE_NONE : stack_frame_lack(&frame);
+		const enum pv_stack_cause lack =
+			rule ? PV_CAUSE_NONE : stack_frame_lack(walk, &frame);
 		struct stack_frame caller;
 
 		if (lack)
@@ -197,7 +197,7 @@ struct stack_verdict stack_dump_judge(struct stack_walk *walk, const struct samp
 		}
 		/* A wrong table could give a wrong address, so only agreement is evidence. */
 		if (rule && caller.site->fit == SITE_FITS)
-			sample_fit_add_address(&caller, walk->sample);
+			stack_walk_witness(walk, &caller);
 		frame = caller;
 	}
 	if (!frame.site->root)

@@ -36,14 +36,15 @@ void stack_judge_done(struct stack_judge *judge)
 	g_hash_table_unref(judge->waiting);
 }
 
-static struct stack_walk start_walk(struct stack_judge *judge, const struct pv_sample *sample,
+static struct stack_walk start_walk(const struct stack_judge *judge, struct frame_sites *sites,
+				    const struct pv_sample *sample,
 				    const struct viewpoint *viewpoint)
 {
-	return (struct stack_walk){ .sites = &judge->sites,
+	return (struct stack_walk){ .sites = sites,
 				    .viewpoint = viewpoint,
 				    .sample = sample,
 				    .pointer_authentication = judge->isa == ISA_A64,
-				    .in_target = !judge->processes->images->targets };
+				    .yield.in_target = !judge->processes->images->targets };
 }
 
 /* The kernel's frames come first, and count towards the same limit. */
@@ -79,11 +80,11 @@ static struct stack_verdict judge_recorded_calls(struct stack_walk *walk)
 		return (struct stack_verdict){ .state = PV_STACK_WHOLE };
 	return stack_walk_verdict(walk, PV_STACK_UNKNOWN,
 				  frame.site->rule ? PV_CAUSE_UNPROVEN_ROOT
-						   : stack_frame_lack(&frame) ?: PV_CAUSE_UNPROVEN_ROOT,
+						   : stack_frame_lack(walk, &frame) ?: PV_CAUSE_UNPROVEN_ROOT,
 				  &frame);
 }
 
-static struct stack_verdict judge_dump(struct stack_judge *judge, struct stack_walk *walk,
+static struct stack_verdict judge_dump(const struct stack_judge *judge, struct stack_walk *walk,
 				       const struct sample *sample)
 {
 	struct stack_frame leaf;
@@ -94,7 +95,7 @@ static struct stack_verdict judge_dump(struct stack_judge *judge, struct stack_w
 	return stack_walk_verdict(walk, PV_STACK_UNKNOWN, PV_CAUSE_OTHER_MACHINE, &leaf);
 }
 
-static struct stack_verdict judge_stack(struct stack_judge *judge, struct stack_walk *walk,
+static struct stack_verdict judge_stack(const struct stack_judge *judge, struct stack_walk *walk,
 					const struct sample *sample)
 {
 	const struct pv_sample *view = &sample->view;
@@ -128,29 +129,74 @@ static void await_deferred_chain(struct stack_judge *judge, uint32_t tid)
 	g_hash_table_insert(judge->waiting, GUINT_TO_POINTER(tid), GSIZE_TO_POINTER(waiting + 1));
 }
 
+static bool may_have_stack(const struct pv_sample *sample)
+{
+	return (sample->event->sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER)) &&
+	       !sample->event->decoded && !sample->user_frames_deferred;
+}
+
+static void walk_stack(const struct stack_judge *judge, struct frame_sites *sites,
+		       const struct sample *sample, const struct viewpoint *viewpoint,
+		       struct judged_stack *ret)
+{
+	struct stack_walk walk = start_walk(judge, sites, &sample->view, viewpoint);
+
+	ret->verdict = judge_stack(judge, &walk, sample);
+	ret->yield = walk.yield;
+}
+
+/* Returns whether the stack counts. */
+static bool add_stack(struct stack_judge *judge, const struct stack_verdict *verdict,
+		      const struct stack_yield *yield, const struct pv_sample *sample,
+		      uint64_t count)
+{
+	for (size_t i = 0; i < yield->binary_count; i++)
+		yield->fitting[i].binary->fit.compared += yield->fitting[i].count;
+	if (verdict->state == PV_STACK_NONE || !yield->in_target)
+		return false;
+
+	if (yield->dumped_in)
+		yield->dumped_in->dumps++;
+	stack_totals_add(&judge->totals, verdict, sample, count);
+	return true;
+}
+
+bool stack_judge_ahead(const struct stack_judge *judge, struct frame_sites *copy,
+		       const struct sample *sample, const struct viewpoint *viewpoint,
+		       struct judged_stack *ret)
+{
+	if (!may_have_stack(&sample->view))
+		return false;
+
+	copy->missed = false;
+	walk_stack(judge, copy, sample, viewpoint, ret);
+	return !copy->missed;
+}
+
 void stack_judge_sample(struct stack_judge *judge, struct sample *sample,
-			const struct viewpoint *viewpoint)
+			const struct viewpoint *viewpoint, const struct judged_stack *ahead)
 {
 	struct pv_sample *view = &sample->view;
 	struct stack_frame leaf = { .address = view->ip, .exact = true, .mapping = view->mapping };
+	struct judged_stack judged;
 
 	if (leaf.mapping && leaf.mapping->image->kind == PV_IMAGE_FILE) {
-		frame_sites_locate(&judge->sites, &leaf);
+		frame_sites_find_binary(&judge->sites, &leaf);
 		if (leaf.binary)
-			sample_fit_add_sample(&leaf, view, judge->processes, viewpoint);
+			sample_fit_add_sample(&judge->sites, &leaf, view, judge->processes,
+					      viewpoint);
 	}
-
-	if (view->user_frames_deferred) {
+	if (view->user_frames_deferred)
 		await_deferred_chain(judge, view->tid);
-	} else if ((view->event->sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER)) &&
-		   !view->event->decoded) {
-		struct stack_walk walk = start_walk(judge, view, viewpoint);
-		const struct stack_verdict verdict = judge_stack(judge, &walk, sample);
+	if (!may_have_stack(view))
+		return;
 
-		view->stack_state = verdict.state;
-		if (verdict.state != PV_STACK_NONE && walk.in_target)
-			stack_totals_add(&judge->totals, &verdict, view, 1);
+	if (!ahead) {
+		walk_stack(judge, &judge->sites, sample, viewpoint, &judged);
+		ahead = &judged;
 	}
+	view->stack_state = ahead->verdict.state;
+	add_stack(judge, &ahead->verdict, &ahead->yield, view, 1);
 }
 
 static bool read_deferred_chain(struct stack_judge *judge, struct cursor body,
@@ -193,7 +239,7 @@ void stack_judge_deferred(struct stack_judge *judge, const struct record *record
 					 .cpu = trailer.cpu,
 					 .pid = trailer.pid,
 					 .tid = trailer.tid };
-	struct stack_walk walk = start_walk(judge, &owner, &viewpoint);
+	struct stack_walk walk = start_walk(judge, &judge->sites, &owner, &viewpoint);
 	struct cursor body = record->body;
 	struct frame_pointer_chain chain;
 	struct stack_verdict verdict;
@@ -211,10 +257,8 @@ void stack_judge_deferred(struct stack_judge *judge, const struct record *record
 		return;
 
 	verdict = frame_pointers_judge(&walk, &chain);
-	if (!walk.in_target)
-		return;
-	stack_totals_add(&judge->totals, &verdict, &owner, count);
-	if (verdict.state > PV_STACK_CUT && chain.count > DEFAULT_MAX_STACK)
+	if (add_stack(judge, &verdict, &walk.yield, &owner, count) &&
+	    verdict.state > PV_STACK_CUT && chain.count > DEFAULT_MAX_STACK)
 		judge->totals.view.deep_deferred += count;
 }
 

@@ -17,12 +17,25 @@ struct stack_verdict {
 	uint64_t most_dump_bytes; /* 0 if the end of the stack is unknown */
 };
 
+#define STACK_WITNESSED_BINARIES 4
+
+/* All that a walk adds to the totals, apart from its verdict and from addresses that are new. */
+struct stack_yield {
+	bool in_target; /* a frame lay in an image that --target names */
+	struct sampled_binary *dumped_in; /* where a stack dump started; or NULL */
+	size_t binary_count;
+	struct {
+		struct sampled_binary *binary;
+		uint64_t count;
+	} fitting[STACK_WITNESSED_BINARIES]; /* return addresses */
+};
+
 struct stack_walk {
 	struct frame_sites *sites;
 	const struct viewpoint *viewpoint;
 	const struct pv_sample *sample;
 	bool pointer_authentication; /* return addresses may carry a signature in their top bits */
-	bool in_target; /* a frame so far lay in an image that --target names */
+	struct stack_yield yield;
 };
 
 static inline const struct pv_mapping *stack_walk_mapping(const struct stack_walk *walk,
@@ -47,7 +60,7 @@ static inline struct stack_frame stack_walk_frame(struct stack_walk *walk, uint6
 
 	if (!frame.mapping && walk->pointer_authentication)
 		stack_walk_strip_signature(walk, &frame);
-	walk->in_target |= frame.mapping && frame.mapping->image->target;
+	walk->yield.in_target |= frame.mapping && frame.mapping->image->target;
 	frame_sites_locate(walk->sites, &frame);
 	if (G_UNLIKELY(!frame.site->described))
 		frame_sites_describe(walk->sites, &frame);
@@ -78,13 +91,27 @@ static inline bool stack_frame_is_plausible(const struct stack_frame *frame)
  */
 bool stack_walk_ends_coroutine(struct stack_walk *walk, uint64_t address);
 
+void stack_walk_witness_anew(struct stack_walk *walk, const struct stack_frame *frame);
+
+/* For a frame that has a binary, and that would fit if the binary were the one that ran. */
+static inline void stack_walk_witness(struct stack_walk *walk, const struct stack_frame *frame)
+{
+	struct stack_yield *yield = &walk->yield;
+
+	if (frame->site->counted && frame->site->fit == SITE_FITS && yield->binary_count &&
+	    yield->fitting[yield->binary_count - 1].binary == frame->binary)
+		yield->fitting[yield->binary_count - 1].count++;
+	else
+		stack_walk_witness_anew(walk, frame);
+}
+
 struct stack_verdict stack_walk_verdict(struct stack_walk *walk, enum pv_stack_state state,
 					enum pv_stack_cause cause,
 					const struct stack_frame *blamed);
 
 /* Why nothing is known about the code of a frame that has no rule; PV_CAUSE_NONE if it is at hand.
  */
-enum pv_stack_cause stack_frame_lack(const struct stack_frame *frame);
+enum pv_stack_cause stack_frame_lack(struct stack_walk *walk, const struct stack_frame *frame);
 
 /* For a stack that has not reached a root, and goes no further than this frame. */
 enum thread_start_answer stack_walk_thread_start(struct stack_walk *walk,

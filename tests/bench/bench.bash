@@ -10,6 +10,7 @@ ROUNDS=${ROUNDS:-3}
 CHECK=("$BUILD/perfvet" check --config /dev/null --jobs 1 --format json)
 
 declare -A times seconds mib
+cores=$(($(nproc) - 1))
 
 need() {
 	command -v "$1" >/dev/null || {
@@ -24,7 +25,7 @@ measure() {
 	shift
 
 	start=$EPOCHREALTIME
-	/usr/bin/time -o "$SCRATCH/memory" -f %M taskset -c "$(($(nproc) - 1))" "$@" \
+	/usr/bin/time -o "$SCRATCH/memory" -f %M taskset -c "$cores" "$@" \
 		>/dev/null 2>"$SCRATCH/errors" || {
 		echo "failed: $*" >&2
 		cat "$SCRATCH/errors" >&2
@@ -34,6 +35,25 @@ measure() {
 	times[$name]+="$elapsed "
 	seconds[$name]=$(jq -s 'sort | .[length / 2 | floor]' <<<"${times[$name]}")
 	mib[$name]=$(jq -n "[$(<"$SCRATCH/memory") / 1024, ${mib[$name]:-0}] | max")
+}
+
+# measure_split NAME ROOT RECORDING: perfvet check on two cores.
+measure_split() {
+	local cores=0,$cores
+
+	measure "$1" "${CHECK[@]}" --jobs 2 --symfs "$2" "$3"
+}
+
+# show_split WHOLE SPLIT ROOT RECORDING: also makes sure that the two say the same.
+show_split() {
+	local jobs
+
+	for jobs in 1 2; do
+		"${CHECK[@]}" --jobs $jobs --symfs "$3" "$4" | jq -c 'del(.time)' >"$SCRATCH/jobs-$jobs"
+	done
+	cmp "$SCRATCH"/jobs-{1,2}
+	show "$2" 'perfvet check --jobs 2' \
+		"$(printf '%.2f' "$(jq -n "${seconds[$1]} / ${seconds[$2]}")") times as fast; $("$BUILD/tests/bench/serial_share" "$4" "$3")"
 }
 
 forget() {

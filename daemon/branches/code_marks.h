@@ -1,0 +1,87 @@
+/*
+ * Two bits for each byte of a file: whether a branch was seen to be taken from it, and whether
+ * execution was seen to run through it. Any thread may set them.
+ */
+#ifndef PERFVET_BRANCHES_CODE_MARKS_H
+#define PERFVET_BRANCHES_CODE_MARKS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Memory is taken for this much of the file at a time, since most of a large one never runs. */
+#define MARKED_CHUNK_BYTES 16384
+
+struct mark_words {
+	uint64_t taken;
+	uint64_t passed;
+};
+
+struct code_marks {
+	size_t chunk_count;
+	struct mark_words *chunks[];
+};
+
+struct code_marks *code_marks_new(size_t file_bytes);
+void code_marks_free(struct code_marks *marks);
+struct mark_words *code_marks_add_chunk(struct code_marks *marks, uint64_t offset);
+uint64_t code_marks_count_taken(const struct code_marks *marks);
+
+/* NULL if nothing near the offset is marked. */
+static inline struct mark_words *code_marks_find(const struct code_marks *marks, uint64_t offset)
+{
+	struct mark_words *chunk =
+		__atomic_load_n(&marks->chunks[offset / MARKED_CHUNK_BYTES], __ATOMIC_ACQUIRE);
+
+	return chunk ? &chunk[offset % MARKED_CHUNK_BYTES / 64] : NULL;
+}
+
+static inline struct mark_words *code_marks_at(struct code_marks *marks, uint64_t offset)
+{
+	return code_marks_find(marks, offset) ?: code_marks_add_chunk(marks, offset);
+}
+
+static inline void code_marks_prefetch(const struct code_marks *marks, uint64_t offset)
+{
+	__builtin_prefetch(code_marks_find(marks, offset));
+}
+
+/* Writing only what is new keeps threads from taking a cache line from each other. */
+static inline void mark_bits(uint64_t *word, uint64_t bits)
+{
+	if (bits & ~__atomic_load_n(word, __ATOMIC_RELAXED))
+		__atomic_fetch_or(word, bits, __ATOMIC_RELAXED);
+}
+
+static inline void code_marks_take(struct code_marks *marks, uint64_t offset)
+{
+	mark_bits(&code_marks_at(marks, offset)->taken, UINT64_C(1) << offset % 64);
+}
+
+/* `end` is exclusive. */
+static inline void code_marks_pass(struct code_marks *marks, uint64_t start, uint64_t end)
+{
+	for (; start < end; start = (start | 63) + 1) {
+		const uint64_t bits =
+			end - start < 64 ? (UINT64_C(1) << (end - start)) - 1 : UINT64_MAX;
+
+		mark_bits(&code_marks_at(marks, start)->passed, bits << start % 64);
+	}
+}
+
+/* These two are for when no other thread is at work. */
+static inline bool code_marks_is_taken(const struct code_marks *marks, uint64_t offset)
+{
+	const struct mark_words *words = code_marks_find(marks, offset);
+
+	return words && (words->taken >> offset % 64 & 1);
+}
+
+static inline bool code_marks_is_passed(const struct code_marks *marks, uint64_t offset)
+{
+	const struct mark_words *words = code_marks_find(marks, offset);
+
+	return words && (words->passed >> offset % 64 & 1);
+}
+
+#endif

@@ -1,0 +1,32 @@
+/* The second pass from within: what samples.c offers to split_samples.c, which feeds it from
+ * threads. */
+#ifndef PERFVET_ENGINE_SAMPLE_PASS_H
+#define PERFVET_ENGINE_SAMPLE_PASS_H
+
+#include "engine/examination.h"
+#include "engine/sample_resolver.h"
+
+struct sample_pass {
+	struct examination *examination;
+	struct sites sites;
+	struct sample_resolver resolver;
+	struct resolved_sample current;
+	struct code_window operation_code; /* where the latest SPE record lay */
+	struct naming_cache *naming; /* or NULL */
+	GArray *listeners; /* those that want all samples come first */
+	size_t listeners_to_all;
+	uint32_t wanted_traits; /* by any of the others */
+};
+
+/* These two are called in the order of the recording. The first takes a record of any type. */
+void sample_pass_take_record(struct sample_pass *pass, const struct record *record);
+void sample_pass_take_resolved(struct sample_pass *pass, struct resolved_sample *resolved,
+			       const struct judged_stack *stack);
+
+/* After a resolver's last sample. */
+void sample_pass_add_counts(struct sample_pass *pass, const struct sample_resolver *resolver);
+
+/* Gives the pass all records, with the job's threads resolving the samples ahead of it. */
+int split_samples_read(struct sample_pass *pass);
+
+#endif

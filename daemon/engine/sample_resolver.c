@@ -1,0 +1,110 @@
+#include "engine/sample_resolver.h"
+
+#define NEGATIVE_TIME (UINT64_C(1) << 63)
+
+void sample_resolver_init(struct sample_resolver *resolver, struct sites *sites)
+{
+	*resolver = (struct sample_resolver){ .processes = sites->processes };
+	branch_walker_init(&resolver->walker, sites);
+}
+
+void sample_resolver_done(struct sample_resolver *resolver)
+{
+	branch_walker_done(&resolver->walker);
+}
+
+static void look_from(struct sample_resolver *resolver, uint32_t pid, uint64_t time)
+{
+	struct viewpoint *viewpoint = &resolver->viewpoint;
+
+	if (viewpoint->user && viewpoint->pid == pid && time >= viewpoint->from_time &&
+	    time < viewpoint->until_time)
+		viewpoint->time = time;
+	else
+		*viewpoint = processes_viewpoint(resolver->processes, pid, time);
+}
+
+static struct mapped_range find_ip(struct sample_resolver *resolver, const struct pv_sample *view,
+				   uint64_t record_number)
+{
+	const struct processes *processes = resolver->processes;
+	const bool kernel_mode = view->mode == PV_MODE_KERNEL;
+	/* perf stamps what it decodes with the time of some nearby record. */
+	const bool time_usable =
+		view->time && view->time < NEGATIVE_TIME && !(view->traits & PV_HAS_NEGATIVE_TIME);
+	const uint64_t time = processes->timed ? view->time : record_number;
+	const bool final = view->event->decoded || (processes->timed && !time_usable);
+	/* The mappings of pid 0 are a blend of all processes outside perf's PID namespace. */
+	const uint32_t pid = view->pid ?: PV_UNKNOWN_ID;
+	struct mapped_range mapped;
+
+	look_from(resolver, pid, final ? TIME_FINAL : time);
+	mapped = processes_find_range(processes, &resolver->viewpoint, view->ip, kernel_mode);
+	if (mapped.mapping || processes->timed || final)
+		return mapped;
+
+	/* Without times, a mapping made on another CPU may come later in the file. */
+	look_from(resolver, pid, TIME_FINAL);
+	return processes_find_range(processes, &resolver->viewpoint, view->ip, kernel_mode);
+}
+
+static void resolve_ip(struct sample_resolver *resolver, struct resolved_sample *resolved,
+		       uint64_t record_number)
+{
+	struct pv_sample *view = &resolved->sample.view;
+	const struct mapped_range mapped = find_ip(resolver, view, record_number);
+
+	resolved->viewpoint = resolver->viewpoint;
+	if (view->ip == 0 || view->ip == PV_PLACEHOLDER_ADDRESS)
+		return;
+
+	view->mapping = mapped.mapping;
+	resolved->in_kernel = mapped.kernel || view->mode == PV_MODE_KERNEL;
+	view->traits |= resolved->in_kernel ? PV_HAS_KERNEL_ADDRESS : 0U;
+	if (!view->mapping) {
+		view->traits |= PV_HAS_UNMAPPED_ADDRESS;
+		/* The walk through the branches counts a stream's. */
+		resolved->unmapped_addresses = !view->event->branch_stream;
+	} else if (view->mapping->image->kind == PV_IMAGE_ANONYMOUS) {
+		view->traits |= PV_HAS_ANONYMOUS_IP;
+	}
+}
+
+static uint32_t time_traits(const struct pv_sample *view)
+{
+	if (!sample_has_time(view))
+		return 0;
+	if (view->time == 0)
+		return PV_HAS_ZERO_TIME;
+	return view->time >= NEGATIVE_TIME || (view->operation && view->operation->time_wrapped)
+		       ? PV_HAS_NEGATIVE_TIME
+		       : 0U;
+}
+
+void sample_resolve(struct sample_resolver *resolver, struct resolved_sample *resolved,
+		    uint64_t record_number)
+{
+	struct pv_sample *view = &resolved->sample.view;
+
+	view->traits = (view->frame_count ? PV_HAS_CALLCHAIN : 0U) |
+		       (view->user_stack_size ? PV_HAS_USER_STACK : 0U) |
+		       (view->time_enabled ? PV_HAS_COUNTER_TIMES : 0U) |
+		       (view->pid == 0 && view->mode == PV_MODE_USER ? PV_HAS_HIDDEN_PID : 0U) |
+		       (view->ip == PV_PLACEHOLDER_ADDRESS ? PV_HAS_PLACEHOLDER : 0U) |
+		       time_traits(view);
+	view->mapping = NULL;
+	view->naming = PV_NAMING_UNKNOWN;
+	view->stack_state = PV_STACK_NONE;
+	resolved->in_kernel = false;
+	resolved->unmapped_addresses = 0;
+	if (view->mode >= PV_MODE_HYPERVISOR) {
+		resolved->viewpoint = (struct viewpoint){ .user = NULL };
+		resolved->unmapped_addresses = (uint32_t)(1 + 2 * view->branch_count);
+	} else {
+		resolve_ip(resolver, resolved, record_number);
+	}
+
+	if (view->branch_count && !view->event->branch_stream)
+		branch_walk(&resolver->walker, &resolved->sample,
+			    resolved->viewpoint.user ? &resolved->viewpoint : NULL);
+}

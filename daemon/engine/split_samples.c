@@ -1,0 +1,179 @@
+/*
+ * Threads read pieces of the recording, and resolve their samples and judge their stacks. All that
+ * depends on order, the checks included, then happens in the merge, as it would on one thread.
+ */
+#include "engine/sample_pass.h"
+
+#define CACHE_LINE_BYTES 64
+
+struct sample_ahead {
+	uint32_t record; /* its position in the piece */
+	uint32_t mismatches_end; /* those of the piece up to here have been found */
+	bool stack_judged;
+	struct resolved_sample resolved;
+	struct judged_stack stack;
+};
+
+struct sample_piece {
+	_Alignas(CACHE_LINE_BYTES) struct piece piece;
+	struct sample_ahead *samples; /* those that could be parsed */
+	size_t sample_count;
+	GArray *mismatches; /* struct kept_mismatch */
+	struct sample room; /* its arrays are shared out among the samples */
+};
+
+struct sample_thread {
+	_Alignas(CACHE_LINE_BYTES) struct sample_resolver resolver;
+	struct frame_sites sites;
+};
+
+struct split_samples {
+	struct sample_pass *pass;
+	struct piece_reader reader;
+	struct sample_piece *pieces; /* by slot */
+	struct sample_thread *threads;
+	int status;
+};
+
+static bool next_piece(void *context, size_t slot)
+{
+	struct split_samples *split = context;
+
+	return piece_reader_next(&split->reader, &split->pieces[slot].piece);
+}
+
+static void work_ahead(const struct stack_judge *judge, struct sample_thread *thread,
+		       const struct record *record, struct sample_ahead *ahead)
+{
+	struct resolved_sample *resolved = &ahead->resolved;
+
+	sample_resolve(&thread->resolver, resolved, record->number);
+	ahead->mismatches_end = thread->resolver.walker.comparison.mismatches->len;
+	ahead->stack_judged = resolved->viewpoint.user &&
+			      stack_judge_ahead(judge, &thread->sites, &resolved->sample,
+						&resolved->viewpoint, &ahead->stack);
+}
+
+static void work_on_piece(void *context, unsigned thread_number, size_t slot)
+{
+	const struct split_samples *split = context;
+	const struct examination *examination = split->pass->examination;
+	struct sample_thread *thread = &split->threads[thread_number];
+	struct sample_piece *piece = &split->pieces[slot];
+	size_t frames = 0;
+	size_t branches = 0;
+
+	if (!piece->samples) {
+		piece->samples = g_new0(struct sample_ahead, PIECE_MOST_RECORDS);
+		piece->mismatches = g_array_new(false, false, sizeof(struct kept_mismatch));
+	}
+	piece_load(examination->perfdata, &piece->piece);
+	/* A sample of a branch stream takes one entry, however short it is. */
+	sample_reserve(&piece->room,
+		       piece->piece.bytes->len + piece->piece.count * BRANCH_ENTRY_BYTES);
+	thread->resolver.walker.comparison.mismatches = g_array_set_size(piece->mismatches, 0);
+	piece->sample_count = 0;
+
+	for (uint32_t i = 0; i < piece->piece.count; i++) {
+		const struct record *record = &piece->piece.records[i];
+		struct sample_ahead *ahead = &piece->samples[piece->sample_count];
+		struct sample *sample = &ahead->resolved.sample;
+
+		sample->frames = piece->room.frames + frames;
+		sample->branches = piece->room.branches + branches;
+		sample->joins = piece->room.joins + branches;
+		if (record->type != PERF_RECORD_SAMPLE ||
+		    !sample_try_parse(examination->perfdata, record, sample))
+			continue;
+
+		frames += sample->view.frame_count;
+		branches += MAX(sample->view.branch_count, sample->view.event->branch_stream);
+		ahead->record = i;
+		work_ahead(&examination->stacks, thread, record, ahead);
+		piece->sample_count++;
+	}
+}
+
+static void merge_records(struct sample_pass *pass, const struct sample_piece *piece)
+{
+	struct sample_ahead *ahead = piece->samples;
+	size_t mismatch = 0;
+
+	for (size_t i = 0; i < piece->piece.count; i++) {
+		if (ahead == piece->samples + piece->sample_count || ahead->record != i) {
+			sample_pass_take_record(pass, &piece->piece.records[i]);
+			continue;
+		}
+		for (; mismatch < ahead->mismatches_end; mismatch++) {
+			struct kept_mismatch *kept =
+				&g_array_index(piece->mismatches, struct kept_mismatch, mismatch);
+
+			kept->mismatch.window = &kept->window;
+			sites_add_mismatch(&pass->sites, &kept->mismatch);
+		}
+		sample_pass_take_resolved(pass, &ahead->resolved,
+					  ahead->stack_judged ? &ahead->stack : NULL);
+		ahead++;
+	}
+}
+
+static bool merge_piece(void *context, size_t slot)
+{
+	struct split_samples *split = context;
+	struct examination *examination = split->pass->examination;
+	const struct piece *piece = &split->pieces[slot].piece;
+
+	g_rec_mutex_lock(&examination->images.lock);
+	merge_records(split->pass, &split->pieces[slot]);
+	if (piece->count)
+		examination_progress(examination, STAGE_SAMPLES,
+				     (double)piece->records[piece->count - 1].number /
+					     (double)examination->recording.records);
+	g_rec_mutex_unlock(&examination->images.lock);
+	split->status = piece->status;
+	return split->status == 0;
+}
+
+static void free_piece(struct sample_piece *piece)
+{
+	piece_done(&piece->piece);
+	sample_done(&piece->room);
+	g_clear_pointer(&piece->mismatches, g_array_unref);
+	g_free(piece->samples);
+}
+
+int split_samples_read(struct sample_pass *pass)
+{
+	struct examination *examination = pass->examination;
+	struct thread_pool *pool = examination->job->threads;
+	struct split_samples split = {
+		.pass = pass,
+		.pieces = g_aligned_alloc0(thread_pool_slots(pool), sizeof(*split.pieces),
+					   CACHE_LINE_BYTES),
+		.threads = g_aligned_alloc0(thread_pool_size(pool), sizeof(*split.threads),
+					    CACHE_LINE_BYTES),
+	};
+
+	piece_reader_init(&split.reader, examination->perfdata, &examination->pieces);
+	for (unsigned i = 0; i < thread_pool_size(pool); i++) {
+		sample_resolver_init(&split.threads[i].resolver, &pass->sites);
+		frame_sites_init_copy(&split.threads[i].sites, &examination->stacks.sites);
+	}
+
+	thread_pool_run_ordered(
+		pool, &(struct ordered_work){ next_piece, work_on_piece, merge_piece, &split });
+	if (split.status < 0)
+		perfdata_read_failed(examination->perfdata, split.status);
+
+	for (unsigned i = 0; i < thread_pool_size(pool); i++) {
+		sample_pass_add_counts(pass, &split.threads[i].resolver);
+		sample_resolver_done(&split.threads[i].resolver);
+		frame_sites_done(&split.threads[i].sites);
+	}
+	for (size_t i = 0; i < thread_pool_slots(pool); i++)
+		free_piece(&split.pieces[i]);
+	piece_reader_done(&split.reader);
+	g_aligned_free(split.threads);
+	g_aligned_free(split.pieces);
+	return split.status;
+}

@@ -1,0 +1,158 @@
+/* However a recording is split between threads, the result is that of one thread. */
+#include "support/stacks.h"
+#include "worker/result_codec.h"
+
+#define SEEDS 6
+#define STEPS 1500
+
+static char *result_text(const struct vet *vet)
+{
+	json_object *encoded = result_encode(vet->result);
+	GString *text = g_string_new(json_object_to_json_string(encoded));
+
+	json_object_put(encoded);
+	for (size_t i = 0; i < vet->seen->samples->len; i++) {
+		const struct seen_sample *seen = spy_sample(vet->seen, i);
+
+		g_string_append_printf(text, " %" PRIx64 ":%x:%d:%" PRIx64 ":%" PRIx64,
+				       seen->sample.offset, seen->sample.traits,
+				       seen->sample.stack_state, seen->frames[1],
+				       seen->branches[0].from);
+	}
+	return g_string_free(text, false);
+}
+
+static void assert_any_split_agrees(struct vet *vet, struct dice *dice)
+{
+	vet_run(vet);
+
+	g_autofree char *whole = result_text(vet);
+
+	for (unsigned threads = 2; threads <= 4; threads++) {
+		AUTO(thread_pool) pool = thread_pool_new(threads, NULL, NULL);
+
+		vet->job.threads = pool;
+		vet->job.piece_bytes = threads == 2 ? 0 : 1 + dice_below(dice, 8000);
+		vet_run(vet);
+
+		g_autofree char *split = result_text(vet);
+
+		assert_string_equal(split, whole);
+	}
+}
+
+static void add_flawed_stack(struct vet *vet, struct dice *dice)
+{
+	struct rec_branch branches[8];
+
+	execution_fill_stack(&vet->run, branches, G_N_ELEMENTS(branches));
+	branches[dice_below(dice, 8)].from = dice_below(dice, 2) ? 0 : branches[0].to + 4;
+	rec_sample(vet->rec, .ip = branches[0].to, .branches = branches,
+		   .branch_count = G_N_ELEMENTS(branches),
+		   .surplus_bytes = dice_below(dice, 4) ? 0 : -8);
+}
+
+TEST(branch_stacks_with_flaws_and_a_wrong_binary)
+{
+	for (uint64_t seed = 0; seed < SEEDS; seed++) {
+		const enum cpu_family family = seed % 2 ? CPU_X86_64 : CPU_A64;
+		AUTO(vet)
+		vet = vet_new(.arch = seed % 2 ? "x86_64" : "aarch64", .big_endian = seed == 2,
+			      .pipe = seed == 3, .compression = seed >= 4 ? REC_COMPRESSED : 0);
+		AUTO(program)
+		other = program_generate(.family = family, .seed = 99, .functions = 24);
+		struct dice dice = { seed };
+
+		vet_program(vet, program_generate(.family = family, .seed = seed));
+		rec_event(vet->rec, .with = PERF_SAMPLE_BRANCH_STACK);
+		rec_map(vet->rec, &vet->file);
+		for (int i = 0; i < STEPS / 5; i++) {
+			rec_samples_of(vet->rec, &vet->run, 1 + dice_below(&dice, 3));
+			if (dice_below(&dice, 10) == 0)
+				add_flawed_stack(vet, &dice);
+			if (dice_below(&dice, 50) == 0)
+				rec_lost(vet->rec, 5);
+		}
+		if (seed % 3 == 0)
+			vet->file.program = other;
+		vet_supply(vet);
+		assert_any_split_agrees(vet, &dice);
+		expect(vet, vet_finding(vet, seed % 3 ? "branch-from-zero" : "wrong-image", NULL));
+	}
+}
+
+TEST(decoded_branches_that_join_up_across_pieces)
+{
+	AUTO(vet) vet = vet_new(.arch = "aarch64");
+	struct dice dice = { 1 };
+
+	vet_program(vet, program_generate());
+	rec_decoded_branch_events(vet->rec);
+	rec_map(vet->rec, &vet->file);
+	rec_decoded_branches_of(vet->rec, &vet->run, 4 * STEPS);
+	vet_supply(vet);
+	assert_any_split_agrees(vet, &dice);
+	assert_verified(vet);
+}
+
+static uint64_t random_frame(const struct stacks *stacks, struct dice *dice)
+{
+	static const char *const callers[] = { "framed", "framed",   "framed",
+					       "main",	 "reuser",   "tableless",
+					       "worker", "callback", "libc_start" };
+	static const uint64_t strangers[] = { STACKS_JIT, STACKS_LIBC + 8, STACKS_LIBRARY + 8, 7,
+					      FRAMED_BASE + 0x201 };
+
+	if (dice_below(dice, 8) == 0)
+		return strangers[dice_below(dice, G_N_ELEMENTS(strangers))];
+	return AFTER(callers[dice_below(dice, G_N_ELEMENTS(callers))], 0);
+}
+
+TEST(call_stacks_of_every_kind)
+{
+	for (uint64_t seed = 0; seed < SEEDS; seed++) {
+		const bool dumps = seed % 2;
+		AUTO(stacks)
+		stacks = dumps ? stacks_new(CPU_X86_64, DUMPS(256)) : stacks_new(CPU_X86_64);
+		struct dice dice = { seed };
+
+		for (int i = 0; i < STEPS; i++) {
+			const uint64_t ip =
+				AT(dice_below(&dice, 3) ? "framed" : "leaf", dice_below(&dice, 7));
+			const uint64_t frames[] = { random_frame(stacks, &dice),
+						    random_frame(stacks, &dice),
+						    random_frame(stacks, &dice) };
+
+			stacks->vet->rec->tid = dice_below(&dice, 2) ? STACKS_THREAD : 0;
+			if (dumps)
+				stacks_dump(
+					stacks, 1,
+					&(struct stacks_dump){ .ip = ip,
+							       .depth_bytes = 4096,
+							       .frame_pointer = 32,
+							       .words = { { 0, frames[0] },
+									  { 40, frames[1] },
+									  { 56, frames[2] } } });
+			else
+				stacks_chain(stacks, 1, ip, frames[0], frames[1], frames[2]);
+		}
+		/* The rules of `reuser`, whose damage comes to light after other rules have been
+		 * used. */
+		if (seed >= 4)
+			stacks->app->eh_frame->data[0xa1] = 0x3f;
+		objfile_save(&stacks->app->file, stacks->vet->symfs);
+		assert_any_split_agrees(stacks->vet, &dice);
+		assert_int_equal(stacks->vet->result->stacks, STEPS);
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(branch_stacks_with_flaws_and_a_wrong_binary),
+		cmocka_unit_test(decoded_branches_that_join_up_across_pieces),
+		cmocka_unit_test(call_stacks_of_every_kind),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,87 @@
+/* The two quick ways through code give what decoding one instruction at a time gives. */
+#include <glib.h>
+
+#include "builder/dice.h"
+#include "isa/instruction.h"
+#include "support/test.h"
+
+#define CODE_BYTES 64
+
+/* Random bytes seldom start with the prefixes that real code has. */
+static void fill(uint8_t *code, struct dice *dice)
+{
+	static const uint8_t common[] = { 0x66, 0xf2, 0xf3, 0x41, 0x44, 0x48,
+					  0x4d, 0x0f, 0x0f, 0x04, 0x25 };
+
+	for (size_t i = 0; i < CODE_BYTES; i++)
+		code[i] = dice_below(dice, 3) ? (uint8_t)dice_below(dice, 256)
+					      : common[dice_below(dice, G_N_ELEMENTS(common))];
+}
+
+static bool are_same(const struct instruction *a, const struct instruction *b)
+{
+	return a->kind == b->kind && a->size == b->size && a->conditional == b->conditional &&
+	       a->call == b->call && a->returns == b->returns && a->no_op == b->no_op &&
+	       a->far == b->far && a->undefined == b->undefined &&
+	       a->displacement == b->displacement;
+}
+
+/* With fewer than 15 bytes at hand, only Zydis is asked. */
+TEST(a_remembered_x86_shape_says_what_zydis_says)
+{
+	struct dice dice = { 1 };
+	uint8_t code[CODE_BYTES];
+
+	if (!x86_supported)
+		skip();
+	for (int round = 0; round < 20000; round++) {
+		fill(code, &dice);
+		for (const uint8_t *at = code; at + INSTRUCTION_MAX_BYTES <= code + CODE_BYTES;
+		     at++) {
+			struct instruction recalled;
+			struct instruction decoded;
+			const bool known = x86_decode(true, at, INSTRUCTION_MAX_BYTES, &recalled) &&
+					   recalled.size < INSTRUCTION_MAX_BYTES;
+
+			if (known != x86_decode(true, at, INSTRUCTION_MAX_BYTES - 1, &decoded) ||
+			    (known && !are_same(&recalled, &decoded)))
+				fail_msg("%02x %02x %02x %02x %02x", at[0], at[1], at[2], at[3],
+					 at[4]);
+		}
+	}
+}
+
+TEST(only_plain_instructions_and_conditional_branches_are_skipped)
+{
+	struct dice dice = { 2 };
+	uint8_t code[CODE_BYTES];
+	size_t total = 0;
+
+	for (int round = 0; round < 40000; round++) {
+		const enum isa isa = round % 2 && x86_supported ? ISA_X86_64 : ISA_A64;
+		struct instruction instruction;
+		size_t skipped;
+		size_t at = 0;
+
+		fill(code, &dice);
+		skipped = instruction_skip_straight(isa, code, CODE_BYTES, 32);
+		for (; at < skipped; at += instruction.size) {
+			require(instruction_decode(isa, code + at, CODE_BYTES - at, &instruction));
+			assert_true(instruction.kind == INSTRUCTION_PLAIN ||
+				    instruction.conditional);
+		}
+		assert_int_equal(at, skipped);
+		total += skipped;
+	}
+	assert_true(total > 400000);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_remembered_x86_shape_says_what_zydis_says),
+		cmocka_unit_test(only_plain_instructions_and_conditional_branches_are_skipped),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
