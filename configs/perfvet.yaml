@@ -7,6 +7,7 @@
 #spools:
 #  - path: /var/spool/perfvet
 #    sort: false
+#    uploads: false
 
 # A spool can also set any key from "Where the binaries are" and "What is checked":
 #

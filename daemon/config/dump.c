@@ -165,8 +165,7 @@ void settings_dump(FILE *stream, const struct settings *settings)
 
 		put_text(stream, 2, "- path", spool->path);
 		fprintf(stream, "    sort: %s\n", spool->sort ? "true" : "false");
-		if (spool->uploads)
-			fputs("    uploads: true\n", stream);
+		fprintf(stream, "    uploads: %s\n", spool->uploads ? "true" : "false");
 		put_text(stream, 4, "label_pattern", spool->label_pattern);
 		put_policy(stream, 4, spool->policy, settings->policy);
 	}
