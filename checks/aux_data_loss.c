@@ -10,7 +10,8 @@ struct state {
 	struct pv_tally missing;
 	struct pv_tally truncated;
 	struct pv_tally collisions;
-	struct pv_tally errors;
+	struct pv_tally paused;
+	struct pv_tally errors[PV_DECODER_LOST_TRACE + 1];
 	struct pv_tally overflows;
 	uint64_t runs;
 	uint64_t longest_run_bytes;
@@ -23,8 +24,8 @@ static void on_record(struct pv_run *run, void *state, const struct pv_record *r
 	const uint64_t flags = record->aux_flags & PERF_AUX_FLAG_OVERWRITE ? 0 : record->aux_flags;
 	struct state *seen = state;
 
-	if (record->kind == PV_RECORD_AUX_ERROR)
-		pv_tally_add(&seen->errors, 1, &record->where);
+	if (record->kind == PV_RECORD_AUX_ERROR && record->decoder_error <= PV_DECODER_LOST_TRACE)
+		pv_tally_add(&seen->errors[record->decoder_error], 1, &record->where);
 	if (record->kind != PV_RECORD_AUX)
 		return;
 
@@ -40,6 +41,10 @@ static void on_record(struct pv_run *run, void *state, const struct pv_record *r
 		seen->longest_run_bytes = record->aux_size;
 	if (record->aux_missing && recording->read_to_end)
 		pv_tally_add(&seen->missing, 1, &record->where);
+	else if ((flags & (PERF_AUX_FLAG_TRUNCATED | PERF_AUX_FLAG_PARTIAL)) ==
+			 PERF_AUX_FLAG_PARTIAL &&
+		 pv_tracer(recording) == PV_FORMAT_INTEL_PT)
+		pv_tally_add(&seen->paused, 1, &record->where);
 	else if (flags & (PERF_AUX_FLAG_TRUNCATED | PERF_AUX_FLAG_PARTIAL))
 		pv_tally_add(&seen->truncated, 1, &record->where);
 	else if (flags & FLAG_COLLISION && pv_tracer(recording) == PV_FORMAT_ARM_SPE)
@@ -97,7 +102,40 @@ static const char *remedy_for_overflow(const struct pv_recording *recording)
 		return "The tracer wrote faster than its sink could take. Trace fewer CPUs, and "
 		       "leave out cycle counts and branch broadcast if they are on.";
 	return "The processor made trace faster than it could write it out. Trace less with an "
-	       "address filter, and leave out cycle counts if they are on.";
+	       "address filter, and leave out cycle counts if they are on. A larger buffer does "
+	       "not help.";
+}
+
+static void report_errors(struct pv_run *run, const struct pv_tally *tally, const char *cause,
+			  const char *kind, const char *remedy)
+{
+	pv_report(run,
+		  PV_FINDING(.cause = cause, .severity = PV_NOTE, .tally = tally,
+			     .total = tally->count, .remedy = remedy),
+		  "the decoder that wrote this file recorded %s%s",
+		  pv_quantity(run, tally->count, "error", "errors"), kind);
+}
+
+/* Mismatches are wrong-image's. Lost trace is not told twice if the AUX records are still there. */
+static void report_decoder(struct pv_run *run, const struct state *seen)
+{
+	const struct pv_tally *errors = seen->errors;
+
+	report_errors(run, &errors[PV_DECODER_OTHER_ERROR], "decode-error", "",
+		      "List them with perf script --itrace=e on the raw recording, and decode "
+		      "again with all of the images.");
+	report_errors(run, &errors[PV_DECODER_BAD_PACKET], "decoder-bad-packet",
+		      " at invalid packets", "Check the raw recording, whose trace is damaged.");
+	report_errors(run, &errors[PV_DECODER_NO_CODE], "decoder-no-code",
+		      " where it lacked the code",
+		      "Decode the raw recording again with all of the images. Code that was made "
+		      "at run time needs a jitdump and perf inject --jit.");
+	report_errors(run, &errors[PV_DECODER_OVERFLOW], "decoder-overflow",
+		      " where the tracer overflowed", remedy_for_overflow(pv_recording(run)));
+	if (!seen->truncated.count)
+		report_errors(run, &errors[PV_DECODER_LOST_TRACE], "decoder-lost-trace",
+			      " where trace was lost to a full buffer",
+			      remedy_for_full_buffer(run, seen));
 }
 
 static void finish(struct pv_run *run, void *state)
@@ -136,12 +174,14 @@ static void finish(struct pv_run *run, void *state)
 		  "the trace has %s where the tracer overflowed",
 		  pv_quantity(run, seen->overflows.count, "gap", "gaps"));
 	pv_report(run,
-		  PV_FINDING(.cause = "decode-error", .severity = PV_NOTE, .tally = &seen->errors,
-			     .total = seen->errors.count,
-			     .remedy = "List them with perf script --itrace=e on the raw "
-				       "recording, and decode again with all of the images."),
-		  "the decoder that wrote this file recorded %s",
-		  pv_quantity(run, seen->errors.count, "error", "errors"));
+		  PV_FINDING(.cause = "virtual-machine",
+			     .severity = severity_of(run, seen->paused.count, seen->runs),
+			     .tally = &seen->paused, .total = seen->runs,
+			     .remedy = "This processor cannot trace while it hosts virtual "
+				       "machines. Stop them while recording."),
+		  "virtualisation paused %s of the tracer",
+		  pv_ratio(run, seen->paused.count, seen->runs, "run", "runs"));
+	report_decoder(run, seen);
 }
 
 static const struct pv_option options[] = {

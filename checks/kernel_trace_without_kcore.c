@@ -77,17 +77,12 @@ static void finish(struct pv_run *run, void *state)
 	const struct pv_recording *recording = pv_recording(run);
 	const struct state *seen = state;
 	uint64_t decoded_in_kernel = 0;
-	bool pt_in_kernel = false;
 
 	for (size_t i = 0; i < recording->event_count; i++) {
 		const struct pv_event *event = recording->events[i];
-		const bool raw_pt =
-			event->trace_format == PV_FORMAT_INTEL_PT && recording->trace_bytes;
 
-		if (raw_pt || (event->decoded && event->producer != PV_PRODUCER_SPE) ||
-		    seen->sources)
+		if ((event->decoded && event->producer != PV_PRODUCER_SPE) || seen->sources)
 			pv_examined(run);
-		pt_in_kernel |= raw_pt && !event->exclude_kernel;
 		if (event->decoded && event->producer != PV_PRODUCER_SPE)
 			decoded_in_kernel += event->totals.kernel_samples;
 	}
@@ -96,8 +91,8 @@ static void finish(struct pv_run *run, void *state)
 
 	pv_report(run,
 		  PV_FINDING(.cause = "raw", .severity = severity(recording),
-			     .tally = pt_in_kernel ? PV_COUNT(1) : &seen->in_kernel,
-			     .total = pt_in_kernel ? 1 : seen->sources, .remedy = remedy_for(run)),
+			     .tally = &seen->in_kernel, .total = seen->sources,
+			     .remedy = remedy_for(run)),
 		  "the recording traces the kernel, but has no copy of the kernel's running code");
 	report_decoded(run, decoded_in_kernel);
 }
@@ -114,7 +109,7 @@ const struct pv_check pv_check_kernel_trace_without_kcore = {
 		"branch that was patched in or out. This applies to raw CoreSight and Intel PT "
 		"trace, and to samples that perf inject decoded with --vmlinux. Newer versions of "
 		"perf do not store their arguments, so decoded kernel samples that come without a "
-		"copy of the code are a note.\n\nCoreSight trace "
+		"copy of the code are a note.\n\nTrace "
 		"that never enters the kernel is not reported. This is only a note if --target "
 		"leaves the kernel out, and on Android, whose recorder cannot save the code.",
 	.remedy = "Record with perf record --kcore and keep the whole directory, or trace user "

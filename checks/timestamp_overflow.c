@@ -58,7 +58,8 @@ static void on_trace(struct pv_run *run, void *state, const struct pv_trace_even
 		if (example)
 			example->detail = pv_text(run, "time goes from %" PRIu64 " to %" PRIu64,
 						  event->previous_time, event->time);
-	} else if (event->first && event->time < event->instructions_before) {
+	} else if (event->source->format == PV_FORMAT_CORESIGHT && event->first &&
+		   event->time < event->instructions_before) {
 		const bool any_perf =
 			event->time < event->instructions_before / INSTRUCTIONS_PER_TICK;
 
@@ -88,15 +89,24 @@ static void report_operations(struct pv_run *run, const struct pv_tally *wrapped
 		  pv_plural(wrapped->count, "has", "have"));
 }
 
+static const char *remedy_for_trace(const struct pv_recording *recording)
+{
+	if (recording->trace_format == PV_FORMAT_INTEL_PT)
+		return "If virtual machines were traced, correct their times with perf inject "
+		       "--vm-time-correlation. Otherwise the CPUs' counters are not in step: "
+		       "decode with Z at the front of the --itrace value, or record with "
+		       "--per-thread.";
+	/* Android's recorders have decoders of their own, which take no --itrace. */
+	return recording->android
+		       ? "Check that the platform's trace timestamp counter runs from boot."
+		       : NULL;
+}
+
 static void finish(struct pv_run *run, void *state)
 {
 	const uint64_t timed_samples = pv_recording(run)->totals.timed_samples;
 	const struct state *seen = state;
-	/* Android's recorders have decoders of their own, which take no --itrace. */
-	const char *remedy =
-		pv_recording(run)->android
-			? "Check that the platform's trace timestamp counter runs from boot."
-			: NULL;
+	const char *remedy = remedy_for_trace(pv_recording(run));
 
 	if (timed_samples || seen->timestamps)
 		pv_examined(run);
@@ -148,7 +158,8 @@ const struct pv_check pv_check_timestamp_overflow = {
 	.severity = PV_WARNING,
 	.summary = "time that wraps below zero or runs backwards",
 	.explanation =
-		"perf works out when trace began by counting back from its first timestamp, at ten "
+		"perf works out when CoreSight trace began by counting back from its first "
+		"timestamp, at ten "
 		"instructions a tick (one instruction before perf 6.3). If that timestamp is too "
 		"small, the subtraction goes below zero. perf 5.14 and later then print an error "
 		"and use 0, and older versions wrap to a time just under 2^64. Without the image, "

@@ -1,9 +1,13 @@
 #include <perfvet/binary.h>
 #include <perfvet/check.h>
+#include <string.h>
 
 struct state {
 	uint64_t undecided;
 	const struct pv_image *undecided_image;
+	struct pv_tally decoder_mismatches;
+	uint64_t decoder_gaps; /* invalid packets and lost trace, each of which can cause a mismatch
+				*/
 };
 
 static bool is_kernel_code(const struct pv_image *image)
@@ -125,6 +129,45 @@ static void report_samples(struct pv_run *run, const struct pv_contradiction *fo
 		  "%s: %s", evidence, other_build_text(image));
 }
 
+static void report_isolated(struct pv_run *run, const struct pv_contradiction *found)
+{
+	pv_report(run,
+		  PV_FINDING(.cause = "isolated", .severity = PV_NOTE, .tally = found->tally,
+			     .total = found->compared, .image = found->image,
+			     .remedy = "Record again. If the same instruction is named, the file "
+				       "does differ there."),
+		  "the trace contradicts %s at %s, which is too little to tell a wrong file from "
+		  "damaged trace",
+		  found->image->found_path,
+		  pv_ratio(run, found->tally->count, found->compared, "branch", "branches"));
+}
+
+static void on_record(struct pv_run *run, void *state, const struct pv_record *record)
+{
+	struct state *seen = state;
+
+	(void)run;
+	if (record->decoder_error == PV_DECODER_MISMATCH)
+		pv_tally_add(&seen->decoder_mismatches, 1, &record->where);
+	seen->decoder_gaps += record->decoder_error == PV_DECODER_BAD_PACKET ||
+			      record->decoder_error == PV_DECODER_LOST_TRACE;
+}
+
+static void report_decoder(struct pv_run *run, const struct state *seen)
+{
+	const struct pv_tally *tally = &seen->decoder_mismatches;
+
+	pv_report(
+		run,
+		PV_FINDING(.cause = "decoder",
+			   .severity = tally->count > seen->decoder_gaps + 1 ? PV_WARNING : PV_NOTE,
+			   .tally = tally, .total = tally->count,
+			   .remedy = "Check the raw recording to find the file that differs, and "
+				     "decode it again with the one that ran."),
+		"the decoder that wrote this file found %s between the trace and its binaries",
+		pv_quantity(run, tally->count, "mismatch", "mismatches"));
+}
+
 static void on_contradiction(struct pv_run *run, void *state, const struct pv_contradiction *found)
 {
 	struct state *seen = state;
@@ -133,7 +176,9 @@ static void on_contradiction(struct pv_run *run, void *state, const struct pv_co
 		seen->undecided += found->undecided;
 		seen->undecided_image = found->image;
 	}
-	if (found->kind == PV_EVIDENCE_FLOW || found->kind == PV_EVIDENCE_BRANCH)
+	if (found->isolated)
+		report_isolated(run, found);
+	else if (found->kind == PV_EVIDENCE_FLOW || found->kind == PV_EVIDENCE_BRANCH)
 		report_code(run, found);
 	else
 		report_samples(run, found);
@@ -273,8 +318,25 @@ static uint64_t unverified_in(const struct pv_image *image)
 		       : 0;
 }
 
-static const char *why_unverified(const struct pv_image *image)
+/* Only on x86 does a bare sampled address say anything about the code under it. */
+static bool can_prove_a_file(const struct pv_recording *recording)
 {
+	for (size_t i = 0; i < recording->event_count; i++)
+		if (recording->events[i]->producer != PV_PRODUCER_NONE)
+			return true;
+	return recording->trace_bytes || recording->totals.callchains || !recording->arch ||
+	       strcmp(recording->arch, "x86_64") == 0;
+}
+
+static const char *why_unverified(const struct pv_recording *recording,
+				  const struct pv_image *image)
+{
+	if (image->kind == PV_IMAGE_FILE && !image->build_id && !can_prove_a_file(recording))
+		return recording->event_count && recording->events[0]->build_id
+			       ? "the recording has neither its build-id nor addresses that can be "
+				 "compared; link with -Wl,--build-id"
+			       : "the recording has neither its build-id nor addresses that can be "
+				 "compared; record with --buildid-mmap";
 	if (image->missing_reason)
 		return image->missing_reason;
 	if (image->build_id)
@@ -306,7 +368,7 @@ static const char *explain_gap(struct pv_run *run)
 		       pv_percentage(run, pv_percent(unverified_in(busiest), recording->addresses)),
 		       busiest->path,
 		       unmapped > unverified_in(busiest) ? ", and more in no mapping" : "",
-		       why_unverified(busiest));
+		       why_unverified(recording, busiest));
 }
 
 /* With nearly everything in code made at run time, the few other addresses decide nothing. */
@@ -336,6 +398,7 @@ static void finish(struct pv_run *run, void *state)
 	}
 	report_unmatched_binaries(run);
 	report_unused_symfs(run);
+	report_decoder(run, seen);
 
 	if (recording->undecoded_trace)
 		pv_skip(run, "%s", recording->undecoded_trace);
@@ -380,7 +443,7 @@ const struct pv_check pv_check_wrong_image = {
 		"given. If that is a different build, it silently writes a wrong profile. A "
 		"matching build-id does not prove that the code is the same, because "
 		"kernels patch themselves and binaries are edited after linking. So perfvet "
-		"also compares CoreSight trace and branch stacks with the code. The first "
+		"also compares hardware trace and branch stacks with the code. The first "
 		"example is the instruction that is most likely to differ.\n\n"
 		"Plain samples are compared too, because for a container perf may store the "
 		"build-id of the host's file. The mapping must have the size of the code, an x86 "
@@ -397,6 +460,7 @@ const struct pv_check pv_check_wrong_image = {
 		  "recording (perf archive).",
 	.options = options,
 	.state_size = sizeof(struct state),
+	.record = on_record,
 	.trace = on_trace,
 	.contradiction = on_contradiction,
 	.finish = finish,

@@ -32,7 +32,7 @@ static void add_zeros(struct pv_tally *tally, const struct pv_tally *zeros)
 	pv_tally_add(tally, zeros->count, zeros->count ? zeros->examples : NULL);
 }
 
-static void judge_source(struct pv_run *run, struct state *seen, const struct clock *clock,
+static void judge_source(struct pv_run *run, struct state *seen, struct clock *clock,
 			 const struct pv_trace_event *end)
 {
 	const struct pv_trace_source *source = end->source;
@@ -46,6 +46,8 @@ static void judge_source(struct pv_run *run, struct state *seen, const struct cl
 	if (long_enough && source->timestamps >= source->syncs && clock->first_time &&
 	    !clock->has_moved)
 		pv_tally_add(&seen->stuck, 1, &end->where);
+	/* The sources of threads have no CPU to tell them apart, and come one after the other. */
+	*clock = (struct clock){ 0 };
 }
 
 static void on_trace(struct pv_run *run, void *state, const struct pv_trace_event *event)
@@ -68,13 +70,20 @@ static void on_trace(struct pv_run *run, void *state, const struct pv_trace_even
 		clock->has_moved |= event->time != clock->first_time;
 }
 
+static const char *remedy_for_trace(const struct pv_recording *recording)
+{
+	if (recording->trace_format == PV_FORMAT_INTEL_PT)
+		return "Record with --per-thread, which needs no times. perf can crash on per-CPU "
+		       "Intel PT whose times are all 0.";
+	/* Android's recorders have decoders of their own, which take no --itrace. */
+	return recording->android
+		       ? "Check that the platform's trace timestamp counter runs from boot."
+		       : NULL;
+}
+
 static void report_trace(struct pv_run *run, const struct state *seen)
 {
-	/* Android's recorders have decoders of their own, which take no --itrace. */
-	const char *remedy =
-		pv_recording(run)->android
-			? "Check that the platform's trace timestamp counter runs from boot."
-			: NULL;
+	const char *remedy = remedy_for_trace(pv_recording(run));
 
 	pv_report(run,
 		  PV_FINDING(.cause = "trace", .tally = &seen->always_zero,

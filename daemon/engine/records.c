@@ -72,6 +72,31 @@ static enum pv_record_kind kind_of(uint32_t type)
 	}
 }
 
+/* The codes are those of perf's Intel PT decoder. Decoders for other machines have their own. */
+static void read_decoder_error(const struct examination *examination, struct cursor *body,
+			       struct pv_record *view)
+{
+	static const enum pv_decoder_error errors[] = {
+		[3] = PV_DECODER_BAD_PACKET, [5] = PV_DECODER_NO_CODE,
+		[6] = PV_DECODER_MISMATCH,   [7] = PV_DECODER_OVERFLOW,
+		[8] = PV_DECODER_LOST_TRACE, [10] = PV_DECODER_MISMATCH,
+	};
+	uint32_t code;
+
+	cursor_skip(body, 4);
+	code = cursor_u32(body);
+	if (examination->images.machines & MACHINE_X86 && code < G_N_ELEMENTS(errors))
+		view->decoder_error = errors[code];
+
+	view->where.cpu = cursor_u32(body);
+	view->where.pid = cursor_u32(body);
+	cursor_skip(body, 8);
+	view->where.address = cursor_u64(body);
+	view->where.known |= (view->where.cpu != PV_UNKNOWN_ID ? PV_AT_CPU : 0U) |
+			     (view->where.pid != PV_UNKNOWN_ID ? PV_AT_PID : 0U) |
+			     (view->where.address ? PV_AT_ADDRESS : 0U);
+}
+
 void records_show(struct examination *examination, const struct record *record)
 {
 	struct pv_record view = { .kind = kind_of(record->type), .misc = record->misc };
@@ -90,6 +115,8 @@ void records_show(struct examination *examination, const struct record *record)
 	view.time = trailer.time;
 	view.event = trailer.event ? &trailer.event->view : NULL;
 	view.tid = trailer.tid;
+	if (view.kind == PV_RECORD_AUX_ERROR)
+		read_decoder_error(examination, &body, &view);
 	if (view.kind == PV_RECORD_LOST)
 		cursor_skip(&body, 8);
 	if (view.kind == PV_RECORD_LOST || view.kind == PV_RECORD_LOST_SAMPLES)

@@ -14,7 +14,6 @@ struct blame {
 	struct flow_evidence *evidence;
 	GPtrArray *shared; /* struct shared_failure */
 	GHashTable *suspects; /* by image, a GPtrArray of every failure that it may have caused */
-	GHashTable *failed_alone; /* the images with a failure that spans no other */
 };
 
 static struct failed_stretch seen_from_start(const struct failed_stretch *failure)
@@ -53,10 +52,8 @@ static void collect(struct blame *blame, const struct image_evidence *against)
 		struct shared_failure *shared;
 
 		add_suspect(blame, failure);
-		if (!contradiction_spans_images(&failure->first)) {
-			g_hash_table_add(blame->failed_alone, (void *)image_of_failure(failure));
+		if (!contradiction_spans_images(&failure->first))
 			continue;
-		}
 		shared = g_new(struct shared_failure, 1);
 		*shared = (struct shared_failure){ failure, seen_from_start(failure) };
 		g_ptr_array_add(blame->shared, shared);
@@ -86,9 +83,9 @@ static bool start_is_to_blame(struct blame *blame, const struct shared_failure *
 {
 	const struct pv_image *first = image_of_failure(&shared->at_start);
 	const struct pv_image *last = image_of_failure(shared->shown);
-	const bool first_failed = g_hash_table_contains(blame->failed_alone, first);
+	const bool first_failed = evidence_of(blame->evidence, first)->firm;
 
-	if (first_failed != g_hash_table_contains(blame->failed_alone, last))
+	if (first_failed != evidence_of(blame->evidence, last)->firm)
 		return first_failed;
 
 	score_image(blame, first);
@@ -123,8 +120,7 @@ void blame_assign(struct flow_evidence *evidence)
 	g_autoptr(GPtrArray) moving = g_ptr_array_new();
 	g_autoptr(GHashTable) suspects =
 		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
-	g_autoptr(GHashTable) failed_alone = g_hash_table_new(NULL, NULL);
-	struct blame blame = { evidence, shared, suspects, failed_alone };
+	struct blame blame = { evidence, shared, suspects };
 
 	for (size_t i = 0; i < evidence->images->list->len; i++) {
 		const struct image_evidence *against =

@@ -8,9 +8,6 @@
 #define MAX_STEPS 40000000
 #define MAX_CULPRITS 64
 
-/* What a likely change scores if it explains a stretch to its end, and breaks none. */
-#define CONVINCING_SCORE 1.25
-
 static const char *describe_guess(struct images *images, const struct explanation *culprit)
 {
 	const struct guess *guess = &culprit->guess;
@@ -122,7 +119,10 @@ struct culprits culprits_find(const struct flow_evidence *evidence, const GPtrAr
 		add_example(evidence->images, &g_array_index(list, struct explanation, i),
 			    &culprits.tally);
 	culprits.sites = list->len;
-	culprits.convincing =
-		list->len && g_array_index(list, struct explanation, 0).score >= CONVINCING_SCORE;
+	for (size_t i = 0; i < list->len; i++) {
+		const struct explanation *explanation = &g_array_index(list, struct explanation, i);
+
+		culprits.recurring |= explanation->score > 0 && explanation->count > 1;
+	}
 	return culprits;
 }

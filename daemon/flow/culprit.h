@@ -10,7 +10,7 @@
 struct culprits {
 	struct pv_tally tally; /* its examples are the most suspect instructions */
 	uint64_t sites; /* how many instructions it takes to account for all failures */
-	bool convincing; /* the first is a likely change that the trace clearly supports */
+	bool recurring; /* one change to the code explains more than one contradiction */
 };
 
 /* `failures` are one image's. */

@@ -249,6 +249,9 @@ struct culprit_search *culprit_search_new(const struct flow_evidence *evidence,
 
 void culprit_search_free(struct culprit_search *search)
 {
+	if (!search)
+		return;
+
 	g_hash_table_unref(search->routes_by_blocks);
 	g_free(search->scores);
 	g_free(search->tried);

@@ -107,6 +107,7 @@ void evidence_add_contradiction(struct flow_evidence *evidence, const struct con
 	}
 
 	image->count++;
+	image->firm |= found->firm;
 	image->intervals += image->last_interval != evidence->interval;
 	image->last_interval = evidence->interval;
 	if (found->backwards)

@@ -24,6 +24,7 @@ struct contradiction {
 	uint64_t expected; /* the address that the code leads to */
 	uint64_t traced; /* the one that the trace gave, if it gave one */
 	uint64_t time; /* it did not happen before this */
+	bool firm; /* no other image can have led the walk astray */
 	bool backwards;
 	bool undecided; /* other code lay there for a part of the time */
 
@@ -45,6 +46,7 @@ struct failed_stretch {
 struct image_evidence {
 	uint64_t count;
 	uint64_t undecided;
+	bool firm; /* one of them is */
 	uint64_t intervals; /* between sync points, that hold any of them */
 	uint64_t last_interval;
 	struct pv_tally backwards;

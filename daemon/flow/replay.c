@@ -2,6 +2,12 @@
 
 #include "flow/return_stack.h"
 
+/*
+ * A wrong path meets a not-taken atom at about every second compressed return. A guess that passes
+ * so many of them agrees, even if the rest of the stretch cannot be followed.
+ */
+#define RETURNS_TO_AGREE 8
+
 struct replayer {
 	const struct replay *replay;
 	const struct stretch *stretch;
@@ -14,6 +20,8 @@ struct replayer {
 	/* The next branch that the trace must speak of, or the last one that it did. */
 	uint64_t branch_address;
 	struct instruction branch;
+	bool guess_ran;
+	unsigned returns_since_guess;
 	bool stopped; /* find_branch() came to the address at which the stretch ends */
 };
 
@@ -69,6 +77,7 @@ static bool find_branch_in(struct replayer *replayer, const struct block *block)
 	const struct guess *guess = guess_in(replayer, replayer->position.blocks);
 	const bool guessed = guess && guess->address - block->start < block->size_bytes;
 
+	replayer->guess_ran |= guessed;
 	if (guessed && guess->kind != GUESS_NO_BRANCH) {
 		replayer->branch_address = guess->address;
 		replayer->branch = guessed_instruction(guess);
@@ -261,6 +270,7 @@ static enum replay_result take_atom(struct replayer *replayer, bool taken, bool 
 
 	take_branch(replayer, taken);
 	*waiting = taken && is_indirect(branch);
+	replayer->returns_since_guess += *waiting && replayer->guess_ran;
 	return REPLAY_AGREES;
 }
 
@@ -274,11 +284,16 @@ enum replay_result replay_stretch(const struct replay *replay, const struct stre
 	replayer.stretch = stretch;
 	replayer.rules = &stretch->start.blocks->rules;
 	replayer.position = stretch->start;
+	replayer.guess_ran = false;
+	replayer.returns_since_guess = 0;
 	replayer.calls.top = replayer.calls.count = replayer.earlier_returns = 0;
 	for (uint32_t i = 0; i < stretch->atom_count; i++) {
 		const enum replay_result result =
 			take_atom(&replayer, stretch_atom(stretch, i), &waiting);
 
+		if (result == REPLAY_UNDECIDED && replayer.rules->silent_jumps &&
+		    replayer.returns_since_guess >= RETURNS_TO_AGREE)
+			return REPLAY_AGREES;
 		if (result != REPLAY_AGREES)
 			return result;
 	}

@@ -5,7 +5,7 @@
 #include "flow/blocks.h"
 
 #define STRETCH_MAX_ATOMS 1024
-#define STRETCH_MAX_RETURNS 8
+#define STRETCH_MAX_RETURNS 32
 
 enum stretch_end {
 	STRETCH_ENDS_OPEN, /* in a gap, or it was too long to keep */

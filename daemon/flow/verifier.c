@@ -62,39 +62,58 @@ struct blocks *flow_verifier_blocks(struct flow_verifier *verifier,
 	return blocks;
 }
 
-static uint64_t largest_count(const struct flow_evidence *evidence)
+static double failure_rate(const struct image *image, const struct image_evidence *against)
 {
-	GHashTableIter iterator;
-	uint64_t largest = 0;
-	void *against;
+	return (double)against->count / (double)MAX(image->followed_trace_branches, 1);
+}
 
-	g_hash_table_iter_init(&iterator, evidence->by_image);
-	while (g_hash_table_iter_next(&iterator, NULL, &against))
-		largest = MAX(largest, ((const struct image_evidence *)against)->count);
-	return largest;
+/* The evidence against the image that is most surely wrong, or NULL. */
+static const struct image_evidence *find_worst(const struct flow_evidence *evidence)
+{
+	const struct image_evidence *worst = NULL;
+	double worst_measure = 0;
+
+	for (size_t i = 0; i < evidence->images->list->len; i++) {
+		const struct image *image = g_ptr_array_index(evidence->images->list, i);
+		const struct image_evidence *against =
+			g_hash_table_lookup(evidence->by_image, image);
+		double measure;
+
+		if (!against || !against->count)
+			continue;
+		measure = against->firm ? (double)against->count : failure_rate(image, against);
+		if (!worst ||
+		    (against->firm != worst->firm ? against->firm : measure > worst_measure)) {
+			worst = against;
+			worst_measure = measure;
+		}
+	}
+	return worst;
 }
 
 /*
  * With silent jumps, one wrong atom leads far astray, and most damage to atoms still parses. So a
- * few contradictions prove nothing, unless a change to the code clearly explains them.
+ * few contradictions prove nothing, unless one change to the code explains several.
  */
 static bool is_isolated(const struct image_evidence *against, const struct culprits *culprits,
-			uint64_t compared, uint64_t largest)
+			uint64_t compared, const struct image_evidence *worst)
 {
 	const struct failed_stretch *first =
 		against->failures_in_order->len ? against->failures_in_order->pdata[0] : NULL;
 
 	if (!first || !first->first.blocks || !first->first.blocks->rules.silent_jumps)
 		return false;
-	if (against->count * SPILL_RATIO <= largest)
+	if (worst && worst != against &&
+	    (!against->firm || against->count * SPILL_RATIO <= worst->count ||
+	     !culprits->recurring))
 		return true;
-	return !culprits->convincing &&
+	return !culprits->recurring &&
 	       against->intervals <= 1 + compared / BRANCHES_PER_STRAY_MISMATCH &&
 	       against->count <= MAX(against->intervals, 1) * FAILURES_PER_STRAY_MISMATCH;
 }
 
 static void conclude_image(const struct flow_verifier *verifier, const struct image *image,
-			   const struct image_evidence *against, uint64_t largest)
+			   const struct image_evidence *against, const struct image_evidence *worst)
 {
 	struct culprits culprits = culprits_find(&verifier->evidence, against->failures_in_order);
 	struct pv_contradiction found = { .kind = PV_EVIDENCE_FLOW,
@@ -110,24 +129,24 @@ static void conclude_image(const struct flow_verifier *verifier, const struct im
 	found.widespread =
 		!image->view.identity_confirmed && found.sites >= WIDESPREAD_SITES &&
 		1000 * against->count >= WIDESPREAD_FAILURES_PER_1000_BRANCHES * found.compared;
-	found.isolated =
-		!found.widespread && is_isolated(against, &culprits, found.compared, largest);
+	found.isolated = (!found.widespread || !against->firm) &&
+			 is_isolated(against, &culprits, found.compared, worst);
 	verifier->observer->contradiction(verifier->observer->context, &found);
 }
 
 void flow_verifier_conclude(struct flow_verifier *verifier)
 {
 	const GPtrArray *images = verifier->evidence.images->list;
-	uint64_t largest;
+	const struct image_evidence *worst;
 
 	blame_assign(&verifier->evidence);
-	largest = largest_count(&verifier->evidence);
+	worst = find_worst(&verifier->evidence);
 	for (size_t i = 0; i < images->len; i++) {
 		const struct image *image = g_ptr_array_index(images, i);
 		const struct image_evidence *against =
 			g_hash_table_lookup(verifier->evidence.by_image, image);
 
 		if (against && (against->count || against->undecided))
-			conclude_image(verifier, image, against, largest);
+			conclude_image(verifier, image, against, worst);
 	}
 }

@@ -232,6 +232,7 @@ void walk_to_indirect_branch(struct flow_walk *walk, uint32_t index, struct atom
 		walk_contradict(walk, index, CONFLICT_NO_ATOM, block_last_address(walk->block),
 				target);
 
+	deferrals->target_is_exact = walk_targets_are_prompt(walk) && !left;
 	if (G_UNLIKELY(walk->state != WALK_AT)) {
 		walk_skip_branches(walk, 1);
 		walk_accept_deferral(walk);
@@ -255,6 +256,7 @@ void walk_to_indirect_branch(struct flow_walk *walk, uint32_t index, struct atom
 void walk_to_target(struct flow_walk *walk, uint64_t target)
 {
 	walk_start_at(walk, target);
+	walk->changed_image &= !walk->deferrals.target_is_exact;
 }
 
 static bool may_lead_to(const struct flow_walk *walk, uint64_t target)

@@ -39,6 +39,7 @@ struct deferrals {
 	unsigned targets_since_doubted;
 	/* The walk found its way at a target, so it may have missed atoms that came before it. */
 	bool resumed_blindly;
+	bool target_is_exact; /* the last one cannot have been deferred */
 	const struct pv_image
 		*contradicted_image; /* since the walk last knew exactly where it was */
 };
@@ -62,6 +63,7 @@ struct flow_walk {
 
 	/* A format sets this for packets that may be wrong. They can then only lose the walk. */
 	bool lenient;
+	bool changed_image; /* since the walk last knew exactly where it was */
 	bool contradicted;
 	struct contradiction contradiction;
 	struct deferrals deferrals;

@@ -85,6 +85,7 @@ void walk_resume(struct flow_walk *walk, uint64_t address)
 	walk_close_stretch(walk, STRETCH_ENDS_OPEN, 0);
 	end_blindness(walk);
 	walk_start_at(walk, address);
+	walk->changed_image = false;
 }
 
 void walk_pause(struct flow_walk *walk)

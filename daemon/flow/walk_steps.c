@@ -67,6 +67,8 @@ void walk_enter_range(struct flow_walk *walk, uint64_t address)
 	const struct traced_range *traced = source_range_at(walk->source, address);
 
 	count_branches(walk);
+	walk->changed_image |= !walk->mapping || !traced->addresses.mapping ||
+			       walk->mapping->image != traced->addresses.mapping->image;
 	walk->came_from = NULL;
 	walk->blocks = traced->blocks;
 	walk->mapping = traced->addresses.mapping;
@@ -112,6 +114,7 @@ struct contradiction walk_describe(const struct flow_walk *walk, uint32_t index,
 			     (conflict == CONFLICT_OTHER_ADDRESS ||
 			      conflict == CONFLICT_STRAY_EXCEPTION),
 		.time = walk->source->time_span.from_time,
+		.firm = !walk->changed_image || !walk_rules(walk)->silent_jumps,
 		.blocks = walk->blocks,
 		.start_mapping = walk->stretch.start_mapping,
 		.start_bias = walk->stretch.start_bias,
@@ -127,7 +130,8 @@ struct contradiction walk_describe(const struct flow_walk *walk, uint32_t index,
 static bool may_have_missed_atoms(const struct flow_walk *walk)
 {
 	return walk->deferrals.resumed_blindly &&
-	       walk->deferrals.contradicted_image != walk->mapping->image;
+	       (walk->deferrals.proven ||
+		walk->deferrals.contradicted_image != walk->mapping->image);
 }
 
 void walk_contradict(struct flow_walk *walk, uint32_t index, enum conflict conflict,

@@ -9,6 +9,7 @@
  * blocks are linked and the edge takes the fast path.
  */
 #define KEPT_WALKS 3
+#define USUAL_CALL_DEPTH 6
 
 static inline const struct flow_rules *walk_rules(const struct flow_walk *walk)
 {
@@ -46,7 +47,8 @@ static inline void walk_open_stretch(struct flow_walk *walk)
 	stretch->return_count = MIN(walk->returns.count, STRETCH_MAX_RETURNS);
 	stretch->returns_complete =
 		walk->returns_complete && walk->returns.count <= STRETCH_MAX_RETURNS;
-	for (unsigned depth = 0; depth < STRETCH_MAX_RETURNS; depth++)
+	/* A loop whose length is nearly always the same is not mispredicted. */
+	for (unsigned depth = 0; depth < MAX(stretch->return_count, USUAL_CALL_DEPTH); depth++)
 		stretch->returns[depth] = return_stack_peek(&walk->returns, depth);
 }
 

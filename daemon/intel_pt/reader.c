@@ -53,9 +53,6 @@ static void confirm_tscs(struct ipt_reader *reader)
 		const uint64_t previous = reader->source.previous_time;
 		const bool slipped = tsc->value && previous - tsc->value < TSC_SLACK;
 
-		/* perf does not count back from the first time of Intel PT, as it does for
-		 * CoreSight. */
-		reader->source.clock_running = true;
 		source_timestamp(&reader->source, tsc->index, slipped ? previous : tsc->value);
 		if (tsc->guest)
 			continue;

@@ -76,8 +76,19 @@ int trace_end_first_pass(struct trace *trace)
 	return 0;
 }
 
+static bool samples_carry_trace(const struct events *events)
+{
+	for (size_t i = 0; i < events->list->len; i++)
+		if (events_at(events, i)->view.sample_type & PERF_SAMPLE_AUX)
+			return true;
+	return false;
+}
+
 const char *trace_why_undecoded(const struct trace *trace)
 {
+	if (trace->format && samples_carry_trace(&trace->processes->perfdata->events))
+		return "trace inside samples (--aux-sample) is not decoded, so it was not checked; "
+		       "check the output of perf inject --itrace";
 	if (!trace->format || !trace->aux.trace_bytes || decoder_of(trace))
 		return NULL;
 	return images_text(

@@ -15,6 +15,17 @@ enum pv_record_kind {
 	PV_RECORD_AUX_ERROR,
 };
 
+/* What the decoder that wrote a file says went wrong. Only perf's Intel PT decoder tells them
+ * apart. */
+enum pv_decoder_error {
+	PV_DECODER_OTHER_ERROR,
+	PV_DECODER_BAD_PACKET,
+	PV_DECODER_NO_CODE,
+	PV_DECODER_MISMATCH, /* the trace did not fit the instructions */
+	PV_DECODER_OVERFLOW,
+	PV_DECODER_LOST_TRACE,
+};
+
 struct pv_record {
 	enum pv_record_kind kind;
 	uint16_t misc; /* PERF_RECORD_MISC_* */
@@ -35,6 +46,8 @@ struct pv_record {
 	/* MAPPING, of a file and not executable; else NULL. This mapping has no image. */
 	const struct pv_mapping *data_mapping;
 	const char *data_path;
+
+	enum pv_decoder_error decoder_error; /* AUX_ERROR */
 };
 
 enum pv_damage_kind {

@@ -34,10 +34,14 @@ static void put_cycles(struct ipt *ipt)
 
 static void put_ip(struct ipt *ipt, enum ip_packet packet, uint64_t ip)
 {
-	const uint64_t changed = ip ^ ipt->last_ip;
+	/* Decoders differ on whether the stray FUP of erratum BDM70 counts as the last address. */
+	const uint64_t changed =
+		packet == TIP_PGE && ipt->options.early_fup ? UINT64_MAX : ip ^ ipt->last_ip;
 	const unsigned size = changed >> 16 == 0 ? 2 : changed >> 32 == 0 ? 4 : 6;
 
-	put_cycles(ipt);
+	/* Deferred targets share the cycle count of the outcomes before them. */
+	if (packet == TIP && !ipt->deferred->len)
+		put_cycles(ipt);
 	blob_u8(ipt->out, packet | size / 2 << 5);
 	blob_uint(ipt->out, ip, size);
 	ipt->last_ip = ip;
@@ -132,7 +136,7 @@ void ipt_want_psb(struct ipt *ipt)
 	ipt->synced = false;
 }
 
-static void put_status(struct ipt *ipt, uint64_t ip)
+static void put_status(struct ipt *ipt, const struct step *step)
 {
 	const uint32_t roll = dice_below(&ipt->dice, 300);
 
@@ -140,16 +144,18 @@ static void put_status(struct ipt *ipt, uint64_t ip)
 		blob_fill(ipt->out, 0, dice_below(&ipt->dice, 40));
 	} else if (roll == 1) {
 		blob_hex(ipt->out, "02 03 1c 00");
-	} else if (roll == 2) {
+	} else if (roll == 2 && step->op && step->instructions > 1) {
 		ipt_packets(ipt, "99 21");
-		put_ip(ipt, FUP, ip);
+		put_ip(ipt, FUP, step->start);
 		ipt_packets(ipt, "99 20");
-		put_ip(ipt, FUP, ip);
+		put_ip(ipt, FUP, step->end - step->op->size);
 	}
 }
 
 static void begin_step(struct ipt *ipt, uint64_t ip)
 {
+	if (ipt->synced)
+		pass_time(ipt, 0);
 	if (!ipt->synced || ipt->out->size - ipt->size_at_psb >= (ipt->options.psb_period ?: 2048))
 		put_psb(ipt, ip);
 	if (!ipt->on) {
@@ -157,8 +163,6 @@ static void begin_step(struct ipt *ipt, uint64_t ip)
 		put_ip(ipt, TIP_PGE, ip);
 	}
 	ipt->on = true;
-	if (ipt->options.status_packets)
-		put_status(ipt, ip);
 }
 
 static void push_call(struct ipt *ipt, uint64_t return_address)
@@ -195,6 +199,8 @@ static bool put_step(struct ipt *ipt, const struct step *step)
 	const enum op_kind kind = step->op ? step->op->kind : OP_SYSTEM_CALL;
 
 	begin_step(ipt, step->start);
+	if (ipt->options.status_packets)
+		put_status(ipt, step);
 	if (ipt->log)
 		g_array_append_val(ipt->log, *step);
 	pass_time(ipt, step->instructions);

@@ -16,7 +16,7 @@ struct ipt_options {
 	bool no_tsc;
 	bool no_mtc;
 	bool early_fup; /* erratum BDM70: a PSB group has a FUP just before tracing starts */
-	bool status_packets; /* now and then padding, a frequency change or an empty transaction */
+	bool status_packets; /* now and then padding, a frequency change or a short transaction */
 	uint32_t psb_period; /* in bytes; 0 means 2048 */
 };
 

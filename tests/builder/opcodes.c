@@ -107,6 +107,7 @@ static const struct op x86_64[] = {
 	{ "syscall", OP_SYSTEM_CALL, OP_BASIC, 0x050f, 2, 0, 0 },
 	{ "lfence", OP_BARRIER, OP_BASIC, 0xe8ae0f, 3, 0, 0 },
 	{ "pause", OP_WAIT, OP_BASIC, 0x90f3, 2, 0, 0 },
+	{ "ud2", OP_PLAIN, OP_BY_HAND, 0x0b0f, 2, 0, 0 },
 	{ "jmp.short", OP_JUMP, OP_BY_HAND, 0xeb, 2, 8, 8 },
 	{ "jne.short", OP_CONDITIONAL, OP_BY_HAND, 0x75, 2, 8, 8 },
 	{ "loop", OP_CONDITIONAL, OP_BY_HAND, 0xe2, 2, 8, 8 },

@@ -2,36 +2,17 @@
  * On sound trace of generated programs, the walk, OpenCSD's full decoder and the execution that
  * was encoded must all have the same instructions, and nothing may be contradicted.
  */
+#include "support/bounds.h"
 #include "support/vet.h"
 #include "trace/observer.h"
 
 #define SEEDS 100
 #define STEPS 3000
 
-/* Ranges that adjoin are merged, since each side cuts them in places of its own. */
-static void add_range(void *context, uint32_t cpu, uint64_t start, uint64_t end)
-{
-	GArray *bounds = context;
-	uint64_t *last_end = bounds->len ? &g_array_index(bounds, uint64_t, bounds->len - 1) : NULL;
-
-	(void)cpu;
-	if (start == end)
-		return;
-	if (last_end && *last_end == start)
-		*last_end = end;
-	else
-		g_array_append_vals(bounds, (const uint64_t[]){ start, end }, 2);
-}
-
-static GArray *bounds_new(void)
-{
-	return g_array_new(false, false, sizeof(uint64_t));
-}
-
 static void assert_walks(struct vet *vet, bool full_decoder_only, const GArray *truth)
 {
 	g_autoptr(GArray) bounds = bounds_new();
-	const struct trace_probe probe = { add_range, bounds, full_decoder_only };
+	const struct trace_probe probe = { bounds_add, bounds, full_decoder_only };
 	uint64_t instructions = 0;
 
 	for (size_t i = 0; i < truth->len; i += 2)
@@ -43,13 +24,8 @@ static void assert_walks(struct vet *vet, bool full_decoder_only, const GArray *
 	vet_allow(vet, "kernel-trace-without-kcore");
 	vet_run(vet);
 	assert_verified(vet);
-	for (size_t i = 0; i < MIN(bounds->len, truth->len); i++)
-		if (g_array_index(bounds, uint64_t, i) != g_array_index(truth, uint64_t, i))
-			fail_msg("%s: bound %zu from the %s is %#" PRIx64 ", not %#" PRIx64,
-				 vet->label, i, full_decoder_only ? "full decoder" : "walk",
-				 g_array_index(bounds, uint64_t, i),
-				 g_array_index(truth, uint64_t, i));
-	expect(vet, bounds->len == truth->len);
+	assert_bounds_equal(vet->label, full_decoder_only ? "the full decoder" : "the walk", bounds,
+			    truth);
 
 	/* A probe keeps the walk from its fast path, so that is held to the count. */
 	vet->job.trace_probe = NULL;
@@ -106,8 +82,8 @@ static void try_seed(uint32_t seed)
 	}
 	vet->etm->log = NULL;
 	for (size_t i = 0; i < log->len; i++)
-		add_range(truth, 0, g_array_index(log, struct step, i).start,
-			  g_array_index(log, struct step, i).end);
+		bounds_add(truth, 0, g_array_index(log, struct step, i).start,
+			   g_array_index(log, struct step, i).end);
 
 	assert_walks(vet, false, truth);
 	/* OpenCSD 1.3.3 pops its return stack even when an exception carries the target. */

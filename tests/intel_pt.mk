@@ -16,3 +16,9 @@ $(PT_TOOLS): %: %.o $(BUILD)/tests/bench/emulated_x86.o $(BUILD)/libtests.a $(BU
 	$(LINK) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(LIBS)
 
 $(BUILD)/tests/bench/pt_patch_trial: $(BUILD)/tests/bench/answer.o
+
+# libipt is the oracle of a test. Debian has it for x86 only.
+ifneq ($(filter /%,$(shell $(CC) -print-file-name=libipt.so)),)
+$(BUILD)/tests/intel_pt/test_agreement.o: private DAEMON_FLAGS += -DHAVE_LIBIPT
+$(BUILD)/tests/intel_pt/test_agreement.test: private LIBS += -lipt
+endif
