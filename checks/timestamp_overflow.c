@@ -76,6 +76,10 @@ static void report_operations(struct pv_run *run, const struct pv_tally *wrapped
 {
 	const struct pv_spe_totals *spe = pv_recording(run)->spe;
 
+	/* Damage that leaves a record parseable often lands in its timestamp. */
+	if (wrapped->count <= 2 * spe->damaged)
+		return;
+
 	pv_report(run,
 		  PV_FINDING(.cause = "spe",
 			     .severity =

@@ -258,6 +258,7 @@ TEST(flipped_bits_are_never_a_wrong_image)
 				(uint8_t)(1U << dice_below(&dice, 8));
 		finish(&session);
 		assert_silent(session.vet, "wrong-image");
+		assert_silent(session.vet, "timestamp-overflow");
 		expect(session.vet, vet_finding(session.vet, "malformed-file", "spe"));
 	}
 }
