@@ -233,18 +233,23 @@ static void check_fragment(struct units *units, const struct fragment *fragment)
 			     "CPU %u wrote trace, but its tracer is not described", fragment->cpu);
 }
 
-/* A kernel that announces no IDs derives them from the CPU's number, and they run out at 48. */
-static void check_header_ids(struct units *units)
+/*
+ * A kernel that announces no IDs derives them from the CPU's number, and they run out at 48. One
+ * that does may give the same ID on each sink, which a thread's buffer cannot tell apart.
+ */
+static void check_unique_ids(struct units *units, bool announced)
 {
 	const struct trace_unit *owners[TRACE_IDS] = { NULL };
 
 	for (size_t i = 0; i < units->list->len; i++) {
 		const struct trace_unit *unit = unit_at(units, i);
 
+		if (announced && !unit->id)
+			continue;
 		if (!trace_id_is_valid(unit->id))
 			lacks_id(units, "CPU %u has the reserved trace ID %#x", unit->cpu,
 				 unit->id);
-		else if (owners[unit->id])
+		else if (owners[unit->id] && (!announced || owners[unit->id]->sink != unit->sink))
 			lacks_id(units, "CPUs %u and %u both have trace ID %#x",
 				 owners[unit->id]->cpu, unit->cpu, unit->id);
 		else
@@ -268,7 +273,7 @@ static void check_announced_ids(struct units *units)
 void units_validate(struct units *units, const struct aux_buffers *aux)
 {
 	const bool announced = g_hash_table_size(units->announcements) > 0;
-	bool framed = false;
+	bool needs_unique_ids = false;
 
 	if (announced) {
 		apply_announcements(units);
@@ -281,10 +286,11 @@ void units_validate(struct units *units, const struct aux_buffers *aux)
 			compare_fragments(units, fragment - 1, fragment);
 		if (units->list->len && (i == 0 || fragment[-1].cpu != fragment->cpu))
 			check_fragment(units, fragment);
-		framed |= !fragment->raw;
+		needs_unique_ids |=
+			!fragment->raw && (!announced || fragment->cpu == PV_UNKNOWN_ID);
 	}
-	if (framed && !announced)
-		check_header_ids(units);
+	if (needs_unique_ids)
+		check_unique_ids(units, announced);
 }
 
 const struct trace_unit *units_owner(const struct units *units, const struct fragment *fragment,

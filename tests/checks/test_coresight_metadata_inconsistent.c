@@ -189,6 +189,22 @@ TEST(a_cpu_that_starts_but_is_given_no_id_is_reported)
 	assert_cause(vet, "trace-ids", PV_WARNING);
 }
 
+TEST(a_threads_buffer_cannot_tell_one_id_on_two_sinks_apart)
+{
+	AUTO(vet) vet = vet_new();
+
+	/* An untimed event has no CPU in its records, so one with it carries the announcements. */
+	rec_event(vet->rec, .name = "dummy:u", .type = PERF_TYPE_SOFTWARE,
+		  .config = PERF_COUNT_SW_DUMMY);
+	vet_trace(vet, .cpus = 2, .per_thread = true);
+	etm_run(vet->etm, &vet->run, 100);
+	tracing_flush(vet->tracing);
+	vet->rec->event = 0;
+	for (vet->rec->cpu = 0; vet->rec->cpu < 2; vet->rec->cpu++)
+		rec_hw_id(vet->rec, UINT64_C(1) << 56 | (uint64_t)(1 + vet->rec->cpu) << 8 | 0x10);
+	assert_cause(vet, "trace-ids", PV_WARNING);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -206,6 +222,7 @@ int main(void)
 			ids_in_the_header_that_ran_out_are_reported_though_other_cpus_decode),
 		cmocka_unit_test(raw_trace_needs_no_ids),
 		cmocka_unit_test(a_cpu_that_starts_but_is_given_no_id_is_reported),
+		cmocka_unit_test(a_threads_buffer_cannot_tell_one_id_on_two_sinks_apart),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
