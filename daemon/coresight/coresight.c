@@ -1,133 +1,132 @@
 /* CoreSight's entry in the table of formats. It passes each fragment to the right decoders. */
+#include "coresight/deformatter.h"
 #include "coresight/etm4_reader.h"
 #include "coresight/full_decoder.h"
+#include "flow/batches.h"
 #include "trace/format.h"
 
-#define CHUNK_BYTES ((size_t)128 * 1024)
-
-/* Packet parsers for the tracers of one fragment, which stay while the next ones have the same. */
-struct parsers {
-	struct decode_tree tree;
-	uint32_t cpu;
-	bool considered[TRACE_IDS];
-	struct etm4_reader *by_id[TRACE_IDS];
-	uint8_t ids[TRACE_IDS]; /* those of `by_id` that are set */
-	size_t id_count;
+struct coresight_trace {
+	const struct units *units;
+	const struct aux_buffers *aux;
 };
 
+/* Follows the fragments of one batch. */
 struct follower {
 	const struct units *units;
-	struct flow_verifier verifier;
+	struct flow_verifier *verifier;
 	struct etm4_reader **readers; /* by unit; each made when its trace is first met */
-	struct parsers *parsers;
-	uint8_t *chunk;
+	struct deformatter deformatter;
 	uint64_t done_bytes;
 	uint64_t all_bytes;
+
+	/* For the current fragment. */
+	bool considered[TRACE_IDS];
+	struct etm4_reader *by_id[TRACE_IDS]; /* NULL unless the walk can follow it */
+	uint8_t chunk[DEFORMATTER_CHUNK_BYTES];
 };
 
 static bool suits_reader(const struct follower *follower, const struct trace_unit *unit)
 {
-	const struct trace_probe *probe = follower->verifier.observer->probe;
+	const struct trace_probe *probe = follower->verifier->observer->probe;
 
 	return unit_is_etm4(unit) && !unit->speculates && !(probe && probe->full_decoder_only);
 }
 
 static struct etm4_reader *reader_of(struct follower *follower, const struct trace_unit *unit)
 {
-	struct etm4_reader **slot =
-		&follower->readers[unit -
-				   (const struct trace_unit *)(void *)follower->units->list->data];
+	struct etm4_reader **slot = &follower->readers[unit - &g_array_index(follower->units->list,
+									     struct trace_unit, 0)];
 
 	if (!*slot)
-		*slot = etm4_reader_new(&follower->verifier, unit);
+		*slot = etm4_reader_new(follower->verifier, unit);
 	return *slot;
 }
 
-static void parsers_free(struct parsers *parsers)
+static void consider_id(struct follower *follower, const struct fragment *fragment, uint8_t id)
 {
-	if (parsers)
-		decode_tree_done(&parsers->tree);
-	g_free(parsers);
-}
+	const struct trace_unit *unit =
+		trace_id_is_valid(id) ? units_owner(follower->units, fragment, id) : NULL;
 
-static void begin_fragment(struct follower *follower, const struct fragment *fragment)
-{
-	struct parsers *parsers = follower->parsers;
-
-	if (!parsers || parsers->cpu != fragment->cpu || parsers->tree.raw != fragment->raw) {
-		parsers_free(parsers);
-		parsers = follower->parsers = g_new0(struct parsers, 1);
-		parsers->cpu = fragment->cpu;
-		decode_tree_init(&parsers->tree, fragment->raw);
-	}
-	for (size_t i = 0; i < parsers->id_count; i++)
-		etm4_reader_begin(parsers->by_id[parsers->ids[i]], fragment);
-}
-
-static void add_parser(struct follower *follower, const struct fragment *fragment, uint8_t id)
-{
-	const struct trace_unit *unit = units_owner(follower->units, fragment, id);
-	struct parsers *parsers = follower->parsers;
-	struct etm4_reader *reader;
-	uint8_t channel;
-
-	parsers->considered[id] = true;
-	if (!unit || !suits_reader(follower, unit) ||
-	    !decode_tree_add(&parsers->tree, unit, OCSD_CREATE_FLG_PACKET_PROC, &channel))
+	follower->considered[id] = true;
+	if (!unit || !suits_reader(follower, unit))
 		return;
 
-	reader = reader_of(follower, unit);
-	etm4_reader_begin(reader, fragment);
-	if (ocsd_dt_attach_packet_callback(parsers->tree.handle, channel, OCSD_C_API_CB_PKT_SINK,
-					   (void *)etm4_reader_take, reader) != OCSD_OK)
-		g_error("OpenCSD does not hand over packets");
-	parsers->by_id[id] = reader;
-	parsers->ids[parsers->id_count++] = id;
+	follower->by_id[id] = reader_of(follower, unit);
+	follower->by_id[id]->source.flow.index_map = &follower->deformatter.streams[id]->map;
+	etm4_reader_begin(follower->by_id[id], fragment);
 }
 
-static int read_chunk(const struct follower *follower, const struct fragment *fragment,
-		      uint64_t offset, size_t *ret_size)
+static void feed_readers(struct follower *follower, const struct fragment *fragment)
 {
-	int r;
+	for (uint8_t id = 0; id < TRACE_IDS; id++) {
+		struct id_stream *stream = follower->deformatter.streams[id];
 
-	*ret_size = MIN(fragment->bytes.size - offset, CHUNK_BYTES);
-	r = extent_read(&fragment->bytes, offset, *ret_size, follower->chunk);
+		if (!follower->deformatter.seen[id])
+			continue;
+		if (!follower->considered[id])
+			consider_id(follower, fragment, id);
+		id_stream_drop(stream, follower->by_id[id]
+					       ? etm4_reader_feed(follower->by_id[id],
+								  stream->bytes, stream->size)
+					       : stream->size);
+	}
+}
+
+static void pass_barrier(struct follower *follower, const struct fragment *fragment)
+{
+	deformatter_reset(&follower->deformatter);
+	for (size_t id = 0; id < TRACE_IDS; id++)
+		if (follower->by_id[id] && follower->by_id[id]->state != ETM4_READER_GAVE_UP)
+			etm4_reader_begin(follower->by_id[id], fragment);
+}
+
+static void walk_chunk(struct follower *follower, const struct fragment *fragment, uint32_t index,
+		       size_t size)
+{
+	if (fragment->raw) {
+		deformatter_take_raw(&follower->deformatter, index, follower->chunk, size);
+		feed_readers(follower, fragment);
+		return;
+	}
+	for (size_t at = 0; at < size; at += FRAME_BYTES) {
+		at += deformatter_take_frames(&follower->deformatter, index + (uint32_t)at,
+					      follower->chunk + at, size - at);
+		feed_readers(follower, fragment);
+		if (at < size)
+			pass_barrier(follower, fragment);
+	}
+}
+
+static int read_chunk(struct follower *follower, const struct fragment *fragment, uint64_t offset,
+		      size_t *ret_size)
+{
+	*ret_size = MIN(fragment->bytes.size - offset, sizeof(follower->chunk));
 	if (!fragment->raw)
 		*ret_size -= *ret_size % FRAME_BYTES;
-	return r < 0 ? perfdata_read_failed(follower->units->perfdata, r) : 0;
+	return extent_read(&fragment->bytes, offset, *ret_size, follower->chunk);
 }
 
-/* Raw trace counts as that of ID 1. */
-static int verify_fragment(struct follower *follower, const struct fragment *fragment,
-			   bool ret_ids[TRACE_IDS])
+static int walk_fragment(struct follower *follower, const struct fragment *fragment)
 {
-	const struct trace_observer *observer = follower->verifier.observer;
+	const struct trace_observer *observer = follower->verifier->observer;
 
-	begin_fragment(follower, fragment);
-	ret_ids[1] = fragment->raw;
-	for (uint64_t offset = 0; offset < fragment->bytes.size; offset += CHUNK_BYTES) {
+	deformatter_reset(&follower->deformatter);
+	memset(follower->deformatter.seen, 0, sizeof(follower->deformatter.seen));
+	memset(follower->considered, 0, sizeof(follower->considered));
+	memset((void *)follower->by_id, 0, sizeof(follower->by_id));
+	for (uint64_t offset = 0; offset < fragment->bytes.size && !follower->verifier->gave_up;
+	     offset += sizeof(follower->chunk)) {
 		size_t size;
 		const int r = read_chunk(follower, fragment, offset, &size);
 
 		if (r < 0)
 			return r;
-		if (!fragment->raw)
-			frames_find_ids(follower->chunk, size, ret_ids);
-		for (uint8_t id = 1; id < FIRST_RESERVED_TRACE_ID; id++)
-			if (ret_ids[id] && !follower->parsers->considered[id])
-				add_parser(follower, fragment, id);
-		if (follower->parsers->id_count) {
-			/* Chunks before the first known ID were not fed, but they count. */
-			follower->parsers->tree.index = (uint32_t)offset;
-			decode_tree_feed(&follower->parsers->tree, follower->chunk, size);
-		}
 
+		walk_chunk(follower, fragment, (uint32_t)offset, size);
 		follower->done_bytes += size;
 		observer->progress(observer->context,
 				   (double)follower->done_bytes / (double)follower->all_bytes);
 	}
-	if (follower->parsers->id_count)
-		decode_tree_finish(&follower->parsers->tree);
 	return 0;
 }
 
@@ -136,13 +135,20 @@ static int decode_fragment(struct follower *follower, const struct fragment *fra
 {
 	AUTO(full_decoder) decoder = NULL;
 
+	/* OpenCSD keeps state that all its decoders share. */
+	if (follower->verifier->scout) {
+		follower->verifier->gave_up = true;
+		return 0;
+	}
+
 	source->flow.fragment = fragment;
 	decoder = full_decoder_new(source, from_index);
 	if (!decoder) {
 		source->flow.view.undecodable = true;
 		return 0;
 	}
-	for (uint64_t offset = 0; offset < fragment->bytes.size; offset += CHUNK_BYTES) {
+	for (uint64_t offset = 0; offset < fragment->bytes.size;
+	     offset += sizeof(follower->chunk)) {
 		size_t size;
 		const int r = read_chunk(follower, fragment, offset, &size);
 
@@ -157,7 +163,7 @@ static int decode_fragment(struct follower *follower, const struct fragment *fra
 static void report_unowned(const struct follower *follower, const struct fragment *fragment,
 			   uint8_t id)
 {
-	const struct trace_observer *observer = follower->verifier.observer;
+	const struct trace_observer *observer = follower->verifier->observer;
 	const struct pv_trace_event event = { .kind = PV_TRACE_UNOWNED,
 					      .where = { .known = PV_AT_OFFSET | PV_AT_TRACE,
 							 .trace_id = id,
@@ -171,56 +177,73 @@ static void report_unowned(const struct follower *follower, const struct fragmen
 
 static int follow_fragment(struct follower *follower, const struct fragment *fragment)
 {
-	bool ids[TRACE_IDS] = { false };
-	int r = verify_fragment(follower, fragment, ids);
+	int r = walk_fragment(follower, fragment);
 
-	for (uint8_t id = 1; r == 0 && id < FIRST_RESERVED_TRACE_ID; id++) {
-		struct etm4_reader *reader = follower->parsers->by_id[id];
+	for (uint8_t id = 1; id < FIRST_RESERVED_TRACE_ID; id++) {
+		struct etm4_reader *reader = follower->by_id[id];
 		const struct trace_unit *unit;
 
 		if (reader) {
 			etm4_reader_end(reader);
-			if (reader->state == ETM4_READER_GAVE_UP)
-				r = decode_fragment(follower, fragment, &reader->source,
-						    reader->gave_up_index);
-		} else if (ids[id] && (unit = units_owner(follower->units, fragment, id))) {
-			r = decode_fragment(follower, fragment, &reader_of(follower, unit)->source,
-					    0);
-		} else if (ids[id]) {
-			report_unowned(follower, fragment, id);
+			reader->source.flow.index_map = NULL;
 		}
+		if (r < 0 || !follower->considered[id] ||
+		    (reader && reader->state != ETM4_READER_GAVE_UP))
+			continue;
+
+		unit = units_owner(follower->units, fragment, id);
+		if (unit)
+			r = decode_fragment(follower, fragment, &reader_of(follower, unit)->source,
+					    reader ? reader->gave_up_index : 0);
+		else
+			report_unowned(follower, fragment, id);
 	}
 	return r;
 }
 
+static int follow_batch(void *context, struct flow_verifier *verifier,
+			const struct flow_batch *batch)
+{
+	const struct coresight_trace *trace = context;
+	const size_t unit_count = trace->units->list->len;
+	g_autofree struct etm4_reader **readers = g_new0(struct etm4_reader *, unit_count);
+	g_autofree struct follower *follower = g_new0(struct follower, 1);
+	int r = 0;
+
+	follower->units = trace->units;
+	follower->verifier = verifier;
+	follower->readers = readers;
+	follower->all_bytes = batch->bytes;
+	for (size_t i = 0; r == 0 && i < batch->count; i++)
+		r = follow_fragment(follower, fragment_at(trace->aux, batch->first + i));
+
+	for (size_t i = 0; i < unit_count; i++)
+		if (readers[i])
+			etm4_reader_free(readers[i]);
+	deformatter_done(&follower->deformatter);
+	return r;
+}
+
+/* No state carries from one fragment to the next, so a batch can start at any. */
 static int decode(void *state, const struct aux_buffers *aux, const struct trace_observer *observer,
 		  struct trace_totals *ret_totals)
 {
-	const struct units *units = state;
-	struct follower follower = { .units = units };
-	int r = 0;
+	struct coresight_trace trace = { state, aux };
+	g_autoptr(GArray) batches = g_array_new(false, false, sizeof(struct flow_batch));
+	struct flow_batch batch = { 0 };
 
-	if (units->list->len == 0)
-		return 0;
-
-	follower.readers = g_new0(struct etm4_reader *, units->list->len);
-	follower.chunk = g_malloc(CHUNK_BYTES);
-	flow_verifier_init(&follower.verifier, aux->processes, observer, ret_totals);
-	for (size_t i = 0; i < aux->fragments->len; i++)
-		follower.all_bytes += fragment_at(aux, i)->bytes.size;
-	for (size_t i = 0; r == 0 && i < aux->fragments->len; i++)
-		r = follow_fragment(&follower, fragment_at(aux, i));
-
-	parsers_free(follower.parsers);
-	for (size_t i = 0; i < units->list->len; i++)
-		if (follower.readers[i])
-			etm4_reader_free(follower.readers[i]);
-	if (r == 0)
-		flow_verifier_conclude(&follower.verifier);
-	flow_verifier_done(&follower.verifier);
-	g_free(follower.readers);
-	g_free(follower.chunk);
-	return r;
+	for (size_t i = 0; trace.units->list->len && i < aux->fragments->len; i++) {
+		batch.count++;
+		batch.bytes += fragment_at(aux, i)->bytes.size;
+		batch.ends_sources = i + 1 == aux->fragments->len;
+		if (batch.ends_sources || batch.bytes >= flow_batch_bytes(observer)) {
+			g_array_append_val(batches, batch);
+			batch = (struct flow_batch){ .first = i + 1 };
+		}
+	}
+	return flow_job_run(
+		&(struct flow_job){ aux->processes, observer, batches, follow_batch, &trace },
+		ret_totals);
 }
 
 static void *open_units(struct processes *processes, uint64_t info_offset, struct cursor info)

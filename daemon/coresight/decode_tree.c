@@ -118,16 +118,3 @@ void decode_tree_finish(struct decode_tree *tree)
 	send(tree, OCSD_OP_RESET);
 	tree->index = 0;
 }
-
-void frames_find_ids(const uint8_t *frames, size_t size, bool ret_ids[TRACE_IDS])
-{
-	/* An even byte with its low bit set is an ID. */
-	const uint64_t id_marks = UINT64_C(0x0001000100010001);
-
-	for (size_t at = 0; at + 8 <= size; at += 8) {
-		const uint64_t word = load_u64(frames + at, false);
-
-		for (uint64_t marks = word & id_marks; marks; marks &= marks - 1)
-			ret_ids[word >> (__builtin_ctzll(marks) + 1) & (TRACE_IDS - 1)] = true;
-	}
-}

@@ -4,9 +4,8 @@
 
 #include <opencsd/c_api/opencsd_c_api.h>
 
+#include "coresight/deformatter.h"
 #include "coresight/units.h"
-
-#define FRAME_BYTES 16
 
 struct decode_tree {
 	dcd_tree_handle_t handle;
@@ -29,8 +28,5 @@ void decode_tree_feed(struct decode_tree *tree, uint8_t *bytes, size_t size);
 
 /* Ends a fragment, and leaves the tree ready for another. */
 void decode_tree_finish(struct decode_tree *tree);
-
-/* Sets the entry of each trace ID that the frames switch to. */
-void frames_find_ids(const uint8_t *frames, size_t size, bool ret_ids[TRACE_IDS]);
 
 #endif

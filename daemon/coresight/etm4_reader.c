@@ -1,10 +1,5 @@
 #include "coresight/etm4_reader.h"
 
-#include "coresight/packets.h"
-
-/* Of an exception's address: it is also the target of the branch before. */
-#define ADDRESS_IS_TARGET 2
-
 struct etm4_reader *etm4_reader_new(struct flow_verifier *verifier, const struct trace_unit *unit)
 {
 	struct etm4_reader *reader = g_new0(struct etm4_reader, 1);
@@ -46,38 +41,35 @@ static void give_up(struct etm4_reader *reader, uint32_t index)
 {
 	etm4_reader_end(reader);
 	reader->state = ETM4_READER_GAVE_UP;
-	reader->gave_up_index = index;
+	reader->gave_up_index = source_fragment_index(&reader->source.flow, index);
 }
 
-static void take_bad_packet(struct etm4_reader *reader, uint32_t index,
-			    const ocsd_etmv4_i_pkt *packet)
+static void take_bad_packet(struct etm4_reader *reader, uint32_t index)
 {
 	lose_sync(reader);
 	source_retract(&reader->source.flow);
-	if (!packet_is_only_too_new(reader->source.unit, packet))
-		source_report(&reader->source.flow, PV_TRACE_BAD_PACKET, index);
+	source_report(&reader->source.flow, PV_TRACE_BAD_PACKET, index);
 }
 
-static void take_context(struct etm4_reader *reader, uint32_t index, const etmv4_context_t *context)
+static void take_context(struct etm4_reader *reader, uint32_t index,
+			 const struct etm4_context *context)
 {
 	const enum thread_field field = reader->source.unit->thread_field;
-	const uint32_t *tid = field == THREAD_IN_VMID && context->updated_v ? &context->VMID
-			      : field == THREAD_IN_CONTEXT_ID && context->updated_c
-				      ? &context->ctxtID
+	const uint32_t *tid = field == THREAD_IN_VMID && context->has_vmid ? &context->vmid
+			      : field == THREAD_IN_CONTEXT_ID && context->has_context_id
+				      ? &context->context_id
 				      : NULL;
 
-	if (!context->updated)
-		return;
-	if (!context->SF) {
+	if (!context->aarch64) {
 		give_up(reader, index);
 		return;
 	}
 	reader->has_context = true;
-	if (etm_source_set_context(&reader->source, tid, context->EL))
+	if (etm_source_set_context(&reader->source, tid, context->exception_level))
 		walk_change_process(&reader->walk);
 }
 
-static void take_address(struct etm4_reader *reader, uint32_t index, uint64_t address)
+static inline void take_address(struct etm4_reader *reader, uint32_t index, uint64_t address)
 {
 	if (reader->exception_pending)
 		walk_exception(&reader->walk, index, address, reader->exception_is_at_target);
@@ -86,43 +78,38 @@ static void take_address(struct etm4_reader *reader, uint32_t index, uint64_t ad
 	reader->exception_pending = false;
 }
 
-static void take_address_in_context(struct etm4_reader *reader, uint32_t index,
-				    const ocsd_etmv4_i_pkt *packet)
-{
-	take_context(reader, index, &packet->context);
-	if (reader->state == ETM4_READER_RUNNING)
-		take_address(reader, index, packet->v_addr.val);
-}
-
-static void take_rare(struct etm4_reader *reader, uint32_t index, const ocsd_etmv4_i_pkt *packet)
+static void take_packet(struct etm4_reader *reader, uint32_t index,
+			const struct etm4_packet *packet)
 {
 	struct flow_source *source = &reader->source.flow;
 
-	switch (packet_class(packet)) {
+	if (packet->context.updated)
+		take_context(reader, index, &packet->context);
+
+	switch (packet->class) {
+	case PACKET_ADDRESS:
+	case PACKET_ADDRESS_IN_CONTEXT:
+		if (reader->state == ETM4_READER_RUNNING)
+			take_address(reader, index, packet->history.addresses[0]);
+		break;
 	case PACKET_SYNC:
 		source->view.syncs++;
 		source_confirm(source);
 		break;
 	case PACKET_INFO:
 		walk_forget_calls(&reader->walk);
-		if (packet->trace_info.bits.in_trans_state)
-			give_up(reader, index);
 		break;
 	case PACKET_TRACE_ON:
 		walk_gap(&reader->walk);
 		source_stop_clock(source);
 		break;
-	case PACKET_CONTEXT:
-		take_context(reader, index, &packet->context);
-		break;
 	case PACKET_EXCEPTION:
 		reader->exception_pending = true;
-		reader->exception_is_at_target =
-			packet->exception_info.addr_interp == ADDRESS_IS_TARGET;
+		reader->exception_is_at_target = packet->exception_is_at_target;
 		break;
 	case PACKET_TIMESTAMP:
 		if (reader->timestamps_valid)
-			source_timestamp(source, index, packet->ts.timestamp);
+			source_timestamp(source, index, packet->history.time);
 		break;
 	case PACKET_TIMESTAMP_MARKER:
 		reader->timestamps_valid = true;
@@ -134,66 +121,94 @@ static void take_rare(struct etm4_reader *reader, uint32_t index, const ocsd_etm
 	case PACKET_DISCARD:
 		lose_sync(reader);
 		break;
+	case PACKET_INFO_IN_TRANSACTION:
 	case PACKET_UNMODELLED:
 		give_up(reader, index);
 		break;
-	case PACKET_SPECULATION:
 	case PACKET_BAD:
-		take_bad_packet(reader, index, packet);
+		take_bad_packet(reader, index);
 		break;
 	default:
 		break;
 	}
 }
 
-static void find_sync(struct etm4_reader *reader, uint32_t index, const ocsd_etmv4_i_pkt *packet)
+/* Returns the bytes used, or 0 if the packet is not whole. */
+static size_t take_slowly(struct etm4_reader *reader, uint32_t index, const uint8_t *bytes,
+			  size_t size)
 {
-	if (reader->state == ETM4_READER_GAVE_UP)
-		return;
+	struct etm4_packet packet;
 
-	if (packet_class(packet) == PACKET_SYNC)
-		reader->state = ETM4_READER_NEEDS_INFO;
-	else if (packet_class(packet) == PACKET_INFO && reader->state == ETM4_READER_NEEDS_INFO)
+	if (bytes[0] >= ETM4_FIRST_ATOMS_HEADER) {
+		/* An exception's address must come next. Before Trace Info, nothing counts. */
+		if (reader->state == ETM4_READER_RUNNING)
+			take_bad_packet(reader, index);
+		return 1;
+	}
+
+	etm4_parse(reader->source.unit, &reader->history, bytes, &packet);
+	if (packet.size > size)
+		return 0;
+
+	reader->history = packet.history;
+	if (packet.class == PACKET_INFO || packet.class == PACKET_INFO_IN_TRANSACTION)
 		reader->state = ETM4_READER_RUNNING;
-	else
-		return;
-	take_rare(reader, index, packet);
+	if (reader->state == ETM4_READER_RUNNING || packet.class == PACKET_SYNC)
+		take_packet(reader, index, &packet);
+	/* A sync point may start inside what looked like a packet. */
+	return packet.class == PACKET_BAD ? 1 : packet.size;
 }
 
-ocsd_datapath_resp_t etm4_reader_take(const void *context, ocsd_datapath_op_t operation,
-				      ocsd_trc_index_t index, const void *untyped_packet)
+/* Takes atoms and short addresses, which are nearly all packets. Returns where it stopped. */
+static size_t take_common_packets(struct etm4_reader *reader, const uint8_t *bytes, size_t at,
+				  size_t size)
 {
-	struct etm4_reader *reader = (struct etm4_reader *)context;
-	const ocsd_etmv4_i_pkt *packet = untyped_packet;
+	while (at < size) {
+		unsigned packet_size = 1;
 
-	if (operation != OCSD_OP_DATA) {
-		/* A barrier, which drivers write where trace was lost. */
-		if (operation == OCSD_OP_RESET && reader->state != ETM4_READER_GAVE_UP)
-			etm4_reader_begin(reader, reader->source.flow.fragment);
-		return OCSD_RESP_CONT;
-	}
-	if (reader->state != ETM4_READER_RUNNING) {
-		find_sync(reader, index, packet);
-		return OCSD_RESP_CONT;
-	}
+		if (bytes[at] >= ETM4_FIRST_ATOMS_HEADER) {
+			const struct etm4_atoms *atoms =
+				&etm4_atoms[bytes[at] - ETM4_FIRST_ATOMS_HEADER];
 
-	switch (packet_class(packet)) {
-	case PACKET_ATOMS:
-		if (reader->exception_pending) {
-			take_bad_packet(reader, index, packet);
+			reader->source.flow.view.branches += atoms->count;
+			walk_atoms(&reader->walk, (uint32_t)at, atoms->bits, atoms->count);
+		} else if (bytes[at] == ETM4_SHORT_ADDRESS_HEADER && size - at > 2) {
+			etm4_history_push(&reader->history,
+					  etm4_short_address(bytes + at, 2,
+							     reader->history.addresses[0],
+							     &packet_size));
+			take_address(reader, (uint32_t)at, reader->history.addresses[0]);
+		} else {
 			break;
 		}
-		reader->source.flow.view.branches += packet->atom.num;
-		walk_atoms(&reader->walk, index, packet->atom.En_bits, packet->atom.num);
-		break;
-	case PACKET_ADDRESS:
-		take_address(reader, index, packet->v_addr.val);
-		break;
-	case PACKET_ADDRESS_IN_CONTEXT:
-		take_address_in_context(reader, index, packet);
-		break;
-	default:
-		take_rare(reader, index, packet);
+		at += packet_size;
 	}
-	return OCSD_RESP_CONT;
+	return at;
+}
+
+size_t etm4_reader_feed(struct etm4_reader *reader, const uint8_t *bytes, size_t size)
+{
+	size_t at = 0;
+
+	while (reader->state != ETM4_READER_GAVE_UP) {
+		size_t used;
+
+		if (reader->state == ETM4_READER_NEEDS_SYNC) {
+			const uint8_t *sync =
+				memmem(bytes + at, size - at, etm4_sync, ETM4_SYNC_BYTES);
+
+			if (!sync)
+				return size - MIN(size - at, ETM4_SYNC_BYTES - 1);
+			at = (size_t)(sync - bytes);
+			reader->state = ETM4_READER_NEEDS_INFO;
+		}
+		if (reader->state == ETM4_READER_RUNNING && !reader->exception_pending)
+			at = take_common_packets(reader, bytes, at, size);
+
+		used = at < size ? take_slowly(reader, (uint32_t)at, bytes + at, size - at) : 0;
+		if (!used)
+			return at;
+		at += used;
+	}
+	return size;
 }

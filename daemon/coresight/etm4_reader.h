@@ -2,8 +2,7 @@
 #ifndef PERFVET_CORESIGHT_ETM4_READER_H
 #define PERFVET_CORESIGHT_ETM4_READER_H
 
-#include <opencsd/c_api/opencsd_c_api.h>
-
+#include "coresight/etm4_parser.h"
 #include "coresight/etm_source.h"
 #include "flow/walk.h"
 
@@ -22,7 +21,8 @@ struct etm4_reader {
 	bool timestamps_valid;
 	bool exception_pending; /* the next address is its return address */
 	bool exception_is_at_target;
-	uint32_t gave_up_index;
+	uint32_t gave_up_index; /* in the fragment */
+	struct etm4_history history;
 };
 
 struct etm4_reader *etm4_reader_new(struct flow_verifier *verifier, const struct trace_unit *unit);
@@ -31,8 +31,10 @@ void etm4_reader_free(struct etm4_reader *reader);
 void etm4_reader_begin(struct etm4_reader *reader, const struct fragment *fragment);
 void etm4_reader_end(struct etm4_reader *reader);
 
-/* OpenCSD's packet sink; `context` is the reader. */
-ocsd_datapath_resp_t etm4_reader_take(const void *context, ocsd_datapath_op_t operation,
-				      ocsd_trc_index_t index, const void *packet);
+/*
+ * Indexes count from `bytes`, and ETM4_LONGEST_PACKET zeros must follow them. Returns how many it
+ * used. The rest, fewer than ETM4_LONGEST_PACKET, are the start of a packet.
+ */
+size_t etm4_reader_feed(struct etm4_reader *reader, const uint8_t *bytes, size_t size);
 
 #endif

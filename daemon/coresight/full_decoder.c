@@ -1,6 +1,6 @@
 #include "coresight/full_decoder.h"
 
-#include "coresight/packets.h"
+#include "coresight/opencsd_packets.h"
 #include "coresight/ranges.h"
 
 /* Bad packets become fatal, which keeps OpenCSD 1.3.3 from crashing on an empty return stack. */

@@ -50,9 +50,13 @@ static void show_trace_progress(void *context, double fraction)
 
 static int examine_trace(struct examination *examination)
 {
-	const struct trace_observer observer = { show_trace_event, show_contradiction,
-						 show_trace_progress, examination,
-						 examination->job->trace_probe };
+	const struct trace_observer observer = { show_trace_event,
+						 show_contradiction,
+						 show_trace_progress,
+						 examination,
+						 examination->job->trace_probe,
+						 examination->job->threads,
+						 examination->job->piece_bytes };
 	struct trace_totals totals = { 0 };
 	const int r = trace_decode(&examination->trace, &observer, &totals);
 

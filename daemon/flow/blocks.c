@@ -1,8 +1,8 @@
 #include "flow/blocks.h"
 
 #define LONGEST_BLOCK 1024
-#define FEWEST_RECENT 256
-#define MOST_RECENT 65536
+#define FEWEST_SLOTS 64
+#define LARGEST_SLAB 4096
 
 struct blocks *blocks_new(const struct code_window *window, const struct flow_rules *rules)
 {
@@ -10,18 +10,20 @@ struct blocks *blocks_new(const struct code_window *window, const struct flow_ru
 
 	blocks->window = code_window_whole(window);
 	blocks->rules = *rules;
-	blocks->by_start = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	blocks->slabs = g_ptr_array_new_with_free_func(g_free);
+	blocks->deepest_stretches = g_hash_table_new(NULL, NULL);
 	blocks->poked_by_start = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-	blocks->recent = g_new0(struct block *, FEWEST_RECENT);
-	blocks->recent_mask = FEWEST_RECENT - 1;
+	blocks->table = g_new0(struct block *, FEWEST_SLOTS);
+	blocks->table_mask = FEWEST_SLOTS - 1;
 	return blocks;
 }
 
 void blocks_free(struct blocks *blocks)
 {
-	g_hash_table_unref(blocks->by_start);
+	g_ptr_array_unref(blocks->slabs);
+	g_hash_table_unref(blocks->deepest_stretches);
 	g_hash_table_unref(blocks->poked_by_start);
-	g_free(blocks->recent);
+	g_free(blocks->table);
 	g_free(blocks);
 }
 
@@ -33,11 +35,34 @@ void blocks_set_time_span(struct blocks *blocks, struct time_span time_span)
 	blocks->time_span = time_span;
 }
 
-static enum certainty decode(const struct blocks *blocks, uint64_t link_address,
-			     struct instruction *ret)
+static inline enum certainty decode(const struct blocks *blocks, uint64_t link_address,
+				    struct instruction *ret)
 {
-	return code_decode(&blocks->window, blocks->rules.isa, link_address + blocks->window.bias,
-			   blocks->time_span, ret);
+	const struct code_window *window = &blocks->window;
+	const uint64_t offset = link_address + window->bias - window->start;
+
+	if (window->pokes || window->image->file->relocated || offset >= window->size) {
+		const enum certainty certainty =
+			code_decode(window, blocks->rules.isa, link_address + window->bias,
+				    blocks->time_span, ret);
+
+		if (certainty != CODE_UNKNOWN && blocks->rules.isa == ISA_A64)
+			ret->undefined = blocks_is_undefined(blocks, link_address);
+		return certainty;
+	}
+
+	/* Nothing changes this code, so it can be read in place. */
+	if (blocks->rules.isa == ISA_A64 && window->size - offset >= 4) {
+		const uint32_t opcode = load_u32(window->bytes + offset, false);
+
+		*ret = a64_decode(opcode);
+		ret->undefined = a64_is_undefined(opcode);
+		return CODE_FIXED;
+	}
+	return instruction_decode(blocks->rules.isa, window->bytes + offset, window->size - offset,
+				  ret)
+		       ? CODE_FIXED
+		       : CODE_UNKNOWN;
 }
 
 bool blocks_instruction(const struct blocks *blocks, uint64_t link_address, struct instruction *ret)
@@ -96,7 +121,7 @@ static enum block_end extend(const struct blocks *blocks, struct block *block)
 		const bool decoded = certainty != CODE_UNKNOWN;
 
 		block->poked |= blocks->window.pokes && certainty != CODE_FIXED;
-		if ((decoded && block->last.undefined) || blocks_is_undefined(blocks, address))
+		if (decoded ? block->last.undefined : blocks_is_undefined(blocks, address))
 			return BLOCK_ENDS_AT_DATA;
 		if (!decoded)
 			return BLOCK_ENDS_WITH_CODE;
@@ -108,37 +133,50 @@ static enum block_end extend(const struct blocks *blocks, struct block *block)
 	return end;
 }
 
-static void remember(struct blocks *blocks, struct block *block)
+static void grow_table(struct blocks *blocks)
 {
-	const size_t slots = blocks->recent_mask + 1;
+	g_autofree struct block **old = blocks->table;
+	const size_t slots = blocks->table_mask + 1;
 
-	if (slots < MOST_RECENT && slots < (size_t)2 * g_hash_table_size(blocks->by_start)) {
-		g_free(blocks->recent);
-		blocks->recent = g_new0(struct block *, 4 * slots);
-		blocks->recent_mask = 4 * slots - 1;
-	}
-	*blocks_recent_slot(blocks, block->start) = block;
+	blocks->table = g_new0(struct block *, 4 * slots);
+	blocks->table_mask = 4 * slots - 1;
+	for (size_t i = 0; i < slots; i++)
+		if (old[i])
+			*blocks_slot(blocks, old[i]->start) = old[i];
 }
 
-struct block *blocks_search(struct blocks *blocks, uint64_t link_address)
+static struct block *next_spare(struct blocks *blocks)
+{
+	if (!blocks->spare_count) {
+		blocks->spare_count = CLAMP(blocks->count, 1, LARGEST_SLAB);
+		blocks->spare = g_new(struct block, blocks->spare_count);
+		g_ptr_array_add(blocks->slabs, blocks->spare);
+	}
+	return blocks->spare;
+}
+
+struct block *blocks_decode(struct blocks *blocks, uint64_t link_address)
 {
 	void *key = GSIZE_TO_POINTER(link_address);
-	struct block *block = g_hash_table_lookup(blocks->by_start, key);
+	struct block *block =
+		blocks->window.pokes ? g_hash_table_lookup(blocks->poked_by_start, key) : NULL;
 
-	if (!block)
-		block = g_hash_table_lookup(blocks->poked_by_start, key);
-	if (!block) {
-		if ((blocks->rules.isa == ISA_A64 && link_address % 4) ||
-		    !code_window_holds(&blocks->window, link_address + blocks->window.bias))
-			return NULL;
+	if (block || (blocks->rules.isa == ISA_A64 && link_address % 4) ||
+	    !code_window_holds(&blocks->window, link_address + blocks->window.bias))
+		return block;
 
-		block = g_new0(struct block, 1);
-		block->start = link_address;
-		block->end = extend(blocks, block);
-		g_hash_table_insert(block->poked ? blocks->poked_by_start : blocks->by_start, key,
-				    block);
+	block = next_spare(blocks);
+	*block = (struct block){ .start = link_address };
+	block->end = extend(blocks, block);
+	if (block->poked) {
+		block = g_memdup2(block, sizeof(*block));
+		g_hash_table_insert(blocks->poked_by_start, key, block);
+		return block;
 	}
-	if (!block->poked)
-		remember(blocks, block);
-	return block;
+
+	blocks->spare++;
+	blocks->spare_count--;
+	if (2 * ++blocks->count > blocks->table_mask)
+		grow_table(blocks);
+	return *blocks_slot(blocks, link_address) = block;
 }

@@ -39,11 +39,19 @@ struct block {
 struct blocks {
 	struct code_window window;
 	struct flow_rules rules;
-	GHashTable *by_start;
+	/* The blocks that are not poked, in an open-addressed table that is at most half full. */
+	struct block **table;
+	size_t table_mask;
+	size_t count;
+	GPtrArray *slabs; /* arrays that hold them, in the order in which trace reached them */
+	struct block *spare; /* the unused rest of the last slab */
+	size_t spare_count;
+
+	/* By its start, the kept stretch that knew the most calls before it. Evidence owns them. */
+	GHashTable *deepest_stretches;
+
 	GHashTable *poked_by_start;
 	struct time_span time_span; /* of the poked blocks */
-	struct block **recent; /* by the low bits of the address */
-	size_t recent_mask;
 };
 
 /* A link address, with the code that it is an address of. `blocks` is NULL if that is missing. */
@@ -58,26 +66,33 @@ void blocks_free(struct blocks *blocks);
 /* Frees the poked blocks of any other time span. */
 void blocks_set_time_span(struct blocks *blocks, struct time_span time_span);
 
+/* The slot that holds the block at this address, or else the empty one in which it belongs. */
+static inline struct block **blocks_slot(const struct blocks *blocks, uint64_t link_address)
+{
+	/* Blocks that are close in the code stay close in the table, and so in the processor's
+	 * cache. */
+	size_t slot = (link_address >> 8) * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+
+	for (slot += link_address / 4;; slot++) {
+		struct block **found = &blocks->table[slot & blocks->table_mask];
+
+		if (!*found || (*found)->start == link_address)
+			return found;
+	}
+}
+
+/* NULL unless the block has been decoded before and is not poked. */
+static inline struct block *blocks_known(const struct blocks *blocks, uint64_t link_address)
+{
+	return *blocks_slot(blocks, link_address);
+}
+
+struct block *blocks_decode(struct blocks *blocks, uint64_t link_address);
+
 /* NULL outside the code. */
-struct block *blocks_search(struct blocks *blocks, uint64_t link_address);
-
-/* A64 blocks start at multiples of 4, and x86 blocks seldom start less than 4 bytes apart. */
-static inline struct block **blocks_recent_slot(const struct blocks *blocks, uint64_t link_address)
-{
-	return &blocks->recent[link_address / 4 & blocks->recent_mask];
-}
-
-/* NULL unless the block was used recently and is not poked. */
-static inline struct block *blocks_recent(const struct blocks *blocks, uint64_t link_address)
-{
-	struct block *recent = *blocks_recent_slot(blocks, link_address);
-
-	return recent && recent->start == link_address ? recent : NULL;
-}
-
 static inline struct block *blocks_at(struct blocks *blocks, uint64_t link_address)
 {
-	return blocks_recent(blocks, link_address) ?: blocks_search(blocks, link_address);
+	return blocks_known(blocks, link_address) ?: blocks_decode(blocks, link_address);
 }
 
 /* False if the bytes are not known, or are no instruction that the decoder knows. */

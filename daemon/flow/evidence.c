@@ -2,9 +2,8 @@
 
 #include <inttypes.h>
 
-/* These bound memory. Past them contradictions are still counted, but do not help to locate. */
+/* This bounds memory. Past it, contradictions are still counted, but do not help to locate. */
 #define MAX_FAILURES 16384
-#define MAX_PASSED 200000
 
 static unsigned hash_failure(const void *key)
 {
@@ -87,6 +86,17 @@ static void count_backwards(struct flow_evidence *evidence, struct image_evidenc
 					      found->expected, found->traced);
 }
 
+static void note_if_deepest(struct stretch *stretch)
+{
+	GHashTable *table = stretch->start.blocks->deepest_stretches;
+	void *key = GSIZE_TO_POINTER(stretch->start.address);
+	const struct stretch *deepest =
+		stretch->return_count ? g_hash_table_lookup(table, key) : stretch;
+
+	if (!deepest || deepest->return_count < stretch->return_count)
+		g_hash_table_insert(table, key, stretch);
+}
+
 void evidence_add_contradiction(struct flow_evidence *evidence, const struct contradiction *found)
 {
 	struct image_evidence *image = evidence_of(evidence, found->where.mapping->image);
@@ -117,6 +127,8 @@ void evidence_add_contradiction(struct flow_evidence *evidence, const struct con
 		g_hash_table_add(image->failures, failure);
 		g_ptr_array_add(image->failures_in_order, failure);
 		evidence->failure_count++;
+		if (found->stretch)
+			note_if_deepest(found->stretch);
 		return;
 	}
 	if (failure)
@@ -139,12 +151,13 @@ static void list_passed(struct flow_evidence *evidence, struct stretch *stretch,
 void evidence_add_passed(struct flow_evidence *evidence, struct stretch *stretch,
 			 struct blocks *last_blocks)
 {
-	if (evidence->passed->len == MAX_PASSED) {
+	if (evidence->passed->len == EVIDENCE_MAX_PASSED) {
 		g_free(stretch);
 		return;
 	}
 
 	g_ptr_array_add(evidence->passed, stretch);
+	note_if_deepest(stretch);
 	list_passed(evidence, stretch, stretch->start.blocks);
 	if (last_blocks && last_blocks != stretch->start.blocks)
 		list_passed(evidence, stretch, last_blocks);

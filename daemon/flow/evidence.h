@@ -5,6 +5,8 @@
 #include "flow/blocks.h"
 #include "flow/stretch.h"
 
+#define EVIDENCE_MAX_PASSED 200000
+
 /* What the trace did, which the instruction in the file could not. */
 enum conflict {
 	CONFLICT_NOT_TAKEN,

@@ -20,6 +20,7 @@ struct replayer {
 	/* The next branch that the trace must speak of, or the last one that it did. */
 	uint64_t branch_address;
 	struct instruction branch;
+	bool assumed_return; /* it went on at a return address that it could not know */
 	bool guess_ran;
 	unsigned returns_since_guess;
 	bool stopped; /* find_branch() came to the address at which the stretch ends */
@@ -64,7 +65,7 @@ static bool pop_return(struct replayer *replayer, struct code_address *ret)
 		ret->blocks = replayer->call_blocks[replayer->calls.top];
 		return return_stack_pop(&replayer->calls, &ret->address);
 	}
-	if (replayer->earlier_returns == replayer->stretch->return_count)
+	if (replayer->earlier_returns >= replayer->stretch->return_count)
 		return false;
 
 	*ret = stretch_returns(replayer->stretch)[replayer->earlier_returns++];
@@ -209,6 +210,24 @@ static enum replay_result judge_target(struct replayer *replayer, struct code_ad
 									     : REPLAY_AGREES;
 }
 
+/*
+ * Each contradiction loses the walk its calls, so the stretches of a frequent one know few of them.
+ * They are probably those of another stretch with the same start.
+ */
+static bool assume_return(struct replayer *replayer)
+{
+	const struct code_address *start = &replayer->stretch->start;
+	const struct stretch *like = g_hash_table_lookup(start->blocks->deepest_stretches,
+							 GSIZE_TO_POINTER(start->address));
+
+	if (!like || replayer->earlier_returns >= like->return_count)
+		return false;
+
+	replayer->position = stretch_returns(like)[replayer->earlier_returns++];
+	replayer->assumed_return = true;
+	return true;
+}
+
 /* With a return stack, the tracer leaves out the targets of most returns. */
 static enum replay_result return_unannounced(struct replayer *replayer)
 {
@@ -219,7 +238,10 @@ static enum replay_result return_unannounced(struct replayer *replayer)
 		return REPLAY_FAILS;
 	if (pop_return(replayer, &replayer->position))
 		return REPLAY_AGREES;
-	return replayer->stretch->returns_complete ? REPLAY_FAILS : REPLAY_UNDECIDED;
+	if (replayer->stretch->returns_complete)
+		return REPLAY_FAILS;
+
+	return assume_return(replayer) ? REPLAY_AGREES : REPLAY_UNDECIDED;
 }
 
 static bool is_indirect(const struct instruction *branch)
@@ -278,24 +300,25 @@ enum replay_result replay_stretch(const struct replay *replay, const struct stre
 {
 	/* The stacks are large, and only their counts need a value. */
 	struct replayer replayer;
+	enum replay_result result = REPLAY_AGREES;
 	bool waiting = false;
 
 	replayer.replay = replay;
 	replayer.stretch = stretch;
 	replayer.rules = &stretch->start.blocks->rules;
 	replayer.position = stretch->start;
-	replayer.guess_ran = false;
+	replayer.guess_ran = replayer.assumed_return = false;
 	replayer.returns_since_guess = 0;
 	replayer.calls.top = replayer.calls.count = replayer.earlier_returns = 0;
-	for (uint32_t i = 0; i < stretch->atom_count; i++) {
-		const enum replay_result result =
-			take_atom(&replayer, stretch_atom(stretch, i), &waiting);
+	for (uint32_t i = 0; result == REPLAY_AGREES && i < stretch->atom_count; i++)
+		result = take_atom(&replayer, stretch_atom(stretch, i), &waiting);
+	if (result == REPLAY_AGREES)
+		result = judge_end(&replayer, waiting);
 
-		if (result == REPLAY_UNDECIDED && replayer.rules->silent_jumps &&
-		    replayer.returns_since_guess >= RETURNS_TO_AGREE)
-			return REPLAY_AGREES;
-		if (result != REPLAY_AGREES)
-			return result;
-	}
-	return judge_end(&replayer, waiting);
+	if (result == REPLAY_FAILS && replayer.assumed_return)
+		result = REPLAY_UNDECIDED;
+	if (result == REPLAY_UNDECIDED && replayer.rules->silent_jumps &&
+	    replayer.returns_since_guess >= RETURNS_TO_AGREE)
+		return REPLAY_AGREES;
+	return result;
 }

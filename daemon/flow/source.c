@@ -117,9 +117,25 @@ void source_count_branches(struct flow_source *source, const struct pv_mapping *
 		source->verifier->totals->unmapped_branches += branches;
 		return;
 	}
-	image_of(mapping)->view.addresses += branches;
-	if (compared)
-		image_of(mapping)->followed_trace_branches += branches;
+	g_assert(mapping->image->index < source->verifier->image_count);
+	source->verifier->counts[mapping->image->index].all += branches;
+	source->verifier->counts[mapping->image->index].followed += compared ? branches : 0;
+}
+
+uint32_t source_fragment_index(const struct flow_source *source, uint32_t index)
+{
+	const struct index_map *map = source->index_map;
+	size_t low = 0;
+
+	if (!map || !map->count)
+		return index;
+
+	for (size_t high = map->count; high - low > 1;) {
+		const size_t middle = low + (high - low) / 2;
+
+		*(map->runs[middle].from <= index ? &low : &high) = middle;
+	}
+	return map->runs[low].to + (index - map->runs[low].from);
 }
 
 struct pv_location source_location(const struct flow_source *source, uint32_t index)
@@ -134,7 +150,7 @@ struct pv_location source_location(const struct flow_source *source, uint32_t in
 		.trace_id = source->view.trace_id,
 		.part = fragment->part,
 		.offset = fragment->record_offset,
-		.idx = fragment->stream_offset + index,
+		.idx = fragment->stream_offset + source_fragment_index(source, index),
 	};
 }
 
@@ -192,6 +208,12 @@ void source_contradict(struct flow_source *source, struct contradiction *found)
 
 void source_confirm(struct flow_source *source)
 {
+	if (source->verifier->scout) {
+		source->verifier->gave_up |= source->unconfirmed->len > 0;
+		source_retract(source);
+		return;
+	}
+
 	source->verifier->evidence.interval++;
 	for (size_t i = 0; i < source->unconfirmed->len; i++)
 		evidence_add_contradiction(

@@ -13,11 +13,21 @@ struct traced_range {
 
 #define SOURCE_CACHED_RANGES 8
 
+/* Where a source's bytes lie in their fragment, if they were interleaved with those of others. */
+struct index_map {
+	struct index_run {
+		uint32_t from; /* an index that the format gives the walk, in rising order */
+		uint32_t to;
+	} * runs;
+	size_t count;
+};
+
 struct flow_source {
 	struct pv_trace_source view;
 	struct flow_verifier *verifier;
 	struct flow_rules rules;
 	const struct fragment *fragment;
+	const struct index_map *index_map; /* NULL if indexes are positions in the fragment */
 	struct time_span time_span; /* in which the current trace was written */
 	bool cpu_known; /* false in a thread's buffer, which any CPU may have written */
 
@@ -58,6 +68,7 @@ const struct traced_range *source_range_at(struct flow_source *source, uint64_t 
 void source_count_branches(struct flow_source *source, const struct pv_mapping *mapping,
 			   uint64_t branches, bool compared);
 
+uint32_t source_fragment_index(const struct flow_source *source, uint32_t index);
 struct pv_location source_location(const struct flow_source *source, uint32_t index);
 void source_report(struct flow_source *source, enum pv_trace_event_kind kind, uint32_t index);
 void source_timestamp(struct flow_source *source, uint32_t index, uint64_t time);

@@ -36,6 +36,8 @@ void flow_verifier_init(struct flow_verifier *verifier, struct processes *proces
 		.processes = processes,
 		.observer = observer,
 		.totals = totals,
+		.counts = g_new0(struct branch_counts, processes->images->list->len),
+		.image_count = processes->images->list->len,
 		.blocks_by_code = g_hash_table_new_full(hash_blocks, blocks_equal,
 							(GDestroyNotify)blocks_free, NULL),
 	};
@@ -46,6 +48,30 @@ void flow_verifier_done(struct flow_verifier *verifier)
 {
 	evidence_done(&verifier->evidence);
 	g_hash_table_unref(verifier->blocks_by_code);
+	g_free(verifier->counts);
+}
+
+void flow_verifier_count(const struct flow_verifier *verifier)
+{
+	for (size_t i = 0; i < verifier->image_count; i++) {
+		struct image *image = g_ptr_array_index(verifier->processes->images->list, i);
+
+		image->view.addresses += verifier->counts[i].all;
+		image->followed_trace_branches += verifier->counts[i].followed;
+	}
+}
+
+void flow_verifier_limit_blocks(struct flow_verifier *verifier, size_t most)
+{
+	GHashTableIter iterator;
+	size_t count = 0;
+	void *blocks;
+
+	g_hash_table_iter_init(&iterator, verifier->blocks_by_code);
+	while (g_hash_table_iter_next(&iterator, &blocks, NULL))
+		count += ((const struct blocks *)blocks)->count;
+	if (count > most)
+		g_hash_table_remove_all(verifier->blocks_by_code);
 }
 
 struct blocks *flow_verifier_blocks(struct flow_verifier *verifier,

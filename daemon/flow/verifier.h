@@ -10,20 +10,47 @@
 #include "flow/evidence.h"
 #include "trace/observer.h"
 
-/* What all sources of a recording share. */
+/* The traced branches in one image. */
+struct branch_counts {
+	uint64_t all;
+	uint64_t followed;
+};
+
+/* What all sources that one thread follows share. */
 struct flow_verifier {
 	struct processes *processes;
 	const struct trace_observer *observer;
 	struct trace_totals *totals;
 	struct flow_evidence evidence;
 	GHashTable *blocks_by_code;
+	struct branch_counts *counts; /* by the index of the image */
+	size_t image_count;
+
+	/*
+	 * A scout runs beside others on a thread of its own. It keeps no evidence, and sets
+	 * `gave_up` when it meets a contradiction or anything else that depends on the order of the
+	 * trace.
+	 */
+	bool scout;
+	bool gave_up;
 };
 
 void flow_verifier_init(struct flow_verifier *verifier, struct processes *processes,
 			const struct trace_observer *observer, struct trace_totals *totals);
 void flow_verifier_done(struct flow_verifier *verifier);
 
-/* Once every source is done. Tells the observer about each contradicted image. */
+/* Adds the branches that it has counted to the images. */
+void flow_verifier_count(const struct flow_verifier *verifier);
+
+/* Between walks only. A scout's blocks are a mere cache, which this empties if it is larger. */
+void flow_verifier_limit_blocks(struct flow_verifier *verifier, size_t most);
+
+static inline bool flow_verifier_keeps_passed(const struct flow_verifier *verifier)
+{
+	return !verifier->scout && verifier->evidence.passed->len < EVIDENCE_MAX_PASSED;
+}
+
+/* Once every source is done and counted. Tells the observer about each contradicted image. */
 void flow_verifier_conclude(struct flow_verifier *verifier);
 
 /* The blocks of the window's code. Sources with the same rules share them. */

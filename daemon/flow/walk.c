@@ -70,7 +70,7 @@ static inline struct block *follow_return_link(struct flow_walk *walk)
 	struct block *next;
 
 	if (!walk->returns.count || !walk_range_holds(walk, target) ||
-	    !(next = blocks_recent(walk->blocks, target - walk->bias)))
+	    !(next = blocks_known(walk->blocks, target - walk->bias)))
 		return NULL;
 
 	return_stack_pop(&walk->returns, &target);

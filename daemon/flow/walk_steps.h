@@ -137,7 +137,8 @@ static inline void walk_run_block(struct flow_walk *walk)
 static inline bool walk_run_branch(struct flow_walk *walk, bool taken)
 {
 	struct block *block = walk->block;
-	const bool novel = block->walks[taken] < KEPT_WALKS;
+	const bool novel = block->walks[taken] < KEPT_WALKS &&
+			   flow_verifier_keeps_passed(walk->source->verifier);
 
 	walk_run_block(walk);
 	block->walks[taken] += novel;

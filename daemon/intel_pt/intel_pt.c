@@ -1,56 +1,56 @@
 /* Intel PT's entry in the table of formats. It gives each CPU's or thread's trace to a reader. */
+#include "flow/batches.h"
 #include "intel_pt/packets.h"
 #include "intel_pt/reader.h"
 #include "trace/format.h"
 
 struct ipt_decoding {
 	const struct ipt_session *session;
-	struct flow_verifier verifier;
-	uint8_t *chunk;
-	uint64_t done_bytes;
-	uint64_t all_bytes;
+	GArray *pieces;
+	bool clock_broken; /* in an earlier batch of this stream. Scouts give up before they set it
+			    */
 };
 
-static int read_piece(struct ipt_decoding *decoding, struct ipt_reader *reader,
-		      const struct ipt_piece *piece)
+static int read_piece(struct ipt_reader *reader, const struct ipt_piece *piece, uint8_t *chunk)
 {
-	const struct trace_observer *observer = decoding->verifier.observer;
 	const struct extent *bytes = &piece->fragment.bytes;
 
 	ipt_reader_begin_piece(reader, piece);
-	for (uint64_t offset = 0; offset < bytes->size;) {
+	for (uint64_t offset = 0; offset < bytes->size && !reader->finished;) {
 		const size_t size = MIN(bytes->size - offset, IPT_CHUNK_BYTES);
-		const int r = extent_read(bytes, offset, size, decoding->chunk);
-		size_t used;
+		const int r = extent_read(bytes, offset, size, chunk);
 
 		if (r < 0)
 			return r;
 
-		memset(decoding->chunk + size, 0, IPT_LONGEST_PACKET);
-		used = ipt_reader_feed(reader, (uint32_t)offset, decoding->chunk, size,
-				       offset + size == bytes->size);
-		offset += used;
-		decoding->done_bytes += used;
-		observer->progress(observer->context,
-				   (double)decoding->done_bytes / (double)decoding->all_bytes);
+		memset(chunk + size, 0, IPT_LONGEST_PACKET);
+		offset += ipt_reader_feed(reader, (uint32_t)offset, chunk, size,
+					  offset + size == bytes->size);
 	}
 	ipt_reader_end_piece(reader);
 	return 0;
 }
 
-/* Reads the pieces from `*next` on that are of one stream. */
-static int read_stream(struct ipt_decoding *decoding, const GArray *pieces, size_t *next)
+static int follow_batch(void *context, struct flow_verifier *verifier,
+			const struct flow_batch *batch)
 {
-	const struct ipt_piece *all = &g_array_index(pieces, struct ipt_piece, 0);
-	const uint64_t stream = all[*next].stream;
-	AUTO(ipt_reader)
-	reader = ipt_reader_new(&decoding->verifier, decoding->session, &all[*next]);
+	struct ipt_decoding *decoding = context;
+	const struct ipt_piece *pieces =
+		&g_array_index(decoding->pieces, struct ipt_piece, batch->first);
+	g_autofree uint8_t *chunk = g_malloc(IPT_CHUNK_BYTES + IPT_LONGEST_PACKET);
+	AUTO(ipt_reader) reader = ipt_reader_new(verifier, decoding->session, pieces);
 	int r = 0;
 
-	for (; r == 0 && *next < pieces->len && all[*next].stream == stream; ++*next)
-		r = read_piece(decoding, reader, &all[*next]);
-	if (!decoding->verifier.totals->why_undecoded && reader->source.view.branches)
-		decoding->verifier.totals->why_undecoded = reader->context.why_unfollowed;
+	reader->context.clock_broken = decoding->clock_broken;
+	for (size_t i = 0; r == 0 && i < batch->count + !batch->ends_sources; i++)
+		r = read_piece(reader, &pieces[i], chunk);
+
+	if (reader->source.view.branches)
+		verifier->totals->why_undecoded = reader->context.why_unfollowed;
+	if (verifier->scout)
+		verifier->gave_up |= reader->context.clock_broken;
+	else
+		decoding->clock_broken = reader->context.clock_broken && !batch->ends_sources;
 	return r;
 }
 
@@ -58,22 +58,22 @@ static int decode(void *state, const struct aux_buffers *aux, const struct trace
 		  struct trace_totals *ret_totals)
 {
 	const struct ipt_session *session = state;
-	g_autofree uint8_t *chunk = g_malloc(IPT_CHUNK_BYTES + IPT_LONGEST_PACKET);
+	g_autofree uint8_t *scratch = g_malloc(IPT_CHUNK_BYTES);
 	g_autoptr(GArray) pieces = g_array_new(false, false, sizeof(struct ipt_piece));
-	struct ipt_decoding decoding = { .session = session,
-					 .chunk = chunk,
-					 .all_bytes = aux->trace_bytes };
-	int r = ipt_pieces_make(aux, session->info[IPT_INFO_SNAPSHOTS], chunk, pieces);
+	g_autoptr(GArray) batches = g_array_new(false, false, sizeof(struct flow_batch));
+	struct ipt_decoding decoding = { .session = session, .pieces = pieces };
+	int r = ipt_pieces_make(aux, session->info[IPT_INFO_SNAPSHOTS], scratch, pieces);
+
+	if (r == 0)
+		r = ipt_pieces_batch(pieces, flow_batch_bytes(observer), scratch, batches);
+	if (r < 0)
+		return perfdata_read_failed(aux->processes->perfdata, r);
 
 	if (aux->trace_bytes)
 		ret_totals->why_undecoded = session->why_unfollowable;
-	flow_verifier_init(&decoding.verifier, aux->processes, observer, ret_totals);
-	for (size_t next = 0; r == 0 && next < pieces->len;)
-		r = read_stream(&decoding, pieces, &next);
-	if (r == 0)
-		flow_verifier_conclude(&decoding.verifier);
-	flow_verifier_done(&decoding.verifier);
-	return r < 0 ? perfdata_read_failed(aux->processes->perfdata, r) : 0;
+	return flow_job_run(
+		&(struct flow_job){ aux->processes, observer, batches, follow_batch, &decoding },
+		ret_totals);
 }
 
 static void *open_session(struct processes *processes, uint64_t info_offset, struct cursor info)

@@ -147,3 +147,15 @@ struct ipt_packet ipt_parse(const uint8_t *bytes, uint64_t last_ip, unsigned ite
 		return plain(IPT_BAD, 1, 0);
 	}
 }
+
+const uint8_t *ipt_find_psb(const uint8_t *bytes, size_t size)
+{
+	const uint8_t *psb = memmem(bytes, size, ipt_psb, IPT_PSB_BYTES);
+
+	/* The packet before it can end in the same two bytes, but the one after it cannot start so.
+	 */
+	while (psb && (size_t)(psb - bytes) + IPT_PSB_BYTES + 2 <= size &&
+	       memcmp(psb + IPT_PSB_BYTES, ipt_psb, 2) == 0)
+		psb += 2;
+	return psb;
+}

@@ -92,6 +92,9 @@ static inline bool ipt_is_tip(uint8_t byte)
 	return (byte & 0x1f) == 0x0d;
 }
 
+/* The first PSB in the bytes, or NULL. */
+const uint8_t *ipt_find_psb(const uint8_t *bytes, size_t size);
+
 /* `item_size` is that of the open block of PEBS items, or 0 outside one. */
 struct ipt_packet ipt_parse(const uint8_t *bytes, uint64_t last_ip, unsigned item_size);
 

@@ -1,5 +1,6 @@
 #include "intel_pt/pieces.h"
 
+#include "flow/batches.h"
 #include "intel_pt/packets.h"
 
 /* perf pads each buffer with zeros to a multiple of 8 bytes. */
@@ -50,7 +51,8 @@ static struct ipt_piece piece_of(const struct aux_buffers *aux, size_t index)
 {
 	const struct aux_buffer *buffer = &g_array_index(aux->buffers, struct aux_buffer, index);
 
-	return (struct ipt_piece){ buffer->whole, buffer->stream, buffer->reference, true };
+	return (struct ipt_piece){ buffer->whole, buffer->stream, buffer->reference,
+				   .ends_in_gap = true };
 }
 
 static void drop_front(struct fragment *fragment, uint64_t size)
@@ -111,10 +113,14 @@ static int find_psb(const struct extent *bytes, uint8_t *scratch, uint64_t *offs
 
 		if (r < 0)
 			return r;
-		found = memmem(scratch, size, ipt_psb, IPT_PSB_BYTES);
-		*offset += found ? (size_t)(found - scratch) : size - (IPT_PSB_BYTES - 1);
-		if (found)
+		found = ipt_find_psb(scratch, size);
+		/* At the end of what was read, the pattern may still go on. */
+		if (found && (found + IPT_PSB_BYTES + 2 <= scratch + size || size < step ||
+			      found == scratch)) {
+			*offset += (size_t)(found - scratch);
 			return 1;
+		}
+		*offset += found ? (size_t)(found - scratch) : size - (IPT_PSB_BYTES - 1);
 	}
 	return 0;
 }
@@ -219,4 +225,52 @@ int ipt_pieces_make(const struct aux_buffers *aux, bool snapshots, uint8_t *scra
 			r = trim_zeros(&piece->fragment.bytes);
 	}
 	return r;
+}
+
+static void add_to_batch(GArray *cut, struct flow_batch *batch, const struct ipt_piece *piece)
+{
+	g_array_append_val(cut, *piece);
+	batch->count++;
+	batch->bytes += piece->fragment.bytes.size;
+}
+
+static void end_batch(GArray *batches, struct flow_batch *batch, bool ends_stream)
+{
+	batch->ends_sources = ends_stream;
+	g_array_append_val(batches, *batch);
+	*batch = (struct flow_batch){ .first = batch->first + batch->count };
+}
+
+int ipt_pieces_batch(GArray *pieces, uint64_t batch_bytes, uint8_t *scratch, GArray *batches)
+{
+	g_autoptr(GArray) whole = g_array_copy(pieces);
+	struct flow_batch batch = { 0 };
+
+	g_array_set_size(pieces, 0);
+	for (size_t i = 0; i < whole->len; i++) {
+		struct ipt_piece rest = g_array_index(whole, struct ipt_piece, i);
+
+		for (;;) {
+			uint64_t offset =
+				MAX(batch_bytes - MIN(batch.bytes, batch_bytes), IPT_PSB_BYTES);
+			const int r = find_psb(&rest.fragment.bytes, scratch, &offset);
+			struct ipt_piece before = rest;
+
+			if (r < 0)
+				return r;
+			if (r == 0)
+				break;
+			before.fragment.bytes.size = offset;
+			before.ends_in_gap = false;
+			add_to_batch(pieces, &batch, &before);
+			end_batch(batches, &batch, false);
+			drop_front(&rest.fragment, offset);
+			rest.starts_batch = true;
+		}
+		add_to_batch(pieces, &batch, &rest);
+		if (i + 1 == whole->len ||
+		    g_array_index(whole, struct ipt_piece, i + 1).stream != rest.stream)
+			end_batch(batches, &batch, true);
+	}
+	return 0;
 }

@@ -12,6 +12,7 @@ struct ipt_piece {
 	struct fragment fragment;
 	uint64_t stream;
 	uint64_t reference; /* the time stamp counter, some time after the piece was written */
+	bool starts_batch; /* with a PSB, whose group the batch before it also reads */
 	bool ends_in_gap; /* the next piece, if there is one, does not continue it */
 };
 
@@ -21,6 +22,9 @@ struct ipt_piece {
  */
 int ipt_pieces_make(const struct aux_buffers *aux, bool snapshots, uint8_t *scratch,
 		    GArray *pieces);
+
+/* Cuts the pieces further at PSBs, and appends a struct flow_batch for about each `batch_bytes`. */
+int ipt_pieces_batch(GArray *pieces, uint64_t batch_bytes, uint8_t *scratch, GArray *batches);
 
 #define IPT_CHUNK_BYTES ((size_t)128 * 1024)
 

@@ -25,6 +25,7 @@ struct ipt_reader *ipt_reader_new(struct flow_verifier *verifier, const struct i
 	struct ipt_reader *reader = g_new0(struct ipt_reader, 1);
 
 	reader->session = session;
+	reader->in_opening_group = first->starts_batch;
 	reader->walk.source = &reader->source;
 	reader->unconfirmed_tscs = g_array_new(false, false, sizeof(struct unconfirmed_tsc));
 	source_init(&reader->source, verifier, &view, &rules);
@@ -53,7 +54,11 @@ static void confirm_tscs(struct ipt_reader *reader)
 		const uint64_t previous = reader->source.previous_time;
 		const bool slipped = tsc->value && previous - tsc->value < TSC_SLACK;
 
-		source_timestamp(&reader->source, tsc->index, slipped ? previous : tsc->value);
+		if (reader->in_opening_group)
+			reader->source.previous_time = tsc->value;
+		else
+			source_timestamp(&reader->source, tsc->index,
+					 slipped ? previous : tsc->value);
 		if (tsc->guest)
 			continue;
 		if (!tsc->value || tsc->value + TSC_SLACK <= reader->last_host_tsc)
@@ -84,17 +89,32 @@ static void take_bad_packet(struct ipt_reader *reader, uint32_t index)
 	source_retract(&reader->source);
 	reader->context.dated = 0;
 	g_array_set_size(reader->unconfirmed_tscs, 0);
-	source_report(&reader->source, PV_TRACE_BAD_PACKET, index);
+	if (!reader->in_opening_group)
+		source_report(&reader->source, PV_TRACE_BAD_PACKET, index);
+}
+
+static void leave_shared_group(struct ipt_reader *reader)
+{
+	if (!reader->in_opening_group && !reader->in_closing_group)
+		return;
+
+	confirm_tscs(reader);
+	reader->finished = !reader->in_opening_group;
+	reader->in_opening_group = false;
 }
 
 static void take_psb(struct ipt_reader *reader, uint32_t index)
 {
-	if (reader->sync == IPT_IN_PSB_GROUP)
+	if (reader->sync == IPT_IN_PSB_GROUP) {
 		take_bad_packet(reader, index);
+		leave_shared_group(reader);
+		if (reader->finished)
+			return;
+	}
 
 	ipt_flush_atoms(reader);
 	reader->sync = IPT_IN_PSB_GROUP;
-	reader->source.view.syncs++;
+	reader->source.view.syncs += !reader->in_opening_group;
 	reader->may_be_interrupted |= reader->has_fup;
 	reader->has_fup = false;
 	reader->last_ip = 0;
@@ -163,7 +183,8 @@ static unsigned take_tma(struct ipt_reader *reader, const uint8_t *bytes,
 static void take_overflow(struct ipt_reader *reader, uint32_t index)
 {
 	ipt_take_gap(reader);
-	source_report(&reader->source, PV_TRACE_OVERFLOW, index);
+	if (!reader->in_opening_group)
+		source_report(&reader->source, PV_TRACE_OVERFLOW, index);
 	reader->sync = IPT_IN_SYNC;
 	/* MTC packets were dropped too, and perhaps a whole turn of their counter. */
 	reader->timing.tied = false;
@@ -256,7 +277,7 @@ static size_t take_slowly(struct ipt_reader *reader, uint32_t index, const uint8
 	const struct ipt_packet packet = ipt_parse(bytes, reader->last_ip, reader->item_size);
 
 	if (reader->sync == IPT_NEEDS_PSB && packet.kind != IPT_PSB) {
-		const uint8_t *psb = memmem(bytes, size, ipt_psb, IPT_PSB_BYTES);
+		const uint8_t *psb = ipt_find_psb(bytes, size);
 
 		return psb ? (size_t)(psb - bytes) : MAX(size, IPT_PSB_BYTES) - (IPT_PSB_BYTES - 1);
 	}
@@ -278,19 +299,22 @@ size_t ipt_reader_feed(struct ipt_reader *reader, uint32_t index, const uint8_t 
 	const size_t safe_size = size - MIN(size, IPT_LONGEST_PACKET);
 	size_t used = 0;
 
-	while (used < (last ? size : safe_size)) {
-		if (used < safe_size)
+	while (used < (last ? size : safe_size) && !reader->finished) {
+		if (used < safe_size && !reader->in_closing_group)
 			used += ipt_take_common_packets(reader, index + (uint32_t)used,
 							bytes + used, safe_size - used);
 		if (used < (last ? size : safe_size))
 			used += take_slowly(reader, index + (uint32_t)used, bytes + used,
 					    size - used);
+		if (reader->sync != IPT_IN_PSB_GROUP)
+			leave_shared_group(reader);
 	}
 	return used;
 }
 
 void ipt_reader_begin_piece(struct ipt_reader *reader, const struct ipt_piece *piece)
 {
+	reader->in_closing_group = reader->piece && piece->starts_batch;
 	reader->piece = piece;
 	reader->source.fragment = &piece->fragment;
 	reader->atoms_index = 0;
@@ -299,7 +323,7 @@ void ipt_reader_begin_piece(struct ipt_reader *reader, const struct ipt_piece *p
 void ipt_reader_end_piece(struct ipt_reader *reader)
 {
 	confirm_tscs(reader);
-	if (!reader->piece->ends_in_gap)
+	if (!reader->piece->ends_in_gap || reader->finished)
 		return;
 
 	lose_sync(reader);

@@ -28,6 +28,11 @@ struct ipt_reader {
 	struct ipt_context context;
 	struct ipt_timing timing;
 
+	/* Two batches share the PSB group between them. The earlier one reports what it holds. */
+	bool in_opening_group;
+	bool in_closing_group;
+	bool finished;
+
 	enum ipt_sync sync;
 	bool off; /* between TIP.PGD and TIP.PGE */
 	unsigned item_size; /* in a block of PEBS items; else 0 */
@@ -50,7 +55,8 @@ struct ipt_reader *ipt_reader_new(struct flow_verifier *verifier, const struct i
 void ipt_reader_free(struct ipt_reader *reader);
 DEFINE_AUTO(ipt_reader)
 
-/* The piece is borrowed until the reader is freed. */
+/* The piece is borrowed until the reader is freed. Of the next batch's, only the first group is
+ * read. */
 void ipt_reader_begin_piece(struct ipt_reader *reader, const struct ipt_piece *piece);
 void ipt_reader_end_piece(struct ipt_reader *reader);
 

@@ -5,6 +5,8 @@
 #include <perfvet/spe.h>
 #include <perfvet/trace.h>
 
+#include "base/thread_pool.h"
+
 #include "perfdata/sample.h"
 
 /* Lets a test compare the instruction ranges that the walk follows with another decoder's. */
@@ -21,6 +23,8 @@ struct trace_observer {
 	void (*progress)(void *context, double fraction);
 	void *context;
 	const struct trace_probe *probe; /* or NULL */
+	struct thread_pool *threads; /* or NULL. The callbacks run only on the caller's thread */
+	size_t batch_bytes; /* of trace, that a thread takes at a time; 0: the default */
 };
 
 /* For a format whose records are samples, and not control flow. */

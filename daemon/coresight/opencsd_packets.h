@@ -1,29 +1,11 @@
-/* OpenCSD's many types of ETMv4 and ETE packet, by what they mean for following the code. */
-#ifndef PERFVET_CORESIGHT_PACKETS_H
-#define PERFVET_CORESIGHT_PACKETS_H
+/* The classes of the ETMv4 and ETE packets that OpenCSD's full decoder parses. */
+#ifndef PERFVET_CORESIGHT_OPENCSD_PACKETS_H
+#define PERFVET_CORESIGHT_OPENCSD_PACKETS_H
 
 #include <opencsd/c_api/opencsd_c_api.h>
 
+#include "coresight/packet_class.h"
 #include "coresight/units.h"
-
-enum packet_class {
-	PACKET_IRRELEVANT,
-	PACKET_ATOMS,
-	PACKET_ADDRESS,
-	PACKET_ADDRESS_IN_CONTEXT,
-	PACKET_CONTEXT,
-	PACKET_EXCEPTION,
-	PACKET_SYNC,
-	PACKET_INFO,
-	PACKET_TRACE_ON,
-	PACKET_TIMESTAMP,
-	PACKET_TIMESTAMP_MARKER,
-	PACKET_OVERFLOW,
-	PACKET_DISCARD,
-	PACKET_SPECULATION, /* damage, unless the tracer is set up for it */
-	PACKET_UNMODELLED, /* left to the full decoder */
-	PACKET_BAD,
-};
 
 static inline enum packet_class packet_class(const ocsd_etmv4_i_pkt *packet)
 {

@@ -1,0 +1,25 @@
+/* The many types of ETMv4 and ETE packet, by what they mean for following the code. */
+#ifndef PERFVET_CORESIGHT_PACKET_CLASS_H
+#define PERFVET_CORESIGHT_PACKET_CLASS_H
+
+enum packet_class {
+	PACKET_IRRELEVANT,
+	PACKET_ATOMS,
+	PACKET_ADDRESS,
+	PACKET_ADDRESS_IN_CONTEXT,
+	PACKET_CONTEXT,
+	PACKET_EXCEPTION,
+	PACKET_SYNC,
+	PACKET_INFO,
+	PACKET_INFO_IN_TRANSACTION,
+	PACKET_TRACE_ON,
+	PACKET_TIMESTAMP,
+	PACKET_TIMESTAMP_MARKER,
+	PACKET_OVERFLOW,
+	PACKET_DISCARD,
+	PACKET_SPECULATION, /* damage, unless the tracer is set up for it */
+	PACKET_UNMODELLED, /* left to the full decoder */
+	PACKET_BAD,
+};
+
+#endif
