@@ -34,7 +34,11 @@ static void finish(struct pv_run *run, void *state)
 			pv_report(run,
 				  PV_FINDING(.cause = call_stack ? "call-stack" : "filter",
 					     .tally = PV_COUNT(event->totals.stacks),
-					     .total = event->totals.stacks),
+					     .total = event->totals.stacks,
+					     .remedy = recording->android
+							       ? "Record every kind of branch, "
+								 "with the recorder's filter any."
+							       : NULL),
 				  "the branch stacks of %s %s", event->name,
 				  call_stack ? "are call stacks"
 					     : "leave out some kinds of branch");

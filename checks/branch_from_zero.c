@@ -102,7 +102,8 @@ const struct pv_check pv_check_branch_from_zero = {
 		       "gap, Arm BRBE's record of an exception or a return from one, and 0->0 "
 		       "padding at the end of a stack.",
 	.remedy = "Run perfvet repair, which drops these entries without making false ranges of "
-		  "their neighbours.",
+		  "their neighbours. If it was recorded with a fixed period (-c), add --for and "
+		  "the converter's name.",
 	.sample_traits = PV_HAS_ZERO_BRANCH_END,
 	.state_size = sizeof(struct state),
 	.sample = on_sample,

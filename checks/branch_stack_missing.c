@@ -1,10 +1,12 @@
 #include <linux/perf_event.h>
 #include <perfvet/check.h>
+#include <string.h>
 
 static const char *decoding_remedy(const struct pv_recording *recording)
 {
 	if (!recording->android)
-		return "Decode it first: perf inject --itrace=i1000il64 --strip -i FILE -o "
+		return "Decode it first, on a host that has its binaries at their recorded paths "
+		       "or in ~/.debug: perf inject --itrace=i1000il64 --strip -i FILE -o "
 		       "decoded.data.";
 	if (recording->consumer == PV_FOR_BOLT)
 		return "Decode it with the recorder itself (simpleperf inject -i FILE --output "
@@ -48,6 +50,17 @@ static void judge_spe(struct pv_run *run)
 				   : "Convert with create_llvm_prof --profiler=perf_spe.");
 }
 
+static const char *recording_remedy(const struct pv_recording *recording)
+{
+	if (recording->arch && strncmp(recording->arch, "s390", strlen("s390")) == 0)
+		return "This processor records no branch stacks. Use the compiler's instrumented "
+		       "profiling (-fprofile-generate) instead.";
+	if (recording->android)
+		return "Record again with the recorder's option for branch stacks or for ETM "
+		       "trace, on a device that has either.";
+	return NULL;
+}
+
 static void report_none(struct pv_run *run)
 {
 	const struct pv_recording *recording = pv_recording(run);
@@ -64,7 +77,7 @@ static void report_none(struct pv_run *run)
 	else
 		pv_report(run,
 			  PV_FINDING(.cause = "not-recorded", .tally = PV_COUNT(samples),
-				     .total = samples),
+				     .total = samples, .remedy = recording_remedy(recording)),
 			  "no sample has a branch stack");
 }
 
@@ -99,9 +112,10 @@ static void finish(struct pv_run *run, void *state)
 							 ? PV_WARNING
 							 : PV_NOTE,
 				     .tally = PV_COUNT(empty), .total = asked,
-				     .remedy = "Record with perf record -b on a machine that has "
-					       "branch recording, outside a virtual machine, and "
-					       "while nothing else uses it."),
+				     .remedy = "Branch stacks were asked for, but the processor "
+					       "gave none. Record on a machine that has branch "
+					       "recording, outside a virtual machine, and while "
+					       "nothing else uses it."),
 			  "%s %s empty",
 			  pv_ratio(run, empty, asked, "branch stack", "branch stacks"),
 			  pv_plural(empty, "is", "are"));

@@ -130,14 +130,14 @@ const struct pv_check pv_check_too_few_samples = {
 	.summary = "too few samples for a stable profile",
 	.explanation =
 		"With few samples, chance decides which code looks hot. This is only a note, "
-		"because fleets merge many short recordings and it is their total that counts.\n\n"
-		"How many samples a converter needs depends on how much hot code there is, so it "
-		"is judged by density. A function's density is how often its average byte was seen "
-		"to run. The profile's density is the lowest among the densest functions that make "
-		"up 99% of what ran. This estimates the figure of llvm-profgen --show-density, and "
-		"perfvet report adds it up for each build.\n\n"
-		"Other profiles are judged by their number of samples. Code that takes 1% of the "
-		"time needs 10 samples to show reliably in a flame graph.",
+		"because fleets merge many short recordings and it is their total that "
+		"counts.\n\nHow many samples a converter needs depends on how much hot code there "
+		"is, so it is judged by density. A function's density is how often its average "
+		"source line (for BOLT, its average byte) was seen to run. The profile's density "
+		"is the lowest among the densest functions that make up 99% of what ran. This "
+		"estimates the figure of llvm-profgen --show-density, and perfvet report adds it "
+		"up for each build.\n\nOther profiles are judged by their number of samples. Code "
+		"that takes 1% of the time needs 10 samples to show reliably in a flame graph.",
 	.remedy = "Record for longer, or merge the profiles of more recordings.",
 	.options = options,
 	.finish = finish,

@@ -1,21 +1,10 @@
 #include "branches/density.h"
 
-#include <math.h>
-
 #include "process/dwarf_units.h"
+#include "process/source_lines.h"
 
 /* The share of all executed code that llvm-profgen and BOLT judge the density by. */
 #define HOT_SHARE 0.99
-/*
- * llvm-profgen gives each source line the count of its hottest instruction, so its figure is higher
- * than one by bytes. This is the typical ratio; docs/performance.md has the measurements.
- */
-#define LINES_TO_BYTES_RATIO 1.25
-/*
- * It also weighs functions by their lines, so its cut-off can fall on another function than ours,
- * with a very different density. Averaging over a band around the cut-off limits that error.
- */
-#define HOT_SHARE_BAND 0.005
 #define RECENT_FUNCTIONS 4096
 #define RECENT_SLOT_BITS 5
 
@@ -23,6 +12,15 @@ struct function_total {
 	uint64_t start; /* a link address */
 	uint64_t size;
 	uint64_t executed_bytes;
+
+	/* Set at the end. */
+	const struct unit_range *unit;
+	double weight;
+	double density;
+
+	/* For each byte, how many more times it ran than the one before. Only if lines are wanted.
+	 */
+	uint32_t run_steps[];
 };
 
 /* One build, under however many paths it was mapped. */
@@ -105,7 +103,8 @@ static struct build_total *build_of(struct density *density, struct image *image
 	return build;
 }
 
-static struct function_total *function_at(struct build_total *build, uint64_t link_address)
+static struct function_total *function_at(const struct density *density, struct build_total *build,
+					  uint64_t link_address)
 {
 	struct function_total **recent =
 		&build->recent[(link_address >> RECENT_SLOT_BITS) % RECENT_FUNCTIONS];
@@ -115,16 +114,19 @@ static struct function_total *function_at(struct build_total *build, uint64_t li
 
 	const struct symbol *symbol = symbol_at(build->image->file, link_address);
 
-	if (!symbol || !symbol->size)
+	if (!symbol || !symbol->size || symbol->size > build->image->file->size)
 		return NULL;
 
 	*recent = g_hash_table_lookup(build->functions, GSIZE_TO_POINTER(symbol->start));
 	if (!*recent) {
-		*recent = g_memdup2(&(struct function_total){ symbol->start, symbol->size, 0 },
-				    sizeof(**recent));
+		const size_t steps = density->needs_dwarf ? symbol->size + 1 : 0;
+
+		*recent = g_malloc0(sizeof(**recent) + steps * sizeof(uint32_t));
+		(*recent)->start = symbol->start;
+		(*recent)->size = symbol->size;
 		g_hash_table_insert(build->functions, GSIZE_TO_POINTER(symbol->start), *recent);
 	}
-	return *recent;
+	return link_address - (*recent)->start < (*recent)->size ? *recent : NULL;
 }
 
 /* A range ends with its branch, whose length would take decoding. This is the usual one. */
@@ -150,72 +152,105 @@ void density_add(struct density *density, const struct pv_sample *sample,
 		}
 
 		struct function_total *function =
-			build ? function_at(build, start - range.window.bias) : NULL;
+			build ? function_at(density, build, start - range.window.bias) : NULL;
 
-		if (function)
-			function->executed_bytes += MIN(sample->branches[i].from - start +
-								branch_bytes(build->image->file),
-							function->size);
+		if (!function)
+			continue;
+
+		const uint64_t first = start - range.window.bias - function->start;
+		const uint64_t length = sample->branches[i].from - start;
+
+		function->executed_bytes +=
+			MIN(length + branch_bytes(build->image->file), function->size);
+		if (density->needs_dwarf) {
+			function->run_steps[first]++;
+			function->run_steps[MIN(first + length + 1, function->size)]--;
+		}
 	}
 }
 
-static double density_of(const struct function_total *function)
+/* BOLT's measure: how often the function's average byte ran. */
+static void measure_by_bytes(struct function_total *function)
 {
-	return (double)function->executed_bytes / (double)function->size;
+	function->weight = (double)function->executed_bytes;
+	function->density = function->weight / (double)function->size;
+}
+
+/* llvm-profgen's measure: the average over its lines, each counting as its hottest instruction. */
+static void measure_by_lines(struct function_total *function, struct source_lines *lines)
+{
+	g_autoptr(GHashTable) hottest_by_line = g_hash_table_new(NULL, NULL);
+	uint32_t *runs = function->run_steps;
+	size_t count;
+	const struct line_row *rows =
+		source_lines_find(lines, function->unit->unit_offset, function->start,
+				  function->start + function->size, &count);
+
+	if (count == 0)
+		return;
+
+	for (size_t i = 1; i < function->size; i++)
+		runs[i] += runs[i - 1];
+	function->weight = 0;
+	for (size_t i = 0; i < count; i++) {
+		void *line = GSIZE_TO_POINTER(rows[i].line);
+		const size_t before = GPOINTER_TO_SIZE(g_hash_table_lookup(hottest_by_line, line));
+		const uint64_t end = MIN(rows[i].end - function->start, function->size);
+		size_t hottest = before;
+
+		for (uint64_t at = rows[i].start - function->start; at < end; at++)
+			hottest = MAX(hottest, (size_t)runs[at] * rows[i].copies);
+		g_hash_table_insert(hottest_by_line, line, GSIZE_TO_POINTER(hottest));
+		function->weight += (double)(hottest - before);
+	}
+	function->density = function->weight / g_hash_table_size(hottest_by_line);
 }
 
 static int compare_densest_first(const void *left, const void *right)
 {
-	const double a = density_of(*(const struct function_total *const *)left);
-	const double b = density_of(*(const struct function_total *const *)right);
+	const struct function_total *a = *(void *const *)left, *b = *(void *const *)right;
 
-	return (a < b) - (a > b);
+	return (a->density < b->density) - (a->density > b->density);
 }
 
-/* The geometric mean of the densities that lie within `band` of the cut-off. */
-static double density_at_cut_off(GPtrArray *functions, double band)
+static double lowest_hot_density(GPtrArray *functions)
 {
+	double lowest = 0;
 	double total = 0;
-	double share = 0;
-	double logarithm = 0;
+	double sum = 0;
 
 	for (size_t i = 0; i < functions->len; i++)
-		total += (double)((const struct function_total *)functions->pdata[i])
-				 ->executed_bytes;
+		total += ((const struct function_total *)functions->pdata[i])->weight;
 	g_ptr_array_sort(functions, compare_densest_first);
-	for (size_t i = 0; i < functions->len; i++) {
+	for (size_t i = 0; i < functions->len && sum < HOT_SHARE * total; i++) {
 		const struct function_total *function = functions->pdata[i];
-		const double from = MAX(share, HOT_SHARE - band);
 
-		share += (double)function->executed_bytes / total;
-		if (band == 0 && share >= HOT_SHARE)
-			return density_of(function);
-
-		const double within = MIN(share, HOT_SHARE + band) - from;
-
-		if (within > 0)
-			logarithm += log(density_of(function)) * within / (2 * band);
+		sum += function->weight;
+		lowest = function->density;
 	}
-	return functions->len ? exp(logarithm) : 0;
+	return lowest;
 }
 
-/* Returns whether a converter that reads DWARF would give the function a profile. */
-static bool count_dwarf(struct pv_executed_code *executed, const GArray *units,
-			const struct function_total *function)
+static void count_dwarf(struct pv_executed_code *executed, const struct function_total *function)
 {
-	const struct unit_range *unit = dwarf_units_find(units, function->start);
+	const struct unit_range *unit = function->unit;
 
-	if (!unit) {
+	if (!unit)
 		executed->bytes_without_dwarf += function->executed_bytes;
-		return false;
-	}
-	if (unit->version >= 5)
+	if (unit && unit->version >= 5)
 		executed->bytes_with_dwarf5 += function->executed_bytes;
-	if (unit->missing_dwo) {
+	if (unit && unit->missing_dwo) {
 		executed->bytes_without_dwo += function->executed_bytes;
 		executed->missing_dwo = executed->missing_dwo ?: unit->missing_dwo;
 	}
-	return true;
+}
+
+static int compare_units(const void *left, const void *right)
+{
+	const struct unit_range *a = (*(const struct function_total *const *)left)->unit;
+	const struct unit_range *b = (*(const struct function_total *const *)right)->unit;
+
+	return (a->unit_offset > b->unit_offset) - (a->unit_offset < b->unit_offset);
 }
 
 static void conclude_build(const struct density *density, struct build_total *build)
@@ -225,18 +260,30 @@ static void conclude_build(const struct density *density, struct build_total *bu
 				     : NULL;
 	g_autoptr(GPtrArray) profiled = g_ptr_array_new();
 	GHashTableIter functions;
-	void *function;
+	void *value;
 
 	g_hash_table_iter_init(&functions, build->functions);
-	while (g_hash_table_iter_next(&functions, NULL, &function)) {
-		build->executed.bytes += ((const struct function_total *)function)->executed_bytes;
-		if (!units || count_dwarf(&build->executed, units, function))
+	while (g_hash_table_iter_next(&functions, NULL, &value)) {
+		struct function_total *function = value;
+
+		build->executed.bytes += function->executed_bytes;
+		measure_by_bytes(function);
+		if (units) {
+			function->unit = dwarf_units_find(units, function->start);
+			count_dwarf(&build->executed, function);
+		}
+		/* A converter that reads DWARF gives no profile to a function that has none. */
+		if (!units || function->unit)
 			g_ptr_array_add(profiled, function);
 	}
-	build->executed.density =
-		density->needs_dwarf
-			? LINES_TO_BYTES_RATIO * density_at_cut_off(profiled, HOT_SHARE_BAND)
-			: density_at_cut_off(profiled, 0);
+	if (units) {
+		AUTO(source_lines) lines = source_lines_new(build->image->file);
+
+		g_ptr_array_sort(profiled, compare_units);
+		for (size_t i = 0; i < profiled->len; i++)
+			measure_by_lines(profiled->pdata[i], lines);
+	}
+	build->executed.density = lowest_hot_density(profiled);
 	build->concluded = true;
 }
 

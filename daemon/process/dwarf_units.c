@@ -82,6 +82,7 @@ GArray *dwarf_units_load(struct images *images, const struct image *image)
 	       (r = dwarf_get_units(dwarf, unit, &unit, &range.version, NULL, &entry, NULL)) == 0) {
 		Dwarf_Addr base;
 
+		range.unit_offset = dwarf_dieoffset(&entry);
 		range.missing_dwo = find_missing_dwo(images, image, &entry);
 		/* The linker moves the ranges of code that it discards to address 0 or 1. */
 		for (ptrdiff_t at = 0;

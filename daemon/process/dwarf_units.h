@@ -8,6 +8,7 @@
 struct unit_range {
 	uint64_t start; /* a link address */
 	uint64_t end;
+	uint64_t unit_offset; /* of its entry in .debug_info */
 	uint16_t version;
 	const char
 		*missing_dwo; /* the file with the unit's split DWARF, if it is known to be gone */

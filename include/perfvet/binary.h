@@ -42,8 +42,9 @@ struct pv_executed_code {
 	const char *missing_dwo; /* the first such file */
 
 	/*
-	 * A function's density is how often its average byte was seen to run. This is the lowest
-	 * among the densest functions that make up 99% of what ran; 0 if it cannot be told.
+	 * A function's density is how often its average source line was seen to run, or for BOLT
+	 * its average byte. This is the lowest among the densest functions that make up 99% of what
+	 * ran; 0 if it cannot be told.
 	 */
 	double density;
 };
