@@ -14,7 +14,7 @@ FUZZ_FLAGS := -fno-omit-frame-pointer -fsanitize=fuzzer-no-link,address,undefine
 	-fno-sanitize-recover=all
 FUZZ_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,tests/support/configured.c \
 	$(filter-out tests/fuzz/fuzz_% tests/builder/test_%,$(wildcard tests/fuzz/*.c tests/builder/*.c))) \
-	$(filter-out $(addprefix $(BUILD)/daemon/,cli/% repair/% report/% spool/%),$(OBJECTS))
+	$(filter-out $(addprefix $(BUILD)/daemon/,cli/% report/% spool/%),$(OBJECTS))
 
 .PHONY: fuzz fuzz-quick
 

@@ -5,11 +5,7 @@
 #include "repair/build_choice.h"
 #include "repair/mapping_record.h"
 #include "repair/plain_header.h"
-
-#define REGISTER_FIELDS (PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER | PERF_SAMPLE_REGS_INTR)
-/* All fields that follow the branch stack in a sample. No converter reads any of them. */
-#define TAIL_FIELDS \
-	(KNOWN_SAMPLE_BITS & ~(uint64_t)(PERF_SAMPLE_IDENTIFIER | (PERF_SAMPLE_REGS_USER - 1)))
+#include "repair/unwanted_fields.h"
 
 struct changes {
 	uint64_t unpacked_records;
@@ -101,20 +97,6 @@ static int scan(struct conversion *conversion)
 	return r;
 }
 
-/* llvm-profgen makes use of callchains, so it keeps them. */
-static uint64_t fields_to_drop(const struct conversion *conversion)
-{
-	const struct events *events = &conversion->perfdata->events;
-	uint64_t fields = 0;
-
-	for (size_t i = 0; i < events->list->len; i++)
-		fields |= events_at(events, i)->view.sample_type;
-	if (conversion->consumer == PV_FOR_LLVM_PROFGEN || (fields & ~KNOWN_SAMPLE_BITS) ||
-	    !(fields & (REGISTER_FIELDS | PERF_SAMPLE_CALLCHAIN)))
-		return 0;
-	return TAIL_FIELDS | PERF_SAMPLE_CALLCHAIN;
-}
-
 static bool is_of_rejected_build(const struct conversion *conversion, const struct record *record)
 {
 	const struct pv_sample *view = &conversion->sample.view;
@@ -135,28 +117,6 @@ static bool is_of_rejected_build(const struct conversion *conversion, const stru
 	return false;
 }
 
-static void write_trimmed(struct conversion *conversion, const struct record *record)
-{
-	const struct sample *sample = &conversion->sample;
-	const uint8_t *start = record_bytes(record);
-	const uint8_t *end = sample->layout.tail;
-	const uint8_t *callchain = sample->layout.callchain ?: end;
-	const uint8_t *after_callchain =
-		sample->layout.callchain
-			? callchain + 8 * (1 + load_u64(callchain, record->body.big_endian))
-			: end;
-	uint8_t header[RECORD_HEADER_BYTES];
-
-	memcpy(header, start, sizeof(header));
-	store_u16(header + 6, (uint16_t)((callchain - start) + (end - after_callchain)),
-		  record->body.big_endian);
-	writer_append(conversion->writer, header, sizeof(header));
-	writer_append(conversion->writer, record->body.at, (size_t)(callchain - record->body.at));
-	writer_append(conversion->writer, after_callchain, (size_t)(end - after_callchain));
-	conversion->changes.trimmed_samples +=
-		(size_t)(end - start) < record_size(record) || sample->layout.callchain;
-}
-
 static void write_fixed_sample(struct conversion *conversion, const struct record *record)
 {
 	const struct pv_sample *view = &conversion->sample.view;
@@ -171,7 +131,8 @@ static void write_fixed_sample(struct conversion *conversion, const struct recor
 	    (view->event->sample_type & PERF_SAMPLE_BRANCH_STACK) && view->branch_count == 0)
 		conversion->changes.empty_stacks++;
 	else if (conversion->dropped_fields)
-		write_trimmed(conversion, record);
+		conversion->changes.trimmed_samples +=
+			unwanted_fields_strip(conversion->writer, record, &conversion->sample);
 	else
 		writer_append(conversion->writer, record_bytes(record), record_size(record));
 }
@@ -367,7 +328,8 @@ static int convert(struct conversion *conversion, struct repair_log *log)
 		return r;
 
 	build_choice_make(&conversion->builds);
-	conversion->dropped_fields = fields_to_drop(conversion);
+	conversion->dropped_fields =
+		unwanted_fields(&conversion->perfdata->events, conversion->consumer);
 	plain_header_drop_fields(conversion->header, conversion->dropped_fields);
 	plain_header_write_start(conversion->header, conversion->writer);
 	r = write_records(conversion, log);

@@ -207,6 +207,22 @@ static void append_zeros(struct writer *writer, uint64_t size)
 		writer_append(writer, "", 1);
 }
 
+/* The size of an attr in perf 6.1, which refuses a file that has longer ones. */
+#define WIDELY_READ_ATTR_BYTES 128
+
+/* Members that an attr lacks read as 0, so nothing is lost. */
+static void shorten_attr(GByteArray *attr, bool big_endian)
+{
+	for (size_t i = WIDELY_READ_ATTR_BYTES; i < attr->len; i++)
+		if (attr->data[i])
+			return;
+	if (attr->len <= WIDELY_READ_ATTR_BYTES)
+		return;
+
+	g_byte_array_set_size(attr, WIDELY_READ_ATTR_BYTES);
+	store_u32(attr->data + offsetof(struct perf_event_attr, size), attr->len, big_endian);
+}
+
 void plain_header_write_start(struct plain_header *header, struct writer *writer)
 {
 	uint64_t ids_offset = FILE_HEADER_BYTES;
@@ -217,6 +233,7 @@ void plain_header_write_start(struct plain_header *header, struct writer *writer
 		const GByteArray *ids = header->ids->pdata[i];
 
 		writer_append(writer, ids->data, ids->len);
+		shorten_attr(header->attrs->pdata[i], header->perfdata->big_endian);
 		attr_bytes = MAX(attr_bytes, ((const GByteArray *)header->attrs->pdata[i])->len);
 	}
 

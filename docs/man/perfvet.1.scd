@@ -76,8 +76,8 @@ come. Each _PATH_ is a recording or a folder in a spool; the default is all.
 
 Writes a copy of _IN_ with bad branch entries and placeholder addresses mended
 and a cut header finished. With *--for* and a converter, the copy is one plain
-file that the converter can read, with only the samples of the build that
-*--binary* names. Lists the changes, then checks the copy.
+file that the converter can read, with only the samples of the build
+that *--binary* names. Lists the changes, then checks the copy.
 
 *-o*, *--output* _OUT_
 	The recording to write.

@@ -112,3 +112,15 @@ findings() {
 	run -0 "$PERFVET" report findings.jsonl --html -
 	like "$output" "*Profile density by build*<td>* of 60: *"
 }
+
+@test "a repair for a converter keeps raw trace decodable, and big-endian samples whole" {
+	record sound-trace trace.data --pipe
+	record sound-stacks big.data --big-endian --compress
+	for file in trace.data big.data; do
+		run "$PERFVET" repair --config /dev/null --for autofdo --symfs root "$file" -o out.data
+		like "$output" "$file: repaired as out.data*"
+		perfvet 0 check --format json --symfs root "$file" out.data
+		[ "$(query 'map(select(.type == "summary") |
+			[.status, .samples, .branch_entries, .instructions]) | unique | length')" = 1 ]
+	done
+}

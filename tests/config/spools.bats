@@ -27,5 +27,5 @@ teardown() {
 	expect_verdicts gated/a.data bad
 	[ "$(summaries bolt/a.data '[.for, .checks["branch-stack-missing"]]')" = '["bolt","failed"]' ]
 	[ "$(summaries flames/a.data '[.for, .checks["too-few-samples"]]')" = '["flamegraph","passed"]' ]
-	[ "$(summaries any/a.data '[.for, .checks["too-few-samples"]]')" = '[null,"not-applicable"]' ]
+	[ "$(summaries any/a.data '[.for, .checks["branch-stack-missing"]]')" = '[null,"not-applicable"]' ]
 }

@@ -7,6 +7,7 @@
 
 #include "engine/engine.h"
 #include "fuzz/fuzz.h"
+#include "repair/repair.h"
 #include "result/shortlist.h"
 #include "worker/crash.h"
 #include "worker/message.h"
@@ -166,6 +167,27 @@ void fuzz_examine(int fd, enum pv_consumer consumer)
 	sigaction(SIGSEGV, &fixture.sanitizer_action, NULL);
 	/* With it go the images that an abandoned run had open. */
 	closefrom(job.files.scratch_fd);
+}
+
+void fuzz_repair(int fd, enum pv_consumer consumer)
+{
+	static const struct image_root root = { IMAGE_ROOT_SYMFS, "/root" };
+	AUTO_FD scratch = fuzz_memory_file("", 0);
+	AUTO_FD output = fuzz_memory_file("", 0);
+	const struct repair_job job = {
+		.files = { .data_fd = fd,
+			   .scratch_fd = scratch,
+			   .scratch_limit_bytes = 256 << 20,
+			   .kcore_fd = -1,
+			   .kallsyms_fd = -1,
+			   .archive_fd = -1 },
+		.output_fds = &output,
+		.consumer = consumer,
+		.roots = { &root, 1, open_image, NULL },
+	};
+
+	prepare();
+	repair_log_free(repair_run(&job));
 }
 
 void fuzz_examine_with(int fd, const char *path, const struct blob *file, const char *silent)

@@ -23,6 +23,8 @@ void fuzz_examine(int fd, enum pv_consumer consumer);
 /* The same with one more file under the root. Aborts if the check `silent` has a finding. */
 void fuzz_examine_with(int fd, const char *path, const struct blob *file, const char *silent);
 
+void fuzz_repair(int fd, enum pv_consumer consumer);
+
 /* Aborts unless every sink's rendering of the result is text. */
 void fuzz_render(const struct result *result, const struct policy *policy);
 

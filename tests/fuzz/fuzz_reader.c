@@ -114,9 +114,12 @@ void fuzz_write_seeds(void)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	AUTO_FD fd = fuzz_memory_file(data, size);
-
 	/* The last byte also chooses --for. */
-	fuzz_examine(fd, size ? (enum pv_consumer)(1U << data[size - 1] % (CONSUMERS + 1) >> 1)
-			      : PV_FOR_NONE);
+	const enum pv_consumer consumer =
+		size ? (enum pv_consumer)(1U << data[size - 1] % (CONSUMERS + 1) >> 1)
+		     : PV_FOR_NONE;
+
+	fuzz_examine(fd, consumer);
+	fuzz_repair(fd, consumer);
 	return 0;
 }
