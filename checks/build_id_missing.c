@@ -11,11 +11,22 @@ static bool asked_for_build_ids(const struct pv_recording *recording)
 	return false;
 }
 
+static void on_contradiction(struct pv_run *run, void *state, const struct pv_contradiction *found)
+{
+	bool *contradicted = pv_image_state(run, found->image);
+
+	(void)state;
+	*contradicted |= found->tally->count > 0;
+}
+
 /* The file, if it was found, says whether the linker or the recorder left the build-id out. */
 static const char *remedy_for(struct pv_run *run, const struct pv_image *image)
 {
+	const bool *contradicted = pv_image_state(run, image);
+
+	/* The build-id of a file that did not run must not be written into the recording. */
 	if ((pv_recording(run)->consumer & PV_FOR_CONVERTERS) && image->found_build_id &&
-	    image->verified_addresses && image->source != PV_SOURCE_FOUND)
+	    !*contradicted && image->verified_addresses && image->source != PV_SOURCE_FOUND)
 		return pv_text(run,
 			       "Only an AutoFDO newer than 0.19 needs it, and reads no samples "
 			       "without it. To write it back: %s.",
@@ -92,5 +103,7 @@ const struct pv_check pv_check_build_id_missing = {
 		"that is generated at run time never has a build-id, and is not reported.",
 	.remedy = "Link with -Wl,--build-id, and record with perf record --buildid-mmap.",
 	.options = options,
+	.image_state_size = sizeof(bool),
+	.contradiction = on_contradiction,
 	.finish = finish,
 };

@@ -2,6 +2,8 @@
 #include <perfvet/check.h>
 #include <perfvet/origin.h>
 
+#define NEEDS_NEW_PERF "For CoreSight that takes a recent perf: 7.3 does it, and 6.1 does not."
+
 /* perf lets an SPE event ask for them, but the hardware has none to give. */
 static bool has_callchains(const struct pv_event *event)
 {
@@ -26,8 +28,22 @@ static const char *how_to_get_call_stacks(const struct pv_recording *recording)
 		return "Record with call stacks: simpleperf record -g, or hiperf record -s dwarf.";
 	for (size_t i = 0; i < recording->event_count; i++)
 		if (recording->events[i]->decoded)
-			return "Decode the raw trace again, with g added to the value of --itrace.";
+			return pv_tracer(recording) == PV_FORMAT_CORESIGHT
+				       ? "Decode the raw trace again, with g added to the value of "
+					 "--itrace. " NEEDS_NEW_PERF
+				       : "Decode the raw trace again, with g added to the value of "
+					 "--itrace.";
 	return NULL;
+}
+
+static const char *how_to_decode_call_stacks(const struct pv_recording *recording)
+{
+	if (recording->android)
+		return "Record samples with call stacks instead of trace: simpleperf record -g.";
+	if (recording->trace_format == PV_FORMAT_CORESIGHT)
+		return "Have perf make samples with call stacks: perf script "
+		       "--itrace=i10000ig. " NEEDS_NEW_PERF;
+	return "Have perf make samples with call stacks: perf script --itrace=i10000ig.";
 }
 
 static void report_none(struct pv_run *run, uint64_t count)
@@ -80,9 +96,7 @@ static void finish(struct pv_run *run, void *state)
 		pv_report(run,
 			  PV_FINDING(.cause = "not-decoded", .severity = PV_NOTE,
 				     .tally = PV_COUNT(1), .total = 1,
-				     .remedy =
-					     "Have perf make samples with call stacks: perf script "
-					     "--itrace=i10000ig."),
+				     .remedy = how_to_decode_call_stacks(recording)),
 			  "the recording is raw trace, which has no call stacks yet");
 	report_none(run, not_recorded);
 	report_kernel_only(run, in_user_code);

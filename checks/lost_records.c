@@ -32,8 +32,13 @@ static void on_record(struct pv_run *run, void *state, const struct pv_record *r
 		example = pv_tally_add(is_from_hardware(record) ? &seen->by_hardware
 								: &seen->closing_totals,
 				       record->lost, &record->where);
-	if (example)
-		example->detail = pv_text(run, "%s lost", pv_number(run, record->lost));
+	if (!example)
+		return;
+
+	example->detail = pv_text(run, "%s lost", pv_number(run, record->lost));
+	/* A closing total belongs to no process, and perf leaves that field 0. */
+	if (record->kind == PV_RECORD_LOST_SAMPLES && !is_from_hardware(record))
+		example->known &= ~(uint32_t)PV_AT_PID;
 }
 
 static const char *remedy_for_overrun(struct pv_run *run)
@@ -75,10 +80,17 @@ static void finish(struct pv_run *run, void *state)
 
 	if (pv_recording(run)->records)
 		pv_examined(run);
-	report(run, "overrun",
-	       seen->overruns.count >= seen->closing_totals.count ? &seen->overruns
-								  : &seen->closing_totals,
-	       remedy_for_overrun(run), "lost");
+	/* After an overrun the kernel writes a LOST record, as soon as there is room again. */
+	if (seen->overruns.count == 0)
+		report(run, "unexplained", &seen->closing_totals,
+		       "The kernel counted these but reported no overrun, so a larger buffer is "
+		       "unlikely to help. Record again, and sample less often if they return.",
+		       "lost");
+	else
+		report(run, "overrun",
+		       seen->overruns.count >= seen->closing_totals.count ? &seen->overruns
+									  : &seen->closing_totals,
+		       remedy_for_overrun(run), "lost");
 	report(run, "hardware", &seen->by_hardware,
 	       "Precise events that overflow together cannot be told apart. Record fewer of them "
 	       "at "
@@ -104,7 +116,8 @@ const struct pv_check pv_check_lost_records = {
 	.explanation = "The ring buffer filled before perf read it. The busiest moments are then "
 		       "under-counted, and a lost mapping misplaces every later sample of its "
 		       "process. Newer versions of perf repeat these losses in a closing total, "
-		       "and the larger of the two counts is used.\n\n"
+		       "and the larger of the two counts is used. A closing total with no overrun "
+		       "before it has the cause unexplained.\n\n"
 		       ""
 		       "Precise sampling also drops samples when several events overflow at once. "
 		       "That is reported apart, because a larger buffer does not help. Samples "

@@ -95,11 +95,11 @@ static void report_operations(struct pv_run *run, const struct pv_tally *wrapped
 
 static const char *remedy_for_trace(const struct pv_recording *recording)
 {
+	/* With Z in --itrace, perf makes no samples at all from per-CPU Intel PT. */
 	if (recording->trace_format == PV_FORMAT_INTEL_PT)
 		return "If virtual machines were traced, correct their times with perf inject "
 		       "--vm-time-correlation. Otherwise the CPUs' counters are not in step: "
-		       "decode with Z at the front of the --itrace value, or record with "
-		       "--per-thread.";
+		       "record with --per-thread.";
 	/* Android's recorders have decoders of their own, which take no --itrace. */
 	return recording->android
 		       ? "Check that the platform's trace timestamp counter runs from boot."

@@ -86,6 +86,29 @@ TEST(the_remedy_is_for_whichever_step_left_it_out)
 	}
 }
 
+TEST(only_a_file_that_fits_the_branches_is_offered_for_its_build_id)
+{
+	for (int wrong = 0; wrong < 2; wrong++) {
+		AUTO(vet) vet = vet_new();
+		AUTO(program) other = program_generate(.seed = 2);
+
+		vet_program(vet, program_generate(.seed = 1));
+		rec_event(vet->rec, .with = PERF_SAMPLE_BRANCH_STACK);
+
+		struct objfile unidentified = vet->file;
+
+		unidentified.build_id[0] = '\0';
+		rec_map(vet->rec, &unidentified);
+		rec_samples_of(vet->rec, &vet->run, 200);
+		if (wrong)
+			vet->file.program = other;
+		vet_supply(vet);
+		vet->job.consumer = PV_FOR_AUTOFDO;
+		vet_run(vet);
+		assert_int_equal(vet_remedy_says(vet, CHECK, "absent", "perfvet repair"), !wrong);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -94,6 +117,7 @@ int main(void)
 			an_id_in_the_table_or_the_mapping_will_do_and_idle_images_need_none),
 		cmocka_unit_test(the_remedy_is_for_whichever_step_left_it_out),
 		cmocka_unit_test(anonymous_code_has_none_and_a_cut_file_has_lost_its_own),
+		cmocka_unit_test(only_a_file_that_fits_the_branches_is_offered_for_its_build_id),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -78,6 +78,7 @@ TEST(decoded_samples_get_their_callers_from_the_decoder)
 	vet->job.consumer = PV_FOR_FLAMEGRAPH;
 	vet_run(vet);
 	assert_remedy(vet, CHECK, "not-recorded", "--itrace");
+	assert_remedy(vet, CHECK, "not-recorded", "recent perf");
 }
 
 TEST(raw_trace_is_told_how_to_decode_call_stacks)

@@ -135,7 +135,7 @@ TEST(without_time_trace_from_before_an_exec_convicts_no_image)
 	pt_run(pt, STEPS);
 	ipt_stop(pt->tracing->ipt);
 
-	AUTO(program) program = exec_other_program(pt);
+	G_GNUC_UNUSED AUTO(program) program = exec_other_program(pt);
 
 	pt_check(pt);
 	assert_silent(pt->vet, "wrong-image");
@@ -321,6 +321,7 @@ TEST(a_clock_may_slip_a_little_but_not_run_backwards)
 	check_clock_step(falls, 0x11000);
 	assert_only(falls->vet, "timestamp-overflow", PV_WARNING, 1);
 	assert_remedy(falls->vet, "timestamp-overflow", "backwards", "--vm-time-correlation");
+	assert_remedy_lacks(falls->vet, "timestamp-overflow", "backwards", "--itrace");
 }
 
 int main(void)
