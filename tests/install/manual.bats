@@ -64,12 +64,12 @@ completions() {
 @test "perfvet.yaml(5) has exactly the keys that are read" {
 	same_keys() {
 		[ "$(keys_in_page "$1")" ]
-		diff <(keys_in_page "$1") <(keys_in_tables "$2")
+		diff <(keys_in_page "$1") <(keys_in_tables "${@:2}")
 	}
 	same_keys 'WHAT IS CHECKED' policy_keys
 	same_keys 'LIMITS AND PLUG-INS|THE DAEMON' settings_keys
 	same_keys SPOOLS spool_keys
-	same_keys CHECKS check_keys
+	same_keys CHECKS check_keys check_note_keys
 	same_keys SUPPRESSIONS suppression_keys
 	diff <(sed -n 's/^#\([a-z_]\+\):.*/\1/p' "$SOURCE/configs/perfvet.yaml" | sort) \
 		<(keys_in_tables policy_keys settings_keys)
