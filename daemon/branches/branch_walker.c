@@ -158,11 +158,22 @@ static inline uint64_t fingerprint_of(const struct pv_branch *branch, uint64_t l
 static void compare(struct branch_walker *walker, size_t position, uint64_t length,
 		    const struct cached_range *source, const struct cached_range *target)
 {
-	const uint64_t fingerprint =
-		fingerprint_of(&walker->sample->branches[position], length, source->image_key,
-			       source->range.window.bias, source == target);
+	const struct pv_branch *branch = &walker->sample->branches[position];
+	const uint64_t fingerprint = fingerprint_of(branch, length, source->image_key,
+						    source->range.window.bias, source == target);
+	const struct code_window *window = &source->range.window;
+	const uint64_t start = branch->from - (length == BLOCK_NO_LENGTH ? 0 : length);
 
-	if (!verified_blocks_hold(&walker->verified, fingerprint))
+	if (verified_blocks_hold(&walker->verified, fingerprint))
+		return;
+
+	if (source == target && code_window_is_fixed(window) &&
+	    address_range_holds(&source->range, start) &&
+	    comparison_agrees_at_once(&walker->comparison, window,
+				      sites_marks(walker->comparison.sites, window->image), start,
+				      branch))
+		verified_blocks_add(&walker->verified, fingerprint);
+	else
 		judge_block(walker, position, source, target, fingerprint);
 }
 
@@ -181,30 +192,32 @@ static void compare_run(struct branch_walker *walker, size_t newest, size_t olde
 	const struct code_window *window = &cached->range.window;
 	const struct verified_blocks verified = walker->verified;
 	uint64_t fingerprints[LONGEST_RUN];
-	uint8_t unverified[LONGEST_RUN];
-	size_t unverified_count = 0;
+	uint64_t unverified = 0; /* a bit for each entry, the oldest lowest */
 	struct code_marks *marks;
 
 	for (size_t i = count; i-- > 0;) {
 		fingerprints[i] = fingerprint_of(&branches[i], branches[i].from - joins[i].start,
 						 image_key, bias, true);
-		unverified[unverified_count] = (uint8_t)i;
-		unverified_count += !verified_blocks_hold(&verified, fingerprints[i]);
+		unverified |= (uint64_t)!verified_blocks_hold(&verified, fingerprints[i])
+			      << (count - 1 - i);
 	}
-	if (G_LIKELY(unverified_count == 0))
+	if (G_LIKELY(!unverified))
 		return;
 
 	marks = sites_marks(walker->comparison.sites, window->image);
-	for (size_t n = 0; n < unverified_count; n++) {
-		const size_t i = unverified[n];
+	for (uint64_t left = unverified; left; left &= left - 1) {
+		const size_t i = count - 1 - (size_t)__builtin_ctzll(left);
 
 		__builtin_prefetch(window->bytes + (joins[i].start - window->start));
 		__builtin_prefetch(window->bytes + (branches[i].from - window->start) + 4);
 		code_marks_prefetch(marks, code_window_file_offset(window, branches[i].from));
 	}
-	for (size_t n = 0; n < unverified_count; n++) {
-		const size_t i = unverified[n];
+	for (uint64_t left = unverified; left; left &= left - 1) {
+		const size_t i = count - 1 - (size_t)__builtin_ctzll(left);
 
+		/* A loop repeats its blocks within one stack. */
+		if (verified_blocks_hold(&walker->verified, fingerprints[i]))
+			continue;
 		if (code_window_is_fixed(window) &&
 		    comparison_agrees_at_once(&walker->comparison, window, marks, joins[i].start,
 					      &branches[i]))

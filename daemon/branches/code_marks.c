@@ -1,32 +1,59 @@
 #include "branches/code_marks.h"
 
-#include <glib.h>
+#include <sys/mman.h>
 
 #define WORDS_PER_CHUNK (MARKED_CHUNK_BYTES / 64)
+#define CHUNK_BYTES (WORDS_PER_CHUNK * sizeof(struct mark_words))
+#define HUGE_PAGE_BYTES (2 << 20)
 
 struct code_marks *code_marks_new(size_t file_bytes)
 {
 	const size_t count = file_bytes / MARKED_CHUNK_BYTES + 1;
 	struct code_marks *marks = g_malloc0(sizeof(*marks) + count * sizeof(*marks->chunks));
 
+	g_mutex_init(&marks->mutex);
+	marks->slabs = g_ptr_array_new_with_free_func(g_aligned_free);
 	marks->chunk_count = count;
 	return marks;
 }
 
 void code_marks_free(struct code_marks *marks)
 {
-	for (size_t i = 0; marks && i < marks->chunk_count; i++)
-		g_free(marks->chunks[i]);
+	if (!marks)
+		return;
+
+	g_ptr_array_unref(marks->slabs);
+	g_mutex_clear(&marks->mutex);
 	g_free(marks);
+}
+
+/* Once there are many chunks, each mark would cost a miss in the TLB without huge pages. */
+static void add_slab(struct code_marks *marks)
+{
+	const bool huge = marks->chunks_in_use * CHUNK_BYTES >= HUGE_PAGE_BYTES / 2;
+	const size_t size = huge ? HUGE_PAGE_BYTES : CHUNK_BYTES;
+	void *slab = g_aligned_alloc(1, size, huge ? HUGE_PAGE_BYTES : sizeof(struct mark_words));
+
+	if (huge)
+		madvise(slab, size, MADV_HUGEPAGE);
+	g_ptr_array_add(marks->slabs, memset(slab, 0, size));
+	marks->chunks_left = size / CHUNK_BYTES;
 }
 
 struct mark_words *code_marks_add_chunk(struct code_marks *marks, uint64_t offset)
 {
-	struct mark_words *chunk = g_new0(struct mark_words, WORDS_PER_CHUNK);
+	g_mutex_lock(&marks->mutex);
+	if (!code_marks_find(marks, offset)) {
+		struct mark_words *slab;
 
-	if (!g_atomic_pointer_compare_and_exchange(&marks->chunks[offset / MARKED_CHUNK_BYTES],
-						   NULL, chunk))
-		g_free(chunk);
+		if (marks->chunks_left == 0)
+			add_slab(marks);
+		slab = g_ptr_array_index(marks->slabs, marks->slabs->len - 1);
+		marks->chunks_in_use++;
+		__atomic_store_n(&marks->chunks[offset / MARKED_CHUNK_BYTES],
+				 slab + --marks->chunks_left * WORDS_PER_CHUNK, __ATOMIC_RELEASE);
+	}
+	g_mutex_unlock(&marks->mutex);
 	return code_marks_find(marks, offset);
 }
 

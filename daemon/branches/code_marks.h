@@ -5,6 +5,7 @@
 #ifndef PERFVET_BRANCHES_CODE_MARKS_H
 #define PERFVET_BRANCHES_CODE_MARKS_H
 
+#include <glib.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -18,6 +19,10 @@ struct mark_words {
 };
 
 struct code_marks {
+	GMutex mutex; /* of adding a chunk */
+	GPtrArray *slabs;
+	size_t chunks_in_use;
+	size_t chunks_left; /* in the last slab */
 	size_t chunk_count;
 	struct mark_words *chunks[];
 };

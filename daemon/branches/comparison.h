@@ -3,6 +3,7 @@
 #define PERFVET_BRANCHES_COMPARISON_H
 
 #include "branches/sites.h"
+#include "isa/straight.h"
 
 /* A longer range that passes a jump is far more likely a hole in the stack than a wrong image. */
 #define LONGEST_COMPARED_RANGE_BYTES 4096
@@ -49,24 +50,25 @@ static inline bool comparison_agrees_at_once(struct comparison *comparison,
 					     struct code_marks *marks, uint64_t start,
 					     const struct pv_branch *branch)
 {
-	const enum isa isa = window->image->file->isa;
 	const uint64_t into_window = start - window->start;
 	const uint64_t length = branch->from - start;
-	const uint8_t *bytes = window->bytes + into_window;
-	const size_t left = window->size - into_window;
-	struct instruction instruction;
 
-	if (length > LONGEST_COMPARED_RANGE_BYTES ||
-	    instruction_skip_straight(isa, bytes, left, length) != length ||
-	    !instruction_decode(isa, bytes + length, left - length, &instruction) ||
-	    !instruction_may_go_to(&instruction, branch->from, branch->to))
+	if (length > LONGEST_COMPARED_RANGE_BYTES)
+		return false;
+
+	const struct block_end end = straight_block_end(
+		window->image->file->isa, window->bytes + into_window, window->size - into_window,
+		length, (int64_t)(branch->to - branch->from));
+
+	if (!end.agrees)
 		return false;
 
 	const uint64_t offset = code_window_file_offset(window, start);
 
 	code_marks_pass(marks, offset, offset + length);
 	code_marks_take(marks, offset + length);
-	sites_note_kind(comparison->sites, &instruction);
+	sites_note_kind(comparison->sites,
+			end.conditional ? 0 : sites_kind_bit(end.call, end.indirect));
 	return true;
 }
 

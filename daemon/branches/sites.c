@@ -67,12 +67,17 @@ struct code_marks *sites_marks(struct sites *sites, const struct image *image)
 	return *marks;
 }
 
+static unsigned kind_bit(const struct instruction *branch)
+{
+	return sites_kind_bit(branch->call, branch->kind == INSTRUCTION_INDIRECT);
+}
+
 void sites_confirm_branch(struct sites *sites, const struct code_window *window, uint64_t address,
 			  const struct instruction *instruction)
 {
 	code_marks_take(sites_marks(sites, window->image),
 			code_window_file_offset(window, address));
-	sites_note_kind(sites, instruction);
+	sites_note_kind(sites, instruction->conditional ? 0 : kind_bit(instruction));
 }
 
 void sites_confirm_instruction(struct sites *sites, const struct code_window *window,
@@ -172,8 +177,7 @@ static bool is_cleared(const struct sites *sites, const struct code_marks *marks
 	if (site->kind == MISMATCH_NO_BRANCH || site->kind == MISMATCH_NO_MEMORY)
 		return code_marks_is_passed(marks, site->file_offset);
 	/* Hardware that never records a kind of branch seems to run through every one of them. */
-	if (site->kind == MISMATCH_PASSED &&
-	    !(sites->kinds_taken & sites_kind_bit(&site->instruction)))
+	if (site->kind == MISMATCH_PASSED && !(sites->kinds_taken & kind_bit(&site->instruction)))
 		return true;
 	return code_marks_is_taken(marks, site->file_offset);
 }

@@ -58,15 +58,14 @@ void sites_confirm_range(struct sites *sites, const struct code_window *window, 
 /* For confirming many blocks of an image: set its marks, and note the kind of each branch. */
 struct code_marks *sites_marks(struct sites *sites, const struct image *image);
 
-static inline unsigned sites_kind_bit(const struct instruction *instruction)
+/* Of an unconditional branch. */
+static inline unsigned sites_kind_bit(bool call, bool indirect)
 {
-	return 1U << (instruction->call + 2 * (instruction->kind == INSTRUCTION_INDIRECT));
+	return 1U << (call + 2 * indirect);
 }
 
-static inline void sites_note_kind(struct sites *sites, const struct instruction *taken)
+static inline void sites_note_kind(struct sites *sites, unsigned bit)
 {
-	const unsigned bit = taken->conditional ? 0 : sites_kind_bit(taken);
-
 	if (bit & ~__atomic_load_n(&sites->kinds_taken, __ATOMIC_RELAXED))
 		__atomic_fetch_or(&sites->kinds_taken, bit, __ATOMIC_RELAXED);
 }

@@ -1,6 +1,5 @@
 #include "isa/instruction.h"
 
-#include "isa/x86_shapes.h"
 #include "perfdata/cursor.h"
 
 bool instruction_decode(enum isa isa, const uint8_t *bytes, size_t size, struct instruction *ret)
@@ -31,48 +30,6 @@ bool instruction_decode(enum isa isa, const uint8_t *bytes, size_t size, struct 
 		return false;
 	}
 	return ret->size <= size;
-}
-
-static size_t skip_x86(const uint8_t *bytes, size_t end)
-{
-	size_t at = 0;
-
-	while (at < end) {
-		const struct x86_shape shape = x86_shape_of(bytes + at);
-		const uint8_t entry = x86_shape_entry(shape);
-
-		if ((unsigned)(entry & SHAPE_CLASS_BITS) - SHAPE_PLAIN >
-		    SHAPE_CONDITIONAL - SHAPE_PLAIN)
-			break;
-		at += x86_shape_length(bytes + at, shape, entry);
-	}
-	return at;
-}
-
-static size_t skip_a64(const uint8_t *bytes, size_t end)
-{
-	size_t at = 0;
-
-	for (; at < end; at += 4) {
-		const uint32_t opcode = load_u32(bytes + at, false);
-		const bool branch_or_system = (opcode & 0x1c000000) == 0x14000000;
-		/* B.cond, the branches on zero or on a bit, and NOP. */
-		const bool runs_on = (opcode >> 24 == 0x54) |
-				     ((opcode & 0x7c000000) == 0x34000000) | (opcode == 0xd503201f);
-
-		if (branch_or_system & !runs_on)
-			break;
-	}
-	return at;
-}
-
-size_t instruction_skip_straight(enum isa isa, const uint8_t *bytes, size_t size, size_t wanted)
-{
-	if (size < wanted + INSTRUCTION_MAX_BYTES)
-		return 0;
-	if (isa == ISA_X86_64)
-		return skip_x86(bytes, wanted);
-	return isa == ISA_A64 ? skip_a64(bytes, wanted) : 0;
 }
 
 const char *instruction_name(const struct instruction *instruction)

@@ -49,13 +49,6 @@ struct instruction {
  */
 bool instruction_decode(enum isa isa, const uint8_t *bytes, size_t size, struct instruction *ret);
 
-/*
- * How many of the first `wanted` bytes are surely plain instructions and conditional branches,
- * which execution can run through. It may stop early, always between two instructions, and an
- * instruction may end past `wanted`. It is many times quicker than decoding them one by one.
- */
-size_t instruction_skip_straight(enum isa isa, const uint8_t *bytes, size_t size, size_t wanted);
-
 /* For messages, with its article: "a call". */
 const char *instruction_name(const struct instruction *instruction);
 

@@ -196,6 +196,7 @@ void elf_file_free(struct elf_file *file)
 	if (!file)
 		return;
 
+	g_free(file->symbol_index);
 	g_clear_pointer(&file->symbols, g_array_unref);
 	g_clear_pointer(&file->plt_names, g_string_chunk_free);
 	g_clear_pointer(&file->relocated, g_hash_table_unref);

@@ -26,6 +26,7 @@ struct elf_file {
 	GHashTable *section_addresses; /* of a module's code, by section index */
 	GHashTable *relocated; /* link addresses in a module that the loader fills in */
 	GArray *symbols; /* see symbols.h */
+	struct symbol_index *symbol_index; /* NULL unless there are very many */
 	GStringChunk *plt_names; /* of those symbols that the file does not spell out */
 };
 

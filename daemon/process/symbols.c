@@ -5,6 +5,18 @@
 #define DIGIT_BITS 11
 #define DIGIT_MASK ((1U << DIGIT_BITS) - 1)
 
+#define LEAST_INDEXED_SYMBOLS 8192
+#define SYMBOLS_PER_SLICE 4
+
+/* In a large table each step of a binary search misses the cache. This leaves only the last few. */
+struct symbol_index {
+	uint64_t start;
+	unsigned shift; /* from an offset to its slice of the addresses */
+	size_t count;
+	uint32_t last_before[]; /* the last symbol that starts before each slice, or the first of
+				   all */
+};
+
 struct symbol_walk {
 	const struct elf_file *file;
 	Elf_Data *data;
@@ -189,23 +201,60 @@ static void load_symbols(struct elf_file *file)
 	drop_inner_labels(file->symbols);
 }
 
-const struct symbol *symbols_find(const GArray *symbols, uint64_t address)
+static const struct symbol *find_among(const struct symbol *symbol, size_t count, uint64_t address)
 {
-	const struct symbol *symbol = (const void *)symbols->data;
-
-	if (symbols->len == 0 || symbol->start > address)
+	if (count == 0 || symbol->start > address)
 		return NULL;
 
 	/* Written so that it compiles without a branch, which sampled addresses would defeat. */
-	for (size_t count = symbols->len; count > 1; count -= count / 2)
+	for (; count > 1; count -= count / 2)
 		symbol += symbol[count / 2].start <= address ? count / 2 : 0;
 	return symbol->name && (!symbol->size || address - symbol->start < symbol->size) ? symbol
 											 : NULL;
 }
 
+const struct symbol *symbols_find(const GArray *symbols, uint64_t address)
+{
+	return find_among((const void *)symbols->data, symbols->len, address);
+}
+
+static struct symbol_index *index_symbols(const GArray *symbols)
+{
+	const struct symbol *first = (const void *)symbols->data;
+	const uint64_t extent = first[symbols->len - 1].start - first->start;
+	const unsigned shift = g_bit_storage(extent / (symbols->len / SYMBOLS_PER_SLICE));
+	const size_t count = (extent >> shift) + 1;
+	struct symbol_index *index =
+		g_malloc(sizeof(*index) + (count + 1) * sizeof(*index->last_before));
+	uint32_t position = 0;
+
+	*index = (struct symbol_index){ first->start, shift, count };
+	for (size_t slice = 0; slice < count; slice++) {
+		while (position + 1 < symbols->len &&
+		       (first[position + 1].start - first->start) >> shift < slice)
+			position++;
+		index->last_before[slice] = position;
+	}
+	index->last_before[count] = symbols->len - 1;
+	return index;
+}
+
 const struct symbol *symbol_at(struct elf_file *file, uint64_t link_address)
 {
+	const struct symbol_index *index;
+	size_t slice;
+
 	if (!file->symbols)
 		load_symbols(file);
-	return symbols_find(file->symbols, link_address);
+	if (file->symbols->len < LEAST_INDEXED_SYMBOLS)
+		return symbols_find(file->symbols, link_address);
+	if (!file->symbol_index)
+		file->symbol_index = index_symbols(file->symbols);
+
+	index = file->symbol_index;
+	slice = MIN((link_address - MIN(link_address, index->start)) >> index->shift,
+		    index->count - 1);
+	return find_among(&g_array_index(file->symbols, struct symbol, index->last_before[slice]),
+			  index->last_before[slice + 1] - index->last_before[slice] + 1,
+			  link_address);
 }

@@ -2,7 +2,8 @@
 #include <glib.h>
 
 #include "builder/dice.h"
-#include "isa/instruction.h"
+#include "isa/straight.h"
+#include "perfdata/cursor.h"
 #include "support/test.h"
 
 #define CODE_BYTES 64
@@ -51,7 +52,7 @@ TEST(a_remembered_x86_shape_says_what_zydis_says)
 	}
 }
 
-TEST(only_plain_instructions_and_conditional_branches_are_skipped)
+TEST(no_trap_and_no_unconditional_branch_is_skipped)
 {
 	struct dice dice = { 2 };
 	uint8_t code[CODE_BYTES];
@@ -67,8 +68,9 @@ TEST(only_plain_instructions_and_conditional_branches_are_skipped)
 		skipped = instruction_skip_straight(isa, code, CODE_BYTES, 32);
 		for (; at < skipped; at += instruction.size) {
 			require(instruction_decode(isa, code + at, CODE_BYTES - at, &instruction));
-			assert_true(instruction.kind == INSTRUCTION_PLAIN ||
-				    instruction.conditional);
+			assert_true(
+				instruction.kind != INSTRUCTION_TRAP &&
+				(!instruction_is_branch(&instruction) || instruction.conditional));
 		}
 		assert_int_equal(at, skipped);
 		total += skipped;
@@ -76,11 +78,48 @@ TEST(only_plain_instructions_and_conditional_branches_are_skipped)
 	assert_true(total > 400000);
 }
 
+TEST(a_block_end_agrees_with_exactly_the_distances_that_its_branch_can_go)
+{
+	struct dice dice = { 3 };
+	uint8_t code[CODE_BYTES];
+	size_t branches = 0;
+
+	for (int round = 0; round < 200000; round++) {
+		const enum isa isa = round % 2 && x86_supported ? ISA_X86_64 : ISA_A64;
+		struct instruction at;
+
+		fill(code, &dice);
+		/* Random words are seldom A64 branches to a register. */
+		if (isa == ISA_A64 && round % 10 == 0)
+			store_u64(code,
+				  0xd61f0000 | dice_below(&dice, 4) << 21 |
+					  dice_below(&dice, 32) << 5,
+				  false);
+		if (!instruction_decode(isa, code, CODE_BYTES, &at))
+			continue;
+
+		const struct block_end end =
+			straight_block_end(isa, code, CODE_BYTES, 0, at.displacement);
+
+		assert_int_equal(end.agrees, instruction_is_branch(&at));
+		assert_int_equal(
+			straight_block_end(isa, code, CODE_BYTES, 0, at.displacement + 4).agrees,
+			at.kind == INSTRUCTION_INDIRECT);
+		assert_true(!end.agrees ||
+			    (end.call == at.call && end.conditional == at.conditional &&
+			     end.indirect == (at.kind == INSTRUCTION_INDIRECT)));
+		branches += end.agrees;
+	}
+	assert_true(branches > 10000);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_remembered_x86_shape_says_what_zydis_says),
-		cmocka_unit_test(only_plain_instructions_and_conditional_branches_are_skipped),
+		cmocka_unit_test(
+			a_block_end_agrees_with_exactly_the_distances_that_its_branch_can_go),
+		cmocka_unit_test(no_trap_and_no_unconditional_branch_is_skipped),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

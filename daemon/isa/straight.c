@@ -1,0 +1,115 @@
+#include "isa/straight.h"
+
+#include "isa/x86_shapes.h"
+#include "perfdata/cursor.h"
+
+static inline size_t skip_x86(const uint8_t *bytes, size_t end)
+{
+	size_t at = 0;
+
+	while (at < end) {
+		const struct x86_shape shape = x86_shape_of(bytes + at);
+		const uint8_t entry = x86_shape_entry(shape);
+
+		if ((unsigned)(entry & SHAPE_CLASS_BITS) - SHAPE_PLAIN >
+		    SHAPE_CONDITIONAL - SHAPE_PLAIN)
+			break;
+		at += x86_shape_length(bytes + at, shape, entry);
+	}
+	return at;
+}
+
+static inline size_t skip_a64(const uint8_t *bytes, size_t end)
+{
+	size_t at = 0;
+
+	for (; at < end; at += 4) {
+		const uint32_t opcode = load_u32(bytes + at, false);
+		const bool branch_or_system = (opcode & 0x1c000000) == 0x14000000;
+		/* B.cond, the branches on zero or on a bit, and the system instructions. */
+		const bool runs_on = (opcode >> 24 == 0x54) |
+				     ((opcode & 0x7c000000) == 0x34000000) | (opcode >> 24 == 0xd5);
+
+		if (branch_or_system & !runs_on)
+			break;
+	}
+	return at;
+}
+
+size_t instruction_skip_straight(enum isa isa, const uint8_t *bytes, size_t size, size_t wanted)
+{
+	if (size < wanted + INSTRUCTION_MAX_BYTES)
+		return 0;
+	if (isa == ISA_X86_64)
+		return skip_x86(bytes, wanted);
+	return isa == ISA_A64 ? skip_a64(bytes, wanted) : 0;
+}
+
+static struct block_end end_of(const struct instruction *instruction, int64_t distance)
+{
+	return (struct block_end){ instruction_may_go_to(instruction, 0, (uint64_t)distance),
+				   instruction->conditional, instruction->call,
+				   instruction->kind == INSTRUCTION_INDIRECT };
+}
+
+/* These two are written without branches, since the kind of the next block's end is anyone's guess.
+ */
+static inline struct block_end common_x86_end(const uint8_t *bytes, int64_t distance)
+{
+	const struct x86_shape shape = x86_shape_of(bytes);
+	const uint8_t entry = x86_shape_entry(shape);
+	const unsigned class = entry & SHAPE_CLASS_BITS;
+	const int64_t size = entry & SHAPE_LENGTH_BITS;
+	const uint8_t *operand = bytes + shape.opcode_at + 1;
+	const int64_t displacement =
+		size == shape.opcode_at + 2 ? (int8_t)*operand : (int32_t)load_u32(operand, false);
+	const bool direct = (class == SHAPE_CONDITIONAL) | (class == SHAPE_DIRECT);
+
+	return (struct block_end){
+		.agrees = (class >= SHAPE_RETURN) | (direct & (size + displacement == distance)),
+		.conditional = class == SHAPE_CONDITIONAL,
+		.call = (class == SHAPE_INDIRECT_CALL) |
+			((class == SHAPE_DIRECT) & (operand[-1] == 0xe8)),
+		.indirect = class >= SHAPE_RETURN,
+	};
+}
+
+static inline struct block_end common_a64_end(uint32_t opcode, int64_t distance)
+{
+	const bool always = (opcode & 0x7c000000) == 0x14000000; /* B, BL */
+	const bool on_flags_or_zero =
+		(opcode >> 24 == 0x54) | ((opcode & 0x7e000000) == 0x34000000);
+	const bool on_bit = (opcode & 0x7e000000) == 0x36000000;
+	const bool by_register =
+		((opcode & 0xffdffc1f) == 0xd61f0000) | ((opcode & 0xfffffc1f) == 0xd65f0000);
+
+	return (struct block_end){
+		.agrees = by_register | (always & (4 * sign_extend(opcode, 26) == distance)) |
+			  (on_flags_or_zero & (4 * sign_extend(opcode >> 5, 19) == distance)) |
+			  (on_bit & (4 * sign_extend(opcode >> 5, 14) == distance)),
+		.conditional = on_flags_or_zero | on_bit,
+		.call = (always & opcode >> 31) | (by_register & opcode >> 21),
+		.indirect = by_register,
+	};
+}
+
+struct block_end straight_block_end(enum isa isa, const uint8_t *bytes, size_t size, size_t length,
+				    int64_t distance)
+{
+	struct block_end end = { .agrees = false };
+	struct instruction instruction;
+
+	if (size < length + INSTRUCTION_MAX_BYTES)
+		return end;
+
+	if (isa == ISA_X86_64 && skip_x86(bytes, length) == length)
+		end = common_x86_end(bytes + length, distance);
+	else if (isa == ISA_A64 && skip_a64(bytes, length) == length)
+		end = common_a64_end(load_u32(bytes + length, false), distance);
+	else
+		return end;
+
+	if (!end.agrees && instruction_decode(isa, bytes + length, size - length, &instruction))
+		return end_of(&instruction, distance);
+	return end;
+}
