@@ -292,7 +292,7 @@ static void report_unused_symfs(struct pv_run *run)
 	for (size_t i = 0; i < recording->image_count; i++) {
 		const struct pv_image *image = recording->images[i];
 
-		if (image->source == PV_SOURCE_ROOT || image->unusable_file)
+		if (image->addresses && (image->source == PV_SOURCE_ROOT || image->unusable_file))
 			return;
 		if (image->kind == PV_IMAGE_FILE && image->source == PV_SOURCE_FOUND &&
 		    image->addresses > (busiest ? busiest->addresses : 0))

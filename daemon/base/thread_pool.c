@@ -5,7 +5,6 @@
 
 /* Enough that a thread finds a free slot while the owner is busy with a piece of its own. */
 #define SLOTS_PER_THREAD 3
-/* A thread's stack counts against the worker's memory limit, used or not. */
 #define STACK_BYTES (1 << 20)
 
 struct pool_thread {

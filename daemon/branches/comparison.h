@@ -56,7 +56,7 @@ static inline bool comparison_agrees_at_once(struct comparison *comparison,
 	if (length > LONGEST_COMPARED_RANGE_BYTES)
 		return false;
 
-	const struct block_end end = straight_block_end(
+	const struct branch_match end = straight_block_end(
 		window->image->file->isa, window->bytes + into_window, window->size - into_window,
 		length, (int64_t)(branch->to - branch->from));
 

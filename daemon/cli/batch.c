@@ -10,7 +10,7 @@
 
 struct slot {
 	struct batch *batch;
-	const struct candidate *candidate;
+	const struct input_path *input_path;
 	struct check_task *check_task;
 	double fraction;
 	struct verdict *verdict; /* set when it is finished */
@@ -21,7 +21,7 @@ struct slot {
 
 struct batch {
 	const struct settings *settings;
-	const GArray *candidates;
+	const GArray *input_paths;
 	sd_event *event;
 	struct sandbox *sandbox;
 	char *user_buildid_dir;
@@ -52,10 +52,10 @@ static void batch_free(struct batch *batch)
 }
 DEFINE_AUTO(batch)
 
-static bool may_be_stray(const struct candidate *candidate)
+static bool may_be_stray(const struct input_path *input_path)
 {
-	return candidate->trust == INPUT_FOUND && !input_is_recording_name(candidate->path) &&
-	       !input_is_directory_recording(AT_FDCWD, candidate->path);
+	return input_path->trust == INPUT_FOUND && !input_is_recording_name(input_path->path) &&
+	       !input_is_directory_recording(AT_FDCWD, input_path->path);
 }
 
 static void conclude(struct slot *slot, const struct result *result)
@@ -63,24 +63,31 @@ static void conclude(struct slot *slot, const struct result *result)
 	slot->verdict = verdict_new(&(struct verdict_request){
 		.result = result,
 		.policy = slot->batch->settings->policy,
-		.file = slot->candidate->path,
+		.file = slot->input_path->path,
 		.now_usec = (uint64_t)g_get_real_time(),
 	});
-	slot->stray = result->state == RESULT_NOT_A_RECORDING && may_be_stray(slot->candidate);
+	slot->stray = result->state == RESULT_NOT_A_RECORDING && may_be_stray(slot->input_path);
 	if (slot->verdict->kind == VERDICT_FAILED)
 		slot->error = g_strdup(result->error ?: "it was not judged");
 }
 
+static void start(struct slot *slot, unsigned idle_cores);
+
 static void on_done(void *context, const struct check_task_report *report)
 {
 	struct slot *slot = context;
+	AUTO(check_task) ended = g_steal_pointer(&slot->check_task);
+
+	slot->batch->busy_cores -= check_task_cores(ended);
+	if (report->try_one_core) {
+		start(slot, 0);
+		return;
+	}
 
 	conclude(slot, report->result);
 	/* Otherwise it is only OpenCSD's chatter. */
 	if (report->end == WORKER_CRASHED || slot->batch->settings->plugins->len > 0)
 		slot->printed = g_strdup(report->printed);
-	slot->batch->busy_cores -= check_task_cores(slot->check_task);
-	check_task_free(g_steal_pointer(&slot->check_task));
 }
 
 static void on_progress(void *context, double fraction)
@@ -90,43 +97,40 @@ static void on_progress(void *context, double fraction)
 	slot->fraction = fraction;
 }
 
-static int open_candidate(const struct candidate *candidate, struct input **ret, char **ret_error)
+static int open_input_path(const struct input_path *input_path, struct input **ret,
+			   char **ret_error)
 {
-	if (candidate->error) {
-		*ret_error = g_strdup(candidate->error);
+	if (input_path->error) {
+		*ret_error = g_strdup(input_path->error);
 		return -EIO;
 	}
-	if (g_str_equal(candidate->path, "-"))
+	if (g_str_equal(input_path->path, "-"))
 		return input_from_fd(STDIN_FILENO, ret, ret_error);
-	return input_open(AT_FDCWD, candidate->path, candidate->trust, ret, ret_error);
+	return input_open(AT_FDCWD, input_path->path, input_path->trust, ret, ret_error);
 }
 
 /* The cores that are left are shared out among it and the recordings that have yet to start. */
 static unsigned idle_cores_for_latest(const struct batch *batch)
 {
-	const size_t sharers = 1 + batch->candidates->len - batch->started;
+	const size_t sharers = 1 + batch->input_paths->len - batch->started;
 
 	return (unsigned)MAX((batch->settings->jobs - batch->busy_cores) / sharers, 1) - 1;
 }
 
-static void start_next(struct batch *batch)
+static void start(struct slot *slot, unsigned idle_cores)
 {
-	struct slot *slot = &batch->slots[batch->started % WINDOW];
+	struct batch *batch = slot->batch;
 	g_autofree char *error = NULL;
 	AUTO(input) input = NULL;
-
-	slot->batch = batch;
-	slot->candidate = &g_array_index(batch->candidates, struct candidate, batch->started++);
-
-	const int r = open_candidate(slot->candidate, &input, &error);
+	const int r = open_input_path(slot->input_path, &input, &error);
 	const struct check_task_request request = {
 		.sandbox = batch->sandbox,
 		.limits = batch->settings->limits,
 		.policy = batch->settings->policy,
 		.input = input,
-		.file = slot->candidate->path,
-		.path = g_str_equal(slot->candidate->path, "-") ? NULL : slot->candidate->path,
-		.idle_cores = idle_cores_for_latest(batch),
+		.file = slot->input_path->path,
+		.path = g_str_equal(slot->input_path->path, "-") ? NULL : slot->input_path->path,
+		.idle_cores = idle_cores,
 		.user_buildid_dir = batch->user_buildid_dir,
 		.done = on_done,
 		.progress = on_progress,
@@ -144,13 +148,23 @@ static void start_next(struct batch *batch)
 	conclude(slot, result);
 }
 
+static void start_next(struct batch *batch)
+{
+	struct slot *slot = &batch->slots[batch->started % WINDOW];
+
+	slot->batch = batch;
+	slot->input_path = &g_array_index(batch->input_paths, struct input_path, batch->started++);
+	/* Standard input cannot be read a second time, should threads run out of memory. */
+	start(slot, g_str_equal(slot->input_path->path, "-") ? 0 : idle_cores_for_latest(batch));
+}
+
 static int deliver(struct batch *batch, struct slot *slot,
 		   int (*take)(void *, const struct batch_outcome *), void *context)
 {
 	progress_clear(&batch->progress);
 
 	const int r =
-		take(context, &(struct batch_outcome){ slot->candidate, slot->verdict, slot->error,
+		take(context, &(struct batch_outcome){ slot->input_path, slot->verdict, slot->error,
 						       slot->stray, slot->printed });
 
 	slot_clear(slot);
@@ -160,8 +174,8 @@ static int deliver(struct batch *batch, struct slot *slot,
 
 static int wait_for_workers(struct batch *batch, const struct slot *first, char **ret_error)
 {
-	progress_show(&batch->progress, first->candidate->path, first->fraction, batch->delivered,
-		      batch->candidates->len);
+	progress_show(&batch->progress, first->input_path->path, first->fraction, batch->delivered,
+		      batch->input_paths->len);
 
 	const int r = sd_event_run(batch->event, G_USEC_PER_SEC);
 
@@ -170,7 +184,7 @@ static int wait_for_workers(struct batch *batch, const struct slot *first, char 
 	return MIN(r, 0);
 }
 
-int batch_run(const struct settings *settings, const GArray *candidates,
+int batch_run(const struct settings *settings, const GArray *input_paths,
 	      int (*take)(void *context, const struct batch_outcome *outcome), void *context,
 	      char **ret_error)
 {
@@ -183,17 +197,17 @@ int batch_run(const struct settings *settings, const GArray *candidates,
 	}
 
 	batch->settings = settings;
-	batch->candidates = candidates;
+	batch->input_paths = input_paths;
 	batch->user_buildid_dir = g_build_filename(g_get_home_dir(), ".debug", NULL);
 	progress_init(&batch->progress);
 	r = sandbox_new(&batch->sandbox, ret_error);
-	while (r == 0 && batch->delivered < candidates->len) {
+	while (r == 0 && batch->delivered < input_paths->len) {
 		struct slot *first = &batch->slots[batch->delivered % WINDOW];
 
 		if (first->verdict)
 			r = deliver(batch, first, take, context);
 		else if (batch->busy_cores < settings->jobs &&
-			 batch->started < MIN(candidates->len, batch->delivered + WINDOW))
+			 batch->started < MIN(input_paths->len, batch->delivered + WINDOW))
 			start_next(batch);
 		else
 			r = wait_for_workers(batch, first, ret_error);

@@ -8,7 +8,7 @@
 
 /* Borrowed until the callback returns. */
 struct batch_outcome {
-	const struct candidate *candidate;
+	const struct input_path *input_path;
 	const struct verdict *verdict;
 	const char *error; /* the cause of VERDICT_FAILED; else NULL */
 	bool stray; /* found in a folder, and neither a recording nor named like one */
@@ -16,10 +16,10 @@ struct batch_outcome {
 };
 
 /*
- * `candidates` holds struct candidate. A negative errno from `take` ends the batch and is returned
- * with no error text.
+ * `input_paths` holds struct input_path. A negative errno from `take` ends the batch and is
+ * returned with no error text.
  */
-int batch_run(const struct settings *settings, const GArray *candidates,
+int batch_run(const struct settings *settings, const GArray *input_paths,
 	      int (*take)(void *context, const struct batch_outcome *outcome), void *context,
 	      char **ret_error);
 

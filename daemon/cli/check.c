@@ -93,7 +93,7 @@ static int take(void *context, const struct batch_outcome *outcome)
 {
 	struct check_run *run = context;
 	const struct verdict *verdict = outcome->verdict;
-	const char *path = outcome->candidate->path;
+	const char *path = outcome->input_path->path;
 
 	relay_prints(path, outcome->printed);
 	if (outcome->stray) {
@@ -101,7 +101,7 @@ static int take(void *context, const struct batch_outcome *outcome)
 		return 0;
 	}
 
-	run->fruitful[outcome->candidate->operand] = true;
+	run->fruitful[outcome->input_path->operand] = true;
 	run->statuses[status_of(verdict->kind, verdict->complete)]++;
 	if (outcome->error) {
 		log_line("%s: %s%s", path, outcome->error,
@@ -142,11 +142,11 @@ static void print_totals(const struct check_run *run)
 enum exit_status check_paths(const struct settings *settings, struct check_manner manner,
 			     char *const *paths, size_t count)
 {
-	g_autoptr(GArray) candidates = paths_expand(paths, count);
+	g_autoptr(GArray) input_paths = paths_expand(paths, count);
 	g_autofree bool *fruitful = g_new0(bool, count);
 	g_autofree char *error = NULL;
 	struct check_run run = { .manner = manner, .fruitful = fruitful };
-	const int r = batch_run(settings, candidates, take, &run, &error);
+	const int r = batch_run(settings, input_paths, take, &run, &error);
 
 	if (r < 0) {
 		log_line("%s%s",

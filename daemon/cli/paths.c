@@ -4,22 +4,22 @@
 #include <fcntl.h>
 #include <stdlib.h>
 
-static void candidate_clear(void *data)
+static void input_path_clear(void *data)
 {
-	struct candidate *candidate = data;
+	struct input_path *input_path = data;
 
-	g_free(candidate->path);
-	g_free(candidate->error);
+	g_free(input_path->path);
+	g_free(input_path->error);
 }
 
-static bool is_folder(const struct candidate *candidate)
+static bool is_folder(const struct input_path *input_path)
 {
-	const int flags = candidate->trust == INPUT_FOUND ? AT_SYMLINK_NOFOLLOW : 0;
+	const int flags = input_path->trust == INPUT_FOUND ? AT_SYMLINK_NOFOLLOW : 0;
 	struct stat status;
 
-	return !g_str_equal(candidate->path, "-") &&
-	       fstatat(AT_FDCWD, candidate->path, &status, flags) == 0 && S_ISDIR(status.st_mode) &&
-	       !input_is_directory_recording(AT_FDCWD, candidate->path);
+	return !g_str_equal(input_path->path, "-") &&
+	       fstatat(AT_FDCWD, input_path->path, &status, flags) == 0 &&
+	       S_ISDIR(status.st_mode) && !input_is_directory_recording(AT_FDCWD, input_path->path);
 }
 
 static int is_visible(const struct dirent *entry)
@@ -28,7 +28,7 @@ static int is_visible(const struct dirent *entry)
 }
 
 /* Pushes the entries last first, so that they come off the stack in order. */
-static int push_entries(const struct candidate *folder, GArray *stack)
+static int push_entries(const struct input_path *folder, GArray *stack)
 {
 	struct dirent **entries;
 	const int count = scandir(folder->path, &entries, is_visible, versionsort);
@@ -37,7 +37,7 @@ static int push_entries(const struct candidate *folder, GArray *stack)
 		return -errno;
 
 	for (int i = count; i-- > 0;) {
-		const struct candidate entry = {
+		const struct input_path entry = {
 			.path = g_build_filename(folder->path, entries[i]->d_name, NULL),
 			.trust = INPUT_FOUND,
 			.operand = folder->operand,
@@ -50,55 +50,55 @@ static int push_entries(const struct candidate *folder, GArray *stack)
 	return 0;
 }
 
-static void expand(const char *operand, size_t index, GArray *candidates)
+static void expand(const char *operand, size_t index, GArray *input_paths)
 {
-	g_autoptr(GArray) stack = g_array_new(false, false, sizeof(struct candidate));
+	g_autoptr(GArray) stack = g_array_new(false, false, sizeof(struct input_path));
 
 	g_array_append_vals(stack,
-			    &(struct candidate){ g_strdup(operand), INPUT_NAMED, index, NULL }, 1);
+			    &(struct input_path){ g_strdup(operand), INPUT_NAMED, index, NULL }, 1);
 	while (stack->len > 0) {
-		struct candidate next = g_array_index(stack, struct candidate, stack->len - 1);
+		struct input_path next = g_array_index(stack, struct input_path, stack->len - 1);
 
 		g_array_set_size(stack, stack->len - 1);
 		if (is_folder(&next)) {
 			const int r = push_entries(&next, stack);
 
 			if (r == 0) {
-				candidate_clear(&next);
+				input_path_clear(&next);
 				continue;
 			}
 			next.error = g_strdup_printf("cannot list the folder: %s", g_strerror(-r));
 		}
-		g_array_append_vals(candidates, &next, 1);
+		g_array_append_vals(input_paths, &next, 1);
 	}
 }
 
 /* Also for named ones, since `perfvet check *` names them. */
-static void drop_archives(GArray *candidates)
+static void drop_archives(GArray *input_paths)
 {
 	g_autoptr(GHashTable) archives =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
-	for (size_t i = 0; i < candidates->len; i++) {
+	for (size_t i = 0; i < input_paths->len; i++) {
 		char *archive = input_find_archive(
-			AT_FDCWD, g_array_index(candidates, struct candidate, i).path);
+			AT_FDCWD, g_array_index(input_paths, struct input_path, i).path);
 
 		if (archive)
 			g_hash_table_add(archives, archive);
 	}
-	for (unsigned i = candidates->len; i-- > 0;)
+	for (unsigned i = input_paths->len; i-- > 0;)
 		if (g_hash_table_contains(archives,
-					  g_array_index(candidates, struct candidate, i).path))
-			g_array_remove_index(candidates, i);
+					  g_array_index(input_paths, struct input_path, i).path))
+			g_array_remove_index(input_paths, i);
 }
 
 GArray *paths_expand(char *const *operands, size_t count)
 {
-	GArray *candidates = g_array_new(false, false, sizeof(struct candidate));
+	GArray *input_paths = g_array_new(false, false, sizeof(struct input_path));
 
-	g_array_set_clear_func(candidates, candidate_clear);
+	g_array_set_clear_func(input_paths, input_path_clear);
 	for (size_t i = 0; i < count; i++)
-		expand(operands[i], i, candidates);
-	drop_archives(candidates);
-	return candidates;
+		expand(operands[i], i, input_paths);
+	drop_archives(input_paths);
+	return input_paths;
 }

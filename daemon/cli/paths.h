@@ -4,7 +4,7 @@
 
 #include "input/input.h"
 
-struct candidate {
+struct input_path {
 	char *path; /* "-" is standard input */
 	enum input_trust trust;
 	size_t operand; /* the one that it came from */
@@ -12,7 +12,7 @@ struct candidate {
 };
 
 /*
- * Returns an array of struct candidate, in the operands' order. A folder is replaced by all under
+ * Returns an array of struct input_path, in the operands' order. A folder is replaced by all under
  * it, sorted, except for hidden names, and the archives and findings that belong to a recording.
  */
 GArray *paths_expand(char *const *operands, size_t count);

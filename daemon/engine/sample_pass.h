@@ -1,5 +1,4 @@
-/* The second pass from within: what samples.c offers to split_samples.c, which feeds it from
- * threads. */
+/* What the second pass in samples.c offers to split_samples.c, which feeds it from threads. */
 #ifndef PERFVET_ENGINE_SAMPLE_PASS_H
 #define PERFVET_ENGINE_SAMPLE_PASS_H
 

@@ -54,6 +54,17 @@ static void work_ahead(const struct stack_judge *judge, struct sample_thread *th
 						&resolved->viewpoint, &ahead->stack);
 }
 
+static size_t room_bytes(const struct piece *piece)
+{
+	size_t bytes = 0;
+
+	/* A sample of a branch stream takes one entry, however short it is. */
+	for (size_t i = 0; i < piece->count; i++)
+		if (piece->records[i].type == PERF_RECORD_SAMPLE)
+			bytes += piece->records[i].body.left + BRANCH_ENTRY_BYTES;
+	return bytes;
+}
+
 static void work_on_piece(void *context, unsigned thread_number, size_t slot)
 {
 	const struct split_samples *split = context;
@@ -68,9 +79,7 @@ static void work_on_piece(void *context, unsigned thread_number, size_t slot)
 		piece->mismatches = g_array_new(false, false, sizeof(struct kept_mismatch));
 	}
 	piece_load(examination->perfdata, &piece->piece);
-	/* A sample of a branch stream takes one entry, however short it is. */
-	sample_reserve(&piece->room,
-		       piece->piece.bytes->len + piece->piece.count * BRANCH_ENTRY_BYTES);
+	sample_reserve(&piece->room, room_bytes(&piece->piece));
 	thread->resolver.walker.comparison.mismatches = g_array_set_size(piece->mismatches, 0);
 	piece->sample_count = 0;
 

@@ -2,8 +2,8 @@
 
 #define BATCH_BYTES ((uint64_t)1 << 20)
 
-/* These keep the scouts from needing much more memory than one thread does. */
-#define MOST_HELD_EVENTS 65536
+/* These keep the scouts from needing much more memory than one thread does, all together. */
+#define MOST_HELD_EVENTS ((size_t)1 << 20)
 #define MOST_SCOUTED_BLOCKS ((size_t)1 << 22)
 
 /* An event with a copy of its source, which does not outlive the batch. */
@@ -23,13 +23,13 @@ struct scout {
 	struct flow_verifier verifier;
 	struct trace_observer observer;
 	struct scouted_batch *current;
+	size_t most_events; /* of one batch */
 };
 
 struct flow_run {
 	const struct flow_job *job;
 	struct trace_totals *totals;
-	GArray *ends; /* struct held_event: each source's end so far, with the sums of its batches
-		       */
+	GArray *ends; /* struct held_event: each source's end, summed over its batches so far */
 	size_t started; /* batches that scouts have taken */
 	size_t reported; /* batches whose events the observer has had */
 	bool muted; /* while one of those is followed again */
@@ -150,7 +150,7 @@ static void hold_event(void *context, const struct pv_trace_event *event)
 
 	if (event->source)
 		held.source = *event->source;
-	if (scout->current->events->len < MOST_HELD_EVENTS)
+	if (scout->current->events->len < scout->most_events)
 		g_array_append_val(scout->current->events, held);
 	else
 		scout->verifier.gave_up = true;
@@ -230,6 +230,7 @@ static void send_scouts(struct flow_run *run)
 		flow_verifier_init(&scouts[i].verifier, run->job->processes, &scouts[i].observer,
 				   NULL);
 		scouts[i].verifier.scout = true;
+		scouts[i].most_events = MOST_HELD_EVENTS / slot_count;
 	}
 	for (size_t i = 0; i < slot_count; i++)
 		slots[i].events = g_array_new(false, false, sizeof(struct held_event));

@@ -17,8 +17,7 @@ struct flow_batch {
 	size_t first; /* these two pick from a list of the format's own */
 	size_t count;
 	uint64_t bytes;
-	bool ends_sources; /* no later batch goes on with any source of this one or an earlier one
-			    */
+	bool ends_sources; /* no source so far goes on in a later batch */
 };
 
 struct flow_job {

@@ -103,11 +103,12 @@ static void add_unexplained(const struct culprit_search *search, GArray *culprit
 	}
 }
 
-struct culprits culprits_find(const struct flow_evidence *evidence, const GPtrArray *failures)
+struct wrong_instructions wrong_instructions_find(const struct flow_evidence *evidence,
+						  const GPtrArray *failures)
 {
 	g_autoptr(GArray) list = g_array_new(false, false, sizeof(struct explanation));
 	AUTO(culprit_search) search = culprit_search_new(evidence, failures, MAX_STEPS);
-	struct culprits culprits = { 0 };
+	struct wrong_instructions wrong = { 0 };
 	struct explanation culprit;
 
 	while (list->len < MAX_CULPRITS && culprit_search_next(search, &culprit))
@@ -117,12 +118,12 @@ struct culprits culprits_find(const struct flow_evidence *evidence, const GPtrAr
 	g_array_sort(list, compare_by_count);
 	for (size_t i = 0; i < list->len; i++)
 		add_example(evidence->images, &g_array_index(list, struct explanation, i),
-			    &culprits.tally);
-	culprits.sites = list->len;
+			    &wrong.tally);
+	wrong.sites = list->len;
 	for (size_t i = 0; i < list->len; i++) {
 		const struct explanation *explanation = &g_array_index(list, struct explanation, i);
 
-		culprits.recurring |= explanation->score > 0 && explanation->count > 1;
+		wrong.recurring |= explanation->score > 0 && explanation->count > 1;
 	}
-	return culprits;
+	return wrong;
 }

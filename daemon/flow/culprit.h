@@ -7,13 +7,14 @@
 
 #include "flow/evidence.h"
 
-struct culprits {
+struct wrong_instructions {
 	struct pv_tally tally; /* its examples are the most suspect instructions */
 	uint64_t sites; /* how many instructions it takes to account for all failures */
 	bool recurring; /* one change to the code explains more than one contradiction */
 };
 
 /* `failures` are one image's. */
-struct culprits culprits_find(const struct flow_evidence *evidence, const GPtrArray *failures);
+struct wrong_instructions wrong_instructions_find(const struct flow_evidence *evidence,
+						  const GPtrArray *failures);
 
 #endif

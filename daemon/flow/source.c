@@ -103,8 +103,9 @@ const struct traced_range *source_range_at(struct flow_source *source, uint64_t 
 	traced->blocks = NULL;
 	if (traced->addresses.has_code &&
 	    traced->addresses.window.image->file->isa == source->rules.isa) {
-		traced->blocks = flow_verifier_blocks(source->verifier, &traced->addresses.window,
-						      &source->rules);
+		const struct code_window code = address_range_code(&traced->addresses);
+
+		traced->blocks = flow_verifier_blocks(source->verifier, &code, &source->rules);
 		blocks_set_time_span(traced->blocks, source->time_span);
 	}
 	return traced;

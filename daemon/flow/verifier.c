@@ -17,7 +17,7 @@
 
 static unsigned hash_blocks(const void *key)
 {
-	return g_direct_hash(((const struct blocks *)key)->window.range);
+	return g_direct_hash(((const struct blocks *)key)->window.bytes);
 }
 
 static int blocks_equal(const void *left, const void *right)
@@ -26,6 +26,7 @@ static int blocks_equal(const void *left, const void *right)
 	const struct blocks *b = right;
 
 	return a->window.image == b->window.image && a->window.range == b->window.range &&
+	       a->window.bytes == b->window.bytes && a->window.size == b->window.size &&
 	       flow_rules_equal(&a->rules, &b->rules);
 }
 
@@ -121,8 +122,9 @@ static const struct image_evidence *find_worst(const struct flow_evidence *evide
  * With silent jumps, one wrong atom leads far astray, and most damage to atoms still parses. So a
  * few contradictions prove nothing, unless one change to the code explains several.
  */
-static bool is_isolated(const struct image_evidence *against, const struct culprits *culprits,
-			uint64_t compared, const struct image_evidence *worst)
+static bool is_isolated(const struct image_evidence *against,
+			const struct wrong_instructions *wrong, uint64_t compared,
+			const struct image_evidence *worst)
 {
 	const struct failed_stretch *first =
 		against->failures_in_order->len ? against->failures_in_order->pdata[0] : NULL;
@@ -130,10 +132,9 @@ static bool is_isolated(const struct image_evidence *against, const struct culpr
 	if (!first || !first->first.blocks || !first->first.blocks->rules.silent_jumps)
 		return false;
 	if (worst && worst != against &&
-	    (!against->firm || against->count * SPILL_RATIO <= worst->count ||
-	     !culprits->recurring))
+	    (!against->firm || against->count * SPILL_RATIO <= worst->count || !wrong->recurring))
 		return true;
-	return !culprits->recurring &&
+	return !wrong->recurring &&
 	       against->intervals <= 1 + compared / BRANCHES_PER_STRAY_MISMATCH &&
 	       against->count <= MAX(against->intervals, 1) * FAILURES_PER_STRAY_MISMATCH;
 }
@@ -141,22 +142,23 @@ static bool is_isolated(const struct image_evidence *against, const struct culpr
 static void conclude_image(const struct flow_verifier *verifier, const struct image *image,
 			   const struct image_evidence *against, const struct image_evidence *worst)
 {
-	struct culprits culprits = culprits_find(&verifier->evidence, against->failures_in_order);
+	struct wrong_instructions wrong =
+		wrong_instructions_find(&verifier->evidence, against->failures_in_order);
 	struct pv_contradiction found = { .kind = PV_EVIDENCE_FLOW,
 					  .image = &image->view,
-					  .tally = &culprits.tally,
+					  .tally = &wrong.tally,
 					  .compared = MAX(image->followed_trace_branches,
 							  against->count),
-					  .sites = culprits.sites,
+					  .sites = wrong.sites,
 					  .backwards = &against->backwards,
 					  .undecided = against->undecided };
 
-	culprits.tally.count = against->count;
+	wrong.tally.count = against->count;
 	found.widespread =
 		!image->view.identity_confirmed && found.sites >= WIDESPREAD_SITES &&
 		1000 * against->count >= WIDESPREAD_FAILURES_PER_1000_BRANCHES * found.compared;
 	found.isolated = (!found.widespread || !against->firm) &&
-			 is_isolated(against, &culprits, found.compared, worst);
+			 is_isolated(against, &wrong, found.compared, worst);
 	verifier->observer->contradiction(verifier->observer->context, &found);
 }
 

@@ -53,7 +53,10 @@ static inline bool flow_verifier_keeps_passed(const struct flow_verifier *verifi
 /* Once every source is done and counted. Tells the observer about each contradicted image. */
 void flow_verifier_conclude(struct flow_verifier *verifier);
 
-/* The blocks of the window's code. Sources with the same rules share them. */
+/*
+ * The blocks of the window's code. Sources share them if they have the same rules and see the same
+ * part of the code, since a link between two blocks is followed without a look at the mappings.
+ */
 struct blocks *flow_verifier_blocks(struct flow_verifier *verifier,
 				    const struct code_window *window,
 				    const struct flow_rules *rules);

@@ -3,6 +3,7 @@
 #include "isa/x86_shapes.h"
 #include "perfdata/cursor.h"
 
+/* These two stop at `end`, or at an instruction that execution may not be able to run through. */
 static inline size_t skip_x86(const uint8_t *bytes, size_t end)
 {
 	size_t at = 0;
@@ -36,25 +37,15 @@ static inline size_t skip_a64(const uint8_t *bytes, size_t end)
 	return at;
 }
 
-size_t instruction_skip_straight(enum isa isa, const uint8_t *bytes, size_t size, size_t wanted)
+static struct branch_match end_of(const struct instruction *instruction, int64_t distance)
 {
-	if (size < wanted + INSTRUCTION_MAX_BYTES)
-		return 0;
-	if (isa == ISA_X86_64)
-		return skip_x86(bytes, wanted);
-	return isa == ISA_A64 ? skip_a64(bytes, wanted) : 0;
+	return (struct branch_match){ instruction_may_go_to(instruction, 0, (uint64_t)distance),
+				      instruction->conditional, instruction->call,
+				      instruction->kind == INSTRUCTION_INDIRECT };
 }
 
-static struct block_end end_of(const struct instruction *instruction, int64_t distance)
-{
-	return (struct block_end){ instruction_may_go_to(instruction, 0, (uint64_t)distance),
-				   instruction->conditional, instruction->call,
-				   instruction->kind == INSTRUCTION_INDIRECT };
-}
-
-/* These two are written without branches, since the kind of the next block's end is anyone's guess.
- */
-static inline struct block_end common_x86_end(const uint8_t *bytes, int64_t distance)
+/* These two have no branches, since the processor cannot predict how a block ends. */
+static inline struct branch_match common_x86_end(const uint8_t *bytes, int64_t distance)
 {
 	const struct x86_shape shape = x86_shape_of(bytes);
 	const uint8_t entry = x86_shape_entry(shape);
@@ -65,7 +56,7 @@ static inline struct block_end common_x86_end(const uint8_t *bytes, int64_t dist
 		size == shape.opcode_at + 2 ? (int8_t)*operand : (int32_t)load_u32(operand, false);
 	const bool direct = (class == SHAPE_CONDITIONAL) | (class == SHAPE_DIRECT);
 
-	return (struct block_end){
+	return (struct branch_match){
 		.agrees = (class >= SHAPE_RETURN) | (direct & (size + displacement == distance)),
 		.conditional = class == SHAPE_CONDITIONAL,
 		.call = (class == SHAPE_INDIRECT_CALL) |
@@ -74,7 +65,7 @@ static inline struct block_end common_x86_end(const uint8_t *bytes, int64_t dist
 	};
 }
 
-static inline struct block_end common_a64_end(uint32_t opcode, int64_t distance)
+static inline struct branch_match common_a64_end(uint32_t opcode, int64_t distance)
 {
 	const bool always = (opcode & 0x7c000000) == 0x14000000; /* B, BL */
 	const bool on_flags_or_zero =
@@ -83,7 +74,7 @@ static inline struct block_end common_a64_end(uint32_t opcode, int64_t distance)
 	const bool by_register =
 		((opcode & 0xffdffc1f) == 0xd61f0000) | ((opcode & 0xfffffc1f) == 0xd65f0000);
 
-	return (struct block_end){
+	return (struct branch_match){
 		.agrees = by_register | (always & (4 * sign_extend(opcode, 26) == distance)) |
 			  (on_flags_or_zero & (4 * sign_extend(opcode >> 5, 19) == distance)) |
 			  (on_bit & (4 * sign_extend(opcode >> 5, 14) == distance)),
@@ -93,10 +84,10 @@ static inline struct block_end common_a64_end(uint32_t opcode, int64_t distance)
 	};
 }
 
-struct block_end straight_block_end(enum isa isa, const uint8_t *bytes, size_t size, size_t length,
-				    int64_t distance)
+struct branch_match straight_block_end(enum isa isa, const uint8_t *bytes, size_t size,
+				       size_t length, int64_t distance)
 {
-	struct block_end end = { .agrees = false };
+	struct branch_match end = { .agrees = false };
 	struct instruction instruction;
 
 	if (size < length + INSTRUCTION_MAX_BYTES)

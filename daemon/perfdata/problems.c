@@ -3,11 +3,13 @@
 void problems_init(struct problems *problems)
 {
 	*problems = (struct problems){ .texts = g_string_chunk_new(256) };
+	g_mutex_init(&problems->error_lock);
 }
 
 void problems_done(struct problems *problems)
 {
 	g_string_chunk_free(problems->texts);
+	g_mutex_clear(&problems->error_lock);
 	g_free(problems->error);
 }
 
@@ -30,6 +32,7 @@ void problems_damage(struct problems *problems, enum pv_damage_kind kind, uint32
 
 int problems_fail(struct problems *problems, int r, const char *format, ...)
 {
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&problems->error_lock);
 	va_list arguments;
 
 	if (problems->error)

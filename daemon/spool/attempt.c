@@ -262,6 +262,7 @@ static void on_worker_end(void *data, const struct check_task_report *report)
 	if (report->end == WORKER_TIMED_OUT)
 		attempt->facts.arrival = arrival_now(attempt);
 
+	attempt->waiting->one_core |= report->try_one_core;
 	attempt->facts.worker = (struct worker_facts){
 		.ended = true,
 		.end = report->end,
@@ -269,6 +270,7 @@ static void on_worker_end(void *data, const struct check_task_report *report)
 		.integrity = report->result->integrity,
 		.change = change,
 		.transient = report->result->transient,
+		.try_one_core = report->try_one_core,
 		.check_skipped = !attempt->verdict->complete,
 		.last_try = attempt->row->crashes >= attempt->settings->max_attempts,
 	};
@@ -405,7 +407,7 @@ struct attempt *attempt_start(struct context *context, struct queued_file *waiti
 	*attempt = (struct attempt){ .context = context,
 				     .settings = settings_ref(context->settings),
 				     .waiting = waiting,
-				     .idle_cores = idle_cores,
+				     .idle_cores = waiting->one_core ? 0 : idle_cores,
 				     .ended = ended,
 				     .owner = owner };
 

@@ -65,7 +65,7 @@ static enum action after_worker(const struct file_facts *file)
 	if (worker->change == FILE_DELETED && worker->state == RESULT_JUDGED &&
 	    result_is_final(file))
 		return ACTION_GIVE_VERDICT;
-	if (worker->change != FILE_UNCHANGED)
+	if (worker->change != FILE_UNCHANGED || worker->try_one_core)
 		return ACTION_RETRY_NOW;
 	if (worker->transient && file->shortage_usec < SHORTAGE_PATIENCE_USEC)
 		return ACTION_RETRY_AFTER_SHORTAGE;

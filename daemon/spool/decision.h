@@ -20,7 +20,7 @@ enum action {
 	ACTION_START_WORKER,
 	ACTION_GIVE_VERDICT, /* the worker's result stands */
 	ACTION_WAIT_UNTIL_QUIET,
-	ACTION_RETRY_NOW, /* the path leads to something else, which needs its own attempt */
+	ACTION_RETRY_NOW, /* the path leads to something else, or one core may do better */
 	ACTION_RETRY_SOON, /* the file vanished or changed its kind while it was being opened */
 	ACTION_RETRY_AFTER_SHORTAGE, /* this machine ran short, which is not the file's fault */
 	ACTION_IGNORE_SYMLINK,
@@ -46,6 +46,7 @@ struct worker_facts {
 	enum integrity integrity;
 	enum file_change change;
 	bool transient; /* as in struct result */
+	bool try_one_core; /* as in struct check_task_report */
 	bool check_skipped;
 	bool last_try; /* the file has used up max_attempts */
 };

@@ -37,6 +37,7 @@ struct queued_file {
 	uint64_t version; /* changes when the file or its archive does */
 	enum lane lane;
 	bool renamed; /* this version was put in place whole */
+	bool one_core; /* threads ran out of memory on it */
 	uint64_t put_off_usec; /* when a shortage first put this version off; 0 if none has */
 	uint64_t noticed_usec;
 	uint64_t changed_usec; /* when this version was first seen */

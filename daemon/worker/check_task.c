@@ -6,12 +6,12 @@
 #include "config/suppression_scope.h"
 #include "input/reopen.h"
 #include "result/shortlist.h"
+#include "worker/limits.h"
 #include "worker/plugin.h"
 #include "worker/result_codec.h"
 
 /* A thread has to have this much of a recording to be worth starting. */
 #define BYTES_PER_THREAD (2 << 20)
-#define MOST_THREADS 64
 
 struct check_task {
 	unsigned cores;
@@ -121,7 +121,11 @@ static json_object *check_in_worker(const void *argument, const struct worker_se
 static void on_done(void *context, const struct worker_report *outcome)
 {
 	const struct check_task *check_task = context;
-	struct check_task_report report = { .end = outcome->end, .printed = outcome->printed };
+	struct check_task_report report = {
+		.end = outcome->end,
+		.printed = outcome->printed,
+		.try_one_core = outcome->end == WORKER_OUT_OF_MEMORY && check_task->cores > 1,
+	};
 	g_autofree char *error = NULL;
 	AUTO(result) result = NULL;
 
@@ -234,7 +238,7 @@ static unsigned cores_for(const struct check_task_request *request)
 	for (size_t i = 0; i < files->part_count; i++)
 		size_bytes += fstat(files->parts[i].fd, &part) == 0 ? (uint64_t)part.st_size : 0;
 	return (unsigned)CLAMP(size_bytes / BYTES_PER_THREAD, 1,
-			       MIN(1 + request->idle_cores, MOST_THREADS));
+			       MIN(1 + request->idle_cores, limits_most_threads(&request->limits)));
 }
 
 unsigned check_task_cores(const struct check_task *check_task)

@@ -15,6 +15,7 @@ struct check_task_report {
 	const struct result *result;
 	enum worker_end end;
 	const char *printed; /* as in struct worker_report */
+	bool try_one_core; /* it ran out of memory, which its threads may be to blame for */
 };
 
 /* Only `policy` and `context` have to outlive check_task_start(); the input may be freed. */

@@ -226,7 +226,8 @@ void child_main(const struct worker_task *task, pid_t parent, int socket_fd, int
 	crash_watch(socket_fd);
 	/* The filter allows no new thread, so they are all made first. */
 	services.threads = thread_pool_new(task->threads, confine_thread, &channel);
-	if (sandbox_enter(task->sandbox, &task->limits, &error) < 0)
+	if (sandbox_enter(task->sandbox, &task->limits, thread_pool_size(services.threads),
+			  &error) < 0)
 		give_up(&channel, error);
 
 	errno = 0;

@@ -13,8 +13,7 @@
 
 void heap_prepare(void)
 {
-	/* Otherwise glibc would map the room apart from the heap, or give it back when it is freed.
-	 */
+	/* Otherwise glibc would map the room apart from the heap, or return it once freed. */
 	if (!mallopt(M_MMAP_THRESHOLD, ROOM_BYTES + 4096) ||
 	    !mallopt(M_TRIM_THRESHOLD, 2 * ROOM_BYTES))
 		return;

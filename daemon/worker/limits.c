@@ -7,6 +7,9 @@
 #include "config/value.h"
 
 #define STATM_DATA_FIELD 5
+#define MOST_THREADS 64
+/* A thread takes about a quarter of this for its own tables and pieces. */
+#define MEMORY_BYTES_PER_THREAD (32 << 20)
 
 /* What a worker inherits and cannot raise. limits_apply() sets all soft limits but RLIMIT_AS. */
 static uint64_t outside_limit(__rlimit_resource_t resource)
@@ -44,19 +47,33 @@ static int lower_limit(__rlimit_resource_t resource, uint64_t value)
 	return setrlimit(resource, &limit) < 0 ? -errno : 0;
 }
 
-/* Only the soft limit sends SIGXCPU. At the hard one, the kernel kills without saying why. */
-static uint64_t cpu_seconds(const struct worker_limits *limits)
+/*
+ * The kernel sums the time of all threads. Only the soft limit sends SIGXCPU: at the hard one, it
+ * kills without saying why.
+ */
+static uint64_t cpu_seconds(const struct worker_limits *limits, unsigned threads)
 {
-	return MIN(limits->time_usec / G_USEC_PER_SEC + 1, MAX(outside_limit(RLIMIT_CPU), 2) - 1);
+	return MIN(threads * (limits->time_usec / G_USEC_PER_SEC + 1),
+		   MAX(outside_limit(RLIMIT_CPU), 2) - 1);
 }
 
-int limits_apply(const struct worker_limits *limits)
+unsigned limits_most_threads(const struct worker_limits *limits)
+{
+	/* Threads take somewhat more CPU time, and glibc reserves 64 MiB of addresses for each. */
+	if (outside_limit(RLIMIT_CPU) != RLIM_INFINITY || outside_limit(RLIMIT_AS) != RLIM_INFINITY)
+		return 1;
+	return (unsigned)CLAMP(MIN(limits->memory_bytes, outside_limit(RLIMIT_DATA)) /
+				       MEMORY_BYTES_PER_THREAD,
+			       1, MOST_THREADS);
+}
+
+int limits_apply(const struct worker_limits *limits, unsigned threads)
 {
 	/* A core limit of 1, unlike 0, also keeps the kernel from piping the core to a program. */
 	return lower_limit(RLIMIT_CORE, 1)
 		?: lower_limit(RLIMIT_DATA, inherited_data_bytes() + limits->memory_bytes)
 		?: lower_limit(RLIMIT_FSIZE, limits->scratch_bytes)
-		?: lower_limit(RLIMIT_CPU, cpu_seconds(limits));
+		?: lower_limit(RLIMIT_CPU, cpu_seconds(limits, threads));
 }
 
 static char *describe_size(uint64_t bytes, const char *name)
@@ -68,7 +85,7 @@ static char *describe_size(uint64_t bytes, const char *name)
 
 char *describe_time_limit(const struct worker_limits *limits, bool of_cpu_time)
 {
-	const uint64_t cpu_usec = cpu_seconds(limits) * G_USEC_PER_SEC;
+	const uint64_t cpu_usec = cpu_seconds(limits, 1) * G_USEC_PER_SEC;
 	const bool outside = of_cpu_time && cpu_usec <= limits->time_usec;
 	g_autofree char *time = duration_format(outside ? cpu_usec : limits->time_usec);
 

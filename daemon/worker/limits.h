@@ -4,8 +4,11 @@
 
 #include "config/settings.h"
 
-/* In a new worker. */
-int limits_apply(const struct worker_limits *limits);
+/* In a new worker, which has that many threads. */
+int limits_apply(const struct worker_limits *limits, unsigned threads);
+
+/* How many threads a worker may have without meeting a limit that one thread would not. */
+unsigned limits_most_threads(const struct worker_limits *limits);
 
 /*
  * For the supervisor. Each gives the limit that a worker meets first with its name, such as

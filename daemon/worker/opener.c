@@ -84,8 +84,7 @@ static bool serve_one(int socket_fd)
 	AUTO_FD fd = image_root_open(&(struct image_root){ request.kind, request.paths },
 				     request.paths + strlen(request.paths) + 1, &absent_length);
 
-	/* The supervisor hears first, because the worker may ask again as soon as it has the file.
-	 */
+	/* The supervisor hears first, since the worker may ask again once it has the file. */
 	if (write(socket_fd, "", 1) != 1)
 		return false;
 	(void)reply(worker_fd, fd, absent_length);

@@ -100,8 +100,7 @@ static int compile_filter(struct sandbox *sandbox)
 	if (!filter)
 		return -ENOMEM;
 
-	/* The kernel runs a new filter once for each call number, so a binary search loads faster.
-	 */
+	/* The kernel runs a new filter for every call number, so a binary search loads faster. */
 	(void)seccomp_attr_set(filter, SCMP_FLTATR_CTL_OPTIMIZE, 2);
 
 	const int r = add_rules(filter) ?: seccomp_export_bpf(filter, exported);
@@ -192,8 +191,8 @@ int sandbox_confine_thread(const struct sandbox *sandbox, char **ret_error)
 }
 
 int sandbox_enter(const struct sandbox *sandbox, const struct worker_limits *limits,
-		  char **ret_error)
+		  unsigned threads, char **ret_error)
 {
-	return describe_failure(limits_apply(limits), "set its limits", ret_error)
+	return describe_failure(limits_apply(limits, threads), "set its limits", ret_error)
 		       ?: sandbox_confine_thread(sandbox, ret_error);
 }

@@ -13,7 +13,7 @@ DEFINE_AUTO(sandbox)
 
 /* In a new child: sets the limits, drops all capabilities and loads the filter, for good. */
 int sandbox_enter(const struct sandbox *sandbox, const struct worker_limits *limits,
-		  char **ret_error);
+		  unsigned threads, char **ret_error);
 
 /* Capabilities and filters belong to a thread, so each further one has to do this first. */
 int sandbox_confine_thread(const struct sandbox *sandbox, char **ret_error);

@@ -52,30 +52,32 @@ TEST(a_remembered_x86_shape_says_what_zydis_says)
 	}
 }
 
-TEST(no_trap_and_no_unconditional_branch_is_skipped)
+TEST(a_block_never_runs_through_a_trap_or_an_unconditional_branch)
 {
 	struct dice dice = { 2 };
 	uint8_t code[CODE_BYTES];
-	size_t total = 0;
+	size_t agreed = 0;
 
 	for (int round = 0; round < 40000; round++) {
 		const enum isa isa = round % 2 && x86_supported ? ISA_X86_64 : ISA_A64;
+		const size_t length = 4 * (size_t)dice_below(&dice, 8);
 		struct instruction instruction;
-		size_t skipped;
 		size_t at = 0;
 
 		fill(code, &dice);
-		skipped = instruction_skip_straight(isa, code, CODE_BYTES, 32);
-		for (; at < skipped; at += instruction.size) {
+		store_u64(code + length, isa == ISA_A64 ? 0xd65f03c0 : 0xc3, false); /* ret */
+		if (!straight_block_end(isa, code, CODE_BYTES, length, 0).agrees)
+			continue;
+		for (; at < length; at += instruction.size) {
 			require(instruction_decode(isa, code + at, CODE_BYTES - at, &instruction));
 			assert_true(
 				instruction.kind != INSTRUCTION_TRAP &&
-				(!instruction_is_branch(&instruction) || instruction.conditional));
+				!(instruction_is_branch(&instruction) && !instruction.conditional));
 		}
-		assert_int_equal(at, skipped);
-		total += skipped;
+		assert_int_equal(at, length);
+		agreed += length > 0;
 	}
-	assert_true(total > 400000);
+	assert_true(agreed > 10000);
 }
 
 TEST(a_block_end_agrees_with_exactly_the_distances_that_its_branch_can_go)
@@ -98,7 +100,7 @@ TEST(a_block_end_agrees_with_exactly_the_distances_that_its_branch_can_go)
 		if (!instruction_decode(isa, code, CODE_BYTES, &at))
 			continue;
 
-		const struct block_end end =
+		const struct branch_match end =
 			straight_block_end(isa, code, CODE_BYTES, 0, at.displacement);
 
 		assert_int_equal(end.agrees, instruction_is_branch(&at));
@@ -119,7 +121,7 @@ int main(void)
 		cmocka_unit_test(a_remembered_x86_shape_says_what_zydis_says),
 		cmocka_unit_test(
 			a_block_end_agrees_with_exactly_the_distances_that_its_branch_can_go),
-		cmocka_unit_test(no_trap_and_no_unconditional_branch_is_skipped),
+		cmocka_unit_test(a_block_never_runs_through_a_trap_or_an_unconditional_branch),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

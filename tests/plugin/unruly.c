@@ -11,6 +11,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/single_threaded.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
@@ -128,6 +129,12 @@ static long act_allocate(__attribute__((unused)) const char *path)
 	return 0;
 }
 
+/* As threads would do that took too much memory. */
+static long act_allocate_if_threaded(const char *path)
+{
+	return __libc_single_threaded ? 0 : act_allocate(path);
+}
+
 /* Neighbours differ in protection, so that the kernel cannot merge them. */
 static long act_map(__attribute__((unused)) const char *path)
 {
@@ -162,9 +169,25 @@ static const struct {
 	const char *name;
 	long (*run)(const char *path);
 } acts[] = {
-	ACT(create), ACT(open),	   ACT(unlink),	  ACT(connect),	 ACT(exec),   ACT(fork),
-	ACT(signal), ACT(unlimit), ACT(share),	  ACT(scribble), ACT(babble), ACT(flood),
-	ACT(spin),   ACT(crash),   ACT(allocate), ACT(exit),	 ACT(print),  ACT(map),
+	ACT(create),
+	ACT(open),
+	ACT(unlink),
+	ACT(connect),
+	ACT(exec),
+	ACT(fork),
+	ACT(signal),
+	ACT(unlimit),
+	ACT(share),
+	ACT(scribble),
+	ACT(babble),
+	ACT(flood),
+	ACT(spin),
+	ACT(crash),
+	ACT(allocate),
+	ACT(exit),
+	ACT(print),
+	ACT(map),
+	ACT(allocate_if_threaded),
 };
 
 static void finish(struct pv_run *run, __attribute__((unused)) void *state)

@@ -10,6 +10,7 @@ setup_file() {
 	plugin unruly.so "$SOURCE/tests/plugin/unruly.c"
 	record sound-samples a.data --host victim
 	record sound-samples b.data
+	record sound-samples large-a.data --host victim --size-mb 7
 }
 
 setup() {
@@ -96,6 +97,40 @@ is_gone() {
 	kill -KILL "$started"
 	started=
 	wait_until is_gone "$worker"
+}
+
+# start_spinning COMMAND...: runs perfvet with three jobs on a large recording.
+start_spinning() {
+	configure spin
+	"$@" check --config act.yaml --time-limit 60s --jobs 3 "$BATS_FILE_TMPDIR/large-a.data" 3>&- &
+	started=$!
+	wait_until confined_worker "$started"
+	wait_until grep --quiet 'Seccomp:.2' "/proc/$worker/status"
+}
+
+@test "every thread of a worker is confined, and each has the whole time limit" {
+	start_spinning "$PERFVET"
+	threads=("/proc/$worker/task"/*)
+	[ ${#threads[@]} = 3 ]
+	for thread in "${threads[@]}"; do
+		grep 'CapPrm:.0*$' "$thread/status"
+		grep 'NoNewPrivs:.1' "$thread/status"
+		diff <(grep Seccomp "$thread/status") <(grep Seccomp "/proc/$worker/status")
+	done
+	[ "$(prlimit --pid "$worker" --cpu --output SOFT --noheadings --raw)" = 183 ]
+}
+
+@test "a worker has one thread under an outside limit on CPU time" {
+	start_spinning prlimit --cpu=100 "$PERFVET"
+	grep 'Threads:.1$' "/proc/$worker/status"
+}
+
+@test "a recording whose threads run out of memory is checked again on one core" {
+	configure allocate_if_threaded
+	perfvet 0 check --config act.yaml --jobs 3 --memory-limit 256M "$BATS_FILE_TMPDIR/large-a.data"
+	like "$output" '*allocate_if_threaded worked*'
+	configure allocate
+	perfvet 2 check --config act.yaml --jobs 3 --memory-limit 256M "$BATS_FILE_TMPDIR/large-a.data"
 }
 
 @test "a worker that spins is stopped" {

@@ -20,3 +20,15 @@ teardown() {
 	"$MAKE_RECORDING" sound-trace spool/sound.data
 	expect_verdicts sound.data clean
 }
+
+@test "a recording whose threads run out of memory is checked again on one core" {
+	local tests=$BATS_TEST_DIRNAME/..
+
+	cc -shared -fPIC -I"$tests/../include" -o unruly.so "$tests/plugin/unruly.c"
+	printf '%s\n' 'plugins: unruly.so' 'memory_limit: 256M' \
+		"checks: {'*': off, unruly: {enabled: on, act: allocate_if_threaded}}" >perfvet.yaml
+	"$MAKE_RECORDING" sound-samples large.data --size-mb 7
+	daemon_start --jobs 3 --settle 200ms
+	mv large.data spool
+	expect_verdicts large.data clean
+}
