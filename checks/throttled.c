@@ -95,7 +95,8 @@ static double interval_ns(const struct pv_event *event)
 		       : 0;
 }
 
-/* Each of many short tasks is paused for little of the run, however much of its own life that is.
+/*
+ * Each of many short tasks is paused for little of the run, however much of its own life that is.
  */
 static double percent_of_running_time(struct pv_run *run, const struct pv_event *event)
 {

@@ -6,8 +6,8 @@ struct state {
 	uint64_t undecided;
 	const struct pv_image *undecided_image;
 	struct pv_tally decoder_mismatches;
-	uint64_t decoder_gaps; /* invalid packets and lost trace, each of which can cause a mismatch
-				*/
+	/* Invalid packets and lost trace, each of which can cause a mismatch. */
+	uint64_t decoder_gaps;
 };
 
 static bool is_kernel_code(const struct pv_image *image)

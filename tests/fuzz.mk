@@ -1,11 +1,11 @@
-# make fuzz [FUZZ_TARGETS='reader trace pt spe message config symbols'] [FUZZ_SECONDS=900]
+# make fuzz [FUZZ_TARGETS='reader trace pt spe message config symbols unwind'] [FUZZ_SECONDS=900]
 #     runs each libFuzzer target for that long, and goes on from where the last run stopped
 # make fuzz-quick
 #     the same few runs each time, from the seeds and from the old crashes
 #
 # A crash is left in build/fuzz/crashes. Once it is fixed, move it to tests/fuzz/crashes/TARGET.
 
-FUZZ_TARGETS ?= reader trace pt spe message config symbols
+FUZZ_TARGETS ?= reader trace pt spe message config symbols unwind
 FUZZ_SECONDS ?= 900
 FUZZ_RUNS ?= 1000
 FUZZ_CC ?= clang

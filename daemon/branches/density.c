@@ -18,7 +18,8 @@ struct function_total {
 	double weight;
 	double density;
 
-	/* For each byte, how many more times it ran than the one before. Only if lines are wanted.
+	/*
+	 * For each byte, how many more times it ran than the one before. Only if lines are wanted.
 	 */
 	uint32_t run_steps[];
 };

@@ -37,8 +37,8 @@ struct site {
 struct image_sites {
 	struct code_marks *marks; /* NULL until an instruction is confirmed */
 	GHashTable *mismatched; /* struct site, by link address; NULL until there is one */
-	uint64_t confirmed_instructions; /* those that are no branches, and were sampled themselves
-					  */
+	/* Those that are no branches, and were sampled themselves. */
+	uint64_t confirmed_instructions;
 	uint64_t undecided;
 };
 

@@ -102,7 +102,8 @@ void naming_finish(struct examination *examination)
 	uint64_t unnamed = 0;
 
 	for (size_t i = 0; i < recording->image_count; i++) {
-		/* The names in a file that is not the one that ran are false, so they do not count.
+		/*
+		 * The names in a file that is not the one that ran are false, so they do not count.
 		 */
 		if (recording->images[i]->sample_fit == PV_SAMPLES_CONTRADICT)
 			continue;

@@ -68,7 +68,8 @@ static int compare_by_addresses(const void *left, const void *right)
 	return (a->addresses < b->addresses) - (a->addresses > b->addresses);
 }
 
-/* Cuts the sorted list down to what a result holds, without dropping a target for a busier image.
+/*
+ * Cuts the sorted list down to what a result holds, without dropping a target for a busier image.
  */
 static void keep_targets(GPtrArray *used)
 {

@@ -80,7 +80,7 @@ static void report_event(void *context, const struct pv_trace_event *event)
 
 	if (run->muted)
 		return;
-	if (event->kind == PV_TRACE_SOURCE_END)
+	if (event->source && event->kind == PV_TRACE_SOURCE_END)
 		add_source_end(run, event);
 	else
 		run->job->observer->event(run->job->observer->context, event);

@@ -8,7 +8,7 @@ struct blocks *blocks_new(const struct code_window *window, const struct flow_ru
 {
 	struct blocks *blocks = g_new0(struct blocks, 1);
 
-	blocks->window = *window;
+	blocks->window = code_window_whole(window);
 	blocks->rules = *rules;
 	blocks->slabs = g_ptr_array_new_with_free_func(g_free);
 	blocks->deepest_stretches = g_hash_table_new(NULL, NULL);

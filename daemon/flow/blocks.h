@@ -39,6 +39,10 @@ struct block {
 struct blocks {
 	struct code_window window;
 	struct flow_rules rules;
+	struct {
+		uint64_t start;
+		uint64_t size;
+	} linked; /* the link addresses within which blocks are linked */
 	/* The blocks that are not poked, in an open-addressed table that is at most half full. */
 	struct block **table;
 	size_t table_mask;

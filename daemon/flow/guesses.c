@@ -141,7 +141,8 @@ void guesses_make(const struct contradiction *found, enum guess_round round, uin
 	struct guesser guesser = { found->blocks, found->stretch, visited_blocks, walked,
 				   consider,	  context,	  targets,	  0 };
 
-	/* Where every branch takes an atom, stretches are too short to tell so many guesses apart.
+	/*
+	 * Where every branch takes an atom, stretches are too short to tell so many guesses apart.
 	 */
 	if (round == GUESSES_UNLIKELY && !found->blocks->rules.silent_jumps)
 		return;

@@ -72,7 +72,8 @@ static void find_range(const struct flow_source *source, uint64_t address,
 	if (ret->mapping || source->viewpoint.time == TIME_FINAL)
 		return;
 
-	/* A sink that several CPUs share keeps filling after the AUX record, so try later mappings.
+	/*
+	 * A sink that several CPUs share keeps filling after the AUX record, so try later mappings.
 	 */
 	final = processes_viewpoint(processes, source->viewpoint.pid, TIME_FINAL);
 	address_range_find(processes, &final, address, false, &later);
@@ -103,9 +104,8 @@ const struct traced_range *source_range_at(struct flow_source *source, uint64_t 
 	traced->blocks = NULL;
 	if (traced->addresses.has_code &&
 	    traced->addresses.window.image->file->isa == source->rules.isa) {
-		const struct code_window code = address_range_code(&traced->addresses);
-
-		traced->blocks = flow_verifier_blocks(source->verifier, &code, &source->rules);
+		traced->blocks =
+			flow_verifier_blocks(source->verifier, &traced->addresses, &source->rules);
 		blocks_set_time_span(traced->blocks, source->time_span);
 	}
 	return traced;

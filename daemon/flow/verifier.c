@@ -11,13 +11,16 @@
 #define BRANCHES_PER_STRAY_MISMATCH 20000000
 /* One damaged byte can fail a few stretches before the next sync point. */
 #define FAILURES_PER_STRAY_MISMATCH 4
-/* A wrong image leaves wrong return addresses behind, and other images now and then fail on them.
+/*
+ * A wrong image leaves wrong return addresses behind, and other images now and then fail on them.
  */
 #define SPILL_RATIO 20
 
 static unsigned hash_blocks(const void *key)
 {
-	return g_direct_hash(((const struct blocks *)key)->window.bytes);
+	const struct blocks *blocks = key;
+
+	return g_direct_hash(blocks->window.range) + (unsigned)blocks->linked.start;
 }
 
 static int blocks_equal(const void *left, const void *right)
@@ -26,7 +29,7 @@ static int blocks_equal(const void *left, const void *right)
 	const struct blocks *b = right;
 
 	return a->window.image == b->window.image && a->window.range == b->window.range &&
-	       a->window.bytes == b->window.bytes && a->window.size == b->window.size &&
+	       a->linked.start == b->linked.start && a->linked.size == b->linked.size &&
 	       flow_rules_equal(&a->rules, &b->rules);
 }
 
@@ -76,14 +79,18 @@ void flow_verifier_limit_blocks(struct flow_verifier *verifier, size_t most)
 }
 
 struct blocks *flow_verifier_blocks(struct flow_verifier *verifier,
-				    const struct code_window *window,
+				    const struct address_range *range,
 				    const struct flow_rules *rules)
 {
-	const struct blocks wanted = { .window = *window, .rules = *rules };
+	const struct blocks wanted = { .window = range->window,
+				       .rules = *rules,
+				       .linked = { range->start - range->window.bias,
+						   range->size } };
 	struct blocks *blocks = g_hash_table_lookup(verifier->blocks_by_code, &wanted);
 
 	if (!blocks) {
-		blocks = blocks_new(window, rules);
+		blocks = blocks_new(&range->window, rules);
+		blocks->linked = wanted.linked;
 		g_hash_table_add(verifier->blocks_by_code, blocks);
 	}
 	return blocks;

@@ -54,11 +54,11 @@ static inline bool flow_verifier_keeps_passed(const struct flow_verifier *verifi
 void flow_verifier_conclude(struct flow_verifier *verifier);
 
 /*
- * The blocks of the window's code. Sources share them if they have the same rules and see the same
- * part of the code, since a link between two blocks is followed without a look at the mappings.
+ * The blocks of the range's code. Sources share them if they have the same rules and the range is
+ * the same part of the code, since a link is followed without a look at the mappings.
  */
 struct blocks *flow_verifier_blocks(struct flow_verifier *verifier,
-				    const struct code_window *window,
+				    const struct address_range *range,
 				    const struct flow_rules *rules);
 
 #endif

@@ -192,7 +192,8 @@ void ipt_context_apply(struct ipt_context *context)
 					     ? (struct time_span){ context->time, context->time }
 					     : (struct time_span){ 0, TIME_FINAL });
 
-	/* The walk may have followed the wrong code since the change, and pushed the wrong calls.
+	/*
+	 * The walk may have followed the wrong code since the change, and pushed the wrong calls.
 	 */
 	if ((source_set_thread(source,
 			       by_time ? thread_by_time(context) : thread_without_time(context)) &&

@@ -7,8 +7,8 @@
 struct ipt_decoding {
 	const struct ipt_session *session;
 	GArray *pieces;
-	bool clock_broken; /* in an earlier batch of this stream. Scouts give up before they set it
-			    */
+	/* In an earlier batch of this stream. Scouts give up before they set it. */
+	bool clock_broken;
 };
 
 static int read_piece(struct ipt_reader *reader, const struct ipt_piece *piece, uint8_t *chunk)

@@ -18,30 +18,30 @@ static const struct {
 	uint8_t size;
 	bool has_ip;
 } extended[256] = {
-	[0x03] = { IPT_IRRELEVANT, 4 }, /* CBR */
-	[0x12] = { IPT_STATUS, 6 }, /* PTWRITE */
-	[0x13] = { IPT_EVENT, 4 }, /* CFE */
-	[0x22] = { IPT_IRRELEVANT, 4 }, /* PWRE */
-	[0x23] = { IPT_PSBEND, 2 },
-	[0x32] = { IPT_STATUS, 10 }, /* PTWRITE */
-	[0x33] = { IPT_BLOCK_END, 2 },
-	[0x43] = { IPT_PIP, 8 },
-	[0x53] = { IPT_IRRELEVANT, 11 }, /* EVD */
-	[0x62] = { IPT_STATUS, 2 }, /* EXSTOP */
-	[0x63] = { IPT_BLOCK_BEGIN, 3 },
-	[0x73] = { IPT_TMA, 7 },
-	[0x82] = { IPT_PSB, IPT_PSB_BYTES },
-	[0x83] = { IPT_TRACE_STOP, 2 },
-	[0x92] = { IPT_STATUS, 6, true }, /* PTWRITE */
-	[0xa2] = { IPT_IRRELEVANT, 7 }, /* PWRX */
-	[0xa3] = { IPT_TNT, 8 },
-	[0xb2] = { IPT_STATUS, 10, true }, /* PTWRITE */
-	[0xb3] = { IPT_BLOCK_END, 2, true },
-	[0xc2] = { IPT_IRRELEVANT, 10 }, /* MWAIT */
-	[0xc3] = { IPT_IRRELEVANT, 11 }, /* MNT */
-	[0xc8] = { IPT_IRRELEVANT, 7 }, /* VMCS */
-	[0xe2] = { IPT_STATUS, 2, true }, /* EXSTOP */
-	[OVF] = { IPT_OVF, 2 },
+	[0x03] = { .kind = IPT_IRRELEVANT, .size = 4 }, /* CBR */
+	[0x12] = { .kind = IPT_STATUS, .size = 6 }, /* PTWRITE */
+	[0x13] = { .kind = IPT_EVENT, .size = 4 }, /* CFE */
+	[0x22] = { .kind = IPT_IRRELEVANT, .size = 4 }, /* PWRE */
+	[0x23] = { .kind = IPT_PSBEND, .size = 2 },
+	[0x32] = { .kind = IPT_STATUS, .size = 10 }, /* PTWRITE */
+	[0x33] = { .kind = IPT_BLOCK_END, .size = 2 },
+	[0x43] = { .kind = IPT_PIP, .size = 8 },
+	[0x53] = { .kind = IPT_IRRELEVANT, .size = 11 }, /* EVD */
+	[0x62] = { .kind = IPT_STATUS, .size = 2 }, /* EXSTOP */
+	[0x63] = { .kind = IPT_BLOCK_BEGIN, .size = 3 },
+	[0x73] = { .kind = IPT_TMA, .size = 7 },
+	[0x82] = { .kind = IPT_PSB, .size = IPT_PSB_BYTES },
+	[0x83] = { .kind = IPT_TRACE_STOP, .size = 2 },
+	[0x92] = { .kind = IPT_STATUS, .size = 6, .has_ip = true }, /* PTWRITE */
+	[0xa2] = { .kind = IPT_IRRELEVANT, .size = 7 }, /* PWRX */
+	[0xa3] = { .kind = IPT_TNT, .size = 8 },
+	[0xb2] = { .kind = IPT_STATUS, .size = 10, .has_ip = true }, /* PTWRITE */
+	[0xb3] = { .kind = IPT_BLOCK_END, .size = 2, .has_ip = true },
+	[0xc2] = { .kind = IPT_IRRELEVANT, .size = 10 }, /* MWAIT */
+	[0xc3] = { .kind = IPT_IRRELEVANT, .size = 11 }, /* MNT */
+	[0xc8] = { .kind = IPT_IRRELEVANT, .size = 7 }, /* VMCS */
+	[0xe2] = { .kind = IPT_STATUS, .size = 2, .has_ip = true }, /* EXSTOP */
+	[OVF] = { .kind = IPT_OVF, .size = 2 },
 };
 
 static struct ipt_packet plain(enum ipt_packet_kind kind, unsigned size, uint64_t payload)
@@ -152,7 +152,8 @@ const uint8_t *ipt_find_psb(const uint8_t *bytes, size_t size)
 {
 	const uint8_t *psb = memmem(bytes, size, ipt_psb, IPT_PSB_BYTES);
 
-	/* The packet before it can end in the same two bytes, but the one after it cannot start so.
+	/*
+	 * The packet before it can end in the same two bytes, but the one after it cannot start so.
 	 */
 	while (psb && (size_t)(psb - bytes) + IPT_PSB_BYTES + 2 <= size &&
 	       memcmp(psb + IPT_PSB_BYTES, ipt_psb, 2) == 0)

@@ -153,7 +153,8 @@ static void take_tsc(struct ipt_reader *reader, uint32_t index, uint64_t value)
 		ipt_context_set_time(&reader->context, reader->timing.tsc);
 }
 
-/* Erratum SKZ84: in some guests a TMA is corrupt, and one stray byte comes before the next packet.
+/*
+ * Erratum SKZ84: in some guests a TMA is corrupt, and one stray byte comes before the next packet.
  */
 static bool is_stray_byte(const struct ipt_reader *reader, const uint8_t *bytes)
 {
@@ -269,7 +270,8 @@ static bool take_packet(struct ipt_reader *reader, uint32_t index, const struct 
 	return packet->kind != IPT_BAD;
 }
 
-/* Takes one packet of any kind, or skips to a PSB. `bytes` has `size` left. Returns the bytes used.
+/*
+ * Takes one packet of any kind, or skips to a PSB. `bytes` has `size` left. Returns the bytes used.
  */
 static size_t take_slowly(struct ipt_reader *reader, uint32_t index, const uint8_t *bytes,
 			  size_t size)

@@ -4,7 +4,8 @@
 
 #include "isa/instruction.h"
 
-/* Registers have the numbers of the instruction encoding. An indirect branch assigns to this one.
+/*
+ * Registers have the numbers of the instruction encoding. An indirect branch assigns to this one.
  */
 #define ASSIGNED_PC 32
 

@@ -73,11 +73,13 @@ static inline struct branch_match common_a64_end(uint32_t opcode, int64_t distan
 	const bool on_bit = (opcode & 0x7e000000) == 0x36000000;
 	const bool by_register =
 		((opcode & 0xffdffc1f) == 0xd61f0000) | ((opcode & 0xfffffc1f) == 0xd65f0000);
+	const bool reaches_26 = 4 * sign_extend(opcode, 26) == distance;
+	const bool reaches_19 = 4 * sign_extend(opcode >> 5, 19) == distance;
+	const bool reaches_14 = 4 * sign_extend(opcode >> 5, 14) == distance;
 
 	return (struct branch_match){
-		.agrees = by_register | (always & (4 * sign_extend(opcode, 26) == distance)) |
-			  (on_flags_or_zero & (4 * sign_extend(opcode >> 5, 19) == distance)) |
-			  (on_bit & (4 * sign_extend(opcode >> 5, 14) == distance)),
+		.agrees = by_register | (always & reaches_26) | (on_flags_or_zero & reaches_19) |
+			  (on_bit & reaches_14),
 		.conditional = on_flags_or_zero | on_bit,
 		.call = (always & opcode >> 31) | (by_register & opcode >> 21),
 		.indirect = by_register,

@@ -32,15 +32,15 @@ void problems_damage(struct problems *problems, enum pv_damage_kind kind, uint32
 
 int problems_fail(struct problems *problems, int r, const char *format, ...)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&problems->error_lock);
 	va_list arguments;
 
-	if (problems->error)
-		return r;
-
-	problems->error_code = r;
-	va_start(arguments, format);
-	problems->error = g_strdup_vprintf(format, arguments);
-	va_end(arguments);
+	g_mutex_lock(&problems->error_lock);
+	if (!problems->error) {
+		problems->error_code = r;
+		va_start(arguments, format);
+		problems->error = g_strdup_vprintf(format, arguments);
+		va_end(arguments);
+	}
+	g_mutex_unlock(&problems->error_lock);
 	return r;
 }

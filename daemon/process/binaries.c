@@ -45,7 +45,7 @@ bool binary_has_namesake(const struct image *image, const struct image *other)
 	       g_str_equal(name_of(other), pv_base_name(image->binary->view.path));
 }
 
-static void match_by_name(const GPtrArray *list, struct binary *binary)
+static __attribute__((nonnull)) void match_by_name(const GPtrArray *list, struct binary *binary)
 {
 	const struct image *identified = NULL;
 
@@ -56,8 +56,7 @@ static void match_by_name(const GPtrArray *list, struct binary *binary)
 	for (size_t i = 0; i < list->len; i++) {
 		struct image *image = list->pdata[i];
 
-		/* Beside the right build, one that has another build-id is simply not the target.
-		 */
+		/* Beside the right build, one with another build-id is not the target. */
 		if (!image->binary &&
 		    (identified ? !image->build_id.size && binary_has_namesake(identified, image)
 				: g_str_equal(name_of(image), pv_base_name(binary->view.path))))

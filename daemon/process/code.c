@@ -45,14 +45,14 @@ bool code_window_find(const struct processes *processes, const struct pv_mapping
 	return false;
 }
 
-struct code_window address_range_code(const struct address_range *range)
+struct code_window code_window_whole(const struct code_window *window)
 {
-	struct code_window visible = range->window;
+	struct code_window whole = *window;
 
-	visible.start = range->start;
-	visible.size = range->size;
-	visible.bytes += range->start - range->window.start;
-	return visible;
+	whole.start = window->range->link_address + window->bias;
+	whole.size = window->range->size;
+	whole.bytes = window->image->file->bytes + window->range->file_offset;
+	return whole;
 }
 
 void address_range_find(const struct processes *processes, const struct viewpoint *viewpoint,

@@ -39,6 +39,9 @@ static inline uint64_t code_window_file_offset(const struct code_window *window,
 	return (uint64_t)(window->bytes - window->image->file->bytes) + (address - window->start);
 }
 
+/* The window as it would be if the whole run were mapped. */
+struct code_window code_window_whole(const struct code_window *window);
+
 /* Run-time addresses of which the same can be said: what is mapped there, and what its code is. */
 struct address_range {
 	uint64_t start;
@@ -51,9 +54,6 @@ struct address_range {
 
 void address_range_find(const struct processes *processes, const struct viewpoint *viewpoint,
 			uint64_t address, bool kernel_mode, struct address_range *ret);
-
-/* The range must have code. This is its window, less any part that other mappings hide. */
-struct code_window address_range_code(const struct address_range *range);
 
 static inline bool address_range_holds(const struct address_range *range, uint64_t address)
 {

@@ -133,8 +133,8 @@ struct result {
 	double rooted_percent; /* these three start as RESULT_NO_PERCENT */
 	double whole_percent;
 	double named_percent;
-	char *undecoded_trace; /* if it has trace that nothing can decode, a sentence that says so
-				*/
+	/* If it has trace that nothing can decode, a sentence that says so. */
+	char *undecoded_trace;
 
 	uint64_t suppressed; /* findings that result_shortlist() left out for a suppression */
 	GPtrArray *findings; /* struct finding */

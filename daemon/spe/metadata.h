@@ -9,7 +9,8 @@ struct spe_metadata {
 	GHashTable *pmu_type_by_cpu; /* only a version 2 header fills it */
 };
 
-/* Reads either version. What does not fit is reported as damage, since records decode without it.
+/*
+ * Reads either version. What does not fit is reported as damage, since records decode without it.
  */
 void spe_metadata_init(struct spe_metadata *metadata, struct perfdata *perfdata, uint64_t offset,
 		       struct cursor info);

@@ -1,7 +1,8 @@
 /* The ledger's list of the binaries that its incomplete recordings lacked. */
 #include "spool/ledger_private.h"
 
-/* This table is no part of the schema's version, so that an older release still opens the ledger.
+/*
+ * This table is no part of the schema's version, so that an older release still opens the ledger.
  */
 int ledger_images_create(struct ledger *ledger)
 {

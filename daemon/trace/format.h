@@ -9,7 +9,8 @@
 #include "trace/observer.h"
 
 struct trace_decoder {
-	/* Reads the AUXTRACE_INFO record, whose body is at `info`, and returns the decoder's state.
+	/*
+	 * Reads the AUXTRACE_INFO record, whose body is at `info`, and returns the decoder's state.
 	 */
 	void *(*open)(struct processes *processes, uint64_t info_offset, struct cursor info);
 	void (*close)(void *state);

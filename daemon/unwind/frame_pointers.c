@@ -79,7 +79,8 @@ static struct stack_verdict rooted(struct stack_walk *walk, const struct chain_p
 					       progress->blind ? PV_STACK_ROOTED : PV_STACK_WHOLE };
 }
 
-/* The first thread starts in the program, and any other in the C library or a function of a file.
+/*
+ * The first thread starts in the program, and any other in the C library or a function of a file.
  */
 static bool cannot_be_root(const struct stack_walk *walk, const struct stack_frame *frame)
 {

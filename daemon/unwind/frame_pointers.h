@@ -15,8 +15,8 @@ struct frame_pointer_chain {
 				   recorded */
 	bool unwound; /* the recorder may have made it by unwinding a stack dump */
 	enum pv_stack_cause limit_reached; /* PV_CAUSE_NONE if the kernel had room for more */
-	bool limit_unknown; /* the chain is deeper than the default limit, so that has been raised
-			     */
+	/* The chain is deeper than the default limit, so that has been raised. */
+	bool limit_unknown;
 };
 
 struct stack_verdict frame_pointers_judge(struct stack_walk *walk,

@@ -119,7 +119,8 @@ static bool make_room(struct frame_sites *sites)
 	return true;
 }
 
-/* A call may be the last instruction of its function, so a return address goes by the byte before.
+/*
+ * A call may be the last instruction of its function, so a return address goes by the byte before.
  */
 static inline uint64_t file_offset_of(const struct stack_frame *frame)
 {

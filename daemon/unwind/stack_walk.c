@@ -4,7 +4,8 @@
 
 void stack_walk_strip_signature(const struct stack_walk *walk, struct stack_frame *frame)
 {
-	/* The signature fills the bits above the address, and the recording does not say how many.
+	/*
+	 * The signature fills the bits above the address, and the recording does not say how many.
 	 */
 	static const unsigned address_bits[] = { 52, 48, 47, 42, 39 };
 

@@ -109,7 +109,8 @@ struct stack_verdict stack_walk_verdict(struct stack_walk *walk, enum pv_stack_s
 					enum pv_stack_cause cause,
 					const struct stack_frame *blamed);
 
-/* Why nothing is known about the code of a frame that has no rule; PV_CAUSE_NONE if it is at hand.
+/*
+ * Why nothing is known about the code of a frame that has no rule; PV_CAUSE_NONE if it is at hand.
  */
 enum pv_stack_cause stack_frame_lack(struct stack_walk *walk, const struct stack_frame *frame);
 

@@ -19,7 +19,8 @@ struct thread_starts {
 	uint8_t *named; /* a bit for each byte of code that is called directly, or exported */
 	GHashTable *passed; /* link addresses */
 
-	/* The ways to reach pthread_create(): its slots in the GOT, and its own or its stubs' code.
+	/*
+	 * The ways to reach pthread_create(): its slots in the GOT, and its own or its stubs' code.
 	 */
 	uint64_t creators[MOST_CREATORS];
 	size_t creator_count;

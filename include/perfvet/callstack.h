@@ -42,8 +42,8 @@ struct pv_stack_fault {
 	enum pv_stack_cause cause;
 	const struct pv_image *image; /* NULL if the address lay in no mapping */
 	const struct pv_tally *tally; /* one example for each of the functions most to blame */
-	bool built_with_frame_pointers; /* the image was, although the functions to blame have none
-					 */
+	/* The image was, although the functions to blame have none. */
+	bool built_with_frame_pointers;
 	bool in_c_library;
 	bool dumped; /* the stacks are dumps for DWARF unwinding, not chains of frame pointers */
 };

@@ -131,7 +131,8 @@ PV_EXPORT struct pv_location *pv_tally_sample(struct pv_run *run, struct pv_tall
 /* Formats a string that lives as long as the run. */
 PV_EXPORT const char *pv_text(struct pv_run *run, const char *format, ...) PV_PRINTF(2);
 
-/* "20,556", and "2.5%" for 2.54, as all of perfvet's text has them. They live as long as the run.
+/*
+ * "20,556", and "2.5%" for 2.54, as all of perfvet's text has them. They live as long as the run.
  */
 PV_EXPORT const char *pv_number(struct pv_run *run, uint64_t number);
 PV_EXPORT const char *pv_percentage(struct pv_run *run, double percent);

@@ -47,8 +47,8 @@ struct pv_operation {
 	bool raised_exception;
 	bool has_time; /* the sample's time is the record's, or is 0 because its timestamp was */
 	bool time_wrapped; /* its timestamp converts to a time that is nowhere near the recording */
-	bool thread_uncertain; /* the thread comes from a switch record that is very close in time
-				*/
+	/* The thread comes from a switch record that is very close in time. */
+	bool thread_uncertain;
 	uint64_t previous_target; /* of the last taken branch before it; 0 if it is not given */
 
 	/* Of a branch. */

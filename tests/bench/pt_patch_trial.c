@@ -94,7 +94,8 @@ static GArray *executed(const struct pt_trial *trial, enum patch_kind kind)
 	return addresses;
 }
 
-/* To one of the next few instructions, as a static key would. Six of them are within a short jump.
+/*
+ * To one of the next few instructions, as a static key would. Six of them are within a short jump.
  */
 static int64_t random_displacement(const struct pt_trial *trial, uint64_t address)
 {

@@ -1,4 +1,5 @@
-/* repeat_pt FOLDER OUT MIB: writes the emulated run in FOLDER as Intel PT, until OUT has that size.
+/*
+ * repeat_pt FOLDER OUT MIB: writes the emulated run in FOLDER as Intel PT, until OUT has that size.
  */
 #include <err.h>
 

@@ -54,7 +54,8 @@ int main(int argc, char **argv)
 	const bool spe = examination->recording.trace_format == PV_FORMAT_ARM_SPE;
 
 	rec = rec_new(.path = argv[2]);
-	/* SPE records keep their own times, so the process has to be there before and after them.
+	/*
+	 * SPE records keep their own times, so the process has to be there before and after them.
 	 */
 	rec->time = spe ? 1 : rec->time;
 	for (size_t i = 0; i < examination->recording.event_count; i++) {

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Holds each verdict and each repair to what the real converter makes of the same two files.
+# shellcheck disable=SC2030,SC2031 # each test sets RECORDING for itself
 
 load converters
 

@@ -254,22 +254,26 @@ TEST(a_patch_in_very_long_straight_line_code_is_located)
 		program_address(vet->program, ".key"));
 }
 
-TEST(code_that_a_later_mapping_hides_is_not_followed)
+TEST(code_that_another_mapping_hides_is_not_followed)
 {
 	AUTO(vet) vet = vet_new();
 
-	vet_assemble(vet, "main: nop; b .far; .far: nop; b main");
+	vet_assemble(vet, "main: nop; b .far; nop; .far: nop; b main");
 	vet_trace(vet);
 	vet_supply(vet);
 	etm_run(vet->etm, &vet->run, 200);
 	tracing_flush(vet->tracing);
 
-	/* What runs there now has a conditional branch, where the file has a jump. */
-	rec_mmap(vet->rec, .path = "//anon", .start = program_address(vet->program, ".far"),
+	/* In a second process, what runs at .far has a conditional branch for the file's jump. */
+	vet->rec->pid = 7;
+	rec_exec(vet->rec, "app");
+	rec_map(vet->rec, &vet->file);
+	rec_mmap(vet->rec, .path = "/lib/other.so", .start = program_address(vet->program, ".far"),
 		 .size = 4096);
 	for (int i = 0; i < 5; i++) {
 		vet->run = EXECUTION(vet->program);
-		etm_run(vet->etm, &vet->run, 2);
+		etm_switch(vet->etm, 7);
+		etm_run(vet->etm, &vet->run, 1);
 		etm_packets(vet->etm, "f6");
 		tracing_flush(vet->tracing);
 	}
@@ -292,7 +296,7 @@ int main(void)
 			the_full_decoders_walk_to_an_exception_is_neither_counted_nor_judged),
 		cmocka_unit_test(an_image_of_zeros_is_wrong_and_its_walk_ends),
 		cmocka_unit_test(a_patch_in_very_long_straight_line_code_is_located),
-		cmocka_unit_test(code_that_a_later_mapping_hides_is_not_followed),
+		cmocka_unit_test(code_that_another_mapping_hides_is_not_followed),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

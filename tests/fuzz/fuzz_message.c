@@ -54,7 +54,8 @@ void fuzz_write_seeds(void)
 	};
 	*result_add_outcome(result) =
 		(struct check_outcome){ g_strdup("toy-shape"), OUTCOME_SKIPPED, g_strdup("why") };
-	*result_add_image(result) = (struct image_share){ g_strdup("/a"), NULL, 12.5, true };
+	*result_add_image(result) =
+		(struct image_share){ .path = g_strdup("/a"), .percent = 12.5, .found = true };
 
 	json_object *answer = result_encode(result);
 	g_autofree char *seed = g_strconcat(

@@ -27,7 +27,7 @@ void fuzz_write_seeds(void)
 {
 	AUTO(blob) go_table = framed_go_table();
 
-	for (uint8_t setup = 0; setup <= SETUP_A64; setup++) {
+	for (uint8_t setup = 0; setup <= (uint8_t)SETUP_A64; setup++) {
 		AUTO(framed) app = framed_new(setup ? CPU_A64 : CPU_X86_64, "/app", 0);
 		AUTO(blob) file = objfile_build(&app->file);
 

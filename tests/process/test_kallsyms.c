@@ -52,7 +52,7 @@ static void assert_skipped(struct vet *vet, const char *reason)
 
 TEST(the_cache_has_it_from_this_boot_or_another)
 {
-	static const char *const paths[] = { CACHED, "[kernel.kallsyms]/" BUILD_ID "/kallsyms",
+	static const char *const paths[] = { CACHED, ("[kernel.kallsyms]/" BUILD_ID "/kallsyms"),
 					     "[kernel.kallsyms]/" BUILD_ID };
 
 	for (size_t i = 0; i < G_N_ELEMENTS(paths); i++) {

@@ -22,8 +22,7 @@ TEST(a_map_reads_the_same_however_it_was_saved)
 	static const char *const texts[] = {
 		"1000 10 void a()\n2000 20 b\n",
 		"0x0000000000002000 0x0000000000000020 b\n0X1000 0x10 void a()",
-		"\xef\xbb\xbf"
-		"1000 10 void a()\r\n\r\n2000 20 b\r\n",
+		"\357\273\2771000 10 void a()\r\n\r\n2000 20 b\r\n",
 		" 1000\t10\tvoid a()\n2000  20 b\n2020 0 empty\n20",
 	};
 

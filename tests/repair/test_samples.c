@@ -1,4 +1,5 @@
-/* A repaired recording must be, byte for byte, the one that the builder writes without the defect.
+/*
+ * A repaired recording must be, byte for byte, the one that the builder writes without the defect.
  */
 #include "support/repaired.h"
 

@@ -7,9 +7,10 @@
 
 GArray *bounds_new(void);
 
-/* Fits struct trace_probe. Ranges that adjoin are merged, since each decoder cuts them its own way.
+/*
+ * Fits struct trace_probe. Ranges that adjoin are merged, since each decoder cuts them its own way.
  */
-void bounds_add(void *bounds, uint32_t cpu, uint64_t start, uint64_t end);
+void bounds_add(void *context, uint32_t cpu, uint64_t start, uint64_t end);
 
 void assert_bounds_equal(const char *label, const char *decoder, const GArray *bounds,
 			 const GArray *truth);

@@ -4,7 +4,8 @@
 
 #include "report/stats/tree.h"
 
-/* Adds "densities", with at most `most` of the builds that were recorded most, and "density_count".
+/*
+ * Adds "densities", with at most `most` of the builds that were recorded most, and "density_count".
  */
 void density_sums_describe(const struct fleet *fleet, size_t most, json_object *report);
 

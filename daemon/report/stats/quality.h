@@ -1,4 +1,5 @@
-/* The shares of stacks that are rooted and of samples that are named: over time, and their drops.
+/*
+ * The shares of stacks that are rooted and of samples that are named: over time, and their drops.
  */
 #ifndef PERFVET_REPORT_STATS_QUALITY_H
 #define PERFVET_REPORT_STATS_QUALITY_H
