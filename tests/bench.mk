@@ -13,7 +13,8 @@ BENCH_PROGRAMS := $(BUILD)/perfvet $(BUILD)/make-recording $(BENCH_TOOLS)
 
 # One after the other, so that they do not share the processor.
 bench:
-	@for part in trace spe pt pt-patches samples stacks stack-truth patches scaling report; do \
+	@for part in trace spe pt pt-patches samples stacks stack-truth large large-trace patches \
+		scaling report; do \
 		$(MAKE) --no-print-directory bench-$$part || exit; done
 
 bench-trace: $(BENCH_PROGRAMS)

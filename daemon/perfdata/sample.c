@@ -112,8 +112,11 @@ static void parse_callchain(struct cursor *body, struct sample *sample)
 	if (!bytes)
 		return;
 
-	for (size_t i = 0; i < count; i++)
-		sample->frames[i] = load_u64(bytes + 8 * i, body->big_endian);
+	if (body->big_endian == (BYTE_ORDER == BIG_ENDIAN))
+		memcpy(sample->frames, bytes, 8 * count);
+	else
+		for (size_t i = 0; i < count; i++)
+			sample->frames[i] = load_u64(bytes + 8 * i, body->big_endian);
 	sample->view.frame_count = count;
 	/* What follows this marker is a cookie, not an address. */
 	if (count >= 2 && sample->frames[count - 2] == CONTEXT_USER_DEFERRED) {

@@ -18,6 +18,17 @@ struct chain_progress {
 	enum pv_stack_cause gap_cause;
 };
 
+/* Member by member, since clearing all of it at once takes as long as passing several frames. */
+static inline void progress_init(struct chain_progress *progress, bool sound)
+{
+	progress->sound = progress->testifies = sound;
+	progress->blind = progress->derailed = progress->next_is_exact = false;
+	progress->plausible_count = 0;
+	progress->last = progress->reuser = progress->gap = (struct stack_frame){ 0 };
+	progress->last_use = FRAME_POINTER_UNKNOWN;
+	progress->gap_cause = PV_CAUSE_NONE;
+}
+
 static void note_gap(struct chain_progress *progress, const struct stack_frame *frame,
 		     enum pv_stack_cause cause)
 {
@@ -172,7 +183,7 @@ static bool caller_is_in_link_register(const struct frame_pointer_chain *chain,
 }
 
 /* The outermost return address may be made up, as a coroutine's is, and need follow no call. */
-static bool has_caller(const struct stack_walk *walk, const struct frame_pointer_chain *chain,
+static bool has_caller(struct stack_walk *walk, const struct frame_pointer_chain *chain,
 		       size_t position)
 {
 	return position + 1 < chain->count && stack_walk_mapping(walk, chain->frames[position + 1]);
@@ -188,8 +199,9 @@ static bool lies_in_call(struct stack_walk *walk, const struct stack_frame *fram
 static struct stack_verdict judge_unwound(struct stack_walk *walk,
 					  const struct frame_pointer_chain *chain)
 {
-	struct chain_progress progress = { .plausible_count = 0 };
+	struct chain_progress progress;
 
+	progress_init(&progress, false);
 	for (size_t i = 0; i < chain->count; i++) {
 		const struct stack_frame frame = stack_walk_frame(walk, chain->frames[i], true);
 
@@ -203,15 +215,54 @@ static struct stack_verdict judge_unwound(struct stack_walk *walk,
 	return judge_end(walk, &progress);
 }
 
+/*
+ * Nearly every frame is a return address that earlier stacks have shown to be sound, in the same
+ * mapping as the frame before it. Passes those from `first` on, and returns the position after them.
+ */
+static size_t pass_known_frames(struct stack_walk *walk, const struct frame_pointer_chain *chain,
+				size_t first, struct chain_progress *progress)
+{
+	const struct space_range *range = &walk->range;
+	struct stack_frame frame = { .mapping = range->mapping, .binary = progress->last.binary };
+	size_t end = first;
+
+	if (!frame.binary || frame.mapping != progress->last.mapping || progress->derailed ||
+	    progress->next_is_exact ||
+	    (progress->testifies && !stack_walk_witnessed_last(walk, frame.binary)))
+		return first;
+
+	for (; end < chain->count && chain->frames[end] - range->start < range->end - range->start; end++) {
+		struct frame_site *site;
+
+		frame.address = chain->frames[end];
+		site = frame_sites_slot(walk->sites, frame_site_key(&frame));
+		if (!site->described || !site->counted || site->fit != SITE_FITS ||
+		    site->frame_pointer != FRAME_POINTER_SET || site->root || site->interrupts)
+			break;
+		progress->last.site = site;
+	}
+	if (end == first)
+		return first;
+
+	progress->plausible_count += end - first;
+	progress->last.address = chain->frames[end - 1];
+	progress->last.exact = false;
+	progress->last_use = FRAME_POINTER_SET;
+	if (progress->testifies)
+		walk->yield.fitting[walk->yield.binary_count - 1].count += end - first;
+	return end;
+}
+
 struct stack_verdict frame_pointers_judge(struct stack_walk *walk,
 					  const struct frame_pointer_chain *chain)
 {
-	struct chain_progress progress = { .sound = true, .testifies = true };
+	struct chain_progress progress;
 	struct stack_frame frame = stack_walk_frame(walk, chain->frames[0], true);
 	bool plausible = true;
 
 	if (chain->unwound)
 		return judge_unwound(walk, chain);
+	progress_init(&progress, true);
 	if (frame.site->root)
 		return rooted(walk, &progress);
 	if (caller_is_in_link_register(chain, frame.site)) {
@@ -228,6 +279,9 @@ struct stack_verdict frame_pointers_judge(struct stack_walk *walk,
 	}
 
 	for (size_t i = 1; i < chain->count; i++) {
+		if (plausible && (i = pass_known_frames(walk, chain, i, &progress)) == chain->count)
+			break;
+
 		frame = stack_walk_frame(walk, chain->frames[i], progress.next_is_exact);
 		plausible = stack_frame_is_plausible(&frame);
 		if (!plausible && frame.binary) {

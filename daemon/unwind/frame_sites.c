@@ -9,7 +9,6 @@
 /* 48 MiB, and 3 MiB for copies. So memory does not grow with the samples. */
 #define MOST_BITS 21
 #define MOST_COPY_BITS 17
-#define OFFSET_BITS 40
 
 static unsigned hash_rule(const void *key)
 {
@@ -86,15 +85,6 @@ static struct sampled_binary *open_binary(struct frame_sites *sites,
 	return binary;
 }
 
-static inline struct frame_site *find_slot(const struct frame_sites *sites, uint64_t key)
-{
-	size_t at = key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - sites->bits);
-
-	while (G_UNLIKELY(sites->slots[at].key != key) && sites->slots[at].key)
-		at = (at + 1) & (((size_t)1 << sites->bits) - 1);
-	return &sites->slots[at];
-}
-
 /* False if the table is full. One of copies is then emptied instead. */
 static bool make_room(struct frame_sites *sites)
 {
@@ -114,17 +104,9 @@ static bool make_room(struct frame_sites *sites)
 	sites->slots = g_new0(struct frame_site, (size_t)1 << ++sites->bits);
 	for (size_t i = 0; i < old_size; i++)
 		if (old[i].key)
-			*find_slot(sites, old[i].key) = old[i];
+			*frame_sites_slot(sites, old[i].key) = old[i];
 	g_free(old);
 	return true;
-}
-
-/*
- * A call may be the last instruction of its function, so a return address goes by the byte before.
- */
-static inline uint64_t file_offset_of(const struct stack_frame *frame)
-{
-	return frame->address - !frame->exact - frame->mapping->start + frame->mapping->file_offset;
 }
 
 static enum site_fit judge_instruction(struct sampled_binary *binary, uint64_t address)
@@ -153,7 +135,7 @@ static enum site_fit judge_fit(const struct stack_frame *frame)
 	struct sampled_binary *binary = frame->binary;
 	uint64_t address;
 
-	if (!file_code_address(binary->file, file_offset_of(frame), &address))
+	if (!file_code_address(binary->file, stack_frame_file_offset(frame), &address))
 		return SITE_NO_CODE;
 	if (!binary->has_tables)
 		return SITE_UNTOLD;
@@ -166,7 +148,7 @@ static struct frame_site *add_site(struct frame_sites *sites, const struct stack
 				   uint64_t key)
 {
 	const bool kept = make_room(sites);
-	struct frame_site *site = kept ? find_slot(sites, key) : &sites->unkept;
+	struct frame_site *site = kept ? frame_sites_slot(sites, key) : &sites->unkept;
 
 	sites->count += kept;
 	*site = (struct frame_site){ .key = key, .fit = judge_fit(frame) & 3U, .counted = !kept };
@@ -180,16 +162,16 @@ static bool copy_site(struct frame_sites *sites, uint64_t key)
 
 	if (!g_rec_mutex_trylock(&sites->images->lock))
 		return false;
-	site = *find_slot(sites->original, key);
+	site = *frame_sites_slot(sites->original, key);
 	g_rec_mutex_unlock(&sites->images->lock);
 	if (!site.described)
 		return false;
 
-	if (!find_slot(sites, key)->key) {
+	if (!frame_sites_slot(sites, key)->key) {
 		make_room(sites);
 		sites->count++;
 	}
-	*find_slot(sites, key) = site;
+	*frame_sites_slot(sites, key) = site;
 	return true;
 }
 
@@ -200,7 +182,7 @@ void frame_sites_miss(struct frame_sites *sites, const struct stack_frame *frame
 		copy_site(sites, frame->site->key);
 }
 
-static void seek_binary(struct frame_sites *sites, const struct pv_mapping *mapping)
+void frame_sites_seek_binary(struct frame_sites *sites, const struct pv_mapping *mapping)
 {
 	const size_t index = mapping->image->index;
 
@@ -215,48 +197,18 @@ static void seek_binary(struct frame_sites *sites, const struct pv_mapping *mapp
 	sites->missed |= !sites->sought[index];
 }
 
-static inline void find_binary(struct frame_sites *sites, struct stack_frame *frame)
+struct frame_site *frame_sites_add(struct frame_sites *sites, struct stack_frame *frame)
 {
-	const struct pv_image *image = frame->mapping ? frame->mapping->image : NULL;
+	const uint64_t key = frame_site_key(frame);
 
-	if (image && G_UNLIKELY(!sites->sought[image->index]))
-		seek_binary(sites, frame->mapping);
-	frame->binary = image ? sites->binaries[image->index] : NULL;
-}
-
-void frame_sites_find_binary(struct frame_sites *sites, struct stack_frame *frame)
-{
-	find_binary(sites, frame);
-}
-
-static struct frame_site *find_new_site(struct frame_sites *sites, struct stack_frame *frame,
-					uint64_t key)
-{
 	if (!sites->original)
 		return add_site(sites, frame, key);
 	if (copy_site(sites, key))
-		return find_slot(sites, key);
+		return frame_sites_slot(sites, key);
 
 	sites->missed = true;
 	frame->binary = NULL;
 	return &sites->no_site;
-}
-
-void frame_sites_locate(struct frame_sites *sites, struct stack_frame *frame)
-{
-	uint64_t key;
-
-	find_binary(sites, frame);
-	if (!frame->binary) {
-		frame->site = &sites->no_site;
-		return;
-	}
-
-	key = (uint64_t)frame->binary->number << (OFFSET_BITS + 1) |
-	      MIN(file_offset_of(frame), (UINT64_C(1) << OFFSET_BITS) - 1) << 1 | frame->exact;
-	frame->site = find_slot(sites, key);
-	if (G_UNLIKELY(!frame->site->key))
-		frame->site = find_new_site(sites, frame, key);
 }
 
 static const struct unwind_rule *intern_rule(struct frame_sites *sites,
@@ -300,7 +252,7 @@ void frame_sites_describe(struct frame_sites *sites, const struct stack_frame *f
 
 	frame->site->described = true;
 	if (!binary->image->has_code ||
-	    !file_code_address(binary->file, file_offset_of(frame), &address))
+	    !file_code_address(binary->file, stack_frame_file_offset(frame), &address))
 		return;
 
 	if (binary->has_tables) {
@@ -337,7 +289,7 @@ enum thread_start_answer frame_sites_thread_start(struct frame_sites *sites,
 	if (frame->site->thread_start != THREAD_START_UNASKED)
 		return frame->site->thread_start;
 	if (!binary->has_tables || !binary->image->has_code ||
-	    !file_code_address(binary->file, file_offset_of(frame), &address))
+	    !file_code_address(binary->file, stack_frame_file_offset(frame), &address))
 		return THREAD_START_NO;
 
 	if (sites->original) {

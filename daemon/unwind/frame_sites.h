@@ -6,6 +6,8 @@
 #include "unwind/sample_fit.h"
 #include "unwind/thread_starts.h"
 
+#define SITE_OFFSET_BITS 40
+
 /* All that is kept about an image whose code is at hand. */
 struct sampled_binary {
 	uint32_t number;
@@ -74,11 +76,52 @@ void frame_sites_init(struct frame_sites *sites, struct images *images);
 void frame_sites_init_copy(struct frame_sites *sites, const struct frame_sites *original);
 void frame_sites_done(struct frame_sites *sites);
 
-/* Fills in the frame's binary and site from its other members. */
-void frame_sites_locate(struct frame_sites *sites, struct stack_frame *frame);
+/* What frame_sites_locate() does the first time that it meets a binary, or a site. */
+void frame_sites_seek_binary(struct frame_sites *sites, const struct pv_mapping *mapping);
+struct frame_site *frame_sites_add(struct frame_sites *sites, struct stack_frame *frame);
 
-/* The first half of that: only the binary. */
-void frame_sites_find_binary(struct frame_sites *sites, struct stack_frame *frame);
+/* A call may be the last instruction of its function, so a return address goes by the byte before it. */
+static inline uint64_t stack_frame_file_offset(const struct stack_frame *frame)
+{
+	return frame->address - !frame->exact - frame->mapping->start + frame->mapping->file_offset;
+}
+
+/* The frame must have a binary. */
+static inline uint64_t frame_site_key(const struct stack_frame *frame)
+{
+	const uint64_t offset =
+		MIN(stack_frame_file_offset(frame), (UINT64_C(1) << SITE_OFFSET_BITS) - 1);
+
+	return ((uint64_t)frame->binary->number << SITE_OFFSET_BITS | offset) << 1 | frame->exact;
+}
+
+/* The slot that has the key, or else the free one in which it belongs. */
+static inline struct frame_site *frame_sites_slot(const struct frame_sites *sites, uint64_t key)
+{
+	size_t at = key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - sites->bits);
+
+	while (G_UNLIKELY(sites->slots[at].key != key) && sites->slots[at].key)
+		at = (at + 1) & (((size_t)1 << sites->bits) - 1);
+	return &sites->slots[at];
+}
+
+static inline void frame_sites_find_binary(struct frame_sites *sites, struct stack_frame *frame)
+{
+	const struct pv_image *image = frame->mapping ? frame->mapping->image : NULL;
+
+	if (image && G_UNLIKELY(!sites->sought[image->index]))
+		frame_sites_seek_binary(sites, frame->mapping);
+	frame->binary = image ? sites->binaries[image->index] : NULL;
+}
+
+/* Fills in the frame's binary and site from its other members. */
+static inline void frame_sites_locate(struct frame_sites *sites, struct stack_frame *frame)
+{
+	frame_sites_find_binary(sites, frame);
+	frame->site = frame->binary ? frame_sites_slot(sites, frame_site_key(frame)) : &sites->no_site;
+	if (G_UNLIKELY(frame->binary && !frame->site->key))
+		frame->site = frame_sites_add(sites, frame);
+}
 
 /* Of copies: the frame's site lacks something. It sets `missed`, and copies the site anew. */
 void frame_sites_miss(struct frame_sites *sites, const struct stack_frame *frame);

@@ -36,15 +36,18 @@ void stack_judge_done(struct stack_judge *judge)
 	g_hash_table_unref(judge->waiting);
 }
 
-static struct stack_walk start_walk(const struct stack_judge *judge, struct frame_sites *sites,
-				    const struct pv_sample *sample,
-				    const struct viewpoint *viewpoint)
+/* Member by member, which is much faster than clearing the whole structure. */
+static inline void start_walk(const struct stack_judge *judge, struct frame_sites *sites,
+		       const struct pv_sample *sample, const struct viewpoint *viewpoint, struct stack_walk *ret)
 {
-	return (struct stack_walk){ .sites = sites,
-				    .viewpoint = viewpoint,
-				    .sample = sample,
-				    .pointer_authentication = judge->isa == ISA_A64,
-				    .yield.in_target = !judge->processes->images->targets };
+	ret->sites = sites;
+	ret->viewpoint = viewpoint;
+	ret->sample = sample;
+	ret->pointer_authentication = judge->isa == ISA_A64;
+	ret->range = (struct space_range){ 0 };
+	ret->yield.in_target = !judge->processes->images->targets;
+	ret->yield.dumped_in = NULL;
+	ret->yield.binary_count = 0;
 }
 
 /* The kernel's frames come first, and count towards the same limit. */
@@ -139,8 +142,9 @@ static void walk_stack(const struct stack_judge *judge, struct frame_sites *site
 		       const struct sample *sample, const struct viewpoint *viewpoint,
 		       struct judged_stack *ret)
 {
-	struct stack_walk walk = start_walk(judge, sites, &sample->view, viewpoint);
+	struct stack_walk walk;
 
+	start_walk(judge, sites, &sample->view, viewpoint, &walk);
 	ret->verdict = judge_stack(judge, &walk, sample);
 	ret->yield = walk.yield;
 }
@@ -239,7 +243,7 @@ void stack_judge_deferred(struct stack_judge *judge, const struct record *record
 					 .cpu = trailer.cpu,
 					 .pid = trailer.pid,
 					 .tid = trailer.tid };
-	struct stack_walk walk = start_walk(judge, &judge->sites, &owner, &viewpoint);
+	struct stack_walk walk;
 	struct cursor body = record->body;
 	struct frame_pointer_chain chain;
 	struct stack_verdict verdict;
@@ -256,6 +260,7 @@ void stack_judge_deferred(struct stack_judge *judge, const struct record *record
 	if (chain.count == 0)
 		return;
 
+	start_walk(judge, &judge->sites, &owner, &viewpoint, &walk);
 	verdict = frame_pointers_judge(&walk, &chain);
 	if (add_stack(judge, &verdict, &walk.yield, &owner, count) &&
 	    verdict.state > PV_STACK_CUT && chain.count > DEFAULT_MAX_STACK)

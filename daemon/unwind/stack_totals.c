@@ -62,8 +62,7 @@ static uint64_t function_of(const struct stack_verdict *verdict)
 
 	if (!frame->mapping)
 		return 0;
-	offset = frame->address - !frame->exact - frame->mapping->start +
-		 frame->mapping->file_offset;
+	offset = stack_frame_file_offset(frame);
 	return frame->binary ? offset - verdict->into_function : offset / PIECE_BYTES;
 }
 

@@ -2,7 +2,7 @@
 
 #include "process/runtime.h"
 
-void stack_walk_strip_signature(const struct stack_walk *walk, struct stack_frame *frame)
+void stack_walk_strip_signature(struct stack_walk *walk, struct stack_frame *frame)
 {
 	/*
 	 * The signature fills the bits above the address, and the recording does not say how many.
@@ -28,9 +28,9 @@ void stack_walk_witness_anew(struct stack_walk *walk, const struct stack_frame *
 	while (i < yield->binary_count && yield->fitting[i].binary != frame->binary)
 		i++;
 	if (frame->site->counted && frame->site->fit == SITE_FITS && i < STACK_WITNESSED_BINARIES) {
-		yield->binary_count = MAX(yield->binary_count, i + 1);
+		yield->fitting[i].count = i < yield->binary_count ? yield->fitting[i].count + 1 : 1;
 		yield->fitting[i].binary = frame->binary;
-		yield->fitting[i].count++;
+		yield->binary_count = MAX(yield->binary_count, i + 1);
 	} else if (walk->sites->original) {
 		frame_sites_miss(walk->sites, frame);
 	} else {

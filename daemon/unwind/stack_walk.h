@@ -27,7 +27,7 @@ struct stack_yield {
 	struct {
 		struct sampled_binary *binary;
 		uint64_t count;
-	} fitting[STACK_WITNESSED_BINARIES]; /* return addresses */
+	} fitting[STACK_WITNESSED_BINARIES]; /* return addresses; unset from binary_count on */
 };
 
 struct stack_walk {
@@ -35,23 +35,24 @@ struct stack_walk {
 	const struct viewpoint *viewpoint;
 	const struct pv_sample *sample;
 	bool pointer_authentication; /* return addresses may carry a signature in their top bits */
+	struct space_range range; /* of the latest look-up */
 	struct stack_yield yield;
 };
 
-static inline const struct pv_mapping *stack_walk_mapping(const struct stack_walk *walk,
-							  uint64_t address)
+static inline const struct pv_mapping *stack_walk_mapping(struct stack_walk *walk, uint64_t address)
 {
-	const struct pv_mapping *mapping =
-		space_find(walk->viewpoint->user, address, walk->viewpoint->time)->mapping;
+	struct space_range *range = &walk->range;
 
-	return mapping && mapping->image ? mapping : NULL;
+	if (address - range->start >= range->end - range->start)
+		*range = *space_find(walk->viewpoint->user, address, walk->viewpoint->time);
+	return range->mapping && range->mapping->image ? range->mapping : NULL;
 }
 
 /* Sets the address and mapping of a frame that has none, if it is a signed AArch64 address. */
-void stack_walk_strip_signature(const struct stack_walk *walk, struct stack_frame *frame);
+void stack_walk_strip_signature(struct stack_walk *walk, struct stack_frame *frame);
 
 /* The frame's site is described. */
-static inline struct stack_frame stack_walk_frame(struct stack_walk *walk, uint64_t address,
+static inline __attribute__((always_inline)) struct stack_frame stack_walk_frame(struct stack_walk *walk, uint64_t address,
 						  bool exact)
 {
 	struct stack_frame frame = { .address = address,
@@ -93,13 +94,17 @@ bool stack_walk_ends_coroutine(struct stack_walk *walk, uint64_t address);
 
 void stack_walk_witness_anew(struct stack_walk *walk, const struct stack_frame *frame);
 
+static inline bool stack_walk_witnessed_last(const struct stack_walk *walk, const struct sampled_binary *binary)
+{
+	return walk->yield.binary_count && walk->yield.fitting[walk->yield.binary_count - 1].binary == binary;
+}
+
 /* For a frame that has a binary, and that would fit if the binary were the one that ran. */
 static inline void stack_walk_witness(struct stack_walk *walk, const struct stack_frame *frame)
 {
 	struct stack_yield *yield = &walk->yield;
 
-	if (frame->site->counted && frame->site->fit == SITE_FITS && yield->binary_count &&
-	    yield->fitting[yield->binary_count - 1].binary == frame->binary)
+	if (frame->site->counted && frame->site->fit == SITE_FITS && stack_walk_witnessed_last(walk, frame->binary))
 		yield->fitting[yield->binary_count - 1].count++;
 	else
 		stack_walk_witness_anew(walk, frame);
