@@ -1,6 +1,5 @@
 #include "branches/branch_walker.h"
 
-#define TOP_HALF (UINT64_C(1) << 63)
 #define SPECULATION_BITS UINT64_C(0x3000000)
 #define WRONG_PATH UINT64_C(0x1000000)
 /* AutoFDO's limit for a loop that a repeated top entry could close. */

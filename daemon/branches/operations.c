@@ -9,6 +9,7 @@ struct sampled_operation {
 	const struct pv_sample *sample;
 	const struct code_window *window;
 	uint64_t time;
+	bool mismatched;
 };
 
 static struct time_span span_of(const struct sampled_operation *sampled)
@@ -30,7 +31,7 @@ static enum certainty decode(const struct sampled_operation *sampled, uint64_t a
 	return CODE_FIXED;
 }
 
-static void add_mismatch(const struct sampled_operation *sampled, enum mismatch_kind kind,
+static void add_mismatch(struct sampled_operation *sampled, enum mismatch_kind kind,
 			 uint64_t address, const struct instruction *instruction)
 {
 	const struct mismatch mismatch = { .kind = kind,
@@ -41,6 +42,7 @@ static void add_mismatch(const struct sampled_operation *sampled, enum mismatch_
 					   .time = sampled->time };
 
 	sites_add_mismatch(sampled->sites, &mismatch);
+	sampled->mismatched = true;
 }
 
 static bool is_same_kind(const struct pv_operation *operation, const struct instruction *branch)
@@ -50,8 +52,7 @@ static bool is_same_kind(const struct pv_operation *operation, const struct inst
 	       (!operation->says_if_call || operation->call == branch->call);
 }
 
-static void judge_branch(const struct sampled_operation *sampled,
-			 const struct instruction *instruction)
+static void judge_branch(struct sampled_operation *sampled, const struct instruction *instruction)
 {
 	const struct pv_operation *operation = sampled->sample->operation;
 	const uint64_t pc = sampled->sample->ip;
@@ -82,8 +83,7 @@ static bool may_access_memory(const struct sampled_operation *sampled)
 	       a64_may_access_memory(load_u32(bytes, false));
 }
 
-static void judge_other(const struct sampled_operation *sampled,
-			const struct instruction *instruction)
+static void judge_other(struct sampled_operation *sampled, const struct instruction *instruction)
 {
 	const bool memory = sampled->sample->operation->kind == PV_OPERATION_MEMORY;
 	const uint64_t pc = sampled->sample->ip;
@@ -101,7 +101,7 @@ static void judge_other(const struct sampled_operation *sampled,
 }
 
 /* No branch was taken between the previous target and the operation. */
-static void judge_range(const struct sampled_operation *sampled)
+static void judge_range(struct sampled_operation *sampled)
 {
 	const uint64_t start = sampled->sample->operation->previous_target;
 	const uint64_t pc = sampled->sample->ip;
@@ -137,25 +137,65 @@ static bool find_code(const struct processes *processes, const struct pv_sample 
 	       window->image->file->isa == ISA_A64;
 }
 
-bool operation_compare(struct sites *sites, struct code_window *window,
-		       const struct pv_sample *sample, uint64_t time)
+void operation_comparer_init(struct operation_comparer *comparer, struct sites *sites)
+{
+	*comparer = (struct operation_comparer){ .sites = sites };
+	verified_blocks_init(&comparer->verified);
+}
+
+void operation_comparer_done(struct operation_comparer *comparer)
+{
+	verified_blocks_done(&comparer->verified);
+}
+
+/* Of all that the comparison goes by. */
+static uint64_t fingerprint_of(const struct pv_sample *sample)
 {
 	const struct pv_operation *operation = sample->operation;
-	const struct sampled_operation sampled = { sites, sample, window, time };
+	const uint64_t kind = operation->kind << 4 |
+			      (unsigned)(operation->conditional << 3 | operation->indirect << 2 |
+					 operation->says_if_call << 1 | operation->call);
+	const uint64_t target = operation->target * !operation->indirect;
+
+	return block_fingerprint(block_fingerprint(sample->ip, (uintptr_t)sample->mapping),
+				 block_fingerprint(target, operation->previous_target) + kind);
+}
+
+static G_GNUC_NO_INLINE bool compare_anew(struct operation_comparer *comparer,
+					  const struct pv_sample *sample, uint64_t time)
+{
+	const struct pv_operation *operation = sample->operation;
+	struct sampled_operation sampled = { comparer->sites, sample, &comparer->window, time,
+					     false };
 	struct instruction instruction;
 
-	if (operation->kind == PV_OPERATION_UNKNOWN || operation->raised_exception ||
-	    operation->thread_uncertain || sample->ip % A64_INSTRUCTION_BYTES ||
-	    !find_code(sites->processes, sample, window) ||
+	if (sample->ip % A64_INSTRUCTION_BYTES ||
+	    !find_code(comparer->sites->processes, sample, &comparer->window) ||
 	    decode(&sampled, sample->ip, &instruction) == CODE_UNKNOWN)
 		return false;
 
-	window->image->compared_operations++;
 	if (operation->kind == PV_OPERATION_BRANCH)
 		judge_branch(&sampled, &instruction);
 	else
 		judge_other(&sampled, &instruction);
 	if (operation->previous_target)
 		judge_range(&sampled);
+	if (!sampled.mismatched && code_window_is_fixed(&comparer->window))
+		verified_blocks_add(&comparer->verified, fingerprint_of(sample));
+	return true;
+}
+
+bool operation_compare(struct operation_comparer *comparer, const struct pv_sample *sample,
+		       uint64_t time)
+{
+	const struct pv_operation *operation = sample->operation;
+
+	if (operation->kind == PV_OPERATION_UNKNOWN || operation->raised_exception ||
+	    operation->thread_uncertain ||
+	    !(verified_blocks_hold(&comparer->verified, fingerprint_of(sample)) ||
+	      compare_anew(comparer, sample, time)))
+		return false;
+
+	image_of(sample->mapping)->compared_operations++;
 	return true;
 }

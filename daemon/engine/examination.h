@@ -25,8 +25,8 @@ struct examination {
 	struct stack_judge stacks; /* while the checks run */
 
 	GPtrArray *runs; /* struct pv_run */
-	/* Of the sample that checks are being shown; its `user` is NULL for a guest's. */
-	struct viewpoint viewpoint;
+	/* Of the sample that checks are being shown; NULL for a guest's, and between samples. */
+	const struct viewpoint *viewpoint;
 	uint64_t unmapped_addresses;
 };
 

@@ -131,9 +131,9 @@ const struct pv_mapping *pv_mapping_at(struct pv_run *run, const struct pv_sampl
 {
 	const struct examination *examination = run->examination;
 
-	if (!examination->viewpoint.user)
+	if (!examination->viewpoint)
 		return NULL;
-	return processes_find_range(&examination->processes, &examination->viewpoint, address,
+	return processes_find_range(&examination->processes, examination->viewpoint, address,
 				    sample->mode == PV_MODE_KERNEL)
 		.mapping;
 }
@@ -145,8 +145,7 @@ bool pv_is_kernel_address(const struct pv_run *run, uint64_t address)
 					  .time = TIME_FINAL };
 
 	return address != PV_PLACEHOLDER_ADDRESS &&
-	       processes_find_range(&examination->processes,
-				    examination->viewpoint.user ? &examination->viewpoint : &nobody,
+	       processes_find_range(&examination->processes, examination->viewpoint ?: &nobody,
 				    address, false)
 		       .kernel;
 }

@@ -2,6 +2,7 @@
 #ifndef PERFVET_ENGINE_SAMPLE_PASS_H
 #define PERFVET_ENGINE_SAMPLE_PASS_H
 
+#include "branches/operations.h"
 #include "engine/examination.h"
 #include "engine/sample_resolver.h"
 
@@ -10,7 +11,7 @@ struct sample_pass {
 	struct sites sites;
 	struct sample_resolver resolver;
 	struct resolved_sample current;
-	struct code_window operation_code; /* where the latest SPE record lay */
+	struct operation_comparer operations;
 	struct naming_cache *naming; /* or NULL */
 	GArray *listeners; /* those that want all samples come first */
 	size_t listeners_to_all;

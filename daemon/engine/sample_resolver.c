@@ -13,20 +13,22 @@ void sample_resolver_done(struct sample_resolver *resolver)
 	branch_walker_done(&resolver->walker);
 }
 
-static void look_from(struct sample_resolver *resolver, uint32_t pid, uint64_t time)
+static inline void look_from(struct sample_resolver *resolver, uint32_t pid, uint64_t time,
+			     struct viewpoint *ret)
 {
-	struct viewpoint *viewpoint = &resolver->viewpoint;
+	struct viewpoint *latest = &resolver->viewpoint;
 
-	if (viewpoint->user && viewpoint->pid == pid && time >= viewpoint->from_time &&
-	    time < viewpoint->until_time)
-		viewpoint->time = time;
-	else
-		*viewpoint = processes_viewpoint(resolver->processes, pid, time);
+	if (!latest->user || latest->pid != pid || time < latest->from_time ||
+	    time >= latest->until_time)
+		*latest = processes_viewpoint(resolver->processes, pid, time);
+	*ret = *latest;
+	ret->time = time;
 }
 
-static struct mapped_range find_ip(struct sample_resolver *resolver, const struct pv_sample *view,
-				   uint64_t record_number)
+static struct mapped_range find_ip(struct sample_resolver *resolver,
+				   struct resolved_sample *resolved, uint64_t record_number)
 {
+	const struct pv_sample *view = &resolved->sample.view;
 	const struct processes *processes = resolver->processes;
 	const bool kernel_mode = view->mode == PV_MODE_KERNEL;
 	/* perf stamps what it decodes with the time of some nearby record. */
@@ -38,23 +40,22 @@ static struct mapped_range find_ip(struct sample_resolver *resolver, const struc
 	const uint32_t pid = view->pid ?: PV_UNKNOWN_ID;
 	struct mapped_range mapped;
 
-	look_from(resolver, pid, final ? TIME_FINAL : time);
-	mapped = processes_find_range(processes, &resolver->viewpoint, view->ip, kernel_mode);
+	look_from(resolver, pid, final ? TIME_FINAL : time, &resolved->viewpoint);
+	mapped = processes_find_range(processes, &resolved->viewpoint, view->ip, kernel_mode);
 	if (mapped.mapping || processes->timed || final)
 		return mapped;
 
 	/* Without times, a mapping made on another CPU may come later in the file. */
-	look_from(resolver, pid, TIME_FINAL);
-	return processes_find_range(processes, &resolver->viewpoint, view->ip, kernel_mode);
+	look_from(resolver, pid, TIME_FINAL, &resolved->viewpoint);
+	return processes_find_range(processes, &resolved->viewpoint, view->ip, kernel_mode);
 }
 
 static void resolve_ip(struct sample_resolver *resolver, struct resolved_sample *resolved,
 		       uint64_t record_number)
 {
 	struct pv_sample *view = &resolved->sample.view;
-	const struct mapped_range mapped = find_ip(resolver, view, record_number);
+	const struct mapped_range mapped = find_ip(resolver, resolved, record_number);
 
-	resolved->viewpoint = resolver->viewpoint;
 	if (view->ip == 0 || view->ip == PV_PLACEHOLDER_ADDRESS)
 		return;
 

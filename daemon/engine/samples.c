@@ -1,7 +1,6 @@
 #include "engine/samples.h"
 
 #include "branches/density.h"
-#include "branches/operations.h"
 #include "engine/naming.h"
 #include "engine/records.h"
 #include "engine/run.h"
@@ -53,25 +52,23 @@ static bool examine_operation(struct sample_pass *pass, struct pv_sample *view)
 {
 	const struct pv_operation *operation = view->operation;
 
-	if (operation->retired && (!view->ip || (operation->has_target && !operation->target)))
+	if (operation->retired && (!view->ip || operation->has_target != (operation->target != 0)))
 		view->traits |= PV_HAS_ZERO_BRANCH_END;
-	return view->mapping && operation_compare(&pass->sites, &pass->operation_code, view,
-						  pass->examination->viewpoint.time);
+	return view->mapping &&
+	       operation_compare(&pass->operations, view, pass->examination->viewpoint->time);
 }
 
 /* Most samples have no trait that a check asks for, and go only to those that want them all. */
 static void show_sample(const struct sample_pass *pass, const struct pv_sample *view)
 {
-	const size_t count =
-		view->traits & pass->wanted_traits ? pass->listeners->len : pass->listeners_to_all;
+	const struct listener *listeners = (const void *)pass->listeners->data;
+	const uint32_t traits = view->traits & pass->wanted_traits;
+	const size_t count = traits ? pass->listeners->len : pass->listeners_to_all;
 
-	for (size_t i = 0; i < count; i++) {
-		const struct listener *listener =
-			&g_array_index(pass->listeners, struct listener, i);
-
-		if (!listener->traits || (listener->traits & view->traits))
-			listener->run->check->sample(listener->run, listener->run->state, view);
-	}
+	for (size_t i = 0; i < count; i++)
+		if (!listeners[i].traits || (listeners[i].traits & traits))
+			listeners[i].run->check->sample(listeners[i].run, listeners[i].run->state,
+							view);
 }
 
 void sample_pass_take_resolved(struct sample_pass *pass, struct resolved_sample *resolved,
@@ -82,7 +79,7 @@ void sample_pass_take_resolved(struct sample_pass *pass, struct resolved_sample 
 	struct sample *sample = &resolved->sample;
 	struct pv_sample *view = &sample->view;
 
-	examination->viewpoint = resolved->viewpoint;
+	examination->viewpoint = viewpoint;
 	count_sample(examination, resolved);
 	if (view->mapping)
 		count_in_image(pass, view);
@@ -94,6 +91,7 @@ void sample_pass_take_resolved(struct sample_pass *pass, struct resolved_sample 
 	if (!(view->operation && examine_operation(pass, view)) && viewpoint)
 		stack_judge_sample(&examination->stacks, sample, viewpoint, stack);
 	show_sample(pass, view);
+	examination->viewpoint = NULL;
 }
 
 static void take_current(struct sample_pass *pass, uint64_t record_number)
@@ -154,7 +152,6 @@ static int read_trace_samples(struct sample_pass *pass)
 	const int r = trace_read_samples(&examination->trace, &observer);
 
 	pass->sites.damaged_records = examination->spe.damaged;
-	examination->viewpoint.user = NULL;
 	return r;
 }
 
@@ -200,14 +197,15 @@ int samples_examine(struct examination *examination)
 	list_listeners(&pass);
 	sites_init(&pass.sites, &examination->processes);
 	sample_resolver_init(&pass.resolver, &pass.sites);
+	operation_comparer_init(&pass.operations, &pass.sites);
 	r = examination->job->threads ? split_samples_read(&pass) : read_records(&pass);
-	examination->viewpoint.user = NULL;
 	if (r == 0)
 		r = read_trace_samples(&pass);
 	sample_pass_add_counts(&pass, &pass.resolver);
 	for (size_t i = 0; r == 0 && i < examination->images.list->len; i++)
 		show_contradictions(&pass, g_ptr_array_index(examination->images.list, i));
 	stack_judge_conclude(&examination->stacks);
+	operation_comparer_done(&pass.operations);
 	sample_resolver_done(&pass.resolver);
 	sites_done(&pass.sites);
 	sample_done(&pass.current.sample);

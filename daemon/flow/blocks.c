@@ -2,6 +2,8 @@
 
 #define LONGEST_BLOCK 1024
 #define FEWEST_SLOTS 64
+/* A table that fits the processor's cache is kept emptier, since each collision is mispredicted. */
+#define MOST_SPARSE_SLOTS 65536
 #define LARGEST_SLAB 4096
 
 struct blocks *blocks_new(const struct code_window *window, const struct flow_rules *rules)
@@ -176,7 +178,9 @@ struct block *blocks_decode(struct blocks *blocks, uint64_t link_address)
 
 	blocks->spare++;
 	blocks->spare_count--;
-	if (2 * ++blocks->count > blocks->table_mask)
+	blocks->count++;
+	if ((blocks->table_mask + 1 < MOST_SPARSE_SLOTS ? 16 : 2) * blocks->count >
+	    blocks->table_mask)
 		grow_table(blocks);
 	return *blocks_slot(blocks, link_address) = block;
 }

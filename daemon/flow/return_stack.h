@@ -9,15 +9,16 @@
 #define RETURN_STACK_DEPTH 64
 
 struct return_stack {
-	uint64_t addresses[RETURN_STACK_DEPTH];
+	/* A ring that grows downwards. It is kept twice, so that the newest lie side by side. */
+	uint64_t addresses[2 * RETURN_STACK_DEPTH];
 	unsigned top;
 	unsigned count;
 };
 
 static inline void return_stack_push(struct return_stack *stack, uint64_t address)
 {
-	stack->top = (stack->top + 1) % RETURN_STACK_DEPTH;
-	stack->addresses[stack->top] = address;
+	stack->top = (stack->top - 1) % RETURN_STACK_DEPTH;
+	stack->addresses[stack->top] = stack->addresses[stack->top + RETURN_STACK_DEPTH] = address;
 	stack->count += stack->count < RETURN_STACK_DEPTH;
 }
 
@@ -27,7 +28,7 @@ static inline bool return_stack_pop(struct return_stack *stack, uint64_t *ret)
 		return false;
 
 	*ret = stack->addresses[stack->top];
-	stack->top = (stack->top + RETURN_STACK_DEPTH - 1) % RETURN_STACK_DEPTH;
+	stack->top = (stack->top + 1) % RETURN_STACK_DEPTH;
 	stack->count--;
 	return true;
 }
@@ -35,7 +36,7 @@ static inline bool return_stack_pop(struct return_stack *stack, uint64_t *ret)
 /* 0 is the newest. It means nothing unless `depth` is below the count. */
 static inline uint64_t return_stack_peek(const struct return_stack *stack, unsigned depth)
 {
-	return stack->addresses[(stack->top - depth) % RETURN_STACK_DEPTH];
+	return stack->addresses[stack->top + depth];
 }
 
 static inline bool return_stack_has_on_top(const struct return_stack *stack, uint64_t address)

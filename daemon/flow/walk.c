@@ -89,15 +89,16 @@ follow_links(struct flow_walk *walk, uint64_t atoms, unsigned count, bool silent
 	uint64_t instructions = 0;
 	unsigned done = 0;
 
-	while (done < count) {
-		const bool taken = atoms >> done & 1;
-		struct block *next = block->next[taken];
+	for (uint64_t left = atoms; done < count;) {
+		struct block *next = block->next[left & 1];
 
-		if (G_LIKELY(next) || (silent_jumps && block->link == LINK_RETURN && taken &&
-				       (next = follow_return_link(walk))))
+		if (G_LIKELY(next) || (silent_jumps && block->link == LINK_RETURN && (left & 1) &&
+				       (next = follow_return_link(walk)))) {
 			done++;
-		else if (!silent_jumps || !(next = follow_silent_link(walk, block)))
+			left >>= 1;
+		} else if (!silent_jumps || !(next = follow_silent_link(walk, block))) {
 			break;
+		}
 		instructions += block->length;
 		came_from = block;
 		block = next;
@@ -201,7 +202,7 @@ static void defer_atoms(struct flow_walk *walk, uint32_t index, unsigned count, 
 	stretch->atoms[stretch->atom_count / 64] &= (UINT64_C(1) << stretch->atom_count % 64) - 1;
 }
 
-static void take_indirect_branch(struct flow_walk *walk)
+static inline __attribute__((always_inline)) void take_indirect_branch(struct flow_walk *walk)
 {
 	uint64_t predicted;
 

@@ -9,7 +9,7 @@
  * blocks are linked and the edge takes the fast path.
  */
 #define KEPT_WALKS 3
-#define USUAL_CALL_DEPTH 6
+#define USUAL_CALL_DEPTH 12
 
 static inline const struct flow_rules *walk_rules(const struct flow_walk *walk)
 {
@@ -31,6 +31,7 @@ static inline void walk_close_stretch(struct flow_walk *walk, enum stretch_end e
 
 static inline void walk_open_stretch(struct flow_walk *walk)
 {
+	const uint64_t *newest_calls = &walk->returns.addresses[walk->returns.top];
 	struct open_stretch *stretch = &walk->stretch;
 
 	stretch->start = (struct code_address){ walk->blocks, walk->block->start };
@@ -47,9 +48,11 @@ static inline void walk_open_stretch(struct flow_walk *walk)
 	stretch->return_count = MIN(walk->returns.count, STRETCH_MAX_RETURNS);
 	stretch->returns_complete =
 		walk->returns_complete && walk->returns.count <= STRETCH_MAX_RETURNS;
-	/* A loop whose length is nearly always the same is not mispredicted. */
-	for (unsigned depth = 0; depth < MAX(stretch->return_count, USUAL_CALL_DEPTH); depth++)
-		stretch->returns[depth] = return_stack_peek(&walk->returns, depth);
+	/* A copy of a fixed size is quicker than a loop, whose length would be mispredicted. */
+	if (stretch->return_count <= USUAL_CALL_DEPTH)
+		memcpy(stretch->returns, newest_calls, USUAL_CALL_DEPTH * sizeof(*newest_calls));
+	else
+		memcpy(stretch->returns, newest_calls, sizeof(stretch->returns));
 }
 
 /* Starts a new stretch where the code has led, since a long loop would fill this one. */
@@ -135,7 +138,8 @@ static inline void walk_run_block(struct flow_walk *walk)
 }
 
 /* Runs the current block, whose last instruction goes the given way. Returns whether to link it. */
-static inline bool walk_run_branch(struct flow_walk *walk, bool taken)
+static inline __attribute__((always_inline)) bool walk_run_branch(struct flow_walk *walk,
+								  bool taken)
 {
 	struct block *block = walk->block;
 	const bool novel = block->walks[taken] < KEPT_WALKS &&

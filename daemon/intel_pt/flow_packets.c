@@ -149,6 +149,33 @@ bool ipt_take_flow_packet(struct ipt_reader *reader, uint32_t index,
 	return true;
 }
 
+/* Takes short TNT packets for as long as their atoms can wait, and returns how many. */
+static inline size_t take_short_tnts(struct ipt_reader *reader, uint32_t index,
+				     const uint8_t *bytes, size_t size)
+{
+	struct atoms *atoms = &reader->atoms;
+	size_t used = 0;
+	unsigned last;
+
+	if (atoms->count + ipt_tnt_count(bytes[0] >> 1) > MOST_WAITING_ATOMS)
+		ipt_flush_atoms(reader);
+
+	uint64_t bits = atoms->bits;
+	unsigned count = atoms->count;
+
+	do {
+		last = ipt_tnt_count(bytes[used] >> 1);
+		bits |= (uint64_t)ipt_short_tnt_atoms(bytes[used], last) << count;
+		count += last;
+	} while (++used < size && ipt_is_short_tnt(bytes[used]) &&
+		 count + IPT_SHORT_TNT_ATOMS <= MOST_WAITING_ATOMS);
+
+	reader->atoms_index = index + (uint32_t)used - 1;
+	reader->source.view.branches += count - atoms->count;
+	*atoms = (struct atoms){ bits, count, last, last < IPT_SHORT_TNT_ATOMS };
+	return used;
+}
+
 size_t ipt_take_common_packets(struct ipt_reader *reader, uint32_t index, const uint8_t *bytes,
 			       size_t size)
 {
@@ -163,11 +190,8 @@ size_t ipt_take_common_packets(struct ipt_reader *reader, uint32_t index, const 
 		struct ipt_packet tip;
 
 		if (ipt_is_short_tnt(first)) {
-			const unsigned count = ipt_tnt_count(first >> 1);
-
-			add_atoms(reader, index + (uint32_t)used, ipt_short_tnt_atoms(first, count),
-				  count, IPT_SHORT_TNT_ATOMS);
-			used++;
+			used += take_short_tnts(reader, index + (uint32_t)used, bytes + used,
+						size - used);
 		} else if (first == 0) {
 			used++;
 		} else if (ipt_is_tip(first) &&

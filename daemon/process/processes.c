@@ -1,7 +1,5 @@
 #include "process/processes.h"
 
-#define TOP_HALF (UINT64_C(1) << 63)
-
 static void free_space(void *space)
 {
 	space_free(space);
@@ -189,9 +187,9 @@ static const struct pv_mapping *code_in(const struct space_range *range)
 	return range->mapping && range->mapping->image ? range->mapping : NULL;
 }
 
-struct mapped_range processes_find_range(const struct processes *processes,
-					 const struct viewpoint *viewpoint, uint64_t address,
-					 bool kernel_mode)
+struct mapped_range processes_search_range(const struct processes *processes,
+					   const struct viewpoint *viewpoint, uint64_t address,
+					   bool kernel_mode)
 {
 	const bool top_half = address >= TOP_HALF;
 	struct space *first = top_half || kernel_mode ? processes->kernel : viewpoint->user;

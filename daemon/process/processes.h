@@ -70,6 +70,8 @@ struct viewpoint processes_viewpoint(const struct processes *processes, uint32_t
 struct viewpoint processes_thread_viewpoint(const struct processes *processes, uint32_t tid,
 					    uint64_t time);
 
+#define TOP_HALF (UINT64_C(1) << 63)
+
 /* Executable memory at an address, if there is any, and how far the same answer holds. */
 struct mapped_range {
 	uint64_t start;
@@ -78,10 +80,26 @@ struct mapped_range {
 	bool kernel;
 };
 
+/* What processes_find_range() does unless the address is a process's own code. */
+struct mapped_range processes_search_range(const struct processes *processes,
+					   const struct viewpoint *viewpoint, uint64_t address,
+					   bool kernel_mode);
+
 /* `kernel_mode` decides where the kernel and the process both have the address, as on s390. */
-struct mapped_range processes_find_range(const struct processes *processes,
-					 const struct viewpoint *viewpoint, uint64_t address,
-					 bool kernel_mode);
+static inline __attribute__((always_inline)) struct mapped_range
+processes_find_range(const struct processes *processes, const struct viewpoint *viewpoint,
+		     uint64_t address, bool kernel_mode)
+{
+	if (!kernel_mode && address < TOP_HALF) {
+		const struct space_range *range =
+			space_find(viewpoint->user, address, viewpoint->time);
+
+		if (range->mapping && range->mapping->image)
+			return (struct mapped_range){ range->start, range->end - range->start,
+						      range->mapping, false };
+	}
+	return processes_search_range(processes, viewpoint, address, kernel_mode);
+}
 
 /* Whether other code lay at the address in this process at some time after `from_time`. */
 bool processes_code_changed(const struct processes *processes, uint32_t pid,

@@ -7,6 +7,9 @@
 /* The longest packet is an alignment packet. A longer piece always lets the parser move on. */
 #define SPE_LONGEST_PACKET_BYTES 16
 
+#define SPE_HEADER_PADDING 0x00
+#define SPE_HEADER_END 0x01
+
 /* The packets that perfvet uses. A record has each at most once. */
 enum spe_field {
 	SPE_UNDEFINED, /* no packet has such a header */
@@ -49,6 +52,12 @@ struct spe_parser {
  */
 bool spe_parse(struct spe_parser *parser, struct cursor *bytes);
 
+/* Between two records, where padding belongs to neither. spe_parse() does this by itself. */
+void spe_skip_padding(struct spe_parser *parser, struct cursor *bytes);
+
+/* SPE_UNDEFINED also for padding, End and prefixes. */
+enum spe_field spe_field_of(uint8_t header);
+
 static inline bool spe_has(const struct spe_record *record, enum spe_field field)
 {
 	return record->present & 1U << field;
@@ -57,7 +66,7 @@ static inline bool spe_has(const struct spe_record *record, enum spe_field field
 /* The value of a field, or 0 if the record lacks it. */
 static inline uint64_t spe_value(const struct spe_record *record, enum spe_field field)
 {
-	return spe_has(record, field) ? record->values[field] : 0;
+	return spe_has(record, field) * record->values[field];
 }
 
 static inline unsigned spe_exception_level(uint64_t address_payload)
@@ -68,9 +77,7 @@ static inline unsigned spe_exception_level(uint64_t address_payload)
 /* An instruction address keeps 56 bits. The kernel's have every bit set from 52 up. */
 static inline uint64_t spe_address(uint64_t address_payload)
 {
-	const uint64_t top_byte = UINT64_C(0xff) << 56;
-
-	return address_payload >> 55 & 1 ? address_payload | top_byte : address_payload & ~top_byte;
+	return (uint64_t)((int64_t)(address_payload << 8) >> 8);
 }
 
 #endif

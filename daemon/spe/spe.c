@@ -8,6 +8,7 @@
 #define CLASS_OTHER 0
 #define CLASS_MEMORY 1
 #define CLASS_BRANCH 2
+#define CLASS_RESERVED 3
 #define BRANCH_CONDITIONAL 1
 #define BRANCH_INDIRECT 2
 #define BRANCH_TYPE_CALL 1
@@ -88,21 +89,7 @@ static int spe_absorb(void *state, const struct record *record)
 	return switches_absorb(session->switches, record);
 }
 
-static void describe_branch(struct pv_operation *operation, const struct spe_record *record)
-{
-	const uint64_t subclass = record->values[SPE_OPERATION];
-	const unsigned type = subclass >> 3 & 3;
-
-	operation->conditional = subclass & BRANCH_CONDITIONAL;
-	operation->indirect = subclass & BRANCH_INDIRECT;
-	operation->says_if_call = type != 0;
-	operation->call = type == BRANCH_TYPE_CALL;
-	/* Cores differ in the target that they give a branch that was not taken. */
-	operation->has_target =
-		spe_has(record, SPE_TARGET) && !(record->values[SPE_EVENTS] & PV_SPE_NOT_TAKEN);
-	operation->target = operation->has_target ? spe_address(record->values[SPE_TARGET]) : 0;
-}
-
+/* It has no branches, since the processor cannot predict what the next record is of. */
 static void describe_operation(struct pv_operation *operation, const struct spe_record *record)
 {
 	static const enum pv_operation_class classes[4] = {
@@ -111,16 +98,25 @@ static void describe_operation(struct pv_operation *operation, const struct spe_
 		[CLASS_BRANCH] = PV_OPERATION_BRANCH,
 	};
 	const uint64_t events = spe_value(record, SPE_EVENTS);
+	const uint64_t packet = spe_value(record, SPE_OPERATION);
+	const bool retired = events & PV_SPE_RETIRED;
+	const bool known = retired & spe_has(record, SPE_OPERATION);
+	const bool branch = known & (packet >> 8 == CLASS_BRANCH);
+	const uint64_t subclass = packet * branch;
+	const unsigned type = subclass >> 3 & 3;
 
-	*operation = (struct pv_operation){
-		.retired = events & PV_SPE_RETIRED,
-		.raised_exception = events & PV_SPE_EXCEPTION,
-		.previous_target = spe_address(spe_value(record, SPE_PREVIOUS_TARGET)),
-	};
-	if (operation->retired && spe_has(record, SPE_OPERATION))
-		operation->kind = classes[record->values[SPE_OPERATION] >> 8];
-	if (operation->kind == PV_OPERATION_BRANCH)
-		describe_branch(operation, record);
+	operation->kind = classes[known ? packet >> 8 : CLASS_RESERVED];
+	operation->retired = retired;
+	operation->raised_exception = events & PV_SPE_EXCEPTION;
+	operation->thread_uncertain = false;
+	operation->previous_target = spe_address(spe_value(record, SPE_PREVIOUS_TARGET));
+	operation->conditional = subclass & BRANCH_CONDITIONAL;
+	operation->indirect = subclass & BRANCH_INDIRECT;
+	operation->says_if_call = type != 0;
+	operation->call = type == BRANCH_TYPE_CALL;
+	/* Cores differ in the target that they give a branch that was not taken. */
+	operation->has_target = branch & spe_has(record, SPE_TARGET) & !(events & PV_SPE_NOT_TAKEN);
+	operation->target = operation->has_target * spe_address(spe_value(record, SPE_TARGET));
 }
 
 static void find_time(struct sample_maker *maker, const struct spe_record *record)

@@ -8,13 +8,15 @@
 /* Stacks that go through a wrong binary cannot be judged, and this share of samples spoils all. */
 #define SPOILING_PERCENT 10
 
-struct stack_culprit {
-	/* The key. */
+struct culprit_key {
 	enum pv_stack_cause cause;
 	bool dumped;
 	const struct pv_image *image;
 	uint64_t function; /* its offset in the file */
+};
 
+struct stack_culprit {
+	struct culprit_key key;
 	enum pv_stack_state state;
 	uint64_t count;
 	struct pv_location where;
@@ -27,15 +29,16 @@ struct owned_fault {
 
 static unsigned hash_culprit(const void *key)
 {
-	const struct stack_culprit *culprit = key;
+	const struct culprit_key *culprit = key;
 
-	return (unsigned)(culprit->function * 31 + culprit->cause) ^ g_direct_hash(culprit->image);
+	return (unsigned)(culprit->function * 31 + culprit->cause) ^
+	       GPOINTER_TO_UINT(culprit->image);
 }
 
 static int culprits_equal(const void *left, const void *right)
 {
-	const struct stack_culprit *a = left;
-	const struct stack_culprit *b = right;
+	const struct culprit_key *a = left;
+	const struct culprit_key *b = right;
 
 	return a->cause == b->cause && a->dumped == b->dumped && a->image == b->image &&
 	       a->function == b->function;
@@ -70,24 +73,31 @@ static void charge(struct stack_totals *totals, const struct stack_verdict *verd
 		   const struct pv_sample *sample, uint64_t count)
 {
 	const struct stack_frame *frame = &verdict->blamed;
-	struct stack_culprit key = { .cause = verdict->cause,
-				     .dumped = sample->user_stack_size > 0,
-				     .image = frame->mapping ? frame->mapping->image : NULL,
-				     .function = function_of(verdict),
-				     .state = verdict->state };
-	struct stack_culprit *culprit = g_hash_table_lookup(totals->culprits, &key);
+	struct culprit_key key = { .cause = verdict->cause,
+				   .dumped = sample->user_stack_size > 0,
+				   .image = frame->mapping ? frame->mapping->image : NULL,
+				   .function = function_of(verdict) };
+	struct stack_culprit **recent = &totals->recent[hash_culprit(&key) % RECENT_CULPRITS];
+	struct stack_culprit *culprit = *recent && culprits_equal(*recent, &key)
+						? *recent
+						: g_hash_table_lookup(totals->culprits, &key);
 
 	if (!culprit && g_hash_table_size(totals->culprits) >= MOST_CULPRITS) {
 		key.function = 0;
 		culprit = g_hash_table_lookup(totals->culprits, &key);
 	}
 	if (!culprit) {
-		key.where = pv_sample_location(sample, frame->address - !frame->exact);
-		key.where.mapping = frame->mapping;
-		culprit = g_memdup2(&key, sizeof(key));
+		culprit = g_new(struct stack_culprit, 1);
+		*culprit = (struct stack_culprit){
+			.key = key,
+			.state = verdict->state,
+			.where = pv_sample_location(sample, frame->address - !frame->exact)
+		};
+		culprit->where.mapping = frame->mapping;
 		g_hash_table_add(totals->culprits, culprit);
 	}
 	culprit->count += count;
+	*recent = culprit;
 }
 
 static void note_dump_size(struct stack_totals *totals, const struct stack_verdict *verdict)
@@ -133,9 +143,9 @@ static int compare_culprits(const void *left, const void *right)
 	const struct stack_culprit *a = left;
 	const struct stack_culprit *b = right;
 
-	return COMPARE(a->cause, b->cause) ?: COMPARE(a->dumped, b->dumped) ?:
-	       COMPARE(a->image ? a->image->index + 1 : 0, b->image ? b->image->index + 1 : 0) ?:
-	       COMPARE(b->count, a->count) ?: COMPARE(a->function, b->function);
+	return COMPARE(a->key.cause, b->key.cause) ?: COMPARE(a->key.dumped, b->key.dumped) ?:
+	       COMPARE(a->key.image ? a->key.image->index + 1 : 0, b->key.image ? b->key.image->index + 1 : 0) ?:
+	       COMPARE(b->count, a->count) ?: COMPARE(a->key.function, b->key.function);
 }
 
 static int compare_faults(const void *left, const void *right)
@@ -150,16 +160,17 @@ static struct owned_fault *add_fault(struct stack_totals *totals, const struct f
 				     const struct stack_culprit *first)
 {
 	struct owned_fault *fault = g_new0(struct owned_fault, 1);
-	struct sampled_binary *binary = first->image ? sites->binaries[first->image->index] : NULL;
+	struct sampled_binary *binary =
+		first->key.image ? sites->binaries[first->key.image->index] : NULL;
 
 	fault->view = (struct pv_stack_fault){ .state = first->state,
-					       .cause = first->cause,
-					       .image = first->image,
+					       .cause = first->key.cause,
+					       .image = first->key.image,
 					       .tally = &fault->tally,
-					       .dumped = first->dumped };
+					       .dumped = first->key.dumped };
 	fault->view.built_with_frame_pointers =
 		binary && sampled_binary_keeps_frame_pointers(binary);
-	fault->view.in_c_library = first->image && image_is_c_library(first->image);
+	fault->view.in_c_library = first->key.image && image_is_c_library(first->key.image);
 	g_ptr_array_add(totals->faults, fault);
 	return fault;
 }
@@ -169,7 +180,7 @@ static void withdraw_if_damaged(struct stack_totals *totals, const struct frame_
 				struct stack_culprit *culprit)
 {
 	const struct sampled_binary *binary =
-		culprit->image ? sites->binaries[culprit->image->index] : NULL;
+		culprit->key.image ? sites->binaries[culprit->key.image->index] : NULL;
 
 	if (!binary || !binary->has_tables || !frame_tables_damage(&binary->tables))
 		return;
@@ -177,7 +188,7 @@ static void withdraw_if_damaged(struct stack_totals *totals, const struct frame_
 	totals->view.by_state[culprit->state] -= culprit->count;
 	totals->view.by_state[PV_STACK_UNKNOWN] += culprit->count;
 	culprit->state = PV_STACK_UNKNOWN;
-	culprit->cause = PV_CAUSE_TABLE_DAMAGED;
+	culprit->key.cause = PV_CAUSE_TABLE_DAMAGED;
 	culprit->where.detail = frame_tables_damage(&binary->tables);
 }
 
@@ -192,8 +203,9 @@ static void group_culprits(struct stack_totals *totals, const struct frame_sites
 	for (const GList *item = culprits; item; item = item->next) {
 		const struct stack_culprit *culprit = item->data;
 
-		if (!fault || fault->view.cause != culprit->cause ||
-		    fault->view.dumped != culprit->dumped || fault->view.image != culprit->image)
+		if (!fault || fault->view.cause != culprit->key.cause ||
+		    fault->view.dumped != culprit->key.dumped ||
+		    fault->view.image != culprit->key.image)
 			fault = add_fault(totals, sites, culprit);
 		pv_tally_add(&fault->tally, culprit->count, &culprit->where);
 	}
@@ -232,10 +244,10 @@ void stack_totals_conclude(struct stack_totals *totals, const struct frame_sites
 {
 	struct pv_call_stacks *view = &totals->view;
 	const struct stack_culprit spoiler = { .state = PV_STACK_UNKNOWN,
-					       .cause = PV_CAUSE_OTHER_CODE,
-					       .image = find_spoiling_image(totals, sites) };
+					       .key.cause = PV_CAUSE_OTHER_CODE,
+					       .key.image = find_spoiling_image(totals, sites) };
 
-	if (spoiler.image) {
+	if (spoiler.key.image) {
 		*view = (struct pv_call_stacks){ .count = view->count,
 						 .by_state[PV_STACK_UNKNOWN] = view->count };
 		add_fault(totals, sites, &spoiler)->tally.count = view->count;

@@ -4,12 +4,14 @@
 
 #include "unwind/stack_walk.h"
 
+#define RECENT_CULPRITS 251
 #define DUMP_STEP_BYTES 4096
 #define DUMP_STEPS (PV_LARGEST_STACK_DUMP_BYTES / DUMP_STEP_BYTES + 1)
 
 struct stack_totals {
 	struct pv_call_stacks view;
 	GHashTable *culprits; /* struct stack_culprit, one for each cause in each function */
+	struct stack_culprit *recent[RECENT_CULPRITS]; /* by hash, to spare most look-ups */
 	GPtrArray *faults;
 	uint64_t small_dumps;
 	uint64_t cured_by[DUMP_STEPS]; /* of those, by the number of steps that a dump needs, less

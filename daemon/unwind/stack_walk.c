@@ -38,16 +38,6 @@ void stack_walk_witness_anew(struct stack_walk *walk, const struct stack_frame *
 	}
 }
 
-struct stack_verdict stack_walk_verdict(struct stack_walk *walk, enum pv_stack_state state,
-					enum pv_stack_cause cause, const struct stack_frame *blamed)
-{
-	struct stack_verdict verdict = { .state = state, .cause = cause, .blamed = *blamed };
-
-	frame_sites_locate(walk->sites, &verdict.blamed);
-	verdict.into_function = verdict.blamed.site->into_function;
-	return verdict;
-}
-
 enum pv_stack_cause stack_frame_lack(struct stack_walk *walk, const struct stack_frame *frame)
 {
 	const struct sampled_binary *binary = frame->binary;

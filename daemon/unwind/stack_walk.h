@@ -52,8 +52,8 @@ static inline const struct pv_mapping *stack_walk_mapping(struct stack_walk *wal
 void stack_walk_strip_signature(struct stack_walk *walk, struct stack_frame *frame);
 
 /* The frame's site is described. */
-static inline __attribute__((always_inline)) struct stack_frame stack_walk_frame(struct stack_walk *walk, uint64_t address,
-						  bool exact)
+static inline __attribute__((always_inline)) struct stack_frame
+stack_walk_frame(struct stack_walk *walk, uint64_t address, bool exact)
 {
 	struct stack_frame frame = { .address = address,
 				     .exact = exact,
@@ -94,9 +94,11 @@ bool stack_walk_ends_coroutine(struct stack_walk *walk, uint64_t address);
 
 void stack_walk_witness_anew(struct stack_walk *walk, const struct stack_frame *frame);
 
-static inline bool stack_walk_witnessed_last(const struct stack_walk *walk, const struct sampled_binary *binary)
+static inline bool stack_walk_witnessed_last(const struct stack_walk *walk,
+					     const struct sampled_binary *binary)
 {
-	return walk->yield.binary_count && walk->yield.fitting[walk->yield.binary_count - 1].binary == binary;
+	return walk->yield.binary_count &&
+	       walk->yield.fitting[walk->yield.binary_count - 1].binary == binary;
 }
 
 /* For a frame that has a binary, and that would fit if the binary were the one that ran. */
@@ -104,15 +106,28 @@ static inline void stack_walk_witness(struct stack_walk *walk, const struct stac
 {
 	struct stack_yield *yield = &walk->yield;
 
-	if (frame->site->counted && frame->site->fit == SITE_FITS && stack_walk_witnessed_last(walk, frame->binary))
+	if (frame->site->counted && frame->site->fit == SITE_FITS &&
+	    stack_walk_witnessed_last(walk, frame->binary))
 		yield->fitting[yield->binary_count - 1].count++;
 	else
 		stack_walk_witness_anew(walk, frame);
 }
 
-struct stack_verdict stack_walk_verdict(struct stack_walk *walk, enum pv_stack_state state,
-					enum pv_stack_cause cause,
-					const struct stack_frame *blamed);
+static inline struct stack_verdict stack_walk_verdict(struct stack_walk *walk,
+						      enum pv_stack_state state,
+						      enum pv_stack_cause cause,
+						      const struct stack_frame *blamed)
+{
+	struct stack_frame frame = { .address = blamed->address,
+				     .exact = blamed->exact,
+				     .mapping = blamed->mapping };
+
+	frame_sites_locate(walk->sites, &frame);
+	return (struct stack_verdict){ .state = state,
+				       .cause = cause,
+				       .blamed = frame,
+				       .into_function = frame.site->into_function };
+}
 
 /*
  * Why nothing is known about the code of a frame that has no rule; PV_CAUSE_NONE if it is at hand.
