@@ -4,7 +4,7 @@
 #define WRONG_PATH UINT64_C(0x1000000)
 /* AutoFDO's limit for a loop that a repeated top entry could close. */
 #define LONGEST_LOOP_BYTES 4096
-#define LONGEST_RUN 64
+#define LONGEST_RUN STRAIGHT_MOST_BLOCKS
 #define NO_ADDRESS_TRAITS (PV_HAS_ZERO_BRANCH_END | PV_HAS_PLACEHOLDER)
 
 /* Where straight-line code resumed after the previous branch. */
@@ -162,68 +162,89 @@ static void compare(struct branch_walker *walker, size_t position, uint64_t leng
 						    source->range.window.bias, source == target);
 	const struct code_window *window = &source->range.window;
 	const uint64_t start = branch->from - (length == BLOCK_NO_LENGTH ? 0 : length);
+	struct straight_block block = { .end.agrees = false };
 
 	if (verified_blocks_hold(&walker->verified, fingerprint))
 		return;
 
 	if (source == target && code_window_is_fixed(window) &&
 	    address_range_holds(&source->range, start) &&
-	    comparison_agrees_at_once(&walker->comparison, window,
-				      sites_marks(walker->comparison.sites, window->image), start,
-				      branch))
+	    comparison_describe(window, start, branch, &block))
+		straight_blocks_match(window->image->file->isa, &block, 1);
+	if (block.end.agrees) {
+		comparison_confirm(&walker->comparison, window->image,
+				   sites_marks(walker->comparison.sites, window->image), &block);
 		verified_blocks_add(&walker->verified, fingerprint);
-	else
+	} else {
 		judge_block(walker, position, source, target, fingerprint);
+	}
 }
 
 /*
- * Entries `oldest` down to `newest` lie in the range and join up. The code of a large program is
- * not in the processor's caches, so all that is needed is asked for before any of it is read.
+ * The bits of `entries` and the `fingerprints` count from the entry `oldest` on. The code of a
+ * large program is not in the processor's caches, so all that is needed is asked for before any is
+ * read.
  */
-static void compare_run(struct branch_walker *walker, size_t newest, size_t oldest,
-			const struct cached_range *cached)
+static void compare_unverified(struct branch_walker *walker, const struct cached_range *cached,
+			       size_t oldest, uint64_t entries, const uint64_t *fingerprints)
 {
-	const struct pv_branch *branches = walker->sample->branches + newest;
-	const struct pv_join *joins = walker->sample->joins + newest;
-	const uint64_t image_key = cached->image_key;
-	const uint64_t bias = cached->range.window.bias;
-	const size_t count = oldest + 1 - newest;
 	const struct code_window *window = &cached->range.window;
-	const struct verified_blocks verified = walker->verified;
-	uint64_t fingerprints[LONGEST_RUN];
-	uint64_t unverified = 0; /* a bit for each entry, the oldest lowest */
-	struct code_marks *marks;
+	const struct pv_branch *branches = walker->sample->branches;
+	const struct pv_join *joins = walker->sample->joins;
+	struct code_marks *marks = sites_marks(walker->comparison.sites, window->image);
+	struct straight_block blocks[LONGEST_RUN];
+	struct straight_block *block = blocks;
+	bool described = code_window_is_fixed(window);
 
-	for (size_t i = count; i-- > 0;) {
-		fingerprints[i] = fingerprint_of(&branches[i], branches[i].from - joins[i].start,
-						 image_key, bias, true);
-		unverified |= (uint64_t)!verified_blocks_hold(&verified, fingerprints[i])
-			      << (count - 1 - i);
+	for (uint64_t left = entries; left && described; left &= left - 1, block++) {
+		const size_t position = oldest - (size_t)__builtin_ctzll(left);
+
+		described = comparison_describe(window, joins[position].start, &branches[position],
+						block);
+		__builtin_prefetch(window->bytes + (joins[position].start - window->start));
+		__builtin_prefetch(window->bytes + (branches[position].from - window->start) + 4);
+		code_marks_prefetch(marks,
+				    code_window_file_offset(window, branches[position].from));
 	}
-	if (G_LIKELY(!unverified))
-		return;
+	if (described)
+		straight_blocks_match(window->image->file->isa, blocks, (size_t)(block - blocks));
 
-	marks = sites_marks(walker->comparison.sites, window->image);
-	for (uint64_t left = unverified; left; left &= left - 1) {
-		const size_t i = count - 1 - (size_t)__builtin_ctzll(left);
-
-		__builtin_prefetch(window->bytes + (joins[i].start - window->start));
-		__builtin_prefetch(window->bytes + (branches[i].from - window->start) + 4);
-		code_marks_prefetch(marks, code_window_file_offset(window, branches[i].from));
-	}
-	for (uint64_t left = unverified; left; left &= left - 1) {
-		const size_t i = count - 1 - (size_t)__builtin_ctzll(left);
+	for (block = blocks; entries; entries &= entries - 1, block++) {
+		const size_t i = (size_t)__builtin_ctzll(entries);
 
 		/* A loop repeats its blocks within one stack. */
 		if (verified_blocks_hold(&walker->verified, fingerprints[i]))
 			continue;
-		if (code_window_is_fixed(window) &&
-		    comparison_agrees_at_once(&walker->comparison, window, marks, joins[i].start,
-					      &branches[i]))
+		if (described && block->end.agrees) {
+			comparison_confirm(&walker->comparison, window->image, marks, block);
 			verified_blocks_add(&walker->verified, fingerprints[i]);
-		else
-			judge_block(walker, newest + i, cached, cached, fingerprints[i]);
+		} else {
+			judge_block(walker, oldest - i, cached, cached, fingerprints[i]);
+		}
 	}
+}
+
+/* Entries `oldest` down to `newest` lie in the range and join up. */
+static void compare_run(struct branch_walker *walker, size_t newest, size_t oldest,
+			const struct cached_range *cached)
+{
+	const struct pv_branch *branches = walker->sample->branches;
+	const struct pv_join *joins = walker->sample->joins;
+	const uint64_t image_key = cached->image_key;
+	const uint64_t bias = cached->range.window.bias;
+	const struct verified_blocks verified = walker->verified;
+	uint64_t fingerprints[LONGEST_RUN];
+	uint64_t unverified = 0;
+
+	for (size_t i = 0; i <= oldest - newest; i++) {
+		const struct pv_branch *branch = &branches[oldest - i];
+
+		fingerprints[i] = fingerprint_of(branch, branch->from - joins[oldest - i].start,
+						 image_key, bias, true);
+		unverified |= (uint64_t)!verified_blocks_hold(&verified, fingerprints[i]) << i;
+	}
+	if (G_UNLIKELY(unverified))
+		compare_unverified(walker, cached, oldest, unverified, fingerprints);
 }
 
 static bool is_impossible_repeat(const struct pv_sample *sample, size_t position)

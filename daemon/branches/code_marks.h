@@ -9,6 +9,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/single_threaded.h>
 
 /* Memory is taken for this much of the file at a time, since most of a large one never runs. */
 #define MARKED_CHUNK_BYTES 16384
@@ -72,6 +73,27 @@ static inline void code_marks_pass(struct code_marks *marks, uint64_t start, uin
 
 		mark_bits(&code_marks_at(marks, start)->passed, bits << start % 64);
 	}
+}
+
+/* Execution ran from `start` up to a branch that was taken. */
+static inline void code_marks_add_block(struct code_marks *marks, uint64_t start, uint64_t branch)
+{
+	if (!__libc_single_threaded || branch / 64 - start / 64 > 1) {
+		code_marks_pass(marks, start, branch);
+		code_marks_take(marks, branch);
+		return;
+	}
+
+	/* Plain writes are much quicker than atomic ones, and need no guess at what is new. */
+	struct mark_words *first = code_marks_at(marks, start);
+	struct mark_words *last = code_marks_at(marks, branch);
+	const uint64_t branch_bit = UINT64_C(1) << branch % 64;
+	const uint64_t from_start = UINT64_MAX << start % 64;
+	const uint64_t if_apart = -(uint64_t)(first != last);
+
+	last->taken |= branch_bit;
+	first->passed |= from_start & ((branch_bit - 1) | if_apart);
+	last->passed |= (branch_bit - 1) & if_apart;
 }
 
 /* These two are for when no other thread is at work. */

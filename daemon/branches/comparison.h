@@ -1,4 +1,4 @@
-/* Holds branch records against the code that they are said to have run in. */
+/* Compares branch records with the code that they are said to have run in. */
 #ifndef PERFVET_BRANCHES_COMPARISON_H
 #define PERFVET_BRANCHES_COMPARISON_H
 
@@ -42,34 +42,34 @@ static inline bool comparison_applies(const struct address_range *range)
 bool comparison_judge(struct comparison *comparison, const struct executed_block *block);
 
 /*
- * The same for the common case alone: fixed code, a block that lies in the window, and agreement.
- * If it returns false, it has done nothing.
+ * The common case is quicker: a block that lies in one window of fixed code, and agrees with it.
+ * This describes it for straight_blocks_match(), or returns false if it is too odd for that.
  */
-static inline bool comparison_agrees_at_once(struct comparison *comparison,
-					     const struct code_window *window,
-					     struct code_marks *marks, uint64_t start,
-					     const struct pv_branch *branch)
+static inline bool comparison_describe(const struct code_window *window, uint64_t start,
+				       const struct pv_branch *branch, struct straight_block *ret)
 {
-	const uint64_t into_window = start - window->start;
-	const uint64_t length = branch->from - start;
+	const uint64_t into_window = branch->from - window->start;
 
-	if (length > LONGEST_COMPARED_RANGE_BYTES)
+	if (branch->from - start > LONGEST_COMPARED_RANGE_BYTES ||
+	    window->size - into_window < INSTRUCTION_MAX_BYTES)
 		return false;
 
-	const struct branch_match end = straight_block_end(
-		window->image->file->isa, window->bytes + into_window, window->size - into_window,
-		length, (int64_t)(branch->to - branch->from));
-
-	if (!end.agrees)
-		return false;
-
-	const uint64_t offset = code_window_file_offset(window, start);
-
-	code_marks_pass(marks, offset, offset + length);
-	code_marks_take(marks, offset + length);
-	sites_note_kind(comparison->sites,
-			end.conditional ? 0 : sites_kind_bit(end.call, end.indirect));
+	ret->start = window->bytes + (start - window->start);
+	ret->branch = window->bytes + into_window;
+	ret->distance = (int64_t)(branch->to - branch->from);
 	return true;
+}
+
+/* Takes a block that has agreed as evidence, as comparison_judge() would have. */
+static inline __attribute__((always_inline)) void
+comparison_confirm(struct comparison *comparison, const struct image *image,
+		   struct code_marks *marks, const struct straight_block *block)
+{
+	code_marks_add_block(marks, (uint64_t)(block->start - image->file->bytes),
+			     (uint64_t)(block->branch - image->file->bytes));
+	sites_note_kind(comparison->sites,
+			!block->end.conditional *
+				sites_kind_bit(block->end.call, block->end.indirect));
 }
 
 #endif

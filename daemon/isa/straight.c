@@ -3,51 +3,37 @@
 #include "isa/x86_shapes.h"
 #include "perfdata/cursor.h"
 
-/* These two stop at `end`, or at an instruction that execution may not be able to run through. */
-static inline size_t skip_x86(const uint8_t *bytes, size_t end)
+/* Stands for the size of an instruction that execution may not be able to run through. */
+#define PAST_ANY_BLOCK (INT32_MAX / 2)
+
+static inline int32_t pass_x86(const uint8_t *bytes)
 {
-	size_t at = 0;
+	static const int32_t stops[8] = { [SHAPE_UNLISTED >> 4] = PAST_ANY_BLOCK,
+					  [(SHAPE_DIRECT >> 4)... 7] = PAST_ANY_BLOCK };
+	const struct x86_shape shape = x86_known_shape_of(bytes);
+	const uint8_t entry = x86_shape_entry(shape);
 
-	while (at < end) {
-		const struct x86_shape shape = x86_shape_of(bytes + at);
-		const uint8_t entry = x86_shape_entry(shape);
-
-		if ((unsigned)(entry & SHAPE_CLASS_BITS) - SHAPE_PLAIN >
-		    SHAPE_CONDITIONAL - SHAPE_PLAIN)
-			break;
-		at += x86_shape_length(bytes + at, shape, entry);
-	}
-	return at;
+	return (int32_t)x86_shape_length(bytes, shape, entry) +
+	       stops[(entry & SHAPE_CLASS_BITS) >> 4];
 }
 
-static inline size_t skip_a64(const uint8_t *bytes, size_t end)
+/* Its top byte tells an unconditional branch or a trap, and some that are too rare to matter. */
+static inline int32_t pass_a64(const uint8_t *bytes)
 {
-	size_t at = 0;
+	static const int32_t stops[256] = {
+		[0x14 ... 0x17] = PAST_ANY_BLOCK, [0x55 ... 0x57] = PAST_ANY_BLOCK,
+		[0x74 ... 0x77] = PAST_ANY_BLOCK, [0x94 ... 0x97] = PAST_ANY_BLOCK,
+		[0xd4] = PAST_ANY_BLOCK,	  [0xd6 ... 0xd7] = PAST_ANY_BLOCK,
+		[0xf4 ... 0xf7] = PAST_ANY_BLOCK,
+	};
 
-	for (; at < end; at += 4) {
-		const uint32_t opcode = load_u32(bytes + at, false);
-		const bool branch_or_system = (opcode & 0x1c000000) == 0x14000000;
-		/* B.cond, the branches on zero or on a bit, and the system instructions. */
-		const bool runs_on = (opcode >> 24 == 0x54) |
-				     ((opcode & 0x7c000000) == 0x34000000) | (opcode >> 24 == 0xd5);
-
-		if (branch_or_system & !runs_on)
-			break;
-	}
-	return at;
-}
-
-static struct branch_match end_of(const struct instruction *instruction, int64_t distance)
-{
-	return (struct branch_match){ instruction_may_go_to(instruction, 0, (uint64_t)distance),
-				      instruction->conditional, instruction->call,
-				      instruction->kind == INSTRUCTION_INDIRECT };
+	return 4 + stops[bytes[3]];
 }
 
 /* These two have no branches, since the processor cannot predict how a block ends. */
 static inline struct branch_match common_x86_end(const uint8_t *bytes, int64_t distance)
 {
-	const struct x86_shape shape = x86_shape_of(bytes);
+	const struct x86_shape shape = x86_known_shape_of(bytes);
 	const uint8_t entry = x86_shape_entry(shape);
 	const unsigned class = entry & SHAPE_CLASS_BITS;
 	const int64_t size = entry & SHAPE_LENGTH_BITS;
@@ -86,23 +72,53 @@ static inline struct branch_match common_a64_end(uint32_t opcode, int64_t distan
 	};
 }
 
-struct branch_match straight_block_end(enum isa isa, const uint8_t *bytes, size_t size,
-				       size_t length, int64_t distance)
+/*
+ * Each round takes one instruction of every block that has any left. So no step waits for the one
+ * before it, and none depends on a branch that the processor would have to guess.
+ */
+static inline __attribute__((always_inline)) void match(bool x86, struct straight_block *blocks,
+							size_t count)
 {
-	struct branch_match end = { .agrees = false };
-	struct instruction instruction;
+	int32_t reached[STRAIGHT_MOST_BLOCKS]; /* from the block's branch, and so negative at first
+						*/
+	uint32_t unfinished[STRAIGHT_MOST_BLOCKS];
+	size_t left = 0;
 
-	if (size < length + INSTRUCTION_MAX_BYTES)
-		return end;
+	for (uint32_t i = 0; i < count; i++) {
+		reached[i] = (int32_t)(blocks[i].start - blocks[i].branch);
+		unfinished[left] = i;
+		left += (uint32_t)reached[i] >> 31;
+	}
+	while (left) {
+		const size_t in_round = left;
 
-	if (isa == ISA_X86_64 && skip_x86(bytes, length) == length)
-		end = common_x86_end(bytes + length, distance);
-	else if (isa == ISA_A64 && skip_a64(bytes, length) == length)
-		end = common_a64_end(load_u32(bytes + length, false), distance);
-	else
-		return end;
+		left = 0;
+		for (size_t k = 0; k < in_round; k++) {
+			const uint32_t i = unfinished[k];
+			const uint8_t *bytes = blocks[i].branch + reached[i];
 
-	if (!end.agrees && instruction_decode(isa, bytes + length, size - length, &instruction))
-		return end_of(&instruction, distance);
-	return end;
+			reached[i] += x86 ? pass_x86(bytes) : pass_a64(bytes);
+			unfinished[left] = i;
+			left += (uint32_t)reached[i] >> 31;
+		}
+	}
+	for (size_t i = 0; i < count; i++) {
+		struct straight_block *block = &blocks[i];
+
+		block->end = x86 ? common_x86_end(block->branch, block->distance)
+				 : common_a64_end(load_u32(block->branch, false), block->distance);
+		block->end.agrees &= reached[i] == 0;
+	}
+}
+
+void straight_blocks_match(enum isa isa, struct straight_block *blocks, size_t count)
+{
+	if (isa == ISA_X86_64) {
+		match(true, blocks, count);
+	} else if (isa == ISA_A64) {
+		match(false, blocks, count);
+	} else {
+		for (size_t i = 0; i < count; i++)
+			blocks[i].end.agrees = false;
+	}
 }

@@ -11,11 +11,21 @@ struct branch_match {
 	bool indirect;
 };
 
+#define STRAIGHT_MOST_BLOCKS 64
+
+/* Code that is said to have run straight through, and the branch that is said to end it. */
+struct straight_block {
+	const uint8_t *start;
+	const uint8_t *branch; /* INSTRUCTION_MAX_BYTES can be read from here on */
+	int64_t distance; /* from the branch to its target */
+	struct branch_match end; /* the result */
+};
+
 /*
- * Whether `length` bytes can surely be run through, and then comes a branch that can go `distance`
- * bytes from its own address. `size` bytes are at hand.
+ * A block agrees if it surely can be run through, and then has a branch that can go that distance.
+ * One with a rare instruction may not agree although it is right. Many at once take little longer
+ * than one, since the processor works on them side by side.
  */
-struct branch_match straight_block_end(enum isa isa, const uint8_t *bytes, size_t size,
-				       size_t length, int64_t distance);
+void straight_blocks_match(enum isa isa, struct straight_block *blocks, size_t count);
 
 #endif

@@ -1,6 +1,7 @@
 #include "isa/x86_shapes.h"
 
 uint8_t x86_shapes[SHAPE_COUNT];
+uint8_t x86_leads[1 << 16];
 
 /* Zydis 4 reads operands in the host's byte order, and Debian has none for big-endian hosts. */
 #if __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
@@ -105,6 +106,10 @@ static void remember(const uint8_t *bytes, const ZydisDecodedInstruction *decode
 			: 1;
 
 	__atomic_store_n(&x86_shapes[shape.index], (uint8_t)entry, __ATOMIC_RELAXED);
+	if (shape.opcode_at <= 2)
+		__atomic_store_n(&x86_leads[load_u16(bytes, true)],
+				 (uint8_t)(shape.index >> 16 << 2 | shape.opcode_at),
+				 __ATOMIC_RELAXED);
 }
 
 static bool recall(const uint8_t *bytes, struct instruction *ret)

@@ -9,6 +9,7 @@
 #define PERFVET_ISA_X86_SHAPES_H
 
 #include "isa/instruction.h"
+#include "perfdata/cursor.h"
 
 /* An entry holds a length, one of these, and SHAPE_SIB. 0 is a shape that has not been met. */
 enum shape_class {
@@ -48,8 +49,26 @@ static inline struct x86_shape x86_shape_of(const uint8_t *bytes)
 	const uint32_t at = prefix_count + escape;
 
 	return (struct x86_shape){ ((prefix * 3 + rex) * 2 + escape) << 16 |
-					   (uint32_t)bytes[at] << 8 | bytes[at + 1],
+					   load_u16(bytes + at, true),
 				   (uint8_t)at, (uint8_t)prefix_count };
+}
+
+/*
+ * What the first two bytes have been seen to say of the shape: the top byte of its index times 4,
+ * plus the place of its opcode. It is filled in like the shapes.
+ */
+extern uint8_t x86_leads[1 << 16];
+
+/*
+ * The same in half the time, without `prefix_count`. For a lead that is new or has three bytes, it
+ * takes a prefix for the opcode, and no such shape is ever listed.
+ */
+static inline struct x86_shape x86_known_shape_of(const uint8_t *bytes)
+{
+	const uint32_t lead = __atomic_load_n(&x86_leads[load_u16(bytes, true)], __ATOMIC_RELAXED);
+
+	return (struct x86_shape){ .index = (lead >> 2) << 16 | load_u16(bytes + (lead & 3), true),
+				   .opcode_at = lead & 3 };
 }
 
 static inline uint8_t x86_shape_entry(struct x86_shape shape)
@@ -64,7 +83,10 @@ static inline bool x86_sib_lacks_base(const uint8_t *bytes, struct x86_shape sha
 
 static inline size_t x86_shape_length(const uint8_t *bytes, struct x86_shape shape, uint8_t entry)
 {
-	return (entry & SHAPE_LENGTH_BITS) + 4U * (entry >> 7 & x86_sib_lacks_base(bytes, shape));
+	static const uint8_t lacks_base[8] = { [5] = SHAPE_SIB };
+
+	return (entry & SHAPE_LENGTH_BITS) +
+	       (entry & lacks_base[bytes[shape.opcode_at + 2] & 7]) / (SHAPE_SIB / 4U);
 }
 
 #endif

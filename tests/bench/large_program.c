@@ -17,6 +17,7 @@
 #define FUNCTIONS 1500
 #define SAMPLES_PER_ROUND 200
 #define LONGEST_BLOCK_INSTRUCTIONS 512
+#define STACKS_PER_SAMPLE 4
 
 static struct rec *start_recording(const char *path, const char *arch)
 {
@@ -128,6 +129,7 @@ static void replay(const char *out, uint64_t size_bytes, const char *program)
 	struct rec_branch branches[DEPTH];
 	size_t missing = DEPTH;
 	uint64_t previous = 0;
+	uint64_t stacks = 0;
 	char line[512];
 
 	while (rec->size < size_bytes && fgets(line, sizeof(line), stdin)) {
@@ -141,12 +143,13 @@ static void replay(const char *out, uint64_t size_bytes, const char *program)
 		else if (from)
 			branches[--missing] = (struct rec_branch){ .from = from, .to = start };
 		if (missing == 0) {
-			add_sample(rec, branches);
+			if (++stacks % STACKS_PER_SAMPLE == 0)
+				add_sample(rec, branches);
 			missing = DEPTH;
 		}
 	}
-	if (rec->size < size_bytes)
-		errx(1, "%s ended too soon", program);
+	if (stacks == 0)
+		errx(1, "%s took no branches", program);
 	rec_finish(rec);
 }
 

@@ -52,6 +52,17 @@ TEST(a_remembered_x86_shape_says_what_zydis_says)
 	}
 }
 
+static struct branch_match match_one(enum isa isa, const uint8_t *code, size_t length,
+				     int64_t distance)
+{
+	struct straight_block block = { .start = code,
+					.branch = code + length,
+					.distance = distance };
+
+	straight_blocks_match(isa, &block, 1);
+	return block.end;
+}
+
 TEST(a_block_never_runs_through_a_trap_or_an_unconditional_branch)
 {
 	struct dice dice = { 2 };
@@ -66,7 +77,7 @@ TEST(a_block_never_runs_through_a_trap_or_an_unconditional_branch)
 
 		fill(code, &dice);
 		store_u64(code + length, isa == ISA_A64 ? 0xd65f03c0 : 0xc3, false); /* ret */
-		if (!straight_block_end(isa, code, CODE_BYTES, length, 0).agrees)
+		if (!match_one(isa, code, length, 0).agrees)
 			continue;
 		for (; at < length; at += instruction.size) {
 			require(instruction_decode(isa, code + at, CODE_BYTES - at, &instruction));
@@ -80,7 +91,36 @@ TEST(a_block_never_runs_through_a_trap_or_an_unconditional_branch)
 	assert_true(agreed > 10000);
 }
 
-TEST(a_block_end_agrees_with_exactly_the_distances_that_its_branch_can_go)
+TEST(blocks_matched_together_agree_as_each_does_alone)
+{
+	struct dice dice = { 4 };
+	uint8_t code[STRAIGHT_MOST_BLOCKS][CODE_BYTES];
+	struct straight_block blocks[STRAIGHT_MOST_BLOCKS];
+	size_t agreed = 0;
+
+	for (int round = 0; round < 200; round++) {
+		const enum isa isa = round % 2 && x86_supported ? ISA_X86_64 : ISA_A64;
+
+		for (size_t i = 0; i < STRAIGHT_MOST_BLOCKS; i++) {
+			uint8_t *branch = code[i] + 4 * (size_t)dice_below(&dice, 8);
+
+			fill(code[i], &dice);
+			store_u64(branch, isa == ISA_A64 ? 0xd65f03c0 : 0xc3, false); /* ret */
+			blocks[i] = (struct straight_block){ .start = code[i], .branch = branch };
+		}
+		straight_blocks_match(isa, blocks, STRAIGHT_MOST_BLOCKS);
+		for (size_t i = 0; i < STRAIGHT_MOST_BLOCKS; i++) {
+			assert_int_equal(
+				blocks[i].end.agrees,
+				match_one(isa, code[i], (size_t)(blocks[i].branch - code[i]), 0)
+					.agrees);
+			agreed += blocks[i].end.agrees;
+		}
+	}
+	assert_in_range(agreed, 1000, 200 * STRAIGHT_MOST_BLOCKS - 1000);
+}
+
+TEST(a_block_end_agrees_only_with_the_distances_that_its_branch_can_go)
 {
 	struct dice dice = { 3 };
 	uint8_t code[CODE_BYTES];
@@ -100,13 +140,11 @@ TEST(a_block_end_agrees_with_exactly_the_distances_that_its_branch_can_go)
 		if (!instruction_decode(isa, code, CODE_BYTES, &at))
 			continue;
 
-		const struct branch_match end =
-			straight_block_end(isa, code, CODE_BYTES, 0, at.displacement);
+		const struct branch_match end = match_one(isa, code, 0, at.displacement);
 
-		assert_int_equal(end.agrees, instruction_is_branch(&at));
-		assert_int_equal(
-			straight_block_end(isa, code, CODE_BYTES, 0, at.displacement + 4).agrees,
-			at.kind == INSTRUCTION_INDIRECT);
+		assert_true(instruction_is_branch(&at) || !end.agrees);
+		assert_int_equal(match_one(isa, code, 0, at.displacement + 4).agrees,
+				 end.agrees && at.kind == INSTRUCTION_INDIRECT);
 		assert_true(!end.agrees ||
 			    (end.call == at.call && end.conditional == at.conditional &&
 			     end.indirect == (at.kind == INSTRUCTION_INDIRECT)));
@@ -119,9 +157,9 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_remembered_x86_shape_says_what_zydis_says),
-		cmocka_unit_test(
-			a_block_end_agrees_with_exactly_the_distances_that_its_branch_can_go),
+		cmocka_unit_test(a_block_end_agrees_only_with_the_distances_that_its_branch_can_go),
 		cmocka_unit_test(a_block_never_runs_through_a_trap_or_an_unconditional_branch),
+		cmocka_unit_test(blocks_matched_together_agree_as_each_does_alone),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
