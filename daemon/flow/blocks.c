@@ -2,8 +2,6 @@
 
 #define LONGEST_BLOCK 1024
 #define FEWEST_SLOTS 64
-/* A table that fits the processor's cache is kept emptier, since each collision is mispredicted. */
-#define MOST_SPARSE_SLOTS 65536
 #define LARGEST_SLAB 4096
 
 struct blocks *blocks_new(const struct code_window *window, const struct flow_rules *rules)
@@ -113,10 +111,30 @@ static enum block_end end_after(const struct flow_rules *rules, const struct ins
 	return BLOCK_GOES_ON;
 }
 
+/* Takes the A64 instructions that cannot end a block, without decoding them. */
+static void skip_plain_a64(const struct blocks *blocks, struct block *block)
+{
+	const struct code_window *window = &blocks->window;
+	const uint64_t offset = block->start + window->bias - window->start;
+	const uint64_t most = MIN((window->size - offset) / 4, LONGEST_BLOCK - 1);
+	uint16_t length = 0;
+
+	for (; length < most; length++) {
+		const uint32_t opcode = load_u32(window->bytes + offset + (size_t)4 * length, false);
+
+		if (a64_is_branch_or_system(opcode) || a64_is_undefined(opcode))
+			break;
+	}
+	block->length = length;
+	block->size_bytes = 4 * length;
+}
+
 static enum block_end extend(const struct blocks *blocks, struct block *block)
 {
 	enum block_end end = BLOCK_GOES_ON;
 
+	if (blocks->rules.isa == ISA_A64 && code_window_is_fixed(&blocks->window))
+		skip_plain_a64(blocks, block);
 	while (end == BLOCK_GOES_ON && block->length < LONGEST_BLOCK) {
 		const uint64_t address = block_limit(block);
 		const enum certainty certainty = decode(blocks, address, &block->last);
@@ -178,9 +196,7 @@ struct block *blocks_decode(struct blocks *blocks, uint64_t link_address)
 
 	blocks->spare++;
 	blocks->spare_count--;
-	blocks->count++;
-	if ((blocks->table_mask + 1 < MOST_SPARSE_SLOTS ? 16 : 2) * blocks->count >
-	    blocks->table_mask)
+	if (2 * ++blocks->count > blocks->table_mask)
 		grow_table(blocks);
 	return *blocks_slot(blocks, link_address) = block;
 }

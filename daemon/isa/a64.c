@@ -56,8 +56,7 @@ static const struct pattern patterns[] = {
 
 static const struct pattern *match(uint32_t opcode)
 {
-	/* All of the above are in the encoding group of branches and system instructions. */
-	if ((opcode & 0x1c000000) != 0x14000000)
+	if (!a64_is_branch_or_system(opcode))
 		return NULL;
 
 	for (size_t i = 0; i < G_N_ELEMENTS(patterns); i++)

@@ -57,6 +57,12 @@ struct instruction a64_decode(uint32_t opcode);
 /* It errs towards yes: system instructions count, since some maintain caches. */
 bool a64_may_access_memory(uint32_t opcode);
 
+/* Any opcode outside this group of encodings is a plain instruction. */
+static inline bool a64_is_branch_or_system(uint32_t opcode)
+{
+	return (opcode & 0x1c000000) == 0x14000000;
+}
+
 /* UDF, which is also what zeroed memory and most tables of small numbers read as. */
 static inline bool a64_is_undefined(uint32_t opcode)
 {
