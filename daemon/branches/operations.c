@@ -27,7 +27,7 @@ static enum certainty decode(const struct sampled_operation *sampled, uint64_t a
 		return code_decode(window, ISA_A64, address, span_of(sampled), ret);
 
 	/* Nearly all code is the file's bytes as they are, which is much quicker to decode. */
-	*ret = a64_decode(load_u32(window->bytes + offset, false));
+	a64_decode(load_u32(window->bytes + offset, false), ret);
 	return CODE_FIXED;
 }
 

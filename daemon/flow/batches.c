@@ -282,7 +282,8 @@ int flow_job_run(const struct flow_job *job, struct trace_totals *ret_totals)
 
 	for (size_t i = 0; i < job->batches->len; i++)
 		run.all_bytes += batch_at(&run, i)->bytes;
-	if (job->batches->len > 1 && thread_pool_size(job->observer->threads) > 1 &&
+	/* Collecting evidence is most of the work on a short trace, and a sound one needs none. */
+	if ((job->batches->len == 1 || thread_pool_size(job->observer->threads) > 1) &&
 	    !job->observer->probe)
 		send_scouts(&run);
 	return run.reported < job->batches->len ? follow_in_order(&run) : 0;

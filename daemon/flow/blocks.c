@@ -55,7 +55,7 @@ static inline enum certainty decode(const struct blocks *blocks, uint64_t link_a
 	if (blocks->rules.isa == ISA_A64 && window->size - offset >= 4) {
 		const uint32_t opcode = load_u32(window->bytes + offset, false);
 
-		*ret = a64_decode(opcode);
+		a64_decode(opcode, ret);
 		ret->undefined = a64_is_undefined(opcode);
 		return CODE_FIXED;
 	}
@@ -120,9 +120,11 @@ static void skip_plain_a64(const struct blocks *blocks, struct block *block)
 	uint16_t length = 0;
 
 	for (; length < most; length++) {
-		const uint32_t opcode = load_u32(window->bytes + offset + (size_t)4 * length, false);
+		const uint32_t opcode =
+			load_u32(window->bytes + offset + (size_t)4 * length, false);
 
-		if (a64_is_branch_or_system(opcode) || a64_is_undefined(opcode))
+		if ((a64_is_branch_or_system(opcode) && opcode != A64_NOP) ||
+		    a64_is_undefined(opcode))
 			break;
 	}
 	block->length = length;

@@ -2,7 +2,6 @@
 
 #include "isa/instruction.h"
 
-#define OPCODE_NOP 0xd503201fU
 #define OPCODE_RET 0xd65f03c0U
 #define OPCODE_ERET 0xd69f03e0U
 #define OPCODE_CBZ 0x34000000U
@@ -54,41 +53,46 @@ static const struct pattern patterns[] = {
 	{ 0xff000000, 0xd4000000, OTHER(INSTRUCTION_TRAP) }, /* SVC, HVC, SMC, BRK, HLT */
 };
 
+/* By an opcode's top byte. The common branches then match at once, with no mispredicted search. */
+static const uint8_t first_pattern[256] = {
+	[0x54] = 1,	     [0x34 ... 0x35] = 2, [0xb4 ... 0xb5] = 2, [0x36 ... 0x37] = 3,
+	[0xb6 ... 0xb7] = 3, [0xd6] = 4,	  [0xd5] = 17,
+};
+
 static const struct pattern *match(uint32_t opcode)
 {
 	if (!a64_is_branch_or_system(opcode))
 		return NULL;
 
-	for (size_t i = 0; i < G_N_ELEMENTS(patterns); i++)
+	for (size_t i = first_pattern[opcode >> 24]; i < G_N_ELEMENTS(patterns); i++)
 		if ((opcode & patterns[i].mask) == patterns[i].value)
 			return &patterns[i];
 	return NULL;
 }
 
-struct instruction a64_decode(uint32_t opcode)
+void a64_decode(uint32_t opcode, struct instruction *ret)
 {
 	const struct pattern *pattern = match(opcode);
-	struct instruction instruction = { .size = 4, .no_op = opcode == OPCODE_NOP };
 
+	*ret = (struct instruction){ .size = 4, .no_op = opcode == A64_NOP };
 	if (!pattern)
-		return instruction;
+		return;
 
-	instruction.kind = pattern->kind;
-	instruction.conditional = pattern->traits & CONDITIONAL;
-	instruction.returns = pattern->traits & RETURNS;
-	instruction.call = ((pattern->traits & LINK_IN_BIT_31) && (opcode >> 31)) ||
-			   ((pattern->traits & LINK_IN_BIT_21) && ((opcode >> 21) & 1));
+	ret->kind = pattern->kind;
+	ret->conditional = pattern->traits & CONDITIONAL;
+	ret->returns = pattern->traits & RETURNS;
+	ret->call = pattern->traits &
+		    ((opcode >> 31) * LINK_IN_BIT_31 | (opcode >> 21 & 1) * LINK_IN_BIT_21);
 	if (pattern->offset_bits)
-		instruction.displacement =
+		ret->displacement =
 			4 * sign_extend(opcode >> pattern->offset_shift, pattern->offset_bits);
-	return instruction;
 }
 
 bool a64_may_access_memory(uint32_t opcode)
 {
 	const bool load_or_store = (opcode & 0x0a000000) == 0x08000000;
 	const bool sve_or_sme = (opcode & 0x9a000000) == 0x80000000;
-	const bool system = (opcode & 0xff800000) == 0xd5000000 && opcode != OPCODE_NOP;
+	const bool system = (opcode & 0xff800000) == 0xd5000000 && opcode != A64_NOP;
 
 	return load_or_store || sve_or_sme || system;
 }
@@ -101,5 +105,5 @@ uint32_t a64_oldest_equivalent(uint32_t opcode)
 		return opcode;
 
 	return pattern->oldest_equivalent |
-	       ((uint32_t)(a64_decode(opcode).displacement / 4) & 0x7ffff) << 5;
+	       ((uint32_t)(a64_instruction(opcode).displacement / 4) & 0x7ffff) << 5;
 }

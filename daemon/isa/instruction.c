@@ -10,7 +10,7 @@ bool instruction_decode(enum isa isa, const uint8_t *bytes, size_t size, struct 
 
 	switch (isa) {
 	case ISA_A64:
-		*ret = a64_decode(cursor_u32(&code));
+		a64_decode(cursor_u32(&code), ret);
 		break;
 	case ISA_A32:
 		*ret = a32_decode(cursor_u32(&code));

@@ -52,7 +52,17 @@ bool instruction_decode(enum isa isa, const uint8_t *bytes, size_t size, struct 
 /* For messages, with its article: "a call". */
 const char *instruction_name(const struct instruction *instruction);
 
-struct instruction a64_decode(uint32_t opcode);
+#define A64_NOP 0xd503201fU
+
+void a64_decode(uint32_t opcode, struct instruction *ret);
+
+static inline struct instruction a64_instruction(uint32_t opcode)
+{
+	struct instruction instruction;
+
+	a64_decode(opcode, &instruction);
+	return instruction;
+}
 
 /* It errs towards yes: system instructions count, since some maintain caches. */
 bool a64_may_access_memory(uint32_t opcode);

@@ -7,6 +7,9 @@
 
 /* Long enough for `perfvet recheck` to mark a million rows; well inside the watchdog's time. */
 #define BUSY_TIMEOUT_MSEC 15000
+/* A page and its header, and a few more of them than SQLite's cache holds by default. */
+#define CACHE_SLOT_BYTES (4096 + 512)
+#define CACHE_SLOTS 600
 
 struct database {
 	sqlite3 *handle;
@@ -178,6 +181,20 @@ static void *map_without_heirs(void *address, size_t size, int protection, int f
 	return mapped;
 }
 
+/*
+ * After each fork, the first write to a page costs a fault, unless the child does not inherit it.
+ * SQLite takes further pages from the heap. This fails harmlessly once SQLite is in use.
+ */
+static void keep_cache_from_workers(void)
+{
+	void *cache = map_without_heirs(NULL, (size_t)CACHE_SLOT_BYTES * CACHE_SLOTS,
+					PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (cache != MAP_FAILED && sqlite3_config(SQLITE_CONFIG_PAGECACHE, cache, CACHE_SLOT_BYTES,
+						  CACHE_SLOTS) != SQLITE_OK)
+		munmap(cache, (size_t)CACHE_SLOT_BYTES * CACHE_SLOTS);
+}
+
 int database_open(const char *path, const char *const *migrations, bool create,
 		  struct database **ret, char **ret_error)
 {
@@ -185,9 +202,11 @@ int database_open(const char *path, const char *const *migrations, bool create,
 	const unsigned newest = g_strv_length((char **)migrations);
 	const int flags =
 		SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (create ? SQLITE_OPEN_CREATE : 0);
-	sqlite3_vfs *vfs = sqlite3_vfs_find(NULL);
+	sqlite3_vfs *vfs;
 	int64_t version = 0;
 
+	keep_cache_from_workers();
+	vfs = sqlite3_vfs_find(NULL);
 	vfs->xSetSystemCall(vfs, "mmap", (sqlite3_syscall_ptr)map_without_heirs);
 	database->folder = g_path_get_dirname(path);
 	database->statements = g_hash_table_new_full(NULL, NULL, NULL, finalize);

@@ -6,6 +6,8 @@
 
 /* A small file that takes this long, such as a compressed one, stops counting as small. */
 #define SLOW_USEC ((uint64_t)500 * G_TIME_SPAN_MILLISECOND)
+/* A worker on a small file often waits for the supervisor, so more than `jobs` fill the cores. */
+#define SPARE_WORKERS 2
 /* Files to deal with in one turn of the loop. */
 #define TURN_LIMIT 64
 
@@ -42,11 +44,12 @@ static void on_ended(void *owner, struct attempt *attempt)
 static uint64_t lane_opens_usec(const struct dispatcher *dispatcher, enum lane lane)
 {
 	const unsigned jobs = dispatcher->context->settings->jobs;
+	const unsigned spare = jobs > 1 ? SPARE_WORKERS : 0;
 	uint64_t opens_usec = 0;
 
-	if (dispatcher->running->len < jobs)
+	if (dispatcher->running->len < jobs + (lane == LANE_SMALL ? spare : 0))
 		return 0;
-	if (dispatcher->running->len >= jobs + LANE_COUNT)
+	if (dispatcher->running->len >= jobs + MAX(spare + 1, LANE_COUNT))
 		return UINT64_MAX;
 
 	for (unsigned i = 0; i < dispatcher->running->len; i++) {

@@ -7,6 +7,7 @@
 #define LARGEST_DECODED_FUNCTION_BYTES (1 << 20)
 #define X86_LOCK_PREFIX 0xf0
 #define X86_EXIT 60
+#define A64_EXCEPTION_TOP_BYTE 0xd4
 #define A64_EXIT 93
 #define A64_SYSCALL_REGISTER 8
 #define A64_SIGRETURN UINT64_C(0xd4000001d2801168) /* mov x8, #139; svc #0 */
@@ -110,18 +111,37 @@ static void mark_start(struct function_body *body, uint64_t offset)
 	body->starts[offset / 8] |= (uint8_t)(1U << offset % 8);
 }
 
-static bool loads_exit_number(enum isa isa, const struct assignment *assignment)
+static bool loads_constant(const struct assignment *assignment, uint64_t constant)
 {
-	if (assignment->kept_bits || assignment->loads)
-		return false;
-	if (isa == ISA_A64)
-		return assignment->target == A64_SYSCALL_REGISTER &&
-		       assignment->constant == A64_EXIT;
-	return assignment->constant == X86_EXIT;
+	return !assignment->kept_bits && !assignment->loads && assignment->constant == constant;
 }
 
-static void decode_body(const struct elf_file *file, struct function_bounds function,
-			struct function_body *body)
+/* Every word starts an instruction, so none is marked. */
+static void decode_a64_body(const struct elf_file *file, struct function_bounds function,
+			    struct function_body *body)
+{
+	const uint8_t *bytes = file_code_at(file, function.start).at;
+	bool exit_number = false;
+	bool system_call = false;
+
+	for (uint64_t address = function.start; function.end - address >= 4;
+	     address += 4, bytes += 4) {
+		struct assignment assignment;
+
+		system_call |= bytes[3] == A64_EXCEPTION_TOP_BYTE;
+		if (!assignment_decode(ISA_A64, bytes, 4, address, &assignment))
+			continue;
+		exit_number |= assignment.target == A64_SYSCALL_REGISTER &&
+			       loads_constant(&assignment, A64_EXIT);
+		if (!body->frame_setup && assignment.target == A64_FP &&
+		    assignment.source == A64_SP && !assignment.loads)
+			body->frame_setup = address;
+	}
+	body->ends_thread = exit_number && system_call;
+}
+
+static void decode_x86_body(const struct elf_file *file, struct function_bounds function,
+			    struct function_body *body)
 {
 	const uint8_t *bytes = file_code_at(file, function.start).at;
 	uint64_t address = function.start;
@@ -135,17 +155,11 @@ static void decode_body(const struct elf_file *file, struct function_bounds func
 
 		mark_start(body, offset);
 		/* Code that runs single-threaded may jump over a lock prefix. */
-		if (bytes[offset] == X86_LOCK_PREFIX && file->isa == ISA_X86_64)
+		if (bytes[offset] == X86_LOCK_PREFIX)
 			mark_start(body, offset + 1);
-		system_call |=
-			at.instruction.kind == INSTRUCTION_TRAP &&
-			(file->isa == ISA_A64 || (bytes[offset] == 0x0f && bytes[offset + 1] == 5));
-		if (!at.assigns)
-			continue;
-		exit_number |= loads_exit_number(file->isa, &at.assignment);
-		if (!body->frame_setup && at.assignment.target == A64_FP &&
-		    at.assignment.source == A64_SP && !at.assignment.loads)
-			body->frame_setup = address;
+		system_call |= at.instruction.kind == INSTRUCTION_TRAP && bytes[offset] == 0x0f &&
+			       bytes[offset + 1] == 5;
+		exit_number |= at.assigns && loads_constant(&at.assignment, X86_EXIT);
 	}
 	body->decoded = address == function.end;
 	body->ends_thread = exit_number && system_call;
@@ -163,8 +177,10 @@ const struct function_body *frame_tables_body(struct frame_tables *tables,
 
 	if (!body) {
 		body = g_malloc0(sizeof(*body) + (decodable ? size / 8 + 1 : 0));
-		if (decodable)
-			decode_body(tables->file, function, body);
+		if (decodable && tables->file->isa == ISA_A64)
+			decode_a64_body(tables->file, function, body);
+		else if (decodable)
+			decode_x86_body(tables->file, function, body);
 		g_hash_table_insert(tables->bodies, key, body);
 	}
 	return body;

@@ -66,10 +66,10 @@ bool frame_tables_describe(struct frame_tables *tables, uint64_t address,
 
 /* What decoding a whole function has shown. */
 struct function_body {
-	bool decoded; /* its instructions fill it exactly, so it holds no data */
+	bool decoded; /* x86: its instructions fill it exactly, so it holds no data */
 	bool ends_thread; /* it makes the exit system call, which ends only the calling thread */
 	uint64_t frame_setup; /* A64: where it first points the frame pointer at the stack; or 0 */
-	uint8_t starts[]; /* a bit for each of its bytes at which an instruction starts */
+	uint8_t starts[]; /* x86: a bit for each of its bytes at which an instruction starts */
 };
 
 const struct function_body *frame_tables_body(struct frame_tables *tables,

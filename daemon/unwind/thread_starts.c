@@ -148,7 +148,7 @@ static void scan_x86(struct thread_starts *starts, uint64_t start, const uint8_t
 static void scan_a64(struct thread_starts *starts, uint64_t start, const uint8_t *code, size_t size)
 {
 	for (size_t at = -start % 4; at + 4 <= size; at += 4) {
-		const struct instruction instruction = a64_decode(load_u32(code + at, false));
+		const struct instruction instruction = a64_instruction(load_u32(code + at, false));
 
 		if (instruction.kind == INSTRUCTION_DIRECT)
 			note_call(starts, start + at,

@@ -71,7 +71,7 @@ void emulated_record(const struct emulated *run, const char *recorded_path, cons
 		 .file_offset = run->code->file_offset & ~PAGE_MASK);
 	for (size_t i = 0; i < run->addresses->len; i++) {
 		const struct instruction instruction =
-			a64_decode(emulated_opcode(run, addresses[i]));
+			a64_instruction(emulated_opcode(run, addresses[i]));
 
 		step.instructions++;
 		step.op = op_like(&instruction);

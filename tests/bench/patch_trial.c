@@ -40,7 +40,7 @@ static struct answer ask(const struct trial *trial, uint64_t address, uint32_t o
 
 static bool is_jump(uint32_t opcode)
 {
-	const struct instruction instruction = a64_decode(opcode);
+	const struct instruction instruction = a64_instruction(opcode);
 
 	return instruction.kind == INSTRUCTION_DIRECT && !instruction.conditional &&
 	       !instruction.call;
@@ -56,7 +56,8 @@ static GArray *executed(const struct trial *trial, bool jumps)
 		const uint64_t address = g_array_index(trial->run.addresses, uint64_t, i);
 		const uint32_t opcode = emulated_opcode(&trial->run, address);
 
-		if (is_jump(opcode) == jumps && !(jumps && a64_decode(opcode).displacement == 4) &&
+		if (is_jump(opcode) == jumps &&
+		    !(jumps && a64_instruction(opcode).displacement == 4) &&
 		    g_hash_table_add(seen, GSIZE_TO_POINTER(address)))
 			g_array_append_val(addresses, address);
 	}

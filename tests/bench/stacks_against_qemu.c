@@ -99,7 +99,7 @@ static bool step(struct guest *guest)
 	const uint64_t pc = guest->registers[A64_PC];
 	struct cursor code = file_code_at(guest->file, pc);
 	const uint32_t opcode = cursor_u32(&code);
-	const struct instruction instruction = a64_decode(opcode);
+	const struct instruction instruction = a64_instruction(opcode);
 
 	if (ask(guest, "s")[0] != 'T' || (instruction.returns && guest->depth == 0) ||
 	    guest->depth == MOST_FRAMES)

@@ -40,7 +40,8 @@ assert_prompt() {
 	((${#waits[@]} >= 20 && waits[-1] < 1000))
 }
 
-@test "200 small recordings a second reach the journal, and the supervisor does not grow" {
+@test "400 small recordings a second reach the journal, and the supervisor does not grow" {
+	echo 'journal_rate: 3000' >>perfvet.yaml
 	stress_start
 	busy_usec=0 memory=() open=()
 	for ((round = 1; round <= ROUNDS; round++)); do
@@ -66,9 +67,9 @@ assert_prompt() {
 	[ "$(journal PERFVET_VERDICT=clean PERFVET_COMPLETE=true -o cat | wc -l)" = $total ]
 	# The first rounds fill SQLite's cache. This allows 100 bytes a recording after that.
 	((memory[-1] - memory[-3] < 2 * ROUND * 100 / 1024))
-	# Each of the two extra workers needs an opener of its own when it first runs.
-	((open[-1] <= open[0] + 2))
-	((rate >= 200))
+	# Each of the extra workers needs an opener of its own when it first runs.
+	((open[-1] <= open[0] + 3))
+	((rate >= 400))
 }
 
 @test "a verdict follows a rename within a second" {

@@ -24,8 +24,10 @@ stress_teardown() {
 }
 
 stress_start() {
-	# The unit sets this too.
-	export LD_BIND_NOW=1
+	local environment
+
+	read -ra environment < <(sed -n 's/^Environment=//p' "$BATS_TEST_DIRNAME/../../configs/perfvet.service" | xargs)
+	local -x "${environment[@]}"
 	daemon_start --sink journal --settle 30s --rescan 1min "$@"
 }
 
