@@ -65,9 +65,9 @@ static const char *frame_pointer_remedy(struct pv_run *run, const struct pv_stac
 		return "Have the code that the program makes keep a frame pointer in each "
 		       "function.";
 	if (fault->built_with_frame_pointers)
-		return or_record_dumps(run,
-				       "That file has frame pointers, but not in these functions: "
-				       "small leaves, assembly, or libraries linked into it.");
+		return or_record_dumps(
+			run, "Most of that file has frame pointers. Give them to the rest too, "
+			     "such as its assembly or the libraries linked into it.");
 	if (fault->in_c_library && fault->cause == PV_CAUSE_FRAME_POINTER_UNSET)
 		return or_record_dumps(run,
 				       "Both the program and its C library have to be built with "
@@ -262,7 +262,7 @@ static const char *why_unknown(struct pv_run *run, const struct pv_stack_fault *
 	case PV_CAUSE_OTHER_CODE:
 		return pv_text(run, "the file for %s is not the one that ran", image->path);
 	case PV_CAUSE_OTHER_MACHINE:
-		return "only the stacks of x86-64 and AArch64 code are held against its tables";
+		return "only the stacks of x86-64 and AArch64 code are compared with its tables";
 	case PV_CAUSE_UNPROVEN_ROOT:
 		return pv_text(
 			run,
@@ -359,7 +359,7 @@ const struct pv_check pv_check_callchain_broken = {
 		"time "
 		"under the wrong parent or under none. The unwind tables of each binary say where "
 		"the "
-		"frame pointer was set up, so every user stack is held against them. Stack dumps "
+		"frame pointer was set up, so every user stack is compared with them. Stack dumps "
 		"(--call-graph dwarf) are unwound, and break where code has no table. The finding "
 		"names "
 		"the image and the function where the walk went wrong.\n\n"

@@ -180,8 +180,8 @@ const struct pv_check pv_check_zero_timestamp = {
 		       "A sample whose time is 0 cannot be matched to the mappings that existed "
 		       "when it was taken. Non-zero times in decoded samples prove nothing about "
 		       "the clock, because perf makes them up.",
-	.remedy = "Decode with Z at the front of the --itrace value, and check that the platform's "
-		  "trace timestamp counter runs from boot.",
+	.remedy = "Check that the platform's trace timestamp counter runs from boot. CoreSight "
+		  "trace can still be decoded with Z at the front of the --itrace value.",
 	.options = options,
 	.sample_traits = PV_HAS_ZERO_TIME,
 	.state_size = sizeof(struct state),

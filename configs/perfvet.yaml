@@ -75,7 +75,8 @@
 
 ### Limits
 
-# Recordings checked at once. By default, the usable CPUs up to 8.
+# Cores to use: one for each recording, and any that are left for large ones.
+# By default, the usable CPUs up to 8.
 #jobs:
 
 # For one recording: time, memory, and disk space for what it unpacks to.

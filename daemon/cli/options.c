@@ -39,7 +39,7 @@ static const struct shared_option {
 	  { "require", "CHECK", "a skip of this check is an error; repeatable", 0 } },
 	{ OPTIONS_POLICY,
 	  { "label", "NAME=VALUE", "add a label to every finding and summary", 0 } },
-	{ OPTIONS_POLICY, { "jobs", "N", "recordings checked at once (the CPUs, up to 8)", 'j' } },
+	{ OPTIONS_POLICY, { "jobs", "N", "cores to use (the CPUs, up to 8)", 'j' } },
 	{ OPTIONS_POLICY, { "time-limit", "TIME", "for one recording (10min)", 0 } },
 	{ OPTIONS_POLICY, { "memory-limit", "SIZE", "for one recording (2G)", 0 } },
 	{ OPTIONS_POLICY,

@@ -1,8 +1,8 @@
 /*
  * What the daemon's parts share. The service owns all of it.
  *
- *   watcher, scanner -> intake -> queue -> dispatcher -> attempt -> verdict store -> ledger ->
- * outbox
+ *   watcher, scanner -> intake -> queue -> dispatcher -> attempt
+ *     -> verdict store -> ledger -> outbox
  *
  * An attempt gathers the facts about one file, and decision.h says what to do about them.
  */

@@ -17,7 +17,8 @@ perfvet - tell which perf.data recordings can be trusted
 
 # DESCRIPTION
 
-perfvet checks the samples, branch stacks and CoreSight trace that
+perfvet checks the samples, call stacks, branch stacks and hardware trace
+(Arm CoreSight, Arm SPE and Intel PT) that
 *perf-record*(1) wrote, against each other and against the binaries that were
 profiled. Each finding has a count, examples and a remedy. A recording's status
 is _bad_ if it has an error, _suspect_ if it has a warning, _failed_ if it could
@@ -74,7 +75,7 @@ come. Each _PATH_ is a recording or a folder in a spool; the default is all.
 
 ## repair
 
-Writes a copy of _IN_ with bad branch entries and placeholder addresses mended
+Writes a copy of _IN_ with bad branch entries and placeholder addresses repaired
 and a cut header finished. With *--for* and a converter, the copy is one plain
 file that the converter can read, with only the samples of the build
 that *--binary* names. Lists the changes, then checks the copy.
@@ -100,8 +101,8 @@ common. It reads this machine's journal unless it is given something else.
 	Such as 2026-03-01, yesterday or -2h.
 
 *--where* _KEY_=_GLOB_
-	Only the recordings whose attribute, label, *status*, or *check* with a
-	finding matches. Repeatable: every key has to match, by any of its globs.
+	Only the recordings that match. _KEY_ is an attribute, a label, *status* or
+	*check*. Repeatable: every key has to match, by any of its globs.
 
 *--by* _NAME_
 	Group by host, kernel, recorder, cpu_model, arch, image, check or a label.
@@ -181,7 +182,7 @@ These override *perfvet.yaml*(5), which gives their defaults.
 	Add a label to every finding and summary.
 
 *-j*, *--jobs* _N_
-	Recordings checked at once.
+	Cores to use: one for each recording, and any that are left for large ones.
 
 *--time-limit* _TIME_, *--memory-limit* _SIZE_, *--scratch-limit* _SIZE_
 	For one recording: time, memory, and disk space for what it unpacks to.

@@ -62,7 +62,8 @@ These keys can stand at the top level and in a spool.
 	Shared objects with more checks.
 
 *jobs*
-	Recordings checked at once. By default, the usable CPUs up to 8.
+	Cores to use: one for each recording, and any that are left for large ones.
+	By default, the usable CPUs up to 8.
 
 *time_limit* (10min)
 	The time for one recording.
