@@ -1,13 +1,25 @@
 #include <linux/perf_event.h>
+#include <perfvet/binary.h>
 #include <perfvet/check.h>
 #include <string.h>
 
-static const char *decoding_remedy(const struct pv_recording *recording)
+#define DECODE_AS(input)                                                                       \
+	"on a host that has its binaries at their recorded paths or in ~/.debug: perf inject " \
+	"--itrace=i1000il64 --strip -i " input " -o decoded.data."
+
+static const char *decoding_remedy(struct pv_run *run)
 {
+	const struct pv_recording *recording = pv_recording(run);
+
+	/* perf inject fails on these, or silently writes no samples. */
+	if (!recording->android &&
+	    (recording->compressed_records || recording->packed || recording->pipe_mode))
+		return pv_text(
+			run,
+			"Make it a plain file: %s. Then decode that, " DECODE_AS("repaired.data"),
+			pv_repair_command(run));
 	if (!recording->android)
-		return "Decode it first, on a host that has its binaries at their recorded paths "
-		       "or in ~/.debug: perf inject --itrace=i1000il64 --strip -i FILE -o "
-		       "decoded.data.";
+		return "Decode it first, " DECODE_AS("FILE");
 	if (recording->consumer == PV_FOR_BOLT)
 		return "Decode it with the recorder itself (simpleperf inject -i FILE --output "
 		       "bolt -o OUT), remove the lines that start with //, and give the rest to "
@@ -72,8 +84,11 @@ static void report_none(struct pv_run *run)
 			  PV_FINDING(.cause = "not-decoded",
 				     .severity = decodes_itself ? PV_NOTE : PV_WARNING,
 				     .tally = PV_COUNT(1), .total = 1,
-				     .remedy = decoding_remedy(recording)),
-			  "the recording is raw trace, which has no branch stacks yet");
+				     .remedy = decoding_remedy(run)),
+			  "the recording is raw trace, which has no branch stacks yet%s",
+			  decodes_itself && !recording->android
+				  ? "; without --itrace, perf2bolt writes an empty profile"
+				  : "");
 	else
 		pv_report(run,
 			  PV_FINDING(.cause = "not-recorded", .tally = PV_COUNT(samples),
@@ -135,12 +150,13 @@ const struct pv_check pv_check_branch_stack_missing = {
 	.message_id = "d0b44e402a504e4ab2d4ab404e6afca2",
 	.severity = PV_WARNING,
 	.summary = "the converter needs branch stacks, and the recording has none",
-	.explanation = "AutoFDO, BOLT and llvm-profgen build their profiles from branch stacks. "
-		       "Without them they write an empty profile or fall back to a much weaker "
-		       "mode. Either -b was not given, or the processor or virtual machine records "
-		       "no branches and every stack is empty.\n\nRaw trace must be decoded into "
-		       "branch stacks first. That is only a note for BOLT and on Android, where "
-		       "the converter does the decoding itself. A few empty stacks are normal.",
+	.explanation =
+		"AutoFDO, BOLT and llvm-profgen build their profiles from branch stacks. "
+		"Without them they write an empty profile or fall back to a much weaker "
+		"mode. Either -b was not given, or the processor or virtual machine records "
+		"no branches and every stack is empty.\n\nRaw trace must be decoded into "
+		"branch stacks first. That is only a note for BOLT, which can do so with --itrace, "
+		"and on Android, where the recorder does. A few empty stacks are normal.",
 	.remedy = "Record with branch stacks: perf record -b -e cycles:u -- COMMAND.",
 	.options = options,
 	.consumers = PV_FOR_CONVERTERS,

@@ -42,8 +42,9 @@ static const char *remedy_for(struct pv_run *run, const struct pv_image *image)
 		return RECORD_THEM;
 	if (image->state == PV_IMAGE_FOUND)
 		return link;
-	return pv_text(run, "See with `readelf -n` whether the file has one. If not: %s%s", link,
-		       asked ? "" : " If it has: " RECORD_THEM);
+	return pv_text(run,
+		       "%s%s That is needed only if `readelf -n` shows no build-id in the file.",
+		       asked ? "" : RECORD_THEM " ", link);
 }
 
 static void finish(struct pv_run *run, void *state)

@@ -1,6 +1,7 @@
 #include <perfvet/callstack.h>
 #include <perfvet/naming.h>
 #include <perfvet/runtime.h>
+#include <string.h>
 
 #define MOST_NAMED_IMAGES 3
 
@@ -66,8 +67,8 @@ static const char *frame_pointer_remedy(struct pv_run *run, const struct pv_stac
 		       "function.";
 	if (fault->built_with_frame_pointers)
 		return or_record_dumps(
-			run, "Most of that file has frame pointers. Give them to the rest too, "
-			     "such as its assembly or the libraries linked into it.");
+			run, "Only part of that file has frame pointers. Build the rest with them "
+			     "too, such as its assembly and the libraries linked into it.");
 	if (fault->in_c_library && fault->cause == PV_CAUSE_FRAME_POINTER_UNSET)
 		return or_record_dumps(run,
 				       "Both the program and its C library have to be built with "
@@ -99,6 +100,9 @@ static const char *remedy_for(struct pv_run *run, const struct pv_stack_fault *f
 	    pv_naming_at(run, where->mapping, where->address) == PV_UNNAMED_JITDUMP)
 		return "Python's jitdump has the unwind tables. `perf inject --jit` adds them to a "
 		       "recording that was made with the monotonic clock.";
+	if (runtime->makes_code && strstr(runtime->frame_pointer_remedy, "--call-graph fp"))
+		return pv_text(run, "Code made at run time has no unwind tables. %s",
+			       runtime->frame_pointer_remedy);
 	if (runtime->makes_code || fault->image->kind == PV_IMAGE_ANONYMOUS)
 		return pv_text(
 			run,
@@ -200,9 +204,12 @@ static const char *skip_remedy(struct pv_run *run, const struct pv_stack_fault *
 		       "Their time appears under their caller's caller.";
 	if (!fault->built_with_frame_pointers && !fault->in_c_library)
 		return or_record_dumps(run, runtime->frame_pointer_remedy);
+	if (fault->in_c_library || runtime->kind != PV_RUNTIME_NATIVE)
+		return or_record_dumps(run, "Even a build with frame pointers may leave them out "
+					    "of small leaf functions.");
 	return or_record_dumps(
-		run,
-		"Even a build with frame pointers may leave them out of small leaf functions.");
+		run, "Make sure that every part of that file is compiled with "
+		     "-fno-omit-frame-pointer. Small leaf functions may get no frame even then.");
 }
 
 static void report_skips(struct pv_run *run, const struct pv_call_stacks *stacks)
@@ -247,6 +254,23 @@ static void report_missing_index(struct pv_run *run, const struct pv_call_stacks
 		  "with libunwind may cut %s",
 		  stacks->unindexed_image->path,
 		  pv_ratio(run, stacks->unindexed_dumps, stacks->count, "stack", "stacks"));
+}
+
+static void report_stale_loads(struct pv_run *run, const struct pv_call_stacks *stacks)
+{
+	if (!stacks->shadowed_image || pv_percent(stacks->shadowed_dumps, stacks->count) <
+					       pv_option_number(run, "min_percent"))
+		return;
+	pv_report(run,
+		  PV_FINDING(.cause = "loaded-before-exec", .severity = PV_NOTE,
+			     .tally = PV_COUNT(stacks->shadowed_dumps), .total = stacks->count,
+			     .image = stacks->shadowed_image,
+			     .remedy = "Have perf start the program itself, with no shell or "
+				       "wrapper between, or attach with -p once it runs."),
+		  "%s lay at a lower address before an exec, so a perf that unwinds with libunwind "
+		  "may cut %s",
+		  stacks->shadowed_image->path,
+		  pv_ratio(run, stacks->shadowed_dumps, stacks->count, "stack", "stacks"));
 }
 
 static const char *why_unknown(struct pv_run *run, const struct pv_stack_fault *fault)
@@ -297,17 +321,22 @@ static void report_unknown(struct pv_run *run, const struct pv_call_stacks *stac
 		} else if (for_graph && fault->image->missing_reason &&
 			   pv_percent(fault->tally->count, stacks->count) >=
 				   pv_option_number(run, "min_percent")) {
-			pv_report(run,
-				  PV_FINDING(.cause = "c-library", .severity = PV_NOTE,
-					     .tally = fault->tally, .total = stacks->count,
-					     .image = fault->image,
-					     .remedy = "Supply the library with --symfs or "
-						       "--buildid-dir."),
-				  "%s %s in %s, and only that file can show that nothing is lost",
-				  pv_ratio(run, fault->tally->count, stacks->count, "stack",
-					   "stacks"),
-				  pv_plural(fault->tally->count, "ends", "end"),
-				  fault->image->path);
+			pv_report(
+				run,
+				PV_FINDING(.cause = "c-library", .severity = PV_NOTE,
+					   .tally = fault->tally, .total = stacks->count,
+					   .image = fault->image,
+					   .remedy =
+						   fault->image->build_id
+							   ? "Supply the library with --symfs or "
+							     "--buildid-dir."
+							   : "Supply the library with --symfs, or "
+							     "record with --buildid-mmap so that "
+							     "it can be found by its build-id."),
+				"%s %s in %s, and only that file can show that nothing is lost",
+				pv_ratio(run, fault->tally->count, stacks->count, "stack",
+					 "stacks"),
+				pv_plural(fault->tally->count, "ends", "end"), fault->image->path);
 		}
 	}
 	/* As much may be unknown as would be a warning if it were cut. */
@@ -331,6 +360,7 @@ static void finish(struct pv_run *run, void *state)
 	report_breaks(run, stacks);
 	report_skips(run, stacks);
 	report_missing_index(run, stacks);
+	report_stale_loads(run, stacks);
 	report_unknown(run, stacks);
 }
 

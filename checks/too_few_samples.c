@@ -63,8 +63,8 @@ static void judge_count(struct pv_run *run, uint64_t samples)
 		return;
 
 	if (recording->consumer == PV_FOR_FLAMEGRAPH)
-		meaning = pv_text(run, "a stable graph takes about %s times as many",
-				  times(run, wanted / (double)samples));
+		meaning = pv_text(run, "a stable graph takes about %s",
+				  pv_number(run, (uint64_t)wanted));
 	else if (recording->consumer != PV_FOR_NONE && recording->spe->records)
 		meaning = "that may be too few, since each SPE record has at most one branch";
 	else if (recording->consumer != PV_FOR_NONE)

@@ -249,10 +249,11 @@ static void report_substitute(struct pv_run *run, const struct pv_image *image)
 			  replaced ? pv_text(run, "; the code was read from %s instead",
 					     image->found_path)
 				   : "");
-	else if (image->rebuilt_on_host)
+	else if (image->rebuilt_on_host && (recording->has_targets || converted))
 		pv_report(run,
 			  PV_FINDING(.cause = "replaced",
-				     .severity = converted ? PV_WARNING : PV_NOTE,
+				     .severity = converted && recording->has_targets ? PV_WARNING
+										     : PV_NOTE,
 				     .tally = addresses, .total = recording->all_addresses,
 				     .image = image,
 				     .remedy = "Name the file that the converter will get with "

@@ -92,7 +92,9 @@ char *description_figures(json_object *summary)
 	if (list->len == 0)
 		g_string_append(list, "no samples");
 	add_share(list, figure_of(summary, "rooted_percent"), "of stacks reach main");
-	add_share(list, figure_of(summary, "named_percent"), "of samples named");
+	/* It is a share of the code that is at hand, and misleads if most is not. */
+	if (figure_of(summary, "verified_percent") >= 50 || entry_flag(summary, "complete"))
+		add_share(list, figure_of(summary, "named_percent"), "of samples named");
 	add_proof(list, summary);
 	return g_string_free(list, false);
 }

@@ -311,6 +311,9 @@ static const char *explain_absence(const struct image_search *search)
 		return images_text(search->images, "there is no file %s%s%s", search->expected_path,
 				   image->build_id.size ? ", nor any with build-id " : "",
 				   image->build_id.size ? image->view.build_id : "");
+	if (!image->build_id.size && search->images->recorded_here && image->view.inode)
+		return "the file at that path is gone or has changed since, and the recording has "
+		       "no build-id for it, so only --symfs can supply it";
 	if (!image->build_id.size)
 		return images_text(search->images,
 				   "it has no build-id in the recording, so only %s can supply it",
@@ -436,8 +439,14 @@ static void seek(struct images *images, struct image *image)
 			adopt(image, archived, "the archive beside the recording");
 			return;
 		}
-		search_roots(&search, IMAGE_ROOT_BUILDID_DIR, STANDING_CACHED);
-		search_roots(&search, IMAGE_ROOT_HOST, STANDING_CACHED);
+		/* A target may have been stripped in place, and a converter gets that file. */
+		const bool host_first =
+			images->recorded_here && images->targets && image->view.target;
+
+		search_roots(&search, host_first ? IMAGE_ROOT_HOST : IMAGE_ROOT_BUILDID_DIR,
+			     STANDING_CACHED);
+		search_roots(&search, host_first ? IMAGE_ROOT_BUILDID_DIR : IMAGE_ROOT_HOST,
+			     STANDING_CACHED);
 	} else if (search.standing == STANDING_NONE && !search.obstacle) {
 		struct elf_file *unchanged = image_open_if_unchanged(images, image);
 

@@ -82,7 +82,7 @@ static void apply(struct processes *processes, const struct space_change *change
 				    latest_space(processes, change->parent_pid));
 		break;
 	case CHANGE_EXEC:
-		start_space(processes, mapping->pid, mapping->time, NULL);
+		start_space(processes, mapping->pid, mapping->time, NULL)->before_exec = space;
 		break;
 	}
 }

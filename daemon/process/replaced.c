@@ -5,7 +5,7 @@
 
 static bool describe(int fd, unsigned wanted, struct statx *ret)
 {
-	return fd >= 0 && statx(fd, "", AT_EMPTY_PATH, wanted, ret) == 0 &&
+	return fd >= 0 && statx(fd, "", AT_EMPTY_PATH, wanted | STATX_BTIME, ret) == 0 &&
 	       (ret->stx_mask & wanted) == wanted;
 }
 
@@ -73,6 +73,13 @@ static bool recording_start(const struct perfdata *perfdata, struct statx_timest
 	return true;
 }
 
+/* perf links the files that it records into its cache, which changes their ctime. */
+static bool was_changed_after(const struct statx *file, struct statx_timestamp time)
+{
+	return is_after(file->stx_nlink > 1 ? file->stx_mtime : file->stx_ctime, time) ||
+	       ((file->stx_mask & STATX_BTIME) && is_after(file->stx_btime, time));
+}
+
 struct elf_file *image_open_if_unchanged(const struct images *images, const struct image *image)
 {
 	const struct pv_image *view = &image->view;
@@ -88,9 +95,10 @@ struct elf_file *image_open_if_unchanged(const struct images *images, const stru
 
 	/* The device is not compared, since overlay filesystems and btrfs report another. */
 	fd = open_on_host(images->roots, view->path);
-	if (!describe(fd, STATX_INO | STATX_CTIME, &status) || status.stx_ino != view->inode ||
-	    is_after(status.stx_ctime, start) || extent_of_file(fd, &extent) < 0 ||
-	    elf_file_open(&extent, &file) < 0 || !(file->machine & images->machines))
+	if (!describe(fd, STATX_INO | STATX_CTIME | STATX_MTIME | STATX_NLINK, &status) ||
+	    status.stx_ino != view->inode || was_changed_after(&status, start) ||
+	    extent_of_file(fd, &extent) < 0 || elf_file_open(&extent, &file) < 0 ||
+	    !(file->machine & images->machines))
 		return NULL;
 	return g_steal_pointer(&file);
 }
@@ -98,8 +106,8 @@ struct elf_file *image_open_if_unchanged(const struct images *images, const stru
 bool image_was_rebuilt_on_host(const struct images *images, const struct image *image,
 			       const struct image_root *root)
 {
-	if (!images->recorded_here || !images->targets || !image->view.target ||
-	    root->kind != IMAGE_ROOT_BUILDID_DIR || !g_str_has_suffix(root->path, "/.debug"))
+	if (!images->recorded_here || !image->view.target || root->kind != IMAGE_ROOT_BUILDID_DIR ||
+	    !g_str_has_suffix(root->path, "/.debug"))
 		return false;
 
 	AUTO_FD fd = open_on_host(images->roots, image->view.path);

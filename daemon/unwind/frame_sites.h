@@ -4,6 +4,7 @@
 
 #include "unwind/roots.h"
 #include "unwind/sample_fit.h"
+#include "unwind/stale_loads.h"
 #include "unwind/thread_starts.h"
 
 #define SITE_OFFSET_BITS 40
@@ -19,6 +20,7 @@ struct sampled_binary {
 	struct thread_starts *thread_starts; /* NULL until they are needed */
 	struct sample_fit fit;
 	uint64_t dumps; /* that start in it */
+	uint64_t shadowed_dumps; /* rooted ones that first meet a stale load in it */
 	int64_t framed_callers; /* distinct return addresses with a frame pointer, less those
 				   without */
 };
@@ -68,6 +70,7 @@ struct frame_sites {
 	struct frame_site *slots;
 	unsigned bits;
 	size_t count;
+	struct stale_loads stale_loads;
 	struct frame_site no_site;
 	struct frame_site unkept; /* stands for any site that a full table has no room for */
 };
@@ -80,7 +83,8 @@ void frame_sites_done(struct frame_sites *sites);
 void frame_sites_seek_binary(struct frame_sites *sites, const struct pv_mapping *mapping);
 struct frame_site *frame_sites_add(struct frame_sites *sites, struct stack_frame *frame);
 
-/* A call may be the last instruction of its function, so a return address goes by the byte before it. */
+/* A call may be the last instruction of its function, so a return address goes by the byte before
+ * it. */
 static inline uint64_t stack_frame_file_offset(const struct stack_frame *frame)
 {
 	return frame->address - !frame->exact - frame->mapping->start + frame->mapping->file_offset;
@@ -118,7 +122,8 @@ static inline void frame_sites_find_binary(struct frame_sites *sites, struct sta
 static inline void frame_sites_locate(struct frame_sites *sites, struct stack_frame *frame)
 {
 	frame_sites_find_binary(sites, frame);
-	frame->site = frame->binary ? frame_sites_slot(sites, frame_site_key(frame)) : &sites->no_site;
+	frame->site =
+		frame->binary ? frame_sites_slot(sites, frame_site_key(frame)) : &sites->no_site;
 	if (G_UNLIKELY(frame->binary && !frame->site->key))
 		frame->site = frame_sites_add(sites, frame);
 }

@@ -178,6 +178,10 @@ struct stack_verdict stack_dump_judge(struct stack_walk *walk, const struct samp
 			return stack_walk_verdict(walk, PV_STACK_CUT, PV_CAUSE_NO_UNWIND_TABLE,
 						  &frame);
 		guessed_any |= !rule;
+		if (!walk->yield.shadowed_in &&
+		    stale_loads_shadow(&walk->sites->stale_loads, walk->viewpoint->user,
+				       frame.mapping))
+			walk->yield.shadowed_in = frame.binary;
 		if (rule && rule->cfa.base < UNWIND_REGISTERS &&
 		    (unwinder.popped >> rule->cfa.base & 1))
 			return stack_walk_verdict(walk, PV_STACK_CUT, PV_CAUSE_STALE_EPILOGUE_RULE,

@@ -38,7 +38,8 @@ void stack_judge_done(struct stack_judge *judge)
 
 /* Member by member, which is much faster than clearing the whole structure. */
 static inline void start_walk(const struct stack_judge *judge, struct frame_sites *sites,
-		       const struct pv_sample *sample, const struct viewpoint *viewpoint, struct stack_walk *ret)
+			      const struct pv_sample *sample, const struct viewpoint *viewpoint,
+			      struct stack_walk *ret)
 {
 	ret->sites = sites;
 	ret->viewpoint = viewpoint;
@@ -46,7 +47,7 @@ static inline void start_walk(const struct stack_judge *judge, struct frame_site
 	ret->pointer_authentication = judge->isa == ISA_A64;
 	ret->range = (struct space_range){ 0 };
 	ret->yield.in_target = !judge->processes->images->targets;
-	ret->yield.dumped_in = NULL;
+	ret->yield.dumped_in = ret->yield.shadowed_in = NULL;
 	ret->yield.binary_count = 0;
 }
 
@@ -161,6 +162,8 @@ static bool add_stack(struct stack_judge *judge, const struct stack_verdict *ver
 
 	if (yield->dumped_in)
 		yield->dumped_in->dumps++;
+	if (yield->shadowed_in && verdict->state > PV_STACK_CUT)
+		yield->shadowed_in->shadowed_dumps++;
 	stack_totals_add(&judge->totals, verdict, sample, count);
 	return true;
 }

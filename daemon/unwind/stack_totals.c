@@ -240,6 +240,21 @@ static void find_unindexed_image(struct pv_call_stacks *view, const struct frame
 	}
 }
 
+static void find_shadowed_image(struct pv_call_stacks *view, const struct frame_sites *sites)
+{
+	uint64_t most = 0;
+
+	for (size_t i = 0; i < sites->image_count; i++) {
+		const struct sampled_binary *binary = sites->binaries[i];
+
+		view->shadowed_dumps += binary ? binary->shadowed_dumps : 0;
+		if (binary && binary->shadowed_dumps > most) {
+			view->shadowed_image = &binary->image->view;
+			most = binary->shadowed_dumps;
+		}
+	}
+}
+
 void stack_totals_conclude(struct stack_totals *totals, const struct frame_sites *sites)
 {
 	struct pv_call_stacks *view = &totals->view;
@@ -254,6 +269,7 @@ void stack_totals_conclude(struct stack_totals *totals, const struct frame_sites
 	} else {
 		group_culprits(totals, sites);
 		find_unindexed_image(view, sites);
+		find_shadowed_image(view, sites);
 		view->sufficient_dump_bytes = sufficient_dump_bytes(totals);
 	}
 	view->fault_count = totals->faults->len;

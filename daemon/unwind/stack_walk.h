@@ -23,6 +23,7 @@ struct stack_verdict {
 struct stack_yield {
 	bool in_target; /* a frame lay in an image that --target names */
 	struct sampled_binary *dumped_in; /* where a stack dump started; or NULL */
+	struct sampled_binary *shadowed_in; /* where it first met a stale load; or NULL */
 	size_t binary_count;
 	struct {
 		struct sampled_binary *binary;

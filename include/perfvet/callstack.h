@@ -65,6 +65,13 @@ struct pv_call_stacks {
 	/* The image with the most dumps whose tables only libdw finds, not libunwind; or NULL. */
 	const struct pv_image *unindexed_image;
 	uint64_t unindexed_dumps;
+
+	/*
+	 * Rooted dumps that go through a file which their process had loaded lower before an exec,
+	 * where libunwind loses them; and the file that most of them meet first, or NULL.
+	 */
+	uint64_t shadowed_dumps;
+	const struct pv_image *shadowed_image;
 };
 
 PV_EXPORT const struct pv_call_stacks *pv_call_stacks(const struct pv_run *run);

@@ -52,8 +52,28 @@ judge() {
 	sleep 0.02
 	record --no-buildid -- ./app
 	[[ $(app_is_found) == true ]]
+	# perf does this to each file that it puts in its cache.
+	ln app linked
+	[[ $(app_is_found) == true ]]
 	cat next >app
 	[[ $(app_is_found) == false ]]
+	run "$PERFVET" check --config /dev/null perf.data
+	[[ $output == *'has changed since'* && $output != *'of samples named'* ]]
+}
+
+@test "a converter's target is judged as it now lies at its path, not as perf cached it" {
+	causes() {
+		"$PERFVET" check --config /dev/null --format json --for bolt "$@" perf.data |
+			jq -rs '.[] | select(.check == "wrong-image" or .check == "binary-unsuitable") | "\(.severity) \(.cause)"'
+	}
+	record -- ./app
+	[[ $(causes --target app) == '' ]]
+	strip -o stripped app
+	mv stripped app
+	[[ $(causes --target app) == *no-symbols ]]
+	mv next app
+	[[ $(causes --target app) == 'warning replaced' ]]
+	[[ $(causes) == 'note replaced' ]]
 }
 
 @test "a binary that is replaced and run again is two files" {

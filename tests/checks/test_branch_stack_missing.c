@@ -51,12 +51,26 @@ TEST(raw_trace_has_to_be_decoded_first)
 	assert_non_null(strstr(assert_only(vet, CHECK, PV_WARNING, 1)->remedy, "perf inject"));
 }
 
+TEST(trace_that_perf_inject_cannot_read_is_repaired_first)
+{
+	AUTO(vet) vet = vet_new(.pipe = true);
+
+	vet_trace(vet);
+	etm_run(vet->etm, &vet->run, 100);
+	vet->job.consumer = PV_FOR_BOLT;
+	vet_run(vet);
+	assert_remedy(vet, CHECK, "not-decoded", "perfvet repair --for bolt");
+	assert_remedy(vet, CHECK, "not-decoded", "-i repaired.data");
+	assert_non_null(strstr(vet_finding(vet, CHECK, NULL)->message, "without --itrace"));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(only_converters_need_stacks),
 		cmocka_unit_test(empty_stacks_are_judged_by_their_share),
 		cmocka_unit_test(raw_trace_has_to_be_decoded_first),
+		cmocka_unit_test(trace_that_perf_inject_cannot_read_is_repaired_first),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -142,6 +142,31 @@ TEST(a_dump_taken_after_the_frame_pointer_was_popped_is_cut_as_perf_cuts_it)
 	assert_int_equal(vet_finding(stacks->vet, CHECK, "no-table-index")->severity, PV_NOTE);
 }
 
+TEST(code_that_lay_lower_before_an_exec_misleads_libunwind)
+{
+	for (int lower = 0; lower < 2; lower++) {
+		AUTO(stacks) stacks = stacks_new(CPU_X86_64, DUMPS(256));
+		struct objfile earlier = stacks->app->file;
+		struct rec *rec = stacks->vet->rec;
+
+		earlier.slide = lower ? -UINT64_C(0x100000) : 0x100000;
+		rec_exec(rec, "wrapper");
+		rec_map(rec, &earlier);
+		rec_fork(rec, 7, 7);
+		rec->pid = rec->tid = 7;
+		rec_exec(rec, "app");
+		rec_map(rec, &stacks->app->file);
+		stacks_dump(stacks, 10,
+			    &(struct stacks_dump){ .ip = AT("leaf", 0),
+						   .depth_bytes = 4096,
+						   .words = { { 0, AFTER("main", 0) } } });
+		stacks_run(stacks);
+		assert_int_equal(stacks_state(stacks, 0), PV_STACK_WHOLE);
+		expect(stacks->vet,
+		       !!vet_finding(stacks->vet, CHECK, "loaded-before-exec") == lower);
+	}
+}
+
 TEST(a_damaged_table_is_a_skip_with_its_cause)
 {
 	/* The length of the first entry, a pointer to it, and an operation of the function
@@ -206,6 +231,7 @@ int main(void)
 		cmocka_unit_test(a_damaged_table_is_a_skip_with_its_cause),
 		cmocka_unit_test(a_junk_frame_at_the_top_of_memory_unmaps_nothing),
 		cmocka_unit_test(other_kinds_of_call_graph_have_no_user_frames_by_design),
+		cmocka_unit_test(code_that_lay_lower_before_an_exec_misleads_libunwind),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -23,7 +23,7 @@ TEST(what_is_enough_depends_on_the_consumer_and_the_target)
 
 	vet->job.targets = (const char *const[]){ "app", NULL };
 	vet_run(vet);
-	assert_non_null(strstr(assert_finding(vet, CHECK, PV_NOTE, 250)->message, "4.0 times"));
+	assert_non_null(strstr(assert_finding(vet, CHECK, PV_NOTE, 250)->message, "about 1,000"));
 }
 
 TEST(a_handful_is_a_note_with_no_consumer_unless_they_are_tracepoints)

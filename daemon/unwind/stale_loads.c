@@ -1,0 +1,45 @@
+#include "unwind/stale_loads.h"
+
+/* Far more than a shell and its wrappers make. They bound the work on a long line of forks. */
+#define MOST_SPACES 64
+#define MOST_MAPPINGS_EACH 1024
+
+static bool has_lower_load(const struct space *space, uint64_t time,
+			   const struct pv_mapping *mapping)
+{
+	for (unsigned i = 0; space->mappings && i < MIN(space->mappings->len, MOST_MAPPINGS_EACH);
+	     i++) {
+		const struct pv_mapping *earlier = g_ptr_array_index(space->mappings, i);
+
+		if (earlier->time <= time && earlier->image == mapping->image &&
+		    earlier->file_offset == mapping->file_offset && earlier->start < mapping->start)
+			return true;
+	}
+	return false;
+}
+
+static bool is_shadowed(const struct space *space, const struct pv_mapping *mapping)
+{
+	uint64_t time = TIME_FINAL;
+	bool past_exec = false;
+
+	for (unsigned steps = 0; space && steps < MOST_SPACES; steps++) {
+		if (past_exec && has_lower_load(space, time, mapping))
+			return true;
+		past_exec |= space->before_exec != NULL;
+		time = space->born_time;
+		space = space->before_exec ?: space->parent;
+	}
+	return false;
+}
+
+bool stale_loads_shadow(struct stale_loads *loads, const struct space *space,
+			const struct pv_mapping *mapping)
+{
+	struct stale_load_answer *answer =
+		&loads->answers[((uintptr_t)mapping + space->serial) % STALE_LOAD_ANSWERS];
+
+	if (answer->space != space || answer->mapping != mapping)
+		*answer = (struct stale_load_answer){ space, mapping, is_shadowed(space, mapping) };
+	return answer->shadowed;
+}
