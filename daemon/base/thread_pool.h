@@ -10,6 +10,9 @@
 
 #include "base/cleanup.h"
 
+/* What one thread writes often is aligned to this, away from what other threads read. */
+#define CACHE_LINE_BYTES 64
+
 struct thread_pool;
 
 /*

@@ -62,11 +62,8 @@ void naming_judge(struct examination *examination, struct naming_cache *cache,
 		  struct pv_sample *sample)
 {
 	const enum pv_naming naming = naming_of(&examination->processes, cache, sample);
-	struct pv_image *image = &image_of(sample->mapping)->view;
 
 	sample->naming = naming;
-	image->named_samples += naming == PV_NAMED;
-	image->unnamed_samples += naming > PV_NAMED;
 	if (naming != PV_NAMED && naming != PV_NAMING_UNKNOWN)
 		sample->traits |= PV_HAS_UNNAMED_IP;
 }

@@ -4,13 +4,14 @@
 
 #include "branches/operations.h"
 #include "engine/examination.h"
-#include "engine/sample_resolver.h"
+#include "engine/sample_counts.h"
 
 struct sample_pass {
 	struct examination *examination;
 	struct sites sites;
 	struct sample_resolver resolver;
 	struct resolved_sample current;
+	struct sample_counts counts;
 	struct operation_comparer operations;
 	struct naming_cache *naming; /* or NULL */
 	GArray *listeners; /* those that want all samples come first */

@@ -12,42 +12,7 @@ struct listener {
 	uint32_t traits; /* 0: all samples */
 };
 
-static void count_in_image(struct sample_pass *pass, struct pv_sample *view)
-{
-	struct image *image = image_use(&pass->examination->images, view->mapping);
-
-	image->view.samples++;
-	/* The walk through the branches counts a stream's. */
-	image->view.addresses += !view->event->branch_stream;
-	image->sampled_ips += !view->event->branch_stream;
-	if (pass->naming)
-		naming_judge(pass->examination, pass->naming, view);
-}
-
-static void count_sample(struct examination *examination, const struct resolved_sample *resolved)
-{
-	struct pv_recording *recording = &examination->recording;
-	const struct pv_sample *view = &resolved->sample.view;
-	struct pv_event *event = &resolved->sample.event->view;
-
-	event->totals.samples++;
-	event->weight += pv_sample_weight(view);
-	event->totals.callchains += view->frame_count > 0;
-	event->totals.kernel_samples += resolved->in_kernel;
-	examination->unmapped_addresses += resolved->unmapped_addresses;
-	overview_count(&examination->overview, view);
-	if (!sample_has_time(view))
-		return;
-
-	event->totals.timed_samples++;
-	if (view->traits & (PV_HAS_ZERO_TIME | PV_HAS_NEGATIVE_TIME))
-		return;
-	if (!recording->first_sample_time || view->time < recording->first_sample_time)
-		recording->first_sample_time = view->time;
-	recording->last_sample_time = MAX(recording->last_sample_time, view->time);
-}
-
-/* Returns whether it was held against its instruction. */
+/* Returns whether it was compared with its instruction. */
 static bool examine_operation(struct sample_pass *pass, struct pv_sample *view)
 {
 	const struct pv_operation *operation = view->operation;
@@ -80,9 +45,12 @@ void sample_pass_take_resolved(struct sample_pass *pass, struct resolved_sample 
 	struct pv_sample *view = &sample->view;
 
 	examination->viewpoint = viewpoint;
-	count_sample(examination, resolved);
 	if (view->mapping)
-		count_in_image(pass, view);
+		image_use(&examination->images, view->mapping);
+	if (view->mapping && pass->naming)
+		naming_judge(examination, pass->naming, view);
+	sample_counts_add(&pass->counts, resolved);
+	overview_count(&examination->overview, view);
 	if (view->event->branch_stream)
 		branch_walk(&pass->resolver.walker, sample, viewpoint);
 	if (examination->density && viewpoint)
@@ -195,12 +163,14 @@ int samples_examine(struct examination *examination)
 	int r;
 
 	list_listeners(&pass);
+	sample_counts_init(&pass.counts, examination);
 	sites_init(&pass.sites, &examination->processes);
 	sample_resolver_init(&pass.resolver, &pass.sites);
 	operation_comparer_init(&pass.operations, &pass.sites);
 	r = examination->job->threads ? split_samples_read(&pass) : read_records(&pass);
 	if (r == 0)
 		r = read_trace_samples(&pass);
+	sample_counts_finish(&pass.counts, examination);
 	sample_pass_add_counts(&pass, &pass.resolver);
 	for (size_t i = 0; r == 0 && i < examination->images.list->len; i++)
 		show_contradictions(&pass, g_ptr_array_index(examination->images.list, i));

@@ -4,7 +4,7 @@
  */
 #include "engine/sample_pass.h"
 
-#define CACHE_LINE_BYTES 64
+#define PREFETCHED_SAMPLES 4
 
 struct sample_ahead {
 	uint32_t record; /* its position in the piece */
@@ -75,7 +75,8 @@ static void work_on_piece(void *context, unsigned thread_number, size_t slot)
 	size_t branches = 0;
 
 	if (!piece->samples) {
-		piece->samples = g_new0(struct sample_ahead, PIECE_MOST_RECORDS);
+		piece->samples =
+			g_new0(struct sample_ahead, PIECE_MOST_RECORDS + PREFETCHED_SAMPLES);
 		piece->mismatches = g_array_new(false, false, sizeof(struct kept_mismatch));
 	}
 	piece_load(examination->perfdata, &piece->piece);
@@ -113,6 +114,9 @@ static void merge_records(struct sample_pass *pass, const struct sample_piece *p
 			sample_pass_take_record(pass, &piece->piece.records[i]);
 			continue;
 		}
+		/* Another core has written it, so it takes long to come. */
+		for (size_t at = 0; at < sizeof(*ahead); at += CACHE_LINE_BYTES)
+			__builtin_prefetch((const char *)(ahead + PREFETCHED_SAMPLES) + at);
 		for (; mismatch < ahead->mismatches_end; mismatch++) {
 			struct kept_mismatch *kept =
 				&g_array_index(piece->mismatches, struct kept_mismatch, mismatch);

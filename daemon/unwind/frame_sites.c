@@ -55,7 +55,7 @@ void frame_sites_done(struct frame_sites *sites)
 			thread_starts_free(binary->thread_starts);
 			frame_tables_done(&binary->tables);
 		}
-		g_free(binary);
+		g_aligned_free(binary);
 	}
 	g_free(sites->sought);
 	g_free(sites->binaries);
@@ -73,7 +73,7 @@ static struct sampled_binary *open_binary(struct frame_sites *sites,
 	if (!file || !file->code->len || image_is_kernel_code(image) || image_is_jit_code(image))
 		return NULL;
 
-	binary = g_new0(struct sampled_binary, 1);
+	binary = g_aligned_alloc0(1, sizeof(*binary), CACHE_LINE_BYTES);
 	binary->number = ++sites->binary_count;
 	binary->image = image;
 	binary->file = file;

@@ -8,7 +8,7 @@
 struct stack_judge {
 	const struct processes *processes;
 	enum isa isa; /* of the registers in samples; ISA_UNKNOWN if perfvet cannot unwind it */
-	struct frame_sites sites;
+	_Alignas(CACHE_LINE_BYTES) struct frame_sites sites;
 	struct stack_totals totals;
 
 	GHashTable *waiting; /* by thread: how many samples await its next deferred chain */
