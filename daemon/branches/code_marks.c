@@ -1,10 +1,9 @@
 #include "branches/code_marks.h"
 
-#include <sys/mman.h>
+#include "base/table_memory.h"
 
 #define WORDS_PER_CHUNK (MARKED_CHUNK_BYTES / 64)
 #define CHUNK_BYTES (WORDS_PER_CHUNK * sizeof(struct mark_words))
-#define HUGE_PAGE_BYTES (2 << 20)
 
 struct code_marks *code_marks_new(size_t file_bytes)
 {
@@ -32,11 +31,8 @@ static void add_slab(struct code_marks *marks)
 {
 	const bool huge = marks->chunks_in_use * CHUNK_BYTES >= HUGE_PAGE_BYTES / 2;
 	const size_t size = huge ? HUGE_PAGE_BYTES : CHUNK_BYTES;
-	void *slab = g_aligned_alloc(1, size, huge ? HUGE_PAGE_BYTES : sizeof(struct mark_words));
 
-	if (huge)
-		madvise(slab, size, MADV_HUGEPAGE);
-	g_ptr_array_add(marks->slabs, memset(slab, 0, size));
+	g_ptr_array_add(marks->slabs, table_alloc0(size));
 	marks->chunks_left = size / CHUNK_BYTES;
 }
 

@@ -95,6 +95,7 @@ static int run_checks(struct examination *examination)
 		totals_add_up(examination);
 		runs_finish(examination);
 	}
+	g_ptr_array_unref(examination->record_runs);
 	g_ptr_array_unref(examination->runs);
 	stack_judge_done(&examination->stacks);
 	return r;

@@ -25,6 +25,7 @@ struct examination {
 	struct stack_judge stacks; /* while the checks run */
 
 	GPtrArray *runs; /* struct pv_run */
+	GPtrArray *record_runs; /* those of them that are shown records */
 	/* Of the sample that checks are being shown; NULL for a guest's, and between samples. */
 	const struct viewpoint *viewpoint;
 	uint64_t unmapped_addresses;

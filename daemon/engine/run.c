@@ -21,6 +21,7 @@ void runs_start(struct examination *examination)
 	const struct engine_job *job = examination->job;
 
 	examination->runs = g_ptr_array_new_with_free_func(run_free);
+	examination->record_runs = g_ptr_array_new();
 	for (size_t i = 0; i < job->check_count; i++) {
 		const struct pv_check *check = job->checks[i].check;
 		struct pv_run *run = g_new0(struct pv_run, 1);
@@ -34,6 +35,8 @@ void runs_start(struct examination *examination)
 		run->texts = g_string_chunk_new(256);
 		run->allocations = g_ptr_array_new_with_free_func(g_free);
 		g_ptr_array_add(examination->runs, run);
+		if (run->active && check->record)
+			g_ptr_array_add(examination->record_runs, run);
 		if (run->active && check->start)
 			check->start(run, run->state);
 	}

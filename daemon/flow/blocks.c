@@ -1,8 +1,11 @@
 #include "flow/blocks.h"
 
+#include "base/table_memory.h"
+
 #define LONGEST_BLOCK 1024
 #define FEWEST_SLOTS 64
-#define LARGEST_SLAB 4096
+#define LARGEST_SMALL_SLAB 4096
+#define HUGE_SLAB (HUGE_PAGE_BYTES / sizeof(struct block))
 
 struct blocks *blocks_new(const struct code_window *window, const struct flow_rules *rules)
 {
@@ -10,10 +13,10 @@ struct blocks *blocks_new(const struct code_window *window, const struct flow_ru
 
 	blocks->window = code_window_whole(window);
 	blocks->rules = *rules;
-	blocks->slabs = g_ptr_array_new_with_free_func(g_free);
+	blocks->slabs = g_ptr_array_new_with_free_func(g_aligned_free);
 	blocks->deepest_stretches = g_hash_table_new(NULL, NULL);
 	blocks->poked_by_start = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-	blocks->table = g_new0(struct block *, FEWEST_SLOTS);
+	blocks->table = table_alloc0(FEWEST_SLOTS * sizeof(struct block *));
 	blocks->table_mask = FEWEST_SLOTS - 1;
 	return blocks;
 }
@@ -23,7 +26,7 @@ void blocks_free(struct blocks *blocks)
 	g_ptr_array_unref(blocks->slabs);
 	g_hash_table_unref(blocks->deepest_stretches);
 	g_hash_table_unref(blocks->poked_by_start);
-	g_free(blocks->table);
+	g_aligned_free(blocks->table);
 	g_free(blocks);
 }
 
@@ -157,21 +160,27 @@ static enum block_end extend(const struct blocks *blocks, struct block *block)
 
 static void grow_table(struct blocks *blocks)
 {
-	g_autofree struct block **old = blocks->table;
+	struct block **old = blocks->table;
 	const size_t slots = blocks->table_mask + 1;
 
-	blocks->table = g_new0(struct block *, 4 * slots);
+	blocks->table = table_alloc0(4 * slots * sizeof(struct block *));
 	blocks->table_mask = 4 * slots - 1;
 	for (size_t i = 0; i < slots; i++)
 		if (old[i])
 			*blocks_slot(blocks, old[i]->start) = old[i];
+	g_aligned_free(old);
 }
 
 static struct block *next_spare(struct blocks *blocks)
 {
 	if (!blocks->spare_count) {
-		blocks->spare_count = CLAMP(blocks->count, 1, LARGEST_SLAB);
-		blocks->spare = g_new(struct block, blocks->spare_count);
+		const size_t size = blocks->count >= 4 * HUGE_SLAB
+					    ? 4 * HUGE_PAGE_BYTES
+					    : CLAMP(blocks->count, 1, LARGEST_SMALL_SLAB) *
+						      sizeof(struct block);
+
+		blocks->spare_count = size / sizeof(struct block);
+		blocks->spare = table_alloc0(size);
 		g_ptr_array_add(blocks->slabs, blocks->spare);
 	}
 	return blocks->spare;

@@ -98,6 +98,16 @@ static int compare_changes(const void *left, const void *right)
 	return (b->kind == CHANGE_KERNEL_TEXT) - (a->kind == CHANGE_KERNEL_TEXT);
 }
 
+static bool is_in_order(const GArray *changes)
+{
+	const struct space_change *list = (const void *)changes->data;
+
+	for (size_t i = 1; i < changes->len; i++)
+		if (compare_changes(&list[i - 1], &list[i]) > 0)
+			return false;
+	return true;
+}
+
 /* kcore says where kernel code was even if no record does. */
 static void map_kcore(struct processes *processes)
 {
@@ -142,7 +152,8 @@ void processes_replay(struct processes *processes)
 {
 	if (processes->images->kcore)
 		map_kcore(processes);
-	g_array_sort(processes->changes, compare_changes);
+	if (!is_in_order(processes->changes))
+		g_array_sort(processes->changes, compare_changes);
 	pokes_sort(processes->pokes);
 	threads_sort(&processes->threads);
 	for (size_t i = 0; i < processes->changes->len; i++)

@@ -40,11 +40,12 @@ static void read_extent(struct pv_mapping *mapping, uint64_t start, uint64_t siz
 static struct image *intern_named(struct processes *processes, struct sideband_fields *fields,
 				  struct image_name *name)
 {
-	g_autofree char *path = g_strndup(fields->body.left ? (const char *)fields->body.at : "",
-					  cursor_text_length(&fields->body));
+	const char *text = fields->body.left ? (const char *)fields->body.at : "";
+	const size_t length = cursor_text_length(&fields->body);
+	g_autofree char *terminated = length < fields->body.left ? NULL : g_strndup(text, length);
 	struct image *image;
 
-	name->path = path;
+	name->path = terminated ?: text;
 	image = images_intern(processes->images, name);
 	name->path = NULL;
 	return image;

@@ -98,14 +98,9 @@ static size_t leaf_of(const struct space_index *index, uint64_t address)
 {
 	size_t low = 0;
 
-	for (size_t high = index->leaf_count + 1; high - low > 1;) {
-		const size_t middle = low + (high - low) / 2;
-
-		if (index->bounds[middle] <= address)
-			low = middle;
-		else
-			high = middle;
-	}
+	/* Written so that it compiles without a branch, which the addresses would defeat. */
+	for (size_t count = index->leaf_count + 1; count > 1; count -= count / 2)
+		low += index->bounds[low + count / 2] <= address ? count / 2 : 0;
 	return low;
 }
 

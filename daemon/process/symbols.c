@@ -97,13 +97,18 @@ void symbols_sort(GArray *symbols)
 		return;
 
 	g_autofree struct symbol *spare = g_new(struct symbol, symbols->len);
+	struct symbol *from = list;
 
 	for (unsigned shift = 0; shift < 64; shift += DIGIT_BITS) {
 		if (varying_bits >> shift & DIGIT_MASK) {
-			distribute(list, symbols->len, shift, spare);
-			memcpy(list, spare, symbols->len * sizeof(*list));
+			struct symbol *to = from == list ? spare : list;
+
+			distribute(from, symbols->len, shift, to);
+			from = to;
 		}
 	}
+	if (from != list)
+		memcpy(list, from, symbols->len * sizeof(*list));
 }
 
 /* One with a size is preferred, and then the name that a user would type. */
@@ -180,7 +185,7 @@ static void load_symbols(struct elf_file *file)
 		/*
 		 * These mark where the kernel's code starts, and would name all of a stripped one.
 		 */
-		if (strcmp(name, "_text") == 0 || strcmp(name, "_stext") == 0)
+		if (name[0] == '_' && (strcmp(name, "_text") == 0 || strcmp(name, "_stext") == 0))
 			continue;
 		if (file->relocatable &&
 		    !g_hash_table_lookup_extended(file->section_addresses,
@@ -242,7 +247,9 @@ static struct symbol_index *index_symbols(const GArray *symbols)
 const struct symbol *symbol_at(struct elf_file *file, uint64_t link_address)
 {
 	const struct symbol_index *index;
+	const struct symbol *first;
 	size_t slice;
+	size_t count;
 
 	if (!file->symbols)
 		load_symbols(file);
@@ -254,7 +261,10 @@ const struct symbol *symbol_at(struct elf_file *file, uint64_t link_address)
 	index = file->symbol_index;
 	slice = MIN((link_address - MIN(link_address, index->start)) >> index->shift,
 		    index->count - 1);
-	return find_among(&g_array_index(file->symbols, struct symbol, index->last_before[slice]),
-			  index->last_before[slice + 1] - index->last_before[slice] + 1,
-			  link_address);
+	first = &g_array_index(file->symbols, struct symbol, index->last_before[slice]);
+	count = index->last_before[slice + 1] - index->last_before[slice] + 1;
+	/* The search would wait for these one after the other. */
+	for (size_t i = 1; i < MIN(count, 3 * SYMBOLS_PER_SLICE); i += 2)
+		__builtin_prefetch(first + i);
+	return find_among(first, count, link_address);
 }

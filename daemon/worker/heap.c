@@ -5,7 +5,8 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#define HUGE_PAGE_BYTES ((size_t)2 << 20)
+#include "base/table_memory.h"
+
 #define USUAL_HEAP_BYTES (640 << 10)
 
 /* Whatever its alignment, this holds a whole huge page. */

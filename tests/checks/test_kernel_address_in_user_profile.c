@@ -22,6 +22,8 @@ TEST(a_kernel_source_or_ip_is_a_note_and_a_kernel_target_a_warning)
 	AUTO(vet) target = run_one(0, 0x1000, (struct rec_branch)BR(0x1010, KERNEL));
 
 	assert_string_equal(assert_only(source, CHECK, PV_NOTE, 1)->cause, "source");
+	/* 6.12 itself does not leave them out; only late stable releases of it do. */
+	assert_remedy(source, CHECK, "source", "6.12.97");
 	assert_string_equal(assert_only(ip, CHECK, PV_NOTE, 1)->cause, "ip");
 	assert_silent(ip, "kernel-map-hidden");
 	assert_silent(ip, "unmapped-samples");
