@@ -217,7 +217,8 @@ static struct stack_verdict judge_unwound(struct stack_walk *walk,
 
 /*
  * Nearly every frame is a return address that earlier stacks have shown to be sound, in the same
- * mapping as the frame before it. Passes those from `first` on, and returns the position after them.
+ * mapping as the frame before it. Passes those from `first` on, and returns the position after
+ * them.
  */
 static size_t pass_known_frames(struct stack_walk *walk, const struct frame_pointer_chain *chain,
 				size_t first, struct chain_progress *progress)
@@ -231,7 +232,8 @@ static size_t pass_known_frames(struct stack_walk *walk, const struct frame_poin
 	    (progress->testifies && !stack_walk_witnessed_last(walk, frame.binary)))
 		return first;
 
-	for (; end < chain->count && chain->frames[end] - range->start < range->end - range->start; end++) {
+	for (; end < chain->count && chain->frames[end] - range->start < range->end - range->start;
+	     end++) {
 		struct frame_site *site;
 
 		frame.address = chain->frames[end];

@@ -73,6 +73,6 @@ bool stack_walk_ends_coroutine(struct stack_walk *walk, uint64_t address)
 {
 	const struct stack_frame frame = stack_walk_frame(walk, address, true);
 
-	return frame.site->rule && frame.site->into_function == 0 &&
+	return frame.binary && frame.site->rule && frame.site->into_function == 0 &&
 	       frame.binary->roots.has_startup_code;
 }
