@@ -1,6 +1,5 @@
-# make bench [JUNO=FILE]   all benchmarks, or one of bench-trace, bench-samples, bench-patches,
-#                          bench-scaling and bench-report; docs/performance.md has the method and
-#                          the figures
+# make bench [JUNO=FILE] [SPE='FILE ROOT']   all benchmarks; make bench-PART runs one of the parts
+#                                            below. docs/performance.md has the method and the figures
 
 JUNO ?= $(wildcard ../shared/corpus/silicon/juno-cc1.data)
 SPE ?= $(wildcard ../shared/corpus/hwtrace/spe.data ../shared/corpus/made/right)
