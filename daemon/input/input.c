@@ -33,8 +33,12 @@ bool input_is_archive_name(const char *name)
 
 bool input_is_recording_name(const char *name)
 {
-	return g_regex_match_simple("\\.data([-_][^./]*|\\.[0-9]+|\\.old)*(\\.(gz|xz|zst|bz2))?$",
-				    name, G_REGEX_RAW, 0);
+	static GRegex *pattern;
+
+	if (!pattern)
+		pattern = g_regex_new("\\.data([-_][^./]*|\\.[0-9]+|\\.old)*(\\.(gz|xz|zst|bz2))?$",
+				      G_REGEX_RAW, 0, NULL);
+	return g_regex_match(pattern, name, 0, NULL);
 }
 
 bool input_is_temporary_name(const char *name)
