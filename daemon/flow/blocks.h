@@ -130,6 +130,17 @@ static inline uint64_t block_direct_target(const struct block *block)
 	return block_last_address(block) + (uint64_t)block->last.displacement;
 }
 
+/*
+ * Whether the block's silent jump can only fault. A static link sends the calls of a weak function
+ * that nothing defines to address 0, behind a test that skips them.
+ */
+static inline bool block_jumps_to_null(const struct blocks *blocks, const struct block *block)
+{
+	return block->end == BLOCK_ENDS_IN_SILENT_JUMP && block_direct_target(block) == 0 &&
+	       !block->last.target_unknown && blocks->window.bias == 0 &&
+	       !code_window_holds(&blocks->window, 0);
+}
+
 /* The last address at which execution can have stopped without running the block's branch. */
 static inline uint64_t block_furthest_stop(const struct block *block)
 {

@@ -50,6 +50,8 @@ static const char *describe_conflict(struct images *images, const struct contrad
 		       "it";
 	case CONFLICT_ENDLESS_LOOP:
 		return "the file loops for ever here, but the trace goes on";
+	case CONFLICT_NULL_TARGET:
+		return "the file branches to address 0 here, but the trace has no fault there";
 	case CONFLICT_AFTER_RETURN:
 		return "the trace stops fitting after the code that starts here has returned";
 	default:

@@ -16,6 +16,7 @@ enum conflict {
 	CONFLICT_RAN_INTO_DATA,
 	CONFLICT_NO_ATOM, /* a conditional branch met a target, or the end of tracing */
 	CONFLICT_ENDLESS_LOOP,
+	CONFLICT_NULL_TARGET,
 	CONFLICT_AFTER_RETURN, /* it showed only once the code had returned to another image */
 };
 

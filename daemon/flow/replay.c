@@ -72,11 +72,18 @@ static bool pop_return(struct replayer *replayer, struct code_address *ret)
 	return true;
 }
 
+static bool is_guessed(const struct replayer *replayer, const struct block *block)
+{
+	const struct guess *guess = guess_in(replayer, replayer->position.blocks);
+
+	return guess && guess->address - block->start < block->size_bytes;
+}
+
 /* Sets the replayer's branch to the first one in the block. Returns false if it has none. */
 static bool find_branch_in(struct replayer *replayer, const struct block *block)
 {
-	const struct guess *guess = guess_in(replayer, replayer->position.blocks);
-	const bool guessed = guess && guess->address - block->start < block->size_bytes;
+	const struct guess *guess = replayer->replay->guess;
+	const bool guessed = is_guessed(replayer, block);
 
 	replayer->guess_ran |= guessed;
 	if (guessed && guess->kind != GUESS_NO_BRANCH) {
@@ -128,6 +135,9 @@ static enum replay_result find_branch(struct replayer *replayer, const struct co
 			return REPLAY_AGREES;
 		if (has_branch && replayer->branch.target_unknown)
 			return REPLAY_UNDECIDED;
+		if (has_branch && !is_guessed(replayer, block) &&
+		    block_jumps_to_null(blocks, block))
+			return stop && !stop->blocks ? REPLAY_UNDECIDED : REPLAY_FAILS;
 		if (has_branch && jump_cycle_closes(&cycle, replayer->branch_address))
 			return REPLAY_FAILS;
 		if (has_branch)

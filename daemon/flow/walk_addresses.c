@@ -40,6 +40,10 @@ static void run_until(struct flow_walk *walk, uint32_t index, uint64_t address)
 			walk_run_part(walk, length, link_address);
 			return;
 		}
+		if (address == 0 && block_jumps_to_null(walk->blocks, block)) {
+			walk_run_block(walk);
+			return;
+		}
 		if (block_may_pass(walk->blocks, block, beyond))
 			walk_pass_block(walk, index, &cycle);
 		else

@@ -220,6 +220,9 @@ void walk_pass_block(struct flow_walk *walk, uint32_t index, struct jump_cycle *
 		if (jump_cycle_closes(cycle, block_limit(block) + walk->bias))
 			walk_contradict(walk, index, CONFLICT_ENDLESS_LOOP,
 					block_last_address(block), 0);
+		else if (block_jumps_to_null(walk->blocks, block))
+			walk_contradict(walk, index, CONFLICT_NULL_TARGET,
+					block_last_address(block), 0);
 		else
 			take_silent_jump(walk);
 		return;

@@ -1,5 +1,6 @@
 /* Single packets against small programs: what contradicts an image, and what only looks as if it
  * did. */
+#include "perfdata/cursor.h"
 #include "support/pt_fixture.h"
 
 #define PSB "02 82 02 82 02 82 02 82 02 82 02 82 02 82 02 82 "
@@ -31,13 +32,13 @@ struct packet_case {
 	struct ipt_tracing_options options;
 };
 
-static struct pt_fixture *check_case(const struct packet_case *row)
+static struct pt_fixture *check_program(const struct packet_case *row, struct program *program)
 {
 	struct ipt_tracing_options options = row->options;
 	struct pt_fixture *pt;
 
 	options.per_thread = options.ipt.no_tsc = true;
-	pt = pt_fixture_start(program_assemble(CPU_X86_64, PT_BASE, row->source), &options);
+	pt = pt_fixture_start(program, &options);
 	pt->vet->label = row->name;
 	for (int i = 0; i < REPEATS; i++) {
 		ipt_packets(pt->tracing->ipt, PSB PSBEND "99 01");
@@ -46,6 +47,11 @@ static struct pt_fixture *check_case(const struct packet_case *row)
 	ipt_packets(pt->tracing->ipt, PSB PSBEND);
 	pt_check(pt);
 	return pt;
+}
+
+static struct pt_fixture *check_case(const struct packet_case *row)
+{
+	return check_program(row, program_assemble(CPU_X86_64, PT_BASE, row->source));
 }
 
 TEST(each_rule_contradicts_the_image)
@@ -170,6 +176,47 @@ TEST(healthy_packets_and_errata_contradict_nothing)
 	}
 }
 
+/* The call at 00 goes where a static link puts a weak function that nothing defines. */
+static struct pt_fixture *check_null_call(const struct packet_case *row)
+{
+	struct program *program = program_assemble(CPU_X86_64, PT_BASE, CALLS_PROGRAM);
+
+	store_u32(program->code->data + 1, (uint32_t) - (PT_BASE + 5), false);
+	return check_program(row, program);
+}
+
+TEST(trace_that_goes_on_after_a_call_to_address_0_contradicts_the_image)
+{
+	static const struct packet_case rows[] = {
+		{ "an atom", .packets = PGE(00) TAKEN PGD },
+		{ "a target", .packets = PGE(00) TIP(05) PGD },
+		{ "an interrupt elsewhere", .packets = PGE(00) FUP(05) PGD },
+		{ "a system call", .packets = PGE(00) PGD },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+		AUTO(pt_fixture) pt = check_null_call(&rows[i]);
+
+		assert_only(pt->vet, "wrong-image", PV_ERROR, REPEATS);
+	}
+}
+
+TEST(a_program_may_really_call_address_0_and_fault_there)
+{
+	static const struct packet_case rows[] = {
+		{ "the fault", .packets = PGE(00) "5d 00 00 00 00 " PGD },
+		{ "a filter left by the call", .packets = PGE(00) "41 00 00 00 00 ",
+		  .options.filter = "filter main" },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+		AUTO(pt_fixture) pt = check_null_call(&rows[i]);
+
+		assert_silent(pt->vet, "wrong-image");
+		expect(pt->vet, pt->vet->result->instructions == REPEATS);
+	}
+}
+
 TEST(a_contradiction_before_damage_is_charged_to_the_damage)
 {
 	static const struct packet_case rows[] = {
@@ -214,6 +261,9 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(each_rule_contradicts_the_image),
 		cmocka_unit_test(healthy_packets_and_errata_contradict_nothing),
+		cmocka_unit_test(
+			trace_that_goes_on_after_a_call_to_address_0_contradicts_the_image),
+		cmocka_unit_test(a_program_may_really_call_address_0_and_fault_there),
 		cmocka_unit_test(a_contradiction_before_damage_is_charged_to_the_damage),
 		cmocka_unit_test(what_is_not_modelled_is_a_skip_that_says_so),
 	};
