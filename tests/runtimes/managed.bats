@@ -92,7 +92,8 @@ JVM_MAP=(-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit)
 	judge injected.data
 	healthy
 	silent unnamed-samples
-	rooted_as_by_perf ' main$'
+	# In an optimised interpreter, main jumps to this and leaves no frame.
+	rooted_as_by_perf ' Py_BytesMain$'
 }
 
 @test "Python: its stacks are sound only if it was built with frame pointers" {
