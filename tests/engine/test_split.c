@@ -55,10 +55,11 @@ static void add_flawed_stack(struct vet *vet, struct dice *dice)
 TEST(branch_stacks_with_flaws_and_a_wrong_binary)
 {
 	for (uint64_t seed = 0; seed < SEEDS; seed++) {
-		const enum cpu_family family = seed % 2 ? CPU_X86_64 : CPU_A64;
+		const enum cpu_family family = seed % 2 && x86_supported ? CPU_X86_64 : CPU_A64;
 		AUTO(vet)
-		vet = vet_new(.arch = seed % 2 ? "x86_64" : "aarch64", .big_endian = seed == 2,
-			      .pipe = seed == 3, .compression = seed >= 4 ? REC_COMPRESSED : 0);
+		vet = vet_new(.arch = family == CPU_A64 ? "aarch64" : "x86_64",
+			      .big_endian = seed == 2, .pipe = seed == 3,
+			      .compression = seed >= 4 ? REC_COMPRESSED : 0);
 		AUTO(program)
 		other = program_generate(.family = family, .seed = 99, .functions = 24);
 		struct dice dice = { seed };

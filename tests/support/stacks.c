@@ -4,6 +4,9 @@
 
 struct stacks *stacks_open(enum cpu_family family, const struct rec_event *event)
 {
+	if (family == CPU_X86_64 && !x86_supported)
+		skip();
+
 	struct stacks *stacks = g_new0(struct stacks, 1);
 	struct rec_event with_chains = *event;
 	struct rec *rec;

@@ -3,6 +3,7 @@
 #define PERFVET_SUPPORT_STACKS_H
 
 #include "builder/framed.h"
+#include "isa/instruction.h"
 #include "support/vet.h"
 
 #define STACKS_LIBC UINT64_C(0x7f0000000000) /* these three are mapped, and not at hand */
@@ -16,7 +17,10 @@ struct stacks {
 	struct framed *app;
 };
 
-/* For a flame graph. The program is mapped, and supplied as it is when stacks_run() is called. */
+/*
+ * For a flame graph. The program is mapped, and supplied as it is when stacks_run() is called. The
+ * test is skipped if this host cannot decode that family's code.
+ */
 struct stacks *stacks_open(enum cpu_family family, const struct rec_event *event);
 #define stacks_new(family, ...) stacks_open(family, &(const struct rec_event){ __VA_ARGS__ })
 void stacks_free(struct stacks *stacks);

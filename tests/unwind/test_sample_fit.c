@@ -39,6 +39,9 @@ static struct vet *sample(struct framed *ran, struct framed *supplied, enum reco
 
 TEST(samples_alone_prove_a_binary_unless_they_are_at_too_few_addresses)
 {
+	if (!x86_supported)
+		skip();
+
 	AUTO(framed) app = framed_new(CPU_X86_64, VET_APP, 0);
 	AUTO(vet) spread = sample(app, app, NO_ID, 7);
 	AUTO(vet) narrow = sample(app, app, NO_ID, 2);
@@ -51,6 +54,9 @@ TEST(samples_alone_prove_a_binary_unless_they_are_at_too_few_addresses)
 
 TEST(samples_inside_instructions_convict_a_file_that_has_the_recorded_build_id)
 {
+	if (!x86_supported)
+		skip();
+
 	AUTO(framed) ran = framed_new(CPU_X86_64, VET_APP, 2);
 	AUTO(framed) on_host = framed_new(CPU_X86_64, VET_APP, 0);
 	AUTO(vet) vet = sample(ran, on_host, ID_OF_SUPPLIED, 7);
@@ -77,6 +83,9 @@ TEST(return_addresses_prove_and_convict_on_aarch64)
 
 TEST(a_build_id_from_the_table_is_not_said_to_have_run)
 {
+	if (!x86_supported)
+		skip();
+
 	AUTO(framed) ran = framed_new(CPU_X86_64, VET_APP, 0);
 	AUTO(framed) rebuilt = framed_new(CPU_X86_64, VET_APP, 2);
 	AUTO(vet) fits = sample(ran, ran, ID_OF_OTHER, 7);
@@ -144,6 +153,9 @@ static struct vet *run_two_inodes(size_t second_shift)
 
 TEST(copies_of_one_build_at_one_path_are_no_change_of_image)
 {
+	if (!x86_supported)
+		skip();
+
 	AUTO(vet) copies = run_two_inodes(0);
 	AUTO(vet) builds = run_two_inodes(2);
 
