@@ -10,7 +10,8 @@ lay_out_files() {
 	local top=$BATS_TEST_DIRNAME/../.. units=files/usr/lib/systemd/system
 
 	install -D "$PERFVET" files/usr/bin/perfvet
-	install -Dm644 -t $units "$top/configs/perfvet.service" "$top"/contrib/record/*
+	install -Dm644 -t $units "$top/configs/perfvet.service" "$top"/contrib/{record,debuginfod}/*
+	install -D -t files/usr/local/bin "$top/contrib/fetch-images"
 	install -Dm644 "$top/configs/perfvet.sysusers" files/usr/lib/sysusers.d/perfvet.conf
 	install -Dm644 "$top/configs/perfvet.tmpfiles" files/usr/lib/tmpfiles.d/perfvet.conf
 	install -Dm644 -t files/etc/perfvet "$top/configs/perfvet.yaml"
@@ -137,7 +138,8 @@ need_guest_perf() {
 		"Environment=\"OPTIONS=-e cpu-clock -g --pid $(guest systemctl show --value --property MainPID busy)\""
 	drop_in perfvet-record.timer '[Timer]' OnActiveSec=1 RandomizedDelaySec=0 AccuracySec=1
 	guest systemctl enable --now perfvet-record.timer
-	expect_entry PERFVET_VERDICT=clean --grep "$SPOOL/trial-[0-9]{8}T[0-9]{6}Z.data"
+	# The verdict depends on whether the distribution builds with frame pointers.
+	expect_entry PERFVET_TYPE=summary PERFVET_COMPLETE=true --grep "$SPOOL/trial-[0-9]{8}T[0-9]{6}Z.data"
 	guest systemctl disable --now perfvet-record.timer
 	guest systemctl stop busy
 }
@@ -257,4 +259,21 @@ upload_has_retried() {
 	since=$(date '+%F %T.%6N UTC' --utc)
 	guest systemctl start perfvet
 	expect_entry PERFVET_FILE=$SPOOL/clean/after.data --since "$since"
+}
+
+@test "the fetch timer moves a recording from unverified/ to clean/" {
+	command -v debuginfod >/dev/null || skip "debuginfod is not installed"
+	configure "spools: [{path: $SPOOL, sort: true}]" 'settle_time: 1s' \
+		'buildid_dirs: [/var/cache/perfvet-images]'
+	guest systemctl restart perfvet
+	guest cp /srv/trace.data $SPOOL/served.data
+	expect_entry PERFVET_FILE=$SPOOL/unverified/served.data
+
+	guest systemd-run --unit server debuginfod --port 8002 --database :memory: --scan-file-dir /srv/images
+	wait_until has_entry --unit server --grep 'started http server'
+	drop_in perfvet-fetch.service '[Service]' Environment=DEBUGINFOD_URLS=http://127.0.0.1:8002
+	drop_in perfvet-fetch.timer '[Timer]' OnActiveSec=2 OnUnitInactiveSec=2 RandomizedDelaySec=0 AccuracySec=1
+	guest systemctl enable --now perfvet-fetch.timer
+	expect_entry PERFVET_FILE=$SPOOL/clean/served.data
+	guest test ! -e $SPOOL/unverified/served.data
 }
