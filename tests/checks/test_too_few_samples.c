@@ -34,6 +34,8 @@ TEST(a_handful_is_a_note_with_no_consumer_unless_they_are_tracepoints)
 	rec_sample(profile->rec, .ip = 0x1000);
 	vet_run(profile);
 	assert_finding(profile, CHECK, PV_NOTE, 1);
+	/* The recording may be at the highest rate already. */
+	assert_remedy_lacks(profile, CHECK, "count", "rate");
 
 	rec_event(tracepoints->rec, .type = PERF_TYPE_TRACEPOINT);
 	rec_sample(tracepoints->rec, .ip = 0x1000);
