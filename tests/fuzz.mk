@@ -23,13 +23,14 @@ fuzz:
 		VARIANT_FLAGS='$(FUZZ_FLAGS)' FUZZ_LIMIT=-max_total_time=$(FUZZ_SECONDS) \
 		$(addprefix fuzz/,$(FUZZ_TARGETS))
 
-# Optimising would take longer than the runs do.
+# Optimising would take longer than the runs do. The values that the code compares include addresses
+# and times, so mutating with them would make every run different.
 fuzz-quick:
 	@$(RM) -r $(BUILD)/fuzz-quick/corpus
 	@$(MAKE) --no-print-directory --output-sync=target BUILD=$(BUILD)/fuzz-quick CC=$(FUZZ_CC) \
 		CFLAGS='-O0 -gline-tables-only' VARIANT_FLAGS='$(FUZZ_FLAGS)' \
-		FUZZ_LIMIT='-seed=1 -runs=$(FUZZ_RUNS) -reload=0' FUZZ_QUIET=1 \
-		$(addprefix fuzz/,$(FUZZ_TARGETS))
+		FUZZ_LIMIT='-seed=1 -runs=$(FUZZ_RUNS) -reload=0 -use_cmp=0 -use_memmem=0' \
+		FUZZ_QUIET=1 $(addprefix fuzz/,$(FUZZ_TARGETS))
 
 fuzz/%: $(BUILD)/fuzz_% FORCE
 	@echo '== fuzz $*'

@@ -163,10 +163,15 @@ void fuzz_examine(int fd, enum pv_consumer consumer)
 		AUTO(result) result = engine_run(&job);
 
 		deliver(result);
+		close(job.files.scratch_fd);
+	} else {
+		/*
+		 * With it go the images that the abandoned run had open. So does the pipe to the
+		 * symbolizer, which leaks.supp needs, but leaks are not looked for from now on.
+		 */
+		closefrom(job.files.scratch_fd);
 	}
 	sigaction(SIGSEGV, &fixture.sanitizer_action, NULL);
-	/* With it go the images that an abandoned run had open. */
-	closefrom(job.files.scratch_fd);
 }
 
 void fuzz_repair(int fd, enum pv_consumer consumer)
