@@ -1,5 +1,7 @@
 #include "perfdata/producer.h"
 
+#include <fnmatch.h>
+
 /* Bits of branch_sample_type that say what to record about a branch, not which branches. */
 #define BRANCH_DETAIL_BITS                                                                         \
 	(PERF_SAMPLE_BRANCH_PLM_ALL | PERF_SAMPLE_BRANCH_NO_FLAGS | PERF_SAMPLE_BRANCH_NO_CYCLES | \
@@ -21,7 +23,7 @@ static enum machine machine_of(const char *arch)
 {
 	if (!arch)
 		return MACHINE_ANY;
-	if (g_str_has_prefix(arch, "x86") || g_pattern_match_simple("i?86", arch))
+	if (g_str_has_prefix(arch, "x86") || fnmatch("i?86", arch, 0) == 0)
 		return MACHINE_X86;
 	if (g_str_has_prefix(arch, "arm") || g_str_has_prefix(arch, "aarch64"))
 		return MACHINE_ARM;

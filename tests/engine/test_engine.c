@@ -146,6 +146,15 @@ TEST(progress_only_rises)
 	assert_true(last > 0.5);
 }
 
+TEST(an_architecture_whose_name_is_not_utf8_is_still_judged)
+{
+	AUTO(vet) vet = vet_new(.arch = "aarc\xfd");
+
+	rec_sample(vet->rec, .ip = REC_PLACEHOLDER);
+	vet_run(vet);
+	assert_finding(vet, "deadbeef-address", PV_WARNING, 1);
+}
+
 /* The sanitizers do most of the judging here. Trace is left alone, as it can crash OpenCSD. */
 TEST(garbage_anywhere_in_a_file_gets_a_verdict_or_a_reason)
 {
@@ -190,6 +199,7 @@ int main(void)
 		cmocka_unit_test(every_check_gets_an_outcome_and_every_skip_a_reason),
 		cmocka_unit_test(of_several_builds_under_one_path_the_worst_finding_stands_whole),
 		cmocka_unit_test(progress_only_rises),
+		cmocka_unit_test(an_architecture_whose_name_is_not_utf8_is_still_judged),
 		cmocka_unit_test(garbage_anywhere_in_a_file_gets_a_verdict_or_a_reason),
 	};
 
