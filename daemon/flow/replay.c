@@ -72,26 +72,28 @@ static bool pop_return(struct replayer *replayer, struct code_address *ret)
 	return true;
 }
 
-static bool is_guessed(const struct replayer *replayer, const struct block *block)
+static const struct guess *guess_in_block(const struct replayer *replayer,
+					  const struct block *block)
 {
 	const struct guess *guess = guess_in(replayer, replayer->position.blocks);
 
-	return guess && guess->address - block->start < block->size_bytes;
+	return guess && guess->address - block->start < block->size_bytes ? guess : NULL;
 }
 
-/* Sets the replayer's branch to the first one in the block. Returns false if it has none. */
-static bool find_branch_in(struct replayer *replayer, const struct block *block)
+/*
+ * Sets the replayer's branch to the first one in the block. Returns false if it has none. `guess`
+ * is NULL unless it lies in the block.
+ */
+static bool find_branch_in(struct replayer *replayer, const struct block *block,
+			   const struct guess *guess)
 {
-	const struct guess *guess = replayer->replay->guess;
-	const bool guessed = is_guessed(replayer, block);
-
-	replayer->guess_ran |= guessed;
-	if (guessed && guess->kind != GUESS_NO_BRANCH) {
+	replayer->guess_ran |= guess != NULL;
+	if (guess && guess->kind != GUESS_NO_BRANCH) {
 		replayer->branch_address = guess->address;
 		replayer->branch = guessed_instruction(guess);
 		return true;
 	}
-	if (block->end <= BLOCK_ENDS_IN_SILENT_JUMP && !guessed) {
+	if (block->end <= BLOCK_ENDS_IN_SILENT_JUMP && !guess) {
 		replayer->branch_address = block_last_address(block);
 		replayer->branch = block->last;
 		return true;
@@ -120,6 +122,7 @@ static enum replay_result find_branch(struct replayer *replayer, const struct co
 	for (;;) {
 		const struct block *block =
 			blocks ? blocks_at(blocks, replayer->position.address) : NULL;
+		const struct guess *guess;
 		bool has_branch;
 
 		++*replay->steps;
@@ -128,24 +131,29 @@ static enum replay_result find_branch(struct replayer *replayer, const struct co
 		if (replay->visit)
 			replay->visit(replay->context, blocks, block);
 
-		has_branch = find_branch_in(replayer, block);
+		guess = guess_in_block(replayer, block);
+		has_branch = find_branch_in(replayer, block, guess);
 		replayer->stopped = stop && stops_in(replayer, block, stop);
-		if (replayer->stopped ||
-		    (has_branch && !flow_rules_is_silent(replayer->rules, &replayer->branch)))
+		if (replayer->stopped)
 			return REPLAY_AGREES;
-		if (has_branch && replayer->branch.target_unknown)
-			return REPLAY_UNDECIDED;
-		if (has_branch && !is_guessed(replayer, block) &&
-		    block_jumps_to_null(blocks, block))
-			return stop && !stop->blocks ? REPLAY_UNDECIDED : REPLAY_FAILS;
-		if (has_branch && jump_cycle_closes(&cycle, replayer->branch_address))
-			return REPLAY_FAILS;
-		if (has_branch)
-			take_branch(replayer, true);
-		else if (block->end == BLOCK_ENDS_AT_DATA || block->end == BLOCK_ENDS_WITH_CODE)
-			return block->end == BLOCK_ENDS_AT_DATA ? REPLAY_FAILS : REPLAY_UNDECIDED;
-		else
+		if (!has_branch) {
+			if (block->end == BLOCK_ENDS_AT_DATA)
+				return REPLAY_FAILS;
+			if (block->end == BLOCK_ENDS_WITH_CODE)
+				return REPLAY_UNDECIDED;
 			replayer->position.address = block_limit(block);
+			continue;
+		}
+
+		if (!flow_rules_is_silent(replayer->rules, &replayer->branch))
+			return REPLAY_AGREES;
+		if (replayer->branch.target_unknown)
+			return REPLAY_UNDECIDED;
+		if (!guess && block_jumps_to_null(blocks, block))
+			return stop && !stop->blocks ? REPLAY_UNDECIDED : REPLAY_FAILS;
+		if (jump_cycle_closes(&cycle, replayer->branch_address))
+			return REPLAY_FAILS;
+		take_branch(replayer, true);
 	}
 }
 
