@@ -32,26 +32,33 @@ test:
 	@$(MAKE) --no-print-directory --keep-going --output-sync=target BUILD=$(BUILD)/sanitize \
 		VARIANT_FLAGS='$(SANITIZE_FLAGS)' sanitized-test
 
+# Runs a test file, and keeps its output to be counted.
+logged = mkdir -p $(BUILD)/$(dir $(@:run/%=%)) && bash -o pipefail -c \
+	'$(TEST_ENVIRONMENT) $1 2>&1 | tee $(@:run/%=$(BUILD)/%.log)'
+COUNT_TESTS = awk '/^\[       OK \]|^ok / { if (/ \# skip/) skipped++; else passed++ } \
+	/^\[  SKIPPED \] [0-9]+ test/ { skipped += $$4 } \
+	END { printf "%d passed, 0 failed, %d skipped\n", passed, skipped }' $(^:run/%=$(BUILD)/%.log)
+
 sanitized-test: $(addprefix run/,$(CHOSEN_TESTS))
-	@echo 'All $(words $^) test files passed.'
+	@$(COUNT_TESTS)
 
 unit-test: $(addprefix run/,$(filter %.c,$(CHOSEN_TESTS)))
-	@echo 'All $(words $^) test files passed.'
+	@$(COUNT_TESTS)
 
 test-programs: $(BUILD)/perfvet $(BUILD)/make-recording \
 	$(patsubst %.c,$(BUILD)/%.test,$(filter %.c,$(CHOSEN_TESTS)))
 
 run/%.c: $(BUILD)/%.test FORCE
 	@echo '== $*.c'
-	@$(TEST_ENVIRONMENT) $(TEST_RUNNER) $< 2>&1
+	@$(call logged,$(TEST_RUNNER) $<)
 
 run/%.bats: $(BUILD)/perfvet $(BUILD)/make-recording FORCE
 	@echo '== $*.bats'
-	@$(TEST_ENVIRONMENT) $(BATS) --print-output-on-failure $*.bats
+	@$(call logged,$(BATS) --print-output-on-failure $*.bats)
 
 run/tests/builder/%.bats: $(BUILD)/make-recording FORCE
 	@echo '== tests/builder/$*.bats'
-	@$(TEST_ENVIRONMENT) $(BATS) --print-output-on-failure tests/builder/$*.bats
+	@$(call logged,$(BATS) --print-output-on-failure tests/builder/$*.bats)
 
 $(BUILD)/tests/%.o: tests/%.c
 	@mkdir -p $(@D)

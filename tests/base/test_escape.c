@@ -40,13 +40,3 @@ TEST(a_byte_that_is_not_utf8_is_spelled_out)
 		assert_string_equal(valid, rows[i][1]);
 	}
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(what_would_act_on_a_display_is_spelled_out),
-		cmocka_unit_test(a_byte_that_is_not_utf8_is_spelled_out),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -105,18 +105,3 @@ TEST(a_path_is_within_a_folder_only_by_whole_names)
 	assert_null(path_within("/spool2/a", "/spool"));
 	assert_null(path_within("/sp", "/spool"));
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(durations_are_read_in_every_spelling),
-		cmocka_unit_test(the_caller_says_what_a_capital_m_means),
-		cmocka_unit_test(other_words_are_no_duration),
-		cmocka_unit_test(a_duration_is_written_in_its_largest_exact_unit),
-		cmocka_unit_test(thousands_are_separated),
-		cmocka_unit_test(a_percentage_is_never_rounded_to_none_or_all),
-		cmocka_unit_test(a_path_is_within_a_folder_only_by_whole_names),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -61,13 +61,3 @@ TEST(pieces_are_merged_in_order_and_a_job_can_end_early_with_any_number_of_threa
 		}
 	}
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(
-			pieces_are_merged_in_order_and_a_job_can_end_early_with_any_number_of_threads),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -30,13 +30,3 @@ TEST(with_no_limit_a_line_stays_as_it_is)
 	wrap_line(page, " one  two ` three ", 2, 0);
 	assert_string_equal(page->str, " one  two ` three \n");
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(a_line_breaks_between_words_and_outside_code),
-		cmocka_unit_test(with_no_limit_a_line_stays_as_it_is),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -101,15 +101,3 @@ TEST(looking_ahead_does_not_count_a_malformed_sample_twice)
 	vet_run(vet);
 	assert_finding(vet, "malformed-file", PV_ERROR, 1);
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(
-			calls_or_returns_alone_are_not_joined_and_without_code_that_is_said),
-		cmocka_unit_test(a_stream_of_every_branch_is_known_with_or_without_code),
-		cmocka_unit_test(looking_ahead_does_not_count_a_malformed_sample_twice),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

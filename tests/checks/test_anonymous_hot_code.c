@@ -47,15 +47,3 @@ TEST(a_little_of_it_and_the_vdso_are_fine)
 	assert_silent(little, CHECK);
 	assert_silent(vdso, CHECK);
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(each_name_for_anonymous_memory_counts),
-		cmocka_unit_test(
-			it_is_a_note_with_no_consumer_and_left_to_another_check_for_a_flame_graph),
-		cmocka_unit_test(a_little_of_it_and_the_vdso_are_fine),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

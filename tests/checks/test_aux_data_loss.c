@@ -86,18 +86,3 @@ TEST(the_advised_buffer_is_larger_than_the_one_that_was_used)
 	vet_run(vet);
 	assert_remedy(vet, CHECK, "truncated", "-m ,1024M");
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(truncated_and_partial_runs_are_judged_by_rate_and_count),
-		cmocka_unit_test(a_run_whose_bytes_the_file_lacks_is_a_warning),
-		cmocka_unit_test(an_overflow_in_the_trace_is_a_note),
-		cmocka_unit_test(collisions_snapshots_and_empty_runs_are_routine),
-		cmocka_unit_test(
-			an_empty_truncated_record_is_how_trbe_says_that_its_buffer_was_full),
-		cmocka_unit_test(the_advised_buffer_is_larger_than_the_one_that_was_used),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

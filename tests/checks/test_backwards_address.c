@@ -196,21 +196,3 @@ TEST(stacks_made_from_spe_do_not_join_up)
 	vet_run(vet);
 	assert_silent(vet, CHECK);
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(hardware_stacks_are_judged_by_rate_and_count),
-		cmocka_unit_test(sound_stacks_pass),
-		cmocka_unit_test(filtered_branches_do_not_join_up),
-		cmocka_unit_test(look_alikes_are_not_backwards),
-		cmocka_unit_test(the_survivors_around_a_wrong_path_entry_are_joined),
-		cmocka_unit_test(kernel_only_stacks_may_leave_the_kernel_and_enter_it_elsewhere),
-		cmocka_unit_test(one_backwards_join_in_decoded_stacks_is_an_error),
-		cmocka_unit_test(a_stale_target_in_decoded_branches_is_an_error_with_its_place),
-		cmocka_unit_test(decoded_branches_do_not_join_across_a_gap_or_a_cpu),
-		cmocka_unit_test(stacks_made_from_spe_do_not_join_up),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -38,13 +38,3 @@ TEST(user_only_and_decoded_stacks_do_and_a_flame_graph_takes_any)
 	assert_outcome(decoded, CHECK, OUTCOME_PASSED);
 	assert_silent(graph, CHECK);
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(narrow_filters_and_call_stacks_do_not_suit_a_converter),
-		cmocka_unit_test(user_only_and_decoded_stacks_do_and_a_flame_graph_takes_any),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -78,16 +78,3 @@ TEST(a_few_odd_words_do_not_outvote_the_rest)
 	vet_run(vet);
 	assert_sound(vet);
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(flags_in_the_other_order_are_an_error_in_either_kind_of_file),
-		cmocka_unit_test(every_field_of_the_abi_is_valid_in_either_kind_of_file),
-		cmocka_unit_test(flags_that_are_all_zero_tell_nothing),
-		cmocka_unit_test(high_bits_that_no_other_order_explains_may_be_a_newer_abi),
-		cmocka_unit_test(a_few_odd_words_do_not_outvote_the_rest),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

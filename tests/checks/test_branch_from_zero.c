@@ -102,18 +102,3 @@ TEST(it_does_not_apply_without_branches)
 	assert_silent(vet, CHECK);
 	assert_outcome(vet, CHECK, OUTCOME_NOT_APPLICABLE);
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(one_entry_from_zero_is_a_warning_with_its_place),
-		cmocka_unit_test(the_two_ends_are_counted_apart),
-		cmocka_unit_test(padding_at_the_end_of_a_stack_is_no_defect),
-		cmocka_unit_test(brbe_writes_half_records_at_exceptions),
-		cmocka_unit_test(brbe_does_not_write_half_records_for_ordinary_branches),
-		cmocka_unit_test(a_decoder_marks_the_ends_of_trace_with_zeros),
-		cmocka_unit_test(it_does_not_apply_without_branches),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -63,15 +63,3 @@ TEST(trace_that_perf_inject_cannot_read_is_repaired_first)
 	assert_remedy(vet, CHECK, "not-decoded", "-i repaired.data");
 	assert_non_null(strstr(vet_finding(vet, CHECK, NULL)->message, "without --itrace"));
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(only_converters_need_stacks),
-		cmocka_unit_test(empty_stacks_are_judged_by_their_share),
-		cmocka_unit_test(raw_trace_has_to_be_decoded_first),
-		cmocka_unit_test(trace_that_perf_inject_cannot_read_is_repaired_first),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

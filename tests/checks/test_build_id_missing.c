@@ -108,17 +108,3 @@ TEST(only_a_file_that_fits_the_branches_is_offered_for_its_build_id)
 		assert_int_equal(vet_remedy_says(vet, CHECK, "absent", "perfvet repair"), !wrong);
 	}
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(it_is_a_note_unless_a_converter_needs_that_image),
-		cmocka_unit_test(
-			an_id_in_the_table_or_the_mapping_will_do_and_idle_images_need_none),
-		cmocka_unit_test(the_remedy_is_for_whichever_step_left_it_out),
-		cmocka_unit_test(anonymous_code_has_none_and_a_cut_file_has_lost_its_own),
-		cmocka_unit_test(only_a_file_that_fits_the_branches_is_offered_for_its_build_id),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

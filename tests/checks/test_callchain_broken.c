@@ -213,26 +213,3 @@ TEST(other_kinds_of_call_graph_have_no_user_frames_by_design)
 		assert_silent(vet, CHECK);
 	}
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(no_caller_or_only_junk_spoils_a_flame_graph),
-		cmocka_unit_test(
-			without_the_binary_a_longer_chain_is_a_skip_and_a_kernel_thread_is_nothing),
-		cmocka_unit_test(
-			it_warns_from_half_or_for_a_graph_from_a_tenth_and_blames_the_function_that_broke_the_walk),
-		cmocka_unit_test(frame_pointers_are_not_advised_to_a_program_that_has_them),
-		cmocka_unit_test(a_dump_is_unwound_up_to_code_that_has_no_table),
-		cmocka_unit_test(
-			a_dump_taken_after_the_frame_pointer_was_popped_is_cut_as_perf_cuts_it),
-		cmocka_unit_test(
-			frame_pointers_carry_a_dump_through_a_file_with_no_table_but_not_through_jit_code),
-		cmocka_unit_test(a_damaged_table_is_a_skip_with_its_cause),
-		cmocka_unit_test(a_junk_frame_at_the_top_of_memory_unmaps_nothing),
-		cmocka_unit_test(other_kinds_of_call_graph_have_no_user_frames_by_design),
-		cmocka_unit_test(code_that_lay_lower_before_an_exec_misleads_libunwind),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

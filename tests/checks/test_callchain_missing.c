@@ -91,17 +91,3 @@ TEST(raw_trace_is_told_how_to_decode_call_stacks)
 	vet_run(vet);
 	assert_string_equal(assert_finding(vet, CHECK, PV_NOTE, 1)->cause, "not-decoded");
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(a_flame_graph_needs_call_stacks_and_nothing_else_does),
-		cmocka_unit_test(every_kind_of_call_graph_counts),
-		cmocka_unit_test(kernel_callchains_do_not_serve_user_samples),
-		cmocka_unit_test(a_lesser_event_without_them_is_a_note),
-		cmocka_unit_test(decoded_samples_get_their_callers_from_the_decoder),
-		cmocka_unit_test(raw_trace_is_told_how_to_decode_call_stacks),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -132,18 +132,3 @@ TEST(llvm_profgen_drops_forked_processes_but_not_threads)
 	assert_refused_for(forked, PV_FOR_LLVM_PROFGEN, "forked");
 	assert_refused_for(forked, PV_FOR_BOLT, NULL);
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(each_consumer_has_its_own_limits),
-		cmocka_unit_test(a_newer_bolt_reads_callchains),
-		cmocka_unit_test(an_empty_stack_leads_by_its_time_and_not_by_its_place_in_the_file),
-		cmocka_unit_test(an_empty_stack_is_harmless_before_a_mapping_or_in_another_process),
-		cmocka_unit_test(
-			only_data_mappings_of_the_binary_that_do_not_run_on_from_its_code_matter),
-		cmocka_unit_test(llvm_profgen_drops_forked_processes_but_not_threads),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

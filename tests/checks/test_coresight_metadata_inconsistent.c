@@ -204,26 +204,3 @@ TEST(a_threads_buffer_cannot_tell_one_id_on_two_sinks_apart)
 		rec_hw_id(vet->rec, UINT64_C(1) << 56 | (uint64_t)(1 + vet->rec->cpu) << 8 | 0x10);
 	assert_cause(vet, "trace-ids", PV_WARNING);
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(ids_from_records_and_one_id_on_several_sinks_are_fine),
-		cmocka_unit_test(an_id_may_not_change_be_reserved_or_come_in_a_newer_format),
-		cmocka_unit_test(two_cpus_on_one_sink_may_not_share_an_id),
-		cmocka_unit_test(a_header_from_the_future_leaves_the_trace_unchecked),
-		cmocka_unit_test(an_unknown_id_is_a_warning_only_if_nothing_else_decodes),
-		cmocka_unit_test(one_buffer_cannot_be_both_framed_and_raw),
-		cmocka_unit_test(a_cpus_trace_needs_context_ids_if_several_processes_ran),
-		cmocka_unit_test(a_containers_trace_of_one_process_is_followed_without_context_ids),
-		cmocka_unit_test(who_asked_for_context_ids_is_told_to_leave_the_container),
-		cmocka_unit_test(user_code_of_thread_zero_is_reported_and_still_compared),
-		cmocka_unit_test(
-			ids_in_the_header_that_ran_out_are_reported_though_other_cpus_decode),
-		cmocka_unit_test(raw_trace_needs_no_ids),
-		cmocka_unit_test(a_cpu_that_starts_but_is_given_no_id_is_reported),
-		cmocka_unit_test(a_threads_buffer_cannot_tell_one_id_on_two_sinks_apart),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

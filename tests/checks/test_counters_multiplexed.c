@@ -84,15 +84,3 @@ TEST(a_task_may_have_been_on_another_kind_of_core)
 
 	assert_silent(vet, CHECK);
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(a_counter_that_takes_turns_is_a_note),
-		cmocka_unit_test(time_on_another_cpu_is_not_held_against_a_counter),
-		cmocka_unit_test(each_cpu_of_a_system_wide_recording_has_its_own_time),
-		cmocka_unit_test(a_task_may_have_been_on_another_kind_of_core),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -71,16 +71,3 @@ TEST(the_32_bit_pattern_is_an_address_like_any_other)
 	vet_run(vet);
 	assert_silent(vet, CHECK);
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(a_placeholder_target_is_charged_to_this_check_alone),
-		cmocka_unit_test(a_message_agrees_with_a_count_of_one),
-		cmocka_unit_test(it_is_found_in_ip_and_in_either_end_of_a_branch),
-		cmocka_unit_test(poison_in_data_addresses_registers_and_frames_is_the_programs_own),
-		cmocka_unit_test(the_32_bit_pattern_is_an_address_like_any_other),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -41,14 +41,3 @@ TEST(a_decoder_has_no_such_erratum)
 	assert_silent(vet, CHECK);
 	assert_finding(vet, "backwards-address", PV_ERROR, 1);
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(a_forward_branch_or_a_long_loop_cannot_repeat),
-		cmocka_unit_test(a_loop_of_up_to_4_kib_can),
-		cmocka_unit_test(a_decoder_has_no_such_erratum),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

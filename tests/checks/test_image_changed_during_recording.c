@@ -85,17 +85,3 @@ TEST(build_ids_in_the_mappings_are_not_advised_to_those_who_have_them)
 	assert_remedy_lacks(with, CHECK, "two-files", "--buildid-mmap");
 	assert_remedy(without, CHECK, "two-files", "--buildid-mmap");
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(two_inodes_under_one_path_are_judged_by_the_share_of_the_second),
-		cmocka_unit_test(build_ids_in_the_mappings_help_perf_but_not_a_converter),
-		cmocka_unit_test(a_deleted_file_is_a_note_and_a_deleted_memfd_nothing),
-		cmocka_unit_test(containers_that_run_side_by_side_are_a_note),
-		cmocka_unit_test(one_build_run_twice_is_fine),
-		cmocka_unit_test(build_ids_in_the_mappings_are_not_advised_to_those_who_have_them),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -39,13 +39,3 @@ TEST(long_code_in_one_image_may_span_its_mappings)
 	assert_silent(vet, CHECK);
 	assert_outcome(vet, CHECK, OUTCOME_PASSED);
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(a_range_over_1_mib_or_into_another_image_is_judged_by_rate),
-		cmocka_unit_test(long_code_in_one_image_may_span_its_mappings),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

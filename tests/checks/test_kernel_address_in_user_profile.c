@@ -98,17 +98,3 @@ TEST(a_precise_event_is_advised_only_to_those_who_could_have_one_and_did_not)
 		assert_int_equal(vet_remedy_says(vet, CHECK, "ip", ":upp"), rows[i].advised);
 	}
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(a_kernel_source_or_ip_is_a_note_and_a_kernel_target_a_warning),
-		cmocka_unit_test(the_branch_filter_may_ask_for_the_kernel),
-		cmocka_unit_test(user_code_of_a_32_bit_process_may_have_the_top_bit_set),
-		cmocka_unit_test(skid_goes_by_its_share_of_the_weight),
-		cmocka_unit_test(
-			a_precise_event_is_advised_only_to_those_who_could_have_one_and_did_not),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

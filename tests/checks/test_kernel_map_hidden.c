@@ -79,16 +79,3 @@ TEST(the_mapping_that_perf_inject_rewrites_has_an_address_though_no_offset)
 
 	assert_silent(vet, CHECK);
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(no_mapping_and_one_without_an_address_are_alike),
-		cmocka_unit_test(a_known_address_or_a_few_samples_are_fine),
-		cmocka_unit_test(each_event_with_enough_samples_is_a_profile_of_its_own),
-		cmocka_unit_test(
-			the_mapping_that_perf_inject_rewrites_has_an_address_though_no_offset),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

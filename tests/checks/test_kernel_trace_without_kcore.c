@@ -72,16 +72,3 @@ TEST(a_user_of_intel_pt_is_not_told_to_use_coresight)
 	vet_run(vet);
 	assert_remedy(vet, CHECK, "decoded", "intel_pt//u");
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(a_matching_vmlinux_is_not_enough_and_kcore_is),
-		cmocka_unit_test(it_is_a_note_if_the_kernel_is_no_target),
-		cmocka_unit_test(trace_that_stays_in_user_code_needs_none),
-		cmocka_unit_test(decoded_samples_are_a_note_unless_the_arguments_name_vmlinux),
-		cmocka_unit_test(a_user_of_intel_pt_is_not_told_to_use_coresight),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

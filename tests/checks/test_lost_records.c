@@ -72,16 +72,3 @@ TEST(a_closing_total_with_no_overrun_is_not_blamed_on_the_buffer)
 	expect(vet, !(assert_only(vet, CHECK, PV_WARNING, 32)->examples[0].known & PV_AT_PID));
 	assert_remedy_lacks(vet, CHECK, "unexplained", "-m ");
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(losses_are_judged_by_their_share),
-		cmocka_unit_test(the_closing_total_is_not_added_to_the_records_that_it_repeats),
-		cmocka_unit_test(a_total_of_0_and_what_a_filter_drops_are_no_loss),
-		cmocka_unit_test(what_the_hardware_drops_is_counted_apart_and_no_buffer_is_advised),
-		cmocka_unit_test(a_closing_total_with_no_overrun_is_not_blamed_on_the_buffer),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -216,27 +216,3 @@ TEST(a_file_needs_events_only_for_the_kernels_records)
 	assert_sound(counts);
 	assert_string_equal(assert_only(samples, CHECK, PV_ERROR, 1)->cause, "header");
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(
-			a_record_size_below_the_header_or_past_the_section_ends_the_reading),
-		cmocka_unit_test(a_sample_too_short_or_too_long_is_left_out_and_the_rest_are_read),
-		cmocka_unit_test(
-			a_stack_shifted_by_a_missing_hardware_index_imitates_no_other_defect),
-		cmocka_unit_test(a_count_that_overruns_its_sample_is_caught_even_if_its_size_wraps),
-		cmocka_unit_test(a_sample_of_no_known_event_is_malformed),
-		cmocka_unit_test(a_record_too_short_for_its_type_is_malformed),
-		cmocka_unit_test(stray_padding_in_the_build_id_table_is_malformed),
-		cmocka_unit_test(a_feature_whose_text_overruns_it_is_malformed),
-		cmocka_unit_test(an_impossible_header_is_malformed),
-		cmocka_unit_test(unknown_record_types_and_a_closing_total_of_no_event_are_fine),
-		cmocka_unit_test(a_sample_field_from_the_future_is_not_checked),
-		cmocka_unit_test(lines_of_text_among_the_records_are_the_programs_output),
-		cmocka_unit_test(a_path_where_a_record_should_be_is_no_output),
-		cmocka_unit_test(a_file_needs_events_only_for_the_kernels_records),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

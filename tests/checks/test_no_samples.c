@@ -124,20 +124,3 @@ TEST(the_remedy_for_an_idle_target_follows_its_cause)
 	vet_run(excluded);
 	assert_remedy(excluded, CHECK, "target", "leaves user code out");
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(a_recording_of_nothing_is_a_warning),
-		cmocka_unit_test(one_piece_of_a_longer_recording_may_be_empty),
-		cmocka_unit_test(raw_trace_has_no_samples_by_nature),
-		cmocka_unit_test(an_idle_target_is_told_where_the_samples_are),
-		cmocka_unit_test(a_low_share_matters_to_bolt_alone),
-		cmocka_unit_test(trace_that_gives_no_address_cannot_show_the_target),
-		cmocka_unit_test(counts_are_unfit_for_every_consumer),
-		cmocka_unit_test(a_later_piece_has_the_workloads_mappings_but_not_its_exec),
-		cmocka_unit_test(the_remedy_for_an_idle_target_follows_its_cause),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -60,16 +60,3 @@ TEST(the_period_of_a_tracepoint_is_a_measurement)
 
 	assert_outcome(vet, CHECK, OUTCOME_NOT_APPLICABLE);
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(a_few_samples_with_most_of_the_weight_are_named),
-		cmocka_unit_test(an_outlier_with_a_small_share_is_harmless),
-		cmocka_unit_test(the_start_of_many_counters_is_normal),
-		cmocka_unit_test(a_busy_moment_on_an_idle_machine_is_normal),
-		cmocka_unit_test(the_period_of_a_tracepoint_is_a_measurement),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

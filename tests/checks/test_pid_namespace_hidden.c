@@ -49,14 +49,3 @@ TEST(the_mappings_of_pid_0_are_no_one_process)
 	expect(vet, vet->result->images->len == 0);
 	assert_null(((struct process_share *)vet->result->processes->pdata[0])->name);
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(user_samples_of_pid_0_are_charged_here_alone),
-		cmocka_unit_test(the_idle_task_runs_in_the_kernel),
-		cmocka_unit_test(the_mappings_of_pid_0_are_no_one_process),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

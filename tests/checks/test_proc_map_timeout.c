@@ -32,13 +32,3 @@ TEST(unmapped_samples_alone_are_no_timeout)
 	assert_silent(vet, CHECK);
 	assert_outcome(vet, CHECK, OUTCOME_PASSED);
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(it_is_a_warning_only_if_that_process_has_unmapped_samples),
-		cmocka_unit_test(unmapped_samples_alone_are_no_timeout),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -49,13 +49,3 @@ TEST(one_base_one_process_at_a_time_or_another_converter_is_fine)
 	assert_outcome(in_turn, CHECK, OUTCOME_PASSED);
 	assert_silent(bolt, CHECK);
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(the_samples_of_the_earlier_process_are_dropped_from_then_on),
-		cmocka_unit_test(one_base_one_process_at_a_time_or_another_converter_is_fine),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

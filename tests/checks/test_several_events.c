@@ -65,15 +65,3 @@ TEST(different_events_get_a_graph_each)
 	assert_non_null(
 		strstr(assert_finding(vet, CHECK, PV_NOTE, 1)->remedy, "--event-filter='cycles'"));
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(losing_most_to_the_earliest_event_is_a_warning),
-		cmocka_unit_test(losing_half_is_a_note),
-		cmocka_unit_test(an_event_without_samples_loses_nothing),
-		cmocka_unit_test(different_events_get_a_graph_each),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -108,17 +108,3 @@ TEST(a_copy_that_ended_early_is_not_cured_by_a_larger_dump)
 	assert_string_equal(finding->cause, "short-copy");
 	assert_null(strstr(finding->remedy, "dwarf,"));
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(chains_at_the_limit_of_the_event_or_the_kernel_are_cut),
-		cmocka_unit_test(a_deep_stack_that_reaches_main_and_rare_recursion_are_fine),
-		cmocka_unit_test(deferred_chains_have_a_limit_of_their_own),
-		cmocka_unit_test(
-			a_dump_is_too_small_only_if_unwinding_needs_more_and_the_size_named_cures_it),
-		cmocka_unit_test(a_copy_that_ended_early_is_not_cured_by_a_larger_dump),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -93,16 +93,3 @@ TEST(brief_pauses_on_many_cpus_at_once_do_not)
 	vet_run(vet);
 	assert_finding(vet, CHECK, PV_NOTE, 64);
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(pauses_are_judged_by_their_share_of_the_run),
-		cmocka_unit_test(a_few_pauses_are_fine_and_unpaired_ones_take_no_time),
-		cmocka_unit_test(the_pauses_of_a_migrating_task_add_up),
-		cmocka_unit_test(so_do_those_of_many_short_tasks_where_samples_stand_for_time),
-		cmocka_unit_test(brief_pauses_on_many_cpus_at_once_do_not),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -118,18 +118,3 @@ TEST(disorder_no_time_and_off_cpu_times_are_normal)
 	assert_silent(vet, CHECK);
 	assert_outcome(vet, CHECK, OUTCOME_PASSED);
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(a_first_timestamp_must_leave_room_for_the_instructions_before_it),
-		cmocka_unit_test(without_an_image_the_branches_are_a_lower_bound),
-		cmocka_unit_test(trace_time_may_stand_still_but_not_fall),
-		cmocka_unit_test(a_48_bit_counter_that_passes_its_top_is_a_note),
-		cmocka_unit_test(time_need_not_rise_from_one_cpu_or_fragment_to_the_next),
-		cmocka_unit_test(a_sample_time_that_wrapped_below_zero_is_a_warning),
-		cmocka_unit_test(disorder_no_time_and_off_cpu_times_are_normal),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

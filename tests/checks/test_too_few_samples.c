@@ -66,14 +66,3 @@ TEST(the_same_number_of_samples_is_enough_for_a_small_program_only)
 	assert_silent(small, CHECK);
 	expect(large, vet_finding(large, CHECK, "density"));
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(what_is_enough_depends_on_the_consumer_and_the_target),
-		cmocka_unit_test(a_handful_is_a_note_with_no_consumer_unless_they_are_tracepoints),
-		cmocka_unit_test(the_same_number_of_samples_is_enough_for_a_small_program_only),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -106,17 +106,3 @@ TEST(a_lone_header_of_a_directory_needs_its_directory)
 	vet_run(vet);
 	assert_remedy(vet, CHECK, "cut", "name the directory");
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(a_file_cut_at_any_byte_is_one_finding_and_its_whole_samples_count),
-		cmocka_unit_test(a_killed_recorder_leaves_records_but_no_features),
-		cmocka_unit_test(a_pipe_may_end_after_any_record_but_not_inside_one),
-		cmocka_unit_test(a_cut_inside_trace_is_no_wrong_image),
-		cmocka_unit_test(repair_is_offered_only_if_something_is_left),
-		cmocka_unit_test(a_lone_header_of_a_directory_needs_its_directory),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -93,17 +93,3 @@ TEST(the_remedy_names_the_cause_that_the_recording_shows)
 		assert_remedy(vet, CHECK, "ip", lost ? "lost-records" : "/proc/PID/maps");
 	}
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(addresses_outside_every_mapping_are_judged_by_rate),
-		cmocka_unit_test(guests_and_a_hidden_kernel_are_not_counted),
-		cmocka_unit_test(autofdo_wants_every_frame_and_branch_of_95_percent_mapped),
-		cmocka_unit_test(context_markers_and_padding_are_no_addresses),
-		cmocka_unit_test(samples_count_by_their_periods),
-		cmocka_unit_test(the_remedy_names_the_cause_that_the_recording_shows),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

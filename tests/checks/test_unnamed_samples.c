@@ -261,23 +261,3 @@ TEST(text_can_show_a_demangled_name_while_the_symbol_stays)
 	assert_string_equal(example->symbol, "_ZN4demo4spinEi");
 	assert_string_equal(example->demangled, "demo::spin");
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(a_stripped_binary_is_a_note_and_for_a_flame_graph_a_warning),
-		cmocka_unit_test(a_debug_file_names_it_only_if_it_is_of_the_same_build),
-		cmocka_unit_test(a_missing_binary_is_not_called_stripped),
-		cmocka_unit_test(under_a_tenth_is_no_finding),
-		cmocka_unit_test(each_runtime_gets_its_own_remedy_and_a_map_cures_it),
-		cmocka_unit_test(a_runtime_is_inherited_by_a_fork_and_lost_at_an_exec),
-		cmocka_unit_test(a_map_in_tmp_counts_only_on_the_host_that_recorded),
-		cmocka_unit_test(a_stale_map_is_a_finding_and_a_damaged_one_a_skip),
-		cmocka_unit_test(a_map_does_not_name_code_in_a_memfd),
-		cmocka_unit_test(a_jitdump_needs_the_monotonic_clock_and_then_an_injection),
-		cmocka_unit_test(python_without_named_trampolines_gets_a_note),
-		cmocka_unit_test(text_can_show_a_demangled_name_while_the_symbol_stays),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -197,11 +197,8 @@ TEST(x86_code_is_skipped_on_a_host_that_cannot_decode_it)
 			    (G_BYTE_ORDER == G_BIG_ENDIAN ? OUTCOME_SKIPPED : OUTCOME_PASSED));
 }
 
-TEST(amd_may_name_the_instruction_that_is_fused_with_the_branch)
+X86_TEST(amd_may_name_the_instruction_that_is_fused_with_the_branch)
 {
-	if (!x86_supported)
-		skip();
-
 	AUTO(vet) vet = vet_new(.arch = "x86_64", .cpu_id = "AuthenticAMD,25,1,1");
 
 	vet_program(vet,
@@ -330,30 +327,4 @@ TEST(symfs_is_not_advised_where_it_would_not_help)
 	vet_run(vet);
 	assert_outcome(vet, CHECK, OUTCOME_SKIPPED);
 	assert_non_null(strstr(vet_outcome(vet, CHECK)->skip_reason, "--buildid-mmap"));
-}
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(stacks_of_generated_programs_are_verified_on_every_machine),
-		cmocka_unit_test(another_build_is_noticed_without_a_build_id),
-		cmocka_unit_test(a_source_that_is_no_branch_is_located),
-		cmocka_unit_test(a_direct_branch_with_another_target_is_located),
-		cmocka_unit_test(a_jump_that_straight_line_code_passes_is_located),
-		cmocka_unit_test(interrupts_and_aborts_may_leave_from_any_instruction),
-		cmocka_unit_test(one_event_is_no_evidence_however_many_stacks_repeat_it),
-		cmocka_unit_test(a_site_that_is_mostly_confirmed_is_not_wrong),
-		cmocka_unit_test(x86_code_is_skipped_on_a_host_that_cannot_decode_it),
-		cmocka_unit_test(amd_may_name_the_instruction_that_is_fused_with_the_branch),
-		cmocka_unit_test(decoded_branch_samples_are_compared_too),
-		cmocka_unit_test(branches_that_perf_makes_up_for_exceptions_are_no_evidence),
-		cmocka_unit_test(ranges_that_perf_joins_across_missing_code_are_no_evidence),
-		cmocka_unit_test(generated_code_has_no_image_to_be_wrong),
-		cmocka_unit_test(samples_where_the_file_has_no_code_show_a_wrong_image),
-		cmocka_unit_test(samples_of_guests_count_as_not_compared),
-		cmocka_unit_test(sound_samples_do_not_vouch_for_trace_that_was_not_decoded),
-		cmocka_unit_test(symfs_is_not_advised_where_it_would_not_help),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
 }

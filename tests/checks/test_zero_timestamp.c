@@ -144,22 +144,3 @@ TEST(the_index_counts_a_long_empty_start_of_the_buffer)
 	}
 	assert_int_equal(indexes[1], indexes[0] + empty_bytes[1]);
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(a_tracer_whose_clock_is_zero_is_named_without_any_image),
-		cmocka_unit_test(the_index_counts_from_the_start_of_the_stream_as_in_perfs_dump),
-		cmocka_unit_test(a_zero_after_good_timestamps_is_found_and_is_no_overflow),
-		cmocka_unit_test(a_packet_of_zeros_replaces_only_the_low_bits),
-		cmocka_unit_test(timestamps_may_be_switched_off),
-		cmocka_unit_test(
-			bytes_before_the_first_sync_and_fragments_too_short_for_a_timestamp_say_nothing),
-		cmocka_unit_test(samples_stamped_zero_are_a_warning),
-		cmocka_unit_test(records_that_perf_makes_up_have_no_time),
-		cmocka_unit_test(samples_without_a_time_field_are_not_stamped_zero),
-		cmocka_unit_test(the_index_counts_a_long_empty_start_of_the_buffer),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -220,23 +220,3 @@ TEST(built_in_checks_keep_the_rules_for_plug_ins)
 			    strcmp(registry_at(built_in, i - 1)->check->id, check->id) < 0);
 	}
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(a_spool_inherits_the_top_level),
-		cmocka_unit_test(a_spool_replaces_roots_and_adds_to_checks_labels_and_suppressions),
-		cmocka_unit_test(flags_override_the_file_in_every_spool),
-		cmocka_unit_test(a_spool_flag_keeps_what_the_file_says_of_that_spool),
-		cmocka_unit_test(the_last_word_on_a_check_stands),
-		cmocka_unit_test(requiring_a_check_by_name_turns_it_on),
-		cmocka_unit_test(a_glob_requires_only_the_checks_that_are_on),
-		cmocka_unit_test(a_bad_flag_is_named),
-		cmocka_unit_test(what_is_printed_reads_back_the_same),
-		cmocka_unit_test(a_pattern_takes_labels_from_a_path),
-		cmocka_unit_test(durations_and_sizes_take_the_usual_units),
-		cmocka_unit_test(built_in_checks_keep_the_rules_for_plug_ins),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

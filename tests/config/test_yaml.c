@@ -181,17 +181,3 @@ TEST(a_file_past_the_limits_is_refused)
 	assert_refused(aliases->str, "FILE:*: over 200000 values*");
 	assert_refused("symfs: &loop [*loop]", "FILE:1: unknown alias*");
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(other_spellings_read_the_same),
-		cmocka_unit_test(utf16_from_a_windows_editor_reads_the_same),
-		cmocka_unit_test(a_file_that_says_nothing_means_the_defaults),
-		cmocka_unit_test(an_alias_stands_for_its_anchor),
-		cmocka_unit_test(a_mistake_is_named_with_its_line_and_the_nearest_word),
-		cmocka_unit_test(a_file_past_the_limits_is_refused),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

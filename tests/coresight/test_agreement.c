@@ -96,12 +96,3 @@ TEST(the_walk_and_the_full_decoder_follow_what_ran)
 	for (uint32_t seed = 1; seed <= SEEDS; seed++)
 		try_seed(seed);
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(the_walk_and_the_full_decoder_follow_what_ran),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -275,23 +275,3 @@ TEST(a_number_that_changes_hands_within_one_run_convicts_no_image)
 	assert_sound(vet);
 	assert_outcome(vet, "wrong-image", OUTCOME_SKIPPED);
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(every_kind_of_session_is_decoded_in_full),
-		cmocka_unit_test(every_kind_of_session_shows_a_wrong_image_on_its_last_cpu),
-		cmocka_unit_test(an_address_at_the_very_top_is_only_missing_code),
-		cmocka_unit_test(a_barrier_ends_what_came_before_it),
-		cmocka_unit_test(trace_in_a_killed_recording_is_decoded_without_an_index),
-		cmocka_unit_test(two_programs_at_one_address_are_kept_apart),
-		cmocka_unit_test(the_code_of_an_unknown_thread_is_not_guessed),
-		cmocka_unit_test(trace_of_a_program_from_before_an_exec_is_no_contradiction),
-		cmocka_unit_test(etm3_has_an_atom_for_every_instruction),
-		cmocka_unit_test(ptm_has_an_atom_for_every_branch),
-		cmocka_unit_test(a_thread_number_means_the_process_that_had_it_at_the_time),
-		cmocka_unit_test(a_number_that_changes_hands_within_one_run_convicts_no_image),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -187,21 +187,3 @@ TEST(garbage_anywhere_in_a_file_gets_a_verdict_or_a_reason)
 		}
 	}
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(a_finished_file_is_judged_however_it_arrived),
-		cmocka_unit_test(an_unfinished_file_is_judged_only_once_it_has_settled),
-		cmocka_unit_test(a_file_that_is_still_being_copied_is_unsettled),
-		cmocka_unit_test(a_pipe_mode_file_has_no_end_mark_so_it_waits_for_a_rename),
-		cmocka_unit_test(the_recording_id_follows_every_part_of_the_content),
-		cmocka_unit_test(every_check_gets_an_outcome_and_every_skip_a_reason),
-		cmocka_unit_test(of_several_builds_under_one_path_the_worst_finding_stands_whole),
-		cmocka_unit_test(progress_only_rises),
-		cmocka_unit_test(an_architecture_whose_name_is_not_utf8_is_still_judged),
-		cmocka_unit_test(garbage_anywhere_in_a_file_gets_a_verdict_or_a_reason),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

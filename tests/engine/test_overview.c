@@ -74,14 +74,3 @@ TEST(an_equal_build_id_is_told_apart_from_compared_code)
 		expect(vet, vet->result->build_id_only_percent == (branches ? 0 : 100));
 	}
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(a_process_has_its_latest_name_or_its_parents),
-		cmocka_unit_test(events_come_busiest_first_without_the_dummy),
-		cmocka_unit_test(an_equal_build_id_is_told_apart_from_compared_code),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -146,14 +146,3 @@ TEST(call_stacks_of_every_kind)
 		assert_int_equal(stacks->vet->result->stacks, STEPS);
 	}
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(branch_stacks_with_flaws_and_a_wrong_binary),
-		cmocka_unit_test(decoded_branches_that_join_up_across_pieces),
-		cmocka_unit_test(call_stacks_of_every_kind),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

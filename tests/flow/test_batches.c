@@ -117,13 +117,3 @@ TEST(intel_pt_gives_the_same_on_any_threads)
 		assert_same_on_threads(pt->vet, variant == 3);
 	}
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(coresight_gives_the_same_on_any_threads),
-		cmocka_unit_test(intel_pt_gives_the_same_on_any_threads),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

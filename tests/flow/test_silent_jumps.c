@@ -38,7 +38,7 @@ static size_t errors_in(const struct vet *vet, const char *image)
 	return count;
 }
 
-TEST(a_patch_in_a_library_is_located_and_the_executable_is_not_blamed)
+X86_TEST(a_patch_in_a_library_is_located_and_the_executable_is_not_blamed)
 {
 	unsigned tried = 0;
 	unsigned located = 0;
@@ -70,7 +70,7 @@ TEST(a_patch_in_a_library_is_located_and_the_executable_is_not_blamed)
 	assert_in_range(located, tried * 3 / 4, tried);
 }
 
-TEST(another_build_of_a_library_convicts_only_the_library)
+X86_TEST(another_build_of_a_library_convicts_only_the_library)
 {
 	for (uint32_t seed = 1; seed <= 4; seed++) {
 		AUTO(pt_fixture) pt = pt_generate(seed, .ipt.deferred_tips = seed % 2);
@@ -87,7 +87,7 @@ TEST(another_build_of_a_library_convicts_only_the_library)
 	}
 }
 
-TEST(one_flipped_atom_is_no_wrong_image)
+X86_TEST(one_flipped_atom_is_no_wrong_image)
 {
 	unsigned noted = 0;
 
@@ -105,15 +105,4 @@ TEST(one_flipped_atom_is_no_wrong_image)
 		noted += vet_finding(pt->vet, "wrong-image", "isolated") != NULL;
 	}
 	assert_in_range(noted, SEEDS, 2 * SEEDS);
-}
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(a_patch_in_a_library_is_located_and_the_executable_is_not_blamed),
-		cmocka_unit_test(another_build_of_a_library_convicts_only_the_library),
-		cmocka_unit_test(one_flipped_atom_is_no_wrong_image),
-	};
-
-	return x86_supported ? cmocka_run_group_tests(tests, NULL, NULL) : 0;
 }

@@ -280,24 +280,3 @@ TEST(code_that_another_mapping_hides_is_not_followed)
 	vet_run(vet);
 	assert_silent(vet, "wrong-image");
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(each_rule_fires_and_its_near_miss_does_not),
-		cmocka_unit_test(a_contradiction_that_steps_backwards_is_also_a_backwards_address),
-		cmocka_unit_test(decoding_resumes_after_a_bad_packet),
-		cmocka_unit_test(opcodes_newer_than_the_installed_opencsd_are_no_wrong_image),
-		cmocka_unit_test(a_jump_that_the_image_lacks_is_located),
-		cmocka_unit_test(a_jump_that_only_the_image_has_is_located),
-		cmocka_unit_test(a_patch_is_noticed_through_the_return_stack),
-		cmocka_unit_test(another_build_and_a_patch_get_different_remedies),
-		cmocka_unit_test(
-			the_full_decoders_walk_to_an_exception_is_neither_counted_nor_judged),
-		cmocka_unit_test(an_image_of_zeros_is_wrong_and_its_walk_ends),
-		cmocka_unit_test(a_patch_in_very_long_straight_line_code_is_located),
-		cmocka_unit_test(code_that_another_mapping_hides_is_not_followed),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

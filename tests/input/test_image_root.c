@@ -161,18 +161,3 @@ TEST(an_absent_folder_is_named_unless_a_link_led_to_it)
 	unlink(link);
 	rmdir(folder);
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(an_absent_folder_is_named_unless_a_link_led_to_it),
-		cmocka_unit_test(beside_a_recording_only_a_map_is_opened_and_never_through_a_link),
-		cmocka_unit_test(links_and_dots_resolve_inside_the_root),
-		cmocka_unit_test(nothing_leads_out_of_the_root),
-		cmocka_unit_test(a_path_that_ends_nowhere_is_refused),
-		cmocka_unit_test(a_fifo_socket_or_device_is_never_opened),
-		cmocka_unit_test(the_host_gives_only_code),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -162,17 +162,8 @@ static void try_seed(uint32_t seed)
 	assert_walks(pt, truth, instructions);
 }
 
-TEST(the_walk_and_libipt_follow_what_ran)
+X86_TEST(the_walk_and_libipt_follow_what_ran)
 {
 	for (uint32_t seed = 1; seed <= SEEDS; seed++)
 		try_seed(seed);
-}
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(the_walk_and_libipt_follow_what_ran),
-	};
-
-	return x86_supported ? cmocka_run_group_tests(tests, NULL, NULL) : 0;
 }

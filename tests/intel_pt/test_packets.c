@@ -54,7 +54,7 @@ static struct pt_fixture *check_case(const struct packet_case *row)
 	return check_program(row, program_assemble(CPU_X86_64, PT_BASE, row->source));
 }
 
-TEST(each_rule_contradicts_the_image)
+X86_TEST(each_rule_contradicts_the_image)
 {
 	static const struct packet_case rows[] = {
 		{ "a target at a conditional branch", BRANCHES_PROGRAM,
@@ -90,7 +90,7 @@ TEST(each_rule_contradicts_the_image)
 	}
 }
 
-TEST(healthy_packets_and_errata_contradict_nothing)
+X86_TEST(healthy_packets_and_errata_contradict_nothing)
 {
 	static const struct packet_case rows[] = {
 		{ "both ways of a branch", BRANCHES_PROGRAM, PGE(00) NOT_TAKEN TIP(00) TAKEN PGD,
@@ -185,7 +185,7 @@ static struct pt_fixture *check_null_call(const struct packet_case *row)
 	return check_program(row, program);
 }
 
-TEST(trace_that_goes_on_after_a_call_to_address_0_contradicts_the_image)
+X86_TEST(trace_that_goes_on_after_a_call_to_address_0_contradicts_the_image)
 {
 	static const struct packet_case rows[] = {
 		{ "an atom", .packets = PGE(00) TAKEN PGD },
@@ -201,7 +201,7 @@ TEST(trace_that_goes_on_after_a_call_to_address_0_contradicts_the_image)
 	}
 }
 
-TEST(a_program_may_really_call_address_0_and_fault_there)
+X86_TEST(a_program_may_really_call_address_0_and_fault_there)
 {
 	static const struct packet_case rows[] = {
 		{ "the fault", .packets = PGE(00) "5d 00 00 00 00 " PGD },
@@ -217,7 +217,7 @@ TEST(a_program_may_really_call_address_0_and_fault_there)
 	}
 }
 
-TEST(a_contradiction_before_damage_is_charged_to_the_damage)
+X86_TEST(a_contradiction_before_damage_is_charged_to_the_damage)
 {
 	static const struct packet_case rows[] = {
 		{ "an unknown opcode", BRANCHES_PROGRAM, .packets = PGE(00) TIP(10) "05" },
@@ -236,7 +236,7 @@ TEST(a_contradiction_before_damage_is_charged_to_the_damage)
 	}
 }
 
-TEST(what_is_not_modelled_is_a_skip_that_says_so)
+X86_TEST(what_is_not_modelled_is_a_skip_that_says_so)
 {
 	static const struct packet_case rows[] = {
 		{ "virtual machine", BRANCHES_PROGRAM,
@@ -254,19 +254,4 @@ TEST(what_is_not_modelled_is_a_skip_that_says_so)
 		assert_outcome(pt->vet, "wrong-image", OUTCOME_SKIPPED);
 		expect(pt->vet, strstr(pt->vet->result->undecoded_trace ?: "", rows[i].name));
 	}
-}
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(each_rule_contradicts_the_image),
-		cmocka_unit_test(healthy_packets_and_errata_contradict_nothing),
-		cmocka_unit_test(
-			trace_that_goes_on_after_a_call_to_address_0_contradicts_the_image),
-		cmocka_unit_test(a_program_may_really_call_address_0_and_fault_there),
-		cmocka_unit_test(a_contradiction_before_damage_is_charged_to_the_damage),
-		cmocka_unit_test(what_is_not_modelled_is_a_skip_that_says_so),
-	};
-
-	return x86_supported ? cmocka_run_group_tests(tests, NULL, NULL) : 0;
 }

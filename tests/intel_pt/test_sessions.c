@@ -59,7 +59,7 @@ static uint64_t share_cpus(struct pt_fixture *pt)
 	return instructions;
 }
 
-TEST(two_programs_at_one_address_are_told_apart_by_switches_and_time)
+X86_TEST(two_programs_at_one_address_are_told_apart_by_switches_and_time)
 {
 	for (int variant = 0; variant < 4; variant++) {
 		AUTO(pt_fixture)
@@ -72,7 +72,7 @@ TEST(two_programs_at_one_address_are_told_apart_by_switches_and_time)
 	}
 }
 
-TEST(without_switches_or_time_several_processes_are_not_guessed)
+X86_TEST(without_switches_or_time_several_processes_are_not_guessed)
 {
 	for (int timed = 0; timed < 2; timed++) {
 		AUTO(pt_fixture)
@@ -87,14 +87,14 @@ TEST(without_switches_or_time_several_processes_are_not_guessed)
 	}
 }
 
-TEST(one_process_needs_neither)
+X86_TEST(one_process_needs_neither)
 {
 	AUTO(pt_fixture) pt = pt_generate(1, .ipt.no_tsc = true, .switches = IPT_SWITCHES_NONE);
 
 	assert_followed(pt, run_counted(pt, &pt->vet->run, STEPS));
 }
 
-TEST(a_switch_that_the_clock_misses_convicts_no_image)
+X86_TEST(a_switch_that_the_clock_misses_convicts_no_image)
 {
 	AUTO(pt_fixture) pt = pt_generate(1, .ipt.no_mtc = true);
 
@@ -115,7 +115,7 @@ TEST(a_switch_that_the_clock_misses_convicts_no_image)
 	assert_outcome(pt->vet, "wrong-image", OUTCOME_SKIPPED);
 }
 
-TEST(an_exec_changes_the_code_at_the_time_that_mtc_packets_give)
+X86_TEST(an_exec_changes_the_code_at_the_time_that_mtc_packets_give)
 {
 	AUTO(pt_fixture) pt = pt_generate(1, .cpus = 1);
 	uint64_t instructions = run_counted(pt, &pt->vet->run, STEPS);
@@ -128,7 +128,7 @@ TEST(an_exec_changes_the_code_at_the_time_that_mtc_packets_give)
 	assert_followed(pt, instructions + run_counted(pt, &other, STEPS));
 }
 
-TEST(without_time_trace_from_before_an_exec_convicts_no_image)
+X86_TEST(without_time_trace_from_before_an_exec_convicts_no_image)
 {
 	AUTO(pt_fixture) pt = pt_generate(1, .per_thread = true);
 
@@ -151,7 +151,7 @@ static void write_snapshot(struct pt_fixture *pt, const struct blob *trace, size
 	ipt_tracing_write_buffer(pt->tracing, 0x10000 - start, &part);
 }
 
-TEST(what_snapshots_share_is_counted_once)
+X86_TEST(what_snapshots_share_is_counted_once)
 {
 	AUTO(pt_fixture) pt = pt_generate(1, .snapshot = true, .ipt.psb_period = 256);
 	const uint64_t instructions = run_counted(pt, &pt->vet->run, 10 * STEPS);
@@ -164,7 +164,7 @@ TEST(what_snapshots_share_is_counted_once)
 	assert_silent(pt->vet, "malformed-file");
 }
 
-TEST(trace_cut_at_any_byte_by_a_full_buffer_is_only_lost)
+X86_TEST(trace_cut_at_any_byte_by_a_full_buffer_is_only_lost)
 {
 	for (size_t cut = 300; cut < 340; cut++) {
 		AUTO(pt_fixture)
@@ -188,7 +188,7 @@ TEST(trace_cut_at_any_byte_by_a_full_buffer_is_only_lost)
 	}
 }
 
-TEST(an_overflow_is_a_note_and_the_walk_goes_on)
+X86_TEST(an_overflow_is_a_note_and_the_walk_goes_on)
 {
 	AUTO(pt_fixture) pt = pt_generate(1, .cpus = 1);
 	const uint64_t instructions = run_counted(pt, &pt->vet->run, STEPS);
@@ -201,7 +201,7 @@ TEST(an_overflow_is_a_note_and_the_walk_goes_on)
 	expect(pt->vet, pt->vet->result->instructions > instructions * 3 / 2);
 }
 
-TEST(a_missing_library_convicts_nothing_even_if_targets_are_deferred)
+X86_TEST(a_missing_library_convicts_nothing_even_if_targets_are_deferred)
 {
 	for (uint32_t seed = 1; seed <= 10; seed++) {
 		AUTO(pt_fixture)
@@ -244,7 +244,7 @@ static void trace_poked_kernel(struct pt_fixture *pt, bool records_the_poke)
 	assert_only(pt->vet, "wrong-image", PV_ERROR, ANY_COUNT);
 }
 
-TEST(kernel_code_is_as_the_text_poke_records_say_it_was_at_the_time)
+X86_TEST(kernel_code_is_as_the_text_poke_records_say_it_was_at_the_time)
 {
 	for (int recorded = 0; recorded < 2; recorded++) {
 		AUTO(pt_fixture)
@@ -266,7 +266,7 @@ static void add_decoder_errors(struct vet *vet, uint32_t code, int count)
 	}
 }
 
-TEST(the_errors_that_a_decoder_recorded_are_told_apart)
+X86_TEST(the_errors_that_a_decoder_recorded_are_told_apart)
 {
 	static const char *const causes[] = { [3] = "decoder-bad-packet",
 					      [5] = "decoder-no-code",
@@ -288,7 +288,7 @@ TEST(the_errors_that_a_decoder_recorded_are_told_apart)
 	}
 }
 
-TEST(a_clock_that_is_zero_gets_the_remedy_for_intel_pt)
+X86_TEST(a_clock_that_is_zero_gets_the_remedy_for_intel_pt)
 {
 	AUTO(pt_fixture) pt = pt_generate(1, .ipt.psb_period = 64);
 
@@ -311,7 +311,7 @@ static void check_clock_step(struct pt_fixture *pt, uint64_t ticks_back)
 	pt_check(pt);
 }
 
-TEST(a_clock_may_slip_a_little_but_not_run_backwards)
+X86_TEST(a_clock_may_slip_a_little_but_not_run_backwards)
 {
 	AUTO(pt_fixture) slips = pt_generate(1, .cpus = 1);
 	AUTO(pt_fixture) falls = pt_generate(1, .cpus = 1);
@@ -322,26 +322,4 @@ TEST(a_clock_may_slip_a_little_but_not_run_backwards)
 	assert_only(falls->vet, "timestamp-overflow", PV_WARNING, 1);
 	assert_remedy(falls->vet, "timestamp-overflow", "backwards", "--vm-time-correlation");
 	assert_remedy_lacks(falls->vet, "timestamp-overflow", "backwards", "--itrace");
-}
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(two_programs_at_one_address_are_told_apart_by_switches_and_time),
-		cmocka_unit_test(without_switches_or_time_several_processes_are_not_guessed),
-		cmocka_unit_test(one_process_needs_neither),
-		cmocka_unit_test(a_switch_that_the_clock_misses_convicts_no_image),
-		cmocka_unit_test(an_exec_changes_the_code_at_the_time_that_mtc_packets_give),
-		cmocka_unit_test(without_time_trace_from_before_an_exec_convicts_no_image),
-		cmocka_unit_test(what_snapshots_share_is_counted_once),
-		cmocka_unit_test(trace_cut_at_any_byte_by_a_full_buffer_is_only_lost),
-		cmocka_unit_test(an_overflow_is_a_note_and_the_walk_goes_on),
-		cmocka_unit_test(a_missing_library_convicts_nothing_even_if_targets_are_deferred),
-		cmocka_unit_test(kernel_code_is_as_the_text_poke_records_say_it_was_at_the_time),
-		cmocka_unit_test(the_errors_that_a_decoder_recorded_are_told_apart),
-		cmocka_unit_test(a_clock_that_is_zero_gets_the_remedy_for_intel_pt),
-		cmocka_unit_test(a_clock_may_slip_a_little_but_not_run_backwards),
-	};
-
-	return x86_supported ? cmocka_run_group_tests(tests, NULL, NULL) : 0;
 }

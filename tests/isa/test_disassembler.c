@@ -299,22 +299,8 @@ TEST(power_is_read_as_objdump_reads_it_in_both_byte_orders)
 	assert_agrees(&(const struct dialect)POWER_DIALECT("-EL", ISA_POWER_LITTLE_ENDIAN));
 }
 
-TEST(x86_is_read_as_objdump_reads_it_in_both_widths)
+X86_TEST(x86_is_read_as_objdump_reads_it_in_both_widths)
 {
-	if (!x86_supported)
-		skip();
 	assert_agrees(&(const struct dialect)X86_DIALECT("i386:x86-64", ISA_X86_64));
 	assert_agrees(&(const struct dialect)X86_DIALECT("i386", ISA_X86_32));
-}
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(a64_is_read_as_objdump_reads_it),
-		cmocka_unit_test(direct_branches_of_aarch32_are_read_as_objdump_reads_them),
-		cmocka_unit_test(power_is_read_as_objdump_reads_it_in_both_byte_orders),
-		cmocka_unit_test(x86_is_read_as_objdump_reads_it_in_both_widths),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -152,15 +152,3 @@ TEST(a_block_end_agrees_only_with_the_distances_that_its_branch_can_go)
 	}
 	assert_true(branches > 10000);
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(a_remembered_x86_shape_says_what_zydis_says),
-		cmocka_unit_test(a_block_end_agrees_only_with_the_distances_that_its_branch_can_go),
-		cmocka_unit_test(a_block_never_runs_through_a_trap_or_an_unconditional_branch),
-		cmocka_unit_test(blocks_matched_together_agree_as_each_does_alone),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -112,17 +112,3 @@ TEST(verbose_text_describes_the_recording_and_escapes_its_names)
 		"    images: 60%    /a, read from /r/a\n"
 		"            40%    /b, no file\n");
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(a_share_is_never_rounded_to_none_or_all),
-		cmocka_unit_test(what_the_message_says_is_not_said_again),
-		cmocka_unit_test(a_fault_gets_three_different_places_and_a_note_one),
-		cmocka_unit_test(the_summary_gives_the_figures_that_are_known),
-		cmocka_unit_test(checks_that_lack_the_same_thing_share_a_line),
-		cmocka_unit_test(verbose_text_describes_the_recording_and_escapes_its_names),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -58,14 +58,3 @@ TEST(simd_registers_that_overrun_their_sample_are_malformed)
 	vet_run(vet);
 	assert_finding(vet, "malformed-file", PV_ERROR, 1);
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(the_recording_options_reach_checks_in_both_byte_orders),
-		cmocka_unit_test(simd_registers_are_stepped_over_in_the_samples_that_have_them),
-		cmocka_unit_test(simd_registers_that_overrun_their_sample_are_malformed),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -414,28 +414,3 @@ TEST(other_kinds_of_trace_are_stepped_over_and_reported_as_not_checked)
 	assert_outcome(vet, "wrong-image", OUTCOME_SKIPPED);
 	assert_non_null(strstr(vet->result->undecoded_trace, "Intel BTS trace is not decoded"));
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(a_compressed_file_gives_the_findings_of_the_plain_one),
-		cmocka_unit_test(a_compressed_file_that_is_cut_is_judged_as_far_as_it_goes),
-		cmocka_unit_test(other_files_are_not_recordings_compressed_or_not),
-		cmocka_unit_test(a_recording_may_arrive_on_a_stream),
-		cmocka_unit_test(records_before_damage_in_a_z_stream_are_judged),
-		cmocka_unit_test(a_killed_z_recording_is_unpacked_without_its_feature),
-		cmocka_unit_test(
-			each_part_of_a_directory_has_its_own_stream_and_all_share_mappings),
-		cmocka_unit_test(a_cut_part_does_not_hide_the_next),
-		cmocka_unit_test(images_are_taken_from_a_perf_archive_tarball),
-		cmocka_unit_test(no_flipped_bit_in_a_tarball_makes_a_sound_recording_bad),
-		cmocka_unit_test(simpleperf_splits_large_records),
-		cmocka_unit_test(
-			simpleperf_announces_ids_in_records_and_gives_unknown_ones_to_the_first_event),
-		cmocka_unit_test(simpleperf_keeps_early_mappings_in_a_feature),
-		cmocka_unit_test(simpleperf_compresses_trace_apart_and_has_its_own_index),
-		cmocka_unit_test(other_kinds_of_trace_are_stepped_over_and_reported_as_not_checked),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

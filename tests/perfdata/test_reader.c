@@ -312,28 +312,3 @@ TEST(guest_samples_are_not_looked_up_in_the_host)
 	assert_int_equal(spy_sample(vet->seen, 0)->sample.mode, PV_MODE_GUEST_USER);
 	assert_string_equal(spy_sample(vet->seen, 0)->path, "");
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(every_layout_gives_the_same_sample),
-		cmocka_unit_test(every_layout_gives_the_same_event_mapping_and_features),
-		cmocka_unit_test(features_describe_the_recorder),
-		cmocka_unit_test(features_that_are_absent_stay_unknown),
-		cmocka_unit_test(unknown_features_keep_their_place_in_the_table),
-		cmocka_unit_test(each_sample_field_is_stepped_over_exactly),
-		cmocka_unit_test(each_read_format_is_stepped_over_exactly),
-		cmocka_unit_test(absent_fields_are_unknown),
-		cmocka_unit_test(an_empty_stack_may_lack_its_hardware_index),
-		cmocka_unit_test(one_member_gives_its_whole_group_branch_counters),
-		cmocka_unit_test(events_with_different_layouts_are_told_apart_by_identifier),
-		cmocka_unit_test(events_are_told_apart_by_an_id_among_the_fields),
-		cmocka_unit_test(a_pipe_may_add_an_event_late),
-		cmocka_unit_test(records_need_no_trailer),
-		cmocka_unit_test(tracing_data_is_followed_by_bytes_that_its_size_leaves_out),
-		cmocka_unit_test(the_cookie_of_a_deferred_callchain_is_no_frame),
-		cmocka_unit_test(guest_samples_are_not_looked_up_in_the_host),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -123,16 +123,3 @@ TEST(without_a_build_id_it_takes_the_same_host_and_release)
 	save_text(vet->host, HOST_KERNEL_RELEASE, "6.1.0-19\n");
 	assert_skipped(vet, "no build-id");
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(the_cache_has_it_from_this_boot_or_another),
-		cmocka_unit_test(only_the_same_boot_names_a_module),
-		cmocka_unit_test(a_damaged_one_costs_a_skip_with_its_cause),
-		cmocka_unit_test(the_running_kernel_counts_if_it_has_the_build_id),
-		cmocka_unit_test(without_a_build_id_it_takes_the_same_host_and_release),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -207,24 +207,3 @@ TEST(kcore_holds_the_code_of_modules)
 	assert_verified(vet);
 	expect(vet, vet->result->instructions > 2000);
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(vmlinux_is_moved_to_where_the_kernel_ran),
-		cmocka_unit_test(a_vmlinux_of_another_build_is_an_error),
-		cmocka_unit_test(
-			a_kernel_that_patched_itself_contradicts_vmlinux_and_the_remedy_is_kcore),
-		cmocka_unit_test(kcore_comes_before_vmlinux),
-		cmocka_unit_test(kallsyms_names_the_functions_in_kcore),
-		cmocka_unit_test(trace_is_followed_through_a_patch_that_the_recording_announces),
-		cmocka_unit_test(an_announced_patch_replaces_what_the_file_has),
-		cmocka_unit_test(trace_from_before_a_patch_is_held_to_the_bytes_that_it_replaced),
-		cmocka_unit_test(code_that_was_patched_during_a_run_is_not_judged),
-		cmocka_unit_test(calls_that_a_module_leaves_to_the_loader_are_no_contradiction),
-		cmocka_unit_test(a_module_of_another_build_is_an_error),
-		cmocka_unit_test(kcore_holds_the_code_of_modules),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

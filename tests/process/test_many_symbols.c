@@ -21,12 +21,3 @@ TEST(the_index_of_a_large_table_finds_what_a_plain_search_finds)
 	g_free(file.symbol_index);
 	g_array_unref(file.symbols);
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(the_index_of_a_large_table_finds_what_a_plain_search_finds),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -233,26 +233,3 @@ TEST(many_overlapping_mappings_agree_with_a_plain_search)
 	}
 	assert_images(vet, expected->str + 1);
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(a_mapping_holds_its_first_byte_but_not_its_end),
-		cmocka_unit_test(threads_share_mappings_and_other_processes_do_not),
-		cmocka_unit_test(a_child_gets_what_its_parent_had_at_the_fork),
-		cmocka_unit_test(a_made_up_fork_copies_nothing),
-		cmocka_unit_test(exec_drops_mappings_and_a_new_name_does_not),
-		cmocka_unit_test(a_pid_that_is_used_again_starts_from_its_new_parent),
-		cmocka_unit_test(
-			a_later_mapping_replaces_only_what_it_overlaps_and_only_from_then_on),
-		cmocka_unit_test(time_decides_and_not_the_order_in_the_file),
-		cmocka_unit_test(samples_without_a_time_see_the_final_mappings_even_after_exit),
-		cmocka_unit_test(data_mappings_hold_no_code),
-		cmocka_unit_test(the_kernel_its_modules_and_bpf_programs_belong_to_every_process),
-		cmocka_unit_test(
-			a_build_id_in_the_mapping_beats_the_table_and_tells_two_builds_apart),
-		cmocka_unit_test(many_overlapping_mappings_agree_with_a_plain_search),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -98,12 +98,3 @@ TEST(a_process_sees_what_its_ancestors_had_mapped_when_they_forked)
 			space_free(family->spaces[i]);
 	}
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(a_process_sees_what_its_ancestors_had_mapped_when_they_forked),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

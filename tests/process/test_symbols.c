@@ -171,18 +171,3 @@ TEST(plt_stubs_have_the_names_that_objdump_gives_them)
 	dl_iterate_phdr(check_library, &count);
 	assert_true(count > 100);
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(a_map_reads_the_same_however_it_was_saved),
-		cmocka_unit_test(a_reused_address_has_the_later_name_and_leaves_no_hole),
-		cmocka_unit_test(symbols_come_out_as_from_a_stable_comparison_sort),
-		cmocka_unit_test(a_number_that_overflows_is_damage),
-		cmocka_unit_test(cpp_and_both_rust_schemes_are_demangled),
-		cmocka_unit_test(a_name_that_doubles_at_each_step_is_cut_short),
-		cmocka_unit_test(plt_stubs_have_the_names_that_objdump_gives_them),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

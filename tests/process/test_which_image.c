@@ -282,31 +282,3 @@ TEST(a_busy_library_cannot_pass_for_a_missing_target)
 	assert_verified(vet);
 	expect(vet, vet->result->verified_percent == 100);
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(a_missing_image_is_a_skip_that_names_it),
-		cmocka_unit_test(a_matching_image_is_found_under_symfs),
-		cmocka_unit_test(a_matching_image_is_found_in_a_build_id_cache),
-		cmocka_unit_test(an_old_cache_holds_the_file_itself_under_its_id),
-		cmocka_unit_test(a_matching_image_is_found_at_its_path_on_this_host),
-		cmocka_unit_test(
-			another_build_under_symfs_is_an_error_even_if_a_cache_has_the_right_one),
-		cmocka_unit_test(of_several_roots_the_one_that_matches_wins),
-		cmocka_unit_test(another_file_at_the_path_on_this_host_is_only_a_missing_image),
-		cmocka_unit_test(it_is_noted_as_replaced_if_the_recording_was_made_here),
-		cmocka_unit_test(without_a_build_id_only_symfs_is_trusted),
-		cmocka_unit_test(a_file_for_another_machine_is_no_candidate),
-		cmocka_unit_test(the_image_and_not_the_header_says_what_the_instruction_set_is),
-		cmocka_unit_test(a_debug_file_has_no_code_to_compare),
-		cmocka_unit_test(an_image_that_is_cut_short_or_no_elf_file_is_missing),
-		cmocka_unit_test(a_short_build_id_matches_with_or_without_its_padding),
-		cmocka_unit_test(a_build_id_that_only_starts_the_same_does_not_match),
-		cmocka_unit_test(position_independent_packed_and_stripped_images_are_verified),
-		cmocka_unit_test(the_vdso_comes_from_the_build_id_cache),
-		cmocka_unit_test(a_busy_library_cannot_pass_for_a_missing_target),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

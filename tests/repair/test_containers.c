@@ -369,25 +369,3 @@ TEST(no_overwritten_byte_costs_a_sample_or_does_harm)
 		bytes->data[at] ^= 0x18;
 	}
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(nothing_to_fix_is_copied_byte_for_byte),
-		cmocka_unit_test(index_features_and_unknown_records_survive_shrinking),
-		cmocka_unit_test(records_may_straddle_buffers_and_compressed_records),
-		cmocka_unit_test(a_cut_anywhere_keeps_every_whole_sample),
-		cmocka_unit_test(a_cut_in_the_features_keeps_those_before_it),
-		cmocka_unit_test(a_killed_recording_gets_its_trace_index_and_keeps_cut_trace),
-		cmocka_unit_test(what_lies_behind_a_garbled_record_is_kept),
-		cmocka_unit_test(an_unfinished_file_loses_its_tail_only_if_that_is_all_zeros),
-		cmocka_unit_test(simpleperf_keeps_its_split_records_and_its_kind_of_index),
-		cmocka_unit_test(a_cut_is_repaired_in_whatever_order_the_features_lie),
-		cmocka_unit_test(a_cut_does_not_change_the_dialect),
-		cmocka_unit_test(half_a_split_record_is_dropped),
-		cmocka_unit_test(what_cannot_be_repaired_without_loss_is_refused),
-		cmocka_unit_test(no_overwritten_byte_costs_a_sample_or_does_harm),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

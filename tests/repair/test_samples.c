@@ -278,26 +278,3 @@ TEST(a_malformed_sample_is_kept_as_it_is)
 	assert_stays("ppc64le", 0,
 		     &(const struct rec_sample){ BRANCHES(A, FROM_ZERO), .surplus_bytes = 16 });
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(a_zero_at_either_end_of_a_stack_goes_alone),
-		cmocka_unit_test(a_zero_in_the_middle_splits_the_stack),
-		cmocka_unit_test(a_sample_with_no_period_is_not_split_since_it_would_count_twice),
-		cmocka_unit_test(no_empty_stack_is_left_before_the_first_full_one),
-		cmocka_unit_test(a_filtered_stack_is_not_cut),
-		cmocka_unit_test(a_call_stack_never_skips_a_frame),
-		cmocka_unit_test(zeros_by_design_stay),
-		cmocka_unit_test(only_an_impossible_top_entry_goes),
-		cmocka_unit_test(a_placeholder_in_a_stack_becomes_a_zero_like_any_other),
-		cmocka_unit_test(a_placeholder_is_cleared_in_code_addresses_only),
-		cmocka_unit_test(flags_are_put_right_in_either_byte_order),
-		cmocka_unit_test(odd_flags_that_prove_nothing_stay),
-		cmocka_unit_test(flags_that_fit_two_orders_are_not_guessed_at),
-		cmocka_unit_test(counters_stay_with_their_entries_and_other_fields_move_up),
-		cmocka_unit_test(a_malformed_sample_is_kept_as_it_is),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -125,16 +125,3 @@ TEST(the_exact_test_gives_the_textbook_values)
 	assert_chance(fisher_log_p((struct rate){ 3, 4 }, (struct rate){ 1, 4 }), 17.0 / 70);
 	assert_chance(fisher_combine(log(0.1 * 0.2), 2), 0.02 * (1 - log(0.02)));
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(random_defects_are_blamed_on_nothing),
-		cmocka_unit_test(sickly_hosts_are_not_blamed_on_what_they_happen_to_run),
-		cmocka_unit_test(two_guilty_traits_are_found),
-		cmocka_unit_test(a_rare_defect_is_found_too),
-		cmocka_unit_test(the_exact_test_gives_the_textbook_values),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

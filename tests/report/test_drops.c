@@ -238,14 +238,3 @@ TEST(a_level_that_changes_daily_is_seldom_named)
 	try_plans(&(struct drop_plan){ "a new level every day", jumps_each_day, 30, 56, "", 0, 0 },
 		  1, 75);
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(a_drop_is_named_with_its_start),
-		cmocka_unit_test(nothing_is_named_when_nothing_got_worse),
-		cmocka_unit_test(a_level_that_changes_daily_is_seldom_named),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -14,7 +14,12 @@ static int parse(const char *text, uint64_t *ret_usec)
 	return timestamp_parse(text, (uint64_t)NOW * G_USEC_PER_SEC, ret_usec, &error);
 }
 
-TEST(times_are_read_as_journalctl_reads_them)
+static int set_time_zone(G_GNUC_UNUSED void **state)
+{
+	return !g_setenv("TZ", "XXX-2", true);
+}
+
+TEST_WITH(times_are_read_as_journalctl_reads_them, set_time_zone, NULL)
 {
 	static const struct {
 		const char *text;
@@ -54,15 +59,4 @@ TEST(other_words_are_refused)
 	for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
 		if (parse(texts[i], &usec) == 0)
 			fail_msg("'%s' was accepted", texts[i]);
-}
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(times_are_read_as_journalctl_reads_them),
-		cmocka_unit_test(other_words_are_refused),
-	};
-
-	g_setenv("TZ", "XXX-2", true);
-	return cmocka_run_group_tests(tests, NULL, NULL);
 }

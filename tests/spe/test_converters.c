@@ -63,14 +63,3 @@ TEST(autofdo_needs_contexts_unless_it_sees_one_process)
 	assert_sound(one);
 	assert_sound(bolt);
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(bolt_and_autofdo_are_told_their_flag_and_llvm_profgen_has_none),
-		cmocka_unit_test(a_filter_that_drops_or_picks_branches_is_the_one_finding),
-		cmocka_unit_test(autofdo_needs_contexts_unless_it_sees_one_process),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -48,12 +48,3 @@ TEST(layouts_give_what_the_parser_gives_also_of_damaged_records)
 	assert_false(spe_layouts_parse(&layouts, &quick, &for_quick));
 	assert_in_range(sound, 10000, 19999);
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(layouts_give_what_the_parser_gives_also_of_damaged_records),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -152,17 +152,3 @@ TEST(another_program_is_called_another_build)
 	vet_run(vet);
 	expect(vet, strstr(assert_only(vet, CHECK, PV_ERROR, ANY_COUNT)->message, "another build"));
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(two_records_against_an_instruction_convict_it_and_one_does_not),
-		cmocka_unit_test(a_speculated_record_proves_nothing),
-		cmocka_unit_test(one_record_for_an_instruction_outweighs_those_against),
-		cmocka_unit_test(what_cores_really_write_is_no_contradiction),
-		cmocka_unit_test(a_true_execution_proves_its_image_without_a_build_id),
-		cmocka_unit_test(another_program_is_called_another_build),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

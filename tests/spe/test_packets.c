@@ -83,14 +83,3 @@ TEST(a_kernel_address_gets_its_top_byte_back)
 	assert_int_equal(spe_exception_level(UINT64_C(0xc0ff800008001000)), 2);
 	assert_int_equal(spe_address(UINT64_C(0x8000ffff90001000)), UINT64_C(0xffff90001000));
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(order_padding_and_unknown_indexes_do_not_matter),
-		cmocka_unit_test(damage_costs_one_record_and_not_the_next),
-		cmocka_unit_test(a_kernel_address_gets_its_top_byte_back),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -262,24 +262,3 @@ TEST(flipped_bits_are_never_a_wrong_image)
 		expect(session.vet, vet_finding(session.vet, "malformed-file", "spe"));
 	}
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(contexts_or_switch_records_tell_processes_apart),
-		cmocka_unit_test(with_neither_it_is_a_skip_that_says_so),
-		cmocka_unit_test(a_lone_process_needs_neither),
-		cmocka_unit_test(a_record_sees_the_mappings_of_its_time),
-		cmocka_unit_test(zero_and_wrapped_timestamps_go_to_their_checks_alone),
-		cmocka_unit_test(timestamps_may_fall),
-		cmocka_unit_test(zero_addresses_count_only_in_retired_records),
-		cmocka_unit_test(damaged_records_are_counted_and_judge_nothing),
-		cmocka_unit_test(a_record_may_lie_in_two_buffers),
-		cmocka_unit_test(half_a_record_is_damage_unless_a_loss_explains_it),
-		cmocka_unit_test(a_snapshot_starts_anywhere),
-		cmocka_unit_test(padding_alone_is_an_empty_recording_unless_that_was_the_intent),
-		cmocka_unit_test(flipped_bits_are_never_a_wrong_image),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

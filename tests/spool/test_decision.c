@@ -32,7 +32,7 @@ static void assert_cases(const struct decision_case *cases, size_t count)
 	}
 }
 
-static void actions_before_a_worker(G_GNUC_UNUSED void **state)
+TEST(actions_before_a_worker)
 {
 	const struct decision_case cases[] = {
 		{ "any name", { 0 }, { ALWAYS(START) } },
@@ -67,7 +67,7 @@ static void actions_before_a_worker(G_GNUC_UNUSED void **state)
 	assert_cases(cases, G_N_ELEMENTS(cases));
 }
 
-static void actions_after_a_worker(G_GNUC_UNUSED void **state)
+TEST(actions_after_a_worker)
 {
 	const struct decision_case cases[] = {
 		{ "whole", { WORKER(.integrity = INTEGRITY_WHOLE) }, { ALWAYS(VERDICT) } },
@@ -128,14 +128,4 @@ static void actions_after_a_worker(G_GNUC_UNUSED void **state)
 	};
 
 	assert_cases(cases, G_N_ELEMENTS(cases));
-}
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(actions_before_a_worker),
-		cmocka_unit_test(actions_after_a_worker),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,12 +1,7 @@
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
 #include <sqlite3.h>
 
 #include "spool/ledger.h"
+#include "support/test.h"
 
 struct fixture {
 	char *folder;
@@ -71,7 +66,7 @@ static void assert_states(struct ledger *ledger, const enum row_state *expected,
 	assert_int_equal(seen, count);
 }
 
-static void version_1_keeps_its_meaning(void **state)
+TEST_WITH(version_1_keeps_its_meaning, open_version_1, remove_ledger)
 {
 	static const enum row_state states[] = { ROW_JUDGED,  ROW_JUDGED,     ROW_STARTED,
 						 ROW_RECHECK, ROW_UNREADABLE, ROW_STRAY,
@@ -98,7 +93,7 @@ static void version_1_keeps_its_meaning(void **state)
 	assert_int_equal(usec, 8000);
 }
 
-static void verdicts_queue_in_order_and_ids_are_not_reused(void **state)
+TEST_WITH(verdicts_queue_in_order_and_ids_are_not_reused, open_version_1, remove_ledger)
 {
 	const struct row row = { .stamp = 9, .path = (char *)"/a", .origin = (char *)"/a" };
 	struct ledger *ledger = ledger_of(state);
@@ -131,7 +126,8 @@ static uint64_t recheck(struct ledger *ledger, const char *path, bool only_incom
 	return count;
 }
 
-static void recheck_goes_by_whole_names_and_skips_strays_and_the_missing(void **state)
+TEST_WITH(recheck_goes_by_whole_names_and_skips_strays_and_the_missing, open_version_1,
+	  remove_ledger)
 {
 	struct ledger *ledger = ledger_of(state);
 
@@ -143,7 +139,7 @@ static void recheck_goes_by_whole_names_and_skips_strays_and_the_missing(void **
 	assert_int_equal(recheck(ledger, "", false), 4);
 }
 
-static void only_rows_missing_for_long_enough_are_pruned(void **state)
+TEST_WITH(only_rows_missing_for_long_enough_are_pruned, open_version_1, remove_ledger)
 {
 	struct ledger *ledger = ledger_of(state);
 	g_autoptr(GPtrArray) before = NULL, after = NULL;
@@ -154,18 +150,4 @@ static void only_rows_missing_for_long_enough_are_pruned(void **state)
 	assert_int_equal(ledger_prune(ledger, 9001), 0);
 	assert_int_equal(ledger_page(ledger, NULL, 100, &after), 0);
 	assert_int_equal(after->len, 6);
-}
-
-#define TEST(name) cmocka_unit_test_setup_teardown(name, open_version_1, remove_ledger)
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		TEST(version_1_keeps_its_meaning),
-		TEST(verdicts_queue_in_order_and_ids_are_not_reused),
-		TEST(recheck_goes_by_whole_names_and_skips_strays_and_the_missing),
-		TEST(only_rows_missing_for_long_enough_are_pruned),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,15 +1,10 @@
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
 #include <glib.h>
 #include <string.h>
 
 #include "output/metrics.h"
+#include "support/test.h"
 
-static void a_spool_name_cannot_leave_its_label(G_GNUC_UNUSED void **state)
+TEST(a_spool_name_cannot_leave_its_label)
 {
 	AUTO(metrics) metrics = metrics_new();
 
@@ -19,7 +14,7 @@ static void a_spool_name_cannot_leave_its_label(G_GNUC_UNUSED void **state)
 				     "{spool=\"/a\\\"} 1\\\\x0aup\\\\xff\"} 1798225200\n"));
 }
 
-static void findings_count_by_check_and_go_with_their_spool(G_GNUC_UNUSED void **state)
+TEST(findings_count_by_check_and_go_with_their_spool)
 {
 	AUTO(metrics) metrics = metrics_new();
 	json_object *entries = json_tokener_parse(
@@ -36,14 +31,4 @@ static void findings_count_by_check_and_go_with_their_spool(G_GNUC_UNUSED void *
 			       "\nperfvet_findings_total"
 			       "{spool=\"/ab\",check=\"wrong-image\",severity=\"error\"} 2\n"));
 	assert_null(strstr(text, "\"/a\""));
-}
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(a_spool_name_cannot_leave_its_label),
-		cmocka_unit_test(findings_count_by_check_and_go_with_their_spool),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
 }

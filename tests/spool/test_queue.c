@@ -1,11 +1,5 @@
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-
 #include "spool/queue.h"
+#include "support/test.h"
 
 static void fill_by_scan(struct queue *queue)
 {
@@ -16,7 +10,7 @@ static void fill_by_scan(struct queue *queue)
 	}
 }
 
-static void a_scan_does_not_restart_the_quiet_time_but_a_change_does(G_GNUC_UNUSED void **state)
+TEST(a_scan_does_not_restart_the_quiet_time_but_a_change_does)
 {
 	AUTO(queue) queue = queue_new();
 
@@ -39,7 +33,7 @@ static void a_scan_does_not_restart_the_quiet_time_but_a_change_does(G_GNUC_UNUS
 	assert_ptr_equal(queue_first(queue, LANE_LARGE), waiting);
 }
 
-static void a_hint_during_a_check_is_not_lost(G_GNUC_UNUSED void **state)
+TEST(a_hint_during_a_check_is_not_lost)
 {
 	AUTO(queue) queue = queue_new();
 
@@ -52,7 +46,7 @@ static void a_hint_during_a_check_is_not_lost(G_GNUC_UNUSED void **state)
 	assert_true(waiting->due_usec <= 200);
 }
 
-static void arrivals_pass_a_full_backlog_in_their_own_order(G_GNUC_UNUSED void **state)
+TEST(arrivals_pass_a_full_backlog_in_their_own_order)
 {
 	AUTO(queue) queue = queue_new();
 
@@ -64,7 +58,7 @@ static void arrivals_pass_a_full_backlog_in_their_own_order(G_GNUC_UNUSED void *
 	assert_string_equal(queue_first(queue, LANE_SMALL)->path, "/s/second");
 }
 
-static void a_full_queue_asks_for_a_scan_once_it_has_room(G_GNUC_UNUSED void **state)
+TEST(a_full_queue_asks_for_a_scan_once_it_has_room)
 {
 	AUTO(queue) queue = queue_new();
 	uint64_t oldest_usec = 0;
@@ -78,16 +72,4 @@ static void a_full_queue_asks_for_a_scan_once_it_has_room(G_GNUC_UNUSED void **s
 	assert_int_equal(queue_measure(queue, "/s", &oldest_usec), QUEUE_LIMIT / 2);
 	assert_int_equal(oldest_usec, 1 + QUEUE_LIMIT / 2);
 	assert_int_equal(queue_measure(queue, "/s/1", &oldest_usec), 0);
-}
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(a_scan_does_not_restart_the_quiet_time_but_a_change_does),
-		cmocka_unit_test(a_hint_during_a_check_is_not_lost),
-		cmocka_unit_test(arrivals_pass_a_full_backlog_in_their_own_order),
-		cmocka_unit_test(a_full_queue_asks_for_a_scan_once_it_has_room),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -64,14 +64,3 @@ TEST(a_snapshot_decodes_what_was_not_overwritten)
 	rec_auxtrace(vet->rec, 0x10000, frames, false);
 	assert_steps(vet, 50);
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(runs_in_one_buffer_do_not_continue_each_other),
-		cmocka_unit_test(a_run_may_be_announced_after_its_buffer),
-		cmocka_unit_test(a_snapshot_decodes_what_was_not_overwritten),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

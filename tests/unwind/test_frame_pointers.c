@@ -183,17 +183,3 @@ TEST(a_deferred_chain_stands_for_all_samples_that_await_it)
 	assert_int_equal(stacks->vet->result->stacks, 4);
 	assert_float_equal(stacks->vet->result->whole_percent, 75, 0);
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(x86_chains_are_judged_by_the_unwind_tables),
-		cmocka_unit_test(a_stripped_binary_has_its_main_found_through_the_entry_point),
-		cmocka_unit_test(a_stripped_go_program_is_judged_by_its_own_table),
-		cmocka_unit_test(aarch64_chains_mind_the_link_register_and_signatures),
-		cmocka_unit_test(the_summary_has_the_shares_unless_too_many_are_unknown),
-		cmocka_unit_test(a_deferred_chain_stands_for_all_samples_that_await_it),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

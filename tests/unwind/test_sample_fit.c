@@ -37,11 +37,8 @@ static struct vet *sample(struct framed *ran, struct framed *supplied, enum reco
 	return vet;
 }
 
-TEST(samples_alone_prove_a_binary_unless_they_are_at_too_few_addresses)
+X86_TEST(samples_alone_prove_a_binary_unless_they_are_at_too_few_addresses)
 {
-	if (!x86_supported)
-		skip();
-
 	AUTO(framed) app = framed_new(CPU_X86_64, VET_APP, 0);
 	AUTO(vet) spread = sample(app, app, NO_ID, 7);
 	AUTO(vet) narrow = sample(app, app, NO_ID, 2);
@@ -52,11 +49,8 @@ TEST(samples_alone_prove_a_binary_unless_they_are_at_too_few_addresses)
 	assert_outcome(narrow, CHECK, OUTCOME_SKIPPED);
 }
 
-TEST(samples_inside_instructions_convict_a_file_that_has_the_recorded_build_id)
+X86_TEST(samples_inside_instructions_convict_a_file_that_has_the_recorded_build_id)
 {
-	if (!x86_supported)
-		skip();
-
 	AUTO(framed) ran = framed_new(CPU_X86_64, VET_APP, 2);
 	AUTO(framed) on_host = framed_new(CPU_X86_64, VET_APP, 0);
 	AUTO(vet) vet = sample(ran, on_host, ID_OF_SUPPLIED, 7);
@@ -81,11 +75,8 @@ TEST(return_addresses_prove_and_convict_on_aarch64)
 	assert_true(wrong->result->rooted_percent < 0);
 }
 
-TEST(a_build_id_from_the_table_is_not_said_to_have_run)
+X86_TEST(a_build_id_from_the_table_is_not_said_to_have_run)
 {
-	if (!x86_supported)
-		skip();
-
 	AUTO(framed) ran = framed_new(CPU_X86_64, VET_APP, 0);
 	AUTO(framed) rebuilt = framed_new(CPU_X86_64, VET_APP, 2);
 	AUTO(vet) fits = sample(ran, ran, ID_OF_OTHER, 7);
@@ -151,29 +142,11 @@ static struct vet *run_two_inodes(size_t second_shift)
 	return vet;
 }
 
-TEST(copies_of_one_build_at_one_path_are_no_change_of_image)
+X86_TEST(copies_of_one_build_at_one_path_are_no_change_of_image)
 {
-	if (!x86_supported)
-		skip();
-
 	AUTO(vet) copies = run_two_inodes(0);
 	AUTO(vet) builds = run_two_inodes(2);
 
 	assert_verified(copies);
 	assert_finding(builds, "image-changed-during-recording", PV_WARNING, 20);
-}
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(samples_alone_prove_a_binary_unless_they_are_at_too_few_addresses),
-		cmocka_unit_test(
-			samples_inside_instructions_convict_a_file_that_has_the_recorded_build_id),
-		cmocka_unit_test(return_addresses_prove_and_convict_on_aarch64),
-		cmocka_unit_test(a_build_id_from_the_table_is_not_said_to_have_run),
-		cmocka_unit_test(a_mapping_must_fit_the_segment_unless_the_rest_was_moved),
-		cmocka_unit_test(copies_of_one_build_at_one_path_are_no_change_of_image),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -29,12 +29,3 @@ TEST(a_file_has_the_stamp_that_release_0_1_0_stored_for_it)
 
 	assert_int_equal(fingerprint.stamp, XXH64(parts, sizeof(parts), 0));
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(a_file_has_the_stamp_that_release_0_1_0_stored_for_it),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

@@ -281,25 +281,3 @@ TEST(a_check_that_fails_keeps_its_skip)
 	assert_string_equal(said_of(verdict, "checks", "toy-range"), "failed");
 	assert_string_equal(said_of(verdict, "skipped", "toy-range"), "no binary");
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(the_worst_finding_gives_the_verdict_and_comes_first),
-		cmocka_unit_test(a_wrong_image_is_told_before_what_follows_from_it),
-		cmocka_unit_test(a_skip_is_clean_but_not_complete),
-		cmocka_unit_test(undecoded_trace_is_not_complete_even_if_no_check_says_so),
-		cmocka_unit_test(a_check_that_the_worker_left_out_is_skipped),
-		cmocka_unit_test(only_a_skip_of_a_required_check_is_an_error),
-		cmocka_unit_test(a_disabled_check_counts_for_nothing),
-		cmocka_unit_test(a_configured_severity_moves_faults_but_not_notes),
-		cmocka_unit_test(note_severity_moves_notes_and_nothing_else),
-		cmocka_unit_test(a_suppression_hides_what_matches_all_its_globs),
-		cmocka_unit_test(ids_follow_the_content_and_not_the_name_or_the_time),
-		cmocka_unit_test(a_failure_is_one_summary_with_its_cause),
-		cmocka_unit_test(times_are_utc_and_an_impossible_one_is_left_out),
-		cmocka_unit_test(a_check_that_fails_keeps_its_skip),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}

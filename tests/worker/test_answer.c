@@ -128,15 +128,3 @@ TEST(a_malformed_datagram_is_refused)
 	assert_int_equal(message.root, 258);
 	assert_int_equal(message.text_length, 2);
 }
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(an_honest_answer_arrives_whole),
-		cmocka_unit_test(a_long_text_is_cut_and_not_lost),
-		cmocka_unit_test(one_lie_spoils_an_answer),
-		cmocka_unit_test(a_malformed_datagram_is_refused),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}
