@@ -73,13 +73,12 @@ const struct pv_check pv_check_anonymous_hot_code = {
 	.summary = "many samples in code that is not mapped from a file",
 	.explanation =
 		"The code was made by a just-in-time compiler, or copied onto huge pages. A "
-		"converter cannot "
-		"attribute it to a binary, so this is a warning when --for names one. The "
-		"exception is a target's code that was copied onto huge pages at its own address, "
-		"which perf2bolt and llvm-profgen do convert.\n\nOther tools need only a name for "
-		"the code. Without --for, this is a "
-		"note about code that shows no sign of a just-in-time compiler. A known runtime's "
-		"code, and all such code with --for flamegraph, is left to unnamed-samples.",
+		"converter cannot attribute it to a binary, so this is a warning when --for names "
+		"one. The exception is a target's code that was copied onto huge pages at its own "
+		"address, which perf2bolt and llvm-profgen do convert.\n\nOther tools need only a "
+		"name for the code. Without --for, this is a note about code that shows no sign of "
+		"a just-in-time compiler. A known runtime's code, and all such code with --for "
+		"flamegraph, is left to unnamed-samples.",
 	.remedy = "Turn off the remapping of code onto huge pages on profiled hosts. If a "
 		  "just-in-time compiler made the code, have it write /tmp/perf-PID.map.",
 	.options = options,

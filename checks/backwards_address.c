@@ -56,8 +56,7 @@ static const char *remedy_for_hardware(const struct pv_recording *recording)
 	if (recording->cpu_model && strstr(recording->cpu_model, "AMD") &&
 	    pv_release_before(recording->kernel, 6, 9))
 		return "Update the kernel: some AMD processors log bad entries, which Linux 6.9 "
-		       "and "
-		       "later drop.";
+		       "and later drop.";
 	return NULL;
 }
 
@@ -109,8 +108,8 @@ static void finish(struct pv_run *run, void *state)
 
 static const struct pv_option options[] = {
 	{ "warning_percent", PV_OPTION_PERCENT, "1",
-	  "The share of ranges in hardware stacks from which it is a warning. Healthy "
-	  "public recordings reach 0.8%." },
+	  "The share of ranges in hardware stacks from which it is a warning. Healthy public "
+	  "recordings reach 0.8%." },
 	{ "error_percent", PV_OPTION_PERCENT, "5", "The share from which it is an error." },
 	{ "min_count", PV_OPTION_COUNT, "10",
 	  "If hardware stacks have fewer backwards ranges than this, it is a note whatever their "

@@ -51,14 +51,13 @@ const struct pv_check pv_check_branch_filter_unsuitable = {
 	.message_id = "8ed26a2bd7644b4e98cd930d36362e40",
 	.severity = PV_WARNING,
 	.summary = "the branch stacks hold only some kinds of branch",
-	.explanation =
-		"Converters assume that the code between two neighbouring entries ran straight "
-		"through, and none of them looks at the branch filter. With --call-graph lbr, or a "
-		"-j filter narrower than any, other branches were taken between the recorded ones, "
-		"so the converter counts code that did not run. Stacks that perf decoded from "
-		"trace hold every branch, whatever their filter says, and are not reported.\n\nArm "
-		"SPE is reported if its filters drop all branches, or pick some by their events or "
-		"their latency.",
+	.explanation = "Converters assume that the code between two neighbouring entries ran "
+		       "straight through, and none of them looks at the branch filter. With "
+		       "--call-graph lbr, or a -j filter narrower than any, other branches were "
+		       "taken between the recorded ones, so the converter counts code that did not "
+		       "run. Stacks that perf decoded from trace hold every branch, whatever their "
+		       "filter says, and are not reported.\n\nArm SPE is reported if its filters "
+		       "drop all branches, or pick some by their events or their latency.",
 	.remedy = "Record every branch: perf record -j any,u -e cycles:u -- COMMAND.",
 	.consumers = PV_FOR_CONVERTERS,
 	.finish = finish,

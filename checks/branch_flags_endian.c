@@ -78,8 +78,8 @@ static void finish(struct pv_run *run, void *state)
 
 static const struct pv_option options[] = {
 	{ "error_percent", PV_OPTION_PERCENT, "90",
-	  "The share of non-zero flag words that must be valid only in the other layout. A "
-	  "few can be valid in both." },
+	  "The share of non-zero flag words that must be valid only in the other layout. A few can "
+	  "be valid in both." },
 	{ "min_count", PV_OPTION_COUNT, "32",
 	  "The number of such words that it takes. The default is one full stack of the deepest "
 	  "common kind." },

@@ -81,8 +81,8 @@ static void finish(struct pv_run *run, void *state)
 	pv_report(run,
 		  PV_FINDING(.cause = "hole", .severity = PV_NOTE, .tally = &seen->holes,
 			     .total = total,
-			     .remedy = "AutoFDO's reader refuses such stacks. Run perfvet "
-				       "repair, which drops these entries."),
+			     .remedy = "AutoFDO's reader refuses such stacks. Run perfvet repair, "
+				       "which drops these entries."),
 		  "%s %s 0->0 with a real entry behind",
 		  pv_ratio(run, seen->holes.count, total, "branch entry", "branch entries"),
 		  pv_plural(seen->holes.count, "is", "are"));

@@ -151,12 +151,12 @@ const struct pv_check pv_check_branch_stack_missing = {
 	.severity = PV_WARNING,
 	.summary = "the converter needs branch stacks, and the recording has none",
 	.explanation =
-		"AutoFDO, BOLT and llvm-profgen build their profiles from branch stacks. "
-		"Without them they write an empty profile or fall back to a much weaker "
-		"mode. Either -b was not given, or the processor or virtual machine records "
-		"no branches and every stack is empty.\n\nRaw trace must be decoded into "
-		"branch stacks first. That is only a note for BOLT, which can do so with --itrace, "
-		"and on Android, where the recorder does. A few empty stacks are normal.",
+		"AutoFDO, BOLT and llvm-profgen build their profiles from branch stacks. Without "
+		"them they write an empty profile or fall back to a much weaker mode. Either -b "
+		"was not given, or the processor or virtual machine records no branches and every "
+		"stack is empty.\n\nRaw trace must be decoded into branch stacks first. That is "
+		"only a note for BOLT, which can do so with --itrace, and on Android, where the "
+		"recorder does. A few empty stacks are normal.",
 	.remedy = "Record with branch stacks: perf record -b -e cycles:u -- COMMAND.",
 	.options = options,
 	.consumers = PV_FOR_CONVERTERS,

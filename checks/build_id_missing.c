@@ -100,8 +100,8 @@ const struct pv_check pv_check_build_id_missing = {
 		"for the file. The build-id is missing if perf recorded in pipe mode, with -z or "
 		"with --no-buildid, or if the binary was linked without one.\n\n"
 		"This is a warning for a converter's target whose code could not be compared with "
-		"the recording either. Code "
-		"that is generated at run time never has a build-id, and is not reported.",
+		"the recording either. Code that is generated at run time never has a build-id, "
+		"and is not reported.",
 	.remedy = "Link with -Wl,--build-id, and record with perf record --buildid-mmap.",
 	.options = options,
 	.image_state_size = sizeof(bool),

@@ -70,9 +70,8 @@ static const char *frame_pointer_remedy(struct pv_run *run, const struct pv_stac
 			run, "Only part of that file has frame pointers. Build the rest with them "
 			     "too, such as its assembly and the libraries linked into it.");
 	if (fault->in_c_library && fault->cause == PV_CAUSE_FRAME_POINTER_UNSET)
-		return or_record_dumps(run,
-				       "Both the program and its C library have to be built with "
-				       "-fno-omit-frame-pointer.");
+		return or_record_dumps(run, "Both the program and its C library have to be built "
+					    "with -fno-omit-frame-pointer.");
 	if (fault->in_c_library)
 		return or_record_dumps(run, "Use a C library that was built with frame pointers.");
 	if (runtime->kind == PV_RUNTIME_CPYTHON)
@@ -94,8 +93,7 @@ static const char *remedy_for(struct pv_run *run, const struct pv_stack_fault *f
 		return frame_pointer_remedy(run, fault, runtime);
 	if (fault->cause == PV_CAUSE_STALE_EPILOGUE_RULE)
 		return "This code has frame pointers, so record with perf record -g. For stack "
-		       "dumps, build "
-		       "with -fomit-frame-pointer.";
+		       "dumps, build with -fomit-frame-pointer.";
 	if (runtime->kind == PV_RUNTIME_CPYTHON &&
 	    pv_naming_at(run, where->mapping, where->address) == PV_UNNAMED_JITDUMP)
 		return "Python's jitdump has the unwind tables. `perf inject --jit` adds them to a "
@@ -104,11 +102,10 @@ static const char *remedy_for(struct pv_run *run, const struct pv_stack_fault *f
 		return pv_text(run, "Code made at run time has no unwind tables. %s",
 			       runtime->frame_pointer_remedy);
 	if (runtime->makes_code || fault->image->kind == PV_IMAGE_ANONYMOUS)
-		return pv_text(
-			run,
-			"Code made at run time has no unwind tables, so record with perf record "
-			"-g, which follows frame pointers. %s",
-			runtime->makes_code ? runtime->frame_pointer_remedy : "");
+		return pv_text(run,
+			       "Code made at run time has no unwind tables, so record with perf "
+			       "record -g, which follows frame pointers. %s",
+			       runtime->makes_code ? runtime->frame_pointer_remedy : "");
 	if (runtime->kind == PV_RUNTIME_RUST)
 		return "Build with RUSTFLAGS='-C force-unwind-tables=yes', and do not strip "
 		       ".eh_frame.";
@@ -288,11 +285,10 @@ static const char *why_unknown(struct pv_run *run, const struct pv_stack_fault *
 	case PV_CAUSE_OTHER_MACHINE:
 		return "only the stacks of x86-64 and AArch64 code are compared with its tables";
 	case PV_CAUSE_UNPROVEN_ROOT:
-		return pv_text(
-			run,
-			"they end in %s with no sign of a break, as those of a coroutine do, or "
-			"those cut by a lowered kernel.perf_event_max_stack",
-			culprit_of(run, fault));
+		return pv_text(run,
+			       "they end in %s with no sign of a break, as those of a coroutine "
+			       "do, or those cut by a lowered kernel.perf_event_max_stack",
+			       culprit_of(run, fault));
 	default:
 		return pv_text(run, "they go through %s; %s", image->path,
 			       image->missing_reason ? image->missing_reason
@@ -367,8 +363,7 @@ static void finish(struct pv_run *run, void *state)
 static const struct pv_option options[] = {
 	{ "min_percent", PV_OPTION_PERCENT, "10",
 	  "The share of user stacks from which there is a finding. With --for flamegraph, cut "
-	  "stacks "
-	  "are a warning from this share: a tenth of the graph's width." },
+	  "stacks are a warning from this share: a tenth of the graph's width." },
 	{ "min_count", PV_OPTION_COUNT, "10",
 	  "The number of stacks from which there is a finding." },
 	{ "warning_percent", PV_OPTION_PERCENT, "50",
@@ -382,26 +377,19 @@ const struct pv_check pv_check_callchain_broken = {
 	.message_id = "53529f7ec34c4b799d06d3cd8f01835c",
 	.severity = PV_WARNING,
 	.summary = "call stacks that never reach main, or that lack a caller",
-	.explanation =
-		"With perf record -g, the kernel follows frame pointers. A function that keeps "
-		"none hides "
-		"its caller, or sends the kernel off into garbage, and the flame graph then shows "
-		"time "
-		"under the wrong parent or under none. The unwind tables of each binary say where "
-		"the "
-		"frame pointer was set up, so every user stack is compared with them. Stack dumps "
-		"(--call-graph dwarf) are unwound, and break where code has no table. The finding "
-		"names "
-		"the image and the function where the walk went wrong.\n\n"
-		"A stack is sound once it reaches main or its thread's start function. Cut stacks "
-		"are "
-		"counted over all images, together with those of stack-truncated. A missing caller "
-		"is "
-		"only a note, since leaf functions cause some in any build. Without the binary, or "
-		"in code "
-		"made at run time, a stack is cut only if it has no caller or ends where no thread "
-		"can "
-		"start. The check is skipped if too many stacks cannot be judged.",
+	.explanation = "With perf record -g, the kernel follows frame pointers. A function that "
+		       "keeps none hides its caller, or sends the kernel off into garbage, and the "
+		       "flame graph then shows time under the wrong parent or under none. The "
+		       "unwind tables of each binary say where the frame pointer was set up, so "
+		       "every user stack is compared with them. Stack dumps (--call-graph dwarf) "
+		       "are unwound, and break where code has no table. The finding names the "
+		       "image and the function where the walk went wrong.\n\n"
+		       "A stack is sound once it reaches main or its thread's start function. Cut "
+		       "stacks are counted over all images, together with those of "
+		       "stack-truncated. A missing caller is only a note, since leaf functions "
+		       "cause some in any build. Without the binary, or in code made at run time, "
+		       "a stack is cut only if it has no caller or ends where no thread can start. "
+		       "The check is skipped if too many stacks cannot be judged.",
 	.remedy = "Build with -fno-omit-frame-pointer, or record with perf record --call-graph "
 		  "dwarf.",
 	.options = options,

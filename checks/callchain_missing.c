@@ -108,11 +108,10 @@ const struct pv_check pv_check_callchain_missing = {
 	.message_id = "0a411aafd7e9476d8d2f183d98f89e1e",
 	.severity = PV_WARNING,
 	.summary = "a flame graph needs call stacks, and none were recorded",
-	.explanation =
-		"perf records callers only when it is asked to. Without them, a flame graph is one "
-		"row of functions that says nothing of who called them. Callchains, DWARF stack "
-		"dumps and LBR call stacks all count.\n\nIt is a note if most samples belong to "
-		"another event that has call stacks.",
+	.explanation = "perf records callers only when it is asked to. Without them, a flame graph "
+		       "is one row of functions that says nothing of who called them. Callchains, "
+		       "DWARF stack dumps and LBR call stacks all count.\n\nIt is a note if most "
+		       "samples belong to another event that has call stacks.",
 	.remedy = "Record with call stacks: perf record -g, or --call-graph dwarf for code without "
 		  "frame pointers.",
 	.consumers = PV_FOR_FLAMEGRAPH,

@@ -240,10 +240,9 @@ static void judge_samples(struct pv_run *run, const struct state *seen)
 		pv_report(run,
 			  PV_FINDING(.cause = "one-entry",
 				     .tally = PV_COUNT(seen->one_entry_stacks), .total = stacks,
-				     .remedy =
-					     "Record on a processor with a deeper branch history, "
-					     "or convert with perf2bolt, which can use single "
-					     "branches."),
+				     .remedy = "Record on a processor with a deeper branch "
+					       "history, or convert with perf2bolt, which can use "
+					       "single branches."),
 			  "%s counts the code between two entries, but %s only one", converter,
 			  pv_text(run, "%s %s",
 				  pv_ratio(run, seen->one_entry_stacks, stacks, "branch stack",

@@ -115,18 +115,17 @@ const struct pv_check pv_check_coresight_metadata_inconsistent = {
 	.message_id = "6a540723657047cab32d0bc75e96b80b",
 	.severity = PV_WARNING,
 	.summary = "the description of the tracers does not fit the trace",
-	.explanation =
-		"The recording's description of its tracers is wrong in one of these ways: its "
-		"version is unknown, trace IDs are reserved or used twice, framed and raw data are "
-		"mixed, or trace arrives under an ID that belongs to no CPU. perf then usually "
-		"stops, saying only \"failed to process type: 70\". Per-CPU trace of several "
-		"processes also needs context IDs, which say whose code ran. The driver leaves "
-		"them out in a container, and a kernel without CONFIG_PID_IN_CONTEXTIDR makes them "
-		"all 0. A machine with many CPUs can run out of trace IDs, and then loses what "
-		"runs on the others.\n\n"
-		"It is normal for the kernel's records to replace the IDs in the header, and for "
-		"different sinks to use the same ID. Unknown IDs are only a note if other trace "
-		"decodes, because other devices can share a sink.",
+	.explanation = "The recording's description of its tracers is wrong in one of these ways: "
+		       "its version is unknown, trace IDs are reserved or used twice, framed and "
+		       "raw data are mixed, or trace arrives under an ID that belongs to no CPU. "
+		       "perf then usually stops, saying only \"failed to process type: 70\". "
+		       "Per-CPU trace of several processes also needs context IDs, which say whose "
+		       "code ran. The driver leaves them out in a container, and a kernel without "
+		       "CONFIG_PID_IN_CONTEXTIDR makes them all 0. A machine with many CPUs can "
+		       "run out of trace IDs, and then loses what runs on the others.\n\n"
+		       "It is normal for the kernel's records to replace the IDs in the header, "
+		       "and for different sinks to use the same ID. Unknown IDs are only a note if "
+		       "other trace decodes, because other devices can share a sink.",
 	.remedy = "Record with a perf at least as new as the kernel, and with its default settings "
 		  "for cs_etm.",
 	.state_size = sizeof(struct state),

@@ -140,8 +140,7 @@ const struct pv_check pv_check_counters_multiplexed = {
 		"does not scale for that, so totals are too low, and a short phase can be missed "
 		"altogether.\n\nThe times are in a recording only if its samples read the counter: "
 		"perf record --running-time -e cycles:S. Time that a thread spent on another CPU "
-		"or "
-		"another kind of core does not count as lost.",
+		"or another kind of core does not count as lost.",
 	.remedy = "Record fewer events at once, and stop whatever else uses the counters, such as "
 		  "the watchdog (sysctl kernel.nmi_watchdog=0).",
 	.options = options,

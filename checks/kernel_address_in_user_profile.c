@@ -122,8 +122,8 @@ static const struct pv_option options[] = {
 	  "recordings have a little." },
 	{ "ip_warning_percent", PV_OPTION_PERCENT, "20", "The share from which it is a warning." },
 	{ "warning_percent", PV_OPTION_PERCENT, "5",
-	  "The share of branch entries with a kernel target from which it is a warning. "
-	  "perf's own test allows none; this is quipper's limit on unmapped samples." },
+	  "The share of branch entries with a kernel target from which it is a warning. perf's own "
+	  "test allows none; this is quipper's limit on unmapped samples." },
 	{ 0 },
 };
 

@@ -47,8 +47,7 @@ static const char *remedy_for(struct pv_run *run)
 
 	if (recording->android)
 		return "Trace user code only (simpleperf record -e cs-etm:u), or expect errors "
-		       "where "
-		       "the kernel patched itself.";
+		       "where the kernel patched itself.";
 	return pv_text(run,
 		       "Record with perf record --kcore and keep the whole directory, or trace "
 		       "user code only%s.",
@@ -109,9 +108,9 @@ const struct pv_check pv_check_kernel_trace_without_kcore = {
 		"branch that was patched in or out. This applies to raw CoreSight and Intel PT "
 		"trace, and to samples that perf inject decoded with --vmlinux. Newer versions of "
 		"perf do not store their arguments, so decoded kernel samples that come without a "
-		"copy of the code are a note.\n\nTrace "
-		"that never enters the kernel is not reported. This is only a note if --target "
-		"leaves the kernel out, and on Android, whose recorder cannot save the code.",
+		"copy of the code are a note.\n\nTrace that never enters the kernel is not "
+		"reported. This is only a note if --target leaves the kernel out, and on Android, "
+		"whose recorder cannot save the code.",
 	.remedy = "Record with perf record --kcore and keep the whole directory, or trace user "
 		  "code only.",
 	.state_size = sizeof(struct state),

@@ -93,8 +93,7 @@ static void finish(struct pv_run *run, void *state)
 		       remedy_for_overrun(run), "lost");
 	report(run, "hardware", &seen->by_hardware,
 	       "Precise events that overflow together cannot be told apart. Record fewer of them "
-	       "at "
-	       "once, or give them different periods.",
+	       "at once, or give them different periods.",
 	       "dropped by the sampling hardware");
 }
 

@@ -53,10 +53,9 @@ static void report_spe(struct pv_run *run, const struct pv_tally *damaged)
 	pv_report(run,
 		  PV_FINDING(.cause = "spe", .severity = many ? PV_WARNING : PV_NOTE,
 			     .tally = damaged, .total = total,
-			     .remedy =
-				     "Record again. perf makes false samples of such records, and "
-				     "says nothing. If the processor is newer than this perfvet, "
-				     "update perfvet."),
+			     .remedy = "Record again. perf makes false samples of such records, "
+				       "and says nothing. If the processor is newer than this "
+				       "perfvet, update perfvet."),
 		  "%s %s malformed",
 		  pv_ratio(run, damaged->count, total, "SPE record", "SPE records"),
 		  pv_plural(damaged->count, "is", "are"));

@@ -118,15 +118,13 @@ static void report_empty(struct pv_run *run)
 	const struct pv_recording *recording = pv_recording(run);
 	const bool piece = is_a_piece(recording);
 
-	pv_report(
-		run,
-		PV_FINDING(.cause = "empty", .severity = piece ? PV_NOTE : PV_WARNING,
-			   .tally = PV_COUNT(1), .total = 1,
-			   .remedy =
-				   piece ? "This is one piece of perf record --switch-output. Use "
-					   "the others."
-					 : remedy_for_empty(recording)),
-		"the recording has no samples and no trace");
+	pv_report(run,
+		  PV_FINDING(.cause = "empty", .severity = piece ? PV_NOTE : PV_WARNING,
+			     .tally = PV_COUNT(1), .total = 1,
+			     .remedy = piece ? "This is one piece of perf record --switch-output. "
+					       "Use the others."
+					     : remedy_for_empty(recording)),
+		  "the recording has no samples and no trace");
 }
 
 /* Arm SPE's records count as samples, and an idle CPU's buffer is nothing but padding. */

@@ -48,14 +48,12 @@ const struct pv_check pv_check_pid_namespace_hidden = {
 	.message_id = "08a97eff229546f6af3994604e691c0b",
 	.severity = PV_WARNING,
 	.summary = "user samples with process id 0, because perf ran in a PID namespace",
-	.explanation =
-		"perf recorded whole CPUs from inside a container. The kernel gives every process "
-		"outside the container the id 0, so perf charges their samples to the idle task, "
-		"swapper, and cannot name their code.\n\nKernel samples with id 0 are those of the "
-		"real idle task, and are not counted.",
-	.remedy =
-		"Run perf in the host's PID namespace (docker run --pid=host, or hostPID: true in "
-		"Kubernetes), or record the container's own processes with -p instead of -a.",
+	.explanation = "perf recorded whole CPUs from inside a container. The kernel gives every "
+		       "process outside the container the id 0, so perf charges their samples to "
+		       "the idle task, swapper, and cannot name their code.\n\nKernel samples with "
+		       "id 0 are those of the real idle task, and are not counted.",
+	.remedy = "Run perf in the host's PID namespace (docker run --pid=host, or hostPID: true "
+		  "in Kubernetes), or record the container's own processes with -p instead of -a.",
 	.options = options,
 	.sample_traits = PV_HAS_HIDDEN_PID,
 	.state_size = sizeof(struct hidden_samples),

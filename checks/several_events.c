@@ -79,8 +79,8 @@ static void finish(struct pv_run *run, void *state)
 
 static const struct pv_option options[] = {
 	{ "warning_percent", PV_OPTION_PERCENT, "55",
-	  "The share of samples that must be lost for a warning. Two events at one rate lose "
-	  "about half, which stays a note." },
+	  "The share of samples that must be lost for a warning. Two events at one rate lose about "
+	  "half, which stays a note." },
 	{ 0 },
 };
 

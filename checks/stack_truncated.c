@@ -35,9 +35,8 @@ static const char *depth_remedy(struct pv_run *run, const struct pv_call_stacks 
 	frames = frames < MOST_FRAMES_IN_A_RECORD ? frames : MOST_FRAMES_IN_A_RECORD;
 	return pv_text(run,
 		       "Raise the limit (sysctl kernel.perf_event_max_stack=%u) and record again "
-		       "with plain "
-		       "perf record -g. On another machine, give perf report or perf script "
-		       "--max-stack %u.",
+		       "with plain perf record -g. On another machine, give perf report or perf "
+		       "script --max-stack %u.",
 		       frames, frames);
 }
 
@@ -69,11 +68,10 @@ static const char *dump_remedy(struct pv_run *run, const struct pv_call_stacks *
 	if (asked_bytes >= PV_LARGEST_STACK_DUMP_BYTES || 2 * stacks->beyond_any_dump > cut->count)
 		return pv_text(run, "No dump that perf can take holds these stacks. %s",
 			       frame_pointer_way(run, cut));
-	return pv_text(
-		run,
-		"Try the largest dump, perf record --call-graph dwarf,%u. The stacks may be larger "
-		"still, and then no dump holds them. %s",
-		PV_LARGEST_STACK_DUMP_BYTES, frame_pointer_way(run, cut));
+	return pv_text(run,
+		       "Try the largest dump, perf record --call-graph dwarf,%u. The stacks may be "
+		       "larger still, and then no dump holds them. %s",
+		       PV_LARGEST_STACK_DUMP_BYTES, frame_pointer_way(run, cut));
 }
 
 static const char *remedy_for(struct pv_run *run, const struct pv_call_stacks *stacks,
@@ -88,11 +86,10 @@ static const char *remedy_for(struct pv_run *run, const struct pv_call_stacks *s
 	case PV_CAUSE_DUMP_TOO_SMALL:
 		return dump_remedy(run, stacks, cut);
 	default:
-		return pv_text(
-			run,
-			"A larger dump does not help: the kernel stops at a page of the stack that "
-			"was never touched, as in a large buffer. %s",
-			frame_pointer_way(run, cut));
+		return pv_text(run,
+			       "A larger dump does not help: the kernel stops at a page of the "
+			       "stack that was never touched, as in a large buffer. %s",
+			       frame_pointer_way(run, cut));
 	}
 }
 
@@ -144,8 +141,7 @@ static void finish(struct pv_run *run, void *state)
 static const struct pv_option options[] = {
 	{ "min_percent", PV_OPTION_PERCENT, "10",
 	  "The share of user stacks from which there is a finding. With --for flamegraph, cut "
-	  "stacks "
-	  "are a warning from this share. Rare deep recursion stays below it." },
+	  "stacks are a warning from this share. Rare deep recursion stays below it." },
 	{ "warning_percent", PV_OPTION_PERCENT, "50",
 	  "Without --for flamegraph, the share of user stacks that must be cut for a warning." },
 	{ 0 },
@@ -162,10 +158,8 @@ const struct pv_check pv_check_stack_truncated = {
 		"outermost callers, which makes a plausible but wrong graph. So has a stack dump "
 		"(--call-graph dwarf) that ends before main.\n\n"
 		"Most dumps are full and hold every frame all the same, so each is unwound, and "
-		"counts "
-		"only if unwinding needs a word that it lacks. The remedy gives the size that "
-		"would do. "
-		"Cut stacks are counted together with those of callchain-broken.",
+		"counts only if unwinding needs a word that it lacks. The remedy gives the size "
+		"that would do. Cut stacks are counted together with those of callchain-broken.",
 	.remedy = "Raise the limit (sysctl kernel.perf_event_max_stack=1024) and record again.",
 	.options = options,
 	.finish = finish,

@@ -161,19 +161,17 @@ const struct pv_check pv_check_timestamp_overflow = {
 	.message_id = "fb536b3f8d334579ad2fd74c0ea5f458",
 	.severity = PV_WARNING,
 	.summary = "time that wraps below zero or runs backwards",
-	.explanation =
-		"perf works out when CoreSight trace began by counting back from its first "
-		"timestamp, at ten instructions a tick (one instruction before perf 6.3). If that "
-		"timestamp is too "
-		"small, the subtraction goes below zero. perf 5.14 and later then print an error "
-		"and use 0, and older versions wrap to a time just under 2^64. Without the image, "
-		"the check counts branches instead of instructions. That misses some cases, but "
-		"raises no false alarm.\n\n"
-		"Time in trace must also never decrease within one run of a tracer, except where a "
-		"48-bit counter wraps around. Samples that are out of order in the file are "
-		"normal, and so are the times that perf makes up for off-CPU samples. In Intel PT, "
-		"a counter that falls by 65,536 ticks or more is reported. In Arm SPE, a time that "
-		"is over a day away from its buffer's is.",
+	.explanation = "perf works out when CoreSight trace began by counting back from its first "
+		       "timestamp, at ten instructions a tick (one instruction before perf 6.3). "
+		       "If that timestamp is too small, the subtraction goes below zero. perf 5.14 "
+		       "and later then print an error and use 0, and older versions wrap to a time "
+		       "just under 2^64. Without the image, the check counts branches instead of "
+		       "instructions. That misses some cases, but raises no false alarm.\n\n"
+		       "Time in trace must also never decrease within one run of a tracer, except "
+		       "where a 48-bit counter wraps around. Samples that are out of order in the "
+		       "file are normal, and so are the times that perf makes up for off-CPU "
+		       "samples. In Intel PT, a counter that falls by 65,536 ticks or more is "
+		       "reported. In Arm SPE, a time that is over a day away from its buffer's is.",
 	.remedy = "Check that the platform's trace timestamp counter runs from boot. CoreSight "
 		  "trace can still be decoded with Z at the front of the --itrace value.",
 	.sample_traits = PV_HAS_NEGATIVE_TIME,

@@ -38,8 +38,7 @@ static bool judge_density(struct pv_run *run)
 					     .total = (uint64_t)((double)samples * factor),
 					     .image = image),
 				  "the profile of %s has a density of about %.*f; reaching %.0f "
-				  "takes "
-				  "about %s times as many samples",
+				  "takes about %s times as many samples",
 				  image->path, executed->density < 1 ? 2 : 1, executed->density,
 				  wanted, times(run, factor));
 	}
@@ -68,9 +67,8 @@ static void judge_count(struct pv_run *run, uint64_t samples)
 	else if (recording->consumer != PV_FOR_NONE && recording->spe->records)
 		meaning = "that may be too few, since each SPE record has at most one branch";
 	else if (recording->consumer != PV_FOR_NONE)
-		meaning =
-			"that may be too few, but telling needs branch stacks and a --binary that "
-			"the converter can use";
+		meaning = "that may be too few, but telling needs branch stacks and a --binary "
+			  "that the converter can use";
 	pv_report(
 		run,
 		PV_FINDING(.cause = "count", .tally = PV_COUNT(samples), .total = (uint64_t)wanted),

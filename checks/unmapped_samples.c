@@ -144,14 +144,12 @@ static void finish(struct pv_run *run, void *state)
 static const struct pv_option options[] = {
 	{ "note_percent", PV_OPTION_PERCENT, "1",
 	  "The share of an event's profile from which it is a note. A process has a few as it "
-	  "starts "
-	  "and exits." },
+	  "starts and exits." },
 	{ "warning_percent", PV_OPTION_PERCENT, "5",
 	  "The share from which it is a warning. This is quipper's limit, applied only to each "
 	  "sample's own address." },
 	{ "autofdo_mapped_percent", PV_OPTION_PERCENT, "95",
-	  "With --for autofdo, the share of samples that must be wholly mapped: quipper's "
-	  "limit." },
+	  "With --for autofdo, the share of samples that must be wholly mapped: quipper's limit." },
 	{ 0 },
 };
 

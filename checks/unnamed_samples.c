@@ -195,8 +195,7 @@ static void report_jit(struct pv_run *run, const struct jit_cause *cause, enum p
 		       pv_text(run, "no file backs the code and perf-%u.map was not found", pid),
 		       pv_text(run,
 			       "%s If it is the program's own code, turn off its remapping onto "
-			       "huge "
-			       "pages instead.",
+			       "huge pages instead.",
 			       remedy));
 }
 
@@ -268,20 +267,19 @@ static void report_python(struct pv_run *run, const struct unnamed_state *seen, 
 		    pv_percent(image->samples, recording->totals.samples) < min_percent ||
 		    pv_image_runtime(run, image)->kind != PV_RUNTIME_CPYTHON)
 			continue;
-		pv_report(
-			run,
-			PV_FINDING(.cause = "interpreter", .severity = PV_NOTE, .image = image,
-				   .tally = PV_COUNT(image->samples),
-				   .total = recording->totals.samples,
-				   .remedy = naming == PV_UNNAMED_JITDUMP
-						     ? jitdump_remedy(recording)
-						     : pv_text(run, "%s " KEEP_THE_MAP,
-							       pv_image_runtime(run, image)
-								       ->perf_map_remedy)),
-			"%s are in the Python interpreter, and nothing names the Python functions "
-			"that it ran",
-			pv_ratio(run, image->samples, recording->totals.samples, "sample",
-				 "samples"));
+		pv_report(run,
+			  PV_FINDING(.cause = "interpreter", .severity = PV_NOTE, .image = image,
+				     .tally = PV_COUNT(image->samples),
+				     .total = recording->totals.samples,
+				     .remedy = naming == PV_UNNAMED_JITDUMP
+						       ? jitdump_remedy(recording)
+						       : pv_text(run, "%s " KEEP_THE_MAP,
+								 pv_image_runtime(run, image)
+									 ->perf_map_remedy)),
+			  "%s are in the Python interpreter, and nothing names the Python "
+			  "functions that it ran",
+			  pv_ratio(run, image->samples, recording->totals.samples, "sample",
+				   "samples"));
 	}
 }
 
@@ -345,16 +343,13 @@ const struct pv_check pv_check_unnamed_samples = {
 	.summary = "many samples get no function name",
 	.explanation =
 		"perf shows these samples as bare addresses or as [unknown]. perfvet looks for "
-		"names "
-		"where perf does: in the binary, in its debug file, in kallsyms, and in the "
+		"names where perf does: in the binary, in its debug file, in kallsyms, and in the "
 		"perf-PID.map that a just-in-time compiler writes. A map counts if it lies in "
 		"NAME.maps or beside the recording, in tmp/ under --symfs, or in /tmp on the host "
-		"that made the "
-		"recording.\n\nThis is a warning with --for flamegraph, and otherwise a note. "
-		"Samples "
-		"in a binary that was not found are not judged. With --for flamegraph, a Python "
-		"profile that names only the interpreter's C functions gets a note. The check does "
-		"not apply when --for names a converter.",
+		"that made the recording.\n\nThis is a warning with --for flamegraph, and "
+		"otherwise a note. Samples in a binary that was not found are not judged. With "
+		"--for flamegraph, a Python profile that names only the interpreter's C functions "
+		"gets a note. The check does not apply when --for names a converter.",
 	.remedy = "Supply the debug file or the perf-PID.map that has the names.",
 	.options = options,
 	.sample_traits = PV_HAS_UNNAMED_IP,

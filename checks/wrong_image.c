@@ -33,12 +33,11 @@ static const char *remedy_for_kernel(const struct pv_recording *recording,
 				     const struct pv_contradiction *found)
 {
 	if (found->image->from_kcore)
-		return found->widespread ? "The kcore_dir is not of the kernel that ran. Keep the "
-					   "directory as "
-					   "perf wrote it."
-					 : "The kernel patched itself during the recording. Record "
-					   "again while "
-					   "nothing switches tracepoints, probes or static keys.";
+		return found->widespread
+			       ? "The kcore_dir is not of the kernel that ran. Keep the directory "
+				 "as perf wrote it."
+			       : "The kernel patched itself during the recording. Record again "
+				 "while nothing switches tracepoints, probes or static keys.";
 	/* Only perf can save the running code, and a converter needs vmlinux all the same. */
 	if (recording->android || (recording->consumer & PV_FOR_CONVERTERS && found->from_hardware))
 		return found->widespread
@@ -197,19 +196,18 @@ static void report_other_build(struct pv_run *run, const struct pv_image *image,
 						"be wrong"
 					      : "");
 
-	pv_report(run,
-		  PV_FINDING(.cause = "build-id", .severity = image->target ? PV_ERROR : PV_NOTE,
-			     .tally = PV_COUNT(image->addresses),
-			     .total = pv_recording(run)->all_addresses, .image = image,
-			     .remedy = id_in_doubt ? "If the program ran in a container or a "
-						     "chroot, or was "
-						     "replaced, perf read the build-id of another "
-						     "file: record with "
-						     "perf record --buildid-mmap. Otherwise fetch "
-						     "the build that ran "
-						     "by its build-id."
-						   : NULL),
-		  "%s has build-id %s, but %s", image->found_path, found_id, recorded);
+	pv_report(
+		run,
+		PV_FINDING(.cause = "build-id", .severity = image->target ? PV_ERROR : PV_NOTE,
+			   .tally = PV_COUNT(image->addresses),
+			   .total = pv_recording(run)->all_addresses, .image = image,
+			   .remedy = id_in_doubt
+					     ? "If the program ran in a container or a chroot, or "
+					       "was replaced, perf read the build-id of another "
+					       "file: record with perf record --buildid-mmap. "
+					       "Otherwise fetch the build that ran by its build-id."
+					     : NULL),
+		"%s has build-id %s, but %s", image->found_path, found_id, recorded);
 }
 
 static void report_identity(struct pv_run *run, const struct pv_image *image)
@@ -344,8 +342,7 @@ static const char *why_unverified(const struct pv_recording *recording,
 		return "the file that was found has no build-id, and the samples are too few to "
 		       "prove it";
 	return "the recording has no build-id for it, and the samples are too few to prove the "
-	       "file; "
-	       "link with -Wl,--build-id, or record for longer";
+	       "file; link with -Wl,--build-id, or record for longer";
 }
 
 static const char *explain_gap(struct pv_run *run)
@@ -418,8 +415,7 @@ static void finish(struct pv_run *run, void *state)
 	else if (seen->undecided)
 		pv_skip(run,
 			"%s is contradicted %s where other code had been mapped before it, and the "
-			"recording does "
-			"not say which ran",
+			"recording does not say which ran",
 			seen->undecided_image->path,
 			pv_quantity(run, seen->undecided, "time", "times"));
 	else if (recording->addresses && percent > 0)
@@ -428,8 +424,8 @@ static void finish(struct pv_run *run, void *state)
 
 static const struct pv_option options[] = {
 	{ "min_verified_percent", PV_OPTION_PERCENT, "50",
-	  "The share of code addresses that must lie in a compared image for the check to "
-	  "pass. Below it, the check is skipped." },
+	  "The share of code addresses that must lie in a compared image for the check to pass. "
+	  "Below it, the check is skipped." },
 	{ 0 },
 };
 
@@ -440,23 +436,23 @@ const struct pv_check pv_check_wrong_image = {
 	.severity = PV_ERROR,
 	.summary = "the binary at hand is not the one that ran",
 	.explanation =
-		"A converter looks up the recorded addresses in the binary that it is "
-		"given. If that is a different build, it silently writes a wrong profile. A "
-		"matching build-id does not prove that the code is the same, because "
-		"kernels patch themselves and binaries are edited after linking. So perfvet "
-		"also compares hardware trace and branch stacks with the code. The first "
-		"example is the instruction that is most likely to differ.\n\n"
+		"A converter looks up the recorded addresses in the binary that it is given. If "
+		"that is a different build, it silently writes a wrong profile. A matching "
+		"build-id does not prove that the code is the same, because kernels patch "
+		"themselves and binaries are edited after linking. So perfvet also compares "
+		"hardware trace and branch stacks with the code. The first example is the "
+		"instruction that is most likely to differ.\n\n"
 		"Plain samples are compared too, because for a container perf may store the "
 		"build-id of the host's file. The mapping must have the size of the code, an x86 "
 		"sample must lie at the start of an instruction, and a return address must follow "
 		"a call. That can also prove a file that has no build-id.\n\n"
-		"Interrupts, aborts, code generated at run time and the branches that perf "
-		"makes up for exceptions are not used as evidence. One odd entry in a "
-		"branch stack is not enough either: an instruction counts as wrong only if "
-		"separate events contradict it and no entry agrees with it.\n\n"
-		"A mismatch in an image outside --target is only a note. So is a mismatch "
-		"between hardware branch stacks and a kernel with the right build-id, since "
-		"converters need vmlinux and lose only the patched places.",
+		"Interrupts, aborts, code generated at run time and the branches that perf makes "
+		"up for exceptions are not used as evidence. One odd entry in a branch stack is "
+		"not enough either: an instruction counts as wrong only if separate events "
+		"contradict it and no entry agrees with it.\n\n"
+		"A mismatch in an image outside --target is only a note. So is a mismatch between "
+		"hardware branch stacks and a kernel with the right build-id, since converters "
+		"need vmlinux and lose only the patched places.",
 	.remedy = "Convert with the build that ran: fetch it by build-id, or ship it with the "
 		  "recording (perf archive).",
 	.options = options,

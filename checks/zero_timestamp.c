@@ -124,8 +124,8 @@ static void report_operations(struct pv_run *run, const struct pv_tally *zeros)
 			     .remedy = pv_text(
 				     run, "Have the platform's firmware start the generic timer.%s",
 				     spe->per_thread ? ""
-						     : " Until then, record with "
-						       "--per-thread, which needs no times.")),
+						     : " Until then, record with --per-thread, "
+						       "which needs no times.")),
 		  "%s %s the timestamp 0",
 		  pv_ratio(run, zeros->count, spe->records, "SPE record", "SPE records"),
 		  pv_plural(zeros->count, "has", "have"));
@@ -161,8 +161,8 @@ static void finish(struct pv_run *run, void *state)
 
 static const struct pv_option options[] = {
 	{ "min_syncs", PV_OPTION_COUNT, "4",
-	  "How many sync points a tracer must have written before a stuck or absent clock "
-	  "is reported. Tracers write a timestamp after each." },
+	  "How many sync points a tracer must have written before a stuck or absent clock is "
+	  "reported. Tracers write a timestamp after each." },
 	{ 0 },
 };
 

@@ -72,10 +72,9 @@ static const struct pv_check unreleased_code = {
 	.message_id = "bbde8090787c432c9e0a2f44d11edb73",
 	.severity = PV_WARNING,
 	.summary = "samples in a binary that was run from a home or temporary folder",
-	.explanation =
-		"Someone was running a build of their own on the host while it was recorded. "
-		"No symbol store holds that binary, and its samples skew a profile that is "
-		"merged across the fleet.",
+	.explanation = "Someone was running a build of their own on the host while it was "
+		       "recorded. No symbol store holds that binary, and its samples skew a "
+		       "profile that is merged across the fleet.",
 	.remedy = "Leave this recording out, or record only the service's cgroup (perf record -G).",
 	.options = options,
 	.image_state_size = sizeof(struct image_state),

@@ -203,11 +203,10 @@ void ipt_context_apply(struct ipt_context *context)
 
 	source->guest = context->guest || !context->long_mode || session->why_unfollowable;
 	if (context->guest)
-		context->why_unfollowed =
-			"some Intel PT trace is of a virtual machine, whose code is "
-			"not followed; record inside the guest";
+		context->why_unfollowed = "some Intel PT trace is of a virtual machine, whose code "
+					  "is not followed; record inside the guest";
 	else if (!context->long_mode)
 		context->why_unfollowed =
-			"some Intel PT trace is of 32-bit or 16-bit code, which is "
-			"not followed; check the output of perf inject --itrace";
+			"some Intel PT trace is of 32-bit or 16-bit code, which is not followed; "
+			"check the output of perf inject --itrace";
 }

@@ -197,10 +197,8 @@ void reference_markdown(FILE *stream, const struct registry *registry)
 	      "typical finding; a check gives a note where what it sees is normal or under its "
 	      "threshold.\n"
 	      "Each option says where its default comes from; where it names no source, the "
-	      "default is "
-	      "perfvet's\nown choice. "
-	      "[Configuration](configuration.md#checks) shows how to set severities and "
-	      "options.\n\n"
+	      "default is perfvet's\nown choice. [Configuration](configuration.md#checks) shows "
+	      "how to set severities and options.\n\n"
 	      "| Check | Severity | Finds | Only with `--for` |\n|---|---|---|---|\n",
 	      stream);
 	for (size_t i = 0; i < registry_count(registry); i++) {

@@ -86,10 +86,9 @@ static int unpack_recording(struct perfdata *perfdata)
 	const int r = unpack_file(&perfdata->scratch, &perfdata->file, header_has_magic, &unpacked);
 
 	if (r == -ENOEXEC)
-		return problems_fail(
-			&perfdata->problems, r,
-			"not a perf.data recording, plain or compressed with gzip, xz, "
-			"zstd or bzip2");
+		return problems_fail(&perfdata->problems, r,
+				     "not a perf.data recording, plain or compressed with gzip, "
+				     "xz, zstd or bzip2");
 	if (r < 0)
 		return r;
 

@@ -218,10 +218,10 @@ int database_open(const char *path, const char *const *migrations, bool create,
 		r = database_number(database, "PRAGMA user_version", NULL, &version);
 	}
 	if (r == 0 && (version < 0 || version > newest)) {
-		*ret_error = g_strdup_printf("it has version %d, and this perfvet knows up to %u; "
-					     "upgrade perfvet, or move the file away to have "
-					     "everything judged again",
-					     (int)version, newest);
+		*ret_error = g_strdup_printf(
+			"it has version %d, and this perfvet knows up to %u; upgrade perfvet, or "
+			"move the file away to have everything judged again",
+			(int)version, newest);
 		return -EPROTONOSUPPORT;
 	}
 	if (r < 0 || prepare_file(database, migrations, version) < 0) {

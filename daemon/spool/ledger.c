@@ -45,9 +45,9 @@ static int lock_out_others(struct ledger *ledger, const char *state_dir, char **
 					     state_dir);
 		return -EBUSY;
 	}
-	*ret_error = g_strdup_printf("cannot write to the state directory %s: %s; "
-				     "--state-dir names another",
-				     state_dir, g_strerror(-r));
+	*ret_error = g_strdup_printf(
+		"cannot write to the state directory %s: %s; --state-dir names another", state_dir,
+		g_strerror(-r));
 	return r;
 }
 

@@ -115,8 +115,8 @@ static int send_batch(struct outbox *outbox)
 
 		json_object *entries = outbox_parse(text);
 		if (!entries)
-			log_line("a verdict in the ledger is damaged and cannot be sent; "
-				 "`perfvet recheck` gives all of them again");
+			log_line("a verdict in the ledger is damaged and cannot be sent; `perfvet "
+				 "recheck` gives all of them again");
 		const int r = entries ? send_verdict(outbox, entries) : 0;
 		json_object_put(entries);
 		if (r < 0)

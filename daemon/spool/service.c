@@ -235,8 +235,9 @@ static int choose_sink(struct service *service, char **ret_error)
 		log_line("there is no journal at " JOURNAL_SOCKET ", so findings go to stdout");
 		service->sink = SINK_TEXT;
 	} else {
-		*ret_error = g_strdup("the sink is the journal, but " JOURNAL_SOCKET " is missing; "
-				      "start journald, or use --sink text or --sink json");
+		*ret_error =
+			g_strdup("the sink is the journal, but " JOURNAL_SOCKET
+				 " is missing; start journald, or use --sink text or --sink json");
 		return -ENOENT;
 	}
 	return 0;

@@ -91,11 +91,10 @@ const char *trace_why_undecoded(const struct trace *trace)
 		       "check the output of perf inject --itrace";
 	if (!trace->format || !trace->aux.trace_bytes || decoder_of(trace))
 		return NULL;
-	return images_text(
-		trace->processes->images,
-		"%s trace is not decoded, so it was not checked; check the output of perf "
-		"inject --itrace",
-		trace->format->name);
+	return images_text(trace->processes->images,
+			   "%s trace is not decoded, so it was not checked; check the output of "
+			   "perf inject --itrace",
+			   trace->format->name);
 }
 
 int trace_read_samples(const struct trace *trace, const struct sample_observer *observer)

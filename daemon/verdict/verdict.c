@@ -161,10 +161,9 @@ static void add_required(struct judgement *judgement, const struct pv_check *che
 {
 	g_autofree char *message =
 		g_strdup_printf("%s is required but was skipped: %s", check->id, skip_reason);
-	g_autofree char *remedy = g_strdup_printf(
-		"Supply what the check lacks, or stop requiring it. `perfvet explain %s` says what "
-		"it examines.",
-		check->id);
+	g_autofree char *remedy = g_strdup_printf("Supply what the check lacks, or stop requiring "
+						  "it. `perfvet explain %s` says what it examines.",
+						  check->id);
 
 	add_finding(judgement, &(struct finding){ .check = (char *)check->id,
 						  .cause = (char *)"required",

@@ -21,10 +21,9 @@ static int copy_sized(const void *theirs, const char *name, size_t least, void *
 	const size_t size = *(const size_t *)theirs;
 
 	if (size < least || size > LARGEST_STRUCTURE_BYTES) {
-		*ret_error =
-			g_strdup_printf("a %s has .size = %zu, where this perfvet expects %zu; "
-					"set it to sizeof(%s)",
-					name, size, our_size, name);
+		*ret_error = g_strdup_printf("a %s has .size = %zu, where this perfvet expects "
+					     "%zu; set it to sizeof(%s)",
+					     name, size, our_size, name);
 		return -EINVAL;
 	}
 	for (size_t i = our_size; i < size; i++) {
@@ -47,10 +46,9 @@ static char *no_entry_point(void *library)
 		g_autofree char *symbol = g_strdup_printf(ENTRY_PREFIX "%d", version);
 
 		if (dlsym(library, symbol))
-			return g_strdup_printf(
-				"it is built for version %d of the plug-in interface, "
-				"and this perfvet has version 1",
-				version);
+			return g_strdup_printf("it is built for version %d of the plug-in "
+					       "interface, and this perfvet has version 1",
+					       version);
 	}
 	return g_strdup("it does not export " ENTRY_PREFIX "1; list its checks in PV_PLUGIN()");
 }

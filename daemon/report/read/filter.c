@@ -71,9 +71,8 @@ int filter_add(struct filter *filter, const char *condition, char **ret_error)
 	g_auto(GStrv) parts = g_strsplit(condition, "=", 2);
 
 	if (!parts[0] || !parts[1] || !*g_strstrip(parts[0]) || !*g_strstrip(parts[1])) {
-		*ret_error = g_strdup_printf("'%.80s' is not KEY=GLOB, such as service=web or "
-					     "'host=db-*'",
-					     condition);
+		*ret_error = g_strdup_printf(
+			"'%.80s' is not KEY=GLOB, such as service=web or 'host=db-*'", condition);
 		return -EINVAL;
 	}
 	if (g_str_equal(parts[0], "status") && !is_known_status(parts[1], ret_error))

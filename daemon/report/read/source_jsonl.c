@@ -69,11 +69,11 @@ static int take_broken(struct lines *lines, const char *line, const char *start,
 	if (refuse_array(lines, start) < 0)
 		return -EBADMSG;
 	if (!lines->any_object && is_ended && *start == '{' && !*skip_padding(start + 1))
-		return give_up(lines, "this JSON is spread over lines; `jq -c .` makes JSON Lines "
-				      "of it");
+		return give_up(lines,
+			       "this JSON is spread over lines; `jq -c .` makes JSON Lines of it");
 	if (*start != '{') {
-		complain(lines, "it is not a JSON object; `perfvet check --format json` writes "
-				"one on each line");
+		complain(lines, "it is not a JSON object; `perfvet check --format json` writes one "
+				"on each line");
 	} else if (is_ended) {
 		g_autofree char *message = g_strdup_printf(
 			"the JSON is cut short or broken at column %td", fault - line + 1);

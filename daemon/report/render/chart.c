@@ -106,8 +106,8 @@ void chart_statuses(struct markup *page)
 		   "<section id=\"timeline\"><h2>Status over time</h2>\n"
 		   "<p class=\"soft\">Recordings judged. Each bar is %s; times are UTC.</p>\n"
 		   "<div class=\"chart\"><div class=\"scale\"><span>%s</span><span>%s</span>"
-		   "<span>0</span></div>\n<div class=\"bars\" role=\"img\" "
-		   "aria-label=\"Status over time. The figures follow.\">\n",
+		   "<span>0</span></div>\n<div class=\"bars\" role=\"img\" aria-label=\"Status "
+		   "over time. The figures follow.\">\n",
 		   wording_span(page->strings, entry_count(page->report, "step_seconds")),
 		   wording_number(page->strings, ceiling),
 		   wording_number(page->strings, ceiling / 2));
@@ -131,8 +131,8 @@ void chart_share(struct markup *page, enum share share, json_object *object)
 
 	markup_add(page,
 		   "<div class=\"chart\"><div class=\"scale\"><span>100%%</span><span>50%%</span>"
-		   "<span>0</span></div>\n<div class=\"bars\" role=\"img\" "
-		   "aria-label=\"The share of %s over time\">\n",
+		   "<span>0</span></div>\n<div class=\"bars\" role=\"img\" aria-label=\"The share "
+		   "of %s over time\">\n",
 		   wording_share(share));
 	for (size_t i = 0; i < count; i++) {
 		json_object *step = tree_at(object, "series", i);

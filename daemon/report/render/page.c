@@ -117,8 +117,8 @@ static void add_checks(struct markup *page, const char *heading, const char *key
 		const char *severity = entry_text(check, "severity");
 
 		markup_add(page,
-			   "<article class=\"check\"><div><h3>%s</h3> "
-			   "<span class=\"key %s\">%s in %s</span>\n",
+			   "<article class=\"check\"><div><h3>%s</h3> <span class=\"key %s\">%s in "
+			   "%s</span>\n",
 			   entry_text(check, "check"), severity ?: "", severity ?: "failed",
 			   wording_rate(page->strings, check));
 		add_culprits(page, check);
@@ -250,8 +250,8 @@ static void add_head(struct markup *page)
 	const char *gaps = wording_gaps(page->strings, page->report);
 
 	markup_add(page, "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
-			 "<meta http-equiv=\"Content-Security-Policy\" "
-			 "content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
+			 "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src "
+			 "'none'; style-src 'unsafe-inline'\">\n"
 			 "<meta name=\"viewport\" content=\"width=device-width,initial-scale=1\">\n"
 			 "<title>perfvet fleet report</title>\n<style>\n");
 	g_string_append(page->html, markup_style);

@@ -103,8 +103,7 @@ const char *wording_unchecked(GStringChunk *strings, json_object *report)
 	if (verified)
 		code = wording_printf(
 			strings,
-			" On average, %s of a recording's code was compared with its "
-			"binaries.",
+			" On average, %s of a recording's code was compared with its binaries.",
 			wording_percent(strings,
 					tree_hundredths(unchecked, "mean_verified_percent"),
 					100 * 100));
@@ -215,11 +214,10 @@ const char *wording_no_culprit(GStringChunk *strings, json_object *check)
 		return "none, since no recording passed this check to compare with";
 	if (candidates == 0)
 		return "none; the recordings are too few or too much alike to compare";
-	return wording_printf(
-		strings,
-		"none; no attribute separates failing from passing recordings beyond chance "
-		"(%s tried)",
-		wording_count(strings, candidates, "value"));
+	return wording_printf(strings,
+			      "none; no attribute separates failing from passing recordings beyond "
+			      "chance (%s tried)",
+			      wording_count(strings, candidates, "value"));
 }
 
 const char *wording_culprit(GStringChunk *strings, json_object *culprit)
