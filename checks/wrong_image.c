@@ -78,7 +78,7 @@ static void report_code(struct pv_run *run, const struct pv_contradiction *found
 	const bool flow = found->kind == PV_EVIDENCE_FLOW;
 	const bool spe = pv_recording(run)->spe->records;
 	const bool harmless = found->from_hardware && is_kernel_code(image) &&
-			      (image->identity_confirmed || image->from_kcore);
+			      (image->from_kcore || !found->widespread);
 	const char *extent = found->widespread ? other_build_text(image)
 			     : found->sites == 1
 				     ? "one instruction seems to differ"
@@ -451,7 +451,8 @@ const struct pv_check pv_check_wrong_image = {
 		"not enough either: an instruction counts as wrong only if separate events "
 		"contradict it and no entry agrees with it.\n\n"
 		"A mismatch in an image outside --target is only a note. So is a mismatch between "
-		"hardware branch stacks and a kernel with the right build-id, since converters "
+		"hardware branch stacks and a kernel that has the right build-id or differs only as "
+		"its own patching would make it, since converters "
 		"need vmlinux and lose only the patched places.",
 	.remedy = "Convert with the build that ran: fetch it by build-id, or ship it with the "
 		  "recording (perf archive).",

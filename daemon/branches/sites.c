@@ -238,6 +238,40 @@ static uint64_t events_needed(const struct sites *sites, uint64_t crowd)
 	return damaged ? 3 + damaged / DAMAGED_RECORDS_PER_EVENT : 2;
 }
 
+/*
+ * Tracing, static keys and calls, thunks and paravirtualisation turn a kernel's no-ops and
+ * unconditional branches into one another, in every function. In another build, a branch seems to
+ * leave from any instruction.
+ */
+static bool kernel_may_patch(const struct instruction *instruction)
+{
+	return instruction->no_op ||
+	       (instruction_is_branch(instruction) && !instruction->conditional);
+}
+
+/* The first `reported` of the `uncleared` sites have enough events against them. */
+static bool is_another_build(const struct image *image, const GPtrArray *uncleared,
+			     uint64_t reported, uint64_t confirmed)
+{
+	const bool kernel = image_is_kernel_code(image);
+	uint64_t unexplained = 0;
+	uint64_t firm = 0;
+
+	for (size_t i = 0; i < uncleared->len; i++) {
+		const struct site *site = g_ptr_array_index(uncleared, i);
+
+		if (kernel && kernel_may_patch(&site->instruction))
+			continue;
+		unexplained++;
+		firm += i < reported;
+	}
+	if (image->view.identity_confirmed ||
+	    pv_percent(unexplained, unexplained + confirmed) < CROWD_PERCENT)
+		return false;
+	/* Patching is only a note, which a small module of another build must not get away with. */
+	return firm >= WIDESPREAD_SITES || (kernel && firm > confirmed);
+}
+
 bool sites_conclude(struct sites *sites, const struct image *image, struct pv_tally *ret_tally,
 		    struct pv_contradiction *ret)
 {
@@ -276,7 +310,6 @@ bool sites_conclude(struct sites *sites, const struct image *image, struct pv_ta
 	}
 	ret->compared =
 		MAX(image->compared_branch_ends / 2 + image->compared_operations, ret_tally->count);
-	ret->widespread =
-		large_share && ret->sites >= WIDESPREAD_SITES && !image->view.identity_confirmed;
+	ret->widespread = is_another_build(image, uncleared, ret->sites, confirmed);
 	return ret_tally->count || ret->undecided;
 }

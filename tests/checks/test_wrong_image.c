@@ -328,3 +328,39 @@ TEST(symfs_is_not_advised_where_it_would_not_help)
 	assert_outcome(vet, CHECK, OUTCOME_SKIPPED);
 	assert_non_null(strstr(vet_outcome(vet, CHECK)->skip_reason, "--buildid-mmap"));
 }
+
+/* Each of twelve functions has `instruction` where the kernel that ran had a return. */
+static struct vet *kernel_returning_from(const char *instruction)
+{
+	struct vet *vet = vet_new();
+	g_autoptr(GString) source = g_string_new("main: ret; thunk: ret");
+
+	for (int i = 0; i < 12; i++)
+		g_string_append_printf(source, "; f%d: b.ne f%d; %s", i, i, instruction);
+	vet_program(vet, program_assemble(CPU_A64, VET_KERNEL_BASE, source->str));
+	vet->file.build_id[0] = '\0';
+	rec_event(vet->rec, .with = PERF_SAMPLE_BRANCH_STACK);
+	rec_mmap(vet->rec, .path = "[kernel.kallsyms]_text", .start = VET_KERNEL_BASE,
+		 .size = 0x1000, .file_offset = VET_KERNEL_BASE);
+	for (unsigned i = 0; i < 120; i++) {
+		const uint64_t function = VET_KERNEL_BASE + 8 + 8 * (i % 12);
+
+		rec_sample(vet->rec, .ip = function,
+			   BRANCHES(BR(function + 4, VET_KERNEL_BASE + 8, .cycles = (uint16_t)i),
+				    BR(function, function)));
+	}
+	vet->file.path = "/vmlinux";
+	objfile_save(&vet->file, vet->symfs);
+	vet_run(vet);
+	return vet;
+}
+
+TEST(a_kernel_with_no_build_id_may_have_patched_itself)
+{
+	AUTO(vet) patched = kernel_returning_from("b thunk");
+	AUTO(vet) other = kernel_returning_from("add");
+
+	assert_null(strstr(assert_finding(patched, CHECK, PV_NOTE, ANY_COUNT)->message, "build"));
+	assert_non_null(strstr(assert_finding(other, CHECK, PV_ERROR, ANY_COUNT)->message,
+			       "another build"));
+}
