@@ -24,6 +24,9 @@
 #define PROOF_OF_RETURN 2
 #define ENOUGH_PROOF 6
 
+/* In the callchain of a user sample, after the context marker and the sample's own address. */
+#define FIRST_CALLER 2
+
 #define X86_PAGE_BYTES 4096
 #define LARGEST_PAGE_BYTES 65536
 
@@ -67,6 +70,30 @@ static bool mapping_fits(const struct elf_file *file, const struct pv_mapping *m
 	return false;
 }
 
+/*
+ * A program may map a part of its code a second time, as V8 does with its built-in functions. The
+ * mapping that the loader made then vouches for the size of the file.
+ */
+static bool any_mapping_fits(struct sampled_binary *binary, const struct processes *processes,
+			     const struct viewpoint *viewpoint)
+{
+	struct sample_fit *fit = &binary->fit;
+
+	if (fit->all_mappings_tried)
+		return fit->some_mapping_fits;
+
+	fit->all_mappings_tried = true;
+	for (size_t i = 0; i < processes->changes->len && !fit->some_mapping_fits; i++) {
+		const struct pv_mapping *mapping =
+			&g_array_index(processes->changes, struct space_change, i).mapping;
+
+		fit->some_mapping_fits = mapping->image == &binary->image->view &&
+					 !mapping->copied &&
+					 mapping_fits(binary->file, mapping, processes, viewpoint);
+	}
+	return fit->some_mapping_fits;
+}
+
 static bool is_new_misfit(const struct pv_tally *misfits, const struct stack_frame *frame)
 {
 	const uint64_t offset =
@@ -105,6 +132,39 @@ void sample_fit_add_address(const struct stack_frame *frame, const struct pv_sam
 	}
 }
 
+static bool follows_call(struct frame_sites *sites, struct stack_frame *frame)
+{
+	frame_sites_locate(sites, frame);
+	return frame->site->fit != SITE_MISFITS;
+}
+
+/*
+ * A stack that starts in main is not walked. But only the file says that this is main, and in
+ * another build the callers are the evidence. The outermost may be made up, and so is left out.
+ */
+static void add_callers_of_main(struct frame_sites *sites, const struct stack_frame *leaf,
+				const struct pv_sample *sample)
+{
+	const struct pv_mapping *mapping = leaf->mapping;
+
+	if (!leaf->site->described)
+		frame_sites_describe(sites, leaf);
+	if (leaf->site->root != ROOT_MAIN || leaf->site->frame_pointer != FRAME_POINTER_SET)
+		return;
+
+	for (size_t i = FIRST_CALLER; i + 1 < sample->frame_count; i++) {
+		struct stack_frame caller = { .address = sample->frames[i], .mapping = mapping };
+		/* An unwinder, such as perf inject's, gives an address inside each call. */
+		struct stack_frame next_byte = { .address = caller.address + 1,
+						 .mapping = mapping };
+
+		if (caller.address <= mapping->start || caller.address >= mapping->end ||
+		    follows_call(sites, &next_byte) || follows_call(sites, &caller))
+			return;
+		sample_fit_add_address(&caller, sample);
+	}
+}
+
 void sample_fit_add_sample(struct frame_sites *sites, struct stack_frame *frame,
 			   const struct pv_sample *sample, const struct processes *processes,
 			   const struct viewpoint *viewpoint)
@@ -133,7 +193,8 @@ void sample_fit_add_sample(struct frame_sites *sites, struct stack_frame *frame,
 	if (!same_layout && frame->mapping != fit->last_mapping) {
 		fit->last_mapping = frame->mapping;
 		fit->last_mapping_fits =
-			mapping_fits(frame->binary->file, frame->mapping, processes, viewpoint);
+			mapping_fits(frame->binary->file, frame->mapping, processes, viewpoint) ||
+			any_mapping_fits(frame->binary, processes, viewpoint);
 	}
 	if (!same_layout && !fit->last_mapping_fits)
 		add_example(&fit->outside_segment, frame, sample,
@@ -142,6 +203,9 @@ void sample_fit_add_sample(struct frame_sites *sites, struct stack_frame *frame,
 	if (frame->site->fit == SITE_FITS || viewpoint->time != TIME_FINAL ||
 	    !processes_code_changed(processes, sample->pid, frame->mapping, frame->address, 0))
 		sample_fit_add_address(frame, sample);
+	if (sample->frame_count > FIRST_CALLER && sample->frames[0] == PERF_CONTEXT_USER &&
+	    viewpoint->time != TIME_FINAL && !processes->perfdata->android)
+		add_callers_of_main(sites, frame, sample);
 }
 
 static bool are_many_strays(const struct pv_tally *strays, uint64_t samples)

@@ -16,6 +16,8 @@ struct sample_fit {
 	struct pv_tally outside_segment; /* samples in a mapping that is not the size of the code */
 	const struct pv_mapping *last_mapping;
 	bool last_mapping_fits;
+	bool all_mappings_tried;
+	bool some_mapping_fits;
 
 	uint64_t compared; /* sampled addresses and return addresses */
 	struct pv_tally misfits; /* its examples are all at different addresses */

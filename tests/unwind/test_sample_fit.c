@@ -150,3 +150,51 @@ X86_TEST(copies_of_one_build_at_one_path_are_no_change_of_image)
 	assert_verified(copies);
 	assert_finding(builds, "image-changed-during-recording", PV_WARNING, 20);
 }
+
+static struct vet *sample_second_view(uint64_t loaded_pages)
+{
+	AUTO(framed) app = framed_new(CPU_X86_64, VET_APP, 0);
+	struct vet *vet = vet_new(.arch = "x86_64");
+	struct rec_mmap loaded = objfile_mapping(&app->file);
+	struct rec_mmap view = loaded;
+
+	blob_fill(app->program->code, 0xcc, 0x3000 - app->program->code->size);
+	loaded.size = loaded_pages * 0x1000;
+	view.start += 0x10000000;
+	view.size = 0x1000;
+	rec_build_id(vet->rec, VET_APP, app->file.build_id);
+	rec_add_mmap(vet->rec, &view);
+	rec_add_mmap(vet->rec, &loaded);
+	for (int i = 0; i < 20; i++)
+		rec_sample(vet->rec, .ip = framed_instruction(app, "leaf", 0) + 0x10000000);
+	objfile_save(&app->file, vet->symfs);
+	vet_run(vet);
+	return vet;
+}
+
+TEST(a_second_view_of_part_of_the_code_is_no_other_build)
+{
+	AUTO(vet) right = sample_second_view(3);
+	AUTO(vet) wrong = sample_second_view(2);
+
+	assert_verified(right);
+	assert_only(wrong, CHECK, PV_ERROR, 20);
+}
+
+TEST(callers_convict_a_file_that_has_main_where_the_samples_are)
+{
+	AUTO(framed) app = framed_new(CPU_A64, VET_APP, 0);
+	AUTO(vet) vet = vet_new();
+	const uint64_t ip = framed_return(app, "main", 0);
+
+	rec_event(vet->rec, .with = PERF_SAMPLE_CALLCHAIN);
+	rec_map(vet->rec, &app->file);
+	for (int i = 0; i < 40; i++)
+		rec_sample(vet->rec, .ip = ip,
+			   FRAMES(PERF_CONTEXT_USER, ip, framed_instruction(app, "framed", 1),
+				  framed_instruction(app, "framed", 2),
+				  framed_return(app, "libc_start", 0)));
+	objfile_save(&app->file, vet->symfs);
+	vet_run(vet);
+	assert_string_equal(assert_only(vet, CHECK, PV_ERROR, 80)->cause, "samples");
+}
