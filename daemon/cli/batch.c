@@ -54,7 +54,7 @@ DEFINE_AUTO(batch)
 
 static bool may_be_stray(const struct input_path *input_path)
 {
-	return input_path->trust == INPUT_FOUND && !input_is_recording_name(input_path->path) &&
+	return input_path->trust == INPUT_LISTED && !input_is_recording_name(input_path->path) &&
 	       !input_is_directory_recording(AT_FDCWD, input_path->path);
 }
 

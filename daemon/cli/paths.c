@@ -14,7 +14,7 @@ static void input_path_clear(void *data)
 
 static bool is_folder(const struct input_path *input_path)
 {
-	const int flags = input_path->trust == INPUT_FOUND ? AT_SYMLINK_NOFOLLOW : 0;
+	const int flags = input_path->trust == INPUT_LISTED ? AT_SYMLINK_NOFOLLOW : 0;
 	struct stat status;
 
 	return !g_str_equal(input_path->path, "-") &&
@@ -39,7 +39,7 @@ static int push_entries(const struct input_path *folder, GArray *stack)
 	for (int i = count; i-- > 0;) {
 		const struct input_path entry = {
 			.path = g_build_filename(folder->path, entries[i]->d_name, NULL),
-			.trust = INPUT_FOUND,
+			.trust = INPUT_LISTED,
 			.operand = folder->operand,
 		};
 

@@ -4,13 +4,13 @@
 #include <fcntl.h>
 #include <glib.h>
 #include <stdbool.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/cleanup.h"
 #include "base/path.h"
 #include "input/input.h"
 #include "input/path_lookup.h"
-#include "input/reopen.h"
 
 /* The daemon may read every file of the host, and a recording can name any of them. */
 static bool may_hold_code(int fd, const char *path)
@@ -23,15 +23,36 @@ static bool may_hold_code(int fd, const char *path)
 	       g_str_has_suffix(path, ".ko.zst");
 }
 
+static int open_folder(const struct image_root *root, const struct reader_rights *rights)
+{
+	if (root->kind != IMAGE_ROOT_BESIDE && root->kind != IMAGE_ROOT_SORTED_MAPS)
+		return reader_rights_open(rights, AT_FDCWD, root->path, O_DIRECTORY);
+
+	/* The owner got to the recording's folder, if only through a group that no database lists.
+	 */
+	if (root->kind == IMAGE_ROOT_BESIDE)
+		return reader_rights_open(&READER_RIGHTS_UNLIMITED, AT_FDCWD, root->path,
+					  O_DIRECTORY);
+
+	g_autofree char *parent = g_path_get_dirname(root->path);
+	g_autofree char *name = g_path_get_basename(root->path);
+	AUTO_FD parent_fd = open(parent, O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+	return parent_fd < 0
+		       ? -errno
+		       : reader_rights_open(rights, parent_fd, name, O_DIRECTORY | O_NOFOLLOW);
+}
+
 /* Others may write to these folders, so a link is not followed to whatever it might name. */
-static int open_perf_map(const char *folder, int folder_flags, const char *name)
+static int open_perf_map(const struct image_root *root, const struct reader_rights *rights,
+			 const char *name)
 {
 	if (!input_is_perf_map_name(name))
 		return -ENOENT;
 
-	AUTO_FD folder_fd = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC | folder_flags);
+	AUTO_FD folder_fd = open_folder(root, rights);
 
-	return folder_fd < 0 ? -errno : open_regular(folder_fd, name, O_NOFOLLOW);
+	return folder_fd < 0 ? folder_fd : reader_rights_open(rights, folder_fd, name, O_NOFOLLOW);
 }
 
 static bool describes_running_kernel(const char *path)
@@ -40,28 +61,56 @@ static bool describes_running_kernel(const char *path)
 	       g_str_equal(path, HOST_KERNEL_RELEASE);
 }
 
-int image_root_open(const struct image_root *root, const char *path, size_t *ret_absent_length)
+static bool sysctl_is_at_most(const char *path, long most)
+{
+	g_autofree char *text = NULL;
+
+	return g_file_get_contents(path, &text, NULL, NULL) && strtol(text, NULL, 10) <= most;
+}
+
+/* Everyone may open /proc/kallsyms, but see kallsyms_show_value() in the kernel. */
+static bool kernel_addresses_are_public(void)
+{
+	return sysctl_is_at_most("/proc/sys/kernel/kptr_restrict", 0) &&
+	       sysctl_is_at_most("/proc/sys/kernel/perf_event_paranoid", 1);
+}
+
+static int open_kernel_file(const struct reader_rights *rights, const char *path)
+{
+	if (g_str_equal(path, HOST_KALLSYMS) && !reader_rights_are_unlimited(rights) &&
+	    rights->uid != geteuid() && !kernel_addresses_are_public())
+		return -EACCES;
+	return reader_rights_open(rights, AT_FDCWD, path, O_NOFOLLOW);
+}
+
+bool image_root_is_closed(const struct image_root *root, const struct reader_rights *rights)
+{
+	AUTO_FD fd = open_folder(root, rights);
+
+	return fd == -EACCES;
+}
+
+int image_root_open(const struct image_root *root, const struct reader_rights *rights,
+		    const char *path, size_t *ret_absent_length)
 {
 	*ret_absent_length = 0;
 	if (root->kind == IMAGE_ROOT_VMLINUX || root->kind == IMAGE_ROOT_BINARY)
-		return *path ? -ENOTDIR : open_regular(AT_FDCWD, root->path, 0);
-	if (root->kind == IMAGE_ROOT_BESIDE)
-		return open_perf_map(root->path, 0, path);
-	if (root->kind == IMAGE_ROOT_SORTED_MAPS)
-		return open_perf_map(root->path, O_NOFOLLOW, path);
+		return *path ? -ENOTDIR : reader_rights_open(rights, AT_FDCWD, root->path, 0);
+	if (root->kind == IMAGE_ROOT_BESIDE || root->kind == IMAGE_ROOT_SORTED_MAPS)
+		return open_perf_map(root, rights, path);
 	if (root->kind == IMAGE_ROOT_HOST && describes_running_kernel(path))
-		return open_regular(AT_FDCWD, path, O_NOFOLLOW);
+		return open_kernel_file(rights, path);
 	if (root->kind == IMAGE_ROOT_HOST &&
 	    input_is_perf_map_name(path_within(path, "/tmp") ?: ""))
-		return open_perf_map("/tmp", 0, path_within(path, "/tmp"));
+		return open_perf_map(&(struct image_root){ IMAGE_ROOT_HOST, "/tmp" }, rights,
+				     path_within(path, "/tmp"));
 
-	AUTO_FD root_fd = open(root->path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	AUTO_FD root_fd = open_folder(root, rights);
 
 	if (root_fd < 0)
-		return -errno;
+		return root_fd;
 
-	const int r = path_lookup_open_in_root(&READER_RIGHTS_UNLIMITED, root_fd, path,
-					       ret_absent_length);
+	const int r = path_lookup_open_in_root(rights, root_fd, path, ret_absent_length);
 
 	if (r >= 0 && root->kind == IMAGE_ROOT_HOST && !may_hold_code(r, path)) {
 		close(r);

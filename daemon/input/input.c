@@ -6,6 +6,7 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "base/log.h"
 #include "input/reopen.h"
 
 #define MOST_PARTS 4096
@@ -79,13 +80,21 @@ static DIR *list_directory(int dir_fd, const char *name)
 	return dir;
 }
 
+/* Looking where a link leads would tell its maker whether a file in a closed folder exists. */
+static bool is_file_or_link(int dir_fd, const char *name)
+{
+	struct stat status;
+
+	return fstatat(dir_fd, name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+	       (S_ISREG(status.st_mode) || S_ISLNK(status.st_mode));
+}
+
 bool input_is_directory_recording(int dir_fd, const char *name)
 {
 	g_autofree char *data = g_build_filename(name, "data", NULL);
-	struct stat status;
 	bool only_data = true;
 
-	if (fstatat(dir_fd, data, &status, 0) < 0 || !S_ISREG(status.st_mode))
+	if (!is_file_or_link(dir_fd, data))
 		return false;
 
 	g_autoptr(DIR) dir = list_directory(dir_fd, name);
@@ -139,15 +148,47 @@ static int fail(int negative_errno, const char *member, char **ret_error)
 	return negative_errno;
 }
 
-/* One that is there but unreadable is an error, lest images go missing without a word. */
-static int open_optional(int dir_fd, const char *name, int flags, int *ret_fd, char **ret_error)
+static int fail_member(const struct input *input, int negative_errno, const char *member,
+		       char **ret_error)
 {
-	const int fd = open_regular(dir_fd, name, flags);
+	if (negative_errno != -EACCES || reader_rights_are_unlimited(&input->rights))
+		return fail(negative_errno, member, ret_error);
+
+	*ret_error = g_strdup_printf("cannot open %s as the recording's owner, user %u: %s", member,
+				     input->rights.uid, g_strerror(EACCES));
+	return -EACCES;
+}
+
+/* Takes over `fd`, the main file, or reports why there is none. */
+static int adopt_data(struct input *input, int fd, enum input_trust trust, const char *member,
+		      char **ret_error)
+{
+	input->files.data_fd = fd;
+	if (fd < 0 || fstat(fd, &input->stat) < 0)
+		return fail(fd < 0 ? fd : -errno, member, ret_error);
+
+	/* Whoever runs a command sees its output, so there the caller's own rights are the limit.
+	 */
+	input->rights = trust == INPUT_FOUND ? reader_rights_of_owner(&input->stat)
+					     : READER_RIGHTS_UNLIMITED;
+	return 0;
+}
+
+static int link_flags(enum input_trust trust)
+{
+	return trust == INPUT_NAMED ? 0 : O_NOFOLLOW;
+}
+
+/* One that is there but unreadable is an error, lest images go missing without a word. */
+static int open_optional(const struct input *input, int dir_fd, const char *name, int flags,
+			 int *ret_fd, char **ret_error)
+{
+	const int fd = reader_rights_open(&input->rights, dir_fd, name, flags);
 
 	if (fd >= 0)
 		*ret_fd = fd;
 	else if (fd != -ENOENT && fd != -ENAMETOOLONG && fd != -EBADFD && fd != -EISDIR)
-		return fail(fd, name, ret_error);
+		return fail_member(input, fd, name, ret_error);
 	return 0;
 }
 
@@ -177,33 +218,43 @@ static int open_parts(struct input *input, int dir_fd, int flags, char **ret_err
 
 	input->files.parts = parts;
 	for (size_t i = 0; i < names->len; i++) {
-		const int fd = open_regular(dir_fd, names->pdata[i], flags);
+		const int fd = reader_rights_open(&input->rights, dir_fd, names->pdata[i], flags);
 
 		if (fd < 0)
-			return fail(fd, names->pdata[i], ret_error);
+			return fail_member(input, fd, names->pdata[i], ret_error);
 		parts[input->files.part_count++] =
 			(struct recording_part){ fd, g_strdup(names->pdata[i]) };
 	}
 	return 0;
 }
 
-static int open_directory(struct input *input, int dir_fd, int flags, char **ret_error)
+static int open_directory(struct input *input, int dir_fd, enum input_trust trust, char **ret_error)
 {
+	const int flags = link_flags(trust);
+
 	if (!input_is_directory_recording(dir_fd, "."))
 		return fail(-EISDIR, NULL, ret_error);
 
 	input->files.directory = true;
-	input->files.data_fd = open_regular(dir_fd, "data", flags);
-	if (input->files.data_fd < 0)
-		return fail(input->files.data_fd, "data", ret_error);
 
-	AUTO_FD kcore_dir = openat(dir_fd, "kcore_dir", O_PATH | O_DIRECTORY | O_CLOEXEC | flags);
-	int r = open_parts(input, dir_fd, flags, ret_error);
+	int r = adopt_data(input, open_regular(dir_fd, "data", flags), trust, "data", ret_error);
 
+	if (r < 0)
+		return r;
+	if (!reader_rights_allow(&input->rights, dir_fd))
+		return fail_member(input, -EACCES, "the directory", ret_error);
+
+	AUTO_FD kcore_dir =
+		reader_rights_open(&input->rights, dir_fd, "kcore_dir", O_DIRECTORY | flags);
+
+	if (kcore_dir == -EACCES)
+		return fail_member(input, kcore_dir, "kcore_dir", ret_error);
+	r = open_parts(input, dir_fd, flags, ret_error);
 	if (r == 0 && kcore_dir >= 0)
-		r = open_optional(kcore_dir, "kcore", flags, &input->files.kcore_fd, ret_error);
+		r = open_optional(input, kcore_dir, "kcore", flags, &input->files.kcore_fd,
+				  ret_error);
 	if (r == 0 && kcore_dir >= 0)
-		r = open_optional(kcore_dir, "kallsyms", flags, &input->files.kallsyms_fd,
+		r = open_optional(input, kcore_dir, "kallsyms", flags, &input->files.kallsyms_fd,
 				  ret_error);
 	return r;
 }
@@ -212,7 +263,6 @@ char *input_find_archive(int dir_fd, const char *name)
 {
 	const char *const *compressions = input_compression_suffixes;
 	size_t length = strlen(name);
-	struct stat status;
 
 	while (length > 1 && name[length - 1] == '/')
 		length--;
@@ -225,26 +275,34 @@ char *input_find_archive(int dir_fd, const char *name)
 				g_strdup_printf("%.*s%s", (int)(length - strlen(compressions[i])),
 						name, input_archive_suffixes[j]);
 
-			if (fstatat(dir_fd, archive, &status, 0) == 0 && S_ISREG(status.st_mode))
+			if (is_file_or_link(dir_fd, archive))
 				return g_steal_pointer(&archive);
 		}
 	}
 	return NULL;
 }
 
-static int finish(struct input **input, struct input **ret, char **ret_error)
+static int open_archive(struct input *input, int dir_fd, const char *name, int flags,
+			char **ret_error)
 {
-	if (fstat((*input)->files.data_fd, &(*input)->stat) < 0)
-		return fail(-errno, NULL, ret_error);
+	g_autofree char *archive = input_find_archive(dir_fd, name);
+	const int r = archive ? open_optional(input, dir_fd, archive, flags,
+					      &input->files.archive_fd, ret_error)
+			      : 0;
 
-	*ret = g_steal_pointer(input);
+	if (r != -EACCES || reader_rights_are_unlimited(&input->rights))
+		return r;
+
+	/* Another uploader may have put it there, which must not fail this recording. */
+	log_news("%s is judged without its archive: %s", name, *ret_error);
+	g_clear_pointer(ret_error, g_free);
 	return 0;
 }
 
 static int open_whole(int dir_fd, const char *name, enum input_trust trust, struct input **ret,
 		      char **ret_error)
 {
-	const int flags = trust == INPUT_FOUND ? O_NOFOLLOW : 0;
+	const int flags = link_flags(trust);
 	AUTO_FD found = openat(dir_fd, name, O_PATH | O_CLOEXEC | flags);
 	AUTO(input) input = input_new();
 	struct stat status;
@@ -259,22 +317,19 @@ static int open_whole(int dir_fd, const char *name, enum input_trust trust, stru
 		return -EBADFD;
 	}
 	if (S_ISDIR(status.st_mode)) {
-		r = open_directory(input, found, flags, ret_error);
+		r = open_directory(input, found, trust, ret_error);
 	} else if (S_ISFIFO(status.st_mode) && trust == INPUT_NAMED) {
-		input->files.data_fd = openat(dir_fd, name, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-		r = input->files.data_fd < 0 ? fail(-errno, NULL, ret_error) : 0;
+		const int fd = openat(dir_fd, name, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+
+		r = adopt_data(input, fd < 0 ? -errno : fd, trust, NULL, ret_error);
 	} else {
-		input->files.data_fd = reopen_regular(found, dir_fd, name);
-		r = input->files.data_fd < 0 ? fail(input->files.data_fd, NULL, ret_error) : 0;
+		r = adopt_data(input, reopen_regular(found, dir_fd, name), trust, NULL, ret_error);
 	}
-	if (r < 0)
-		return r;
-
-	g_autofree char *archive = input_find_archive(dir_fd, name);
-
-	if (archive)
-		r = open_optional(dir_fd, archive, flags, &input->files.archive_fd, ret_error);
-	return r < 0 ? r : finish(&input, ret, ret_error);
+	if (r == 0)
+		r = open_archive(input, dir_fd, name, flags, ret_error);
+	if (r == 0)
+		*ret = g_steal_pointer(&input);
+	return r;
 }
 
 int input_open(int dir_fd, const char *name, enum input_trust trust, struct input **ret,
@@ -300,12 +355,17 @@ int input_from_fd(int fd, struct input **ret, char **ret_error)
 	AUTO(input) input = input_new();
 
 	/* A file may have been opened for writing too, which a worker must not inherit. */
-	input->files.data_fd = reopen_regular(fd, AT_FDCWD, "");
-	if (input->files.data_fd < 0)
-		input->files.data_fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
-	if (input->files.data_fd < 0)
-		return fail(-errno, NULL, ret_error);
-	return finish(&input, ret, ret_error);
+	int data_fd = reopen_regular(fd, AT_FDCWD, "");
+
+	if (data_fd < 0)
+		data_fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+
+	const int r =
+		adopt_data(input, data_fd < 0 ? -errno : data_fd, INPUT_NAMED, NULL, ret_error);
+
+	if (r == 0)
+		*ret = g_steal_pointer(&input);
+	return r;
 }
 
 GArray *input_fds(const struct input *input)

@@ -6,10 +6,12 @@
 #include <sys/stat.h>
 
 #include "base/cleanup.h"
+#include "input/reader_rights.h"
 #include "perfdata/files.h"
 
 enum input_trust {
-	INPUT_FOUND, /* met in a folder: no symlink is followed, and only files are opened */
+	INPUT_FOUND, /* met in a spool: as INPUT_LISTED, and read with its owner's rights */
+	INPUT_LISTED, /* met in a folder: no symlink is followed, and only files are opened */
 	INPUT_NAMED, /* named by the user: symlinks are followed, and a pipe is read as a stream */
 };
 
@@ -17,6 +19,7 @@ enum input_trust {
 struct input {
 	struct recording_files files;
 	struct stat stat; /* of files.data_fd */
+	struct reader_rights rights; /* for every file that it is judged with */
 };
 
 /* What a recording's name may end with that its archive's lacks, starting with "". NULL ends it. */
@@ -46,7 +49,8 @@ bool input_is_temporary_name(const char *name);
 /* Whether it is perf-PID.map, the file in which a JIT compiler names its code. */
 bool input_is_perf_map_name(const char *name);
 
-/* The name of the archive that lies beside the recording `name`, to be freed; or NULL. */
+/* The name of the archive that lies beside the recording `name`, to be freed; or NULL. It may be a
+ * link to anything. */
 char *input_find_archive(int dir_fd, const char *name);
 
 /*
@@ -58,7 +62,7 @@ bool input_is_directory_recording(int dir_fd, const char *name);
 /*
  * Opens the file or directory recording `name`, and its archive if one lies beside it. Never
  * blocks, except on a pipe that the user named. -ENOENT if it is gone; -EBADFD if it is a symlink
- * (INPUT_FOUND), a device or the like; -EISDIR for a directory that is no recording. The error
+ * (unless named), a device or the like; -EISDIR for a directory that is no recording. The error
  * does not repeat `name`.
  */
 int input_open(int dir_fd, const char *name, enum input_trust trust, struct input **ret,

@@ -11,6 +11,7 @@
 #include <sys/wait.h>
 
 #include "base/cleanup.h"
+#include "base/log.h"
 #include "input/image_root.h"
 #include "worker/message.h"
 
@@ -24,10 +25,15 @@ struct opener {
 	pid_t pid;
 	int socket_fd;
 	bool busy;
+	struct reader_rights rights;
+	char *wanted; /* the last request's whole path */
+	bool refusal_logged;
 };
 
-/* It comes with the worker's socket. The helper answers with one byte once the file is open. */
+/* It comes with the worker's socket. The helper answers with a bool: whether `rights` refused it.
+ */
 struct open_request {
+	struct reader_rights rights;
 	enum image_root_kind kind;
 	char paths[2 * (PATH_MAX + 1)]; /* the root's and the file's, each ending with a NUL */
 };
@@ -61,7 +67,7 @@ static int reply(int worker_fd, int opened_fd, size_t absent_length)
 int open_for_worker(const struct image_root *root, const char *path, int worker_fd)
 {
 	size_t absent_length;
-	AUTO_FD fd = image_root_open(root, path, &absent_length);
+	AUTO_FD fd = image_root_open(root, &READER_RIGHTS_UNLIMITED, path, &absent_length);
 
 	return reply(worker_fd, fd, absent_length);
 }
@@ -80,12 +86,19 @@ static bool serve_one(int socket_fd)
 		return false;
 	memcpy(&worker_fd, CMSG_DATA(CMSG_FIRSTHDR(&message)), sizeof(worker_fd));
 
+	const struct image_root root = { request.kind, request.paths };
 	size_t absent_length;
-	AUTO_FD fd = image_root_open(&(struct image_root){ request.kind, request.paths },
+	AUTO_FD fd = image_root_open(&root, &request.rights,
 				     request.paths + strlen(request.paths) + 1, &absent_length);
+	const bool refused = fd == -EACCES && !reader_rights_are_unlimited(&request.rights);
+
+	/* A root that is meant for other users must not keep this one's images from being sought.
+	 */
+	if (refused && image_root_is_closed(&root, &request.rights))
+		fd = -ENOENT;
 
 	/* The supervisor hears first, since the worker may ask again once it has the file. */
-	if (write(socket_fd, "", 1) != 1)
+	if (write(socket_fd, &refused, sizeof(refused)) < 0)
 		return false;
 	(void)reply(worker_fd, fd, absent_length);
 	return true;
@@ -117,6 +130,7 @@ static void discard(void *data)
 	kill(opener->pid, SIGKILL);
 	g_array_append_val(opener->pool->dying, opener->pid);
 	close(opener->socket_fd);
+	g_free(opener->wanted);
 	g_free(opener);
 }
 
@@ -160,7 +174,8 @@ static int start_helper(struct opener_pool *pool, struct opener **ret)
 	return 0;
 }
 
-int opener_acquire(struct opener_pool *pool, struct opener **ret)
+int opener_acquire(struct opener_pool *pool, const struct reader_rights *rights,
+		   struct opener **ret)
 {
 	struct opener *idle;
 
@@ -169,19 +184,27 @@ int opener_acquire(struct opener_pool *pool, struct opener **ret)
 	while ((idle = g_queue_pop_head(&pool->idle)) &&
 	       poll(&(struct pollfd){ .fd = idle->socket_fd, .events = POLLIN }, 1, 0) != 0)
 		discard(idle);
-	if (!idle)
-		return start_helper(pool, ret);
 
+	const int r = idle ? 0 : start_helper(pool, &idle);
+
+	if (r < 0)
+		return r;
+	idle->rights = *rights;
+	idle->refusal_logged = false;
 	*ret = idle;
 	return 0;
 }
 
 bool opener_is_busy(struct opener *opener)
 {
-	char done;
+	bool refused = false;
 
-	if (opener->busy && recv(opener->socket_fd, &done, 1, MSG_DONTWAIT) == 1)
+	if (opener->busy && recv(opener->socket_fd, &refused, sizeof(refused), MSG_DONTWAIT) > 0)
 		opener->busy = false;
+	if (refused && !opener->refusal_logged)
+		log_news("%s: not used for a recording of user %u, who may not read it",
+			 opener->wanted, opener->rights.uid);
+	opener->refusal_logged |= refused;
 	return opener->busy;
 }
 
@@ -207,6 +230,9 @@ int opener_request(struct opener *opener, const struct image_root *root, const c
 	if (root_size + path_size > sizeof(request.paths))
 		return reply(worker_fd, -ENAMETOOLONG, 0);
 
+	g_free(opener->wanted);
+	opener->wanted = g_build_filename(root->path, path, NULL);
+	request.rights = opener->rights;
 	request.kind = root->kind;
 	memcpy(request.paths, root->path, root_size);
 	memcpy(request.paths + root_size, path, path_size);

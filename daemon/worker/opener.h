@@ -8,9 +8,13 @@
 
 #include <stdbool.h>
 
+#include "input/reader_rights.h"
 #include "process/image_roots.h"
 
-/* Opens the file in this process, and sends the reply to MESSAGE_OPEN through `worker_fd`. */
+/*
+ * Opens the file in this process, and sends the reply to MESSAGE_OPEN through `worker_fd`. Only the
+ * daemon uses the rights of others, so this has the caller's own.
+ */
 int open_for_worker(const struct image_root *root, const char *path, int worker_fd);
 
 struct opener_pool;
@@ -21,8 +25,9 @@ struct opener_pool *opener_pool_new(void);
 /* All openers must have been released. */
 void opener_pool_free(struct opener_pool *pool);
 
-/* Takes an idle helper, or starts one. */
-int opener_acquire(struct opener_pool *pool, struct opener **ret);
+/* Takes an idle helper, or starts one. It opens only what `rights` allow, and logs a refusal. */
+int opener_acquire(struct opener_pool *pool, const struct reader_rights *rights,
+		   struct opener **ret);
 
 /* Gives it back to its pool, or kills it if it is still busy. Accepts NULL. */
 void opener_release(struct opener *opener);

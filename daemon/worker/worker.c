@@ -352,7 +352,7 @@ int worker_start(sd_event *event, const struct worker_task *task, struct worker 
 		 char **ret_error)
 {
 	AUTO(worker) worker = worker_new(task);
-	int r = task->openers ? opener_acquire(task->openers, &worker->opener) : 0;
+	int r = task->openers ? opener_acquire(task->openers, &task->rights, &worker->opener) : 0;
 
 	if (r == 0) {
 		const pid_t pid = spawn(worker, task);

@@ -10,6 +10,7 @@
 #include <systemd/sd-event.h>
 
 #include "base/thread_pool.h"
+#include "input/reader_rights.h"
 #include "process/image_roots.h"
 #include "worker/sandbox.h"
 
@@ -51,6 +52,7 @@ struct worker_task {
 	const struct image_root *roots;
 	size_t root_count;
 	struct opener_pool *openers; /* optional; it must outlive the worker */
+	struct reader_rights rights; /* with which `openers` open images */
 
 	/* Runs in the worker, on its copy of the caller's memory. Returns a JSON object. */
 	json_object *(*run)(const void *argument, const struct worker_services *services);

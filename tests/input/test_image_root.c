@@ -57,7 +57,8 @@ static struct tree *tree_new(void)
 /* 0 if the path gives the one ELF file, for reading only. */
 static int outcome(enum image_root_kind kind, const char *root, const char *path)
 {
-	AUTO_FD fd = image_root_open(&(struct image_root){ kind, root }, path, &(size_t){ 0 });
+	AUTO_FD fd = image_root_open(&(struct image_root){ kind, root }, &READER_RIGHTS_UNLIMITED,
+				     path, &(size_t){ 0 });
 	char start[5] = "";
 
 	if (fd < 0)
@@ -135,13 +136,22 @@ TEST(beside_a_recording_only_a_map_is_opened_and_never_through_a_link)
 
 	require(g_file_set_contents(map, "", 0, NULL) && symlink("secret", link) == 0);
 
-	AUTO_FD fd = image_root_open(&beside, "perf-1.map", &(size_t){ 0 });
+	AUTO_FD fd =
+		image_root_open(&beside, &READER_RIGHTS_UNLIMITED, "perf-1.map", &(size_t){ 0 });
 
 	assert_true(fd >= 0);
-	assert_int_equal(image_root_open(&beside, "perf-2.map", &(size_t){ 0 }), -EBADFD);
-	assert_int_equal(image_root_open(&beside, "secret", &(size_t){ 0 }), -ENOENT);
-	assert_int_equal(image_root_open(&beside, "root/../perf-1.map", &(size_t){ 0 }), -ENOENT);
-	assert_int_equal(image_root_open(&sorted, "perf-1.map", &(size_t){ 0 }), -ENOTDIR);
+	assert_int_equal(
+		image_root_open(&beside, &READER_RIGHTS_UNLIMITED, "perf-2.map", &(size_t){ 0 }),
+		-EBADFD);
+	assert_int_equal(
+		image_root_open(&beside, &READER_RIGHTS_UNLIMITED, "secret", &(size_t){ 0 }),
+		-ENOENT);
+	assert_int_equal(image_root_open(&beside, &READER_RIGHTS_UNLIMITED, "root/../perf-1.map",
+					 &(size_t){ 0 }),
+			 -ENOENT);
+	assert_int_equal(
+		image_root_open(&sorted, &READER_RIGHTS_UNLIMITED, "perf-1.map", &(size_t){ 0 }),
+		-ENOTDIR);
 }
 
 TEST(an_absent_folder_is_named_unless_a_link_led_to_it)
@@ -152,11 +162,14 @@ TEST(an_absent_folder_is_named_unless_a_link_led_to_it)
 	size_t length;
 
 	assert_int_equal(symlink("/gone/away", link), 0);
-	assert_int_equal(image_root_open(&root, "/usr/lib/a.so", &length), -ENOENT);
+	assert_int_equal(image_root_open(&root, &READER_RIGHTS_UNLIMITED, "/usr/lib/a.so", &length),
+			 -ENOENT);
 	assert_int_equal(length, strlen("/usr"));
-	assert_int_equal(image_root_open(&root, "/a.so", &length), -ENOENT);
+	assert_int_equal(image_root_open(&root, &READER_RIGHTS_UNLIMITED, "/a.so", &length),
+			 -ENOENT);
 	assert_int_equal(length, 0);
-	assert_int_equal(image_root_open(&root, "/link/a.so", &length), -ENOENT);
+	assert_int_equal(image_root_open(&root, &READER_RIGHTS_UNLIMITED, "/link/a.so", &length),
+			 -ENOENT);
 	assert_int_equal(length, 0);
 	unlink(link);
 	rmdir(folder);
