@@ -21,8 +21,7 @@ struct sample_pass {
 
 /* These two are called in the order of the recording. The first takes a record of any type. */
 void sample_pass_take_record(struct sample_pass *pass, const struct record *record);
-void sample_pass_take_resolved(struct sample_pass *pass, struct resolved_sample *resolved,
-			       const struct judged_stack *stack);
+void sample_pass_take_resolved(struct sample_pass *pass, struct resolved_sample *resolved);
 
 /* After a resolver's last sample. */
 void sample_pass_add_counts(struct sample_pass *pass, const struct sample_resolver *resolver);

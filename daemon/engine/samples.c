@@ -36,8 +36,7 @@ static void show_sample(const struct sample_pass *pass, const struct pv_sample *
 							view);
 }
 
-void sample_pass_take_resolved(struct sample_pass *pass, struct resolved_sample *resolved,
-			       const struct judged_stack *stack)
+void sample_pass_take_resolved(struct sample_pass *pass, struct resolved_sample *resolved)
 {
 	struct examination *examination = pass->examination;
 	const struct viewpoint *viewpoint = resolved->viewpoint.user ? &resolved->viewpoint : NULL;
@@ -57,7 +56,7 @@ void sample_pass_take_resolved(struct sample_pass *pass, struct resolved_sample 
 		density_add(examination->density, view, viewpoint);
 	/* An opcode that was compared is better evidence than where the sample lies. */
 	if (!(view->operation && examine_operation(pass, view)) && viewpoint)
-		stack_judge_sample(&examination->stacks, sample, viewpoint, stack);
+		stack_judge_sample(&examination->stacks, sample, viewpoint);
 	show_sample(pass, view);
 	examination->viewpoint = NULL;
 }
@@ -65,7 +64,7 @@ void sample_pass_take_resolved(struct sample_pass *pass, struct resolved_sample 
 static void take_current(struct sample_pass *pass, uint64_t record_number)
 {
 	sample_resolve(&pass->resolver, &pass->current, record_number);
-	sample_pass_take_resolved(pass, &pass->current, NULL);
+	sample_pass_take_resolved(pass, &pass->current);
 }
 
 void sample_pass_take_record(struct sample_pass *pass, const struct record *record)
@@ -153,6 +152,17 @@ static void list_listeners(struct sample_pass *pass)
 	}
 }
 
+/* Call stacks are judged in the merge, so only branch stacks give the threads enough to do. */
+static bool gains_from_threads(const struct examination *examination)
+{
+	const struct pv_recording *recording = &examination->recording;
+
+	for (size_t i = 0; examination->job->threads && i < recording->event_count; i++)
+		if (recording->events[i]->sample_type & PERF_SAMPLE_BRANCH_STACK)
+			return true;
+	return false;
+}
+
 int samples_examine(struct examination *examination)
 {
 	g_autoptr(GArray) listeners = g_array_new(false, false, sizeof(struct listener));
@@ -167,7 +177,7 @@ int samples_examine(struct examination *examination)
 	sites_init(&pass.sites, &examination->processes);
 	sample_resolver_init(&pass.resolver, &pass.sites);
 	operation_comparer_init(&pass.operations, &pass.sites);
-	r = examination->job->threads ? split_samples_read(&pass) : read_records(&pass);
+	r = gains_from_threads(examination) ? split_samples_read(&pass) : read_records(&pass);
 	if (r == 0)
 		r = read_trace_samples(&pass);
 	sample_counts_finish(&pass.counts, examination);

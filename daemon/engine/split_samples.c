@@ -1,6 +1,6 @@
 /*
- * Threads read pieces of the recording, and resolve their samples and judge their stacks. All that
- * depends on order, the checks included, then happens in the merge, as it would on one thread.
+ * Threads read pieces of the recording, and resolve their samples and walk their branches. All
+ * that depends on order, the checks included, then happens in the merge, as it would on one thread.
  */
 #include "engine/sample_pass.h"
 
@@ -9,9 +9,7 @@
 struct sample_ahead {
 	uint32_t record; /* its position in the piece */
 	uint32_t mismatches_end; /* those of the piece up to here have been found */
-	bool stack_judged;
 	struct resolved_sample resolved;
-	struct judged_stack stack;
 };
 
 struct sample_piece {
@@ -24,7 +22,6 @@ struct sample_piece {
 
 struct sample_thread {
 	_Alignas(CACHE_LINE_BYTES) struct sample_resolver resolver;
-	struct frame_sites sites;
 };
 
 struct split_samples {
@@ -40,18 +37,6 @@ static bool next_piece(void *context, size_t slot)
 	struct split_samples *split = context;
 
 	return piece_reader_next(&split->reader, &split->pieces[slot].piece);
-}
-
-static void work_ahead(const struct stack_judge *judge, struct sample_thread *thread,
-		       const struct record *record, struct sample_ahead *ahead)
-{
-	struct resolved_sample *resolved = &ahead->resolved;
-
-	sample_resolve(&thread->resolver, resolved, record->number);
-	ahead->mismatches_end = thread->resolver.walker.comparison.mismatches->len;
-	ahead->stack_judged = resolved->viewpoint.user &&
-			      stack_judge_ahead(judge, &thread->sites, &resolved->sample,
-						&resolved->viewpoint, &ahead->stack);
 }
 
 static size_t room_bytes(const struct piece *piece)
@@ -99,7 +84,8 @@ static void work_on_piece(void *context, unsigned thread_number, size_t slot)
 		frames += sample->view.frame_count;
 		branches += MAX(sample->view.branch_count, sample->view.event->branch_stream);
 		ahead->record = i;
-		work_ahead(&examination->stacks, thread, record, ahead);
+		sample_resolve(&thread->resolver, &ahead->resolved, record->number);
+		ahead->mismatches_end = piece->mismatches->len;
 		piece->sample_count++;
 	}
 }
@@ -124,8 +110,7 @@ static void merge_records(struct sample_pass *pass, const struct sample_piece *p
 			kept->mismatch.window = &kept->window;
 			sites_add_mismatch(&pass->sites, &kept->mismatch);
 		}
-		sample_pass_take_resolved(pass, &ahead->resolved,
-					  ahead->stack_judged ? &ahead->stack : NULL);
+		sample_pass_take_resolved(pass, &ahead->resolved);
 		ahead++;
 	}
 }
@@ -168,10 +153,8 @@ int split_samples_read(struct sample_pass *pass)
 	};
 
 	piece_reader_init(&split.reader, examination->perfdata, &examination->pieces);
-	for (unsigned i = 0; i < thread_pool_size(pool); i++) {
+	for (unsigned i = 0; i < thread_pool_size(pool); i++)
 		sample_resolver_init(&split.threads[i].resolver, &pass->sites);
-		frame_sites_init_copy(&split.threads[i].sites, &examination->stacks.sites);
-	}
 
 	thread_pool_run_ordered(
 		pool, &(struct ordered_work){ next_piece, work_on_piece, merge_piece, &split });
@@ -181,7 +164,6 @@ int split_samples_read(struct sample_pass *pass)
 	for (unsigned i = 0; i < thread_pool_size(pool); i++) {
 		sample_pass_add_counts(pass, &split.threads[i].resolver);
 		sample_resolver_done(&split.threads[i].resolver);
-		frame_sites_done(&split.threads[i].sites);
 	}
 	for (size_t i = 0; i < thread_pool_slots(pool); i++)
 		free_piece(&split.pieces[i]);

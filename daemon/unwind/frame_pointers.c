@@ -111,7 +111,7 @@ static struct stack_verdict judge_by_shape(struct stack_walk *walk,
 					   const struct chain_progress *progress)
 {
 	const struct stack_frame *last = &progress->last;
-	const enum pv_stack_cause lack = stack_frame_lack(walk, last);
+	const enum pv_stack_cause lack = stack_frame_lack(last);
 
 	if (lack != PV_CAUSE_TABLE_DAMAGED && last->mapping &&
 	    (progress->plausible_count == 1 || cannot_be_root(walk, last)))
@@ -228,8 +228,7 @@ static size_t pass_known_frames(struct stack_walk *walk, const struct frame_poin
 	size_t end = first;
 
 	if (!frame.binary || frame.mapping != progress->last.mapping || progress->derailed ||
-	    progress->next_is_exact ||
-	    (progress->testifies && !stack_walk_witnessed_last(walk, frame.binary)))
+	    progress->next_is_exact)
 		return first;
 
 	for (; end < chain->count && chain->frames[end] - range->start < range->end - range->start;
@@ -251,7 +250,7 @@ static size_t pass_known_frames(struct stack_walk *walk, const struct frame_poin
 	progress->last.exact = false;
 	progress->last_use = FRAME_POINTER_SET;
 	if (progress->testifies)
-		walk->yield.fitting[walk->yield.binary_count - 1].count += end - first;
+		frame.binary->fit.compared += end - first;
 	return end;
 }
 
@@ -296,7 +295,7 @@ struct stack_verdict frame_pointers_judge(struct stack_walk *walk,
 		}
 		if (progress.testifies && frame.binary &&
 		    (frame.site->fit == SITE_FITS || (!plausible && has_caller(walk, chain, i))))
-			stack_walk_witness(walk, &frame);
+			stack_walk_compare(walk, &frame);
 
 		if (frame.site->root == ROOT_MAIN && (plausible || progress.sound))
 			return rooted(walk, &progress);

@@ -6,9 +6,8 @@
 #include "unwind/file_code.h"
 
 #define FIRST_BITS 10
-/* 48 MiB, and 3 MiB for copies. So memory does not grow with the samples. */
+/* 48 MiB. So memory does not grow with the samples. */
 #define MOST_BITS 21
-#define MOST_COPY_BITS 17
 
 static unsigned hash_rule(const void *key)
 {
@@ -40,22 +39,16 @@ void frame_sites_init(struct frame_sites *sites, struct images *images)
 	};
 }
 
-void frame_sites_init_copy(struct frame_sites *sites, const struct frame_sites *original)
-{
-	frame_sites_init(sites, original->images);
-	sites->original = original;
-}
-
 void frame_sites_done(struct frame_sites *sites)
 {
-	for (size_t i = 0; !sites->original && i < sites->image_count; i++) {
+	for (size_t i = 0; i < sites->image_count; i++) {
 		struct sampled_binary *binary = sites->binaries[i];
 
 		if (binary && binary->has_tables) {
 			thread_starts_free(binary->thread_starts);
 			frame_tables_done(&binary->tables);
 		}
-		g_aligned_free(binary);
+		g_free(binary);
 	}
 	g_free(sites->sought);
 	g_free(sites->binaries);
@@ -73,7 +66,7 @@ static struct sampled_binary *open_binary(struct frame_sites *sites,
 	if (!file || !file->code->len || image_is_kernel_code(image) || image_is_jit_code(image))
 		return NULL;
 
-	binary = g_aligned_alloc0(1, sizeof(*binary), CACHE_LINE_BYTES);
+	binary = g_new0(struct sampled_binary, 1);
 	binary->number = ++sites->binary_count;
 	binary->image = image;
 	binary->file = file;
@@ -85,7 +78,7 @@ static struct sampled_binary *open_binary(struct frame_sites *sites,
 	return binary;
 }
 
-/* False if the table is full. One of copies is then emptied instead. */
+/* False if the table is full. */
 static bool make_room(struct frame_sites *sites)
 {
 	const size_t old_size = (size_t)1 << sites->bits;
@@ -95,11 +88,6 @@ static bool make_room(struct frame_sites *sites)
 		return true;
 	if (sites->bits == MOST_BITS)
 		return false;
-	if (sites->original && sites->bits == MOST_COPY_BITS) {
-		memset(old, 0, old_size * sizeof(*old));
-		sites->count = 0;
-		return true;
-	}
 
 	sites->slots = g_new0(struct frame_site, (size_t)1 << ++sites->bits);
 	for (size_t i = 0; i < old_size; i++)
@@ -144,9 +132,9 @@ static enum site_fit judge_fit(const struct stack_frame *frame)
 	return file_code_follows_call(binary->file, address + 1) ? SITE_FITS : SITE_MISFITS;
 }
 
-static struct frame_site *add_site(struct frame_sites *sites, const struct stack_frame *frame,
-				   uint64_t key)
+struct frame_site *frame_sites_add(struct frame_sites *sites, const struct stack_frame *frame)
 {
+	const uint64_t key = frame_site_key(frame);
 	const bool kept = make_room(sites);
 	struct frame_site *site = kept ? frame_sites_slot(sites, key) : &sites->unkept;
 
@@ -155,60 +143,10 @@ static struct frame_site *add_site(struct frame_sites *sites, const struct stack
 	return site;
 }
 
-/* The lock is held for a whole merge, and waiting for that would cost more than a miss. */
-static bool copy_site(struct frame_sites *sites, uint64_t key)
-{
-	struct frame_site site;
-
-	if (!g_rec_mutex_trylock(&sites->images->lock))
-		return false;
-	site = *frame_sites_slot(sites->original, key);
-	g_rec_mutex_unlock(&sites->images->lock);
-	if (!site.described)
-		return false;
-
-	if (!frame_sites_slot(sites, key)->key) {
-		make_room(sites);
-		sites->count++;
-	}
-	*frame_sites_slot(sites, key) = site;
-	return true;
-}
-
-void frame_sites_miss(struct frame_sites *sites, const struct stack_frame *frame)
-{
-	sites->missed = true;
-	if (frame->site->key)
-		copy_site(sites, frame->site->key);
-}
-
 void frame_sites_seek_binary(struct frame_sites *sites, const struct pv_mapping *mapping)
 {
-	const size_t index = mapping->image->index;
-
-	if (!sites->original) {
-		sites->binaries[index] = open_binary(sites, mapping);
-		sites->sought[index] = true;
-	} else if (g_rec_mutex_trylock(&sites->images->lock)) {
-		sites->binaries[index] = sites->original->binaries[index];
-		sites->sought[index] = sites->original->sought[index];
-		g_rec_mutex_unlock(&sites->images->lock);
-	}
-	sites->missed |= !sites->sought[index];
-}
-
-struct frame_site *frame_sites_add(struct frame_sites *sites, struct stack_frame *frame)
-{
-	const uint64_t key = frame_site_key(frame);
-
-	if (!sites->original)
-		return add_site(sites, frame, key);
-	if (copy_site(sites, key))
-		return frame_sites_slot(sites, key);
-
-	sites->missed = true;
-	frame->binary = NULL;
-	return &sites->no_site;
+	sites->binaries[mapping->image->index] = open_binary(sites, mapping);
+	sites->sought[mapping->image->index] = true;
 }
 
 static const struct unwind_rule *intern_rule(struct frame_sites *sites,
@@ -280,8 +218,7 @@ bool sampled_binary_keeps_frame_pointers(struct sampled_binary *binary)
 	       description.frame_pointer == FRAME_POINTER_SET;
 }
 
-enum thread_start_answer frame_sites_thread_start(struct frame_sites *sites,
-						  const struct stack_frame *frame)
+enum thread_start_answer stack_frame_thread_start(const struct stack_frame *frame)
 {
 	struct sampled_binary *binary = frame->binary;
 	uint64_t address;
@@ -292,10 +229,6 @@ enum thread_start_answer frame_sites_thread_start(struct frame_sites *sites,
 	    !file_code_address(binary->file, stack_frame_file_offset(frame), &address))
 		return THREAD_START_NO;
 
-	if (sites->original) {
-		frame_sites_miss(sites, frame);
-		return THREAD_START_NO;
-	}
 	if (!binary->thread_starts)
 		binary->thread_starts = thread_starts_find(&binary->tables);
 	frame->site->thread_start = thread_starts_ask(binary->thread_starts, address) & 3U;

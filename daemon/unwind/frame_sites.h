@@ -18,7 +18,7 @@ struct sampled_binary {
 	struct frame_tables tables;
 	struct roots roots;
 	struct thread_starts *thread_starts; /* NULL until they are needed */
-	_Alignas(CACHE_LINE_BYTES) struct sample_fit fit;
+	struct sample_fit fit;
 	uint64_t dumps; /* that start in it */
 	uint64_t shadowed_dumps; /* rooted ones that first meet a stale load in it */
 	int64_t framed_callers; /* distinct return addresses with a frame pointer, less those
@@ -54,13 +54,7 @@ struct stack_frame {
 	struct frame_site *site;
 };
 
-/*
- * Only the thread that merges the samples works sites out, and so in the order of the recording.
- * Any other thread has a table of copies, and leaves a stack to the first if it needs more.
- */
 struct frame_sites {
-	const struct frame_sites *original; /* NULL unless this is a table of copies */
-	bool missed; /* of copies: something was needed that only the original could work out */
 	struct images *images;
 	struct sampled_binary **binaries; /* by image index */
 	bool *sought; /* likewise: whether the binary has been looked for */
@@ -76,12 +70,11 @@ struct frame_sites {
 };
 
 void frame_sites_init(struct frame_sites *sites, struct images *images);
-void frame_sites_init_copy(struct frame_sites *sites, const struct frame_sites *original);
 void frame_sites_done(struct frame_sites *sites);
 
 /* What frame_sites_locate() does the first time that it meets a binary, or a site. */
 void frame_sites_seek_binary(struct frame_sites *sites, const struct pv_mapping *mapping);
-struct frame_site *frame_sites_add(struct frame_sites *sites, struct stack_frame *frame);
+struct frame_site *frame_sites_add(struct frame_sites *sites, const struct stack_frame *frame);
 
 /* A call may be the last instruction of its function, so a return address goes by the byte before
  * it. */
@@ -128,9 +121,6 @@ static inline void frame_sites_locate(struct frame_sites *sites, struct stack_fr
 		frame->site = frame_sites_add(sites, frame);
 }
 
-/* Of copies: the frame's site lacks something. It sets `missed`, and copies the site anew. */
-void frame_sites_miss(struct frame_sites *sites, const struct stack_frame *frame);
-
 /* Completes the site. That of a binary of another build stays as if the binary were missing. */
 void frame_sites_describe(struct frame_sites *sites, const struct stack_frame *frame);
 
@@ -138,7 +128,6 @@ void frame_sites_describe(struct frame_sites *sites, const struct stack_frame *f
 bool sampled_binary_keeps_frame_pointers(struct sampled_binary *binary);
 
 /* Whether the frame is in a function that threads start with. Its site must be described. */
-enum thread_start_answer frame_sites_thread_start(struct frame_sites *sites,
-						  const struct stack_frame *frame);
+enum thread_start_answer stack_frame_thread_start(const struct stack_frame *frame);
 
 #endif

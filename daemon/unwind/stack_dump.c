@@ -159,15 +159,14 @@ struct stack_verdict stack_dump_judge(struct stack_walk *walk, const struct samp
 	pc = user_register(&unwinder.registers, program_counter_of(isa));
 	unwinder.start = user_register(&unwinder.registers, stack_pointer_of(isa));
 	frame = leaf = stack_walk_frame(walk, pc ?: sample->view.ip, true);
-	walk->yield.dumped_in = leaf.binary;
+	walk->dumped_in = leaf.binary;
 	if (!pc || !unwinder.start)
 		return stack_walk_verdict(walk, PV_STACK_UNKNOWN, PV_CAUSE_OTHER_MACHINE, &frame);
 
 	for (size_t depth = 0; depth < MOST_FRAMES && !frame.site->root; depth++) {
 		const struct unwind_rule *rule = frame.site->rule;
 		const bool exact = rule && (rule->signal_frame || frame.site->interrupts);
-		const enum pv_stack_cause lack =
-			rule ? PV_CAUSE_NONE : stack_frame_lack(walk, &frame);
+		const enum pv_stack_cause lack = rule ? PV_CAUSE_NONE : stack_frame_lack(&frame);
 		struct stack_frame caller;
 
 		if (lack)
@@ -178,10 +177,9 @@ struct stack_verdict stack_dump_judge(struct stack_walk *walk, const struct samp
 			return stack_walk_verdict(walk, PV_STACK_CUT, PV_CAUSE_NO_UNWIND_TABLE,
 						  &frame);
 		guessed_any |= !rule;
-		if (!walk->yield.shadowed_in &&
-		    stale_loads_shadow(&walk->sites->stale_loads, walk->viewpoint->user,
-				       frame.mapping))
-			walk->yield.shadowed_in = frame.binary;
+		if (!walk->shadowed_in && stale_loads_shadow(&walk->sites->stale_loads,
+							     walk->viewpoint->user, frame.mapping))
+			walk->shadowed_in = frame.binary;
 		if (rule && rule->cfa.base < UNWIND_REGISTERS &&
 		    (unwinder.popped >> rule->cfa.base & 1))
 			return stack_walk_verdict(walk, PV_STACK_CUT, PV_CAUSE_STALE_EPILOGUE_RULE,
@@ -201,7 +199,7 @@ struct stack_verdict stack_dump_judge(struct stack_walk *walk, const struct samp
 		}
 		/* A wrong table could give a wrong address, so only agreement is evidence. */
 		if (rule && caller.site->fit == SITE_FITS)
-			stack_walk_witness(walk, &caller);
+			stack_walk_compare(walk, &caller);
 		frame = caller;
 	}
 	if (!frame.site->root)

@@ -37,18 +37,16 @@ void stack_judge_done(struct stack_judge *judge)
 }
 
 /* Member by member, which is much faster than clearing the whole structure. */
-static inline void start_walk(const struct stack_judge *judge, struct frame_sites *sites,
-			      const struct pv_sample *sample, const struct viewpoint *viewpoint,
-			      struct stack_walk *ret)
+static inline void start_walk(struct stack_judge *judge, const struct pv_sample *sample,
+			      const struct viewpoint *viewpoint, struct stack_walk *ret)
 {
-	ret->sites = sites;
+	ret->sites = &judge->sites;
 	ret->viewpoint = viewpoint;
 	ret->sample = sample;
 	ret->pointer_authentication = judge->isa == ISA_A64;
 	ret->range = (struct space_range){ 0 };
-	ret->yield.in_target = !judge->processes->images->targets;
-	ret->yield.dumped_in = ret->yield.shadowed_in = NULL;
-	ret->yield.binary_count = 0;
+	ret->in_target = !judge->processes->images->targets;
+	ret->dumped_in = ret->shadowed_in = NULL;
 }
 
 /* The kernel's frames come first, and count towards the same limit. */
@@ -84,7 +82,7 @@ static struct stack_verdict judge_recorded_calls(struct stack_walk *walk)
 		return (struct stack_verdict){ .state = PV_STACK_WHOLE };
 	return stack_walk_verdict(walk, PV_STACK_UNKNOWN,
 				  frame.site->rule ? PV_CAUSE_UNPROVEN_ROOT
-						   : stack_frame_lack(walk, &frame) ?: PV_CAUSE_UNPROVEN_ROOT,
+						   : stack_frame_lack(&frame) ?: PV_CAUSE_UNPROVEN_ROOT,
 				  &frame);
 }
 
@@ -139,53 +137,28 @@ static bool may_have_stack(const struct pv_sample *sample)
 	       !sample->event->decoded && !sample->user_frames_deferred;
 }
 
-static void walk_stack(const struct stack_judge *judge, struct frame_sites *sites,
-		       const struct sample *sample, const struct viewpoint *viewpoint,
-		       struct judged_stack *ret)
-{
-	struct stack_walk walk;
-
-	start_walk(judge, sites, &sample->view, viewpoint, &walk);
-	ret->verdict = judge_stack(judge, &walk, sample);
-	ret->yield = walk.yield;
-}
-
 /* Returns whether the stack counts. */
-static bool add_stack(struct stack_judge *judge, const struct stack_verdict *verdict,
-		      const struct stack_yield *yield, const struct pv_sample *sample,
-		      uint64_t count)
+static bool add_stack(struct stack_judge *judge, const struct stack_walk *walk,
+		      const struct stack_verdict *verdict, uint64_t count)
 {
-	for (size_t i = 0; i < yield->binary_count; i++)
-		yield->fitting[i].binary->fit.compared += yield->fitting[i].count;
-	if (verdict->state == PV_STACK_NONE || !yield->in_target)
+	if (verdict->state == PV_STACK_NONE || !walk->in_target)
 		return false;
 
-	if (yield->dumped_in)
-		yield->dumped_in->dumps++;
-	if (yield->shadowed_in && verdict->state > PV_STACK_CUT)
-		yield->shadowed_in->shadowed_dumps++;
-	stack_totals_add(&judge->totals, verdict, sample, count);
+	if (walk->dumped_in)
+		walk->dumped_in->dumps++;
+	if (walk->shadowed_in && verdict->state > PV_STACK_CUT)
+		walk->shadowed_in->shadowed_dumps++;
+	stack_totals_add(&judge->totals, verdict, walk->sample, count);
 	return true;
 }
 
-bool stack_judge_ahead(const struct stack_judge *judge, struct frame_sites *copy,
-		       const struct sample *sample, const struct viewpoint *viewpoint,
-		       struct judged_stack *ret)
-{
-	if (!may_have_stack(&sample->view))
-		return false;
-
-	copy->missed = false;
-	walk_stack(judge, copy, sample, viewpoint, ret);
-	return !copy->missed;
-}
-
 void stack_judge_sample(struct stack_judge *judge, struct sample *sample,
-			const struct viewpoint *viewpoint, const struct judged_stack *ahead)
+			const struct viewpoint *viewpoint)
 {
 	struct pv_sample *view = &sample->view;
 	struct stack_frame leaf = { .address = view->ip, .exact = true, .mapping = view->mapping };
-	struct judged_stack judged;
+	struct stack_verdict verdict;
+	struct stack_walk walk;
 
 	if (leaf.mapping && leaf.mapping->image->kind == PV_IMAGE_FILE) {
 		frame_sites_find_binary(&judge->sites, &leaf);
@@ -198,12 +171,10 @@ void stack_judge_sample(struct stack_judge *judge, struct sample *sample,
 	if (!may_have_stack(view))
 		return;
 
-	if (!ahead) {
-		walk_stack(judge, &judge->sites, sample, viewpoint, &judged);
-		ahead = &judged;
-	}
-	view->stack_state = ahead->verdict.state;
-	add_stack(judge, &ahead->verdict, &ahead->yield, view, 1);
+	start_walk(judge, view, viewpoint, &walk);
+	verdict = judge_stack(judge, &walk, sample);
+	view->stack_state = verdict.state;
+	add_stack(judge, &walk, &verdict, 1);
 }
 
 static bool read_deferred_chain(struct stack_judge *judge, struct cursor body,
@@ -263,10 +234,10 @@ void stack_judge_deferred(struct stack_judge *judge, const struct record *record
 	if (chain.count == 0)
 		return;
 
-	start_walk(judge, &judge->sites, &owner, &viewpoint, &walk);
+	start_walk(judge, &owner, &viewpoint, &walk);
 	verdict = frame_pointers_judge(&walk, &chain);
-	if (add_stack(judge, &verdict, &walk.yield, &owner, count) &&
-	    verdict.state > PV_STACK_CUT && chain.count > DEFAULT_MAX_STACK)
+	if (add_stack(judge, &walk, &verdict, count) && verdict.state > PV_STACK_CUT &&
+	    chain.count > DEFAULT_MAX_STACK)
 		judge->totals.view.deep_deferred += count;
 }
 

@@ -8,7 +8,7 @@
 struct stack_judge {
 	const struct processes *processes;
 	enum isa isa; /* of the registers in samples; ISA_UNKNOWN if perfvet cannot unwind it */
-	_Alignas(CACHE_LINE_BYTES) struct frame_sites sites;
+	struct frame_sites sites;
 	struct stack_totals totals;
 
 	GHashTable *waiting; /* by thread: how many samples await its next deferred chain */
@@ -19,25 +19,12 @@ struct stack_judge {
 void stack_judge_init(struct stack_judge *judge, const struct processes *processes);
 void stack_judge_done(struct stack_judge *judge);
 
-struct judged_stack {
-	struct stack_verdict verdict;
-	struct stack_yield yield;
-};
-
-/*
- * On any thread, with its own copy of judge->sites: judges the sample's stack ahead of its turn,
- * and changes nothing. False if it has none, or if that has to wait for stack_judge_sample().
- */
-bool stack_judge_ahead(const struct stack_judge *judge, struct frame_sites *copy,
-		       const struct sample *sample, const struct viewpoint *viewpoint,
-		       struct judged_stack *ret);
-
 /*
  * For each sample in order, once its mapping has been found from that viewpoint. Sets its
- * `stack_state`. `ahead` is NULL unless stack_judge_ahead() gave it.
+ * `stack_state`.
  */
 void stack_judge_sample(struct stack_judge *judge, struct sample *sample,
-			const struct viewpoint *viewpoint, const struct judged_stack *ahead);
+			const struct viewpoint *viewpoint);
 
 /* For a RECORD_CALLCHAIN_DEFERRED. */
 void stack_judge_deferred(struct stack_judge *judge, const struct record *record);

@@ -20,25 +20,7 @@ void stack_walk_strip_signature(struct stack_walk *walk, struct stack_frame *fra
 	}
 }
 
-void stack_walk_witness_anew(struct stack_walk *walk, const struct stack_frame *frame)
-{
-	struct stack_yield *yield = &walk->yield;
-	size_t i = 0;
-
-	while (i < yield->binary_count && yield->fitting[i].binary != frame->binary)
-		i++;
-	if (frame->site->counted && frame->site->fit == SITE_FITS && i < STACK_WITNESSED_BINARIES) {
-		yield->fitting[i].count = i < yield->binary_count ? yield->fitting[i].count + 1 : 1;
-		yield->fitting[i].binary = frame->binary;
-		yield->binary_count = MAX(yield->binary_count, i + 1);
-	} else if (walk->sites->original) {
-		frame_sites_miss(walk->sites, frame);
-	} else {
-		sample_fit_add_address(frame, walk->sample);
-	}
-}
-
-enum pv_stack_cause stack_frame_lack(struct stack_walk *walk, const struct stack_frame *frame)
+enum pv_stack_cause stack_frame_lack(const struct stack_frame *frame)
 {
 	const struct sampled_binary *binary = frame->binary;
 
@@ -46,13 +28,9 @@ enum pv_stack_cause stack_frame_lack(struct stack_walk *walk, const struct stack
 		return PV_CAUSE_BINARY_MISSING;
 	if (image_is_jit_code(image_of(frame->mapping)))
 		return PV_CAUSE_NONE;
-	if (binary && binary->has_tables && binary->image->has_code) {
-		/* Whether damage has come to light depends on the stacks before this one. */
-		walk->sites->missed = true;
-		return !walk->sites->original && frame_tables_damage(&binary->tables)
-			       ? PV_CAUSE_TABLE_DAMAGED
-			       : PV_CAUSE_NONE;
-	}
+	if (binary && binary->has_tables && binary->image->has_code)
+		return frame_tables_damage(&binary->tables) ? PV_CAUSE_TABLE_DAMAGED
+							    : PV_CAUSE_NONE;
 	if (image_is_c_library(frame->mapping->image))
 		return PV_CAUSE_ENDS_IN_C_LIBRARY;
 	return binary && binary->image->has_code ? PV_CAUSE_OTHER_MACHINE : PV_CAUSE_BINARY_MISSING;
@@ -66,7 +44,7 @@ enum thread_start_answer stack_walk_thread_start(struct stack_walk *walk,
 	if (walk->sample->tid == walk->sample->pid)
 		return THREAD_START_NO;
 	frame_sites_locate(walk->sites, &frame);
-	return frame_sites_thread_start(walk->sites, &frame);
+	return stack_frame_thread_start(&frame);
 }
 
 bool stack_walk_ends_coroutine(struct stack_walk *walk, uint64_t address)

@@ -17,27 +17,15 @@ struct stack_verdict {
 	uint64_t most_dump_bytes; /* 0 if the end of the stack is unknown */
 };
 
-#define STACK_WITNESSED_BINARIES 4
-
-/* All that a walk adds to the totals, apart from its verdict and from addresses that are new. */
-struct stack_yield {
-	bool in_target; /* a frame lay in an image that --target names */
-	struct sampled_binary *dumped_in; /* where a stack dump started; or NULL */
-	struct sampled_binary *shadowed_in; /* where it first met a stale load; or NULL */
-	size_t binary_count;
-	struct {
-		struct sampled_binary *binary;
-		uint64_t count;
-	} fitting[STACK_WITNESSED_BINARIES]; /* return addresses; unset from binary_count on */
-};
-
 struct stack_walk {
 	struct frame_sites *sites;
 	const struct viewpoint *viewpoint;
 	const struct pv_sample *sample;
 	bool pointer_authentication; /* return addresses may carry a signature in their top bits */
 	struct space_range range; /* of the latest look-up */
-	struct stack_yield yield;
+	bool in_target; /* a frame lay in an image that --target names */
+	struct sampled_binary *dumped_in; /* where a stack dump started; or NULL */
+	struct sampled_binary *shadowed_in; /* where it first met a stale load; or NULL */
 };
 
 static inline const struct pv_mapping *stack_walk_mapping(struct stack_walk *walk, uint64_t address)
@@ -62,7 +50,7 @@ stack_walk_frame(struct stack_walk *walk, uint64_t address, bool exact)
 
 	if (!frame.mapping && walk->pointer_authentication)
 		stack_walk_strip_signature(walk, &frame);
-	walk->yield.in_target |= frame.mapping && frame.mapping->image->target;
+	walk->in_target |= frame.mapping && frame.mapping->image->target;
 	frame_sites_locate(walk->sites, &frame);
 	if (G_UNLIKELY(!frame.site->described))
 		frame_sites_describe(walk->sites, &frame);
@@ -93,25 +81,14 @@ static inline bool stack_frame_is_plausible(const struct stack_frame *frame)
  */
 bool stack_walk_ends_coroutine(struct stack_walk *walk, uint64_t address);
 
-void stack_walk_witness_anew(struct stack_walk *walk, const struct stack_frame *frame);
-
-static inline bool stack_walk_witnessed_last(const struct stack_walk *walk,
-					     const struct sampled_binary *binary)
-{
-	return walk->yield.binary_count &&
-	       walk->yield.fitting[walk->yield.binary_count - 1].binary == binary;
-}
-
 /* For a frame that has a binary, and that would fit if the binary were the one that ran. */
-static inline void stack_walk_witness(struct stack_walk *walk, const struct stack_frame *frame)
+static inline void stack_walk_compare(const struct stack_walk *walk,
+				      const struct stack_frame *frame)
 {
-	struct stack_yield *yield = &walk->yield;
-
-	if (frame->site->counted && frame->site->fit == SITE_FITS &&
-	    stack_walk_witnessed_last(walk, frame->binary))
-		yield->fitting[yield->binary_count - 1].count++;
+	if (frame->site->counted && frame->site->fit == SITE_FITS)
+		frame->binary->fit.compared++;
 	else
-		stack_walk_witness_anew(walk, frame);
+		sample_fit_add_address(frame, walk->sample);
 }
 
 static inline struct stack_verdict stack_walk_verdict(struct stack_walk *walk,
@@ -133,7 +110,7 @@ static inline struct stack_verdict stack_walk_verdict(struct stack_walk *walk,
 /*
  * Why nothing is known about the code of a frame that has no rule; PV_CAUSE_NONE if it is at hand.
  */
-enum pv_stack_cause stack_frame_lack(struct stack_walk *walk, const struct stack_frame *frame);
+enum pv_stack_cause stack_frame_lack(const struct stack_frame *frame);
 
 /* For a stack that has not reached a root, and goes no further than this frame. */
 enum thread_start_answer stack_walk_thread_start(struct stack_walk *walk,

@@ -1,5 +1,5 @@
 /* However a recording is split between threads, the result is that of one thread. */
-#include "support/stacks.h"
+#include "support/vet.h"
 #include "worker/result_codec.h"
 
 #define SEEDS 6
@@ -94,55 +94,4 @@ TEST(decoded_branches_that_join_up_across_pieces)
 	vet_supply(vet);
 	assert_any_split_agrees(vet, &dice);
 	assert_verified(vet);
-}
-
-static uint64_t random_frame(const struct stacks *stacks, struct dice *dice)
-{
-	static const char *const callers[] = { "framed", "framed",   "framed",
-					       "main",	 "reuser",   "tableless",
-					       "worker", "callback", "libc_start" };
-	static const uint64_t strangers[] = { STACKS_JIT, STACKS_LIBC + 8, STACKS_LIBRARY + 8, 7,
-					      FRAMED_BASE + 0x201 };
-
-	if (dice_below(dice, 8) == 0)
-		return strangers[dice_below(dice, G_N_ELEMENTS(strangers))];
-	return AFTER(callers[dice_below(dice, G_N_ELEMENTS(callers))], 0);
-}
-
-TEST(call_stacks_of_every_kind)
-{
-	for (uint64_t seed = 0; seed < SEEDS; seed++) {
-		const bool dumps = seed % 2;
-		AUTO(stacks)
-		stacks = dumps ? stacks_new(CPU_X86_64, DUMPS(256)) : stacks_new(CPU_X86_64);
-		struct dice dice = { seed };
-
-		for (int i = 0; i < STEPS; i++) {
-			const uint64_t ip =
-				AT(dice_below(&dice, 3) ? "framed" : "leaf", dice_below(&dice, 7));
-			const uint64_t frames[] = { random_frame(stacks, &dice),
-						    random_frame(stacks, &dice),
-						    random_frame(stacks, &dice) };
-
-			stacks->vet->rec->tid = dice_below(&dice, 2) ? STACKS_THREAD : 0;
-			if (dumps)
-				stacks_dump(
-					stacks, 1,
-					&(struct stacks_dump){ .ip = ip,
-							       .depth_bytes = 4096,
-							       .frame_pointer = 32,
-							       .words = { { 0, frames[0] },
-									  { 40, frames[1] },
-									  { 56, frames[2] } } });
-			else
-				stacks_chain(stacks, 1, ip, frames[0], frames[1], frames[2]);
-		}
-		/* The rules of `reuser`, whose damage comes to light after other rules have been
-		 * used. */
-		if (seed >= 4)
-			stacks->app->eh_frame->data[0xa1] = 0x3f;
-		objfile_save(&stacks->app->file, stacks->vet->symfs);
-		assert_any_split_agrees(stacks->vet, &dice);
-		assert_int_equal(stacks->vet->result->stacks, STEPS);
-	}
 }
