@@ -1,18 +1,38 @@
 #include "unwind/cfi.h"
 
 #include <dwarf.h>
-#include <stdlib.h>
+
+#include "unwind/cfi_expression.h"
+#include "unwind/cfi_rows.h"
+
+#define HEADER_VERSION 1
+#define HEADER_ENTRY_BYTES 8
+
+struct index_entry {
+	uint64_t function_start;
+	uint64_t offset; /* of its FDE in the section */
+};
 
 struct cfi {
 	enum isa isa;
-	Dwarf_CFI *table;
-	GArray *functions; /* struct function_bounds, sorted; libdw does not tell them */
+	const unsigned char *ident;
+	Elf_Data *data;
+	uint64_t address; /* of the section */
 	const char *damage;
+
+	/* The index is that of .eh_frame_hdr. Only without one is the whole table read. */
+	size_t function_count;
+	const uint8_t *header_entries;
+	uint64_t header_address;
+	GArray *listed; /* struct index_entry, sorted; NULL if there are header_entries */
+
+	struct cfi_entry latest; /* that a look-up found */
+	GHashTable *rows; /* struct cfi_rows, by the function's start */
+	GHashTable *rules;
 
 	/* Of .debug_frame only. */
 	GByteArray *copy;
 	Elf *copy_elf;
-	Dwarf *dwarf;
 };
 
 /* The bytes of an address in that encoding; 0 if it is one that no linker writes. */
@@ -31,13 +51,6 @@ static size_t encoded_size(uint8_t encoding)
 	}
 }
 
-static uint8_t take_byte(struct cursor *cursor)
-{
-	const uint8_t *byte = cursor_take(cursor, 1, 1);
-
-	return byte ? *byte : DW_EH_PE_omit;
-}
-
 /* Each letter of the augmentation has its operand in the data, and that of R is wanted. */
 static uint8_t address_encoding(const Dwarf_CIE *cie)
 {
@@ -45,11 +58,11 @@ static uint8_t address_encoding(const Dwarf_CIE *cie)
 
 	for (const char *letter = cie->augmentation; *letter; letter++) {
 		if (*letter == 'R')
-			return take_byte(&data);
+			return cfi_take_byte(&data);
 		if (*letter == 'L')
-			take_byte(&data);
+			cfi_take_byte(&data);
 		else if (*letter == 'P')
-			cursor_skip(&data, encoded_size(take_byte(&data)));
+			cursor_skip(&data, encoded_size(cfi_take_byte(&data)));
 	}
 	return DW_EH_PE_absptr;
 }
@@ -63,67 +76,105 @@ static uint64_t take_encoded(struct cursor *cursor, uint8_t encoding)
 	return cursor_u32(cursor);
 }
 
-/* `address` is where the entry's first field lies when the file is loaded. */
-static bool add_function(struct cfi *cfi, const Dwarf_FDE *fde, uint8_t encoding, uint64_t address)
+static bool read_entry(const struct cfi *cfi, const Dwarf_FDE *fde, struct cfi_entry *ret)
 {
 	struct cursor fields = { .at = fde->start, .left = (size_t)(fde->end - fde->start) };
-	const uint8_t relative_to = encoding & 0xf0;
-	struct function_bounds function;
+	const uint64_t address =
+		cfi->address + (uint64_t)(fde->start - (const uint8_t *)cfi->data->d_buf);
+	Dwarf_CFI_Entry common;
+	Dwarf_Off next;
 
-	function.start =
+	if (dwarf_next_cfi(cfi->ident, cfi->data, !cfi->copy, fde->CIE_pointer, &next, &common) ||
+	    !dwarf_cfi_cie_p(&common))
+		return false;
+
+	const uint8_t encoding = address_encoding(&common.cie);
+	const uint8_t relative_to = encoding & 0xf0;
+	const uint64_t start =
 		take_encoded(&fields, encoding) + (relative_to == DW_EH_PE_pcrel ? address : 0);
-	function.end = function.start + take_encoded(&fields, encoding);
+	const uint64_t size = take_encoded(&fields, encoding);
+
+	if (common.cie.augmentation[0] == 'z')
+		cursor_skip(&fields, cfi_take_uleb128(&fields));
 	if (fields.overrun || !encoded_size(encoding) ||
 	    (relative_to != DW_EH_PE_pcrel && relative_to != DW_EH_PE_absptr))
 		return false;
-
-	/* Linkers leave the entries of discarded functions at 0. */
-	if (function.start && function.start < function.end)
-		g_array_append_val(cfi->functions, function);
+	*ret = (struct cfi_entry){ { start, start + size }, common.cie, fields };
 	return true;
 }
 
 static int compare_starts(const void *left, const void *right)
 {
-	const struct function_bounds *a = left;
-	const struct function_bounds *b = right;
+	const struct index_entry *a = left;
+	const struct index_entry *b = right;
 
-	return (a->start > b->start) - (a->start < b->start);
+	return (a->function_start > b->function_start) - (a->function_start < b->function_start);
 }
 
-static bool list_functions(struct cfi *cfi, Elf *elf, Elf_Data *data, uint64_t section_address)
+static bool list_functions(struct cfi *cfi)
 {
-	const unsigned char *ident = (const unsigned char *)elf_getident(elf, NULL);
-	const bool eh_frame = !cfi->copy;
-	Dwarf_Off last_cie = (Dwarf_Off)-1;
-	uint8_t encoding = DW_EH_PE_omit;
-	Dwarf_CFI_Entry entry;
+	Dwarf_CFI_Entry raw;
 	Dwarf_Off next;
 	int status;
 
+	cfi->listed = g_array_new(false, false, sizeof(struct index_entry));
 	for (Dwarf_Off offset = 0;
-	     (status = dwarf_next_cfi(ident, data, eh_frame, offset, &next, &entry)) == 0;
+	     (status = dwarf_next_cfi(cfi->ident, cfi->data, !cfi->copy, offset, &next, &raw)) == 0;
 	     offset = next) {
-		Dwarf_CFI_Entry cie;
-		Dwarf_Off after_cie;
+		struct cfi_entry entry;
 
-		if (dwarf_cfi_cie_p(&entry))
+		if (dwarf_cfi_cie_p(&raw))
 			continue;
-		if (entry.fde.CIE_pointer != last_cie) {
-			last_cie = entry.fde.CIE_pointer;
-			if (dwarf_next_cfi(ident, data, eh_frame, last_cie, &after_cie, &cie) !=
-				    0 ||
-			    !dwarf_cfi_cie_p(&cie))
-				return false;
-			encoding = address_encoding(&cie.cie);
-		}
-		if (!add_function(cfi, &entry.fde, encoding,
-				  section_address + (uint64_t)(entry.fde.start -
-							       (const uint8_t *)data->d_buf)))
+		if (!read_entry(cfi, &raw.fde, &entry))
 			return false;
+		/* Linkers leave the entries of discarded functions at 0. */
+		if (entry.function.start && entry.function.start < entry.function.end)
+			g_array_append_vals(cfi->listed,
+					    &(struct index_entry){ entry.function.start, offset },
+					    1);
 	}
-	g_array_sort(cfi->functions, compare_starts);
+	g_array_sort(cfi->listed, compare_starts);
+	cfi->function_count = cfi->listed->len;
 	return status > 0;
+}
+
+/* Linkers write the index in one form, or leave it out when they cannot make it. */
+static void find_header_entries(struct cfi *cfi, const struct elf_file *file)
+{
+	GElf_Shdr section;
+	const Elf_Data *data = elf_getdata(elf_file_section(file, ".eh_frame_hdr", &section), NULL);
+
+	if (!data || !data->d_buf)
+		return;
+
+	struct cursor header = { .at = data->d_buf, .left = data->d_size };
+	const uint8_t *form = cursor_take(&header, 4, 1);
+
+	if (!form || form[0] != HEADER_VERSION || !encoded_size(form[1]) ||
+	    form[2] != DW_EH_PE_udata4 || form[3] != (DW_EH_PE_datarel | DW_EH_PE_sdata4))
+		return;
+	cursor_skip(&header, encoded_size(form[1]));
+	cfi->function_count = cursor_u32(&header);
+	cfi->header_entries = cursor_take(&header, cfi->function_count, HEADER_ENTRY_BYTES);
+	cfi->header_address = section.sh_addr;
+}
+
+static struct index_entry index_at(const struct cfi *cfi, size_t position)
+{
+	if (cfi->listed)
+		return g_array_index(cfi->listed, struct index_entry, position);
+
+	struct cursor fields = { .at = cfi->header_entries + position * HEADER_ENTRY_BYTES,
+				 .left = HEADER_ENTRY_BYTES };
+	const uint64_t start = cfi->header_address + take_encoded(&fields, DW_EH_PE_sdata4);
+	const uint64_t entry = cfi->header_address + take_encoded(&fields, DW_EH_PE_sdata4);
+
+	return (struct index_entry){ start, entry - cfi->address };
+}
+
+static void free_rows(void *rows)
+{
+	cfi_rows_free(rows);
 }
 
 static struct cfi *cfi_new(const struct elf_file *file)
@@ -131,17 +182,18 @@ static struct cfi *cfi_new(const struct elf_file *file)
 	struct cfi *cfi = g_new0(struct cfi, 1);
 
 	cfi->isa = file->isa;
-	cfi->functions = g_array_new(false, false, sizeof(struct function_bounds));
+	cfi->ident = file->bytes;
+	cfi->rows = g_hash_table_new_full(NULL, NULL, NULL, free_rows);
+	cfi->rules = unwind_rules_new();
 	return cfi;
 }
 
-static void read_table(struct cfi *cfi, Elf *elf, Elf_Scn *section, uint64_t section_address)
+static void open_section(struct cfi *cfi, Elf_Scn *section)
 {
-	Elf_Data *data = elf_getdata(section, NULL);
-
-	if (!cfi->table || !data || !data->d_buf)
+	cfi->data = elf_getdata(section, NULL);
+	if (!cfi->data || !cfi->data->d_buf)
 		cfi->damage = "it cannot be opened";
-	else if (!list_functions(cfi, elf, data, section_address))
+	else if (!(cfi->header_entries && cfi->function_count) && !list_functions(cfi))
 		cfi->damage = "its list of functions cannot be read";
 }
 
@@ -155,14 +207,15 @@ struct cfi *cfi_open_eh_frame(const struct elf_file *file)
 		return NULL;
 
 	cfi = cfi_new(file);
-	cfi->table = dwarf_getcfi_elf(file->elf);
-	read_table(cfi, file->elf, section, header.sh_addr);
+	cfi->address = header.sh_addr;
+	find_header_entries(cfi, file);
+	open_section(cfi, section);
 	return cfi;
 }
 
 /*
- * libdw decompresses every debug section of a file that it opens, which can be gigabytes, and
- * writes to the section headers as it does. So it is given an ELF file of this one section.
+ * libelf writes to the section headers as it decompresses, and the file is mapped read-only. So it
+ * is given an ELF file of this one section.
  */
 static GByteArray *copy_alone(const struct elf_file *file, const GElf_Shdr *section)
 {
@@ -209,9 +262,11 @@ struct cfi *cfi_open_debug_frame(const struct elf_file *file)
 	}
 	cfi->copy = copy_alone(file, &header);
 	cfi->copy_elf = elf_memory((char *)cfi->copy->data, cfi->copy->len);
-	cfi->dwarf = dwarf_begin_elf(cfi->copy_elf, DWARF_C_READ, NULL);
-	cfi->table = dwarf_getcfi(cfi->dwarf);
-	read_table(cfi, cfi->copy_elf, elf_getscn(cfi->copy_elf, 1), 0);
+	if ((header.sh_flags & SHF_COMPRESSED) &&
+	    elf_compress(elf_getscn(cfi->copy_elf, 1), 0, 0) < 0)
+		cfi->damage = "it cannot be decompressed";
+	else
+		open_section(cfi, elf_getscn(cfi->copy_elf, 1));
 	return cfi;
 }
 
@@ -221,13 +276,12 @@ void cfi_free(struct cfi *cfi)
 		return;
 
 	if (cfi->copy) {
-		dwarf_end(cfi->dwarf);
 		elf_end(cfi->copy_elf);
 		g_byte_array_unref(cfi->copy);
-	} else {
-		dwarf_cfi_end(cfi->table);
 	}
-	g_array_unref(cfi->functions);
+	g_clear_pointer(&cfi->listed, g_array_unref);
+	g_hash_table_unref(cfi->rows);
+	g_hash_table_unref(cfi->rules);
 	g_free(cfi);
 }
 
@@ -236,30 +290,55 @@ const char *cfi_damage(const struct cfi *cfi)
 	return cfi ? cfi->damage : NULL;
 }
 
-static int compare_with_function(const void *key, const void *element)
+static bool covers(const struct cfi_entry *entry, uint64_t address)
 {
-	const uint64_t address = *(const uint64_t *)key;
-	const struct function_bounds *function = element;
-
-	return (address >= function->end) - (address < function->start);
+	return address >= entry->function.start && address < entry->function.end;
 }
 
-const struct function_bounds *cfi_function_at(const struct cfi *cfi, uint64_t address)
+/* Leaves the entry in cfi->latest. */
+static bool find_entry(struct cfi *cfi, uint64_t address)
 {
-	if (!cfi || cfi->damage || cfi->functions->len == 0)
-		return NULL;
-	return bsearch(&address, cfi->functions->data, cfi->functions->len,
-		       sizeof(struct function_bounds), compare_with_function);
+	struct index_entry found;
+	Dwarf_CFI_Entry raw;
+	Dwarf_Off next;
+	size_t position = 0;
+
+	if (!cfi || cfi->damage || cfi->function_count == 0)
+		return false;
+	if (covers(&cfi->latest, address))
+		return true;
+
+	for (size_t count = cfi->function_count; count > 1; count -= count / 2)
+		if (index_at(cfi, position + count / 2).function_start <= address)
+			position += count / 2;
+	found = index_at(cfi, position);
+	if (found.offset >= cfi->data->d_size ||
+	    dwarf_next_cfi(cfi->ident, cfi->data, !cfi->copy, found.offset, &next, &raw) ||
+	    dwarf_cfi_cie_p(&raw) || !read_entry(cfi, &raw.fde, &cfi->latest) ||
+	    cfi->latest.function.start != found.function_start)
+		cfi->damage = "it does not agree with its index, .eh_frame_hdr";
+	return !cfi->damage && covers(&cfi->latest, address);
+}
+
+bool cfi_function_at(struct cfi *cfi, uint64_t address, struct function_bounds *ret)
+{
+	if (!find_entry(cfi, address))
+		return false;
+	*ret = cfi->latest.function;
+	return true;
 }
 
 bool cfi_rule_at(struct cfi *cfi, uint64_t address, struct unwind_rule *ret)
 {
-	Dwarf_Frame *frame = NULL;
-	const bool read = dwarf_cfi_addrframe(cfi->table, address, &frame) == 0 &&
-			  unwind_rule_compile(frame, cfi->isa, address, ret);
+	if (!find_entry(cfi, address))
+		return false;
 
-	free(frame);
-	if (!read)
-		cfi->damage = "the rules of a function cannot be read";
-	return read;
+	void *key = GSIZE_TO_POINTER(cfi->latest.function.start);
+	struct cfi_rows *rows = g_hash_table_lookup(cfi->rows, key);
+
+	if (!rows) {
+		rows = cfi_rows_new(&cfi->latest, cfi->isa, cfi->rules);
+		g_hash_table_insert(cfi->rows, key, rows);
+	}
+	return cfi_rows_find(rows, address, ret);
 }

@@ -1,15 +1,9 @@
-/* One table of call frame information, .eh_frame or .debug_frame, read through libdw. */
+/* One table of call frame information, .eh_frame or .debug_frame. */
 #ifndef PERFVET_UNWIND_CFI_H
 #define PERFVET_UNWIND_CFI_H
 
 #include "process/elf_file.h"
 #include "unwind/rule.h"
-
-/* Link addresses. The end is exclusive. */
-struct function_bounds {
-	uint64_t start;
-	uint64_t end;
-};
 
 struct cfi;
 
@@ -18,13 +12,13 @@ struct cfi *cfi_open_eh_frame(const struct elf_file *file);
 struct cfi *cfi_open_debug_frame(const struct elf_file *file);
 void cfi_free(struct cfi *cfi);
 
-/* What is wrong with the table, or NULL. A damaged table covers no address. */
+/* What is wrong with the table's structure, or NULL. A damaged table covers no address. */
 const char *cfi_damage(const struct cfi *cfi);
 
-/* NULL if no entry covers the address. */
-const struct function_bounds *cfi_function_at(const struct cfi *cfi, uint64_t address);
+/* False if no entry covers the address. With .eh_frame_hdr, only that entry is read. */
+bool cfi_function_at(struct cfi *cfi, uint64_t address, struct function_bounds *ret);
 
-/* For an address that an entry covers. If this fails, the table is damaged from then on. */
+/* False if there is no rule that can be read, which says nothing about other functions. */
 bool cfi_rule_at(struct cfi *cfi, uint64_t address, struct unwind_rule *ret);
 
 #endif

@@ -111,7 +111,7 @@ static struct stack_verdict judge_by_shape(struct stack_walk *walk,
 					   const struct chain_progress *progress)
 {
 	const struct stack_frame *last = &progress->last;
-	const enum pv_stack_cause lack = stack_frame_lack(last);
+	const enum pv_stack_cause lack = stack_frame_lack(walk, last);
 
 	if (lack != PV_CAUSE_TABLE_DAMAGED && last->mapping &&
 	    (progress->plausible_count == 1 || cannot_be_root(walk, last)))

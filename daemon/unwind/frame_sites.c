@@ -9,22 +9,6 @@
 /* 48 MiB. So memory does not grow with the samples. */
 #define MOST_BITS 21
 
-static unsigned hash_rule(const void *key)
-{
-	const uint8_t *bytes = key;
-	unsigned hash = 0;
-
-	for (size_t at = 0; at < unwind_rule_size(key); at += 4)
-		hash = hash * 31 + load_u32(bytes + at, false);
-	return hash;
-}
-
-static int rules_equal(const void *left, const void *right)
-{
-	return unwind_rule_size(left) == unwind_rule_size(right) &&
-	       memcmp(left, right, unwind_rule_size(left)) == 0;
-}
-
 void frame_sites_init(struct frame_sites *sites, struct images *images)
 {
 	*sites = (struct frame_sites){
@@ -32,7 +16,7 @@ void frame_sites_init(struct frame_sites *sites, struct images *images)
 		.image_count = images->list->len,
 		.binaries = g_new0(struct sampled_binary *, images->list->len),
 		.sought = g_new0(bool, images->list->len),
-		.rules = g_hash_table_new_full(hash_rule, rules_equal, g_free, NULL),
+		.rules = unwind_rules_new(),
 		.slots = g_new0(struct frame_site, (size_t)1 << FIRST_BITS),
 		.bits = FIRST_BITS,
 		.no_site = { .described = true, .thread_start = THREAD_START_NO },
@@ -149,18 +133,6 @@ void frame_sites_seek_binary(struct frame_sites *sites, const struct pv_mapping 
 	sites->sought[mapping->image->index] = true;
 }
 
-static const struct unwind_rule *intern_rule(struct frame_sites *sites,
-					     const struct unwind_rule *rule)
-{
-	struct unwind_rule *kept = g_hash_table_lookup(sites->rules, rule);
-
-	if (!kept) {
-		kept = g_memdup2(rule, sizeof(*rule));
-		g_hash_table_add(sites->rules, kept);
-	}
-	return kept;
-}
-
 static void describe_by_tables(struct frame_sites *sites, struct sampled_binary *binary,
 			       uint64_t address, struct frame_site *site)
 {
@@ -170,10 +142,12 @@ static void describe_by_tables(struct frame_sites *sites, struct sampled_binary 
 	if (frame_tables_function(&binary->tables, address, &function))
 		site->into_function = (uint32_t)(address - function.start);
 	site->root = roots_kind_at(&binary->roots, &binary->tables, address) & 3U;
-	if (!frame_tables_describe(&binary->tables, address, &description))
+	if (!frame_tables_describe(&binary->tables, address, &description)) {
+		site->rule_unreadable = description.unreadable;
 		return;
+	}
 
-	site->rule = intern_rule(sites, &description.rule);
+	site->rule = unwind_rules_intern(sites->rules, &description.rule);
 	site->frame_pointer = description.frame_pointer & 3U;
 	site->interrupts = description.interrupts;
 	if (description.go_root)

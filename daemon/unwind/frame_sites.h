@@ -42,6 +42,7 @@ struct frame_site {
 	bool described : 1; /* all but `fit` is left out until a stack needs it */
 	enum root_kind root : 2;
 	bool interrupts : 1;
+	bool rule_unreadable : 1;
 	bool counted : 1; /* among the distinct addresses that fit */
 };
 

@@ -63,12 +63,8 @@ bool frame_tables_elude_libunwind(const struct frame_tables *tables)
 static struct cfi *find_table(struct frame_tables *tables, uint64_t address,
 			      struct function_bounds *ret)
 {
-	const struct function_bounds *function = cfi_function_at(tables->eh_frame, address);
-
-	if (function) {
-		*ret = *function;
+	if (cfi_function_at(tables->eh_frame, address, ret))
 		return tables->eh_frame;
-	}
 	if (!tables->debug_frame_sought) {
 		const struct elf_file *debug_file;
 
@@ -79,11 +75,10 @@ static struct cfi *find_table(struct frame_tables *tables, uint64_t address,
 		    debug_file->isa == tables->file->isa && frame_tables_support(debug_file))
 			tables->debug_frame = cfi_open_debug_frame(debug_file);
 	}
-	function = cfi_function_at(tables->debug_frame, address);
-	if (function)
-		*ret = *function;
-	tables->debug_frame_used |= function != NULL;
-	return function ? tables->debug_frame : NULL;
+	if (!cfi_function_at(tables->debug_frame, address, ret))
+		return NULL;
+	tables->debug_frame_used = true;
+	return tables->debug_frame;
 }
 
 bool frame_tables_function(struct frame_tables *tables, uint64_t address,
@@ -289,7 +284,8 @@ bool frame_tables_describe(struct frame_tables *tables, uint64_t address,
 		ret->rule = unwind_rule_for_fixed_frame(isa, 0);
 		return true;
 	}
-	if (!table || !cfi_rule_at(table, address, &ret->rule))
+	ret->unreadable = table && !cfi_rule_at(table, address, &ret->rule);
+	if (!table || ret->unreadable)
 		return false;
 
 	ret->outermost = ret->rule.return_address.base == BASE_UNDEFINED;

@@ -58,9 +58,10 @@ struct frame_description {
 	bool outermost; /* the table itself says that nothing calls this function */
 	bool go_root; /* the Go runtime starts goroutines and threads with it */
 	bool interrupts; /* its return address is that of an interrupted instruction */
+	bool unreadable; /* a table covers the address, but its rule there cannot be read */
 };
 
-/* False if no table covers the link address. */
+/* False if no table has a rule for the link address. Only `unreadable` is then of use. */
 bool frame_tables_describe(struct frame_tables *tables, uint64_t address,
 			   struct frame_description *ret);
 

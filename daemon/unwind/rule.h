@@ -2,7 +2,7 @@
 #ifndef PERFVET_UNWIND_RULE_H
 #define PERFVET_UNWIND_RULE_H
 
-#include <elfutils/libdw.h>
+#include <glib.h>
 
 #include "isa/instruction.h"
 
@@ -11,6 +11,7 @@ enum {
 	X86_RBP = 6,
 	X86_RSP = 7,
 	X86_RIP = 16,
+	A64_FIRST_CALLEE_SAVED = 19,
 	A64_FP = 29,
 	A64_LR = 30,
 	A64_SP = 31,
@@ -21,6 +22,12 @@ enum {
 	BASE_CONSTANT,
 	BASE_UNDEFINED,
 	BASE_UNSUPPORTED,
+};
+
+/* Link addresses. The end is exclusive. */
+struct function_bounds {
+	uint64_t start;
+	uint64_t end;
 };
 
 /* base + offset; or with `loaded`, the word at that address plus `addend`. */
@@ -66,9 +73,16 @@ static inline unsigned program_counter_of(enum isa isa)
 	return isa == ISA_A64 ? A64_PC : X86_RIP;
 }
 
-/* False if libdw cannot read the frame's rules. `address` is the link address that it is for. */
-bool unwind_rule_compile(Dwarf_Frame *frame, enum isa isa, uint64_t address,
-			 struct unwind_rule *ret);
+/* These give BASE_UNSUPPORTED for what a value cannot express. */
+struct unwind_value unwind_value_at(uint64_t base, int64_t offset);
+struct unwind_value unwind_value_in_register(uint64_t number, int64_t offset);
+struct unwind_value unwind_value_load(struct unwind_value address);
+
+void unwind_rule_save(struct unwind_rule *rule, unsigned number, struct unwind_value value);
+
+/* A set that keeps each distinct rule once. */
+GHashTable *unwind_rules_new(void);
+const struct unwind_rule *unwind_rules_intern(GHashTable *rules, const struct unwind_rule *rule);
 
 /* For a Go function that has moved the stack pointer down by so many bytes, or with 0 a stub. */
 struct unwind_rule unwind_rule_for_fixed_frame(enum isa isa, int32_t frame_bytes);

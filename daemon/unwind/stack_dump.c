@@ -166,7 +166,8 @@ struct stack_verdict stack_dump_judge(struct stack_walk *walk, const struct samp
 	for (size_t depth = 0; depth < MOST_FRAMES && !frame.site->root; depth++) {
 		const struct unwind_rule *rule = frame.site->rule;
 		const bool exact = rule && (rule->signal_frame || frame.site->interrupts);
-		const enum pv_stack_cause lack = rule ? PV_CAUSE_NONE : stack_frame_lack(&frame);
+		const enum pv_stack_cause lack =
+			rule ? PV_CAUSE_NONE : stack_frame_lack(walk, &frame);
 		struct stack_frame caller;
 
 		if (lack)

@@ -82,7 +82,7 @@ static struct stack_verdict judge_recorded_calls(struct stack_walk *walk)
 		return (struct stack_verdict){ .state = PV_STACK_WHOLE };
 	return stack_walk_verdict(walk, PV_STACK_UNKNOWN,
 				  frame.site->rule ? PV_CAUSE_UNPROVEN_ROOT
-						   : stack_frame_lack(&frame) ?: PV_CAUSE_UNPROVEN_ROOT,
+						   : stack_frame_lack(walk, &frame) ?: PV_CAUSE_UNPROVEN_ROOT,
 				  &frame);
 }
 

@@ -94,6 +94,8 @@ static void charge(struct stack_totals *totals, const struct stack_verdict *verd
 			.where = pv_sample_location(sample, frame->address - !frame->exact)
 		};
 		culprit->where.mapping = frame->mapping;
+		if (verdict->cause == PV_CAUSE_TABLE_DAMAGED)
+			culprit->where.detail = "the rules of a function cannot be read";
 		g_hash_table_add(totals->culprits, culprit);
 	}
 	culprit->count += count;

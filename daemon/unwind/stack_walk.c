@@ -20,7 +20,7 @@ void stack_walk_strip_signature(struct stack_walk *walk, struct stack_frame *fra
 	}
 }
 
-enum pv_stack_cause stack_frame_lack(const struct stack_frame *frame)
+enum pv_stack_cause stack_frame_lack(struct stack_walk *walk, const struct stack_frame *frame)
 {
 	const struct sampled_binary *binary = frame->binary;
 
@@ -28,9 +28,14 @@ enum pv_stack_cause stack_frame_lack(const struct stack_frame *frame)
 		return PV_CAUSE_BINARY_MISSING;
 	if (image_is_jit_code(image_of(frame->mapping)))
 		return PV_CAUSE_NONE;
-	if (binary && binary->has_tables && binary->image->has_code)
-		return frame_tables_damage(&binary->tables) ? PV_CAUSE_TABLE_DAMAGED
-							    : PV_CAUSE_NONE;
+	if (binary && binary->has_tables && binary->image->has_code) {
+		struct stack_frame located = *frame;
+
+		frame_sites_locate(walk->sites, &located);
+		return located.site->rule_unreadable || frame_tables_damage(&binary->tables)
+			       ? PV_CAUSE_TABLE_DAMAGED
+			       : PV_CAUSE_NONE;
+	}
 	if (image_is_c_library(frame->mapping->image))
 		return PV_CAUSE_ENDS_IN_C_LIBRARY;
 	return binary && binary->image->has_code ? PV_CAUSE_OTHER_MACHINE : PV_CAUSE_BINARY_MISSING;

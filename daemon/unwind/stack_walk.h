@@ -110,7 +110,7 @@ static inline struct stack_verdict stack_walk_verdict(struct stack_walk *walk,
 /*
  * Why nothing is known about the code of a frame that has no rule; PV_CAUSE_NONE if it is at hand.
  */
-enum pv_stack_cause stack_frame_lack(const struct stack_frame *frame);
+enum pv_stack_cause stack_frame_lack(struct stack_walk *walk, const struct stack_frame *frame);
 
 /* For a stack that has not reached a root, and goes no further than this frame. */
 enum thread_start_answer stack_walk_thread_start(struct stack_walk *walk,

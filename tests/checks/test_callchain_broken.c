@@ -177,12 +177,28 @@ TEST(a_damaged_table_is_a_skip_with_its_cause)
 		AUTO(stacks) stacks = stacks_new(CPU_X86_64);
 
 		stacks->app->eh_frame->data[offsets[i]] = 0x3f;
-		stacks_chain(stacks, 20, BODY, AFTER("reuser", 0));
+		stacks_chain(stacks, 20, AT("reuser", 0), AFTER("framed", 0));
 		stacks_run(stacks);
 		assert_sound(stacks->vet);
 		assert_outcome(stacks->vet, CHECK, OUTCOME_SKIPPED);
 		assert_non_null(strstr(vet_outcome(stacks->vet, CHECK)->skip_reason, "is damaged"));
 	}
+}
+
+TEST(a_rule_that_cannot_be_read_spoils_only_its_own_function)
+{
+	AUTO(stacks) stacks = stacks_new(CPU_X86_64, DUMPS(256));
+	struct stacks_dump dump = { .ip = BODY,
+				    .depth_bytes = 4096,
+				    .words = { { 0, AFTER("main", 0) } } };
+
+	stacks->app->eh_frame->data[0x6d] = 0x3f;
+	stacks_dump(stacks, 1, &dump);
+	dump.ip = AT("leaf", 0);
+	stacks_dump(stacks, 99, &dump);
+	stacks_run(stacks);
+	assert_int_equal(stacks_state(stacks, 0), PV_STACK_UNKNOWN);
+	assert_float_equal(stacks->vet->result->whole_percent, 99, 0);
 }
 
 TEST(a_junk_frame_at_the_top_of_memory_unmaps_nothing)
