@@ -17,6 +17,7 @@ setup_file() {
 	"$MAKE_RECORDING" sound-stacks a.data --root served
 	"$MAKE_RECORDING" sound-stacks-x86 b.data --root served
 	"$MAKE_RECORDING" sound-stacks-power unserved.data
+	make_programs
 	unset DEBUGINFOD_URLS
 	unshare --net sh -ec 'ip link set lo up; exec "$@"' - debuginfod --port 8002 \
 		--database :memory: --concurrency 1 --scan-file-dir served >debuginfod.log 2>&1 3>&- &
@@ -24,6 +25,16 @@ setup_file() {
 	wait_until grep -q 'started http server' debuginfod.log
 	wait_until find_on_server "$(build_id_of a.data)" client-cache
 	wait_until find_on_server "$(build_id_of b.data)" client-cache
+	wait_until find_on_server "$STRIPPED_ID" client-cache
+}
+
+# The server has a stripped program, whose debug file is held back.
+make_programs() {
+	export STRIPPED_ID=00112233445566778899aabbccddeeff00112233
+	echo 'int main(void) { for (volatile long i = 0; i < 150000000; i++); }' >spin.c
+	"${CC:-cc}" -g -o spin spin.c "-Wl,--build-id=0x$STRIPPED_ID"
+	objcopy --only-keep-debug spin spin.debug
+	strip -o served/spin spin
 }
 
 teardown_file() {
@@ -54,7 +65,7 @@ build_id_of() {
 # The client remembers a miss, so that is cleared away.
 find_on_server() {
 	rm -rf "${2:?}/$1"
-	on_network "DEBUGINFOD_CACHE_PATH=$PWD/$2" debuginfod-find executable "$1" >/dev/null 2>&1
+	on_network "DEBUGINFOD_CACHE_PATH=$PWD/$2" debuginfod-find "${3:-executable}" "$1" >/dev/null 2>&1
 }
 
 # Runs the command line of the shipped unit, as the timer would.
@@ -86,7 +97,7 @@ timer_fires() {
 
 @test "a file in the cache that does not help is tried once" {
 	id=$(build_id_of a.data)
-	install -D "$MADE/clean.data" "cache/.build-id/${id:0:2}/${id:2}/elf"
+	install -D "$MADE/served/spin" "cache/.build-id/${id:0:2}/${id:2}/elf"
 	daemon_start
 	deliver a.data a.data
 	expect_verdicts unverified/a.data clean
@@ -113,6 +124,63 @@ timer_fires() {
 	expect_verdicts clean/a.data clean
 	expect_verdicts clean/b.data clean
 	[ "$(find cache -type f | wc -l)" = 1 ]
+}
+
+@test "a debug file that is served late is fetched then, and incomplete recordings are judged again" {
+	cp "$MADE/served/spin" .
+	perf record -q -N -e cpu-clock:u -o spin.data ./spin || skip "perf cannot record here"
+	rm spin
+	daemon_start
+	mv spin.data spool
+	wait_until has_summaries 1
+	timer_fires || true
+	wait_until has_summaries 2
+	[ -e "cache/.build-id/00/${STRIPPED_ID:2}/elf" ]
+	deliver unserved.data unserved.data
+	expect_verdicts unverified/unserved.data clean
+
+	cp "$MADE/spin.debug" "$MADE/served"
+	kill -USR1 "$SERVER_PID"
+	wait_until find_on_server "$STRIPPED_ID" client-cache debuginfo
+	timer_fires || true
+	cmp "$MADE/spin.debug" "cache/.build-id/00/${STRIPPED_ID:2}/debug"
+	expect_verdicts unverified/unserved.data "clean clean"
+	run timer_fires
+	[[ $output != *queued* ]]
+}
+
+@test "a download that is cut short is not kept" {
+	id=$(build_id_of a.data)
+	whole=$MADE/client-cache/$id/executable
+	mkdir -p "mirror/buildid/$id"
+	for size in 4 100 $(($(stat -c %s "$whole") - 1)); do
+		head -c "$size" "$whole" >"mirror/buildid/$id/executable"
+		DEBUGINFOD_URLS=file://$PWD/mirror run -1 "$CONTRIB/fetch-images" cache <<<"$id"
+		[[ $output == *'not a whole ELF file'* ]]
+		[ -z "$(find cache -type f)" ]
+	done
+}
+
+@test "a cut file that is in the cache already is replaced, and its recording is judged again" {
+	id=$(build_id_of a.data)
+	head -c 100 "$MADE/client-cache/$id/executable" |
+		install -D /dev/stdin "cache/.build-id/${id:0:2}/${id:2}/elf"
+	daemon_start
+	deliver a.data a.data
+	expect_verdicts unverified/a.data clean
+	"$PERFVET" recheck --config perfvet.yaml --build-id "$id"
+	expect_verdicts unverified/a.data "clean clean"
+	timer_fires
+	expect_verdicts clean/a.data clean
+}
+
+@test "no line keeps the later ones from being fetched, and all is readable under any umask" {
+	id=$(build_id_of a.data)
+	umask 077
+	run -2 on_network fetch-images cache < <(printf '%s\n' 01 02 ../etc "$id")
+	[[ $output == *'1 fetched, 0 already there, 2 not fetched'*'line 3 does not start'* ]]
+	cmp "$MADE/client-cache/$id/executable" "cache/.build-id/${id:0:2}/${id:2}/elf"
+	[ -z "$(find cache/.build-id ! -perm -o=r)" ]
 }
 
 @test "nothing is fetched into a folder where the daemon does not look" {
