@@ -1,131 +1,157 @@
-#include "result/result.h"
+/*
+ * The one list of what a result holds. A member of result.h that has a row here is freed, is sent
+ * from the worker and checked on arrival, and is a key of the JSON and a field of the journal.
+ */
+#include "result/tables.h"
 
-static void finding_free(void *data)
-{
-	struct finding *finding = data;
+#define ID_BYTES 64
+#define NAME_BYTES 256
+#define PATH_BYTES 1024
+#define PROSE_BYTES 2048
 
-	for (size_t i = 0; i < PV_MAX_EXAMPLES; i++) {
-		g_free(finding->examples[i].part);
-		g_free(finding->examples[i].image);
-		g_free(finding->examples[i].symbol);
-		g_free(finding->examples[i].demangled);
-		g_free(finding->examples[i].detail);
+G_STATIC_ASSERT(offsetof(struct example, known) == 0);
+
+static const struct member example_members[] = {
+	MEMBER(example, known, U32, .most = UINT32_MAX, .internal = true),
+	MEMBER(example, offset, U64, .if_known = PV_AT_OFFSET),
+	MEMBER(example, part, TEXT, .most = NAME_BYTES),
+	MEMBER(example, cpu, U32, .most = UINT32_MAX, .if_known = PV_AT_CPU),
+	MEMBER(example, pid, U32, .most = UINT32_MAX, .if_known = PV_AT_PID),
+	MEMBER(example, address, ADDRESS, .if_known = PV_AT_ADDRESS),
+	MEMBER(example, symbol, TEXT, .most = PATH_BYTES),
+	MEMBER(example, demangled, TEXT, .most = PROSE_BYTES),
+	MEMBER(example, image, TEXT, .most = PATH_BYTES),
+	MEMBER(example, trace_id, U32, .most = UINT32_MAX, .if_known = PV_AT_TRACE),
+	MEMBER(example, idx, U64, .if_known = PV_AT_TRACE),
+	MEMBER(example, detail, TEXT, .most = PATH_BYTES),
+	{ 0 },
+};
+
+const struct member finding_members[] = {
+	MEMBER(finding, check, NEEDED_TEXT, .most = ID_BYTES),
+	MEMBER(finding, cause, NEEDED_TEXT, .most = ID_BYTES),
+	MEMBER(finding, severity, SEVERITY, .most = PV_ERROR),
+	MEMBER(finding, count, U64),
+	MEMBER(finding, total, U64),
+	MEMBER(finding, message, NEEDED_TEXT, .most = PROSE_BYTES),
+	MEMBER(finding, remedy, NEEDED_TEXT, .most = PROSE_BYTES),
+	MEMBER(finding, image, TEXT, .most = PATH_BYTES),
+	MEMBER(finding, build_id, TEXT, .most = NAME_BYTES),
+	MEMBER_ARRAY_OF(finding, examples, example, example_count, .most = PV_MAX_EXAMPLES),
+	{ 0 },
+};
+
+static const struct member check_outcome_members[] = {
+	MEMBER(check_outcome, check, NEEDED_TEXT, .most = ID_BYTES),
+	MEMBER(check_outcome, outcome, U32, .most = OUTCOME_SKIPPED),
+	MEMBER(check_outcome, skip_reason, TEXT, .most = PROSE_BYTES),
+	{ 0 },
+};
+
+static const struct member image_share_members[] = {
+	MEMBER(image_share, path, NEEDED_TEXT, .most = PATH_BYTES),
+	MEMBER(image_share, build_id, TEXT, .most = NAME_BYTES),
+	MEMBER(image_share, percent, PERCENT, .key = "share"),
+	MEMBER(image_share, found, BOOL),
+	MEMBER(image_share, file, TEXT, .most = PATH_BYTES),
+	MEMBER(image_share, file_build_id, TEXT, .most = ID_BYTES),
+	MEMBER(image_share, target, BOOL, .unless_zero = true),
+	MEMBER(image_share, density_thousandths, FIXED_POINT, .decimals = 3, .key = "density"),
+	{ 0 },
+};
+
+static const struct member event_summary_members[] = {
+	MEMBER(event_summary, name, NEEDED_TEXT, .most = NAME_BYTES),
+	MEMBER(event_summary, samples, U64),
+	MEMBER(event_summary, frequency, U64, .unless_zero = true),
+	MEMBER(event_summary, period, U64, .unless_zero = true),
+	MEMBER(event_summary, call_graph, TEXT, .most = ID_BYTES),
+	{ 0 },
+};
+
+static const struct member process_share_members[] = {
+	MEMBER(process_share, pid, U32, .most = UINT32_MAX),
+	MEMBER(process_share, name, TEXT, .most = ID_BYTES),
+	MEMBER(process_share, percent, PERCENT, .key = "share"),
+	{ 0 },
+};
+
+static const struct member side_map_members[] = {
+	MEMBER(side_map, pid, U32, .most = UINT32_MAX),
+	{ 0 },
+};
+
+DEFINE_ELEMENT_FREE(finding)
+DEFINE_ELEMENT_FREE(check_outcome)
+DEFINE_ELEMENT_FREE(image_share)
+DEFINE_ELEMENT_FREE(event_summary)
+DEFINE_ELEMENT_FREE(process_share)
+DEFINE_ELEMENT_FREE(side_map)
+
+#define ORIGIN_MEMBER(field, key) \
+	MEMBER(result, origin[field], TEXT, .most = NAME_BYTES, .internal = true)
+
+/* The rows that are not internal are a summary's figures. verdict/ makes its own use of the rest.
+ */
+const struct member result_members[] = {
+	MEMBER(result, samples, U64),
+	MEMBER(result, branch_entries, U64),
+	MEMBER(result, trace_bytes, U64),
+	MEMBER(result, instructions, U64),
+	MEMBER(result, verified_percent, PERCENT),
+	MEMBER(result, compared_percent, PERCENT),
+	MEMBER(result, build_id_only_percent, PERCENT),
+	MEMBER(result, spe_records, U64),
+	MEMBER(result, stacks, U64),
+	MEMBER(result, rooted_percent, OPTIONAL_PERCENT),
+	MEMBER(result, whole_percent, OPTIONAL_PERCENT),
+	MEMBER(result, named_percent, OPTIONAL_PERCENT),
+	MEMBER(result, duration_nsec, FIXED_POINT, .decimals = 9, .key = "duration_seconds"),
+	MEMBER_LIST_OF(result, events, event_summary, .most = RESULT_MAX_EVENTS),
+	MEMBER_LIST_OF(result, processes, process_share, .most = RESULT_MAX_PROCESSES),
+	MEMBER_LIST_OF(result, images, image_share, .most = RESULT_MAX_IMAGES),
+
+	MEMBER(result, state, U32, .most = RESULT_FAILED, .internal = true),
+	MEMBER(result, integrity, U32, .most = INTEGRITY_WHOLE, .internal = true),
+	MEMBER(result, transient, BOOL, .internal = true),
+	MEMBER(result, archive_fits, BOOL, .internal = true),
+	MEMBER(result, error, TEXT, .most = PROSE_BYTES, .internal = true),
+	MEMBER(result, recording_id, TEXT, .most = RECORDING_ID_DIGITS, .internal = true),
+	MEMBER(result, recorded_at_usec, U64, .internal = true),
+	FOR_EACH_ORIGIN_FIELD(ORIGIN_MEMBER),
+	MEMBER(result, undecoded_trace, TEXT, .most = PROSE_BYTES, .internal = true),
+	MEMBER(result, suppressed, U64, .internal = true),
+	/* The number of checks limits these two; see result_decode(). */
+	MEMBER_LIST_OF(result, findings, finding, .most = UINT32_MAX, .internal = true),
+	MEMBER_LIST_OF(result, outcomes, check_outcome, .most = UINT32_MAX, .internal = true),
+	MEMBER_LIST_OF(result, side_maps, side_map, .most = RESULT_MAX_SIDE_MAPS, .internal = true),
+	{ 0 },
+};
+
+#define DEFINE_ADD(function, list, of)                                                         \
+	struct of *function(struct result *result)                                             \
+	{                                                                                      \
+		return member_append(member_at(result_members, offsetof(struct result, list)), \
+				     result);                                                  \
 	}
-	g_free(finding->check);
-	g_free(finding->cause);
-	g_free(finding->message);
-	g_free(finding->remedy);
-	g_free(finding->image);
-	g_free(finding->build_id);
-	g_free(finding);
-}
 
-static void check_outcome_free(void *data)
-{
-	struct check_outcome *outcome = data;
-
-	g_free(outcome->check);
-	g_free(outcome->skip_reason);
-	g_free(outcome);
-}
-
-static void image_share_free(void *data)
-{
-	struct image_share *image = data;
-
-	g_free(image->path);
-	g_free(image->build_id);
-	g_free(image->file);
-	g_free(image->file_build_id);
-	g_free(image);
-}
-
-static void event_summary_free(void *data)
-{
-	struct event_summary *event = data;
-
-	g_free(event->name);
-	g_free(event->call_graph);
-	g_free(event);
-}
-
-static void process_share_free(void *data)
-{
-	struct process_share *process = data;
-
-	g_free(process->name);
-	g_free(process);
-}
+DEFINE_ADD(result_add_finding, findings, finding)
+DEFINE_ADD(result_add_outcome, outcomes, check_outcome)
+DEFINE_ADD(result_add_image, images, image_share)
+DEFINE_ADD(result_add_event, events, event_summary)
+DEFINE_ADD(result_add_process, processes, process_share)
+DEFINE_ADD(result_add_side_map, side_maps, side_map)
 
 struct result *result_new(void)
 {
-	struct result *result = g_new0(struct result, 1);
-
-	result->findings = g_ptr_array_new_with_free_func(finding_free);
-	result->outcomes = g_ptr_array_new_with_free_func(check_outcome_free);
-	result->side_maps = g_ptr_array_new_with_free_func(g_free);
-	result->images = g_ptr_array_new_with_free_func(image_share_free);
-	result->events = g_ptr_array_new_with_free_func(event_summary_free);
-	result->processes = g_ptr_array_new_with_free_func(process_share_free);
-	result->rooted_percent = result->whole_percent = result->named_percent = RESULT_NO_PERCENT;
-	return result;
+	return members_new(result_members, sizeof(struct result));
 }
 
 void result_free(struct result *result)
 {
-	if (!result)
-		return;
-
-	g_ptr_array_unref(result->findings);
-	g_ptr_array_unref(result->outcomes);
-	g_ptr_array_unref(result->images);
-	g_ptr_array_unref(result->side_maps);
-	g_ptr_array_unref(result->events);
-	g_ptr_array_unref(result->processes);
-	g_free(result->error);
-	g_free(result->undecoded_trace);
-	g_free(result->recording_id);
-	for (size_t i = 0; i < ORIGIN_FIELD_COUNT; i++)
-		g_free(result->origin[i]);
+	if (result)
+		members_done(result_members, result);
 	g_free(result);
-}
-
-static void *append_zeroed(GPtrArray *array, size_t size)
-{
-	void *element = g_malloc0(size);
-
-	g_ptr_array_add(array, element);
-	return element;
-}
-
-struct finding *result_add_finding(struct result *result)
-{
-	return append_zeroed(result->findings, sizeof(struct finding));
-}
-
-struct check_outcome *result_add_outcome(struct result *result)
-{
-	return append_zeroed(result->outcomes, sizeof(struct check_outcome));
-}
-
-struct image_share *result_add_image(struct result *result)
-{
-	return append_zeroed(result->images, sizeof(struct image_share));
-}
-
-struct event_summary *result_add_event(struct result *result)
-{
-	return append_zeroed(result->events, sizeof(struct event_summary));
-}
-
-struct process_share *result_add_process(struct result *result)
-{
-	return append_zeroed(result->processes, sizeof(struct process_share));
-}
-
-struct side_map *result_add_side_map(struct result *result)
-{
-	return append_zeroed(result->side_maps, sizeof(struct side_map));
 }
 
 void result_fail(struct result *result, enum result_state state, const char *format, ...)

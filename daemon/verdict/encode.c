@@ -6,6 +6,7 @@
 #include "base/escape.h"
 #include "config/labels.h"
 #include "config/names.h"
+#include "result/tables.h"
 
 void encode_text(json_object *object, const char *key, const char *text)
 {
@@ -51,49 +52,6 @@ static void encode_percent(json_object *object, const char *key, double percent)
 	json_object_object_add(object, key, json_object_new_double_s(rounded, digits));
 }
 
-static json_object *encode_example(const struct example *example)
-{
-	json_object *object = json_object_new_object();
-	g_autofree char *address = g_strdup_printf("0x%" PRIx64, example->address);
-
-	if (example->known & PV_AT_OFFSET)
-		encode_count(object, "offset", example->offset);
-	encode_text(object, "part", example->part);
-	if (example->known & PV_AT_CPU)
-		encode_count(object, "cpu", example->cpu);
-	if (example->known & PV_AT_PID)
-		encode_count(object, "pid", example->pid);
-	if (example->known & PV_AT_ADDRESS)
-		encode_text(object, "address", address);
-	encode_text(object, "symbol", example->symbol);
-	encode_text(object, "demangled", example->demangled);
-	encode_text(object, "image", example->image);
-	if (example->known & PV_AT_TRACE) {
-		encode_count(object, "trace_id", example->trace_id);
-		encode_count(object, "idx", example->idx);
-	}
-	encode_text(object, "detail", example->detail);
-	return object;
-}
-
-void encode_finding(json_object *entry, const struct finding *finding)
-{
-	json_object *examples = json_object_new_array();
-
-	encode_text(entry, "check", finding->check);
-	encode_text(entry, "cause", finding->cause);
-	encode_text(entry, "severity", name_of(severity_names, (int)finding->severity));
-	encode_count(entry, "count", finding->count);
-	encode_count(entry, "total", finding->total);
-	encode_text(entry, "message", finding->message);
-	encode_text(entry, "remedy", finding->remedy);
-	encode_text(entry, "image", finding->image);
-	encode_text(entry, "build_id", finding->build_id);
-	for (size_t i = 0; i < finding->example_count; i++)
-		json_object_array_add(examples, encode_example(&finding->examples[i]));
-	json_object_object_add(entry, "examples", examples);
-}
-
 void encode_decimal(json_object *object, const char *key, double value, const char *format)
 {
 	char digits[G_ASCII_DTOSTR_BUF_SIZE];
@@ -103,87 +61,104 @@ void encode_decimal(json_object *object, const char *key, double value, const ch
 		json_object_object_add(object, key, json_object_new_double_s(value, digits));
 }
 
-static json_object *encode_event(const void *element)
+static void encode_number(json_object *object, const struct member *member, uint64_t number)
 {
-	const struct event_summary *event = element;
-	json_object *object = json_object_new_object();
+	const char *key = member_key(member);
+	char text[32];
 
-	encode_text(object, "name", event->name);
-	encode_count(object, "samples", event->samples);
-	if (event->frequency)
-		encode_count(object, "frequency", event->frequency);
-	if (event->period)
-		encode_count(object, "period", event->period);
-	encode_text(object, "call_graph", event->call_graph);
-	return object;
+	if (number == 0 && member->unless_zero)
+		return;
+	if (member->type == MEMBER_ADDRESS) {
+		g_snprintf(text, sizeof(text), "0x%" PRIx64, number);
+		encode_text(object, key, text);
+	} else if (member->type == MEMBER_FIXED_POINT) {
+		/* Times in JSON stop at microseconds. */
+		g_snprintf(text, sizeof(text), "%%.%df", MIN(member->decimals, 6));
+		encode_decimal(object, key, (double)number / pow(10, member->decimals), text);
+	} else {
+		encode_count(object, key, number);
+	}
 }
 
-static json_object *encode_side_map(const void *element)
-{
-	g_autofree char *name =
-		g_strdup_printf("perf-%u.map", ((const struct side_map *)element)->pid);
+static void encode_members(json_object *object, const struct member *table, const void *structure);
 
-	return json_object_new_string(name);
+static json_object *encode_elements(const struct member *member, const void *structure)
+{
+	json_object *array = json_object_new_array();
+
+	for (size_t i = 0; i < member_length(member, structure); i++) {
+		json_object *element = json_object_new_object();
+
+		encode_members(element, member->element, member_element(member, structure, i));
+		json_object_array_add(array, element);
+	}
+	return array;
 }
 
-static json_object *encode_process(const void *element)
+static void encode_member(json_object *object, const struct member *member, const void *structure)
 {
-	const struct process_share *process = element;
-	json_object *object = json_object_new_object();
+	const void *place = member_in(member, structure);
+	const char *key = member_key(member);
 
-	encode_count(object, "pid", process->pid);
-	encode_text(object, "name", process->name);
-	encode_percent(object, "share", process->percent);
-	return object;
+	switch (member->type) {
+	case MEMBER_TEXT:
+	case MEMBER_NEEDED_TEXT:
+		encode_text(object, key, *(char *const *)place);
+		break;
+	case MEMBER_SEVERITY:
+		encode_text(object, key, name_of(severity_names, *(const int *)place));
+		break;
+	case MEMBER_U32:
+		encode_number(object, member, *(const uint32_t *)place);
+		break;
+	case MEMBER_U64:
+	case MEMBER_ADDRESS:
+	case MEMBER_FIXED_POINT:
+		encode_number(object, member, *(const uint64_t *)place);
+		break;
+	case MEMBER_PERCENT:
+	case MEMBER_OPTIONAL_PERCENT:
+		encode_percent(object, key, *(const double *)place);
+		break;
+	case MEMBER_BOOL:
+		if (*(const bool *)place || !member->unless_zero)
+			json_object_object_add(object, key,
+					       json_object_new_boolean(*(const bool *)place));
+		break;
+	case MEMBER_LIST:
+	case MEMBER_ARRAY:
+		json_object_object_add(object, key, encode_elements(member, structure));
+	}
 }
 
-static json_object *encode_image(const void *element)
+static void encode_members(json_object *object, const struct member *table, const void *structure)
 {
-	const struct image_share *image = element;
-	json_object *object = json_object_new_object();
-
-	encode_text(object, "path", image->path);
-	encode_text(object, "build_id", image->build_id);
-	encode_percent(object, "share", image->percent);
-	json_object_object_add(object, "found", json_object_new_boolean(image->found));
-	encode_text(object, "file", image->file);
-	encode_text(object, "file_build_id", image->file_build_id);
-	if (image->target)
-		json_object_object_add(object, "target", json_object_new_boolean(true));
-	encode_decimal(object, "density", (double)image->density_thousandths / 1000, "%.3f");
-	return object;
+	for (const struct member *member = table; member->name; member++)
+		if (!member->internal &&
+		    (!member->if_known || *(const uint32_t *)structure & member->if_known))
+			encode_member(object, member, structure);
 }
 
-static void encode_list(json_object *entry, const char *key, const GPtrArray *elements,
-			json_object *(*encode)(const void *element))
+void encode_finding(json_object *entry, const struct finding *finding)
 {
-	json_object *list = json_object_new_array();
-
-	for (size_t i = 0; i < elements->len; i++)
-		json_object_array_add(list, encode(elements->pdata[i]));
-	json_object_object_add(entry, key, list);
+	encode_members(entry, finding_members, finding);
 }
 
 void encode_measures(json_object *entry, const struct result *result)
 {
-	encode_count(entry, "samples", result->samples);
-	encode_count(entry, "branch_entries", result->branch_entries);
-	encode_count(entry, "trace_bytes", result->trace_bytes);
-	encode_count(entry, "instructions", result->instructions);
-	encode_percent(entry, "verified_percent", result->verified_percent);
-	encode_percent(entry, "compared_percent", result->compared_percent);
-	encode_percent(entry, "build_id_only_percent", result->build_id_only_percent);
-	encode_count(entry, "spe_records", result->spe_records);
-	encode_count(entry, "stacks", result->stacks);
-	encode_percent(entry, "rooted_percent", result->rooted_percent);
-	encode_percent(entry, "whole_percent", result->whole_percent);
-	encode_percent(entry, "named_percent", result->named_percent);
-	encode_decimal(entry, "duration_seconds", (double)result->duration_nsec / 1e9, "%.6f");
-	encode_list(entry, "events", result->events, encode_event);
-	encode_list(entry, "processes", result->processes, encode_process);
-	encode_list(entry, "images", result->images, encode_image);
-	if (result->side_maps->len > 0)
-		encode_list(entry, "perf_maps", result->side_maps, encode_side_map);
+	encode_members(entry, result_members, result);
+	if (result->side_maps->len == 0)
+		return;
+
+	json_object *names = json_object_new_array();
+
+	for (size_t i = 0; i < result->side_maps->len; i++) {
+		const struct side_map *map = result->side_maps->pdata[i];
+		g_autofree char *name = g_strdup_printf("perf-%u.map", map->pid);
+
+		json_object_array_add(names, json_object_new_string(name));
+	}
+	json_object_object_add(entry, "perf_maps", names);
 }
 
 void encode_origin(json_object *entry, const struct result *result, GHashTable *labels)

@@ -17,22 +17,22 @@ static const struct worker_limits describing_limits = {
 	.scratch_bytes = UINT64_C(1) << 20,
 };
 
-static const struct wire_field option_fields[] = {
-	WIRE_FIELD(pv_option, name, WIRE_NEEDED_TEXT, LINE_BYTES),
-	WIRE_FIELD(pv_option, type, WIRE_U32, PV_OPTION_TEXT),
-	WIRE_FIELD(pv_option, default_value, WIRE_NEEDED_TEXT, LINE_BYTES),
-	WIRE_FIELD(pv_option, help, WIRE_NEEDED_TEXT, LINE_BYTES),
+static const struct member option_members[] = {
+	MEMBER(pv_option, name, NEEDED_TEXT, .most = LINE_BYTES),
+	MEMBER(pv_option, type, U32, .most = PV_OPTION_TEXT),
+	MEMBER(pv_option, default_value, NEEDED_TEXT, .most = LINE_BYTES),
+	MEMBER(pv_option, help, NEEDED_TEXT, .most = LINE_BYTES),
 	{ 0 },
 };
 
-static const struct wire_field check_fields[] = {
-	WIRE_FIELD(pv_check, id, WIRE_NEEDED_TEXT, LINE_BYTES),
-	WIRE_FIELD(pv_check, message_id, WIRE_NEEDED_TEXT, LINE_BYTES),
-	WIRE_FIELD(pv_check, severity, WIRE_U32, PV_ERROR),
-	WIRE_FIELD(pv_check, summary, WIRE_NEEDED_TEXT, LINE_BYTES),
-	WIRE_FIELD(pv_check, explanation, WIRE_NEEDED_TEXT, PAGE_BYTES),
-	WIRE_FIELD(pv_check, remedy, WIRE_NEEDED_TEXT, PAGE_BYTES),
-	WIRE_FIELD(pv_check, consumers, WIRE_U32, UINT32_MAX),
+static const struct member check_members[] = {
+	MEMBER(pv_check, id, NEEDED_TEXT, .most = LINE_BYTES),
+	MEMBER(pv_check, message_id, NEEDED_TEXT, .most = LINE_BYTES),
+	MEMBER(pv_check, severity, U32, .most = PV_ERROR),
+	MEMBER(pv_check, summary, NEEDED_TEXT, .most = LINE_BYTES),
+	MEMBER(pv_check, explanation, NEEDED_TEXT, .most = PAGE_BYTES),
+	MEMBER(pv_check, remedy, NEEDED_TEXT, .most = PAGE_BYTES),
+	MEMBER(pv_check, consumers, U32, .most = UINT32_MAX),
 	{ 0 },
 };
 
@@ -43,11 +43,11 @@ struct plugin_file {
 
 static json_object *encode_check(const struct pv_check *check)
 {
-	json_object *object = wire_encode(check_fields, check);
+	json_object *object = wire_encode(check_members, check);
 	json_object *options = json_object_new_array();
 
 	for (const struct pv_option *option = check->options; option && option->name; option++)
-		json_object_array_add(options, wire_encode(option_fields, option));
+		json_object_array_add(options, wire_encode(option_members, option));
 	json_object_object_add(object, "options", options);
 	return object;
 }
@@ -81,11 +81,11 @@ static int register_check(json_object *object, const char *path, struct registry
 	struct pv_option options[MOST_OPTIONS + 1] = { 0 };
 	struct pv_check check = { .options = options };
 	const char *invalid =
-		listed ? wire_decode(check_fields, object, &check) : "list of options";
+		listed ? wire_decode(check_members, object, &check) : "list of options";
 	int r = -EBADMSG;
 
 	for (size_t i = 0; !invalid && i < count; i++)
-		invalid = wire_decode(option_fields, json_object_array_get_idx(listed, i),
+		invalid = wire_decode(option_members, json_object_array_get_idx(listed, i),
 				      &options[i]);
 	if (invalid)
 		*ret_error = g_strdup_printf("one of its checks has an invalid %s", invalid);
@@ -93,8 +93,8 @@ static int register_check(json_object *object, const char *path, struct registry
 		r = registry_add(registry, &check, path, ret_error);
 
 	for (size_t i = 0; i < count; i++)
-		wire_release(option_fields, &options[i]);
-	wire_release(check_fields, &check);
+		members_done(option_members, &options[i]);
+	members_done(check_members, &check);
 	return r;
 }
 

@@ -5,16 +5,17 @@
 
 #define MOST_TEXT_BYTES 1024
 
-static const struct wire_field log_fields[] = {
-	WIRE_FIELD(repair_log, error, WIRE_TEXT, MOST_TEXT_BYTES),
+static const struct member repair_note_members[] = {
+	MEMBER(repair_note, fixed, BOOL),
+	MEMBER(repair_note, cause, NEEDED_TEXT, .most = MOST_TEXT_BYTES),
+	MEMBER(repair_note, message, NEEDED_TEXT, .most = MOST_TEXT_BYTES),
+	MEMBER(repair_note, count, U64),
 	{ 0 },
 };
 
-static const struct wire_field note_fields[] = {
-	WIRE_FIELD(repair_note, fixed, WIRE_BOOL, 0),
-	WIRE_FIELD(repair_note, cause, WIRE_NEEDED_TEXT, MOST_TEXT_BYTES),
-	WIRE_FIELD(repair_note, message, WIRE_NEEDED_TEXT, MOST_TEXT_BYTES),
-	WIRE_FIELD(repair_note, count, WIRE_U64, 0),
+static const struct member log_members[] = {
+	MEMBER(repair_log, error, TEXT, .most = MOST_TEXT_BYTES),
+	MEMBER_ARRAY_OF(repair_log, notes, repair_note, note_count, .most = REPAIR_MAX_NOTES),
 	{ 0 },
 };
 
@@ -26,27 +27,8 @@ static json_object *run_repair(const void *argument, const struct worker_service
 	job.files.scratch_fd = services->scratch_fd;
 	job.files.scratch_limit_bytes = services->scratch_limit_bytes;
 	AUTO(repair_log) log = repair_run(&job);
-	json_object *answer = wire_encode(log_fields, log);
-	json_object *notes = json_object_new_array();
 
-	for (size_t i = 0; i < log->note_count; i++)
-		json_object_array_add(notes, wire_encode(note_fields, &log->notes[i]));
-	json_object_object_add(answer, "notes", notes);
-	return answer;
-}
-
-static bool decode_log(json_object *answer, struct repair_log *log)
-{
-	json_object *notes = wire_array(answer, "notes", REPAIR_MAX_NOTES);
-
-	if (!notes || wire_decode(log_fields, answer, log))
-		return false;
-
-	for (size_t i = 0; i < json_object_array_length(notes); i++)
-		if (wire_decode(note_fields, json_object_array_get_idx(notes, i),
-				&log->notes[log->note_count++]))
-			return false;
-	return true;
+	return wire_encode(log_members, log);
 }
 
 static void add_roots(GArray *roots, enum image_root_kind kind, const GPtrArray *paths)
@@ -102,7 +84,7 @@ struct repair_log *repair_in_worker(const struct repair_request *request)
 	    call_worker(request, sandbox, &answer, &log->error) < 0)
 		return log;
 
-	if (!decode_log(answer, log) && !log->error)
+	if (wire_decode(log_members, answer, log) && !log->error)
 		log->error = g_strdup("the worker's answer makes no sense");
 	json_object_put(answer);
 	return log;

@@ -1,6 +1,5 @@
 #include "worker/wire.h"
 
-#include <glib.h>
 #include <string.h>
 
 static json_object *encode_text(const char *text, size_t most)
@@ -16,49 +15,67 @@ static json_object *encode_text(const char *text, size_t most)
 	return json_object_new_string(cut);
 }
 
-static json_object *encode_member(const struct wire_field *field, const void *member)
+static json_object *encode_elements(const struct member *member, const void *structure)
 {
-	switch (field->type) {
-	case WIRE_TEXT:
-	case WIRE_NEEDED_TEXT:
-		return *(char *const *)member ? encode_text(*(char *const *)member, field->most)
-					      : NULL;
-	case WIRE_U32:
-		return json_object_new_uint64(*(const uint32_t *)member);
-	case WIRE_U64:
-		return json_object_new_uint64(*(const uint64_t *)member);
-	case WIRE_PERCENT:
-		return json_object_new_double(
-			*(const double *)member > 0 ? MIN(*(const double *)member, 100) : 0);
-	case WIRE_OPTIONAL_PERCENT:
-		return *(const double *)member >= 0
-			       ? json_object_new_double(MIN(*(const double *)member, 100))
-			       : NULL;
-	case WIRE_BOOL:
-		break;
-	}
-	return json_object_new_boolean(*(const bool *)member);
+	json_object *array = json_object_new_array();
+
+	for (size_t i = 0; i < member_length(member, structure); i++)
+		json_object_array_add(
+			array, wire_encode(member->element, member_element(member, structure, i)));
+	return array;
 }
 
-json_object *wire_encode(const struct wire_field *fields, const void *structure)
+static json_object *encode_member(const struct member *member, const void *structure)
+{
+	const void *place = member_in(member, structure);
+
+	switch (member->type) {
+	case MEMBER_TEXT:
+	case MEMBER_NEEDED_TEXT:
+		return *(char *const *)place ? encode_text(*(char *const *)place, member->most)
+					     : NULL;
+	case MEMBER_U32:
+	case MEMBER_SEVERITY:
+		return json_object_new_uint64(*(const uint32_t *)place);
+	case MEMBER_U64:
+	case MEMBER_ADDRESS:
+	case MEMBER_FIXED_POINT:
+		return json_object_new_uint64(*(const uint64_t *)place);
+	case MEMBER_PERCENT:
+		return json_object_new_double(
+			*(const double *)place > 0 ? MIN(*(const double *)place, 100) : 0);
+	case MEMBER_OPTIONAL_PERCENT:
+		return *(const double *)place >= 0
+			       ? json_object_new_double(MIN(*(const double *)place, 100))
+			       : NULL;
+	case MEMBER_LIST:
+	case MEMBER_ARRAY:
+		return encode_elements(member, structure);
+	case MEMBER_BOOL:
+		break;
+	}
+	return json_object_new_boolean(*(const bool *)place);
+}
+
+json_object *wire_encode(const struct member *table, const void *structure)
 {
 	json_object *object = json_object_new_object();
 
-	for (const struct wire_field *field = fields; field->key; field++) {
-		json_object *value = encode_member(field, (const char *)structure + field->offset);
+	for (const struct member *member = table; member->name; member++) {
+		json_object *value = encode_member(member, structure);
 
 		if (value)
-			json_object_object_add(object, field->key, value);
+			json_object_object_add(object, member->name, value);
 	}
 	return object;
 }
 
-static bool decode_text(const struct wire_field *field, json_object *value, char **text)
+static bool decode_text(const struct member *member, json_object *value, char **text)
 {
 	if (!value)
-		return field->type == WIRE_TEXT;
+		return member->type == MEMBER_TEXT;
 	if (!json_object_is_type(value, json_type_string) ||
-	    (uint32_t)json_object_get_string_len(value) > field->most)
+	    (uint32_t)json_object_get_string_len(value) > member->most)
 		return false;
 
 	*text = g_strdup(json_object_get_string(value));
@@ -71,60 +88,69 @@ static bool decode_percent(json_object *value, double *percent)
 	return json_object_is_type(value, json_type_double) && *percent >= 0 && *percent <= 100;
 }
 
-static bool decode_member(const struct wire_field *field, json_object *value, void *member)
+static const char *decode_elements(const struct member *member, json_object *object,
+				   void *structure)
 {
-	const bool natural =
-		json_object_is_type(value, json_type_int) && json_object_get_int64(value) >= 0;
+	json_object *array = wire_array(object, member->name, member->most);
+	const char *invalid = array ? NULL : member->name;
 
-	switch (field->type) {
-	case WIRE_TEXT:
-	case WIRE_NEEDED_TEXT:
-		return decode_text(field, value, member);
-	case WIRE_U32:
-		if (!natural || json_object_get_uint64(value) > field->most)
-			return false;
-		*(uint32_t *)member = (uint32_t)json_object_get_uint64(value);
-		return true;
-	case WIRE_U64:
-		if (natural)
-			*(uint64_t *)member = json_object_get_uint64(value);
-		return natural;
-	case WIRE_PERCENT:
-		return decode_percent(value, member);
-	case WIRE_OPTIONAL_PERCENT:
-		*(double *)member = -1;
-		return !value || decode_percent(value, member);
-	case WIRE_BOOL:
+	for (size_t i = 0; !invalid && i < json_object_array_length(array); i++)
+		invalid = wire_decode(member->element, json_object_array_get_idx(array, i),
+				      member_append(member, structure));
+	return invalid;
+}
+
+static const char *decode_member(const struct member *member, json_object *object, void *structure)
+{
+	json_object *value = json_object_object_get(object, member->name);
+	void *place = member_in(member, structure);
+	bool valid = json_object_is_type(value, json_type_int) && json_object_get_int64(value) >= 0;
+
+	switch (member->type) {
+	case MEMBER_TEXT:
+	case MEMBER_NEEDED_TEXT:
+		valid = decode_text(member, value, place);
 		break;
+	case MEMBER_U32:
+	case MEMBER_SEVERITY:
+		valid = valid && json_object_get_uint64(value) <= member->most;
+		*(uint32_t *)place = valid ? (uint32_t)json_object_get_uint64(value) : 0;
+		break;
+	case MEMBER_U64:
+	case MEMBER_ADDRESS:
+	case MEMBER_FIXED_POINT:
+		*(uint64_t *)place = json_object_get_uint64(value);
+		break;
+	case MEMBER_PERCENT:
+		valid = decode_percent(value, place);
+		break;
+	case MEMBER_OPTIONAL_PERCENT:
+		valid = !value || decode_percent(value, place);
+		break;
+	case MEMBER_BOOL:
+		valid = json_object_is_type(value, json_type_boolean);
+		*(bool *)place = json_object_get_boolean(value);
+		break;
+	case MEMBER_LIST:
+	case MEMBER_ARRAY:
+		return decode_elements(member, object, structure);
 	}
-	*(bool *)member = json_object_get_boolean(value);
-	return json_object_is_type(value, json_type_boolean);
+	return valid ? NULL : member->name;
 }
 
-const char *wire_decode(const struct wire_field *fields, json_object *object, void *structure)
+const char *wire_decode(const struct member *table, json_object *object, void *structure)
 {
-	for (const struct wire_field *field = fields; field->key; field++) {
-		json_object *value = NULL;
+	const char *invalid = NULL;
 
-		json_object_object_get_ex(object, field->key, &value);
-		if (!decode_member(field, value, (char *)structure + field->offset))
-			return field->key;
-	}
-	return NULL;
-}
-
-void wire_release(const struct wire_field *fields, void *structure)
-{
-	for (const struct wire_field *field = fields; field->key; field++)
-		if (field->type == WIRE_TEXT || field->type == WIRE_NEEDED_TEXT)
-			g_free(*(char **)((char *)structure + field->offset));
+	for (const struct member *member = table; !invalid && member->name; member++)
+		invalid = decode_member(member, object, structure);
+	return invalid;
 }
 
 json_object *wire_array(json_object *object, const char *key, size_t most)
 {
-	json_object *array = NULL;
+	json_object *array = json_object_object_get(object, key);
 
-	json_object_object_get_ex(object, key, &array);
 	if (!json_object_is_type(array, json_type_array) || json_object_array_length(array) > most)
 		return NULL;
 	return array;

@@ -3,52 +3,31 @@
 #include <obstack.h>
 #include <string.h>
 
+#include "result/tables.h"
+
 #define ARENA_BYTES (64 * 1024)
 #define JOURNAL_PREFIX "PERFVET_"
-#define KEY(text)                      \
-	{                              \
-		text, sizeof(text) - 1 \
-	}
-#define ORIGIN_ROW(field, key) [FIELD_ORIGIN + (field)] = KEY(key)
 
-static const struct field_key {
+struct field_key {
 	const char *text;
 	size_t length;
-} keys[FIELD_COUNT] = {
-	[FIELD_SCHEMA] = KEY("schema"),
-	[FIELD_TYPE] = KEY("type"),
-	[FIELD_ID] = KEY("id"),
-	[FIELD_RECORDING_ID] = KEY("recording_id"),
-	[FIELD_TIME] = KEY("time"),
-	[FIELD_FILE] = KEY("file"),
-	[FIELD_JUDGE] = KEY("_HOSTNAME"),
-	FOR_EACH_ORIGIN_FIELD(ORIGIN_ROW),
-	[FIELD_LABELS] = KEY("labels"),
-	[FIELD_VERDICT] = KEY("verdict"),
-	[FIELD_HOST_ASSUMED] = KEY("host_assumed"),
-	[FIELD_COMPLETE] = KEY("complete"),
-	[FIELD_ERROR] = KEY("error"),
-	[FIELD_ERRORS] = KEY("errors"),
-	[FIELD_WARNINGS] = KEY("warnings"),
-	[FIELD_NOTES] = KEY("notes"),
-	[FIELD_SUPPRESSED] = KEY("suppressed"),
-	[FIELD_FOR] = KEY("for"),
-	[FIELD_SAMPLES] = KEY("samples"),
-	[FIELD_TRACE_BYTES] = KEY("trace_bytes"),
-	[FIELD_VERIFIED_PERCENT] = KEY("verified_percent"),
-	[FIELD_ROOTED_PERCENT] = KEY("rooted_percent"),
-	[FIELD_NAMED_PERCENT] = KEY("named_percent"),
-	[FIELD_CHECKS] = KEY("checks"),
-	[FIELD_SKIPPED] = KEY("skipped"),
-	[FIELD_IMAGES] = KEY("images"),
-	[FIELD_CHECK] = KEY("check"),
-	[FIELD_CAUSE] = KEY("cause"),
-	[FIELD_SEVERITY] = KEY("severity"),
-	[FIELD_MESSAGE] = KEY("message"),
-	[FIELD_REMEDY] = KEY("remedy"),
-	[FIELD_IMAGE] = KEY("image"),
-	[FIELD_EXAMPLES] = KEY("examples"),
 };
+
+#define OWN_KEY(field, key) \
+	case FIELD_##field: \
+		return key;
+#define MEMBER_KEY(field, of, name) \
+	case FIELD_##field:         \
+		return member_key(member_at(of##_members, offsetof(struct of, name)));
+
+const char *field_name(enum entry_field field)
+{
+	switch (field) {
+		FOR_EACH_ENTRY_FIELD(OWN_KEY, MEMBER_KEY)
+	default:
+		return origin_key((enum origin_field)field);
+	}
+}
 
 /*
  * cJSON allocates hundreds of pieces for a summary, and malloc() and free() would take a third of a
@@ -66,18 +45,22 @@ static void leave_to_arena(G_GNUC_UNUSED void *piece)
 }
 
 /* Not at start-up, since a plug-in may use cJSON too. No report runs one. */
-static void *hook_json(G_GNUC_UNUSED void *unused)
+static void *prepare_once(G_GNUC_UNUSED void *unused)
 {
+	static struct field_key keys[FIELD_COUNT];
+
 	cJSON_InitHooks(&(cJSON_Hooks){ allocate_json, leave_to_arena });
-	return NULL;
+	for (enum entry_field field = 0; field < FIELD_COUNT; field++)
+		keys[field] = (struct field_key){ field_name(field), strlen(field_name(field)) };
+	return keys;
 }
 
 void fields_init(struct fields *fields)
 {
-	static GOnce hooked = G_ONCE_INIT;
+	static GOnce once = G_ONCE_INIT;
 
-	g_once(&hooked, hook_json, NULL);
-	*fields = (struct fields){ .arena = g_new(struct obstack, 1) };
+	*fields = (struct fields){ .keys = g_once(&once, prepare_once, NULL),
+				   .arena = g_new(struct obstack, 1) };
 	obstack_specify_allocation(fields->arena, ARENA_BYTES, 0, g_malloc, g_free);
 	fields->arena_start = obstack_alloc(fields->arena, 0);
 }
@@ -91,17 +74,13 @@ void fields_done(struct fields *fields)
 void fields_clear(struct fields *fields)
 {
 	obstack_free(fields->arena, fields->arena_start);
-	*fields = (struct fields){ .arena = fields->arena,
+	*fields = (struct fields){ .keys = fields->keys,
+				   .arena = fields->arena,
 				   .arena_start = obstack_alloc(fields->arena, 0) };
 }
 
-const char *field_name(enum entry_field field)
-{
-	return keys[field].text;
-}
-
 /* FIELD_COUNT if the name is of no interest. */
-static enum entry_field field_named(const char *name, size_t length)
+static enum entry_field field_named(const struct fields *fields, const char *name, size_t length)
 {
 	const size_t prefix = strlen(JOURNAL_PREFIX);
 	const bool prefixed = length > prefix && memcmp(name, JOURNAL_PREFIX, prefix) == 0;
@@ -112,7 +91,7 @@ static enum entry_field field_named(const char *name, size_t length)
 		length -= prefix;
 	}
 	for (field = 0; field < FIELD_COUNT; field++) {
-		const struct field_key *key = &keys[field];
+		const struct field_key *key = &fields->keys[field];
 
 		if (key->length == length && (key->text[0] | ' ') == (name[0] | ' ') &&
 		    (prefixed ? g_ascii_strncasecmp(key->text, name, length)
@@ -134,7 +113,7 @@ void fields_take_journal(struct fields *fields, const char *data, size_t size)
 {
 	const char *equals = memchr(data, '=', size);
 	const enum entry_field field =
-		equals ? field_named(data, (size_t)(equals - data)) : FIELD_COUNT;
+		equals ? field_named(fields, data, (size_t)(equals - data)) : FIELD_COUNT;
 
 	fields->from_journal = true;
 	if (field < FIELD_COUNT)
@@ -177,7 +156,7 @@ static const char *text_of(struct fields *fields, const cJSON *value)
 static void take_member(struct fields *fields, const cJSON *member)
 {
 	const char *name = member->string;
-	const enum entry_field field = field_named(name, strlen(name));
+	const enum entry_field field = field_named(fields, name, strlen(name));
 
 	if (field == FIELD_COUNT) {
 		fields->from_journal |= g_str_equal(name, "__CURSOR");

@@ -11,53 +11,41 @@
 
 #include "base/origin.h"
 
+/*
+ * The fields that a report reads. OWN gives the key of one that verdict/ or the journal adds. OF
+ * names a member of a result, whose key comes from result/tables.h.
+ */
+/* clang-format off */
+#define FOR_EACH_ENTRY_FIELD(OWN, OF) \
+	OWN(SCHEMA, "schema") OWN(TYPE, "type") OWN(ID, "id") OWN(TIME, "time") OWN(FILE, "file") \
+	OWN(JUDGE, "_HOSTNAME") /* the machine that ran perfvet, which only the journal knows */ \
+	OWN(VERDICT, "verdict") OWN(COMPLETE, "complete") OWN(HOST_ASSUMED, "host_assumed") \
+	OWN(ERRORS, "errors") OWN(WARNINGS, "warnings") OWN(NOTES, "notes") OWN(FOR, "for") \
+	OF(RECORDING_ID, result, recording_id) OF(ERROR, result, error) \
+	OF(SUPPRESSED, result, suppressed) OF(SAMPLES, result, samples) \
+	OF(TRACE_BYTES, result, trace_bytes) OF(VERIFIED_PERCENT, result, verified_percent) \
+	OF(ROOTED_PERCENT, result, rooted_percent) OF(NAMED_PERCENT, result, named_percent) \
+	OF(CHECK, finding, check) OF(CAUSE, finding, cause) OF(SEVERITY, finding, severity) \
+	OF(MESSAGE, finding, message) OF(REMEDY, finding, remedy) OF(IMAGE, finding, image) \
+	/* From here on they are objects and arrays, for fields_tree(). */ \
+	OWN(LABELS, "labels") OWN(CHECKS, "checks") OWN(SKIPPED, "skipped") \
+	OF(IMAGES, result, images) OF(EXAMPLES, finding, examples)
+
+#define FIELD_ENUMERATOR(field, ...) FIELD_##field,
 enum entry_field {
-	FIELD_SCHEMA,
-	FIELD_TYPE,
-	FIELD_ID,
-	FIELD_RECORDING_ID,
-	FIELD_TIME,
-	FIELD_FILE,
-	FIELD_JUDGE, /* the machine that ran perfvet, which only the journal knows */
-
 	FIELD_ORIGIN, /* the first of one for each enum origin_field */
-
-	FIELD_VERDICT = FIELD_ORIGIN + ORIGIN_FIELD_COUNT,
-	FIELD_HOST_ASSUMED,
-	FIELD_COMPLETE,
-	FIELD_ERROR,
-	FIELD_ERRORS,
-	FIELD_WARNINGS,
-	FIELD_NOTES,
-	FIELD_SUPPRESSED,
-	FIELD_FOR,
-	FIELD_SAMPLES,
-	FIELD_TRACE_BYTES,
-	FIELD_VERIFIED_PERCENT,
-	FIELD_ROOTED_PERCENT,
-	FIELD_NAMED_PERCENT,
-
-	FIELD_CHECK,
-	FIELD_CAUSE,
-	FIELD_SEVERITY,
-	FIELD_MESSAGE,
-	FIELD_REMEDY,
-	FIELD_IMAGE,
-
-	/* From here on they are objects and arrays, for fields_tree(). */
-	FIELD_LABELS,
-	FIELD_CHECKS,
-	FIELD_SKIPPED,
-	FIELD_IMAGES,
-	FIELD_EXAMPLES,
+	FIELD_LAST_ORIGIN = ORIGIN_FIELD_COUNT - 1,
+	FOR_EACH_ENTRY_FIELD(FIELD_ENUMERATOR, FIELD_ENUMERATOR)
 	FIELD_COUNT,
 };
+/* clang-format on */
 
 struct fields {
 	const char *values[FIELD_COUNT]; /* NULL if absent, or if it is in `trees` */
 	const cJSON *trees[FIELD_COUNT]; /* the journal has these as JSON text, in `values` */
 	bool from_journal;
 	bool elided; /* journalctl wrote null for a long value */
+	const struct field_key *keys;
 	struct obstack *arena; /* for whatever lasts as long as this entry */
 	void *arena_start;
 };

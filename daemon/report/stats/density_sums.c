@@ -1,8 +1,6 @@
 #include "report/stats/density_sums.h"
 
-/* Below these, llvm-profgen and BOLT ask for more samples. */
-#define WANTED_DENSITY 50
-#define WANTED_DENSITY_FOR_BOLT 60
+#include "config/registry.h"
 
 struct density_sum {
 	const struct pair *image; /* its build-id, and the first of its paths */
@@ -47,9 +45,20 @@ static GPtrArray *sum_by_build(const struct fleet *fleet)
 	return sums;
 }
 
+/* Entries do not say what density their judge asked for, so this is the check's default. */
+static uint64_t wanted_density(const struct registry *registry, bool for_bolt)
+{
+	const struct pv_option *option = registry_find(registry, "too-few-samples")->check->options;
+
+	while (!g_str_equal(option->name, for_bolt ? "bolt_min_density" : "min_density"))
+		option++;
+	return g_ascii_strtoull(option->default_value, NULL, 10);
+}
+
 void density_sums_describe(const struct fleet *fleet, size_t most, json_object *report)
 {
 	g_autoptr(GPtrArray) sums = sum_by_build(fleet);
+	AUTO(registry) registry = registry_new();
 	json_object *array = tree_add_array(report, "densities");
 
 	encode_count(report, "density_count", sums->len);
@@ -61,7 +70,6 @@ void density_sums_describe(const struct fleet *fleet, size_t most, json_object *
 		encode_text(object, "path", sum->image->value);
 		encode_count(object, "recordings", sum->recordings);
 		encode_decimal(object, "density", (double)sum->thousandths / 1000, "%.3f");
-		encode_count(object, "wanted",
-			     sum->for_bolt ? WANTED_DENSITY_FOR_BOLT : WANTED_DENSITY);
+		encode_count(object, "wanted", wanted_density(registry, sum->for_bolt));
 	}
 }
