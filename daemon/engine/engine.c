@@ -6,7 +6,6 @@
 #include "engine/run.h"
 #include "engine/samples.h"
 #include "engine/totals.h"
-#include "process/archive_match.h"
 
 static enum integrity integrity_of(const struct perfdata *perfdata)
 {
@@ -110,8 +109,6 @@ static int examine(const struct engine_job *job, struct perfdata *perfdata, stru
 	r = first_pass_run(&examination);
 	if (r == 0 && is_worth_judging(job, perfdata))
 		r = run_checks(&examination);
-	if (r == 0 && job->match_archive)
-		result->archive_fits = archive_fits_images(&examination.images);
 	first_pass_done(&examination);
 	return r;
 }

@@ -23,7 +23,6 @@ struct engine_job {
 	struct recording_files files;
 	/* A file that falls short of this is RESULT_UNSETTLED. The default lets every file pass. */
 	enum integrity required_integrity;
-	bool match_archive; /* asks for result->archive_fits */
 	struct image_roots roots;
 	const struct engine_check *checks; /* the enabled ones */
 	size_t check_count;

@@ -71,10 +71,13 @@ void naming_judge(struct examination *examination, struct naming_cache *cache,
 static void list_side_map(void *pid, void *value, void *context)
 {
 	const struct perf_map *map = value;
-	struct result *result = context;
+	const struct examination *examination = context;
 
-	if (map->beside_recording && result->side_maps->len < RESULT_MAX_SIDE_MAPS)
-		result_add_side_map(result)->pid = GPOINTER_TO_UINT(pid);
+	if (map->beside_recording && examination->result->side_maps->len < RESULT_MAX_SIDE_MAPS)
+		*result_add_side_map(examination->result) = (struct side_map){
+			GPOINTER_TO_UINT(pid), map->status.st_ino, perf_map_version(&map->status),
+			perf_map_run(&examination->processes, GPOINTER_TO_UINT(pid))
+		};
 }
 
 /* For plain samples a kallsyms would have done, so the user is told about that too. */
@@ -114,8 +117,7 @@ void naming_finish(struct examination *examination)
 	if (named + unnamed > 0)
 		examination->result->named_percent = pv_percent(named, named + unnamed);
 	if (examination->images.perf_maps)
-		g_hash_table_foreach(examination->images.perf_maps, list_side_map,
-				     examination->result);
+		g_hash_table_foreach(examination->images.perf_maps, list_side_map, examination);
 }
 
 enum pv_naming pv_naming_at(struct pv_run *run, const struct pv_mapping *mapping, uint64_t address)

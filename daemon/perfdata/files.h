@@ -22,6 +22,12 @@ struct recording_files {
 	int kcore_fd; /* kcore_dir/kcore */
 	int kallsyms_fd; /* kcore_dir/kallsyms */
 	int archive_fd; /* the tarball that `perf archive` made for it */
+
+	/* What the daemon knows from other arrivals in the spool. */
+	const int *other_archive_fds; /* tarballs that hold builds which it lacks */
+	size_t other_archive_count;
+	const uint32_t *foreign_map_pids; /* the map beside it is that of another process */
+	size_t foreign_map_count;
 };
 
 #endif

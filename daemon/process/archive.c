@@ -15,6 +15,7 @@ struct image_archive {
 	GHashTable *builds; /* struct archived_build, by padded build-id in hexadecimal */
 	GHashTable *kallsyms; /* struct extent, by the same key */
 	char *damage;
+	struct image_archive *next; /* asked for what this one lacks */
 };
 
 static void free_build(void *data)
@@ -26,7 +27,7 @@ static void free_build(void *data)
 	g_free(build);
 }
 
-struct image_archive *image_archive_new(int fd, struct scratch *scratch)
+static struct image_archive *link_new(int fd, struct scratch *scratch, struct image_archive *next)
 {
 	struct image_archive *archive = g_new(struct image_archive, 1);
 
@@ -35,8 +36,19 @@ struct image_archive *image_archive_new(int fd, struct scratch *scratch)
 		.scratch = scratch,
 		.builds = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_build),
 		.kallsyms = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+		.next = next,
 	};
 	return archive;
+}
+
+struct image_archive *image_archive_new(const struct recording_files *files,
+					struct scratch *scratch)
+{
+	struct image_archive *others = NULL;
+
+	for (size_t i = files->other_archive_count; i-- > 0;)
+		others = link_new(files->other_archive_fds[i], scratch, others);
+	return link_new(files->archive_fd, scratch, others);
 }
 
 void image_archive_free(struct image_archive *archive)
@@ -44,6 +56,7 @@ void image_archive_free(struct image_archive *archive)
 	if (!archive)
 		return;
 
+	image_archive_free(archive->next);
 	g_hash_table_unref(archive->builds);
 	g_hash_table_unref(archive->kallsyms);
 	g_free(archive->damage);
@@ -130,49 +143,74 @@ static void unpack(struct image_archive *archive)
 	}
 }
 
-static const void *look_up(struct image_archive *archive, GHashTable *table,
-			   const struct build_id *id)
+/* The archive, once it is unpacked; or NULL if there is none or nothing to ask it for. */
+static struct image_archive *ready(struct image_archive *archive, const struct build_id *id)
 {
-	if (archive->fd < 0 || !id->size)
+	if (!archive || !id->size)
 		return NULL;
+	unpack(archive);
+	return archive;
+}
 
+static const void *look_up(GHashTable *table, const struct build_id *id)
+{
 	g_autofree char *key = key_of(build_id_format(id).hex);
 
-	unpack(archive);
 	return g_hash_table_lookup(table, key);
 }
 
 struct elf_file *image_archive_find_elf(struct image_archive *archive, const struct build_id *id)
 {
-	const struct archived_build *build = look_up(archive, archive->builds, id);
+	for (; ready(archive, id); archive = archive->next) {
+		const struct archived_build *build = look_up(archive->builds, id);
 
-	if (!build)
-		return NULL;
-	return build->with_code ?: build->debug_file;
+		if (build && build->with_code)
+			return build->with_code;
+	}
+	return NULL;
 }
 
 struct elf_file *image_archive_find_debug_file(struct image_archive *archive,
 					       const struct build_id *id)
 {
-	const struct archived_build *build = look_up(archive, archive->builds, id);
+	for (; ready(archive, id); archive = archive->next) {
+		const struct archived_build *build = look_up(archive->builds, id);
 
-	return build ? build->debug_file : NULL;
+		if (build && build->debug_file)
+			return build->debug_file;
+	}
+	return NULL;
 }
 
 bool image_archive_find_kallsyms(struct image_archive *archive, const struct build_id *id,
 				 struct extent *ret)
 {
-	const struct extent *found = look_up(archive, archive->kallsyms, id);
+	for (; ready(archive, id); archive = archive->next) {
+		const struct extent *found = look_up(archive->kallsyms, id);
 
-	if (found)
-		*ret = *found;
-	return found != NULL;
+		if (found) {
+			*ret = *found;
+			return true;
+		}
+	}
+	return false;
 }
 
-size_t image_archive_count_builds(struct image_archive *archive)
+GPtrArray *image_archive_list(struct image_archive *archive)
 {
+	GPtrArray *keys = g_ptr_array_new();
+	GHashTableIter iter;
+	void *key, *build;
+
 	unpack(archive);
-	return g_hash_table_size(archive->builds);
+	g_hash_table_iter_init(&iter, archive->builds);
+	while (g_hash_table_iter_next(&iter, &key, &build))
+		if (((const struct archived_build *)build)->with_code)
+			g_ptr_array_add(keys, key);
+	g_hash_table_iter_init(&iter, archive->kallsyms);
+	while (g_hash_table_iter_next(&iter, &key, NULL))
+		g_ptr_array_add(keys, key);
+	return keys;
 }
 
 const char *image_archive_damage(const struct image_archive *archive)

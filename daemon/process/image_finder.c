@@ -239,7 +239,7 @@ static struct elf_file *search_archive(struct image_search *search)
 	if (damage)
 		note_obstacle(search, "the archive beside the recording",
 			      images_text(images, "is damaged (%s)", damage));
-	return file && file->code->len > 0 ? file : NULL;
+	return file;
 }
 
 static void search_roots(struct image_search *search, enum image_root_kind kind,

@@ -43,7 +43,7 @@ void images_init(struct images *images, struct perfdata *perfdata, const struct 
 		.by_name = g_hash_table_new_full(hash_name, names_equal, g_free, NULL),
 		.files = g_ptr_array_new_with_free_func(free_file),
 		.binaries = g_ptr_array_new_with_free_func(g_free),
-		.archive = image_archive_new(perfdata->files->archive_fd, &perfdata->scratch),
+		.archive = image_archive_new(perfdata->files, &perfdata->scratch),
 	};
 	g_rec_mutex_init(&images->lock);
 	if (perfdata->files->kcore_fd >= 0 &&

@@ -1,5 +1,7 @@
 #include "process/perf_map.h"
 
+#include <xxhash.h>
+
 static void perf_map_free(void *data)
 {
 	struct perf_map *map = data;
@@ -19,19 +21,79 @@ static const char *folder_under(const struct images *images, const struct image_
 	return NULL;
 }
 
-static void consider(struct images *images, size_t root_index, const char *path,
+uint64_t perf_map_version(const struct stat *status)
+{
+	const uint64_t parts[] = { status->st_ino, (uint64_t)status->st_size,
+				   (uint64_t)status->st_mtim.tv_sec,
+				   (uint64_t)status->st_mtim.tv_nsec };
+
+	return XXH64(parts, sizeof(parts), 0);
+}
+
+static uint32_t hash_vdso_address(const struct processes *processes, uint32_t pid)
+{
+	for (const struct space *space = processes_viewpoint(processes, pid, TIME_FINAL).user;
+	     space; space = space->parent) {
+		for (size_t i = 0; space->mappings && i < space->mappings->len; i++) {
+			const struct pv_mapping *mapping = space->mappings->pdata[i];
+
+			if (mapping->image && mapping->image->kind == PV_IMAGE_VDSO)
+				return XXH32(&mapping->start, sizeof(mapping->start), 0);
+		}
+	}
+	return 0;
+}
+
+uint64_t perf_map_run(const struct processes *processes, uint32_t pid)
+{
+	const char *host = processes->perfdata->host;
+
+	return (uint64_t)(host ? XXH32(host, strlen(host), 0) : 0) << 32 |
+	       hash_vdso_address(processes, pid);
+}
+
+static bool known_to_differ(uint32_t a, uint32_t b)
+{
+	return a && b && a != b;
+}
+
+bool perf_map_runs_differ(uint64_t a, uint64_t b)
+{
+	return known_to_differ((uint32_t)(a >> 32), (uint32_t)(b >> 32)) ||
+	       known_to_differ((uint32_t)a, (uint32_t)b);
+}
+
+static bool is_foreign(const struct recording_files *files, uint32_t pid)
+{
+	for (size_t i = 0; i < files->foreign_map_count; i++)
+		if (files->foreign_map_pids[i] == pid)
+			return true;
+	return false;
+}
+
+static void consider(struct images *images, size_t root_index, const char *path, uint32_t pid,
 		     struct perf_map *map)
 {
 	const struct image_root *root = &images->roots->list[root_index];
+	const bool beside = root->kind == IMAGE_ROOT_BESIDE;
 	g_autofree char *full_path = g_build_filename(root->path, path, NULL);
 	AUTO_FD fd = images->roots->open(images->roots->context, root_index, path);
 	const struct extent extent = extent_to_end_of(fd);
+
+	if (fd == -ENOENT || fd == -ENOTDIR || fd == -ENAMETOOLONG)
+		return;
+	if (fd >= 0 && beside && is_foreign(images->perfdata->files, pid)) {
+		map->problem = images_text(images,
+					   "%s is the map of a process with the same id on another "
+					   "host or in another run; send this one's map",
+					   full_path);
+		return;
+	}
+	(void)fstat(fd, &map->status);
+
 	const int r = fd < 0 ? fd : symbol_file_read(&extent, SYMBOLS_PERF_MAP, &map->file);
 
-	if (r == -ENOENT || r == -ENOTDIR || r == -ENAMETOOLONG)
-		return;
-
-	map->beside_recording |= root->kind == IMAGE_ROOT_BESIDE;
+	map->beside_recording = beside && r >= 0;
 	if (r < 0)
 		map->problem = images_text(images, "%s cannot be read: %s", full_path,
 					   symbol_file_error(r));
@@ -60,7 +122,7 @@ const struct perf_map *perf_map_of(struct images *images, uint32_t pid)
 			folder ? g_strdup_printf("%sperf-%u.map", folder, pid) : NULL;
 
 		if (path)
-			consider(images, root, path, map);
+			consider(images, root, path, pid, map);
 	}
 	return map;
 }

@@ -2,14 +2,17 @@
 #ifndef PERFVET_PROCESS_PERF_MAP_H
 #define PERFVET_PROCESS_PERF_MAP_H
 
-#include "process/images.h"
+#include <sys/stat.h>
+
+#include "process/processes.h"
 #include "process/symbol_file.h"
 
 /* With neither a file nor a problem, the process has no map. */
 struct perf_map {
 	struct symbol_file *file;
 	const char *problem; /* why some or all of it could not be read */
-	bool beside_recording;
+	bool beside_recording; /* `file` was read there */
+	struct stat status; /* of `file`, before it was read */
 };
 
 /*
@@ -17,6 +20,20 @@ struct perf_map {
  * host that made the recording.
  */
 const struct perf_map *perf_map_of(struct images *images, uint32_t pid);
+
+/* Changes when a map is replaced or written to. */
+uint64_t perf_map_version(const struct stat *status);
+
+/*
+ * A map says nothing of whose it is, and process ids repeat. This number tells the process from
+ * others with its id, and is the same in every piece of a recording. One half is a hash of the
+ * host's name, and the other of the vDSO's address, which the kernel draws anew at each exec. A
+ * half is 0 if the recording does not say.
+ */
+uint64_t perf_map_run(const struct processes *processes, uint32_t pid);
+
+/* Whether two such numbers cannot be of one process. */
+bool perf_map_runs_differ(uint64_t a, uint64_t b);
 
 /* Whether perf looks in a map for code in this anonymous memory. It does not for a memfd. */
 bool perf_map_applies(const struct image *image);

@@ -78,6 +78,9 @@ static const struct member process_share_members[] = {
 
 static const struct member side_map_members[] = {
 	MEMBER(side_map, pid, U32, .most = UINT32_MAX),
+	MEMBER(side_map, inode, U64),
+	MEMBER(side_map, version, U64),
+	MEMBER(side_map, run, U64),
 	{ 0 },
 };
 
@@ -114,7 +117,6 @@ const struct member result_members[] = {
 	MEMBER(result, state, U32, .most = RESULT_FAILED, .internal = true),
 	MEMBER(result, integrity, U32, .most = INTEGRITY_WHOLE, .internal = true),
 	MEMBER(result, transient, BOOL, .internal = true),
-	MEMBER(result, archive_fits, BOOL, .internal = true),
 	MEMBER(result, error, TEXT, .most = PROSE_BYTES, .internal = true),
 	MEMBER(result, recording_id, TEXT, .most = RECORDING_ID_DIGITS, .internal = true),
 	MEMBER(result, recorded_at_usec, U64, .internal = true),

@@ -92,6 +92,9 @@ struct process_share {
 /* A perf-PID.map that was found beside the recording, and belongs with it. */
 struct side_map {
 	uint32_t pid;
+	uint64_t inode; /* of the file that was read */
+	uint64_t version; /* see perf_map_version() */
+	uint64_t run; /* see perf_map_run() */
 };
 
 enum result_state {
@@ -113,7 +116,6 @@ struct result {
 	enum result_state state;
 	enum integrity integrity;
 	bool transient; /* it failed for a reason that may pass, such as a full disk */
-	bool archive_fits; /* only if the job asked: the archive was made for this recording */
 	char *error; /* the cause, without the file's name, if it failed or is no recording */
 
 	char *recording_id; /* 32 hexadecimal digits; NULL if the content was not read */

@@ -1,12 +1,17 @@
 #include "spool/attempt.h"
 
+#include <fcntl.h>
+
 #include "base/log.h"
+#include "input/reopen.h"
 #include "output/metrics.h"
+#include "spool/archives.h"
 #include "spool/decision.h"
 #include "spool/intake.h"
-#include "spool/pairing.h"
+#include "spool/perf_maps.h"
 #include "spool/settling.h"
 #include "spool/sorter.h"
+#include "spool/status_folder.h"
 #include "spool/timer.h"
 #include "spool/verdict_store.h"
 #include "verdict/verdict.h"
@@ -14,6 +19,8 @@
 
 #define RETRY_USEC ((uint64_t)G_TIME_SPAN_SECOND)
 #define LONGEST_SHORTAGE_PAUSE_USEC ((uint64_t)5 * G_TIME_SPAN_MINUTE)
+/* Of the worker within one attempt, for what needs_rerun() finds. */
+#define MOST_RERUNS 6
 
 struct attempt {
 	struct context *context;
@@ -28,7 +35,10 @@ struct attempt {
 	struct input *input;
 	struct file_facts facts;
 	struct check_task *check_task;
-	struct pairing *pairing; /* in place of the check, if the file is an archive */
+	struct archive_loans loans;
+	GArray *foreign_map_pids;
+	unsigned reruns; /* with more of those two */
+	struct archive_listing *listing; /* in place of the check, if the file is an archive */
 	struct verdict *verdict; /* once the worker has ended */
 	attempt_ended_fn *ended;
 	void *owner;
@@ -66,7 +76,9 @@ void attempt_free(struct attempt *attempt)
 	if (!attempt)
 		return;
 	check_task_free(attempt->check_task);
-	pairing_free(attempt->pairing);
+	archive_listing_free(attempt->listing);
+	archive_loans_done(&attempt->loans);
+	g_array_unref(attempt->foreign_map_pids);
 	if (attempt->waiting)
 		hold(attempt, timer_now());
 	verdict_free(attempt->verdict);
@@ -104,20 +116,52 @@ static struct verdict *judge(const struct attempt *attempt, const struct result 
 						      .now_usec = (uint64_t)g_get_real_time() });
 }
 
-static void store_verdict(struct attempt *attempt, const struct spool_item *item,
-			  const struct verdict *verdict, enum row_state state)
+static bool was_deleted_unchanged(const struct input *input)
 {
+	struct stat now;
+
+	return input && fstat(input->files.data_fd, &now) == 0 && now.st_nlink == 0 &&
+	       now.st_size == input->stat.st_size &&
+	       now.st_mtim.tv_sec == input->stat.st_mtim.tv_sec &&
+	       now.st_mtim.tv_nsec == input->stat.st_mtim.tv_nsec;
+}
+
+static void give_verdict(struct attempt *attempt, const struct spool_item *item,
+			 const struct verdict *verdict, enum row_state state)
+{
+	struct lent_archive lent = { .item.folder_fd = -1 };
+	const uint64_t own_stamp = attempt->fingerprint.archive.stamp;
+	const uint64_t lent_stamp =
+		own_stamp ? 0
+			  : archive_loans_choose(&attempt->loans, attempt->settings, attempt->row,
+						 &lent);
 	const struct row row = { .stamp = attempt->row->stamp,
 				 .path = attempt->row->path,
 				 .origin = attempt->row->origin,
 				 .state = state,
-				 .archive_stamp = attempt->fingerprint.archive.stamp,
+				 .archive_stamp = own_stamp ?: lent_stamp,
 				 .complete = verdict->complete && verdict->kind != VERDICT_FAILED,
 				 .arrived_usec = attempt->row->arrived_usec };
+	struct new_verdict given = { .spool = attempt->spool,
+				     .item = item,
+				     .row = &row,
+				     .entries = verdict->entries,
+				     .lent = lent_stamp ? &lent : NULL,
+				     .fresh = attempt->row->state == ROW_STARTED };
+	bool stored = verdict_store_add(attempt->context->verdicts, &given);
 
-	attempt->start_noted = false;
-	verdict_store_add(attempt->context->verdicts, attempt->spool, item, &row, verdict->entries,
-			  attempt->row->state == ROW_STARTED);
+	if (!stored && was_deleted_unchanged(attempt->input)) {
+		given.item = NULL;
+		stored = verdict_store_add(attempt->context->verdicts, &given);
+	}
+	spool_item_done(&lent.item);
+	attempt->start_noted &= !stored;
+
+	/* Whatever has taken the name needs an attempt of its own. */
+	if (stored && given.item)
+		drop(attempt);
+	else
+		hold(attempt, timer_now());
 }
 
 static void fail(struct attempt *attempt, const struct spool_item *item, enum row_state state,
@@ -127,8 +171,7 @@ static void fail(struct attempt *attempt, const struct spool_item *item, enum ro
 
 	result_fail(result, RESULT_FAILED, "%s", cause);
 	AUTO(verdict) verdict = judge(attempt, result);
-	store_verdict(attempt, item, verdict, state);
-	drop(attempt);
+	give_verdict(attempt, item, verdict, state);
 }
 
 static void ignore(struct attempt *attempt, const char *cause)
@@ -176,12 +219,7 @@ static void act(struct attempt *attempt, const struct spool_item *item, const ch
 		start_worker(attempt);
 		break;
 	case ACTION_GIVE_VERDICT:
-		store_verdict(attempt, item, attempt->verdict, ROW_JUDGED);
-		/* Whatever has taken the name of a deleted file needs an attempt of its own. */
-		if (item)
-			drop(attempt);
-		else
-			hold(attempt, timer_now());
+		give_verdict(attempt, item, attempt->verdict, ROW_JUDGED);
 		break;
 	case ACTION_WAIT_UNTIL_QUIET:
 		hold_until_quiet(attempt);
@@ -221,16 +259,6 @@ static void act(struct attempt *attempt, const struct spool_item *item, const ch
 	}
 }
 
-static bool was_deleted_unchanged(const struct input *input)
-{
-	struct stat now;
-
-	return fstat(input->files.data_fd, &now) == 0 && now.st_nlink == 0 &&
-	       now.st_size == input->stat.st_size &&
-	       now.st_mtim.tv_sec == input->stat.st_mtim.tv_sec &&
-	       now.st_mtim.tv_nsec == input->stat.st_mtim.tv_nsec;
-}
-
 static enum file_change find_change(const struct attempt *attempt, struct spool_item *ret)
 {
 	struct input_fingerprint now = { 0 };
@@ -244,6 +272,25 @@ static enum file_change find_change(const struct attempt *attempt, struct spool_
 static enum arrival arrival_now(const struct attempt *attempt)
 {
 	return settling_arrival(attempt->settings, attempt->waiting, attempt->input, timer_now());
+}
+
+/* Only the result tells which maps and builds the recording needs. */
+static bool needs_rerun(struct attempt *attempt, const struct result *result)
+{
+	if (decide_action(&attempt->facts) != ACTION_GIVE_VERDICT ||
+	    attempt->facts.worker.change != FILE_UNCHANGED)
+		return false;
+
+	const bool maps_stand =
+		perf_maps_claim(attempt->context, attempt->row, result,
+				attempt->reruns >= MOST_RERUNS / 2, attempt->foreign_map_pids);
+
+	if (attempt->reruns++ == MOST_RERUNS)
+		return false;
+	return (!attempt->verdict->complete &&
+		archive_loans_extend(&attempt->loans, attempt->context, attempt->spool,
+				     attempt->input, result)) ||
+	       !maps_stand;
 }
 
 static void on_worker_end(void *data, const struct check_task_report *report)
@@ -269,18 +316,41 @@ static void on_worker_end(void *data, const struct check_task_report *report)
 		.state = report->result->state,
 		.integrity = report->result->integrity,
 		.change = change,
+		.open_for_writing =
+			attempt->spool->sort && file_has_writer(attempt->input->files.data_fd),
 		.transient = report->result->transient,
 		.try_one_core = report->try_one_core,
 		.check_skipped = !attempt->verdict->complete,
 		.last_try = attempt->row->crashes >= attempt->settings->max_attempts,
 	};
-	act(attempt, change == FILE_UNCHANGED ? &item : NULL, report->result->error);
-	attempt->ended(attempt->owner, attempt);
+	if (needs_rerun(attempt, report->result)) {
+		g_clear_pointer(&attempt->verdict, verdict_free);
+		g_clear_pointer(&attempt->check_task, check_task_free);
+		start_worker(attempt);
+	} else {
+		act(attempt, change == FILE_UNCHANGED ? &item : NULL, report->result->error);
+	}
+	if (!attempt->waiting)
+		attempt->ended(attempt->owner, attempt);
+}
+
+/* NULL unless the recording has been sorted, and its owner can still enter that folder. */
+static char *arrival_folder_of(const struct attempt *attempt)
+{
+	if (!sorter_is_sorted(attempt->spool, attempt->row->path))
+		return NULL;
+
+	g_autofree char *folder = g_path_get_dirname(attempt->row->origin);
+	AUTO_FD fd = spool_open_as(&attempt->input->rights, attempt->spool, folder, O_DIRECTORY);
+
+	return fd < 0 ? NULL : g_steal_pointer(&folder);
 }
 
 static void start_worker(struct attempt *attempt)
 {
 	g_autoptr(GHashTable) labels = labels_of(attempt);
+	g_autofree char *arrival_folder = arrival_folder_of(attempt);
+	struct recording_files *files = &attempt->input->files;
 	const struct check_task_request request = {
 		.sandbox = attempt->context->sandbox,
 		.openers = attempt->context->openers,
@@ -291,6 +361,7 @@ static void start_worker(struct attempt *attempt)
 		.labels = labels,
 		.assumed_host = assumed_host_of(attempt),
 		.path = attempt->row->path,
+		.arrival_folder = arrival_folder,
 		.idle_cores = attempt->idle_cores,
 		.required_integrity = required_integrity(attempt->facts.arrival),
 		.done = on_worker_end,
@@ -299,6 +370,10 @@ static void start_worker(struct attempt *attempt)
 	struct row started = *attempt->row;
 	g_autofree char *error = NULL;
 
+	files->other_archive_fds = (const void *)attempt->loans.fds->data;
+	files->other_archive_count = attempt->loans.fds->len;
+	files->foreign_map_pids = (const void *)attempt->foreign_map_pids->data;
+	files->foreign_map_count = attempt->foreign_map_pids->len;
 	started.starts++;
 	if (ledger_put(attempt->context->ledger, NULL, &started) < 0) {
 		hold(attempt, timer_now());
@@ -309,11 +384,12 @@ static void start_worker(struct attempt *attempt)
 		put_off(attempt, error);
 }
 
-static void on_paired(void *data, bool changed)
+static void on_listed(void *data)
 {
 	struct attempt *attempt = data;
+	const struct queued_file *waiting = attempt->waiting;
 
-	if (changed)
+	if (waiting->version != attempt->fingerprint.version)
 		hold(attempt, timer_now());
 	else
 		drop(attempt);
@@ -322,16 +398,28 @@ static void on_paired(void *data, bool changed)
 
 static void start_archive(struct attempt *attempt, const struct spool_item *item)
 {
-	g_autofree char *neighbour = pairing_find_neighbour(item);
+	AUTO_FD fd = open_regular(item->folder_fd, item->name, O_NOFOLLOW);
 
-	/* One that is alone may still be arriving, or its recording may follow in a moment. */
-	if (!neighbour && arrival_now(attempt) != ARRIVAL_SETTLED) {
+	if (fd >= 0 && file_has_writer(fd)) {
 		hold_until_quiet(attempt);
 		return;
 	}
-	attempt->pairing = pairing_start(attempt->context, item, on_paired, attempt);
-	if (!attempt->pairing)
+	if (fd >= 0 && !archives_is_listed(attempt->context, item, fingerprint_stamp_of(fd)))
+		attempt->listing =
+			archive_listing_start(attempt->context, item, fd, on_listed, attempt);
+	if (!attempt->listing)
 		drop(attempt);
+}
+
+/* The name may have led to another file for just the moment at which it was opened. */
+static bool opened_another(const struct attempt *attempt)
+{
+	const struct recording_files *files = &attempt->input->files;
+
+	return (!files->directory &&
+		fingerprint_stamp_of(files->data_fd) != attempt->fingerprint.file.stamp) ||
+	       (files->archive_fd >= 0 &&
+		fingerprint_stamp_of(files->archive_fd) != attempt->fingerprint.archive.stamp);
 }
 
 static void start_file(struct attempt *attempt, const struct spool_item *item)
@@ -343,6 +431,10 @@ static void start_file(struct attempt *attempt, const struct spool_item *item)
 	g_autofree char *error = NULL;
 	const int r = input_open(item->folder_fd, item->name, INPUT_FOUND, &attempt->input, &error);
 
+	if (r == 0 && opened_another(attempt)) {
+		hold(attempt, timer_now());
+		return;
+	}
 	attempt->facts = (struct file_facts){
 		.arrival = settled_earlier ? ARRIVAL_SETTLED : arrival_now(attempt),
 		.kind = fingerprint->file.kind,
@@ -404,12 +496,15 @@ struct attempt *attempt_start(struct context *context, struct queued_file *waiti
 	g_autofree char *enclosing = intake_enclosing_recording(context->settings, path);
 	AUTO_SPOOL_ITEM(item);
 
-	*attempt = (struct attempt){ .context = context,
-				     .settings = settings_ref(context->settings),
-				     .waiting = waiting,
-				     .idle_cores = waiting->one_core ? 0 : idle_cores,
-				     .ended = ended,
-				     .owner = owner };
+	*attempt =
+		(struct attempt){ .context = context,
+				  .settings = settings_ref(context->settings),
+				  .waiting = waiting,
+				  .idle_cores = waiting->one_core ? 0 : idle_cores,
+				  .foreign_map_pids = g_array_new(false, false, sizeof(uint32_t)),
+				  .ended = ended,
+				  .owner = owner };
+	archive_loans_init(&attempt->loans);
 
 	int r = spool_item_open(attempt->settings, enclosing ? enclosing : path, &item);
 	if (r == 0)
@@ -423,5 +518,5 @@ struct attempt *attempt_start(struct context *context, struct queued_file *waiti
 		drop(attempt);
 	else
 		start_at(attempt, &item);
-	return attempt->check_task || attempt->pairing ? g_steal_pointer(&attempt) : NULL;
+	return attempt->check_task || attempt->listing ? g_steal_pointer(&attempt) : NULL;
 }

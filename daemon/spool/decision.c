@@ -23,6 +23,9 @@ static bool result_is_final(const struct file_facts *file)
 		return true;
 	if (worker->state != RESULT_JUDGED || worker->integrity < required_integrity(file->arrival))
 		return false;
+	/* What is written later would land in the folder of this verdict. */
+	if (worker->open_for_writing)
+		return false;
 
 	/* The missing binaries may be in the part of the archive that has yet to come. */
 	return file->arrival == ARRIVAL_RENAMED || !file->has_archive || !worker->check_skipped;

@@ -45,6 +45,7 @@ struct worker_facts {
 	enum result_state state;
 	enum integrity integrity;
 	enum file_change change;
+	bool open_for_writing; /* in a spool that sorts */
 	bool transient; /* as in struct result */
 	bool try_one_core; /* as in struct check_task_report */
 	bool check_skipped;

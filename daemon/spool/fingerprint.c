@@ -28,7 +28,7 @@ static int take_inode(int dir_fd, const char *name, struct fingerprint *ret)
 {
 	struct statx st;
 
-	if (statx(dir_fd, name, AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT,
+	if (statx(dir_fd, name, AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT | AT_EMPTY_PATH,
 		  STATX_TYPE | STATX_INO | STATX_SIZE | STATX_MTIME | STATX_BTIME, &st) < 0)
 		return -errno;
 
@@ -79,6 +79,13 @@ int fingerprint_take(int dir_fd, const char *name, struct fingerprint *ret)
 		add_contents(dir_fd, name, 2, ret);
 	}
 	return r;
+}
+
+uint64_t fingerprint_stamp_of(int fd)
+{
+	struct fingerprint file = { 0 };
+
+	return fd >= 0 && take_inode(fd, "", &file) == 0 ? file.stamp : 0;
 }
 
 bool fingerprint_is_gone(const struct settings *settings, const char *path, uint64_t stamp)

@@ -25,6 +25,9 @@ struct fingerprint {
 
 int fingerprint_take(int dir_fd, const char *name, struct fingerprint *ret);
 
+/* The stamp of an open regular file; 0 if `fd` is negative. */
+uint64_t fingerprint_stamp_of(int fd);
+
 /* Whether `path` is now something other than `stamp`. False if that cannot be found out. */
 bool fingerprint_is_gone(const struct settings *settings, const char *path, uint64_t stamp);
 

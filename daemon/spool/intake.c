@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "input/input.h"
-#include "spool/pairing.h"
+#include "spool/archives.h"
 #include "spool/sorter.h"
 #include "spool/timer.h"
 #include "spool/verdict_store.h"
@@ -151,24 +151,34 @@ static bool offer_file(struct context *context, const struct spool_item *item,
 	return row->state != ROW_UNREADABLE;
 }
 
-static bool offer_archive(struct context *context, const struct spool_item *archive,
-			  const struct input_fingerprint *fingerprint, enum hint hint)
+bool intake_offer_for_listing(struct context *context, const struct spool_item *archive,
+			      enum hint hint)
 {
-	g_autofree char *path = pairing_find_neighbour(archive);
+	struct input_fingerprint fingerprint = { 0 };
+
+	if (input_fingerprint_take(archive, &fingerprint) < 0)
+		return false;
+	if (archives_is_listed(context, archive, fingerprint.file.stamp))
+		return true;
+	intake_enqueue(&fingerprint, context->queue, archive->path, hint);
+	return false;
+}
+
+/* Its own recording comes first, since that may move it. */
+static bool offer_archive(struct context *context, const struct spool_item *archive, enum hint hint)
+{
+	g_autofree char *path = archives_find_neighbour(archive);
 
 	if (path) {
 		const struct spool_item recording = spool_item_beside(archive, path);
 		struct input_fingerprint beside = { 0 };
 
-		return input_fingerprint_take(&recording, &beside) == 0 &&
-		       (beside.file.kind == FILE_FOLDER ||
-			offer_file(context, &recording, &beside, hint, true));
+		if (input_fingerprint_take(&recording, &beside) < 0 ||
+		    (beside.file.kind != FILE_FOLDER &&
+		     !offer_file(context, &recording, &beside, hint, true)))
+			return false;
 	}
-
-	AUTO(row) candidate = pairing_find_candidate(context, archive);
-	if (candidate)
-		intake_enqueue(fingerprint, context->queue, archive->path, hint);
-	return false;
+	return intake_offer_for_listing(context, archive, hint);
 }
 
 bool intake_offer(struct context *context, const struct spool_item *item, enum hint hint)
@@ -178,6 +188,6 @@ bool intake_offer(struct context *context, const struct spool_item *item, enum h
 	if (input_fingerprint_take(item, &fingerprint) < 0 || fingerprint.file.kind == FILE_FOLDER)
 		return false;
 	if (fingerprint.file.kind == FILE_REGULAR && input_is_archive_name(item->name))
-		return offer_archive(context, item, &fingerprint, hint);
+		return offer_archive(context, item, hint);
 	return offer_file(context, item, &fingerprint, hint, false);
 }

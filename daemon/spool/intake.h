@@ -32,6 +32,10 @@ char *intake_enclosing_recording(const struct settings *settings, const char *pa
 /* Queues the file if it needs anything. True if it will need nothing while it stays as it is. */
 bool intake_offer(struct context *context, const struct spool_item *item, enum hint hint);
 
+/* The same for an archive, whatever the recording beside it may need. */
+bool intake_offer_for_listing(struct context *context, const struct spool_item *archive,
+			      enum hint hint);
+
 /* The file's row, moved to this name if the file was renamed; NULL if the ledger has none. */
 int intake_find_row(struct context *context, const struct spool_item *item, uint64_t stamp,
 		    struct row **ret);

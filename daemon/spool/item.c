@@ -22,7 +22,7 @@ const char *spool_relative_path(const struct spool_settings *spool, const char *
 	return path_within(path, spool->path);
 }
 
-int spool_open_folder(const struct spool_settings *spool, const char *folder, bool create)
+int spool_open_folder(const struct spool_settings *spool, const char *folder)
 {
 	const int flags = O_RDONLY | O_DIRECTORY | O_CLOEXEC;
 	g_auto(GStrv) names = g_strsplit(spool_relative_path(spool, folder), "/", -1);
@@ -32,9 +32,6 @@ int spool_open_folder(const struct spool_settings *spool, const char *folder, bo
 		AUTO_FD parent_fd = fd_move(&fd);
 
 		fd = openat(parent_fd, *name, flags | O_NOFOLLOW);
-		if (fd < 0 && errno == ENOENT && create &&
-		    (mkdirat(parent_fd, *name, 0777) == 0 || errno == EEXIST))
-			fd = openat(parent_fd, *name, flags | O_NOFOLLOW);
 	}
 	return fd < 0 ? -errno : fd_move(&fd);
 }
@@ -43,7 +40,7 @@ int spool_item_open(const struct settings *settings, const char *path, struct sp
 {
 	g_autofree char *folder = g_path_get_dirname(path);
 	const struct spool_settings *spool = spool_containing(settings, folder);
-	const int fd = spool ? spool_open_folder(spool, folder, false) : -ENOENT;
+	const int fd = spool ? spool_open_folder(spool, folder) : -ENOENT;
 
 	if (fd < 0)
 		return fd == -ENOTDIR || fd == -ELOOP ? -ENOENT : fd;

@@ -18,8 +18,8 @@ const struct spool_settings *spool_containing(const struct settings *settings, c
 /* The part of `path` below its spool; empty for the spool itself. */
 const char *spool_relative_path(const struct spool_settings *spool, const char *path);
 
-/* Opens a folder for reading, and makes what is missing below the spool if `create` is set. */
-int spool_open_folder(const struct spool_settings *spool, const char *folder, bool create);
+/* Opens a folder for reading. */
+int spool_open_folder(const struct spool_settings *spool, const char *folder);
 
 /* Opens the folder that `path` is in. -ENOENT also if that is in no spool, or is not a folder. */
 int spool_item_open(const struct settings *settings, const char *path, struct spool_item *ret);

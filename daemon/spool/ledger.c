@@ -73,7 +73,7 @@ static int open_database(struct ledger *ledger, bool create, char **ret_error)
 	ledger->database = database;
 	(void)stat(ledger->path, &ledger->opened);
 	/* A failure here is a fault like any later one. */
-	(void)ledger_images_create(ledger);
+	(void)(ledger_images_create(ledger) ?: ledger_sidecars_create(ledger));
 	(void)ledger_was_visited(ledger);
 	return 0;
 }
@@ -249,7 +249,7 @@ int ledger_recover(struct ledger *ledger)
 		return r < 0 ? r : 1;
 	}
 	database_clear_fault(ledger->database);
-	return try_writing(ledger->database) ?: ledger_images_create(ledger);
+	return try_writing(ledger->database) ?: ledger_images_create(ledger) ?: ledger_sidecars_create(ledger);
 }
 
 bool ledger_was_visited(struct ledger *ledger)

@@ -18,7 +18,7 @@ enum row_state {
 	ROW_RECHECK = 1, /* judged before, and asked for again */
 	ROW_JUDGED = 2,
 	ROW_UNREADABLE = 3, /* judged "failed", until it can be opened */
-	ROW_STRAY = 4,
+	ROW_STRAY = 4, /* no recording: an archive, a map, or something of no use */
 };
 
 /* One version of a file under one name. */
@@ -27,8 +27,7 @@ struct row {
 	char *path;
 	char *origin; /* the path at which it arrived, before any sorting */
 	enum row_state state;
-	/* Of the archive that it was judged with, or 0. For an archive, of a recording that it does
-	 * not fit. */
+	/* Of the archive that it was judged with, or 0. */
 	uint64_t archive_stamp;
 	bool complete;
 	unsigned starts; /* attempts whose end the daemon did not live to see */
@@ -43,6 +42,9 @@ struct row {
 struct row *row_copy(const struct row *row);
 void row_free(struct row *row);
 DEFINE_AUTO(row)
+
+/* An empty array that owns its rows. */
+GPtrArray *rows_new(void);
 
 struct ledger;
 
@@ -80,9 +82,8 @@ int ledger_find(struct ledger *ledger, uint64_t stamp, const char *path, GPtrArr
 /* Up to `limit` rows in a fixed order: those after `last`, or the first if that is NULL. */
 int ledger_page(struct ledger *ledger, const struct row *last, unsigned limit, GPtrArray **ret);
 
-/* What arrived last at `origin` before that time, which may be INT64_MAX; NULL if nothing did. */
-int ledger_find_arrival(struct ledger *ledger, const char *origin, uint64_t before_usec,
-			struct row **ret);
+/* What arrived last at `origin`; NULL if nothing did. */
+int ledger_find_arrival(struct ledger *ledger, const char *origin, struct row **ret);
 
 /* Stores the row, in place of the one with its stamp at `old_path` if that is not NULL. */
 int ledger_put(struct ledger *ledger, const char *old_path, const struct row *row);
@@ -122,5 +123,24 @@ int ledger_list_missing_images(struct ledger *ledger, missing_image_fn *each, vo
 /* Asks for the recordings that lack one of these hexadecimal ids to be judged again. NULL ends
  * them. */
 int ledger_recheck_images(struct ledger *ledger, char *const *build_ids, uint64_t *ret_count);
+
+/* Stores an archive's row, and its padded build-ids, which come as a JSON array. */
+int ledger_put_archive(struct ledger *ledger, const struct row *archive, const char *build_ids);
+bool ledger_has_archive(struct ledger *ledger, uint64_t stamp);
+
+/* The rows of the archives that hold the build, latest first. */
+int ledger_find_archives(struct ledger *ledger, const char *build_id, GPtrArray **ret);
+
+/* A row for each judged recording and build of the archive that it lacks, and that build's id. */
+int ledger_find_lacking(struct ledger *ledger, uint64_t archive_stamp, GPtrArray *build_ids,
+			GPtrArray **ret);
+
+/* Stores a perf map's row, and that the recording was judged with it. See perf_map_run(). */
+int ledger_claim_map(struct ledger *ledger, const struct row *map, uint64_t recording_stamp,
+		     uint64_t run);
+bool ledger_has_claim(struct ledger *ledger, uint64_t map_stamp, uint64_t recording_stamp);
+
+/* All that its claims say of the run that wrote the map; 0 if it has none. */
+uint64_t ledger_run_of_map(struct ledger *ledger, uint64_t map_stamp);
 
 #endif

@@ -20,6 +20,19 @@ struct ledger {
 
 extern const char *const ledger_migrations[];
 
+/* From ledger_rows.c. A query for rows starts with these columns. */
+#define COLUMNS                                                                  \
+	"stamp, path, origin, state, archive_stamp, complete, starts, crashes, " \
+	"arrived_usec, missing_usec, unsorted"
+void ledger_read_row(sqlite3_stmt *statement, void *rows);
+int ledger_select_rows(struct ledger *ledger, const char *sql, const struct parameter *parameters,
+		       GPtrArray **ret);
+int ledger_write_row(struct ledger *ledger, const char *old_path, const struct row *row);
+
+/* From ledger_sidecars.c. */
+int ledger_sidecars_create(struct ledger *ledger);
+int ledger_sidecars_prune(struct ledger *ledger);
+
 /* From ledger_images.c. */
 int ledger_images_create(struct ledger *ledger);
 int ledger_images_note(struct ledger *ledger, const struct row *row, const char *entries);

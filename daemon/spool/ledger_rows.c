@@ -16,10 +16,6 @@ const char *const ledger_migrations[] = {
 	NULL,
 };
 
-#define COLUMNS                                                                  \
-	"stamp, path, origin, state, archive_stamp, complete, starts, crashes, " \
-	"arrived_usec, missing_usec, unsorted"
-
 struct row *row_copy(const struct row *row)
 {
 	struct row *copy = g_memdup2(row, sizeof(*row));
@@ -45,12 +41,17 @@ static void destroy_row(void *row)
 	row_free(row);
 }
 
+GPtrArray *rows_new(void)
+{
+	return g_ptr_array_new_with_free_func(destroy_row);
+}
+
 static char *column_text(sqlite3_stmt *statement, int column)
 {
 	return g_strdup((const char *)sqlite3_column_text(statement, column));
 }
 
-static void read_row(sqlite3_stmt *statement, void *rows)
+void ledger_read_row(sqlite3_stmt *statement, void *rows)
 {
 	AUTO(row) row = g_new(struct row, 1);
 
@@ -72,11 +73,11 @@ static void read_row(sqlite3_stmt *statement, void *rows)
 		g_ptr_array_add(rows, g_steal_pointer(&row));
 }
 
-static int select_rows(struct ledger *ledger, const char *sql, const struct parameter *parameters,
+int ledger_select_rows(struct ledger *ledger, const char *sql, const struct parameter *parameters,
 		       GPtrArray **ret)
 {
-	g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func(destroy_row);
-	const int r = database_query(ledger->database, sql, parameters, read_row, rows);
+	g_autoptr(GPtrArray) rows = rows_new();
+	const int r = database_query(ledger->database, sql, parameters, ledger_read_row, rows);
 
 	if (r < 0)
 		return r;
@@ -87,34 +88,32 @@ static int select_rows(struct ledger *ledger, const char *sql, const struct para
 int ledger_find(struct ledger *ledger, uint64_t stamp, const char *path, GPtrArray **ret)
 {
 	/* Without the limit, each of a file's thousands of hard links would cost a look at all. */
-	return select_rows(ledger,
-			   "SELECT " COLUMNS " FROM files WHERE stamp = ?1 AND path = ?2 UNION ALL"
-			   " SELECT " COLUMNS
-			   " FROM files WHERE stamp = ?1 AND path != ?2 LIMIT 16",
-			   PARAMETERS(NUMBER(stamp), TEXT(path)), ret);
+	return ledger_select_rows(
+		ledger,
+		"SELECT " COLUMNS " FROM files WHERE stamp = ?1 AND path = ?2 UNION ALL"
+		" SELECT " COLUMNS " FROM files WHERE stamp = ?1 AND path != ?2 LIMIT 16",
+		PARAMETERS(NUMBER(stamp), TEXT(path)), ret);
 }
 
 int ledger_page(struct ledger *ledger, const struct row *last, unsigned limit, GPtrArray **ret)
 {
 	const char *path = last ? last->path : "";
 
-	return select_rows(ledger,
-			   "SELECT " COLUMNS " FROM files WHERE (stamp, path) > (?, ?)"
-			   " ORDER BY stamp, path LIMIT ?",
-			   PARAMETERS(NUMBER(last ? (int64_t)last->stamp : INT64_MIN), TEXT(path),
-				      NUMBER(limit)),
-			   ret);
+	return ledger_select_rows(ledger,
+				  "SELECT " COLUMNS " FROM files WHERE (stamp, path) > (?, ?)"
+				  " ORDER BY stamp, path LIMIT ?",
+				  PARAMETERS(NUMBER(last ? (int64_t)last->stamp : INT64_MIN),
+					     TEXT(path), NUMBER(limit)),
+				  ret);
 }
 
-int ledger_find_arrival(struct ledger *ledger, const char *origin, uint64_t before_usec,
-			struct row **ret)
+int ledger_find_arrival(struct ledger *ledger, const char *origin, struct row **ret)
 {
 	g_autoptr(GPtrArray) rows = NULL;
-	const int r =
-		select_rows(ledger,
-			    "SELECT " COLUMNS " FROM files WHERE origin = ? AND arrived_usec < ?"
-			    " ORDER BY arrived_usec DESC LIMIT 1",
-			    PARAMETERS(TEXT(origin), NUMBER(before_usec)), &rows);
+	const int r = ledger_select_rows(ledger,
+					 "SELECT " COLUMNS " FROM files WHERE origin = ?"
+					 " ORDER BY arrived_usec DESC LIMIT 1",
+					 PARAMETERS(TEXT(origin)), &rows);
 
 	if (r < 0)
 		return r;
@@ -133,7 +132,7 @@ int ledger_forget(struct ledger *ledger, const struct row *row)
 	return delete_row(ledger, row->stamp, row->path);
 }
 
-static int write_row(struct ledger *ledger, const char *old_path, const struct row *row)
+int ledger_write_row(struct ledger *ledger, const char *old_path, const struct row *row)
 {
 	const int r = old_path ? delete_row(ledger, row->stamp, old_path) : 0;
 
@@ -151,7 +150,7 @@ int ledger_put(struct ledger *ledger, const char *old_path, const struct row *ro
 {
 	const int r = database_begin(ledger->database);
 
-	return database_end(ledger->database, r < 0 ? r : write_row(ledger, old_path, row));
+	return database_end(ledger->database, r < 0 ? r : ledger_write_row(ledger, old_path, row));
 }
 
 int ledger_put_verdict(struct ledger *ledger, const char *old_path, const struct row *row,
@@ -160,7 +159,7 @@ int ledger_put_verdict(struct ledger *ledger, const char *old_path, const struct
 	int r = database_begin(ledger->database);
 
 	if (r == 0)
-		r = write_row(ledger, old_path, row);
+		r = ledger_write_row(ledger, old_path, row);
 	if (r == 0)
 		r = database_run(ledger->database, "INSERT INTO outbox (entries) VALUES (?)",
 				 PARAMETERS(TEXT(entries)));
@@ -193,7 +192,7 @@ int ledger_prune(struct ledger *ledger, uint64_t missing_before_usec)
 	return database_run(ledger->database,
 			    "DELETE FROM files WHERE missing_usec > 0 AND missing_usec < ?",
 			    PARAMETERS(NUMBER(missing_before_usec)))
-		       ?: ledger_images_prune(ledger);
+		       ?: ledger_images_prune(ledger) ?: ledger_sidecars_prune(ledger);
 }
 
 static int select_count(struct ledger *ledger, const char *sql, const struct parameter *parameters,

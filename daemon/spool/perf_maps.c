@@ -1,99 +1,94 @@
 #include "spool/perf_maps.h"
 
-#include <dirent.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <string.h>
-#include <sys/sendfile.h>
 
 #include "input/input.h"
 #include "input/reopen.h"
+#include "process/perf_map.h"
+#include "spool/fingerprint.h"
 #include "verdict/entry.h"
 
-#define TEMPORARY_NAME ".perfvet.copy"
-#define COPY_STEP_BYTES (16 << 20)
-
-/* The pieces from `perf record --switch-output` all need the same map. */
-static bool has_other_recordings(const struct spool_item *recording)
+/* Looks where the worker did: beside the recording, and then where that arrived. */
+static int open_map(const struct settings *settings, const struct row *recording, const char *name,
+		    char **ret_path)
 {
-	AUTO_FD fd = openat(recording->folder_fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	DIR *dir = fd < 0 ? NULL : fdopendir(fd);
-	const struct dirent *entry;
-	bool found = false;
+	const char *const neighbours[] = { recording->path, recording->origin };
 
-	if (!dir)
-		return true;
-	fd_move(&fd);
-	while (!found && (entry = readdir(dir)))
-		found = !g_str_equal(entry->d_name, recording->name) &&
-			input_is_recording_name(entry->d_name);
-	closedir(dir);
-	return found;
+	for (size_t i = 0; i < G_N_ELEMENTS(neighbours); i++) {
+		g_autofree char *folder = g_path_get_dirname(neighbours[i]);
+		g_autofree char *path = g_build_filename(folder, name, NULL);
+		AUTO_SPOOL_ITEM(map);
+		const int fd = spool_item_open(settings, path, &map)
+				       ?: open_regular(map.folder_fd, name, O_NOFOLLOW);
+
+		if (fd >= 0) {
+			*ret_path = g_steal_pointer(&path);
+			return fd;
+		}
+	}
+	return -ENOENT;
 }
 
-static int copy_file(int source_fd, int to_folder_fd, const char *name)
+static bool claim(struct context *context, const struct row *recording, const struct side_map *used,
+		  bool last_try, GArray *foreign_pids)
 {
-	struct stat source;
-	ssize_t copied;
-
-	if (fstat(source_fd, &source) < 0)
-		return -errno;
-
-	(void)unlinkat(to_folder_fd, TEMPORARY_NAME, 0);
-	AUTO_FD fd = openat(to_folder_fd, TEMPORARY_NAME, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-			    source.st_mode & 0644);
-	if (fd < 0)
-		return -errno;
-
-	while ((copied = sendfile(fd, source_fd, NULL, COPY_STEP_BYTES)) > 0)
-		continue;
-	if (copied == 0 && renameat(to_folder_fd, TEMPORARY_NAME, to_folder_fd, name) == 0)
-		return 0;
-
-	const int r = -errno;
-
-	(void)unlinkat(to_folder_fd, TEMPORARY_NAME, 0);
-	return r;
-}
-
-static int collect_one(const struct spool_item *recording, const char *name)
-{
-	g_autofree char *folder = g_strconcat(recording->name, INPUT_MAPS_SUFFIX, NULL);
-	AUTO_FD map_fd = open_regular(recording->folder_fd, name, O_NOFOLLOW);
+	g_autofree char *name = g_strdup_printf("perf-%u.map", used->pid);
+	g_autofree char *path = NULL;
+	AUTO_FD fd = open_map(context->settings, recording, name, &path);
 	struct stat status;
+	const bool same_file = fd >= 0 && fstat(fd, &status) == 0 && status.st_ino == used->inode;
 
-	/* It has been collected before, or the worker found it somewhere else. */
-	if (map_fd == -ENOENT || map_fd == -EBADFD || map_fd == -EISDIR)
-		return 0;
-	if (map_fd < 0)
-		return map_fd;
-	if (mkdirat(recording->folder_fd, folder, 0777) < 0 && errno != EEXIST)
-		return -errno;
+	if (!last_try && (!same_file || perf_map_version(&status) != used->version))
+		return false;
 
-	AUTO_FD folder_fd = openat(recording->folder_fd, folder,
-				   O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-	if (folder_fd < 0)
-		return -errno;
-	if (fstatat(folder_fd, name, &status, AT_SYMLINK_NOFOLLOW) == 0)
-		return 0;
-	if (has_other_recordings(recording))
-		return copy_file(map_fd, folder_fd, name);
-	return renameat(recording->folder_fd, name, folder_fd, name) < 0 ? -errno : 0;
+	const struct row map = {
+		.stamp = fingerprint_stamp_of(fd), .path = path, .origin = path, .state = ROW_STRAY
+	};
+
+	if (!same_file ||
+	    perf_map_runs_differ(ledger_run_of_map(context->ledger, map.stamp), used->run)) {
+		g_array_append_val(foreign_pids, used->pid);
+		return false;
+	}
+	(void)ledger_claim_map(context->ledger, &map, recording->stamp, used->run);
+	return true;
 }
 
-int perf_maps_collect(const struct spool_item *recording, json_object *summary)
+bool perf_maps_claim(struct context *context, const struct row *recording,
+		     const struct result *result, bool last_try, GArray *foreign_pids)
+{
+	bool stands = true;
+
+	for (unsigned i = 0; i < result->side_maps->len; i++)
+		stands &= claim(context, recording, result->side_maps->pdata[i], last_try,
+				foreign_pids);
+	return stands;
+}
+
+static void close_map(void *fd)
+{
+	close(GPOINTER_TO_INT(fd));
+}
+
+GHashTable *perf_maps_open_claimed(struct context *context, const struct row *recording,
+				   json_object *summary)
 {
 	json_object *names = entry_member(summary, "perf_maps", json_type_array);
-	int r = 0;
+	GHashTable *maps = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, close_map);
 
-	for (size_t i = 0; r == 0 && names && i < json_object_array_length(names); i++) {
+	for (size_t i = 0; names && i < json_object_array_length(names); i++) {
 		const char *name = json_object_get_string(json_object_array_get_idx(names, i));
+		g_autofree char *path = NULL;
+		AUTO_FD fd = name && input_is_perf_map_name(name)
+				     ? open_map(context->settings, recording, name, &path)
+				     : -ENOENT;
 
-		/* The list comes from a worker, which is not trusted with other names. */
-		if (name && input_is_perf_map_name(name))
-			r = collect_one(recording, name);
+		if (fd >= 0 &&
+		    ledger_has_claim(context->ledger, fingerprint_stamp_of(fd), recording->stamp))
+			g_hash_table_insert(maps, g_strdup(name), GINT_TO_POINTER(fd_move(&fd)));
 	}
-	return r;
+	return maps;
 }
 
 bool perf_maps_is_folder(const struct spool_item *item)

@@ -9,6 +9,7 @@
 #include "spool/ledger_sweep.h"
 #include "spool/perf_maps.h"
 #include "spool/sorter.h"
+#include "spool/staging.h"
 #include "spool/timer.h"
 #include "spool/watcher.h"
 
@@ -82,12 +83,14 @@ static void open_folder(struct scanner *scanner, const char *folder)
 
 	/* The watch comes first, so that no file can slip in between the two. */
 	(void)watcher_add(scanner->watcher, folder, root);
-	AUTO_FD fd = spool_open_folder(spool, folder, false);
+	AUTO_FD fd = spool_open_folder(spool, folder);
 	if (fd < 0) {
 		if (root || (fd != -ENOENT && fd != -ENOTDIR && fd != -ELOOP))
 			note_unreadable(scanner, folder, g_strerror(-fd));
 		return;
 	}
+	/* Something is staged only if the daemon died while it sorted. */
+	staging_put_back(fd);
 	scanner->dir = fdopendir(fd);
 	if (scanner->dir) {
 		fd_move(&fd);
@@ -257,7 +260,7 @@ void scanner_check_spools(struct scanner *scanner)
 
 	for (unsigned i = 0; i < spools->len; i++) {
 		const struct spool_settings *spool = spools->pdata[i];
-		AUTO_FD fd = spool_open_folder(spool, spool->path, false);
+		AUTO_FD fd = spool_open_folder(spool, spool->path);
 
 		metrics_set(scanner->context->metrics, METRIC_SPOOL_UP, spool->path, fd >= 0);
 		if (fd < 0) {

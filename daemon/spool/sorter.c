@@ -2,31 +2,20 @@
 
 #include <fcntl.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "base/escape.h"
 #include "base/path.h"
-#include "base/replace.h"
 #include "input/input.h"
 #include "output/jsonl.h"
-#include "spool/perf_maps.h"
+#include "spool/audience.h"
+#include "spool/staging.h"
+#include "spool/status_folder.h"
+#include "verdict/entry.h"
 #include "verdict/status.h"
 
-/* Leaves room within NAME_MAX for what is added to a name. */
-#define NAME_LIMIT 200
-#define ENDING_LIMIT 32
-#define LONGEST_CHARACTER_BYTES 4
-
-/* What is sorted along with a recording: its archive, or its folder of perf maps. */
-struct companion {
-	char *name; /* beside the recording */
-	const char *suffix; /* what follows the recording's name once it is sorted */
-};
-
-/* NULL if the path is in none. */
-static const char *status_folder_of(const struct spool_settings *spool, const char *path)
+const char *sorter_status_of(const struct spool_settings *spool, const char *path)
 {
 	const char *relative = spool_relative_path(spool, path);
 
@@ -44,14 +33,9 @@ static json_object *summary_of(json_object *entries)
 	return json_object_array_get_idx(entries, json_object_array_length(entries) - 1);
 }
 
-bool sorter_is_sorted(const struct spool_settings *spool, const char *path)
-{
-	return status_folder_of(spool, path) != NULL;
-}
-
 char *sorter_origin(const struct spool_settings *spool, const char *path)
 {
-	const char *folder = status_folder_of(spool, path);
+	const char *folder = sorter_status_of(spool, path);
 
 	if (!folder)
 		return g_strdup(path);
@@ -75,204 +59,244 @@ static bool exists(int dir_fd, const char *name, const char *suffix)
 	return fstatat(dir_fd, whole, &st, AT_SYMLINK_NOFOLLOW) == 0;
 }
 
-/* A cut name ends between two characters, if it is UTF-8. */
-static char *tagged_name(const char *name, uint64_t tag)
+/* Whatever is left of an earlier recording of that name would pass for this one's. */
+static bool is_taken(int dir_fd, const char *name)
 {
-	const char *mark = g_strrstr(name, ".data");
-	const char *ending = mark && strlen(mark) <= ENDING_LIMIT ? mark : "";
-	size_t stem_length = MIN(strlen(name) - strlen(ending), NAME_LIMIT - ENDING_LIMIT);
+	g_autofree char *archive = input_find_archive(dir_fd, name);
 
-	for (int i = 1; i < LONGEST_CHARACTER_BYTES && stem_length > 0 &&
-			((unsigned char)name[stem_length] & 0xc0) == 0x80;
-	     i++)
-		stem_length--;
-	return g_strdup_printf("%.*s.%08x%s", (int)stem_length, name, (uint32_t)tag, ending);
+	return archive || exists(dir_fd, name, "") || exists(dir_fd, name, INPUT_MAPS_SUFFIX);
 }
 
-static bool is_taken(int dir_fd, const char *name, const GArray *companions)
+/* Hosts send "perf.data" again and again, so a later one gets a tag. */
+static char *free_path(const struct sorting *sorting, const char *folder, int folder_fd)
 {
-	bool taken = exists(dir_fd, name, "");
+	const char *wanted = sorting->recording->name;
+	const char *begun = json_object_get_string(
+		entry_member(summary_of(sorting->entries), "file", json_type_string));
+	g_autofree char *first_free = NULL;
 
-	for (size_t i = 0; !taken && i < companions->len; i++)
-		taken = exists(dir_fd, name, g_array_index(companions, struct companion, i).suffix);
-	return taken;
-}
+	/* The tags follow from the stamp, so a sort that was interrupted finds its name again. */
+	for (uint64_t i = strlen(wanted) > NAME_LIMIT; i < 2 || !first_free; i++) {
+		g_autofree char *name =
+			i == 0 ? g_strdup(wanted) : tagged_name(wanted, sorting->stamp + i - 1);
+		g_autofree char *path = g_strconcat(folder, "/", name, NULL);
+		g_autofree char *shown = escape_utf8(path);
 
-/*
- * Hosts send "perf.data" again and again, so a later one gets a tag, placed so that *.data still
- * matches. The tag comes from the file's stamp, so a sort that was interrupted finds its name
- * again.
- */
-static char *free_name(int dir_fd, const char *wanted, uint64_t stamp, const GArray *companions)
-{
-	char *name = tagged_name(wanted, stamp);
-	const bool interrupted =
-		exists(dir_fd, name, INPUT_FINDINGS_SUFFIX) && !exists(dir_fd, name, "");
-
-	if (!interrupted && strlen(wanted) <= NAME_LIMIT && !is_taken(dir_fd, wanted, companions)) {
-		g_free(name);
-		return g_strdup(wanted);
+		if (g_strcmp0(shown, begun) == 0 && !exists(folder_fd, name, ""))
+			return g_steal_pointer(&path);
+		if (!first_free && !is_taken(folder_fd, name))
+			first_free = g_steal_pointer(&path);
 	}
-	while (is_taken(dir_fd, name, companions)) {
-		g_free(name);
-		name = tagged_name(wanted, ++stamp);
-	}
-	return name;
+	return g_steal_pointer(&first_free);
 }
 
-static int move(int from_fd, const char *old_name, int to_fd, const char *new_name)
+/* They tell what is in the recording, so they are for its readers. `place_fd` holds it now. */
+static int write_findings(const struct sorting *sorting, int place_fd, const struct spool_item *to)
 {
-	if (renameat2(from_fd, old_name, to_fd, new_name, RENAME_NOREPLACE) == 0)
-		return 0;
-	if (errno != EINVAL)
-		return -errno;
+	g_autofree char *name = g_strconcat(to->name, INPUT_FINDINGS_SUFFIX, NULL);
+	AUTO_FD source_fd =
+		openat(place_fd, sorting->recording->name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	AUTO_FD fd = source_fd < 0 ? -errno : staging_create(to->folder_fd);
+	AUTO_FD data_fd = openat(source_fd, "data", O_PATH | O_NOFOLLOW | O_CLOEXEC);
 
-	/* NFS lacks the flag. Nobody else should be adding to a status folder, so this will do. */
-	if (exists(to_fd, new_name, ""))
-		return -EEXIST;
-	return renameat(from_fd, old_name, to_fd, new_name) < 0 ? -errno : 0;
-}
+	if (fd < 0)
+		return fd;
 
-static int write_findings(const struct spool_item *item, json_object *entries)
-{
-	g_autofree char *name = g_strconcat(item->name, INPUT_FINDINGS_SUFFIX, NULL);
-	g_autofree char *text = NULL;
-	size_t size = 0;
-	struct stat folder;
+	/* A directory recording is only as open as its `data`. */
+	int r = audience_copy(source_fd, fd, 0644);
+	if (r == 0 && data_fd >= 0)
+		r = audience_narrow(data_fd, fd);
 
-	if (fstat(item->folder_fd, &folder) < 0)
-		return -errno;
-
-	FILE *stream = open_memstream(&text, &size);
+	FILE *stream = r < 0 ? NULL : fdopen(fd, "w");
 	if (!stream)
-		return -errno;
-	sorter_name_entries(entries, item->path);
-	const int r = jsonl_write(stream, entries);
-	fclose(stream);
-
-	/* Whoever may list the folder may read them. */
-	return r < 0 ? r : file_replace(item->folder_fd, name, text, folder.st_mode & 0644);
+		return staging_commit(to->folder_fd, name, r ?: -errno);
+	fd_move(&fd);
+	r = jsonl_write(stream, sorting->entries);
+	if (fclose(stream) != 0 && r == 0)
+		r = -errno;
+	return staging_commit(to->folder_fd, name, r);
 }
 
-static void remove_findings(const struct spool_item *item)
+static void remove_beside(const struct spool_item *item, const char *suffix, int flags)
 {
-	g_autofree char *name = g_strconcat(item->name, INPUT_FINDINGS_SUFFIX, NULL);
+	g_autofree char *name = g_strconcat(item->name, suffix, NULL);
 
-	(void)unlinkat(item->folder_fd, name, 0);
+	(void)unlinkat(item->folder_fd, name, flags);
 }
 
-static void clear_companion(void *companion)
+static int copy_maps(GHashTable *maps, const struct spool_item *to)
 {
-	g_free(((struct companion *)companion)->name);
-}
+	g_autofree char *folder = g_strconcat(to->name, INPUT_MAPS_SUFFIX, NULL);
+	GHashTableIter iter;
+	void *name, *fd;
 
-static GArray *find_companions(const struct spool_item *recording)
-{
-	GArray *companions = g_array_new(false, false, sizeof(struct companion));
-	struct companion found = { input_find_archive(recording->folder_fd, recording->name),
-				   NULL };
+	if (g_hash_table_size(maps) == 0)
+		return 0;
 
-	g_array_set_clear_func(companions, clear_companion);
-	if (found.name) {
-		found.suffix = input_archive_suffix(found.name);
-		g_array_append_val(companions, found);
-	}
-	if (exists(recording->folder_fd, recording->name, INPUT_MAPS_SUFFIX)) {
-		found = (struct companion){ g_strconcat(recording->name, INPUT_MAPS_SUFFIX, NULL),
-					    INPUT_MAPS_SUFFIX };
-		g_array_append_val(companions, found);
-	}
-	return companions;
-}
+	AUTO_FD folder_fd = folder_open_like(to->folder_fd, to->folder_fd, folder);
+	int r = MIN(folder_fd, 0);
 
-bool sorter_has_companions(const struct spool_item *recording, json_object *entries)
-{
-	g_autoptr(GArray) companions = find_companions(recording);
-
-	return companions->len > 0 ||
-	       json_object_object_get_ex(summary_of(entries), "perf_maps", NULL);
-}
-
-/* Moves the companions from `first` on and then the recording. A failure leaves all as it was. */
-static int move_together(const struct spool_item *from, const struct spool_item *to,
-			 const GArray *companions, size_t first)
-{
-	if (first == companions->len)
-		return move(from->folder_fd, from->name, to->folder_fd, to->name);
-
-	const struct companion *companion = &g_array_index(companions, struct companion, first);
-	g_autofree char *new_name = g_strconcat(to->name, companion->suffix, NULL);
-	int r = move(from->folder_fd, companion->name, to->folder_fd, new_name);
-
-	if (r < 0)
-		return r;
-
-	r = move_together(from, to, companions, first + 1);
-	if (r < 0)
-		(void)move(to->folder_fd, new_name, from->folder_fd, companion->name);
+	g_hash_table_iter_init(&iter, maps);
+	while (r == 0 && g_hash_table_iter_next(&iter, &name, &fd))
+		r = staging_copy(GPOINTER_TO_INT(fd), folder_fd, name);
 	return r;
 }
 
-static int move_to_folder(const struct spool_item *from, uint64_t stamp, const char *folder,
-			  json_object *entries, char **ret_path)
+static void remove_copied_maps(GHashTable *maps, const struct spool_item *to)
 {
-	AUTO_FD folder_fd = spool_open_folder(from->spool, folder, true);
-	int r = folder_fd < 0 ? folder_fd : perf_maps_collect(from, summary_of(entries));
+	g_autofree char *folder = g_strconcat(to->name, INPUT_MAPS_SUFFIX, NULL);
+	AUTO_FD folder_fd =
+		openat(to->folder_fd, folder, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	GHashTableIter iter;
+	void *name;
 
-	if (r < 0)
-		return r;
+	g_hash_table_iter_init(&iter, maps);
+	while (g_hash_table_iter_next(&iter, &name, NULL))
+		(void)unlinkat(folder_fd, name, 0);
+	remove_beside(to, INPUT_MAPS_SUFFIX, AT_REMOVEDIR);
+}
 
-	g_autoptr(GArray) companions = find_companions(from);
-	g_autofree char *name = free_name(folder_fd, from->name, stamp, companions);
-	g_autofree char *path = g_strconcat(folder, "/", name, NULL);
-	const struct spool_item to = { from->spool, path, name, folder_fd };
+/* One that has been replaced since is not this recording's, and stays. */
+static int move_archive(const struct spool_item *archive, uint64_t stamp,
+			const struct spool_item *to)
+{
+	g_autofree char *name = g_strconcat(to->name, input_archive_suffix(archive->name), NULL);
+	AUTO_FD staging_fd = staging_take(archive, stamp);
 
-	r = write_findings(&to, entries) ?: move_together(from, &to, companions, 0);
-	remove_findings(r < 0 ? &to : from);
+	if (staging_fd < 0)
+		return staging_fd == -ESTALE ? 0 : staging_fd;
+	return move_no_replace(staging_fd, archive->name, to->folder_fd, name);
+}
+
+/* The verdict holds without this, since the archive serves from where it is. */
+static void add_lent_archive(const struct sorting *sorting, const struct spool_item *to)
+{
+	const struct lent_archive *lent = sorting->lent;
+	const struct spool_item *archive = &lent->item;
+	g_autofree char *name = g_strconcat(to->name, input_archive_suffix(archive->name), NULL);
+	g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", lent->fd);
+
+	if (!sorter_is_sorted(archive->spool, archive->path)) {
+		(void)move_archive(archive, sorting->archive_stamp, to);
+		staging_put_back(archive->folder_fd);
+	} else if (linkat(AT_FDCWD, link, to->folder_fd, name, AT_SYMLINK_FOLLOW) < 0 &&
+		   errno != EEXIST && lent->may_copy) {
+		(void)staging_copy(lent->fd, to->folder_fd, name);
+	}
+}
+
+static int move_maps_folder(const struct spool_item *from, const struct spool_item *to)
+{
+	g_autofree char *old_name = g_strconcat(from->name, INPUT_MAPS_SUFFIX, NULL);
+	g_autofree char *new_name = g_strconcat(to->name, INPUT_MAPS_SUFFIX, NULL);
+
+	return move_no_replace(from->folder_fd, old_name, to->folder_fd, new_name);
+}
+
+/* NULL also if the recording's owner cannot read it, since it is then another uploader's. */
+static char *find_own_archive(const struct spool_item *recording, int staging_fd)
+{
+	g_autofree char *name = input_find_archive(recording->folder_fd, recording->name);
+	struct stat status;
+
+	if (!name || fstatat(staging_fd, recording->name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+		return NULL;
+
+	const struct reader_rights rights = reader_rights_of_owner(&status);
+	AUTO_FD fd = reader_rights_open(&rights, recording->folder_fd, name, O_NOFOLLOW);
+
+	return fd < 0 ? NULL : g_steal_pointer(&name);
+}
+
+/* Everything goes ahead of the recording, which is staged. A failure leaves all as it was. */
+static int publish(const struct sorting *sorting, int staging_fd, const struct spool_item *to)
+{
+	const struct spool_item *from = sorting->recording;
+	g_autofree char *archive_name = find_own_archive(from, staging_fd);
+	const struct spool_item archive = { from->spool, NULL, archive_name, from->folder_fd };
+	const bool has_maps_folder = exists(from->folder_fd, from->name, INPUT_MAPS_SUFFIX);
+
+	if (sorting->before_moves && (archive_name || has_maps_folder || sorting->lent ||
+				      g_hash_table_size(sorting->maps) > 0))
+		sorting->before_moves(sorting->context, sorting->entries);
+
+	int r = write_findings(sorting, staging_fd, to);
+	if (r == 0 && has_maps_folder)
+		r = move_maps_folder(from, to);
+	if (r == 0)
+		r = copy_maps(sorting->maps, to);
+	if (r == 0 && archive_name)
+		r = move_archive(&archive, sorting->archive_stamp, to);
+	if (r == 0 && sorting->lent)
+		add_lent_archive(sorting, to);
+	if (r == 0)
+		r = move_no_replace(staging_fd, from->name, to->folder_fd, to->name);
+
+	remove_beside(r < 0 ? to : from, INPUT_FINDINGS_SUFFIX, 0);
+	if (r == 0)
+		return 0;
+
+	g_autofree char *moved = archive_name ? input_find_archive(to->folder_fd, to->name) : NULL;
+
+	if (moved)
+		(void)move_no_replace(to->folder_fd, moved, from->folder_fd, archive_name);
+	remove_copied_maps(sorting->maps, to);
+	(void)move_maps_folder(to, from);
+	return r;
+}
+
+static int move_to_folder(const struct sorting *sorting, const char *folder, int folder_fd,
+			  char **ret_path)
+{
+	const struct spool_item *from = sorting->recording;
+	g_autofree char *path = free_path(sorting, folder, folder_fd);
+	const struct spool_item to = { from->spool, path, strrchr(path, '/') + 1, folder_fd };
+	AUTO_FD staging_fd = staging_take(from, sorting->stamp);
+
+	sorter_name_entries(sorting->entries, path);
+
+	const int r = staging_fd < 0 ? staging_fd : publish(sorting, staging_fd, &to);
+
+	staging_put_back(from->folder_fd);
 	if (r == 0)
 		*ret_path = g_steal_pointer(&path);
 	return r;
 }
 
-int sorter_move(const struct spool_item *from, uint64_t stamp, json_object *entries,
-		char **ret_path, char **ret_error)
+static int update_in_place(const struct sorting *sorting, char **ret_path)
 {
-	const struct spool_settings *spool = from->spool;
-	const char *status_folder = status_of_summary(summary_of(entries));
-	g_autofree char *origin = sorter_origin(spool, from->path);
-	g_autofree char *wanted = g_build_filename(spool->path, status_folder,
-						   spool_relative_path(spool, origin), NULL);
-	g_autofree char *folder = g_path_get_dirname(wanted);
-	int r;
+	const struct spool_item *recording = sorting->recording;
 
-	if (strcmp(wanted, from->path) == 0) {
-		r = write_findings(from, entries);
-		if (r == 0)
-			*ret_path = g_strdup(from->path);
-	} else {
-		r = move_to_folder(from, stamp, folder, entries, ret_path);
-	}
-	if (r < 0) {
-		sorter_name_entries(entries, from->path);
-		*ret_error = g_strdup_printf("cannot sort it into %s: %s", folder, g_strerror(-r));
-	}
+	sorter_name_entries(sorting->entries, recording->path);
+	if (sorting->lent)
+		add_lent_archive(sorting, recording);
+
+	const int r = copy_maps(sorting->maps, recording)
+			      ?: write_findings(sorting, recording->folder_fd, recording);
+
+	if (r == 0)
+		*ret_path = g_strdup(recording->path);
 	return r;
 }
 
-int sorter_move_archive(const struct spool_item *archive, const struct spool_item *recording)
+int sorter_move(const struct sorting *sorting, char **ret_path, char **ret_error)
 {
-	const int folder_fd = recording->folder_fd;
-	g_autofree char *present = input_find_archive(folder_fd, recording->name);
-	g_autofree char *name =
-		g_strconcat(recording->name, input_archive_suffix(archive->name), NULL);
+	const struct spool_item *from = sorting->recording;
+	const char *status = status_of_summary(summary_of(sorting->entries));
+	g_autofree char *origin = sorter_origin(from->spool, from->path);
+	g_autofree char *origin_folder = g_path_get_dirname(origin);
+	const char *subfolders = spool_relative_path(from->spool, origin_folder);
+	g_autofree char *folder = g_build_filename(from->spool->path, status, subfolders, NULL);
+	AUTO_FD folder_fd = status_folder_open(from, status, subfolders);
+	int r = folder_fd;
 
-	if (present) {
-		g_autofree char *tagged = tagged_name(recording->name, g_random_int());
-		g_autofree char *aside = g_strconcat(tagged, input_archive_suffix(present), NULL);
-		const int r = move(folder_fd, present, folder_fd, aside);
-
-		if (r < 0)
-			return r;
-	}
-	return move(archive->folder_fd, archive->name, folder_fd, name);
+	if (r >= 0)
+		r = g_strcmp0(status, sorter_status_of(from->spool, from->path)) == 0
+			    ? update_in_place(sorting, ret_path)
+			    : move_to_folder(sorting, folder, folder_fd, ret_path);
+	if (r < 0)
+		sorter_name_entries(sorting->entries, from->path);
+	if (r < 0 && r != -ESTALE)
+		*ret_error = g_strdup_printf("cannot sort it into %s: %s", folder, g_strerror(-r));
+	return r;
 }

@@ -6,8 +6,13 @@
 
 #include "spool/item.h"
 
-/* Whether the spool sorts, and the path is inside one of its verdict folders. */
-bool sorter_is_sorted(const struct spool_settings *spool, const char *path);
+/* The status folder that the path is inside; NULL if it is in none, or the spool does not sort. */
+const char *sorter_status_of(const struct spool_settings *spool, const char *path);
+
+static inline bool sorter_is_sorted(const struct spool_settings *spool, const char *path)
+{
+	return sorter_status_of(spool, path) != NULL;
+}
 
 /* The path without its verdict folder, if it has one. Free it. */
 char *sorter_origin(const struct spool_settings *spool, const char *path);
@@ -15,18 +20,31 @@ char *sorter_origin(const struct spool_settings *spool, const char *path);
 /* Sets `file` in each of a verdict's entries. */
 void sorter_name_entries(json_object *entries, const char *path);
 
-/* Whether sorting it takes more than one move. */
-bool sorter_has_companions(const struct spool_item *recording, json_object *entries);
+/* An archive from elsewhere in the spool that is to lie beside the recording. */
+struct lent_archive {
+	struct spool_item item;
+	int fd;
+	bool may_copy; /* if it belongs to a sorted recording, and cannot be linked */
+};
+
+struct sorting {
+	const struct spool_item *recording;
+	uint64_t stamp; /* of the version that was judged */
+	uint64_t archive_stamp; /* likewise; 0 if it had no archive */
+	const struct lent_archive *lent; /* that archive, if it is not beside it; or NULL */
+	GHashTable *maps; /* descriptors by name, to be copied */
+	json_object *entries;
+	/* Called before the first of several moves, when the entries have the new path. */
+	void (*before_moves)(void *context, json_object *entries);
+	void *context;
+};
 
 /*
- * Puts the recording, its archive and maps where the verdict says, with `entries` beside them. The
- * recording goes last, so whoever sees it finds the rest. Afterwards the entries name the file
- * where it is, also on failure.
+ * Puts the recording, its archive and maps where the verdict says, with the entries beside them.
+ * The recording goes last, so whoever sees it finds the rest. Afterwards the entries name the file
+ * where it is, also on failure. Entries that were kept by before_moves() finish that same sort.
+ * -ESTALE, with no error, if the name no longer leads to what was judged.
  */
-int sorter_move(const struct spool_item *from, uint64_t stamp, json_object *entries,
-		char **ret_path, char **ret_error);
-
-/* Moves an archive beside a recording that was sorted earlier. One that is there gets a tag. */
-int sorter_move_archive(const struct spool_item *archive, const struct spool_item *recording);
+int sorter_move(const struct sorting *sorting, char **ret_path, char **ret_error);
 
 #endif

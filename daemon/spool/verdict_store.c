@@ -1,10 +1,11 @@
 #include "spool/verdict_store.h"
 
 #include "base/log.h"
+#include "input/input.h"
 #include "output/metrics.h"
+#include "spool/intake.h"
 #include "spool/outbox.h"
-#include "spool/pairing.h"
-#include "spool/sorter.h"
+#include "spool/perf_maps.h"
 
 /* The arguments of ledger_put_verdict(). */
 struct unstored {
@@ -72,37 +73,97 @@ static void store_entries(struct verdict_store *store, const struct row *row, co
 	verdict_store_flush(store);
 }
 
+struct sorting_note {
+	struct ledger *ledger;
+	const struct row *row;
+};
+
 /*
  * A recording and its archive or maps take several moves. If the daemon dies between them, judging
  * the recording again could send it somewhere else, so the verdict is kept to finish the job with.
  */
-static void note_sorting(struct verdict_store *store, const struct row *row, json_object *entries)
+static void note_sorting(void *data, json_object *entries)
 {
-	struct row sorting = *row;
+	const struct sorting_note *note = data;
+	struct row sorting = *note->row;
 
 	sorting.state = ROW_STARTED;
 	sorting.unsorted = (char *)json_object_to_json_string_ext(entries, JSON_C_TO_STRING_PLAIN);
-	(void)ledger_put(store->context->ledger, NULL, &sorting);
+	(void)ledger_put(note->ledger, NULL, &sorting);
 }
 
-void verdict_store_add(struct verdict_store *store, const struct spool_settings *spool,
-		       const struct spool_item *item, const struct row *row, json_object *entries,
-		       bool fresh)
+static int sort(struct context *context, const struct new_verdict *verdict, bool noted,
+		char **ret_path, char **ret_error)
 {
+	json_object *summary = json_object_array_get_idx(
+		verdict->entries, json_object_array_length(verdict->entries) - 1);
+	g_autoptr(GHashTable) maps = perf_maps_open_claimed(context, verdict->row, summary);
+
+	return sorter_move(&(struct sorting){ .recording = verdict->item,
+					      .stamp = verdict->row->stamp,
+					      .archive_stamp = verdict->row->archive_stamp,
+					      .lent = verdict->lent,
+					      .maps = maps,
+					      .entries = verdict->entries,
+					      .before_moves = noted ? note_sorting : NULL,
+					      .context = &(struct sorting_note){ context->ledger,
+										 verdict->row } },
+			   ret_path, ret_error);
+}
+
+/* The next recording may need the archive before inotify has told where it is. */
+static void offer_archive_of(struct context *context, const char *path)
+{
+	AUTO_SPOOL_ITEM(recording);
+	g_autofree char *name = spool_item_open(context->settings, path, &recording) < 0
+					? NULL
+					: input_find_archive(recording.folder_fd, recording.name);
+
+	if (!name)
+		return;
+
+	g_autofree char *folder = g_path_get_dirname(path);
+	g_autofree char *archive_path = g_build_filename(folder, name, NULL);
+	const struct spool_item archive = spool_item_beside(&recording, archive_path);
+
+	(void)intake_offer_for_listing(context, &archive, HINT_SEEN);
+}
+
+/* A copy has a stamp of its own, and must not pass for a new archive. */
+static uint64_t stamp_of_archive_beside(const struct settings *settings, const char *path)
+{
+	AUTO_SPOOL_ITEM(recording);
+
+	return spool_item_open(settings, path, &recording) < 0
+		       ? 0
+		       : fingerprint_archive(recording.folder_fd, recording.name).stamp;
+}
+
+bool verdict_store_add(struct verdict_store *store, const struct new_verdict *verdict)
+{
+	const struct spool_settings *spool = verdict->spool;
+	struct row row = *verdict->row;
 	g_autofree char *new_path = NULL;
 	g_autofree char *error = NULL;
 
-	sorter_name_entries(entries, row->path);
-	if (item && spool->sort && row->state == ROW_JUDGED && sorter_has_companions(item, entries))
-		note_sorting(store, row, entries);
-	if (item && spool->sort && sorter_move(item, row->stamp, entries, &new_path, &error) < 0) {
-		log_line("%s: %s; each scan will try again", row->path, error);
+	if (!verdict->item || !spool->sort)
+		sorter_name_entries(verdict->entries, row.path);
+	else if (sort(store->context, verdict, row.state == ROW_JUDGED, &new_path, &error) ==
+		 -ESTALE)
+		return false;
+
+	if (new_path && verdict->lent)
+		row.archive_stamp = stamp_of_archive_beside(store->context->settings, new_path);
+	if (error) {
+		log_line("%s: %s; each scan will try again", row.path, error);
 		metrics_increment(store->context->metrics, METRIC_SORT_FAILURES, spool->path);
 	}
-	metrics_count_verdict(store->context->metrics, spool->path, entries);
-	store_entries(store, row, new_path, error != NULL, entries, fresh ? spool->path : NULL);
-	if (fresh && new_path && row->archive_stamp == 0)
-		pairing_review_previous(store->context, row);
+	metrics_count_verdict(store->context->metrics, spool->path, verdict->entries);
+	store_entries(store, &row, new_path, error != NULL, verdict->entries,
+		      verdict->fresh ? spool->path : NULL);
+	if (row.archive_stamp)
+		offer_archive_of(store->context, new_path ?: row.path);
+	return true;
 }
 
 bool verdict_store_finish_sorting(struct verdict_store *store, const struct spool_item *item,
@@ -118,9 +179,15 @@ bool verdict_store_finish_sorting(struct verdict_store *store, const struct spoo
 	struct row judged = *row;
 
 	judged.state = ROW_JUDGED;
-	verdict_store_add(store, item->spool, item, &judged, entries, true);
+
+	const bool finished = verdict_store_add(store, &(struct new_verdict){ .spool = item->spool,
+									      .item = item,
+									      .row = &judged,
+									      .entries = entries,
+									      .fresh = true });
+
 	json_object_put(entries);
-	return true;
+	return finished;
 }
 
 void verdict_store_retry_sorting(struct verdict_store *store, const struct spool_item *item,
@@ -130,7 +197,9 @@ void verdict_store_retry_sorting(struct verdict_store *store, const struct spool
 	g_autofree char *new_path = NULL;
 	g_autofree char *error = NULL;
 
-	if (entries && sorter_move(item, row->stamp, entries, &new_path, &error) == 0)
+	if (entries && sort(store->context,
+			    &(struct new_verdict){ .item = item, .row = row, .entries = entries },
+			    false, &new_path, &error) == 0)
 		store_entries(store, row, new_path, false, entries, NULL);
 	json_object_put(entries);
 }
@@ -144,7 +213,7 @@ void verdict_store_add_stray(struct verdict_store *store, const struct spool_set
 
 	stray.state = ROW_STRAY;
 	if (ledger_forget(ledger, row) < 0 ||
-	    ledger_find_arrival(ledger, row->origin, INT64_MAX, &earlier) < 0 ||
+	    ledger_find_arrival(ledger, row->origin, &earlier) < 0 ||
 	    ledger_put(ledger, NULL, &stray) < 0)
 		return;
 	if (earlier && earlier->state == ROW_STRAY)

@@ -5,19 +5,23 @@
 #include <json.h>
 
 #include "spool/context.h"
-#include "spool/item.h"
 #include "spool/ledger.h"
+#include "spool/sorter.h"
 
 struct verdict_store *verdict_store_new(struct context *context);
 void verdict_store_free(struct verdict_store *store);
 
-/*
- * `row` is as it should be stored, were the file to stay where it is. `item` is NULL if the file
- * has been deleted. `fresh` says that it has had no verdict before.
- */
-void verdict_store_add(struct verdict_store *store, const struct spool_settings *spool,
-		       const struct spool_item *item, const struct row *row, json_object *entries,
-		       bool fresh);
+struct new_verdict {
+	const struct spool_settings *spool;
+	const struct spool_item *item; /* NULL if the file has been deleted */
+	const struct row *row; /* as it should be stored, were the file to stay where it is */
+	json_object *entries;
+	const struct lent_archive *lent; /* as in struct sorting */
+	bool fresh; /* the file has had no verdict before */
+};
+
+/* False, with nothing stored, if sorting finds that the name no longer leads to the file. */
+bool verdict_store_add(struct verdict_store *store, const struct new_verdict *verdict);
 
 /* If the daemon died while it sorted this recording, finishes that. `row` may be NULL. */
 bool verdict_store_finish_sorting(struct verdict_store *store, const struct spool_item *item,

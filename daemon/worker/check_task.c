@@ -97,7 +97,6 @@ static json_object *check_in_worker(const void *argument, const struct worker_se
 	struct engine_job engine_job = {
 		.files = job->request->input->files,
 		.required_integrity = job->request->required_integrity,
-		.match_archive = job->request->match_archive,
 		.roots = services->roots,
 		.threads = services->threads,
 		.checks = (const void *)checks->data,
@@ -181,6 +180,7 @@ static GArray *list_roots(const struct check_task_request *request)
 	g_array_set_clear_func(roots, clear_root);
 	if (request->path)
 		add_map_roots(roots, request->path);
+	add_root(roots, IMAGE_ROOT_BESIDE, request->arrival_folder);
 	for (size_t i = 0; i < policy->binaries->len; i++)
 		add_root(roots, IMAGE_ROOT_BINARY, policy->binaries->pdata[i]);
 	for (size_t i = 0; i < policy->symfs->len; i++)
@@ -266,6 +266,8 @@ int check_task_start(sd_event *event, const struct check_task_request *request,
 
 	if (r < 0)
 		return r;
+	g_array_append_vals(fds, request->input->files.other_archive_fds,
+			    (unsigned)request->input->files.other_archive_count);
 	for (size_t i = 0; i < plugins->len; i++)
 		g_array_append_val(fds, g_array_index(plugins, struct open_plugin, i).fd);
 
@@ -290,6 +292,7 @@ int check_task_start(sd_event *event, const struct check_task_request *request,
 		.roots = (const void *)roots->data,
 		.root_count = roots->len,
 		.openers = request->openers,
+		.rights = request->input->rights,
 		.run = check_in_worker,
 		.argument = &job,
 		.done = on_done,

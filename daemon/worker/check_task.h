@@ -30,9 +30,9 @@ struct check_task_request {
 	GHashTable *labels;
 	const char *assumed_host;
 	const char *path; /* of the input, for finding what lies beside it; NULL for a stream */
+	const char *arrival_folder; /* if it has been sorted since; late maps are there */
 	unsigned idle_cores; /* besides its own, that a large recording may be split between */
 	enum integrity required_integrity; /* as in struct engine_job */
-	bool match_archive; /* likewise */
 	const char *user_buildid_dir; /* tried after the policy's, such as ~/.debug; or NULL */
 
 	/* Called once, from the loop. It may free the task. */

@@ -26,9 +26,9 @@ files() {
 	(cd spool && find . -type f ! -name 'mark-*' -printf '%P\n' | LC_ALL=C sort | xargs)
 }
 
+# It has the binary of unverified.data.
 make_archive() {
-	mkdir -p empty
-	tar -C empty -cjf archive .
+	tar -C "$MADE/late-root" -cjf archive .
 	mv archive "$1"
 }
 
@@ -38,7 +38,7 @@ make_archive() {
 	deliver suspect.data db/c.data
 	deliver bad.data d.data
 	echo 'garbage, and more than a header of it' | tee spool/e.data >spool/notes.txt
-	make_archive spool/web/a.data.tar.bz2
+	tar -cjf spool/web/a.data.tar.bz2 --files-from /dev/null
 	daemon_start --settle 100ms
 
 	expect_verdicts clean/web/a.data clean
@@ -100,7 +100,8 @@ unverified/web/b.data unverified/web/b.data.perfvet.jsonl" ]
 	daemon_start --settle 100ms --jobs 1
 	wait_until has_summaries 2
 	[ "$(files)" = "clean/a.data clean/a.data.maps/perf-4242.map clean/a.data.perfvet.jsonl \
-clean/b.data clean/b.data.maps/perf-4242.map clean/b.data.perfvet.jsonl perf-1.map" ]
+clean/b.data clean/b.data.maps/perf-4242.map clean/b.data.perfvet.jsonl \
+perf-1.map perf-4242.map" ]
 
 	# Another process has the same id, and the name is taken too.
 	echo '10000 1000 other' >spool/perf-4242.map
@@ -147,22 +148,40 @@ clean/b.data clean/b.data.maps/perf-4242.map clean/b.data.perfvet.jsonl perf-1.m
 	deliver unverified.data web/a.data
 	expect_verdicts unverified/web/a.data clean
 	make_archive spool/web/a.data.tar.bz2
-	expect_verdicts unverified/web/a.data "clean clean"
-	[ "$(files)" = "unverified/web/a.data unverified/web/a.data.perfvet.jsonl \
-unverified/web/a.data.tar.bz2" ]
+	expect_verdicts clean/web/a.data clean
+	[ "$(files)" = "clean/web/a.data clean/web/a.data.perfvet.jsonl clean/web/a.data.tar.bz2" ]
 }
 
 @test "a compressed recording keeps the archive that was named before it was compressed" {
-	gzip <"$MADE/unverified.data" >"spool/early.data.gz"
 	gzip <"$MADE/unverified.data" >"spool/late.data.gz"
-	make_archive spool/early.data.tar.bz2
 	daemon_start --settle 100ms
-	expect_verdicts unverified/early.data.gz clean
 	expect_verdicts unverified/late.data.gz clean
 	make_archive spool/late.data.tar.bz2
-	expect_verdicts unverified/late.data.gz "clean clean"
-	[ -e spool/unverified/early.data.gz.tar.bz2 ]
-	[ -e spool/unverified/late.data.gz.tar.bz2 ]
+	expect_verdicts clean/late.data.gz clean
+	make_archive spool/early.data.tar.bz2
+	gzip <"$MADE/unverified.data" >"spool/early.data.gz"
+	expect_verdicts clean/early.data.gz clean
+	[ -e spool/clean/early.data.gz.tar.bz2 ]
+	[ -e spool/clean/late.data.gz.tar.bz2 ]
+}
+
+@test "a recording is not sorted while its writer has it open" {
+	daemon_start
+	exec 4>spool/a.data
+	cat "$MADE/clean.data" >&4
+	ln spool/a.data spool/b.data
+	catch_up
+	[ "$(summary_count)" = 0 ]
+	exec 4>&-
+	expect_verdicts clean/a.data clean
+}
+
+@test "what is left of an earlier recording does not pass for a later one's" {
+	mkdir -p spool/clean/a.data.maps
+	daemon_start
+	deliver clean.data a.data
+	wait_until has_summaries 1
+	cmp "$MADE/clean.data" spool/clean/a.*.data
 }
 
 @test "what is dropped straight into clean/ does not stay there" {

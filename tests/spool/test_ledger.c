@@ -86,7 +86,7 @@ TEST_WITH(version_1_keeps_its_meaning, open_version_1, remove_ledger)
 	assert_true(row->complete);
 	assert_null(row->unsorted);
 
-	assert_int_equal(ledger_find_arrival(ledger, row->origin, INT64_MAX, &latest), 0);
+	assert_int_equal(ledger_find_arrival(ledger, row->origin, &latest), 0);
 	assert_int_equal(latest->stamp, 3);
 	assert_non_null(latest->unsorted);
 	assert_int_equal(ledger_last_recording(ledger, "/spool", &usec), 0);

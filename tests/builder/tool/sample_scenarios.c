@@ -212,6 +212,18 @@ static void jit_code(struct scene *scene)
 		rec_sample(scene->rec, .ip = 0x10000 + i % 64 * 4);
 }
 
+static void jit_code_run_1(struct scene *scene)
+{
+	jit_code(scene);
+	rec_mmap(scene->rec, .path = "[vdso]", .start = 0x7ffd10000000, .size = 0x2000);
+}
+
+static void jit_code_run_2(struct scene *scene)
+{
+	jit_code(scene);
+	rec_mmap(scene->rec, .path = "[vdso]", .start = 0x7ffd20000000, .size = 0x2000);
+}
+
 const struct scenario sample_scenarios[] = {
 	{ "sound-samples", "samples with callchains", .write = sound_samples },
 	{ "sound-stacks", "AArch64 branch stacks", .write = sound_stacks },
@@ -222,6 +234,8 @@ const struct scenario sample_scenarios[] = {
 	{ "sound-branches", "branch samples decoded from trace", .write = sound_branches },
 	{ "many-processes", "10,000 processes with 500,000 mappings", .write = many_processes },
 	{ "jit-code", "samples of process 4242 in code made at 0x10000", .write = jit_code },
+	{ "jit-code-run-1", "the same with a vDSO", .write = jit_code_run_1 },
+	{ "jit-code-run-2", "the same with a vDSO at another address", .write = jit_code_run_2 },
 	{ "cut-stacks", "callchains through a function with no frame pointer", .write = cut_stacks,
 	  .family = CPU_X86_64, .image = "/opt/demo/shop" },
 	{ "from-zero", "POWER branch stacks with entries from address 0", .write = from_zero,

@@ -1,0 +1,134 @@
+#include "spool/staging.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
+
+#include "spool/audience.h"
+#include "spool/fingerprint.h"
+
+#define UNFINISHED_NAME ".perfvet.unfinished"
+#define ENDING_LIMIT 32
+#define LONGEST_CHARACTER_BYTES 4
+#define COPY_STEP_BYTES (16 << 20)
+
+/* A cut name ends between two characters, if it is UTF-8. */
+char *tagged_name(const char *name, uint64_t tag)
+{
+	const char *mark = g_strrstr(name, ".data");
+	const char *ending = mark && strlen(mark) <= ENDING_LIMIT ? mark : "";
+	size_t stem_length = MIN(strlen(name) - strlen(ending), NAME_LIMIT - ENDING_LIMIT);
+
+	for (int i = 1; i < LONGEST_CHARACTER_BYTES && stem_length > 0 &&
+			((unsigned char)name[stem_length] & 0xc0) == 0x80;
+	     i++)
+		stem_length--;
+	return g_strdup_printf("%.*s.%08x%s", (int)stem_length, name, (uint32_t)tag, ending);
+}
+
+int move_no_replace(int from_fd, const char *old_name, int to_fd, const char *new_name)
+{
+	struct stat status;
+
+	if (renameat2(from_fd, old_name, to_fd, new_name, RENAME_NOREPLACE) == 0)
+		return 0;
+	if (errno != EINVAL)
+		return -errno;
+
+	/* NFS lacks the flag. */
+	if (fstatat(to_fd, new_name, &status, AT_SYMLINK_NOFOLLOW) == 0)
+		return -EEXIST;
+	return renameat(from_fd, old_name, to_fd, new_name) < 0 ? -errno : 0;
+}
+
+/* An uploader could have given the name to any folder, such as another's private one. */
+static int open_staging(int folder_fd)
+{
+	AUTO_FD fd =
+		openat(folder_fd, STAGING_FOLDER, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	struct stat status;
+
+	if (fd < 0 || fstat(fd, &status) < 0)
+		return -errno;
+	return status.st_uid == geteuid() && !(status.st_mode & 077) ? fd_move(&fd) : -EPERM;
+}
+
+int staging_take(const struct spool_item *item, uint64_t stamp)
+{
+	struct fingerprint file = { 0 };
+
+	/* This first look only spares another's file the trip. */
+	if (fingerprint_take(item->folder_fd, item->name, &file) == -ENOENT || file.stamp != stamp)
+		return -ESTALE;
+	if (mkdirat(item->folder_fd, STAGING_FOLDER, 0700) < 0 && errno != EEXIST)
+		return -errno;
+
+	AUTO_FD fd = open_staging(item->folder_fd);
+	if (fd < 0)
+		return fd;
+
+	const int r = move_no_replace(item->folder_fd, item->name, fd, item->name)
+			      ?: fingerprint_take(fd, item->name, &file);
+	if (r < 0)
+		return r == -ENOENT ? -ESTALE : r;
+	return file.stamp == stamp ? fd_move(&fd) : -ESTALE;
+}
+
+void staging_put_back(int folder_fd)
+{
+	AUTO_FD fd = open_staging(folder_fd);
+	DIR *dir = fd < 0 ? NULL : fdopendir(fd);
+
+	if (!dir)
+		return;
+	fd_move(&fd);
+	for (const struct dirent *entry; (entry = readdir(dir));) {
+		const char *name = entry->d_name;
+
+		if (name[0] == '.' || move_no_replace(dirfd(dir), name, folder_fd, name) != -EEXIST)
+			continue;
+
+		g_autofree char *tagged = tagged_name(name, g_random_int());
+
+		(void)move_no_replace(dirfd(dir), name, folder_fd, tagged);
+	}
+	closedir(dir);
+	(void)unlinkat(folder_fd, STAGING_FOLDER, AT_REMOVEDIR);
+}
+
+int staging_create(int folder_fd)
+{
+	/* The same name each time, so that a crash leaves nothing behind for long. */
+	(void)unlinkat(folder_fd, UNFINISHED_NAME, 0);
+
+	const int fd =
+		openat(folder_fd, UNFINISHED_NAME, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+
+	return fd < 0 ? -errno : fd;
+}
+
+int staging_commit(int folder_fd, const char *name, int status)
+{
+	if (status == 0 && renameat(folder_fd, UNFINISHED_NAME, folder_fd, name) < 0)
+		status = -errno;
+	if (status < 0)
+		(void)unlinkat(folder_fd, UNFINISHED_NAME, 0);
+	return status;
+}
+
+int staging_copy(int source_fd, int folder_fd, const char *name)
+{
+	AUTO_FD fd = staging_create(folder_fd);
+	off_t offset = 0;
+	ssize_t copied;
+
+	if (fd < 0)
+		return fd;
+	while ((copied = sendfile(fd, source_fd, &offset, COPY_STEP_BYTES)) > 0)
+		continue;
+	return staging_commit(folder_fd, name,
+			      copied < 0 ? -errno : audience_copy(source_fd, fd, 0644));
+}
