@@ -1,3 +1,6 @@
+#include <errno.h>
+
+#include "base/file_exists.h"
 #include "base/log.h"
 #include "cli/options.h"
 #include "config/dump.h"
@@ -15,8 +18,12 @@ static const struct verb_syntax syntax = {
 
 static void warn_if_missing(const char *path, GHashTable *seen)
 {
-	if (path && g_hash_table_add(seen, (void *)path) && !g_file_test(path, G_FILE_TEST_EXISTS))
+	if (!path || !g_hash_table_add(seen, (void *)path) || file_exists(path))
+		return;
+	if (errno == ENOENT || errno == ENOTDIR)
 		log_line("warning: %s does not exist, so no image will be found there", path);
+	else
+		log_line("warning: cannot tell whether %s exists: %s", path, g_strerror(errno));
 }
 
 /* What is valid, but probably not what the operator wants. */

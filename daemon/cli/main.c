@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <sys/resource.h>
 
+#include "base/file_exists.h"
 #include "base/log.h"
 #include "cli/verbs.h"
 #include "config/names.h"
@@ -47,7 +48,7 @@ static enum exit_status run_verb(int argc, char **argv)
 
 	g_autofree char *error = name_unknown("command", argv[0], names);
 
-	if (g_file_test(argv[0], G_FILE_TEST_EXISTS))
+	if (file_exists(argv[0]))
 		log_line("a command is missing; did you mean `perfvet check %s`?", argv[0]);
 	else if (argv[0][0] == '-')
 		log_line("options go after the command, as in `perfvet check %s ...`", argv[0]);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/escape.h"
+#include "base/file_exists.h"
 #include "base/log.h"
 #include "base/number.h"
 #include "cli/options.h"
@@ -38,7 +39,7 @@ static int queue_again(struct ledger *ledger, const char *path, bool only_incomp
 	*total += count;
 	if (count > 0 || *path == '\0')
 		return 0;
-	if (only_incomplete && access(path, F_OK) == 0)
+	if (only_incomplete && file_exists(path))
 		return 0;
 	log_line("%s: the daemon has judged no recording there", path);
 	return -ENOENT;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/file_exists.h"
 #include "base/path.h"
 #include "config/flags.h"
 #include "config/labels.h"
@@ -308,7 +309,7 @@ static int apply(struct settings *settings, const struct node *yaml, const struc
 static int read_yaml(struct settings *settings, const char *file, const char *working_dir,
 		     struct document **ret, char **ret_error)
 {
-	if (!file && access(SETTINGS_DEFAULT_FILE, F_OK) < 0 && errno == ENOENT) {
+	if (!file && !file_exists(SETTINGS_DEFAULT_FILE) && errno == ENOENT) {
 		*ret = document_new(working_dir);
 		return 0;
 	}

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/escape.h"
+#include "base/file_exists.h"
 #include "base/replace.h"
 #include "verdict/entry.h"
 #include "verdict/status.h"
@@ -194,7 +195,7 @@ int metrics_write(struct metrics *metrics, const char *path)
 {
 	g_autofree char *text = metrics_text(metrics);
 
-	if (g_strcmp0(text, metrics->written) == 0 && access(path, F_OK) == 0)
+	if (g_strcmp0(text, metrics->written) == 0 && file_exists(path))
 		return 0;
 
 	g_autofree char *folder = g_path_get_dirname(path);

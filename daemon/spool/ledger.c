@@ -1,6 +1,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 
+#include "base/file_exists.h"
 #include "base/log.h"
 #include "spool/ledger_private.h"
 
@@ -208,7 +209,7 @@ static int restore(struct ledger *ledger)
 
 	fd_close(&ledger->lock_fd);
 	int r = lock_out_others(ledger, ledger->state_dir, &cause);
-	const bool replaced = access(ledger->path, F_OK) == 0;
+	const bool replaced = file_exists(ledger->path);
 
 	if (r == 0 && !replaced)
 		r = write_copy(ledger, &cause);
