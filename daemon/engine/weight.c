@@ -21,6 +21,52 @@ void pv_weigh(struct pv_run *run, struct pv_weights *weights, const struct pv_sa
 	weights->by_event[sample->event->index].weight += pv_sample_weight(sample);
 }
 
+/* The samples of one event, on however many PMUs it was opened. */
+struct profile {
+	const struct pv_event *heaviest;
+	struct pv_event_weight all;
+	struct pv_event_weight picked;
+};
+
+/*
+ * perf opens an event once for each kind of core. A generic one then has the PMU in the high half
+ * of its config, and any other is named PMU/EVENT/.
+ */
+static bool is_same_on_other_pmu(const struct pv_event *one, const struct pv_event *other)
+{
+	if (one->exclude_user != other->exclude_user ||
+	    one->exclude_kernel != other->exclude_kernel)
+		return false;
+	if (one->type == other->type)
+		return (one->type == PERF_TYPE_HARDWARE || one->type == PERF_TYPE_HW_CACHE) &&
+		       (uint32_t)one->config == (uint32_t)other->config &&
+		       one->config != other->config;
+
+	const char *terms = strchr(one->name, '/');
+
+	return terms && terms[1] != '/' && g_strcmp0(terms, strchr(other->name, '/')) == 0;
+}
+
+static struct profile profile_of(const struct pv_recording *recording, const struct pv_event *event,
+				 const struct pv_weights *weights)
+{
+	struct profile profile = { .heaviest = event };
+
+	for (size_t i = 0; i < recording->event_count; i++) {
+		const struct pv_event *part = recording->events[i];
+
+		if (part != event && !is_same_on_other_pmu(event, part))
+			continue;
+		if (part->weight > profile.heaviest->weight)
+			profile.heaviest = part;
+		profile.all.samples += part->totals.samples;
+		profile.all.weight += part->weight;
+		profile.picked.samples += weights->by_event[i].samples;
+		profile.picked.weight += weights->by_event[i].weight;
+	}
+	return profile;
+}
+
 /* Two samples of a rare event would otherwise make half of a profile. */
 static uint64_t samples_needed(const struct pv_recording *recording)
 {
@@ -38,16 +84,15 @@ struct pv_share pv_largest_share(const struct pv_run *run, const struct pv_weigh
 	struct pv_share largest = { 0 };
 
 	for (size_t i = 0; weights->by_event && i < recording->event_count; i++) {
-		const struct pv_event *event = recording->events[i];
-		const struct pv_event_weight *picked = &weights->by_event[i];
-
-		if (!picked->samples || event->totals.samples < needed)
+		if (!weights->by_event[i].samples)
 			continue;
 
-		const double percent = 100 * picked->weight / event->weight;
+		const struct profile profile = profile_of(recording, recording->events[i], weights);
+		const double percent = 100 * profile.picked.weight / profile.all.weight;
 
-		if (percent > largest.percent)
-			largest = (struct pv_share){ event, picked->samples, percent };
+		if (profile.all.samples >= needed && percent > largest.percent)
+			largest = (struct pv_share){ profile.heaviest, profile.picked.samples,
+						     percent };
 	}
 	return largest;
 }

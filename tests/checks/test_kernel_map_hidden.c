@@ -79,3 +79,44 @@ TEST(the_mapping_that_perf_inject_rewrites_has_an_address_though_no_offset)
 
 	assert_silent(vet, CHECK);
 }
+
+/* Half of the few samples of `little` are in the kernel, and one in fifty of `big`. */
+static struct vet *run_two_pmus(const struct rec_event *big, const struct rec_event *little)
+{
+	struct vet *vet = vet_new(.arch = "x86_64");
+
+	rec_add_event(vet->rec, big);
+	rec_add_event(vet->rec, little);
+	rec_mmap(vet->rec, .path = VET_APP, .start = 0x1000, .size = 0x1000);
+	for (int i = 0; i < 40; i++)
+		rec_sample(vet->rec, .ip = i % 2 ? KERNEL : 0x1000, .period = 10);
+	vet->rec->event = 0;
+	for (int i = 0; i < 100; i++)
+		rec_sample(vet->rec, .ip = i % 50 ? 0x1000 : KERNEL, .period = 100000);
+	vet_run(vet);
+	return vet;
+}
+
+TEST(the_same_event_on_two_kinds_of_core_is_one_profile)
+{
+	const struct rec_event generic[] = {
+		{ .name = "cycles", .config = UINT64_C(4) << 32 },
+		{ .name = "cycles", .config = UINT64_C(8) << 32 },
+		{ .name = "instructions",
+		  .config = UINT64_C(8) << 32 | PERF_COUNT_HW_INSTRUCTIONS },
+	};
+	const struct rec_event named[] = {
+		{ .name = "armv8_cortex_a72/br_mis_pred/", .type = 8, .config = 0x10 },
+		{ .name = "armv8_cortex_a53/br_mis_pred/", .type = 9, .config = 0x10 },
+		{ .name = "armv8_cortex_a53/l1d_cache/", .type = 9, .config = 4 },
+	};
+	AUTO(vet) same_generic = run_two_pmus(&generic[0], &generic[1]);
+	AUTO(vet) other_generic = run_two_pmus(&generic[0], &generic[2]);
+	AUTO(vet) same_named = run_two_pmus(&named[0], &named[1]);
+	AUTO(vet) other_named = run_two_pmus(&named[0], &named[2]);
+
+	assert_silent(same_generic, CHECK);
+	assert_silent(same_named, CHECK);
+	assert_finding(other_generic, CHECK, PV_WARNING, 22);
+	assert_finding(other_named, CHECK, PV_WARNING, 22);
+}
