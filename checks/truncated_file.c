@@ -24,7 +24,8 @@ static const char *offer_of_repair(struct pv_run *run, const struct state *seen)
 {
 	const struct pv_recording *recording = pv_recording(run);
 
-	if (seen->beyond_repair || (recording->android && recording->compressed_records) ||
+	if (seen->beyond_repair || recording->parts_missing ||
+	    (recording->android && recording->compressed_records) ||
 	    (!recording->totals.samples && !recording->trace_bytes))
 		return "";
 	if (recording->consumer & PV_FOR_CONVERTERS)
@@ -43,6 +44,8 @@ static void report(struct pv_run *run, const struct state *seen, const char *cau
 
 static const char *remedy_for_cut(const struct pv_recording *recording)
 {
+	if (recording->parts_missing && recording->totals.samples)
+		return "Copy the directory again, with all of its files.";
 	if (recording->parts_missing)
 		return "Keep the directory together, and name the directory instead of its data "
 		       "file.";

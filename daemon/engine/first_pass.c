@@ -44,11 +44,35 @@ static int absorb(struct examination *examination, const struct record *record)
 	return r < 0 ? r : trace_absorb(&examination->trace, record);
 }
 
+/* perf numbers the files from 0, and keeps even the empty ones. Only a lost last one goes unseen.
+ */
+static void check_part_numbers(struct examination *examination)
+{
+	struct perfdata *perfdata = examination->perfdata;
+	const struct recording_files *files = perfdata->files;
+	g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+
+	for (size_t i = 0; i < files->part_count; i++)
+		g_hash_table_add(names, (char *)files->parts[i].name);
+	for (size_t i = 0; i < files->part_count; i++) {
+		g_autofree char *name = g_strdup_printf("data.%zu", i);
+
+		if (g_hash_table_contains(names, name))
+			continue;
+		problems_damage(&perfdata->problems, PV_DAMAGE_CUT, 0, 0,
+				"the directory has later data.N files, but no %s", name);
+		perfdata->problems.records_hidden = true;
+		examination->recording.parts_missing = true;
+		return;
+	}
+}
+
 /* perf inject may leave the mark of a directory on a single file, which then has the samples. */
 static void check_parts(struct examination *examination, bool has_samples)
 {
 	struct perfdata *perfdata = examination->perfdata;
 
+	check_part_numbers(examination);
 	if (!perfdata->has_feature[FEATURE_DIR_FORMAT] || perfdata->files->part_count ||
 	    has_samples || perfdata->pipe_mode)
 		return;

@@ -414,3 +414,22 @@ TEST(other_kinds_of_trace_are_stepped_over_and_reported_as_not_checked)
 	assert_outcome(vet, "wrong-image", OUTCOME_SKIPPED);
 	assert_non_null(strstr(vet->result->undecoded_trace, "Intel BTS trace is not decoded"));
 }
+
+TEST(a_gap_in_the_numbers_of_the_parts_is_a_lost_file)
+{
+	AUTO(vet) vet = vet_new();
+	AUTO(rec) part = rec_new(.bare = true);
+
+	rec_round(vet->rec);
+	rec_sample(part, .ip = 0x1000);
+	vet_add_part(vet, part);
+	vet_allow(vet, "unmapped-samples");
+	vet_run(vet);
+	assert_silent(vet, "truncated-file");
+
+	vet->parts[0].name = "data.1";
+	vet_run(vet);
+	assert_non_null(
+		strstr(assert_finding(vet, "truncated-file", PV_ERROR, 1)->message, "no data.0"));
+	assert_int_equal(vet->result->samples, 1);
+}
