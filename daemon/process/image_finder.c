@@ -312,8 +312,7 @@ static const char *explain_absence(const struct image_search *search)
 				   image->build_id.size ? ", nor any with build-id " : "",
 				   image->build_id.size ? image->view.build_id : "");
 	if (!image->build_id.size && search->images->recorded_here && image->view.inode)
-		return "the file at that path is gone or has changed since, and the recording has "
-		       "no build-id for it, so only --symfs can supply it";
+		return IMAGE_NOT_ON_HOST;
 	if (!image->build_id.size)
 		return images_text(search->images,
 				   "it has no build-id in the recording, so only %s can supply it",
@@ -354,7 +353,8 @@ static void conclude(struct image_search *search)
 		view->state = PV_IMAGE_OTHER_BUILD;
 		search->image->other_build = file;
 		g_ptr_array_add(search->images->files, g_steal_pointer(&file));
-	} else if (search->standing == STANDING_HOST_OTHER_BUILD && search->images->recorded_here) {
+	} else if (search->standing == STANDING_HOST_OTHER_BUILD && search->images->recorded_here &&
+		   image_path_changed_since_recording(search->images, search->image)) {
 		view->state = PV_IMAGE_REPLACED;
 	}
 	view->found_path = search->path;
@@ -448,9 +448,12 @@ static void seek(struct images *images, struct image *image)
 		search_roots(&search, host_first ? IMAGE_ROOT_BUILDID_DIR : IMAGE_ROOT_HOST,
 			     STANDING_CACHED);
 	} else if (search.standing == STANDING_NONE && !search.obstacle) {
-		struct elf_file *unchanged = image_open_if_unchanged(images, image);
+		struct elf_file *unchanged = NULL;
+		const int r = image_open_if_unchanged(images, image, &unchanged);
 
-		if (unchanged) {
+		if (r < 0) {
+			note_open_failure(&search, image->view.path, r, false);
+		} else {
 			note_found_build_id(images, &image->view, unchanged);
 			adopt(image, unchanged, image->view.path);
 			g_ptr_array_add(images->files, unchanged);

@@ -22,6 +22,7 @@ struct image {
 	bool sought; /* read and written atomically */
 	struct elf_file *file; /* NULL unless PV_IMAGE_FOUND */
 	bool has_code;
+	bool presumed_unchanged; /* see image_open_if_unchanged() */
 	struct elf_file *other_build; /* NULL unless PV_IMAGE_OTHER_BUILD */
 	uint64_t slide; /* of the kernel, from where it was linked to where it ran */
 

@@ -73,34 +73,85 @@ static bool recording_start(const struct perfdata *perfdata, struct statx_timest
 	return true;
 }
 
-/* perf links the files that it records into its cache, which changes their ctime. */
-static bool was_changed_after(const struct statx *file, struct statx_timestamp time)
+enum history {
+	HISTORY_UNKNOWN, /* there is no such file, or its times cannot be compared */
+	HISTORY_UNCHANGED,
+	HISTORY_PERHAPS_ONLY_LINKED,
+	HISTORY_CHANGED,
+};
+
+/*
+ * perf links the files that it records into its cache, which changes their ctime. But cp -p over
+ * such a file leaves the same times.
+ */
+static enum history history_since_recording(const struct images *images, int fd, struct statx *ret)
 {
-	return is_after(file->stx_nlink > 1 ? file->stx_mtime : file->stx_ctime, time) ||
-	       ((file->stx_mask & STATX_BTIME) && is_after(file->stx_btime, time));
+	struct statx_timestamp start;
+
+	if (!images->recorded_here || !recording_start(images->perfdata, &start) ||
+	    !describe(fd, STATX_INO | STATX_CTIME | STATX_MTIME | STATX_NLINK, ret))
+		return HISTORY_UNKNOWN;
+	if (!is_after(ret->stx_ctime, start))
+		return HISTORY_UNCHANGED;
+	return ret->stx_nlink == 1 || is_after(ret->stx_mtime, start) ||
+			       ((ret->stx_mask & STATX_BTIME) && is_after(ret->stx_btime, start))
+		       ? HISTORY_CHANGED
+		       : HISTORY_PERHAPS_ONLY_LINKED;
 }
 
-struct elf_file *image_open_if_unchanged(const struct images *images, const struct image *image)
+bool image_path_changed_since_recording(const struct images *images, const struct image *image)
+{
+	AUTO_FD fd = open_on_host(images->roots, image->view.path);
+	struct statx status;
+
+	return history_since_recording(images, fd, &status) == HISTORY_CHANGED;
+}
+
+/* A few differing instructions are a finding there, and a guess cannot carry that. */
+static bool has_branch_records(const struct events *events)
+{
+	for (size_t i = 0; i < events->list->len; i++)
+		if (events_at(events, i)->view.producer != PV_PRODUCER_NONE ||
+		    events_at(events, i)->view.trace_format)
+			return true;
+	return false;
+}
+
+int image_open_if_unchanged(const struct images *images, struct image *image, struct elf_file **ret)
 {
 	const struct pv_image *view = &image->view;
 	AUTO(elf_file) file = NULL;
-	AUTO_FD fd = -1;
-	struct statx_timestamp start;
 	struct statx status;
 	struct extent extent;
 
-	if (!images->recorded_here || view->kind != PV_IMAGE_FILE || !view->inode ||
-	    view->deleted || !recording_start(images->perfdata, &start))
-		return NULL;
+	if (!images->recorded_here || view->kind != PV_IMAGE_FILE || !view->inode || view->deleted)
+		return -ENOENT;
 
+	AUTO_FD fd = open_on_host(images->roots, view->path);
+	const enum history history = history_since_recording(images, fd, &status);
+
+	image->presumed_unchanged = history == HISTORY_PERHAPS_ONLY_LINKED &&
+				    !has_branch_records(&images->perfdata->events);
 	/* The device is not compared, since overlay filesystems and btrfs report another. */
-	fd = open_on_host(images->roots, view->path);
-	if (!describe(fd, STATX_INO | STATX_CTIME | STATX_MTIME | STATX_NLINK, &status) ||
-	    status.stx_ino != view->inode || was_changed_after(&status, start) ||
-	    extent_of_file(fd, &extent) < 0 || elf_file_open(&extent, &file) < 0 ||
-	    !(file->machine & images->machines))
-		return NULL;
-	return g_steal_pointer(&file);
+	if ((history != HISTORY_UNCHANGED && !image->presumed_unchanged) ||
+	    status.stx_ino != view->inode)
+		return fd == -EACCES || fd == -ENOEXEC ? fd : -ENOENT;
+
+	const int r = extent_of_file(fd, &extent) ?: elf_file_open(&extent, &file);
+
+	if (r < 0)
+		return r;
+	if (!(file->machine & images->machines))
+		return -ENOENT;
+	*ret = g_steal_pointer(&file);
+	return 0;
+}
+
+void image_withdraw(struct image *image)
+{
+	image->view.state = PV_IMAGE_MISSING;
+	image->view.missing_reason = IMAGE_NOT_ON_HOST;
+	image->compared_ips = 0;
 }
 
 bool image_was_rebuilt_on_host(const struct images *images, const struct image *image,

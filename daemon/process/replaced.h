@@ -12,9 +12,21 @@ bool image_was_replaced_while_recording(const struct images *images, const struc
 
 /*
  * Opens the file at the image's path if this host recorded it, and the file has the recorded inode
- * and has not changed since. That identifies a binary which has no build-id. Otherwise NULL.
+ * and has not changed since. That identifies a binary which has no build-id. Otherwise -ENOENT, or
+ * why the file cannot be used. It sets `presumed_unchanged` where the file's times leave a doubt.
  */
-struct elf_file *image_open_if_unchanged(const struct images *images, const struct image *image);
+int image_open_if_unchanged(const struct images *images, struct image *image,
+			    struct elf_file **ret);
+
+#define IMAGE_NOT_ON_HOST                                                                  \
+	"the file at that path is gone, has changed since or was in a container, and the " \
+	"recording has no build-id for it, so only --symfs can supply it"
+
+/* The samples contradict a file that was presumed unchanged, so the image is missing after all. */
+void image_withdraw(struct image *image);
+
+/* If not, another build at the path has replaced nothing: the process may have had another root. */
+bool image_path_changed_since_recording(const struct images *images, const struct image *image);
 
 /*
  * Whether `root`, where the image was found, is perf's own cache, while the recorded path on this

@@ -1,5 +1,6 @@
 #include "unwind/sample_fit.h"
 
+#include "process/replaced.h"
 #include "unwind/file_code.h"
 #include "unwind/frame_sites.h"
 
@@ -253,6 +254,10 @@ bool sample_fit_conclude(const struct sampled_binary *binary, struct pv_contradi
 			    : proven				? PV_SAMPLES_PROVE
 			    : fit->proof && !fit->misfits.count ? PV_SAMPLES_AGREE
 								: PV_SAMPLES_UNTOLD;
+	if (found.tally && binary->image->presumed_unchanged) {
+		image_withdraw(binary->image);
+		return false;
+	}
 	if (found.tally || proven)
 		binary->image->compared_ips = binary->image->sampled_ips;
 	if (found.tally)

@@ -61,6 +61,35 @@ judge() {
 	[[ $output == *'has changed since'* && $output != *'of samples named'* ]]
 }
 
+@test "an older build that cp -p puts over a linked binary does not condemn the recording" {
+	echo 'int main(void) { return 0; }' |
+		cc -x c - -Wl,-z,max-page-size=0x20000,-z,separate-code -o older
+	ln app linked
+	sleep 0.02
+	record -z --no-buildid -- ./app
+	cp -p older app
+	[[ $(judge) == clean ]]
+	run "$PERFVET" check --config /dev/null perf.data
+	[[ $output == *unverified* && $output == *'has changed since'* ]]
+}
+
+@test "an unchanged file that is not ELF is not said to have changed" {
+	[[ $(uname -m) == x86_64 ]] || skip 'the code is for x86-64'
+	# mov $0x8000000, %ecx; dec %ecx; jnz; ret
+	printf '\xb9\x00\x00\x00\x08\xff\xc9\x75\xfc\xc3' >raw
+	cc -x c - -o loader <<-'END'
+		#include <sys/mman.h>
+		int main(void)
+		{
+			((void (*)(void))mmap(0, 4096, PROT_READ | PROT_EXEC, MAP_PRIVATE, 0, 0))();
+		}
+	END
+	sleep 0.02
+	record -- sh -c './loader <raw'
+	run "$PERFVET" check --config /dev/null perf.data
+	[[ $output == *'/raw is not an ELF file'* ]]
+}
+
 @test "a converter's target is judged as it now lies at its path, not as perf cached it" {
 	causes() {
 		"$PERFVET" check --config /dev/null --format json --for bolt "$@" perf.data |

@@ -126,14 +126,33 @@ TEST(another_file_at_the_path_on_this_host_is_only_a_missing_image)
 	assert_silent(vet, "wrong-image");
 }
 
+static void wait_for_file_times_to_advance(void)
+{
+	g_usleep(20000);
+}
+
 TEST(it_is_noted_as_replaced_if_the_recording_was_made_here)
 {
 	AUTO(vet) vet = stacks_of(app_new());
 
+	rec_finish(vet->rec);
+	wait_for_file_times_to_advance();
 	save_other_build(vet->host);
 	vet->job.this_host = REC_HOST;
-	assert_missing(vet);
+	vet_run_fd(vet, rec_finish(vet->rec));
+	assert_outcome(vet, "wrong-image", OUTCOME_SKIPPED);
 	assert_string_equal(assert_only(vet, "wrong-image", PV_NOTE, ANY_COUNT)->cause, "replaced");
+}
+
+TEST(a_file_that_was_there_before_has_not_replaced_that_of_a_container)
+{
+	AUTO(vet) vet = app_new();
+
+	save_other_build(vet->host);
+	wait_for_file_times_to_advance();
+	vet->job.this_host = REC_HOST;
+	assert_missing(stacks_of(vet));
+	assert_silent(vet, "wrong-image");
 }
 
 TEST(without_a_build_id_only_symfs_is_trusted)
