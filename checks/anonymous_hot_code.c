@@ -1,3 +1,4 @@
+#include <perfvet/naming.h>
 #include <perfvet/runtime.h>
 
 struct anonymous_state {
@@ -19,11 +20,12 @@ static void on_sample(struct pv_run *run, void *state, const struct pv_sample *s
 	pv_weigh(run, &seen->weights, sample);
 }
 
-static const char *remedy_for(struct pv_run *run, const struct pv_mapping *mapping)
+static const char *remedy_for(struct pv_run *run, const struct pv_location *where)
 {
-	const struct pv_runtime *runtime = pv_mapping_runtime(run, mapping);
+	const struct pv_runtime *runtime = pv_mapping_runtime(run, where->mapping);
 
-	if (runtime->makes_code)
+	if (runtime->makes_code &&
+	    pv_naming_at(run, where->mapping, where->address) != PV_UNNAMED_ANONYMOUS)
 		return pv_text(
 			run,
 			"This is code that %s compiles at run time, which no converter can "
@@ -52,7 +54,7 @@ static void finish(struct pv_run *run, void *state)
 							 ? PV_WARNING
 							 : PV_NOTE,
 				     .tally = &seen->samples, .total = total,
-				     .remedy = remedy_for(run, seen->samples.examples[0].mapping)),
+				     .remedy = remedy_for(run, &seen->samples.examples[0])),
 			  "%s %s in anonymous executable memory%s",
 			  pv_ratio(run, count, total, "sample", "samples"),
 			  pv_plural(count, "is", "are"), pv_share_text(run, share, count, total));

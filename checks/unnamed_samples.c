@@ -168,35 +168,68 @@ static void report_jitdump(struct pv_run *run, const struct unnamed *unnamed)
 		       remedy);
 }
 
+static void report_map_ignored(struct pv_run *run, const struct jit_cause *cause)
+{
+	const char *memory = cause->unnamed.samples.examples[0].mapping->image->path;
+
+	if (memory[0] == '[')
+		report(run, &cause->unnamed, NULL, "named-memory",
+		       pv_text(run, "the code is in %s, for which perf ignores perf-PID.map",
+			       memory),
+		       "perf sees that name only when it attaches to a running process. Start the "
+		       "program under perf record, or have it leave its memory unnamed.");
+	else
+		report(run, &cause->unnamed, NULL, "memfd",
+		       "the code is in a memfd, for which perf ignores perf-PID.map",
+		       pv_text(run, "%s" KEEP_THE_MAP, runtime_remedies(run, cause, true)));
+}
+
+/* Addresses differ from run to run, so the map of another names next to nothing. */
+static const char *remedy_for_unlisted(const struct pv_image *memory)
+{
+	if (memory->named_samples < FEWEST_SAMPLES)
+		return "The map is from another run, or from before the code was compiled. Take it "
+		       "from the recorded process, after the recording has ended.";
+	return "Take the map from the recorded process, after the recording has ended. A runtime "
+	       "does not list code that it only copied, so turn off any remapping onto huge pages.";
+}
+
+/* A known runtime's code counts as anonymous only where it has replaced the program's own. */
+static void report_anonymous(struct pv_run *run, const struct jit_cause *cause, uint32_t pid)
+{
+	if (cause->runtimes[0].runtime->makes_code)
+		report(run, &cause->unnamed, NULL, "anonymous",
+		       "the program has moved its own code to anonymous memory",
+		       "Turn off its remapping onto huge pages.");
+	else
+		report(run, &cause->unnamed, NULL, "anonymous",
+		       pv_text(run, "no file backs the code and no perf-%u.map lists it", pid),
+		       pv_text(run,
+			       "%s" KEEP_THE_MAP " If it is the program's own code, turn off its "
+			       "remapping onto huge pages instead.",
+			       runtime_remedies(run, cause, false)));
+}
+
 static void report_jit(struct pv_run *run, const struct jit_cause *cause, enum pv_naming naming)
 {
 	const struct unnamed *unnamed = &cause->unnamed;
-	const uint32_t pid = unnamed->samples.examples[0].mapping->pid;
-	const char *remedy = pv_text(run, "%s" KEEP_THE_MAP,
-				     runtime_remedies(run, cause, naming == PV_UNNAMED_MEMFD));
+	const struct pv_mapping *mapping = unnamed->samples.examples[0].mapping;
 
 	if (naming == PV_UNNAMED_JITDUMP)
 		report_jitdump(run, unnamed);
 	else if (naming == PV_UNNAMED_MEMFD)
-		report(run, unnamed, NULL, "memfd",
-		       "the code is in a memfd, for which perf ignores perf-PID.map", remedy);
+		report_map_ignored(run, cause);
 	else if (naming == PV_UNNAMED_NOT_IN_MAP)
 		report(run, unnamed, NULL, "not-in-map",
-		       pv_text(run, "perf-%u.map does not list that code", pid),
-		       "The map is from another run, or from before the code was compiled. Take it "
-		       "from the recorded process, after the recording has ended.");
+		       pv_text(run, "perf-%u.map does not list that code", mapping->pid),
+		       remedy_for_unlisted(mapping->image));
 	else if (naming == PV_UNNAMED_NO_MAP)
 		report(run, unnamed, NULL, "no-map",
 		       pv_text(run, "%s made the code at run time and perf-%u.map was not found",
-			       cause->runtimes[0].runtime->name, pid),
-		       remedy);
+			       cause->runtimes[0].runtime->name, mapping->pid),
+		       pv_text(run, "%s" KEEP_THE_MAP, runtime_remedies(run, cause, false)));
 	else
-		report(run, unnamed, NULL, "anonymous",
-		       pv_text(run, "no file backs the code and perf-%u.map was not found", pid),
-		       pv_text(run,
-			       "%s If it is the program's own code, turn off its remapping onto "
-			       "huge pages instead.",
-			       remedy));
+		report_anonymous(run, cause, mapping->pid);
 }
 
 /* Small causes can add up to a large loss, so the largest is reported however small it is. */

@@ -26,6 +26,12 @@ static const struct symbol *map_symbol(struct images *images, const struct pv_ma
 	return map->file ? symbols_find(map->file->symbols, address) : NULL;
 }
 
+/* perf does not know the names that prctl() gives to memory, and takes them for files. */
+static bool perf_reads_map_for(const struct image *image)
+{
+	return perf_map_applies(image) && !g_str_has_prefix(image->view.path, "[anon");
+}
+
 const struct symbol *code_symbol(const struct processes *processes,
 				 const struct pv_mapping *mapping, uint64_t address)
 {
@@ -36,8 +42,8 @@ const struct symbol *code_symbol(const struct processes *processes,
 	if (address < mapping->start || address >= mapping->end)
 		return NULL;
 	if (image->view.kind == PV_IMAGE_ANONYMOUS)
-		return perf_map_applies(image) ? map_symbol(processes->images, mapping, address)
-					       : NULL;
+		return perf_reads_map_for(image) ? map_symbol(processes->images, mapping, address)
+						 : NULL;
 	if (code_window_find(processes, mapping, address, &window))
 		symbol = file_symbol(processes->images, &window, address);
 	if (!symbol && image_is_kernel_code(image))
@@ -46,14 +52,16 @@ const struct symbol *code_symbol(const struct processes *processes,
 }
 
 static enum pv_naming explain_anonymous(const struct processes *processes,
-					const struct pv_mapping *mapping)
+					const struct pv_mapping *mapping, uint64_t address)
 {
 	const struct jit_process *process = jit_process_of(processes, mapping);
 	const struct perf_map *map;
 
+	if (jit_process_covers_program(process, address))
+		return PV_UNNAMED_ANONYMOUS;
 	if (process->has_jitdump && !process->injected)
 		return PV_UNNAMED_JITDUMP;
-	if (!perf_map_applies(image_of(mapping)))
+	if (!perf_reads_map_for(image_of(mapping)))
 		return PV_UNNAMED_MEMFD;
 
 	map = perf_map_of(processes->images, mapping->pid);
@@ -76,7 +84,7 @@ enum pv_naming code_naming(const struct processes *processes, const struct pv_ma
 
 	switch (image->view.kind) {
 	case PV_IMAGE_ANONYMOUS:
-		return explain_anonymous(processes, mapping);
+		return explain_anonymous(processes, mapping, address);
 	case PV_IMAGE_SPECIAL:
 		/* The record that announces a BPF program or a trampoline carries its name. */
 		return g_str_equal(image->view.path, GENERATED_KERNEL_CODE_PATH)

@@ -89,6 +89,18 @@ static void learn_from(struct jit_process *process, const struct image *image)
 	process->injected |= is_injected_file(image);
 }
 
+/* A second view of the program lies at another distance from its place in the file. */
+static void locate_program(struct jit_process *process, const struct pv_mapping *mapping)
+{
+	const struct pv_mapping *first = process->program ?: mapping;
+
+	if (mapping->image->kind != PV_IMAGE_FILE || mapping->image != first->image ||
+	    mapping->start - mapping->file_offset != first->start - first->file_offset)
+		return;
+	process->program = first;
+	process->program_end = MAX(process->program_end, mapping->end);
+}
+
 /* A process is shared by its mappings, so a library that it maps later still counts for all. */
 static void describe_processes(const struct processes *processes)
 {
@@ -114,6 +126,7 @@ static void describe_processes(const struct processes *processes)
 			continue;
 
 		learn_from(process, image_of(&change->mapping));
+		locate_program(process, &change->mapping);
 		if (image_is_jit_code(image_of(&change->mapping)))
 			g_hash_table_insert(processes->jit_processes, &change->mapping,
 					    g_rc_box_acquire(process));

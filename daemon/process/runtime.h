@@ -11,6 +11,8 @@ struct jit_process {
 	enum pv_runtime_kind runtime;
 	bool has_jitdump; /* it mapped jit-PID.dump, which is how a runtime announces one */
 	bool injected; /* `perf inject --jit` has turned that dump into files */
+	const struct pv_mapping *program; /* the first that it made of a file; or NULL */
+	uint64_t program_end; /* of the last piece of the program's code */
 };
 
 const struct pv_runtime *runtime_of_kind(enum pv_runtime_kind kind);
@@ -24,5 +26,12 @@ bool image_is_jit_code(const struct image *image);
 /* The process that made such a mapping. Call it only after processes_replay(). */
 const struct jit_process *jit_process_of(const struct processes *processes,
 					 const struct pv_mapping *mapping);
+
+/* Whether anonymous memory has taken the place of the program's code, as huge pages do. */
+static inline bool jit_process_covers_program(const struct jit_process *process, uint64_t address)
+{
+	return process->program && address >= process->program->start &&
+	       address < process->program_end;
+}
 
 #endif

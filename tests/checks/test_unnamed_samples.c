@@ -261,3 +261,32 @@ TEST(text_can_show_a_demangled_name_while_the_symbol_stays)
 	assert_string_equal(example->symbol, "_ZN4demo4spinEi");
 	assert_string_equal(example->demangled, "demo::spin");
 }
+
+TEST(a_map_does_not_name_code_in_memory_that_has_a_name)
+{
+	AUTO(vet) vet = vet_new();
+
+	add_jit(vet, LIBJVM, "[anon:code cache]");
+	save_text(vet->symfs, MAP, WHOLE_MAP);
+	run_for(vet, PV_FOR_FLAMEGRAPH);
+	assert_cause(vet, "named-memory", "under perf record");
+	expect(vet, vet->result->named_percent == 0);
+}
+
+TEST(a_runtime_that_moved_its_own_code_is_not_told_that_its_map_is_wrong)
+{
+	for (int attached = 0; attached < 2; attached++) {
+		AUTO(vet) vet = vet_new();
+
+		rec_mmap(vet->rec, .path = "/bin/node", .start = 0x1000,
+			 .size = attached ? 0x1000 : 0x3000);
+		rec_mmap(vet->rec, .path = "//anon", .start = 0x2000, .size = 0x1000);
+		if (attached)
+			rec_mmap(vet->rec, .path = "/bin/node", .start = 0x3000, .size = 0x1000,
+				 .file_offset = 0x2000);
+		add_samples(vet, 0x2010, 100);
+		save_text(vet->symfs, MAP, WHOLE_MAP);
+		run_for(vet, PV_FOR_FLAMEGRAPH);
+		assert_cause(vet, "anonymous", "huge pages");
+	}
+}

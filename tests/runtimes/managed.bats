@@ -52,6 +52,16 @@ JVM_MAP=(-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit)
 	advises unnamed-samples/not-in-map 'another run'
 }
 
+@test "Node: code that it moves to huge pages is not blamed on the map" {
+	need node
+	profile -- node --perf-basic-prof --use-largepages=on "$PROGRAMS/work.js"
+	summary '.named_percent < 90' || skip 'this Node or this kernel moves no code'
+	advises unnamed-samples/anonymous 'huge pages'
+	run ! grep 'another run' findings
+	silent wrong-image
+	named_as_by_perf
+}
+
 @test "Node: a jitdump needs -k 1, and then perf inject --jit" {
 	need node
 	profile -- node --perf-prof "$PROGRAMS/work.js"
