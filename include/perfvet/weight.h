@@ -1,6 +1,6 @@
 /*
  * Shares of a profile as `perf report` shows them: for each event by itself, and with each sample
- * weighted by its period.
+ * weighted by its period. The same event on several kinds of core is one event.
  */
 #ifndef PERFVET_WEIGHT_H
 #define PERFVET_WEIGHT_H
