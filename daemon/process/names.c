@@ -26,12 +26,6 @@ static const struct symbol *map_symbol(struct images *images, const struct pv_ma
 	return map->file ? symbols_find(map->file->symbols, address) : NULL;
 }
 
-/* perf does not know the names that prctl() gives to memory, and takes them for files. */
-static bool perf_reads_map_for(const struct image *image)
-{
-	return perf_map_applies(image) && !g_str_has_prefix(image->view.path, "[anon");
-}
-
 const struct symbol *code_symbol(const struct processes *processes,
 				 const struct pv_mapping *mapping, uint64_t address)
 {
@@ -42,8 +36,8 @@ const struct symbol *code_symbol(const struct processes *processes,
 	if (address < mapping->start || address >= mapping->end)
 		return NULL;
 	if (image->view.kind == PV_IMAGE_ANONYMOUS)
-		return perf_reads_map_for(image) ? map_symbol(processes->images, mapping, address)
-						 : NULL;
+		return perf_map_applies(image) ? map_symbol(processes->images, mapping, address)
+					       : NULL;
 	if (code_window_find(processes, mapping, address, &window))
 		symbol = file_symbol(processes->images, &window, address);
 	if (!symbol && image_is_kernel_code(image))
@@ -61,7 +55,7 @@ static enum pv_naming explain_anonymous(const struct processes *processes,
 		return PV_UNNAMED_ANONYMOUS;
 	if (process->has_jitdump && !process->injected)
 		return PV_UNNAMED_JITDUMP;
-	if (!perf_reads_map_for(image_of(mapping)))
+	if (!perf_map_applies(image_of(mapping)))
 		return PV_UNNAMED_MEMFD;
 
 	map = perf_map_of(processes->images, mapping->pid);

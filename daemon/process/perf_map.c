@@ -130,5 +130,6 @@ const struct perf_map *perf_map_of(struct images *images, uint32_t pid)
 bool perf_map_applies(const struct image *image)
 {
 	return !g_str_has_prefix(image->view.path, "/memfd:") &&
+	       !g_str_has_prefix(image->view.path, "[anon") &&
 	       !g_str_has_prefix(image->view.path, "/dev/ashmem");
 }

@@ -35,7 +35,8 @@ uint64_t perf_map_run(const struct processes *processes, uint32_t pid);
 /* Whether two such numbers cannot be of one process. */
 bool perf_map_runs_differ(uint64_t a, uint64_t b);
 
-/* Whether perf looks in a map for code in this anonymous memory. It does not for a memfd. */
+/* Whether perf looks in a map for code in this anonymous memory. It does not for a memfd, or for
+ * memory that prctl() has named. */
 bool perf_map_applies(const struct image *image);
 
 #endif
