@@ -139,7 +139,7 @@ int image_open_if_unchanged(const struct images *images, struct image *image, st
 
 	const int r = extent_of_file(fd, &extent) ?: elf_file_open(&extent, &file);
 
-	if (r < 0)
+	if (!file)
 		return r;
 	if (!(file->machine & images->machines))
 		return -ENOENT;
