@@ -1,6 +1,7 @@
 #include <linux/perf_event.h>
 #include <perfvet/binary.h>
 #include <perfvet/check.h>
+#include <perfvet/command.h>
 #include <string.h>
 
 #define DECODE_AS(input)                                                                       \
@@ -19,12 +20,17 @@ static const char *decoding_remedy(struct pv_run *run)
 			"Make it a plain file: %s. Then decode that, " DECODE_AS("repaired.data"),
 			pv_repair_command(run));
 	if (!recording->android)
-		return "Decode it first, " DECODE_AS("FILE");
+		return pv_text(run, "Decode it first, " DECODE_AS("%s"),
+			       pv_recording_argument(run));
 	if (recording->consumer == PV_FOR_BOLT)
-		return "Decode it with the recorder itself (simpleperf inject -i FILE --output "
-		       "bolt -o OUT), remove the lines that start with //, and give the rest to "
-		       "perf2bolt --pa.";
-	return "Decode it with the recorder itself: simpleperf inject -i FILE -o OUT.";
+		return pv_text(
+			run,
+			"Decode it with the recorder itself (simpleperf inject -i %s --output "
+			"bolt -o OUT), remove the lines that start with //, and give the rest "
+			"to perf2bolt --pa.",
+			pv_recording_argument(run));
+	return pv_text(run, "Decode it with the recorder itself: simpleperf inject -i %s -o OUT.",
+		       pv_recording_argument(run));
 }
 
 static void report_spe(struct pv_run *run, const char *cause, enum pv_severity severity,

@@ -1,4 +1,5 @@
 #include <perfvet/check.h>
+#include <perfvet/command.h>
 #include <string.h>
 
 struct earliest_sample {
@@ -24,18 +25,37 @@ static bool count_the_same(const struct pv_event *one, const struct pv_event *ot
 	       other->config >> 32;
 }
 
+static const char *with_backslashes(struct pv_run *run, const char *text, const char *special)
+{
+	char escaped[2048]; /* a remedy is cut at this length */
+	size_t length = 0;
+
+	for (; *text && length + 2 <= sizeof(escaped); text++) {
+		if (strchr(special, *text))
+			escaped[length++] = '\\';
+		escaped[length++] = *text;
+	}
+	return pv_text(run, "%.*s", (int)length, escaped);
+}
+
+static const char *sed_script(struct pv_run *run, const char *from, const char *to)
+{
+	return pv_text(run, "s|%s|%s|", with_backslashes(run, from, "\\|\n.*[^$"),
+		       with_backslashes(run, to, "\\|\n&"));
+}
+
 static const char *remedy_for(struct pv_run *run, const struct pv_event *kept,
 			      const struct pv_event *dropped)
 {
 	if (count_the_same(kept, dropped))
 		return pv_text(run,
 			       "Each kind of core has an event of its own. Give both one name "
-			       "before collapsing: perf script | sed 's|%s|%s|'.",
-			       dropped->name, kept->name);
+			       "before collapsing: perf script | sed %s.",
+			       pv_shell_quote(run, sed_script(run, dropped->name, kept->name)));
 	return pv_text(run,
 		       "Draw one graph for each event, naming it to the collapser: "
-		       "stackcollapse-perf.pl --event-filter='%s'.",
-		       dropped->name);
+		       "stackcollapse-perf.pl --event-filter=%s.",
+		       pv_shell_quote(run, dropped->name));
 }
 
 static void finish(struct pv_run *run, void *state)

@@ -45,10 +45,13 @@ static void report(struct pv_run *run, const struct pv_image *target,
 {
 	const enum pv_consumer consumer = pv_recording(run)->consumer;
 	const double percent = pv_percent(foreign, total);
-	const char *remedy = pv_binary_at(run, 0)
-				     ? pv_text(run, "Keep only this build's samples: %s.",
-					       pv_repair_command(run))
-				     : NULL;
+	const char *remedy =
+		pv_binary_at(run, 0)
+			? pv_text(run, "Keep only this build's samples: %s.",
+				  pv_repair_command(run))
+			: pv_text(run,
+				  "Keep only one build's samples, by adding --binary and its file to this: %s.",
+				  pv_repair_command(run));
 
 	pv_report(run,
 		  PV_FINDING(.cause = "builds",

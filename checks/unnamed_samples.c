@@ -1,3 +1,4 @@
+#include <perfvet/command.h>
 #include <perfvet/runtime.h>
 #include <string.h>
 #include <time.h>
@@ -146,17 +147,20 @@ static bool clock_suits_jitdump(const struct pv_recording *recording)
 	return true;
 }
 
-static const char *jitdump_remedy(const struct pv_recording *recording)
+static const char *jitdump_remedy(struct pv_run *run)
 {
-	if (clock_suits_jitdump(recording))
-		return "Run `perf inject --jit -i FILE -o NEW` where the jit-PID.dump file is, and "
-		       "use NEW.";
+	if (clock_suits_jitdump(pv_recording(run)))
+		return pv_text(
+			run,
+			"Run `perf inject --jit -i %s -o NEW` where the jit-PID.dump file is, "
+			"and use NEW.",
+			pv_recording_argument(run));
 	return "Record with `perf record -k 1`, and then run `perf inject --jit -i FILE -o NEW`.";
 }
 
 static void report_jitdump(struct pv_run *run, const struct unnamed *unnamed)
 {
-	const char *remedy = jitdump_remedy(pv_recording(run));
+	const char *remedy = jitdump_remedy(run);
 
 	if (clock_suits_jitdump(pv_recording(run)))
 		report(run, unnamed, NULL, "jitdump-not-injected",
@@ -305,7 +309,7 @@ static void report_python(struct pv_run *run, const struct unnamed_state *seen, 
 				     .tally = PV_COUNT(image->samples),
 				     .total = recording->totals.samples,
 				     .remedy = naming == PV_UNNAMED_JITDUMP
-						       ? jitdump_remedy(recording)
+						       ? jitdump_remedy(run)
 						       : pv_text(run, "%s " KEEP_THE_MAP,
 								 pv_image_runtime(run, image)
 									 ->perf_map_remedy)),

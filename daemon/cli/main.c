@@ -5,6 +5,7 @@
 
 #include "base/file_exists.h"
 #include "base/log.h"
+#include "base/shell_word.h"
 #include "cli/verbs.h"
 #include "config/names.h"
 
@@ -47,9 +48,10 @@ static enum exit_status run_verb(int argc, char **argv)
 	}
 
 	g_autofree char *error = name_unknown("command", argv[0], names);
+	g_autofree char *path = shell_path(argv[0]);
 
 	if (file_exists(argv[0]))
-		log_line("a command is missing; did you mean `perfvet check %s`?", argv[0]);
+		log_line("a command is missing; did you mean `perfvet check %s`?", path);
 	else if (argv[0][0] == '-')
 		log_line("options go after the command, as in `perfvet check %s ...`", argv[0]);
 	else

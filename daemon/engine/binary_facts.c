@@ -57,33 +57,3 @@ const struct pv_executed_code *pv_executed_code(const struct pv_run *run,
 {
 	return density_conclude(run->examination->density, image);
 }
-
-static void append_option(GString *command, const char *option, const char *value)
-{
-	const bool plain = !value[strspn(value, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "/._+-")];
-	g_autofree char *word = plain ? g_strdup(value) : g_shell_quote(value);
-
-	g_string_append_printf(command, " --%s %s", option, word);
-}
-
-const char *pv_repair_command(struct pv_run *run)
-{
-	const struct engine_job *job = run->examination->job;
-	g_autoptr(GString) command = g_string_new("perfvet repair");
-
-	if (job->consumer & PV_FOR_CONVERTERS)
-		append_option(command, "for",
-			      job->consumer == PV_FOR_BOLT	? "bolt"
-			      : job->consumer == PV_FOR_AUTOFDO ? "autofdo"
-								: "llvm-profgen");
-	for (size_t i = 0; i < job->roots.count; i++) {
-		const struct image_root *root = &job->roots.list[i];
-
-		if (root->kind == IMAGE_ROOT_BINARY || root->kind == IMAGE_ROOT_SYMFS)
-			append_option(command, root->kind == IMAGE_ROOT_BINARY ? "binary" : "symfs",
-				      root->path);
-	}
-	for (size_t i = 0; job->targets && job->targets[i]; i++)
-		append_option(command, "target", job->targets[i]);
-	return pv_text(run, "%s RECORDING -o repaired.data", command->str);
-}

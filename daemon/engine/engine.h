@@ -21,6 +21,7 @@ struct engine_check {
 
 struct engine_job {
 	struct recording_files files;
+	const char *path; /* for the commands in remedies; NULL for a stream */
 	/* A file that falls short of this is RESULT_UNSETTLED. The default lets every file pass. */
 	enum integrity required_integrity;
 	struct image_roots roots;

@@ -44,11 +44,8 @@ char *sorter_origin(const struct spool_settings *spool, const char *path)
 
 void sorter_name_entries(json_object *entries, const char *path)
 {
-	g_autofree char *file = escape_utf8(path);
-
 	for (size_t i = 0; i < json_object_array_length(entries); i++)
-		json_object_object_add(json_object_array_get_idx(entries, i), "file",
-				       json_object_new_string(file));
+		entry_set_file(json_object_array_get_idx(entries, i), path);
 }
 
 static bool exists(int dir_fd, const char *name, const char *suffix)

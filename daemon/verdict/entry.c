@@ -1,5 +1,10 @@
 #include "verdict/entry.h"
 
+#include <glib.h>
+
+#include "base/escape.h"
+#include "base/shell_word.h"
+
 json_object *entry_member(json_object *entry, const char *key, json_type type)
 {
 	json_object *member = NULL;
@@ -21,4 +26,27 @@ uint64_t entry_count(json_object *entry, const char *key)
 bool entry_flag(json_object *entry, const char *key)
 {
 	return json_object_get_boolean(entry_member(entry, key, json_type_boolean));
+}
+
+static char *as_argument_before_option(const char *path)
+{
+	g_autofree char *word = shell_path(path);
+
+	return g_strdup_printf(" %s -", word);
+}
+
+void entry_set_file(json_object *entry, const char *path)
+{
+	g_autofree char *file = escape_utf8(path);
+
+	if (entry_text(entry, "remedy") && entry_text(entry, "file")) {
+		g_autoptr(GString) remedy = g_string_new(entry_text(entry, "remedy"));
+		g_autofree char *before = as_argument_before_option(entry_text(entry, "file"));
+		g_autofree char *after = as_argument_before_option(path);
+
+		if (g_string_replace(remedy, before, after, 0) > 0)
+			json_object_object_add(entry, "remedy",
+					       json_object_new_string(remedy->str));
+	}
+	json_object_object_add(entry, "file", json_object_new_string(file));
 }

@@ -96,6 +96,9 @@ static json_object *check_in_worker(const void *argument, const struct worker_se
 
 	struct engine_job engine_job = {
 		.files = job->request->input->files,
+		.path = job->request->path && S_ISREG(job->request->input->stat.st_mode)
+				? job->request->file
+				: NULL,
 		.required_integrity = job->request->required_integrity,
 		.roots = services->roots,
 		.threads = services->threads,

@@ -65,3 +65,50 @@ TEST(different_events_get_a_graph_each)
 	assert_non_null(
 		strstr(assert_finding(vet, CHECK, PV_NOTE, 1)->remedy, "--event-filter='cycles'"));
 }
+
+/* Runs the remedy's command, from `from` up to the full stop, after `prologue`. */
+static char *run_remedy(const struct vet *vet, const char *prologue, const char *from,
+			const char *argument)
+{
+	const char *command = strstr(assert_finding(vet, CHECK, PV_NOTE, 1)->remedy, from);
+	g_autofree char *script =
+		g_strdup_printf("%s %.*s", prologue, (int)strlen(command) - 1, command);
+	const char *argv[] = { "bash", "-c", script, "-", argument, NULL };
+	char *printed = NULL;
+
+	assert_true(g_spawn_sync(NULL, (char **)argv, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL,
+				 &printed, NULL, NULL, NULL));
+	return printed;
+}
+
+static struct vet *run_pair(const char *kept, const char *dropped, uint64_t dropped_config)
+{
+	struct vet *vet = vet_new(.arch = "x86_64");
+
+	rec_event(vet->rec, .name = dropped, .config = dropped_config);
+	rec_event(vet->rec, .name = kept, .config = UINT64_C(4) << 32);
+	rec_sample(vet->rec, .ip = 0x1000);
+	vet->rec->event = 0;
+	rec_sample(vet->rec, .ip = 0x1000);
+	vet->job.consumer = PV_FOR_FLAMEGRAPH;
+	vet_run(vet);
+	return vet;
+}
+
+TEST(any_name_reaches_the_suggested_command_unchanged)
+{
+	static const char *const names[] = { "a'; echo b '", "$(echo a) `echo b` \"c\"",
+					     "a|b\\1&[.*^$", "tab\t'\xff" };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+		const char *next = names[(i + 1) % G_N_ELEMENTS(names)];
+		AUTO(vet) different = run_pair(next, names[i], PERF_COUNT_HW_INSTRUCTIONS);
+		AUTO(vet) hybrid = run_pair(next, names[i], UINT64_C(10) << 32);
+		g_autofree char *option = run_remedy(different, "printf %s", "--event-filter", "");
+		g_autofree char *renamed =
+			run_remedy(hybrid, "printf %s \"$1\" | LC_ALL=C", "sed ", names[i]);
+
+		assert_string_equal(option + strlen("--event-filter="), names[i]);
+		assert_string_equal(renamed, next);
+	}
+}

@@ -92,7 +92,7 @@ findings() {
 	gzip pipe.data
 	perfvet 1 check --format json --for bolt --binary "it's here/$NAME" pipe.data.gz
 	command=$(query 'map(select(.cause == "pipe"))[0].remedy | capture("perfvet (?<c>.*)\\.$").c')
-	eval "\"\$PERFVET\" ${command/RECORDING/pipe.data.gz} --config /dev/null"
+	eval "\"\$PERFVET\" $command --config /dev/null"
 	perf buildid-list --input repaired.data | grep "^[0-9a-f]\{40\} .*/$NAME"
 	diff <(perf script -F ip,brstack --input perf.data) \
 		<(perf script -F ip,brstack --input repaired.data)
@@ -123,4 +123,23 @@ findings() {
 		[ "$(query 'map(select(.type == "summary") |
 			[.status, .samples, .branch_entries, .instructions]) | unique | length')" = 1 ]
 	done
+}
+
+@test "the remedy names the recording, whatever it is called, in JSON and in text" {
+	record sound-stacks-x86 pipe.data --pipe
+	perfvet_here() { "$PERFVET" "$@" --config /dev/null; }
+	# shellcheck disable=SC1003,SC2016
+	for name in -dash 'two  words' "it's" '$(touch ran)' $'line\nend\'\\' $'\xff\e[1m' $'caf\xc3\xa9'; do
+		cp pipe.data "./$name"
+		for filter in cat 'jq -r .remedy'; do
+			format=json
+			[[ $filter != cat ]] || format=text
+			rm -f repaired.data
+			command=$("$PERFVET" check --config /dev/null --format $format --for bolt -- "$name" | $filter |
+				grep -om1 'repair --for .* -o repaired.data')
+			eval "perfvet_here $command"
+			[ -s repaired.data ]
+		done
+	done
+	[ ! -e ran ]
 }

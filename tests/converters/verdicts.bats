@@ -78,7 +78,6 @@ apply_remedy() {
 
 	command=$(grep --only-matching 'perfvet repair .* -o repaired.data' <<<"$1" | head -n 1)
 	command=${command/perfvet/\"\$PERFVET\"}
-	command=${command/RECORDING/\"\$RECORDING\"}
 	(cd "$WORK" && eval "$command --config /dev/null")
 }
 

@@ -138,3 +138,14 @@ notified() {
 	[ "$(origins spool/named.data)" = '[["web-17",null]]' ]
 	[ "$(origins uploads/killed.data)" = '[[null,null]]' ]
 }
+
+@test "a remedy names a sorted recording where it is now" {
+	printf 'spools: [{path: %s/spool, sort: true}]\n' "$PWD" >perfvet.yaml
+	daemon_start --for bolt --settle 100ms
+	deliver pipe.data "it's.data"
+	wait_until has_summaries 1
+	command=$(jq -r .remedy out | grep -om1 'repair --for .* -o repaired.data')
+	[ ! -e "spool/it's.data" ]
+	run -1 eval "\"\$PERFVET\" $command --config /dev/null"
+	[ -s repaired.data ]
+}

@@ -1,0 +1,49 @@
+/* The host's side of <perfvet/command.h>, and the repair command. */
+#include <perfvet/binary.h>
+#include <perfvet/command.h>
+
+#include "base/shell_word.h"
+#include "engine/run.h"
+
+const char *pv_shell_quote(struct pv_run *run, const char *text)
+{
+	g_autofree char *word = shell_quote(text);
+
+	return pv_text(run, "%s", word);
+}
+
+static const char *path_argument(struct pv_run *run, const char *path)
+{
+	g_autofree char *word = shell_path(path);
+
+	return pv_text(run, "%s", word);
+}
+
+const char *pv_recording_argument(struct pv_run *run)
+{
+	return path_argument(run, run->examination->job->path ?: "RECORDING");
+}
+
+const char *pv_repair_command(struct pv_run *run)
+{
+	const struct engine_job *job = run->examination->job;
+	g_autoptr(GString) command = g_string_new("perfvet repair");
+
+	if (job->consumer & PV_FOR_CONVERTERS)
+		g_string_append_printf(command, " --for %s",
+				       job->consumer == PV_FOR_BOLT	 ? "bolt"
+				       : job->consumer == PV_FOR_AUTOFDO ? "autofdo"
+									 : "llvm-profgen");
+	for (size_t i = 0; i < job->roots.count; i++) {
+		const struct image_root *root = &job->roots.list[i];
+
+		if (root->kind == IMAGE_ROOT_BINARY || root->kind == IMAGE_ROOT_SYMFS)
+			g_string_append_printf(command, " --%s %s",
+					       root->kind == IMAGE_ROOT_BINARY ? "binary" : "symfs",
+					       path_argument(run, root->path));
+	}
+	for (size_t i = 0; job->targets && job->targets[i]; i++)
+		g_string_append_printf(command, " --target %s",
+				       pv_shell_quote(run, job->targets[i]));
+	return pv_text(run, "%s %s -o repaired.data", command->str, pv_recording_argument(run));
+}
