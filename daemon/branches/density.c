@@ -1,7 +1,7 @@
 #include "branches/density.h"
 
-#include "process/dwarf_units.h"
-#include "process/source_lines.h"
+#include "binary/dwarf_units.h"
+#include "binary/source_lines.h"
 
 /* The share of all executed code that llvm-profgen and BOLT judge the density by. */
 #define HOT_SHARE 0.99

@@ -1,8 +1,8 @@
 /* The host's side of <perfvet/binary.h>. */
+#include "binary/binaries.h"
+#include "binary/dwarf_units.h"
 #include "branches/density.h"
 #include "engine/run.h"
-#include "process/binaries.h"
-#include "process/dwarf_units.h"
 
 const struct pv_binary *pv_binary_at(const struct pv_run *run, size_t index)
 {

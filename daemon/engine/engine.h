@@ -3,8 +3,8 @@
 #define PERFVET_ENGINE_ENGINE_H
 
 #include "base/thread_pool.h"
+#include "binary/image_roots.h"
 #include "perfdata/files.h"
-#include "process/image_roots.h"
 #include "result/result.h"
 
 /* The checks in checks/, sorted by id and ending with NULL. The Makefile writes the list. */

@@ -1,7 +1,7 @@
 /* pv_report(): from a check's evidence to a finding that stands without the recording. */
 #include "engine/run.h"
 
-#include "process/demangle.h"
+#include "binary/demangle.h"
 
 static void add_example(const struct examination *examination, struct finding *finding,
 			const struct pv_location *where)

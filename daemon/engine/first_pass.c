@@ -1,9 +1,9 @@
 #include "engine/first_pass.h"
 
+#include "binary/binaries.h"
 #include "branches/density.h"
 #include "branches/stream_filter.h"
 #include "perfdata/stream.h"
-#include "process/binaries.h"
 #include "process/huge_pages.h"
 #include "process/sideband.h"
 

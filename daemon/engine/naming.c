@@ -1,8 +1,8 @@
 /* It is also the host's side of <perfvet/naming.h>. */
 #include "engine/naming.h"
 
+#include "binary/demangle.h"
 #include "engine/run.h"
-#include "process/demangle.h"
 #include "process/perf_map.h"
 
 #define CACHE_BITS 12

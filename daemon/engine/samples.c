@@ -1,11 +1,11 @@
 #include "engine/samples.h"
 
+#include "binary/image_finder.h"
 #include "branches/density.h"
 #include "engine/naming.h"
 #include "engine/records.h"
 #include "engine/run.h"
 #include "engine/sample_pass.h"
-#include "process/image_finder.h"
 
 struct listener {
 	struct pv_run *run;

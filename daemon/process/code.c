@@ -1,6 +1,6 @@
 #include "process/code.h"
 
-#include "process/image_finder.h"
+#include "binary/image_finder.h"
 
 /* The run-time address of the range's first byte, were all of it mapped. */
 static uint64_t run_time_start(const struct image *image, const struct pv_mapping *mapping,

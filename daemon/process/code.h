@@ -4,8 +4,8 @@
 
 #include <perfvet/naming.h>
 
+#include "binary/symbols.h"
 #include "process/processes.h"
-#include "process/symbols.h"
 
 /* Run-time addresses that one mapping backs with one run of a file's code. */
 struct code_window {

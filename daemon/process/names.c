@@ -1,7 +1,7 @@
 /* The name that perf would give a run-time address, from whichever source has one. */
+#include "binary/debug_file.h"
+#include "binary/kallsyms.h"
 #include "process/code.h"
-#include "process/debug_file.h"
-#include "process/kallsyms.h"
 #include "process/perf_map.h"
 #include "process/runtime.h"
 

@@ -4,8 +4,8 @@
 
 #include <sys/stat.h>
 
+#include "binary/symbol_file.h"
 #include "process/processes.h"
-#include "process/symbol_file.h"
 
 /* With neither a file nor a problem, the process has no map. */
 struct perf_map {

@@ -2,8 +2,8 @@
 #ifndef PERFVET_PROCESS_PROCESSES_H
 #define PERFVET_PROCESS_PROCESSES_H
 
+#include "binary/images.h"
 #include "perfdata/record.h"
-#include "process/images.h"
 #include "process/pokes.h"
 #include "process/space.h"
 #include "process/threads.h"

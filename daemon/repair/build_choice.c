@@ -1,6 +1,6 @@
 #include "repair/build_choice.h"
 
-#include "process/binaries.h"
+#include "binary/binaries.h"
 
 /* One full branch stack that fits the code. Against another build, most entries do not. */
 #define MIN_PROVING_BRANCH_ENDS 64

@@ -4,8 +4,8 @@
 
 #include <perfvet/recording.h>
 
+#include "binary/image_roots.h"
 #include "perfdata/files.h"
-#include "process/image_roots.h"
 #include "repair/log.h"
 
 struct repair_job {

@@ -2,7 +2,7 @@
 #ifndef PERFVET_UNWIND_CFI_H
 #define PERFVET_UNWIND_CFI_H
 
-#include "process/elf_file.h"
+#include "binary/elf_file.h"
 #include "unwind/rule.h"
 
 struct cfi;

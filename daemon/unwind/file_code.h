@@ -2,8 +2,8 @@
 #ifndef PERFVET_UNWIND_FILE_CODE_H
 #define PERFVET_UNWIND_FILE_CODE_H
 
+#include "binary/elf_file.h"
 #include "isa/assignment.h"
-#include "process/elf_file.h"
 
 /* False if the byte at that offset in the file is not code. */
 bool file_code_address(const struct elf_file *file, uint64_t file_offset, uint64_t *ret);

@@ -1,8 +1,8 @@
 #include "unwind/frame_sites.h"
 
-#include "process/image_finder.h"
+#include "binary/image_finder.h"
+#include "binary/symbols.h"
 #include "process/runtime.h"
-#include "process/symbols.h"
 #include "unwind/file_code.h"
 
 #define FIRST_BITS 10

@@ -1,7 +1,7 @@
 #include "unwind/frame_tables.h"
 
-#include "process/debug_file.h"
-#include "process/symbols.h"
+#include "binary/debug_file.h"
+#include "binary/symbols.h"
 #include "unwind/file_code.h"
 
 #define LARGEST_DECODED_FUNCTION_BYTES (1 << 20)

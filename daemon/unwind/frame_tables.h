@@ -2,7 +2,7 @@
 #ifndef PERFVET_UNWIND_FRAME_TABLES_H
 #define PERFVET_UNWIND_FRAME_TABLES_H
 
-#include "process/images.h"
+#include "binary/images.h"
 #include "unwind/go_table.h"
 
 #define PLT_SECTIONS 4

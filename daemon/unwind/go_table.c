@@ -1,6 +1,6 @@
 #include "unwind/go_table.h"
 
-#include "process/symbols.h"
+#include "binary/symbols.h"
 #include "unwind/file_code.h"
 
 #define MAGIC_GO_1_18 0xfffffff0

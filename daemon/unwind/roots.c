@@ -1,6 +1,6 @@
 #include "unwind/roots.h"
 
-#include "process/symbols.h"
+#include "binary/symbols.h"
 #include "unwind/file_code.h"
 
 #define X86_FIRST_ARGUMENT 7

@@ -1,6 +1,6 @@
 #include "unwind/sample_fit.h"
 
-#include "process/replaced.h"
+#include "binary/replaced.h"
 #include "unwind/file_code.h"
 #include "unwind/frame_sites.h"
 

@@ -1,6 +1,6 @@
 #include "unwind/thread_starts.h"
 
-#include "process/symbols.h"
+#include "binary/symbols.h"
 #include "unwind/file_code.h"
 
 #define CREATE "pthread_create"

@@ -1,7 +1,7 @@
 #include "worker/archive_task.h"
 
 #include "base/transient.h"
-#include "process/archive.h"
+#include "binary/archive.h"
 #include "worker/wire.h"
 
 #define MOST_BUILDS 16384

@@ -8,8 +8,8 @@
 
 #include <stdbool.h>
 
+#include "binary/image_roots.h"
 #include "input/reader_rights.h"
-#include "process/image_roots.h"
 
 /*
  * Opens the file in this process, and sends the reply to MESSAGE_OPEN through `worker_fd`. Only the

@@ -10,8 +10,8 @@
 #include <systemd/sd-event.h>
 
 #include "base/thread_pool.h"
+#include "binary/image_roots.h"
 #include "input/reader_rights.h"
-#include "process/image_roots.h"
 #include "worker/sandbox.h"
 
 enum worker_end {

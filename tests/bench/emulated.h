@@ -2,8 +2,8 @@
 #ifndef PERFVET_BENCH_EMULATED_H
 #define PERFVET_BENCH_EMULATED_H
 
+#include "binary/symbols.h"
 #include "builder/blob.h"
-#include "process/symbols.h"
 
 struct emulated {
 	struct elf_file *file;

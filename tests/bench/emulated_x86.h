@@ -2,8 +2,8 @@
 #ifndef PERFVET_BENCH_EMULATED_X86_H
 #define PERFVET_BENCH_EMULATED_X86_H
 
+#include "binary/symbols.h"
 #include "builder/ipt_tracing.h"
-#include "process/symbols.h"
 
 struct x86_image {
 	char *path;

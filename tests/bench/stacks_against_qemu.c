@@ -10,8 +10,8 @@
 #include <sys/un.h>
 
 #include "bench/stack_score.h"
+#include "binary/symbols.h"
 #include "builder/rec.h"
-#include "process/symbols.h"
 #include "unwind/file_code.h"
 #include "unwind/rule.h"
 

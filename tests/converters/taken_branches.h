@@ -2,8 +2,8 @@
 #ifndef PERFVET_CONVERTERS_TAKEN_BRANCHES_H
 #define PERFVET_CONVERTERS_TAKEN_BRANCHES_H
 
+#include "binary/elf_file.h"
 #include "builder/rec.h"
-#include "process/elf_file.h"
 
 /* QEMU's log does not say what its other addresses belong to, so they all become this one. */
 #define LIBRARY_ADDRESS UINT64_C(0x7f0000001000)

@@ -2,9 +2,9 @@
  * The input is read as a perf map, as kallsyms and as one mangled name. Every address that a map
  * lists must get a name, however its entries overlap.
  */
+#include "binary/demangle.h"
+#include "binary/symbol_file.h"
 #include "fuzz/fuzz.h"
-#include "process/demangle.h"
-#include "process/symbol_file.h"
 
 void fuzz_write_seeds(void)
 {

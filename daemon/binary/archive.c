@@ -1,0 +1,219 @@
+#include "binary/archive.h"
+
+#include "perfdata/unpack.h"
+
+/* What the archive has for one build-id. */
+struct archived_build {
+	struct elf_file *with_code;
+	struct elf_file *debug_file;
+};
+
+struct image_archive {
+	int fd;
+	struct scratch *scratch;
+	bool unpacked;
+	GHashTable *builds; /* struct archived_build, by padded build-id in hexadecimal */
+	GHashTable *kallsyms; /* struct extent, by the same key */
+	char *damage;
+	struct image_archive *next; /* asked for what this one lacks */
+};
+
+static void free_build(void *data)
+{
+	struct archived_build *build = data;
+
+	elf_file_free(build->with_code);
+	elf_file_free(build->debug_file);
+	g_free(build);
+}
+
+static struct image_archive *link_new(int fd, struct scratch *scratch, struct image_archive *next)
+{
+	struct image_archive *archive = g_new(struct image_archive, 1);
+
+	*archive = (struct image_archive){
+		.fd = fd,
+		.scratch = scratch,
+		.builds = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_build),
+		.kallsyms = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+		.next = next,
+	};
+	return archive;
+}
+
+struct image_archive *image_archive_new(const struct recording_files *files,
+					struct scratch *scratch)
+{
+	struct image_archive *others = NULL;
+
+	for (size_t i = files->other_archive_count; i-- > 0;)
+		others = link_new(files->other_archive_fds[i], scratch, others);
+	return link_new(files->archive_fd, scratch, others);
+}
+
+void image_archive_free(struct image_archive *archive)
+{
+	if (!archive)
+		return;
+
+	image_archive_free(archive->next);
+	g_hash_table_unref(archive->builds);
+	g_hash_table_unref(archive->kallsyms);
+	g_free(archive->damage);
+	g_free(archive);
+}
+
+/* Old recorders pad a short id with zeros, and do not say how long it was. */
+static char *key_of(const char *hex)
+{
+	char *key = g_strnfill((size_t)2 * BUILD_ID_MAX_BYTES, '0');
+
+	return memcpy(key, hex, strnlen(hex, (size_t)2 * BUILD_ID_MAX_BYTES));
+}
+
+static void add_elf(struct image_archive *archive, struct elf_file *file)
+{
+	g_autofree char *key = key_of(build_id_format(&file->build_id).hex);
+	struct archived_build *build = g_hash_table_lookup(archive->builds, key);
+
+	if (!build) {
+		build = g_new0(struct archived_build, 1);
+		g_hash_table_insert(archive->builds, g_steal_pointer(&key), build);
+	}
+
+	/* An unstripped copy beside a stripped binary serves as its debug file. */
+	struct elf_file **slot =
+		file->code->len > 0 && !build->with_code ? &build->with_code : &build->debug_file;
+
+	if (*slot)
+		elf_file_free(file);
+	else
+		*slot = file;
+}
+
+/* perf keeps it as [kernel.kallsyms]/BUILD-ID/kallsyms, and old versions without the last part. */
+static void add_kallsyms(struct image_archive *archive, const char *name,
+			 const struct extent *member)
+{
+	static const char folder[] = "[kernel.kallsyms]/";
+	const char *found = strstr(name, folder);
+
+	if (!found)
+		return;
+
+	const char *start = found + strlen(folder);
+	g_autofree char *hex = g_strndup(start, strcspn(start, "/"));
+	const char *rest = start + strlen(hex);
+
+	if (!*rest || g_str_equal(rest, "/kallsyms"))
+		g_hash_table_insert(archive->kallsyms, key_of(hex),
+				    g_memdup2(member, sizeof(*member)));
+}
+
+static int add_member(void *context, const char *name, const struct extent *member)
+{
+	struct image_archive *archive = context;
+	AUTO(elf_file) file = NULL;
+	const int r = elf_file_open(member, &file);
+
+	if (r == -ENOEXEC)
+		add_kallsyms(archive, name, member);
+	else if (r < 0)
+		return problems_fail(archive->scratch->problems, r,
+				     "cannot read %s from the archive: %s", name,
+				     extent_map_error(r));
+	else if (file->build_id.size)
+		add_elf(archive, g_steal_pointer(&file));
+	return 0;
+}
+
+static void unpack(struct image_archive *archive)
+{
+	struct extent packed;
+
+	if (archive->unpacked || archive->fd < 0)
+		return;
+
+	archive->unpacked = true;
+	/* Checksums come after the data, so damage anywhere may have changed any member. */
+	if (extent_of_file(archive->fd, &packed) == 0 &&
+	    unpack_tarball(archive->scratch, &packed, add_member, archive, &archive->damage) < 0) {
+		g_hash_table_remove_all(archive->builds);
+		g_hash_table_remove_all(archive->kallsyms);
+	}
+}
+
+/* The archive, once it is unpacked; or NULL if there is none or nothing to ask it for. */
+static struct image_archive *ready(struct image_archive *archive, const struct build_id *id)
+{
+	if (!archive || !id->size)
+		return NULL;
+	unpack(archive);
+	return archive;
+}
+
+static const void *look_up(GHashTable *table, const struct build_id *id)
+{
+	g_autofree char *key = key_of(build_id_format(id).hex);
+
+	return g_hash_table_lookup(table, key);
+}
+
+struct elf_file *image_archive_find_elf(struct image_archive *archive, const struct build_id *id)
+{
+	for (; ready(archive, id); archive = archive->next) {
+		const struct archived_build *build = look_up(archive->builds, id);
+
+		if (build && build->with_code)
+			return build->with_code;
+	}
+	return NULL;
+}
+
+struct elf_file *image_archive_find_debug_file(struct image_archive *archive,
+					       const struct build_id *id)
+{
+	for (; ready(archive, id); archive = archive->next) {
+		const struct archived_build *build = look_up(archive->builds, id);
+
+		if (build && build->debug_file)
+			return build->debug_file;
+	}
+	return NULL;
+}
+
+bool image_archive_find_kallsyms(struct image_archive *archive, const struct build_id *id,
+				 struct extent *ret)
+{
+	for (; ready(archive, id); archive = archive->next) {
+		const struct extent *found = look_up(archive->kallsyms, id);
+
+		if (found) {
+			*ret = *found;
+			return true;
+		}
+	}
+	return false;
+}
+
+GPtrArray *image_archive_list(struct image_archive *archive)
+{
+	GPtrArray *keys = g_ptr_array_new();
+	GHashTableIter iter;
+	void *key, *build;
+
+	unpack(archive);
+	g_hash_table_iter_init(&iter, archive->builds);
+	while (g_hash_table_iter_next(&iter, &key, &build))
+		if (((const struct archived_build *)build)->with_code)
+			g_ptr_array_add(keys, key);
+	g_hash_table_iter_init(&iter, archive->kallsyms);
+	while (g_hash_table_iter_next(&iter, &key, NULL))
+		g_ptr_array_add(keys, key);
+	return keys;
+}
+
+const char *image_archive_damage(const struct image_archive *archive)
+{
+	return archive->damage;
+}

@@ -1,0 +1,39 @@
+/* Where images may be looked for, and how to open one without naming a path to the kernel. */
+#ifndef PERFVET_BINARY_IMAGE_ROOTS_H
+#define PERFVET_BINARY_IMAGE_ROOTS_H
+
+#include <stddef.h>
+
+enum image_root_kind {
+	IMAGE_ROOT_SYMFS,
+	IMAGE_ROOT_VMLINUX, /* the root is the file itself; the path asked for is empty */
+	IMAGE_ROOT_BUILDID_DIR,
+	IMAGE_ROOT_HOST, /* this machine's / */
+	IMAGE_ROOT_BINARY, /* like IMAGE_ROOT_VMLINUX */
+	/* These two hold only files named perf-PID.map. */
+	IMAGE_ROOT_SORTED_MAPS, /* NAME.maps, where sorting puts those of the recording NAME */
+	IMAGE_ROOT_BESIDE, /* the folder that the recording is in */
+};
+
+/* The only files of the kernel's own that the host's root gives out. */
+#define HOST_KALLSYMS "/proc/kallsyms"
+#define HOST_KERNEL_NOTES "/sys/kernel/notes"
+#define HOST_KERNEL_RELEASE "/proc/sys/kernel/osrelease"
+
+struct image_root {
+	enum image_root_kind kind;
+	const char *path; /* for messages */
+};
+
+struct image_roots {
+	const struct image_root *list;
+	size_t count;
+	/*
+	 * Opens the regular file `path` for reading as if list[root] were the root directory.
+	 * Returns a descriptor that the caller owns, or a negative errno.
+	 */
+	int (*open)(void *context, size_t root, const char *path);
+	void *context;
+};
+
+#endif

@@ -1,0 +1,107 @@
+/* The files that a recording says were mapped, one entry per path and build. */
+#ifndef PERFVET_BINARY_IMAGES_H
+#define PERFVET_BINARY_IMAGES_H
+
+#include "binary/archive.h"
+#include "binary/image_roots.h"
+
+#define KERNEL_IMAGE_PATH "[kernel.kallsyms]"
+#define GENERATED_KERNEL_CODE_PATH "generated kernel code"
+
+struct image {
+	struct pv_image view;
+	struct build_id build_id;
+	const struct binary *binary; /* the --binary that stands for it, or NULL */
+	const char *listed_path; /* the kernel's or a module's, in the build-id table */
+	const char *reference_symbol; /* the kernel's, whose address its mapping gives */
+	uint64_t reference_address;
+	uint32_t device_major; /* of view.inode */
+	uint32_t device_minor;
+
+	/* Set by image_find(). */
+	bool sought; /* read and written atomically */
+	struct elf_file *file; /* NULL unless PV_IMAGE_FOUND */
+	bool has_code;
+	bool presumed_unchanged; /* see image_open_if_unchanged() */
+	struct elf_file *other_build; /* NULL unless PV_IMAGE_OTHER_BUILD */
+	uint64_t slide; /* of the kernel, from where it was linked to where it ran */
+
+	/* See image_debug_file(). */
+	struct elf_file *debug_file;
+	bool debug_file_sought;
+
+	uint64_t sampled_ips; /* of view.addresses */
+	uint64_t compared_ips; /* those of them that were held against the code */
+	uint64_t compared_operations; /* those that Arm SPE describes, held to their opcodes */
+	/*
+	 * Of view.addresses, the branch ends and traced branches that were held against the code.
+	 */
+	uint64_t compared_branch_ends;
+	uint64_t followed_trace_branches;
+};
+
+/* What a mapping record says of its file. */
+struct image_name {
+	const char *path;
+	struct build_id build_id;
+	uint32_t device_major;
+	uint32_t device_minor;
+	uint64_t inode;
+	bool kernel_mode;
+};
+
+/* See binary/kallsyms.h. */
+struct kallsyms {
+	struct symbol_file *file; /* NULL if none is usable */
+	const char *path;
+	uint64_t slide; /* from its addresses to the recording's */
+	const char *problem; /* with the first one that was found and was of no use */
+	bool sought;
+};
+
+struct images {
+	/*
+	 * While threads share a recording, whoever may open files, load symbols, keep texts or call
+	 * a check holds this. Looking up mappings and reading the code of a found image need no
+	 * lock.
+	 */
+	GRecMutex lock;
+	struct perfdata *perfdata;
+	const struct image_roots *roots;
+	const char *const *targets;
+	unsigned machines; /* enum machine bits */
+	bool recorded_here;
+
+	GPtrArray *list; /* struct image */
+	GHashTable *by_name;
+	GPtrArray *files; /* every struct elf_file in use */
+	GPtrArray *binaries; /* struct binary */
+	struct elf_file *kcore;
+	struct image_archive *archive;
+	struct kallsyms kallsyms;
+	GHashTable *perf_maps; /* by pid; see process/perf_map.h */
+};
+
+void images_init(struct images *images, struct perfdata *perfdata, const struct image_roots *roots,
+		 const char *const *targets);
+void images_done(struct images *images);
+
+struct image *images_intern(struct images *images, const struct image_name *name);
+
+/* Gives images that came without a build-id the one in the recording's table. */
+void images_apply_build_id_table(struct images *images);
+
+/* Formats a string that lives as long as the recording is open. */
+const char *images_text(struct images *images, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+static inline struct image *image_of(const struct pv_mapping *mapping)
+{
+	return (struct image *)mapping->image;
+}
+
+static inline bool image_is_kernel_code(const struct image *image)
+{
+	return image->view.kind == PV_IMAGE_KERNEL || image->view.kind == PV_IMAGE_MODULE;
+}
+
+#endif

@@ -1,0 +1,186 @@
+#include "binary/kallsyms.h"
+
+#include "binary/symbol_file.h"
+
+#define NOTES_MOST_BYTES 4096
+
+static struct image *kernel_image(const struct images *images)
+{
+	for (size_t i = 0; i < images->list->len; i++) {
+		struct image *image = g_ptr_array_index(images->list, i);
+
+		if (image->view.kind == PV_IMAGE_KERNEL)
+			return image;
+	}
+	return NULL;
+}
+
+static const struct symbol *symbol_called(const GArray *symbols, const char *name)
+{
+	for (size_t i = 0; i < symbols->len; i++)
+		if (strcmp(g_array_index(symbols, struct symbol, i).name, name) == 0)
+			return &g_array_index(symbols, struct symbol, i);
+	return NULL;
+}
+
+static void reject(struct images *images, const char *path, const char *why)
+{
+	if (!images->kallsyms.problem)
+		images->kallsyms.problem = images_text(images, "%s cannot be used: %s", path, why);
+}
+
+/* NULL if the file is fit for use. */
+static const char *fault_in(struct images *images, const struct symbol_file *file)
+{
+	const GArray *symbols = file->symbols;
+
+	if (file->first_bad_line)
+		return images_text(images, "line %zu is damaged", file->first_bad_line);
+	if (symbols->len == 0)
+		return "it lists no functions";
+	if (g_array_index(symbols, struct symbol, symbols->len - 1).start == 0)
+		return "kernel.kptr_restrict hid its addresses";
+	return NULL;
+}
+
+/*
+ * Each boot loads the kernel elsewhere, so the addresses are moved to where `kernel` was. A file
+ * that was saved with the recording needs no such step, and is given a NULL `kernel`.
+ */
+static void consider(struct images *images, const struct extent *extent, const char *path,
+		     const struct image *kernel)
+{
+	AUTO(symbol_file) file = NULL;
+	const int r = symbol_file_read(extent, SYMBOLS_KALLSYMS, &file);
+	const char *fault = file ? fault_in(images, file) : symbol_file_error(r);
+
+	if (!file || fault) {
+		reject(images, path, fault);
+		return;
+	}
+	if (kernel) {
+		const struct symbol *reference =
+			symbol_called(file->symbols, kernel->reference_symbol);
+
+		if (!reference) {
+			reject(images, path,
+			       images_text(images, "it lacks %s", kernel->reference_symbol));
+			return;
+		}
+		images->kallsyms.slide = kernel->reference_address - reference->start;
+	}
+	images->kallsyms.file = g_steal_pointer(&file);
+	images->kallsyms.path = images_text(images, "%s", path);
+}
+
+static void consider_path(struct images *images, size_t root, const char *path,
+			  const struct image *kernel)
+{
+	const struct image_roots *roots = images->roots;
+	g_autofree char *full_path = g_build_filename(roots->list[root].path, path, NULL);
+	AUTO_FD fd = images->kallsyms.file ? -ENOENT : roots->open(roots->context, root, path);
+	const struct extent extent = extent_to_end_of(fd);
+
+	if (fd >= 0)
+		consider(images, &extent, full_path, kernel);
+	else if (fd != -ENOENT && fd != -ENOTDIR && fd != -EISDIR)
+		reject(images, full_path, symbol_file_error(fd));
+}
+
+/* In an old cache, the path that is now a folder is the file. */
+static void search_cache(struct images *images, size_t root, const char *folder,
+			 const struct image *kernel)
+{
+	const char *id = kernel->view.build_id;
+	g_autofree char *by_id =
+		g_strdup_printf("%s/.build-id/%.2s/%s/kallsyms", folder, id, id + 2);
+	g_autofree char *old = g_strdup_printf("%s/" KERNEL_IMAGE_PATH "/%s", folder, id);
+	g_autofree char *by_name = g_strconcat(old, "/kallsyms", NULL);
+
+	consider_path(images, root, by_id, kernel);
+	consider_path(images, root, by_name, kernel);
+	consider_path(images, root, old, kernel);
+}
+
+static size_t read_small_file(const struct image_roots *roots, size_t root, const char *path,
+			      char ret_bytes[NOTES_MOST_BYTES])
+{
+	AUTO_FD fd = roots->open(roots->context, root, path);
+	const ssize_t size = fd < 0 ? 0 : pread(fd, ret_bytes, NOTES_MOST_BYTES - 1, 0);
+
+	ret_bytes[MAX(size, 0)] = '\0';
+	return (size_t)MAX(size, 0);
+}
+
+/* Pipe mode and -z record no build-id for the kernel, which leaves its release to go by. */
+static bool is_running_kernel(const struct images *images, size_t root, const struct image *kernel)
+{
+	char bytes[NOTES_MOST_BYTES];
+
+	if (kernel->build_id.size) {
+		const size_t size = read_small_file(images->roots, root, HOST_KERNEL_NOTES, bytes);
+
+		return memmem(bytes, size, kernel->build_id.bytes, kernel->build_id.size);
+	}
+	return images->recorded_here &&
+	       read_small_file(images->roots, root, HOST_KERNEL_RELEASE, bytes) > 0 &&
+	       g_strcmp0(g_strchomp(bytes), images->perfdata->kernel) == 0;
+}
+
+static void search(struct images *images)
+{
+	const struct image *kernel = kernel_image(images);
+	const struct image_roots *roots = images->roots;
+	struct extent member;
+
+	/* With its load address hidden, no list can be lined up with the samples. */
+	if (!kernel || !kernel->reference_address)
+		return;
+
+	if (kernel->build_id.size &&
+	    image_archive_find_kallsyms(images->archive, &kernel->build_id, &member))
+		consider(images, &member, "the kallsyms in the archive", kernel);
+
+	for (size_t root = 0; root < roots->count && !images->kallsyms.file; root++) {
+		const enum image_root_kind kind = roots->list[root].kind;
+
+		if (kind == IMAGE_ROOT_HOST && is_running_kernel(images, root, kernel))
+			consider_path(images, root, HOST_KALLSYMS, kernel);
+		else if (kernel->build_id.size && kind == IMAGE_ROOT_BUILDID_DIR)
+			search_cache(images, root, "", kernel);
+		else if (kernel->build_id.size && kind == IMAGE_ROOT_SYMFS)
+			search_cache(images, root, "/.debug", kernel);
+	}
+}
+
+void kallsyms_init(struct images *images)
+{
+	const struct extent extent = extent_to_end_of(images->perfdata->files->kallsyms_fd);
+
+	if (extent.fd >= 0)
+		consider(images, &extent, "kcore_dir/kallsyms", NULL);
+	if (images->kcore && images->kallsyms.file)
+		images->kcore->symbols = g_array_ref(images->kallsyms.file->symbols);
+}
+
+const struct symbol *kallsyms_symbol(struct images *images, const struct pv_mapping *mapping,
+				     uint64_t address)
+{
+	struct kallsyms *kallsyms = &images->kallsyms;
+	const struct symbol *symbol;
+
+	if (!kallsyms->file && !kallsyms->sought)
+		search(images);
+	kallsyms->sought = true;
+	if (!kallsyms->file)
+		return NULL;
+
+	symbol = symbols_find(kallsyms->file->symbols, address - kallsyms->slide);
+	/* Modules do not move with the kernel, so only a list from the same boot can name them. */
+	if (mapping->image->kind == PV_IMAGE_MODULE)
+		return symbol && kallsyms->slide == 0 && symbol->start >= mapping->start ? symbol
+											 : NULL;
+	if (!symbol)
+		reject(images, kallsyms->path, "it does not cover the sampled addresses");
+	return symbol;
+}
