@@ -1,0 +1,26 @@
+/* Binary search. */
+#ifndef PERFVET_BASE_SEARCH_H
+#define PERFVET_BASE_SEARCH_H
+
+#include <stddef.h>
+
+/*
+ * Of the positions from 0 to `count`, those for which `holds` is true must come first. Gives how
+ * many they are. `holds` is an expression in the variable that `position` names.
+ */
+#define PARTITION_POINT(position, count, holds)                            \
+	({                                                                 \
+		size_t low_ = 0;                                           \
+                                                                           \
+		for (size_t high_ = (count); low_ < high_;) {              \
+			const size_t position = low_ + (high_ - low_) / 2; \
+                                                                           \
+			if (holds)                                         \
+				low_ = position + 1;                       \
+			else                                               \
+				high_ = position;                          \
+		}                                                          \
+		low_;                                                      \
+	})
+
+#endif
