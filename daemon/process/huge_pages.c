@@ -1,12 +1,13 @@
 #include "process/huge_pages.h"
 
 #include "binary/image_finder.h"
+#include "process/program.h"
 
 /* A library can be unloaded and its addresses reused, so it counts only if the user named it. */
 static bool may_be_copied(const struct images *images, const struct pv_image *image)
 {
 	return image->kind == PV_IMAGE_FILE && image->target &&
-	       (images->targets || !strstr(image->path, ".so"));
+	       (images->targets || !image_is_shared_library(image));
 }
 
 static bool attribute_if_overlapping(struct pv_mapping *copy, const struct pv_mapping *original)

@@ -1,5 +1,6 @@
 #include "unwind/frame_pointers.h"
 
+#include "process/program.h"
 #include "process/runtime.h"
 
 struct chain_progress {
@@ -103,7 +104,7 @@ static bool cannot_be_root(const struct stack_walk *walk, const struct stack_fra
 		return false;
 	if (frame->binary && frame->binary->roots.main && image->has_code)
 		return true;
-	return strstr(image->view.path, ".so") && !image_is_c_library(&image->view);
+	return image_is_shared_library(&image->view) && !image_is_c_library(&image->view);
 }
 
 /* With no rule for the last frame, only the shape of the chain is left to go by. */

@@ -1,6 +1,7 @@
 #include "unwind/roots.h"
 
 #include "binary/symbols.h"
+#include "process/program.h"
 #include "unwind/file_code.h"
 
 #define X86_FIRST_ARGUMENT 7
@@ -97,7 +98,7 @@ struct roots roots_find(struct frame_tables *tables)
 
 	/* A library has no entry point, or with an old linker one that is the start of its code. */
 	if (!gelf_getehdr(file->elf, &header) ||
-	    (!c_library && !interpreted && strstr(tables->image->view.path, ".so") &&
+	    (!c_library && !interpreted && image_is_shared_library(&tables->image->view) &&
 	     header.e_type == ET_DYN))
 		return roots;
 
