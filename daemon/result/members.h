@@ -12,6 +12,7 @@
 enum member_type {
 	MEMBER_TEXT, /* char *, or NULL; cut to `most` bytes */
 	MEMBER_NEEDED_TEXT, /* never NULL */
+	MEMBER_WORDS, /* GStrv, left out of JSON if NULL or empty; must be supervisor_only */
 	MEMBER_U32, /* also an enum; up to `most` */
 	MEMBER_SEVERITY, /* the same, and a word in JSON */
 	MEMBER_U64,
@@ -34,6 +35,7 @@ struct member {
 	size_t element_size;
 	size_t count_offset; /* of an array */
 	GDestroyNotify free_element; /* of a list */
+	bool supervisor_only; /* a worker does not send it, and is not believed if it does */
 
 	/* These concern only the JSON that users see. */
 	const char *key; /* if it is not `name` */

@@ -35,6 +35,7 @@ const struct member finding_members[] = {
 	MEMBER(finding, total, U64),
 	MEMBER(finding, message, NEEDED_TEXT, .most = PROSE_BYTES),
 	MEMBER(finding, remedy, NEEDED_TEXT, .most = PROSE_BYTES),
+	MEMBER(finding, workload, TEXT, .most = PATH_BYTES),
 	MEMBER(finding, image, TEXT, .most = PATH_BYTES),
 	MEMBER(finding, build_id, TEXT, .most = NAME_BYTES),
 	MEMBER_ARRAY_OF(finding, examples, example, example_count, .most = PV_MAX_EXAMPLES),
@@ -76,6 +77,22 @@ static const struct member process_share_members[] = {
 	{ 0 },
 };
 
+static const struct member result_workload_members[] = {
+	MEMBER(result_workload, name, NEEDED_TEXT, .most = PATH_BYTES),
+	MEMBER(result_workload, cgroup, TEXT, .most = PATH_BYTES),
+	MEMBER(result_workload, program, TEXT, .most = PATH_BYTES),
+	MEMBER(result_workload, samples, U64),
+	MEMBER(result_workload, percent, PERCENT, .key = "share"),
+	MEMBER(result_workload, stacks, U64),
+	MEMBER(result_workload, rooted_percent, OPTIONAL_PERCENT),
+	MEMBER(result_workload, whole_percent, OPTIONAL_PERCENT),
+	MEMBER(result_workload, named_percent, OPTIONAL_PERCENT),
+	MEMBER(result_workload, verified_percent, OPTIONAL_PERCENT),
+	MEMBER(result_workload, status, TEXT, .supervisor_only = true),
+	MEMBER(result_workload, skipped, WORDS, .supervisor_only = true),
+	{ 0 },
+};
+
 static const struct member side_map_members[] = {
 	MEMBER(side_map, pid, U32, .most = UINT32_MAX),
 	MEMBER(side_map, inode, U64),
@@ -89,6 +106,7 @@ DEFINE_ELEMENT_FREE(check_outcome)
 DEFINE_ELEMENT_FREE(image_share)
 DEFINE_ELEMENT_FREE(event_summary)
 DEFINE_ELEMENT_FREE(process_share)
+DEFINE_ELEMENT_FREE(result_workload)
 DEFINE_ELEMENT_FREE(side_map)
 
 #define ORIGIN_MEMBER(field, key) \
@@ -109,9 +127,11 @@ const struct member result_members[] = {
 	MEMBER(result, rooted_percent, OPTIONAL_PERCENT),
 	MEMBER(result, whole_percent, OPTIONAL_PERCENT),
 	MEMBER(result, named_percent, OPTIONAL_PERCENT),
+	MEMBER(result, idle_percent, OPTIONAL_PERCENT),
 	MEMBER(result, duration_nsec, FIXED_POINT, .decimals = 9, .key = "duration_seconds"),
 	MEMBER_LIST_OF(result, events, event_summary, .most = RESULT_MAX_EVENTS),
 	MEMBER_LIST_OF(result, processes, process_share, .most = RESULT_MAX_PROCESSES),
+	MEMBER_LIST_OF(result, workloads, result_workload, .most = RESULT_MAX_WORKLOADS),
 	MEMBER_LIST_OF(result, images, image_share, .most = RESULT_MAX_IMAGES),
 
 	MEMBER(result, state, U32, .most = RESULT_FAILED, .internal = true),
@@ -142,6 +162,7 @@ DEFINE_ADD(result_add_outcome, outcomes, check_outcome)
 DEFINE_ADD(result_add_image, images, image_share)
 DEFINE_ADD(result_add_event, events, event_summary)
 DEFINE_ADD(result_add_process, processes, process_share)
+DEFINE_ADD(result_add_workload, workloads, result_workload)
 DEFINE_ADD(result_add_side_map, side_maps, side_map)
 
 struct result *result_new(void)

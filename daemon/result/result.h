@@ -13,6 +13,7 @@
 #define RESULT_MAX_EVENTS 8
 #define RESULT_MAX_SIDE_MAPS 1024
 #define RESULT_MAX_PROCESSES 5
+#define RESULT_MAX_WORKLOADS 100
 /* A share that could not be told, which every sink leaves out. */
 #define RESULT_NO_PERCENT (-1.0)
 
@@ -40,6 +41,7 @@ struct finding {
 	char *cause;
 	char *message;
 	char *remedy;
+	char *workload; /* NULL if it is about the file, or about the only workload */
 	char *image;
 	char *build_id;
 	enum pv_severity severity;
@@ -89,6 +91,23 @@ struct process_share {
 	double percent; /* of all samples */
 };
 
+/* What somebody owns, such as a service, under a name that is the same on every host. */
+struct result_workload {
+	char *name; /* never NULL */
+	char *cgroup;
+	char *program;
+	uint64_t samples;
+	double percent; /* of the samples that are not idle */
+	uint64_t stacks;
+	double rooted_percent; /* these four start as RESULT_NO_PERCENT */
+	double whole_percent;
+	double named_percent;
+	double verified_percent;
+	/* These depend on the operator's policy. The verdict sets them, and no worker can. */
+	char *status;
+	GStrv skipped; /* check ids, or NULL */
+};
+
 /* A perf-PID.map that was found beside the recording, and belongs with it. */
 struct side_map {
 	uint32_t pid;
@@ -132,9 +151,10 @@ struct result {
 	uint64_t spe_records;
 	uint64_t duration_nsec; /* from the first sample to the last */
 	uint64_t stacks; /* user call stacks */
-	double rooted_percent; /* these three start as RESULT_NO_PERCENT */
+	double rooted_percent; /* these four start as RESULT_NO_PERCENT */
 	double whole_percent;
 	double named_percent;
+	double idle_percent; /* of all samples */
 	/* If it has trace that nothing can decode, a sentence that says so. */
 	char *undecoded_trace;
 
@@ -144,6 +164,7 @@ struct result {
 	GPtrArray *images; /* struct image_share, busiest first */
 	GPtrArray *events; /* struct event_summary, busiest first */
 	GPtrArray *processes; /* struct process_share, busiest first */
+	GPtrArray *workloads; /* struct result_workload, busiest first */
 	GPtrArray *side_maps; /* struct side_map */
 };
 
@@ -157,6 +178,7 @@ struct check_outcome *result_add_outcome(struct result *result);
 struct image_share *result_add_image(struct result *result);
 struct event_summary *result_add_event(struct result *result);
 struct process_share *result_add_process(struct result *result);
+struct result_workload *result_add_workload(struct result *result);
 struct side_map *result_add_side_map(struct result *result);
 
 void result_fail(struct result *result, enum result_state state, const char *format, ...)

@@ -47,7 +47,7 @@ static size_t length_of(const char *text)
 static size_t text_bytes(const struct finding *finding)
 {
 	size_t bytes = length_of(finding->message) + length_of(finding->remedy) +
-		       length_of(finding->image);
+		       length_of(finding->image) + length_of(finding->workload);
 
 	for (size_t i = 0; i < finding->example_count; i++)
 		bytes += length_of(finding->examples[i].image) +

@@ -62,6 +62,9 @@ static char *entry_id(const struct judgement *judgement, const char *type,
 
 	for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
 		g_string_append_c(g_string_append(key, parts[i] ?: ""), '\0');
+	/* Last and only if there is one, so that the ids of all other entries stay as they were. */
+	if (finding && finding->workload)
+		g_string_append(key, finding->workload);
 
 	const XXH128_hash_t hash = XXH3_128bits(key->str, key->len);
 

@@ -51,6 +51,8 @@ static json_object *encode_member(const struct member *member, const void *struc
 	case MEMBER_LIST:
 	case MEMBER_ARRAY:
 		return encode_elements(member, structure);
+	case MEMBER_WORDS:
+		g_assert_not_reached();
 	case MEMBER_BOOL:
 		break;
 	}
@@ -62,7 +64,8 @@ json_object *wire_encode(const struct member *table, const void *structure)
 	json_object *object = json_object_new_object();
 
 	for (const struct member *member = table; member->name; member++) {
-		json_object *value = encode_member(member, structure);
+		json_object *value =
+			member->supervisor_only ? NULL : encode_member(member, structure);
 
 		if (value)
 			json_object_object_add(object, member->name, value);
@@ -127,6 +130,8 @@ static const char *decode_member(const struct member *member, json_object *objec
 	case MEMBER_OPTIONAL_PERCENT:
 		valid = !value || decode_percent(value, place);
 		break;
+	case MEMBER_WORDS:
+		g_assert_not_reached();
 	case MEMBER_BOOL:
 		valid = json_object_is_type(value, json_type_boolean);
 		*(bool *)place = json_object_get_boolean(value);
@@ -143,7 +148,8 @@ const char *wire_decode(const struct member *table, json_object *object, void *s
 	const char *invalid = NULL;
 
 	for (const struct member *member = table; !invalid && member->name; member++)
-		invalid = decode_member(member, object, structure);
+		if (!member->supervisor_only)
+			invalid = decode_member(member, object, structure);
 	return invalid;
 }
 

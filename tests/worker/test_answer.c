@@ -25,6 +25,7 @@ static char *honest_answer(const char *message)
 	};
 	*result_add_outcome(result) =
 		(struct check_outcome){ g_strdup("toy-shape"), OUTCOME_PASSED, NULL };
+	result_add_workload(result)->name = g_strdup("shop.service");
 
 	json_object *answer = result_encode(result);
 	char *text = g_strdup(json_object_to_json_string_ext(answer, JSON_C_TO_STRING_PLAIN));
@@ -62,6 +63,29 @@ TEST(an_honest_answer_arrives_whole)
 	assert_true(result->verified_percent == 12.5);
 	assert_string_equal(finding->message, "any \xff bytes\n\"\\");
 	assert_int_equal(finding->examples[0].address, PV_PLACEHOLDER_ADDRESS);
+}
+
+TEST(a_worker_cannot_give_a_workload_its_status)
+{
+	g_autofree char *honest = honest_answer("it is odd");
+	g_autoptr(GString) text = g_string_new(honest);
+
+	assert_int_equal(
+		g_string_replace(
+			text, "\"shop.service\"",
+			"\"shop.service\",\"status\":\"clean\",\"skipped\":[\"toy-range\"]", 1),
+		1);
+
+	AUTO(result) result = receive(text->str);
+
+	require(result && result->workloads->len == 1);
+
+	const struct result_workload *workload = result->workloads->pdata[0];
+
+	assert_string_equal(workload->name, "shop.service");
+	assert_true(workload->rooted_percent == RESULT_NO_PERCENT);
+	assert_null(workload->status);
+	assert_null(workload->skipped);
 }
 
 TEST(a_long_text_is_cut_and_not_lost)
