@@ -1,6 +1,8 @@
 #include <perfvet/check.h>
 #include <perfvet/origin.h>
 
+#define WRAP_PERCENT 1
+
 struct state {
 	struct pv_tally bad_packets;
 	uint64_t syncs;
@@ -43,12 +45,20 @@ static const char *remedy_for_trace(const struct pv_recording *recording)
 	       "larger AUX buffer.";
 }
 
+static uint64_t damaged_bytes(const struct pv_run *run)
+{
+	const uint64_t bytes = pv_damaged_trace_bytes(run);
+
+	return bytes < pv_recording(run)->trace_bytes ? bytes : pv_recording(run)->trace_bytes;
+}
+
 /* Each record stands alone, so a few bad ones spoil nothing else. */
 static void report_spe(struct pv_run *run, const struct pv_tally *damaged)
 {
 	const uint64_t total = pv_recording(run)->spe->records;
-	const bool many =
-		pv_percent(damaged->count, total) >= pv_option_number(run, "spe_warning_percent");
+	const double limit = pv_option_number(run, "spe_warning_percent");
+	const double of_bytes = pv_percent(damaged_bytes(run), pv_recording(run)->trace_bytes);
+	const bool many = pv_percent(damaged->count, total) >= limit || of_bytes >= limit;
 
 	pv_report(run,
 		  PV_FINDING(.cause = "spe", .severity = many ? PV_WARNING : PV_NOTE,
@@ -56,9 +66,9 @@ static void report_spe(struct pv_run *run, const struct pv_tally *damaged)
 			     .remedy = "Record again. perf makes false samples of such records, "
 				       "and says nothing. If the processor is newer than this "
 				       "perfvet, update perfvet."),
-		  "%s %s malformed",
+		  "%s %s malformed, which is %s of the bytes",
 		  pv_ratio(run, damaged->count, total, "SPE record", "SPE records"),
-		  pv_plural(damaged->count, "is", "are"));
+		  pv_plural(damaged->count, "is", "are"), pv_percentage(run, of_bytes));
 }
 
 static void on_damage(struct pv_run *run, void *state, const struct pv_damage *damage)
@@ -92,13 +102,37 @@ static void on_trace(struct pv_run *run, void *state, const struct pv_trace_even
 		seen->syncs += event->source->syncs;
 }
 
+static void report_trace(struct pv_run *run, const struct state *seen)
+{
+	const struct pv_recording *recording = pv_recording(run);
+	const uint64_t packets = seen->bad_packets.count;
+	const uint64_t bytes = damaged_bytes(run);
+	const double percent = pv_percent(bytes, recording->trace_bytes);
+	const double limit = pv_option_number(run, "trace_warning_percent");
+	const bool many =
+		percent >= limit || (packets > 1 && pv_percent(packets, seen->syncs) >= limit);
+	const char *lost = pv_ratio(run, bytes, recording->trace_bytes, "byte", "bytes");
+
+	if (!packets && !bytes)
+		return;
+
+	pv_report(run,
+		  PV_FINDING(.cause = "trace", .severity = many ? PV_WARNING : PV_NOTE,
+			     .tally = packets ? &seen->bad_packets : PV_COUNT(1),
+			     .total = seen->syncs > packets ? seen->syncs : packets + !packets,
+			     .remedy = remedy_for_trace(recording)),
+		  "%s of trace cannot be decoded%s", lost,
+		  packets ? pv_text(run, ", after damage in %s",
+				    pv_quantity(run, packets, "place", "places"))
+			  : "");
+	/* Only CoreSight's buffers wrap with no record of it, which cuts a sound packet. */
+	if (!many && (recording->trace_format != PV_FORMAT_CORESIGHT || percent >= WRAP_PERCENT))
+		pv_skip(run, "damage kept a part of the trace from being checked");
+}
+
 static void finish(struct pv_run *run, void *state)
 {
 	const struct pv_recording *recording = pv_recording(run);
-	const struct state *seen = state;
-	const bool many = seen->bad_packets.count > 1 &&
-			  pv_percent(seen->bad_packets.count, seen->syncs) >=
-				  pv_option_number(run, "trace_warning_percent");
 
 	pv_examined(run);
 	for (size_t i = 0; i < recording->event_count; i++)
@@ -108,21 +142,17 @@ static void finish(struct pv_run *run, void *state)
 				"update it",
 				recording->events[i]->name);
 
-	pv_report(run,
-		  PV_FINDING(.cause = "trace", .severity = many ? PV_WARNING : PV_NOTE,
-			     .tally = &seen->bad_packets, .total = seen->syncs,
-			     .remedy = remedy_for_trace(recording)),
-		  "%s of trace between sync points %s in a packet that cannot be parsed",
-		  pv_ratio(run, seen->bad_packets.count, seen->syncs, "stretch", "stretches"),
-		  pv_plural(seen->bad_packets.count, "ends", "end"));
+	if (recording->trace_format != PV_FORMAT_ARM_SPE)
+		report_trace(run, state);
 }
 
 static const struct pv_option options[] = {
 	{ "spe_warning_percent", PV_OPTION_PERCENT, "1",
-	  "The share of Arm SPE records that must be malformed for a warning." },
+	  "The share of Arm SPE records, or of their bytes, that must be malformed for a warning." },
 	{ "trace_warning_percent", PV_OPTION_PERCENT, "25",
-	  "It is a warning when at least this share of the sync points is followed by a bad "
-	  "packet. A sound trace from an Arm test chip has 18%." },
+	  "It is a warning when at least this share of the trace's bytes cannot be decoded, or of "
+	  "its sync points is followed by a bad packet. In a sound trace from an Arm test chip, 18% "
+	  "of them are." },
 	{ 0 },
 };
 
@@ -140,8 +170,9 @@ const struct pv_check pv_check_malformed_file = {
 		"are larger than perfvet knows, are accepted. Lines of text among the records are "
 		"the recorded program's output.\n\n"
 		"In hardware trace, an invalid packet loses everything up to the next sync point, "
-		"where a decoder can start again. A few invalid packets are normal where a buffer "
-		"wrapped.",
+		"where a decoder can start again. So does a hole of zeros. A few invalid packets "
+		"are normal where a CoreSight buffer wrapped. Other damage that is too little for "
+		"a warning leaves the recording unverified.",
 	.remedy = "Copy the file again from its source. If that one is the same, update the tool "
 		  "that wrote it.",
 	.options = options,

@@ -3,6 +3,8 @@
 #include <string.h>
 
 struct state {
+	const struct pv_image *doubted_image; /* contradicted, but too seldom for an error */
+	bool convicted;
 	uint64_t undecided;
 	const struct pv_image *undecided_image;
 	struct pv_tally decoder_mismatches;
@@ -175,6 +177,9 @@ static void on_contradiction(struct pv_run *run, void *state, const struct pv_co
 		seen->undecided += found->undecided;
 		seen->undecided_image = found->image;
 	}
+	if (found->image->target && found->isolated)
+		seen->doubted_image = found->image;
+	seen->convicted |= found->image->target && !found->isolated && found->tally->count;
 	if (found->isolated)
 		report_isolated(run, found);
 	else if (found->kind == PV_EVIDENCE_FLOW || found->kind == PV_EVIDENCE_BRANCH)
@@ -412,6 +417,9 @@ static void finish(struct pv_run *run, void *state)
 	else if (recording->addresses && !nearly_all_unverifiable(recording) &&
 		 (percent < pv_option_number(run, "min_verified_percent") || percent == 0))
 		pv_skip(run, "%s", explain_gap(run));
+	else if (seen->doubted_image && !seen->convicted)
+		pv_skip(run, "either %s is not the file that ran, or the trace is damaged",
+			seen->doubted_image->found_path);
 	else if (seen->undecided)
 		pv_skip(run,
 			"%s is contradicted %s where other code had been mapped before it, and the "

@@ -5,6 +5,12 @@
 #include "flow/batches.h"
 #include "trace/format.h"
 
+/* The two reserved IDs that have a use. */
+#define FLUSH_ID 0x7b
+#define TRIGGER_ID 0x7d
+/* A sink that stops fills its last burst with zeros. */
+#define MOST_PADDING_BYTES 1024
+
 struct coresight_trace {
 	const struct units *units;
 	const struct aux_buffers *aux;
@@ -21,6 +27,7 @@ struct follower {
 
 	/* For the current fragment. */
 	bool considered[TRACE_IDS];
+	uint64_t id_bytes[TRACE_IDS];
 	struct etm4_reader *by_id[TRACE_IDS]; /* NULL unless the walk can follow it */
 	uint8_t chunk[DEFORMATTER_CHUNK_BYTES];
 };
@@ -60,15 +67,17 @@ static void feed_readers(struct follower *follower, const struct fragment *fragm
 {
 	for (uint8_t id = 0; id < TRACE_IDS; id++) {
 		struct id_stream *stream = follower->deformatter.streams[id];
+		size_t used;
 
 		if (!follower->deformatter.seen[id])
 			continue;
 		if (!follower->considered[id])
 			consider_id(follower, fragment, id);
-		id_stream_drop(stream, follower->by_id[id]
-					       ? etm4_reader_feed(follower->by_id[id],
-								  stream->bytes, stream->size)
-					       : stream->size);
+		used = follower->by_id[id]
+			       ? etm4_reader_feed(follower->by_id[id], stream->bytes, stream->size)
+			       : stream->size;
+		follower->id_bytes[id] += used;
+		id_stream_drop(stream, used);
 	}
 }
 
@@ -113,6 +122,7 @@ static int walk_fragment(struct follower *follower, const struct fragment *fragm
 	deformatter_reset(&follower->deformatter);
 	memset(follower->deformatter.seen, 0, sizeof(follower->deformatter.seen));
 	memset(follower->considered, 0, sizeof(follower->considered));
+	memset(follower->id_bytes, 0, sizeof(follower->id_bytes));
 	memset((void *)follower->by_id, 0, sizeof(follower->by_id));
 	for (uint64_t offset = 0; offset < fragment->bytes.size && !follower->verifier->gave_up;
 	     offset += sizeof(follower->chunk)) {
@@ -131,7 +141,7 @@ static int walk_fragment(struct follower *follower, const struct fragment *fragm
 }
 
 static int decode_fragment(struct follower *follower, const struct fragment *fragment,
-			   struct etm_source *source, uint32_t from_index)
+			   struct etm_source *source, uint32_t from_index, uint64_t source_bytes)
 {
 	AUTO(full_decoder) decoder = NULL;
 
@@ -142,7 +152,7 @@ static int decode_fragment(struct follower *follower, const struct fragment *fra
 	}
 
 	source->flow.fragment = fragment;
-	decoder = full_decoder_new(source, from_index);
+	decoder = full_decoder_new(source, from_index, source_bytes);
 	if (!decoder) {
 		source->flow.view.undecodable = true;
 		return 0;
@@ -175,10 +185,37 @@ static void report_unowned(const struct follower *follower, const struct fragmen
 		observer->event(observer->context, &event);
 }
 
+/*
+ * Garbage in frames changes the ID every few bytes, so most of it never reaches a decoder. Trace of
+ * sources that the recording does not describe is told from it by the IDs that no source can have.
+ */
+static void count_damaged_frames(struct follower *follower, const struct fragment *fragment)
+{
+	uint64_t bytes = follower->deformatter.zero_frames * FRAME_BYTES;
+	uint64_t unowned_bytes = 0;
+	bool garbage = false;
+
+	if (bytes <= MOST_PADDING_BYTES)
+		bytes = 0;
+	for (uint8_t id = 1; id < TRACE_IDS; id++) {
+		if (!follower->deformatter.seen[id] || id == FLUSH_ID || id == TRIGGER_ID)
+			continue;
+		garbage |= !trace_id_is_valid(id);
+		if (!trace_id_is_valid(id) || !units_owner(follower->units, fragment, id))
+			unowned_bytes += follower->id_bytes[id];
+	}
+	/* Of 16 random bytes, 4 are taken for IDs and one for flags. */
+	bytes += garbage ? unowned_bytes * FRAME_BYTES / 11 : 0;
+	follower->verifier->totals->damaged_bytes += bytes;
+	follower->verifier->saw_damage |= bytes || unowned_bytes;
+	follower->deformatter.zero_frames = 0;
+}
+
 static int follow_fragment(struct follower *follower, const struct fragment *fragment)
 {
 	int r = walk_fragment(follower, fragment);
 
+	count_damaged_frames(follower, fragment);
 	for (uint8_t id = 1; id < FIRST_RESERVED_TRACE_ID; id++) {
 		struct etm4_reader *reader = follower->by_id[id];
 		const struct trace_unit *unit;
@@ -194,7 +231,8 @@ static int follow_fragment(struct follower *follower, const struct fragment *fra
 		unit = units_owner(follower->units, fragment, id);
 		if (unit)
 			r = decode_fragment(follower, fragment, &reader_of(follower, unit)->source,
-					    reader ? reader->gave_up_index : 0);
+					    reader ? reader->gave_up_index : 0,
+					    follower->id_bytes[id]);
 		else
 			report_unowned(follower, fragment, id);
 	}

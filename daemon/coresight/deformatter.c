@@ -120,6 +120,8 @@ size_t deformatter_take_frames(struct deformatter *deformatter, uint32_t index,
 			take_mixed_frame(deformatter, index + (uint32_t)at, frame);
 			continue;
 		}
+		if (G_UNLIKELY(!(first | second)))
+			deformatter->zero_frames += deformatter->current_id == 0;
 		start_run(stream, index + (uint32_t)at);
 		memcpy(stream->bytes + stream->size, data, sizeof(data));
 		stream->size += FRAME_DATA_BYTES;

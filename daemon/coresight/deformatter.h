@@ -21,6 +21,7 @@ struct id_stream {
 struct deformatter {
 	uint8_t current_id; /* 0 until a frame gives one */
 	bool seen[TRACE_IDS]; /* since the user cleared it */
+	uint64_t zero_frames; /* outside any source's trace */
 	struct id_stream *streams[TRACE_IDS]; /* NULL until the ID is seen */
 };
 

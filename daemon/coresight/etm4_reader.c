@@ -27,6 +27,7 @@ static void lose_sync(struct etm4_reader *reader)
 void etm4_reader_begin(struct etm4_reader *reader, const struct fragment *fragment)
 {
 	lose_sync(reader);
+	source_confirm(&reader->source.flow);
 	etm_source_restart(&reader->source, fragment);
 	reader->timestamps_valid = !reader->source.unit->timestamps_need_marker;
 }
@@ -34,12 +35,14 @@ void etm4_reader_begin(struct etm4_reader *reader, const struct fragment *fragme
 void etm4_reader_end(struct etm4_reader *reader)
 {
 	walk_gap(&reader->walk);
-	source_confirm(&reader->source.flow);
+	if (reader->state != ETM4_READER_GAVE_UP)
+		source_confirm(&reader->source.flow);
 }
 
+/* Damage can look like what the walk cannot follow, so the full decoder is left to confirm. */
 static void give_up(struct etm4_reader *reader, uint32_t index)
 {
-	etm4_reader_end(reader);
+	walk_gap(&reader->walk);
 	reader->state = ETM4_READER_GAVE_UP;
 	reader->gave_up_index = source_fragment_index(&reader->source.flow, index);
 }
@@ -94,6 +97,7 @@ static void take_packet(struct etm4_reader *reader, uint32_t index,
 		break;
 	case PACKET_SYNC:
 		source->view.syncs++;
+		walk_count_branches(&reader->walk);
 		source_confirm(source);
 		break;
 	case PACKET_INFO:
@@ -196,10 +200,13 @@ size_t etm4_reader_feed(struct etm4_reader *reader, const uint8_t *bytes, size_t
 		if (reader->state == ETM4_READER_NEEDS_SYNC) {
 			const uint8_t *sync =
 				memmem(bytes + at, size - at, etm4_sync, ETM4_SYNC_BYTES);
+			const size_t next = sync ? (size_t)(sync - bytes)
+						 : size - MIN(size - at, ETM4_SYNC_BYTES - 1);
 
+			reader->source.flow.skipped_bytes += next - at;
+			at = next;
 			if (!sync)
-				return size - MIN(size - at, ETM4_SYNC_BYTES - 1);
-			at = (size_t)(sync - bytes);
+				return at;
 			reader->state = ETM4_READER_NEEDS_INFO;
 		}
 		if (reader->state == ETM4_READER_RUNNING && !reader->exception_pending)

@@ -1,5 +1,8 @@
 #include "coresight/etm_source.h"
 
+/* Linux asks for a sync point every 4 KiB. */
+#define MOST_BYTES_TO_SYNC 8192
+
 void etm_source_init(struct etm_source *source, struct flow_verifier *verifier,
 		     const struct trace_unit *unit)
 {
@@ -15,6 +18,7 @@ void etm_source_init(struct etm_source *source, struct flow_verifier *verifier,
 					  .return_stack = unit->return_stack };
 
 	source_init(&source->flow, verifier, &view, &rules);
+	source->flow.most_bytes_to_sync = MOST_BYTES_TO_SYNC;
 	source->unit = unit;
 }
 

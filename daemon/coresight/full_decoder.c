@@ -19,6 +19,8 @@ struct full_decoder {
 	struct ranges ranges;
 	uint32_t from_index;
 	bool synced;
+	bool saw_damage;
+	uint64_t unseen_bytes; /* of the source, in no packet so far */
 	uint64_t bytes_read;
 	uint64_t uncounted_branches;
 };
@@ -32,7 +34,7 @@ static void count_branches(struct full_decoder *decoder)
 				      ranges->has_code);
 	if (!ranges->located || !ranges->has_code)
 		decoder->source->lost_branches += decoder->uncounted_branches;
-	decoder->source->view.in_kernel |=
+	decoder->source->unconfirmed_kernel |=
 		ranges->located && ranges->kernel && decoder->uncounted_branches;
 	decoder->uncounted_branches = 0;
 }
@@ -78,7 +80,6 @@ static void monitor(const void *context, ocsd_datapath_op_t operation, ocsd_trc_
 	enum packet_class class;
 	unsigned branches;
 
-	(void)size;
 	(void)bytes;
 	count_branches(decoder);
 	decoder->bytes_read = 0;
@@ -90,8 +91,11 @@ static void monitor(const void *context, ocsd_datapath_op_t operation, ocsd_trc_
 	if (operation != OCSD_OP_DATA || !packet)
 		return;
 
+	decoder->unseen_bytes -= MIN(size, decoder->unseen_bytes);
 	class = classify(decoder->etm->unit, packet, &branches);
 	decoder->synced |= class == PACKET_SYNC;
+	if (!decoder->synced && index >= decoder->from_index)
+		source->skipped_bytes += size;
 	if (!decoder->synced || index < decoder->from_index)
 		return;
 
@@ -106,8 +110,10 @@ static void monitor(const void *context, ocsd_datapath_op_t operation, ocsd_trc_
 		decoder->synced = false;
 		ranges_gap(&decoder->ranges);
 		source_retract(source);
-		if (!unit_is_etm4(decoder->etm->unit) ||
-		    !packet_is_only_too_new(decoder->etm->unit, packet))
+		source->damaged = !unit_is_etm4(decoder->etm->unit) ||
+				  !packet_is_only_too_new(decoder->etm->unit, packet);
+		decoder->saw_damage |= source->damaged;
+		if (source->damaged)
 			source_report(source, PV_TRACE_BAD_PACKET, index);
 	} else if (class == PACKET_UNMODELLED) {
 		/* A source address makes ranges that skip branches, and no element says so. */
@@ -186,7 +192,8 @@ static uint32_t read_code(const void *context, ocsd_vaddr_t address, ocsd_mem_sp
 }
 
 /* A tree of its own: OpenCSD 1.3.3 caches code by address alone, whoever's it is. */
-struct full_decoder *full_decoder_new(struct etm_source *etm, uint32_t from_index)
+struct full_decoder *full_decoder_new(struct etm_source *etm, uint32_t from_index,
+				      uint64_t source_bytes)
 {
 	struct flow_source *source = &etm->flow;
 	AUTO(full_decoder) decoder = g_new0(struct full_decoder, 1);
@@ -200,6 +207,7 @@ struct full_decoder *full_decoder_new(struct etm_source *etm, uint32_t from_inde
 	decoder->ranges.unit = etm->unit;
 	decoder->ranges.source = source;
 	decoder->from_index = from_index;
+	decoder->unseen_bytes = source_bytes;
 	decode_tree_init(&decoder->tree, source->fragment->raw);
 	handle = decoder->tree.handle;
 	etm_source_restart(decoder->etm, source->fragment);
@@ -221,6 +229,9 @@ void full_decoder_free(struct full_decoder *decoder)
 	count_branches(decoder);
 	ranges_flush(&decoder->ranges);
 	source_confirm(decoder->source);
+	/* The reset after a bad packet makes OpenCSD drop frames until one states its ID again. */
+	if (decoder->saw_damage)
+		decoder->source->verifier->totals->damaged_bytes += decoder->unseen_bytes;
 	decode_tree_done(&decoder->tree);
 	g_free(decoder);
 }

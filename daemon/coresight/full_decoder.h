@@ -14,7 +14,8 @@ struct full_decoder;
  * For the source's current fragment; trace before `from_index` is decoded but not judged. NULL if
  * OpenCSD cannot decode what the tracer was set to trace.
  */
-struct full_decoder *full_decoder_new(struct etm_source *etm, uint32_t from_index);
+struct full_decoder *full_decoder_new(struct etm_source *etm, uint32_t from_index,
+				      uint64_t source_bytes);
 void full_decoder_free(struct full_decoder *decoder);
 DEFINE_AUTO(full_decoder)
 

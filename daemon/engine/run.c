@@ -87,6 +87,11 @@ const struct pv_call_stacks *pv_call_stacks(const struct pv_run *run)
 	return &run->examination->stacks.totals.view;
 }
 
+uint64_t pv_damaged_trace_bytes(const struct pv_run *run)
+{
+	return run->examination->trace.damaged_bytes;
+}
+
 const char *pv_option_text(const struct pv_run *run, const char *name)
 {
 	const char *value = run->options ? g_hash_table_lookup(run->options, name) : NULL;

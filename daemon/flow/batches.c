@@ -127,6 +127,7 @@ static void finish_batch(struct flow_run *run, const struct trace_totals *totals
 	run->totals->instructions += totals->instructions;
 	run->totals->branches += totals->branches;
 	run->totals->unmapped_branches += totals->unmapped_branches;
+	run->totals->damaged_bytes += totals->damaged_bytes;
 	run->totals->why_undecoded = run->totals->why_undecoded ?: totals->why_undecoded;
 	run->reported_bytes += batch->bytes;
 	report_progress(run, 0);

@@ -124,8 +124,13 @@ struct wrong_instructions wrong_instructions_find(const struct flow_evidence *ev
 	wrong.sites = list->len;
 	for (size_t i = 0; i < list->len; i++) {
 		const struct explanation *explanation = &g_array_index(list, struct explanation, i);
+		const bool explained = explanation->score > 0;
+		const bool recurs = explanation->count > 1 ||
+				    (explained && culprit_search_recurs(search, explanation));
 
-		wrong.recurring |= explanation->score > 0 && explanation->count > 1;
+		wrong.most_explained = MAX(wrong.most_explained, explained * explanation->count);
+		wrong.repeated += recurs * explanation->count;
+		wrong.recurring |= explained && recurs;
 	}
 	return wrong;
 }

@@ -10,6 +10,8 @@
 struct wrong_instructions {
 	struct pv_tally tally; /* its examples are the most suspect instructions */
 	uint64_t sites; /* how many instructions it takes to account for all failures */
+	uint64_t most_explained; /* contradictions, by one change to the code */
+	uint64_t repeated; /* contradictions that share their cause, or else their place */
 	bool recurring; /* one change to the code explains more than one contradiction */
 };
 

@@ -4,6 +4,8 @@
 
 /* A guess is scored on at most so many failures, and as many passed stretches. */
 #define MAX_SCORED 256
+/* A guess that is needed only so often in a stretch may be making up for damage. */
+#define CHANCE_GUESS_RUNS 2
 
 /* The stretches that pass through straight-line code, by where that code ends. */
 struct routes {
@@ -229,6 +231,31 @@ bool culprit_search_next(struct culprit_search *search, struct explanation *ret)
 		}
 	}
 	return true;
+}
+
+static bool one_wrong_atom_explains(struct culprit_search *search, const struct stretch *stretch)
+{
+	g_autofree struct stretch *mended = g_memdup2(stretch, stretch_bytes(stretch));
+
+	for (uint32_t i = 0; i < stretch->atom_count; i++) {
+		mended->words[i / 64] ^= UINT64_C(1) << i % 64;
+		if (try_on(search, NULL, mended) >= REPLAY_AGREES)
+			return true;
+		mended->words[i / 64] ^= UINT64_C(1) << i % 64;
+	}
+	return false;
+}
+
+bool culprit_search_recurs(struct culprit_search *search, const struct explanation *culprit)
+{
+	const struct stretch *stretch = culprit->failure->first.stretch;
+	const struct replay at_first = { .guess = &culprit->guess,
+					 .most_guess_runs = CHANCE_GUESS_RUNS,
+					 .steps = &search->steps };
+
+	return search->steps < search->max_steps &&
+	       replay_stretch(&at_first, stretch) == REPLAY_FAILS &&
+	       !one_wrong_atom_explains(search, stretch);
 }
 
 struct culprit_search *culprit_search_new(const struct flow_evidence *evidence,

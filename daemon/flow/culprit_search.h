@@ -30,4 +30,10 @@ struct explanation {
 /* Finds the best guess for the commonest failure that is left. */
 bool culprit_search_next(struct culprit_search *search, struct explanation *ret);
 
+/*
+ * After a contradiction, the walk is lost until the trace states an address. The guess finds the
+ * way at once. Returns whether the file then contradicts the same stretch again and again.
+ */
+bool culprit_search_recurs(struct culprit_search *search, const struct explanation *culprit);
+
 #endif

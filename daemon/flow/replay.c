@@ -21,7 +21,7 @@ struct replayer {
 	uint64_t branch_address;
 	struct instruction branch;
 	bool assumed_return; /* it went on at a return address that it could not know */
-	bool guess_ran;
+	unsigned guess_runs;
 	unsigned returns_since_guess;
 	bool stopped; /* find_branch() came to the address at which the stretch ends */
 };
@@ -29,7 +29,10 @@ struct replayer {
 static const struct guess *guess_in(const struct replayer *replayer, const struct blocks *blocks)
 {
 	const struct guess *guess = replayer->replay->guess;
+	const unsigned most_runs = replayer->replay->most_guess_runs;
 
+	if (most_runs && replayer->guess_runs >= most_runs)
+		return NULL;
 	return guess && guess->blocks == blocks ? guess : NULL;
 }
 
@@ -87,7 +90,7 @@ static const struct guess *guess_in_block(const struct replayer *replayer,
 static bool find_branch_in(struct replayer *replayer, const struct block *block,
 			   const struct guess *guess)
 {
-	replayer->guess_ran |= guess != NULL;
+	replayer->guess_runs += guess != NULL;
 	if (guess && guess->kind != GUESS_NO_BRANCH) {
 		replayer->branch_address = guess->address;
 		replayer->branch = guessed_instruction(guess);
@@ -310,7 +313,7 @@ static enum replay_result take_atom(struct replayer *replayer, bool taken, bool 
 
 	take_branch(replayer, taken);
 	*waiting = taken && is_indirect(branch);
-	replayer->returns_since_guess += *waiting && replayer->guess_ran;
+	replayer->returns_since_guess += *waiting && replayer->guess_runs;
 	return REPLAY_AGREES;
 }
 
@@ -325,8 +328,8 @@ enum replay_result replay_stretch(const struct replay *replay, const struct stre
 	replayer.stretch = stretch;
 	replayer.rules = &stretch->start.blocks->rules;
 	replayer.position = stretch->start;
-	replayer.guess_ran = replayer.assumed_return = false;
-	replayer.returns_since_guess = 0;
+	replayer.assumed_return = false;
+	replayer.guess_runs = replayer.returns_since_guess = 0;
 	replayer.calls.top = replayer.calls.count = replayer.earlier_returns = 0;
 	for (uint32_t i = 0; result == REPLAY_AGREES && i < stretch->atom_count; i++)
 		result = take_atom(&replayer, stretch_atom(stretch, i), &waiting);

@@ -31,6 +31,7 @@ enum replay_result {
 
 struct replay {
 	const struct guess *guess; /* NULL: the code as it is */
+	unsigned most_guess_runs; /* after so many, the code is as it is again. 0: no limit */
 	/* Optional: sees each block as it is entered. */
 	void (*visit)(void *context, struct blocks *blocks, const struct block *block);
 	void *context;

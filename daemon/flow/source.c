@@ -2,6 +2,21 @@
 
 #define MAX_UNCONFIRMED 4096
 
+static bool excludes_kernel(const struct processes *processes, enum pv_trace_format format)
+{
+	const struct events *events = &processes->perfdata->events;
+	bool excluded = false;
+
+	for (size_t i = 0; i < events->list->len; i++) {
+		const struct pv_event *event = &events_at(events, i)->view;
+
+		if (event->trace_format == format && !event->exclude_kernel)
+			return false;
+		excluded |= event->trace_format == format;
+	}
+	return excluded;
+}
+
 void source_init(struct flow_source *source, struct flow_verifier *verifier,
 		 const struct pv_trace_source *view, const struct flow_rules *rules)
 {
@@ -10,6 +25,8 @@ void source_init(struct flow_source *source, struct flow_verifier *verifier,
 		.verifier = verifier,
 		.rules = *rules,
 		.unconfirmed = g_array_new(false, false, sizeof(struct contradiction)),
+		.unconfirmed_followed = g_new0(uint64_t, verifier->image_count + 1),
+		.excludes_kernel = excludes_kernel(verifier->processes, view->format),
 	};
 }
 
@@ -17,6 +34,7 @@ void source_done(struct flow_source *source)
 {
 	source_confirm(source);
 	g_array_unref(source->unconfirmed);
+	g_free(source->unconfirmed_followed);
 	source->verifier->totals->instructions += source->instructions;
 	source->verifier->totals->branches += source->view.branches;
 	if (source->fragment)
@@ -51,7 +69,6 @@ void source_set_time_span(struct flow_source *source, struct time_span time_span
 
 void source_restart(struct flow_source *source, const struct fragment *fragment, uint32_t tid)
 {
-	source_confirm(source);
 	source->fragment = fragment;
 	source->time_span = fragment->time_span;
 	source->guest = false;
@@ -116,11 +133,13 @@ void source_count_branches(struct flow_source *source, const struct pv_mapping *
 {
 	if (!mapping) {
 		source->verifier->totals->unmapped_branches += branches;
+		source->ran_unmapped |= branches > 0;
 		return;
 	}
 	g_assert(mapping->image->index < source->verifier->image_count);
 	source->verifier->counts[mapping->image->index].all += branches;
 	source->verifier->counts[mapping->image->index].followed += compared ? branches : 0;
+	source->unconfirmed_followed[mapping->image->index] += compared ? branches : 0;
 }
 
 uint32_t source_fragment_index(const struct flow_source *source, uint32_t index)
@@ -207,11 +226,31 @@ void source_contradict(struct flow_source *source, struct contradiction *found)
 	g_array_append_val(source->unconfirmed, *found);
 }
 
+static void drop_contradictions(struct flow_source *source)
+{
+	for (size_t i = 0; i < source->unconfirmed->len; i++)
+		g_free(g_array_index(source->unconfirmed, struct contradiction, i).stretch);
+	g_array_set_size(source->unconfirmed, 0);
+}
+
+static void confirm_counts(struct flow_source *source)
+{
+	struct flow_verifier *verifier = source->verifier;
+
+	if (source->damaged || source->skipped_bytes > source->most_bytes_to_sync)
+		verifier->totals->damaged_bytes += source->skipped_bytes;
+	source->view.in_kernel |= source->unconfirmed_kernel && !source->excludes_kernel;
+	memset(source->unconfirmed_followed, 0, verifier->image_count * sizeof(uint64_t));
+	source->unconfirmed_kernel = source->ran_unmapped = source->damaged = false;
+	source->skipped_bytes = 0;
+}
+
 void source_confirm(struct flow_source *source)
 {
+	confirm_counts(source);
 	if (source->verifier->scout) {
 		source->verifier->gave_up |= source->unconfirmed->len > 0;
-		source_retract(source);
+		drop_contradictions(source);
 		return;
 	}
 
@@ -225,7 +264,13 @@ void source_confirm(struct flow_source *source)
 
 void source_retract(struct flow_source *source)
 {
-	for (size_t i = 0; i < source->unconfirmed->len; i++)
-		g_free(g_array_index(source->unconfirmed, struct contradiction, i).stretch);
-	g_array_set_size(source->unconfirmed, 0);
+	struct flow_verifier *verifier = source->verifier;
+
+	drop_contradictions(source);
+	for (size_t i = 0; i < verifier->image_count; i++) {
+		verifier->counts[i].followed -= source->unconfirmed_followed[i];
+		source->unconfirmed_followed[i] = 0;
+	}
+	source->unconfirmed_kernel = false;
+	source->damaged = verifier->saw_damage = true;
 }

@@ -43,7 +43,17 @@ struct flow_source {
 	bool clock_running;
 	uint64_t progress_at_clock_stop;
 
+	/* A format sets this: so much sound trace can come before a sync point. */
+	uint64_t most_bytes_to_sync;
+	bool excludes_kernel; /* so only damage leads to a kernel address */
+
+	/* Since the last sync point. */
 	GArray *unconfirmed; /* struct contradiction */
+	uint64_t *unconfirmed_followed; /* branches, by the index of the image */
+	bool unconfirmed_kernel;
+	bool ran_unmapped;
+	bool damaged;
+	uint64_t skipped_bytes; /* a format adds those that it cannot decode */
 };
 
 void source_init(struct flow_source *source, struct flow_verifier *verifier,
@@ -52,7 +62,7 @@ void source_init(struct flow_source *source, struct flow_verifier *verifier,
 /* Reports the end of the source and adds up its counts. */
 void source_done(struct flow_source *source);
 
-/* Starts afresh in `fragment`, with `tid` running. It may be PV_UNKNOWN_ID. */
+/* Starts afresh in `fragment`, with `tid` running. It may be PV_UNKNOWN_ID. Confirms nothing. */
 void source_restart(struct flow_source *source, const struct fragment *fragment, uint32_t tid);
 
 /* Follow it with source_set_thread(). */
@@ -77,9 +87,9 @@ void source_timestamp(struct flow_source *source, uint32_t index, uint64_t time)
 void source_stop_clock(struct flow_source *source);
 
 /*
- * Damaged trace contradicts any image, and the damage often shows only some bytes later. So a
- * contradiction is held back until source_confirm() is called at the next sync point. If a bad
- * packet comes first, source_retract() drops it.
+ * Damaged trace contradicts any image and leads anywhere, and the damage often shows only some
+ * bytes later. So what the trace says is held back until source_confirm() is called at the next
+ * sync point. If a bad packet comes first, source_retract() drops it.
  */
 void source_contradict(struct flow_source *source, struct contradiction *found);
 void source_confirm(struct flow_source *source);

@@ -7,6 +7,8 @@
 #define WIDESPREAD_SITES 5
 #define WIDESPREAD_FAILURES_PER_1000_BRANCHES 10
 
+/* Damage that is denser than this leaves invalid packets all through the trace. */
+#define DENSE_FAILURES_PER_1000_BRANCHES 5
 /* Hardware has been seen to mismatch once in 10^9 instructions. This allows ten times as much. */
 #define BRANCHES_PER_STRAY_MISMATCH 20000000
 /* One damaged byte can fail a few stretches before the next sync point. */
@@ -126,29 +128,46 @@ static const struct image_evidence *find_worst(const struct flow_evidence *evide
 }
 
 /*
- * With silent jumps, one wrong atom leads far astray, and most damage to atoms still parses. So a
- * few contradictions prove nothing, unless one change to the code explains several.
+ * Much damage still parses, and it contradicts the code somewhere else each time. A wrong file
+ * fails at the same instruction again, or else wherever the trace goes.
  */
-static bool is_isolated(const struct image_evidence *against,
+static bool may_be_damage(const struct flow_verifier *verifier,
+			  const struct image_evidence *against,
+			  const struct wrong_instructions *wrong, uint64_t compared)
+{
+	const bool stray =
+		against->intervals <= 1 + compared / BRANCHES_PER_STRAY_MISMATCH &&
+		against->count <= MAX(against->intervals, 1) * FAILURES_PER_STRAY_MISMATCH;
+
+	if (wrong->most_explained >= FAILURES_PER_STRAY_MISMATCH ||
+	    (!stray && 1000 * against->count >= DENSE_FAILURES_PER_1000_BRANCHES * compared))
+		return false;
+	return verifier->saw_damage || (stray && !wrong->recurring) ||
+	       3 * wrong->repeated <= 2 * against->count;
+}
+
+static bool is_isolated(const struct flow_verifier *verifier, const struct image_evidence *against,
 			const struct wrong_instructions *wrong, uint64_t compared,
 			const struct image_evidence *worst)
 {
 	const struct failed_stretch *first =
 		against->failures_in_order->len ? against->failures_in_order->pdata[0] : NULL;
 
-	if (!first || !first->first.blocks || !first->first.blocks->rules.silent_jumps)
+	if (!first || !first->first.blocks)
 		return false;
+	/* Where every branch takes an atom, few kinds of damage leave no other mark. */
+	if (!first->first.blocks->rules.silent_jumps)
+		return verifier->saw_damage && may_be_damage(verifier, against, wrong, compared);
 	if (worst && worst != against &&
 	    (!against->firm || against->count * SPILL_RATIO <= worst->count || !wrong->recurring))
 		return true;
-	return !wrong->recurring &&
-	       against->intervals <= 1 + compared / BRANCHES_PER_STRAY_MISMATCH &&
-	       against->count <= MAX(against->intervals, 1) * FAILURES_PER_STRAY_MISMATCH;
+	return may_be_damage(verifier, against, wrong, compared);
 }
 
 static void conclude_image(const struct flow_verifier *verifier, const struct image *image,
 			   const struct image_evidence *against, const struct image_evidence *worst)
 {
+	static const struct pv_tally none;
 	struct wrong_instructions wrong =
 		wrong_instructions_find(&verifier->evidence, against->failures_in_order);
 	struct pv_contradiction found = { .kind = PV_EVIDENCE_FLOW,
@@ -165,7 +184,9 @@ static void conclude_image(const struct flow_verifier *verifier, const struct im
 		!image->view.identity_confirmed && found.sites >= WIDESPREAD_SITES &&
 		1000 * against->count >= WIDESPREAD_FAILURES_PER_1000_BRANCHES * found.compared;
 	found.isolated = (!found.widespread || !against->firm) &&
-			 is_isolated(against, &wrong, found.compared, worst);
+			 is_isolated(verifier, against, &wrong, found.compared, worst);
+	if (found.isolated)
+		found.backwards = &none;
 	verifier->observer->contradiction(verifier->observer->context, &found);
 }
 

@@ -25,6 +25,7 @@ struct flow_verifier {
 	GHashTable *blocks_by_code;
 	struct branch_counts *counts; /* by the index of the image */
 	size_t image_count;
+	bool saw_damage; /* so there may be more, which still parses */
 
 	/*
 	 * A scout runs beside others on a thread of its own. It keeps no evidence, and sets

@@ -80,6 +80,9 @@ void walk_atoms(struct flow_walk *walk, uint32_t index, uint64_t atoms, unsigned
 void walk_exception(struct flow_walk *walk, uint32_t index, uint64_t return_address,
 		    bool is_target);
 
+/* Hands the branches so far to the source, which must have them before it confirms. */
+void walk_count_branches(struct flow_walk *walk);
+
 /* The tracer emptied its return stack. */
 void walk_forget_calls(struct flow_walk *walk);
 

@@ -44,6 +44,13 @@ static void run_until(struct flow_walk *walk, uint32_t index, uint64_t address)
 			walk_run_block(walk);
 			return;
 		}
+		/* Apollo Lake can give the address after a branch such as INT, not its own. */
+		if (walk_rules(walk)->silent_jumps && block->end == BLOCK_ENDS_IN_BRANCH &&
+		    (block->last.far || block->last.kind == INSTRUCTION_INDIRECT) &&
+		    link_address == block_limit(block)) {
+			walk_run_block(walk);
+			return;
+		}
 		if (block_may_pass(walk->blocks, block, beyond))
 			walk_pass_block(walk, index, &cycle);
 		else

@@ -1,9 +1,9 @@
 #include "flow/walk_steps.h"
 
-static void count_branches(struct flow_walk *walk)
+void walk_count_branches(struct flow_walk *walk)
 {
 	source_count_branches(walk->source, walk->mapping, walk->uncounted_branches, walk->blocks);
-	walk->source->view.in_kernel |= walk->kernel && walk->uncounted_branches;
+	walk->source->unconfirmed_kernel |= walk->kernel && walk->uncounted_branches;
 	walk->uncounted_branches = 0;
 }
 
@@ -66,7 +66,7 @@ void walk_enter_range(struct flow_walk *walk, uint64_t address)
 {
 	const struct traced_range *traced = source_range_at(walk->source, address);
 
-	count_branches(walk);
+	walk_count_branches(walk);
 	walk->changed_image |= !walk->mapping || !traced->addresses.mapping ||
 			       walk->mapping->image != traced->addresses.mapping->image;
 	walk->came_from = NULL;
@@ -93,7 +93,7 @@ void walk_skip_branches(struct flow_walk *walk, unsigned count)
 		return;
 
 	/* Where addresses are rare, a walk can stay lost for long in code that is at hand. */
-	if (walk_rules(walk)->silent_jumps && walk->blocks && !walk->contradicted)
+	if (walk_rules(walk)->silent_jumps && walk->blocks)
 		source_count_branches(walk->source, walk->mapping, count, false);
 	else
 		walk->uncounted_branches += count;
@@ -246,7 +246,7 @@ void walk_forget_calls(struct flow_walk *walk)
 void walk_forget_range(struct flow_walk *walk)
 {
 	walk_close_stretch(walk, STRETCH_ENDS_OPEN, 0);
-	count_branches(walk);
+	walk_count_branches(walk);
 	walk->state = WALK_NOWHERE;
 	walk->range_size = 0;
 }

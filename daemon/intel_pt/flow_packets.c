@@ -192,7 +192,7 @@ size_t ipt_take_common_packets(struct ipt_reader *reader, uint32_t index, const 
 		if (ipt_is_short_tnt(first)) {
 			used += take_short_tnts(reader, index + (uint32_t)used, bytes + used,
 						size - used);
-		} else if (first == 0) {
+		} else if (first == 0 && !ipt_is_long_padding(bytes + used)) {
 			used++;
 		} else if (ipt_is_tip(first) &&
 			   (tip = ipt_parse_ip(IPT_TIP, bytes + used, reader->last_ip)).kind ==

@@ -82,12 +82,12 @@ static struct ipt_packet parse_cyc(const uint8_t *bytes)
 
 	/* Erratum SKD007: an OVF can come in place of all but the first byte. */
 	if (bytes[1] == EXTENDED && bytes[2] == OVF)
-		return plain(IPT_IRRELEVANT, 1, 0);
+		return plain(IPT_CYC, 1, 0);
 
 	for (bool more = bytes[0] & 4; more; more = bytes[size++] & 1)
 		if (size == IPT_LONGEST_PACKET - 1)
 			return plain(IPT_BAD, size, 0);
-	return plain(IPT_IRRELEVANT, size, 0);
+	return plain(IPT_CYC, size, 0);
 }
 
 static struct ipt_packet parse_mode(uint8_t mode)

@@ -30,6 +30,7 @@ enum ipt_packet_kind {
 	IPT_TSC,
 	IPT_TMA,
 	IPT_MTC,
+	IPT_CYC,
 	IPT_BLOCK_BEGIN, /* BBP */
 	IPT_BLOCK_END, /* BEP */
 	IPT_STATUS, /* PTWRITE or EXSTOP, whose FUP only says where it happened */
@@ -90,6 +91,15 @@ static inline struct ipt_packet ipt_parse_ip(enum ipt_packet_kind kind, const ui
 static inline bool ipt_is_tip(uint8_t byte)
 {
 	return (byte & 0x1f) == 0x0d;
+}
+
+/*
+ * While it traces, a processor pads with 13 zeros at most. More are legal, but they may also be a
+ * hole in the file.
+ */
+static inline bool ipt_is_long_padding(const uint8_t *bytes)
+{
+	return !load_u64(bytes, false) && !load_u64(bytes + 8, false);
 }
 
 /* The first PSB in the bytes, or NULL. */

@@ -5,12 +5,20 @@
 /* Counters of different cores are not exactly in step. perf tolerates as much. */
 #define TSC_SLACK 0x10000
 #define MAX_UNCONFIRMED_TSCS 4096
+/* A tracer starts with a PSB, so only padding can come before the first one of a stream. */
+#define MOST_LEADING_BYTES 64
 
 struct unconfirmed_tsc {
 	uint64_t value;
 	uint32_t index;
 	bool guest;
 };
+
+/* The period is a target, which the processor overshoots. */
+static uint64_t most_bytes_to_psb(const struct ipt_session *session)
+{
+	return 2 * session->psb_period_bytes;
+}
 
 struct ipt_reader *ipt_reader_new(struct flow_verifier *verifier, const struct ipt_session *session,
 				  const struct ipt_piece *first)
@@ -31,6 +39,10 @@ struct ipt_reader *ipt_reader_new(struct flow_verifier *verifier, const struct i
 	source_init(&reader->source, verifier, &view, &rules);
 	source_restart(&reader->source, &first->fragment, PV_UNKNOWN_ID);
 	reader->source.cpu_known = view.cpu != PV_UNKNOWN_ID;
+	reader->source.most_bytes_to_sync =
+		first->fragment.stream_offset || session->info[IPT_INFO_SNAPSHOTS]
+			? most_bytes_to_psb(session)
+			: MOST_LEADING_BYTES;
 	ipt_context_init(&reader->context, session, &reader->walk);
 	return reader;
 }
@@ -74,6 +86,8 @@ static void confirm(struct ipt_reader *reader, uint64_t tsc)
 	confirm_tscs(reader);
 	ipt_context_date(&reader->context, tsc);
 	source_confirm(&reader->source);
+	reader->source.most_bytes_to_sync = most_bytes_to_psb(reader->session);
+	reader->may_have_hole = false;
 	reader->context.dated = 0;
 }
 
@@ -83,14 +97,56 @@ static void lose_sync(struct ipt_reader *reader)
 	reader->sync = IPT_NEEDS_PSB;
 }
 
-static void take_bad_packet(struct ipt_reader *reader, uint32_t index)
+/* The trace since the last sync point has proved damaged by the time of `index`. */
+static void retract(struct ipt_reader *reader, uint32_t index)
 {
-	lose_sync(reader);
 	source_retract(&reader->source);
+	if (reader->may_have_hole)
+		reader->source.skipped_bytes +=
+			reader->piece_position + index - reader->hole_position;
+	reader->may_have_hole = false;
 	reader->context.dated = 0;
 	g_array_set_size(reader->unconfirmed_tscs, 0);
 	if (!reader->in_opening_group)
 		source_report(&reader->source, PV_TRACE_BAD_PACKET, index);
+}
+
+static void take_bad_packet(struct ipt_reader *reader, uint32_t index)
+{
+	lose_sync(reader);
+	retract(reader, index);
+}
+
+/* Zeros parse as padding. They were a hole if the trace does not go on across them. */
+static void retract_if_hole(struct ipt_reader *reader, uint32_t index)
+{
+	walk_count_branches(&reader->walk);
+	if (reader->may_have_hole &&
+	    (reader->source.unconfirmed->len || reader->source.ran_unmapped))
+		retract(reader, index);
+}
+
+/* Returns how many there are. The driver pads too, but only while nothing is traced. */
+static size_t take_zeros(struct ipt_reader *reader, uint32_t index, const uint8_t *bytes,
+			 size_t size)
+{
+	const uint64_t position = reader->piece_position + index;
+	size_t count = 0;
+	bool too_many;
+
+	while (count < size && bytes[count] == 0)
+		count++;
+	if (position != reader->zeros_end)
+		reader->zeros_start = position;
+	reader->zeros_end = position + count;
+	too_many = reader->zeros_end - reader->zeros_start > most_bytes_to_psb(reader->session);
+	if (!reader->may_have_hole && (!reader->off || too_many)) {
+		reader->may_have_hole = true;
+		reader->hole_position = reader->zeros_start;
+	}
+	if (too_many)
+		take_bad_packet(reader, index + (uint32_t)count);
+	return count;
 }
 
 static void leave_shared_group(struct ipt_reader *reader)
@@ -131,6 +187,7 @@ static void take_psb_end(struct ipt_reader *reader, uint32_t index)
 	if (reader->has_fup)
 		walk_to_position(&reader->walk, index, reader->fup_ip);
 	walk_pause(&reader->walk);
+	retract_if_hole(reader, index);
 	confirm(reader, reader->timing.tsc);
 	walk_forget_calls(&reader->walk);
 
@@ -254,6 +311,9 @@ static bool take_packet(struct ipt_reader *reader, uint32_t index, const struct 
 		if (ipt_timing_mtc(&reader->timing, reader->session, (uint8_t)packet->payload))
 			ipt_context_set_time(&reader->context, reader->timing.tsc);
 		break;
+	case IPT_CYC:
+		/* One in four random bytes reads as one. */
+		return !reader->session->cycle_counts_off;
 	case IPT_BLOCK_BEGIN:
 	case IPT_BLOCK_END:
 	case IPT_STATUS:
@@ -280,9 +340,14 @@ static size_t take_slowly(struct ipt_reader *reader, uint32_t index, const uint8
 
 	if (reader->sync == IPT_NEEDS_PSB && packet.kind != IPT_PSB) {
 		const uint8_t *psb = ipt_find_psb(bytes, size);
+		const size_t skipped = psb ? (size_t)(psb - bytes)
+					   : MAX(size, IPT_PSB_BYTES) - (IPT_PSB_BYTES - 1);
 
-		return psb ? (size_t)(psb - bytes) : MAX(size, IPT_PSB_BYTES) - (IPT_PSB_BYTES - 1);
+		reader->source.skipped_bytes += skipped;
+		return skipped;
 	}
+	if (size >= IPT_LONGEST_PACKET && ipt_is_long_padding(bytes))
+		return take_zeros(reader, index, bytes, size);
 	if (reader->piece->ends_in_gap && MAX(packet.size, bytes[0] == 2 ? 2U : 1U) > size)
 		return size;
 	if (packet.size <= size && packet.kind == IPT_TMA)
@@ -291,6 +356,7 @@ static size_t take_slowly(struct ipt_reader *reader, uint32_t index, const uint8
 		return packet.size;
 
 	take_bad_packet(reader, index);
+	reader->source.skipped_bytes++;
 	return 1;
 }
 
@@ -317,6 +383,7 @@ size_t ipt_reader_feed(struct ipt_reader *reader, uint32_t index, const uint8_t 
 void ipt_reader_begin_piece(struct ipt_reader *reader, const struct ipt_piece *piece)
 {
 	reader->in_closing_group = reader->piece && piece->starts_batch;
+	reader->piece_position += reader->piece ? reader->piece->fragment.bytes.size : 0;
 	reader->piece = piece;
 	reader->source.fragment = &piece->fragment;
 	reader->atoms_index = 0;
@@ -324,10 +391,17 @@ void ipt_reader_begin_piece(struct ipt_reader *reader, const struct ipt_piece *p
 
 void ipt_reader_end_piece(struct ipt_reader *reader)
 {
+	const uint32_t size = (uint32_t)reader->piece->fragment.bytes.size;
+
+	/* Trace does not end in zeros while the tracer is on. */
+	if (reader->piece->ends_in_gap && reader->may_have_hole && !reader->finished &&
+	    reader->zeros_end == reader->piece_position + size)
+		take_bad_packet(reader, size);
 	confirm_tscs(reader);
 	if (!reader->piece->ends_in_gap || reader->finished)
 		return;
 
 	lose_sync(reader);
+	retract_if_hole(reader, size);
 	confirm(reader, reader->piece->reference);
 }

@@ -45,6 +45,13 @@ struct ipt_reader {
 	uint64_t fup_ip;
 	bool may_be_interrupted; /* the next TIP or TIP.PGD may not be a branch's */
 
+	/* Positions count the bytes of all the reader's pieces. */
+	uint64_t piece_position;
+	uint64_t zeros_start; /* of the latest long padding */
+	uint64_t zeros_end;
+	bool may_have_hole; /* since the last sync point, from `hole_position` on */
+	uint64_t hole_position;
+
 	/* Damage can read as a TSC packet, so these wait for the next sync point too. */
 	GArray *unconfirmed_tscs;
 	uint64_t last_host_tsc;

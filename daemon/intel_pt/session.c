@@ -3,6 +3,7 @@
 /* Bits of the event's `config` for which AUXTRACE_INFO has no mask. */
 #define CONFIG_PT (UINT64_C(1) << 0)
 #define CONFIG_BRANCH (UINT64_C(1) << 13)
+#define CONFIG_PSB_PERIOD_SHIFT 24
 #define CONFIG_NOTNT (UINT64_C(1) << 55)
 
 static GArray *times_new(void)
@@ -123,10 +124,13 @@ void ipt_session_complete(struct ipt_session *session, const struct aux_buffers 
 	sort_times(session);
 	session->why_unfollowable = why_unfollowable(session, event);
 	session->timestamps_on = config & info[IPT_INFO_TSC_MASK];
+	session->cycle_counts_off =
+		event && info[IPT_INFO_CYC_MASK] && !(config & info[IPT_INFO_CYC_MASK]);
 	session->compresses_returns = !(config & info[IPT_INFO_NORETCOMP_MASK]);
 	session->filtered = info[IPT_INFO_FILTER_LENGTH] != 0;
 	session->traces_user_code = event && !event->exclude_user;
 	session->system_wide = aux->system_wide;
+	session->psb_period_bytes = UINT64_C(2048) << (config >> CONFIG_PSB_PERIOD_SHIFT & 15);
 	if (period_mask)
 		session->mtc_shift = (config & period_mask) >> __builtin_ctzll(period_mask) & 15;
 	if (session->processes->timed && info[IPT_INFO_TIME_IS_VALID])

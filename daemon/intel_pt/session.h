@@ -42,10 +42,12 @@ struct ipt_session {
 	const char *why_unfollowable; /* a sentence, if the settings rule out following the code */
 	struct trace_clock clock; /* unknown unless its times can be compared with side-band */
 	bool timestamps_on;
+	bool cycle_counts_off;
 	bool compresses_returns;
 	bool filtered; /* an address filter may be in use */
 	bool traces_user_code;
 	bool system_wide;
+	uint64_t psb_period_bytes;
 	unsigned mtc_shift; /* MTC packets carry the crystal clock from this bit up */
 };
 

@@ -26,6 +26,7 @@ static uint64_t end_of(const struct fragment *fragment)
 static void report_damage(struct spe_reader *reader, const char *what)
 {
 	reader->damaged_records++;
+	reader->damaged_bytes += reader->parser.offset - reader->parser.record.offset;
 	problems_damage(&reader->aux->processes->perfdata->problems, PV_DAMAGE_SPE_RECORD,
 			reader->fragment->part, reader->fragment->record_offset,
 			"the record at %#" PRIx64 " of the AUX stream %s",
@@ -125,6 +126,9 @@ int spe_reader_next(struct spe_reader *reader, const struct spe_record **ret)
 
 			if (r <= 0)
 				return r;
+		} else if (record->damage == SPE_SOUND &&
+			   reader->parser.offset - record->offset > LONGEST_RECORD_BYTES) {
+			report_damage(reader, "has a hole of zeros");
 		} else if (record->damage == SPE_SOUND) {
 			reader->resumed = false;
 			*ret = record;

@@ -9,6 +9,7 @@ struct spe_reader {
 	const struct aux_buffers *aux;
 	const struct fragment *fragment; /* in which the latest record ended */
 	uint64_t damaged_records;
+	uint64_t damaged_bytes;
 	uint64_t read_bytes;
 
 	struct spe_parser parser;

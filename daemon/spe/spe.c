@@ -265,7 +265,7 @@ static bool enter_fragment(struct sample_maker *maker, const struct fragment *fr
 }
 
 static int spe_read_samples(void *state, const struct aux_buffers *aux,
-			    const struct sample_observer *observer)
+			    const struct sample_observer *observer, uint64_t *ret_damaged_bytes)
 {
 	struct spe_session *session = state;
 	struct sample_maker maker = { .session = session,
@@ -289,6 +289,7 @@ static int spe_read_samples(void *state, const struct aux_buffers *aux,
 	}
 	session->totals.damaged = reader.damaged_records;
 	session->totals.records += reader.damaged_records;
+	*ret_damaged_bytes = reader.damaged_bytes;
 	*observer->spe_totals = session->totals;
 	spe_reader_done(&reader);
 	return MIN(r, 0);

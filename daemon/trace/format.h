@@ -30,7 +30,7 @@ struct trace_decoder {
 
 	/* A format whose records are samples has this in place of decode(). */
 	int (*read_samples)(void *state, const struct aux_buffers *aux,
-			    const struct sample_observer *observer);
+			    const struct sample_observer *observer, uint64_t *ret_damaged_bytes);
 };
 
 extern const struct trace_decoder coresight_decoder;

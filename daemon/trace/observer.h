@@ -40,6 +40,7 @@ struct trace_totals {
 	uint64_t instructions;
 	uint64_t branches;
 	uint64_t unmapped_branches; /* at addresses that no mapping covers */
+	uint64_t damaged_bytes; /* of trace, that could not be decoded */
 	const char *why_undecoded; /* a sentence, if some of the trace could not be followed */
 };
 

@@ -97,17 +97,23 @@ const char *trace_why_undecoded(const struct trace *trace)
 			   trace->format->name);
 }
 
-int trace_read_samples(const struct trace *trace, const struct sample_observer *observer)
+int trace_read_samples(struct trace *trace, const struct sample_observer *observer)
 {
 	if (!decoder_of(trace) || !decoder_of(trace)->read_samples)
 		return 0;
-	return decoder_of(trace)->read_samples(trace->decoder_state, &trace->aux, observer);
+	return decoder_of(trace)->read_samples(trace->decoder_state, &trace->aux, observer,
+					       &trace->damaged_bytes);
 }
 
-int trace_decode(const struct trace *trace, const struct trace_observer *observer,
+int trace_decode(struct trace *trace, const struct trace_observer *observer,
 		 struct trace_totals *ret_totals)
 {
 	if (!decoder_of(trace) || !decoder_of(trace)->decode)
 		return 0;
-	return decoder_of(trace)->decode(trace->decoder_state, &trace->aux, observer, ret_totals);
+
+	const int r =
+		decoder_of(trace)->decode(trace->decoder_state, &trace->aux, observer, ret_totals);
+
+	trace->damaged_bytes = ret_totals->damaged_bytes;
+	return r;
 }

@@ -9,6 +9,7 @@ struct trace {
 	struct aux_buffers aux;
 	const struct trace_format *format; /* NULL if the recording has no trace */
 	void *decoder_state; /* NULL unless the format has a decoder */
+	uint64_t damaged_bytes; /* once it has been read or decoded */
 };
 
 void trace_init(struct trace *trace, struct processes *processes);
@@ -29,10 +30,10 @@ static inline enum pv_trace_format trace_format_id(const struct trace *trace)
 const char *trace_why_undecoded(const struct trace *trace);
 
 /* Does nothing unless the format's records are samples. */
-int trace_read_samples(const struct trace *trace, const struct sample_observer *observer);
+int trace_read_samples(struct trace *trace, const struct sample_observer *observer);
 
 /* Does nothing unless the format has a decoder of control flow. */
-int trace_decode(const struct trace *trace, const struct trace_observer *observer,
+int trace_decode(struct trace *trace, const struct trace_observer *observer,
 		 struct trace_totals *ret_totals);
 
 #endif

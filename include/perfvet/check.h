@@ -102,6 +102,9 @@ PV_EXPORT void pv_skip(struct pv_run *run, const char *format, ...) PV_PRINTF(2)
 
 PV_EXPORT const struct pv_recording *pv_recording(const struct pv_run *run);
 
+/* How many of the recording's `trace_bytes` damage kept from being decoded. Final in `finish`. */
+PV_EXPORT uint64_t pv_damaged_trace_bytes(const struct pv_run *run);
+
 /* Naming an option that the check does not declare aborts the worker. Flags read as 0 or 1. */
 PV_EXPORT double pv_option_number(const struct pv_run *run, const char *name);
 PV_EXPORT const char *pv_option_text(const struct pv_run *run, const char *name);

@@ -140,7 +140,7 @@ TEST(the_index_counts_a_long_empty_start_of_the_buffer)
 		blob_bytes(buffer, frames->data, frames->size);
 		rec_auxtrace(vet->rec, 0, buffer, false);
 		vet_run(vet);
-		indexes[i] = assert_only(vet, CHECK, PV_ERROR, 1)->examples[0].idx;
+		indexes[i] = assert_finding(vet, CHECK, PV_ERROR, 1)->examples[0].idx;
 	}
 	assert_int_equal(indexes[1], indexes[0] + empty_bytes[1]);
 }

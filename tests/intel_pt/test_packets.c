@@ -10,6 +10,7 @@
 #define TAKEN "06 "
 #define NOT_TAKEN "04 "
 #define PGD "01 "
+#define PADS "00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 "
 /* These take the low byte of an address in the program. */
 #define PGE(byte) "51 " #byte " 10 40 00 "
 #define TIP(byte) "4d " #byte " 10 40 00 "
@@ -152,8 +153,15 @@ X86_TEST(healthy_packets_and_errata_contradict_nothing)
 		  .instructions = 5 },
 		{ "a deferred target lost to an overflow", BRANCHES_PROGRAM,
 		  PGE(00) "0a" OVF FUP(10) PGD, .instructions = 3 },
-		{ "SKD007: an overflow in a CYC", BRANCHES_PROGRAM, PGE(00) "07" OVF FUP(10) PGD,
-		  .instructions = 1 },
+		{ "SKD007: an overflow in a CYC",
+		  BRANCHES_PROGRAM,
+		  PGE(00) "07" OVF FUP(10) PGD,
+		  1,
+		  { .ipt.cycle_counts = true } },
+		{ "Apollo Lake: a FUP with the address after a system call", BRANCHES_PROGRAM,
+		  PGE(10) FUP(12) PGD, .instructions = 1 },
+		{ "long padding", BRANCHES_PROGRAM, PGE(0a) PADS PADS PADS TIP(10) PGD,
+		  .instructions = 3 },
 		{ "SKD010: no FUP after it", BRANCHES_PROGRAM, PGE(00) OVF TAKEN TIP(10) PGD,
 		  .instructions = 1 },
 		{ "SKD010, then an interrupt", BRANCHES_PROGRAM, PGE(00) OVF FUP(00) TIP(10) PGD,
