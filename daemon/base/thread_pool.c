@@ -3,7 +3,7 @@
 #include <glib.h>
 #include <pthread.h>
 
-/* Enough that a thread finds a free slot while the owner is busy with a piece of its own. */
+/* Enough that a thread finds a free slot while the owner is busy with a chunk of its own. */
 #define SLOTS_PER_THREAD 3
 #define STACK_BYTES (1 << 20)
 
@@ -26,7 +26,7 @@ struct thread_pool {
 	struct ordered_work work;
 	bool open; /* next() may have more */
 	bool in_next;
-	size_t issued; /* pieces are counted from 0, and take the slots in turn */
+	size_t issued; /* chunks are counted from 0, and take the slots in turn */
 	size_t taken;
 	size_t released;
 	size_t working;
@@ -43,7 +43,7 @@ size_t thread_pool_slots(const struct thread_pool *pool)
 	return pool ? (size_t)pool->size * SLOTS_PER_THREAD : 1;
 }
 
-/* With the mutex held, which it lets go meanwhile. False if no piece can be started now. */
+/* With the mutex held, which it lets go meanwhile. False if no chunk can be started now. */
 static bool work_on_next(struct thread_pool *pool, unsigned thread)
 {
 	size_t slot;

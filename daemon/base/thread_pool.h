@@ -1,5 +1,5 @@
 /*
- * Threads that work on the pieces of one job side by side, while their owner takes the results in
+ * Threads that work on the chunks of one job side by side, while their owner takes the results in
  * order. Whatever depends on order is left to the owner, so results do not depend on the threads.
  */
 #ifndef PERFVET_BASE_THREAD_POOL_H
@@ -27,13 +27,13 @@ DEFINE_AUTO(thread_pool)
 unsigned thread_pool_size(const struct thread_pool *pool);
 
 /*
- * How many pieces can be under way at once. The caller keeps an array of that many, and the
+ * How many chunks can be under way at once. The caller keeps an array of that many, and the
  * callbacks are told which slot of it to use.
  */
 size_t thread_pool_slots(const struct thread_pool *pool);
 
 struct ordered_work {
-	/* Sets up the next piece; false if there is none. On any thread, but one call at a time. */
+	/* Sets up the next chunk; false if there is none. On any thread, but one call at a time. */
 	bool (*next)(void *context, size_t slot);
 	/* On any thread, beside other calls of all three. */
 	void (*work)(void *context, unsigned thread, size_t slot);
@@ -47,8 +47,8 @@ struct ordered_work {
 void thread_pool_run_ordered(struct thread_pool *pool, const struct ordered_work *work);
 
 /*
- * The same for an owner that pulls the pieces, with no `merge`. The pool must not be NULL. A slot
- * is the owner's until the next call. thread_pool_take() returns false after the last piece, and
+ * The same for an owner that pulls the chunks, with no `merge`. The pool must not be NULL. A slot
+ * is the owner's until the next call. thread_pool_take() returns false after the last chunk, and
  * thread_pool_stop() waits for any that are under way.
  */
 void thread_pool_start(struct thread_pool *pool, const struct ordered_work *work);

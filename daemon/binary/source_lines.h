@@ -1,4 +1,4 @@
-/* Which source line each piece of a file's code came from, told apart as llvm-profgen does. */
+/* Which source line each part of a file's code came from, told apart as llvm-profgen does. */
 #ifndef PERFVET_BINARY_SOURCE_LINES_H
 #define PERFVET_BINARY_SOURCE_LINES_H
 

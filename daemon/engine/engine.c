@@ -55,7 +55,7 @@ static int examine_trace(struct examination *examination)
 						 examination,
 						 examination->job->trace_probe,
 						 examination->job->threads,
-						 examination->job->piece_bytes };
+						 examination->job->chunk_bytes };
 	struct trace_totals totals = { 0 };
 	const int r = trace_decode(&examination->trace, &observer, &totals);
 

@@ -33,7 +33,7 @@ struct engine_job {
 	const char *this_host;
 	struct thread_pool
 		*threads; /* or NULL. Checks are only ever called on the caller's thread */
-	size_t piece_bytes; /* of the recording, that a thread takes at a time; 0: the default */
+	size_t chunk_bytes; /* of the recording, that a thread takes at a time; 0: the default */
 	/* Optional. Called often; `fraction` rises from 0 to 1. */
 	void (*progress)(void *context, double fraction);
 	void *progress_context;

@@ -4,7 +4,7 @@
 
 #include "engine/engine.h"
 #include "engine/overview.h"
-#include "perfdata/pieces.h"
+#include "perfdata/chunks.h"
 #include "process/code.h"
 #include "trace/trace.h"
 #include "unwind/stack_judge.h"
@@ -19,7 +19,7 @@ struct examination {
 	struct processes processes;
 	struct trace trace;
 	struct overview overview;
-	struct piece_index pieces; /* empty unless the job has threads */
+	struct chunk_index chunks; /* empty unless the job has threads */
 	struct pv_spe_totals spe;
 	struct density *density; /* NULL unless the consumer is a converter */
 	struct stack_judge stacks; /* while the checks run */

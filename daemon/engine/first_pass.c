@@ -13,7 +13,7 @@ void first_pass_init(struct examination *examination)
 		    examination->job->targets);
 	processes_init(&examination->processes, examination->perfdata, &examination->images);
 	trace_init(&examination->trace, &examination->processes);
-	piece_index_init(&examination->pieces, examination->job->piece_bytes);
+	chunk_index_init(&examination->chunks, examination->job->chunk_bytes);
 	overview_init(&examination->overview);
 	examination->density = density_new(&examination->processes, examination->job->consumer);
 }
@@ -21,7 +21,7 @@ void first_pass_init(struct examination *examination)
 void first_pass_done(struct examination *examination)
 {
 	density_free(examination->density);
-	piece_index_done(&examination->pieces);
+	chunk_index_done(&examination->chunks);
 	overview_done(&examination->overview);
 	trace_done(&examination->trace);
 	processes_done(&examination->processes);
@@ -93,7 +93,7 @@ static int read_records(struct examination *examination)
 	stream_read_ahead(stream, examination->job->threads);
 	while ((status = stream_next(stream, &record)) > 0) {
 		if (examination->job->threads)
-			piece_index_add(&examination->pieces, &record);
+			chunk_index_add(&examination->chunks, &record);
 		if (record.type != PERF_RECORD_SAMPLE &&
 		    (status = absorb(examination, &record)) < 0)
 			break;

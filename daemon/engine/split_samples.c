@@ -1,5 +1,5 @@
 /*
- * Threads read pieces of the recording, and resolve their samples and walk their branches. All
+ * Threads read chunks of the recording, and resolve their samples and walk their branches. All
  * that depends on order, the checks included, then happens in the merge, as it would on one thread.
  */
 #include "engine/sample_pass.h"
@@ -7,13 +7,13 @@
 #define PREFETCHED_SAMPLES 4
 
 struct sample_ahead {
-	uint32_t record; /* its position in the piece */
-	uint32_t mismatches_end; /* those of the piece up to here have been found */
+	uint32_t record; /* its position in the chunk */
+	uint32_t mismatches_end; /* those of the chunk up to here have been found */
 	struct resolved_sample resolved;
 };
 
-struct sample_piece {
-	_Alignas(CACHE_LINE_BYTES) struct piece piece;
+struct sample_chunk {
+	_Alignas(CACHE_LINE_BYTES) struct chunk chunk;
 	struct sample_ahead *samples; /* those that could be parsed */
 	size_t sample_count;
 	GArray *mismatches; /* struct kept_mismatch */
@@ -26,57 +26,57 @@ struct sample_thread {
 
 struct split_samples {
 	struct sample_pass *pass;
-	struct piece_reader reader;
-	struct sample_piece *pieces; /* by slot */
+	struct chunk_reader reader;
+	struct sample_chunk *chunks; /* by slot */
 	struct sample_thread *threads;
 	int status;
 };
 
-static bool next_piece(void *context, size_t slot)
+static bool next_chunk(void *context, size_t slot)
 {
 	struct split_samples *split = context;
 
-	return piece_reader_next(&split->reader, &split->pieces[slot].piece);
+	return chunk_reader_next(&split->reader, &split->chunks[slot].chunk);
 }
 
-static size_t room_bytes(const struct piece *piece)
+static size_t room_bytes(const struct chunk *chunk)
 {
 	size_t bytes = 0;
 
 	/* A sample of a branch stream takes one entry, however short it is. */
-	for (size_t i = 0; i < piece->count; i++)
-		if (piece->records[i].type == PERF_RECORD_SAMPLE)
-			bytes += piece->records[i].body.left + BRANCH_ENTRY_BYTES;
+	for (size_t i = 0; i < chunk->count; i++)
+		if (chunk->records[i].type == PERF_RECORD_SAMPLE)
+			bytes += chunk->records[i].body.left + BRANCH_ENTRY_BYTES;
 	return bytes;
 }
 
-static void work_on_piece(void *context, unsigned thread_number, size_t slot)
+static void work_on_chunk(void *context, unsigned thread_number, size_t slot)
 {
 	const struct split_samples *split = context;
 	const struct examination *examination = split->pass->examination;
 	struct sample_thread *thread = &split->threads[thread_number];
-	struct sample_piece *piece = &split->pieces[slot];
+	struct sample_chunk *chunk = &split->chunks[slot];
 	size_t frames = 0;
 	size_t branches = 0;
 
-	if (!piece->samples) {
-		piece->samples =
-			g_new0(struct sample_ahead, PIECE_MOST_RECORDS + PREFETCHED_SAMPLES);
-		piece->mismatches = g_array_new(false, false, sizeof(struct kept_mismatch));
+	if (!chunk->samples) {
+		chunk->samples =
+			g_new0(struct sample_ahead, CHUNK_MOST_RECORDS + PREFETCHED_SAMPLES);
+		chunk->mismatches = g_array_new(false, false, sizeof(struct kept_mismatch));
 	}
-	piece_load(examination->perfdata, &piece->piece);
-	sample_reserve(&piece->room, room_bytes(&piece->piece));
-	thread->resolver.walker.comparison.mismatches = g_array_set_size(piece->mismatches, 0);
-	piece->sample_count = 0;
+	chunk_load(examination->perfdata, &chunk->chunk);
+	sample_reserve(&chunk->room, room_bytes(&chunk->chunk));
+	thread->resolver.walker.comparison.mismatches = g_array_set_size(chunk->mismatches, 0);
+	chunk->sample_count = 0;
 
-	for (uint32_t i = 0; i < piece->piece.count; i++) {
-		const struct record *record = &piece->piece.records[i];
-		struct sample_ahead *ahead = &piece->samples[piece->sample_count];
+	for (uint32_t i = 0; i < chunk->chunk.count; i++) {
+		const struct record *record = &chunk->chunk.records[i];
+		struct sample_ahead *ahead = &chunk->samples[chunk->sample_count];
 		struct sample *sample = &ahead->resolved.sample;
 
-		sample->frames = piece->room.frames + frames;
-		sample->branches = piece->room.branches + branches;
-		sample->joins = piece->room.joins + branches;
+		sample->frames = chunk->room.frames + frames;
+		sample->branches = chunk->room.branches + branches;
+		sample->joins = chunk->room.joins + branches;
 		if (record->type != PERF_RECORD_SAMPLE ||
 		    !sample_try_parse(examination->perfdata, record, sample))
 			continue;
@@ -85,19 +85,19 @@ static void work_on_piece(void *context, unsigned thread_number, size_t slot)
 		branches += MAX(sample->view.branch_count, sample->view.event->branch_stream);
 		ahead->record = i;
 		sample_resolve(&thread->resolver, &ahead->resolved, record->number);
-		ahead->mismatches_end = piece->mismatches->len;
-		piece->sample_count++;
+		ahead->mismatches_end = chunk->mismatches->len;
+		chunk->sample_count++;
 	}
 }
 
-static void merge_records(struct sample_pass *pass, const struct sample_piece *piece)
+static void merge_records(struct sample_pass *pass, const struct sample_chunk *chunk)
 {
-	struct sample_ahead *ahead = piece->samples;
+	struct sample_ahead *ahead = chunk->samples;
 	size_t mismatch = 0;
 
-	for (size_t i = 0; i < piece->piece.count; i++) {
-		if (ahead == piece->samples + piece->sample_count || ahead->record != i) {
-			sample_pass_take_record(pass, &piece->piece.records[i]);
+	for (size_t i = 0; i < chunk->chunk.count; i++) {
+		if (ahead == chunk->samples + chunk->sample_count || ahead->record != i) {
+			sample_pass_take_record(pass, &chunk->chunk.records[i]);
 			continue;
 		}
 		/* Another core has written it, so it takes long to come. */
@@ -105,7 +105,7 @@ static void merge_records(struct sample_pass *pass, const struct sample_piece *p
 			__builtin_prefetch((const char *)(ahead + PREFETCHED_SAMPLES) + at);
 		for (; mismatch < ahead->mismatches_end; mismatch++) {
 			struct kept_mismatch *kept =
-				&g_array_index(piece->mismatches, struct kept_mismatch, mismatch);
+				&g_array_index(chunk->mismatches, struct kept_mismatch, mismatch);
 
 			kept->mismatch.window = &kept->window;
 			sites_add_mismatch(&pass->sites, &kept->mismatch);
@@ -115,29 +115,29 @@ static void merge_records(struct sample_pass *pass, const struct sample_piece *p
 	}
 }
 
-static bool merge_piece(void *context, size_t slot)
+static bool merge_chunk(void *context, size_t slot)
 {
 	struct split_samples *split = context;
 	struct examination *examination = split->pass->examination;
-	const struct piece *piece = &split->pieces[slot].piece;
+	const struct chunk *chunk = &split->chunks[slot].chunk;
 
 	g_rec_mutex_lock(&examination->images.lock);
-	merge_records(split->pass, &split->pieces[slot]);
-	if (piece->count)
+	merge_records(split->pass, &split->chunks[slot]);
+	if (chunk->count)
 		examination_progress(examination, STAGE_SAMPLES,
-				     (double)piece->records[piece->count - 1].number /
+				     (double)chunk->records[chunk->count - 1].number /
 					     (double)examination->recording.records);
 	g_rec_mutex_unlock(&examination->images.lock);
-	split->status = piece->status;
+	split->status = chunk->status;
 	return split->status == 0;
 }
 
-static void free_piece(struct sample_piece *piece)
+static void free_chunk(struct sample_chunk *chunk)
 {
-	piece_done(&piece->piece);
-	sample_done(&piece->room);
-	g_clear_pointer(&piece->mismatches, g_array_unref);
-	g_free(piece->samples);
+	chunk_done(&chunk->chunk);
+	sample_done(&chunk->room);
+	g_clear_pointer(&chunk->mismatches, g_array_unref);
+	g_free(chunk->samples);
 }
 
 int split_samples_read(struct sample_pass *pass)
@@ -146,18 +146,18 @@ int split_samples_read(struct sample_pass *pass)
 	struct thread_pool *pool = examination->job->threads;
 	struct split_samples split = {
 		.pass = pass,
-		.pieces = g_aligned_alloc0(thread_pool_slots(pool), sizeof(*split.pieces),
+		.chunks = g_aligned_alloc0(thread_pool_slots(pool), sizeof(*split.chunks),
 					   CACHE_LINE_BYTES),
 		.threads = g_aligned_alloc0(thread_pool_size(pool), sizeof(*split.threads),
 					    CACHE_LINE_BYTES),
 	};
 
-	piece_reader_init(&split.reader, examination->perfdata, &examination->pieces);
+	chunk_reader_init(&split.reader, examination->perfdata, &examination->chunks);
 	for (unsigned i = 0; i < thread_pool_size(pool); i++)
 		sample_resolver_init(&split.threads[i].resolver, &pass->sites);
 
 	thread_pool_run_ordered(
-		pool, &(struct ordered_work){ next_piece, work_on_piece, merge_piece, &split });
+		pool, &(struct ordered_work){ next_chunk, work_on_chunk, merge_chunk, &split });
 	if (split.status < 0)
 		perfdata_read_failed(examination->perfdata, split.status);
 
@@ -166,9 +166,9 @@ int split_samples_read(struct sample_pass *pass)
 		sample_resolver_done(&split.threads[i].resolver);
 	}
 	for (size_t i = 0; i < thread_pool_slots(pool); i++)
-		free_piece(&split.pieces[i]);
-	piece_reader_done(&split.reader);
+		free_chunk(&split.chunks[i]);
+	chunk_reader_done(&split.reader);
 	g_aligned_free(split.threads);
-	g_aligned_free(split.pieces);
+	g_aligned_free(split.chunks);
 	return split.status;
 }

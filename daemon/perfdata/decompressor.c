@@ -56,7 +56,7 @@ struct decompressor *decompressor_new_nested(const struct extent *packed)
 	archive_read_support_format_empty(archive);
 	decompressor->archive = archive;
 	decompressor->status = archive_read_open(archive, decompressor, NULL, supply, NULL);
-	/* Opening unpacks the first piece, so it is a decompressor that fails there. */
+	/* Opening unpacks the first block, so it is a decompressor that fails there. */
 	decompressor->compressed =
 		decompressor->status != ARCHIVE_OK || archive_filter_count(archive) > 1;
 	if (decompressor->status == ARCHIVE_OK)
@@ -92,7 +92,7 @@ bool decompressor_is_compressed(const struct decompressor *decompressor)
 	return decompressor->compressed;
 }
 
-int decompressor_next(struct decompressor *decompressor, struct unpacked_piece *ret)
+int decompressor_next(struct decompressor *decompressor, struct unpacked_block *ret)
 {
 	const void *bytes = NULL;
 	la_int64_t offset;
@@ -105,7 +105,7 @@ int decompressor_next(struct decompressor *decompressor, struct unpacked_piece *
 		decompressor->status =
 			archive_read_data_block(decompressor->archive, &bytes, &size, &offset);
 
-	*ret = (struct unpacked_piece){
+	*ret = (struct unpacked_block){
 		.bytes = bytes,
 		.packed_bytes = (uint64_t)MAX(archive_filter_bytes(decompressor->archive, -1), 0),
 	};

@@ -1,4 +1,4 @@
-/* The content of a gzip, xz, zstd or bzip2 file, piece by piece. Any other file passes as it is. */
+/* The content of a gzip, xz, zstd or bzip2 file, block by block. Any other file passes as it is. */
 #ifndef PERFVET_PERFDATA_DECOMPRESSOR_H
 #define PERFVET_PERFDATA_DECOMPRESSOR_H
 
@@ -17,7 +17,7 @@ DEFINE_AUTO(decompressor)
 bool decompressor_is_compressed(const struct decompressor *decompressor);
 
 /* Fails only if the file cannot be read. Checksums have been verified only at the end. */
-int decompressor_next(struct decompressor *decompressor, struct unpacked_piece *ret);
+int decompressor_next(struct decompressor *decompressor, struct unpacked_block *ret);
 
 /* Lets a libarchive reader unpack the same four formats. */
 struct archive;

@@ -50,7 +50,7 @@ static int refill(struct gunzip *gunzip)
 }
 
 /* Fills the output, unless the stream ends first. */
-static int inflate_piece(struct gunzip *gunzip)
+static int inflate_block(struct gunzip *gunzip)
 {
 	z_stream *stream = &gunzip->stream;
 
@@ -75,12 +75,12 @@ static int inflate_piece(struct gunzip *gunzip)
 	return 0;
 }
 
-int gunzip_next(struct gunzip *gunzip, struct unpacked_piece *ret)
+int gunzip_next(struct gunzip *gunzip, struct unpacked_block *ret)
 {
-	const int r = inflate_piece(gunzip);
+	const int r = inflate_block(gunzip);
 	const size_t size = sizeof(gunzip->output) - gunzip->stream.avail_out;
 
-	*ret = (struct unpacked_piece){ gunzip->output, size, gunzip->packed_bytes,
+	*ret = (struct unpacked_block){ gunzip->output, size, gunzip->packed_bytes,
 					size == 0 ? gunzip->damage : NULL };
 	return r;
 }

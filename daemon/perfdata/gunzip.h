@@ -6,7 +6,7 @@
 #include "perfdata/extent.h"
 
 /* The next part of a decompressed stream. It is valid until another is asked for. */
-struct unpacked_piece {
+struct unpacked_block {
 	const uint8_t *bytes;
 	size_t size; /* 0 at the end */
 	uint64_t packed_bytes; /* read so far */
@@ -20,6 +20,6 @@ void gunzip_free(struct gunzip *gunzip);
 DEFINE_AUTO(gunzip)
 
 /* Fails only if the file cannot be read. A file that is not gzip looks empty. */
-int gunzip_next(struct gunzip *gunzip, struct unpacked_piece *ret);
+int gunzip_next(struct gunzip *gunzip, struct unpacked_block *ret);
 
 #endif

@@ -12,7 +12,7 @@
 #define LIMIT_TASK_SWITCHES 32000000U
 /* AUX and AUXTRACE records, each. */
 #define LIMIT_TRACE_RECORDS 4000000U
-/* A record joined from pieces, or a header section that has to be read. */
+/* A record that simpleperf split, or a header section that has to be read. */
 #define LIMIT_RECORD_MIB 64U
 #define LIMIT_DEFAULT_SCRATCH_BYTES (UINT64_C(64) << 30)
 /*

@@ -24,9 +24,9 @@ struct stream {
 	struct inflater inflater;
 	uint64_t packed_offset; /* of the record being unpacked */
 	bool compression_broken;
-	GByteArray *pieces; /* of a record that simpleperf split */
-	uint64_t pieces_offset;
-	bool pieces_delivered;
+	GByteArray *joined; /* so far, of a record that simpleperf split */
+	uint64_t split_offset;
+	bool joined_delivered;
 };
 
 static void add_segment(struct stream *stream, const struct extent *file, struct section section,
@@ -47,7 +47,7 @@ struct stream *stream_new(struct perfdata *perfdata, enum stream_pass pass)
 	stream->perfdata = perfdata;
 	stream->first_pass = pass == STREAM_FIRST_PASS;
 	stream->segments = g_array_new(false, false, sizeof(struct segment));
-	stream->pieces = g_byte_array_new();
+	stream->joined = g_byte_array_new();
 	if (stream->first_pass) {
 		stream->hash = XXH3_createState();
 		XXH3_128bits_reset(stream->hash);
@@ -78,7 +78,7 @@ void stream_free(struct stream *stream)
 
 	inflater_done(&stream->inflater);
 	window_done(&stream->window);
-	g_byte_array_unref(stream->pieces);
+	g_byte_array_unref(stream->joined);
 	g_array_unref(stream->segments);
 	XXH3_freeState(stream->hash);
 	g_free(stream);
@@ -335,9 +335,9 @@ static int advance_segment(struct stream *stream)
 	    !end_is_reported(stream))
 		report(stream, end_is_open(stream) ? PV_DAMAGE_CUT : PV_DAMAGE_COMPRESSION,
 		       stream->packed_offset, "the compressed data ends inside a record");
-	if (stream->pieces->len > 0 && !stream->pieces_delivered && end_is_reported(stream))
-		note_stop(stream, SEGMENT_CUT, stream->pieces_offset);
-	g_byte_array_set_size(stream->pieces, 0);
+	if (stream->joined->len > 0 && !stream->joined_delivered && end_is_reported(stream))
+		note_stop(stream, SEGMENT_CUT, stream->split_offset);
+	g_byte_array_set_size(stream->joined, 0);
 	inflater_done(&stream->inflater);
 	stream->compression_broken = false;
 	if (stream->next_segment == stream->segments->len)
@@ -355,26 +355,26 @@ static int advance_segment(struct stream *stream)
 }
 
 /* Returns 1 when `record` has become the whole of what was split. */
-static int join_piece(struct stream *stream, struct record *record)
+static int join_split_record(struct stream *stream, struct record *record)
 {
-	GByteArray *pieces = stream->pieces;
+	GByteArray *joined = stream->joined;
 
-	if (stream->pieces_delivered)
-		g_byte_array_set_size(pieces, 0);
-	stream->pieces_delivered = record->type == RECORD_SPLIT_END;
+	if (stream->joined_delivered)
+		g_byte_array_set_size(joined, 0);
+	stream->joined_delivered = record->type == RECORD_SPLIT_END;
 
 	if (record->type == RECORD_SPLIT_END) {
 		record->storage = RECORD_STORED_SPLIT;
-		if (pieces->len >= RECORD_HEADER_BYTES)
-			parse_header(stream, pieces->data, pieces->len, record);
+		if (joined->len >= RECORD_HEADER_BYTES)
+			parse_header(stream, joined->data, joined->len, record);
 		return 1;
 	}
-	if (pieces->len + record->body.left > (size_t)LIMIT_RECORD_MIB << 20)
+	if (joined->len + record->body.left > (size_t)LIMIT_RECORD_MIB << 20)
 		return problems_fail(&stream->perfdata->problems, -E2BIG,
 				     "past the limit on record size (%u MiB)", LIMIT_RECORD_MIB);
-	if (pieces->len == 0)
-		stream->pieces_offset = record->offset;
-	g_byte_array_append(pieces, record->body.at, (unsigned)record->body.left);
+	if (joined->len == 0)
+		stream->split_offset = record->offset;
+	g_byte_array_append(joined, record->body.at, (unsigned)record->body.left);
 	return 0;
 }
 
@@ -391,7 +391,7 @@ int stream_next(struct stream *stream, struct record *ret)
 				return more;
 		} else if (status > 0 &&
 			   (ret->type == RECORD_SPLIT || ret->type == RECORD_SPLIT_END)) {
-			status = join_piece(stream, ret);
+			status = join_split_record(stream, ret);
 		}
 	} while (status == 0);
 	if (status < 0)

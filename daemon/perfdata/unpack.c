@@ -11,20 +11,20 @@
 struct unpacker {
 	struct scratch *scratch;
 	struct decompressor *decompressor;
-	struct unpacked_piece piece;
+	struct unpacked_block block;
 	uint64_t unpacked_bytes;
 	int status; /* a negative errno once reading has failed */
 };
 
-static int next_piece(struct unpacker *unpacker)
+static int next_block(struct unpacker *unpacker)
 {
-	const int r = decompressor_next(unpacker->decompressor, &unpacker->piece);
+	const int r = decompressor_next(unpacker->decompressor, &unpacker->block);
 
 	if (r < 0)
 		return problems_fail(unpacker->scratch->problems, r, "cannot read: %s",
 				     g_strerror(-r));
-	unpacker->unpacked_bytes += unpacker->piece.size;
-	return scratch_check_ratio(unpacker->scratch, unpacker->piece.packed_bytes,
+	unpacker->unpacked_bytes += unpacker->block.size;
+	return scratch_check_ratio(unpacker->scratch, unpacker->block.packed_bytes,
 				   unpacker->unpacked_bytes);
 }
 
@@ -32,25 +32,25 @@ static int copy_content(struct scratch *scratch, struct decompressor *decompress
 			bool (*wanted)(const uint8_t *bytes, size_t size), struct unpacked *ret)
 {
 	struct unpacker unpacker = { .scratch = scratch, .decompressor = decompressor };
-	const struct unpacked_piece *piece = &unpacker.piece;
+	const struct unpacked_block *block = &unpacker.block;
 	struct extent copy = scratch_begin(scratch);
 
 	if (!decompressor_is_compressed(decompressor))
 		return -ENOEXEC;
 
 	do {
-		int r = next_piece(&unpacker);
+		int r = next_block(&unpacker);
 
-		if (r == 0 && copy.size == 0 && piece->size > 0 &&
-		    !wanted(piece->bytes, piece->size))
+		if (r == 0 && copy.size == 0 && block->size > 0 &&
+		    !wanted(block->bytes, block->size))
 			return -ENOEXEC;
 		if (r == 0)
-			r = scratch_append(scratch, &copy, piece->bytes, piece->size);
+			r = scratch_append(scratch, &copy, block->bytes, block->size);
 		if (r < 0)
 			return r;
-	} while (piece->size > 0);
+	} while (block->size > 0);
 
-	*ret = (struct unpacked){ copy, g_strdup(piece->damage) };
+	*ret = (struct unpacked){ copy, g_strdup(block->damage) };
 	return 0;
 }
 
@@ -77,9 +77,9 @@ static la_ssize_t supply_tar(G_GNUC_UNUSED struct archive *tar, void *context,
 {
 	struct unpacker *unpacker = context;
 
-	unpacker->status = next_piece(unpacker);
-	*ret_bytes = unpacker->piece.bytes;
-	return unpacker->status < 0 ? ARCHIVE_FATAL : (la_ssize_t)unpacker->piece.size;
+	unpacker->status = next_block(unpacker);
+	*ret_bytes = unpacker->block.bytes;
+	return unpacker->status < 0 ? ARCHIVE_FATAL : (la_ssize_t)unpacker->block.size;
 }
 
 /* archive_read_data() fills in the holes of a sparse member. `buffer` has WINDOW_BYTES. */
@@ -90,7 +90,7 @@ static int copy_member(struct unpacker *unpacker, struct archive *tar, uint8_t *
 
 	while ((size = archive_read_data(tar, buffer, WINDOW_BYTES)) > 0) {
 		const int r =
-			scratch_check_ratio(unpacker->scratch, unpacker->piece.packed_bytes,
+			scratch_check_ratio(unpacker->scratch, unpacker->block.packed_bytes,
 					    copy->size)
 				?: scratch_append(unpacker->scratch, copy, buffer, (size_t)size);
 
@@ -138,21 +138,21 @@ int unpack_tarball(struct scratch *scratch, const struct extent *packed, unpack_
 	int r = read_members(&unpacker, tar, take, context);
 
 	/* The checksum comes after tar's end mark. */
-	while (r == 0 && unpacker.piece.size > 0)
-		r = next_piece(&unpacker);
+	while (r == 0 && unpacker.block.size > 0)
+		r = next_block(&unpacker);
 	if (unpacker.status < 0)
 		return unpacker.status;
-	if (r != -EBADMSG && (r < 0 || !unpacker.piece.damage))
+	if (r != -EBADMSG && (r < 0 || !unpacker.block.damage))
 		return r;
 
 	*ret_damage =
-		g_strdup(unpacker.piece.damage ?: archive_error_string(tar) ?: "damaged data");
+		g_strdup(unpacker.block.damage ?: archive_error_string(tar) ?: "damaged data");
 	return -EBADMSG;
 }
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ZSTD_DStream, ZSTD_freeDStream)
 
-static int inflate_piece(struct scratch *scratch, ZSTD_DStream *stream, ZSTD_inBuffer *input,
+static int inflate_block(struct scratch *scratch, ZSTD_DStream *stream, ZSTD_inBuffer *input,
 			 uint64_t packed_bytes, struct extent *copy)
 {
 	g_autofree uint8_t *buffer = g_malloc(WINDOW_BYTES);
@@ -181,7 +181,7 @@ int unpack_zstd(struct scratch *scratch, const struct extent *packed, struct ext
 		int r = extent_read(packed, done, input.size, buffer);
 
 		if (r == 0)
-			r = inflate_piece(scratch, stream, &input, packed->size, &copy);
+			r = inflate_block(scratch, stream, &input, packed->size, &copy);
 		if (r < 0)
 			return r;
 	}

@@ -12,7 +12,7 @@ struct jit_process {
 	bool has_jitdump; /* it mapped jit-PID.dump, which is how a runtime announces one */
 	bool injected; /* `perf inject --jit` has turned that dump into files */
 	const struct pv_mapping *program; /* the first that it made of a file; or NULL */
-	uint64_t program_end; /* of the last piece of the program's code */
+	uint64_t program_end; /* of the last mapping of the program's code */
 };
 
 const struct pv_runtime *runtime_of_kind(enum pv_runtime_kind kind);

@@ -146,15 +146,15 @@ static void write_sample(struct conversion *conversion, const struct record *rec
 	}
 
 	const GByteArray *fixed = sample_fixer_fix(conversion->fixer, record);
-	struct record piece = *record;
+	struct record replacement = *record;
 
 	if (!fixed)
 		write_fixed_sample(conversion, record);
-	for (size_t at = 0; fixed && at < fixed->len; at += record_size(&piece)) {
-		piece.body.at = fixed->data + at + RECORD_HEADER_BYTES;
-		piece.body.left = load_u16(fixed->data + at + 6, record->body.big_endian) -
-				  (size_t)RECORD_HEADER_BYTES;
-		write_fixed_sample(conversion, &piece);
+	for (size_t at = 0; fixed && at < fixed->len; at += record_size(&replacement)) {
+		replacement.body.at = fixed->data + at + RECORD_HEADER_BYTES;
+		replacement.body.left = load_u16(fixed->data + at + 6, record->body.big_endian) -
+					(size_t)RECORD_HEADER_BYTES;
+		write_fixed_sample(conversion, &replacement);
 	}
 }
 

@@ -34,7 +34,7 @@ struct sample_fixer {
 	/* Of the current sample. */
 	struct sample sample;
 	uint16_t origins[MOST_ENTRIES]; /* the position in the record of each entry that is left */
-	bool starts_piece[MOST_ENTRIES]; /* by position in the record: a hole came just before it */
+	bool starts_run[MOST_ENTRIES]; /* by position in the record: a hole came just before it */
 	GByteArray *output;
 };
 
@@ -100,7 +100,7 @@ static void fix_values(struct sample_fixer *fixer)
 
 	for (size_t i = 0; i < sample->view.branch_count; i++) {
 		fixer->origins[i] = (uint16_t)i;
-		fixer->starts_piece[i] = false;
+		fixer->starts_run[i] = false;
 		clear_placeholder(fixer, &sample->branches[i].from);
 		clear_placeholder(fixer, &sample->branches[i].to);
 		if (fixer->flag_order != PV_FLAGS_AS_STORED)
@@ -172,7 +172,7 @@ static void drop_holes(struct sample_fixer *fixer)
 			fixer->fixes.stranded_entries++;
 		} else {
 			fixer->fixes.kept_zero_entries += hole;
-			fixer->starts_piece[i] = after_hole;
+			fixer->starts_run[i] = after_hole;
 			after_hole = false;
 			fixer->sample.branches[kept] = view->branches[i];
 			fixer->origins[kept++] = fixer->origins[i];
@@ -187,7 +187,7 @@ static bool top_is_duplicate(struct sample_fixer *fixer)
 {
 	const struct pv_sample *view = &fixer->sample.view;
 
-	if (view->branch_count < 2 || fixer->starts_piece[fixer->origins[1]] ||
+	if (view->branch_count < 2 || fixer->starts_run[fixer->origins[1]] ||
 	    view->branches[0].from != view->branches[1].from ||
 	    view->branches[0].to != view->branches[1].to)
 		return false;
@@ -278,14 +278,14 @@ static void store_field(uint8_t *copy, const struct record *record, const uint8_
 }
 
 /* The entries that are left from `first` up to `end`. */
-struct stack_piece {
+struct entry_run {
 	size_t first;
 	size_t end;
 };
 
 /* Writes the entries and their counters over those of a copy, and returns the copy's new size. */
 static size_t store_stack(const struct sample_fixer *fixer, const struct record *record,
-			  struct stack_piece piece, uint8_t *copy)
+			  struct entry_run run, uint8_t *copy)
 {
 	const struct sample_layout *layout = &fixer->sample.layout;
 	const bool big_endian = record->body.big_endian;
@@ -293,8 +293,8 @@ static size_t store_stack(const struct sample_fixer *fixer, const struct record 
 		(size_t)(record_bytes(record) + record_size(record) - layout->tail);
 	uint8_t *at = copy + (layout->branches - record_bytes(record));
 
-	store_field(copy, record, layout->branch_count, piece.end - piece.first);
-	for (size_t i = piece.first; i < piece.end; i++, at += BRANCH_ENTRY_BYTES) {
+	store_field(copy, record, layout->branch_count, run.end - run.first);
+	for (size_t i = run.first; i < run.end; i++, at += BRANCH_ENTRY_BYTES) {
 		const struct pv_branch *branch = &fixer->sample.branches[i];
 
 		store_u64(at, branch->from, big_endian);
@@ -303,14 +303,14 @@ static size_t store_stack(const struct sample_fixer *fixer, const struct record 
 			  big_endian ? pv_branch_flags_to_big_endian(branch->flags) : branch->flags,
 			  big_endian);
 	}
-	for (size_t i = piece.first; layout->branch_counters && i < piece.end; i++)
+	for (size_t i = run.first; layout->branch_counters && i < run.end; i++)
 		at = mempcpy(at, layout->branch_counters + (size_t)8 * fixer->origins[i], 8);
 	at = mempcpy(at, layout->tail, tail_bytes);
 	return (size_t)(at - copy);
 }
 
 static void append_sample(struct sample_fixer *fixer, const struct record *record,
-			  struct stack_piece piece)
+			  struct entry_run run)
 {
 	const struct sample *sample = &fixer->sample;
 	const size_t start = fixer->output->len;
@@ -321,12 +321,12 @@ static void append_sample(struct sample_fixer *fixer, const struct record *recor
 
 	store_field(copy, record, sample->layout.ip, sample->view.ip);
 	store_field(copy, record, sample->layout.addr, sample->view.addr);
-	if (piece.first > 0) {
+	if (run.first > 0) {
 		store_field(copy, record, sample->layout.period, 0);
 		fixer->fixes.added_samples++;
 	}
 	if (sample->layout.branches)
-		size = store_stack(fixer, record, piece, copy);
+		size = store_stack(fixer, record, run, copy);
 	store_u16(copy + 6, (uint16_t)size, record->body.big_endian);
 	g_byte_array_set_size(fixer->output, (unsigned)(start + size));
 }
@@ -334,7 +334,7 @@ static void append_sample(struct sample_fixer *fixer, const struct record *recor
 const GByteArray *sample_fixer_fix(struct sample_fixer *fixer, const struct record *record)
 {
 	const struct pv_sample *view = &fixer->sample.view;
-	struct stack_piece piece = { 0 };
+	struct entry_run run = { 0 };
 
 	if (!parse(fixer, record))
 		return NULL;
@@ -352,14 +352,14 @@ const GByteArray *sample_fixer_fix(struct sample_fixer *fixer, const struct reco
 	if (!changed)
 		return NULL;
 
-	for (piece.end = 1; piece.end < view->branch_count; piece.end++) {
-		if (!fixer->starts_piece[fixer->origins[piece.end]])
+	for (run.end = 1; run.end < view->branch_count; run.end++) {
+		if (!fixer->starts_run[fixer->origins[run.end]])
 			continue;
-		append_sample(fixer, record, piece);
-		piece.first = piece.end;
+		append_sample(fixer, record, run);
+		run.first = run.end;
 	}
-	piece.end = view->branch_count;
-	append_sample(fixer, record, piece);
+	run.end = view->branch_count;
+	append_sample(fixer, record, run);
 	return fixer->output;
 }
 

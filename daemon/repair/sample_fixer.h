@@ -19,7 +19,7 @@ DEFINE_AUTO(sample_fixer)
 int sample_fixer_scan(struct sample_fixer *fixer, struct repair_log *log);
 
 /*
- * The records that take its place, until the next call: none, one, or one for each piece of a
+ * The records that take its place, until the next call: none, one, or one for each part of a
  * branch stack that had to be split. NULL if it is to stay as it is.
  */
 const GByteArray *sample_fixer_fix(struct sample_fixer *fixer, const struct record *record);

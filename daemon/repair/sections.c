@@ -15,7 +15,7 @@ enum fate {
 	FATE_REBUILT,
 };
 
-/* The tail is what follows the feature table. It moves as one piece, gaps and all. */
+/* The tail is what follows the feature table. It moves as a whole, gaps and all. */
 struct layout {
 	struct perfdata *perfdata;
 	struct writer *writer;

@@ -51,10 +51,10 @@ static uint8_t *reserve(struct writer *writer, uint64_t wanted, size_t *ret_size
 
 void writer_append(struct writer *writer, const void *bytes, size_t size)
 {
-	for (size_t done = 0, piece; done < size; done += piece) {
-		uint8_t *room = reserve(writer, size - done, &piece);
+	for (size_t done = 0, step; done < size; done += step) {
+		uint8_t *room = reserve(writer, size - done, &step);
 
-		memcpy(room, (const uint8_t *)bytes + done, piece);
+		memcpy(room, (const uint8_t *)bytes + done, step);
 	}
 }
 
@@ -68,9 +68,9 @@ void writer_append_u64(struct writer *writer, uint64_t value)
 
 void writer_copy(struct writer *writer, const struct extent *source, uint64_t start, uint64_t end)
 {
-	for (size_t piece; start < end && writer->failure == 0; start += piece) {
-		uint8_t *room = reserve(writer, end - start, &piece);
-		const int r = extent_read(source, start, piece, room);
+	for (size_t step; start < end && writer->failure == 0; start += step) {
+		uint8_t *room = reserve(writer, end - start, &step);
+		const int r = extent_read(source, start, step, room);
 
 		if (r < 0)
 			writer->failure = perfdata_read_failed(writer->perfdata, r);

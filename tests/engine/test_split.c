@@ -32,7 +32,7 @@ static void assert_any_split_agrees(struct vet *vet, struct dice *dice)
 		AUTO(thread_pool) pool = thread_pool_new(threads, NULL, NULL);
 
 		vet->job.threads = pool;
-		vet->job.piece_bytes = threads == 2 ? 0 : 1 + dice_below(dice, 8000);
+		vet->job.chunk_bytes = threads == 2 ? 0 : 1 + dice_below(dice, 8000);
 		vet_run(vet);
 
 		g_autofree char *split = result_text(vet);
@@ -82,7 +82,7 @@ TEST(branch_stacks_with_flaws_and_a_wrong_binary)
 	}
 }
 
-TEST(decoded_branches_that_join_up_across_pieces)
+TEST(decoded_branches_that_join_up_across_chunks)
 {
 	AUTO(vet) vet = vet_new(.arch = "aarch64");
 	struct dice dice = { 1 };

@@ -34,7 +34,7 @@ static void assert_same_on_threads(struct vet *vet, bool split_matters)
 	g_autofree char *alone = describe(vet->result);
 
 	for (size_t bytes = 1; bytes < 10000; bytes *= 30) {
-		vet->job.piece_bytes = bytes;
+		vet->job.chunk_bytes = bytes;
 		if (split_matters) {
 			vet->job.threads = NULL;
 			vet_run(vet);
