@@ -8,6 +8,17 @@
 #define KERNEL_IMAGE_PATH "[kernel.kallsyms]"
 #define GENERATED_KERNEL_CODE_PATH "generated kernel code"
 
+/* See process/counts.h. */
+struct image_counts {
+	uint64_t samples;
+	uint64_t sampled_ips; /* those of a branch stream count as branch ends instead */
+	uint64_t named;
+	uint64_t unnamed;
+	uint64_t compared_operations; /* samples that Arm SPE describes, held to their opcodes */
+	uint64_t branch_ends;
+	uint64_t compared_branch_ends;
+};
+
 struct image {
 	struct pv_image view;
 	struct build_id build_id;
@@ -30,13 +41,10 @@ struct image {
 	struct elf_file *debug_file;
 	bool debug_file_sought;
 
-	uint64_t sampled_ips; /* of view.addresses */
-	uint64_t compared_ips; /* those of them that were held against the code */
-	uint64_t compared_operations; /* those that Arm SPE describes, held to their opcodes */
-	/*
-	 * Of view.addresses, the branch ends and traced branches that were held against the code.
-	 */
-	uint64_t compared_branch_ends;
+	struct image_counts counts; /* see counts_show_image() */
+	bool samples_compared; /* its plain samples have proved or contradicted the file */
+	/* Hardware trace is followed for the recording as a whole. */
+	uint64_t trace_branches;
 	uint64_t followed_trace_branches;
 };
 

@@ -151,7 +151,6 @@ void image_withdraw(struct image *image)
 {
 	image->view.state = PV_IMAGE_MISSING;
 	image->view.missing_reason = IMAGE_NOT_ON_HOST;
-	image->compared_ips = 0;
 }
 
 bool image_was_rebuilt_on_host(const struct images *images, const struct image *image,

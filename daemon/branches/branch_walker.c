@@ -20,37 +20,16 @@ struct stream_end {
 
 void branch_walker_init(struct branch_walker *walker, struct sites *sites)
 {
-	const struct processes *processes = sites->processes;
-
 	*walker = (struct branch_walker){
-		.processes = processes,
+		.processes = sites->processes,
 		.stream_ends = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-		.by_image = g_new0(struct branch_ends, processes->images->list->len),
-		.by_event = g_new0(struct pv_totals, processes->perfdata->events.list->len),
 	};
 	comparison_init(&walker->comparison, sites);
 	verified_blocks_init(&walker->verified);
 }
 
-void branch_walker_add_counts(const struct branch_walker *walker)
-{
-	const struct events *events = &walker->processes->perfdata->events;
-	const GPtrArray *images = walker->processes->images->list;
-
-	for (size_t i = 0; i < images->len; i++) {
-		struct image *image = g_ptr_array_index(images, i);
-
-		image->view.addresses += walker->by_image[i].all;
-		image->compared_branch_ends += walker->by_image[i].compared;
-	}
-	for (size_t i = 0; i < events->list->len; i++)
-		totals_add(&events_at(events, i)->view.totals, &walker->by_event[i]);
-}
-
 void branch_walker_done(struct branch_walker *walker)
 {
-	g_free(walker->by_event);
-	g_free(walker->by_image);
 	verified_blocks_done(&walker->verified);
 	g_hash_table_unref(walker->stream_ends);
 }
@@ -62,12 +41,13 @@ static void count_addresses(struct branch_walker *walker, const struct cached_ra
 
 	walker->sample->view.traits |= cached->traits;
 	if (cached->range.mapping) {
-		struct branch_ends *ends = &walker->by_image[cached->range.mapping->image->index];
+		struct image_counts *counted =
+			counts_of_image(walker->counts, cached->range.mapping->image);
 
-		ends->all += cached->addresses;
-		ends->compared += cached->compared ? cached->addresses : 0;
+		counted->branch_ends += cached->addresses;
+		counted->compared_branch_ends += cached->compared ? cached->addresses : 0;
 	} else if (cached->traits & PV_HAS_UNMAPPED_ADDRESS) {
-		walker->unmapped_addresses += cached->addresses;
+		walker->counts->unmapped_addresses += cached->addresses;
 	}
 }
 
@@ -411,10 +391,11 @@ static void count_stack(const struct sample *sample, struct pv_totals *totals)
 }
 
 void branch_walk(struct branch_walker *walker, struct sample *sample,
-		 const struct viewpoint *viewpoint)
+		 const struct viewpoint *viewpoint, struct counts *counts)
 {
 	walker->sample = sample;
-	walker->totals = &walker->by_event[sample->view.event->index];
+	walker->counts = counts;
+	walker->totals = &counts->by_event[sample->view.event->index].totals;
 	walker->viewpoint = viewpoint;
 	walker->cached_count = 0;
 	sample->view.traits |= PV_HAS_BRANCHES;

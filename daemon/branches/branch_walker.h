@@ -5,6 +5,7 @@
 #include "branches/comparison.h"
 #include "branches/verified_blocks.h"
 #include "perfdata/sample.h"
+#include "process/counts.h"
 
 #define BRANCH_CACHED_RANGES 6
 
@@ -17,24 +18,17 @@ struct cached_range {
 	bool compared;
 };
 
-struct branch_ends {
-	uint64_t all;
-	uint64_t compared;
-};
-
-/* One thread's. It keeps its counts to itself until branch_walker_add_counts(). */
+/* One thread's. */
 struct branch_walker {
 	const struct processes *processes;
 	struct comparison comparison;
 	struct verified_blocks verified;
 	GHashTable *stream_ends; /* each stream's latest branch, by event and CPU or thread */
-	struct branch_ends *by_image;
-	struct pv_totals *by_event;
-	uint64_t unmapped_addresses;
 
 	/* Of the current sample. */
 	struct sample *sample;
-	struct pv_totals *totals;
+	struct counts *counts;
+	struct pv_totals *totals; /* of its event, in those */
 	const struct viewpoint *viewpoint; /* NULL for a guest's code, which nothing describes */
 	struct cached_range cache[BRANCH_CACHED_RANGES];
 	size_t cached_count;
@@ -45,15 +39,12 @@ void branch_walker_init(struct branch_walker *walker, struct sites *sites);
 
 void branch_walker_done(struct branch_walker *walker);
 
-/* Once, after the last sample: adds its counts to those of the images and the events. */
-void branch_walker_add_counts(const struct branch_walker *walker);
-
 /*
  * Fills in the sample's joins, adds to its traits, counts its addresses, and compares it with the
  * code. A sample of a branch stream is given its one branch first. All samples of streams must go
  * to one walker, in order.
  */
 void branch_walk(struct branch_walker *walker, struct sample *sample,
-		 const struct viewpoint *viewpoint);
+		 const struct viewpoint *viewpoint, struct counts *counts);
 
 #endif

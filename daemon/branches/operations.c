@@ -190,12 +190,8 @@ bool operation_compare(struct operation_comparer *comparer, const struct pv_samp
 {
 	const struct pv_operation *operation = sample->operation;
 
-	if (operation->kind == PV_OPERATION_UNKNOWN || operation->raised_exception ||
-	    operation->thread_uncertain ||
-	    !(verified_blocks_hold(&comparer->verified, fingerprint_of(sample)) ||
-	      compare_anew(comparer, sample, time)))
-		return false;
-
-	image_of(sample->mapping)->compared_operations++;
-	return true;
+	return operation->kind != PV_OPERATION_UNKNOWN && !operation->raised_exception &&
+	       !operation->thread_uncertain &&
+	       (verified_blocks_hold(&comparer->verified, fingerprint_of(sample)) ||
+		compare_anew(comparer, sample, time));
 }

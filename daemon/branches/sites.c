@@ -309,7 +309,8 @@ bool sites_conclude(struct sites *sites, const struct image *image, struct pv_ta
 		ret->from_hardware &= !site->from_decoder;
 	}
 	ret->compared =
-		MAX(image->compared_branch_ends / 2 + image->compared_operations, ret_tally->count);
+		MAX(image->counts.compared_branch_ends / 2 + image->counts.compared_operations,
+		    ret_tally->count);
 	ret->widespread = is_another_build(image, uncleared, ret->sites, confirmed);
 	return ret_tally->count || ret->undecided;
 }

@@ -28,17 +28,11 @@ void etm_source_init(struct etm_source *source, struct flow_verifier *verifier,
  */
 static uint32_t thread_by_default(const struct etm_source *source, const struct fragment *fragment)
 {
-	GHashTable *spaces = source->flow.verifier->processes->spaces_by_pid;
-	GHashTableIter iterator;
-	void *pid;
+	const struct process_table *table = &source->flow.verifier->processes->table;
 
 	if (fragment->cpu == PV_UNKNOWN_ID)
 		return fragment->tid;
-
-	g_hash_table_iter_init(&iterator, spaces);
-	if (g_hash_table_size(spaces) == 1 && g_hash_table_iter_next(&iterator, &pid, NULL))
-		return GPOINTER_TO_UINT(pid);
-	return fragment->sole_pid;
+	return table->described_pids == 1 ? process_table_sole_pid(table) : fragment->sole_pid;
 }
 
 void etm_source_restart(struct etm_source *source, const struct fragment *fragment)
@@ -55,9 +49,9 @@ static void note_user_code(struct etm_source *source)
 	struct flow_source *flow = &source->flow;
 
 	flow->view.thread_ids_zero |= source->context_id == CONTEXT_ID_ZERO;
-	flow->view.thread_ids_missing |=
-		source->context_id == CONTEXT_ID_NONE && flow->tid == PV_UNKNOWN_ID &&
-		g_hash_table_size(flow->verifier->processes->spaces_by_pid) > 1;
+	flow->view.thread_ids_missing |= source->context_id == CONTEXT_ID_NONE &&
+					 flow->tid == PV_UNKNOWN_ID &&
+					 flow->verifier->processes->table.described_pids > 1;
 }
 
 bool etm_source_set_context(struct etm_source *source, const uint32_t *tid,

@@ -64,7 +64,7 @@ static int examine_trace(struct examination *examination)
 	examination->result->undecoded_trace = g_strdup(examination->recording.undecoded_trace);
 	examination->recording.instructions = totals.instructions;
 	examination->recording.trace_branches = totals.branches;
-	examination->unmapped_addresses += totals.unmapped_branches;
+	examination->file.counts.unmapped_addresses += totals.unmapped_branches;
 	return r;
 }
 
@@ -84,6 +84,7 @@ static int run_checks(struct examination *examination)
 	int r;
 
 	stack_judge_init(&examination->stacks, &examination->processes);
+	counts_init(&examination->file.counts, examination->perfdata);
 	runs_start(examination);
 	records_show_collected(examination);
 	r = samples_examine(examination);
@@ -96,6 +97,7 @@ static int run_checks(struct examination *examination)
 	}
 	g_ptr_array_unref(examination->record_runs);
 	g_ptr_array_unref(examination->runs);
+	counts_done(&examination->file.counts);
 	stack_judge_done(&examination->stacks);
 	return r;
 }

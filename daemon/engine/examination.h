@@ -3,11 +3,16 @@
 #define PERFVET_ENGINE_EXAMINATION_H
 
 #include "engine/engine.h"
-#include "engine/overview.h"
 #include "perfdata/chunks.h"
 #include "process/code.h"
+#include "process/counts.h"
 #include "trace/trace.h"
 #include "unwind/stack_judge.h"
+
+/* Samples that are judged together. */
+struct scope {
+	struct counts counts;
+};
 
 struct examination {
 	const struct engine_job *job;
@@ -18,17 +23,16 @@ struct examination {
 	struct images images;
 	struct processes processes;
 	struct trace trace;
-	struct overview overview;
 	struct chunk_index chunks; /* empty unless the job has threads */
 	struct pv_spe_totals spe;
 	struct density *density; /* NULL unless the consumer is a converter */
 	struct stack_judge stacks; /* while the checks run */
+	struct scope file;
 
 	GPtrArray *runs; /* struct pv_run */
 	GPtrArray *record_runs; /* those of them that are shown records */
 	/* Of the sample that checks are being shown; NULL for a guest's, and between samples. */
 	const struct viewpoint *viewpoint;
-	uint64_t unmapped_addresses;
 };
 
 /* The stages of the work, each of which reports its own progress from 0 to 1. */

@@ -14,7 +14,6 @@ void first_pass_init(struct examination *examination)
 	processes_init(&examination->processes, examination->perfdata, &examination->images);
 	trace_init(&examination->trace, &examination->processes);
 	chunk_index_init(&examination->chunks, examination->job->chunk_bytes);
-	overview_init(&examination->overview);
 	examination->density = density_new(&examination->processes, examination->job->consumer);
 }
 
@@ -22,7 +21,6 @@ void first_pass_done(struct examination *examination)
 {
 	density_free(examination->density);
 	chunk_index_done(&examination->chunks);
-	overview_done(&examination->overview);
 	trace_done(&examination->trace);
 	processes_done(&examination->processes);
 	images_done(&examination->images);
@@ -40,7 +38,6 @@ static int absorb(struct examination *examination, const struct record *record)
 
 	if (record->type == RECORD_THREAD_MAP)
 		examination->recording.system_wide = maps_no_thread(record->body);
-	overview_absorb(&examination->overview, examination->perfdata, record);
 	return r < 0 ? r : trace_absorb(&examination->trace, record);
 }
 

@@ -2,118 +2,47 @@
 
 #include <linux/perf_event.h>
 
-#include "perfdata/quota.h"
-
-/* A damaged recording can make a process its own ancestor. */
-#define MAX_ANCESTORS 64
-
-void overview_init(struct overview *overview)
-{
-	*overview =
-		(struct overview){ .processes = g_hash_table_new_full(NULL, NULL, NULL, g_free) };
-}
-
-void overview_done(struct overview *overview)
-{
-	g_hash_table_unref(overview->processes);
-}
-
-/* NULL once there are more processes than a recording may describe. */
-static struct overview_process *process_of(struct overview *overview, uint32_t pid)
-{
-	struct overview_process *process =
-		g_hash_table_lookup(overview->processes, GUINT_TO_POINTER(pid));
-
-	if (process || g_hash_table_size(overview->processes) == LIMIT_PROCESS_RECORDS)
-		return process;
-
-	process = g_new(struct overview_process, 1);
-	*process = (struct overview_process){ .pid = pid, .parent_pid = PV_UNKNOWN_ID };
-	g_hash_table_insert(overview->processes, GUINT_TO_POINTER(pid), process);
-	return process;
-}
-
-void overview_absorb(struct overview *overview, const struct perfdata *perfdata,
-		     const struct record *record)
-{
-	if (record->type != PERF_RECORD_COMM && record->type != PERF_RECORD_FORK)
-		return;
-
-	const struct trailer trailer = record_trailer(perfdata, record);
-	struct cursor body = record->body;
-
-	body.left -= trailer.size;
-
-	const uint32_t pid = cursor_u32(&body);
-	const uint32_t parent_pid = record->type == PERF_RECORD_FORK ? cursor_u32(&body) : 0;
-	const bool main_thread = cursor_u32(&body) == pid && !body.overrun;
-	/* Every process outside perf's PID namespace is 0, so no name fits that one. */
-	struct overview_process *process = main_thread && pid ? process_of(overview, pid) : NULL;
-
-	if (!process)
-		return;
-	if (record->type == PERF_RECORD_FORK) {
-		process->parent_pid = parent_pid;
-	} else if (trailer.time >= process->named_time) {
-		const size_t length = MIN(cursor_text_length(&body), sizeof(process->name) - 1);
-
-		process->named_time = trailer.time;
-		memcpy(process->name, body.at, length);
-		process->name[length] = '\0';
-	}
-}
-
-void overview_count(struct overview *overview, const struct pv_sample *sample)
-{
-	if (!overview->latest || overview->latest->pid != sample->pid)
-		overview->latest = process_of(overview, sample->pid);
-	if (overview->latest)
-		overview->latest->samples++;
-}
-
-static const char *name_of_process(const struct overview *overview,
-				   const struct overview_process *process)
-{
-	for (unsigned steps = 0; process && steps < MAX_ANCESTORS; steps++) {
-		if (process->name[0])
-			return process->name;
-		process = g_hash_table_lookup(overview->processes,
-					      GUINT_TO_POINTER(process->parent_pid));
-	}
-	return NULL;
-}
+struct sampled_process {
+	uint32_t pid;
+	uint64_t samples;
+};
 
 static int compare_processes(const void *left, const void *right)
 {
-	const struct overview_process *a = *(struct overview_process *const *)left;
-	const struct overview_process *b = *(struct overview_process *const *)right;
+	const struct sampled_process *a = left;
+	const struct sampled_process *b = right;
 
 	if (a->samples != b->samples)
 		return a->samples > b->samples ? -1 : 1;
 	return a->pid < b->pid ? -1 : 1;
 }
 
-static void list_processes(const struct overview *overview, uint64_t samples, struct result *result)
+static void list_processes(const struct examination *examination)
 {
-	g_autoptr(GPtrArray) sampled = g_ptr_array_new();
+	g_autoptr(GArray) sampled = g_array_new(false, false, sizeof(struct sampled_process));
 	GHashTableIter iterator;
-	void *value;
+	void *samples;
+	void *pid;
 
-	g_hash_table_iter_init(&iterator, overview->processes);
-	while (g_hash_table_iter_next(&iterator, NULL, &value)) {
-		const struct overview_process *process = value;
-
-		if (process->samples && process->pid != PV_UNKNOWN_ID)
-			g_ptr_array_add(sampled, value);
-	}
-	g_ptr_array_sort(sampled, compare_processes);
+	g_hash_table_iter_init(&iterator, examination->file.counts.by_pid);
+	while (g_hash_table_iter_next(&iterator, &pid, &samples))
+		if (GPOINTER_TO_UINT(pid) != PV_UNKNOWN_ID)
+			g_array_append_vals(sampled,
+					    &(struct sampled_process){ GPOINTER_TO_UINT(pid),
+								       *(uint64_t *)samples },
+					    1);
+	g_array_sort(sampled, compare_processes);
 	for (size_t i = 0; i < MIN(sampled->len, RESULT_MAX_PROCESSES); i++) {
-		const struct overview_process *process = g_ptr_array_index(sampled, i);
+		const struct sampled_process *busy =
+			&g_array_index(sampled, struct sampled_process, i);
+		const struct process *process =
+			process_table_find(&examination->processes.table, busy->pid, TIME_FINAL)
+				.process;
 
-		*result_add_process(result) = (struct process_share){
-			.pid = process->pid,
-			.name = g_strdup(name_of_process(overview, process)),
-			.percent = pv_percent(process->samples, samples),
+		*result_add_process(examination->result) = (struct process_share){
+			.pid = busy->pid,
+			.name = process ? g_strdup(process->name) : NULL,
+			.percent = pv_percent(busy->samples, examination->recording.totals.samples),
 		};
 	}
 }
@@ -165,10 +94,12 @@ static void list_events(const struct pv_recording *recording, struct result *res
 	}
 }
 
-void overview_describe(const struct overview *overview, const struct pv_recording *recording,
-		       struct result *result)
+void overview_describe(const struct examination *examination)
 {
-	result->duration_nsec = recording->last_sample_time - recording->first_sample_time;
-	list_events(recording, result);
-	list_processes(overview, recording->totals.samples, result);
+	const struct pv_recording *recording = &examination->recording;
+
+	examination->result->duration_nsec =
+		recording->last_sample_time - recording->first_sample_time;
+	list_events(recording, examination->result);
+	list_processes(examination);
 }

@@ -4,14 +4,13 @@
 
 #include "branches/operations.h"
 #include "engine/examination.h"
-#include "engine/sample_counts.h"
+#include "engine/sample_resolver.h"
 
 struct sample_pass {
 	struct examination *examination;
 	struct sites sites;
 	struct sample_resolver resolver;
 	struct resolved_sample current;
-	struct sample_counts counts;
 	struct operation_comparer operations;
 	struct naming_cache *naming; /* or NULL */
 	GArray *listeners; /* those that want all samples come first */
@@ -22,9 +21,6 @@ struct sample_pass {
 /* These two are called in the order of the recording. The first takes a record of any type. */
 void sample_pass_take_record(struct sample_pass *pass, const struct record *record);
 void sample_pass_take_resolved(struct sample_pass *pass, struct resolved_sample *resolved);
-
-/* After a resolver's last sample. */
-void sample_pass_add_counts(struct sample_pass *pass, const struct sample_resolver *resolver);
 
 /* Gives the pass all records, with the job's threads resolving the samples ahead of it. */
 int split_samples_read(struct sample_pass *pass);

@@ -1,15 +1,15 @@
 #include "engine/sample_resolver.h"
 
-#define NEGATIVE_TIME (UINT64_C(1) << 63)
-
 void sample_resolver_init(struct sample_resolver *resolver, struct sites *sites)
 {
 	*resolver = (struct sample_resolver){ .processes = sites->processes };
+	counts_init(&resolver->counts, sites->processes->perfdata);
 	branch_walker_init(&resolver->walker, sites);
 }
 
 void sample_resolver_done(struct sample_resolver *resolver)
 {
+	counts_done(&resolver->counts);
 	branch_walker_done(&resolver->walker);
 }
 
@@ -31,18 +31,14 @@ static struct mapped_range find_ip(struct sample_resolver *resolver,
 	const struct pv_sample *view = &resolved->sample.view;
 	const struct processes *processes = resolver->processes;
 	const bool kernel_mode = view->mode == PV_MODE_KERNEL;
-	/* perf stamps what it decodes with the time of some nearby record. */
-	const bool time_usable =
-		view->time && view->time < NEGATIVE_TIME && !(view->traits & PV_HAS_NEGATIVE_TIME);
-	const uint64_t time = processes->timed ? view->time : record_number;
-	const bool final = view->event->decoded || (processes->timed && !time_usable);
+	const uint64_t time = processes_sample_time(processes, view, record_number);
 	/* The mappings of pid 0 are a blend of all processes outside perf's PID namespace. */
 	const uint32_t pid = view->pid ?: PV_UNKNOWN_ID;
 	struct mapped_range mapped;
 
-	look_from(resolver, pid, final ? TIME_FINAL : time, &resolved->viewpoint);
+	look_from(resolver, pid, time, &resolved->viewpoint);
 	mapped = processes_find_range(processes, &resolved->viewpoint, view->ip, kernel_mode);
-	if (mapped.mapping || processes->timed || final)
+	if (mapped.mapping || processes->timed || time == TIME_FINAL)
 		return mapped;
 
 	/* Without times, a mapping made on another CPU may come later in the file. */
@@ -107,5 +103,6 @@ void sample_resolve(struct sample_resolver *resolver, struct resolved_sample *re
 
 	if (view->branch_count && !view->event->branch_stream)
 		branch_walk(&resolver->walker, &resolved->sample,
-			    resolved->viewpoint.user ? &resolved->viewpoint : NULL);
+			    resolved->viewpoint.user ? &resolved->viewpoint : NULL,
+			    &resolver->counts);
 }

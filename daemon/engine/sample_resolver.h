@@ -12,6 +12,7 @@ struct sample_resolver {
 	const struct processes *processes;
 	struct viewpoint viewpoint; /* of its latest sample */
 	struct branch_walker walker;
+	struct counts counts; /* of its branches */
 };
 
 struct resolved_sample {

@@ -6,21 +6,57 @@
 #include "engine/records.h"
 #include "engine/run.h"
 #include "engine/sample_pass.h"
+#include "engine/totals.h"
 
 struct listener {
 	struct pv_run *run;
 	uint32_t traits; /* 0: all samples */
 };
 
+/* The sample's naming must have been judged. */
+static inline void count_sample(struct counts *counts, const struct resolved_sample *resolved)
+{
+	const struct pv_sample *view = &resolved->sample.view;
+	struct event_counts *event = &counts->by_event[view->event->index];
+
+	event->totals.samples++;
+	event->weight += pv_sample_weight(view);
+	event->totals.callchains += view->frame_count > 0;
+	event->totals.kernel_samples += resolved->in_kernel;
+	counts->unmapped_addresses += resolved->unmapped_addresses;
+	++*counts_of_pid(counts, view->pid);
+	if (view->mapping) {
+		struct image_counts *image = counts_of_image(counts, view->mapping->image);
+
+		image->samples++;
+		image->sampled_ips += !view->event->branch_stream;
+		image->named += view->naming == PV_NAMED;
+		image->unnamed += view->naming > PV_NAMED;
+	}
+	if (!sample_has_time(view))
+		return;
+
+	event->totals.timed_samples++;
+	if (view->traits & (PV_HAS_ZERO_TIME | PV_HAS_NEGATIVE_TIME))
+		return;
+	counts->first_time = MIN(counts->first_time, view->time);
+	counts->last_time = MAX(counts->last_time, view->time);
+}
+
 /* Returns whether it was compared with its instruction. */
-static bool examine_operation(struct sample_pass *pass, struct pv_sample *view)
+static bool examine_operation(struct sample_pass *pass, struct pv_sample *view,
+			      struct counts *counts)
 {
 	const struct pv_operation *operation = view->operation;
 
 	if (operation->retired && (!view->ip || operation->has_target != (operation->target != 0)))
 		view->traits |= PV_HAS_ZERO_BRANCH_END;
-	return view->mapping &&
-	       operation_compare(&pass->operations, view, pass->examination->viewpoint->time);
+	if (!view->mapping ||
+	    !operation_compare(&pass->operations, view, pass->examination->viewpoint->time))
+		return false;
+
+	counts_of_image(counts, view->mapping->image)->compared_operations++;
+	return true;
 }
 
 /* Most samples have no trait that a check asks for, and go only to those that want them all. */
@@ -42,20 +78,20 @@ void sample_pass_take_resolved(struct sample_pass *pass, struct resolved_sample 
 	const struct viewpoint *viewpoint = resolved->viewpoint.user ? &resolved->viewpoint : NULL;
 	struct sample *sample = &resolved->sample;
 	struct pv_sample *view = &sample->view;
+	struct counts *counts = &examination->file.counts;
 
 	examination->viewpoint = viewpoint;
 	if (view->mapping)
 		image_use(&examination->images, view->mapping);
 	if (view->mapping && pass->naming)
 		naming_judge(examination, pass->naming, view);
-	sample_counts_add(&pass->counts, resolved);
-	overview_count(&examination->overview, view);
+	count_sample(counts, resolved);
 	if (view->event->branch_stream)
-		branch_walk(&pass->resolver.walker, sample, viewpoint);
+		branch_walk(&pass->resolver.walker, sample, viewpoint, counts);
 	if (examination->density && viewpoint)
 		density_add(examination->density, view, viewpoint);
 	/* An opcode that was compared is better evidence than where the sample lies. */
-	if (!(view->operation && examine_operation(pass, view)) && viewpoint)
+	if (!(view->operation && examine_operation(pass, view, counts)) && viewpoint)
 		stack_judge_sample(&examination->stacks, sample, viewpoint);
 	show_sample(pass, view);
 	examination->viewpoint = NULL;
@@ -77,12 +113,6 @@ void sample_pass_take_record(struct sample_pass *pass, const struct record *reco
 		records_show(examination, record);
 	else if (sample_parse(examination->perfdata, record, &pass->current.sample))
 		take_current(pass, record->number);
-}
-
-void sample_pass_add_counts(struct sample_pass *pass, const struct sample_resolver *resolver)
-{
-	branch_walker_add_counts(&resolver->walker);
-	pass->examination->unmapped_addresses += resolver->walker.unmapped_addresses;
 }
 
 static int read_records(struct sample_pass *pass)
@@ -173,15 +203,14 @@ int samples_examine(struct examination *examination)
 	int r;
 
 	list_listeners(&pass);
-	sample_counts_init(&pass.counts, examination);
 	sites_init(&pass.sites, &examination->processes);
 	sample_resolver_init(&pass.resolver, &pass.sites);
 	operation_comparer_init(&pass.operations, &pass.sites);
 	r = gains_from_threads(examination) ? split_samples_read(&pass) : read_records(&pass);
 	if (r == 0)
 		r = read_trace_samples(&pass);
-	sample_counts_finish(&pass.counts, examination);
-	sample_pass_add_counts(&pass, &pass.resolver);
+	counts_add(&examination->file.counts, &pass.resolver.counts);
+	totals_show(examination, &examination->file.counts);
 	for (size_t i = 0; r == 0 && i < examination->images.list->len; i++)
 		show_contradictions(&pass, g_ptr_array_index(examination->images.list, i));
 	stack_judge_conclude(&examination->stacks);

@@ -162,7 +162,7 @@ int split_samples_read(struct sample_pass *pass)
 		perfdata_read_failed(examination->perfdata, split.status);
 
 	for (unsigned i = 0; i < thread_pool_size(pool); i++) {
-		sample_pass_add_counts(pass, &split.threads[i].resolver);
+		counts_add(&examination->file.counts, &split.threads[i].resolver.counts);
 		sample_resolver_done(&split.threads[i].resolver);
 	}
 	for (size_t i = 0; i < thread_pool_slots(pool); i++)

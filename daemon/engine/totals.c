@@ -3,12 +3,13 @@
 #include "branches/density.h"
 
 #include "engine/naming.h"
+#include "engine/overview.h"
 
 /* All that a plain kernel sample needs is a name, which kallsyms of the right build gives it. */
 static uint64_t named_by_kallsyms(const struct image *image)
 {
 	return image_is_kernel_code(image) && !image->has_code
-		       ? MIN(image->view.named_samples, image->sampled_ips)
+		       ? MIN(image->view.named_samples, image->counts.sampled_ips)
 		       : 0;
 }
 
@@ -18,13 +19,14 @@ static uint64_t named_by_kallsyms(const struct image *image)
  */
 static uint64_t verified_in(const struct image *image)
 {
-	const uint64_t compared = image->compared_branch_ends + image->followed_trace_branches;
+	const uint64_t compared =
+		image->counts.compared_branch_ends + image->followed_trace_branches;
 
 	if (image->view.state == PV_IMAGE_OTHER_BUILD)
 		return image->view.addresses;
-	if (compared || image->compared_operations || image->compared_ips ||
+	if (compared || image->counts.compared_operations || image->samples_compared ||
 	    (image->has_code && (image->view.identity_confirmed || image->view.from_kcore)))
-		return compared + image->sampled_ips;
+		return compared + image->counts.sampled_ips;
 	return named_by_kallsyms(image);
 }
 
@@ -45,11 +47,12 @@ static void describe_proof(const struct examination *examination, struct result 
 		const struct image *image = g_ptr_array_index(examination->images.list, i);
 		const uint64_t verified = image->view.verified_addresses;
 		/* Branches that were held against the code vouch for the samples among them. */
-		const uint64_t held = image->compared_branch_ends ||
-						      image->followed_trace_branches ||
-						      image->compared_operations
-					      ? verified
-					      : MIN(verified, image->compared_ips);
+		const uint64_t held =
+			image->counts.compared_branch_ends || image->followed_trace_branches ||
+					image->counts.compared_operations
+				? verified
+				: MIN(verified,
+				      image->samples_compared ? image->counts.sampled_ips : 0);
 
 		if (!image->view.target || image->view.state == PV_IMAGE_OTHER_BUILD)
 			continue;
@@ -113,29 +116,53 @@ static void describe_targets(const struct examination *examination, const GPtrAr
 	}
 }
 
-static void add_up_images(struct examination *examination)
+static void list_images(const struct examination *examination)
 {
-	struct pv_recording *recording = &examination->recording;
+	const struct pv_recording *recording = &examination->recording;
 	g_autoptr(GPtrArray) used = g_ptr_array_new();
 
-	recording->all_addresses = examination->unmapped_addresses;
-	recording->addresses = recording->has_targets ? 0 : examination->unmapped_addresses;
-	for (size_t i = 0; i < examination->images.list->len; i++) {
-		struct image *image = g_ptr_array_index(examination->images.list, i);
+	for (size_t i = 0; i < recording->image_count; i++)
+		if (recording->images[i]->addresses)
+			g_ptr_array_add(used, (void *)recording->images[i]);
+	list_busiest(used, recording->all_addresses, examination->images.kallsyms.path,
+		     examination->result);
+	describe_targets(examination, used);
+}
 
+static void show_images(struct pv_recording *recording, const struct counts *counts)
+{
+	recording->all_addresses = counts->unmapped_addresses;
+	recording->addresses = recording->has_targets ? 0 : counts->unmapped_addresses;
+	recording->verified_addresses = 0;
+	for (size_t i = 0; i < recording->image_count; i++) {
+		struct image *image = (struct image *)recording->images[i];
+
+		counts_show_image(counts, image);
 		image->view.verified_addresses = verified_in(image);
 		image->view.unverifiable = is_unverifiable(&image->view);
 		recording->all_addresses += image->view.addresses;
-		if (image->view.addresses)
-			g_ptr_array_add(used, &image->view);
 		if (image->view.target && !image->view.unverifiable) {
 			recording->addresses += image->view.addresses;
 			recording->verified_addresses += image->view.verified_addresses;
 		}
 	}
-	list_busiest(used, recording->all_addresses, examination->images.kallsyms.path,
-		     examination->result);
-	describe_targets(examination, used);
+}
+
+void totals_show(struct examination *examination, const struct counts *counts)
+{
+	struct pv_recording *recording = &examination->recording;
+
+	recording->totals = (struct pv_totals){ 0 };
+	for (size_t i = 0; i < recording->event_count; i++) {
+		struct pv_event *event = &events_at(&examination->perfdata->events, i)->view;
+
+		event->totals = counts->by_event[i].totals;
+		event->weight = counts->by_event[i].weight;
+		totals_add(&recording->totals, &event->totals);
+	}
+	recording->first_sample_time = counts->last_time ? counts->first_time : 0;
+	recording->last_sample_time = counts->last_time;
+	show_images(recording, counts);
 }
 
 /* A share is left out when over a tenth of the stacks could count either way. */
@@ -159,9 +186,8 @@ void totals_add_up(struct examination *examination)
 	struct result *result = examination->result;
 	const struct pv_tally *damage = examination->perfdata->problems.damage;
 
-	for (size_t i = 0; i < recording->event_count; i++)
-		totals_add(&recording->totals, &recording->events[i]->totals);
-	add_up_images(examination);
+	totals_show(examination, &examination->file.counts);
+	list_images(examination);
 	naming_finish(examination);
 
 	result->spe_records = recording->spe->records;
@@ -174,7 +200,7 @@ void totals_add_up(struct examination *examination)
 	result->verified_percent = pv_percent(recording->verified_addresses, recording->addresses);
 	describe_proof(examination, result);
 	describe_stacks(&examination->stacks.totals.view, result);
-	overview_describe(&examination->overview, recording, result);
+	overview_describe(examination);
 }
 
 void totals_describe_origin(const struct perfdata *perfdata, struct result *result)

@@ -4,6 +4,9 @@
 
 #include "engine/examination.h"
 
+/* Puts the counts into the recording, its events and its images, where checks read them. */
+void totals_show(struct examination *examination, const struct counts *counts);
+
 /* Before the checks finish. */
 void totals_add_up(struct examination *examination);
 

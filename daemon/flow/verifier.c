@@ -62,7 +62,7 @@ void flow_verifier_count(const struct flow_verifier *verifier)
 	for (size_t i = 0; i < verifier->image_count; i++) {
 		struct image *image = g_ptr_array_index(verifier->processes->images->list, i);
 
-		image->view.addresses += verifier->counts[i].all;
+		image->trace_branches += verifier->counts[i].all;
 		image->followed_trace_branches += verifier->counts[i].followed;
 	}
 }

@@ -15,8 +15,9 @@ void ipt_context_init(struct ipt_context *context, const struct ipt_session *ses
 
 static bool has_mappings(const struct ipt_context *context, uint32_t pid)
 {
-	return g_hash_table_contains(context->session->processes->spaces_by_pid,
-				     GUINT_TO_POINTER(pid));
+	const struct processes *processes = context->session->processes;
+
+	return processes_viewpoint(processes, pid, TIME_FINAL).user != processes->nobody;
 }
 
 static bool goes_by_switches(const struct ipt_context *context)
@@ -37,7 +38,7 @@ static bool other_process_ran(const struct ipt_context *context, uint32_t pid,
 
 	if (ipt_next_time(context->session->loss_times, task.from_time) <= task.until_time &&
 	    ipt_next_time(context->session->loss_times, task.from_time) != UINT64_MAX)
-		return g_hash_table_size(context->session->processes->spaces_by_pid) > 1;
+		return context->session->processes->table.described_pids > 1;
 
 	for (unsigned switches = 0; switches < MOST_SWITCHES; switches++) {
 		if (task.pid != pid && has_mappings(context, task.pid))
@@ -46,7 +47,7 @@ static bool other_process_ran(const struct ipt_context *context, uint32_t pid,
 			return false;
 		task = task_at(context, task.until_time);
 	}
-	return g_hash_table_size(context->session->processes->spaces_by_pid) > 1;
+	return context->session->processes->table.described_pids > 1;
 }
 
 static bool was_remapped(const struct ipt_context *context, const struct contradiction *found,
@@ -144,19 +145,16 @@ void ipt_context_set_mode(struct ipt_context *context, bool guest, bool long_mod
 static uint32_t thread_without_time(struct ipt_context *context)
 {
 	const struct fragment *fragment = context->walk->source->fragment;
-	GHashTable *spaces = context->session->processes->spaces_by_pid;
-	GHashTableIter iterator;
-	void *pid;
+	const struct process_table *table = &context->session->processes->table;
 
 	if (fragment->cpu == PV_UNKNOWN_ID)
 		return fragment->tid;
 	if (fragment->sole_pid != PV_UNKNOWN_ID)
 		return fragment->sole_pid;
 
-	g_hash_table_iter_init(&iterator, spaces);
-	if (g_hash_table_size(spaces) == 1 && g_hash_table_iter_next(&iterator, &pid, NULL))
-		return GPOINTER_TO_UINT(pid);
-	if (context->session->traces_user_code && g_hash_table_size(spaces) > 1)
+	if (table->described_pids == 1)
+		return process_table_sole_pid(table);
+	if (context->session->traces_user_code && table->described_pids > 1)
 		context->why_unfollowed =
 			"per-CPU Intel PT trace without switch records and a sound clock cannot be "
 			"given to a process; record with perf's defaults, or with --per-thread";

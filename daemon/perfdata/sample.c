@@ -189,9 +189,12 @@ static void parse_tail(struct cursor *body, struct sample *sample)
 	cursor_take(body, count_bits(fields & (PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION)), 8);
 	if (fields & PERF_SAMPLE_REGS_INTR)
 		skip_registers(body, sample->event->interrupt_register_count);
+	if (fields & PERF_SAMPLE_PHYS_ADDR)
+		cursor_skip(body, 8);
+	if (fields & PERF_SAMPLE_CGROUP)
+		sample->cgroup_id = cursor_u64(body);
 	cursor_take(body,
-		    count_bits(fields & (PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_CGROUP |
-					 PERF_SAMPLE_DATA_PAGE_SIZE | PERF_SAMPLE_CODE_PAGE_SIZE)),
+		    count_bits(fields & (PERF_SAMPLE_DATA_PAGE_SIZE | PERF_SAMPLE_CODE_PAGE_SIZE)),
 		    8);
 	if (fields & PERF_SAMPLE_AUX)
 		cursor_skip(body, cursor_u64(body));
@@ -262,6 +265,7 @@ static void reset(struct sample *sample, const struct record *record)
 	view->frame_count = view->branch_count = 0;
 	view->user_frames_deferred = false;
 	view->user_stack_size = view->user_stack_used = 0;
+	sample->cgroup_id = 0;
 	view->frames = sample->frames;
 	view->branches = sample->branches;
 	view->joins = sample->joins;

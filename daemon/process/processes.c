@@ -1,15 +1,5 @@
 #include "process/processes.h"
 
-static void free_space(void *space)
-{
-	space_free(space);
-}
-
-static void free_spaces(void *spaces)
-{
-	g_ptr_array_unref(spaces);
-}
-
 void processes_init(struct processes *processes, struct perfdata *perfdata, struct images *images)
 {
 	*processes = (struct processes){
@@ -17,11 +7,12 @@ void processes_init(struct processes *processes, struct perfdata *perfdata, stru
 		.images = images,
 		.changes = g_array_new(false, false, sizeof(struct space_change)),
 		.pokes = pokes_new(),
-		.spaces_by_pid = g_hash_table_new_full(NULL, NULL, NULL, free_spaces),
-		.jit_processes = g_hash_table_new_full(NULL, NULL, NULL, g_rc_box_release),
+		.attributes = g_array_new(false, false, sizeof(struct process_attribute)),
+		.jit_processes = g_new0(struct jit_process *, 1),
 		.kernel = space_new(0, NULL),
 		.nobody = space_new(0, NULL),
 	};
+	process_table_init(&processes->table);
 	threads_init(&processes->threads);
 }
 
@@ -29,43 +20,18 @@ void processes_done(struct processes *processes)
 {
 	space_free(processes->nobody);
 	space_free(processes->kernel);
-	g_hash_table_unref(processes->jit_processes);
-	g_hash_table_unref(processes->spaces_by_pid);
+	g_free(*processes->jit_processes);
+	g_free(processes->jit_processes);
+	process_table_done(&processes->table);
+	g_array_unref(processes->attributes);
 	threads_done(&processes->threads);
 	g_array_unref(processes->pokes);
 	g_array_unref(processes->changes);
 }
 
-static GPtrArray *spaces_of(const struct processes *processes, uint32_t pid)
-{
-	return g_hash_table_lookup(processes->spaces_by_pid, GUINT_TO_POINTER(pid));
-}
-
-static struct space *latest_space(const struct processes *processes, uint32_t pid)
-{
-	const GPtrArray *spaces = spaces_of(processes, pid);
-
-	return spaces ? g_ptr_array_index(spaces, spaces->len - 1) : NULL;
-}
-
-static struct space *start_space(struct processes *processes, uint32_t pid, uint64_t time,
-				 struct space *parent)
-{
-	GPtrArray *spaces = spaces_of(processes, pid);
-	struct space *space = space_new(time, parent);
-
-	if (!spaces) {
-		spaces = g_ptr_array_new_with_free_func(free_space);
-		g_hash_table_insert(processes->spaces_by_pid, GUINT_TO_POINTER(pid), spaces);
-	}
-	g_ptr_array_add(spaces, space);
-	return space;
-}
-
 static void apply(struct processes *processes, const struct space_change *change)
 {
 	const struct pv_mapping *mapping = &change->mapping;
-	struct space *space = latest_space(processes, mapping->pid);
 
 	switch (change->kind) {
 	case CHANGE_KERNEL_TEXT:
@@ -73,16 +39,14 @@ static void apply(struct processes *processes, const struct space_change *change
 		space_add(processes->kernel, mapping);
 		break;
 	case CHANGE_MAPPING:
-		space_add(space ? space : start_space(processes, mapping->pid, 0, NULL), mapping);
+		process_table_map(&processes->table, mapping);
 		break;
 	case CHANGE_FORK:
-		/* At time 0 it is perf describing a process that was already running. */
-		if (mapping->time > 0 || !space)
-			start_space(processes, mapping->pid, mapping->time,
-				    latest_space(processes, change->parent_pid));
+		process_table_fork(&processes->table, mapping->pid, change->parent_pid,
+				   mapping->time);
 		break;
 	case CHANGE_EXEC:
-		start_space(processes, mapping->pid, mapping->time, NULL)->before_exec = space;
+		process_table_exec(&processes->table, mapping->pid, mapping->time);
 		break;
 	}
 }
@@ -140,12 +104,26 @@ static void map_kcore(struct processes *processes)
 	}
 }
 
-static void seal_spaces(G_GNUC_UNUSED void *pid, void *value, G_GNUC_UNUSED void *context)
+static int compare_attributes(const void *left, const void *right)
 {
-	const GPtrArray *spaces = value;
+	const struct process_attribute *a = left;
+	const struct process_attribute *b = right;
 
-	for (size_t i = 0; i < spaces->len; i++)
-		space_seal(g_ptr_array_index(spaces, i));
+	return (a->time > b->time) - (a->time < b->time);
+}
+
+static void apply_attributes(struct processes *processes)
+{
+	g_array_sort(processes->attributes, compare_attributes);
+	for (size_t i = 0; i < processes->attributes->len; i++) {
+		const struct process_attribute *given =
+			&g_array_index(processes->attributes, struct process_attribute, i);
+		struct process *process =
+			process_table_at(&processes->table, given->pid, given->time);
+
+		process->name = given->name ?: process->name;
+		process->mount_namespace = given->mount_namespace ?: process->mount_namespace;
+	}
 }
 
 void processes_replay(struct processes *processes)
@@ -158,33 +136,18 @@ void processes_replay(struct processes *processes)
 	threads_sort(&processes->threads);
 	for (size_t i = 0; i < processes->changes->len; i++)
 		apply(processes, &g_array_index(processes->changes, struct space_change, i));
-	g_hash_table_foreach(processes->spaces_by_pid, seal_spaces, NULL);
+	apply_attributes(processes);
+	process_table_seal(&processes->table);
 }
 
 struct viewpoint processes_viewpoint(const struct processes *processes, uint32_t pid, uint64_t time)
 {
-	const GPtrArray *spaces = spaces_of(processes, pid);
-	struct viewpoint viewpoint = { processes->nobody, time, 0, UINT64_MAX, pid };
-	size_t low = 0;
+	const struct process_span span = process_table_find(&processes->table, pid, time);
+	struct space *space = span.process ? span.process->space : NULL;
 
-	if (!spaces)
-		return viewpoint;
-
-	for (size_t high = spaces->len; high - low > 1;) {
-		const size_t middle = low + (high - low) / 2;
-		const uint64_t born_time =
-			((struct space *)g_ptr_array_index(spaces, middle))->born_time;
-
-		if (born_time <= time) {
-			low = middle;
-			viewpoint.from_time = born_time;
-		} else {
-			high = middle;
-			viewpoint.until_time = born_time;
-		}
-	}
-	viewpoint.user = g_ptr_array_index(spaces, low);
-	return viewpoint;
+	return (struct viewpoint){
+		space ?: processes->nobody, span.process, time, span.from_time, span.until_time, pid
+	};
 }
 
 struct viewpoint processes_thread_viewpoint(const struct processes *processes, uint32_t tid,

@@ -2,11 +2,16 @@
 #ifndef PERFVET_PROCESS_PROCESSES_H
 #define PERFVET_PROCESS_PROCESSES_H
 
+#include <perfvet/sample.h>
+#include <perfvet/spe.h>
+
 #include "binary/images.h"
 #include "perfdata/record.h"
 #include "process/pokes.h"
-#include "process/space.h"
+#include "process/process_table.h"
 #include "process/threads.h"
+
+#define NEGATIVE_TIME (UINT64_C(1) << 63)
 
 enum change_kind {
 	CHANGE_KERNEL_TEXT,
@@ -26,15 +31,23 @@ struct space_change {
 	const char *data_path; /* of a file that is mapped without being executable */
 };
 
+/* A record that gave a process a name or a mount namespace. */
+struct process_attribute {
+	uint64_t time;
+	uint32_t pid;
+	const char *name;
+	uint64_t mount_namespace;
+};
+
 struct processes {
 	struct perfdata *perfdata;
 	struct images *images;
 	GArray *changes; /* struct space_change */
 	GArray *pokes;
 	struct threads threads;
-	GHashTable
-		*spaces_by_pid; /* each a GPtrArray, with a space per fork or exec, oldest first */
-	GHashTable *jit_processes; /* by mapping; see jit_process_of() */
+	GArray *attributes; /* struct process_attribute */
+	struct process_table table;
+	struct jit_process **jit_processes; /* see jit_process_of() */
 	struct space *kernel;
 	struct space *nobody; /* stands for processes that the recording does not describe */
 	bool timed; /* side-band records have times; otherwise their numbers serve as such */
@@ -57,6 +70,7 @@ static inline uint64_t processes_time_of(const struct processes *processes,
 /* What one process could see at one time. */
 struct viewpoint {
 	struct space *user;
+	const struct process *process; /* NULL if no record describes it */
 	uint64_t time;
 	uint64_t from_time; /* `user` is the process's space from this time until the next */
 	uint64_t until_time;
@@ -66,7 +80,20 @@ struct viewpoint {
 struct viewpoint processes_viewpoint(const struct processes *processes, uint32_t pid,
 				     uint64_t time);
 
-/* The same for the process that the thread belonged to at that time. */
+/* Of a sample. One that has no usable time sees its process's final mappings. */
+static inline uint64_t processes_sample_time(const struct processes *processes,
+					     const struct pv_sample *sample, uint64_t record_number)
+{
+	const bool usable = sample->time && sample->time < NEGATIVE_TIME &&
+			    !(sample->operation && sample->operation->time_wrapped);
+
+	/* perf stamps what it decodes from trace with the time of some nearby record. */
+	if (sample->event->decoded || (processes->timed && !usable))
+		return TIME_FINAL;
+	return processes->timed ? sample->time : record_number;
+}
+
+/* Of the process that the thread belonged to at that time. */
 struct viewpoint processes_thread_viewpoint(const struct processes *processes, uint32_t tid,
 					    uint64_t time);
 

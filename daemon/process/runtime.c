@@ -89,58 +89,52 @@ static void learn_from(struct jit_process *process, const struct image *image)
 	process->injected |= is_injected_file(image);
 }
 
-/* A second view of the program lies at another distance from its place in the file. */
-static void locate_program(struct jit_process *process, const struct pv_mapping *mapping)
+/* All its mappings count, so a library that it maps later still tells what made earlier code. */
+static void describe_process(const struct process *process, struct jit_process *described)
 {
-	const struct pv_mapping *first = process->program ?: mapping;
+	const GPtrArray *mappings = process->space ? process->space->mappings : NULL;
+	const struct pv_mapping *program = process->program;
 
-	if (mapping->image->kind != PV_IMAGE_FILE || mapping->image != first->image ||
-	    mapping->start - mapping->file_offset != first->start - first->file_offset)
-		return;
-	process->program = first;
-	process->program_end = MAX(process->program_end, mapping->end);
+	for (size_t i = 0; mappings && i < mappings->len; i++) {
+		const struct pv_mapping *mapping = mappings->pdata[i];
+
+		if (mapping->image)
+			learn_from(described, image_of(mapping));
+		/* A second view of the program lies at another distance from its place in the file.
+		 */
+		if (program && mapping->image == program->image &&
+		    mapping->start - mapping->file_offset ==
+			    program->start - program->file_offset) {
+			described->program_start = program->start;
+			described->program_end = MAX(described->program_end, mapping->end);
+		}
+	}
 }
 
-/* A process is shared by its mappings, so a library that it maps later still counts for all. */
-static void describe_processes(const struct processes *processes)
+static struct jit_process *describe_processes(const GPtrArray *list)
 {
-	g_autoptr(GHashTable) by_pid = g_hash_table_new_full(NULL, NULL, NULL, g_rc_box_release);
+	struct jit_process *all = g_new0(struct jit_process, list->len);
 
-	for (size_t i = 0; i < processes->changes->len; i++) {
-		struct space_change *change =
-			&g_array_index(processes->changes, struct space_change, i);
-		void *pid = GUINT_TO_POINTER(change->mapping.pid);
-		struct jit_process *process = g_hash_table_lookup(by_pid, pid);
+	for (size_t i = 0; i < list->len; i++) {
+		const struct process *process = list->pdata[i];
 
-		if (!process || change->kind == CHANGE_EXEC ||
-		    (change->kind == CHANGE_FORK && change->mapping.time > 0)) {
-			const struct jit_process *parent =
-				g_hash_table_lookup(by_pid, GUINT_TO_POINTER(change->parent_pid));
-
-			process = g_rc_box_new0(struct jit_process);
-			if (parent && change->kind == CHANGE_FORK)
-				process->runtime = parent->runtime;
-			g_hash_table_insert(by_pid, pid, process);
-		}
-		if (change->kind != CHANGE_MAPPING || !change->mapping.image)
-			continue;
-
-		learn_from(process, image_of(&change->mapping));
-		locate_program(process, &change->mapping);
-		if (image_is_jit_code(image_of(&change->mapping)))
-			g_hash_table_insert(processes->jit_processes, &change->mapping,
-					    g_rc_box_acquire(process));
+		if (process->parent)
+			all[i].runtime = all[process->parent->index].runtime;
+		describe_process(process, &all[i]);
 	}
+	return all;
 }
 
 const struct jit_process *jit_process_of(const struct processes *processes,
 					 const struct pv_mapping *mapping)
 {
 	static const struct jit_process unknown = { 0 };
+	const struct process *process =
+		process_table_find(&processes->table, mapping->pid, mapping->time).process;
 
-	if (g_hash_table_size(processes->jit_processes) == 0)
-		describe_processes(processes);
-	return g_hash_table_lookup(processes->jit_processes, mapping) ?: (const void *)&unknown;
+	if (!*processes->jit_processes)
+		*processes->jit_processes = describe_processes(processes->table.list);
+	return process ? &(*processes->jit_processes)[process->index] : &unknown;
 }
 
 const struct pv_runtime *runtime_of_mapping(const struct processes *processes,

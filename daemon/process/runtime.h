@@ -11,7 +11,7 @@ struct jit_process {
 	enum pv_runtime_kind runtime;
 	bool has_jitdump; /* it mapped jit-PID.dump, which is how a runtime announces one */
 	bool injected; /* `perf inject --jit` has turned that dump into files */
-	const struct pv_mapping *program; /* the first that it made of a file; or NULL */
+	uint64_t program_start;
 	uint64_t program_end; /* of the last mapping of the program's code */
 };
 
@@ -30,8 +30,7 @@ const struct jit_process *jit_process_of(const struct processes *processes,
 /* Whether anonymous memory has taken the place of the program's code, as huge pages do. */
 static inline bool jit_process_covers_program(const struct jit_process *process, uint64_t address)
 {
-	return process->program && address >= process->program->start &&
-	       address < process->program_end;
+	return address >= process->program_start && address < process->program_end;
 }
 
 #endif

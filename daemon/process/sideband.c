@@ -13,14 +13,26 @@ struct sideband_fields {
 	struct space_change change;
 };
 
-/* Reads a thread's number, once the change has its process. */
-static void note_thread(struct processes *processes, struct sideband_fields *fields)
+/* Reads a thread's number, once the change has its process. Returns whether it is the main one. */
+static bool note_thread(struct processes *processes, struct sideband_fields *fields)
 {
 	const struct pv_mapping *mapping = &fields->change.mapping;
 	const uint32_t tid = cursor_u32(&fields->body);
 
-	if (!fields->body.overrun)
-		threads_note(&processes->threads, mapping->pid, tid, mapping->time);
+	if (fields->body.overrun)
+		return false;
+	threads_note(&processes->threads, mapping->pid, tid, mapping->time);
+	/* Every process outside perf's PID namespace is 0. */
+	return tid == mapping->pid && tid != 0;
+}
+
+/* The rest of the record, for as long as the recording is open. */
+static const char *keep_text(struct processes *processes, const struct cursor *body)
+{
+	g_autofree char *text =
+		g_strndup(body->left ? (const char *)body->at : "", cursor_text_length(body));
+
+	return g_string_chunk_insert_const(processes->perfdata->texts, text);
 }
 
 static void add_change(struct processes *processes, struct sideband_fields *fields,
@@ -119,11 +131,7 @@ static void absorb_mapping(struct processes *processes, uint32_t type,
 		mapping->image = &image->view;
 	} else if (cursor_text_length(&fields->body) > 1 && fields->body.at[0] == '/' &&
 		   fields->body.at[1] != '/') {
-		g_autofree char *path =
-			g_strndup((const char *)fields->body.at, cursor_text_length(&fields->body));
-
-		fields->change.data_path =
-			g_string_chunk_insert_const(processes->perfdata->texts, path);
+		fields->change.data_path = keep_text(processes, &fields->body);
 	}
 	if (image && image->view.kind == PV_IMAGE_KERNEL) {
 		locate_kernel_text(processes, image, mapping);
@@ -178,10 +186,33 @@ static void absorb_poke(struct processes *processes, struct sideband_fields *fie
 static void absorb_thread(struct processes *processes, uint32_t type,
 			  struct sideband_fields *fields)
 {
-	fields->change.mapping.pid = cursor_u32(&fields->body);
-	note_thread(processes, fields);
+	struct process_attribute given = { .time = fields->change.mapping.time,
+					   .pid = cursor_u32(&fields->body) };
+
+	fields->change.mapping.pid = given.pid;
+
+	const bool main_thread = note_thread(processes, fields);
+
 	if (type == PERF_RECORD_COMM && (fields->change.misc & PERF_RECORD_MISC_COMM_EXEC))
 		add_change(processes, fields, CHANGE_EXEC);
+	if (type == PERF_RECORD_COMM && cursor_text_length(&fields->body))
+		given.name = keep_text(processes, &fields->body);
+	/* Each namespace is a device and an inode. */
+	if (type == PERF_RECORD_NAMESPACES && cursor_u64(&fields->body) > MNT_NS_INDEX) {
+		cursor_take(&fields->body, 2 * MNT_NS_INDEX + 1, 8);
+		given.mount_namespace = cursor_u64(&fields->body);
+	}
+	if (main_thread && (given.name || given.mount_namespace))
+		g_array_append_val(processes->attributes, given);
+}
+
+static void absorb_cgroup(struct processes *processes, struct sideband_fields *fields)
+{
+	const uint64_t id = cursor_u64(&fields->body);
+
+	if (!fields->body.overrun)
+		g_hash_table_insert(processes->table.cgroups, GSIZE_TO_POINTER(id),
+				    (char *)keep_text(processes, &fields->body));
 }
 
 static struct sideband_fields open_fields(struct processes *processes, const struct record *record)
@@ -230,8 +261,11 @@ int sideband_absorb(struct processes *processes, const struct record *record)
 	else if (record->type == PERF_RECORD_TEXT_POKE)
 		absorb_poke(processes, &fields);
 	else if (record->type == PERF_RECORD_COMM || record->type == PERF_RECORD_ITRACE_START ||
-		 record->type == PERF_RECORD_SWITCH_CPU_WIDE)
+		 record->type == PERF_RECORD_SWITCH_CPU_WIDE ||
+		 record->type == PERF_RECORD_NAMESPACES)
 		absorb_thread(processes, record->type, &fields);
+	else if (record->type == PERF_RECORD_CGROUP)
+		absorb_cgroup(processes, &fields);
 
 	if (fields.body.overrun)
 		record_too_short(processes->perfdata, record);
@@ -239,8 +273,11 @@ int sideband_absorb(struct processes *processes, const struct record *record)
 		return problems_fail(&processes->perfdata->problems, -E2BIG,
 				     "past the limit on mappings, forks and patched bytes (%u)",
 				     LIMIT_PROCESS_RECORDS);
-	if (processes->threads.tenures->len > LIMIT_PROCESS_RECORDS)
+	if (MAX(processes->threads.owners->len, processes->attributes->len) > LIMIT_PROCESS_RECORDS)
 		return problems_fail(&processes->perfdata->problems, -E2BIG,
 				     "past the limit on threads (%u)", LIMIT_PROCESS_RECORDS);
+	if (g_hash_table_size(processes->table.cgroups) > LIMIT_PROCESS_RECORDS)
+		return problems_fail(&processes->perfdata->problems, -E2BIG,
+				     "past the limit on cgroups (%u)", LIMIT_PROCESS_RECORDS);
 	return 0;
 }

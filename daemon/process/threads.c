@@ -3,7 +3,7 @@
 #include <perfvet/recording.h>
 
 /* From this time on, the number belonged to a thread of this process. */
-struct tenure {
+struct thread_owner {
 	uint64_t from_time;
 	uint32_t tid;
 	uint32_t pid;
@@ -11,26 +11,26 @@ struct tenure {
 
 void threads_init(struct threads *threads)
 {
-	*threads = (struct threads){ g_array_new(false, false, sizeof(struct tenure)),
+	*threads = (struct threads){ g_array_new(false, false, sizeof(struct thread_owner)),
 				     g_hash_table_new(NULL, NULL) };
 }
 
 void threads_done(struct threads *threads)
 {
-	g_array_unref(threads->tenures);
+	g_array_unref(threads->owners);
 	g_hash_table_unref(threads->latest_by_tid);
 }
 
-static struct tenure *tenure_at(const struct threads *threads, size_t index)
+static struct thread_owner *owner_at(const struct threads *threads, size_t index)
 {
-	return &g_array_index(threads->tenures, struct tenure, index);
+	return &g_array_index(threads->owners, struct thread_owner, index);
 }
 
 void threads_note(struct threads *threads, uint32_t pid, uint32_t tid, uint64_t time)
 {
 	const size_t position = GPOINTER_TO_SIZE(
 		g_hash_table_lookup(threads->latest_by_tid, GUINT_TO_POINTER(tid)));
-	struct tenure *latest = position ? tenure_at(threads, position - 1) : NULL;
+	struct thread_owner *latest = position ? owner_at(threads, position - 1) : NULL;
 
 	/* The kernel's own mappings have no process, and nor has a task that is being reaped. */
 	if (pid == PV_UNKNOWN_ID || tid == PV_UNKNOWN_ID)
@@ -40,15 +40,15 @@ void threads_note(struct threads *threads, uint32_t pid, uint32_t tid, uint64_t 
 		latest->from_time = MIN(latest->from_time, time);
 		return;
 	}
-	g_array_append_vals(threads->tenures, &(struct tenure){ time, tid, pid }, 1);
+	g_array_append_vals(threads->owners, &(struct thread_owner){ time, tid, pid }, 1);
 	g_hash_table_insert(threads->latest_by_tid, GUINT_TO_POINTER(tid),
-			    GUINT_TO_POINTER(threads->tenures->len));
+			    GUINT_TO_POINTER(threads->owners->len));
 }
 
-static int compare_tenures(const void *left, const void *right)
+static int compare_owners(const void *left, const void *right)
 {
-	const struct tenure *a = left;
-	const struct tenure *b = right;
+	const struct thread_owner *a = left;
+	const struct thread_owner *b = right;
 
 	if (a->tid != b->tid)
 		return a->tid < b->tid ? -1 : 1;
@@ -58,38 +58,39 @@ static int compare_tenures(const void *left, const void *right)
 void threads_sort(struct threads *threads)
 {
 	g_hash_table_remove_all(threads->latest_by_tid);
-	g_array_sort(threads->tenures, compare_tenures);
+	g_array_sort(threads->owners, compare_owners);
 }
 
 /* Before a number's first record, its first process is the best guess. NULL if it has none. */
-static const struct tenure *find_tenure(const struct threads *threads, uint32_t tid, uint64_t time)
+static const struct thread_owner *find_owner(const struct threads *threads, uint32_t tid,
+					     uint64_t time)
 {
-	const struct tenure wanted = { .from_time = time, .tid = tid };
+	const struct thread_owner wanted = { .from_time = time, .tid = tid };
 	size_t low = 0;
 
-	for (size_t high = threads->tenures->len; low < high;) {
+	for (size_t high = threads->owners->len; low < high;) {
 		const size_t middle = low + (high - low) / 2;
 
-		if (compare_tenures(tenure_at(threads, middle), &wanted) <= 0)
+		if (compare_owners(owner_at(threads, middle), &wanted) <= 0)
 			low = middle + 1;
 		else
 			high = middle;
 	}
-	if (low > 0 && tenure_at(threads, low - 1)->tid == tid)
-		return tenure_at(threads, low - 1);
-	if (low < threads->tenures->len && tenure_at(threads, low)->tid == tid)
-		return tenure_at(threads, low);
+	if (low > 0 && owner_at(threads, low - 1)->tid == tid)
+		return owner_at(threads, low - 1);
+	if (low < threads->owners->len && owner_at(threads, low)->tid == tid)
+		return owner_at(threads, low);
 	return NULL;
 }
 
 uint32_t threads_pid_at(const struct threads *threads, uint32_t tid, uint64_t time)
 {
-	const struct tenure *tenure = find_tenure(threads, tid, time);
+	const struct thread_owner *owner = find_owner(threads, tid, time);
 
-	return tenure ? tenure->pid : tid;
+	return owner ? owner->pid : tid;
 }
 
 bool threads_number_reused(const struct threads *threads, uint32_t tid, struct time_span span)
 {
-	return find_tenure(threads, tid, span.from_time) != find_tenure(threads, tid, span.to_time);
+	return find_owner(threads, tid, span.from_time) != find_owner(threads, tid, span.to_time);
 }

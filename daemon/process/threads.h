@@ -5,8 +5,8 @@
 #include "process/pokes.h"
 
 struct threads {
-	GArray *tenures;
-	GHashTable *latest_by_tid; /* one more than its index in `tenures`, until they are sorted */
+	GArray *owners;
+	GHashTable *latest_by_tid; /* one more than its index in `owners`, until they are sorted */
 };
 
 void threads_init(struct threads *threads);

@@ -13,11 +13,13 @@ void build_choice_init(struct build_choice *choice, const struct processes *proc
 	choice->proven = g_ptr_array_new();
 	choice->rejected = g_hash_table_new(NULL, NULL);
 	sites_init(&choice->sites, processes);
+	counts_init(&choice->counts, choice->images->perfdata);
 	branch_walker_init(&choice->walker, &choice->sites);
 }
 
 void build_choice_done(struct build_choice *choice)
 {
+	counts_done(&choice->counts);
 	branch_walker_done(&choice->walker);
 	sites_done(&choice->sites);
 	g_hash_table_unref(choice->rejected);
@@ -29,12 +31,12 @@ void build_choice_make(struct build_choice *choice)
 	const GPtrArray *list = choice->images->list;
 	g_autoptr(GHashTable) other_code = g_hash_table_new(NULL, NULL);
 
-	branch_walker_add_counts(&choice->walker);
 	for (size_t i = 0; i < list->len; i++) {
 		struct image *image = list->pdata[i];
 		struct pv_contradiction found = { 0 };
 		struct pv_tally tally;
 
+		counts_show_image(&choice->counts, image);
 		if (!image->view.target || image->view.kind != PV_IMAGE_FILE || !image->has_code)
 			continue;
 
@@ -44,7 +46,8 @@ void build_choice_make(struct build_choice *choice)
 		if (contradicted && found.widespread)
 			g_hash_table_add(other_code, image);
 		else if (image->view.identity_confirmed ||
-			 (!contradicted && image->compared_branch_ends >= MIN_PROVING_BRANCH_ENDS))
+			 (!contradicted &&
+			  image->counts.compared_branch_ends >= MIN_PROVING_BRANCH_ENDS))
 			g_ptr_array_add(choice->proven, image);
 	}
 	for (size_t i = 0; i < choice->proven->len; i++) {

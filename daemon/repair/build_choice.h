@@ -9,6 +9,7 @@ struct build_choice {
 	struct images *images;
 	struct sites sites;
 	struct branch_walker walker; /* every sample must go through it before the choice */
+	struct counts counts; /* by the walker */
 	GPtrArray *proven; /* struct image: targets whose file is known to be the one that ran */
 	GHashTable *rejected; /* struct image: other builds under a target's name */
 };

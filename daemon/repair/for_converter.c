@@ -39,12 +39,10 @@ static struct viewpoint viewpoint_of(const struct conversion *conversion,
 				     const struct record *record)
 {
 	const struct pv_sample *view = &conversion->sample.view;
-	uint64_t time = conversion->processes->timed ? view->time : record->number;
 
-	/* perf stamps what it decodes from trace with the time of some nearby record. */
-	if (view->event->decoded || time == 0 || time > TIME_FINAL)
-		time = TIME_FINAL;
-	return processes_viewpoint(conversion->processes, view->pid, time);
+	return processes_viewpoint(
+		conversion->processes, view->pid,
+		processes_sample_time(conversion->processes, view, record->number));
 }
 
 static bool parse_user_sample(struct conversion *conversion, const struct record *record)
@@ -90,7 +88,8 @@ static int scan(struct conversion *conversion)
 		const struct viewpoint viewpoint = viewpoint_of(conversion, &record);
 
 		conversion->has_stacks = true;
-		branch_walk(&conversion->builds.walker, &conversion->sample, &viewpoint);
+		branch_walk(&conversion->builds.walker, &conversion->sample, &viewpoint,
+			    &conversion->builds.counts);
 		if (conversion->consumer == PV_FOR_LLVM_PROFGEN)
 			note_inherited(conversion, &viewpoint);
 	}

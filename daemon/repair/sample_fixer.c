@@ -26,6 +26,7 @@ struct sample_fixer {
 	const struct processes *processes;
 	struct sites sites;
 	struct branch_walker walker;
+	struct counts counts; /* which only the walker needs */
 	enum pv_flag_order flag_order;
 	bool for_converter;
 	GHashTable *leading_empties;
@@ -48,6 +49,7 @@ struct sample_fixer *sample_fixer_new(const struct processes *processes, enum pv
 	fixer->leading_empties = leading_empties_new();
 	fixer->output = g_byte_array_new();
 	sites_init(&fixer->sites, processes);
+	counts_init(&fixer->counts, fixer->perfdata);
 	branch_walker_init(&fixer->walker, &fixer->sites);
 	return fixer;
 }
@@ -60,6 +62,7 @@ void sample_fixer_free(struct sample_fixer *fixer)
 	g_byte_array_unref(fixer->output);
 	g_hash_table_unref(fixer->leading_empties);
 	sample_done(&fixer->sample);
+	counts_done(&fixer->counts);
 	branch_walker_done(&fixer->walker);
 	sites_done(&fixer->sites);
 	g_free(fixer);
@@ -183,7 +186,7 @@ static void drop_holes(struct sample_fixer *fixer)
 }
 
 /* The walk that the checks rely on decides; the comparison before it only saves time. */
-static bool top_is_duplicate(struct sample_fixer *fixer)
+static bool top_is_duplicate(struct sample_fixer *fixer, const struct record *record)
 {
 	const struct pv_sample *view = &fixer->sample.view;
 
@@ -193,21 +196,22 @@ static bool top_is_duplicate(struct sample_fixer *fixer)
 		return false;
 
 	const struct viewpoint viewpoint =
-		processes_viewpoint(fixer->processes, view->pid, TIME_FINAL);
+		processes_viewpoint(fixer->processes, view->pid,
+				    processes_sample_time(fixer->processes, view, record->number));
 
 	branch_walk(&fixer->walker, &fixer->sample,
-		    view->mode < PV_MODE_HYPERVISOR ? &viewpoint : NULL);
+		    view->mode < PV_MODE_HYPERVISOR ? &viewpoint : NULL, &fixer->counts);
 	return view->joins[0].kind == PV_JOIN_DUPLICATE;
 }
 
 /* Returns whether it changed the parsed sample. */
-static bool fix_sample(struct sample_fixer *fixer)
+static bool fix_sample(struct sample_fixer *fixer, const struct record *record)
 {
 	const uint64_t before = fix_count(&fixer->fixes);
 
 	fix_values(fixer);
 	drop_holes(fixer);
-	while (top_is_duplicate(fixer)) {
+	while (top_is_duplicate(fixer, record)) {
 		drop_entries(fixer, 0, 1);
 		fixer->fixes.duplicates++;
 	}
@@ -251,7 +255,7 @@ int sample_fixer_scan(struct sample_fixer *fixer, struct repair_log *log)
 
 		const size_t old_count = view->branch_count;
 
-		has_defects |= fix_sample(fixer);
+		has_defects |= fix_sample(fixer, &record);
 		/* With callchains, llvm-profgen has nothing to mistake an empty stack for. */
 		if (fixer->sample.layout.branches && !fixer->sample.layout.callchain)
 			leading_empties_note(fixer->leading_empties,
@@ -340,7 +344,7 @@ const GByteArray *sample_fixer_fix(struct sample_fixer *fixer, const struct reco
 		return NULL;
 
 	const size_t old_count = view->branch_count;
-	const bool changed = fix_sample(fixer);
+	const bool changed = fix_sample(fixer, record);
 
 	g_byte_array_set_size(fixer->output, 0);
 	if (fixer->sample.layout.branches &&

@@ -25,6 +25,7 @@ struct spe_session {
 	struct switches *switches;
 	struct pv_spe_totals totals;
 	uint32_t first_pid; /* that a side-band record named; 0 until one has */
+	bool has_other_pid;
 };
 
 struct sample_maker {
@@ -64,26 +65,32 @@ static uint32_t spe_event_type(const void *state)
 
 static void note_process(struct spe_session *session, uint32_t pid)
 {
-	if (pid == 0 || pid == PV_UNKNOWN_ID || pid == session->first_pid)
+	if (pid == 0 || pid == PV_UNKNOWN_ID)
 		return;
 
-	session->totals.one_process = !session->first_pid;
 	session->first_pid = session->first_pid ?: pid;
+	session->has_other_pid |= pid != session->first_pid;
 }
 
 /* Processes are counted as AutoFDO counts them, since it needs no contexts if there is just one. */
+static bool has_one_process(struct spe_session *session)
+{
+	const GPtrArray *list = session->processes->table.list;
+
+	for (size_t i = 0; i < list->len; i++)
+		note_process(session, ((const struct process *)list->pdata[i])->pid);
+	return session->first_pid && !session->has_other_pid;
+}
+
 static int spe_absorb(void *state, const struct record *record)
 {
 	struct spe_session *session = state;
-	struct cursor body = record->body;
 
 	if (record->type >= RECORD_FIRST_TOOL_TYPE)
 		return 0;
 
 	const struct trailer trailer = record_trailer(session->processes->perfdata, record);
 
-	if (record->type == PERF_RECORD_FORK)
-		note_process(session, cursor_u32(&body));
 	if (trailer.time)
 		note_process(session, trailer.pid);
 	return switches_absorb(session->switches, record);
@@ -287,6 +294,7 @@ static int spe_read_samples(void *state, const struct aux_buffers *aux,
 			observer->progress(observer->context,
 					   (double)reader.read_bytes / (double)aux->trace_bytes);
 	}
+	session->totals.one_process = has_one_process(session);
 	session->totals.damaged = reader.damaged_records;
 	session->totals.records += reader.damaged_records;
 	*ret_damaged_bytes = reader.damaged_bytes;

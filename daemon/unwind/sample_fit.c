@@ -235,7 +235,7 @@ bool sample_fit_conclude(const struct sampled_binary *binary, struct pv_contradi
 		reliable && fit->proof >= ENOUGH_PROOF && !fit->outside_segment.count &&
 		pv_percent(fit->misfits.count, fit->compared) < MISFIT_PERCENT_AT_TWO_ADDRESSES;
 	/* SPE records come here only if their opcode could not be compared. */
-	const uint64_t samples = fit->samples + binary->image->compared_operations;
+	const uint64_t samples = fit->samples + binary->image->counts.compared_operations;
 	struct pv_contradiction found = { .image = image, .compared = samples, .widespread = true };
 
 	if (are_many_strays(&fit->outside_code, samples)) {
@@ -258,8 +258,7 @@ bool sample_fit_conclude(const struct sampled_binary *binary, struct pv_contradi
 		image_withdraw(binary->image);
 		return false;
 	}
-	if (found.tally || proven)
-		binary->image->compared_ips = binary->image->sampled_ips;
+	binary->image->samples_compared = found.tally || proven;
 	if (found.tally)
 		*ret = found;
 	return found.tally;
