@@ -1,9 +1,12 @@
 #include <perfvet/callstack.h>
 #include <perfvet/naming.h>
 #include <perfvet/runtime.h>
+#include <stdlib.h>
 #include <string.h>
 
-#define MOST_NAMED_IMAGES 3
+/* Of all stacks. An image with fewer gets a finding only while the rest add up to one. */
+#define LEAST_IMAGE_PERCENT 1
+#define MOST_FINDINGS 100
 
 static bool is_break(const struct pv_stack_fault *fault)
 {
@@ -16,15 +19,27 @@ static bool is_skip(const struct pv_stack_fault *fault)
 	return fault->cause == PV_CAUSE_CALLER_SKIPPED;
 }
 
+static bool stops_elsewhere(const struct pv_stack_fault *fault)
+{
+	return fault->tally->examples[0].mapping->image != fault->image;
+}
+
+static const struct pv_runtime *runtime_of(struct pv_run *run, const struct pv_stack_fault *fault)
+{
+	return stops_elsewhere(fault) ? pv_image_runtime(run, fault->image)
+				      : pv_mapping_runtime(run, fault->tally->examples[0].mapping);
+}
+
+/* Where the stacks stop. */
 static const char *culprit_of(struct pv_run *run, const struct pv_stack_fault *fault)
 {
 	const struct pv_location *where = &fault->tally->examples[0];
 	const struct pv_runtime *runtime = pv_mapping_runtime(run, where->mapping);
 	const char *function = pv_function_name(run, where->mapping, where->address);
-	const char *image = fault->image->kind == PV_IMAGE_ANONYMOUS
+	const char *image = where->mapping->image->kind == PV_IMAGE_ANONYMOUS
 				    ? pv_text(run, "code that %s made at run time",
 					      runtime->makes_code ? runtime->name : "the program")
-				    : fault->image->path;
+				    : where->mapping->image->path;
 
 	return function ? pv_text(run, "%s (most in %s)", image, function) : image;
 }
@@ -41,7 +56,7 @@ static const char *reason_for(const struct pv_stack_fault *fault)
 	case PV_CAUSE_STALE_EPILOGUE_RULE:
 		return "is sampled as it returns, where its unwind table misleads perf";
 	case PV_CAUSE_NO_UNWIND_TABLE:
-		return "has no unwind table";
+		return "has code that no unwind table covers";
 	default:
 		return "leads to no caller";
 	}
@@ -65,6 +80,10 @@ static const char *frame_pointer_remedy(struct pv_run *run, const struct pv_stac
 	if (fault->image->kind == PV_IMAGE_ANONYMOUS && !runtime->makes_code)
 		return "Have the code that the program makes keep a frame pointer in each "
 		       "function.";
+	if (runtime->kind == PV_RUNTIME_GO && fault->cause == PV_CAUSE_FRAME_POINTER_REUSED)
+		return "Some of Go's assembly uses that register, and only Go's own profiler, "
+		       "runtime/pprof, finds its callers. If the function is C, build with "
+		       "CGO_CFLAGS=\"-O2 -fno-omit-frame-pointer\".";
 	if (fault->built_with_frame_pointers)
 		return or_record_dumps(
 			run, "Only part of that file has frame pointers. Build the rest with them "
@@ -87,13 +106,17 @@ static const char *frame_pointer_remedy(struct pv_run *run, const struct pv_stac
 static const char *remedy_for(struct pv_run *run, const struct pv_stack_fault *fault)
 {
 	const struct pv_location *where = &fault->tally->examples[0];
-	const struct pv_runtime *runtime = pv_mapping_runtime(run, where->mapping);
+	const struct pv_runtime *runtime = runtime_of(run, fault);
 
 	if (!fault->dumped)
 		return frame_pointer_remedy(run, fault, runtime);
 	if (fault->cause == PV_CAUSE_STALE_EPILOGUE_RULE)
 		return "This code has frame pointers, so record with perf record -g. For stack "
 		       "dumps, build with -fomit-frame-pointer.";
+	/* Only the compiler's stubs have a detail. */
+	if (where->detail)
+		return "No flag gives the compiler's stubs a table. Their time is that of starting "
+		       "and ending processes, so read these stacks as that, or suppress the finding.";
 	if (runtime->kind == PV_RUNTIME_CPYTHON &&
 	    pv_naming_at(run, where->mapping, where->address) == PV_UNNAMED_JITDUMP)
 		return "Python's jitdump has the unwind tables. `perf inject --jit` adds them to a "
@@ -113,82 +136,132 @@ static const char *remedy_for(struct pv_run *run, const struct pv_stack_fault *f
 	       "assembly needs .cfi directives.";
 }
 
-/* Faults of one kind, added up. */
-struct fault_sum {
+/* The faults of one kind in one image. */
+struct image_faults {
+	const struct pv_stack_fault *lead; /* the one that the message describes */
 	struct pv_tally tally;
-	const struct pv_stack_fault
-		*named[MOST_NAMED_IMAGES]; /* the largest, in different images */
-	size_t named_count;
 };
 
-static void name_fault(struct fault_sum *sum, const struct pv_stack_fault *fault)
+/* Code that is seen to break stacks explains those that stop elsewhere, unless it is rare. */
+static bool explains_better(const struct pv_stack_fault *fault, const struct pv_stack_fault *lead)
 {
-	for (size_t i = 0; i < sum->named_count; i++)
-		if (sum->named[i]->image == fault->image)
-			return;
-	if (sum->named_count < MOST_NAMED_IMAGES)
-		sum->named[sum->named_count++] = fault;
+	return lead->cause == PV_CAUSE_FRAME_POINTER_UNSET &&
+	       fault->cause != PV_CAUSE_FRAME_POINTER_UNSET &&
+	       pv_percent(fault->tally->count, lead->tally->count) >= 5;
+}
+
+static void add_examples(struct pv_tally *sum, const struct pv_tally *tally)
+{
+	for (size_t i = 0; i < tally->example_count; i++)
+		pv_tally_add(sum, 0, &tally->examples[i]);
+}
+
+static int compare_counts(const void *left, const void *right)
+{
+	const struct image_faults *a = left;
+	const struct image_faults *b = right;
+
+	if (a->tally.count != b->tally.count)
+		return a->tally.count < b->tally.count ? 1 : -1;
+	return a->lead->image->index < b->lead->image->index ? -1 : 1;
+}
+
+struct faults_by_image {
+	uint64_t stack_count; /* in all images, those too that there is no room for */
+	size_t count;
+	struct image_faults images[MOST_FINDINGS]; /* the largest first */
+};
+
+static void add_up(const struct pv_call_stacks *stacks,
+		   bool (*counts)(const struct pv_stack_fault *), struct faults_by_image *ret)
+{
+	ret->stack_count = ret->count = 0;
+	for (size_t i = 0; i < stacks->fault_count; i++) {
+		const struct pv_stack_fault *fault = stacks->faults[i];
+		struct image_faults *sum = ret->images;
+
+		if (!counts(fault))
+			continue;
+		ret->stack_count += fault->tally->count;
+		while (sum < ret->images + ret->count && sum->lead->image != fault->image)
+			sum++;
+		if (sum == ret->images + MOST_FINDINGS)
+			continue;
+		if (sum == ret->images + ret->count)
+			ret->images[ret->count++] = (struct image_faults){ .lead = fault };
+		if (explains_better(fault, sum->lead)) {
+			sum->lead = fault;
+			sum->tally.example_count = 0;
+		}
+		sum->tally.count += fault->tally->count;
+		add_examples(&sum->tally, fault->tally);
+	}
+	qsort(ret->images, ret->count, sizeof(*ret->images), compare_counts);
 }
 
 /*
- * A function that merely left the register alone, such as memcpy, is the last that the stack shows
- * but not the one at fault. So code that is seen to break stacks goes first, unless it is rare.
+ * `rest` counts this image's stacks and those of all smaller ones. Whichever larger images are
+ * suppressed, what is left thus keeps the severity that it deserves.
  */
-static bool is_firm(const struct pv_stack_fault *fault, uint64_t total)
+static enum pv_severity severity_of_break(struct pv_run *run, uint64_t count, uint64_t rest,
+					  uint64_t all)
 {
-	return fault->cause != PV_CAUSE_FRAME_POINTER_UNSET &&
-	       pv_percent(fault->tally->count, total) >= 5;
+	const uint64_t total = pv_call_stacks(run)->count;
+	const enum pv_severity own = pv_cut_stacks_severity(run, rest == all ? all : count);
+
+	if ((double)(rest == all ? all : count) < pv_option_number(run, "min_count"))
+		return (enum pv_severity)0;
+	if (pv_cut_stacks_are_harmful(run, rest))
+		return PV_WARNING;
+	if (!own && pv_cut_stacks_severity(run, all) &&
+	    pv_percent(count, total) >= LEAST_IMAGE_PERCENT)
+		return PV_NOTE;
+	return own;
 }
 
-static struct fault_sum add_up(const struct pv_call_stacks *stacks,
-			       bool (*counts)(const struct pv_stack_fault *))
+static const char *break_of(struct pv_run *run, const struct pv_stack_fault *fault)
 {
-	struct fault_sum sum = { .named_count = 0 };
-
-	for (size_t i = 0; i < stacks->fault_count; i++)
-		sum.tally.count += counts(stacks->faults[i]) ? stacks->faults[i]->tally->count : 0;
-	for (size_t i = 0; i < stacks->fault_count; i++)
-		if (counts(stacks->faults[i]) && is_firm(stacks->faults[i], sum.tally.count))
-			name_fault(&sum, stacks->faults[i]);
-	for (size_t i = 0; i < stacks->fault_count; i++)
-		if (counts(stacks->faults[i]) &&
-		    (!sum.named_count ||
-		     pv_percent(stacks->faults[i]->tally->count, sum.tally.count) >= 5))
-			name_fault(&sum, stacks->faults[i]);
-
-	for (size_t example = 0; example < PV_MAX_EXAMPLES; example++)
-		for (size_t i = 0; i < sum.named_count; i++)
-			if (example < sum.named[i]->tally->example_count)
-				pv_tally_add(&sum.tally, 0,
-					     &sum.named[i]->tally->examples[example]);
-	return sum;
+	if (stops_elsewhere(fault))
+		return pv_text(run, "%s has code that keeps no frame pointer, so they stop in %s",
+			       fault->image->path, culprit_of(run, fault));
+	return pv_text(run, "%s %s", culprit_of(run, fault), reason_for(fault));
 }
 
-static const char *other_images(struct pv_run *run, const struct fault_sum *sum)
+static const char *with_other_images(struct pv_run *run, uint64_t count, uint64_t all)
 {
-	const char *text = "";
+	const uint64_t total = pv_call_stacks(run)->count;
 
-	for (size_t i = 1; i < sum->named_count; i++)
-		text = pv_text(run, "%s%s %s", text, i == 1 ? "; others stop in" : " and in",
-			       culprit_of(run, sum->named[i]));
-	return text;
+	if (pv_percent(all - count, total) < LEAST_IMAGE_PERCENT)
+		return "";
+	return pv_text(run, "; with other files, it is %s",
+		       pv_percentage(run, pv_percent(all, total)));
 }
 
 static void report_breaks(struct pv_run *run, const struct pv_call_stacks *stacks)
 {
-	const struct fault_sum sum = add_up(stacks, is_break);
-	const enum pv_severity severity = pv_cut_stacks_severity(run, sum.tally.count);
+	struct faults_by_image faults;
+	uint64_t rest;
 
-	if (!severity || (double)sum.tally.count < pv_option_number(run, "min_count"))
-		return;
-	pv_report(run,
-		  PV_FINDING(.cause = sum.named[0]->dumped ? "no-unwind-table" : "no-caller",
-			     .severity = severity, .tally = &sum.tally, .total = stacks->count,
-			     .image = sum.named[0]->image, .remedy = remedy_for(run, sum.named[0])),
-		  "%s never %s main: %s %s%s",
-		  pv_ratio(run, sum.tally.count, stacks->count, "stack", "stacks"),
-		  pv_plural(sum.tally.count, "reaches", "reach"), culprit_of(run, sum.named[0]),
-		  reason_for(sum.named[0]), other_images(run, &sum));
+	add_up(stacks, is_break, &faults);
+	rest = faults.stack_count;
+	for (const struct image_faults *sum = faults.images; sum < faults.images + faults.count;
+	     rest -= sum++->tally.count) {
+		const uint64_t count = sum->tally.count;
+		const enum pv_severity severity =
+			severity_of_break(run, count, rest, faults.stack_count);
+
+		if (!severity)
+			continue;
+		pv_report(run,
+			  PV_FINDING(.cause = sum->lead->dumped ? "no-unwind-table" : "no-caller",
+				     .severity = severity, .tally = &sum->tally,
+				     .total = stacks->count, .image = sum->lead->image,
+				     .remedy = remedy_for(run, sum->lead)),
+			  "%s never %s main: %s%s",
+			  pv_ratio(run, count, stacks->count, "stack", "stacks"),
+			  pv_plural(count, "reaches", "reach"), break_of(run, sum->lead),
+			  with_other_images(run, count, faults.stack_count));
+	}
 }
 
 static const char *skip_remedy(struct pv_run *run, const struct pv_stack_fault *fault)
@@ -211,20 +284,29 @@ static const char *skip_remedy(struct pv_run *run, const struct pv_stack_fault *
 
 static void report_skips(struct pv_run *run, const struct pv_call_stacks *stacks)
 {
-	const struct fault_sum sum = add_up(stacks, is_skip);
+	struct faults_by_image faults;
+	uint64_t rest;
 
-	if (!sum.named_count || (double)sum.tally.count < pv_option_number(run, "min_count") ||
-	    pv_percent(sum.tally.count, stacks->count) < pv_option_number(run, "min_percent"))
-		return;
-	pv_report(run,
-		  PV_FINDING(.cause = "skipped-caller", .severity = PV_NOTE, .tally = &sum.tally,
-			     .total = stacks->count, .image = sum.named[0]->image,
-			     .remedy = skip_remedy(run, sum.named[0])),
-		  "%s main but %s a caller: %s had set up no frame",
-		  pv_text(run, "%s %s",
-			  pv_ratio(run, sum.tally.count, stacks->count, "stack", "stacks"),
-			  pv_plural(sum.tally.count, "reaches", "reach")),
-		  pv_plural(sum.tally.count, "lacks", "lack"), culprit_of(run, sum.named[0]));
+	add_up(stacks, is_skip, &faults);
+	rest = faults.stack_count;
+	for (const struct image_faults *sum = faults.images; sum < faults.images + faults.count;
+	     rest -= sum++->tally.count) {
+		const uint64_t count = sum->tally.count;
+
+		if ((double)rest < pv_option_number(run, "min_count") ||
+		    pv_percent(rest, stacks->count) < pv_option_number(run, "min_percent"))
+			return;
+		pv_report(run,
+			  PV_FINDING(.cause = "skipped-caller", .severity = PV_NOTE,
+				     .tally = &sum->tally, .total = stacks->count,
+				     .image = sum->lead->image,
+				     .remedy = skip_remedy(run, sum->lead)),
+			  "%s %s main but %s a caller: %s had set up no frame%s",
+			  pv_ratio(run, count, stacks->count, "stack", "stacks"),
+			  pv_plural(count, "reaches", "reach"), pv_plural(count, "lacks", "lack"),
+			  culprit_of(run, sum->lead),
+			  with_other_images(run, count, faults.stack_count));
+	}
 }
 
 static const char *missing_index_remedy(struct pv_run *run, const struct pv_image *image)

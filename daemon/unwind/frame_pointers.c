@@ -2,6 +2,9 @@
 
 #include "process/program.h"
 #include "process/runtime.h"
+#include "unwind/uprobes.h"
+
+#define STARTUP_FRAMES 2 /* in the C library, between main and the entry point */
 
 struct chain_progress {
 	bool sound; /* every frame so far is known to lead to its true caller */
@@ -9,6 +12,9 @@ struct chain_progress {
 	bool blind; /* the chain has gone through code that no table describes */
 	bool derailed; /* garbage has followed a function that kept no frame pointer */
 	bool next_is_exact;
+	bool ends_in_garbage;
+	enum frame_pointer_use callee_use;
+	const struct pv_mapping *callee_mapping; /* of the frame before the last */
 	size_t plausible_count;
 
 	struct stack_frame last; /* the outermost plausible frame, before any derailment */
@@ -24,6 +30,9 @@ static inline void progress_init(struct chain_progress *progress, bool sound)
 {
 	progress->sound = progress->testifies = sound;
 	progress->blind = progress->derailed = progress->next_is_exact = false;
+	progress->ends_in_garbage = false;
+	progress->callee_use = FRAME_POINTER_UNKNOWN;
+	progress->callee_mapping = NULL;
 	progress->plausible_count = 0;
 	progress->last = progress->reuser = progress->gap = (struct stack_frame){ 0 };
 	progress->last_use = FRAME_POINTER_UNKNOWN;
@@ -49,6 +58,9 @@ static inline void pass_through(struct chain_progress *progress, const struct st
 	if (progress->derailed)
 		return;
 
+	progress->ends_in_garbage = false;
+	progress->callee_use = progress->last_use;
+	progress->callee_mapping = progress->last.mapping;
 	progress->last = *frame;
 	progress->last_use = use;
 	if (G_LIKELY(use == FRAME_POINTER_SET))
@@ -77,7 +89,7 @@ static void pass_garbage(struct chain_progress *progress, const struct stack_fra
 {
 	progress->testifies &= frame->mapping != NULL;
 	progress->sound = false;
-	progress->blind = true;
+	progress->blind = progress->ends_in_garbage = true;
 	progress->next_is_exact = false;
 	progress->derailed |= hides_caller(progress);
 }
@@ -107,6 +119,24 @@ static bool cannot_be_root(const struct stack_walk *walk, const struct stack_fra
 	return image_is_shared_library(&image->view) && !image_is_c_library(&image->view);
 }
 
+/*
+ * A fiber starts with a zero frame pointer, so its chain stops with no garbage. So may one that
+ * code with no frame pointers has cut. That is told apart by whether the code around the end keeps
+ * them.
+ */
+static bool may_end_at_fiber_start(const struct chain_progress *progress)
+{
+	const struct image *image = image_of(progress->last.mapping);
+	const struct pv_mapping *callee = progress->callee_mapping;
+
+	if (progress->ends_in_garbage || !callee)
+		return false;
+	if (image_is_jit_code(image))
+		return image_is_jit_code(image_of(callee));
+	return progress->callee_use == FRAME_POINTER_SET && !progress->reuser.mapping &&
+	       (callee->image == &image->view || image_is_shared_library(&image->view));
+}
+
 /* With no rule for the last frame, only the shape of the chain is left to go by. */
 static struct stack_verdict judge_by_shape(struct stack_walk *walk,
 					   const struct chain_progress *progress)
@@ -115,22 +145,36 @@ static struct stack_verdict judge_by_shape(struct stack_walk *walk,
 	const enum pv_stack_cause lack = stack_frame_lack(walk, last);
 
 	if (lack != PV_CAUSE_TABLE_DAMAGED && last->mapping &&
-	    (progress->plausible_count == 1 || cannot_be_root(walk, last)))
+	    (progress->plausible_count == 1 ||
+	     (cannot_be_root(walk, last) && !may_end_at_fiber_start(progress))))
 		return stack_walk_verdict(walk, PV_STACK_CUT, PV_CAUSE_NO_CALLER, last);
 	return stack_walk_verdict(walk, PV_STACK_UNKNOWN, lack ?: PV_CAUSE_UNPROVEN_ROOT, last);
 }
 
+/*
+ * The tables say that the last function has a frame, so they cannot show whether it went on to use
+ * the register for data, as some of Go's assembly does. It has if the kernel could read no frame
+ * there. In Go, garbage shows it too, since every stack starts in the runtime.
+ */
+static struct stack_verdict judge_end_at_frame(struct stack_walk *walk,
+					       const struct chain_progress *progress)
+{
+	const struct stack_frame *last = &progress->last;
+
+	if (progress->reuser.mapping)
+		return stack_walk_verdict(walk, PV_STACK_CUT, PV_CAUSE_FRAME_POINTER_REUSED,
+					  &progress->reuser);
+	if ((progress->plausible_count == 1 && !progress->ends_in_garbage) ||
+	    (progress->ends_in_garbage && last->binary && last->binary->tables.go.function_count))
+		return stack_walk_verdict(walk, PV_STACK_CUT, PV_CAUSE_FRAME_POINTER_REUSED, last);
+	return stack_walk_verdict(walk, PV_STACK_UNKNOWN, PV_CAUSE_UNPROVEN_ROOT, last);
+}
+
+/* For a last frame that is not known to have set up the frame pointer. */
 static struct stack_verdict judge_end(struct stack_walk *walk, struct chain_progress *progress)
 {
 	const struct stack_frame *last = &progress->last;
 	enum thread_start_answer start;
-
-	if (progress->last_use == FRAME_POINTER_SET)
-		return progress->reuser.mapping ? stack_walk_verdict(walk, PV_STACK_CUT,
-								     PV_CAUSE_FRAME_POINTER_REUSED,
-								     &progress->reuser)
-						: stack_walk_verdict(walk, PV_STACK_UNKNOWN,
-								     PV_CAUSE_UNPROVEN_ROOT, last);
 
 	start = stack_walk_thread_start(walk, last);
 	if (start == THREAD_START_YES) {
@@ -165,14 +209,42 @@ static struct stack_verdict judge_arrival_at_startup(struct stack_walk *walk,
 	return verdict;
 }
 
-/* The first thread passes main on its way to the C library, so that need not be at hand. */
-static bool is_startup(const struct stack_walk *walk, const struct chain_progress *progress,
-		       const struct stack_frame *frame, bool last_of_chain)
+static bool is_in_missing_c_library(const struct stack_frame *frame)
 {
-	if (frame->site->root)
-		return frame->site->root == ROOT_STARTUP;
-	return last_of_chain && !frame->binary && hides_caller(progress) && frame->mapping &&
-	       walk->sample->tid == walk->sample->pid && image_is_c_library(frame->mapping->image);
+	return !frame->binary && frame->mapping && image_is_c_library(frame->mapping->image);
+}
+
+/*
+ * The first thread passes main on its way to the C library, so that need not be at hand. Its one or
+ * two frames end the chain on x86, and on AArch64 they lead on to the program's entry point.
+ */
+static bool is_missing_startup(struct stack_walk *walk, const struct frame_pointer_chain *chain,
+			       size_t position, const struct chain_progress *progress)
+{
+	if (walk->sample->tid != walk->sample->pid)
+		return false;
+	if (position + 1 == chain->count)
+		return hides_caller(progress);
+
+	for (size_t i = position + 1; i < chain->count && i <= position + STARTUP_FRAMES; i++) {
+		const struct stack_frame frame = stack_walk_frame(walk, chain->frames[i], false);
+
+		if (!is_in_missing_c_library(&frame))
+			return frame.site->root == ROOT_STARTUP;
+	}
+	return false;
+}
+
+/* Code that is not at hand may have hidden main or not. */
+static struct stack_verdict judge_arrival_at_missing_startup(struct stack_walk *walk,
+							     struct chain_progress *progress)
+{
+	const struct stack_frame *last = &progress->last;
+
+	if (progress->last_use != FRAME_POINTER_UNKNOWN)
+		return judge_arrival_at_startup(walk, progress);
+	return stack_walk_verdict(walk, PV_STACK_UNKNOWN,
+				  stack_frame_lack(walk, last) ?: PV_CAUSE_UNPROVEN_ROOT, last);
 }
 
 /* perf takes the caller from the link register if the tables say that it is still there. */
@@ -276,6 +348,8 @@ struct stack_verdict frame_pointers_judge(struct stack_walk *walk,
 			return rooted(walk, &progress);
 		else
 			pass_through(&progress, &frame, frame.site->frame_pointer);
+	} else if (chain->uprobe && uprobe_chain_has_caller(walk, chain, &frame)) {
+		pass_through(&progress, &frame, FRAME_POINTER_SET);
 	} else {
 		pass_through(&progress, &frame, frame.site->frame_pointer);
 	}
@@ -300,9 +374,11 @@ struct stack_verdict frame_pointers_judge(struct stack_walk *walk,
 
 		if (frame.site->root == ROOT_MAIN && (plausible || progress.sound))
 			return rooted(walk, &progress);
-		if ((plausible || progress.sound) &&
-		    is_startup(walk, &progress, &frame, i + 1 == chain->count))
+		if (frame.site->root == ROOT_STARTUP && (plausible || progress.sound))
 			return judge_arrival_at_startup(walk, &progress);
+		if (is_in_missing_c_library(&frame) &&
+		    is_missing_startup(walk, chain, i, &progress))
+			return judge_arrival_at_missing_startup(walk, &progress);
 		if (plausible)
 			pass_through(&progress, &frame, frame.site->frame_pointer);
 		else
@@ -311,5 +387,6 @@ struct stack_verdict frame_pointers_judge(struct stack_walk *walk,
 	if (chain->limit_reached && plausible && !progress.derailed &&
 	    (!chain->limit_unknown || progress.last_use == FRAME_POINTER_SET))
 		return stack_walk_verdict(walk, PV_STACK_CUT, chain->limit_reached, &progress.last);
-	return judge_end(walk, &progress);
+	return progress.last_use == FRAME_POINTER_SET ? judge_end_at_frame(walk, &progress)
+						      : judge_end(walk, &progress);
 }

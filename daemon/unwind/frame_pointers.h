@@ -17,6 +17,8 @@ struct frame_pointer_chain {
 	enum pv_stack_cause limit_reached; /* PV_CAUSE_NONE if the kernel had room for more */
 	/* The chain is deeper than the default limit, so that has been raised. */
 	bool limit_unknown;
+	bool uprobe; /* the sample is a hit of one */
+	bool kernel_adds_caller; /* to such a hit at the start of a function */
 };
 
 struct stack_verdict frame_pointers_judge(struct stack_walk *walk,

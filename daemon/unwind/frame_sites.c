@@ -54,6 +54,7 @@ static struct sampled_binary *open_binary(struct frame_sites *sites,
 	binary->number = ++sites->binary_count;
 	binary->image = image;
 	binary->file = file;
+	binary->describes_frames = image->has_code;
 	binary->has_tables = frame_tables_support(file);
 	if (binary->has_tables) {
 		frame_tables_init(&binary->tables, sites->images, image, file);
@@ -156,6 +157,17 @@ static void describe_by_tables(struct frame_sites *sites, struct sampled_binary 
 		site->root = ROOT_STARTUP;
 }
 
+/* Code that starts stacks is often assembly, of which a table tells nothing. */
+static void describe_call(struct sampled_binary *binary, uint64_t return_address,
+			  struct frame_site *site)
+{
+	if (!site->rule && roots_is_startup_call(&binary->roots, &binary->tables, return_address))
+		site->root = ROOT_STARTUP;
+	else if (site->rule ? site->frame_pointer == FRAME_POINTER_UNTOUCHED
+			    : !image_is_c_library(&binary->image->view))
+		site->starts_fiber = roots_is_fiber_call(binary->file, return_address);
+}
+
 void frame_sites_describe(struct frame_sites *sites, const struct stack_frame *frame)
 {
 	struct sampled_binary *binary = frame->binary;
@@ -169,6 +181,8 @@ void frame_sites_describe(struct frame_sites *sites, const struct stack_frame *f
 
 	if (binary->has_tables) {
 		describe_by_tables(sites, binary, address, frame->site);
+		if (!frame->exact && !frame->site->root)
+			describe_call(binary, address + 1, frame->site);
 		if (!frame->exact && frame->site->rule && frame->site != &sites->unkept &&
 		    frame->site->root != ROOT_STARTUP)
 			binary->framed_callers +=

@@ -14,6 +14,7 @@ struct sampled_binary {
 	uint32_t number;
 	struct image *image;
 	struct elf_file *file; /* the image's, or the other build that was found in its place */
+	bool describes_frames; /* the file was taken for the one that ran when stacks were judged */
 	bool has_tables; /* frame_tables_support() holds; if not, the next three are unset */
 	struct frame_tables tables;
 	struct roots roots;
@@ -43,6 +44,7 @@ struct frame_site {
 	enum root_kind root : 2;
 	bool interrupts : 1;
 	bool rule_unreadable : 1;
+	bool starts_fiber : 1; /* see roots_is_fiber_call() */
 	bool counted : 1; /* among the distinct addresses that fit */
 };
 

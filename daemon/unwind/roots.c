@@ -8,6 +8,13 @@
 #define A64_FIRST_ARGUMENT 0
 /* The dynamic linker's entry point has no unwind table, and calls the constructors from here. */
 #define ENTRY_CODE_BYTES 128
+#define THREAD_EXIT_BYTES 2048 /* musl's pthread_exit() takes under half of that */
+#define LONGEST_INDIRECT_CALL_BYTES 8
+#define CRTBEGIN_BYTES_BEFORE_DESTRUCTOR 128
+#define CRTBEGIN_BYTES 208
+#define FIBER_SETUP_BYTES 24
+#define A64_ZERO_REGISTER 31
+#define A64_MOV_TOP_BYTE 0xaa /* ADD has the stack pointer under that number */
 
 bool image_is_c_library(const struct pv_image *image)
 {
@@ -62,30 +69,39 @@ static uint64_t follow_jump(const struct elf_file *file, uint64_t start)
 	return start;
 }
 
-/* The entry point hands main to the C library as the first argument of its first call. */
-static uint64_t find_main(struct frame_tables *tables, uint64_t entry)
-{
-	const struct elf_file *file = tables->file;
-	const unsigned argument = file->isa == ISA_A64 ? A64_FIRST_ARGUMENT : X86_FIRST_ARGUMENT;
-	uint64_t main = file_code_resolve(file, file_code_track(file, entry, 0, argument));
-
-	if (!file_code_at(file, main).left && !symbol_address(file, "main", &main))
-		return 0;
-	return follow_jump(file, follow_jump(file, main));
-}
-
-static uint64_t find_first_callee(const struct elf_file *file, uint64_t entry)
+/* Where the first branch from `start` on leads; 0 if it is not direct. */
+static uint64_t first_target(const struct elf_file *file, uint64_t start, uint64_t within_bytes)
 {
 	struct file_instruction at;
 
-	for (uint64_t address = entry;
-	     address - entry < ENTRY_CODE_BYTES && file_code_decode(file, address, &at);
+	for (uint64_t address = start;
+	     address - start < within_bytes && file_code_decode(file, address, &at);
 	     address += at.instruction.size)
 		if (instruction_is_branch(&at.instruction))
-			return at.instruction.call && at.instruction.kind == INSTRUCTION_DIRECT
+			return at.instruction.kind == INSTRUCTION_DIRECT &&
+					       !at.instruction.conditional
 				       ? address + (uint64_t)at.instruction.displacement
 				       : 0;
 	return 0;
+}
+
+/* 0 unless the first argument of the first branch from `start` on is an address of code. */
+static uint64_t function_passed_by(const struct elf_file *file, uint64_t start)
+{
+	const unsigned argument = file->isa == ISA_A64 ? A64_FIRST_ARGUMENT : X86_FIRST_ARGUMENT;
+	const uint64_t address = file_code_resolve(file, file_code_track(file, start, 0, argument));
+
+	return file_code_at(file, address).left ? address : 0;
+}
+
+/* The entry point hands main to the C library. musl's leaves that to the function that it calls. */
+static uint64_t find_main(const struct elf_file *file, uint64_t entry)
+{
+	uint64_t main = function_passed_by(file, entry);
+
+	if (!main && !symbol_address(file, "main", &main))
+		main = function_passed_by(file, first_target(file, entry, ENTRY_CODE_BYTES));
+	return main ? follow_jump(file, follow_jump(file, main)) : 0;
 }
 
 struct roots roots_find(struct frame_tables *tables)
@@ -104,8 +120,9 @@ struct roots roots_find(struct frame_tables *tables)
 
 	roots.entry = header.e_entry;
 	if (!c_library && roots.entry) {
-		roots.main = find_main(tables, roots.entry);
-		roots.libc_start = roots.main ? find_first_callee(file, roots.entry) : 0;
+		roots.main = find_main(file, roots.entry);
+		roots.libc_start =
+			roots.main ? first_target(file, roots.entry, ENTRY_CODE_BYTES) : 0;
 		roots.has_startup_code = !interpreted;
 	}
 	return roots;
@@ -131,4 +148,98 @@ enum root_kind roots_kind_at(const struct roots *roots, struct frame_tables *tab
 	    frame_tables_body(tables, function)->ends_thread)
 		return ROOT_STARTUP;
 	return ROOT_NONE;
+}
+
+static bool follows_indirect_call(const struct elf_file *file, uint64_t address)
+{
+	const uint64_t step = file->isa == ISA_A64 ? 4 : 1;
+	struct file_instruction at;
+
+	for (uint64_t size = step; size <= LONGEST_INDIRECT_CALL_BYTES; size += step)
+		if (file_code_decode(file, address - size, &at) && at.instruction.size == size &&
+		    at.instruction.call && at.instruction.kind == INSTRUCTION_INDIRECT)
+			return true;
+	return false;
+}
+
+bool roots_is_startup_call(const struct roots *roots, struct frame_tables *tables,
+			   uint64_t return_address)
+{
+	/* Room for one move of the result, and the start of the next call. */
+	const uint64_t callee = first_target(tables->file, return_address, 5);
+	const struct symbol *symbol;
+	struct function_bounds code = { callee, callee };
+
+	if (!roots->has_startup_code || !callee ||
+	    !follows_indirect_call(tables->file, return_address))
+		return false;
+
+	symbol = symbol_at(tables->file, callee);
+	if (symbol && symbol->start == callee)
+		return strcmp(symbol->name, "exit") == 0 ||
+		       g_str_has_suffix(symbol->name, "pthread_exit");
+	code.end += MIN(THREAD_EXIT_BYTES, file_code_at(tables->file, callee).left);
+	return frame_tables_body(tables, code)->ends_thread;
+}
+
+static bool zeroes_frame_pointer(const struct elf_file *file, uint64_t address,
+				 const struct file_instruction *at)
+{
+	const uint8_t *bytes = file_code_at(file, address).at;
+	const size_t size = at->instruction.size;
+
+	if (file->isa == ISA_A64)
+		return at->assigns && at->assignment.target == A64_FP && !at->assignment.loads &&
+		       !at->assignment.constant &&
+		       (!at->assignment.kept_bits || (at->assignment.source == A64_ZERO_REGISTER &&
+						      bytes[3] == A64_MOV_TOP_BYTE));
+	return (size == 2 && memcmp(bytes, "\x31\xed", 2) == 0) ||
+	       (size == 3 && memcmp(bytes, "\x48\x31\xed", 3) == 0);
+}
+
+/* Whether the first branch from `start` on ends at `end`. */
+static bool runs_straight_to(const struct elf_file *file, uint64_t start, uint64_t end)
+{
+	struct file_instruction at;
+
+	while (start < end && file_code_decode(file, start, &at)) {
+		start += at.instruction.size;
+		if (instruction_is_branch(&at.instruction))
+			return start == end;
+	}
+	return false;
+}
+
+bool roots_is_fiber_call(const struct elf_file *file, uint64_t return_address)
+{
+	const uint64_t step = file->isa == ISA_A64 ? 4 : 1;
+	struct file_instruction at;
+
+	if (!follows_indirect_call(file, return_address))
+		return false;
+	for (uint64_t back = step; back <= FIBER_SETUP_BYTES; back += step)
+		if (file_code_decode(file, return_address - back, &at) &&
+		    zeroes_frame_pointer(file, return_address - back, &at) &&
+		    runs_straight_to(file, return_address - back, return_address))
+			return true;
+	return false;
+}
+
+static bool is_in_section(const struct elf_file *file, const char *name, uint64_t address)
+{
+	GElf_Shdr header;
+
+	return elf_file_section(file, name, &header) && address - header.sh_addr < header.sh_size;
+}
+
+/* The first destructor is that of crtbegin.o, and lies among its other functions. */
+bool roots_is_crt_stub(const struct elf_file *file, uint64_t address)
+{
+	struct register_value slot = { .known = true, .loaded = true };
+
+	if (is_in_section(file, ".init", address) || is_in_section(file, ".fini", address))
+		return true;
+	return elf_file_section_address(file, ".fini_array", &slot.value) &&
+	       address - (file_code_resolve(file, slot) - CRTBEGIN_BYTES_BEFORE_DESTRUCTOR) <
+		       CRTBEGIN_BYTES;
 }

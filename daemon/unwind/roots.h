@@ -22,7 +22,21 @@ enum root_kind {
 enum root_kind roots_kind_at(const struct roots *roots, struct frame_tables *tables,
 			     uint64_t address);
 
-/* The same by a function's name, for binaries whose tables perfvet does not read. */
+/*
+ * For a return address that no table covers: whether the call before it runs main or a thread's
+ * start function, as in musl. Such a call goes through a pointer, and its result goes to an exit.
+ */
+bool roots_is_startup_call(const struct roots *roots, struct frame_tables *tables,
+			   uint64_t return_address);
+
+/* Whether the code zeroed the frame pointer and called through a pointer, to start a new stack. */
+bool roots_is_fiber_call(const struct elf_file *file, uint64_t return_address);
+
+/* For an address that no table covers: whether it is in the stubs of crti.o or crtbegin.o. */
+bool roots_is_crt_stub(const struct elf_file *file, uint64_t address);
+
+/* The same as roots_kind_at() by a function's name, for binaries whose tables perfvet does not
+ * read. */
 bool roots_include_name(const char *name);
 
 /* By its name, since it is often not at hand. The dynamic linker counts too. */

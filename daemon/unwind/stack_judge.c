@@ -1,5 +1,7 @@
 #include "unwind/stack_judge.h"
 
+#include <perfvet/origin.h>
+
 #include "unwind/frame_pointers.h"
 #include "unwind/stack_dump.h"
 
@@ -46,7 +48,7 @@ static inline void start_walk(struct stack_judge *judge, const struct pv_sample 
 	ret->pointer_authentication = judge->isa == ISA_A64;
 	ret->range = (struct space_range){ 0 };
 	ret->in_target = !judge->processes->images->targets;
-	ret->dumped_in = ret->shadowed_in = NULL;
+	ret->leaf_in = ret->misfit_in = ret->dumped_in = ret->shadowed_in = NULL;
 }
 
 /* The kernel's frames come first, and count towards the same limit. */
@@ -97,10 +99,24 @@ static struct stack_verdict judge_dump(const struct stack_judge *judge, struct s
 	return stack_walk_verdict(walk, PV_STACK_UNKNOWN, PV_CAUSE_OTHER_MACHINE, &leaf);
 }
 
+/* perf probe makes a tracepoint of a uprobe, and only those have samples in user code. */
+static bool is_uprobe_hit(const struct perfdata *perfdata, const struct pv_sample *sample,
+			  const struct frame_pointer_chain *chain)
+{
+	const uint32_t type = sample->event->type;
+
+	return sample->ip == chain->frames[0] &&
+	       (type == PERF_TYPE_TRACEPOINT ||
+		(type >= PERF_TYPE_MAX &&
+		 g_strcmp0(g_hash_table_lookup(perfdata->pmu_names, GUINT_TO_POINTER(type)),
+			   "uprobe") == 0));
+}
+
 static struct stack_verdict judge_stack(const struct stack_judge *judge, struct stack_walk *walk,
 					const struct sample *sample)
 {
 	const struct pv_sample *view = &sample->view;
+	const struct perfdata *perfdata = judge->processes->perfdata;
 	struct frame_pointer_chain chain;
 	struct user_registers registers;
 
@@ -115,10 +131,14 @@ static struct stack_verdict judge_stack(const struct stack_judge *judge, struct 
 	    (view->event->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK))
 		return (struct stack_verdict){ .state = PV_STACK_NONE };
 
-	chain.unwound = judge->processes->perfdata->android;
+	chain.unwound = perfdata->android;
 	if (judge->isa == ISA_A64) {
 		user_registers_read(sample, ISA_A64, &registers);
 		chain.link_register = user_register(&registers, A64_LR);
+	} else if (is_uprobe_hit(perfdata, view, &chain)) {
+		chain.uprobe = true;
+		chain.kernel_adds_caller =
+			perfdata->kernel && !pv_release_before(perfdata->kernel, 6, 12);
 	}
 	return frame_pointers_judge(walk, &chain);
 }
@@ -148,7 +168,7 @@ static bool add_stack(struct stack_judge *judge, const struct stack_walk *walk,
 		walk->dumped_in->dumps++;
 	if (walk->shadowed_in && verdict->state > PV_STACK_CUT)
 		walk->shadowed_in->shadowed_dumps++;
-	stack_totals_add(&judge->totals, verdict, walk->sample, count);
+	stack_totals_add(&judge->totals, walk, verdict, count);
 	return true;
 }
 
@@ -172,6 +192,7 @@ void stack_judge_sample(struct stack_judge *judge, struct sample *sample,
 		return;
 
 	start_walk(judge, view, viewpoint, &walk);
+	walk.leaf_in = leaf.binary;
 	verdict = judge_stack(judge, &walk, sample);
 	view->stack_state = verdict.state;
 	add_stack(judge, &walk, &verdict, 1);

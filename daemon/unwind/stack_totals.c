@@ -1,26 +1,12 @@
 #include "unwind/stack_totals.h"
 
+#include "process/program.h"
+
 /* Past this many, further functions are counted under their image alone. */
 #define MOST_CULPRITS 65536
 /* Code with no known functions is told apart in pieces of this size. */
 #define PIECE_BYTES 256
 #define CURED_PERCENT 95
-/* Stacks that go through a wrong binary cannot be judged, and this share of samples spoils all. */
-#define SPOILING_PERCENT 10
-
-struct culprit_key {
-	enum pv_stack_cause cause;
-	bool dumped;
-	const struct pv_image *image;
-	uint64_t function; /* its offset in the file */
-};
-
-struct stack_culprit {
-	struct culprit_key key;
-	enum pv_stack_state state;
-	uint64_t count;
-	struct pv_location where;
-};
 
 struct owned_fault {
 	struct pv_stack_fault view;
@@ -32,7 +18,8 @@ static unsigned hash_culprit(const void *key)
 	const struct culprit_key *culprit = key;
 
 	return (unsigned)(culprit->function * 31 + culprit->cause) ^
-	       GPOINTER_TO_UINT(culprit->image);
+	       GPOINTER_TO_UINT(culprit->image) ^ GPOINTER_TO_UINT(culprit->leaf_in) * 3 ^
+	       GPOINTER_TO_UINT(culprit->program) * 5;
 }
 
 static int culprits_equal(const void *left, const void *right)
@@ -41,7 +28,8 @@ static int culprits_equal(const void *left, const void *right)
 	const struct culprit_key *b = right;
 
 	return a->cause == b->cause && a->dumped == b->dumped && a->image == b->image &&
-	       a->function == b->function;
+	       a->function == b->function && a->state == b->state && a->program == b->program &&
+	       a->leaf_in == b->leaf_in && a->misfit_in == b->misfit_in && a->owner == b->owner;
 }
 
 void stack_totals_init(struct stack_totals *totals)
@@ -69,14 +57,30 @@ static uint64_t function_of(const struct stack_verdict *verdict)
 	return frame->binary ? offset - verdict->into_function : offset / PIECE_BYTES;
 }
 
-static void charge(struct stack_totals *totals, const struct stack_verdict *verdict,
-		   const struct pv_sample *sample, uint64_t count)
+static const struct pv_mapping *program_of(struct stack_totals *totals, const struct space *space)
+{
+	if (space != totals->latest_space) {
+		totals->latest_space = space;
+		totals->latest_program = program_mapping_of(space);
+	}
+	return totals->latest_program;
+}
+
+static void charge(struct stack_totals *totals, const struct stack_walk *walk,
+		   const struct stack_verdict *verdict, uint64_t count)
 {
 	const struct stack_frame *frame = &verdict->blamed;
-	struct culprit_key key = { .cause = verdict->cause,
+	const struct pv_sample *sample = walk->sample;
+	const struct pv_mapping *program =
+		verdict->state == PV_STACK_CUT ? program_of(totals, walk->viewpoint->user) : NULL;
+	struct culprit_key key = { .state = verdict->state,
+				   .cause = verdict->cause,
 				   .dumped = sample->user_stack_size > 0,
 				   .image = frame->mapping ? frame->mapping->image : NULL,
-				   .function = function_of(verdict) };
+				   .function = function_of(verdict),
+				   .program = program ? program->image : NULL,
+				   .leaf_in = walk->leaf_in,
+				   .misfit_in = walk->misfit_in };
 	struct stack_culprit **recent = &totals->recent[hash_culprit(&key) % RECENT_CULPRITS];
 	struct stack_culprit *culprit = *recent && culprits_equal(*recent, &key)
 						? *recent
@@ -90,12 +94,14 @@ static void charge(struct stack_totals *totals, const struct stack_verdict *verd
 		culprit = g_new(struct stack_culprit, 1);
 		*culprit = (struct stack_culprit){
 			.key = key,
-			.state = verdict->state,
 			.where = pv_sample_location(sample, frame->address - !frame->exact)
 		};
 		culprit->where.mapping = frame->mapping;
-		if (verdict->cause == PV_CAUSE_TABLE_DAMAGED)
-			culprit->where.detail = "the rules of a function cannot be read";
+		culprit->where.detail = stack_blame_detail(verdict);
+		/* The program may be to blame although no stack shows it. */
+		if (verdict->cause == PV_CAUSE_FRAME_POINTER_UNSET)
+			frame_sites_find_binary(walk->sites,
+						&(struct stack_frame){ .mapping = program });
 		g_hash_table_add(totals->culprits, culprit);
 	}
 	culprit->count += count;
@@ -112,15 +118,13 @@ static void note_dump_size(struct stack_totals *totals, const struct stack_verdi
 		totals->cured_by[(verdict->most_dump_bytes - 1) / DUMP_STEP_BYTES]++;
 }
 
-void stack_totals_add(struct stack_totals *totals, const struct stack_verdict *verdict,
-		      const struct pv_sample *sample, uint64_t count)
+void stack_totals_add(struct stack_totals *totals, const struct stack_walk *walk,
+		      const struct stack_verdict *verdict, uint64_t count)
 {
 	totals->view.count += count;
-	totals->view.by_state[verdict->state] += count;
-	if (verdict->cause != PV_CAUSE_NONE)
-		charge(totals, verdict, sample, count);
+	charge(totals, walk, verdict, count);
 	if (verdict->cause == PV_CAUSE_DEPTH_LIMIT)
-		totals->view.deepest_cut = MAX(totals->view.deepest_cut, sample->frame_count);
+		totals->view.deepest_cut = MAX(totals->view.deepest_cut, walk->sample->frame_count);
 	if (verdict->cause == PV_CAUSE_DUMP_TOO_SMALL)
 		note_dump_size(totals, verdict);
 }
@@ -139,6 +143,11 @@ static uint32_t sufficient_dump_bytes(const struct stack_totals *totals)
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
+static size_t rank_of(const struct pv_image *image)
+{
+	return image ? image->index + 1 : 0;
+}
+
 /* Culprits of one fault come together, the largest first. */
 static int compare_culprits(const void *left, const void *right)
 {
@@ -146,8 +155,9 @@ static int compare_culprits(const void *left, const void *right)
 	const struct stack_culprit *b = right;
 
 	return COMPARE(a->key.cause, b->key.cause) ?: COMPARE(a->key.dumped, b->key.dumped) ?:
-	       COMPARE(a->key.image ? a->key.image->index + 1 : 0, b->key.image ? b->key.image->index + 1 : 0) ?:
-	       COMPARE(b->count, a->count) ?: COMPARE(a->key.function, b->key.function);
+	       COMPARE(rank_of(a->key.owner), rank_of(b->key.owner)) ?:
+	       COMPARE(b->count, a->count) ?: COMPARE(rank_of(a->key.image), rank_of(b->key.image)) ?:
+	       COMPARE(a->key.function, b->key.function);
 }
 
 static int compare_faults(const void *left, const void *right)
@@ -163,70 +173,69 @@ static struct owned_fault *add_fault(struct stack_totals *totals, const struct f
 {
 	struct owned_fault *fault = g_new0(struct owned_fault, 1);
 	struct sampled_binary *binary =
-		first->key.image ? sites->binaries[first->key.image->index] : NULL;
+		first->key.owner ? sites->binaries[first->key.owner->index] : NULL;
 
-	fault->view = (struct pv_stack_fault){ .state = first->state,
+	fault->view = (struct pv_stack_fault){ .state = first->key.state,
 					       .cause = first->key.cause,
-					       .image = first->key.image,
+					       .image = first->key.owner,
 					       .tally = &fault->tally,
 					       .dumped = first->key.dumped };
 	fault->view.built_with_frame_pointers =
 		binary && sampled_binary_keeps_frame_pointers(binary);
-	fault->view.in_c_library = first->key.image && image_is_c_library(first->key.image);
+	fault->view.in_c_library = first->key.owner && image_is_c_library(first->key.owner);
 	g_ptr_array_add(totals->faults, fault);
 	return fault;
 }
 
-/* Damage may come to light only after the table has been used. */
-static void withdraw_if_damaged(struct stack_totals *totals, const struct frame_sites *sites,
-				struct stack_culprit *culprit)
+static int compare_offsets(const void *left, const void *right)
 {
-	const struct sampled_binary *binary =
-		culprit->key.image ? sites->binaries[culprit->key.image->index] : NULL;
+	const struct pv_location *a = &((const struct stack_culprit *)left)->where;
+	const struct pv_location *b = &((const struct stack_culprit *)right)->where;
 
-	if (!binary || !binary->has_tables || !frame_tables_damage(&binary->tables))
-		return;
+	return COMPARE(a->part, b->part) ?: COMPARE(a->offset, b->offset);
+}
 
-	totals->view.by_state[culprit->state] -= culprit->count;
-	totals->view.by_state[PV_STACK_UNKNOWN] += culprit->count;
-	culprit->state = PV_STACK_UNKNOWN;
-	culprit->key.cause = PV_CAUSE_TABLE_DAMAGED;
-	culprit->where.detail = frame_tables_damage(&binary->tables);
+/* Once the owners are settled, nothing else tells two culprits in one function apart. */
+static GList *merge_culprits(const GList *culprits)
+{
+	g_autoptr(GHashTable) merged = g_hash_table_new(hash_culprit, culprits_equal);
+
+	for (const GList *item = culprits; item; item = item->next) {
+		struct stack_culprit *culprit = item->data;
+		struct stack_culprit *same;
+
+		culprit->key.program = NULL;
+		culprit->key.leaf_in = culprit->key.misfit_in = NULL;
+		if ((same = g_hash_table_lookup(merged, culprit)))
+			same->count += culprit->count;
+		else
+			g_hash_table_add(merged, culprit);
+	}
+	return g_hash_table_get_keys(merged);
 }
 
 static void group_culprits(struct stack_totals *totals, const struct frame_sites *sites)
 {
-	g_autoptr(GList) culprits = g_hash_table_get_keys(totals->culprits);
+	g_autoptr(GList) all =
+		g_list_sort(g_hash_table_get_keys(totals->culprits), compare_offsets);
+	g_autoptr(GList) culprits = NULL;
 	struct owned_fault *fault = NULL;
 
-	for (const GList *item = culprits; item; item = item->next)
-		withdraw_if_damaged(totals, sites, item->data);
-	culprits = g_list_sort(culprits, compare_culprits);
+	stack_blame_settle(all, sites);
+	culprits = g_list_sort(merge_culprits(all), compare_culprits);
 	for (const GList *item = culprits; item; item = item->next) {
 		const struct stack_culprit *culprit = item->data;
 
+		totals->view.by_state[culprit->key.state] += culprit->count;
+		if (culprit->key.cause == PV_CAUSE_NONE)
+			continue;
 		if (!fault || fault->view.cause != culprit->key.cause ||
 		    fault->view.dumped != culprit->key.dumped ||
-		    fault->view.image != culprit->key.image)
+		    fault->view.image != culprit->key.owner)
 			fault = add_fault(totals, sites, culprit);
 		pv_tally_add(&fault->tally, culprit->count, &culprit->where);
 	}
 	g_ptr_array_sort(totals->faults, compare_faults);
-}
-
-static const struct pv_image *find_spoiling_image(const struct stack_totals *totals,
-						  const struct frame_sites *sites)
-{
-	for (size_t i = 0; i < sites->image_count; i++) {
-		const struct sampled_binary *binary = sites->binaries[i];
-
-		if (binary && binary->image->has_code &&
-		    binary->image->view.sample_fit == PV_SAMPLES_CONTRADICT &&
-		    pv_percent(MAX(binary->fit.samples, binary->fit.misfits.count),
-			       totals->view.count) >= SPOILING_PERCENT)
-			return &binary->image->view;
-	}
-	return NULL;
 }
 
 static void find_unindexed_image(struct pv_call_stacks *view, const struct frame_sites *sites)
@@ -260,20 +269,11 @@ static void find_shadowed_image(struct pv_call_stacks *view, const struct frame_
 void stack_totals_conclude(struct stack_totals *totals, const struct frame_sites *sites)
 {
 	struct pv_call_stacks *view = &totals->view;
-	const struct stack_culprit spoiler = { .state = PV_STACK_UNKNOWN,
-					       .key.cause = PV_CAUSE_OTHER_CODE,
-					       .key.image = find_spoiling_image(totals, sites) };
 
-	if (spoiler.key.image) {
-		*view = (struct pv_call_stacks){ .count = view->count,
-						 .by_state[PV_STACK_UNKNOWN] = view->count };
-		add_fault(totals, sites, &spoiler)->tally.count = view->count;
-	} else {
-		group_culprits(totals, sites);
-		find_unindexed_image(view, sites);
-		find_shadowed_image(view, sites);
-		view->sufficient_dump_bytes = sufficient_dump_bytes(totals);
-	}
+	group_culprits(totals, sites);
+	find_unindexed_image(view, sites);
+	find_shadowed_image(view, sites);
+	view->sufficient_dump_bytes = sufficient_dump_bytes(totals);
 	view->fault_count = totals->faults->len;
 	view->faults = (const struct pv_stack_fault *const *)totals->faults->pdata;
 }

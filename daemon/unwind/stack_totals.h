@@ -2,7 +2,7 @@
 #ifndef PERFVET_UNWIND_STACK_TOTALS_H
 #define PERFVET_UNWIND_STACK_TOTALS_H
 
-#include "unwind/stack_walk.h"
+#include "unwind/stack_blame.h"
 
 #define RECENT_CULPRITS 251
 #define DUMP_STEP_BYTES 4096
@@ -12,6 +12,8 @@ struct stack_totals {
 	struct pv_call_stacks view;
 	GHashTable *culprits; /* struct stack_culprit, one for each cause in each function */
 	struct stack_culprit *recent[RECENT_CULPRITS]; /* by hash, to spare most look-ups */
+	const struct space *latest_space; /* of a cut stack */
+	const struct pv_mapping *latest_program; /* of that space */
 	GPtrArray *faults;
 	uint64_t small_dumps;
 	uint64_t cured_by[DUMP_STEPS]; /* of those, by the number of steps that a dump needs, less
@@ -22,8 +24,8 @@ void stack_totals_init(struct stack_totals *totals);
 void stack_totals_done(struct stack_totals *totals);
 
 /* `count` samples share the stack. */
-void stack_totals_add(struct stack_totals *totals, const struct stack_verdict *verdict,
-		      const struct pv_sample *sample, uint64_t count);
+void stack_totals_add(struct stack_totals *totals, const struct stack_walk *walk,
+		      const struct stack_verdict *verdict, uint64_t count);
 
 /* Completes the view, once each image's `sample_fit` is known. */
 void stack_totals_conclude(struct stack_totals *totals, const struct frame_sites *sites);

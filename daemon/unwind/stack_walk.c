@@ -46,10 +46,11 @@ enum thread_start_answer stack_walk_thread_start(struct stack_walk *walk,
 {
 	struct stack_frame frame = *last;
 
-	if (walk->sample->tid == walk->sample->pid)
-		return THREAD_START_NO;
 	frame_sites_locate(walk->sites, &frame);
-	return stack_frame_thread_start(&frame);
+	if (frame.site->starts_fiber)
+		return THREAD_START_YES;
+	return walk->sample->tid == walk->sample->pid ? THREAD_START_NO
+						      : stack_frame_thread_start(&frame);
 }
 
 bool stack_walk_ends_coroutine(struct stack_walk *walk, uint64_t address)

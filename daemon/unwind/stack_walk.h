@@ -24,6 +24,8 @@ struct stack_walk {
 	bool pointer_authentication; /* return addresses may carry a signature in their top bits */
 	struct space_range range; /* of the latest look-up */
 	bool in_target; /* a frame lay in an image that --target names */
+	struct sampled_binary *leaf_in; /* that of the sampled address; or NULL */
+	struct sampled_binary *misfit_in; /* the first that an address did not fit; or NULL */
 	struct sampled_binary *dumped_in; /* where a stack dump started; or NULL */
 	struct sampled_binary *shadowed_in; /* where it first met a stale load; or NULL */
 };
@@ -54,6 +56,8 @@ stack_walk_frame(struct stack_walk *walk, uint64_t address, bool exact)
 	frame_sites_locate(walk->sites, &frame);
 	if (G_UNLIKELY(!frame.site->described))
 		frame_sites_describe(walk->sites, &frame);
+	if (G_UNLIKELY(frame.site->fit > SITE_FITS) && !walk->misfit_in)
+		walk->misfit_in = frame.binary;
 	return frame;
 }
 

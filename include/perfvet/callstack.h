@@ -40,7 +40,12 @@ enum pv_stack_cause {
 struct pv_stack_fault {
 	enum pv_stack_state state;
 	enum pv_stack_cause cause;
-	const struct pv_image *image; /* NULL if the address lay in no mapping */
+	/*
+	 * The one to mend, or NULL if the address lay in no mapping. A stack that stops in a
+	 * function which merely left the frame pointer alone may be charged to another image than
+	 * its example's.
+	 */
+	const struct pv_image *image;
 	const struct pv_tally *tally; /* one example for each of the functions most to blame */
 	/* The image was, although the functions to blame have none. */
 	bool built_with_frame_pointers;

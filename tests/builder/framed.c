@@ -37,6 +37,9 @@ static const struct framed_function x86_functions[] = {
 	{ "worker", "53 | !e8 @framed | 5b | c3", "41 0e10 8302" },
 	{ "callback", "53 | !e8 @framed | 5b | c3", "41 0e10 8302" },
 	{ "pthread_create", "c3", "" },
+	{ "fiber_start", "31ed | !ffd7 | f4", NULL },
+	{ "musl_start", "!ffd7 | 89c7 | !e8 @exit", NULL },
+	{ "exit", "b83c000000 | 0f05", NULL },
 	{ 0 },
 };
 

@@ -5,6 +5,7 @@
  *	                             -> reuser, frameless, large, tableless -> framed
  *	worker -> framed; main passes it to pthread_create
  *	callback -> framed; nothing names it
+ *	fiber_start and musl_start have no tables, and call through a pointer
  */
 #ifndef PERFVET_BUILDER_FRAMED_H
 #define PERFVET_BUILDER_FRAMED_H

@@ -74,6 +74,77 @@ TEST(it_warns_from_half_or_for_a_graph_from_a_tenth_and_blames_the_function_that
 	assert_only(half->vet, CHECK, PV_WARNING, 50);
 }
 
+static const struct finding *finding_for_image(const struct vet *vet, const char *path)
+{
+	for (size_t i = 0; i < vet->result->findings->len; i++) {
+		const struct finding *finding = g_ptr_array_index(vet->result->findings, i);
+
+		if (strcmp(finding->check, CHECK) == 0 && g_strcmp0(finding->image, path) == 0)
+			return finding;
+	}
+	return NULL;
+}
+
+TEST(each_image_has_a_finding_of_its_own)
+{
+	AUTO(stacks) stacks = stacks_new(CPU_X86_64);
+
+	stacks_chain(stacks, 60, BODY, AFTER("reuser", 0), 0x7);
+	stacks_chain(stacks, 40, STACKS_LIBRARY);
+	stacks_run(stacks);
+	assert_int_equal(finding_for_image(stacks->vet, VET_APP)->count, 60);
+	assert_int_equal(finding_for_image(stacks->vet, "/lib/libother.so")->count, 40);
+	assert_int_equal(finding_for_image(stacks->vet, "/lib/libother.so")->severity, PV_WARNING);
+}
+
+/* Another build of the program, which the stacks' process maps too. */
+static struct framed *map_second_file(struct stacks *stacks, const char *path)
+{
+	struct framed *second = framed_new(CPU_X86_64, path, 3);
+
+	second->file.slide = 0x100000;
+	rec_map(stacks->vet->rec, &second->file);
+	objfile_save(&second->file, stacks->vet->symfs);
+	return second;
+}
+
+TEST(a_leaf_of_a_library_is_not_blamed_for_a_program_with_no_frame_pointers)
+{
+	AUTO(stacks) stacks = stacks_new(CPU_X86_64);
+	AUTO(framed) library = map_second_file(stacks, "/lib/libm.so.6");
+
+	stacks_chain(stacks, 90, framed_instruction(library, "leaf", 1) + library->file.slide);
+	stacks_chain(stacks, 10, BODY, AFTER("reuser", 0));
+	stacks_run(stacks);
+	assert_string_equal(assert_only(stacks->vet, CHECK, PV_WARNING, 100)->image, VET_APP);
+}
+
+TEST(a_wrong_file_costs_only_the_verdicts_that_rest_on_it)
+{
+	AUTO(stacks) stacks = stacks_new(CPU_X86_64);
+	AUTO(framed) wrong = map_second_file(stacks, "/opt/other");
+
+	for (unsigned i = 0; i < 6; i++)
+		stacks_chain(stacks, 10, AT("leaf", i) + wrong->file.slide);
+	stacks_chain(stacks, 40, BODY, AFTER("reuser", 0), 0x7);
+	stacks_run(stacks);
+	assert_non_null(vet_finding(stacks->vet, "wrong-image", NULL));
+	assert_int_equal(finding_for_image(stacks->vet, VET_APP)->count, 40);
+	assert_null(finding_for_image(stacks->vet, "/opt/other"));
+}
+
+TEST(a_folder_does_not_make_a_program_a_library)
+{
+	AUTO(vet) vet = vet_new(.arch = "x86_64");
+
+	rec_add_event(vet->rec, &plain);
+	rec_mmap(vet->rec, .path = "/srv/my.social/app", .start = 0x1000, .size = 0x1000);
+	for (int i = 0; i < 20; i++)
+		rec_sample(vet->rec, .ip = 0x1000, FRAMES(PERF_CONTEXT_USER, 0x1000, 0x1100, 0x7));
+	vet_run(vet);
+	assert_silent(vet, CHECK);
+}
+
 TEST(frame_pointers_are_not_advised_to_a_program_that_has_them)
 {
 	AUTO(stacks) stacks = stacks_new(CPU_X86_64);

@@ -54,15 +54,26 @@ static void judge_x86(bool stripped)
 		{ "stale return address", false, PV_STACK_CUT,
 		  .frames = { AT("reuser", 2), AFTER("framed", 0) } },
 		{ "alone", false, PV_STACK_CUT, .frames = { AT("leaf", 1) } },
-		{ "no table", false, PV_STACK_CUT, .frames = { BODY, AFTER("tableless", 0) } },
+		{ "no table", false, PV_STACK_CUT,
+		  .frames = { BODY, AFTER("tableless", 0), GARBAGE } },
+		{ "may be a fiber", false, PV_STACK_UNKNOWN,
+		  .frames = { AT("leaf", 1), AFTER("framed", 1), AFTER("tableless", 0) } },
+		{ "fiber", false, PV_STACK_ROOTED, .frames = { BODY, AFTER("fiber_start", 0) } },
+		{ "musl's thread", true, PV_STACK_WHOLE,
+		  .frames = { BODY, AFTER("musl_start", 0), GARBAGE } },
 		{ "coroutine", false, PV_STACK_UNKNOWN,
 		  .frames = { BODY, AFTER("framed", 1), AT("leaf", 1) } },
 		{ "through JIT code", false, PV_STACK_ROOTED,
 		  .frames = { STACKS_JIT, STACKS_JIT + 8, ROOT } },
-		{ "ends in JIT code", true, PV_STACK_CUT,
+		{ "garbage after JIT code", true, PV_STACK_CUT,
+		  .frames = { STACKS_JIT, STACKS_JIT + 8, GARBAGE } },
+		{ "ends in the first frame of JIT code", true, PV_STACK_CUT,
+		  .frames = { BODY, STACKS_JIT + 8 } },
+		{ "a JIT's own stack", true, PV_STACK_UNKNOWN,
 		  .frames = { STACKS_JIT, STACKS_JIT + 8 } },
 		{ "ends in a library", false, PV_STACK_CUT,
-		  .frames = { BODY, STACKS_LIBRARY + 8 } },
+		  .frames = { BODY, STACKS_LIBRARY + 8, GARBAGE } },
+		{ "a frame that leads nowhere", false, PV_STACK_CUT, .frames = { BODY } },
 		{ "a library's thread", true, PV_STACK_UNKNOWN,
 		  .frames = { BODY, STACKS_LIBRARY + 8 } },
 		{ "thread", true, PV_STACK_WHOLE, .frames = { BODY, AFTER("libc_start", 0) } },
@@ -108,6 +119,8 @@ TEST(a_stripped_go_program_is_judged_by_its_own_table)
 		  .frames = { AT("framed", 6), AFTER("main", 0) } },
 		{ "a goroutine's leaf", false, PV_STACK_GAPPED,
 		  .frames = { AT("leaf", 1), AFTER("framed", 1), AT("main", 0) + 1 } },
+		{ "assembly that reuses the register", true, PV_STACK_CUT,
+		  .frames = { BODY, GARBAGE } },
 	};
 
 	stacks->app->file.stripped = true;
@@ -135,9 +148,25 @@ TEST(aarch64_chains_mind_the_link_register_and_signatures)
 		  .frames = { AT("framed", 2), ROOT }, .link_register = AFTER("framed", 1) },
 		{ "register reused", false, PV_STACK_CUT, .frames = { BODY, AFTER("reuser", 0) },
 		  .link_register = 0 },
+		{ "main hidden, no libc", false, PV_STACK_CUT,
+		  .frames = { AT("reuser", 3), STACKS_LIBC + 8, STACKS_LIBC + 16,
+			      AFTER("_start", 0) } },
 	};
 
 	stacks->app->file.stripped = true;
+	judge_rows(stacks, rows, G_N_ELEMENTS(rows));
+}
+
+TEST(a_kernel_adds_the_caller_to_a_uprobe_at_the_start_of_a_function)
+{
+	AUTO(stacks) stacks = stacks_new(CPU_X86_64, .type = PERF_TYPE_TRACEPOINT);
+	const struct row rows[] = {
+		{ "added", false, PV_STACK_WHOLE,
+		  .frames = { AT("framed", 0), AFTER("framed", 1), ROOT } },
+		{ "past the first instruction", false, PV_STACK_GAPPED,
+		  .frames = { AT("framed", 1), AFTER("framed", 1), ROOT } },
+	};
+
 	judge_rows(stacks, rows, G_N_ELEMENTS(rows));
 }
 

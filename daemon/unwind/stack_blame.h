@@ -1,0 +1,32 @@
+/* Which image answers for the stacks that stop in a function, once all stacks have been seen. */
+#ifndef PERFVET_UNWIND_STACK_BLAME_H
+#define PERFVET_UNWIND_STACK_BLAME_H
+
+#include "unwind/stack_walk.h"
+
+struct culprit_key {
+	enum pv_stack_state state;
+	enum pv_stack_cause cause;
+	bool dumped;
+	const struct pv_image *image; /* where the stacks stop */
+	uint64_t function; /* its offset in that file */
+	const struct pv_image *program; /* of cut stacks only; or NULL */
+	const struct sampled_binary *leaf_in; /* these two as in struct stack_walk */
+	const struct sampled_binary *misfit_in;
+	const struct pv_image *owner; /* set by stack_blame_settle() */
+};
+
+/* Stacks with the same verdict. Those with no cause are counted too, to be withdrawn if need be. */
+struct stack_culprit {
+	struct culprit_key key;
+	uint64_t count;
+	struct pv_location where;
+};
+
+/* For the example of a verdict; or NULL. */
+const char *stack_blame_detail(const struct stack_verdict *verdict);
+
+/* Sets each culprit's owner, and withdraws verdicts that rest on a wrong or damaged file. */
+void stack_blame_settle(const GList *culprits, const struct frame_sites *sites);
+
+#endif
