@@ -220,3 +220,14 @@ void images_apply_build_id_table(struct images *images)
 			set_build_id(images, image, &listed->id);
 	}
 }
+
+bool image_is_shared_library(const struct pv_image *image)
+{
+	const char *name = strrchr(image->path, '/') ?: image->path;
+
+	/* A version or a temporary name's suffix may follow. */
+	for (const char *at = name; (at = strstr(at, ".so")); at++)
+		if (!g_ascii_isalpha(at[strlen(".so")]))
+			return true;
+	return false;
+}

@@ -102,6 +102,9 @@ void images_apply_build_id_table(struct images *images);
 /* Formats a string that lives as long as the recording is open. */
 const char *images_text(struct images *images, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+/* By the file's own name, such as libm.so.6. Its folders say nothing. */
+bool image_is_shared_library(const struct pv_image *image);
+
 static inline struct image *image_of(const struct pv_mapping *mapping)
 {
 	return (struct image *)mapping->image;

@@ -85,6 +85,7 @@ static int run_checks(struct examination *examination)
 
 	stack_judge_init(&examination->stacks, &examination->processes);
 	counts_init(&examination->file.counts, examination->perfdata);
+	stack_totals_init(&examination->file.stacks);
 	runs_start(examination);
 	records_show_collected(examination);
 	r = samples_examine(examination);
@@ -98,6 +99,7 @@ static int run_checks(struct examination *examination)
 	g_ptr_array_unref(examination->record_runs);
 	g_ptr_array_unref(examination->runs);
 	counts_done(&examination->file.counts);
+	stack_totals_done(&examination->file.stacks);
 	stack_judge_done(&examination->stacks);
 	return r;
 }

@@ -12,6 +12,7 @@
 /* Samples that are judged together. */
 struct scope {
 	struct counts counts;
+	struct stack_totals stacks;
 };
 
 struct examination {

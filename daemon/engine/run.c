@@ -84,7 +84,7 @@ const struct pv_recording *pv_recording(const struct pv_run *run)
 
 const struct pv_call_stacks *pv_call_stacks(const struct pv_run *run)
 {
-	return &run->examination->stacks.totals.view;
+	return &run->examination->file.stacks.view;
 }
 
 uint64_t pv_damaged_trace_bytes(const struct pv_run *run)

@@ -92,7 +92,8 @@ void sample_pass_take_resolved(struct sample_pass *pass, struct resolved_sample 
 		density_add(examination->density, view, viewpoint);
 	/* An opcode that was compared is better evidence than where the sample lies. */
 	if (!(view->operation && examine_operation(pass, view, counts)) && viewpoint)
-		stack_judge_sample(&examination->stacks, sample, viewpoint);
+		stack_judge_sample(&examination->stacks, &examination->file.stacks, sample,
+				   viewpoint);
 	show_sample(pass, view);
 	examination->viewpoint = NULL;
 }
@@ -108,7 +109,7 @@ void sample_pass_take_record(struct sample_pass *pass, const struct record *reco
 	struct examination *examination = pass->examination;
 
 	if (record->type == RECORD_CALLCHAIN_DEFERRED)
-		stack_judge_deferred(&examination->stacks, record);
+		stack_judge_deferred(&examination->stacks, &examination->file.stacks, record);
 	else if (record->type != PERF_RECORD_SAMPLE)
 		records_show(examination, record);
 	else if (sample_parse(examination->perfdata, record, &pass->current.sample))
@@ -213,7 +214,7 @@ int samples_examine(struct examination *examination)
 	totals_show(examination, &examination->file.counts);
 	for (size_t i = 0; r == 0 && i < examination->images.list->len; i++)
 		show_contradictions(&pass, g_ptr_array_index(examination->images.list, i));
-	stack_judge_conclude(&examination->stacks);
+	stack_totals_conclude(&examination->file.stacks, &examination->stacks.sites);
 	operation_comparer_done(&pass.operations);
 	sample_resolver_done(&pass.resolver);
 	sites_done(&pass.sites);

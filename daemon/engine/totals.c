@@ -199,7 +199,7 @@ void totals_add_up(struct examination *examination)
 	result->instructions = recording->instructions;
 	result->verified_percent = pv_percent(recording->verified_addresses, recording->addresses);
 	describe_proof(examination, result);
-	describe_stacks(&examination->stacks.totals.view, result);
+	describe_stacks(&examination->file.stacks.view, result);
 	overview_describe(examination);
 }
 

@@ -1,7 +1,6 @@
 #include "process/huge_pages.h"
 
 #include "binary/image_finder.h"
-#include "process/program.h"
 
 /* A library can be unloaded and its addresses reused, so it counts only if the user named it. */
 static bool may_be_copied(const struct images *images, const struct pv_image *image)

@@ -1,7 +1,7 @@
 #include "process/process_table.h"
 
 #include "base/search.h"
-#include "process/program.h"
+#include "binary/images.h"
 
 static void process_free(void *data)
 {

@@ -1,6 +1,5 @@
 #include "unwind/frame_pointers.h"
 
-#include "process/program.h"
 #include "process/runtime.h"
 #include "unwind/uprobes.h"
 

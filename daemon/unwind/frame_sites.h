@@ -20,8 +20,6 @@ struct sampled_binary {
 	struct roots roots;
 	struct thread_starts *thread_starts; /* NULL until they are needed */
 	struct sample_fit fit;
-	uint64_t dumps; /* that start in it */
-	uint64_t shadowed_dumps; /* rooted ones that first meet a stale load in it */
 	int64_t framed_callers; /* distinct return addresses with a frame pointer, less those
 				   without */
 };

@@ -1,7 +1,6 @@
 #include "unwind/roots.h"
 
 #include "binary/symbols.h"
-#include "process/program.h"
 #include "unwind/file_code.h"
 
 #define X86_FIRST_ARGUMENT 7

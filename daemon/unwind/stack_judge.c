@@ -27,12 +27,10 @@ void stack_judge_init(struct stack_judge *judge, const struct processes *process
 		.deferred_frames = g_array_new(false, false, sizeof(uint64_t)),
 	};
 	frame_sites_init(&judge->sites, processes->images);
-	stack_totals_init(&judge->totals);
 }
 
 void stack_judge_done(struct stack_judge *judge)
 {
-	stack_totals_done(&judge->totals);
 	frame_sites_done(&judge->sites);
 	g_array_unref(judge->deferred_frames);
 	g_hash_table_unref(judge->waiting);
@@ -48,6 +46,7 @@ static inline void start_walk(struct stack_judge *judge, const struct pv_sample 
 	ret->pointer_authentication = judge->isa == ISA_A64;
 	ret->range = (struct space_range){ 0 };
 	ret->in_target = !judge->processes->images->targets;
+	ret->deeper_than_shown = false;
 	ret->leaf_in = ret->misfit_in = ret->dumped_in = ret->shadowed_in = NULL;
 }
 
@@ -157,23 +156,20 @@ static bool may_have_stack(const struct pv_sample *sample)
 	       !sample->event->decoded && !sample->user_frames_deferred;
 }
 
-/* Returns whether the stack counts. */
-static bool add_stack(struct stack_judge *judge, const struct stack_walk *walk,
-		      const struct stack_verdict *verdict, uint64_t count)
+static void add_stack(struct stack_judge *judge, struct stack_totals *totals,
+		      const struct stack_walk *walk, const struct stack_verdict *verdict,
+		      uint64_t count)
 {
 	if (verdict->state == PV_STACK_NONE || !walk->in_target)
-		return false;
+		return;
 
-	if (walk->dumped_in)
-		walk->dumped_in->dumps++;
-	if (walk->shadowed_in && verdict->state > PV_STACK_CUT)
-		walk->shadowed_in->shadowed_dumps++;
-	stack_totals_add(&judge->totals, walk, verdict, count);
-	return true;
+	stack_totals_add(totals, walk, verdict, count);
+	if (judge->file_totals)
+		stack_totals_add(judge->file_totals, walk, verdict, count);
 }
 
-void stack_judge_sample(struct stack_judge *judge, struct sample *sample,
-			const struct viewpoint *viewpoint)
+void stack_judge_sample(struct stack_judge *judge, struct stack_totals *totals,
+			struct sample *sample, const struct viewpoint *viewpoint)
 {
 	struct pv_sample *view = &sample->view;
 	struct stack_frame leaf = { .address = view->ip, .exact = true, .mapping = view->mapping };
@@ -195,7 +191,7 @@ void stack_judge_sample(struct stack_judge *judge, struct sample *sample,
 	walk.leaf_in = leaf.binary;
 	verdict = judge_stack(judge, &walk, sample);
 	view->stack_state = verdict.state;
-	add_stack(judge, &walk, &verdict, 1);
+	add_stack(judge, totals, &walk, &verdict, 1);
 }
 
 static bool read_deferred_chain(struct stack_judge *judge, struct cursor body,
@@ -227,7 +223,8 @@ static bool read_deferred_chain(struct stack_judge *judge, struct cursor body,
  * All samples that a thread takes before it returns to user code share one chain. If the thread
  * moved to another CPU meanwhile, the chain may come first in the file, and stands for one sample.
  */
-void stack_judge_deferred(struct stack_judge *judge, const struct record *record)
+void stack_judge_deferred(struct stack_judge *judge, struct stack_totals *totals,
+			  const struct record *record)
 {
 	const struct processes *processes = judge->processes;
 	const struct trailer trailer = record_trailer(processes->perfdata, record);
@@ -257,9 +254,8 @@ void stack_judge_deferred(struct stack_judge *judge, const struct record *record
 
 	start_walk(judge, &owner, &viewpoint, &walk);
 	verdict = frame_pointers_judge(&walk, &chain);
-	if (add_stack(judge, &walk, &verdict, count) && verdict.state > PV_STACK_CUT &&
-	    chain.count > DEFAULT_MAX_STACK)
-		judge->totals.view.deep_deferred += count;
+	walk.deeper_than_shown = chain.count > DEFAULT_MAX_STACK;
+	add_stack(judge, totals, &walk, &verdict, count);
 }
 
 bool stack_judge_image(const struct stack_judge *judge, const struct image *image,
@@ -269,9 +265,4 @@ bool stack_judge_image(const struct stack_judge *judge, const struct image *imag
 
 	/* A file of another build is reported by its build-id, and its samples only add to that. */
 	return binary && sample_fit_conclude(binary, ret) && image->has_code;
-}
-
-void stack_judge_conclude(struct stack_judge *judge)
-{
-	stack_totals_conclude(&judge->totals, &judge->sites);
 }

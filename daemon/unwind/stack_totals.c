@@ -1,12 +1,17 @@
 #include "unwind/stack_totals.h"
 
-#include "process/program.h"
+#include "process/counts.h"
 
 /* Past this many, further functions are counted under their image alone. */
 #define MOST_CULPRITS 65536
 /* Code with no known functions is told apart in pieces of this size. */
 #define PIECE_BYTES 256
 #define CURED_PERCENT 95
+
+struct dump_counts {
+	uint64_t started; /* in the binary */
+	uint64_t shadowed; /* rooted ones that first meet a stale load in it */
+};
 
 struct owned_fault {
 	struct pv_stack_fault view;
@@ -36,6 +41,7 @@ void stack_totals_init(struct stack_totals *totals)
 {
 	*totals = (struct stack_totals){
 		.culprits = g_hash_table_new_full(hash_culprit, culprits_equal, g_free, NULL),
+		.dumps = g_hash_table_new_full(NULL, NULL, NULL, g_free),
 		.faults = g_ptr_array_new_with_free_func(g_free),
 	};
 }
@@ -43,6 +49,7 @@ void stack_totals_init(struct stack_totals *totals)
 void stack_totals_done(struct stack_totals *totals)
 {
 	g_hash_table_unref(totals->culprits);
+	g_hash_table_unref(totals->dumps);
 	g_ptr_array_unref(totals->faults);
 }
 
@@ -57,22 +64,14 @@ static uint64_t function_of(const struct stack_verdict *verdict)
 	return frame->binary ? offset - verdict->into_function : offset / PIECE_BYTES;
 }
 
-static const struct pv_mapping *program_of(struct stack_totals *totals, const struct space *space)
-{
-	if (space != totals->latest_space) {
-		totals->latest_space = space;
-		totals->latest_program = program_mapping_of(space);
-	}
-	return totals->latest_program;
-}
-
 static void charge(struct stack_totals *totals, const struct stack_walk *walk,
 		   const struct stack_verdict *verdict, uint64_t count)
 {
 	const struct stack_frame *frame = &verdict->blamed;
 	const struct pv_sample *sample = walk->sample;
+	const struct process *process = walk->viewpoint->process;
 	const struct pv_mapping *program =
-		verdict->state == PV_STACK_CUT ? program_of(totals, walk->viewpoint->user) : NULL;
+		verdict->state == PV_STACK_CUT && process ? process->program : NULL;
 	struct culprit_key key = { .state = verdict->state,
 				   .cause = verdict->cause,
 				   .dumped = sample->user_stack_size > 0,
@@ -118,11 +117,23 @@ static void note_dump_size(struct stack_totals *totals, const struct stack_verdi
 		totals->cured_by[(verdict->most_dump_bytes - 1) / DUMP_STEP_BYTES]++;
 }
 
+static struct dump_counts *dumps_in(struct stack_totals *totals,
+				    const struct sampled_binary *binary)
+{
+	return counts_entry(totals->dumps, binary, sizeof(struct dump_counts));
+}
+
 void stack_totals_add(struct stack_totals *totals, const struct stack_walk *walk,
 		      const struct stack_verdict *verdict, uint64_t count)
 {
 	totals->view.count += count;
 	charge(totals, walk, verdict, count);
+	if (walk->dumped_in)
+		dumps_in(totals, walk->dumped_in)->started++;
+	if (walk->shadowed_in && verdict->state > PV_STACK_CUT)
+		dumps_in(totals, walk->shadowed_in)->shadowed++;
+	if (walk->deeper_than_shown && verdict->state > PV_STACK_CUT)
+		totals->view.deep_deferred += count;
 	if (verdict->cause == PV_CAUSE_DEPTH_LIMIT)
 		totals->view.deepest_cut = MAX(totals->view.deepest_cut, walk->sample->frame_count);
 	if (verdict->cause == PV_CAUSE_DUMP_TOO_SMALL)
@@ -238,30 +249,32 @@ static void group_culprits(struct stack_totals *totals, const struct frame_sites
 	g_ptr_array_sort(totals->faults, compare_faults);
 }
 
-static void find_unindexed_image(struct pv_call_stacks *view, const struct frame_sites *sites)
+static int compare_binaries(const void *left, const void *right)
 {
-	for (size_t i = 0; i < sites->image_count; i++) {
-		const struct sampled_binary *binary = sites->binaries[i];
-
-		if (binary && binary->dumps > view->unindexed_dumps && binary->has_tables &&
-		    frame_tables_elude_libunwind(&binary->tables)) {
-			view->unindexed_image = &binary->image->view;
-			view->unindexed_dumps = binary->dumps;
-		}
-	}
+	return COMPARE(((const struct sampled_binary *)left)->image->view.index,
+		       ((const struct sampled_binary *)right)->image->view.index);
 }
 
-static void find_shadowed_image(struct pv_call_stacks *view, const struct frame_sites *sites)
+static void find_images_that_perf_loses(struct stack_totals *totals)
 {
-	uint64_t most = 0;
+	g_autoptr(GList) binaries =
+		g_list_sort(g_hash_table_get_keys(totals->dumps), compare_binaries);
+	struct pv_call_stacks *view = &totals->view;
+	uint64_t most_shadowed = 0;
 
-	for (size_t i = 0; i < sites->image_count; i++) {
-		const struct sampled_binary *binary = sites->binaries[i];
+	for (const GList *item = binaries; item; item = item->next) {
+		const struct sampled_binary *binary = item->data;
+		const struct dump_counts *dumps = dumps_in(totals, binary);
 
-		view->shadowed_dumps += binary ? binary->shadowed_dumps : 0;
-		if (binary && binary->shadowed_dumps > most) {
+		if (dumps->started > view->unindexed_dumps && binary->has_tables &&
+		    frame_tables_elude_libunwind(&binary->tables)) {
+			view->unindexed_image = &binary->image->view;
+			view->unindexed_dumps = dumps->started;
+		}
+		view->shadowed_dumps += dumps->shadowed;
+		if (dumps->shadowed > most_shadowed) {
 			view->shadowed_image = &binary->image->view;
-			most = binary->shadowed_dumps;
+			most_shadowed = dumps->shadowed;
 		}
 	}
 }
@@ -271,8 +284,7 @@ void stack_totals_conclude(struct stack_totals *totals, const struct frame_sites
 	struct pv_call_stacks *view = &totals->view;
 
 	group_culprits(totals, sites);
-	find_unindexed_image(view, sites);
-	find_shadowed_image(view, sites);
+	find_images_that_perf_loses(totals);
 	view->sufficient_dump_bytes = sufficient_dump_bytes(totals);
 	view->fault_count = totals->faults->len;
 	view->faults = (const struct pv_stack_fault *const *)totals->faults->pdata;

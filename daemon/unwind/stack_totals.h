@@ -12,8 +12,7 @@ struct stack_totals {
 	struct pv_call_stacks view;
 	GHashTable *culprits; /* struct stack_culprit, one for each cause in each function */
 	struct stack_culprit *recent[RECENT_CULPRITS]; /* by hash, to spare most look-ups */
-	const struct space *latest_space; /* of a cut stack */
-	const struct pv_mapping *latest_program; /* of that space */
+	GHashTable *dumps; /* struct dump_counts, by struct sampled_binary */
 	GPtrArray *faults;
 	uint64_t small_dumps;
 	uint64_t cured_by[DUMP_STEPS]; /* of those, by the number of steps that a dump needs, less

@@ -26,6 +26,7 @@ struct stack_walk {
 	bool in_target; /* a frame lay in an image that --target names */
 	struct sampled_binary *leaf_in; /* that of the sampled address; or NULL */
 	struct sampled_binary *misfit_in; /* the first that an address did not fit; or NULL */
+	bool deeper_than_shown; /* by perf, unless it is asked for more */
 	struct sampled_binary *dumped_in; /* where a stack dump started; or NULL */
 	struct sampled_binary *shadowed_in; /* where it first met a stale load; or NULL */
 };
