@@ -23,24 +23,43 @@ static bool may_hold_code(int fd, const char *path)
 	       g_str_has_suffix(path, ".ko.zst");
 }
 
+/*
+ * The way to NAME.maps counts as open only while the user's own NAME lies there, since the path can
+ * be made to lead elsewhere. One that the daemon has made admits the uploaders' group, which no
+ * database need list.
+ */
+static int open_maps_folder(const struct reader_rights *rights, const char *path)
+{
+	g_autofree char *parent_path = g_path_get_dirname(path);
+	g_autofree char *name = g_path_get_basename(path);
+	g_autofree char *recording_name =
+		g_strndup(name, (size_t)((strrchr(name, '.') ?: name) - name));
+	AUTO_FD parent_fd = open(parent_path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	struct stat parent, recording, maps;
+
+	if (fstat(parent_fd, &parent) < 0 ||
+	    fstatat(parent_fd, recording_name, &recording, AT_SYMLINK_NOFOLLOW) < 0 ||
+	    recording.st_uid != rights->uid)
+		return reader_rights_open(rights, AT_FDCWD, path, O_DIRECTORY | O_NOFOLLOW);
+
+	AUTO_FD fd = openat(parent_fd, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+
+	if (fd < 0 || fstat(fd, &maps) < 0)
+		return -errno;
+	if (maps.st_uid == geteuid() && maps.st_gid == parent.st_gid && maps.st_mode & S_IXGRP)
+		return fd_move(&fd);
+	return reader_rights_allow(rights, fd) ? fd_move(&fd) : -EACCES;
+}
+
 static int open_folder(const struct image_root *root, const struct reader_rights *rights)
 {
-	if (root->kind != IMAGE_ROOT_BESIDE && root->kind != IMAGE_ROOT_SORTED_MAPS)
-		return reader_rights_open(rights, AT_FDCWD, root->path, O_DIRECTORY);
+	if (root->kind == IMAGE_ROOT_SORTED_MAPS)
+		return open_maps_folder(rights, root->path);
 
-	/* The owner got to the recording's folder, if only through a group that no database lists.
-	 */
-	if (root->kind == IMAGE_ROOT_BESIDE)
-		return reader_rights_open(&READER_RIGHTS_UNLIMITED, AT_FDCWD, root->path,
-					  O_DIRECTORY);
-
-	g_autofree char *parent = g_path_get_dirname(root->path);
-	g_autofree char *name = g_path_get_basename(root->path);
-	AUTO_FD parent_fd = open(parent, O_PATH | O_DIRECTORY | O_CLOEXEC);
-
-	return parent_fd < 0
-		       ? -errno
-		       : reader_rights_open(rights, parent_fd, name, O_DIRECTORY | O_NOFOLLOW);
+	/* The owner got to the recording's folder. The daemon looks again at maps from there. */
+	return reader_rights_open(root->kind == IMAGE_ROOT_BESIDE ? &READER_RIGHTS_UNLIMITED
+								  : rights,
+				  AT_FDCWD, root->path, O_DIRECTORY);
 }
 
 /* Others may write to these folders, so a link is not followed to whatever it might name. */

@@ -197,6 +197,23 @@ static int compare_names(const void *a, const void *b)
 	return strverscmp(*(const char *const *)a, *(const char *const *)b);
 }
 
+/* Whoever wrote a part chooses the files that it names, and must not borrow another's rights. */
+static int verify_owner(const struct input *input, const struct recording_part *part,
+			char **ret_error)
+{
+	struct stat status;
+
+	if (fstat(part->fd, &status) < 0)
+		return fail(-errno, part->name, ret_error);
+	if (status.st_uid == input->stat.st_uid || status.st_uid == 0)
+		return 0;
+
+	*ret_error =
+		g_strdup_printf("%s belongs to user %u, but data to user %u; give them one owner",
+				part->name, status.st_uid, input->stat.st_uid);
+	return -EPERM;
+}
+
 static int open_parts(struct input *input, int dir_fd, int flags, char **ret_error)
 {
 	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
@@ -250,6 +267,8 @@ static int open_directory(struct input *input, int dir_fd, enum input_trust trus
 	if (kcore_dir == -EACCES)
 		return fail_member(input, kcore_dir, "kcore_dir", ret_error);
 	r = open_parts(input, dir_fd, flags, ret_error);
+	for (size_t i = 0; r == 0 && trust == INPUT_FOUND && i < input->files.part_count; i++)
+		r = verify_owner(input, &input->files.parts[i], ret_error);
 	if (r == 0 && kcore_dir >= 0)
 		r = open_optional(input, kcore_dir, "kcore", flags, &input->files.kcore_fd,
 				  ret_error);

@@ -195,16 +195,26 @@ static void keep_cache_from_workers(void)
 		munmap(cache, (size_t)CACHE_SLOT_BYTES * CACHE_SLOTS);
 }
 
+/* It holds everybody's verdicts. SQLite would give it mode 0644, and gives its log the same mode.
+ */
+static void create_private(const char *path)
+{
+	int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+
+	fd_close(&fd);
+}
+
 int database_open(const char *path, const char *const *migrations, bool create,
 		  struct database **ret, char **ret_error)
 {
 	AUTO(database) database = g_new0(struct database, 1);
 	const unsigned newest = g_strv_length((char **)migrations);
-	const int flags =
-		SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (create ? SQLITE_OPEN_CREATE : 0);
+	const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX;
 	sqlite3_vfs *vfs;
 	int64_t version = 0;
 
+	if (create)
+		create_private(path);
 	keep_cache_from_workers();
 	vfs = sqlite3_vfs_find(NULL);
 	vfs->xSetSystemCall(vfs, "mmap", (sqlite3_syscall_ptr)map_without_heirs);
@@ -235,8 +245,10 @@ int database_open(const char *path, const char *const *migrations, bool create,
 int database_copy(struct database *database, const char *path, char **ret_error)
 {
 	sqlite3 *copy = NULL;
-	int code = sqlite3_open(path, &copy);
 
+	create_private(path);
+
+	int code = sqlite3_open(path, &copy);
 	if (code == SQLITE_OK) {
 		sqlite3_backup *backup =
 			sqlite3_backup_init(copy, "main", database->handle, "main");

@@ -190,30 +190,34 @@ static int move_maps_folder(const struct spool_item *from, const struct spool_it
 	return move_no_replace(from->folder_fd, old_name, to->folder_fd, new_name);
 }
 
-/* NULL also if the recording's owner cannot read it, since it is then another uploader's. */
-static char *find_own_archive(const struct spool_item *recording, int staging_fd)
+/* What lies beside a recording is another uploader's if its owner cannot open that, and stays. */
+static bool goes_along(const struct spool_item *recording, int staging_fd, const char *name,
+		       int flags)
 {
-	g_autofree char *name = input_find_archive(recording->folder_fd, recording->name);
 	struct stat status;
 
 	if (!name || fstatat(staging_fd, recording->name, &status, AT_SYMLINK_NOFOLLOW) < 0)
-		return NULL;
+		return false;
 
 	const struct reader_rights rights = reader_rights_of_owner(&status);
-	AUTO_FD fd = reader_rights_open(&rights, recording->folder_fd, name, O_NOFOLLOW);
+	AUTO_FD fd = reader_rights_open(&rights, recording->folder_fd, name, flags | O_NOFOLLOW);
 
-	return fd < 0 ? NULL : g_steal_pointer(&name);
+	return fd >= 0;
 }
 
 /* Everything goes ahead of the recording, which is staged. A failure leaves all as it was. */
 static int publish(const struct sorting *sorting, int staging_fd, const struct spool_item *to)
 {
 	const struct spool_item *from = sorting->recording;
-	g_autofree char *archive_name = find_own_archive(from, staging_fd);
+	g_autofree char *archive_name = input_find_archive(from->folder_fd, from->name);
+	g_autofree char *maps_name = g_strconcat(from->name, INPUT_MAPS_SUFFIX, NULL);
 	const struct spool_item archive = { from->spool, NULL, archive_name, from->folder_fd };
-	const bool has_maps_folder = exists(from->folder_fd, from->name, INPUT_MAPS_SUFFIX);
+	const bool has_archive = goes_along(from, staging_fd, archive_name, 0);
+	const bool has_maps_folder = sorter_is_sorted(from->spool, from->path)
+					     ? exists(from->folder_fd, maps_name, "")
+					     : goes_along(from, staging_fd, maps_name, O_DIRECTORY);
 
-	if (sorting->before_moves && (archive_name || has_maps_folder || sorting->lent ||
+	if (sorting->before_moves && (has_archive || has_maps_folder || sorting->lent ||
 				      g_hash_table_size(sorting->maps) > 0))
 		sorting->before_moves(sorting->context, sorting->entries);
 
@@ -222,7 +226,7 @@ static int publish(const struct sorting *sorting, int staging_fd, const struct s
 		r = move_maps_folder(from, to);
 	if (r == 0)
 		r = copy_maps(sorting->maps, to);
-	if (r == 0 && archive_name)
+	if (r == 0 && has_archive)
 		r = move_archive(&archive, sorting->archive_stamp, to);
 	if (r == 0 && sorting->lent)
 		add_lent_archive(sorting, to);
@@ -233,7 +237,7 @@ static int publish(const struct sorting *sorting, int staging_fd, const struct s
 	if (r == 0)
 		return 0;
 
-	g_autofree char *moved = archive_name ? input_find_archive(to->folder_fd, to->name) : NULL;
+	g_autofree char *moved = has_archive ? input_find_archive(to->folder_fd, to->name) : NULL;
 
 	if (moved)
 		(void)move_no_replace(to->folder_fd, moved, from->folder_fd, archive_name);

@@ -11,6 +11,8 @@
 #include "spool/fingerprint.h"
 
 #define UNFINISHED_NAME ".perfvet.unfinished"
+/* The sticky bit does nothing here, but tells it from the daemon's other private folders. */
+#define STAGING_MODE (S_ISVTX | S_IRWXU)
 #define ENDING_LIMIT 32
 #define LONGEST_CHARACTER_BYTES 4
 #define COPY_STEP_BYTES (16 << 20)
@@ -53,7 +55,8 @@ static int open_staging(int folder_fd)
 
 	if (fd < 0 || fstat(fd, &status) < 0)
 		return -errno;
-	return status.st_uid == geteuid() && !(status.st_mode & 077) ? fd_move(&fd) : -EPERM;
+	return status.st_uid == geteuid() && (status.st_mode & 01777) == STAGING_MODE ? fd_move(&fd)
+										      : -EPERM;
 }
 
 int staging_take(const struct spool_item *item, uint64_t stamp)
@@ -63,7 +66,7 @@ int staging_take(const struct spool_item *item, uint64_t stamp)
 	/* This first look only spares another's file the trip. */
 	if (fingerprint_take(item->folder_fd, item->name, &file) == -ENOENT || file.stamp != stamp)
 		return -ESTALE;
-	if (mkdirat(item->folder_fd, STAGING_FOLDER, 0700) < 0 && errno != EEXIST)
+	if (mkdirat(item->folder_fd, STAGING_FOLDER, STAGING_MODE) < 0 && errno != EEXIST)
 		return -errno;
 
 	AUTO_FD fd = open_staging(item->folder_fd);

@@ -125,6 +125,25 @@ TEST(the_host_gives_only_code)
 	assert_int_equal(outcome(IMAGE_ROOT_HOST, tree->top, "/secret"), -ENOEXEC);
 }
 
+TEST(maps_in_a_closed_folder_are_only_for_the_owner_of_the_recording_there)
+{
+	AUTO(tree) tree = tree_new();
+	g_autofree char *path = g_build_filename(tree->top, "secret.maps", NULL);
+	const struct image_root sorted = { IMAGE_ROOT_SORTED_MAPS, path };
+	const struct reader_rights stranger = { geteuid() + 1 };
+
+	require(chdir(tree->top) == 0 && mkdir(path, 0) == 0 && chmod(path, 0755) == 0);
+	require(g_file_set_contents("secret.maps/perf-1.map", "", 0, NULL));
+	require(chmod("secret.maps/perf-1.map", 0644) == 0 && chdir("/") == 0);
+
+	AUTO_FD fd = image_root_open(&sorted, &(struct reader_rights){ geteuid() }, "perf-1.map",
+				     &(size_t){ 0 });
+
+	assert_true(fd >= 0);
+	assert_int_equal(image_root_open(&sorted, &stranger, "perf-1.map", &(size_t){ 0 }),
+			 -EACCES);
+}
+
 TEST(beside_a_recording_only_a_map_is_opened_and_never_through_a_link)
 {
 	AUTO(tree) tree = tree_new();

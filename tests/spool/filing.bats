@@ -31,6 +31,7 @@ is_sorted() {
 die_at_move() {
 	upset_moves UPSET_NAME="$1" UPSET_MOVE="$2"
 	daemon_launch
+	wait_until test ! -e "/proc/$DAEMON_PID/exe"
 	wait "$DAEMON_PID" || [ $? = 137 ]
 	DAEMON_PID=
 	run_as_unit +dac_override
@@ -44,7 +45,7 @@ die_at_move() {
 	daemon_start
 	wait_until is_sorted suspect.data suspect
 	[ -z "$(ls -A spool/clean)" ]
-	[ "$(ls -A spool/suspect | xargs)" = 'perf.data perf.data.perfvet.jsonl' ]
+	[ "$(ls -Am spool/suspect)" = 'perf.data, perf.data.perfvet.jsonl' ]
 	expect_verdicts perf.data clean
 }
 
@@ -114,6 +115,17 @@ die_at_move() {
 	wait_until has_summaries 2
 	[ "$(jq -sc 'map(.named_percent // empty)' out)" = '[0,100]' ]
 	cmp "$MADE/map" spool/clean/web/a.data.maps/perf-4242.map
+}
+
+@test "a sorted recording keeps its names when the map that it came with has been deleted" {
+	upload "$ALICE" 600 map perf-4242.map
+	upload "$ALICE" 600 jit-1.data a.data
+	daemon_start
+	expect_verdicts clean/a.data clean
+	rm spool/perf-4242.map
+	recheck
+	wait_until has_summaries 2
+	[ "$(summaries clean/a.data .named_percent)" = '100 100' ]
 }
 
 @test "a map does not name another host's process of the same id, even after a restart" {

@@ -198,6 +198,18 @@ named() {
 	[[ $(summaries d.data .error) == *"data.0 as the recording's owner, user $BOB: Permission denied" ]]
 }
 
+@test "a user's data.N file does not get the rights of whoever owns the header" {
+	for name in own mixed; do
+		install -D -m 644 "$BUILT/a.data" spool/$name.data/data
+		touch spool/$name.data/data.0
+	done
+	chown $BOB spool/mixed.data spool/mixed.data/data.0
+	daemon_start --settle 100ms
+	wait_until has_summaries 2
+	[ "$(summaries own.data .error)" = null ]
+	[[ $(summaries mixed.data .error) == "data.0 belongs to user $BOB, but data to user 0"* ]]
+}
+
 @test "a map beside the recording is used only if the owner can read it" {
 	cat >jit.c <<-'EOT'
 		#include <stdio.h>

@@ -136,3 +136,39 @@ teardown() {
 	expect_verdicts a.data clean
 	[ -e spool/.perfvet.staging/secret ]
 }
+
+@test "nor is a private folder of the daemon's own" {
+	install -d -o "$SERVICE" -m 700 spool/private
+	install -m 644 "$MADE/map" spool/private/secret
+	as "$BOB" mv spool/private spool/.perfvet.staging
+	upload "$BOB" 600 clean.data a.data
+	daemon_start
+	wait_until has_summaries 1
+	cannot_read "$BOB" .perfvet.staging/secret
+}
+
+@test "a recording does not take along a folder of maps that its owner cannot enter" {
+	as "$ALICE" mkdir -m 700 spool/a.data.maps
+	upload "$ALICE" 644 map a.data.maps/perf-4242.map
+	upload "$BOB" 600 clean.data a.data
+	daemon_start
+	expect_verdicts clean/a.data clean
+	[ ! -e spool/clean/a.data.maps ]
+	upload "$ALICE" 600 jit-1.data a.data
+	wait_until has_summaries 2
+	[ "$(jq -s 'any(.named_percent == 100)' out)" = true ]
+	[ ! -e spool/a.data.maps ]
+}
+
+@test "the ledger is private in a state directory that is not, also when it is written again" {
+	chmod 755 state
+	upload "$ALICE" 600 clean.data a.data
+	daemon_start
+	expect_verdicts clean/a.data clean
+	for file in ledger.sqlite{,-wal}; do
+		cannot_read "$BOB" "../state/$file"
+	done
+	rm state/ledger.sqlite
+	wait_until has_logged 'written again from memory'
+	cannot_read "$BOB" ../state/ledger.sqlite
+}
