@@ -5,6 +5,11 @@
 # shellcheck source=../support/journald.bash
 source "$(dirname "${BASH_SOURCE[0]}")/../support/journald.bash"
 
+# As for make, CC may have several words.
+compile() {
+	${CC:-cc} "$@"
+}
+
 # For setup_file. The daemon is given root/, and so has the binary of all but unverified.data.
 make_recordings() {
 	export MADE=$BATS_FILE_TMPDIR
@@ -141,7 +146,7 @@ has_metric() {
 # A plug-in whose check keeps its worker waiting while the recording's host is called "stall", and
 # crashes it for the host "crash".
 make_trouble_plugin() {
-	"${CC:-cc}" -shared -fPIC -I"$BATS_TEST_DIRNAME/../../include" -o "$MADE/trouble.so" \
+	compile -shared -fPIC -I"$BATS_TEST_DIRNAME/../../include" -o "$MADE/trouble.so" \
 		"$BATS_TEST_DIRNAME/../spool/trouble_plugin.c"
 	"$MAKE_RECORDING" sound-samples "$MADE/stall.data" --host stall
 	"$MAKE_RECORDING" sound-samples "$MADE/crash.data" --host crash

@@ -32,7 +32,7 @@ setup_file() {
 make_programs() {
 	export STRIPPED_ID=00112233445566778899aabbccddeeff00112233
 	echo 'int main(void) { for (volatile long i = 0; i < 150000000; i++); }' >spin.c
-	"${CC:-cc}" -g -o spin spin.c "-Wl,--build-id=0x$STRIPPED_ID"
+	compile -g -o spin spin.c "-Wl,--build-id=0x$STRIPPED_ID"
 	objcopy --only-keep-debug spin spin.debug
 	strip -o served/spin spin
 }

@@ -83,7 +83,7 @@ record_spin() {
 	echo 'void secret_name(void) { for (volatile long i = 0; i < 100000000; i++); }
 		int main(void) { secret_name(); }' >spin.c
 	mkdir bob
-	"${CC:-cc}" -g -Wl,--build-id -o bob/app spin.c
+	compile -g -Wl,--build-id -o bob/app spin.c
 	install -d -o $ALICE -m 700 private
 	objcopy --only-keep-debug bob/app private/app.debug
 	objcopy --strip-all --add-gnu-debuglink=private/app.debug bob/app
@@ -162,7 +162,7 @@ named() {
 
 @test "a link at the recorded path gives away neither a private file's build-id nor that it exists" {
 	record_spin
-	"${CC:-cc}" -Wl,--build-id=0x5ec2e75ec2e75ec2e75ec2e7 -o private/other spin.c
+	compile -Wl,--build-id=0x5ec2e75ec2e75ec2e75ec2e7 -o private/other spin.c
 	ln -sf ../private/other bob/app
 	daemon_start
 	upload 0 root.data spin.data
@@ -228,7 +228,7 @@ named() {
 		}
 	EOT
 	[[ $(uname -m) == x86_64 ]] || skip "the generated code is for x86-64"
-	"${CC:-cc}" -o jit jit.c
+	compile -o jit jit.c
 	perf record -q -N -e cpu-clock:u -o jit.data ./jit || skip "perf cannot record here"
 	chown $STRANGER spool/perf-*.map
 	chmod 600 spool/perf-*.map

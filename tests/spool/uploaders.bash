@@ -18,7 +18,7 @@ make_uploads() {
 	echo '10000 1000 secret_function' >"$MADE/map"
 	tar -C "$MADE/late-root" -cjf "$MADE/archive" .
 	tar -C "$MADE/root" -cjf "$MADE/other-archive" .
-	"${CC:-cc}" -shared -fPIC -o "$MADE/upset_move.so" "$BATS_TEST_DIRNAME/../spool/upset_move.c"
+	compile -shared -fPIC -o "$MADE/upset_move.so" "$BATS_TEST_DIRNAME/../spool/upset_move.c"
 	chmod -R a+rX "$MADE"
 }
 

@@ -24,7 +24,7 @@ setup() {
 	daemon_setup
 	mkdir state root symbols uploads
 	touch vmlinux
-	"${CC:-cc}" -shared -fPIC -I"$FROZEN" -o unreleased_code.so "$FROZEN/unreleased_code.c"
+	compile -shared -fPIC -I"$FROZEN" -o unreleased_code.so "$FROZEN/unreleased_code.c"
 	sed "s|/srv/|$PWD/|g" "$OLD/perfvet.yaml" >perfvet.yaml
 }
 
