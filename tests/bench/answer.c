@@ -16,6 +16,7 @@ static void read_line(const char *line, struct answer *answer)
 
 	if (json_pointer_get(object, "/instructions", &value) == 0)
 		answer->instructions = json_object_get_uint64(value);
+	answer->clean |= g_strcmp0(text_of(object, "status"), "clean") == 0;
 	if (!answer->noticed && g_strcmp0(text_of(object, "check"), "wrong-image") == 0 &&
 	    json_pointer_get(object, "/examples/0/address", &value) == 0) {
 		answer->noted = true;

@@ -8,6 +8,7 @@
 struct answer {
 	bool noticed; /* wrong-image has an error */
 	bool noted; /* it has a finding of any severity */
+	bool clean; /* the status */
 	uint64_t address; /* of the first example */
 	uint64_t instructions;
 };

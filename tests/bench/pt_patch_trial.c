@@ -33,6 +33,7 @@ struct pt_score {
 	unsigned perf_noticed;
 	unsigned noticed;
 	unsigned noted;
+	unsigned clean; /* although noted */
 	unsigned right_image;
 	unsigned right_function;
 	unsigned right_instruction;
@@ -152,6 +153,7 @@ static void try_patch(const struct pt_trial *trial, enum patch_kind kind, uint64
 	score->perf_noticed += by_perf;
 	score->noticed += answer.noticed;
 	score->noted += answer.noted;
+	score->clean += answer.noted && answer.clean;
 	score->right_image += answer.noted && x86_run_image(&trial->run, answer.address) == image;
 	score->right_instruction += answer.address == address;
 	/* In code that has no names, only the very instruction counts. */
@@ -165,9 +167,9 @@ static void try_patch(const struct pt_trial *trial, enum patch_kind kind, uint64
 
 static void show(const char *name, const struct pt_score *score)
 {
-	printf("  %-12s %3u tried, perf notices %3u, perfvet %3u (%3u as errors); of those, right "
-	       "image %5.1f%%, function %5.1f%%, instruction %5.1f%%\n",
-	       name, score->tried, score->perf_noticed, score->noted, score->noticed,
+	printf("  %-12s %3u tried, perf notices %3u, perfvet %3u (%3u as errors, %u clean); of "
+	       "those, right image %5.1f%%, function %5.1f%%, instruction %5.1f%%\n",
+	       name, score->tried, score->perf_noticed, score->noted, score->noticed, score->clean,
 	       pv_percent(score->right_image, score->noted),
 	       pv_percent(score->right_function, score->noted),
 	       pv_percent(score->right_instruction, score->noted));
@@ -195,6 +197,7 @@ static void try_patches(const struct pt_trial *trial, unsigned count)
 					 all.perf_noticed + score.perf_noticed,
 					 all.noticed + score.noticed,
 					 all.noted + score.noted,
+					 all.clean + score.clean,
 					 all.right_image + score.right_image,
 					 all.right_function + score.right_function,
 					 all.right_instruction + score.right_instruction };

@@ -87,7 +87,7 @@ X86_TEST(another_build_of_a_library_convicts_only_the_library)
 	}
 }
 
-X86_TEST(one_flipped_atom_is_no_wrong_image)
+X86_TEST(one_flipped_atom_is_neither_a_wrong_image_nor_clean)
 {
 	unsigned noted = 0;
 
@@ -102,7 +102,31 @@ X86_TEST(one_flipped_atom_is_no_wrong_image)
 		pt_run(pt, STEPS / 2);
 		pt_check(pt);
 		assert_sound(pt->vet);
-		noted += vet_finding(pt->vet, "wrong-image", "isolated") != NULL;
+		if (!vet_finding(pt->vet, "wrong-image", "isolated"))
+			continue;
+		noted++;
+		assert_outcome(pt->vet, "wrong-image", OUTCOME_SKIPPED);
 	}
 	assert_in_range(noted, SEEDS, 2 * SEEDS);
+}
+
+/* The loop has no indirect branch, so nothing puts a lost walk back on its way. */
+X86_TEST(a_patch_in_a_hot_loop_is_an_error_and_what_follows_it_is_not_compared)
+{
+	AUTO(pt_fixture)
+	pt = pt_assemble(
+		"main: call leaf; .patched: jne.short .again; add; .again: jmp main; leaf: add; ret",
+		.cpus = 1);
+	struct program *program = pt->vet->program;
+	const uint64_t address = program_address(program, ".patched");
+	const struct finding *finding;
+
+	pt_run(pt, STEPS / 4);
+	program_patch(program, address, "jmp.short", program_address(program, ".again"));
+	vet_supply(pt->vet);
+	pt_check(pt);
+	finding = vet_finding(pt->vet, "wrong-image", "flow");
+	expect(pt->vet, finding && finding->severity == PV_ERROR);
+	expect(pt->vet, finding->examples[0].address == address);
+	expect(pt->vet, finding->total < STEPS / 100);
 }

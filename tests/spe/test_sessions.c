@@ -219,6 +219,17 @@ TEST(half_a_record_is_damage_unless_a_loss_explains_it)
 	}
 }
 
+TEST(a_hole_of_zeros_counts_by_its_bytes)
+{
+	SESSION(session, .cpus = 1);
+	struct blob *out = session.spe->out[0];
+
+	add_records(&session, 10 * RECORDS);
+	/* The first record keeps its address packet. */
+	memset(out->data + 9, 0, out->size / 2);
+	assert_finding(finish(&session), "malformed-file", PV_WARNING, 1);
+}
+
 TEST(a_snapshot_starts_anywhere)
 {
 	for (size_t cut = 1; cut < 48; cut++) {
