@@ -2,6 +2,7 @@
 
 #include <dwarf.h>
 
+#include "base/search.h"
 #include "unwind/cfi_expression.h"
 #include "unwind/cfi_rows.h"
 
@@ -301,17 +302,16 @@ static bool find_entry(struct cfi *cfi, uint64_t address)
 	struct index_entry found;
 	Dwarf_CFI_Entry raw;
 	Dwarf_Off next;
-	size_t position = 0;
+	size_t started;
 
 	if (!cfi || cfi->damage || cfi->function_count == 0)
 		return false;
 	if (covers(&cfi->latest, address))
 		return true;
 
-	for (size_t count = cfi->function_count; count > 1; count -= count / 2)
-		if (index_at(cfi, position + count / 2).function_start <= address)
-			position += count / 2;
-	found = index_at(cfi, position);
+	started =
+		PARTITION_POINT(i, cfi->function_count, index_at(cfi, i).function_start <= address);
+	found = index_at(cfi, MAX(started, 1) - 1);
 	if (found.offset >= cfi->data->d_size ||
 	    dwarf_next_cfi(cfi->ident, cfi->data, !cfi->copy, found.offset, &next, &raw) ||
 	    dwarf_cfi_cie_p(&raw) || !read_entry(cfi, &raw.fde, &cfi->latest) ||

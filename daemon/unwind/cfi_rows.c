@@ -2,6 +2,7 @@
 
 #include <dwarf.h>
 
+#include "base/search.h"
 #include "unwind/cfi_expression.h"
 
 #define MOST_REMEMBERED_STATES 16 /* compilers nest none */
@@ -255,11 +256,11 @@ void cfi_rows_free(struct cfi_rows *rows)
 
 bool cfi_rows_find(const struct cfi_rows *rows, uint64_t address, struct unwind_rule *ret)
 {
-	const struct row *row = &g_array_index(rows->list, struct row, 0);
+	const struct row *first = &g_array_index(rows->list, struct row, 0);
+	const struct row *row =
+		first + PARTITION_POINT(i, rows->list->len - 1,
+					first[i + 1].start <= address - rows->function_start);
 
-	for (size_t count = rows->list->len; count > 1; count -= count / 2)
-		if (row[count / 2].start <= address - rows->function_start)
-			row += count / 2;
 	if (!row->rule)
 		return false;
 

@@ -41,27 +41,47 @@ bool file_code_decode(const struct elf_file *file, uint64_t address, struct file
 	return true;
 }
 
-static bool is_call_of_size(const struct elf_file *file, uint64_t address, size_t size)
+static bool find_call_before(const struct elf_file *file, uint64_t address,
+			     enum instruction_kind kind, struct instruction *ret)
 {
-	const struct cursor code = file_code_at(file, address);
-	struct instruction instruction;
+	const bool a64 = file->isa == ISA_A64;
 
-	/* Every x86 call has one of these opcodes, and prefixes do not move its end. */
-	return code.left >= size &&
-	       (file->isa == ISA_A64 || code.at[0] == 0xe8 || code.at[0] == 0xff) &&
-	       instruction_decode(file->isa, code.at, size, &instruction) && instruction.call &&
-	       instruction.size == size;
+	for (size_t size = a64 ? 4 : 2; size <= (a64 ? 4 : LONGEST_CALL_BYTES); size++) {
+		const struct cursor code = file_code_at(file, address - size);
+
+		/* Every x86 call has one of these opcodes, and prefixes do not move its end. */
+		if (code.left >= size &&
+		    (a64 ? address % 4 == 0
+			 : code.at[0] == (kind == INSTRUCTION_DIRECT ? 0xe8 : 0xff)) &&
+		    instruction_decode(file->isa, code.at, size, ret) && ret->call &&
+		    ret->kind == kind && ret->size == size)
+			return true;
+	}
+	return false;
+}
+
+uint64_t file_code_direct_callee(const struct elf_file *file, uint64_t return_address)
+{
+	struct instruction call;
+
+	return find_call_before(file, return_address, INSTRUCTION_DIRECT, &call)
+		       ? return_address - call.size + (uint64_t)call.displacement
+		       : 0;
+}
+
+bool file_code_follows_indirect_call(const struct elf_file *file, uint64_t address)
+{
+	struct instruction call;
+
+	return find_call_before(file, address, INSTRUCTION_INDIRECT, &call);
 }
 
 bool file_code_follows_call(const struct elf_file *file, uint64_t address)
 {
-	if (file->isa == ISA_A64)
-		return address % 4 == 0 && is_call_of_size(file, address - 4, 4);
+	struct instruction call;
 
-	for (size_t size = 2; size <= LONGEST_CALL_BYTES; size++)
-		if (is_call_of_size(file, address - size, size))
-			return true;
-	return false;
+	return find_call_before(file, address, INSTRUCTION_DIRECT, &call) ||
+	       file_code_follows_indirect_call(file, address);
 }
 
 bool file_code_decodes_to(const struct elf_file *file, uint64_t address)

@@ -22,6 +22,10 @@ bool file_code_decode(const struct elf_file *file, uint64_t address, struct file
 
 /* Whether a call ends just before the address. On x86 any reading of the bytes as one will do. */
 bool file_code_follows_call(const struct elf_file *file, uint64_t address);
+bool file_code_follows_indirect_call(const struct elf_file *file, uint64_t address);
+
+/* The target of the direct call that ends just before the address; 0 if none does. */
+uint64_t file_code_direct_callee(const struct elf_file *file, uint64_t return_address);
 
 /*
  * Whether x86 decoding that starts well before the address comes to it. Decoding from any byte

@@ -21,7 +21,7 @@ struct frame_pointer_chain {
 	bool kernel_adds_caller; /* to such a hit at the start of a function */
 };
 
-struct stack_verdict frame_pointers_judge(struct stack_walk *walk,
-					  const struct frame_pointer_chain *chain);
+struct stack_diagnosis frame_pointers_judge(struct stack_walk *walk,
+					    const struct frame_pointer_chain *chain);
 
 #endif

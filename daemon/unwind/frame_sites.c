@@ -3,7 +3,6 @@
 #include "binary/image_finder.h"
 #include "binary/symbols.h"
 #include "process/runtime.h"
-#include "unwind/file_code.h"
 
 #define FIRST_BITS 10
 /* 48 MiB. So memory does not grow with the samples. */
@@ -58,7 +57,7 @@ static struct sampled_binary *open_binary(struct frame_sites *sites,
 	binary->has_tables = frame_tables_support(file);
 	if (binary->has_tables) {
 		frame_tables_init(&binary->tables, sites->images, image, file);
-		binary->roots = roots_find(&binary->tables);
+		binary->startup = startup_code_find(&binary->tables);
 	}
 	return binary;
 }
@@ -108,7 +107,7 @@ static enum site_fit judge_fit(const struct stack_frame *frame)
 	struct sampled_binary *binary = frame->binary;
 	uint64_t address;
 
-	if (!file_code_address(binary->file, stack_frame_file_offset(frame), &address))
+	if (!stack_frame_link_address(frame, &address))
 		return SITE_NO_CODE;
 	if (!binary->has_tables)
 		return SITE_UNTOLD;
@@ -142,7 +141,7 @@ static void describe_by_tables(struct frame_sites *sites, struct sampled_binary 
 
 	if (frame_tables_function(&binary->tables, address, &function))
 		site->into_function = (uint32_t)(address - function.start);
-	site->root = roots_kind_at(&binary->roots, &binary->tables, address) & 3U;
+	site->outermost = startup_code_kind_at(&binary->startup, &binary->tables, address) & 3U;
 	if (!frame_tables_describe(&binary->tables, address, &description)) {
 		site->rule_unreadable = description.unreadable;
 		return;
@@ -151,21 +150,21 @@ static void describe_by_tables(struct frame_sites *sites, struct sampled_binary 
 	site->rule = unwind_rules_intern(sites->rules, &description.rule);
 	site->frame_pointer = description.frame_pointer & 3U;
 	site->interrupts = description.interrupts;
-	if (description.go_root)
-		site->root = ROOT_MAIN;
-	else if (description.outermost && !site->root)
-		site->root = ROOT_STARTUP;
+	if (description.go_outermost)
+		site->outermost = OUTERMOST_MAIN;
+	else if (description.outermost && !site->outermost)
+		site->outermost = OUTERMOST_STARTUP;
 }
 
 /* Code that starts stacks is often assembly, of which a table tells nothing. */
 static void describe_call(struct sampled_binary *binary, uint64_t return_address,
 			  struct frame_site *site)
 {
-	if (!site->rule && roots_is_startup_call(&binary->roots, &binary->tables, return_address))
-		site->root = ROOT_STARTUP;
+	if (!site->rule && startup_code_has_call(&binary->startup, &binary->tables, return_address))
+		site->outermost = OUTERMOST_STARTUP;
 	else if (site->rule ? site->frame_pointer == FRAME_POINTER_UNTOUCHED
 			    : !image_is_c_library(&binary->image->view))
-		site->starts_fiber = roots_is_fiber_call(binary->file, return_address);
+		site->starts_fiber = call_starts_fiber(binary->file, return_address);
 }
 
 void frame_sites_describe(struct frame_sites *sites, const struct stack_frame *frame)
@@ -175,21 +174,21 @@ void frame_sites_describe(struct frame_sites *sites, const struct stack_frame *f
 	uint64_t address;
 
 	frame->site->described = true;
-	if (!binary->image->has_code ||
-	    !file_code_address(binary->file, stack_frame_file_offset(frame), &address))
+	if (!binary->image->has_code || !stack_frame_link_address(frame, &address))
 		return;
 
 	if (binary->has_tables) {
 		describe_by_tables(sites, binary, address, frame->site);
-		if (!frame->exact && !frame->site->root)
+		if (!frame->exact && !frame->site->outermost)
 			describe_call(binary, address + 1, frame->site);
 		if (!frame->exact && frame->site->rule && frame->site != &sites->unkept &&
-		    frame->site->root != ROOT_STARTUP)
+		    frame->site->outermost != OUTERMOST_STARTUP)
 			binary->framed_callers +=
 				frame->site->frame_pointer == FRAME_POINTER_SET ? 1 : -1;
 	} else if ((symbol = symbol_at(binary->file, address))) {
 		frame->site->into_function = (uint32_t)(address - symbol->start);
-		frame->site->root = roots_include_name(symbol->name) ? ROOT_MAIN : ROOT_NONE;
+		frame->site->outermost =
+			is_outermost_name(symbol->name) ? OUTERMOST_MAIN : NOT_OUTERMOST;
 	}
 }
 
@@ -199,7 +198,7 @@ bool sampled_binary_keeps_frame_pointers(struct sampled_binary *binary)
 	struct function_bounds main;
 
 	if (binary->framed_callers != 0 || !binary->has_tables ||
-	    !frame_tables_function(&binary->tables, binary->roots.main, &main))
+	    !frame_tables_function(&binary->tables, binary->startup.main, &main))
 		return binary->framed_callers > 0;
 	return frame_tables_describe(&binary->tables, main.start + (main.end - main.start) / 2,
 				     &description) &&
@@ -214,7 +213,7 @@ enum thread_start_answer stack_frame_thread_start(const struct stack_frame *fram
 	if (frame->site->thread_start != THREAD_START_UNASKED)
 		return frame->site->thread_start;
 	if (!binary->has_tables || !binary->image->has_code ||
-	    !file_code_address(binary->file, stack_frame_file_offset(frame), &address))
+	    !stack_frame_link_address(frame, &address))
 		return THREAD_START_NO;
 
 	if (!binary->thread_starts)

@@ -2,9 +2,10 @@
 #ifndef PERFVET_UNWIND_FRAME_SITES_H
 #define PERFVET_UNWIND_FRAME_SITES_H
 
-#include "unwind/roots.h"
+#include "unwind/file_code.h"
 #include "unwind/sample_fit.h"
 #include "unwind/stale_loads.h"
+#include "unwind/startup_code.h"
 #include "unwind/thread_starts.h"
 
 #define SITE_OFFSET_BITS 40
@@ -17,7 +18,7 @@ struct sampled_binary {
 	bool describes_frames; /* the file was taken for the one that ran when stacks were judged */
 	bool has_tables; /* frame_tables_support() holds; if not, the next three are unset */
 	struct frame_tables tables;
-	struct roots roots;
+	struct startup_code startup;
 	struct thread_starts *thread_starts; /* NULL until they are needed */
 	struct sample_fit fit;
 	int64_t framed_callers; /* distinct return addresses with a frame pointer, less those
@@ -39,10 +40,10 @@ struct frame_site {
 	enum frame_pointer_use frame_pointer : 2;
 	enum thread_start_answer thread_start : 2;
 	bool described : 1; /* all but `fit` is left out until a stack needs it */
-	enum root_kind root : 2;
+	enum outermost_kind outermost : 2;
 	bool interrupts : 1;
 	bool rule_unreadable : 1;
-	bool starts_fiber : 1; /* see roots_is_fiber_call() */
+	bool starts_fiber : 1; /* see call_starts_fiber() */
 	bool counted : 1; /* among the distinct addresses that fit */
 };
 
@@ -82,6 +83,12 @@ struct frame_site *frame_sites_add(struct frame_sites *sites, const struct stack
 static inline uint64_t stack_frame_file_offset(const struct stack_frame *frame)
 {
 	return frame->address - !frame->exact - frame->mapping->start + frame->mapping->file_offset;
+}
+
+/* The frame must have a binary. False if that has no code there. */
+static inline bool stack_frame_link_address(const struct stack_frame *frame, uint64_t *ret)
+{
+	return file_code_address(frame->binary->file, stack_frame_file_offset(frame), ret);
 }
 
 /* The frame must have a binary. */

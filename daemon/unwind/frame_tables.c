@@ -269,7 +269,7 @@ bool frame_tables_describe(struct frame_tables *tables, uint64_t address,
 	if (go_table_find(&tables->go, address, &go)) {
 		ret->rule = unwind_rule_for_fixed_frame(isa, go.frame_bytes);
 		ret->frame_pointer = go.frame_bytes ? FRAME_POINTER_SET : FRAME_POINTER_UNTOUCHED;
-		ret->go_root = go.outermost;
+		ret->go_outermost = go.outermost;
 		ret->interrupts = go.injected;
 		return true;
 	}

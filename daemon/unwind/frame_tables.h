@@ -56,7 +56,7 @@ struct frame_description {
 	struct unwind_rule rule;
 	enum frame_pointer_use frame_pointer;
 	bool outermost; /* the table itself says that nothing calls this function */
-	bool go_root; /* the Go runtime starts goroutines and threads with it */
+	bool go_outermost; /* the Go runtime starts goroutines and threads with it */
 	bool interrupts; /* its return address is that of an interrupted instruction */
 	bool unreadable; /* a table covers the address, but its rule there cannot be read */
 };

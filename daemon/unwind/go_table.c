@@ -1,6 +1,8 @@
 #include "unwind/go_table.h"
 
+#include "base/search.h"
 #include "binary/symbols.h"
+#include "unwind/cfi_expression.h"
 #include "unwind/file_code.h"
 
 #define MAGIC_GO_1_18 0xfffffff0
@@ -86,22 +88,6 @@ static uint64_t function_start(const struct go_table *table, uint64_t position)
 	return table->text_start + cursor_u32(&entry);
 }
 
-static uint32_t take_varint(struct cursor *cursor)
-{
-	uint32_t value = 0;
-
-	for (unsigned shift = 0; shift < 32; shift += 7) {
-		const uint8_t *byte = cursor_take(cursor, 1, 1);
-
-		if (!byte)
-			return 0;
-		value |= (uint32_t)(*byte & 0x7f) << shift;
-		if (!(*byte & 0x80))
-			break;
-	}
-	return value;
-}
-
 /* The table holds pairs: a zigzag-encoded change of the value, and for how long it then holds. */
 static bool find_frame_bytes(const struct go_table *table, uint32_t offset, uint64_t into_function,
 			     int32_t *ret)
@@ -110,12 +96,12 @@ static bool find_frame_bytes(const struct go_table *table, uint32_t offset, uint
 	uint32_t value = UINT32_MAX;
 
 	for (uint64_t covered = 0; covered <= into_function;) {
-		const uint32_t change = take_varint(&pairs);
+		const uint32_t change = (uint32_t)cfi_take_uleb128(&pairs);
 
 		if (change == 0 && (covered > 0 || pairs.overrun))
 			return false;
 		value += change & 1 ? ~(change >> 1) : change >> 1;
-		covered += (uint64_t)take_varint(&pairs) * table->instruction_unit;
+		covered += (uint64_t)(uint32_t)cfi_take_uleb128(&pairs) * table->instruction_unit;
 	}
 	*ret = (int32_t)value;
 	return offset != 0 && *ret >= 0;
@@ -147,23 +133,14 @@ bool go_table_find(const struct go_table *table, uint64_t address, struct go_fun
 		NULL,
 	};
 	static const char *const injected[] = { "runtime.asyncPreempt", "runtime.sigpanic", NULL };
-	uint64_t low = 0;
+	const size_t started =
+		PARTITION_POINT(i, table->function_count, function_start(table, i) <= address);
 
-	if (table->function_count == 0 || address < function_start(table, 0) ||
-	    address >= function_start(table, table->function_count))
+	if (started == 0 || address >= function_start(table, started))
 		return false;
 
-	for (uint64_t high = table->function_count; high - low > 1;) {
-		const uint64_t middle = low + (high - low) / 2;
-
-		if (function_start(table, middle) <= address)
-			low = middle;
-		else
-			high = middle;
-	}
-
 	struct cursor entry =
-		cursor_from(table, table->functions_offset, low * INDEX_ENTRY_BYTES + 4);
+		cursor_from(table, table->functions_offset, (started - 1) * INDEX_ENTRY_BYTES + 4);
 	struct cursor fields = cursor_from(table, table->functions_offset, cursor_u32(&entry));
 
 	cursor_skip(&fields, 4);
@@ -171,7 +148,7 @@ bool go_table_find(const struct go_table *table, uint64_t address, struct go_fun
 
 	cursor_skip(&fields, 8);
 	*ret = (struct go_function){
-		.bounds = { function_start(table, low), function_start(table, low + 1) },
+		.bounds = { function_start(table, started - 1), function_start(table, started) },
 		.outermost = is_named(name, outermost),
 		.injected = is_named(name, injected),
 	};

@@ -150,7 +150,8 @@ static void add_callers_of_main(struct frame_sites *sites, const struct stack_fr
 
 	if (!leaf->site->described)
 		frame_sites_describe(sites, leaf);
-	if (leaf->site->root != ROOT_MAIN || leaf->site->frame_pointer != FRAME_POINTER_SET)
+	if (leaf->site->outermost != OUTERMOST_MAIN ||
+	    leaf->site->frame_pointer != FRAME_POINTER_SET)
 		return;
 
 	for (size_t i = FIRST_CALLER; i + 1 < sample->frame_count; i++) {

@@ -1,28 +1,26 @@
 #include "unwind/stack_blame.h"
 
-#include "unwind/file_code.h"
-
 /* Of a program's cut stacks. Every process has a few in its loader, which explain no others. */
-#define LEAST_BREAKER_PERCENT 5
+#define LEAST_WORST_IMAGE_PERCENT 5
 
 /* The cut stacks of one program. */
 struct program_breaks {
 	uint64_t count;
-	const struct pv_image *breaker; /* the image that is seen to break most of them; or NULL */
-	uint64_t breaker_count;
+	const struct pv_image
+		*worst_image; /* the image that is seen to break most of them; or NULL */
+	uint64_t worst_count;
 	GHashTable *by_image; /* how many it is seen to break */
 };
 
-const char *stack_blame_detail(const struct stack_verdict *verdict)
+const char *stack_blame_detail(const struct stack_diagnosis *diagnosis)
 {
-	const struct stack_frame *frame = &verdict->blamed;
+	const struct stack_frame *frame = &diagnosis->blamed;
 	uint64_t address;
 
-	if (verdict->cause == PV_CAUSE_TABLE_DAMAGED)
+	if (diagnosis->cause == PV_CAUSE_TABLE_DAMAGED)
 		return "the rules of a function cannot be read";
-	if (verdict->cause == PV_CAUSE_NO_UNWIND_TABLE && frame->binary &&
-	    file_code_address(frame->binary->file, stack_frame_file_offset(frame), &address) &&
-	    roots_is_crt_stub(frame->binary->file, address))
+	if (diagnosis->cause == PV_CAUSE_NO_UNWIND_TABLE && frame->binary &&
+	    stack_frame_link_address(frame, &address) && is_crt_stub(frame->binary->file, address))
 		return "a stub that the compiler adds for loading and unloading the file";
 	return NULL;
 }
@@ -33,30 +31,30 @@ static bool is_wrong(const struct sampled_binary *binary)
 	       binary->image->view.sample_fit == PV_SAMPLES_CONTRADICT;
 }
 
-static void withdraw(struct stack_culprit *culprit, enum pv_stack_cause cause,
+static void withdraw(struct stack_group *group, enum pv_stack_cause cause,
 		     const struct sampled_binary *binary)
 {
-	culprit->key.state = PV_STACK_UNKNOWN;
-	culprit->key.cause = cause;
-	culprit->key.owner = &binary->image->view;
+	group->key.state = PV_STACK_UNKNOWN;
+	group->key.cause = cause;
+	group->key.owner = &binary->image->view;
 }
 
 /* That a file is wrong or damaged may come to light only after it has been used. */
-static void withdraw_if_unfounded(struct stack_culprit *culprit, const struct frame_sites *sites)
+static void withdraw_if_unfounded(struct stack_group *group, const struct frame_sites *sites)
 {
-	const struct culprit_key *key = &culprit->key;
+	const struct stack_group_key *key = &group->key;
 	const struct sampled_binary *last = key->image ? sites->binaries[key->image->index] : NULL;
 	const struct sampled_binary *used[] = { key->leaf_in, key->misfit_in, last };
 
 	for (size_t i = 0; i < G_N_ELEMENTS(used); i++) {
 		if (is_wrong(used[i])) {
-			withdraw(culprit, PV_CAUSE_OTHER_CODE, used[i]);
+			withdraw(group, PV_CAUSE_OTHER_CODE, used[i]);
 			return;
 		}
 	}
 	if (last && last->has_tables && frame_tables_damage(&last->tables)) {
-		withdraw(culprit, PV_CAUSE_TABLE_DAMAGED, last);
-		culprit->where.detail = frame_tables_damage(&last->tables);
+		withdraw(group, PV_CAUSE_TABLE_DAMAGED, last);
+		group->where.detail = frame_tables_damage(&last->tables);
 	}
 }
 
@@ -68,9 +66,9 @@ static void free_breaks(void *pointer)
 	g_free(breaks);
 }
 
-static void count_break(GHashTable *by_program, const struct stack_culprit *culprit)
+static void count_break(GHashTable *by_program, const struct stack_group *group)
 {
-	const struct culprit_key *key = &culprit->key;
+	const struct stack_group_key *key = &group->key;
 	struct program_breaks *breaks = g_hash_table_lookup(by_program, key->program);
 	uint64_t count;
 
@@ -79,16 +77,15 @@ static void count_break(GHashTable *by_program, const struct stack_culprit *culp
 		breaks->by_image = g_hash_table_new(NULL, NULL);
 		g_hash_table_insert(by_program, (void *)key->program, breaks);
 	}
-	breaks->count += culprit->count;
+	breaks->count += group->count;
 	if (key->cause != PV_CAUSE_FRAME_POINTER_REUSED && key->cause != PV_CAUSE_NO_CALLER)
 		return;
 
-	count = GPOINTER_TO_SIZE(g_hash_table_lookup(breaks->by_image, key->image)) +
-		culprit->count;
+	count = GPOINTER_TO_SIZE(g_hash_table_lookup(breaks->by_image, key->image)) + group->count;
 	g_hash_table_insert(breaks->by_image, (void *)key->image, GSIZE_TO_POINTER(count));
-	if (count > breaks->breaker_count) {
-		breaks->breaker = key->image;
-		breaks->breaker_count = count;
+	if (count > breaks->worst_count) {
+		breaks->worst_image = key->image;
+		breaks->worst_count = count;
 	}
 }
 
@@ -97,43 +94,42 @@ static void count_break(GHashTable *by_program, const struct stack_culprit *culp
  * but not the one at fault. That is some caller, of which only the process's other stacks and its
  * program can tell.
  */
-static const struct pv_image *owner_of(const struct stack_culprit *culprit,
+static const struct pv_image *owner_of(const struct stack_group *group,
 				       const struct program_breaks *breaks,
 				       const struct frame_sites *sites)
 {
-	const struct culprit_key *key = &culprit->key;
+	const struct stack_group_key *key = &group->key;
 	struct sampled_binary *program = sites->binaries[key->program->index];
 
 	if (key->cause != PV_CAUSE_FRAME_POINTER_UNSET && key->cause != PV_CAUSE_ROOT_SKIPPED)
 		return key->image;
 
-	if (program && program->describes_frames && !is_wrong(program) && program->roots.main &&
+	if (program && program->describes_frames && !is_wrong(program) && program->startup.main &&
 	    !sampled_binary_keeps_frame_pointers(program))
 		return key->program;
-	if (key->cause == PV_CAUSE_FRAME_POINTER_UNSET && breaks->breaker &&
-	    pv_percent(breaks->breaker_count, breaks->count) >= LEAST_BREAKER_PERCENT)
-		return breaks->breaker;
+	if (key->cause == PV_CAUSE_FRAME_POINTER_UNSET && breaks->worst_image &&
+	    pv_percent(breaks->worst_count, breaks->count) >= LEAST_WORST_IMAGE_PERCENT)
+		return breaks->worst_image;
 	return key->image;
 }
 
-void stack_blame_settle(const GList *culprits, const struct frame_sites *sites)
+void stack_blame_settle(const GList *groups, const struct frame_sites *sites)
 {
 	g_autoptr(GHashTable) by_program = g_hash_table_new_full(NULL, NULL, NULL, free_breaks);
 
-	for (const GList *item = culprits; item; item = item->next) {
-		struct stack_culprit *culprit = item->data;
+	for (const GList *item = groups; item; item = item->next) {
+		struct stack_group *group = item->data;
 
-		culprit->key.owner = culprit->key.image;
-		withdraw_if_unfounded(culprit, sites);
-		if (culprit->key.program && culprit->key.state == PV_STACK_CUT)
-			count_break(by_program, culprit);
+		group->key.owner = group->key.image;
+		withdraw_if_unfounded(group, sites);
+		if (group->key.program && group->key.state == PV_STACK_CUT)
+			count_break(by_program, group);
 	}
-	for (const GList *item = culprits; item; item = item->next) {
-		struct stack_culprit *culprit = item->data;
+	for (const GList *item = groups; item; item = item->next) {
+		struct stack_group *group = item->data;
 
-		if (culprit->key.program && culprit->key.state == PV_STACK_CUT)
-			culprit->key.owner = owner_of(
-				culprit, g_hash_table_lookup(by_program, culprit->key.program),
-				sites);
+		if (group->key.program && group->key.state == PV_STACK_CUT)
+			group->key.owner = owner_of(
+				group, g_hash_table_lookup(by_program, group->key.program), sites);
 	}
 }

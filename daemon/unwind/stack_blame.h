@@ -4,7 +4,7 @@
 
 #include "unwind/stack_walk.h"
 
-struct culprit_key {
+struct stack_group_key {
 	enum pv_stack_state state;
 	enum pv_stack_cause cause;
 	bool dumped;
@@ -16,17 +16,18 @@ struct culprit_key {
 	const struct pv_image *owner; /* set by stack_blame_settle() */
 };
 
-/* Stacks with the same verdict. Those with no cause are counted too, to be withdrawn if need be. */
-struct stack_culprit {
-	struct culprit_key key;
+/* Stacks with the same diagnosis. Those with no cause are counted too, to be withdrawn if need be.
+ */
+struct stack_group {
+	struct stack_group_key key;
 	uint64_t count;
 	struct pv_location where;
 };
 
-/* For the example of a verdict; or NULL. */
-const char *stack_blame_detail(const struct stack_verdict *verdict);
+/* For the example of a diagnosis; or NULL. */
+const char *stack_blame_detail(const struct stack_diagnosis *diagnosis);
 
-/* Sets each culprit's owner, and withdraws verdicts that rest on a wrong or damaged file. */
-void stack_blame_settle(const GList *culprits, const struct frame_sites *sites);
+/* Sets each group's owner, and withdraws diagnoses that rest on a wrong or damaged file. */
+void stack_blame_settle(const GList *groups, const struct frame_sites *sites);
 
 #endif

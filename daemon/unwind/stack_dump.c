@@ -110,12 +110,12 @@ static bool step(struct dump_unwinder *unwinder, const struct unwind_rule *rule)
 	return true;
 }
 
-static struct stack_verdict ran_off_dump(struct stack_walk *walk,
-					 const struct dump_unwinder *unwinder,
-					 const struct stack_frame *frame)
+static struct stack_diagnosis ran_off_dump(struct stack_walk *walk,
+					   const struct dump_unwinder *unwinder,
+					   const struct stack_frame *frame)
 {
 	const bool full = walk->sample->user_stack_used == walk->sample->user_stack_size;
-	struct stack_verdict verdict = stack_walk_verdict(
+	struct stack_diagnosis diagnosis = stack_walk_diagnose(
 		walk, PV_STACK_CUT, full ? PV_CAUSE_DUMP_TOO_SMALL : PV_CAUSE_DUMP_ENDED_EARLY,
 		frame);
 	/* With stack dumps perf records the mappings of data too, and so where the stack ends. */
@@ -123,28 +123,29 @@ static struct stack_verdict ran_off_dump(struct stack_walk *walk,
 		space_find(walk->viewpoint->user, unwinder->missed_address, walk->viewpoint->time)
 			->mapping;
 
-	verdict.least_dump_bytes = unwinder->missed_address + 8 - unwinder->start;
-	verdict.most_dump_bytes = stack ? stack->end - unwinder->start : 0;
-	return verdict;
+	diagnosis.least_dump_bytes = unwinder->missed_address + 8 - unwinder->start;
+	diagnosis.most_dump_bytes = stack ? stack->end - unwinder->start : 0;
+	return diagnosis;
 }
 
 /* For a frame whose caller could not be found. It is `guessed` if the frame has no rule. */
-static struct stack_verdict judge_end(struct stack_walk *walk, const struct dump_unwinder *unwinder,
-				      const struct stack_frame *frame, bool guessed)
+static struct stack_diagnosis judge_end(struct stack_walk *walk,
+					const struct dump_unwinder *unwinder,
+					const struct stack_frame *frame, bool guessed)
 {
 	const bool beyond_dump = unwinder->missed_address != 0;
 
 	if (stack_walk_thread_start(walk, frame) == THREAD_START_YES)
-		return (struct stack_verdict){ .state = PV_STACK_WHOLE };
+		return (struct stack_diagnosis){ .state = PV_STACK_WHOLE };
 	if (guessed)
-		return stack_walk_verdict(walk, PV_STACK_CUT, PV_CAUSE_NO_UNWIND_TABLE, frame);
+		return stack_walk_diagnose(walk, PV_STACK_CUT, PV_CAUSE_NO_UNWIND_TABLE, frame);
 	if (beyond_dump)
 		return ran_off_dump(walk, unwinder, frame);
-	return stack_walk_verdict(walk, PV_STACK_UNKNOWN, PV_CAUSE_UNPROVEN_ROOT, frame);
+	return stack_walk_diagnose(walk, PV_STACK_UNKNOWN, PV_CAUSE_UNPROVEN_ROOT, frame);
 }
 
-struct stack_verdict stack_dump_judge(struct stack_walk *walk, const struct sample *sample,
-				      enum isa isa)
+struct stack_diagnosis stack_dump_judge(struct stack_walk *walk, const struct sample *sample,
+					enum isa isa)
 {
 	const struct unwind_rule frame_record = unwind_rule_for_frame_record(isa);
 	struct dump_unwinder unwinder = { .isa = isa,
@@ -161,49 +162,49 @@ struct stack_verdict stack_dump_judge(struct stack_walk *walk, const struct samp
 	frame = leaf = stack_walk_frame(walk, pc ?: sample->view.ip, true);
 	walk->dumped_in = leaf.binary;
 	if (!pc || !unwinder.start)
-		return stack_walk_verdict(walk, PV_STACK_UNKNOWN, PV_CAUSE_OTHER_MACHINE, &frame);
+		return stack_walk_diagnose(walk, PV_STACK_UNKNOWN, PV_CAUSE_OTHER_MACHINE, &frame);
 
-	for (size_t depth = 0; depth < MOST_FRAMES && !frame.site->root; depth++) {
+	for (size_t depth = 0; depth < MOST_FRAMES && !frame.site->outermost; depth++) {
 		const struct unwind_rule *rule = frame.site->rule;
 		const bool exact = rule && (rule->signal_frame || frame.site->interrupts);
-		const enum pv_stack_cause lack =
-			rule ? PV_CAUSE_NONE : stack_frame_lack(walk, &frame);
+		const enum pv_stack_cause unknown =
+			rule ? PV_CAUSE_NONE : stack_walk_why_unknown(walk, &frame);
 		struct stack_frame caller;
 
-		if (lack)
-			return stack_walk_verdict(walk, PV_STACK_UNKNOWN, lack, &frame);
+		if (unknown)
+			return stack_walk_diagnose(walk, PV_STACK_UNKNOWN, unknown, &frame);
 		/* perf tries the frame pointer in a file that has no table, but not in anonymous
 		 * memory. */
 		if (frame.mapping->image->kind == PV_IMAGE_ANONYMOUS)
-			return stack_walk_verdict(walk, PV_STACK_CUT, PV_CAUSE_NO_UNWIND_TABLE,
-						  &frame);
+			return stack_walk_diagnose(walk, PV_STACK_CUT, PV_CAUSE_NO_UNWIND_TABLE,
+						   &frame);
 		guessed_any |= !rule;
 		if (!walk->shadowed_in && stale_loads_shadow(&walk->sites->stale_loads,
 							     walk->viewpoint->user, frame.mapping))
 			walk->shadowed_in = frame.binary;
 		if (rule && rule->cfa.base < UNWIND_REGISTERS &&
 		    (unwinder.popped >> rule->cfa.base & 1))
-			return stack_walk_verdict(walk, PV_STACK_CUT, PV_CAUSE_STALE_EPILOGUE_RULE,
-						  &leaf);
+			return stack_walk_diagnose(walk, PV_STACK_CUT, PV_CAUSE_STALE_EPILOGUE_RULE,
+						   &leaf);
 		if (!step(&unwinder, rule ?: &frame_record))
 			return judge_end(walk, &unwinder, &frame, !rule);
 
 		caller = stack_walk_frame(walk, unwinder.registers.values[program_counter_of(isa)],
 					  exact);
-		if (!stack_frame_is_plausible(&caller) && !(rule && caller.site->root)) {
+		if (!stack_frame_is_plausible(&caller) && !(rule && caller.site->outermost)) {
 			if (rule && stack_walk_ends_coroutine(walk, caller.address))
-				return (struct stack_verdict){ .state = guessed_any
-										? PV_STACK_ROOTED
-										: PV_STACK_WHOLE };
+				return (struct stack_diagnosis){
+					.state = guessed_any ? PV_STACK_ROOTED : PV_STACK_WHOLE
+				};
 			unwinder.missed_address = 0;
 			return judge_end(walk, &unwinder, &frame, !rule);
 		}
 		/* A wrong table could give a wrong address, so only agreement is evidence. */
 		if (rule && caller.site->fit == SITE_FITS)
-			stack_walk_compare(walk, &caller);
+			stack_walk_test_binary(walk, &caller);
 		frame = caller;
 	}
-	if (!frame.site->root)
-		return stack_walk_verdict(walk, PV_STACK_UNKNOWN, PV_CAUSE_UNPROVEN_ROOT, &frame);
-	return (struct stack_verdict){ .state = guessed_any ? PV_STACK_ROOTED : PV_STACK_WHOLE };
+	if (!frame.site->outermost)
+		return stack_walk_diagnose(walk, PV_STACK_UNKNOWN, PV_CAUSE_UNPROVEN_ROOT, &frame);
+	return (struct stack_diagnosis){ .state = guessed_any ? PV_STACK_ROOTED : PV_STACK_WHOLE };
 }

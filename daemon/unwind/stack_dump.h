@@ -19,7 +19,7 @@ static inline uint64_t user_register(const struct user_registers *registers, uns
 	return registers->known >> number & 1 ? registers->values[number] : 0;
 }
 
-struct stack_verdict stack_dump_judge(struct stack_walk *walk, const struct sample *sample,
-				      enum isa isa);
+struct stack_diagnosis stack_dump_judge(struct stack_walk *walk, const struct sample *sample,
+					enum isa isa);
 
 #endif

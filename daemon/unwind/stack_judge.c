@@ -72,30 +72,27 @@ static struct frame_pointer_chain user_chain_of(const struct pv_sample *sample)
 }
 
 /* The hardware kept the calls that had not returned, so no frame is false or missing. */
-static struct stack_verdict judge_recorded_calls(struct stack_walk *walk)
+static struct stack_diagnosis judge_recorded_calls(struct stack_walk *walk)
 {
 	const struct pv_sample *sample = walk->sample;
 	struct stack_frame frame = stack_walk_frame(walk, sample->ip, true);
 
-	for (size_t i = 0; i < sample->branch_count && !frame.site->root; i++)
+	for (size_t i = 0; i < sample->branch_count && !frame.site->outermost; i++)
 		frame = stack_walk_frame(walk, sample->branches[i].from, true);
-	if (frame.site->root)
-		return (struct stack_verdict){ .state = PV_STACK_WHOLE };
-	return stack_walk_verdict(walk, PV_STACK_UNKNOWN,
-				  frame.site->rule ? PV_CAUSE_UNPROVEN_ROOT
-						   : stack_frame_lack(walk, &frame) ?: PV_CAUSE_UNPROVEN_ROOT,
-				  &frame);
+	if (frame.site->outermost)
+		return (struct stack_diagnosis){ .state = PV_STACK_WHOLE };
+	return stack_walk_give_up(walk, &frame);
 }
 
-static struct stack_verdict judge_dump(const struct stack_judge *judge, struct stack_walk *walk,
-				       const struct sample *sample)
+static struct stack_diagnosis judge_dump(const struct stack_judge *judge, struct stack_walk *walk,
+					 const struct sample *sample)
 {
 	struct stack_frame leaf;
 
 	if (judge->isa != ISA_UNKNOWN)
 		return stack_dump_judge(walk, sample, judge->isa);
 	leaf = stack_walk_frame(walk, sample->view.ip, true);
-	return stack_walk_verdict(walk, PV_STACK_UNKNOWN, PV_CAUSE_OTHER_MACHINE, &leaf);
+	return stack_walk_diagnose(walk, PV_STACK_UNKNOWN, PV_CAUSE_OTHER_MACHINE, &leaf);
 }
 
 /* perf probe makes a tracepoint of a uprobe, and only those have samples in user code. */
@@ -111,8 +108,8 @@ static bool is_uprobe_hit(const struct perfdata *perfdata, const struct pv_sampl
 			   "uprobe") == 0));
 }
 
-static struct stack_verdict judge_stack(const struct stack_judge *judge, struct stack_walk *walk,
-					const struct sample *sample)
+static struct stack_diagnosis judge_stack(const struct stack_judge *judge, struct stack_walk *walk,
+					  const struct sample *sample)
 {
 	const struct pv_sample *view = &sample->view;
 	const struct perfdata *perfdata = judge->processes->perfdata;
@@ -128,7 +125,7 @@ static struct stack_verdict judge_stack(const struct stack_judge *judge, struct 
 	if (chain.count == 0 || view->event->exclude_callchain_user ||
 	    (view->event->sample_type & PERF_SAMPLE_STACK_USER) ||
 	    (view->event->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK))
-		return (struct stack_verdict){ .state = PV_STACK_NONE };
+		return (struct stack_diagnosis){ .state = PV_STACK_NONE };
 
 	chain.unwound = perfdata->android;
 	if (judge->isa == ISA_A64) {
@@ -157,15 +154,15 @@ static bool may_have_stack(const struct pv_sample *sample)
 }
 
 static void add_stack(struct stack_judge *judge, struct stack_totals *totals,
-		      const struct stack_walk *walk, const struct stack_verdict *verdict,
+		      const struct stack_walk *walk, const struct stack_diagnosis *diagnosis,
 		      uint64_t count)
 {
-	if (verdict->state == PV_STACK_NONE || !walk->in_target)
+	if (diagnosis->state == PV_STACK_NONE || !walk->in_target)
 		return;
 
-	stack_totals_add(totals, walk, verdict, count);
+	stack_totals_add(totals, walk, diagnosis, count);
 	if (judge->file_totals)
-		stack_totals_add(judge->file_totals, walk, verdict, count);
+		stack_totals_add(judge->file_totals, walk, diagnosis, count);
 }
 
 void stack_judge_sample(struct stack_judge *judge, struct stack_totals *totals,
@@ -173,7 +170,7 @@ void stack_judge_sample(struct stack_judge *judge, struct stack_totals *totals,
 {
 	struct pv_sample *view = &sample->view;
 	struct stack_frame leaf = { .address = view->ip, .exact = true, .mapping = view->mapping };
-	struct stack_verdict verdict;
+	struct stack_diagnosis diagnosis;
 	struct stack_walk walk;
 
 	if (leaf.mapping && leaf.mapping->image->kind == PV_IMAGE_FILE) {
@@ -189,9 +186,9 @@ void stack_judge_sample(struct stack_judge *judge, struct stack_totals *totals,
 
 	start_walk(judge, view, viewpoint, &walk);
 	walk.leaf_in = leaf.binary;
-	verdict = judge_stack(judge, &walk, sample);
-	view->stack_state = verdict.state;
-	add_stack(judge, totals, &walk, &verdict, 1);
+	diagnosis = judge_stack(judge, &walk, sample);
+	view->stack_state = diagnosis.state;
+	add_stack(judge, totals, &walk, &diagnosis, 1);
 }
 
 static bool read_deferred_chain(struct stack_judge *judge, struct cursor body,
@@ -238,7 +235,7 @@ void stack_judge_deferred(struct stack_judge *judge, struct stack_totals *totals
 	struct stack_walk walk;
 	struct cursor body = record->body;
 	struct frame_pointer_chain chain;
-	struct stack_verdict verdict;
+	struct stack_diagnosis diagnosis;
 	void *waiting = NULL;
 	uint64_t count;
 
@@ -253,9 +250,9 @@ void stack_judge_deferred(struct stack_judge *judge, struct stack_totals *totals
 		return;
 
 	start_walk(judge, &owner, &viewpoint, &walk);
-	verdict = frame_pointers_judge(&walk, &chain);
+	diagnosis = frame_pointers_judge(&walk, &chain);
 	walk.deeper_than_shown = chain.count > DEFAULT_MAX_STACK;
-	add_stack(judge, totals, &walk, &verdict, count);
+	add_stack(judge, totals, &walk, &diagnosis, count);
 }
 
 bool stack_judge_image(const struct stack_judge *judge, const struct image *image,

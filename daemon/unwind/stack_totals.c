@@ -3,9 +3,9 @@
 #include "process/counts.h"
 
 /* Past this many, further functions are counted under their image alone. */
-#define MOST_CULPRITS 65536
-/* Code with no known functions is told apart in pieces of this size. */
-#define PIECE_BYTES 256
+#define MOST_GROUPS 65536
+/* Code with no known functions is told apart in buckets of this size. */
+#define BUCKET_BYTES 256
 #define CURED_PERCENT 95
 
 struct dump_counts {
@@ -18,19 +18,18 @@ struct owned_fault {
 	struct pv_tally tally;
 };
 
-static unsigned hash_culprit(const void *key)
+static unsigned hash_group(const void *key)
 {
-	const struct culprit_key *culprit = key;
+	const struct stack_group_key *group = key;
 
-	return (unsigned)(culprit->function * 31 + culprit->cause) ^
-	       GPOINTER_TO_UINT(culprit->image) ^ GPOINTER_TO_UINT(culprit->leaf_in) * 3 ^
-	       GPOINTER_TO_UINT(culprit->program) * 5;
+	return (unsigned)(group->function * 31 + group->cause) ^ GPOINTER_TO_UINT(group->image) ^
+	       GPOINTER_TO_UINT(group->leaf_in) * 3 ^ GPOINTER_TO_UINT(group->program) * 5;
 }
 
-static int culprits_equal(const void *left, const void *right)
+static int groups_equal(const void *left, const void *right)
 {
-	const struct culprit_key *a = left;
-	const struct culprit_key *b = right;
+	const struct stack_group_key *a = left;
+	const struct stack_group_key *b = right;
 
 	return a->cause == b->cause && a->dumped == b->dumped && a->image == b->image &&
 	       a->function == b->function && a->state == b->state && a->program == b->program &&
@@ -40,7 +39,7 @@ static int culprits_equal(const void *left, const void *right)
 void stack_totals_init(struct stack_totals *totals)
 {
 	*totals = (struct stack_totals){
-		.culprits = g_hash_table_new_full(hash_culprit, culprits_equal, g_free, NULL),
+		.groups = g_hash_table_new_full(hash_group, groups_equal, g_free, NULL),
 		.dumps = g_hash_table_new_full(NULL, NULL, NULL, g_free),
 		.faults = g_ptr_array_new_with_free_func(g_free),
 	};
@@ -48,73 +47,72 @@ void stack_totals_init(struct stack_totals *totals)
 
 void stack_totals_done(struct stack_totals *totals)
 {
-	g_hash_table_unref(totals->culprits);
+	g_hash_table_unref(totals->groups);
 	g_hash_table_unref(totals->dumps);
 	g_ptr_array_unref(totals->faults);
 }
 
-static uint64_t function_of(const struct stack_verdict *verdict)
+static uint64_t function_of(const struct stack_diagnosis *diagnosis)
 {
-	const struct stack_frame *frame = &verdict->blamed;
+	const struct stack_frame *frame = &diagnosis->blamed;
 	uint64_t offset;
 
 	if (!frame->mapping)
 		return 0;
 	offset = stack_frame_file_offset(frame);
-	return frame->binary ? offset - verdict->into_function : offset / PIECE_BYTES;
+	return frame->binary ? offset - diagnosis->into_function : offset / BUCKET_BYTES;
 }
 
 static void charge(struct stack_totals *totals, const struct stack_walk *walk,
-		   const struct stack_verdict *verdict, uint64_t count)
+		   const struct stack_diagnosis *diagnosis, uint64_t count)
 {
-	const struct stack_frame *frame = &verdict->blamed;
+	const struct stack_frame *frame = &diagnosis->blamed;
 	const struct pv_sample *sample = walk->sample;
 	const struct process *process = walk->viewpoint->process;
 	const struct pv_mapping *program =
-		verdict->state == PV_STACK_CUT && process ? process->program : NULL;
-	struct culprit_key key = { .state = verdict->state,
-				   .cause = verdict->cause,
-				   .dumped = sample->user_stack_size > 0,
-				   .image = frame->mapping ? frame->mapping->image : NULL,
-				   .function = function_of(verdict),
-				   .program = program ? program->image : NULL,
-				   .leaf_in = walk->leaf_in,
-				   .misfit_in = walk->misfit_in };
-	struct stack_culprit **recent = &totals->recent[hash_culprit(&key) % RECENT_CULPRITS];
-	struct stack_culprit *culprit = *recent && culprits_equal(*recent, &key)
-						? *recent
-						: g_hash_table_lookup(totals->culprits, &key);
+		diagnosis->state == PV_STACK_CUT && process ? process->program : NULL;
+	struct stack_group_key key = { .state = diagnosis->state,
+				       .cause = diagnosis->cause,
+				       .dumped = sample->user_stack_size > 0,
+				       .image = frame->mapping ? frame->mapping->image : NULL,
+				       .function = function_of(diagnosis),
+				       .program = program ? program->image : NULL,
+				       .leaf_in = walk->leaf_in,
+				       .misfit_in = walk->misfit_in };
+	struct stack_group **recent = &totals->recent[hash_group(&key) % RECENT_GROUPS];
+	struct stack_group *group = *recent && groups_equal(*recent, &key)
+					    ? *recent
+					    : g_hash_table_lookup(totals->groups, &key);
 
-	if (!culprit && g_hash_table_size(totals->culprits) >= MOST_CULPRITS) {
+	if (!group && g_hash_table_size(totals->groups) >= MOST_GROUPS) {
 		key.function = 0;
-		culprit = g_hash_table_lookup(totals->culprits, &key);
+		group = g_hash_table_lookup(totals->groups, &key);
 	}
-	if (!culprit) {
-		culprit = g_new(struct stack_culprit, 1);
-		*culprit = (struct stack_culprit){
-			.key = key,
-			.where = pv_sample_location(sample, frame->address - !frame->exact)
-		};
-		culprit->where.mapping = frame->mapping;
-		culprit->where.detail = stack_blame_detail(verdict);
+	if (!group) {
+		group = g_new(struct stack_group, 1);
+		*group = (struct stack_group){ .key = key,
+					       .where = pv_sample_location(
+						       sample, frame->address - !frame->exact) };
+		group->where.mapping = frame->mapping;
+		group->where.detail = stack_blame_detail(diagnosis);
 		/* The program may be to blame although no stack shows it. */
-		if (verdict->cause == PV_CAUSE_FRAME_POINTER_UNSET)
+		if (diagnosis->cause == PV_CAUSE_FRAME_POINTER_UNSET)
 			frame_sites_find_binary(walk->sites,
 						&(struct stack_frame){ .mapping = program });
-		g_hash_table_add(totals->culprits, culprit);
+		g_hash_table_add(totals->groups, group);
 	}
-	culprit->count += count;
-	*recent = culprit;
+	group->count += count;
+	*recent = group;
 }
 
-static void note_dump_size(struct stack_totals *totals, const struct stack_verdict *verdict)
+static void note_dump_size(struct stack_totals *totals, const struct stack_diagnosis *diagnosis)
 {
 	totals->small_dumps++;
-	if (verdict->least_dump_bytes > PV_LARGEST_STACK_DUMP_BYTES)
+	if (diagnosis->least_dump_bytes > PV_LARGEST_STACK_DUMP_BYTES)
 		totals->view.beyond_any_dump++;
-	else if (verdict->most_dump_bytes &&
-		 verdict->most_dump_bytes <= PV_LARGEST_STACK_DUMP_BYTES)
-		totals->cured_by[(verdict->most_dump_bytes - 1) / DUMP_STEP_BYTES]++;
+	else if (diagnosis->most_dump_bytes &&
+		 diagnosis->most_dump_bytes <= PV_LARGEST_STACK_DUMP_BYTES)
+		totals->cured_by[(diagnosis->most_dump_bytes - 1) / DUMP_STEP_BYTES]++;
 }
 
 static struct dump_counts *dumps_in(struct stack_totals *totals,
@@ -124,20 +122,20 @@ static struct dump_counts *dumps_in(struct stack_totals *totals,
 }
 
 void stack_totals_add(struct stack_totals *totals, const struct stack_walk *walk,
-		      const struct stack_verdict *verdict, uint64_t count)
+		      const struct stack_diagnosis *diagnosis, uint64_t count)
 {
 	totals->view.count += count;
-	charge(totals, walk, verdict, count);
+	charge(totals, walk, diagnosis, count);
 	if (walk->dumped_in)
 		dumps_in(totals, walk->dumped_in)->started++;
-	if (walk->shadowed_in && verdict->state > PV_STACK_CUT)
+	if (walk->shadowed_in && diagnosis->state > PV_STACK_CUT)
 		dumps_in(totals, walk->shadowed_in)->shadowed++;
-	if (walk->deeper_than_shown && verdict->state > PV_STACK_CUT)
+	if (walk->deeper_than_shown && diagnosis->state > PV_STACK_CUT)
 		totals->view.deep_deferred += count;
-	if (verdict->cause == PV_CAUSE_DEPTH_LIMIT)
+	if (diagnosis->cause == PV_CAUSE_DEPTH_LIMIT)
 		totals->view.deepest_cut = MAX(totals->view.deepest_cut, walk->sample->frame_count);
-	if (verdict->cause == PV_CAUSE_DUMP_TOO_SMALL)
-		note_dump_size(totals, verdict);
+	if (diagnosis->cause == PV_CAUSE_DUMP_TOO_SMALL)
+		note_dump_size(totals, diagnosis);
 }
 
 static uint32_t sufficient_dump_bytes(const struct stack_totals *totals)
@@ -159,11 +157,11 @@ static size_t rank_of(const struct pv_image *image)
 	return image ? image->index + 1 : 0;
 }
 
-/* Culprits of one fault come together, the largest first. */
-static int compare_culprits(const void *left, const void *right)
+/* Groups of one fault come together, the largest first. */
+static int compare_groups(const void *left, const void *right)
 {
-	const struct stack_culprit *a = left;
-	const struct stack_culprit *b = right;
+	const struct stack_group *a = left;
+	const struct stack_group *b = right;
 
 	return COMPARE(a->key.cause, b->key.cause) ?: COMPARE(a->key.dumped, b->key.dumped) ?:
 	       COMPARE(rank_of(a->key.owner), rank_of(b->key.owner)) ?:
@@ -180,7 +178,7 @@ static int compare_faults(const void *left, const void *right)
 }
 
 static struct owned_fault *add_fault(struct stack_totals *totals, const struct frame_sites *sites,
-				     const struct stack_culprit *first)
+				     const struct stack_group *first)
 {
 	struct owned_fault *fault = g_new0(struct owned_fault, 1);
 	struct sampled_binary *binary =
@@ -200,51 +198,50 @@ static struct owned_fault *add_fault(struct stack_totals *totals, const struct f
 
 static int compare_offsets(const void *left, const void *right)
 {
-	const struct pv_location *a = &((const struct stack_culprit *)left)->where;
-	const struct pv_location *b = &((const struct stack_culprit *)right)->where;
+	const struct pv_location *a = &((const struct stack_group *)left)->where;
+	const struct pv_location *b = &((const struct stack_group *)right)->where;
 
 	return COMPARE(a->part, b->part) ?: COMPARE(a->offset, b->offset);
 }
 
-/* Once the owners are settled, nothing else tells two culprits in one function apart. */
-static GList *merge_culprits(const GList *culprits)
+/* Once the owners are settled, nothing else tells two groups in one function apart. */
+static GList *merge_groups(const GList *groups)
 {
-	g_autoptr(GHashTable) merged = g_hash_table_new(hash_culprit, culprits_equal);
+	g_autoptr(GHashTable) merged = g_hash_table_new(hash_group, groups_equal);
 
-	for (const GList *item = culprits; item; item = item->next) {
-		struct stack_culprit *culprit = item->data;
-		struct stack_culprit *same;
+	for (const GList *item = groups; item; item = item->next) {
+		struct stack_group *group = item->data;
+		struct stack_group *same;
 
-		culprit->key.program = NULL;
-		culprit->key.leaf_in = culprit->key.misfit_in = NULL;
-		if ((same = g_hash_table_lookup(merged, culprit)))
-			same->count += culprit->count;
+		group->key.program = NULL;
+		group->key.leaf_in = group->key.misfit_in = NULL;
+		if ((same = g_hash_table_lookup(merged, group)))
+			same->count += group->count;
 		else
-			g_hash_table_add(merged, culprit);
+			g_hash_table_add(merged, group);
 	}
 	return g_hash_table_get_keys(merged);
 }
 
-static void group_culprits(struct stack_totals *totals, const struct frame_sites *sites)
+static void make_faults(struct stack_totals *totals, const struct frame_sites *sites)
 {
-	g_autoptr(GList) all =
-		g_list_sort(g_hash_table_get_keys(totals->culprits), compare_offsets);
-	g_autoptr(GList) culprits = NULL;
+	g_autoptr(GList) all = g_list_sort(g_hash_table_get_keys(totals->groups), compare_offsets);
+	g_autoptr(GList) groups = NULL;
 	struct owned_fault *fault = NULL;
 
 	stack_blame_settle(all, sites);
-	culprits = g_list_sort(merge_culprits(all), compare_culprits);
-	for (const GList *item = culprits; item; item = item->next) {
-		const struct stack_culprit *culprit = item->data;
+	groups = g_list_sort(merge_groups(all), compare_groups);
+	for (const GList *item = groups; item; item = item->next) {
+		const struct stack_group *group = item->data;
 
-		totals->view.by_state[culprit->key.state] += culprit->count;
-		if (culprit->key.cause == PV_CAUSE_NONE)
+		totals->view.by_state[group->key.state] += group->count;
+		if (group->key.cause == PV_CAUSE_NONE)
 			continue;
-		if (!fault || fault->view.cause != culprit->key.cause ||
-		    fault->view.dumped != culprit->key.dumped ||
-		    fault->view.image != culprit->key.owner)
-			fault = add_fault(totals, sites, culprit);
-		pv_tally_add(&fault->tally, culprit->count, &culprit->where);
+		if (!fault || fault->view.cause != group->key.cause ||
+		    fault->view.dumped != group->key.dumped ||
+		    fault->view.image != group->key.owner)
+			fault = add_fault(totals, sites, group);
+		pv_tally_add(&fault->tally, group->count, &group->where);
 	}
 	g_ptr_array_sort(totals->faults, compare_faults);
 }
@@ -283,7 +280,7 @@ void stack_totals_conclude(struct stack_totals *totals, const struct frame_sites
 {
 	struct pv_call_stacks *view = &totals->view;
 
-	group_culprits(totals, sites);
+	make_faults(totals, sites);
 	find_images_that_perf_loses(totals);
 	view->sufficient_dump_bytes = sufficient_dump_bytes(totals);
 	view->fault_count = totals->faults->len;

@@ -4,14 +4,14 @@
 
 #include "unwind/stack_blame.h"
 
-#define RECENT_CULPRITS 251
+#define RECENT_GROUPS 251
 #define DUMP_STEP_BYTES 4096
 #define DUMP_STEPS (PV_LARGEST_STACK_DUMP_BYTES / DUMP_STEP_BYTES + 1)
 
 struct stack_totals {
 	struct pv_call_stacks view;
-	GHashTable *culprits; /* struct stack_culprit, one for each cause in each function */
-	struct stack_culprit *recent[RECENT_CULPRITS]; /* by hash, to spare most look-ups */
+	GHashTable *groups; /* struct stack_group, one for each cause in each function */
+	struct stack_group *recent[RECENT_GROUPS]; /* by hash, to spare most look-ups */
 	GHashTable *dumps; /* struct dump_counts, by struct sampled_binary */
 	GPtrArray *faults;
 	uint64_t small_dumps;
@@ -24,7 +24,7 @@ void stack_totals_done(struct stack_totals *totals);
 
 /* `count` samples share the stack. */
 void stack_totals_add(struct stack_totals *totals, const struct stack_walk *walk,
-		      const struct stack_verdict *verdict, uint64_t count);
+		      const struct stack_diagnosis *diagnosis, uint64_t count);
 
 /* Completes the view, once each image's `sample_fit` is known. */
 void stack_totals_conclude(struct stack_totals *totals, const struct frame_sites *sites);

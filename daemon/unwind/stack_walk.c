@@ -20,7 +20,7 @@ void stack_walk_strip_signature(struct stack_walk *walk, struct stack_frame *fra
 	}
 }
 
-enum pv_stack_cause stack_frame_lack(struct stack_walk *walk, const struct stack_frame *frame)
+enum pv_stack_cause stack_walk_why_unknown(struct stack_walk *walk, const struct stack_frame *frame)
 {
 	const struct sampled_binary *binary = frame->binary;
 
@@ -58,5 +58,5 @@ bool stack_walk_ends_coroutine(struct stack_walk *walk, uint64_t address)
 	const struct stack_frame frame = stack_walk_frame(walk, address, true);
 
 	return frame.binary && frame.site->rule && frame.site->into_function == 0 &&
-	       frame.binary->roots.has_startup_code;
+	       frame.binary->startup.is_in_file;
 }

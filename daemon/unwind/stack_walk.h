@@ -6,7 +6,7 @@
 
 #include "unwind/frame_sites.h"
 
-struct stack_verdict {
+struct stack_diagnosis {
 	enum pv_stack_state state;
 	enum pv_stack_cause cause;
 	struct stack_frame blamed; /* its site is no longer valid */
@@ -62,11 +62,16 @@ stack_walk_frame(struct stack_walk *walk, uint64_t address, bool exact)
 	return frame;
 }
 
+static inline bool stack_frame_is_in_go_program(const struct stack_frame *frame)
+{
+	return frame->binary && frame->binary->tables.go.function_count;
+}
+
 /* Each goroutine is made to return to the second instruction of runtime.goexit, after no call. */
 static inline bool stack_frame_ends_goroutine(const struct stack_frame *frame)
 {
-	return frame->site->root == ROOT_MAIN && frame->site->into_function < 4 &&
-	       frame->binary->tables.go.function_count;
+	return frame->site->outermost == OUTERMOST_MAIN && frame->site->into_function < 4 &&
+	       stack_frame_is_in_go_program(frame);
 }
 
 /* Whether the frame can be a real one, as opposed to whatever a reused register pointed to. */
@@ -87,8 +92,8 @@ static inline bool stack_frame_is_plausible(const struct stack_frame *frame)
 bool stack_walk_ends_coroutine(struct stack_walk *walk, uint64_t address);
 
 /* For a frame that has a binary, and that would fit if the binary were the one that ran. */
-static inline void stack_walk_compare(const struct stack_walk *walk,
-				      const struct stack_frame *frame)
+static inline void stack_walk_test_binary(const struct stack_walk *walk,
+					  const struct stack_frame *frame)
 {
 	if (frame->site->counted && frame->site->fit == SITE_FITS)
 		frame->binary->fit.compared++;
@@ -96,28 +101,38 @@ static inline void stack_walk_compare(const struct stack_walk *walk,
 		sample_fit_add_address(frame, walk->sample);
 }
 
-static inline struct stack_verdict stack_walk_verdict(struct stack_walk *walk,
-						      enum pv_stack_state state,
-						      enum pv_stack_cause cause,
-						      const struct stack_frame *blamed)
+static inline struct stack_diagnosis stack_walk_diagnose(struct stack_walk *walk,
+							 enum pv_stack_state state,
+							 enum pv_stack_cause cause,
+							 const struct stack_frame *blamed)
 {
 	struct stack_frame frame = { .address = blamed->address,
 				     .exact = blamed->exact,
 				     .mapping = blamed->mapping };
 
 	frame_sites_locate(walk->sites, &frame);
-	return (struct stack_verdict){ .state = state,
-				       .cause = cause,
-				       .blamed = frame,
-				       .into_function = frame.site->into_function };
+	return (struct stack_diagnosis){ .state = state,
+					 .cause = cause,
+					 .blamed = frame,
+					 .into_function = frame.site->into_function };
 }
 
 /*
  * Why nothing is known about the code of a frame that has no rule; PV_CAUSE_NONE if it is at hand.
  */
-enum pv_stack_cause stack_frame_lack(struct stack_walk *walk, const struct stack_frame *frame);
+enum pv_stack_cause stack_walk_why_unknown(struct stack_walk *walk,
+					   const struct stack_frame *frame);
 
-/* For a stack that has not reached a root, and goes no further than this frame. */
+/* For a stack that ends at the frame with no sign of a break, and none of main. */
+static inline struct stack_diagnosis stack_walk_give_up(struct stack_walk *walk,
+							const struct stack_frame *last)
+{
+	return stack_walk_diagnose(walk, PV_STACK_UNKNOWN,
+				   stack_walk_why_unknown(walk, last) ?: PV_CAUSE_UNPROVEN_ROOT,
+				   last);
+}
+
+/* For a stack that has not reached main, and goes no further than this frame. */
 enum thread_start_answer stack_walk_thread_start(struct stack_walk *walk,
 						 const struct stack_frame *last);
 

@@ -1,21 +1,8 @@
 #include "unwind/uprobes.h"
 
-#include "unwind/file_code.h"
-
 #define PUSH_RBP 0x55
 #define ENDBR64 0xfa1e0ff3
 #define ENDBR64_BYTES 4
-#define DIRECT_CALL_BYTES 5
-
-static bool follows_call_to(const struct elf_file *file, uint64_t return_address, uint64_t function)
-{
-	const uint64_t call = return_address - DIRECT_CALL_BYTES;
-	struct file_instruction at;
-
-	return file_code_decode(file, call, &at) && at.instruction.call &&
-	       at.instruction.kind == INSTRUCTION_DIRECT &&
-	       call + (uint64_t)at.instruction.displacement == function;
-}
 
 /*
  * From Linux 6.12, perf_callchain_user() adds the word at the top of the stack if the probed
@@ -29,8 +16,7 @@ bool uprobe_chain_has_caller(struct stack_walk *walk, const struct frame_pointer
 	uint64_t address;
 
 	if (chain->count < 2 || site->frame_pointer != FRAME_POINTER_UNTOUCHED ||
-	    site->into_function > ENDBR64_BYTES ||
-	    !file_code_address(leaf->binary->file, stack_frame_file_offset(leaf), &address))
+	    site->into_function > ENDBR64_BYTES || !stack_frame_link_address(leaf, &address))
 		return false;
 
 	code = file_code_at(leaf->binary->file, address);
@@ -38,6 +24,7 @@ bool uprobe_chain_has_caller(struct stack_walk *walk, const struct frame_pointer
 		return false;
 	return chain->kernel_adds_caller ||
 	       (stack_walk_mapping(walk, chain->frames[1]) == leaf->mapping &&
-		follows_call_to(leaf->binary->file, address + (chain->frames[1] - leaf->address),
-				address - site->into_function));
+		file_code_direct_callee(leaf->binary->file,
+					address + (chain->frames[1] - leaf->address)) ==
+			address - site->into_function);
 }

@@ -1,4 +1,4 @@
-#include "unwind/roots.h"
+#include "unwind/startup_code.h"
 
 #include "binary/symbols.h"
 #include "unwind/file_code.h"
@@ -8,7 +8,6 @@
 /* The dynamic linker's entry point has no unwind table, and calls the constructors from here. */
 #define ENTRY_CODE_BYTES 128
 #define THREAD_EXIT_BYTES 2048 /* musl's pthread_exit() takes under half of that */
-#define LONGEST_INDIRECT_CALL_BYTES 8
 #define CRTBEGIN_BYTES_BEFORE_DESTRUCTOR 128
 #define CRTBEGIN_BYTES 208
 #define FIBER_SETUP_BYTES 24
@@ -28,7 +27,7 @@ bool image_is_c_library(const struct pv_image *image)
 	return false;
 }
 
-bool roots_include_name(const char *name)
+bool is_outermost_name(const char *name)
 {
 	static const char *const names[] = {
 		"main",		"_start",	   "__libc_start_main", "__libc_start_call_main",
@@ -103,65 +102,54 @@ static uint64_t find_main(const struct elf_file *file, uint64_t entry)
 	return main ? follow_jump(file, follow_jump(file, main)) : 0;
 }
 
-struct roots roots_find(struct frame_tables *tables)
+struct startup_code startup_code_find(struct frame_tables *tables)
 {
 	const struct elf_file *file = tables->file;
 	const bool c_library = image_is_c_library(&tables->image->view);
 	const bool interpreted = has_segment(file, PT_INTERP);
-	struct roots roots = { .has_startup_code = c_library };
+	struct startup_code startup = { .is_in_file = c_library };
 	GElf_Ehdr header;
 
 	/* A library has no entry point, or with an old linker one that is the start of its code. */
 	if (!gelf_getehdr(file->elf, &header) ||
 	    (!c_library && !interpreted && image_is_shared_library(&tables->image->view) &&
 	     header.e_type == ET_DYN))
-		return roots;
+		return startup;
 
-	roots.entry = header.e_entry;
-	if (!c_library && roots.entry) {
-		roots.main = find_main(file, roots.entry);
-		roots.libc_start =
-			roots.main ? first_target(file, roots.entry, ENTRY_CODE_BYTES) : 0;
-		roots.has_startup_code = !interpreted;
+	startup.entry = header.e_entry;
+	if (!c_library && startup.entry) {
+		startup.main = find_main(file, startup.entry);
+		startup.libc_start =
+			startup.main ? first_target(file, startup.entry, ENTRY_CODE_BYTES) : 0;
+		startup.is_in_file = !interpreted;
 	}
-	return roots;
+	return startup;
 }
 
-enum root_kind roots_kind_at(const struct roots *roots, struct frame_tables *tables,
-			     uint64_t address)
+enum outermost_kind startup_code_kind_at(const struct startup_code *startup,
+					 struct frame_tables *tables, uint64_t address)
 {
 	struct function_bounds function;
 	const struct symbol *symbol;
 
 	if (!frame_tables_function(tables, address, &function))
-		return roots->entry && address - roots->entry < ENTRY_CODE_BYTES ? ROOT_STARTUP
-										 : ROOT_NONE;
-	if (roots->main && roots->main - function.start < function.end - function.start)
-		return ROOT_MAIN;
-	if (!roots->has_startup_code || tables->go.function_count)
-		return ROOT_NONE;
+		return startup->entry && address - startup->entry < ENTRY_CODE_BYTES
+			       ? OUTERMOST_STARTUP
+			       : NOT_OUTERMOST;
+	if (startup->main && startup->main - function.start < function.end - function.start)
+		return OUTERMOST_MAIN;
+	if (!startup->is_in_file || tables->go.function_count)
+		return NOT_OUTERMOST;
 
 	/* In glibc, the callers of main and of a thread's start function both end the thread. */
 	symbol = symbol_at(tables->file, address);
-	if (function.start == roots->libc_start || (symbol && roots_include_name(symbol->name)) ||
+	if (function.start == startup->libc_start || (symbol && is_outermost_name(symbol->name)) ||
 	    frame_tables_body(tables, function)->ends_thread)
-		return ROOT_STARTUP;
-	return ROOT_NONE;
+		return OUTERMOST_STARTUP;
+	return NOT_OUTERMOST;
 }
 
-static bool follows_indirect_call(const struct elf_file *file, uint64_t address)
-{
-	const uint64_t step = file->isa == ISA_A64 ? 4 : 1;
-	struct file_instruction at;
-
-	for (uint64_t size = step; size <= LONGEST_INDIRECT_CALL_BYTES; size += step)
-		if (file_code_decode(file, address - size, &at) && at.instruction.size == size &&
-		    at.instruction.call && at.instruction.kind == INSTRUCTION_INDIRECT)
-			return true;
-	return false;
-}
-
-bool roots_is_startup_call(const struct roots *roots, struct frame_tables *tables,
+bool startup_code_has_call(const struct startup_code *startup, struct frame_tables *tables,
 			   uint64_t return_address)
 {
 	/* Room for one move of the result, and the start of the next call. */
@@ -169,8 +157,8 @@ bool roots_is_startup_call(const struct roots *roots, struct frame_tables *table
 	const struct symbol *symbol;
 	struct function_bounds code = { callee, callee };
 
-	if (!roots->has_startup_code || !callee ||
-	    !follows_indirect_call(tables->file, return_address))
+	if (!startup->is_in_file || !callee ||
+	    !file_code_follows_indirect_call(tables->file, return_address))
 		return false;
 
 	symbol = symbol_at(tables->file, callee);
@@ -209,12 +197,12 @@ static bool runs_straight_to(const struct elf_file *file, uint64_t start, uint64
 	return false;
 }
 
-bool roots_is_fiber_call(const struct elf_file *file, uint64_t return_address)
+bool call_starts_fiber(const struct elf_file *file, uint64_t return_address)
 {
 	const uint64_t step = file->isa == ISA_A64 ? 4 : 1;
 	struct file_instruction at;
 
-	if (!follows_indirect_call(file, return_address))
+	if (!file_code_follows_indirect_call(file, return_address))
 		return false;
 	for (uint64_t back = step; back <= FIBER_SETUP_BYTES; back += step)
 		if (file_code_decode(file, return_address - back, &at) &&
@@ -232,7 +220,7 @@ static bool is_in_section(const struct elf_file *file, const char *name, uint64_
 }
 
 /* The first destructor is that of crtbegin.o, and lies among its other functions. */
-bool roots_is_crt_stub(const struct elf_file *file, uint64_t address)
+bool is_crt_stub(const struct elf_file *file, uint64_t address)
 {
 	struct register_value slot = { .known = true, .loaded = true };
 
