@@ -31,6 +31,12 @@ record() {
 	perf record --quiet -e cpu-clock:u --user-callchains -o perf.data "$@"
 }
 
+# The times of files come from a coarse clock. This returns once it has moved on.
+next_tick() {
+	touch before
+	until touch after && [[ after -nt before ]]; do :; done
+}
+
 # Prints the verdict, and then check/cause of each finding above a note.
 judge() {
 	"$PERFVET" check --config /dev/null --format json perf.data |
@@ -49,7 +55,7 @@ judge() {
 		"$PERFVET" check --config /dev/null --format json perf.data |
 			jq -s '.[-1].images[] | select(.path | endswith("/app")).found'
 	}
-	sleep 0.02
+	next_tick
 	record --no-buildid -- ./app
 	[[ $(app_is_found) == true ]]
 	# perf does this to each file that it puts in its cache.
@@ -65,7 +71,7 @@ judge() {
 	echo 'int main(void) { return 0; }' |
 		cc -x c - -Wl,-z,max-page-size=0x20000,-z,separate-code -o older
 	ln app linked
-	sleep 0.02
+	next_tick
 	record -z --no-buildid -- ./app
 	cp -p older app
 	[[ $(judge) == clean ]]
@@ -84,7 +90,7 @@ judge() {
 			((void (*)(void))mmap(0, 4096, PROT_READ | PROT_EXEC, MAP_PRIVATE, 0, 0))();
 		}
 	END
-	sleep 0.02
+	next_tick
 	record -- sh -c './loader <raw'
 	run "$PERFVET" check --config /dev/null perf.data
 	[[ $output == *'/raw is not an ELF file'* ]]
@@ -119,7 +125,7 @@ judge() {
 
 @test "a binary that is installed again afterwards is still verified" {
 	record -- ./app
-	sleep 0.05
+	next_tick
 	cp app next
 	mv next app
 	[[ $(judge) == clean ]]
@@ -143,9 +149,12 @@ judge() {
 }
 
 @test "the pieces of --switch-output after the first are known without the arguments" {
-	record -c 10000000000 --switch-output=1s -- sleep 1.8
+	# The program ends only when perf, its parent, has closed three pieces at its signal. So it
+	# was alive when perf began the second, and wrote its mappings there.
+	# shellcheck disable=SC2016
+	record -c 10000000000 --switch-output -- \
+		sh -c 'until set -- perf.data.2* && [ -e "$3" ]; do kill -USR2 $PPID; done'
 	pieces=(perf.data.2*)
-	((${#pieces[@]} > 1)) || skip 'the machine was too busy for perf to begin a second piece'
-	sed 's/--switch-output/--something-new/' "${pieces[-1]}" >perf.data
+	sed 's/--switch-output/--something-new/' "${pieces[1]}" >perf.data
 	[[ $(judge) == clean ]]
 }
