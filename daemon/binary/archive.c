@@ -2,18 +2,11 @@
 
 #include "perfdata/unpack.h"
 
-/* What the archive has for one build-id. */
-struct archived_build {
-	struct elf_file *with_code;
-	struct elf_file *debug_file;
-};
-
 struct image_archive {
 	int fd;
 	struct scratch *scratch;
 	bool unpacked;
 	GHashTable *builds; /* struct archived_build, by padded build-id in hexadecimal */
-	GHashTable *kallsyms; /* struct extent, by the same key */
 	char *damage;
 	struct image_archive *next; /* asked for what this one lacks */
 };
@@ -35,7 +28,6 @@ static struct image_archive *link_new(int fd, struct scratch *scratch, struct im
 		.fd = fd,
 		.scratch = scratch,
 		.builds = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_build),
-		.kallsyms = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
 		.next = next,
 	};
 	return archive;
@@ -58,7 +50,6 @@ void image_archive_free(struct image_archive *archive)
 
 	image_archive_free(archive->next);
 	g_hash_table_unref(archive->builds);
-	g_hash_table_unref(archive->kallsyms);
 	g_free(archive->damage);
 	g_free(archive);
 }
@@ -71,16 +62,21 @@ static char *key_of(const char *hex)
 	return memcpy(key, hex, strnlen(hex, (size_t)2 * BUILD_ID_MAX_BYTES));
 }
 
-static void add_elf(struct image_archive *archive, struct elf_file *file)
+static struct archived_build *add_build(struct image_archive *archive, const char *hex)
 {
-	g_autofree char *key = key_of(build_id_format(&file->build_id).hex);
+	g_autofree char *key = key_of(hex);
 	struct archived_build *build = g_hash_table_lookup(archive->builds, key);
 
 	if (!build) {
 		build = g_new0(struct archived_build, 1);
 		g_hash_table_insert(archive->builds, g_steal_pointer(&key), build);
 	}
+	return build;
+}
 
+static void add_elf(struct image_archive *archive, struct elf_file *file)
+{
+	struct archived_build *build = add_build(archive, build_id_format(&file->build_id).hex);
 	/* An unstripped copy beside a stripped binary serves as its debug file. */
 	struct elf_file **slot =
 		file->code->len > 0 && !build->with_code ? &build->with_code : &build->debug_file;
@@ -106,8 +102,7 @@ static void add_kallsyms(struct image_archive *archive, const char *name,
 	const char *rest = start + strlen(hex);
 
 	if (!*rest || g_str_equal(rest, "/kallsyms"))
-		g_hash_table_insert(archive->kallsyms, key_of(hex),
-				    g_memdup2(member, sizeof(*member)));
+		add_build(archive, hex)->kallsyms = *member;
 }
 
 static int add_member(void *context, const char *name, const struct extent *member)
@@ -137,63 +132,31 @@ static void unpack(struct image_archive *archive)
 	archive->unpacked = true;
 	/* Checksums come after the data, so damage anywhere may have changed any member. */
 	if (extent_of_file(archive->fd, &packed) == 0 &&
-	    unpack_tarball(archive->scratch, &packed, add_member, archive, &archive->damage) < 0) {
+	    unpack_tarball(archive->scratch, &packed, add_member, archive, &archive->damage) < 0)
 		g_hash_table_remove_all(archive->builds);
-		g_hash_table_remove_all(archive->kallsyms);
-	}
 }
 
-/* The archive, once it is unpacked; or NULL if there is none or nothing to ask it for. */
-static struct image_archive *ready(struct image_archive *archive, const struct build_id *id)
+static bool has_member(const struct archived_build *build, enum archive_member member)
 {
-	if (!archive || !id->size)
-		return NULL;
-	unpack(archive);
-	return archive;
+	if (member == ARCHIVED_KALLSYMS)
+		return build->kallsyms.size > 0;
+	return member == ARCHIVED_CODE ? build->with_code : build->debug_file;
 }
 
-static const void *look_up(GHashTable *table, const struct build_id *id)
+struct archived_build image_archive_find(struct image_archive *archive, const struct build_id *id,
+					 enum archive_member wanted)
 {
 	g_autofree char *key = key_of(build_id_format(id).hex);
 
-	return g_hash_table_lookup(table, key);
-}
+	for (; archive && id->size; archive = archive->next) {
+		unpack(archive);
 
-struct elf_file *image_archive_find_elf(struct image_archive *archive, const struct build_id *id)
-{
-	for (; ready(archive, id); archive = archive->next) {
-		const struct archived_build *build = look_up(archive->builds, id);
+		const struct archived_build *build = g_hash_table_lookup(archive->builds, key);
 
-		if (build && build->with_code)
-			return build->with_code;
+		if (build && has_member(build, wanted))
+			return *build;
 	}
-	return NULL;
-}
-
-struct elf_file *image_archive_find_debug_file(struct image_archive *archive,
-					       const struct build_id *id)
-{
-	for (; ready(archive, id); archive = archive->next) {
-		const struct archived_build *build = look_up(archive->builds, id);
-
-		if (build && build->debug_file)
-			return build->debug_file;
-	}
-	return NULL;
-}
-
-bool image_archive_find_kallsyms(struct image_archive *archive, const struct build_id *id,
-				 struct extent *ret)
-{
-	for (; ready(archive, id); archive = archive->next) {
-		const struct extent *found = look_up(archive->kallsyms, id);
-
-		if (found) {
-			*ret = *found;
-			return true;
-		}
-	}
-	return false;
+	return (struct archived_build){ 0 };
 }
 
 GPtrArray *image_archive_list(struct image_archive *archive)
@@ -205,11 +168,8 @@ GPtrArray *image_archive_list(struct image_archive *archive)
 	unpack(archive);
 	g_hash_table_iter_init(&iter, archive->builds);
 	while (g_hash_table_iter_next(&iter, &key, &build))
-		if (((const struct archived_build *)build)->with_code)
+		if (has_member(build, ARCHIVED_CODE) || has_member(build, ARCHIVED_KALLSYMS))
 			g_ptr_array_add(keys, key);
-	g_hash_table_iter_init(&iter, archive->kallsyms);
-	while (g_hash_table_iter_next(&iter, &key, NULL))
-		g_ptr_array_add(keys, key);
 	return keys;
 }
 

@@ -12,16 +12,22 @@ struct image_archive *image_archive_new(const struct recording_files *files,
 					struct scratch *scratch);
 void image_archive_free(struct image_archive *archive);
 
-/* The file with this build-id and with code, which the archive owns; or NULL. */
-struct elf_file *image_archive_find_elf(struct image_archive *archive, const struct build_id *id);
+/* What an archive has for one build-id. It owns the files. */
+struct archived_build {
+	struct elf_file *with_code;
+	struct elf_file *debug_file;
+	struct extent kallsyms; /* perf's copy of /proc/kallsyms; empty if there is none */
+};
 
-/* The debug file with this build-id, or NULL. */
-struct elf_file *image_archive_find_debug_file(struct image_archive *archive,
-					       const struct build_id *id);
+enum archive_member {
+	ARCHIVED_CODE,
+	ARCHIVED_DEBUG_FILE,
+	ARCHIVED_KALLSYMS,
+};
 
-/* The copy of /proc/kallsyms that perf kept for the kernel with this build-id. */
-bool image_archive_find_kallsyms(struct image_archive *archive, const struct build_id *id,
-				 struct extent *ret);
+/* From the first archive that has the wanted member; all zero if none has. */
+struct archived_build image_archive_find(struct image_archive *archive, const struct build_id *id,
+					 enum archive_member wanted);
 
 /*
  * The build-ids for which the first has code or a kallsyms, in hexadecimal and padded with zeros to

@@ -1,16 +1,14 @@
 #include "binary/binaries.h"
 
-static struct binary *load_binary(struct images *images, size_t root)
+static struct binary *load_binary(struct images *images, const struct image_root *image_root)
 {
-	const struct image_roots *roots = images->roots;
 	struct binary *binary = g_new0(struct binary, 1);
-	AUTO_FD fd = roots->open(roots->context, root, "");
+	AUTO_FD fd = images_open(images, image_root, "");
 	AUTO(elf_file) file = NULL;
-	struct extent extent;
-	const int r = fd < 0 ? fd : extent_of_file(fd, &extent) ?: elf_file_open(&extent, &file);
+	const int r = elf_file_open_fd(fd, &file);
 
-	binary->root = root;
-	binary->view.path = roots->list[root].path;
+	binary->image_root = image_root;
+	binary->view.path = image_root->path;
 	if (!file) {
 		binary->view.defect =
 			r == -ENOEXEC ? "is not an ELF file"
@@ -19,9 +17,7 @@ static struct binary *load_binary(struct images *images, size_t root)
 	}
 
 	binary->build_id = file->build_id;
-	if (file->build_id.size)
-		binary->view.build_id =
-			images_text(images, "%s", build_id_format(&file->build_id).hex);
+	binary->view.build_id = images_build_id_text(images, &file->build_id);
 	if (file->code->len == 0)
 		binary->view.defect = "holds no code";
 	return binary;
@@ -69,9 +65,9 @@ void binaries_match(struct images *images)
 	static const char *const no_globs[] = { NULL };
 	GPtrArray *binaries = images->binaries;
 
-	for (size_t root = 0; root < images->roots->count; root++)
-		if (images->roots->list[root].kind == IMAGE_ROOT_BINARY)
-			g_ptr_array_add(binaries, load_binary(images, root));
+	FOR_EACH_IMAGE_ROOT (image_root, images)
+		if (image_root->kind == IMAGE_ROOT_BINARY)
+			g_ptr_array_add(binaries, load_binary(images, image_root));
 	if (binaries->len == 0)
 		return;
 

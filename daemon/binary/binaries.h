@@ -9,7 +9,7 @@
 struct binary {
 	struct pv_binary view;
 	struct build_id build_id;
-	size_t root; /* its index among the image roots */
+	const struct image_root *image_root;
 };
 
 /*

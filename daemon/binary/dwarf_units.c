@@ -2,7 +2,8 @@
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
-#include <stdlib.h>
+
+#include "base/search.h"
 
 bool elf_file_has_dwarf(const struct elf_file *file)
 {
@@ -13,17 +14,11 @@ bool elf_file_has_dwarf(const struct elf_file *file)
 	       header.sh_type != SHT_NOBITS && header.sh_size > 0;
 }
 
-static bool is_absent_from_host(const struct image_roots *roots, const char *path)
+static bool is_absent_from_host(const struct images *images, const char *path)
 {
-	for (size_t root = 0; root < roots->count; root++) {
-		if (roots->list[root].kind != IMAGE_ROOT_HOST)
-			continue;
+	AUTO_FD fd = images_open(images, images_host(images), path);
 
-		AUTO_FD fd = roots->open(roots->context, root, path);
-
-		return fd == -ENOENT;
-	}
-	return false;
+	return images_host(images) && fd == -ENOENT;
 }
 
 static const char *text_attribute(Dwarf_Die *unit, unsigned name)
@@ -51,8 +46,8 @@ static const char *find_missing_dwo(struct images *images, const struct image *i
 	g_autofree char *path =
 		name[0] == '/' || !folder ? g_strdup(name) : g_build_filename(folder, name, NULL);
 
-	return path[0] == '/' && is_absent_from_host(images->roots, path) &&
-			       is_absent_from_host(images->roots, package)
+	return path[0] == '/' && is_absent_from_host(images, path) &&
+			       is_absent_from_host(images, package)
 		       ? images_text(images, "%s", path)
 		       : NULL;
 }
@@ -95,17 +90,10 @@ GArray *dwarf_units_load(struct images *images, const struct image *image)
 	return r < 0 ? NULL : g_steal_pointer(&units);
 }
 
-static int compare_with_range(const void *key, const void *element)
-{
-	const uint64_t address = *(const uint64_t *)key;
-	const struct unit_range *range = element;
-
-	return (address >= range->end) - (address < range->start);
-}
-
 const struct unit_range *dwarf_units_find(const GArray *units, uint64_t link_address)
 {
-	return units->len ? bsearch(&link_address, units->data, units->len,
-				    sizeof(struct unit_range), compare_with_range)
-			  : NULL;
+	const struct unit_range *list = (const void *)units->data;
+	const size_t begun = PARTITION_POINT(i, units->len, list[i].start <= link_address);
+
+	return begun && link_address < list[begun - 1].end ? &list[begun - 1] : NULL;
 }

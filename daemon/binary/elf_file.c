@@ -1,5 +1,7 @@
 #include "binary/elf_file.h"
 
+#include "perfdata/unpack.h"
+
 static void identify_machine(struct elf_file *file, const GElf_Ehdr *header)
 {
 	const bool big_endian = header->e_ident[EI_DATA] == ELFDATA2MSB;
@@ -153,6 +155,11 @@ static void read_sections(struct elf_file *file)
 	}
 }
 
+static bool is_elf(const uint8_t *bytes, size_t size)
+{
+	return size >= SELFMAG && memcmp(bytes, ELFMAG, SELFMAG) == 0;
+}
+
 int elf_file_open(const struct extent *extent, struct elf_file **ret)
 {
 	AUTO(elf_file) file = NULL;
@@ -172,8 +179,7 @@ int elf_file_open(const struct extent *extent, struct elf_file **ret)
 	file->bytes = bytes;
 	file->size = extent->size;
 	file->code = g_array_new(false, false, sizeof(struct code_range));
-	file->elf = memcmp(bytes, ELFMAG, SELFMAG) == 0 ? elf_memory((char *)bytes, extent->size)
-							: NULL;
+	file->elf = is_elf(bytes, file->size) ? elf_memory((char *)bytes, file->size) : NULL;
 	if (!file->elf || !gelf_getehdr(file->elf, &header))
 		return -ENOEXEC;
 
@@ -189,6 +195,22 @@ int elf_file_open(const struct extent *extent, struct elf_file **ret)
 	read_sections(file);
 	*ret = g_steal_pointer(&file);
 	return 0;
+}
+
+int elf_file_open_fd(int fd, struct elf_file **ret)
+{
+	struct extent extent;
+
+	return fd < 0 ? fd : extent_of_file(fd, &extent) ?: elf_file_open(&extent, ret);
+}
+
+int elf_file_unpack(struct scratch *scratch, const struct extent *packed, struct elf_file **ret)
+{
+	struct unpacked unpacked;
+	const int r = unpack_file(scratch, packed, is_elf, &unpacked);
+	g_autofree char *damage = r < 0 ? NULL : unpacked.damage;
+
+	return damage ? -ENOEXEC : r ?: elf_file_open(&unpacked.extent, ret);
 }
 
 void elf_file_free(struct elf_file *file)

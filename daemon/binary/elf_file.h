@@ -32,6 +32,10 @@ struct elf_file {
 
 /* -ENOEXEC if it is not ELF. The extent's descriptor may be closed afterwards. */
 int elf_file_open(const struct extent *extent, struct elf_file **ret);
+/* The same for a whole file. A negative `fd` is an error already, and is returned. */
+int elf_file_open_fd(int fd, struct elf_file **ret);
+/* The same for a compressed file, which is unpacked into the scratch file. */
+int elf_file_unpack(struct scratch *scratch, const struct extent *packed, struct elf_file **ret);
 void elf_file_free(struct elf_file *file);
 DEFINE_AUTO(elf_file)
 

@@ -2,11 +2,13 @@
 #ifndef PERFVET_BINARY_IMAGE_ROOTS_H
 #define PERFVET_BINARY_IMAGE_ROOTS_H
 
+#include <errno.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 enum image_root_kind {
 	IMAGE_ROOT_SYMFS,
-	IMAGE_ROOT_VMLINUX, /* the root is the file itself; the path asked for is empty */
+	IMAGE_ROOT_VMLINUX, /* the file itself; the path asked for is empty */
 	IMAGE_ROOT_BUILDID_DIR,
 	IMAGE_ROOT_HOST, /* this machine's / */
 	IMAGE_ROOT_BINARY, /* like IMAGE_ROOT_VMLINUX */
@@ -15,7 +17,7 @@ enum image_root_kind {
 	IMAGE_ROOT_BESIDE, /* the folder that the recording is in */
 };
 
-/* The only files of the kernel's own that the host's root gives out. */
+/* The only files of the kernel's own that the host's image root gives out. */
 #define HOST_KALLSYMS "/proc/kallsyms"
 #define HOST_KERNEL_NOTES "/sys/kernel/notes"
 #define HOST_KERNEL_RELEASE "/proc/sys/kernel/osrelease"
@@ -25,14 +27,34 @@ struct image_root {
 	const char *path; /* for messages */
 };
 
+/* Whether the user named it as what a converter will get. */
+static inline bool image_root_is_given(const struct image_root *image_root)
+{
+	return image_root->kind == IMAGE_ROOT_SYMFS || image_root->kind == IMAGE_ROOT_VMLINUX ||
+	       image_root->kind == IMAGE_ROOT_BINARY;
+}
+
+/* The folder in it that may be a cache by build-id, or NULL. */
+static inline const char *image_root_cache(const struct image_root *image_root)
+{
+	if (image_root->kind == IMAGE_ROOT_SYMFS)
+		return "/.debug";
+	return image_root->kind == IMAGE_ROOT_BUILDID_DIR ? "" : NULL;
+}
+
+static inline bool is_absent(int r)
+{
+	return r == -ENOENT || r == -ENOTDIR || r == -ENAMETOOLONG;
+}
+
 struct image_roots {
 	const struct image_root *list;
 	size_t count;
 	/*
-	 * Opens the regular file `path` for reading as if list[root] were the root directory.
+	 * Opens the regular file `path` for reading as if list[index] were the root directory.
 	 * Returns a descriptor that the caller owns, or a negative errno.
 	 */
-	int (*open)(void *context, size_t root, const char *path);
+	int (*open)(void *context, size_t index, const char *path);
 	void *context;
 };
 

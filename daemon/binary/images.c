@@ -30,14 +30,12 @@ static void free_file(void *file)
 	elf_file_free(file);
 }
 
-void images_init(struct images *images, struct perfdata *perfdata, const struct image_roots *roots,
-		 const char *const *targets)
+void images_init(struct images *images, struct perfdata *perfdata,
+		 const struct image_roots *image_roots, const char *const *targets)
 {
-	struct extent kcore;
-
 	*images = (struct images){
 		.perfdata = perfdata,
-		.roots = roots,
+		.image_roots = image_roots,
 		.targets = targets && *targets ? targets : NULL,
 		.list = g_ptr_array_new_with_free_func(g_free),
 		.by_name = g_hash_table_new_full(hash_name, names_equal, g_free, NULL),
@@ -46,9 +44,7 @@ void images_init(struct images *images, struct perfdata *perfdata, const struct 
 		.archive = image_archive_new(perfdata->files, &perfdata->scratch),
 	};
 	g_rec_mutex_init(&images->lock);
-	if (perfdata->files->kcore_fd >= 0 &&
-	    extent_of_file(perfdata->files->kcore_fd, &kcore) == 0 &&
-	    elf_file_open(&kcore, &images->kcore) == 0)
+	if (elf_file_open_fd(perfdata->files->kcore_fd, &images->kcore) == 0)
 		g_ptr_array_add(images->files, images->kcore);
 	kallsyms_init(images);
 }
@@ -74,6 +70,27 @@ const char *images_text(struct images *images, const char *format, ...)
 	text = g_strdup_vprintf(format, arguments);
 	va_end(arguments);
 	return g_string_chunk_insert(images->perfdata->texts, text);
+}
+
+const char *images_build_id_text(struct images *images, const struct build_id *id)
+{
+	return id->size ? images_text(images, "%s", build_id_format(id).hex) : NULL;
+}
+
+const struct image_root *images_host(const struct images *images)
+{
+	FOR_EACH_IMAGE_ROOT (image_root, images)
+		if (image_root->kind == IMAGE_ROOT_HOST)
+			return image_root;
+	return NULL;
+}
+
+int images_open(const struct images *images, const struct image_root *image_root, const char *path)
+{
+	const struct image_roots *all = images->image_roots;
+
+	return image_root ? all->open(all->context, (size_t)(image_root - all->list), path)
+			  : -ENOENT;
 }
 
 static bool is_module_path(const char *path)
@@ -130,7 +147,7 @@ static bool is_target(const struct images *images, const struct pv_image *image)
 static void set_build_id(struct images *images, struct image *image, const struct build_id *id)
 {
 	image->build_id = *id;
-	image->view.build_id = id->size ? images_text(images, "%s", build_id_format(id).hex) : NULL;
+	image->view.build_id = images_build_id_text(images, id);
 }
 
 static struct image *image_new(struct images *images, const struct image_name *name)

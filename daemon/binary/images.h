@@ -75,7 +75,7 @@ struct images {
 	 */
 	GRecMutex lock;
 	struct perfdata *perfdata;
-	const struct image_roots *roots;
+	const struct image_roots *image_roots;
 	const char *const *targets;
 	unsigned machines; /* enum machine bits */
 	bool recorded_here;
@@ -90,8 +90,8 @@ struct images {
 	GHashTable *perf_maps; /* by pid; see process/perf_map.h */
 };
 
-void images_init(struct images *images, struct perfdata *perfdata, const struct image_roots *roots,
-		 const char *const *targets);
+void images_init(struct images *images, struct perfdata *perfdata,
+		 const struct image_roots *image_roots, const char *const *targets);
 void images_done(struct images *images);
 
 struct image *images_intern(struct images *images, const struct image_name *name);
@@ -104,6 +104,20 @@ const char *images_text(struct images *images, const char *format, ...) G_GNUC_P
 
 /* By the file's own name, such as libm.so.6. Its folders say nothing. */
 bool image_is_shared_library(const struct pv_image *image);
+
+/* In hexadecimal; NULL if there is no id. */
+const char *images_build_id_text(struct images *images, const struct build_id *id);
+
+#define FOR_EACH_IMAGE_ROOT(image_root, images)                                                 \
+	for (const struct image_root *image_root = (images)->image_roots->list;                 \
+	     (size_t)(image_root - (images)->image_roots->list) < (images)->image_roots->count; \
+	     image_root++)
+
+/* This machine's /, or NULL if it is not to be searched. */
+const struct image_root *images_host(const struct images *images);
+
+/* A descriptor that the caller owns, or a negative errno. A NULL image root holds nothing. */
+int images_open(const struct images *images, const struct image_root *image_root, const char *path);
 
 static inline struct image *image_of(const struct pv_mapping *mapping)
 {

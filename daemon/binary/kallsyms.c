@@ -73,39 +73,38 @@ static void consider(struct images *images, const struct extent *extent, const c
 	images->kallsyms.path = images_text(images, "%s", path);
 }
 
-static void consider_path(struct images *images, size_t root, const char *path,
-			  const struct image *kernel)
+static void consider_path(struct images *images, const struct image_root *image_root,
+			  const char *path, const struct image *kernel)
 {
-	const struct image_roots *roots = images->roots;
-	g_autofree char *full_path = g_build_filename(roots->list[root].path, path, NULL);
-	AUTO_FD fd = images->kallsyms.file ? -ENOENT : roots->open(roots->context, root, path);
+	g_autofree char *full_path = g_build_filename(image_root->path, path, NULL);
+	AUTO_FD fd = images->kallsyms.file ? -ENOENT : images_open(images, image_root, path);
 	const struct extent extent = extent_to_end_of(fd);
 
 	if (fd >= 0)
 		consider(images, &extent, full_path, kernel);
-	else if (fd != -ENOENT && fd != -ENOTDIR && fd != -EISDIR)
+	else if (!is_absent(fd) && fd != -EISDIR)
 		reject(images, full_path, symbol_file_error(fd));
 }
 
 /* In an old cache, the path that is now a folder is the file. */
-static void search_cache(struct images *images, size_t root, const char *folder,
+static void search_cache(struct images *images, const struct image_root *image_root,
 			 const struct image *kernel)
 {
-	const char *id = kernel->view.build_id;
-	g_autofree char *by_id =
-		g_strdup_printf("%s/.build-id/%.2s/%s/kallsyms", folder, id, id + 2);
-	g_autofree char *old = g_strdup_printf("%s/" KERNEL_IMAGE_PATH "/%s", folder, id);
+	const char *cache = image_root_cache(image_root);
+	g_autofree char *by_id = build_id_link(cache, &kernel->build_id, "/kallsyms");
+	g_autofree char *old =
+		g_strconcat(cache, "/" KERNEL_IMAGE_PATH "/", kernel->view.build_id, NULL);
 	g_autofree char *by_name = g_strconcat(old, "/kallsyms", NULL);
 
-	consider_path(images, root, by_id, kernel);
-	consider_path(images, root, by_name, kernel);
-	consider_path(images, root, old, kernel);
+	consider_path(images, image_root, by_id, kernel);
+	consider_path(images, image_root, by_name, kernel);
+	consider_path(images, image_root, old, kernel);
 }
 
-static size_t read_small_file(const struct image_roots *roots, size_t root, const char *path,
-			      char ret_bytes[NOTES_MOST_BYTES])
+static size_t read_from_host(const struct images *images, const char *path,
+			     char ret_bytes[NOTES_MOST_BYTES])
 {
-	AUTO_FD fd = roots->open(roots->context, root, path);
+	AUTO_FD fd = images_open(images, images_host(images), path);
 	const ssize_t size = fd < 0 ? 0 : pread(fd, ret_bytes, NOTES_MOST_BYTES - 1, 0);
 
 	ret_bytes[MAX(size, 0)] = '\0';
@@ -113,43 +112,38 @@ static size_t read_small_file(const struct image_roots *roots, size_t root, cons
 }
 
 /* Pipe mode and -z record no build-id for the kernel, which leaves its release to go by. */
-static bool is_running_kernel(const struct images *images, size_t root, const struct image *kernel)
+static bool is_running_kernel(const struct images *images, const struct image *kernel)
 {
 	char bytes[NOTES_MOST_BYTES];
 
 	if (kernel->build_id.size) {
-		const size_t size = read_small_file(images->roots, root, HOST_KERNEL_NOTES, bytes);
+		const size_t size = read_from_host(images, HOST_KERNEL_NOTES, bytes);
 
 		return memmem(bytes, size, kernel->build_id.bytes, kernel->build_id.size);
 	}
-	return images->recorded_here &&
-	       read_small_file(images->roots, root, HOST_KERNEL_RELEASE, bytes) > 0 &&
+	return images->recorded_here && read_from_host(images, HOST_KERNEL_RELEASE, bytes) > 0 &&
 	       g_strcmp0(g_strchomp(bytes), images->perfdata->kernel) == 0;
 }
 
 static void search(struct images *images)
 {
 	const struct image *kernel = kernel_image(images);
-	const struct image_roots *roots = images->roots;
-	struct extent member;
 
 	/* With its load address hidden, no list can be lined up with the samples. */
 	if (!kernel || !kernel->reference_address)
 		return;
 
-	if (kernel->build_id.size &&
-	    image_archive_find_kallsyms(images->archive, &kernel->build_id, &member))
+	const struct extent member =
+		image_archive_find(images->archive, &kernel->build_id, ARCHIVED_KALLSYMS).kallsyms;
+
+	if (member.size)
 		consider(images, &member, "the kallsyms in the archive", kernel);
 
-	for (size_t root = 0; root < roots->count && !images->kallsyms.file; root++) {
-		const enum image_root_kind kind = roots->list[root].kind;
-
-		if (kind == IMAGE_ROOT_HOST && is_running_kernel(images, root, kernel))
-			consider_path(images, root, HOST_KALLSYMS, kernel);
-		else if (kernel->build_id.size && kind == IMAGE_ROOT_BUILDID_DIR)
-			search_cache(images, root, "", kernel);
-		else if (kernel->build_id.size && kind == IMAGE_ROOT_SYMFS)
-			search_cache(images, root, "/.debug", kernel);
+	FOR_EACH_IMAGE_ROOT (image_root, images) {
+		if (image_root->kind == IMAGE_ROOT_HOST && is_running_kernel(images, kernel))
+			consider_path(images, image_root, HOST_KALLSYMS, kernel);
+		else if (kernel->build_id.size && image_root_cache(image_root))
+			search_cache(images, image_root, kernel);
 	}
 }
 

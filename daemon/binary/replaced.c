@@ -14,21 +14,16 @@ static bool is_after(struct statx_timestamp a, struct statx_timestamp b)
 	return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
 }
 
-static int open_on_host(const struct image_roots *roots, const char *path)
+static int open_on_host(const struct images *images, const struct image *image)
 {
-	for (size_t root = 0; root < roots->count; root++)
-		if (roots->list[root].kind == IMAGE_ROOT_HOST)
-			return roots->open(roots->context, root, path);
-	return -ENOENT;
+	return images_open(images, images_host(images), image->view.path);
 }
 
 static bool has_build_id(int fd, const struct build_id *wanted)
 {
 	AUTO(elf_file) file = NULL;
-	struct extent extent;
 
-	return extent_of_file(fd, &extent) == 0 && elf_file_open(&extent, &file) == 0 &&
-	       build_id_equal(wanted, &file->build_id);
+	return elf_file_open_fd(fd, &file) == 0 && build_id_equal(wanted, &file->build_id);
 }
 
 bool image_was_replaced_while_recording(const struct images *images, const struct image *image)
@@ -44,7 +39,7 @@ bool image_was_replaced_while_recording(const struct images *images, const struc
 		return false;
 
 	/* Inodes are comparable only on one device; overlay filesystems report another. */
-	fd = open_on_host(images->roots, view->path);
+	fd = open_on_host(images, image);
 	return describe(fd, STATX_INO | STATX_CTIME, &file) && file.stx_ino != view->inode &&
 	       file.stx_dev_major == image->device_major &&
 	       file.stx_dev_minor == image->device_minor &&
@@ -101,7 +96,7 @@ static enum history history_since_recording(const struct images *images, int fd,
 
 bool image_path_changed_since_recording(const struct images *images, const struct image *image)
 {
-	AUTO_FD fd = open_on_host(images->roots, image->view.path);
+	AUTO_FD fd = open_on_host(images, image);
 	struct statx status;
 
 	return history_since_recording(images, fd, &status) == HISTORY_CHANGED;
@@ -122,12 +117,11 @@ int image_open_if_unchanged(const struct images *images, struct image *image, st
 	const struct pv_image *view = &image->view;
 	AUTO(elf_file) file = NULL;
 	struct statx status;
-	struct extent extent;
 
 	if (!images->recorded_here || view->kind != PV_IMAGE_FILE || !view->inode || view->deleted)
 		return -ENOENT;
 
-	AUTO_FD fd = open_on_host(images->roots, view->path);
+	AUTO_FD fd = open_on_host(images, image);
 	const enum history history = history_since_recording(images, fd, &status);
 
 	image->presumed_unchanged = history == HISTORY_PERHAPS_ONLY_LINKED &&
@@ -137,7 +131,7 @@ int image_open_if_unchanged(const struct images *images, struct image *image, st
 	    status.stx_ino != view->inode)
 		return fd == -EACCES || fd == -ENOEXEC ? fd : -ENOENT;
 
-	const int r = extent_of_file(fd, &extent) ?: elf_file_open(&extent, &file);
+	const int r = elf_file_open_fd(fd, &file);
 
 	if (!file)
 		return r;
@@ -154,13 +148,14 @@ void image_withdraw(struct image *image)
 }
 
 bool image_was_rebuilt_on_host(const struct images *images, const struct image *image,
-			       const struct image_root *root)
+			       const struct image_root *image_root)
 {
-	if (!images->recorded_here || !image->view.target || root->kind != IMAGE_ROOT_BUILDID_DIR ||
-	    !g_str_has_suffix(root->path, "/.debug"))
+	if (!images->recorded_here || !image->view.target ||
+	    image_root->kind != IMAGE_ROOT_BUILDID_DIR ||
+	    !g_str_has_suffix(image_root->path, "/.debug"))
 		return false;
 
-	AUTO_FD fd = open_on_host(images->roots, image->view.path);
+	AUTO_FD fd = open_on_host(images, image);
 
 	return fd >= 0 && !has_build_id(fd, &image->build_id);
 }

@@ -25,14 +25,15 @@ int image_open_if_unchanged(const struct images *images, struct image *image,
 /* The samples contradict a file that was presumed unchanged, so the image is missing after all. */
 void image_withdraw(struct image *image);
 
-/* If not, another build at the path has replaced nothing: the process may have had another root. */
+/* If not, another build at the path has replaced nothing: the process may have had another root
+ * directory. */
 bool image_path_changed_since_recording(const struct images *images, const struct image *image);
 
 /*
- * Whether `root`, where the image was found, is perf's own cache, while the recorded path on this
- * host now holds another build. A converter is most likely given that path.
+ * Whether `image_root`, where the image was found, is perf's own cache, while the recorded path on
+ * this host now holds another build. A converter is most likely given that path.
  */
 bool image_was_rebuilt_on_host(const struct images *images, const struct image *image,
-			       const struct image_root *root);
+			       const struct image_root *image_root);
 
 #endif

@@ -3,6 +3,8 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
+#include "base/search.h"
+
 /* libdw keeps every line table that it has read, so it is started afresh after so many rows. */
 #define ROWS_PER_SESSION 1000000
 #define DEEPEST_SCOPE 256
@@ -92,17 +94,8 @@ static void read_rows(struct source_lines *lines, Dwarf_Die *unit)
 
 static size_t first_row_from(const GArray *rows, uint64_t address)
 {
-	size_t low = 0;
-
-	for (size_t high = rows->len; low < high;) {
-		const size_t middle = low + (high - low) / 2;
-
-		if (g_array_index(rows, struct line_row, middle).start < address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return PARTITION_POINT(i, rows->len,
+			       g_array_index(rows, struct line_row, i).start < address);
 }
 
 static uint64_t number_attribute(Dwarf_Die *entry, unsigned name)

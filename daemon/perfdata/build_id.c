@@ -44,3 +44,15 @@ struct build_id_text build_id_format(const struct build_id *id)
 		(void)snprintf(&text.hex[2 * i], 3, "%02x", id->bytes[i]);
 	return text;
 }
+
+char *build_id_link(const char *cache, const struct build_id *id, const char *ending)
+{
+	const struct build_id_text text = build_id_format(id);
+
+	return g_strdup_printf("%s/.build-id/%.2s/%s%s", cache, text.hex, text.hex + 2, ending);
+}
+
+char *build_id_folder(const char *cache, const struct build_id *id, const char *ending)
+{
+	return g_strconcat(cache, "/", build_id_format(id).hex, ending, NULL);
+}

@@ -28,4 +28,10 @@ bool build_id_equal(const struct build_id *a, const struct build_id *b);
 
 struct build_id_text build_id_format(const struct build_id *id);
 
+/* CACHE/.build-id/ab/cdef, as perf and distributions have it, and then `ending`. Free it. */
+char *build_id_link(const char *cache, const struct build_id *id, const char *ending);
+
+/* CACHE/abcdef, as debuginfod has it, and then `ending`. Free it. */
+char *build_id_folder(const char *cache, const struct build_id *id, const char *ending);
+
 #endif

@@ -21,10 +21,19 @@ enum attr_flag {
 	ATTR_DEFER_CALLCHAIN = 38,
 };
 
+static void event_free(void *data)
+{
+	struct event *event = data;
+
+	g_byte_array_unref(event->attr);
+	g_byte_array_unref(event->ids);
+	g_free(event);
+}
+
 void events_init(struct events *events, struct problems *problems)
 {
 	*events = (struct events){
-		.list = g_ptr_array_new_with_free_func(g_free),
+		.list = g_ptr_array_new_with_free_func(event_free),
 		.by_id = g_hash_table_new(NULL, NULL),
 		.problems = problems,
 	};
@@ -98,6 +107,8 @@ int events_add(struct events *events, struct cursor attr, struct cursor ids)
 	event = g_new0(struct event, 1);
 	event->view.index = events->list->len;
 	event->view.name = "an unnamed event";
+	event->attr = g_byte_array_append(g_byte_array_new(), attr.at, (unsigned)attr.left);
+	event->ids = g_byte_array_append(g_byte_array_new(), ids.at, (unsigned)ids.left / 8 * 8);
 	parse_attr(attr, event);
 	g_ptr_array_add(events->list, event);
 

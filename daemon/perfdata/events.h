@@ -10,6 +10,8 @@
 
 struct event {
 	struct pv_event view;
+	GByteArray *attr; /* this and its ids, as the recording has them */
+	GByteArray *ids;
 	uint64_t read_format;
 	uint64_t first_id;
 	uint64_t user_register_mask; /* a bit for each PERF_REG_* that samples carry */

@@ -10,13 +10,13 @@ static void perf_map_free(void *data)
 	g_free(map);
 }
 
-/* The folder under this root that may hold maps, or NULL. A pid means nothing on another host. */
-static const char *folder_under(const struct images *images, const struct image_root *root)
+/* The folder in it that may hold maps, or NULL. A pid means nothing on another host. */
+static const char *folder_under(const struct images *images, const struct image_root *image_root)
 {
-	if (root->kind == IMAGE_ROOT_SORTED_MAPS || root->kind == IMAGE_ROOT_BESIDE)
+	if (image_root->kind == IMAGE_ROOT_SORTED_MAPS || image_root->kind == IMAGE_ROOT_BESIDE)
 		return "";
-	if (root->kind == IMAGE_ROOT_SYMFS ||
-	    (root->kind == IMAGE_ROOT_HOST && images->recorded_here))
+	if (image_root->kind == IMAGE_ROOT_SYMFS ||
+	    (image_root->kind == IMAGE_ROOT_HOST && images->recorded_here))
 		return "/tmp/";
 	return NULL;
 }
@@ -71,16 +71,15 @@ static bool is_foreign(const struct recording_files *files, uint32_t pid)
 	return false;
 }
 
-static void consider(struct images *images, size_t root_index, const char *path, uint32_t pid,
-		     struct perf_map *map)
+static void consider(struct images *images, const struct image_root *image_root, const char *path,
+		     uint32_t pid, struct perf_map *map)
 {
-	const struct image_root *root = &images->roots->list[root_index];
-	const bool beside = root->kind == IMAGE_ROOT_BESIDE;
-	g_autofree char *full_path = g_build_filename(root->path, path, NULL);
-	AUTO_FD fd = images->roots->open(images->roots->context, root_index, path);
+	const bool beside = image_root->kind == IMAGE_ROOT_BESIDE;
+	g_autofree char *full_path = g_build_filename(image_root->path, path, NULL);
+	AUTO_FD fd = images_open(images, image_root, path);
 	const struct extent extent = extent_to_end_of(fd);
 
-	if (fd == -ENOENT || fd == -ENOTDIR || fd == -ENAMETOOLONG)
+	if (is_absent(fd))
 		return;
 	if (fd >= 0 && beside && is_foreign(images->perfdata->files, pid)) {
 		map->problem = images_text(images,
@@ -116,13 +115,13 @@ const struct perf_map *perf_map_of(struct images *images, uint32_t pid)
 
 	map = g_new0(struct perf_map, 1);
 	g_hash_table_insert(images->perf_maps, GUINT_TO_POINTER(pid), map);
-	for (size_t root = 0; root < images->roots->count && !map->file; root++) {
-		const char *folder = folder_under(images, &images->roots->list[root]);
+	FOR_EACH_IMAGE_ROOT (image_root, images) {
+		const char *folder = map->file ? NULL : folder_under(images, image_root);
 		g_autofree char *path =
 			folder ? g_strdup_printf("%sperf-%u.map", folder, pid) : NULL;
 
 		if (path)
-			consider(images, root, path, pid, map);
+			consider(images, image_root, path, pid, map);
 	}
 	return map;
 }

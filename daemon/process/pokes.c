@@ -1,5 +1,7 @@
 #include "process/pokes.h"
 
+#include "base/search.h"
+
 /* The byte was not there: the code was being allocated or freed. */
 #define NO_BYTE (-1)
 
@@ -54,21 +56,12 @@ enum certainty pokes_apply(const GArray *pokes, uint64_t address, struct time_sp
 			   uint8_t *byte)
 {
 	const struct poke start = { .address = address, .time = span.from_time };
-	const struct poke *previous;
-	const struct poke *next;
-	size_t low = 0;
+	const size_t passed = PARTITION_POINT(
+		i, pokes->len, compare_pokes(&g_array_index(pokes, struct poke, i), &start) <= 0);
+	const struct poke *previous = passed > 0 ? poke_of(pokes, passed - 1, address) : NULL;
+	const struct poke *next = poke_of(pokes, passed, address);
 	int value;
 
-	for (size_t high = pokes->len; low < high;) {
-		const size_t middle = low + (high - low) / 2;
-
-		if (compare_pokes(&g_array_index(pokes, struct poke, middle), &start) <= 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	previous = low > 0 ? poke_of(pokes, low - 1, address) : NULL;
-	next = poke_of(pokes, low, address);
 	if (previous)
 		value = previous->after;
 	else if (next)

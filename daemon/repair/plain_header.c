@@ -5,16 +5,6 @@
 
 #define FILE_MAGIC UINT64_C(0x32454c4946524550) /* PERFILE2 */
 
-static void free_bytes(void *bytes)
-{
-	g_byte_array_unref(bytes);
-}
-
-static GByteArray *copy_bytes(const uint8_t *bytes, size_t size)
-{
-	return g_byte_array_append(g_byte_array_new(), bytes, (unsigned)size);
-}
-
 static int load_section(struct perfdata *perfdata, struct section section, GByteArray **ret)
 {
 	g_autofree uint8_t *bytes = NULL;
@@ -22,30 +12,7 @@ static int load_section(struct perfdata *perfdata, struct section section, GByte
 	const int r = perfdata_load(perfdata, section, &bytes, &cursor);
 
 	if (r == 0)
-		*ret = copy_bytes(cursor.at, cursor.left);
-	return r;
-}
-
-static int load_events(struct plain_header *header)
-{
-	struct perfdata *perfdata = header->perfdata;
-	g_autofree uint8_t *bytes = NULL;
-	struct cursor table;
-	int r = perfdata_load(perfdata, perfdata->attrs, &bytes, &table);
-
-	while (r == 0 && table.left >= perfdata->attr_entry_bytes) {
-		const struct cursor attr =
-			cursor_slice(&table, perfdata->attr_entry_bytes - SECTION_BYTES);
-		struct section section = { .offset = cursor_u64(&table) };
-		GByteArray *ids = NULL;
-
-		section.size = cursor_u64(&table);
-		r = load_section(perfdata, section, &ids);
-		if (r == 0) {
-			g_ptr_array_add(header->attrs, copy_bytes(attr.at, attr.left));
-			g_ptr_array_add(header->ids, ids);
-		}
-	}
+		*ret = g_byte_array_new_take(g_steal_pointer(&bytes), cursor.left);
 	return r;
 }
 
@@ -55,10 +22,6 @@ int plain_header_load(struct perfdata *perfdata, struct plain_header **ret)
 	int r = 0;
 
 	header->perfdata = perfdata;
-	header->attrs = g_ptr_array_new_with_free_func(free_bytes);
-	header->ids = g_ptr_array_new_with_free_func(free_bytes);
-	if (!perfdata->pipe_mode)
-		r = load_events(header);
 	for (unsigned i = 0; r == 0 && !perfdata->pipe_mode && i < FEATURE_BITS; i++)
 		if (perfdata->has_feature[i])
 			r = load_section(perfdata, perfdata->features[i], &header->features[i]);
@@ -74,8 +37,6 @@ void plain_header_free(struct plain_header *header)
 
 	for (unsigned i = 0; i < FEATURE_BITS; i++)
 		plain_header_drop_feature(header, i);
-	g_ptr_array_unref(header->attrs);
-	g_ptr_array_unref(header->ids);
 	g_free(header);
 }
 
@@ -94,21 +55,6 @@ bool plain_header_replaces(const struct record *record)
 {
 	return record->type == RECORD_ATTR || record->type == RECORD_FEATURE ||
 	       record->type == RECORD_BUILD_ID || record->type == RECORD_TRACING_DATA;
-}
-
-static void absorb_attr(struct plain_header *header, struct cursor body)
-{
-	struct cursor peek = body;
-
-	cursor_skip(&peek, offsetof(struct perf_event_attr, size));
-
-	const uint32_t size = cursor_u32(&peek);
-	const struct cursor attr = cursor_slice(&body, MAX(size, PERF_ATTR_SIZE_VER0));
-
-	if (attr.overrun)
-		return;
-	g_ptr_array_add(header->attrs, copy_bytes(attr.at, attr.left));
-	g_ptr_array_add(header->ids, copy_bytes(body.at, body.left - body.left % 8));
 }
 
 static int absorb_tracing_data(struct plain_header *header, const struct extent *payload)
@@ -130,8 +76,6 @@ int plain_header_absorb(struct plain_header *header, const struct record *record
 
 	if (record->type == RECORD_TRACING_DATA)
 		return absorb_tracing_data(header, &record->payload);
-	if (record->type == RECORD_ATTR)
-		absorb_attr(header, body);
 	if (record->type != RECORD_FEATURE)
 		return 0;
 
@@ -190,10 +134,11 @@ static void drop_from_descriptions(GByteArray *feature, uint64_t fields, bool bi
 
 void plain_header_drop_fields(struct plain_header *header, uint64_t fields)
 {
+	const struct events *events = &header->perfdata->events;
 	const bool big_endian = header->perfdata->big_endian;
 
-	for (size_t i = 0; i < header->attrs->len; i++) {
-		GByteArray *attr = header->attrs->pdata[i];
+	for (size_t i = 0; i < events->list->len; i++) {
+		GByteArray *attr = events_at(events, i)->attr;
 
 		drop_from_attr(attr->data, attr->len, fields, big_endian);
 	}
@@ -225,23 +170,24 @@ static void shorten_attr(GByteArray *attr, bool big_endian)
 
 void plain_header_write_start(struct plain_header *header, struct writer *writer)
 {
+	const struct events *events = &header->perfdata->events;
 	uint64_t ids_offset = FILE_HEADER_BYTES;
 	uint64_t attr_bytes = 0;
 
 	append_zeros(writer, FILE_HEADER_BYTES);
-	for (size_t i = 0; i < header->ids->len; i++) {
-		const GByteArray *ids = header->ids->pdata[i];
+	for (size_t i = 0; i < events->list->len; i++) {
+		const struct event *event = events_at(events, i);
 
-		writer_append(writer, ids->data, ids->len);
-		shorten_attr(header->attrs->pdata[i], header->perfdata->big_endian);
-		attr_bytes = MAX(attr_bytes, ((const GByteArray *)header->attrs->pdata[i])->len);
+		writer_append(writer, event->ids->data, event->ids->len);
+		shorten_attr(event->attr, header->perfdata->big_endian);
+		attr_bytes = MAX(attr_bytes, event->attr->len);
 	}
 
 	const uint64_t attrs_offset = writer->size;
 
-	for (size_t i = 0; i < header->attrs->len; i++) {
-		const GByteArray *attr = header->attrs->pdata[i];
-		const GByteArray *ids = header->ids->pdata[i];
+	for (size_t i = 0; i < events->list->len; i++) {
+		const GByteArray *attr = events_at(events, i)->attr;
+		const GByteArray *ids = events_at(events, i)->ids;
 
 		writer_append(writer, attr->data, attr->len);
 		append_zeros(writer, attr_bytes - attr->len);

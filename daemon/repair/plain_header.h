@@ -7,8 +7,6 @@
 
 struct plain_header {
 	struct perfdata *perfdata;
-	GPtrArray *attrs; /* GByteArray, one perf_event_attr each */
-	GPtrArray *ids; /* GByteArray, the sample ids of each attr */
 	GByteArray *features[FEATURE_BITS]; /* NULL if absent */
 	uint64_t data_offset; /* in the output */
 };

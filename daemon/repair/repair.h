@@ -14,7 +14,7 @@ struct repair_job {
 
 	/* For a converter there is one output, and the other two say what its binary is. */
 	enum pv_consumer consumer;
-	struct image_roots roots;
+	struct image_roots image_roots;
 	const char *const *targets; /* as in struct engine_job */
 };
 

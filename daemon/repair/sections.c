@@ -1,9 +1,9 @@
 #include "repair/sections.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "base/number.h"
+#include "base/search.h"
 #include "perfdata/header.h"
 
 #define DIRECTORY_VERSION 1
@@ -137,33 +137,25 @@ static int repoint_events(const struct layout *layout)
 	return r;
 }
 
-static int compare_with_moved_trace(const void *offset, const void *moved)
-{
-	const uint64_t wanted = *(const uint64_t *)offset;
-	const uint64_t found = ((const struct moved_trace *)moved)->old_offset;
-
-	return (wanted > found) - (wanted < found);
-}
-
 static int repoint_trace_index(const struct layout *layout, uint64_t new_offset)
 {
 	const struct section section = layout->perfdata->features[FEATURE_AUXTRACE];
+	const struct moved_trace *moves = (const void *)layout->moved_traces->data;
+	const size_t count = layout->moved_traces->len;
 	g_autofree uint8_t *bytes = NULL;
 	struct cursor index;
 	const int r = perfdata_load(layout->perfdata, section, &bytes, &index);
 
-	if (r < 0 || layout->moved_traces->len == 0)
+	if (r < 0 || count == 0)
 		return r;
 
 	/* perf starts the index with a count, and simpleperf does not. */
 	for (size_t at = section.size % SECTION_BYTES; at < section.size; at += SECTION_BYTES) {
 		const uint64_t old_offset = load_u64(bytes + at, index.big_endian);
-		const struct moved_trace *moved =
-			bsearch(&old_offset, layout->moved_traces->data, layout->moved_traces->len,
-				sizeof(*moved), compare_with_moved_trace);
+		const size_t found = PARTITION_POINT(i, count, moves[i].old_offset < old_offset);
 
-		if (moved)
-			store_u64(bytes + at, moved->new_offset, index.big_endian);
+		if (found < count && moves[found].old_offset == old_offset)
+			store_u64(bytes + at, moves[found].new_offset, index.big_endian);
 	}
 	writer_patch(layout->writer, new_offset, bytes, section.size);
 	return 0;

@@ -23,7 +23,7 @@ static json_object *run_repair(const void *argument, const struct worker_service
 {
 	struct repair_job job = *(const struct repair_job *)argument;
 
-	job.roots = services->roots;
+	job.image_roots = services->roots;
 	job.files.scratch_fd = services->scratch_fd;
 	job.files.scratch_limit_bytes = services->scratch_limit_bytes;
 	AUTO(repair_log) log = repair_run(&job);

@@ -188,7 +188,7 @@ void fuzz_repair(int fd, enum pv_consumer consumer)
 			   .archive_fd = -1 },
 		.output_fds = &output,
 		.consumer = consumer,
-		.roots = { &root, 1, open_image, NULL },
+		.image_roots = { &root, 1, open_image, NULL },
 	};
 
 	prepare();
