@@ -43,6 +43,9 @@
 # Globs of the images that matter. With none, all do.
 #targets: []
 
+# Globs of the workloads to judge: services, containers or programs. With none, all are judged.
+#workloads: []
+
 # All checks are on. `perfvet list` names them, and `perfvet explain CHECK` lists their options.
 #checks: {}
 #

@@ -101,3 +101,16 @@ groups:
         annotations:
           summary: Recordings in {{ $labels.spool }} on {{ $labels.instance }} cannot be moved to their verdict's folder
           description: "`journalctl -t perfvet -p warning` gives the cause."
+
+  - name: perfvet-workloads
+    rules:
+      # What "(others)" holds changes from one recording to the next, and it is nobody's.
+      - alert: PerfvetWorkloadStacksFell
+        expr: >
+          avg_over_time(perfvet_workload_rooted_ratio{workload!="(others)"}[7d] offset 2h)
+          - avg_over_time(perfvet_workload_rooted_ratio[2h]) > 0.25
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: far fewer stacks of {{ $labels.workload }} on {{ $labels.instance }} reach main than in the past week
+          description: "`journalctl PERFVET_WORKLOAD={{ $labels.workload }}` gives the cause and the remedy."

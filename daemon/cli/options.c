@@ -33,6 +33,7 @@ static const struct shared_option {
 	  { "for", "TOOL", "also judge fitness for autofdo, bolt, llvm-profgen\nor flamegraph",
 	    0 } },
 	{ OPTIONS_POLICY, { "target", "GLOB", "the images that matter (all); repeatable", 0 } },
+	{ OPTIONS_POLICY, { "workload", "GLOB", "the workloads to judge (all); repeatable", 0 } },
 	{ OPTIONS_POLICY, { "enable", "GLOB", "turn checks back on", 0 } },
 	{ OPTIONS_POLICY, { "disable", "GLOB", "turn checks off", 0 } },
 	{ OPTIONS_POLICY,

@@ -129,6 +129,7 @@ static void put_policy(FILE *stream, int indent, const struct policy *policy,
 	put_text(stream, indent, "vmlinux", policy->vmlinux);
 	fprintf(stream, "%*sfor: %s\n", indent, "", name_of(consumer_names, (int)policy->consumer));
 	put_list(stream, indent, "targets", policy->targets);
+	put_list(stream, indent, "workloads", policy->workloads);
 	put_labels(stream, indent, policy->labels);
 	put_checks(stream, indent, policy, inherited);
 	if (policy->suppressions->len > first_own)

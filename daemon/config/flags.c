@@ -35,6 +35,7 @@ static const struct flag_key {
 	{ "state-dir", "state_dir", FLAG_SCALAR },
 	{ "symfs", "symfs", FLAG_LIST },
 	{ "target", "targets", FLAG_LIST },
+	{ "workload", "workloads", FLAG_LIST },
 	{ "time-limit", "time_limit", FLAG_SCALAR },
 	{ "vmlinux", "vmlinux", FLAG_SCALAR },
 };

@@ -18,6 +18,7 @@ struct policy *policy_new(const struct registry *registry)
 		.symfs = g_ptr_array_new_null_terminated(1, g_free, true),
 		.buildid_dirs = g_ptr_array_new_null_terminated(1, g_free, true),
 		.targets = g_ptr_array_new_null_terminated(1, g_free, true),
+		.workloads = g_ptr_array_new_null_terminated(1, g_free, true),
 		.labels = labels_new(),
 		.suppressions = g_ptr_array_new_with_free_func(release_suppression),
 	};
@@ -55,6 +56,7 @@ struct policy *policy_copy(const struct policy *policy)
 	copy_strings(copy->symfs, policy->symfs);
 	copy_strings(copy->buildid_dirs, policy->buildid_dirs);
 	copy_strings(copy->targets, policy->targets);
+	copy_strings(copy->workloads, policy->workloads);
 	copy->vmlinux = g_strdup(policy->vmlinux);
 	copy->consumer = policy->consumer;
 	labels_merge(copy->labels, policy->labels);
@@ -76,6 +78,7 @@ void policy_free(struct policy *policy)
 	g_ptr_array_unref(policy->symfs);
 	g_ptr_array_unref(policy->buildid_dirs);
 	g_ptr_array_unref(policy->targets);
+	g_ptr_array_unref(policy->workloads);
 	g_free(policy->vmlinux);
 	g_hash_table_unref(policy->labels);
 	g_ptr_array_unref(policy->suppressions);

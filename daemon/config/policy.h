@@ -21,6 +21,7 @@ struct policy {
 	GPtrArray *symfs;
 	GPtrArray *buildid_dirs;
 	GPtrArray *targets;
+	GPtrArray *workloads;
 	char *vmlinux; /* or NULL */
 	enum pv_consumer consumer;
 	GHashTable *labels; /* name to value, for every recording */

@@ -50,7 +50,7 @@ static int read_files(const struct node *list, void *member, char **ret_error)
 	return key_each(list, read_file, paths, ret_error);
 }
 
-static int read_targets(const struct node *list, void *member, char **ret_error)
+static int read_globs(const struct node *list, void *member, char **ret_error)
 {
 	GPtrArray *globs = *(GPtrArray **)member;
 
@@ -270,7 +270,8 @@ const struct key policy_keys[] = {
 	{ "buildid_dirs", read_directories, offsetof(struct policy, buildid_dirs) },
 	{ "vmlinux", read_file, offsetof(struct policy, vmlinux) },
 	{ "for", read_consumer, offsetof(struct policy, consumer) },
-	{ "targets", read_targets, offsetof(struct policy, targets) },
+	{ "targets", read_globs, offsetof(struct policy, targets) },
+	{ "workloads", read_globs, offsetof(struct policy, workloads) },
 	{ "labels", key_labels, offsetof(struct policy, labels) },
 	{ "checks", read_checks, 0 },
 	{ "require", read_required, 0 },

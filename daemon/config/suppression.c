@@ -1,6 +1,5 @@
 #include "config/suppression.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
 #include "config/labels.h"
@@ -33,6 +32,7 @@ const struct key suppression_keys[] = {
 	[SUPPRESS_CHECK] = { "check", key_text, MEMBER(globs[SUPPRESS_CHECK]) },
 	[SUPPRESS_CAUSE] = { "cause", key_text, MEMBER(globs[SUPPRESS_CAUSE]) },
 	[SUPPRESS_FILE] = { "file", key_text, MEMBER(globs[SUPPRESS_FILE]) },
+	[SUPPRESS_WORKLOAD] = { "workload", key_text, MEMBER(globs[SUPPRESS_WORKLOAD]) },
 	[SUPPRESS_IMAGE] = { "image", key_text, MEMBER(globs[SUPPRESS_IMAGE]) },
 	FOR_EACH_ORIGIN_FIELD(ORIGIN_GLOB),
 	{ "labels", key_labels, MEMBER(labels) },
@@ -101,21 +101,6 @@ bool suppression_expired(const struct suppression *suppression, uint64_t now_use
 	return strcmp(today, suppression->until) > 0;
 }
 
-bool glob_matches(const char *glob, const char *text)
-{
-	return text && (g_str_equal(glob, text) || fnmatch(glob, text, 0) == 0);
-}
-
-bool glob_matches_path(const char *glob, const char *path)
-{
-	while (path && !glob_matches(glob, path)) {
-		path = strchr(path, '/');
-		if (path)
-			path++;
-	}
-	return path != NULL;
-}
-
 bool suppression_matches(const struct suppression *suppression,
 			 const struct suppression_subject *subject)
 {
@@ -125,7 +110,8 @@ bool suppression_matches(const struct suppression *suppression,
 
 	for (size_t i = 0; i < SUPPRESS_FIELD_COUNT; i++) {
 		const char *glob = suppression->globs[i];
-		const bool is_path = i == SUPPRESS_FILE || i == SUPPRESS_IMAGE;
+		const bool is_path =
+			i == SUPPRESS_FILE || i == SUPPRESS_WORKLOAD || i == SUPPRESS_IMAGE;
 
 		if (glob && !(is_path ? glob_matches_path : glob_matches)(glob, subject->fields[i]))
 			return false;

@@ -4,6 +4,7 @@
 
 #include <stdint.h>
 
+#include "base/glob.h"
 #include "base/origin.h"
 #include "config/keys.h"
 
@@ -11,6 +12,7 @@ enum suppression_field {
 	SUPPRESS_CHECK,
 	SUPPRESS_CAUSE,
 	SUPPRESS_FILE,
+	SUPPRESS_WORKLOAD,
 	SUPPRESS_IMAGE,
 	SUPPRESS_ORIGIN, /* the first of one for each enum origin_field */
 	SUPPRESS_FIELD_COUNT = SUPPRESS_ORIGIN + ORIGIN_FIELD_COUNT,
@@ -42,14 +44,5 @@ DEFINE_AUTO(suppression)
 bool suppression_expired(const struct suppression *suppression, uint64_t now_usec);
 bool suppression_matches(const struct suppression *suppression,
 			 const struct suppression_subject *subject);
-
-/*
- * A glob also matches its own text, since CPU models and images such as [kernel.kallsyms] are
- * pasted as they are, brackets and all. Nothing matches NULL.
- */
-bool glob_matches(const char *glob, const char *text);
-
-/* The same, but a relative glob matches the path's last components. */
-bool glob_matches_path(const char *glob, const char *path);
 
 #endif

@@ -11,6 +11,7 @@ bool suppression_scope_covers(const struct suppression_scope *scope, const struc
 			[SUPPRESS_CHECK] = finding->check,
 			[SUPPRESS_CAUSE] = finding->cause,
 			[SUPPRESS_FILE] = scope->path,
+			[SUPPRESS_WORKLOAD] = result_workload_of(result, finding),
 			[SUPPRESS_IMAGE] = finding->image,
 		},
 		.labels = scope->labels,

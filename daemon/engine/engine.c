@@ -2,9 +2,11 @@
 
 #include "base/transient.h"
 #include "engine/first_pass.h"
+#include "engine/naming.h"
 #include "engine/records.h"
 #include "engine/run.h"
 #include "engine/samples.h"
+#include "engine/summary.h"
 #include "engine/totals.h"
 
 static enum integrity integrity_of(const struct perfdata *perfdata)
@@ -39,7 +41,7 @@ static void show_trace_event(void *context, const struct pv_trace_event *event)
 
 static void show_contradiction(void *context, const struct pv_contradiction *found)
 {
-	RUNS_CALL((struct examination *)context, contradiction, found);
+	runs_show_contradiction(context, found);
 }
 
 static void show_trace_progress(void *context, double fraction)
@@ -64,7 +66,12 @@ static int examine_trace(struct examination *examination)
 	examination->result->undecoded_trace = g_strdup(examination->recording.undecoded_trace);
 	examination->recording.instructions = totals.instructions;
 	examination->recording.trace_branches = totals.branches;
-	examination->file.counts.unmapped_addresses += totals.unmapped_branches;
+	/* A recording with trace is not divided. */
+	if (totals.unmapped_branches) {
+		examination->file.counts.unmapped_addresses += totals.unmapped_branches;
+		workloads_at(&examination->workloads, WORKLOAD_FIRST_JUDGED)
+			->scope.counts.unmapped_addresses += totals.unmapped_branches;
+	}
 	return r;
 }
 
@@ -79,13 +86,41 @@ static void show_damage(struct examination *examination)
 	}
 }
 
+static void finish_checks(struct examination *examination)
+{
+	struct workloads *workloads = &examination->workloads;
+
+	totals_show_all_images(examination, &examination->file.counts);
+	naming_finish(examination);
+	summary_describe_file(examination);
+	runs_finish_file(examination);
+
+	workloads_sort(workloads);
+	for (size_t i = WORKLOAD_FIRST_JUDGED; i < workloads->list->len; i++) {
+		const struct workload *workload = workloads_at(workloads, i);
+
+		totals_show_workload(examination, workload);
+		runs_finish_workload(workload, summary_describe_workload(examination, workload));
+	}
+	runs_conclude(examination);
+	summary_describe_judged(examination);
+}
+
 static int run_checks(struct examination *examination)
 {
+	const struct workloads *workloads = &examination->workloads;
 	int r;
 
 	stack_judge_init(&examination->stacks, &examination->processes);
-	counts_init(&examination->file.counts, examination->perfdata);
-	stack_totals_init(&examination->file.stacks);
+	scope_init(&examination->file, examination->perfdata);
+	examination->shown_images = g_ptr_array_new();
+	if (workloads->several || workloads->list->len == WORKLOAD_FIRST_JUDGED)
+		examination->file_stacks = examination->stacks.file_totals =
+			&examination->file.stacks;
+	else
+		examination->file_stacks =
+			&workloads_at(workloads, WORKLOAD_FIRST_JUDGED)->scope.stacks;
+
 	runs_start(examination);
 	records_show_collected(examination);
 	r = samples_examine(examination);
@@ -93,13 +128,10 @@ static int run_checks(struct examination *examination)
 		r = examine_trace(examination);
 	if (r == 0) {
 		show_damage(examination);
-		totals_add_up(examination);
-		runs_finish(examination);
+		finish_checks(examination);
 	}
-	g_ptr_array_unref(examination->record_runs);
-	g_ptr_array_unref(examination->runs);
-	counts_done(&examination->file.counts);
-	stack_totals_done(&examination->file.stacks);
+	g_ptr_array_unref(examination->shown_images);
+	scope_done(&examination->file);
 	stack_judge_done(&examination->stacks);
 	return r;
 }
@@ -111,8 +143,11 @@ static int examine(const struct engine_job *job, struct perfdata *perfdata, stru
 
 	first_pass_init(&examination);
 	r = first_pass_run(&examination);
-	if (r == 0 && is_worth_judging(job, perfdata))
-		r = run_checks(&examination);
+	if (r == 0 && is_worth_judging(job, perfdata)) {
+		r = workloads_init(&examination.workloads, &examination)
+			    ?: run_checks(&examination);
+		workloads_done(&examination.workloads);
+	}
 	first_pass_done(&examination);
 	return r;
 }
@@ -128,7 +163,7 @@ struct result *engine_run(const struct engine_job *job)
 		r = examine(job, perfdata, result);
 	result->integrity = MIN(result->integrity, integrity_of(perfdata));
 
-	totals_describe_origin(perfdata, result);
+	summary_describe_origin(perfdata, result);
 	/* An image or archive that was past a limit leaves a reason without stopping the work. */
 	if (r < 0 || perfdata->problems.error) {
 		g_ptr_array_set_size(result->findings, 0);

@@ -30,6 +30,7 @@ struct engine_job {
 	enum pv_consumer consumer;
 	/* Globs, ending with NULL; or NULL. One without a slash matches the image's base name. */
 	const char *const *targets;
+	const char *const *workloads; /* globs in the same way, of those to judge */
 	const char *this_host;
 	struct thread_pool
 		*threads; /* or NULL. Checks are only ever called on the caller's thread */

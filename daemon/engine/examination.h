@@ -3,17 +3,11 @@
 #define PERFVET_ENGINE_EXAMINATION_H
 
 #include "engine/engine.h"
+#include "engine/workloads.h"
 #include "perfdata/chunks.h"
 #include "process/code.h"
-#include "process/counts.h"
 #include "trace/trace.h"
 #include "unwind/stack_judge.h"
-
-/* Samples that are judged together. */
-struct scope {
-	struct counts counts;
-	struct stack_totals stacks;
-};
 
 struct examination {
 	const struct engine_job *job;
@@ -27,11 +21,13 @@ struct examination {
 	struct chunk_index chunks; /* empty unless the job has threads */
 	struct pv_spe_totals spe;
 	struct density *density; /* NULL unless the consumer is a converter */
-	struct stack_judge stacks; /* while the checks run */
-	struct scope file;
 
-	GPtrArray *runs; /* struct pv_run */
-	GPtrArray *record_runs; /* those of them that are shown records */
+	/* While the checks run. */
+	struct stack_judge stacks;
+	struct workloads workloads;
+	struct scope file;
+	struct stack_totals *file_stacks; /* its own, or those of its only workload */
+	GPtrArray *shown_images; /* see totals_show_workload() */
 	/* Of the sample that checks are being shown; NULL for a guest's, and between samples. */
 	const struct viewpoint *viewpoint;
 };

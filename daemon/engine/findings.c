@@ -64,7 +64,7 @@ static bool is_worse(enum pv_severity severity, uint64_t count, const struct fin
 void pv_report(struct pv_run *run, const struct pv_finding *reported, const char *format, ...)
 {
 	const enum pv_severity severity =
-		reported->severity ? reported->severity : run->check->severity;
+		run->workload && run->workload->notes_only ? PV_NOTE : reported->severity ?: run->check->severity;
 	const struct pv_tally *tally = reported->tally;
 	va_list arguments;
 
@@ -86,6 +86,9 @@ void pv_report(struct pv_run *run, const struct pv_finding *reported, const char
 	finding->check = g_strdup(run->check->id);
 	finding->cause = g_strdup(reported->cause);
 	finding->remedy = g_strdup(reported->remedy ?: run->check->remedy);
+	finding->of_workload = run->workload;
+	if (run->workload && run->examination->workloads.several)
+		finding->workload = g_strdup(run->workload->name);
 	finding->image = reported->image ? g_strdup(reported->image->path) : NULL;
 	finding->build_id = reported->image ? g_strdup(reported->image->build_id) : NULL;
 	finding->severity = severity;

@@ -98,24 +98,11 @@ static void explain_missing_kernel(struct images *images, struct pv_image *kerne
 void naming_finish(struct examination *examination)
 {
 	const struct pv_recording *recording = &examination->recording;
-	uint64_t named = 0;
-	uint64_t unnamed = 0;
 
-	for (size_t i = 0; i < recording->image_count; i++) {
-		/*
-		 * The names in a file that is not the one that ran are false, so they do not count.
-		 */
-		if (recording->images[i]->sample_fit == PV_SAMPLES_CONTRADICT)
-			continue;
-		named += recording->images[i]->named_samples;
-		unnamed += recording->images[i]->unnamed_samples;
-		if (recording->images[i]->kind == PV_IMAGE_KERNEL &&
-		    examination->images.kallsyms.sought)
+	for (size_t i = 0; examination->images.kallsyms.sought && i < recording->image_count; i++)
+		if (recording->images[i]->kind == PV_IMAGE_KERNEL)
 			explain_missing_kernel(&examination->images,
 					       examination->images.list->pdata[i]);
-	}
-	if (named + unnamed > 0)
-		examination->result->named_percent = pv_percent(named, named + unnamed);
 	if (examination->images.perf_maps)
 		g_hash_table_foreach(examination->images.perf_maps, list_side_map, examination);
 }

@@ -14,7 +14,7 @@ struct naming_cache *naming_cache_new(const struct examination *examination);
 void naming_judge(struct examination *examination, struct naming_cache *cache,
 		  struct pv_sample *sample);
 
-/* Gives the result its named_percent and its side maps, once all samples have been seen. */
+/* Gives the result its side maps, while the file's counts are shown. */
 void naming_finish(struct examination *examination);
 
 #endif

@@ -17,14 +17,14 @@ static int compare_processes(const void *left, const void *right)
 	return a->pid < b->pid ? -1 : 1;
 }
 
-static void list_processes(const struct examination *examination)
+static GArray *busiest_first(const struct counts *counts)
 {
-	g_autoptr(GArray) sampled = g_array_new(false, false, sizeof(struct sampled_process));
+	GArray *sampled = g_array_new(false, false, sizeof(struct sampled_process));
 	GHashTableIter iterator;
 	void *samples;
 	void *pid;
 
-	g_hash_table_iter_init(&iterator, examination->file.counts.by_pid);
+	g_hash_table_iter_init(&iterator, counts->by_pid);
 	while (g_hash_table_iter_next(&iterator, &pid, &samples))
 		if (GPOINTER_TO_UINT(pid) != PV_UNKNOWN_ID)
 			g_array_append_vals(sampled,
@@ -32,17 +32,24 @@ static void list_processes(const struct examination *examination)
 								       *(uint64_t *)samples },
 					    1);
 	g_array_sort(sampled, compare_processes);
+	return sampled;
+}
+
+void overview_list_processes(const struct processes *processes, const struct counts *counts,
+			     struct result *result)
+{
+	g_autoptr(GArray) sampled = busiest_first(counts);
+
 	for (size_t i = 0; i < MIN(sampled->len, RESULT_MAX_PROCESSES); i++) {
 		const struct sampled_process *busy =
 			&g_array_index(sampled, struct sampled_process, i);
 		const struct process *process =
-			process_table_find(&examination->processes.table, busy->pid, TIME_FINAL)
-				.process;
+			process_table_find(&processes->table, busy->pid, TIME_FINAL).process;
 
-		*result_add_process(examination->result) = (struct process_share){
+		*result_add_process(result) = (struct process_share){
 			.pid = busy->pid,
 			.name = process ? g_strdup(process->name) : NULL,
-			.percent = pv_percent(busy->samples, examination->recording.totals.samples),
+			.percent = pv_percent(busy->samples, counts_samples(counts)),
 		};
 	}
 }
@@ -69,7 +76,7 @@ static int compare_events(const void *left, const void *right)
 	return a->index < b->index ? -1 : 1;
 }
 
-static void list_events(const struct pv_recording *recording, struct result *result)
+void overview_list_events(const struct pv_recording *recording, struct result *result)
 {
 	g_autoptr(GPtrArray) events = g_ptr_array_new();
 
@@ -94,12 +101,31 @@ static void list_events(const struct pv_recording *recording, struct result *res
 	}
 }
 
-void overview_describe(const struct examination *examination)
+const char *overview_busiest_program(const struct processes *processes, const struct counts *counts)
 {
-	const struct pv_recording *recording = &examination->recording;
+	g_autoptr(GArray) sampled = busiest_first(counts);
+	g_autoptr(GHashTable) by_program =
+		g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+	const char *busiest = NULL;
+	uint64_t most = 0;
 
-	examination->result->duration_nsec =
-		recording->last_sample_time - recording->first_sample_time;
-	list_events(recording, examination->result);
-	list_processes(examination);
+	for (size_t i = 0; i < sampled->len; i++) {
+		const struct sampled_process *busy =
+			&g_array_index(sampled, struct sampled_process, i);
+		const struct process *process =
+			process_table_find(&processes->table, busy->pid, TIME_FINAL).process;
+
+		if (!process || !process->program)
+			continue;
+
+		uint64_t *samples =
+			counts_entry(by_program, process->program->image->path, sizeof(uint64_t));
+
+		*samples += busy->samples;
+		if (*samples > most) {
+			most = *samples;
+			busiest = process->program->image->path;
+		}
+	}
+	return busiest;
 }

@@ -2,15 +2,6 @@
 
 #include "engine/run.h"
 
-static void show(const struct examination *examination, const struct pv_record *view)
-{
-	for (size_t i = 0; i < examination->record_runs->len; i++) {
-		struct pv_run *run = examination->record_runs->pdata[i];
-
-		run->check->record(run, run->state, view);
-	}
-}
-
 static void show_mapping(struct examination *examination, const struct space_change *change)
 {
 	const struct pv_mapping *mapping = &change->mapping;
@@ -28,7 +19,7 @@ static void show_mapping(struct examination *examination, const struct space_cha
 		.data_path = change->data_path,
 	};
 
-	show(examination, &view);
+	RUNS_CALL(examination, record, &view);
 }
 
 static void show_run(struct examination *examination, const struct aux_run *run)
@@ -47,7 +38,7 @@ static void show_run(struct examination *examination, const struct aux_run *run)
 			run->missing && examination->recording.trace_format != PV_FORMAT_NONE,
 	};
 
-	show(examination, &view);
+	RUNS_CALL(examination, record, &view);
 }
 
 void records_show_collected(struct examination *examination)
@@ -139,5 +130,5 @@ void records_show(struct examination *examination, const struct record *record)
 	if (body.overrun)
 		record_too_short(examination->perfdata, record);
 	else
-		show(examination, &view);
+		RUNS_CALL(examination, record, &view);
 }

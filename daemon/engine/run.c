@@ -2,64 +2,6 @@
 
 #include "base/number.h"
 
-static void run_free(void *data)
-{
-	struct pv_run *run = data;
-
-	g_string_chunk_free(run->texts);
-	g_ptr_array_unref(run->allocations);
-	g_clear_pointer(&run->keyed_states, g_hash_table_unref);
-	g_clear_pointer(&run->image_states, g_hash_table_unref);
-	g_hash_table_unref(run->findings);
-	g_free(run->state);
-	g_free(run->skip_reason);
-	g_free(run);
-}
-
-void runs_start(struct examination *examination)
-{
-	const struct engine_job *job = examination->job;
-
-	examination->runs = g_ptr_array_new_with_free_func(run_free);
-	examination->record_runs = g_ptr_array_new();
-	for (size_t i = 0; i < job->check_count; i++) {
-		const struct pv_check *check = job->checks[i].check;
-		struct pv_run *run = g_new0(struct pv_run, 1);
-
-		run->examination = examination;
-		run->check = check;
-		run->options = job->checks[i].options;
-		run->active = !check->consumers || (check->consumers & job->consumer);
-		run->state = g_malloc0(check->state_size);
-		run->findings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-		run->texts = g_string_chunk_new(256);
-		run->allocations = g_ptr_array_new_with_free_func(g_free);
-		g_ptr_array_add(examination->runs, run);
-		if (run->active && check->record)
-			g_ptr_array_add(examination->record_runs, run);
-		if (run->active && check->start)
-			check->start(run, run->state);
-	}
-}
-
-void runs_finish(struct examination *examination)
-{
-	for (size_t i = 0; i < examination->runs->len; i++) {
-		struct pv_run *run = g_ptr_array_index(examination->runs, i);
-		struct check_outcome *outcome = result_add_outcome(examination->result);
-
-		if (run->active && run->check->finish)
-			run->check->finish(run, run->state);
-
-		outcome->check = g_strdup(run->check->id);
-		outcome->skip_reason = g_steal_pointer(&run->skip_reason);
-		if (outcome->skip_reason)
-			outcome->outcome = OUTCOME_SKIPPED;
-		else
-			outcome->outcome = run->examined ? OUTCOME_PASSED : OUTCOME_NOT_APPLICABLE;
-	}
-}
-
 void pv_examined(struct pv_run *run)
 {
 	run->examined = true;
@@ -69,7 +11,8 @@ void pv_skip(struct pv_run *run, const char *format, ...)
 {
 	va_list arguments;
 
-	if (run->skip_reason)
+	/* What could only have been a note is not missed. */
+	if (run->skip_reason || (run->workload && run->workload->notes_only))
 		return;
 
 	va_start(arguments, format);
@@ -84,7 +27,8 @@ const struct pv_recording *pv_recording(const struct pv_run *run)
 
 const struct pv_call_stacks *pv_call_stacks(const struct pv_run *run)
 {
-	return &run->examination->file.stacks.view;
+	return run->workload ? &run->workload->scope.stacks.view
+			     : &run->examination->file_stacks->view;
 }
 
 uint64_t pv_damaged_trace_bytes(const struct pv_run *run)

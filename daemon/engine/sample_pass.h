@@ -13,9 +13,6 @@ struct sample_pass {
 	struct resolved_sample current;
 	struct operation_comparer operations;
 	struct naming_cache *naming; /* or NULL */
-	GArray *listeners; /* those that want all samples come first */
-	size_t listeners_to_all;
-	uint32_t wanted_traits; /* by any of the others */
 };
 
 /* These two are called in the order of the recording. The first takes a record of any type. */

@@ -1,15 +1,25 @@
 #include "engine/sample_resolver.h"
 
-void sample_resolver_init(struct sample_resolver *resolver, struct sites *sites)
+void sample_resolver_init(struct sample_resolver *resolver, struct sites *sites,
+			  const struct workloads *workloads)
 {
-	*resolver = (struct sample_resolver){ .processes = sites->processes };
-	counts_init(&resolver->counts, sites->processes->perfdata);
+	*resolver =
+		(struct sample_resolver){ .processes = sites->processes,
+					  .workloads = workloads,
+					  .counts = g_new0(struct counts, workloads->list->len) };
 	branch_walker_init(&resolver->walker, sites);
 }
 
 void sample_resolver_done(struct sample_resolver *resolver)
 {
-	counts_done(&resolver->counts);
+	for (size_t i = 0; i < resolver->workloads->list->len; i++) {
+		if (!resolver->counts[i].by_image)
+			continue;
+		counts_add(&workloads_at(resolver->workloads, i)->scope.counts,
+			   &resolver->counts[i]);
+		counts_done(&resolver->counts[i]);
+	}
+	g_free(resolver->counts);
 	branch_walker_done(&resolver->walker);
 }
 
@@ -95,14 +105,24 @@ void sample_resolve(struct sample_resolver *resolver, struct resolved_sample *re
 	resolved->in_kernel = false;
 	resolved->unmapped_addresses = 0;
 	if (view->mode >= PV_MODE_HYPERVISOR) {
-		resolved->viewpoint = (struct viewpoint){ .user = NULL };
+		look_from(resolver, view->pid,
+			  processes_sample_time(resolver->processes, view, record_number),
+			  &resolved->viewpoint);
+		resolved->viewpoint.user = NULL;
 		resolved->unmapped_addresses = (uint32_t)(1 + 2 * view->branch_count);
 	} else {
 		resolve_ip(resolver, resolved, record_number);
 	}
+	resolved->workload = owners_find(&resolver->workloads->owners, &resolved->sample,
+					 resolved->viewpoint.process)
+				     ->workload;
+	if (!view->branch_count || view->event->branch_stream)
+		return;
 
-	if (view->branch_count && !view->event->branch_stream)
-		branch_walk(&resolver->walker, &resolved->sample,
-			    resolved->viewpoint.user ? &resolved->viewpoint : NULL,
-			    &resolver->counts);
+	struct counts *counts = &resolver->counts[resolved->workload->index];
+
+	if (!counts->by_image)
+		counts_init(counts, resolver->processes->perfdata);
+	branch_walk(&resolver->walker, &resolved->sample,
+		    resolved->viewpoint.user ? &resolved->viewpoint : NULL, counts);
 }

@@ -6,23 +6,29 @@
 #define PERFVET_ENGINE_SAMPLE_RESOLVER_H
 
 #include "branches/branch_walker.h"
+#include "engine/workloads.h"
 
 /* One thread's. */
 struct sample_resolver {
 	const struct processes *processes;
 	struct viewpoint viewpoint; /* of its latest sample */
 	struct branch_walker walker;
-	struct counts counts; /* of its branches */
+	const struct workloads *workloads;
+	struct counts *counts; /* of its branches, by workload; each is zeroed until it is needed */
 };
 
 struct resolved_sample {
 	struct sample sample;
 	struct viewpoint viewpoint; /* its `user` is NULL for a guest's sample */
+	struct workload *workload;
 	bool in_kernel;
 	uint32_t unmapped_addresses; /* apart from those that the walker counts */
 };
 
-void sample_resolver_init(struct sample_resolver *resolver, struct sites *sites);
+void sample_resolver_init(struct sample_resolver *resolver, struct sites *sites,
+			  const struct workloads *workloads);
+
+/* Adds its counts to those of the workloads. */
 void sample_resolver_done(struct sample_resolver *resolver);
 
 /* For a sample that has been parsed. That of a branch stream is left to be walked in its turn. */

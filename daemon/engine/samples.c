@@ -8,11 +8,6 @@
 #include "engine/sample_pass.h"
 #include "engine/totals.h"
 
-struct listener {
-	struct pv_run *run;
-	uint32_t traits; /* 0: all samples */
-};
-
 /* The sample's naming must have been judged. */
 static inline void count_sample(struct counts *counts, const struct resolved_sample *resolved)
 {
@@ -59,26 +54,14 @@ static bool examine_operation(struct sample_pass *pass, struct pv_sample *view,
 	return true;
 }
 
-/* Most samples have no trait that a check asks for, and go only to those that want them all. */
-static void show_sample(const struct sample_pass *pass, const struct pv_sample *view)
-{
-	const struct listener *listeners = (const void *)pass->listeners->data;
-	const uint32_t traits = view->traits & pass->wanted_traits;
-	const size_t count = traits ? pass->listeners->len : pass->listeners_to_all;
-
-	for (size_t i = 0; i < count; i++)
-		if (!listeners[i].traits || (listeners[i].traits & traits))
-			listeners[i].run->check->sample(listeners[i].run, listeners[i].run->state,
-							view);
-}
-
 void sample_pass_take_resolved(struct sample_pass *pass, struct resolved_sample *resolved)
 {
 	struct examination *examination = pass->examination;
 	const struct viewpoint *viewpoint = resolved->viewpoint.user ? &resolved->viewpoint : NULL;
 	struct sample *sample = &resolved->sample;
 	struct pv_sample *view = &sample->view;
-	struct counts *counts = &examination->file.counts;
+	struct scope *scope = &resolved->workload->scope;
+	struct counts *counts = &scope->counts;
 
 	examination->viewpoint = viewpoint;
 	if (view->mapping)
@@ -92,9 +75,9 @@ void sample_pass_take_resolved(struct sample_pass *pass, struct resolved_sample 
 		density_add(examination->density, view, viewpoint);
 	/* An opcode that was compared is better evidence than where the sample lies. */
 	if (!(view->operation && examine_operation(pass, view, counts)) && viewpoint)
-		stack_judge_sample(&examination->stacks, &examination->file.stacks, sample,
-				   viewpoint);
-	show_sample(pass, view);
+		stack_judge_sample(&examination->stacks, &scope->stacks, sample, viewpoint);
+	scope_show_sample(&examination->file, view);
+	scope_show_sample(scope, view);
 	examination->viewpoint = NULL;
 }
 
@@ -104,12 +87,24 @@ static void take_current(struct sample_pass *pass, uint64_t record_number)
 	sample_pass_take_resolved(pass, &pass->current);
 }
 
+static void take_deferred_chain(struct examination *examination, const struct record *record)
+{
+	const struct processes *processes = &examination->processes;
+	const struct trailer trailer = record_trailer(examination->perfdata, record);
+	const struct viewpoint viewpoint = processes_viewpoint(
+		processes, trailer.pid, processes_time_of(processes, record, &trailer));
+	const struct owner *owner =
+		owners_of_process(&examination->workloads.owners, viewpoint.process);
+
+	stack_judge_deferred(&examination->stacks, &owner->workload->scope.stacks, record);
+}
+
 void sample_pass_take_record(struct sample_pass *pass, const struct record *record)
 {
 	struct examination *examination = pass->examination;
 
 	if (record->type == RECORD_CALLCHAIN_DEFERRED)
-		stack_judge_deferred(&examination->stacks, &examination->file.stacks, record);
+		take_deferred_chain(examination, record);
 	else if (record->type != PERF_RECORD_SAMPLE)
 		records_show(examination, record);
 	else if (sample_parse(examination->perfdata, record, &pass->current.sample))
@@ -153,33 +148,35 @@ static int read_trace_samples(struct sample_pass *pass)
 	return r;
 }
 
-static void show_contradictions(struct sample_pass *pass, const struct image *image)
+/* The stacks can be settled only when it is known which files their samples contradict. */
+static void conclude(struct sample_pass *pass)
 {
-	struct pv_contradiction found;
-	struct pv_tally tally;
+	struct examination *examination = pass->examination;
+	const struct workloads *workloads = &examination->workloads;
+	const GPtrArray *images = examination->images.list;
+	g_autofree struct pv_contradiction *by_samples =
+		g_new0(struct pv_contradiction, images->len);
 
-	if (sites_conclude(&pass->sites, image, &tally, &found))
-		RUNS_CALL(pass->examination, contradiction, &found);
-	if (stack_judge_image(&pass->examination->stacks, image, &found))
-		RUNS_CALL(pass->examination, contradiction, &found);
-}
+	for (size_t i = 0; i < workloads->list->len; i++)
+		counts_add(&examination->file.counts, &workloads_at(workloads, i)->scope.counts);
+	totals_show_all_images(examination, &examination->file.counts);
+	for (size_t i = 0; i < images->len; i++)
+		if (!stack_judge_image(&examination->stacks, images->pdata[i], &by_samples[i]))
+			by_samples[i].image = NULL;
 
-static void list_listeners(struct sample_pass *pass)
-{
-	const GPtrArray *runs = pass->examination->runs;
+	stack_totals_conclude(&examination->file.stacks, &examination->stacks.sites);
+	for (size_t i = WORKLOAD_FIRST_JUDGED; i < workloads->list->len; i++)
+		stack_totals_conclude(&workloads_at(workloads, i)->scope.stacks,
+				      &examination->stacks.sites);
 
-	for (size_t i = 0; i < runs->len; i++) {
-		struct pv_run *run = g_ptr_array_index(runs, i);
-		const struct listener listener = { run, run->check->sample_traits };
+	for (size_t i = 0; i < images->len; i++) {
+		struct pv_contradiction by_branches;
+		struct pv_tally tally;
 
-		if (!run->active || !run->check->sample)
-			continue;
-		if (listener.traits)
-			g_array_append_val(pass->listeners, listener);
-		else
-			g_array_insert_val(pass->listeners, (guint)pass->listeners_to_all++,
-					   listener);
-		pass->wanted_traits |= listener.traits;
+		if (sites_conclude(&pass->sites, images->pdata[i], &tally, &by_branches))
+			runs_show_contradiction(examination, &by_branches);
+		if (by_samples[i].image)
+			runs_show_contradiction(examination, &by_samples[i]);
 	}
 }
 
@@ -196,27 +193,20 @@ static bool gains_from_threads(const struct examination *examination)
 
 int samples_examine(struct examination *examination)
 {
-	g_autoptr(GArray) listeners = g_array_new(false, false, sizeof(struct listener));
 	g_autofree struct naming_cache *naming = naming_cache_new(examination);
-	struct sample_pass pass = { .examination = examination,
-				    .naming = naming,
-				    .listeners = listeners };
+	struct sample_pass pass = { .examination = examination, .naming = naming };
 	int r;
 
-	list_listeners(&pass);
 	sites_init(&pass.sites, &examination->processes);
-	sample_resolver_init(&pass.resolver, &pass.sites);
+	sample_resolver_init(&pass.resolver, &pass.sites, &examination->workloads);
 	operation_comparer_init(&pass.operations, &pass.sites);
 	r = gains_from_threads(examination) ? split_samples_read(&pass) : read_records(&pass);
 	if (r == 0)
 		r = read_trace_samples(&pass);
-	counts_add(&examination->file.counts, &pass.resolver.counts);
-	totals_show(examination, &examination->file.counts);
-	for (size_t i = 0; r == 0 && i < examination->images.list->len; i++)
-		show_contradictions(&pass, g_ptr_array_index(examination->images.list, i));
-	stack_totals_conclude(&examination->file.stacks, &examination->stacks.sites);
-	operation_comparer_done(&pass.operations);
 	sample_resolver_done(&pass.resolver);
+	if (r == 0)
+		conclude(&pass);
+	operation_comparer_done(&pass.operations);
 	sites_done(&pass.sites);
 	sample_done(&pass.current.sample);
 	return r;

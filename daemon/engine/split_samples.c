@@ -154,17 +154,16 @@ int split_samples_read(struct sample_pass *pass)
 
 	chunk_reader_init(&split.reader, examination->perfdata, &examination->chunks);
 	for (unsigned i = 0; i < thread_pool_size(pool); i++)
-		sample_resolver_init(&split.threads[i].resolver, &pass->sites);
+		sample_resolver_init(&split.threads[i].resolver, &pass->sites,
+				     &examination->workloads);
 
 	thread_pool_run_ordered(
 		pool, &(struct ordered_work){ next_chunk, work_on_chunk, merge_chunk, &split });
 	if (split.status < 0)
 		perfdata_read_failed(examination->perfdata, split.status);
 
-	for (unsigned i = 0; i < thread_pool_size(pool); i++) {
-		counts_add(&examination->file.counts, &split.threads[i].resolver.counts);
+	for (unsigned i = 0; i < thread_pool_size(pool); i++)
 		sample_resolver_done(&split.threads[i].resolver);
-	}
 	for (size_t i = 0; i < thread_pool_slots(pool); i++)
 		free_chunk(&split.chunks[i]);
 	chunk_reader_done(&split.reader);

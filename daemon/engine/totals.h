@@ -1,16 +1,15 @@
-/* Adds up what the passes counted, for the checks and for the summary. */
+/* Puts one set of counts into the recording, its events and its images, where checks read them. */
 #ifndef PERFVET_ENGINE_TOTALS_H
 #define PERFVET_ENGINE_TOTALS_H
 
 #include "engine/examination.h"
 
-/* Puts the counts into the recording, its events and its images, where checks read them. */
-void totals_show(struct examination *examination, const struct counts *counts);
+void totals_show_all_images(struct examination *examination, const struct counts *counts);
 
-/* Before the checks finish. */
-void totals_add_up(struct examination *examination);
+/* One of several lists only its own images, so that the work does not grow with their product. */
+void totals_show_workload(struct examination *examination, const struct workload *workload);
 
-/* What the recording says of itself, which is worth having even if it could not be judged. */
-void totals_describe_origin(const struct perfdata *perfdata, struct result *result);
+/* All that a plain kernel sample needs is a name, which kallsyms of the right build gives it. */
+uint64_t totals_named_by_kallsyms(const struct image *image);
 
 #endif

@@ -91,6 +91,8 @@ char *description_figures(json_object *summary)
 	description_add_count(list, summary, "instructions", "instruction", "instructions");
 	if (list->len == 0)
 		g_string_append(list, "no samples");
+	if (figure_of(summary, "idle_percent") > 0)
+		add_share(list, figure_of(summary, "idle_percent"), "idle");
 	add_share(list, figure_of(summary, "rooted_percent"), "of stacks reach main");
 	/* It is a share of the code that is at hand, and misleads if most is not. */
 	if (figure_of(summary, "verified_percent") >= 50 || entry_flag(summary, "complete"))

@@ -10,6 +10,9 @@
 #include "verdict/entry.h"
 #include "verdict/status.h"
 
+/* A share of fewer is chance, and would make an alert flap. */
+#define FEWEST_STACKS 30
+
 static const struct {
 	const char *name;
 	const char *help;
@@ -41,6 +44,14 @@ static const struct {
 	[METRIC_LEDGER_UP] = { "perfvet_ledger_up", "Whether the ledger can be written." },
 	[METRIC_RELOAD_OK] = { "perfvet_last_reload_successful",
 			       "Whether the configuration was accepted when it was last read." },
+	[METRIC_WORKLOAD_SEEN] = { "perfvet_workload_last_seen_timestamp_seconds",
+				   "When a recording with this workload last got its verdict." },
+	[METRIC_WORKLOAD_STATUS] = { "perfvet_workload_status",
+				     "Its status then: 0 clean, 1 unverified, 2 suspect, 3 bad." },
+	[METRIC_WORKLOAD_ROOTED] = { "perfvet_workload_rooted_ratio",
+				     "Share of its stacks that reached main, when that was last known." },
+	[METRIC_WORKLOAD_NAMED] = { "perfvet_workload_named_ratio",
+				    "Share of its samples that got a name, when that was last known." },
 };
 
 struct metrics {
@@ -162,6 +173,57 @@ void metrics_count_verdict(struct metrics *metrics, const char *spool, json_obje
 		if (!entry_flag(entry, "complete"))
 			metrics_increment(metrics, METRIC_INCOMPLETE, spool);
 	}
+}
+
+static void forget_stalest_workload(struct metrics *metrics)
+{
+	GTreeNode *stalest = g_tree_node_first(metrics->samples[METRIC_WORKLOAD_SEEN]);
+
+	for (GTreeNode *node = stalest; node; node = g_tree_node_next(node))
+		if (*(double *)g_tree_node_value(node) < *(double *)g_tree_node_value(stalest))
+			stalest = node;
+
+	g_autofree char *labels = g_strdup(g_tree_node_key(stalest));
+
+	for (size_t i = METRIC_WORKLOAD_SEEN; i < METRIC_COUNT; i++)
+		g_tree_remove(metrics->samples[i], labels);
+}
+
+static void set_workload(struct metrics *metrics, const char *spool, json_object *workload,
+			 double now)
+{
+	const char *const labels[] = { "workload", entry_text(workload, "name"), NULL };
+	json_object *rooted = json_object_object_get(workload, "rooted_percent");
+	json_object *named = json_object_object_get(workload, "named_percent");
+
+	*sample(metrics, METRIC_WORKLOAD_SEEN, spool, labels) = now;
+	for (const struct name *status = status_names; status->name; status++)
+		if (g_strcmp0(entry_text(workload, "status"), status->name) == 0)
+			*sample(metrics, METRIC_WORKLOAD_STATUS, spool, labels) = status->value;
+	if (rooted && entry_count(workload, "stacks") >= FEWEST_STACKS)
+		*sample(metrics, METRIC_WORKLOAD_ROOTED, spool, labels) =
+			json_object_get_double(rooted) / 100;
+	if (named)
+		*sample(metrics, METRIC_WORKLOAD_NAMED, spool, labels) =
+			json_object_get_double(named) / 100;
+}
+
+void metrics_set_workloads(struct metrics *metrics, const char *spool, json_object *summary,
+			   bool with_programs)
+{
+	json_object *workloads = entry_member(summary, "workloads", json_type_array);
+	const double now = (double)g_get_real_time() / G_USEC_PER_SEC;
+
+	for (size_t i = 0; workloads && i < json_object_array_length(workloads); i++) {
+		json_object *workload = json_object_array_get_idx(workloads, i);
+		const char *name = entry_text(workload, "name");
+
+		if (name &&
+		    (with_programs || g_strcmp0(name, entry_text(workload, "program")) != 0))
+			set_workload(metrics, spool, workload, now);
+	}
+	while (g_tree_nnodes(metrics->samples[METRIC_WORKLOAD_SEEN]) > METRICS_MOST_WORKLOADS)
+		forget_stalest_workload(metrics);
 }
 
 char *metrics_text(const struct metrics *metrics)

@@ -3,8 +3,12 @@
 #define PERFVET_OUTPUT_METRICS_H
 
 #include <json.h>
+#include <stdbool.h>
 
 #include "base/cleanup.h"
+
+/* Past this many, the workload that was seen longest ago loses its gauges. */
+#define METRICS_MOST_WORKLOADS 200
 
 enum metric {
 	METRIC_RECORDINGS,
@@ -23,6 +27,10 @@ enum metric {
 	METRIC_LAST_SCAN,
 	METRIC_LEDGER_UP,
 	METRIC_RELOAD_OK,
+	METRIC_WORKLOAD_SEEN, /* the first of those by workload */
+	METRIC_WORKLOAD_STATUS,
+	METRIC_WORKLOAD_ROOTED,
+	METRIC_WORKLOAD_NAMED,
 	METRIC_COUNT,
 };
 
@@ -42,6 +50,13 @@ void metrics_increment(struct metrics *metrics, enum metric metric, const char *
 
 /* Counts one recording's findings and summary. */
 void metrics_count_verdict(struct metrics *metrics, const char *spool, json_object *entries);
+
+/*
+ * Sets the gauges of a summary's workloads. Anyone may read the metrics, so those that are named by
+ * a program's path are left out unless `with_programs`.
+ */
+void metrics_set_workloads(struct metrics *metrics, const char *spool, json_object *summary,
+			   bool with_programs);
 
 /* In the text exposition format. Free it. */
 char *metrics_text(const struct metrics *metrics);

@@ -11,6 +11,7 @@
 #include "base/number.h"
 #include "base/wrap.h"
 #include "output/description.h"
+#include "output/workload_table.h"
 #include "verdict/entry.h"
 #include "verdict/status.h"
 
@@ -71,12 +72,19 @@ static const char *colour_of(const char *word)
 	return "\033[1;31m";
 }
 
+/* What follows the severity. */
+static char *finding_details(json_object *finding)
+{
+	const char *workload = text_of(finding, "workload");
+
+	return g_strdup_printf(": %s%s%s [%s]", workload, *workload ? ": " : "",
+			       text_of(finding, "message"), text_of(finding, "check"));
+}
+
 static char *headline(json_object *entry, bool colour)
 {
-	g_autofree char *details = is_summary(entry)
-					   ? summary_details(entry)
-					   : g_strdup_printf(": %s [%s]", text_of(entry, "message"),
-							     text_of(entry, "check"));
+	g_autofree char *details =
+		is_summary(entry) ? summary_details(entry) : finding_details(entry);
 	g_autofree char *file = escape_text(text_of(entry, "file"));
 	g_autofree char *word = escape_text(is_summary(entry) ? status_of_summary(entry)
 							      : text_of(entry, "severity"));
@@ -276,6 +284,7 @@ static void put_summary(struct page *page, json_object *summary, json_object *en
 {
 	if (page->verbose)
 		description_lines(summary, put_description_line, page);
+	workload_table_append(page->text, summary, page->verbose);
 	put_skips(page, summary, entries);
 }
 

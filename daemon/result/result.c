@@ -36,6 +36,7 @@ const struct member finding_members[] = {
 	MEMBER(finding, message, NEEDED_TEXT, .most = PROSE_BYTES),
 	MEMBER(finding, remedy, NEEDED_TEXT, .most = PROSE_BYTES),
 	MEMBER(finding, workload, TEXT, .most = PATH_BYTES),
+	MEMBER(finding, of_workload, BOOL, .internal = true),
 	MEMBER(finding, image, TEXT, .most = PATH_BYTES),
 	MEMBER(finding, build_id, TEXT, .most = NAME_BYTES),
 	MEMBER_ARRAY_OF(finding, examples, example, example_count, .most = PV_MAX_EXAMPLES),
@@ -44,6 +45,7 @@ const struct member finding_members[] = {
 
 static const struct member check_outcome_members[] = {
 	MEMBER(check_outcome, check, NEEDED_TEXT, .most = ID_BYTES),
+	MEMBER(check_outcome, workload, TEXT, .most = PATH_BYTES),
 	MEMBER(check_outcome, outcome, U32, .most = OUTCOME_SKIPPED),
 	MEMBER(check_outcome, skip_reason, TEXT, .most = PROSE_BYTES),
 	{ 0 },
@@ -175,6 +177,13 @@ void result_free(struct result *result)
 	if (result)
 		members_done(result_members, result);
 	g_free(result);
+}
+
+const char *result_workload_of(const struct result *result, const struct finding *finding)
+{
+	if (finding->workload || !finding->of_workload || result->workloads->len != 1)
+		return finding->workload;
+	return ((const struct result_workload *)result->workloads->pdata[0])->name;
 }
 
 void result_fail(struct result *result, enum result_state state, const char *format, ...)

@@ -8,7 +8,7 @@
 #include "base/cleanup.h"
 #include "base/origin.h"
 
-#define RESULT_MAX_FINDINGS 512
+#define RESULT_MAX_FINDINGS 2048
 #define RESULT_MAX_IMAGES 12
 #define RESULT_MAX_EVENTS 8
 #define RESULT_MAX_SIDE_MAPS 1024
@@ -45,6 +45,7 @@ struct finding {
 	char *image;
 	char *build_id;
 	enum pv_severity severity;
+	bool of_workload; /* even if that is the only one */
 	uint64_t count;
 	uint64_t total;
 	size_t example_count;
@@ -62,6 +63,7 @@ enum outcome {
 
 struct check_outcome {
 	char *check; /* never NULL */
+	char *workload; /* that skipped it; NULL for the recording, which sums them up */
 	enum outcome outcome;
 	char *skip_reason;
 };
@@ -160,7 +162,8 @@ struct result {
 
 	uint64_t suppressed; /* findings that result_shortlist() left out for a suppression */
 	GPtrArray *findings; /* struct finding */
-	GPtrArray *outcomes; /* struct check_outcome, one per check that the job named */
+	GPtrArray *outcomes; /* struct check_outcome, one per check that the job named, then the
+				workloads' skips */
 	GPtrArray *images; /* struct image_share, busiest first */
 	GPtrArray *events; /* struct event_summary, busiest first */
 	GPtrArray *processes; /* struct process_share, busiest first */
@@ -180,6 +183,9 @@ struct event_summary *result_add_event(struct result *result);
 struct process_share *result_add_process(struct result *result);
 struct result_workload *result_add_workload(struct result *result);
 struct side_map *result_add_side_map(struct result *result);
+
+/* The name of the finding's workload, even if it is the only one; or NULL. */
+const char *result_workload_of(const struct result *result, const struct finding *finding);
 
 void result_fail(struct result *result, enum result_state state, const char *format, ...)
 	G_GNUC_PRINTF(3, 4);

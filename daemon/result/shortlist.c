@@ -4,11 +4,12 @@
 
 #define OVERFLOW_CAUSE "more"
 /* Under half of what an answer may hold, which leaves room for JSON's keys and escapes. */
-#define MAX_TEXT_BYTES ((size_t)1536 * 1024)
+#define MAX_TEXT_BYTES ((size_t)4 << 20)
 
-/* The findings of one check. */
+/* The findings of one check, about one workload or about all that have no group of their own. */
 struct finding_group {
-	GPtrArray *standing; /* worst first */
+	const char *workload;
+	GPtrArray *unsuppressed; /* worst first */
 	GPtrArray *suppressed;
 };
 
@@ -16,7 +17,7 @@ static void group_free(void *data)
 {
 	struct finding_group *group = data;
 
-	g_ptr_array_unref(group->standing);
+	g_ptr_array_unref(group->unsuppressed);
 	g_ptr_array_unref(group->suppressed);
 	g_free(group);
 }
@@ -58,7 +59,7 @@ static size_t text_bytes(const struct finding *finding)
 
 static bool keeps_suppressed(const struct finding_group *group, size_t limit)
 {
-	return group->standing->len + group->suppressed->len <= limit;
+	return group->unsuppressed->len + group->suppressed->len <= limit;
 }
 
 static bool fits(const GPtrArray *groups, size_t limit)
@@ -69,9 +70,9 @@ static bool fits(const GPtrArray *groups, size_t limit)
 	for (size_t i = 0; i < groups->len; i++) {
 		const struct finding_group *group = groups->pdata[i];
 
-		count += MIN(group->standing->len, limit + 1);
-		for (size_t j = 0; j < MIN(group->standing->len, limit); j++)
-			bytes += text_bytes(group->standing->pdata[j]);
+		count += MIN(group->unsuppressed->len, limit + 1);
+		for (size_t j = 0; j < MIN(group->unsuppressed->len, limit); j++)
+			bytes += text_bytes(group->unsuppressed->pdata[j]);
 		for (size_t j = 0; keeps_suppressed(group, limit) && j < group->suppressed->len;
 		     j++, count++)
 			bytes += text_bytes(group->suppressed->pdata[j]);
@@ -79,9 +80,11 @@ static bool fits(const GPtrArray *groups, size_t limit)
 	return count <= RESULT_MAX_FINDINGS && bytes <= MAX_TEXT_BYTES;
 }
 
-static void count_overflow(struct result *result, const GPtrArray *standing, size_t limit,
+static void count_overflow(struct result *result, const struct finding_group *group, size_t limit,
 			   GHashTable *dropped)
 {
+	const GPtrArray *unsuppressed = group->unsuppressed;
+	const struct finding *first = unsuppressed->pdata[0];
 	struct finding *overflow = result_add_finding(result);
 
 	overflow->cause = g_strdup(OVERFLOW_CAUSE);
@@ -89,13 +92,15 @@ static void count_overflow(struct result *result, const GPtrArray *standing, siz
 		g_strdup("this check has more findings like those shown, which are only counted");
 	overflow->remedy =
 		g_strdup("Fix or suppress the findings that are shown, and the next ones appear.");
-	overflow->check = g_strdup(((const struct finding *)standing->pdata[0])->check);
-	overflow->total = overflow->count = standing->len - limit;
-	for (size_t i = limit; i < standing->len; i++) {
-		const struct finding *finding = standing->pdata[i];
+	overflow->check = g_strdup(first->check);
+	overflow->workload = g_strdup(group->workload);
+	overflow->of_workload = first->of_workload && !first->workload;
+	overflow->total = overflow->count = unsuppressed->len - limit;
+	for (size_t i = limit; i < unsuppressed->len; i++) {
+		const struct finding *finding = unsuppressed->pdata[i];
 
 		overflow->severity = MAX(overflow->severity, finding->severity);
-		g_hash_table_add(dropped, standing->pdata[i]);
+		g_hash_table_add(dropped, unsuppressed->pdata[i]);
 	}
 }
 
@@ -115,40 +120,83 @@ static void drop_findings(struct result *result, GHashTable *dropped)
 	g_ptr_array_remove_range(findings, kept, findings->len - kept);
 }
 
-static struct finding_group *group_of(GPtrArray *groups, GHashTable *by_check, char *check)
-{
-	struct finding_group *group = g_hash_table_lookup(by_check, check);
+struct grouping {
+	const struct result *result;
+	finding_test *is_suppressed;
+	const void *context;
+	GHashTable *ranks; /* by workload, from 1 for the busiest that has a finding */
+};
 
-	if (!group) {
-		group = g_new(struct finding_group, 1);
-		*group = (struct finding_group){ g_ptr_array_new(), g_ptr_array_new() };
-		g_ptr_array_add(groups, group);
-		g_hash_table_insert(by_check, check, group);
+static GHashTable *rank_workloads(const GPtrArray *findings)
+{
+	GHashTable *ranks = g_hash_table_new(g_str_hash, g_str_equal);
+
+	for (size_t i = 0; i < findings->len; i++) {
+		char *workload = ((struct finding *)findings->pdata[i])->workload;
+
+		if (workload && !g_hash_table_contains(ranks, workload))
+			g_hash_table_insert(ranks, workload,
+					    GUINT_TO_POINTER(g_hash_table_size(ranks) + 1));
 	}
-	return group;
+	return ranks;
 }
 
-void result_shortlist(struct result *result,
-		      bool (*is_suppressed)(const void *context, const struct result *result,
-					    const struct finding *finding),
-		      const void *context)
+static unsigned rank_of(const struct grouping *grouping, const char *workload)
 {
-	g_autoptr(GPtrArray) groups = g_ptr_array_new_with_free_func(group_free);
-	g_autoptr(GHashTable) by_check = g_hash_table_new(g_str_hash, g_str_equal);
+	return workload ? GPOINTER_TO_UINT(g_hash_table_lookup(grouping->ranks, workload)) : 0;
+}
+
+/* The `apart` busiest workloads get groups of their own. */
+static GPtrArray *make_groups(const struct grouping *grouping, unsigned apart)
+{
+	g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	GPtrArray *groups = g_ptr_array_new_with_free_func(group_free);
+	const GPtrArray *findings = grouping->result->findings;
+
+	for (size_t i = 0; i < findings->len; i++) {
+		struct finding *finding = findings->pdata[i];
+		const char *workload =
+			rank_of(grouping, finding->workload) <= apart ? finding->workload : NULL;
+		g_autofree char *key = g_strconcat(finding->check, " ", workload, NULL);
+		struct finding_group *group = g_hash_table_lookup(by_key, key);
+
+		if (!group) {
+			group = g_new(struct finding_group, 1);
+			*group = (struct finding_group){ workload, g_ptr_array_new(),
+							 g_ptr_array_new() };
+			g_ptr_array_add(groups, group);
+			g_hash_table_insert(by_key, g_steal_pointer(&key), group);
+		}
+		g_ptr_array_add(
+			grouping->is_suppressed(grouping->context, grouping->result, finding)
+				? group->suppressed
+				: group->unsuppressed,
+			finding);
+	}
+	for (size_t i = 0; i < groups->len; i++)
+		g_ptr_array_sort(((struct finding_group *)groups->pdata[i])->unsuppressed,
+				 compare_worst_first);
+	return groups;
+}
+
+void result_shortlist(struct result *result, finding_test *is_suppressed, const void *context)
+{
+	g_autoptr(GHashTable) ranks = rank_workloads(result->findings);
+	const struct grouping grouping = { result, is_suppressed, context, ranks };
+	unsigned apart = g_hash_table_size(ranks);
+	g_autoptr(GPtrArray) groups = make_groups(&grouping, apart);
 	g_autoptr(GHashTable) dropped = g_hash_table_new(NULL, NULL);
 	size_t limit = SHORTLIST_FINDINGS_PER_CHECK;
 
-	for (size_t i = 0; i < result->findings->len; i++) {
-		struct finding *finding = result->findings->pdata[i];
-		const struct finding_group *group = group_of(groups, by_check, finding->check);
-
-		g_ptr_array_add(is_suppressed(context, result, finding) ? group->suppressed
-									: group->standing,
-				finding);
+	while (apart > 0 && !fits(groups, 1)) {
+		g_ptr_array_unref(groups);
+		groups = make_groups(&grouping, apart /= 2);
 	}
-	for (size_t i = 0; i < groups->len; i++)
-		g_ptr_array_sort(((struct finding_group *)groups->pdata[i])->standing,
-				 compare_worst_first);
+	/* Without its findings, a workload would look clean. */
+	for (unsigned i = result->workloads->len; i-- > 0;)
+		if (rank_of(&grouping,
+			    ((struct result_workload *)result->workloads->pdata[i])->name) > apart)
+			g_ptr_array_remove_index(result->workloads, i);
 	while (limit > 1 && !fits(groups, limit))
 		limit--;
 
@@ -158,8 +206,8 @@ void result_shortlist(struct result *result,
 		for (size_t j = 0; !keeps_suppressed(group, limit) && j < group->suppressed->len;
 		     j++, result->suppressed++)
 			g_hash_table_add(dropped, group->suppressed->pdata[j]);
-		if (group->standing->len > limit)
-			count_overflow(result, group->standing, limit, dropped);
+		if (group->unsuppressed->len > limit)
+			count_overflow(result, group, limit, dropped);
 	}
 	drop_findings(result, dropped);
 }

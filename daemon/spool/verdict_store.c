@@ -1,7 +1,10 @@
 #include "spool/verdict_store.h"
 
+#include <fcntl.h>
+
 #include "base/log.h"
 #include "input/input.h"
+#include "input/reader_rights.h"
 #include "output/metrics.h"
 #include "spool/intake.h"
 #include "spool/outbox.h"
@@ -139,9 +142,23 @@ static uint64_t stamp_of_archive_beside(const struct settings *settings, const c
 		       : fingerprint_archive(recording.folder_fd, recording.name).stamp;
 }
 
+/* Another user's recording may be private, and so may the paths of the programs in it. */
+static bool is_of_the_operator(const struct spool_item *item)
+{
+	struct stat st;
+
+	if (!item || fstatat(item->folder_fd, item->name, &st, AT_SYMLINK_NOFOLLOW) < 0)
+		return false;
+
+	const struct reader_rights rights = reader_rights_of_owner(&st);
+
+	return reader_rights_are_unlimited(&rights);
+}
+
 bool verdict_store_add(struct verdict_store *store, const struct new_verdict *verdict)
 {
 	const struct spool_settings *spool = verdict->spool;
+	const bool of_the_operator = is_of_the_operator(verdict->item);
 	struct row row = *verdict->row;
 	g_autofree char *new_path = NULL;
 	g_autofree char *error = NULL;
@@ -159,6 +176,11 @@ bool verdict_store_add(struct verdict_store *store, const struct new_verdict *ve
 		metrics_increment(store->context->metrics, METRIC_SORT_FAILURES, spool->path);
 	}
 	metrics_count_verdict(store->context->metrics, spool->path, verdict->entries);
+	metrics_set_workloads(
+		store->context->metrics, spool->path,
+		json_object_array_get_idx(verdict->entries,
+					  json_object_array_length(verdict->entries) - 1),
+		of_the_operator);
 	store_entries(store, &row, new_path, error != NULL, verdict->entries,
 		      verdict->fresh ? spool->path : NULL);
 	if (row.archive_stamp)

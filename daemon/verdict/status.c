@@ -8,6 +8,13 @@ const struct name status_names[] = {
 	{ "failed", STATUS_FAILED },   { NULL, 0 },
 };
 
+enum verdict_kind verdict_of_severity(enum pv_severity worst)
+{
+	return worst == PV_ERROR     ? VERDICT_BAD
+	       : worst == PV_WARNING ? VERDICT_SUSPECT
+				     : VERDICT_CLEAN;
+}
+
 enum status status_of(enum verdict_kind verdict, bool complete)
 {
 	static const enum status statuses[] = {

@@ -19,6 +19,9 @@ enum status {
 
 extern const struct name status_names[]; /* enum status */
 
+/* `worst` is 0 if no finding stands. */
+enum verdict_kind verdict_of_severity(enum pv_severity worst);
+
 enum status status_of(enum verdict_kind verdict, bool complete);
 enum verdict_kind status_verdict(enum status status);
 

@@ -8,6 +8,7 @@
 #include "config/suppression_scope.h"
 #include "verdict/encode.h"
 #include "verdict/status.h"
+#include "verdict/workload_statuses.h"
 
 const struct name verdict_names[] = {
 	{ "clean", VERDICT_CLEAN },
@@ -34,6 +35,7 @@ struct judgement {
 	uint64_t suppressed;
 	json_object *checks;
 	json_object *skipped;
+	struct workload_statuses workloads;
 };
 
 /* Every host whose disk is full writes the same empty file, or the same bare header. */
@@ -127,6 +129,9 @@ static bool add_finding(struct judgement *judgement, const struct finding *findi
 	encode_finding(entry, finding);
 	finish_entry(judgement, entry, finding);
 	json_object_array_add(judgement->findings[finding->severity], entry);
+	workload_statuses_add_finding(&judgement->workloads,
+				      result_workload_of(judgement->request->result, finding),
+				      finding->severity);
 	return true;
 }
 
@@ -159,7 +164,7 @@ static bool add_findings_of(struct judgement *judgement, const struct pv_check *
 	return failed;
 }
 
-static void add_required(struct judgement *judgement, const struct pv_check *check,
+static void add_required(struct judgement *judgement, const struct pv_check *check, char *workload,
 			 const char *skip_reason)
 {
 	g_autofree char *message =
@@ -168,13 +173,18 @@ static void add_required(struct judgement *judgement, const struct pv_check *che
 						  "it. `perfvet explain %s` says what it examines.",
 						  check->id);
 
-	add_finding(judgement, &(struct finding){ .check = (char *)check->id,
-						  .cause = (char *)"required",
-						  .message = message,
-						  .remedy = remedy,
-						  .severity = PV_ERROR,
-						  .count = 1,
-						  .total = 1 });
+	add_finding(judgement,
+		    &(struct finding){ .check = (char *)check->id,
+				       .cause = (char *)"required",
+				       .message = message,
+				       .remedy = remedy,
+				       .workload = judgement->request->result->workloads->len > 1
+							   ? workload
+							   : NULL,
+				       .of_workload = workload,
+				       .severity = PV_ERROR,
+				       .count = 1,
+				       .total = 1 });
 }
 
 static const struct check_outcome *find_outcome(const struct result *result, const char *id)
@@ -188,6 +198,27 @@ static const struct check_outcome *find_outcome(const struct result *result, con
 	return NULL;
 }
 
+/* Returns whether any workload has skipped the check. */
+static bool add_workload_skips(struct judgement *judgement, const struct pv_check *check,
+			       bool required)
+{
+	const GPtrArray *outcomes = judgement->request->result->outcomes;
+	bool skipped = false;
+
+	for (size_t i = 0; i < outcomes->len; i++) {
+		const struct check_outcome *outcome = outcomes->pdata[i];
+
+		if (!outcome->workload || !outcome->skip_reason ||
+		    !g_str_equal(outcome->check, check->id))
+			continue;
+		skipped = true;
+		workload_statuses_add_skip(&judgement->workloads, outcome->workload, check->id);
+		if (required)
+			add_required(judgement, check, outcome->workload, outcome->skip_reason);
+	}
+	return skipped;
+}
+
 static enum outcome judge_check(struct judgement *judgement, const struct pv_check *check,
 				const struct check_policy *policy)
 {
@@ -199,8 +230,9 @@ static enum outcome judge_check(struct judgement *judgement, const struct pv_che
 	const char *reason = raw && raw->skip_reason ? raw->skip_reason : "it did not run";
 	const bool failed = add_findings_of(judgement, check, policy);
 
-	if (policy->required && outcome == OUTCOME_SKIPPED)
-		add_required(judgement, check, reason);
+	if (outcome == OUTCOME_SKIPPED && !add_workload_skips(judgement, check, policy->required) &&
+	    policy->required)
+		add_required(judgement, check, NULL, reason);
 	/* A fault in one image does not make up for another that could not be compared. */
 	if (outcome == OUTCOME_SKIPPED)
 		encode_text(judgement->skipped, check->id, reason);
@@ -225,6 +257,7 @@ static json_object *make_summary(const struct judgement *judgement, const struct
 	if (request->policy->consumer)
 		encode_text(entry, "for", name_of(consumer_names, (int)request->policy->consumer));
 	encode_measures(entry, request->result);
+	workload_statuses_encode(&judgement->workloads, request->result, entry);
 	json_object_object_add(entry, "checks", json_object_get(judgement->checks));
 	json_object_object_add(entry, "skipped", json_object_get(judgement->skipped));
 	finish_entry(judgement, entry, NULL);
@@ -233,10 +266,6 @@ static json_object *make_summary(const struct judgement *judgement, const struct
 
 static struct verdict *conclude(const struct judgement *judgement)
 {
-	static const enum verdict_kind kinds[PV_ERROR + 1] = {
-		[PV_WARNING] = VERDICT_SUSPECT,
-		[PV_ERROR] = VERDICT_BAD,
-	};
 	const bool judged = judgement->request->result->state == RESULT_JUDGED;
 	struct verdict *verdict = g_new0(struct verdict, 1);
 
@@ -251,7 +280,7 @@ static struct verdict *conclude(const struct judgement *judgement)
 			verdict->worst = MAX(verdict->worst, severity);
 		}
 	}
-	verdict->kind = judged ? kinds[verdict->worst] : VERDICT_FAILED;
+	verdict->kind = judged ? verdict_of_severity(verdict->worst) : VERDICT_FAILED;
 	verdict->complete = judged && json_object_object_length(judgement->skipped) == 0;
 	json_object_array_add(verdict->entries, make_summary(judgement, verdict));
 	return verdict;
@@ -307,6 +336,7 @@ struct verdict *verdict_new(const struct verdict_request *request)
 		.skipped = json_object_new_object(),
 	};
 
+	workload_statuses_init(&judgement.workloads);
 	labels_merge(labels, policy->labels);
 	labels_merge(labels, request->labels);
 	for (size_t severity = PV_NOTE; severity <= PV_ERROR; severity++)
@@ -320,6 +350,7 @@ struct verdict *verdict_new(const struct verdict_request *request)
 
 	for (size_t severity = PV_NOTE; severity <= PV_ERROR; severity++)
 		json_object_put(judgement.findings[severity]);
+	workload_statuses_done(&judgement.workloads);
 	json_object_put(judgement.checks);
 	json_object_put(judgement.skipped);
 	return verdict;

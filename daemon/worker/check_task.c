@@ -105,6 +105,8 @@ static json_object *check_in_worker(const void *argument, const struct worker_se
 		.checks = (const void *)checks->data,
 		.check_count = checks->len,
 		.consumer = policy->consumer,
+		.workloads = policy->workloads->len ? (const char *const *)policy->workloads->pdata
+						    : NULL,
 		.targets =
 			policy->targets->len ? (const char *const *)policy->targets->pdata : NULL,
 		.this_host = job->this_host,

@@ -7,7 +7,7 @@
 
 #define LONGEST_REMARK 512
 #define DEEPEST_ANSWER 8
-#define MOST_ANSWER_VALUES 150000
+#define MOST_ANSWER_VALUES 250000
 
 int message_parse(const uint8_t *bytes, size_t size, struct message *ret)
 {

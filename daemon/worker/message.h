@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 #define MESSAGE_MAX_BYTES 32768
-#define MESSAGE_MAX_ANSWER_BYTES (4 << 20)
+#define MESSAGE_MAX_ANSWER_BYTES (12 << 20)
 #define MESSAGE_PROGRESS_DONE 255
 #define MESSAGE_CULPRIT_OPENCSD "OpenCSD"
 

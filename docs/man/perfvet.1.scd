@@ -172,6 +172,9 @@ These override *perfvet.yaml*(5), which gives their defaults.
 *--target* _GLOB_
 	The images that matter. Repeatable.
 
+*--workload* _GLOB_
+	Judge only the services, containers or programs with such a name. Repeatable.
+
 *--enable* _GLOB_, *--disable* _GLOB_
 	Turn checks on or off. Later options override earlier ones.
 

@@ -43,6 +43,9 @@ These keys can stand at the top level and in a spool.
 *targets*
 	Globs of the images that matter. With none, all do.
 
+*workloads*
+	Globs of the services, containers or programs to judge. With none, all are.
+
 *checks*
 	Maps an id or a glob to on, off, a severity, or the keys under CHECKS. Later
 	entries override earlier ones. All checks start on.
@@ -146,6 +149,9 @@ the verdict nor the exit status.
 
 *file*, *image*
 	Globs on the absolute path, or on its last components.
+
+*workload*
+	A glob on the name of the workload, or on its last components.
 
 *labels*
 	A glob for each label named.

@@ -1,0 +1,51 @@
+/* The host's side of <perfvet/workload.h>. */
+#include <perfvet/workload.h>
+
+#include "engine/run.h"
+
+void pv_run_per_workload(struct pv_run *run, G_GNUC_UNUSED void *state)
+{
+	run->per_workload = true;
+}
+
+void pv_finish_file_with(struct pv_run *run, void (*finish)(struct pv_run *run, void *state))
+{
+	run->finish_file = finish;
+}
+
+struct pv_run *pv_file_run(struct pv_run *run)
+{
+	return run->file_run;
+}
+
+void *pv_file_state(struct pv_run *run)
+{
+	return run->file_run->state;
+}
+
+const char *pv_workload_name(const struct pv_run *run)
+{
+	return run->workload ? run->workload->name : NULL;
+}
+
+uint64_t pv_idle_samples(const struct pv_run *run)
+{
+	return counts_samples(
+		&workloads_at(&run->examination->workloads, WORKLOAD_IDLE)->scope.counts);
+}
+
+uint64_t pv_unselected_samples(const struct pv_run *run)
+{
+	return counts_samples(
+		&workloads_at(&run->examination->workloads, WORKLOAD_UNSELECTED)->scope.counts);
+}
+
+uint64_t pv_container_of(const struct pv_run *run, const struct pv_mapping *mapping)
+{
+	const struct examination *examination = run->examination;
+
+	return owners_container(
+		&examination->workloads.owners,
+		process_table_find(&examination->processes.table, mapping->pid, mapping->time)
+			.process);
+}
