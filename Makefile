@@ -13,7 +13,7 @@ WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wvla -Wformat=2 -Wstrict-protot
 # The libraries' headers are not ours to warn about.
 PACKAGE_FLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES)))
 DAEMON_FLAGS := -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DPERFVET_VERSION='"$(VERSION)"' -Idaemon \
-	$(PACKAGE_FLAGS)
+	-Ichecks $(PACKAGE_FLAGS)
 COMPILE = $(CC) -std=gnu17 -Iinclude -fvisibility=hidden $(WARNINGS) $(CPPFLAGS) $(CFLAGS) \
 	$(VARIANT_FLAGS) -MMD -MP
 LINK = $(CC) $(CFLAGS) $(VARIANT_FLAGS) $(LDFLAGS) -Wl,--as-needed,-z,now
@@ -22,8 +22,10 @@ ZYDIS := $(if $(filter 4321,$(shell echo __BYTE_ORDER__ | $(CC) -E -P -)),,-lZyd
 LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lopencsd_c_api -lopencsd $(ZYDIS) -liberty -lm
 
 CHECK_SOURCES := $(sort $(wildcard checks/*.c))
+COMMON_SOURCES := $(sort $(wildcard checks/common/*.c))
 DAEMON_SOURCES := $(sort $(wildcard daemon/*/*.c daemon/*/*/*.c))
-OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(CHECK_SOURCES) $(DAEMON_SOURCES)) $(BUILD)/builtin_checks.o
+OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(CHECK_SOURCES) $(COMMON_SOURCES) $(DAEMON_SOURCES)) \
+	$(BUILD)/builtin_checks.o
 MAIN_OBJECT := $(BUILD)/daemon/cli/main.o
 
 .PHONY: all clean FORCE
@@ -41,10 +43,11 @@ $(BUILD)/libperfvet.a: $(filter-out $(MAIN_OBJECT),$(OBJECTS))
 	$(RM) $@
 	$(AR) rcsT $@ $^
 
-# A check is compiled as a plug-in would be: it sees include/ and nothing else.
+# A check sees include/ and checks/common/, and nothing of daemon/. Its callbacks need not use
+# all their parameters.
 $(BUILD)/checks/%.o: checks/%.c
 	@mkdir -p $(@D)
-	$(COMPILE) -c -o $@ $<
+	$(COMPILE) -Ichecks -Wno-unused-parameter -c -o $@ $<
 
 $(BUILD)/daemon/%.o: daemon/%.c
 	@mkdir -p $(@D)

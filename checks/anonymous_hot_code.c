@@ -1,23 +1,11 @@
-#include <perfvet/naming.h>
-#include <perfvet/runtime.h>
-
-struct anonymous_state {
-	struct pv_tally samples;
-	struct pv_weights weights;
-};
+#include "common/check.h"
 
 /* A converter cannot use such code whatever its name. Other tools need only the name. */
 static void on_sample(struct pv_run *run, void *state, const struct pv_sample *sample)
 {
-	const enum pv_consumer consumer = pv_recording(run)->consumer;
-	struct anonymous_state *seen = state;
-
-	if (consumer == PV_FOR_FLAMEGRAPH ||
-	    (sample->naming != PV_UNNAMED_ANONYMOUS && sample->naming != PV_NAMING_UNKNOWN))
-		return;
-
-	pv_tally_sample(run, &seen->samples, sample, sample->ip);
-	pv_weigh(run, &seen->weights, sample);
+	if (pv_recording(run)->consumer != PV_FOR_FLAMEGRAPH &&
+	    (sample->naming == PV_UNNAMED_ANONYMOUS || sample->naming == PV_NAMING_UNKNOWN))
+		pick_sample(run, state, sample);
 }
 
 static const char *remedy_for(struct pv_run *run, const struct pv_location *where)
@@ -31,7 +19,7 @@ static const char *remedy_for(struct pv_run *run, const struct pv_location *wher
 			"This is code that %s compiles at run time, which no converter can "
 			"optimise. Record a workload that spends its time in the native code.",
 			runtime->name);
-	if (pv_recording(run)->consumer & PV_FOR_CONVERTERS)
+	if (consumer_of(run)->converts)
 		return "Turn off the remapping of code onto huge pages on profiled hosts. If a "
 		       "just-in-time compiler made the code, no converter can use it.";
 	return NULL;
@@ -41,23 +29,18 @@ static void finish(struct pv_run *run, void *state)
 {
 	const struct pv_recording *recording = pv_recording(run);
 	const uint64_t total = recording->totals.samples;
-	const struct anonymous_state *seen = state;
-	const uint64_t count = seen->samples.count;
+	const struct picked_samples *seen = state;
+	const uint64_t count = seen->tally.count;
 	const struct pv_share share = pv_largest_share(run, &seen->weights);
 
 	if (total && recording->consumer != PV_FOR_FLAMEGRAPH)
 		pv_examined(run);
-	if (count && share.percent >= pv_option_number(run, "min_percent"))
-		pv_report(run,
-			  PV_FINDING(.cause = "anonymous",
-				     .severity = recording->consumer & PV_FOR_CONVERTERS
-							 ? PV_WARNING
-							 : PV_NOTE,
-				     .tally = &seen->samples, .total = total,
-				     .remedy = remedy_for(run, &seen->samples.examples[0])),
-			  "%s %s in anonymous executable memory%s",
-			  pv_ratio(run, count, total, "sample", "samples"),
-			  pv_plural(count, "is", "are"), pv_share_text(run, share, count, total));
+	if (count && reaches(run, share.percent, "min_percent"))
+		report(FINDING(run, "anonymous", .severity = warning_if(consumer_of(run)->converts),
+			       .tally = &seen->tally, .total = total,
+			       .remedy.text = remedy_for(run, &seen->tally.examples[0])),
+		       "<sample|samples> {is|are} in anonymous executable memory%s",
+		       pv_share_text(run, share, count, total));
 }
 
 static const struct pv_option options[] = {
@@ -77,15 +60,15 @@ const struct pv_check pv_check_anonymous_hot_code = {
 		"The code was made by a just-in-time compiler, or copied onto huge pages. A "
 		"converter cannot attribute it to a binary, so this is a warning when --for names "
 		"one. The exception is a target's code that was copied onto huge pages at its own "
-		"address, which perf2bolt and llvm-profgen do convert.\n\nOther tools need only a "
-		"name for the code. Without --for, this is a note about code that shows no sign of "
-		"a just-in-time compiler. A known runtime's code, and all such code with --for "
-		"flamegraph, is left to unnamed-samples.",
+		"address, which perf2bolt and llvm-profgen do convert.\n\n"
+		"Other tools need only a name for the code. Without --for, this is a note about "
+		"code that shows no sign of a just-in-time compiler. A known runtime's code, and "
+		"all such code with --for flamegraph, is left to unnamed-samples.",
 	.remedy = "Turn off the remapping of code onto huge pages on profiled hosts. If a "
 		  "just-in-time compiler made the code, have it write /tmp/perf-PID.map.",
 	.options = options,
 	.sample_traits = PV_HAS_ANONYMOUS_IP,
-	.state_size = sizeof(struct anonymous_state),
+	.state_size = sizeof(struct picked_samples),
 	.sample = on_sample,
 	.finish = finish,
 };

@@ -1,6 +1,4 @@
-#include <linux/perf_event.h>
-#include <perfvet/check.h>
-#include <perfvet/origin.h>
+#include "common/check.h"
 
 #define FLAG_COLLISION 0x08
 #define MIB (UINT64_C(1) << 20)
@@ -55,45 +53,31 @@ static void on_trace(struct pv_run *run, void *state, const struct pv_trace_even
 {
 	struct state *seen = state;
 
-	(void)run;
 	if (event->kind == PV_TRACE_OVERFLOW)
 		pv_tally_add(&seen->overflows, 1, &event->where);
 	else if (event->kind == PV_TRACE_SOURCE_END)
 		seen->syncs += event->source->syncs;
 }
 
-static enum pv_severity severity_of(const struct pv_run *run, uint64_t count, uint64_t runs)
+static struct remedy remedy_for_full_buffer(struct pv_run *run, const struct state *seen)
 {
-	return (double)count >= pv_option_number(run, "min_count") &&
-			       pv_percent(count, runs) >= pv_option_number(run, "warning_percent")
-		       ? PV_WARNING
-		       : PV_NOTE;
-}
-
-static const char *how_to_trace_less(enum pv_trace_format format)
-{
-	if (format == PV_FORMAT_ARM_SPE)
-		return "sample less often (-c)";
-	if (format == PV_FORMAT_CORESIGHT)
-		return "trace less with an address filter or strobing";
-	return format == PV_FORMAT_INTEL_PT ? "trace less with an address filter (--filter)"
-					    : "trace less";
-}
-
-static const char *remedy_for_full_buffer(struct pv_run *run, const struct state *seen)
-{
-	const struct pv_recording *recording = pv_recording(run);
+	static const char *const less[PV_FORMAT_OTHER + 1] = {
+		[PV_FORMAT_ARM_SPE] = "sample less often (-c)",
+		[PV_FORMAT_CORESIGHT] = "trace less with an address filter or strobing",
+		[PV_FORMAT_INTEL_PT] = "trace less with an address filter (--filter)",
+	};
 	uint64_t size_mib = ADVISED_BUFFER_MIB;
-
-	if (recording->android)
-		return "Record with a larger --aux-buffer-size, or trace less with --addr-filter.";
 
 	/* The buffer was at least as large as the longest run, and perf reads it half by half. */
 	while (size_mib < seen->longest_run_bytes / MIB * 4)
 		size_mib *= 2;
-	return pv_text(run,
-		       "Record with a larger AUX buffer (perf record -m ,%" PRIu64 "M), or %s.",
-		       size_mib, how_to_trace_less(pv_tracer(recording)));
+
+	const char *text = pv_text(
+		run, "Record with a larger AUX buffer (perf record -m ,%" PRIu64 "M), or %s.",
+		size_mib, less[pv_tracer(pv_recording(run))] ?: "trace less");
+
+	return (struct remedy){ recorder_of(run)->larger_aux_buffer ?: text,
+				.change.aux_buffer_mib = size_mib };
 }
 
 static const char *remedy_for_overflow(const struct pv_recording *recording)
@@ -109,11 +93,9 @@ static const char *remedy_for_overflow(const struct pv_recording *recording)
 static void report_errors(struct pv_run *run, const struct pv_tally *tally, const char *cause,
 			  const char *kind, const char *remedy)
 {
-	pv_report(run,
-		  PV_FINDING(.cause = cause, .severity = PV_NOTE, .tally = tally,
-			     .total = tally->count, .remedy = remedy),
-		  "the decoder that wrote this file recorded %s%s",
-		  pv_quantity(run, tally->count, "error", "errors"), kind);
+	report(FINDING(run, cause, .severity = PV_NOTE, .tally = tally, .total = tally->count,
+		       .remedy.text = remedy),
+	       "the decoder that wrote this file recorded [error|errors]%s", kind);
 }
 
 /* Mismatches are wrong-image's. Lost trace is not told twice if the AUX records are still there. */
@@ -135,7 +117,7 @@ static void report_decoder(struct pv_run *run, const struct state *seen)
 	if (!seen->truncated.count)
 		report_errors(run, &errors[PV_DECODER_LOST_TRACE], "decoder-lost-trace",
 			      " where trace was lost to a full buffer",
-			      remedy_for_full_buffer(run, seen));
+			      remedy_for_full_buffer(run, seen).text);
 }
 
 static void finish(struct pv_run *run, void *state)
@@ -146,41 +128,32 @@ static void finish(struct pv_run *run, void *state)
 
 	if (seen->runs || seen->syncs)
 		pv_examined(run);
-	pv_report(run,
-		  PV_FINDING(.cause = "missing", .tally = &seen->missing, .total = seen->runs,
-			     .remedy = "The recorder dropped trace that it could not write in "
-				       "time. Record to a faster disk, or trace less."),
-		  "the file lacks trace of %s of the tracer",
-		  pv_ratio(run, seen->missing.count, seen->runs, "run", "runs"));
-	pv_report(run,
-		  PV_FINDING(.cause = "truncated",
-			     .severity = severity_of(run, seen->truncated.count, attempts),
-			     .tally = &seen->truncated, .total = attempts,
-			     .remedy = remedy_for_full_buffer(run, seen)),
-		  "%s of the tracer lost trace to a full buffer",
-		  pv_ratio(run, seen->truncated.count, attempts, "run", "runs"));
-	pv_report(run,
-		  PV_FINDING(.cause = "collision",
-			     .severity = severity_of(run, seen->collisions.count, seen->runs),
-			     .tally = &seen->collisions, .total = seen->runs,
-			     .remedy = "Record with a longer period (-c)."),
-		  "%s of SPE dropped samples that came due before the previous one had finished",
-		  pv_ratio(run, seen->collisions.count, seen->runs, "run", "runs"));
-	pv_report(run,
-		  PV_FINDING(.cause = "overflow", .severity = PV_NOTE, .tally = &seen->overflows,
-			     .total = seen->syncs > seen->overflows.count ? seen->syncs
-									  : seen->overflows.count,
-			     .remedy = remedy_for_overflow(pv_recording(run))),
-		  "the trace has %s where the tracer overflowed",
-		  pv_quantity(run, seen->overflows.count, "gap", "gaps"));
-	pv_report(run,
-		  PV_FINDING(.cause = "virtual-machine",
-			     .severity = severity_of(run, seen->paused.count, seen->runs),
-			     .tally = &seen->paused, .total = seen->runs,
-			     .remedy = "This processor cannot trace while it hosts virtual "
-				       "machines. Stop them while recording."),
-		  "virtualisation paused %s of the tracer",
-		  pv_ratio(run, seen->paused.count, seen->runs, "run", "runs"));
+	report(FINDING(run, "missing", .tally = &seen->missing, .total = seen->runs,
+		       .remedy.text = "The recorder dropped trace that it could not write in time. "
+				      "Record to a faster disk, or trace less."),
+	       "the file lacks trace of <run|runs> of the tracer");
+	report(FINDING(run, "truncated",
+		       .severity = warning_if(are_many(run, seen->truncated.count, attempts)),
+		       .tally = &seen->truncated, .total = attempts,
+		       .remedy = remedy_for_full_buffer(run, seen)),
+	       "<run|runs> of the tracer lost trace to a full buffer");
+	report(FINDING(run, "collision",
+		       .severity = warning_if(are_many(run, seen->collisions.count, seen->runs)),
+		       .tally = &seen->collisions, .total = seen->runs,
+		       .remedy.text = "Record with a longer period (-c)."),
+	       "<run|runs> of SPE dropped samples that came due before the previous one had "
+	       "finished");
+	report(FINDING(run, "overflow", .severity = PV_NOTE, .tally = &seen->overflows,
+		       .total = seen->syncs > seen->overflows.count ? seen->syncs
+								    : seen->overflows.count,
+		       .remedy.text = remedy_for_overflow(pv_recording(run))),
+	       "the trace has [gap|gaps] where the tracer overflowed");
+	report(FINDING(run, "virtual-machine",
+		       .severity = warning_if(are_many(run, seen->paused.count, seen->runs)),
+		       .tally = &seen->paused, .total = seen->runs,
+		       .remedy.text = "This processor cannot trace while it hosts virtual "
+				      "machines. Stop them while recording."),
+	       "virtualisation paused <run|runs> of the tracer");
 	report_decoder(run, seen);
 }
 
@@ -200,13 +173,14 @@ const struct pv_check pv_check_aux_data_loss = {
 	.message_id = "87a2f8d66c204582a09524c168bf78f4",
 	.severity = PV_WARNING,
 	.summary = "hardware trace was lost",
-	.explanation = "Trace is missing for one of four reasons: the buffer filled faster than "
-		       "perf emptied it, the tracer overflowed, a decoder gave up, or the file "
-		       "lacks trace that the kernel says it delivered. The trace that remains is "
-		       "correct, but it covers less of the run than it seems to. Arm SPE also "
-		       "drops samples that collide.\n\n"
-		       "Snapshot mode overwrites trace on purpose, and Arm's TRBE reports a "
-		       "collision every time its buffer wraps. Neither is counted as a loss.",
+	.explanation =
+		"Trace is missing for one of four reasons: the buffer filled faster than perf "
+		"emptied it, the tracer overflowed, a decoder gave up, or the file lacks trace "
+		"that the kernel says it delivered. The trace that remains is correct, but it "
+		"covers less of the run than it seems to. Arm SPE also drops samples that "
+		"collide.\n\n"
+		"Snapshot mode overwrites trace on purpose, and Arm's TRBE reports a collision "
+		"every time its buffer wraps. Neither is counted as a loss.",
 	.remedy = "Record with a larger AUX buffer (perf record -m ,SIZE), or trace less.",
 	.options = options,
 	.state_size = sizeof(struct state),

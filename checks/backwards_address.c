@@ -1,6 +1,4 @@
-#include <perfvet/check.h>
-#include <perfvet/origin.h>
-#include <string.h>
+#include "common/check.h"
 
 struct state {
 	struct pv_tally hardware;
@@ -10,45 +8,29 @@ struct state {
 static void on_sample(struct pv_run *run, void *state, const struct pv_sample *sample)
 {
 	struct state *seen = state;
-	struct pv_tally *tally = sample->event->decoded ? &seen->decoded : &seen->hardware;
 
-	for (size_t i = 0; i < sample->branch_count; i++) {
-		struct pv_location *example;
-
-		if (sample->joins[i].kind != PV_JOIN_BACKWARDS)
-			continue;
-		example = pv_tally_sample(run, tally, sample, sample->joins[i].start);
-		if (example)
-			example->detail = pv_text(run, "the next branch leaves from %#" PRIx64,
-						  sample->branches[i].from);
-	}
+	tally_joins(run, sample->event->decoded ? &seen->decoded : &seen->hardware, sample,
+		    PV_JOIN_BACKWARDS);
 }
 
 static void on_contradiction(struct pv_run *run, void *state, const struct pv_contradiction *found)
 {
-	(void)state;
 	if (!found->backwards)
 		return;
 
-	pv_report(run,
-		  PV_FINDING(.cause = "trace",
-			     .severity = found->image->target ? PV_ERROR : PV_NOTE,
-			     .tally = found->backwards, .total = found->compared,
-			     .image = found->image,
-			     .remedy = "This follows from the wrong-image finding for the same "
-				       "file. Fix that first."),
-		  "trace followed through %s steps back to a lower address %s", found->image->path,
-		  pv_quantity(run, found->backwards->count, "time", "times"));
+	report(FINDING(run, "trace", .severity = found->image->target ? PV_ERROR : PV_NOTE,
+		       .tally = found->backwards, .total = found->compared, .image = found->image,
+		       .remedy.text = "This follows from the wrong-image finding for the same "
+				      "file. Fix that first."),
+	       "trace followed through %s steps back to a lower address [time|times]",
+	       found->image->path);
 }
 
 static enum pv_severity hardware_severity(const struct pv_run *run, uint64_t count, uint64_t joins)
 {
-	const double percent = pv_percent(count, joins);
-
-	if ((double)count < pv_option_number(run, "min_count") ||
-	    percent < pv_option_number(run, "warning_percent"))
+	if (!are_many(run, count, joins))
 		return PV_NOTE;
-	return percent < pv_option_number(run, "error_percent") ? PV_WARNING : PV_ERROR;
+	return reaches(run, pv_percent(count, joins), "error_percent") ? PV_ERROR : PV_WARNING;
 }
 
 static const char *remedy_for_hardware(const struct pv_recording *recording)
@@ -66,12 +48,12 @@ static void judge_coverage(struct pv_run *run)
 
 	if (recording->totals.joins || (recording->trace_branches && recording->instructions))
 		pv_examined(run);
-	for (size_t i = 0; i < recording->event_count; i++)
-		if (recording->events[i]->filter_unknown)
+	FOR_EACH_EVENT (event, recording)
+		if (event->filter_unknown)
 			pv_skip(run,
 				"the samples of %s may be only calls or returns, which takes the "
 				"code to tell; supply it with --symfs or --buildid-dir",
-				recording->events[i]->name);
+				event->name);
 	if (recording->trace_branches && !recording->instructions)
 		pv_skip(run, "trace cannot be followed without its images; see wrong-image");
 }
@@ -83,27 +65,20 @@ static void finish(struct pv_run *run, void *state)
 	uint64_t decoded_joins = 0;
 	uint64_t hardware_joins;
 
-	for (size_t i = 0; i < recording->event_count; i++)
-		if (recording->events[i]->decoded)
-			decoded_joins += recording->events[i]->totals.joins;
+	FOR_EACH_EVENT (event, recording)
+		if (event->decoded)
+			decoded_joins += event->totals.joins;
 	hardware_joins = recording->totals.joins - decoded_joins;
 
 	judge_coverage(run);
-	pv_report(
-		run,
-		PV_FINDING(.cause = "hardware",
-			   .severity = hardware_severity(run, seen->hardware.count, hardware_joins),
-			   .tally = &seen->hardware, .total = hardware_joins,
-			   .remedy = remedy_for_hardware(recording)),
-		"%s between recorded branches %s backwards",
-		pv_ratio(run, seen->hardware.count, hardware_joins, "range", "ranges"),
-		pv_plural(seen->hardware.count, "runs", "run"));
-	pv_report(run,
-		  PV_FINDING(.cause = "decoded", .tally = &seen->decoded, .total = decoded_joins,
-			     .remedy = pv_decode_again_remedy(recording)),
-		  "%s between decoded branches %s backwards",
-		  pv_ratio(run, seen->decoded.count, decoded_joins, "range", "ranges"),
-		  pv_plural(seen->decoded.count, "runs", "run"));
+	report(FINDING(run, "hardware",
+		       .severity = hardware_severity(run, seen->hardware.count, hardware_joins),
+		       .tally = &seen->hardware, .total = hardware_joins,
+		       .remedy.text = remedy_for_hardware(recording)),
+	       "<range|ranges> between recorded branches {runs|run} backwards");
+	report(FINDING(run, "decoded", .tally = &seen->decoded, .total = decoded_joins,
+		       .remedy.text = decode_again_remedy(run)),
+	       "<range|ranges> between decoded branches {runs|run} backwards");
 }
 
 static const struct pv_option options[] = {

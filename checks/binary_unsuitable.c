@@ -1,6 +1,6 @@
 #include <elf.h>
-#include <perfvet/binary.h>
-#include <perfvet/check.h>
+
+#include "common/check.h"
 
 /* A file that a converter will get, with what is known of it. */
 struct candidate {
@@ -18,11 +18,10 @@ static void object(const struct candidate *candidate, const char *cause, const c
 	/* A copy that perfvet found by itself need not be the one that the converter gets. */
 	const bool certain = image->source != PV_SOURCE_FOUND && recording->has_targets;
 
-	pv_report(candidate->run,
-		  PV_FINDING(.cause = cause, .severity = certain ? PV_WARNING : PV_NOTE,
-			     .tally = PV_COUNT(image->addresses), .total = recording->addresses,
-			     .image = image, .remedy = remedy),
-		  "%s cannot use %s: %s", candidate->converter, image->found_path, problem);
+	report(FINDING(candidate->run, cause, .severity = warning_if(certain),
+		       .tally = PV_COUNT(image->addresses), .total = recording->addresses,
+		       .image = image, .remedy.text = remedy),
+	       "%s cannot use %s: %s", candidate->converter, image->found_path, problem);
 }
 
 static void judge_for_bolt(const struct candidate *candidate)
@@ -49,7 +48,7 @@ static bool is_most(const struct candidate *candidate, uint64_t bytes, uint64_t 
 static void judge_for_old_autofdo(struct candidate candidate,
 				  const struct pv_executed_code *executed)
 {
-	candidate.converter = "AutoFDO 0.19";
+	candidate.converter = consumer_of(candidate.run)->oldest_name;
 	if (executed && is_most(&candidate, executed->bytes_with_dwarf5, executed->bytes))
 		object(&candidate, "dwarf-5", "it has DWARF 5, which gives an empty profile",
 		       "Compile with -gdwarf-4. If your AutoFDO is newer than 0.19, set this "
@@ -101,11 +100,10 @@ static void judge_name(struct candidate candidate)
 	    strcmp(recorded, pv_base_name(image->found_path)) == 0 ||
 	    !is_most(&candidate, image->addresses, pv_recording(run)->addresses))
 		return;
-	if (pv_recording(run)->consumer == PV_FOR_AUTOFDO) {
-		if (pv_option_number(run, "old_autofdo") == 0)
-			return;
-		candidate.converter = "AutoFDO 0.19";
-	}
+	if (pv_recording(run)->consumer == PV_FOR_AUTOFDO &&
+	    pv_option_number(run, "old_autofdo") == 0)
+		return;
+	candidate.converter = consumer_of(run)->oldest_name;
 	object(&candidate, "name",
 	       pv_text(run, "it goes by the file's name, and the program ran as %s", recorded),
 	       pv_text(run, "Give the converter a copy or a symlink that is named %s.", recorded));
@@ -115,7 +113,7 @@ static void judge(struct pv_run *run, const struct pv_image *image)
 {
 	const enum pv_consumer consumer = pv_recording(run)->consumer;
 	const struct candidate candidate = { run, image, pv_file_facts(run, image),
-					     pv_converter_name(consumer) };
+					     consumer_of(run)->name };
 
 	/* A file that is not the right build at all is left to wrong-image. */
 	if (!candidate.facts || image->missing_reason || image->from_kcore)
@@ -137,15 +135,14 @@ static void finish(struct pv_run *run, void *state)
 	const struct pv_recording *recording = pv_recording(run);
 	const struct pv_image *busiest = NULL;
 
-	(void)state;
-	for (size_t i = 0; !recording->android && i < recording->image_count; i++) {
-		const struct pv_image *image = recording->images[i];
+	if (recorder_of(run)->converts)
+		return;
 
+	FOR_EACH_IMAGE (image, recording) {
 		if (recording->has_targets && image->target && image->addresses)
 			judge(run, image);
-		if (image->kind == PV_IMAGE_FILE &&
-		    image->addresses > (busiest ? busiest->addresses : 0))
-			busiest = image;
+		if (image->kind == PV_IMAGE_FILE)
+			busiest = busier(busiest, image);
 	}
 	if (!recording->has_targets && busiest)
 		judge(run, busiest);

@@ -1,4 +1,4 @@
-#include <perfvet/check.h>
+#include "common/check.h"
 
 struct state {
 	struct pv_tally odd;
@@ -53,27 +53,19 @@ static void finish(struct pv_run *run, void *state)
 
 	if (total)
 		pv_examined(run);
-	if (votes->count && (double)votes->count >= pv_option_number(run, "min_count") &&
-	    pv_percent(votes->count, total) >= pv_option_number(run, "error_percent"))
-		pv_report(
-			run,
-			PV_FINDING(.cause = mirrored ? "mirrored" : "byte-swapped", .tally = votes,
-				   .total = total),
-			"%s %s valid only %s",
-			pv_ratio(run, votes->count, total, "branch flag word", "branch flag words"),
-			pv_plural(votes->count, "is", "are"),
-			mirrored ? "with their fields in the opposite order"
-				 : "with their bytes swapped");
+	if (votes->count && reaches(run, (double)votes->count, "min_count") &&
+	    reaches(run, pv_percent(votes->count, total), "error_percent"))
+		report(FINDING(run, mirrored ? "mirrored" : "byte-swapped", .tally = votes,
+			       .total = total),
+		       "<branch flag word|branch flag words> {is|are} valid only %s",
+		       mirrored ? "with their fields in the opposite order"
+				: "with their bytes swapped");
 	else
-		pv_report(run,
-			  PV_FINDING(.cause = "unknown-bits", .severity = PV_NOTE,
-				     .tally = &seen->odd, .total = total,
-				     .remedy = "A newer kernel may use these bits. If it does not, "
-					       "go back to the original recording."),
-			  "%s %s reserved bits set",
-			  pv_ratio(run, seen->odd.count, total, "branch flag word",
-				   "branch flag words"),
-			  pv_plural(seen->odd.count, "has", "have"));
+		report(FINDING(run, "unknown-bits", .severity = PV_NOTE, .tally = &seen->odd,
+			       .total = total,
+			       .remedy.text = "A newer kernel may use these bits. If it does not, "
+					      "go back to the original recording."),
+		       "<branch flag word|branch flag words> {has|have} reserved bits set");
 }
 
 static const struct pv_option options[] = {

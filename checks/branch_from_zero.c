@@ -1,4 +1,4 @@
-#include <perfvet/check.h>
+#include "common/check.h"
 
 struct state {
 	struct pv_tally from_zero;
@@ -46,14 +46,12 @@ static void report_operations(struct pv_run *run, const char *cause, const struc
 	const uint64_t total = pv_recording(run)->spe->records;
 
 	/* A program can really call through a null pointer, but not again and again. */
-	pv_report(run,
-		  PV_FINDING(.cause = cause, .severity = tally->count > 1 ? PV_WARNING : PV_NOTE,
-			     .tally = tally, .total = total,
-			     .remedy = "perf passes such records on, so ignore address 0 in the "
-				       "profile. Unless the program calls through a null pointer, "
-				       "the hardware or its driver is at fault."),
-		  "%s %s 0 as %s", pv_ratio(run, tally->count, total, "SPE record", "SPE records"),
-		  pv_plural(tally->count, "has", "have"), what);
+	report(FINDING(run, cause, .severity = warning_if(tally->count > 1), .tally = tally,
+		       .total = total,
+		       .remedy.text = "perf passes such records on, so ignore address 0 in the "
+				      "profile. Unless the program calls through a null pointer, "
+				      "the hardware or its driver is at fault."),
+	       "<SPE record|SPE records> {has|have} 0 as %s", what);
 }
 
 static void finish(struct pv_run *run, void *state)
@@ -62,30 +60,22 @@ static void finish(struct pv_run *run, void *state)
 	const struct state *seen = state;
 	uint64_t total = 0;
 
-	for (size_t i = 0; i < recording->event_count; i++)
-		if (has_hardware_branches(recording->events[i]))
-			total += recording->events[i]->totals.branch_entries;
+	FOR_EACH_EVENT (event, recording)
+		if (has_hardware_branches(event))
+			total += event->totals.branch_entries;
 	if (total || recording->spe->records)
 		pv_examined(run);
 
 	report_operations(run, "spe-pc", &seen->operations_at_zero, "the instruction's address");
 	report_operations(run, "spe-target", &seen->operations_to_zero, "a taken branch's target");
-	pv_report(run, PV_FINDING(.cause = "from-zero", .tally = &seen->from_zero, .total = total),
-		  "%s %s from address 0",
-		  pv_ratio(run, seen->from_zero.count, total, "branch entry", "branch entries"),
-		  pv_plural(seen->from_zero.count, "comes", "come"));
-	pv_report(run, PV_FINDING(.cause = "to-zero", .tally = &seen->to_zero, .total = total),
-		  "%s %s to address 0",
-		  pv_ratio(run, seen->to_zero.count, total, "branch entry", "branch entries"),
-		  pv_plural(seen->to_zero.count, "goes", "go"));
-	pv_report(run,
-		  PV_FINDING(.cause = "hole", .severity = PV_NOTE, .tally = &seen->holes,
-			     .total = total,
-			     .remedy = "AutoFDO's reader refuses such stacks. Run perfvet repair, "
-				       "which drops these entries."),
-		  "%s %s 0->0 with a real entry behind",
-		  pv_ratio(run, seen->holes.count, total, "branch entry", "branch entries"),
-		  pv_plural(seen->holes.count, "is", "are"));
+	report(FINDING(run, "from-zero", .tally = &seen->from_zero, .total = total),
+	       "<branch entry|branch entries> {comes|come} from address 0");
+	report(FINDING(run, "to-zero", .tally = &seen->to_zero, .total = total),
+	       "<branch entry|branch entries> {goes|go} to address 0");
+	report(FINDING(run, "hole", .severity = PV_NOTE, .tally = &seen->holes, .total = total,
+		       .remedy.text = "AutoFDO's reader refuses such stacks. Run perfvet repair, "
+				      "which drops these entries."),
+	       "<branch entry|branch entries> {is|are} 0->0 with a real entry behind");
 }
 
 const struct pv_check pv_check_branch_from_zero = {
@@ -94,13 +84,14 @@ const struct pv_check pv_check_branch_from_zero = {
 	.message_id = "45aff96722044ee4a0af056664125482",
 	.severity = PV_WARNING,
 	.summary = "branch entries with address 0 at one end",
-	.explanation = "POWER's branch history keeps targets and sources in separate words, and "
-		       "the kernel writes 0 when it has only one of the two. Converters then give "
-		       "weight to address 0, and AutoFDO counts the whole sample as unmapped. No "
-		       "kernel drops these entries yet.\n\n"
-		       "Some zeros are normal and are not reported: a trace decoder's mark for a "
-		       "gap, Arm BRBE's record of an exception or a return from one, and 0->0 "
-		       "padding at the end of a stack.",
+	.explanation =
+		"POWER's branch history keeps targets and sources in separate words, and the "
+		"kernel writes 0 when it has only one of the two. Converters then give weight to "
+		"address 0, and AutoFDO counts the whole sample as unmapped. No kernel drops these "
+		"entries yet.\n\n"
+		"Some zeros are normal and are not reported: a trace decoder's mark for a gap, Arm "
+		"BRBE's record of an exception or a return from one, and 0->0 padding at the end "
+		"of a stack.",
 	.remedy = "Run perfvet repair, which drops these entries without making false ranges of "
 		  "their neighbours. If it was recorded with a fixed period (-c), add --for and "
 		  "the converter's name.",

@@ -1,8 +1,4 @@
-#include <linux/perf_event.h>
-#include <perfvet/binary.h>
-#include <perfvet/check.h>
-#include <perfvet/command.h>
-#include <string.h>
+#include "common/check.h"
 
 #define DECODE_AS(input)                                                                       \
 	"on a host that has its binaries at their recorded paths or in ~/.debug: perf inject " \
@@ -13,21 +9,21 @@ static const char *decoding_remedy(struct pv_run *run)
 	const struct pv_recording *recording = pv_recording(run);
 
 	/* perf inject fails on these, or silently writes no samples. */
-	if (!recording->android &&
+	if (!recorder_of(run)->converts &&
 	    (recording->compressed_records || recording->packed || recording->pipe_mode))
 		return pv_text(
 			run,
 			"Make it a plain file: %s. Then decode that, " DECODE_AS("repaired.data"),
 			pv_repair_command(run));
-	if (!recording->android)
+	if (!recorder_of(run)->converts)
 		return pv_text(run, "Decode it first, " DECODE_AS("%s"),
 			       pv_recording_argument(run));
 	if (recording->consumer == PV_FOR_BOLT)
 		return pv_text(
 			run,
-			"Decode it with the recorder itself (simpleperf inject -i %s --output "
-			"bolt -o OUT), remove the lines that start with //, and give the rest "
-			"to perf2bolt --pa.",
+			"Decode it with the recorder itself (simpleperf inject -i %s --output bolt "
+			"-o OUT), remove the lines that start with //, and give the rest to "
+			"perf2bolt --pa.",
 			pv_recording_argument(run));
 	return pv_text(run, "Decode it with the recorder itself: simpleperf inject -i %s -o OUT.",
 		       pv_recording_argument(run));
@@ -36,10 +32,9 @@ static const char *decoding_remedy(struct pv_run *run)
 static void report_spe(struct pv_run *run, const char *cause, enum pv_severity severity,
 		       const char *message, const char *remedy)
 {
-	pv_report(run,
-		  PV_FINDING(.cause = cause, .severity = severity, .tally = PV_COUNT(1), .total = 1,
-			     .remedy = remedy),
-		  "%s", message);
+	report(FINDING(run, cause, .severity = severity, .tally = PV_COUNT(1), .total = 1,
+		       .remedy.text = remedy),
+	       "%s", message);
 }
 
 static void judge_spe(struct pv_run *run)
@@ -47,8 +42,8 @@ static void judge_spe(struct pv_run *run)
 	const struct pv_recording *recording = pv_recording(run);
 	bool filtered = false;
 
-	for (size_t i = 0; i < recording->event_count; i++)
-		filtered |= pv_spe_branch_filtering(recording->events[i]) != NULL;
+	FOR_EACH_EVENT (event, recording)
+		filtered |= pv_spe_branch_filtering(event) != NULL;
 
 	/* What a filter has dropped is branch-filter-unsuitable's to report. */
 	if (recording->consumer == PV_FOR_LLVM_PROFGEN)
@@ -68,38 +63,35 @@ static void judge_spe(struct pv_run *run)
 				   : "Convert with create_llvm_prof --profiler=perf_spe.");
 }
 
-static const char *recording_remedy(const struct pv_recording *recording)
+static struct remedy recording_remedy(const struct pv_run *run)
 {
-	if (recording->arch && strncmp(recording->arch, "s390", strlen("s390")) == 0)
-		return "This processor records no branch stacks. Use the compiler's instrumented "
-		       "profiling (-fprofile-generate) instead.";
-	if (recording->android)
-		return "Record again with the recorder's option for branch stacks or for ETM "
-		       "trace, on a device that has either.";
-	return NULL;
+	const char *arch = pv_recording(run)->arch;
+
+	if (arch && strncmp(arch, "s390", strlen("s390")) == 0)
+		return BY_HAND("This processor records no branch stacks. Use the compiler's "
+			       "instrumented profiling (-fprofile-generate) instead.");
+	return (struct remedy){ recorder_of(run)->branch_stacks, .change.every_branch = true };
 }
 
 static void report_none(struct pv_run *run)
 {
 	const struct pv_recording *recording = pv_recording(run);
-	const bool decodes_itself = recording->consumer == PV_FOR_BOLT || recording->android;
+	const bool needs_itrace = !recorder_of(run)->converts;
+	const bool decodes = consumer_of(run)->decodes_trace;
 	const uint64_t samples = recording->totals.samples;
 
 	if (recording->trace_bytes)
-		pv_report(run,
-			  PV_FINDING(.cause = "not-decoded",
-				     .severity = decodes_itself ? PV_NOTE : PV_WARNING,
-				     .tally = PV_COUNT(1), .total = 1,
-				     .remedy = decoding_remedy(run)),
-			  "the recording is raw trace, which has no branch stacks yet%s",
-			  decodes_itself && !recording->android
-				  ? "; without --itrace, perf2bolt writes an empty profile"
-				  : "");
+		report(FINDING(run, "not-decoded", .severity = warning_if(needs_itrace && !decodes),
+			       .tally = PV_COUNT(1), .total = 1,
+			       .remedy.text = decoding_remedy(run)),
+		       "the recording is raw trace, which has no branch stacks yet%s",
+		       needs_itrace && decodes
+			       ? "; without --itrace, perf2bolt writes an empty profile"
+			       : "");
 	else
-		pv_report(run,
-			  PV_FINDING(.cause = "not-recorded", .tally = PV_COUNT(samples),
-				     .total = samples, .remedy = recording_remedy(recording)),
-			  "no sample has a branch stack");
+		report(FINDING(run, "not-recorded", .tally = PV_COUNT(samples), .total = samples,
+			       .remedy = recording_remedy(run)),
+		       "no sample has a branch stack");
 }
 
 static void finish(struct pv_run *run, void *state)
@@ -108,10 +100,9 @@ static void finish(struct pv_run *run, void *state)
 	uint64_t asked = 0;
 	uint64_t empty;
 
-	(void)state;
-	for (size_t i = 0; i < recording->event_count; i++)
-		if (recording->events[i]->sample_type & PERF_SAMPLE_BRANCH_STACK)
-			asked += recording->events[i]->totals.samples;
+	FOR_EACH_EVENT (event, recording)
+		if (event->sample_type & PERF_SAMPLE_BRANCH_STACK)
+			asked += event->totals.samples;
 	if (asked == 0 && recording->trace_format == PV_FORMAT_ARM_SPE && recording->trace_bytes) {
 		if (recording->spe->records)
 			judge_spe(run);
@@ -125,21 +116,15 @@ static void finish(struct pv_run *run, void *state)
 	pv_examined(run);
 	empty = asked - recording->totals.stacks;
 	if (pv_percent(empty, asked) > pv_option_number(run, "note_percent"))
-		pv_report(run,
-			  PV_FINDING(.cause = "empty",
-				     .severity = pv_percent(empty, asked) >=
-								 pv_option_number(run,
-										  "warning_percent")
-							 ? PV_WARNING
-							 : PV_NOTE,
-				     .tally = PV_COUNT(empty), .total = asked,
-				     .remedy = "Branch stacks were asked for, but the processor "
-					       "gave none. Record on a machine that has branch "
-					       "recording, outside a virtual machine, and while "
-					       "nothing else uses it."),
-			  "%s %s empty",
-			  pv_ratio(run, empty, asked, "branch stack", "branch stacks"),
-			  pv_plural(empty, "is", "are"));
+		report(FINDING(run, "empty",
+			       .severity = warning_if(
+				       reaches(run, pv_percent(empty, asked), "warning_percent")),
+			       .tally = PV_COUNT(empty), .total = asked,
+			       .remedy.text = "Branch stacks were asked for, but the processor "
+					      "gave none. Record on a machine that has branch "
+					      "recording, outside a virtual machine, and while "
+					      "nothing else uses it."),
+		       "<branch stack|branch stacks> {is|are} empty");
 }
 
 static const struct pv_option options[] = {
@@ -160,9 +145,10 @@ const struct pv_check pv_check_branch_stack_missing = {
 		"AutoFDO, BOLT and llvm-profgen build their profiles from branch stacks. Without "
 		"them they write an empty profile or fall back to a much weaker mode. Either -b "
 		"was not given, or the processor or virtual machine records no branches and every "
-		"stack is empty.\n\nRaw trace must be decoded into branch stacks first. That is "
-		"only a note for BOLT, which can do so with --itrace, and on Android, where the "
-		"recorder does. A few empty stacks are normal.",
+		"stack is empty.\n\n"
+		"Raw trace must be decoded into branch stacks first. That is only a note for BOLT, "
+		"which can do so with --itrace, and on Android, where the recorder does. A few "
+		"empty stacks are normal.",
 	.remedy = "Record with branch stacks: perf record -b -e cycles:u -- COMMAND.",
 	.options = options,
 	.consumers = PV_FOR_CONVERTERS,

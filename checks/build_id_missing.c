@@ -1,12 +1,11 @@
-#include <perfvet/binary.h>
-#include <perfvet/runtime.h>
+#include "common/check.h"
 
 #define RECORD_THEM "Record with perf record --buildid-mmap."
 
 static bool asked_for_build_ids(const struct pv_recording *recording)
 {
-	for (size_t i = 0; i < recording->event_count; i++)
-		if (recording->events[i]->build_id)
+	FOR_EACH_EVENT (event, recording)
+		if (event->build_id)
 			return true;
 	return false;
 }
@@ -15,50 +14,50 @@ static void on_contradiction(struct pv_run *run, void *state, const struct pv_co
 {
 	bool *contradicted = pv_image_state(run, found->image);
 
-	(void)state;
 	*contradicted |= found->tally->count > 0;
 }
 
 /* The file, if it was found, says whether the linker or the recorder left the build-id out. */
-static const char *remedy_for(struct pv_run *run, const struct pv_image *image)
+static struct remedy remedy_for(struct pv_run *run, const struct pv_image *image)
 {
 	const bool *contradicted = pv_image_state(run, image);
-
-	/* The build-id of a file that did not run must not be written into the recording. */
-	if ((pv_recording(run)->consumer & PV_FOR_CONVERTERS) && image->found_build_id &&
-	    !*contradicted && image->verified_addresses && image->source != PV_SOURCE_FOUND)
-		return pv_text(run,
-			       "Only an AutoFDO newer than 0.19 needs it, and reads no samples "
-			       "without it. To write it back: %s.",
-			       pv_repair_command(run));
-
 	const bool asked = asked_for_build_ids(pv_recording(run));
 	const char *link = pv_image_runtime(run, image)->build_id_remedy;
+	struct remedy remedy = { .change.build_ids = !asked };
 
-	if (image->found_build_id && asked)
-		return "The file has one, but the kernel reads it only from a page that is already "
-		       "in memory. Record again now that the program has run.";
-	if (image->found_build_id)
-		return RECORD_THEM;
-	if (image->state == PV_IMAGE_FOUND)
-		return link;
-	return pv_text(run,
-		       "%s%s That is needed only if `readelf -n` shows no build-id in the file.",
-		       asked ? "" : RECORD_THEM " ", link);
+	/* The build-id of a file that did not run must not be written into the recording. */
+	if (consumer_of(run)->converts && image->found_build_id && !*contradicted &&
+	    image->verified_addresses && image->source != PV_SOURCE_FOUND)
+		remedy.text =
+			pv_text(run,
+				"Only an AutoFDO newer than 0.19 needs it, and reads no samples "
+				"without it. To write it back: %s.",
+				pv_repair_command(run));
+	else if (image->found_build_id)
+		remedy.text =
+			asked ? "The file has one, but the kernel reads it only from a page that "
+				"is already in memory. Record again now that the program has run."
+			      : RECORD_THEM;
+	else if (image->state == PV_IMAGE_FOUND)
+		remedy.text = remedy.by_hand = link;
+	else
+		remedy.text = pv_text(
+			run,
+			"%s%s That is needed only if `readelf -n` shows no build-id in the file.",
+			asked ? "" : RECORD_THEM " ", link);
+	return remedy;
 }
 
 static void finish(struct pv_run *run, void *state)
 {
 	const struct pv_recording *recording = pv_recording(run);
-	const bool matters = recording->has_targets && (recording->consumer & PV_FOR_CONVERTERS);
+	const bool matters = recording->has_targets && consumer_of(run)->converts;
 
-	(void)state;
 	/* Build-ids are written last, so their loss is charged to the damage. */
 	if (!recording->read_to_end)
 		return;
 
-	for (size_t i = 0; i < recording->image_count; i++) {
-		const struct pv_image *image = recording->images[i];
+	FOR_EACH_IMAGE (image, recording) {
 		const double percent = pv_percent(image->addresses, recording->all_addresses);
 
 		if (image->kind != PV_IMAGE_FILE || !image->addresses || !image->target)
@@ -66,18 +65,16 @@ static void finish(struct pv_run *run, void *state)
 
 		pv_examined(run);
 		if (!image->build_id &&
-		    (recording->has_targets || percent >= pv_option_number(run, "note_percent")))
-			pv_report(run,
-				  PV_FINDING(.cause = "absent",
-					     .severity = matters && !image->verified_addresses
-								 ? PV_WARNING
-								 : PV_NOTE,
-					     .tally = PV_COUNT(image->addresses),
-					     .total = recording->all_addresses, .image = image,
-					     .remedy = remedy_for(run, image)),
-				  "the recording has no build-id for %s, which holds %s of its "
-				  "code addresses",
-				  image->path, pv_percentage(run, percent));
+		    (recording->has_targets || reaches(run, percent, "note_percent")))
+			report(FINDING(run, "absent",
+				       .severity =
+					       warning_if(matters && !image->verified_addresses),
+				       .tally = PV_COUNT(image->addresses),
+				       .total = recording->all_addresses, .image = image,
+				       .remedy = remedy_for(run, image)),
+			       "the recording has no build-id for %s, which holds %s of its code "
+			       "addresses",
+			       image->path, pv_percentage(run, percent));
 	}
 }
 

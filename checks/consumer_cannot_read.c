@@ -1,6 +1,4 @@
-#include <linux/perf_event.h>
-#include <perfvet/binary.h>
-#include <perfvet/check.h>
+#include "common/check.h"
 
 #define REGISTER_FIELDS (PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER | PERF_SAMPLE_REGS_INTR)
 #define FIRST_BOLT_WITH_CALLCHAINS 22
@@ -54,11 +52,7 @@ static struct interval *interval_at(struct pv_run *run, uint64_t number)
 
 static struct load *load_of(struct pv_run *run, uint32_t pid, const char *path)
 {
-	uint64_t hash = pid;
-
-	while (*path)
-		hash = (hash ^ (uint8_t)*path++) * UINT64_C(0x100000001b3);
-	return keyed(run, KEY_LOAD, hash, sizeof(struct load));
+	return keyed(run, KEY_LOAD, path_key(pid, path), sizeof(struct load));
 }
 
 /* perf script prints by time, or in file order if there is none. This is never 0. */
@@ -121,17 +115,8 @@ static void on_record(struct pv_run *run, void *state, const struct pv_record *r
 static struct interval *interval_holding(struct pv_run *run, const struct state *seen,
 					 uint64_t order)
 {
-	uint64_t low = 0;
-
-	for (uint64_t high = seen->interval_count + 1; high - low > 1;) {
-		const uint64_t middle = low + (high - low) / 2;
-
-		if (interval_at(run, middle)->start <= order)
-			low = middle;
-		else
-			high = middle;
-	}
-	return interval_at(run, low);
+	return interval_at(run, PARTITION_POINT(i, seen->interval_count,
+						interval_at(run, i + 1)->start <= order));
 }
 
 /* llvm-profgen reads only the processes for which it has seen the binary being mapped. */
@@ -178,10 +163,9 @@ static const char *repair_remedy(struct pv_run *run)
 
 static void refuse(struct pv_run *run, const char *cause, const char *what, const char *remedy)
 {
-	pv_report(run,
-		  PV_FINDING(.cause = cause, .tally = PV_COUNT(1), .total = 1,
-			     .remedy = remedy ? remedy : repair_remedy(run)),
-		  "%s cannot read %s", pv_converter_name(pv_recording(run)->consumer), what);
+	report(FINDING(run, cause, .tally = PV_COUNT(1), .total = 1,
+		       .remedy.text = remedy ? remedy : repair_remedy(run)),
+	       "%s cannot read %s", consumer_of(run)->name, what);
 }
 
 static void judge_container(struct pv_run *run)
@@ -191,11 +175,11 @@ static void judge_container(struct pv_run *run)
 
 	if (recording->packed)
 		refuse(run, "packed", "a file that is packed with gzip, xz, zstd or bzip2", NULL);
-	if (recording->directory && consumer != PV_FOR_LLVM_PROFGEN)
+	if (recording->directory && !consumer_of(run)->reads_directory)
 		refuse(run, "directory", "a directory recording", NULL);
-	if (recording->pipe_mode && consumer != PV_FOR_AUTOFDO)
+	if (recording->pipe_mode && !consumer_of(run)->reads_pipe_mode)
 		refuse(run, "pipe", "a recording in pipe mode (perf record -o -)", NULL);
-	if (recording->compressed_records && consumer == PV_FOR_AUTOFDO)
+	if (recording->compressed_records && !consumer_of(run)->reads_compressed_records)
 		refuse(run, "compressed", "compressed records (perf record -z)", NULL);
 	if (recording->big_endian &&
 	    (consumer == PV_FOR_BOLT || (consumer == PV_FOR_AUTOFDO && recording->totals.stacks)))
@@ -210,20 +194,17 @@ static void refuse_fields(struct pv_run *run, uint64_t fields, const char *cause
 	const struct pv_recording *recording = pv_recording(run);
 	uint64_t samples = 0;
 
-	for (size_t i = 0; i < recording->event_count; i++)
-		if (recording->events[i]->sample_type & fields)
-			samples += recording->events[i]->totals.samples;
-	pv_report(run,
-		  PV_FINDING(.cause = cause, .tally = PV_COUNT(samples),
-			     .total = recording->totals.samples, .remedy = repair_remedy(run)),
-		  "%s in %s%s", what,
-		  pv_ratio(run, samples, recording->totals.samples, "sample", "samples"), versions);
+	FOR_EACH_EVENT (event, recording)
+		if (event->sample_type & fields)
+			samples += event->totals.samples;
+	report(FINDING(run, cause, .tally = PV_COUNT(samples), .total = recording->totals.samples,
+		       .remedy.text = repair_remedy(run)),
+	       "%s in <sample|samples>%s", what, versions);
 }
 
 static void judge_samples(struct pv_run *run, const struct state *seen)
 {
 	const struct pv_recording *recording = pv_recording(run);
-	const char *converter = pv_converter_name(recording->consumer);
 	const uint64_t stacks = recording->totals.stacks;
 
 	if (recording->consumer == PV_FOR_AUTOFDO)
@@ -235,19 +216,15 @@ static void judge_samples(struct pv_run *run, const struct state *seen)
 			      "perf2bolt 19 writes an empty profile because of the callchains",
 			      "; version 22 reads them");
 	if (recording->consumer != PV_FOR_BOLT &&
-	    pv_percent(seen->one_entry_stacks, stacks) >=
-		    pv_option_number(run, "one_entry_percent"))
-		pv_report(run,
-			  PV_FINDING(.cause = "one-entry",
-				     .tally = PV_COUNT(seen->one_entry_stacks), .total = stacks,
-				     .remedy = "Record on a processor with a deeper branch "
-					       "history, or convert with perf2bolt, which can use "
-					       "single branches."),
-			  "%s counts the code between two entries, but %s only one", converter,
-			  pv_text(run, "%s %s",
-				  pv_ratio(run, seen->one_entry_stacks, stacks, "branch stack",
-					   "branch stacks"),
-				  pv_plural(seen->one_entry_stacks, "has", "have")));
+	    reaches(run, pv_percent(seen->one_entry_stacks, stacks), "one_entry_percent"))
+		report(FINDING(run, "one-entry", .tally = PV_COUNT(seen->one_entry_stacks),
+			       .total = stacks,
+			       .remedy.text = "Record on a processor with a deeper branch history, "
+					      "or convert with perf2bolt, which can use single "
+					      "branches."),
+		       "%s counts the code between two entries, but <branch stack|branch stacks> "
+		       "{has|have} only one",
+		       consumer_of(run)->name);
 }
 
 static void judge_for_llvm_profgen(struct pv_run *run, const struct state *seen)
@@ -260,21 +237,17 @@ static void judge_for_llvm_profgen(struct pv_run *run, const struct state *seen)
 		       "the branch stacks, because an empty one just before the first full one "
 		       "makes it expect callchains",
 		       NULL);
-	if (pv_percent(seen->forked.count, seen->target_samples) >=
-	    pv_option_number(run, "forked_percent"))
-		pv_report(run,
-			  PV_FINDING(.cause = "forked", .tally = &seen->forked,
-				     .total = seen->target_samples, .remedy = repair_remedy(run)),
-			  "llvm-profgen will drop %s, because forked processes have no mapping "
-			  "record of their own",
-			  pv_ratio(run, seen->forked.count, seen->target_samples, "sample",
-				   "samples"));
+	if (reaches(run, pv_percent(seen->forked.count, seen->target_samples), "forked_percent"))
+		report(FINDING(run, "forked", .tally = &seen->forked, .total = seen->target_samples,
+			       .remedy.text = repair_remedy(run)),
+		       "llvm-profgen will drop <sample|samples>, because forked processes have no "
+		       "mapping record of their own");
 }
 
 static bool any_build_id(const struct pv_recording *recording)
 {
-	for (size_t i = 0; i < recording->image_count; i++)
-		if (recording->images[i]->build_id)
+	FOR_EACH_IMAGE (image, recording)
+		if (image->build_id)
 			return true;
 	return false;
 }
@@ -287,31 +260,25 @@ static void judge_target(struct pv_run *run, const struct pv_image *image)
 	const bool bolt = recording->consumer == PV_FOR_BOLT;
 
 	if (!bolt || (facts && !facts->fixed_address))
-		pv_report(run,
-			  PV_FINDING(.cause = "data-mappings",
-				     .tally = PV_COUNT(mappings->confusing_data_mappings),
-				     .total = mappings->confusing_data_mappings, .image = image,
-				     .remedy = repair_remedy(run)),
-			  "%s takes the data mappings of %s (perf record -d) for its code, and %s",
-			  bolt ? "perf2bolt 19" : "llvm-profgen", image->path,
-			  bolt ? "writes an empty profile" : "stops");
+		report(FINDING(run, "data-mappings",
+			       .tally = PV_COUNT(mappings->confusing_data_mappings),
+			       .total = mappings->confusing_data_mappings, .image = image,
+			       .remedy.text = repair_remedy(run)),
+		       "%s takes the data mappings of %s (perf record -d) for its code, and %s",
+		       bolt ? "perf2bolt 19" : "llvm-profgen", image->path,
+		       bolt ? "writes an empty profile" : "stops");
 	if (image->deleted)
-		pv_report(run,
-			  PV_FINDING(.cause = "deleted", .tally = PV_COUNT(image->addresses),
-				     .total = recording->addresses, .image = image,
-				     .remedy = repair_remedy(run)),
-			  "%s will not recognise %s, which the recording calls \"%s (deleted)\"",
-			  recording->consumer == PV_FOR_AUTOFDO
-				  ? "AutoFDO 0.19"
-				  : pv_converter_name(recording->consumer),
-			  image->path, pv_base_name(image->path));
+		report(FINDING(run, "deleted", .tally = PV_COUNT(image->addresses),
+			       .total = recording->addresses, .image = image,
+			       .remedy.text = repair_remedy(run)),
+		       "%s will not recognise %s, which the recording calls \"%s (deleted)\"",
+		       consumer_of(run)->oldest_name, image->path, pv_base_name(image->path));
 	if (bolt && facts && !image->build_id && image->found_build_id && any_build_id(recording))
-		pv_report(run,
-			  PV_FINDING(.cause = "build-id", .tally = PV_COUNT(1), .total = 1,
-				     .image = image, .remedy = repair_remedy(run)),
-			  "perf2bolt will refuse %s, because the recording has build-ids but none "
-			  "for that file",
-			  image->found_path);
+		report(FINDING(run, "build-id", .tally = PV_COUNT(1), .total = 1, .image = image,
+			       .remedy.text = repair_remedy(run)),
+		       "perf2bolt will refuse %s, because the recording has build-ids but none for "
+		       "that file",
+		       image->found_path);
 }
 
 static void judge_spe_for_autofdo(struct pv_run *run)
@@ -320,21 +287,19 @@ static void judge_spe_for_autofdo(struct pv_run *run)
 
 	if (spe->one_process)
 		return;
-	pv_report(run,
-		  PV_FINDING(.cause = "spe-context", .tally = PV_COUNT(spe->without_context),
-			     .total = spe->records,
-			     .remedy = "Record as root, on a kernel that was built with "
-				       "CONFIG_PID_IN_CONTEXTIDR=y."),
-		  "AutoFDO will silently drop %s, because no Context packet names the thread",
-		  pv_ratio(run, spe->without_context, spe->records, "SPE record", "SPE records"));
+	report(FINDING(run, "spe-context", .tally = PV_COUNT(spe->without_context),
+		       .total = spe->records,
+		       .remedy.text = "Record as root, on a kernel that was built with "
+				      "CONFIG_PID_IN_CONTEXTIDR=y."),
+	       "AutoFDO will silently drop <SPE record|SPE records>, because no Context packet "
+	       "names the thread");
 }
 
 static void finish(struct pv_run *run, void *state)
 {
 	const struct pv_recording *recording = pv_recording(run);
 
-	/* Android's recorders convert their own files. */
-	if (recording->android)
+	if (recorder_of(run)->converts)
 		return;
 
 	pv_examined(run);
@@ -344,13 +309,10 @@ static void finish(struct pv_run *run, void *state)
 		judge_spe_for_autofdo(run);
 	if (recording->consumer == PV_FOR_LLVM_PROFGEN)
 		judge_for_llvm_profgen(run, state);
-	for (size_t i = 0; i < recording->image_count; i++) {
-		const struct pv_image *image = recording->images[i];
-
+	FOR_EACH_IMAGE (image, recording)
 		if (image->target && image->addresses &&
 		    (recording->has_targets || 2 * image->addresses >= recording->addresses))
 			judge_target(run, image);
-	}
 }
 
 static const struct pv_option options[] = {

@@ -1,4 +1,4 @@
-#include <perfvet/check.h>
+#include "common/check.h"
 
 struct state {
 	struct pv_tally unowned;
@@ -13,20 +13,17 @@ static void on_damage(struct pv_run *run, void *state, const struct pv_damage *d
 {
 	const struct pv_tally *tally = damage->tally;
 
-	(void)state;
 	if (damage->kind == PV_DAMAGE_TRACE_METADATA)
-		pv_report(run, PV_FINDING(.cause = "header", .tally = tally, .total = tally->count),
-			  "the tracers are described wrongly: %s", tally->examples[0].detail);
+		report(FINDING(run, "header", .tally = tally, .total = tally->count),
+		       "the tracers are described wrongly: %s", tally->examples[0].detail);
 	else if (damage->kind == PV_DAMAGE_TRACE_IDS)
-		pv_report(run,
-			  PV_FINDING(.cause = "trace-ids", .tally = tally, .total = tally->count,
-				     .remedy =
-					     "Trace only CPUs that have an ID and a sink, and keep "
-					     "the program on them with taskset. From Linux 6.12 "
-					     "on, each sink has IDs of its own for 111 CPUs."),
-			  "%s no usable trace ID, so what ran there is lost: %s",
-			  pv_quantity(run, tally->count, "CPU has", "CPUs have"),
-			  tally->examples[0].detail);
+		report(FINDING(run, "trace-ids", .tally = tally, .total = tally->count,
+			       .remedy.text =
+				       "Trace only CPUs that have an ID and a sink, and keep the "
+				       "program on them with taskset. From Linux 6.12 on, each "
+				       "sink has IDs of its own for 111 CPUs."),
+		       "[CPU has|CPUs have] no usable trace ID, so what ran there is lost: %s",
+		       tally->examples[0].detail);
 }
 
 static void on_trace(struct pv_run *run, void *state, const struct pv_trace_event *event)
@@ -52,41 +49,31 @@ static void on_trace(struct pv_run *run, void *state, const struct pv_trace_even
 
 static bool traces_user_code(const struct pv_recording *recording)
 {
-	for (size_t i = 0; i < recording->event_count; i++)
-		if (recording->events[i]->trace_format == PV_FORMAT_CORESIGHT &&
-		    !recording->events[i]->exclude_user)
+	FOR_EACH_EVENT (event, recording)
+		if (event->trace_format == PV_FORMAT_CORESIGHT && !event->exclude_user)
 			return true;
 	return false;
 }
 
-static const char *remedy_for_missing_ids(const struct pv_recording *recording,
-					  const struct state *seen)
+static const char *remedy_for_missing_ids(const struct pv_run *run, const struct state *seen)
 {
 	if (seen->thread_ids_on)
 		return "The driver leaves context IDs out when the recorder runs in a PID "
 		       "namespace. Record from the host, outside the container.";
-	if (recording->android)
-		return "Record one process, or use a kernel built with CONFIG_PID_IN_CONTEXTIDR.";
-	return "Record with perf record -e cs_etm/contextid/ on a kernel built with "
-	       "CONFIG_PID_IN_CONTEXTIDR, or trace a single thread with --per-thread.";
+	return recorder_of(run)->context_ids
+		       ?: "Record with perf record -e cs_etm/contextid/ on a kernel built with "
+			  "CONFIG_PID_IN_CONTEXTIDR, or trace a single thread with --per-thread.";
 }
 
 static void report_context_ids(struct pv_run *run, const struct state *seen)
 {
-	pv_report(run,
-		  PV_FINDING(.cause = "no-context-id", .tally = &seen->threadless,
-			     .total = seen->sources,
-			     .remedy = remedy_for_missing_ids(pv_recording(run), seen)),
-		  "%s %s not say which process runs",
-		  pv_ratio(run, seen->threadless.count, seen->sources, "tracer", "tracers"),
-		  pv_plural(seen->threadless.count, "does", "do"));
-	pv_report(run,
-		  PV_FINDING(.cause = "zero-context-id", .tally = &seen->zero_threads,
-			     .total = seen->sources,
-			     .remedy = "Record on a kernel built with CONFIG_PID_IN_CONTEXTIDR."),
-		  "%s %s that thread 0 runs user code, which perf then cannot decode",
-		  pv_ratio(run, seen->zero_threads.count, seen->sources, "tracer", "tracers"),
-		  pv_plural(seen->zero_threads.count, "says", "say"));
+	report(FINDING(run, "no-context-id", .tally = &seen->threadless, .total = seen->sources,
+		       .remedy.text = remedy_for_missing_ids(run, seen)),
+	       "<tracer|tracers> {does|do} not say which process runs");
+	report(FINDING(run, "zero-context-id", .tally = &seen->zero_threads, .total = seen->sources,
+		       .remedy.text = "Record on a kernel built with CONFIG_PID_IN_CONTEXTIDR."),
+	       "<tracer|tracers> {says|say} that thread 0 runs user code, which perf then cannot "
+	       "decode");
 }
 
 static void finish(struct pv_run *run, void *state)
@@ -99,12 +86,9 @@ static void finish(struct pv_run *run, void *state)
 		return;
 
 	pv_examined(run);
-	pv_report(run,
-		  PV_FINDING(.cause = "unknown-id", .severity = seen->syncs ? PV_NOTE : PV_WARNING,
-			     .tally = &seen->unowned, .total = ids),
-		  "%s in the data %s to no CPU",
-		  pv_ratio(run, seen->unowned.count, ids, "trace ID", "trace IDs"),
-		  pv_plural(seen->unowned.count, "belongs", "belong"));
+	report(FINDING(run, "unknown-id", .severity = seen->syncs ? PV_NOTE : PV_WARNING,
+		       .tally = &seen->unowned, .total = ids),
+	       "<trace ID|trace IDs> in the data {belongs|belong} to no CPU");
 	if (traces_user_code(recording))
 		report_context_ids(run, seen);
 }
@@ -115,17 +99,18 @@ const struct pv_check pv_check_coresight_metadata_inconsistent = {
 	.message_id = "6a540723657047cab32d0bc75e96b80b",
 	.severity = PV_WARNING,
 	.summary = "the description of the tracers does not fit the trace",
-	.explanation = "The recording's description of its tracers is wrong in one of these ways: "
-		       "its version is unknown, trace IDs are reserved or used twice, framed and "
-		       "raw data are mixed, or trace arrives under an ID that belongs to no CPU. "
-		       "perf then usually stops, saying only \"failed to process type: 70\". "
-		       "Per-CPU trace of several processes also needs context IDs, which say whose "
-		       "code ran. The driver leaves them out in a container, and a kernel without "
-		       "CONFIG_PID_IN_CONTEXTIDR makes them all 0. A machine with many CPUs can "
-		       "run out of trace IDs, and then loses what runs on the others.\n\n"
-		       "It is normal for the kernel's records to replace the IDs in the header, "
-		       "and for different sinks to use the same ID. Unknown IDs are only a note if "
-		       "other trace decodes, because other devices can share a sink.",
+	.explanation =
+		"The recording's description of its tracers is wrong in one of these ways: its "
+		"version is unknown, trace IDs are reserved or used twice, framed and raw data are "
+		"mixed, or trace arrives under an ID that belongs to no CPU. perf then usually "
+		"stops, saying only \"failed to process type: 70\". Per-CPU trace of several "
+		"processes also needs context IDs, which say whose code ran. The driver leaves "
+		"them out in a container, and a kernel without CONFIG_PID_IN_CONTEXTIDR makes them "
+		"all 0. A machine with many CPUs can run out of trace IDs, and then loses what "
+		"runs on the others.\n\n"
+		"It is normal for the kernel's records to replace the IDs in the header, and for "
+		"different sinks to use the same ID. Unknown IDs are only a note if other trace "
+		"decodes, because other devices can share a sink.",
 	.remedy = "Record with a perf at least as new as the kernel, and with its default settings "
 		  "for cs_etm.",
 	.state_size = sizeof(struct state),

@@ -1,6 +1,4 @@
-#include <linux/perf_event.h>
-#include <perfvet/check.h>
-#include <string.h>
+#include "common/check.h"
 
 /* A counter that was enabled for less gives no ratio worth reporting. */
 #define MIN_ENABLED_NSEC 10e6
@@ -65,7 +63,6 @@ static void on_sample(struct pv_run *run, void *state, const struct pv_sample *s
 		pv_keyed_state(run, key_of(COUNTER_KEY, counter_id, owner), sizeof(*latest));
 	const struct counter_times before = *latest;
 
-	(void)state;
 	*latest = (struct counter_times){ sample->time_enabled, sample->time_running };
 	if (!before.enabled || latest->enabled < before.enabled || latest->running < before.running)
 		return;
@@ -95,7 +92,6 @@ static void finish(struct pv_run *run, void *state)
 	double least_percent = pv_option_number(run, "min_running_percent");
 	uint64_t affected = 0;
 
-	(void)state;
 	for (size_t i = 0; i < recording->event_count; i++) {
 		const struct event_times *event =
 			pv_keyed_state(run, key_of(EVENT_KEY, i, 0), sizeof(*event));
@@ -108,7 +104,7 @@ static void finish(struct pv_run *run, void *state)
 		const double percent = 100 * event->running / event->enabled;
 
 		pv_examined(run);
-		if (percent < pv_option_number(run, "min_running_percent"))
+		if (!reaches(run, percent, "min_running_percent"))
 			affected += recording->events[i]->totals.samples;
 		if (percent < least_percent) {
 			least_percent = percent;
@@ -116,11 +112,10 @@ static void finish(struct pv_run *run, void *state)
 		}
 	}
 	if (worst)
-		pv_report(run,
-			  PV_FINDING(.cause = "running", .tally = PV_COUNT(affected),
-				     .total = recording->totals.samples),
-			  "%s ran for only %s of the time that it was enabled", worst->name,
-			  pv_percentage(run, least_percent));
+		report(FINDING(run, "running", .tally = PV_COUNT(affected),
+			       .total = recording->totals.samples),
+		       "%s ran for only %s of the time that it was enabled", worst->name,
+		       pv_percentage(run, least_percent));
 }
 
 static const struct pv_option options[] = {
@@ -138,9 +133,10 @@ const struct pv_check pv_check_counters_multiplexed = {
 	.explanation =
 		"With more events than counters, the kernel gives each event turns. perf report "
 		"does not scale for that, so totals are too low, and a short phase can be missed "
-		"altogether.\n\nThe times are in a recording only if its samples read the counter: "
-		"perf record --running-time -e cycles:S. Time that a thread spent on another CPU "
-		"or another kind of core does not count as lost.",
+		"altogether.\n\n"
+		"The times are in a recording only if its samples read the counter: perf record "
+		"--running-time -e cycles:S. Time that a thread spent on another CPU or another "
+		"kind of core does not count as lost.",
 	.remedy = "Record fewer events at once, and stop whatever else uses the counters, such as "
 		  "the watchdog (sysctl kernel.nmi_watchdog=0).",
 	.options = options,

@@ -1,32 +1,20 @@
-#include <perfvet/check.h>
-
-struct state {
-	struct pv_tally stacks;
-};
+#include "common/check.h"
 
 static void on_sample(struct pv_run *run, void *state, const struct pv_sample *sample)
 {
-	struct state *seen = state;
-
 	if (sample->joins[0].kind == PV_JOIN_DUPLICATE)
-		pv_tally_sample(run, &seen->stacks, sample, sample->branches[0].from);
+		pv_tally_sample(run, state, sample, sample->branches[0].from);
 }
 
 static void finish(struct pv_run *run, void *state)
 {
 	const struct pv_recording *recording = pv_recording(run);
-	const struct state *seen = state;
 
-	for (size_t i = 0; i < recording->event_count; i++)
-		if (recording->events[i]->totals.joins && !recording->events[i]->decoded)
+	FOR_EACH_EVENT (event, recording)
+		if (event->totals.joins && !event->decoded)
 			pv_examined(run);
-	pv_report(run,
-		  PV_FINDING(.cause = "repeat", .tally = &seen->stacks,
-			     .total = recording->totals.stacks),
-		  "%s %s the newest entry twice",
-		  pv_ratio(run, seen->stacks.count, recording->totals.stacks, "branch stack",
-			   "branch stacks"),
-		  pv_plural(seen->stacks.count, "has", "have"));
+	report(FINDING(run, "repeat", .tally = state, .total = recording->totals.stacks),
+	       "<branch stack|branch stacks> {has|have} the newest entry twice");
 }
 
 const struct pv_check pv_check_duplicated_top_entry = {
@@ -43,7 +31,7 @@ const struct pv_check pv_check_duplicated_top_entry = {
 	.remedy = "This is normal for the processor, so recording again will not help. perfvet "
 		  "repair drops the copies.",
 	.sample_traits = PV_HAS_BROKEN_JOIN,
-	.state_size = sizeof(struct state),
+	.state_size = sizeof(struct pv_tally),
 	.sample = on_sample,
 	.finish = finish,
 };

@@ -1,5 +1,4 @@
-#include <perfvet/check.h>
-#include <string.h>
+#include "common/check.h"
 
 /* The two busiest files under one path. */
 struct path_state {
@@ -16,12 +15,8 @@ struct image_state {
 
 static struct path_state *state_of_path(struct pv_run *run, const char *path)
 {
-	/* FNV-1a. Paths are compared all the same, so a collision can only hide a finding. */
-	uint64_t hash = UINT64_C(0xcbf29ce484222325);
-
-	for (; *path; path++)
-		hash = (hash ^ (unsigned char)*path) * UINT64_C(0x100000001b3);
-	return pv_keyed_state(run, hash, sizeof(struct path_state));
+	/* Paths are compared all the same, so a collision can only hide a finding. */
+	return pv_keyed_state(run, path_key(1, path), sizeof(struct path_state));
 }
 
 static bool are_other_files(const struct pv_image *a, const struct pv_image *b)
@@ -46,7 +41,6 @@ static void on_record(struct pv_run *run, void *state, const struct pv_record *r
 {
 	struct image_state *mapped;
 
-	(void)state;
 	if (!record->mapping)
 		return;
 
@@ -89,7 +83,7 @@ static const char *remedy_for_pair(bool told_apart, bool deployed)
 static void report_pair(struct pv_run *run, const struct pv_image *busiest,
 			const struct pv_image *other)
 {
-	const bool converted = pv_recording(run)->consumer & PV_FOR_CONVERTERS;
+	const bool converted = consumer_of(run)->converts;
 	const bool told_apart = busiest->build_id_in_mapping && other->build_id_in_mapping;
 	const bool deployed = took_over(run, busiest, other) || took_over(run, other, busiest);
 	const uint64_t total = busiest->addresses + other->addresses;
@@ -97,15 +91,13 @@ static void report_pair(struct pv_run *run, const struct pv_image *busiest,
 	if (!is_material(run, other))
 		return;
 
-	pv_report(run,
-		  PV_FINDING(.cause = "two-files",
-			     .severity =
-				     converted || (deployed && !told_apart) ? PV_WARNING : PV_NOTE,
-			     .tally = PV_COUNT(other->addresses), .total = total, .image = busiest,
-			     .remedy = remedy_for_pair(told_apart, deployed)),
-		  "%s is two different files: %s of its %s code addresses %s in the second",
-		  busiest->path, pv_number(run, other->addresses), pv_number(run, total),
-		  pv_plural(other->addresses, "is", "are"));
+	report(FINDING(run, "two-files",
+		       .severity = warning_if(converted || (deployed && !told_apart)),
+		       .tally = PV_COUNT(other->addresses), .total = total, .image = busiest,
+		       .remedy = { remedy_for_pair(told_apart, deployed),
+				   .change.build_ids = !told_apart }),
+	       "%s is two different files: %s of its %s code addresses {is|are} in the second",
+	       busiest->path, pv_number(run, other->addresses), pv_number(run, total));
 }
 
 static const char *remedy_for_deleted(struct pv_run *run, const struct pv_image *image)
@@ -125,33 +117,28 @@ static void report_single(struct pv_run *run, const struct pv_image *image)
 		return;
 
 	if (image->replaced_while_recording)
-		pv_report(run,
-			  PV_FINDING(.cause = "replaced", .tally = addresses, .total = total,
-				     .image = image),
-			  "the recording has the build-id of the file now at %s, but another ran: "
-			  "it was replaced meanwhile, or ran in a chroot",
-			  image->path);
+		report(FINDING(run, "replaced", .tally = addresses, .total = total, .image = image),
+		       "the recording has the build-id of the file now at %s, but another ran: it "
+		       "was replaced meanwhile, or ran in a chroot",
+		       image->path);
 	else if (image->deleted)
-		pv_report(run,
-			  PV_FINDING(.cause = "deleted", .severity = PV_NOTE, .tally = addresses,
-				     .total = total, .image = image,
-				     .remedy = remedy_for_deleted(run, image)),
-			  "%s was deleted or replaced while it ran", image->path);
+		report(FINDING(run, "deleted", .severity = PV_NOTE, .tally = addresses,
+			       .total = total, .image = image,
+			       .remedy.text = remedy_for_deleted(run, image)),
+		       "%s was deleted or replaced while it ran", image->path);
 }
 
 static void rank_by_path(struct pv_run *run)
 {
 	const struct pv_recording *recording = pv_recording(run);
 
-	for (size_t i = 0; i < recording->image_count; i++) {
-		const struct pv_image *image = recording->images[i];
+	FOR_EACH_IMAGE (image, recording) {
 		struct path_state *path = is_judged(image) ? state_of_path(run, image->path) : NULL;
 
 		if (path && (!path->busiest || image->addresses > path->busiest->addresses))
 			path->busiest = image;
 	}
-	for (size_t i = 0; i < recording->image_count; i++) {
-		const struct pv_image *image = recording->images[i];
+	FOR_EACH_IMAGE (image, recording) {
 		struct path_state *path = is_judged(image) ? state_of_path(run, image->path) : NULL;
 
 		if (path && are_other_files(image, path->busiest) &&
@@ -164,10 +151,8 @@ static void finish(struct pv_run *run, void *state)
 {
 	const struct pv_recording *recording = pv_recording(run);
 
-	(void)state;
 	rank_by_path(run);
-	for (size_t i = 0; i < recording->image_count; i++) {
-		const struct pv_image *image = recording->images[i];
+	FOR_EACH_IMAGE (image, recording) {
 		const struct path_state *path =
 			is_judged(image) ? state_of_path(run, image->path) : NULL;
 
@@ -195,14 +180,15 @@ const struct pv_check pv_check_image_changed_during_recording = {
 	.message_id = "f5365be12f8e4183be9d55e5071de5c8",
 	.severity = PV_WARNING,
 	.summary = "one path names two different files in the same recording",
-	.explanation = "A binary was replaced during the recording, or two containers have "
-		       "different files at the same path. perf reads build-ids by path when it "
-		       "exits, and converters match by name, so the two builds are merged into one "
-		       "profile. If the new file never ran, the replacement can be seen only on "
-		       "the host that recorded, and only in the original file that perf wrote.\n\n"
-		       "This is only a note if the two files ran side by side, as in containers, "
-		       "or if the kernel gave each mapping its own build-id, unless --for names a "
-		       "converter. A file that was deleted while it ran is also a note.",
+	.explanation =
+		"A binary was replaced during the recording, or two containers have different "
+		"files at the same path. perf reads build-ids by path when it exits, and "
+		"converters match by name, so the two builds are merged into one profile. If the "
+		"new file never ran, the replacement can be seen only on the host that recorded, "
+		"and only in the original file that perf wrote.\n\n"
+		"This is only a note if the two files ran side by side, as in containers, or if "
+		"the kernel gave each mapping its own build-id, unless --for names a converter. A "
+		"file that was deleted while it ran is also a note.",
 	.remedy = "Record with perf record --buildid-mmap, and do not deploy while recording.",
 	.options = options,
 	.image_state_size = sizeof(struct image_state),

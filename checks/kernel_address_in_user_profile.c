@@ -1,6 +1,4 @@
-#include <linux/perf_event.h>
-#include <perfvet/check.h>
-#include <string.h>
+#include "common/check.h"
 
 /* In a very short recording, a few late interrupts are a large share. */
 #define MIN_WARNING_SAMPLES 10
@@ -8,8 +6,7 @@
 #define DO_NOT_SHARE "Do not share the file with anyone who should not know the kernel's layout."
 
 struct state {
-	struct pv_tally ips;
-	struct pv_weights ip_weights;
+	struct picked_samples ips;
 	struct pv_tally sources;
 	struct pv_tally targets;
 };
@@ -26,10 +23,8 @@ static void on_sample(struct pv_run *run, void *state, const struct pv_sample *s
 	if (sample->mode >= PV_MODE_HYPERVISOR || sample->event->decoded)
 		return;
 
-	if (sample->event->exclude_kernel && pv_is_kernel_address(run, sample->ip)) {
-		pv_tally_sample(run, &seen->ips, sample, sample->ip);
-		pv_weigh(run, &seen->ip_weights, sample);
-	}
+	if (sample->event->exclude_kernel && pv_is_kernel_address(run, sample->ip))
+		pick_sample(run, &seen->ips, sample);
 	for (size_t i = 0; filters_branches(sample->event) && i < sample->branch_count; i++) {
 		const struct pv_branch *branch = &sample->branches[i];
 
@@ -41,42 +36,40 @@ static void on_sample(struct pv_run *run, void *state, const struct pv_sample *s
 }
 
 /* Only Intel's precise sampling can both avoid skid and leave the kernel out. */
-static bool could_be_precise(const struct pv_recording *recording, const struct pv_event *event)
+static bool could_be_precise(const struct pv_run *run, const struct pv_event *event)
 {
-	return event->precise_ip == 0 && event->type != PERF_TYPE_SOFTWARE &&
-	       recording->cpu_model && strstr(recording->cpu_model, "Intel") && !recording->android;
+	const char *cpu = pv_recording(run)->cpu_model;
+
+	return event->precise_ip == 0 && event->type != PERF_TYPE_SOFTWARE && cpu &&
+	       strstr(cpu, "Intel") && recorder_of(run)->takes_perf_options;
 }
 
-static const char *remedy_for_ips(const struct pv_recording *recording,
-				  const struct pv_event *event, bool many)
+static const char *remedy_for_ips(const struct pv_run *run, const struct pv_event *event, bool many)
 {
 	/* The timer records no branches. */
 	if (many && event->type != PERF_TYPE_SOFTWARE &&
 	    !(event->sample_type & PERF_SAMPLE_BRANCH_STACK))
 		return "These samples stand for user code that the profile does not show. Sample "
 		       "with the timer, which has no skid: -e cpu-clock:u.";
-	if (could_be_precise(recording, event))
+	if (could_be_precise(run, event))
 		return "Make the event precise, as in cycles:upp. " DO_NOT_SHARE;
 	return DO_NOT_SHARE;
 }
 
 static void report_ips(struct pv_run *run, const struct state *seen, uint64_t samples)
 {
-	const struct pv_share share = pv_largest_share(run, &seen->ip_weights);
-	const uint64_t count = seen->ips.count;
+	const struct pv_share share = pv_largest_share(run, &seen->ips.weights);
+	const uint64_t count = seen->ips.tally.count;
 	const bool many = share.samples >= MIN_WARNING_SAMPLES &&
-			  share.percent >= pv_option_number(run, "ip_warning_percent");
+			  reaches(run, share.percent, "ip_warning_percent");
 
-	if (!share.event || share.percent < pv_option_number(run, "ip_note_percent"))
+	if (!share.event || !reaches(run, share.percent, "ip_note_percent"))
 		return;
 
-	pv_report(run,
-		  PV_FINDING(.cause = "ip", .severity = many ? PV_WARNING : PV_NOTE,
-			     .tally = &seen->ips, .total = samples,
-			     .remedy = remedy_for_ips(pv_recording(run), share.event, many)),
-		  "%s %s a kernel address%s",
-		  pv_ratio(run, count, samples, "user-only sample", "user-only samples"),
-		  pv_plural(count, "has", "have"), pv_share_text(run, share, count, samples));
+	report(FINDING(run, "ip", .severity = warning_if(many), .tally = &seen->ips.tally,
+		       .total = samples, .remedy.text = remedy_for_ips(run, share.event, many)),
+	       "<user-only sample|user-only samples> {has|have} a kernel address%s",
+	       pv_share_text(run, share, count, samples));
 }
 
 static void finish(struct pv_run *run, void *state)
@@ -86,9 +79,7 @@ static void finish(struct pv_run *run, void *state)
 	uint64_t samples = 0;
 	uint64_t entries = 0;
 
-	for (size_t i = 0; i < recording->event_count; i++) {
-		const struct pv_event *event = recording->events[i];
-
+	FOR_EACH_EVENT (event, recording) {
 		samples += event->exclude_kernel && !event->decoded ? event->totals.samples : 0;
 		entries += filters_branches(event) ? event->totals.branch_entries : 0;
 	}
@@ -96,24 +87,15 @@ static void finish(struct pv_run *run, void *state)
 		pv_examined(run);
 
 	report_ips(run, seen, samples);
-	pv_report(run, PV_FINDING(.cause = "source", .tally = &seen->sources, .total = entries),
-		  "%s %s from the kernel",
-		  pv_ratio(run, seen->sources.count, entries, "user-only branch entry",
-			   "user-only branch entries"),
-		  pv_plural(seen->sources.count, "comes", "come"));
-	pv_report(run,
-		  PV_FINDING(.cause = "target",
-			     .severity = pv_percent(seen->targets.count, entries) >=
-							 pv_option_number(run, "warning_percent")
-						 ? PV_WARNING
-						 : PV_NOTE,
-			     .tally = &seen->targets, .total = entries,
-			     .remedy = "The branch filter did not work: report that with the CPU "
-				       "model and kernel version. " DO_NOT_SHARE),
-		  "%s %s into the kernel",
-		  pv_ratio(run, seen->targets.count, entries, "user-only branch entry",
-			   "user-only branch entries"),
-		  pv_plural(seen->targets.count, "goes", "go"));
+	report(FINDING(run, "source", .tally = &seen->sources, .total = entries),
+	       "<user-only branch entry|user-only branch entries> {comes|come} from the kernel");
+	report(FINDING(run, "target",
+		       .severity = warning_if(reaches(run, pv_percent(seen->targets.count, entries),
+						      "warning_percent")),
+		       .tally = &seen->targets, .total = entries,
+		       .remedy.text = "The branch filter did not work: report that with the CPU "
+				      "model and kernel version. " DO_NOT_SHARE),
+	       "<user-only branch entry|user-only branch entries> {goes|go} into the kernel");
 }
 
 static const struct pv_option options[] = {
@@ -133,14 +115,15 @@ const struct pv_check pv_check_kernel_address_in_user_profile = {
 	.message_id = "5cd98784ccce479faf74ecc815d9df1f",
 	.severity = PV_NOTE,
 	.summary = "kernel addresses in a recording of user code only",
-	.explanation = "x86 processors filter branches by their target. On most kernels, a return "
-		       "from the kernel to user code is therefore recorded with its kernel source "
-		       "address. A sample's own address can also land in the kernel when the "
-		       "interrupt is late, which is called skid. Either reveals where the kernel "
-		       "is loaded, and counts against AutoFDO's limit on unmapped samples.\n\n"
-		       "A branch whose target is in the kernel means that the filter did not work. "
-		       "That is a warning when it is common, and so is skid that takes a large "
-		       "part of the profile.",
+	.explanation =
+		"x86 processors filter branches by their target. On most kernels, a return from "
+		"the kernel to user code is therefore recorded with its kernel source address. A "
+		"sample's own address can also land in the kernel when the interrupt is late, "
+		"which is called skid. Either reveals where the kernel is loaded, and counts "
+		"against AutoFDO's limit on unmapped samples.\n\n"
+		"A branch whose target is in the kernel means that the filter did not work. That "
+		"is a warning when it is common, and so is skid that takes a large part of the "
+		"profile.",
 	.remedy = "These do no harm to a profile of user code. On x86, recent stable kernels leave "
 		  "them out (6.12.97 for AMD, 6.12.110 for Intel). " DO_NOT_SHARE,
 	.options = options,

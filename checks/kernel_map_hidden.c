@@ -1,9 +1,8 @@
-#include <perfvet/check.h>
+#include "common/check.h"
 
 struct state {
+	struct kernel_tracers tracers;
 	struct pv_weights in_kernel;
-	struct pv_tally traced;
-	uint64_t sources;
 };
 
 static void on_sample(struct pv_run *run, void *state, const struct pv_sample *sample)
@@ -15,29 +14,13 @@ static void on_sample(struct pv_run *run, void *state, const struct pv_sample *s
 		pv_weigh(run, &seen->in_kernel, sample);
 }
 
-static void on_trace(struct pv_run *run, void *state, const struct pv_trace_event *event)
+static enum pv_severity severity(const struct pv_run *run)
 {
-	struct state *seen = state;
+	bool kernel_matters = !pv_recording(run)->has_targets;
 
-	(void)run;
-	if (event->kind != PV_TRACE_SOURCE_END)
-		return;
-
-	seen->sources++;
-	if (event->source->in_kernel)
-		pv_tally_add(&seen->traced, 1, NULL);
-}
-
-static enum pv_severity severity(const struct pv_recording *recording)
-{
-	/* Android's recorders put the kernel's symbols into the file instead. */
-	if (recording->android)
-		return PV_NOTE;
-
-	for (size_t i = 0; i < recording->image_count; i++)
-		if (recording->images[i]->kind == PV_IMAGE_KERNEL && recording->images[i]->target)
-			return PV_WARNING;
-	return recording->has_targets ? PV_NOTE : PV_WARNING;
+	FOR_EACH_IMAGE (image, pv_recording(run))
+		kernel_matters |= image->kind == PV_IMAGE_KERNEL && image->target;
+	return warning_if(kernel_matters && !recorder_of(run)->stores_symbols);
 }
 
 static void finish(struct pv_run *run, void *state)
@@ -48,26 +31,23 @@ static void finish(struct pv_run *run, void *state)
 	const struct pv_share share = pv_largest_share(run, &seen->in_kernel);
 	uint64_t in_kernel = 0;
 
-	for (size_t i = 0; i < recording->event_count; i++)
-		if (!recording->events[i]->exclude_kernel)
-			in_kernel += recording->events[i]->totals.kernel_samples;
-	if (in_kernel || seen->traced.count)
+	FOR_EACH_EVENT (event, recording)
+		if (!event->exclude_kernel)
+			in_kernel += event->totals.kernel_samples;
+	if (in_kernel || seen->tracers.in_kernel.count)
 		pv_examined(run);
 	if (recording->kernel_mapped)
 		return;
 
-	if (share.event && share.percent >= pv_option_number(run, "min_percent"))
-		pv_report(run,
-			  PV_FINDING(.cause = "samples", .severity = severity(recording),
-				     .tally = PV_COUNT(in_kernel), .total = total),
-			  "%s %s in the kernel%s, whose address the recording lacks",
-			  pv_ratio(run, in_kernel, total, "sample", "samples"),
-			  pv_plural(in_kernel, "is", "are"),
-			  pv_share_text(run, share, in_kernel, total));
-	pv_report(run,
-		  PV_FINDING(.cause = "trace", .severity = severity(recording),
-			     .tally = &seen->traced, .total = seen->sources),
-		  "the trace runs through the kernel, whose address the recording lacks");
+	if (share.event && reaches(run, share.percent, "min_percent"))
+		report(FINDING(run, "samples", .severity = severity(run),
+			       .tally = PV_COUNT(in_kernel), .total = total),
+		       "<sample|samples> {is|are} in the kernel%s, whose address the recording "
+		       "lacks",
+		       pv_share_text(run, share, in_kernel, total));
+	report(FINDING(run, "trace", .severity = severity(run), .tally = &seen->tracers.in_kernel,
+		       .total = seen->tracers.count),
+	       "the trace runs through the kernel, whose address the recording lacks");
 }
 
 static const struct pv_option options[] = {
@@ -93,6 +73,6 @@ const struct pv_check pv_check_kernel_map_hidden = {
 	.sample_traits = PV_HAS_KERNEL_ADDRESS,
 	.state_size = sizeof(struct state),
 	.sample = on_sample,
-	.trace = on_trace,
+	.trace = count_kernel_tracers,
 	.finish = finish,
 };

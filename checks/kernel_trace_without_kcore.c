@@ -1,36 +1,12 @@
-#include <perfvet/check.h>
-#include <perfvet/origin.h>
-#include <string.h>
+#include "common/check.h"
 
-struct state {
-	struct pv_tally in_kernel;
-	uint64_t sources;
-};
-
-static void on_trace(struct pv_run *run, void *state, const struct pv_trace_event *event)
+static enum pv_severity severity(const struct pv_run *run)
 {
-	struct state *seen = state;
+	bool kernel_matters = !pv_recording(run)->has_targets;
 
-	(void)run;
-	if (event->kind != PV_TRACE_SOURCE_END)
-		return;
-
-	seen->sources++;
-	if (event->source->in_kernel)
-		pv_tally_add(&seen->in_kernel, 1, NULL);
-}
-
-static enum pv_severity severity(const struct pv_recording *recording)
-{
-	bool kernel_matters = !recording->has_targets;
-
-	for (size_t i = 0; i < recording->image_count; i++) {
-		const struct pv_image *image = recording->images[i];
-
-		kernel_matters |= image->target && (image->kind == PV_IMAGE_KERNEL ||
-						    image->kind == PV_IMAGE_MODULE);
-	}
-	return kernel_matters && !recording->android ? PV_WARNING : PV_NOTE;
+	FOR_EACH_IMAGE (image, pv_recording(run))
+		kernel_matters |= is_kernel_code(image) && image->target;
+	return warning_if(kernel_matters && recorder_of(run)->saves_kernel_code);
 }
 
 /* Older versions of perf store their arguments, which can turn a doubt into a certainty. */
@@ -40,20 +16,19 @@ static bool was_given_vmlinux(const char *command_line)
 	       (strstr(command_line, " --vmlinux") || strstr(command_line, " -k "));
 }
 
-static const char *remedy_for(struct pv_run *run)
+static struct remedy remedy_for(struct pv_run *run)
 {
-	const struct pv_recording *recording = pv_recording(run);
-	const enum pv_trace_format tracer = pv_tracer(recording);
+	static const char *const user_only[PV_FORMAT_OTHER + 1] = {
+		[PV_FORMAT_CORESIGHT] = " (-e cs_etm//u)",
+		[PV_FORMAT_INTEL_PT] = " (-e intel_pt//u)",
+	};
+	const char *text =
+		pv_text(run,
+			"Record with perf record --kcore and keep the whole directory, or trace "
+			"user code only%s.",
+			user_only[pv_tracer(pv_recording(run))] ?: "");
 
-	if (recording->android)
-		return "Trace user code only (simpleperf record -e cs-etm:u), or expect errors "
-		       "where the kernel patched itself.";
-	return pv_text(run,
-		       "Record with perf record --kcore and keep the whole directory, or trace "
-		       "user code only%s.",
-		       tracer == PV_FORMAT_CORESIGHT  ? " (-e cs_etm//u)"
-		       : tracer == PV_FORMAT_INTEL_PT ? " (-e intel_pt//u)"
-						      : "");
+	return (struct remedy){ recorder_of(run)->user_trace_only ?: text, .change.kcore = true };
 }
 
 static void report_decoded(struct pv_run *run, uint64_t in_kernel)
@@ -61,26 +36,21 @@ static void report_decoded(struct pv_run *run, uint64_t in_kernel)
 	const struct pv_recording *recording = pv_recording(run);
 	const bool certain = was_given_vmlinux(recording->command_line);
 
-	pv_report(run,
-		  PV_FINDING(.cause = "decoded",
-			     .severity = certain ? severity(recording) : PV_NOTE,
-			     .tally = PV_COUNT(in_kernel), .total = recording->totals.samples,
-			     .remedy = remedy_for(run)),
-		  "%s %s kernel code that %s decoded against vmlinux",
-		  pv_ratio(run, in_kernel, recording->totals.samples, "sample", "samples"),
-		  pv_plural(in_kernel, "is", "are"), certain ? "was" : "may have been");
+	report(FINDING(run, "decoded", .severity = certain ? severity(run) : PV_NOTE,
+		       .tally = PV_COUNT(in_kernel), .total = recording->totals.samples,
+		       .remedy = remedy_for(run)),
+	       "<sample|samples> {is|are} kernel code that %s decoded against vmlinux",
+	       certain ? "was" : "may have been");
 }
 
 static void finish(struct pv_run *run, void *state)
 {
 	const struct pv_recording *recording = pv_recording(run);
-	const struct state *seen = state;
+	const struct kernel_tracers *seen = state;
 	uint64_t decoded_in_kernel = 0;
 
-	for (size_t i = 0; i < recording->event_count; i++) {
-		const struct pv_event *event = recording->events[i];
-
-		if ((event->decoded && event->producer != PV_PRODUCER_SPE) || seen->sources)
+	FOR_EACH_EVENT (event, recording) {
+		if ((event->decoded && event->producer != PV_PRODUCER_SPE) || seen->count)
 			pv_examined(run);
 		if (event->decoded && event->producer != PV_PRODUCER_SPE)
 			decoded_in_kernel += event->totals.kernel_samples;
@@ -88,11 +58,9 @@ static void finish(struct pv_run *run, void *state)
 	if (recording->has_kcore)
 		return;
 
-	pv_report(run,
-		  PV_FINDING(.cause = "raw", .severity = severity(recording),
-			     .tally = &seen->in_kernel, .total = seen->sources,
-			     .remedy = remedy_for(run)),
-		  "the recording traces the kernel, but has no copy of the kernel's running code");
+	report(FINDING(run, "raw", .severity = severity(run), .tally = &seen->in_kernel,
+		       .total = seen->count, .remedy = remedy_for(run)),
+	       "the recording traces the kernel, but has no copy of the kernel's running code");
 	report_decoded(run, decoded_in_kernel);
 }
 
@@ -108,12 +76,13 @@ const struct pv_check pv_check_kernel_trace_without_kcore = {
 		"branch that was patched in or out. This applies to raw CoreSight and Intel PT "
 		"trace, and to samples that perf inject decoded with --vmlinux. Newer versions of "
 		"perf do not store their arguments, so decoded kernel samples that come without a "
-		"copy of the code are a note.\n\nTrace that never enters the kernel is not "
-		"reported. This is only a note if --target leaves the kernel out, and on Android, "
-		"whose recorder cannot save the code.",
+		"copy of the code are a note.\n\n"
+		"Trace that never enters the kernel is not reported. This is only a note if "
+		"--target leaves the kernel out, and on Android, whose recorder cannot save the "
+		"code.",
 	.remedy = "Record with perf record --kcore and keep the whole directory, or trace user "
 		  "code only.",
-	.state_size = sizeof(struct state),
-	.trace = on_trace,
+	.state_size = sizeof(struct kernel_tracers),
+	.trace = count_kernel_tracers,
 	.finish = finish,
 };

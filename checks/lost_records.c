@@ -1,5 +1,4 @@
-#include <linux/perf_event.h>
-#include <perfvet/check.h>
+#include "common/check.h"
 
 #define DROPPED_BY_FILTER 0x8000
 
@@ -41,37 +40,35 @@ static void on_record(struct pv_run *run, void *state, const struct pv_record *r
 		example->known &= ~(uint32_t)PV_AT_PID;
 }
 
-static const char *remedy_for_overrun(struct pv_run *run)
+static struct remedy remedy_for_overrun(struct pv_run *run)
 {
-	const struct pv_recording *recording = pv_recording(run);
-	bool dumps_stack = false;
+	const char *or_dump_less = "";
 
-	for (size_t i = 0; i < recording->event_count; i++)
-		dumps_stack |= (recording->events[i]->sample_type & PERF_SAMPLE_STACK_USER) != 0;
-	if (recording->android)
-		return "Record with a larger buffer (-m, in pages), or at a lower rate (-f).";
-	return pv_text(run,
-		       "Record with a larger buffer (perf record -m SIZE; the default is 512K a "
-		       "CPU)%s, or sample less often.",
-		       dumps_stack ? ", dump less of the stack (--call-graph dwarf,BYTES)" : "");
+	FOR_EACH_EVENT (event, pv_recording(run))
+		if (event->sample_type & PERF_SAMPLE_STACK_USER)
+			or_dump_less = ", dump less of the stack (--call-graph dwarf,BYTES)";
+
+	const char *text =
+		pv_text(run,
+			"Record with a larger buffer (perf record -m SIZE; the default is 512K a "
+			"CPU)%s, or sample less often.",
+			or_dump_less);
+
+	return (struct remedy){ recorder_of(run)->larger_buffer ?: text,
+				.change.larger_buffer = true };
 }
 
-static void report(struct pv_run *run, const char *cause, const struct pv_tally *lost,
-		   const char *remedy, const char *how)
+static void report_loss(struct pv_run *run, const char *cause, const struct pv_tally *lost,
+			struct remedy remedy, const char *how)
 {
 	const struct pv_recording *recording = pv_recording(run);
 	const uint64_t kept =
 		recording->totals.samples ? recording->totals.samples : recording->records;
 	const uint64_t total = lost->count > UINT64_MAX - kept ? UINT64_MAX : lost->count + kept;
-	const bool many =
-		(double)lost->count >= pv_option_number(run, "min_count") &&
-		pv_percent(lost->count, total) >= pv_option_number(run, "warning_percent");
 
-	pv_report(run,
-		  PV_FINDING(.cause = cause, .severity = many ? PV_WARNING : PV_NOTE, .tally = lost,
-			     .total = total, .remedy = remedy),
-		  "%s %s %s", pv_ratio(run, lost->count, total, "record", "records"),
-		  pv_plural(lost->count, "was", "were"), how);
+	report(FINDING(run, cause, .severity = warning_if(are_many(run, lost->count, total)),
+		       .tally = lost, .total = total, .remedy = remedy),
+	       "<record|records> {was|were} %s", how);
 }
 
 static void finish(struct pv_run *run, void *state)
@@ -82,19 +79,23 @@ static void finish(struct pv_run *run, void *state)
 		pv_examined(run);
 	/* After an overrun the kernel writes a LOST record, as soon as there is room again. */
 	if (seen->overruns.count == 0)
-		report(run, "unexplained", &seen->closing_totals,
-		       "The kernel counted these but reported no overrun, so a larger buffer is "
-		       "unlikely to help. Record again, and sample less often if they return.",
-		       "lost");
+		report_loss(
+			run, "unexplained", &seen->closing_totals,
+			BY_HAND("The kernel counted these but reported no overrun, so a larger "
+				"buffer is unlikely to help. Record again, and sample less often "
+				"if they return."),
+			"lost");
 	else
-		report(run, "overrun",
-		       seen->overruns.count >= seen->closing_totals.count ? &seen->overruns
-									  : &seen->closing_totals,
-		       remedy_for_overrun(run), "lost");
-	report(run, "hardware", &seen->by_hardware,
-	       "Precise events that overflow together cannot be told apart. Record fewer of them "
-	       "at once, or give them different periods.",
-	       "dropped by the sampling hardware");
+		report_loss(run, "overrun",
+			    seen->overruns.count >= seen->closing_totals.count
+				    ? &seen->overruns
+				    : &seen->closing_totals,
+			    remedy_for_overrun(run), "lost");
+	report_loss(
+		run, "hardware", &seen->by_hardware,
+		BY_HAND("Precise events that overflow together cannot be told apart. Record fewer "
+			"of them at once, or give them different periods."),
+		"dropped by the sampling hardware");
 }
 
 static const struct pv_option options[] = {
@@ -112,15 +113,15 @@ const struct pv_check pv_check_lost_records = {
 	.message_id = "8cf09d30862543a8ad8ceeba094eeb3d",
 	.severity = PV_WARNING,
 	.summary = "the kernel or the hardware dropped records",
-	.explanation = "The ring buffer filled before perf read it. The busiest moments are then "
-		       "under-counted, and a lost mapping misplaces every later sample of its "
-		       "process. Newer versions of perf repeat these losses in a closing total, "
-		       "and the larger of the two counts is used. A closing total with no overrun "
-		       "before it has the cause unexplained.\n\n"
-		       ""
-		       "Precise sampling also drops samples when several events overflow at once. "
-		       "That is reported apart, because a larger buffer does not help. Samples "
-		       "that a BPF filter dropped on purpose are not counted.",
+	.explanation =
+		"The ring buffer filled before perf read it. The busiest moments are then "
+		"under-counted, and a lost mapping misplaces every later sample of its process. "
+		"Newer versions of perf repeat these losses in a closing total, and the larger of "
+		"the two counts is used. A closing total with no overrun before it has the cause "
+		"unexplained.\n\n"
+		"Precise sampling also drops samples when several events overflow at once. That is "
+		"reported apart, because a larger buffer does not help. Samples that a BPF filter "
+		"dropped on purpose are not counted.",
 	.remedy = "Record with a larger buffer (perf record -m), or sample less often.",
 	.options = options,
 	.state_size = sizeof(struct state),

@@ -1,5 +1,4 @@
-#include <perfvet/check.h>
-#include <perfvet/origin.h>
+#include "common/check.h"
 
 #define WRAP_PERCENT 1
 
@@ -36,9 +35,9 @@ static const char *remedy_for(const struct pv_recording *recording, enum pv_dama
 	return kinds[kind].remedy;
 }
 
-static const char *remedy_for_trace(const struct pv_recording *recording)
+static const char *remedy_for_trace(const struct pv_run *run)
 {
-	if (recording->trace_format == PV_FORMAT_CORESIGHT && !recording->android)
+	if (pv_recording(run)->trace_format == PV_FORMAT_CORESIGHT && !recorder_of(run)->converts)
 		return "Record with a perf at least as new as the kernel, so that it describes the "
 		       "tracer correctly, and with a larger AUX buffer.";
 	return "Copy the file again from its source. If that one is the same, record again with a "
@@ -60,15 +59,12 @@ static void report_spe(struct pv_run *run, const struct pv_tally *damaged)
 	const double of_bytes = pv_percent(damaged_bytes(run), pv_recording(run)->trace_bytes);
 	const bool many = pv_percent(damaged->count, total) >= limit || of_bytes >= limit;
 
-	pv_report(run,
-		  PV_FINDING(.cause = "spe", .severity = many ? PV_WARNING : PV_NOTE,
-			     .tally = damaged, .total = total,
-			     .remedy = "Record again. perf makes false samples of such records, "
-				       "and says nothing. If the processor is newer than this "
-				       "perfvet, update perfvet."),
-		  "%s %s malformed, which is %s of the bytes",
-		  pv_ratio(run, damaged->count, total, "SPE record", "SPE records"),
-		  pv_plural(damaged->count, "is", "are"), pv_percentage(run, of_bytes));
+	report(FINDING(run, "spe", .severity = warning_if(many), .tally = damaged, .total = total,
+		       .remedy.text = "Record again. perf makes false samples of such records, and "
+				      "says nothing. If the processor is newer than this perfvet, "
+				      "update perfvet."),
+	       "<SPE record|SPE records> {is|are} malformed, which is %s of the bytes",
+	       pv_percentage(run, of_bytes));
 }
 
 static void on_damage(struct pv_run *run, void *state, const struct pv_damage *damage)
@@ -78,24 +74,21 @@ static void on_damage(struct pv_run *run, void *state, const struct pv_damage *d
 	const bool of_records =
 		damage->kind == PV_DAMAGE_RECORD || damage->kind == PV_DAMAGE_SAMPLE;
 
-	(void)state;
 	if (damage->kind == PV_DAMAGE_SPE_RECORD)
 		report_spe(run, tally);
 	if (damage->kind >= sizeof(kinds) / sizeof(*kinds) || !kinds[damage->kind].cause)
 		return;
 
-	pv_report(run,
-		  PV_FINDING(.cause = kinds[damage->kind].cause, .tally = tally,
-			     .total = of_records && records > tally->count ? records : tally->count,
-			     .remedy = remedy_for(pv_recording(run), damage->kind)),
-		  "%s is malformed: %s", kinds[damage->kind].what, tally->examples[0].detail);
+	report(FINDING(run, kinds[damage->kind].cause, .tally = tally,
+		       .total = of_records && records > tally->count ? records : tally->count,
+		       .remedy.text = remedy_for(pv_recording(run), damage->kind)),
+	       "%s is malformed: %s", kinds[damage->kind].what, tally->examples[0].detail);
 }
 
 static void on_trace(struct pv_run *run, void *state, const struct pv_trace_event *event)
 {
 	struct state *seen = state;
 
-	(void)run;
 	if (event->kind == PV_TRACE_BAD_PACKET)
 		pv_tally_add(&seen->bad_packets, 1, &event->where);
 	else if (event->kind == PV_TRACE_SOURCE_END)
@@ -116,15 +109,14 @@ static void report_trace(struct pv_run *run, const struct state *seen)
 	if (!packets && !bytes)
 		return;
 
-	pv_report(run,
-		  PV_FINDING(.cause = "trace", .severity = many ? PV_WARNING : PV_NOTE,
-			     .tally = packets ? &seen->bad_packets : PV_COUNT(1),
-			     .total = seen->syncs > packets ? seen->syncs : packets + !packets,
-			     .remedy = remedy_for_trace(recording)),
-		  "%s of trace cannot be decoded%s", lost,
-		  packets ? pv_text(run, ", after damage in %s",
-				    pv_quantity(run, packets, "place", "places"))
-			  : "");
+	report(FINDING(run, "trace", .severity = warning_if(many),
+		       .tally = packets ? &seen->bad_packets : PV_COUNT(1),
+		       .total = seen->syncs > packets ? seen->syncs : packets + !packets,
+		       .remedy.text = remedy_for_trace(run)),
+	       "%s of trace cannot be decoded%s", lost,
+	       packets ? pv_text(run, ", after damage in %s",
+				 pv_quantity(run, packets, "place", "places"))
+		       : "");
 	/* Only CoreSight's buffers wrap with no record of it, which cuts a sound packet. */
 	if (!many && (recording->trace_format != PV_FORMAT_CORESIGHT || percent >= WRAP_PERCENT))
 		pv_skip(run, "damage kept a part of the trace from being checked");
@@ -135,12 +127,12 @@ static void finish(struct pv_run *run, void *state)
 	const struct pv_recording *recording = pv_recording(run);
 
 	pv_examined(run);
-	for (size_t i = 0; i < recording->event_count; i++)
-		if (recording->events[i]->unknown_fields && recording->events[i]->totals.samples)
+	FOR_EACH_EVENT (event, recording)
+		if (event->unknown_fields && event->totals.samples)
 			pv_skip(run,
 				"samples of %s have fields that are newer than this perfvet; "
 				"update it",
-				recording->events[i]->name);
+				event->name);
 
 	if (recording->trace_format != PV_FORMAT_ARM_SPE)
 		report_trace(run, state);
@@ -148,11 +140,12 @@ static void finish(struct pv_run *run, void *state)
 
 static const struct pv_option options[] = {
 	{ "spe_warning_percent", PV_OPTION_PERCENT, "1",
-	  "The share of Arm SPE records, or of their bytes, that must be malformed for a warning." },
+	  "The share of Arm SPE records, or of their bytes, that must be malformed for a "
+	  "warning." },
 	{ "trace_warning_percent", PV_OPTION_PERCENT, "25",
 	  "It is a warning when at least this share of the trace's bytes cannot be decoded, or of "
-	  "its sync points is followed by a bad packet. In a sound trace from an Arm test chip, 18% "
-	  "of them are." },
+	  "its sync points is followed by a bad packet. In a sound trace from an Arm test chip, "
+	  "18% of them are." },
 	{ 0 },
 };
 

@@ -1,6 +1,4 @@
-#include <linux/perf_event.h>
-#include <perfvet/check.h>
-#include <string.h>
+#include "common/check.h"
 
 struct state {
 	bool malformed;
@@ -10,7 +8,6 @@ static void on_damage(struct pv_run *run, void *state, const struct pv_damage *d
 {
 	struct state *seen = state;
 
-	(void)run;
 	seen->malformed |= damage->kind == PV_DAMAGE_SAMPLE || damage->kind == PV_DAMAGE_HEADER;
 }
 
@@ -19,9 +16,8 @@ static const char *name_busiest(struct pv_run *run)
 	const struct pv_recording *recording = pv_recording(run);
 	const struct pv_image *busiest = NULL;
 
-	for (size_t i = 0; i < recording->image_count; i++)
-		if (recording->images[i]->addresses > (busiest ? busiest->addresses : 0))
-			busiest = recording->images[i];
+	FOR_EACH_IMAGE (image, recording)
+		busiest = busier(busiest, image);
 	if (!busiest)
 		return "none is in any image";
 	return pv_text(
@@ -32,13 +28,10 @@ static const char *name_busiest(struct pv_run *run)
 /* Whether any event that recorded something was allowed to see kernel code, or user code. */
 static bool sees_level(const struct pv_recording *recording, bool kernel)
 {
-	for (size_t i = 0; i < recording->event_count; i++) {
-		const struct pv_event *event = recording->events[i];
-
+	FOR_EACH_EVENT (event, recording)
 		if ((event->totals.samples || event->trace_format) &&
 		    !(kernel ? event->exclude_kernel : event->exclude_user))
 			return true;
-	}
 	return false;
 }
 
@@ -49,7 +42,7 @@ static const char *remedy_for_idle_target(const struct pv_recording *recording)
 	for (size_t i = 0; !target && i < recording->image_count; i++)
 		target = recording->images[i]->target ? recording->images[i] : NULL;
 
-	if (target && (target->kind == PV_IMAGE_KERNEL || target->kind == PV_IMAGE_MODULE)) {
+	if (target && is_kernel_code(target)) {
 		if (!sees_level(recording, true))
 			return "The event leaves the kernel out. Record without its modifier u.";
 	} else if (!sees_level(recording, false)) {
@@ -63,13 +56,11 @@ static const char *remedy_for_idle_target(const struct pv_recording *recording)
 
 static const char *remedy_for_empty(const struct pv_recording *recording)
 {
-	for (size_t i = 0; i < recording->event_count; i++) {
-		const struct pv_event *event = recording->events[i];
-
+	FOR_EACH_EVENT (event, recording) {
 		if (event->trace_format)
 			return "The tracer wrote nothing. Record while the program is busy, and "
 			       "check any address filter.";
-		if (event->type == PERF_TYPE_SOFTWARE && event->config <= PERF_COUNT_SW_TASK_CLOCK)
+		if (is_timer(event))
 			return "Check that the program started and was busy, and record for "
 			       "longer.";
 		if (event->type == PERF_TYPE_TRACEPOINT)
@@ -86,21 +77,18 @@ static void judge_targets(struct pv_run *run)
 	const uint64_t elsewhere = total - recording->addresses;
 
 	if (recording->addresses == 0)
-		pv_report(run,
-			  PV_FINDING(.cause = "target", .tally = PV_COUNT(total), .total = total,
-				     .remedy = remedy_for_idle_target(recording)),
-			  "no code address is in the target; %s", name_busiest(run));
+		report(FINDING(run, "target", .tally = PV_COUNT(total), .total = total,
+			       .remedy.text = remedy_for_idle_target(recording)),
+		       "no code address is in the target; %s", name_busiest(run));
 	else if (recording->consumer == PV_FOR_BOLT &&
 		 pv_percent(elsewhere, total) > pv_option_number(run, "bolt_foreign_percent"))
-		pv_report(run,
-			  PV_FINDING(.cause = "mostly-elsewhere", .severity = PV_NOTE,
-				     .tally = PV_COUNT(elsewhere), .total = total,
-				     .remedy =
-					     "perf2bolt uses only the rest. If other programs have "
-					     "these samples, record just the target with -p PID."),
-			  "%s %s outside the target; %s",
-			  pv_ratio(run, elsewhere, total, "code address", "code addresses"),
-			  pv_plural(elsewhere, "is", "are"), name_busiest(run));
+		report(FINDING(run, "mostly-elsewhere", .severity = PV_NOTE,
+			       .tally = PV_COUNT(elsewhere), .total = total,
+			       .remedy.text =
+				       "perf2bolt uses only the rest. If other programs have these "
+				       "samples, record just the target with -p PID."),
+		       "<code address|code addresses> {is|are} outside the target; %s",
+		       name_busiest(run));
 }
 
 /*
@@ -118,13 +106,12 @@ static void report_empty(struct pv_run *run)
 	const struct pv_recording *recording = pv_recording(run);
 	const bool piece = is_a_piece(recording);
 
-	pv_report(run,
-		  PV_FINDING(.cause = "empty", .severity = piece ? PV_NOTE : PV_WARNING,
-			     .tally = PV_COUNT(1), .total = 1,
-			     .remedy = piece ? "This is one piece of perf record --switch-output. "
-					       "Use the others."
-					     : remedy_for_empty(recording)),
-		  "the recording has no samples and no trace");
+	report(FINDING(run, "empty", .severity = warning_if(!piece), .tally = PV_COUNT(1),
+		       .total = 1,
+		       .remedy.text = piece ? "This is one piece of perf record --switch-output. "
+					      "Use the others."
+					    : remedy_for_empty(recording)),
+	       "the recording has no samples and no trace");
 }
 
 /* Arm SPE's records count as samples, and an idle CPU's buffer is nothing but padding. */
@@ -136,20 +123,18 @@ static bool has_flow_trace(const struct pv_recording *recording)
 /* In that mode SPE only feeds the PMU's counters. */
 static bool discards_records(const struct pv_recording *recording)
 {
-	for (size_t i = 0; i < recording->event_count; i++)
-		if (recording->events[i]->trace_format == PV_FORMAT_ARM_SPE &&
-		    recording->events[i]->config & PV_SPE_DISCARD)
+	FOR_EACH_EVENT (event, recording)
+		if (event->trace_format == PV_FORMAT_ARM_SPE && event->config & PV_SPE_DISCARD)
 			return true;
 	return false;
 }
 
 static void report_counts(struct pv_run *run)
 {
-	pv_report(run,
-		  PV_FINDING(.cause = "counts-only", .tally = PV_COUNT(1), .total = 1,
-			     .remedy = "Record samples with perf record."),
-		  "the file holds the counts of perf stat record or perf sched stats, from which "
-		  "no profile can be made");
+	report(FINDING(run, "counts-only", .tally = PV_COUNT(1), .total = 1,
+		       .remedy.text = "Record samples with perf record."),
+	       "the file holds the counts of perf stat record or perf sched stats, from which no "
+	       "profile can be made");
 }
 
 static void finish(struct pv_run *run, void *state)
@@ -193,13 +178,14 @@ const struct pv_check pv_check_no_samples = {
 	.message_id = "27461c14d938409984bc7184c64c1e81",
 	.severity = PV_WARNING,
 	.summary = "nothing was recorded, or nothing in the target",
-	.explanation = "The recording has neither samples nor trace, or none in an image that "
-		       "--target names. Converters then write an empty profile or report a "
-		       "build-id mismatch. Often the hot code is in a shared library, or the "
-		       "target is a wrapper.\n\nWith --for bolt there is also a note if most "
-		       "samples belong to other programs, because perf2bolt warns of that. The "
-		       "output of perf stat record never has samples, and is reported only with "
-		       "--for. An empty piece of perf record --switch-output is only a note.",
+	.explanation =
+		"The recording has neither samples nor trace, or none in an image that --target "
+		"names. Converters then write an empty profile or report a build-id mismatch. "
+		"Often the hot code is in a shared library, or the target is a wrapper.\n\n"
+		"With --for bolt there is also a note if most samples belong to other programs, "
+		"because perf2bolt warns of that. The output of perf stat record never has "
+		"samples, and is reported only with --for. An empty piece of perf record "
+		"--switch-output is only a note.",
 	.remedy = "Record while the program is busy, with an event that this machine counts: -e "
 		  "cpu-clock works everywhere.",
 	.options = options,

@@ -1,5 +1,4 @@
-#include <linux/perf_event.h>
-#include <perfvet/check.h>
+#include "common/check.h"
 
 /* Periods are grouped into classes by their highest set bit. */
 #define CLASSES 64
@@ -32,7 +31,7 @@ static bool has_sampling_periods(const struct pv_event *event)
 {
 	return event->sample_type & PERF_SAMPLE_PERIOD && !event->decoded &&
 	       event->trace_format == PV_FORMAT_NONE && event->type != PERF_TYPE_TRACEPOINT &&
-	       !(event->type == PERF_TYPE_SOFTWARE && event->config == PERF_COUNT_SW_BPF_OUTPUT);
+	       !is_off_cpu(event);
 }
 
 static struct period_histogram *histogram_of(struct pv_run *run, const struct pv_event *event)
@@ -109,25 +108,19 @@ static void judge_event(struct pv_run *run, const struct pv_event *event)
 	const double percent = 100 * weight / event->weight;
 
 	pv_examined(run);
-	if (percent >= pv_option_number(run, "min_percent"))
-		pv_report(run,
-			  PV_FINDING(.cause = "weight", .tally = &outliers,
-				     .total = event->totals.samples),
-			  "%s %s %s of the weight of %s",
-			  pv_ratio(run, outliers.count, event->totals.samples, "sample", "samples"),
-			  pv_plural(outliers.count, "carries", "carry"),
-			  pv_percentage(run, percent), event->name);
+	if (reaches(run, percent, "min_percent"))
+		report(FINDING(run, "weight", .tally = &outliers, .total = event->totals.samples),
+		       "<sample|samples> {carries|carry} %s of the weight of %s",
+		       pv_percentage(run, percent), event->name);
 }
 
 static void finish(struct pv_run *run, void *state)
 {
 	const struct pv_recording *recording = pv_recording(run);
 
-	(void)state;
-	for (size_t i = 0; i < recording->event_count; i++)
-		if (recording->events[i]->totals.samples &&
-		    has_sampling_periods(recording->events[i]))
-			judge_event(run, recording->events[i]);
+	FOR_EACH_EVENT (event, recording)
+		if (event->totals.samples && has_sampling_periods(event))
+			judge_event(run, event);
 }
 
 static const struct pv_option options[] = {
@@ -146,8 +139,8 @@ const struct pv_check pv_check_period_outlier = {
 		"perf report and flame graphs weigh each sample by its period. When the kernel "
 		"adjusts the period to keep a frequency, one wrong reading of the counter can give "
 		"a sample a period so large that its function fills the profile. Outliers are at "
-		"most one sample in twenty, with periods over 32 times those of all others.\n\nThe "
-		"tiny periods with which each counter starts are normal. So are the periods of "
+		"most one sample in twenty, with periods over 32 times those of all others.\n\n"
+		"The tiny periods with which each counter starts are normal. So are the periods of "
 		"tracepoints and off-CPU samples, which are measurements.",
 	.remedy = "Record with a fixed period (perf record -c 1000003), so that all samples weigh "
 		  "the same. For a flame graph of this file, leave the periods out: perf script -F "

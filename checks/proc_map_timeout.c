@@ -1,5 +1,4 @@
-#include <linux/perf_event.h>
-#include <perfvet/check.h>
+#include "common/check.h"
 
 struct state {
 	struct pv_tally processes;
@@ -37,13 +36,11 @@ static void finish(struct pv_run *run, void *state)
 {
 	const struct state *seen = state;
 
-	pv_report(run,
-		  PV_FINDING(.cause = "timeout",
-			     .severity = seen->unmapped_samples ? PV_WARNING : PV_NOTE,
-			     .tally = &seen->processes, .total = seen->processes.count),
-		  "the mappings of %s are incomplete, which leaves %s unmapped",
-		  pv_quantity(run, seen->processes.count, "process", "processes"),
-		  pv_quantity(run, seen->unmapped_samples, "sample", "samples"));
+	report(FINDING(run, "timeout", .severity = warning_if(seen->unmapped_samples),
+		       .tally = &seen->processes, .total = seen->processes.count,
+		       .remedy = { .change.longer_map_timeout = true }),
+	       "the mappings of [process|processes] are incomplete, which leaves %s unmapped",
+	       pv_quantity(run, seen->unmapped_samples, "sample", "samples"));
 }
 
 const struct pv_check pv_check_proc_map_timeout = {
@@ -52,10 +49,11 @@ const struct pv_check pv_check_proc_map_timeout = {
 	.message_id = "0a7fba7045414cdfa4b7d66e96810b87",
 	.severity = PV_WARNING,
 	.summary = "perf gave up reading the mappings of a running process",
-	.explanation = "perf reads the mappings of processes that are already running from /proc, "
-		       "and gives up on a process after 500 ms. Samples in the rest of that "
-		       "process's code cannot be attributed to a file. This is a warning if the "
-		       "process has samples that no mapping covers, and otherwise a note.",
+	.explanation =
+		"perf reads the mappings of processes that are already running from /proc, and "
+		"gives up on a process after 500 ms. Samples in the rest of that process's code "
+		"cannot be attributed to a file. This is a warning if the process has samples that "
+		"no mapping covers, and otherwise a note.",
 	.remedy = "Record with a longer limit, in milliseconds: perf record --proc-map-timeout MS. "
 		  "The default is 500.",
 	.sample_traits = PV_HAS_UNMAPPED_ADDRESS,

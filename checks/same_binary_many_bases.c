@@ -1,4 +1,4 @@
-#include <perfvet/check.h>
+#include "common/check.h"
 
 /* Where an image was mapped from some time on. They come in time order. */
 struct load {
@@ -15,7 +15,7 @@ struct image_state {
 	struct pv_tally dropped;
 };
 
-static struct load *load_at(struct pv_run *run, const struct pv_image *image, uint32_t index)
+static struct load *load_at(struct pv_run *run, const struct pv_image *image, size_t index)
 {
 	return pv_keyed_state(run, (uint64_t)image->index << 32 | index, sizeof(struct load));
 }
@@ -35,7 +35,6 @@ static void on_record(struct pv_run *run, void *state, const struct pv_record *r
 	const struct pv_mapping *mapping = record->mapping;
 	struct image_state *image;
 
-	(void)state;
 	if (!is_judged(mapping))
 		return;
 
@@ -50,7 +49,6 @@ static void on_sample(struct pv_run *run, void *state, const struct pv_sample *s
 {
 	struct state *seen = state;
 	struct image_state *image;
-	uint32_t low = 0;
 
 	if (!is_judged(sample->mapping))
 		return;
@@ -60,15 +58,11 @@ static void on_sample(struct pv_run *run, void *state, const struct pv_sample *s
 	if (image->load_count < 2 || sample->time == 0)
 		return;
 
-	for (uint32_t high = image->load_count; high - low > 1;) {
-		const uint32_t middle = low + (high - low) / 2;
+	const size_t latest =
+		PARTITION_POINT(i, image->load_count - 1,
+				load_at(run, sample->mapping->image, i + 1)->time <= sample->time);
 
-		if (load_at(run, sample->mapping->image, middle)->time <= sample->time)
-			low = middle;
-		else
-			high = middle;
-	}
-	if (load_at(run, sample->mapping->image, low)->base != base_of(sample->mapping))
+	if (load_at(run, sample->mapping->image, latest)->base != base_of(sample->mapping))
 		pv_tally_sample(run, &image->dropped, sample, sample->ip);
 }
 
@@ -81,20 +75,16 @@ static void finish(struct pv_run *run, void *state)
 		return;
 
 	pv_examined(run);
-	for (size_t i = 0; i < recording->image_count; i++) {
-		const struct pv_image *image = recording->images[i];
+	FOR_EACH_IMAGE (image, recording) {
 		const struct image_state *loads = pv_image_state(run, image);
 
-		if (pv_percent(loads->dropped.count, seen->samples) >=
-		    pv_option_number(run, "warning_percent"))
-			pv_report(run,
-				  PV_FINDING(.cause = "bases", .tally = &loads->dropped,
-					     .total = image->samples, .image = image),
-				  "llvm-profgen will drop %s in %s, which is loaded at several "
-				  "addresses at once",
-				  pv_ratio(run, loads->dropped.count, image->samples, "sample",
-					   "samples"),
-				  image->path);
+		if (reaches(run, pv_percent(loads->dropped.count, seen->samples),
+			    "warning_percent"))
+			report(FINDING(run, "bases", .tally = &loads->dropped,
+				       .total = image->samples, .image = image),
+			       "llvm-profgen will drop <sample|samples> in %s, which is loaded at "
+			       "several addresses at once",
+			       image->path);
 	}
 }
 
@@ -111,11 +101,12 @@ const struct pv_check pv_check_same_binary_many_bases = {
 	.message_id = "494eb95fb9814dc3b81acda92ef61a4d",
 	.severity = PV_WARNING,
 	.summary = "one binary is loaded at several addresses at once",
-	.explanation = "llvm-profgen keeps only one load address for a binary, that of the latest "
-		       "mapping. With address randomisation each process loads the binary at its "
-		       "own address, so llvm-profgen silently drops the samples of all the other "
-		       "processes. Processes that run one after another, forked workers and "
-		       "fixed-address executables are not affected.",
+	.explanation =
+		"llvm-profgen keeps only one load address for a binary, that of the latest "
+		"mapping. With address randomisation each process loads the binary at its own "
+		"address, so llvm-profgen silently drops the samples of all the other processes. "
+		"Processes that run one after another, forked workers and fixed-address "
+		"executables are not affected.",
 	.remedy = "Convert one process at a time (llvm-profgen --pid) and merge the profiles, or "
 		  "record one: perf record -b -p PID.",
 	.options = options,

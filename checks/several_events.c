@@ -1,6 +1,4 @@
-#include <perfvet/check.h>
-#include <perfvet/command.h>
-#include <string.h>
+#include "common/check.h"
 
 struct earliest_sample {
 	const struct pv_event *event;
@@ -12,7 +10,6 @@ static void on_sample(struct pv_run *run, void *state, const struct pv_sample *s
 {
 	struct earliest_sample *earliest = state;
 
-	(void)run;
 	if (!earliest->event || sample->time < earliest->time)
 		*earliest = (struct earliest_sample){ sample->event, sample->time };
 }
@@ -70,9 +67,7 @@ static void finish(struct pv_run *run, void *state)
 		return;
 
 	pv_examined(run);
-	for (size_t i = 0; i < recording->event_count; i++) {
-		const struct pv_event *event = recording->events[i];
-
+	FOR_EACH_EVENT (event, recording) {
 		/* A collapser knows an event only by its name. */
 		if (!event->totals.samples || strcmp(event->name, kept->name) == 0)
 			continue;
@@ -83,18 +78,14 @@ static void finish(struct pv_run *run, void *state)
 	if (!busiest_dropped)
 		return;
 
-	pv_report(run,
-		  PV_FINDING(.cause = "dropped",
-			     .severity = pv_percent(dropped, total) >=
-							 pv_option_number(run, "warning_percent")
-						 ? PV_WARNING
-						 : PV_NOTE,
-			     .tally = PV_COUNT(dropped), .total = total,
-			     .remedy = remedy_for(run, kept, busiest_dropped)),
-		  "a flame graph keeps only %s, which comes first, and loses %s; the busiest event "
-		  "that it drops is %s",
-		  kept->name, pv_ratio(run, dropped, total, "sample", "samples"),
-		  busiest_dropped->name);
+	report(FINDING(run, "dropped",
+		       .severity = warning_if(
+			       reaches(run, pv_percent(dropped, total), "warning_percent")),
+		       .tally = PV_COUNT(dropped), .total = total,
+		       .remedy.text = remedy_for(run, kept, busiest_dropped)),
+	       "a flame graph keeps only %s, which comes first, and loses <sample|samples>; the "
+	       "busiest event that it drops is %s",
+	       kept->name, busiest_dropped->name);
 }
 
 static const struct pv_option options[] = {
@@ -114,7 +105,8 @@ const struct pv_check pv_check_several_events = {
 		"stackcollapse-perf.pl and inferno keep the event of the first sample that they "
 		"read, and drop the others. On a machine with two kinds of core, even the default "
 		"event is two, so a program that starts on one kind and runs on the other loses "
-		"nearly all of its profile.\n\nEvents without samples do not count.",
+		"nearly all of its profile.\n\n"
+		"Events without samples do not count.",
 	.remedy = "Draw one graph for each event, naming it to the collapser with --event-filter.",
 	.options = options,
 	.consumers = PV_FOR_FLAMEGRAPH,

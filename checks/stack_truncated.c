@@ -1,22 +1,18 @@
-#include <perfvet/callstack.h>
-#include <perfvet/runtime.h>
+#include "common/stacks.h"
 
 #define DEFAULT_MAX_STACK 127
 #define MOST_FRAMES_IN_A_RECORD 8000
+#define TRY_THE_LARGEST                                                                  \
+	"Try the largest dump, perf record --call-graph dwarf,65528. The stacks may be " \
+	"larger still, and then no dump holds them."
 
 static struct pv_tally add_up(const struct pv_call_stacks *stacks, enum pv_stack_cause cause)
 {
 	struct pv_tally sum = { 0 };
 
-	for (size_t i = 0; i < stacks->fault_count; i++) {
-		const struct pv_tally *tally = stacks->faults[i]->tally;
-
-		if (stacks->faults[i]->cause != cause)
-			continue;
-		sum.count += tally->count;
-		for (size_t example = 0; example < tally->example_count; example++)
-			pv_tally_add(&sum, 0, &tally->examples[example]);
-	}
+	FOR_EACH_FAULT (fault, stacks)
+		if (fault->cause == cause)
+			add_tally(&sum, fault->tally);
 	return sum;
 }
 
@@ -40,56 +36,60 @@ static const char *depth_remedy(struct pv_run *run, const struct pv_call_stacks 
 		       frames, frames);
 }
 
-static const char *frame_pointer_way(struct pv_run *run, const struct pv_tally *cut)
+/* `why_not_dumps` goes first. */
+static struct remedy use_frame_pointers(struct pv_run *run, const struct pv_tally *cut,
+					const char *why_not_dumps)
 {
-	const struct pv_runtime *runtime = pv_mapping_runtime(run, cut->examples[0].mapping);
+	struct remedy remedy = remedy_for_code(run, FLAW_TOO_DEEP_FOR_DUMPS,
+					       pv_mapping_runtime(run, cut->examples[0].mapping));
 
-	if (runtime->kind == PV_RUNTIME_NATIVE)
-		return "Build with -fno-omit-frame-pointer and record with perf record -g.";
-	return pv_text(run, "Record with perf record -g, which follows frame pointers. %s",
-		       runtime->frame_pointer_remedy);
+	remedy.text = pv_text(run, "%s %s", why_not_dumps, remedy.text);
+	return remedy;
 }
 
-static const char *dump_remedy(struct pv_run *run, const struct pv_call_stacks *stacks,
-			       const struct pv_tally *cut)
+static struct remedy dump_remedy(struct pv_run *run, const struct pv_call_stacks *stacks,
+				 const struct pv_tally *cut)
 {
 	const struct pv_recording *recording = pv_recording(run);
+	const uint32_t enough = stacks->sufficient_dump_bytes;
 	uint32_t asked_bytes = 0;
 
-	for (size_t i = 0; i < recording->event_count; i++)
-		if (recording->events[i]->sample_stack_user > asked_bytes)
-			asked_bytes = recording->events[i]->sample_stack_user;
+	FOR_EACH_EVENT (event, recording)
+		if (event->sample_stack_user > asked_bytes)
+			asked_bytes = event->sample_stack_user;
 
-	if (stacks->sufficient_dump_bytes > asked_bytes)
-		return pv_text(
-			run,
-			"Record with perf record --call-graph dwarf,%u, which holds these stacks.",
-			stacks->sufficient_dump_bytes);
+	if (enough > asked_bytes)
+		return (struct remedy){
+			pv_text(run,
+				"Record with perf record --call-graph dwarf,%u, which holds these "
+				"stacks.",
+				enough),
+			.change.dump_bytes = enough
+		};
 	if (asked_bytes >= PV_LARGEST_STACK_DUMP_BYTES || 2 * stacks->beyond_any_dump > cut->count)
-		return pv_text(run, "No dump that perf can take holds these stacks. %s",
-			       frame_pointer_way(run, cut));
-	return pv_text(run,
-		       "Try the largest dump, perf record --call-graph dwarf,%u. The stacks may be "
-		       "larger still, and then no dump holds them. %s",
-		       PV_LARGEST_STACK_DUMP_BYTES, frame_pointer_way(run, cut));
+		return use_frame_pointers(run, cut,
+					  "No dump that perf can take holds these stacks.");
+	return (struct remedy){ use_frame_pointers(run, cut, TRY_THE_LARGEST).text,
+				.change.dump_bytes = PV_LARGEST_STACK_DUMP_BYTES };
 }
 
-static const char *remedy_for(struct pv_run *run, const struct pv_call_stacks *stacks,
-			      enum pv_stack_cause cause, const struct pv_tally *cut)
+static struct remedy remedy_for(struct pv_run *run, const struct pv_call_stacks *stacks,
+				enum pv_stack_cause cause, const struct pv_tally *cut)
 {
 	switch (cause) {
 	case PV_CAUSE_DEPTH_LIMIT:
-		return depth_remedy(run, stacks);
+		return BY_HAND(depth_remedy(run, stacks));
 	case PV_CAUSE_DEFERRED_DEPTH_LIMIT:
-		return "That limit is fixed. Record with plain perf record -g, after sysctl "
-		       "kernel.perf_event_max_stack=1024, and read it with --max-stack 1024.";
+		return BY_HAND(
+			"That limit is fixed. Record with plain perf record -g, after sysctl "
+			"kernel.perf_event_max_stack=1024, and read it with --max-stack 1024.");
 	case PV_CAUSE_DUMP_TOO_SMALL:
 		return dump_remedy(run, stacks, cut);
 	default:
-		return pv_text(run,
-			       "A larger dump does not help: the kernel stops at a page of the "
-			       "stack that was never touched, as in a large buffer. %s",
-			       frame_pointer_way(run, cut));
+		return use_frame_pointers(
+			run, cut,
+			"A larger dump does not help: the kernel stops at a page of the stack that "
+			"was never touched, as in a large buffer.");
 	}
 }
 
@@ -109,33 +109,24 @@ static void finish(struct pv_run *run, void *state)
 	};
 	const struct pv_call_stacks *stacks = pv_call_stacks(run);
 
-	(void)state;
 	if (stacks->count)
 		pv_examined(run);
 	for (size_t i = 0; i < sizeof(limits) / sizeof(*limits); i++) {
 		const struct pv_tally cut = add_up(stacks, limits[i].cause);
-		const enum pv_severity severity = pv_cut_stacks_severity(run, cut.count);
+		const enum pv_severity severity = cut_stacks_severity(run, cut.count);
 
 		if (severity)
-			pv_report(run,
-				  PV_FINDING(.cause = limits[i].id, .severity = severity,
-					     .tally = &cut, .total = stacks->count,
-					     .remedy = remedy_for(run, stacks, limits[i].cause,
-								  &cut)),
-				  "%s %s short of main, %s",
-				  pv_ratio(run, cut.count, stacks->count, "stack", "stacks"),
-				  pv_plural(cut.count, "ends", "end"), limits[i].where);
+			report(FINDING(run, limits[i].id, .severity = severity, .tally = &cut,
+				       .total = stacks->count,
+				       .remedy = remedy_for(run, stacks, limits[i].cause, &cut)),
+			       "<stack|stacks> {ends|end} short of main, %s", limits[i].where);
 	}
-	if (pv_percent(stacks->deep_deferred, stacks->count) >=
-	    pv_option_number(run, "min_percent"))
-		pv_report(run,
-			  PV_FINDING(.cause = "max-stack", .severity = PV_NOTE,
-				     .tally = PV_COUNT(stacks->deep_deferred),
-				     .total = stacks->count,
-				     .remedy = "Give perf report or perf script --max-stack 510."),
-			  "%s %s whole, but deeper than the 127 frames that perf shows by default",
-			  pv_ratio(run, stacks->deep_deferred, stacks->count, "stack", "stacks"),
-			  pv_plural(stacks->deep_deferred, "is", "are"));
+	if (reaches(run, pv_percent(stacks->deep_deferred, stacks->count), "min_percent"))
+		report(FINDING(run, "max-stack", .severity = PV_NOTE,
+			       .tally = PV_COUNT(stacks->deep_deferred), .total = stacks->count,
+			       .remedy.text = "Give perf report or perf script --max-stack 510."),
+		       "<stack|stacks> {is|are} whole, but deeper than the 127 frames that perf "
+		       "shows by default");
 }
 
 static const struct pv_option options[] = {

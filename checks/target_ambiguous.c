@@ -1,20 +1,14 @@
-#include <perfvet/binary.h>
-#include <perfvet/check.h>
-
-struct image_state {
-	bool contradicted;
-};
+#include "common/check.h"
 
 static void on_contradiction(struct pv_run *run, void *state, const struct pv_contradiction *found)
 {
-	(void)state;
 	if (found->widespread && found->tally->count)
-		((struct image_state *)pv_image_state(run, found->image))->contradicted = true;
+		*(bool *)pv_image_state(run, found->image) = true;
 }
 
 static bool is_contradicted(struct pv_run *run, const struct pv_image *image)
 {
-	return ((const struct image_state *)pv_image_state(run, image))->contradicted;
+	return *(const bool *)pv_image_state(run, image);
 }
 
 static bool shares_name(const struct pv_image *target, const struct pv_image *other)
@@ -40,32 +34,28 @@ static bool has_code_that_ran(const struct pv_image *image)
 	return image->kind == PV_IMAGE_FILE && image->addresses;
 }
 
-static void report(struct pv_run *run, const struct pv_image *target,
-		   const struct pv_image *busiest_other, uint64_t foreign, uint64_t total)
+static void report_blend(struct pv_run *run, const struct pv_image *target,
+			 const struct pv_image *busiest_other, uint64_t foreign, uint64_t total)
 {
-	const enum pv_consumer consumer = pv_recording(run)->consumer;
 	const double percent = pv_percent(foreign, total);
 	const char *remedy =
 		pv_binary_at(run, 0)
 			? pv_text(run, "Keep only this build's samples: %s.",
 				  pv_repair_command(run))
 			: pv_text(run,
-				  "Keep only one build's samples, by adding --binary and its file to this: %s.",
+				  "Keep only one build's samples, by adding --binary and its file "
+				  "to this: %s.",
 				  pv_repair_command(run));
 
-	pv_report(run,
-		  PV_FINDING(.cause = "builds",
-			     .severity = percent >= pv_option_number(run, "warning_percent")
-						 ? PV_WARNING
-						 : PV_NOTE,
-			     .tally = PV_COUNT(foreign), .total = total, .image = target,
-			     .remedy = remedy),
-		  "%s will blend another build into the profile of %s: %s of the code addresses "
-		  "under that name belong to %s%s%s",
-		  consumer == PV_FOR_AUTOFDO ? "AutoFDO 0.19" : pv_converter_name(consumer),
-		  target->path, pv_percentage(run, percent), busiest_other->path,
-		  busiest_other->build_id ? ", build-id " : "",
-		  busiest_other->build_id ? busiest_other->build_id : "");
+	report(FINDING(run, "builds",
+		       .severity = warning_if(reaches(run, percent, "warning_percent")),
+		       .tally = PV_COUNT(foreign), .total = total, .image = target,
+		       .remedy.text = remedy),
+	       "%s will blend another build into the profile of %s: %s of the code addresses under "
+	       "that name belong to %s%s%s",
+	       consumer_of(run)->oldest_name, target->path, pv_percentage(run, percent),
+	       busiest_other->path, busiest_other->build_id ? ", build-id " : "",
+	       busiest_other->build_id ? busiest_other->build_id : "");
 }
 
 /* Of several targets with one name, only the busiest is judged, so that there is one finding. */
@@ -94,21 +84,17 @@ static void judge(struct pv_run *run, const struct pv_image *target)
 		    (target->source != PV_SOURCE_BINARY && strcmp(other->path, target->path) == 0))
 			continue;
 		foreign += other->addresses;
-		if (!busiest_other || other->addresses > busiest_other->addresses)
-			busiest_other = other;
+		busiest_other = busier(busiest_other, other);
 	}
 	if (busiest_other)
-		report(run, target, busiest_other, foreign, total);
+		report_blend(run, target, busiest_other, foreign, total);
 }
 
 static void finish(struct pv_run *run, void *state)
 {
 	const struct pv_recording *recording = pv_recording(run);
 
-	(void)state;
-	for (size_t i = 0; i < recording->image_count; i++) {
-		const struct pv_image *image = recording->images[i];
-
+	FOR_EACH_IMAGE (image, recording) {
 		/* Without --target every image is one, but only a busy one is worth converting. */
 		if (image->target && has_code_that_ran(image) && !is_contradicted(run, image) &&
 		    pv_percent(image->addresses, recording->addresses) >=
@@ -130,17 +116,18 @@ const struct pv_check pv_check_target_ambiguous = {
 	.message_id = "ee238d48593b48de9decfd783590fe6b",
 	.severity = PV_WARNING,
 	.summary = "two builds with the target's name ran, and the converter will blend them",
-	.explanation = "perf2bolt, llvm-profgen and AutoFDO 0.19 take the samples of every process "
-		       "that maps a file with the binary's base name, whatever its folder or "
-		       "build-id. If two releases ran side by side, the other one's addresses are "
-		       "looked up in this binary. The converter exits with 0, and the profile is "
-		       "wrong. Newer AutoFDO tells the builds apart by their build-ids.\n\n"
-		       "Copies of one build at several paths are not reported.",
+	.explanation =
+		"perf2bolt, llvm-profgen and AutoFDO 0.19 take the samples of every process that "
+		"maps a file with the binary's base name, whatever its folder or build-id. If two "
+		"releases ran side by side, the other one's addresses are looked up in this "
+		"binary. The converter exits with 0, and the profile is wrong. Newer AutoFDO tells "
+		"the builds apart by their build-ids.\n\n"
+		"Copies of one build at several paths are not reported.",
 	.remedy = "Keep only one build's samples: perfvet repair --for TOOL --binary FILE "
 		  "RECORDING -o repaired.data.",
 	.options = options,
 	.consumers = PV_FOR_CONVERTERS,
-	.image_state_size = sizeof(struct image_state),
+	.image_state_size = sizeof(bool),
 	.contradiction = on_contradiction,
 	.finish = finish,
 };

@@ -1,5 +1,6 @@
-#include <linux/perf_event.h>
-#include <perfvet/check.h>
+#include <math.h>
+
+#include "common/check.h"
 
 /* The slowest tick. A longer pause is one that the task slept through. */
 #define LONGEST_PAUSE_NS 10000000
@@ -90,9 +91,7 @@ static double interval_ns(const struct pv_event *event)
 {
 	if (event->freq)
 		return event->sample_period ? NS_PER_SECOND / (double)event->sample_period : 0;
-	return event->type == PERF_TYPE_SOFTWARE && event->config <= PERF_COUNT_SW_TASK_CLOCK
-		       ? (double)event->sample_period
-		       : 0;
+	return is_timer(event) ? (double)event->sample_period : 0;
 }
 
 /*
@@ -108,16 +107,21 @@ static double percent_of_running_time(struct pv_run *run, const struct pv_event 
 }
 
 /* Advises half of the rate that the kernel let through. */
-static const char *remedy_for(struct pv_run *run, const struct pv_event *event, double percent)
+static struct remedy remedy_for(struct pv_run *run, const struct pv_event *event, double percent)
 {
 	const double slower = 2 * 100 / (percent < 99 ? 100 - percent : 1);
-	const double period = (double)event->sample_period;
+	const double asked = (double)event->sample_period;
+	const double value =
+		fmin(rint(event->freq ? asked / slower + 0.5 : asked * slower), 0x1p63);
 
-	return pv_text(run,
-		       "Record %s %.0f), or raise kernel.perf_event_max_sample_rate, which the "
-		       "kernel lowers by itself when sampling is slow.",
-		       event->freq ? "at a lower rate (-F" : "with a longer period (-c",
-		       event->freq ? period / slower + 0.5 : period * slower);
+	return (struct remedy){
+		pv_text(run,
+			"Record %s %.0f), or raise kernel.perf_event_max_sample_rate, which the "
+			"kernel lowers by itself when sampling is slow.",
+			event->freq ? "at a lower rate (-F" : "with a longer period (-c", value),
+		.change = { .frequency = event->freq ? (uint64_t)value : 0,
+			    .period = event->freq ? 0 : (uint64_t)value },
+	};
 }
 
 static void finish(struct pv_run *run, void *state)
@@ -131,28 +135,24 @@ static void finish(struct pv_run *run, void *state)
 
 	if (recording->totals.samples)
 		pv_examined(run);
-	if (!event || (double)seen->pauses.count < pv_option_number(run, "min_count"))
+	if (!event || !reaches(run, (double)seen->pauses.count, "min_count"))
 		return;
 
-	for (size_t i = 0; i < recording->event_count; i++) {
-		const double of_running_time = percent_of_running_time(run, recording->events[i]);
+	FOR_EACH_EVENT (other, recording) {
+		const double of_running_time = percent_of_running_time(run, other);
 
 		if (of_running_time > percent) {
 			percent = of_running_time;
-			event = recording->events[i];
+			event = other;
 		}
 	}
-	pv_report(run,
-		  PV_FINDING(.cause = "rate",
-			     .severity = percent >= pv_option_number(run, "warning_percent")
-						 ? PV_WARNING
-						 : PV_NOTE,
-			     .tally = &seen->pauses,
-			     .total = seen->pauses.count + recording->totals.samples,
-			     .remedy = remedy_for(run, event, percent)),
-		  "sampling was paused %s, for up to %s of the time",
-		  pv_quantity(run, seen->pauses.count, "time", "times"),
-		  pv_percentage(run, percent));
+	report(FINDING(run, "rate",
+		       .severity = warning_if(reaches(run, percent, "warning_percent")),
+		       .tally = &seen->pauses,
+		       .total = seen->pauses.count + recording->totals.samples,
+		       .remedy = remedy_for(run, event, percent)),
+	       "sampling was paused [time|times], for up to %s of the time",
+	       pv_percentage(run, percent));
 }
 
 static const struct pv_option options[] = {
@@ -174,7 +174,6 @@ const struct pv_check pv_check_throttled = {
 		"When samples come faster than kernel.perf_event_max_sample_rate allows, the "
 		"kernel stops the counter until the next timer tick. The busiest phases are then "
 		"under-counted, and perf does not warn of it.\n\n"
-		""
 		"The share is the largest of three: the part of the run for which one CPU's "
 		"counter was paused, the same for one thread on all CPUs, and, for an event that "
 		"samples by time, the paused part of the time that all of its tasks ran.",

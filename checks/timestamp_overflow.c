@@ -1,5 +1,4 @@
-#include <linux/perf_event.h>
-#include <perfvet/check.h>
+#include "common/check.h"
 
 #define INSTRUCTIONS_PER_TICK 10
 #define NO_TIME UINT64_MAX
@@ -18,12 +17,10 @@ struct state {
 static void on_sample(struct pv_run *run, void *state, const struct pv_sample *sample)
 {
 	const struct pv_event *event = sample->event;
-	const bool off_cpu =
-		event->type == PERF_TYPE_SOFTWARE && event->config == PERF_COUNT_SW_BPF_OUTPUT;
 	struct state *seen = state;
 	struct pv_location *example;
 
-	if (off_cpu || sample->time == NO_TIME)
+	if (is_off_cpu(event) || sample->time == NO_TIME)
 		return;
 
 	seen->samples_decoded |= event->decoded;
@@ -80,79 +77,57 @@ static void report_operations(struct pv_run *run, const struct pv_tally *wrapped
 	if (wrapped->count <= 2 * spe->damaged)
 		return;
 
-	pv_report(run,
-		  PV_FINDING(.cause = "spe",
-			     .severity =
-				     spe->per_thread || wrapped->count == 1 ? PV_NOTE : PV_WARNING,
-			     .tally = wrapped, .total = spe->records,
-			     .remedy = "SPE's counter differs from the one that the kernel reads. "
-				       "Check that pct_enable is off, and that nothing resets or "
-				       "offsets the generic timer."),
-		  "%s %s a timestamp that wraps to a time far from the recording",
-		  pv_ratio(run, wrapped->count, spe->records, "SPE record", "SPE records"),
-		  pv_plural(wrapped->count, "has", "have"));
+	report(FINDING(run, "spe", .severity = warning_if(!spe->per_thread && wrapped->count > 1),
+		       .tally = wrapped, .total = spe->records,
+		       .remedy.text = "SPE's counter differs from the one that the kernel reads. "
+				      "Check that pct_enable is off, and that nothing resets or "
+				      "offsets the generic timer."),
+	       "<SPE record|SPE records> {has|have} a timestamp that wraps to a time far from the "
+	       "recording");
 }
 
-static const char *remedy_for_trace(const struct pv_recording *recording)
+static const char *remedy_for_trace(const struct pv_run *run)
 {
 	/* With Z in --itrace, perf makes no samples at all from per-CPU Intel PT. */
-	if (recording->trace_format == PV_FORMAT_INTEL_PT)
+	if (pv_recording(run)->trace_format == PV_FORMAT_INTEL_PT)
 		return "If virtual machines were traced, correct their times with perf inject "
 		       "--vm-time-correlation. Otherwise the CPUs' counters are not in step: "
 		       "record with --per-thread.";
-	/* Android's recorders have decoders of their own, which take no --itrace. */
-	return recording->android
-		       ? "Check that the platform's trace timestamp counter runs from boot."
-		       : NULL;
+	return recorder_of(run)->trace_clock;
 }
 
 static void finish(struct pv_run *run, void *state)
 {
 	const uint64_t timed_samples = pv_recording(run)->totals.timed_samples;
 	const struct state *seen = state;
-	const char *remedy = remedy_for_trace(pv_recording(run));
+	const char *remedy = remedy_for_trace(run);
 
 	if (timed_samples || seen->timestamps)
 		pv_examined(run);
 	report_operations(run, &seen->operations);
-	pv_report(run,
-		  PV_FINDING(.cause = "underflow", .tally = &seen->underflows,
-			     .total = seen->timestamps, .remedy = remedy),
-		  "%s %s too small for the preceding instructions",
-		  pv_ratio(run, seen->underflows.count, seen->timestamps, "trace timestamp",
-			   "trace timestamps"),
-		  pv_plural(seen->underflows.count, "is", "are"));
-	pv_report(run,
-		  PV_FINDING(.cause = "underflow-in-old-perf", .severity = PV_NOTE,
-			     .tally = &seen->old_perf_underflows, .total = seen->timestamps,
-			     .remedy = "Decode with perf 6.3 or later."),
-		  "%s %s too small for a perf before 6.3",
-		  pv_ratio(run, seen->old_perf_underflows.count, seen->timestamps,
-			   "trace timestamp", "trace timestamps"),
-		  pv_plural(seen->old_perf_underflows.count, "is", "are"));
-	pv_report(run,
-		  PV_FINDING(.cause = "backwards", .tally = &seen->falls, .total = seen->timestamps,
-			     .remedy = remedy),
-		  "%s %s lower than the one before",
-		  pv_ratio(run, seen->falls.count, seen->timestamps, "trace timestamp",
-			   "trace timestamps"),
-		  pv_plural(seen->falls.count, "is", "are"));
-	pv_report(run,
-		  PV_FINDING(.cause = "counter-wrap", .severity = PV_NOTE, .tally = &seen->wraps,
-			     .total = seen->timestamps,
-			     .remedy = "Nothing is broken. If the order of CPUs matters, record "
-				       "again."),
-		  "the trace clock passes its top and starts again from 0");
-	pv_report(run,
-		  PV_FINDING(.cause = "samples", .tally = &seen->samples, .total = timed_samples,
-			     .remedy = seen->samples_decoded
-					       ? "Decode the raw trace again with perf 5.14 or "
-						 "later, and check it for zero timestamps."
-					       : "Go back to the original if a tool rewrote the "
-						 "file; otherwise check the host's clock source."),
-		  "%s %s a time that wrapped below zero",
-		  pv_ratio(run, seen->samples.count, timed_samples, "sample", "samples"),
-		  pv_plural(seen->samples.count, "has", "have"));
+	report(FINDING(run, "underflow", .tally = &seen->underflows, .total = seen->timestamps,
+		       .remedy.text = remedy),
+	       "<trace timestamp|trace timestamps> {is|are} too small for the preceding "
+	       "instructions");
+	report(FINDING(run, "underflow-in-old-perf", .severity = PV_NOTE,
+		       .tally = &seen->old_perf_underflows, .total = seen->timestamps,
+		       .remedy.text = "Decode with perf 6.3 or later."),
+	       "<trace timestamp|trace timestamps> {is|are} too small for a perf before 6.3");
+	report(FINDING(run, "backwards", .tally = &seen->falls, .total = seen->timestamps,
+		       .remedy.text = remedy),
+	       "<trace timestamp|trace timestamps> {is|are} lower than the one before");
+	report(FINDING(run, "counter-wrap", .severity = PV_NOTE, .tally = &seen->wraps,
+		       .total = seen->timestamps,
+		       .remedy.text =
+			       "Nothing is broken. If the order of CPUs matters, record again."),
+	       "the trace clock passes its top and starts again from 0");
+	report(FINDING(run, "samples", .tally = &seen->samples, .total = timed_samples,
+		       .remedy.text = seen->samples_decoded
+					      ? "Decode the raw trace again with perf 5.14 or "
+						"later, and check it for zero timestamps."
+					      : "Go back to the original if a tool rewrote the "
+						"file; otherwise check the host's clock source."),
+	       "<sample|samples> {has|have} a time that wrapped below zero");
 }
 
 const struct pv_check pv_check_timestamp_overflow = {
@@ -161,17 +136,18 @@ const struct pv_check pv_check_timestamp_overflow = {
 	.message_id = "fb536b3f8d334579ad2fd74c0ea5f458",
 	.severity = PV_WARNING,
 	.summary = "time that wraps below zero or runs backwards",
-	.explanation = "perf works out when CoreSight trace began by counting back from its first "
-		       "timestamp, at ten instructions a tick (one instruction before perf 6.3). "
-		       "If that timestamp is too small, the subtraction goes below zero. perf 5.14 "
-		       "and later then print an error and use 0, and older versions wrap to a time "
-		       "just under 2^64. Without the image, the check counts branches instead of "
-		       "instructions. That misses some cases, but raises no false alarm.\n\n"
-		       "Time in trace must also never decrease within one run of a tracer, except "
-		       "where a 48-bit counter wraps around. Samples that are out of order in the "
-		       "file are normal, and so are the times that perf makes up for off-CPU "
-		       "samples. In Intel PT, a counter that falls by 65,536 ticks or more is "
-		       "reported. In Arm SPE, a time that is over a day away from its buffer's is.",
+	.explanation =
+		"perf works out when CoreSight trace began by counting back from its first "
+		"timestamp, at ten instructions a tick (one instruction before perf 6.3). If that "
+		"timestamp is too small, the subtraction goes below zero. perf 5.14 and later then "
+		"print an error and use 0, and older versions wrap to a time just under 2^64. "
+		"Without the image, the check counts branches instead of instructions. That misses "
+		"some cases, but raises no false alarm.\n\n"
+		"Time in trace must also never decrease within one run of a tracer, except where a "
+		"48-bit counter wraps around. Samples that are out of order in the file are "
+		"normal, and so are the times that perf makes up for off-CPU samples. In Intel PT, "
+		"a counter that falls by 65,536 ticks or more is reported. In Arm SPE, a time that "
+		"is over a day away from its buffer's is.",
 	.remedy = "Check that the platform's trace timestamp counter runs from boot. CoreSight "
 		  "trace can still be decoded with Z at the front of the --itrace value.",
 	.sample_traits = PV_HAS_NEGATIVE_TIME,

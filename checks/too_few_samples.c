@@ -1,6 +1,4 @@
-#include <linux/perf_event.h>
-#include <perfvet/binary.h>
-#include <perfvet/check.h>
+#include "common/check.h"
 
 /* Without --target, an image with less of the code addresses is not worth converting. */
 #define MIN_IMAGE_PERCENT 10
@@ -19,8 +17,7 @@ static bool judge_density(struct pv_run *run)
 		run, recording->consumer == PV_FOR_BOLT ? "bolt_min_density" : "min_density");
 	bool judged = false;
 
-	for (size_t i = 0; i < recording->image_count; i++) {
-		const struct pv_image *image = recording->images[i];
+	FOR_EACH_IMAGE (image, recording) {
 		const struct pv_executed_code *executed = pv_executed_code(run, image);
 		const uint64_t samples = image->samples ? image->samples : 1;
 
@@ -33,14 +30,13 @@ static bool judge_density(struct pv_run *run)
 
 		judged = true;
 		if (factor > 1)
-			pv_report(run,
-				  PV_FINDING(.cause = "density", .tally = PV_COUNT(samples),
-					     .total = (uint64_t)((double)samples * factor),
-					     .image = image),
-				  "the profile of %s has a density of about %.*f; reaching %.0f "
-				  "takes about %s times as many samples",
-				  image->path, executed->density < 1 ? 2 : 1, executed->density,
-				  wanted, times(run, factor));
+			report(FINDING(run, "density", .tally = PV_COUNT(samples),
+				       .total = (uint64_t)((double)samples * factor),
+				       .image = image),
+			       "the profile of %s has a density of about %.*f; reaching %.0f takes "
+			       "about %s times as many samples",
+			       image->path, executed->density < 1 ? 2 : 1, executed->density,
+			       wanted, times(run, factor));
 	}
 	return judged;
 }
@@ -69,19 +65,16 @@ static void judge_count(struct pv_run *run, uint64_t samples)
 	else if (recording->consumer != PV_FOR_NONE)
 		meaning = "that may be too few, but telling needs branch stacks and a --binary "
 			  "that the converter can use";
-	pv_report(
-		run,
-		PV_FINDING(.cause = "count", .tally = PV_COUNT(samples), .total = (uint64_t)wanted),
-		"%s has %s; %s", recording->has_targets ? "the target" : "the recording",
-		pv_quantity(run, samples, "sample", "samples"), meaning);
+	report(FINDING(run, "count", .tally = PV_COUNT(samples), .total = (uint64_t)wanted),
+	       "%s has [sample|samples]; %s",
+	       recording->has_targets ? "the target" : "the recording", meaning);
 }
 
 /* Tracepoints and trace are not a statistical profile, so a few samples of them are no fault. */
 static bool is_profile(const struct pv_recording *recording)
 {
-	for (size_t i = 0; i < recording->event_count; i++)
-		if (recording->events[i]->type == PERF_TYPE_TRACEPOINT ||
-		    recording->events[i]->decoded)
+	FOR_EACH_EVENT (event, recording)
+		if (event->type == PERF_TYPE_TRACEPOINT || event->decoded)
 			return false;
 	return !recording->trace_bytes;
 }
@@ -91,7 +84,6 @@ static void finish(struct pv_run *run, void *state)
 	const struct pv_recording *recording = pv_recording(run);
 	uint64_t samples = recording->has_targets ? 0 : recording->totals.samples;
 
-	(void)state;
 	for (size_t i = 0; recording->has_targets && i < recording->image_count; i++)
 		if (recording->images[i]->target)
 			samples += recording->images[i]->samples;
@@ -130,14 +122,15 @@ const struct pv_check pv_check_too_few_samples = {
 	.summary = "too few samples for a stable profile",
 	.explanation =
 		"With few samples, chance decides which code looks hot. This is only a note, "
-		"because fleets merge many short recordings and it is their total that "
-		"counts.\n\nHow many samples a converter needs depends on how much hot code there "
-		"is, so it is judged by density. A function's density is how often its average "
-		"source line (for BOLT, its average byte) was seen to run. The profile's density "
-		"is the lowest among the densest functions that make up 99% of what ran. This "
-		"estimates the figure of llvm-profgen --show-density, and perfvet report adds it "
-		"up for each build.\n\nOther profiles are judged by their number of samples. Code "
-		"that takes 1% of the time needs 10 samples to show reliably in a flame graph.",
+		"because fleets merge many short recordings and it is their total that counts.\n\n"
+		"How many samples a converter needs depends on how much hot code there is, so it "
+		"is judged by density. A function's density is how often its average source line "
+		"(for BOLT, its average byte) was seen to run. The profile's density is the lowest "
+		"among the densest functions that make up 99% of what ran. This estimates the "
+		"figure of llvm-profgen --show-density, and perfvet report adds it up for each "
+		"build.\n\n"
+		"Other profiles are judged by their number of samples. Code that takes 1% of the "
+		"time needs 10 samples to show reliably in a flame graph.",
 	.remedy = "Record for longer, or merge the profiles of more recordings.",
 	.options = options,
 	.finish = finish,

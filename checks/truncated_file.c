@@ -1,5 +1,4 @@
-#include <perfvet/binary.h>
-#include <perfvet/check.h>
+#include "common/check.h"
 
 struct state {
 	struct pv_tally cut;
@@ -11,7 +10,6 @@ static void on_damage(struct pv_run *run, void *state, const struct pv_damage *d
 {
 	struct state *seen = state;
 
-	(void)run;
 	if (damage->kind == PV_DAMAGE_CUT)
 		seen->cut = *damage->tally;
 	else if (damage->kind == PV_DAMAGE_UNFINISHED)
@@ -25,21 +23,20 @@ static const char *offer_of_repair(struct pv_run *run, const struct state *seen)
 	const struct pv_recording *recording = pv_recording(run);
 
 	if (seen->beyond_repair || recording->parts_missing ||
-	    (recording->android && recording->compressed_records) ||
+	    (!recorder_of(run)->takes_perf_options && recording->compressed_records) ||
 	    (!recording->totals.samples && !recording->trace_bytes))
 		return "";
-	if (recording->consumer & PV_FOR_CONVERTERS)
+	if (consumer_of(run)->converts)
 		return pv_text(run, " To convert what is left: %s.", pv_repair_command(run));
 	return " perfvet repair makes what is left readable.";
 }
 
-static void report(struct pv_run *run, const struct state *seen, const char *cause,
-		   const struct pv_tally *tally, const char *remedy)
+static void report_incomplete(struct pv_run *run, const struct state *seen, const char *cause,
+			      const struct pv_tally *tally, const char *remedy)
 {
-	pv_report(run,
-		  PV_FINDING(.cause = cause, .tally = tally, .total = tally->count,
-			     .remedy = pv_text(run, "%s%s", remedy, offer_of_repair(run, seen))),
-		  "the recording is incomplete: %s", tally->examples[0].detail);
+	report(FINDING(run, cause, .tally = tally, .total = tally->count,
+		       .remedy.text = pv_text(run, "%s%s", remedy, offer_of_repair(run, seen))),
+	       "the recording is incomplete: %s", tally->examples[0].detail);
 }
 
 static const char *remedy_for_cut(const struct pv_recording *recording)
@@ -58,10 +55,11 @@ static void finish(struct pv_run *run, void *state)
 	const struct state *seen = state;
 
 	pv_examined(run);
-	report(run, seen, "cut", &seen->cut, remedy_for_cut(pv_recording(run)));
-	report(run, seen, "unfinished", &seen->unfinished,
-	       "Stop the recorder with SIGINT, leave it room on the disk, and wait for it to exit "
-	       "before you publish the file.");
+	report_incomplete(run, seen, "cut", &seen->cut, remedy_for_cut(pv_recording(run)));
+	report_incomplete(
+		run, seen, "unfinished", &seen->unfinished,
+		"Stop the recorder with SIGINT, leave it room on the disk, and wait for it to exit "
+		"before you publish the file.");
 }
 
 const struct pv_check pv_check_truncated_file = {
@@ -76,8 +74,8 @@ const struct pv_check pv_check_truncated_file = {
 		"or reads only part of it. perfvet still checks every complete record.\n\n"
 		"A pipe-mode recording has no end mark. If it is cut exactly between two records, "
 		"it looks complete.",
-	.remedy = "Stop perf with SIGINT, wait for it to exit, and publish the file by renaming it."
-		  " perfvet repair makes what is left readable.",
+	.remedy = "Stop perf with SIGINT, wait for it to exit, and publish the file by renaming "
+		  "it. perfvet repair makes what is left readable.",
 	.state_size = sizeof(struct state),
 	.damage = on_damage,
 	.finish = finish,

@@ -1,5 +1,4 @@
-#include <linux/perf_event.h>
-#include <perfvet/check.h>
+#include "common/check.h"
 
 enum field {
 	FIELD_IP,
@@ -9,8 +8,7 @@ enum field {
 };
 
 struct state {
-	struct pv_tally by_ip;
-	struct pv_weights ip_weights;
+	struct picked_samples by_ip;
 	struct pv_tally by_quipper;
 	uint64_t failures[FIELD_COUNT];
 	bool records_lost;
@@ -66,7 +64,6 @@ static void on_record(struct pv_run *run, void *state, const struct pv_record *r
 {
 	struct state *seen = state;
 
-	(void)run;
 	seen->records_lost |= record->kind == PV_RECORD_LOST && record->lost;
 	seen->maps_timed_out |= record->kind == PV_RECORD_MAPPING &&
 				record->misc & PERF_RECORD_MISC_PROC_MAP_PARSE_TIMEOUT;
@@ -90,10 +87,8 @@ static void on_sample(struct pv_run *run, void *state, const struct pv_sample *s
 	if (sample->mode >= PV_MODE_HYPERVISOR)
 		return;
 
-	if (!sample->mapping && !is_charged_elsewhere(run, sample)) {
-		pv_tally_sample(run, &seen->by_ip, sample, sample->ip);
-		pv_weigh(run, &seen->ip_weights, sample);
-	}
+	if (!sample->mapping && !is_charged_elsewhere(run, sample))
+		pick_sample(run, &seen->by_ip, sample);
 	if (pv_recording(run)->consumer == PV_FOR_AUTOFDO && !sample->event->branch_stream &&
 	    !sample->operation && find_unmapped(run, sample, &field, &address)) {
 		seen->failures[field]++;
@@ -105,7 +100,7 @@ static void finish(struct pv_run *run, void *state)
 {
 	const uint64_t total = pv_recording(run)->totals.samples;
 	const struct state *seen = state;
-	const struct pv_share share = pv_largest_share(run, &seen->ip_weights);
+	const struct pv_share share = pv_largest_share(run, &seen->by_ip.weights);
 	enum field worst = FIELD_IP;
 
 	if (total)
@@ -114,31 +109,24 @@ static void finish(struct pv_run *run, void *state)
 		if (seen->failures[field] > seen->failures[worst])
 			worst = field;
 
-	if (share.percent >= pv_option_number(run, "note_percent"))
-		pv_report(run,
-			  PV_FINDING(.cause = "ip",
-				     .severity = share.percent >= pv_option_number(
-									  run, "warning_percent") &&
-								 share.samples > 1
-							 ? PV_WARNING
-							 : PV_NOTE,
-				     .tally = &seen->by_ip, .total = total,
-				     .remedy = remedy_for_ips(seen)),
-			  "%s %s outside every mapping%s",
-			  pv_ratio(run, seen->by_ip.count, total, "sample", "samples"),
-			  pv_plural(seen->by_ip.count, "lies", "lie"),
-			  pv_share_text(run, share, seen->by_ip.count, total));
-	else if (100 - pv_percent(seen->by_quipper.count, total) <
-		 pv_option_number(run, "autofdo_mapped_percent"))
-		pv_report(run,
-			  PV_FINDING(.cause = "autofdo-limit", .severity = PV_NOTE,
-				     .tally = &seen->by_quipper, .total = total,
-				     .remedy = "Nothing is needed unless another finding says so: "
-					       "AutoFDO logs this and still writes a profile."),
-			  "AutoFDO will log that too few samples were mapped: %s %s something "
-			  "unmapped, mostly %s",
-			  pv_ratio(run, seen->by_quipper.count, total, "sample", "samples"),
-			  pv_plural(seen->by_quipper.count, "has", "have"), field_names[worst]);
+	if (reaches(run, share.percent, "note_percent"))
+		report(FINDING(run, "ip",
+			       .severity =
+				       warning_if(reaches(run, share.percent, "warning_percent") &&
+						  share.samples > 1),
+			       .tally = &seen->by_ip.tally, .total = total,
+			       .remedy.text = remedy_for_ips(seen)),
+		       "<sample|samples> {lies|lie} outside every mapping%s",
+		       pv_share_text(run, share, seen->by_ip.tally.count, total));
+	else if (100 -
+		 !reaches(run, pv_percent(seen->by_quipper.count, total), "autofdo_mapped_percent"))
+		report(FINDING(run, "autofdo-limit", .severity = PV_NOTE,
+			       .tally = &seen->by_quipper, .total = total,
+			       .remedy.text = "Nothing is needed unless another finding says so: "
+					      "AutoFDO logs this and still writes a profile."),
+		       "AutoFDO will log that too few samples were mapped: <sample|samples> "
+		       "{has|have} something unmapped, mostly %s",
+		       field_names[worst]);
 }
 
 static const struct pv_option options[] = {

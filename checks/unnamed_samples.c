@@ -1,7 +1,6 @@
-#include <perfvet/command.h>
-#include <perfvet/runtime.h>
-#include <string.h>
 #include <time.h>
+
+#include "common/check.h"
 
 /* A share of fewer samples than this is chance. */
 #define FEWEST_SAMPLES 10
@@ -9,14 +8,9 @@
 
 #define KEEP_THE_MAP "Then put perf-PID.map from /tmp beside the recording."
 
-struct unnamed {
-	struct pv_tally samples;
-	struct pv_weights weights;
-};
-
 /* Code made at run time has no image to speak of, so it is counted by cause. */
 struct jit_cause {
-	struct unnamed unnamed;
+	struct picked_samples unnamed;
 	struct runtime_count {
 		const struct pv_runtime *runtime;
 		uint64_t samples;
@@ -24,17 +18,11 @@ struct jit_cause {
 };
 
 struct unnamed_state {
-	struct unnamed all;
-	struct unnamed unreadable;
+	struct picked_samples all;
+	struct picked_samples unreadable;
 	struct jit_cause jit[PV_UNNAMED_JITDUMP + 1]; /* by enum pv_naming */
 	const struct pv_mapping *python_trampolines;
 };
-
-static void count(struct pv_run *run, struct unnamed *unnamed, const struct pv_sample *sample)
-{
-	pv_tally_sample(run, &unnamed->samples, sample, sample->ip);
-	pv_weigh(run, &unnamed->weights, sample);
-}
 
 static void count_runtime(struct jit_cause *cause, const struct pv_runtime *runtime)
 {
@@ -63,49 +51,44 @@ static void on_sample(struct pv_run *run, void *state, const struct pv_sample *s
 	    (sample->naming == PV_UNNAMED_ANONYMOUS && !for_flamegraph(run)))
 		return;
 	if (sample->naming == PV_NAMING_MAP_UNREADABLE) {
-		count(run, &seen->unreadable, sample);
+		pick_sample(run, &seen->unreadable, sample);
 		return;
 	}
 
-	count(run, &seen->all, sample);
+	pick_sample(run, &seen->all, sample);
 	if (sample->naming == PV_UNNAMED_STRIPPED) {
-		count(run, pv_image_state(run, image), sample);
+		pick_sample(run, pv_image_state(run, image), sample);
 	} else {
-		count(run, &seen->jit[sample->naming].unnamed, sample);
+		pick_sample(run, &seen->jit[sample->naming].unnamed, sample);
 		count_runtime(&seen->jit[sample->naming], pv_mapping_runtime(run, sample->mapping));
 	}
 }
 
-static double percent_of(const struct pv_run *run, const struct unnamed *unnamed)
+static double percent_of(const struct pv_run *run, const struct picked_samples *unnamed)
 {
-	return unnamed->samples.count ? pv_largest_share(run, &unnamed->weights).percent : 0;
+	return unnamed->tally.count ? pv_largest_share(run, &unnamed->weights).percent : 0;
 }
 
-static void report(struct pv_run *run, const struct unnamed *unnamed, const struct pv_image *image,
-		   const char *cause, const char *reason, const char *remedy)
+static void report_unnamed(struct pv_run *run, const struct picked_samples *unnamed,
+			   const struct pv_image *image, const char *cause, const char *reason,
+			   struct remedy remedy)
 {
-	const uint64_t samples = unnamed->samples.count;
+	const uint64_t samples = unnamed->tally.count;
 	const uint64_t total = pv_recording(run)->totals.samples;
 
-	pv_report(run,
-		  PV_FINDING(.cause = cause, .severity = for_flamegraph(run) ? PV_WARNING : PV_NOTE,
-			     .tally = &unnamed->samples, .total = total, .image = image,
-			     .remedy = remedy),
-		  "%s%s %s no function name, because %s",
-		  pv_ratio(run, samples, total, "sample", "samples"),
-		  pv_share_text(run, pv_largest_share(run, &unnamed->weights), samples, total),
-		  pv_plural(samples, "gets", "get"), reason);
+	report(FINDING(run, cause, .severity = warning_if(for_flamegraph(run)),
+		       .tally = &unnamed->tally, .total = total, .image = image, .remedy = remedy),
+	       "<sample|samples>%s {gets|get} no function name, because %s",
+	       pv_share_text(run, pv_largest_share(run, &unnamed->weights), samples, total),
+	       reason);
 }
 
-static void report_stripped(struct pv_run *run, const struct unnamed *unnamed,
+static void report_stripped(struct pv_run *run, const struct picked_samples *unnamed,
 			    const struct pv_image *image)
 {
-	report(run, unnamed, image, "stripped",
-	       pv_text(run, "%s has no symbols for that code", image->path),
-	       pv_text(run,
-		       "Install its debug package, or supply its debug file with --symfs or "
-		       "--buildid-dir. If you build it yourself, you can also keep the symbols. %s",
-		       pv_image_runtime(run, image)->symbol_remedy));
+	report_unnamed(run, unnamed, image, "stripped",
+		       pv_text(run, "%s has no symbols for that code", image->path),
+		       remedy_for_code(run, FLAW_NO_SYMBOLS, pv_image_runtime(run, image)));
 }
 
 /* The remedy of each runtime that has a tenth of these samples. */
@@ -116,7 +99,7 @@ static const char *runtime_remedies(struct pv_run *run, const struct jit_cause *
 	for (size_t i = 0; i < MOST_RUNTIMES && cause->runtimes[i].runtime; i++) {
 		const struct pv_runtime *runtime = cause->runtimes[i].runtime;
 
-		if (cause->runtimes[i].samples < cause->unnamed.samples.count / 10)
+		if (cause->runtimes[i].samples < cause->unnamed.tally.count / 10)
 			continue;
 		if (memfd)
 			text = pv_text(run, "%s%s ", text, runtime->memfd_remedy);
@@ -133,59 +116,63 @@ static const char *runtime_remedies(struct pv_run *run, const struct jit_cause *
 /* perf inject also takes the processor's own clock, which is what Intel PT is recorded with. */
 static bool clock_suits_jitdump(const struct pv_recording *recording)
 {
-	for (size_t i = 0; i < recording->event_count; i++) {
-		const struct pv_event *event = recording->events[i];
-
+	FOR_EACH_EVENT (event, recording)
 		if (event->trace_format == PV_FORMAT_INTEL_PT ||
 		    event->decoded_from == PV_FORMAT_INTEL_PT)
 			return true;
-	}
-	for (size_t i = 0; i < recording->event_count; i++)
-		if (!recording->events[i]->use_clockid ||
-		    recording->events[i]->clockid != CLOCK_MONOTONIC)
+	FOR_EACH_EVENT (event, recording)
+		if (!event->use_clockid || event->clockid != CLOCK_MONOTONIC)
 			return false;
 	return true;
 }
 
-static const char *jitdump_remedy(struct pv_run *run)
+static struct remedy jitdump_remedy(struct pv_run *run)
 {
 	if (clock_suits_jitdump(pv_recording(run)))
-		return pv_text(
-			run,
-			"Run `perf inject --jit -i %s -o NEW` where the jit-PID.dump file is, "
-			"and use NEW.",
-			pv_recording_argument(run));
-	return "Record with `perf record -k 1`, and then run `perf inject --jit -i FILE -o NEW`.";
+		return BY_HAND(
+			pv_text(run,
+				"Run `perf inject --jit -i %s -o NEW` where the jit-PID.dump file "
+				"is, and use NEW.",
+				pv_recording_argument(run)));
+	return (struct remedy){
+		"Record with `perf record -k 1`, and then run `perf inject --jit -i FILE -o NEW`.",
+		.change.monotonic_clock = true,
+		"Afterwards, run `perf inject --jit -i FILE -o NEW`, and use NEW."
+	};
 }
 
-static void report_jitdump(struct pv_run *run, const struct unnamed *unnamed)
+static void report_jitdump(struct pv_run *run, const struct picked_samples *unnamed)
 {
-	const char *remedy = jitdump_remedy(run);
+	const struct remedy remedy = jitdump_remedy(run);
 
 	if (clock_suits_jitdump(pv_recording(run)))
-		report(run, unnamed, NULL, "jitdump-not-injected",
-		       "the names are in a jitdump that has not been injected", remedy);
+		report_unnamed(run, unnamed, NULL, "jitdump-not-injected",
+			       "the names are in a jitdump that has not been injected", remedy);
 	else
-		report(run, unnamed, NULL, "jitdump-clock",
-		       "the names are in a jitdump, which perf can inject only into a recording "
-		       "made with the monotonic clock",
-		       remedy);
+		report_unnamed(
+			run, unnamed, NULL, "jitdump-clock",
+			"the names are in a jitdump, which perf can inject only into a recording "
+			"made with the monotonic clock",
+			remedy);
 }
 
 static void report_map_ignored(struct pv_run *run, const struct jit_cause *cause)
 {
-	const char *memory = cause->unnamed.samples.examples[0].mapping->image->path;
+	const char *memory = cause->unnamed.tally.examples[0].mapping->image->path;
 
 	if (memory[0] == '[')
-		report(run, &cause->unnamed, NULL, "named-memory",
-		       pv_text(run, "the code is in %s, for which perf ignores perf-PID.map",
-			       memory),
-		       "perf sees that name only when it attaches to a running process. Start the "
-		       "program under perf record, or have it leave its memory unnamed.");
+		report_unnamed(
+			run, &cause->unnamed, NULL, "named-memory",
+			pv_text(run, "the code is in %s, for which perf ignores perf-PID.map",
+				memory),
+			BY_HAND("perf sees that name only when it attaches to a running process. "
+				"Start the program under perf record, or have it leave its memory "
+				"unnamed."));
 	else
-		report(run, &cause->unnamed, NULL, "memfd",
-		       "the code is in a memfd, for which perf ignores perf-PID.map",
-		       pv_text(run, "%s" KEEP_THE_MAP, runtime_remedies(run, cause, true)));
+		report_unnamed(run, &cause->unnamed, NULL, "memfd",
+			       "the code is in a memfd, for which perf ignores perf-PID.map",
+			       BY_HAND(pv_text(run, "%s" KEEP_THE_MAP,
+					       runtime_remedies(run, cause, true))));
 }
 
 /* Addresses differ from run to run, so the map of another names next to nothing. */
@@ -202,36 +189,40 @@ static const char *remedy_for_unlisted(const struct pv_image *memory)
 static void report_anonymous(struct pv_run *run, const struct jit_cause *cause, uint32_t pid)
 {
 	if (cause->runtimes[0].runtime->makes_code)
-		report(run, &cause->unnamed, NULL, "anonymous",
-		       "the program has moved its own code to anonymous memory",
-		       "Turn off its remapping onto huge pages.");
+		report_unnamed(run, &cause->unnamed, NULL, "anonymous",
+			       "the program has moved its own code to anonymous memory",
+			       BY_HAND("Turn off its remapping onto huge pages."));
 	else
-		report(run, &cause->unnamed, NULL, "anonymous",
-		       pv_text(run, "no file backs the code and no perf-%u.map lists it", pid),
-		       pv_text(run,
-			       "%s" KEEP_THE_MAP " If it is the program's own code, turn off its "
-			       "remapping onto huge pages instead.",
-			       runtime_remedies(run, cause, false)));
+		report_unnamed(
+			run, &cause->unnamed, NULL, "anonymous",
+			pv_text(run, "no file backs the code and no perf-%u.map lists it", pid),
+			BY_HAND(pv_text(run,
+					"%s" KEEP_THE_MAP
+					" If it is the program's own code, turn off its remapping "
+					"onto huge pages instead.",
+					runtime_remedies(run, cause, false))));
 }
 
 static void report_jit(struct pv_run *run, const struct jit_cause *cause, enum pv_naming naming)
 {
-	const struct unnamed *unnamed = &cause->unnamed;
-	const struct pv_mapping *mapping = unnamed->samples.examples[0].mapping;
+	const struct picked_samples *unnamed = &cause->unnamed;
+	const struct pv_mapping *mapping = unnamed->tally.examples[0].mapping;
 
 	if (naming == PV_UNNAMED_JITDUMP)
 		report_jitdump(run, unnamed);
 	else if (naming == PV_UNNAMED_MEMFD)
 		report_map_ignored(run, cause);
 	else if (naming == PV_UNNAMED_NOT_IN_MAP)
-		report(run, unnamed, NULL, "not-in-map",
-		       pv_text(run, "perf-%u.map does not list that code", mapping->pid),
-		       remedy_for_unlisted(mapping->image));
+		report_unnamed(run, unnamed, NULL, "not-in-map",
+			       pv_text(run, "perf-%u.map does not list that code", mapping->pid),
+			       BY_HAND(remedy_for_unlisted(mapping->image)));
 	else if (naming == PV_UNNAMED_NO_MAP)
-		report(run, unnamed, NULL, "no-map",
-		       pv_text(run, "%s made the code at run time and perf-%u.map was not found",
-			       cause->runtimes[0].runtime->name, mapping->pid),
-		       pv_text(run, "%s" KEEP_THE_MAP, runtime_remedies(run, cause, false)));
+		report_unnamed(run, unnamed, NULL, "no-map",
+			       pv_text(run,
+				       "%s made the code at run time and perf-%u.map was not found",
+				       cause->runtimes[0].runtime->name, mapping->pid),
+			       BY_HAND(pv_text(run, "%s" KEEP_THE_MAP,
+					       runtime_remedies(run, cause, false))));
 	else
 		report_anonymous(run, cause, mapping->pid);
 }
@@ -245,24 +236,22 @@ static void report_causes(struct pv_run *run, const struct unnamed_state *seen, 
 	for (enum pv_naming naming = 0; naming <= PV_UNNAMED_JITDUMP; naming++)
 		if (percent_of(run, &seen->jit[naming].unnamed) > largest)
 			largest = percent_of(run, &seen->jit[naming].unnamed);
-	for (size_t i = 0; i < recording->image_count; i++)
-		if (recording->images[i]->unnamed_samples &&
-		    percent_of(run, pv_image_state(run, recording->images[i])) > largest)
-			largest = percent_of(run, pv_image_state(run, recording->images[i]));
+	FOR_EACH_IMAGE (image, recording)
+		if (image->unnamed_samples && percent_of(run, pv_image_state(run, image)) > largest)
+			largest = percent_of(run, pv_image_state(run, image));
 
 	const double least = largest < min_percent / 2 ? largest : min_percent / 2;
 
 	for (enum pv_naming naming = 0; naming <= PV_UNNAMED_JITDUMP; naming++)
-		if (seen->jit[naming].unnamed.samples.count &&
+		if (seen->jit[naming].unnamed.tally.count &&
 		    percent_of(run, &seen->jit[naming].unnamed) >= least)
 			report_jit(run, &seen->jit[naming], naming);
-	for (size_t i = 0; i < recording->image_count; i++) {
-		const struct pv_image *image = recording->images[i];
-		const struct unnamed *unnamed =
+	FOR_EACH_IMAGE (image, recording) {
+		const struct picked_samples *unnamed =
 			image->unnamed_samples ? pv_image_state(run, image) : NULL;
 
-		if (unnamed && unnamed->samples.count &&
-		    image->sample_fit != PV_SAMPLES_CONTRADICT && percent_of(run, unnamed) >= least)
+		if (unnamed && unnamed->tally.count && image->sample_fit != PV_SAMPLES_CONTRADICT &&
+		    percent_of(run, unnamed) >= least)
 			report_stripped(run, unnamed, image);
 	}
 }
@@ -297,26 +286,22 @@ static void report_python(struct pv_run *run, const struct unnamed_state *seen, 
 	if (naming != PV_UNNAMED_NO_MAP && naming != PV_UNNAMED_JITDUMP)
 		return;
 
-	for (size_t i = 0; i < recording->image_count; i++) {
-		const struct pv_image *image = recording->images[i];
-
+	FOR_EACH_IMAGE (image, recording) {
 		if (!image->target || image->samples < FEWEST_SAMPLES ||
 		    pv_percent(image->samples, recording->totals.samples) < min_percent ||
 		    pv_image_runtime(run, image)->kind != PV_RUNTIME_CPYTHON)
 			continue;
-		pv_report(run,
-			  PV_FINDING(.cause = "interpreter", .severity = PV_NOTE, .image = image,
-				     .tally = PV_COUNT(image->samples),
-				     .total = recording->totals.samples,
-				     .remedy = naming == PV_UNNAMED_JITDUMP
-						       ? jitdump_remedy(run)
-						       : pv_text(run, "%s " KEEP_THE_MAP,
-								 pv_image_runtime(run, image)
-									 ->perf_map_remedy)),
-			  "%s are in the Python interpreter, and nothing names the Python "
-			  "functions that it ran",
-			  pv_ratio(run, image->samples, recording->totals.samples, "sample",
-				   "samples"));
+
+		const char *map_remedy = pv_text(run, "%s " KEEP_THE_MAP,
+						 pv_image_runtime(run, image)->perf_map_remedy);
+
+		report(FINDING(run, "interpreter", .severity = PV_NOTE, .image = image,
+			       .tally = PV_COUNT(image->samples),
+			       .total = recording->totals.samples,
+			       .remedy = naming == PV_UNNAMED_JITDUMP ? jitdump_remedy(run)
+								      : BY_HAND(map_remedy)),
+		       "<sample|samples> are in the Python interpreter, and nothing names the "
+		       "Python functions that it ran");
 	}
 }
 
@@ -335,9 +320,7 @@ static void state_coverage(struct pv_run *run)
 	uint64_t looked_up = 0;
 	uint64_t missed = 0;
 
-	for (size_t i = 0; i < recording->image_count; i++) {
-		const struct pv_image *image = recording->images[i];
-
+	FOR_EACH_IMAGE (image, recording) {
 		looked_up += image->target ? image->named_samples + image->unnamed_samples : 0;
 		missed += not_looked_up(image);
 		if (not_looked_up(image) > not_looked_up(largest_gap))
@@ -346,7 +329,7 @@ static void state_coverage(struct pv_run *run)
 	if (looked_up > 0 && looked_up >= missed)
 		pv_examined(run);
 	else if (largest_gap && largest_gap->missing_reason && for_flamegraph(run) &&
-		 !recording->android)
+		 !recorder_of(run)->stores_symbols)
 		pv_skip(run, "names were not looked up in %s; %s", largest_gap->path,
 			largest_gap->missing_reason);
 }
@@ -356,13 +339,13 @@ static void finish(struct pv_run *run, void *state)
 	const double min_percent = pv_option_number(run, "min_percent");
 	const struct unnamed_state *seen = state;
 
-	if (seen->all.samples.count >= FEWEST_SAMPLES && percent_of(run, &seen->all) >= min_percent)
+	if (seen->all.tally.count >= FEWEST_SAMPLES && percent_of(run, &seen->all) >= min_percent)
 		report_causes(run, seen, min_percent);
 	if (for_flamegraph(run))
 		report_python(run, seen, min_percent);
-	if (seen->unreadable.samples.count && percent_of(run, &seen->unreadable) >= min_percent)
+	if (seen->unreadable.tally.count && percent_of(run, &seen->unreadable) >= min_percent)
 		pv_skip(run, "%s",
-			pv_perf_map_problem(run, seen->unreadable.samples.examples[0].mapping));
+			pv_perf_map_problem(run, seen->unreadable.tally.examples[0].mapping));
 	state_coverage(run);
 }
 
@@ -383,15 +366,16 @@ const struct pv_check pv_check_unnamed_samples = {
 		"names where perf does: in the binary, in its debug file, in kallsyms, and in the "
 		"perf-PID.map that a just-in-time compiler writes. A map counts if it lies in "
 		"NAME.maps or beside the recording, in tmp/ under --symfs, or in /tmp on the host "
-		"that made the recording.\n\nThis is a warning with --for flamegraph, and "
-		"otherwise a note. Samples in a binary that was not found are not judged. With "
-		"--for flamegraph, a Python profile that names only the interpreter's C functions "
-		"gets a note. The check does not apply when --for names a converter.",
+		"that made the recording.\n\n"
+		"This is a warning with --for flamegraph, and otherwise a note. Samples in a "
+		"binary that was not found are not judged. With --for flamegraph, a Python profile "
+		"that names only the interpreter's C functions gets a note. The check does not "
+		"apply when --for names a converter.",
 	.remedy = "Supply the debug file or the perf-PID.map that has the names.",
 	.options = options,
 	.sample_traits = PV_HAS_UNNAMED_IP,
 	.state_size = sizeof(struct unnamed_state),
-	.image_state_size = sizeof(struct unnamed),
+	.image_state_size = sizeof(struct picked_samples),
 	.record = on_record,
 	.sample = on_sample,
 	.finish = finish,

@@ -1,6 +1,4 @@
-#include <perfvet/binary.h>
-#include <perfvet/check.h>
-#include <string.h>
+#include "common/images.h"
 
 struct state {
 	const struct pv_image *doubted_image; /* contradicted, but too seldom for an error */
@@ -11,11 +9,6 @@ struct state {
 	/* Invalid packets and lost trace, each of which can cause a mismatch. */
 	uint64_t decoder_gaps;
 };
-
-static bool is_kernel_code(const struct pv_image *image)
-{
-	return image->kind == PV_IMAGE_KERNEL || image->kind == PV_IMAGE_MODULE;
-}
 
 /* perf reads such a build-id when it exits, from whatever file it then finds at the path. */
 static bool has_doubtful_build_id(const struct pv_image *image)
@@ -31,8 +24,7 @@ static const char *other_build_text(const struct pv_image *image)
 					    : "it is another build";
 }
 
-static const char *remedy_for_kernel(const struct pv_recording *recording,
-				     const struct pv_contradiction *found)
+static const char *remedy_for_kernel(const struct pv_run *run, const struct pv_contradiction *found)
 {
 	if (found->image->from_kcore)
 		return found->widespread
@@ -41,7 +33,8 @@ static const char *remedy_for_kernel(const struct pv_recording *recording,
 			       : "The kernel patched itself during the recording. Record again "
 				 "while nothing switches tracepoints, probes or static keys.";
 	/* Only perf can save the running code, and a converter needs vmlinux all the same. */
-	if (recording->android || (recording->consumer & PV_FOR_CONVERTERS && found->from_hardware))
+	if (!recorder_of(run)->saves_kernel_code ||
+	    (consumer_of(run)->converts && found->from_hardware))
 		return found->widespread
 			       ? "Use the vmlinux and modules of the kernel that ran."
 			       : "The running kernel patches its own code, so the file on disk "
@@ -53,13 +46,12 @@ static const char *remedy_for_kernel(const struct pv_recording *recording,
 	       "Record with perf record --kcore and keep the whole directory.";
 }
 
-static const char *remedy_for(const struct pv_recording *recording,
-			      const struct pv_contradiction *found)
+static const char *remedy_for(const struct pv_run *run, const struct pv_contradiction *found)
 {
 	const struct pv_image *image = found->image;
 
 	if (is_kernel_code(image))
-		return remedy_for_kernel(recording, found);
+		return remedy_for_kernel(run, found);
 	if (found->widespread && has_doubtful_build_id(image))
 		return "The program ran in a container or a chroot, or was replaced, and perf read "
 		       "another file at its path. Record with perf record --buildid-mmap, which "
@@ -87,19 +79,18 @@ static void report_code(struct pv_run *run, const struct pv_contradiction *found
 				     : pv_text(run, "about %s instructions seem to differ",
 					       pv_number(run, found->sites));
 
-	pv_report(run,
-		  PV_FINDING(.cause = flow ? "flow" : "branch",
-			     .severity = image->target && !harmless ? PV_ERROR : PV_NOTE,
-			     .tally = found->tally, .total = found->compared, .image = image,
-			     .remedy = remedy_for(pv_recording(run), found)),
-		  "%s %s at %s: %s",
-		  flow	? "the trace contradicts"
-		  : spe ? "SPE records contradict"
-			: "branch records contradict",
-		  image->found_path,
-		  pv_ratio(run, found->tally->count, found->compared, spe ? "operation" : "branch",
-			   spe ? "operations" : "branches"),
-		  extent);
+	report(FINDING(run, flow ? "flow" : "branch",
+		       .severity = image->target && !harmless ? PV_ERROR : PV_NOTE,
+		       .tally = found->tally, .total = found->compared, .image = image,
+		       .remedy.text = remedy_for(run, found)),
+	       "%s %s at %s: %s",
+	       flow  ? "the trace contradicts"
+	       : spe ? "SPE records contradict"
+		     : "branch records contradict",
+	       image->found_path,
+	       pv_ratio(run, found->tally->count, found->compared, spe ? "operation" : "branch",
+			spe ? "operations" : "branches"),
+	       extent);
 }
 
 static void report_samples(struct pv_run *run, const struct pv_contradiction *found)
@@ -123,31 +114,27 @@ static void report_samples(struct pv_run *run, const struct pv_contradiction *fo
 					    "sampled or return addresses"),
 				   image->found_path);
 	}
-	pv_report(run,
-		  PV_FINDING(.cause = cause, .severity = image->target ? PV_ERROR : PV_NOTE,
-			     .tally = found->tally, .total = found->compared, .image = image,
-			     .remedy = remedy_for(pv_recording(run), found)),
-		  "%s: %s", evidence, other_build_text(image));
+	report(FINDING(run, cause, .severity = image->target ? PV_ERROR : PV_NOTE,
+		       .tally = found->tally, .total = found->compared, .image = image,
+		       .remedy.text = remedy_for(run, found)),
+	       "%s: %s", evidence, other_build_text(image));
 }
 
 static void report_isolated(struct pv_run *run, const struct pv_contradiction *found)
 {
-	pv_report(run,
-		  PV_FINDING(.cause = "isolated", .severity = PV_NOTE, .tally = found->tally,
-			     .total = found->compared, .image = found->image,
-			     .remedy = "Record again. If the same instruction is named, the file "
-				       "does differ there."),
-		  "the trace contradicts %s at %s, which is too little to tell a wrong file from "
-		  "damaged trace",
-		  found->image->found_path,
-		  pv_ratio(run, found->tally->count, found->compared, "branch", "branches"));
+	report(FINDING(run, "isolated", .severity = PV_NOTE, .tally = found->tally,
+		       .total = found->compared, .image = found->image,
+		       .remedy.text = "Record again. If the same instruction is named, the file "
+				      "does differ there."),
+	       "the trace contradicts %s at <branch|branches>, which is too little to tell a wrong "
+	       "file from damaged trace",
+	       found->image->found_path);
 }
 
 static void on_record(struct pv_run *run, void *state, const struct pv_record *record)
 {
 	struct state *seen = state;
 
-	(void)run;
 	if (record->decoder_error == PV_DECODER_MISMATCH)
 		pv_tally_add(&seen->decoder_mismatches, 1, &record->where);
 	seen->decoder_gaps += record->decoder_error == PV_DECODER_BAD_PACKET ||
@@ -158,15 +145,13 @@ static void report_decoder(struct pv_run *run, const struct state *seen)
 {
 	const struct pv_tally *tally = &seen->decoder_mismatches;
 
-	pv_report(
-		run,
-		PV_FINDING(.cause = "decoder",
-			   .severity = tally->count > seen->decoder_gaps + 1 ? PV_WARNING : PV_NOTE,
-			   .tally = tally, .total = tally->count,
-			   .remedy = "Check the raw recording to find the file that differs, and "
-				     "decode it again with the one that ran."),
-		"the decoder that wrote this file found %s between the trace and its binaries",
-		pv_quantity(run, tally->count, "mismatch", "mismatches"));
+	report(FINDING(run, "decoder",
+		       .severity = warning_if(tally->count > seen->decoder_gaps + 1),
+		       .tally = tally, .total = tally->count,
+		       .remedy.text = "Check the raw recording to find the file that differs, and "
+				      "decode it again with the one that ran."),
+	       "the decoder that wrote this file found [mismatch|mismatches] between the trace and "
+	       "its binaries");
 }
 
 static void on_contradiction(struct pv_run *run, void *state, const struct pv_contradiction *found)
@@ -197,22 +182,21 @@ static void report_other_build(struct pv_run *run, const struct pv_image *image,
 		image->build_id_in_mapping
 			? pv_text(run, "the one that ran had %s", image->build_id)
 			: pv_text(run, "perf recorded %s for that path%s", image->build_id,
-				  id_in_doubt ? "; the samples fit this file, so that build-id may "
-						"be wrong"
-					      : "");
+				  id_in_doubt
+					  ? "; the samples fit this file, so that build-id may be "
+					    "wrong"
+					  : "");
 
-	pv_report(
-		run,
-		PV_FINDING(.cause = "build-id", .severity = image->target ? PV_ERROR : PV_NOTE,
-			   .tally = PV_COUNT(image->addresses),
-			   .total = pv_recording(run)->all_addresses, .image = image,
-			   .remedy = id_in_doubt
-					     ? "If the program ran in a container or a chroot, or "
-					       "was replaced, perf read the build-id of another "
-					       "file: record with perf record --buildid-mmap. "
-					       "Otherwise fetch the build that ran by its build-id."
-					     : NULL),
-		"%s has build-id %s, but %s", image->found_path, found_id, recorded);
+	report(FINDING(run, "build-id", .severity = image->target ? PV_ERROR : PV_NOTE,
+		       .tally = PV_COUNT(image->addresses),
+		       .total = pv_recording(run)->all_addresses, .image = image,
+		       .remedy.text =
+			       id_in_doubt ? "If the program ran in a container or a chroot, or "
+					     "was replaced, perf read the build-id of another "
+					     "file: record with perf record --buildid-mmap. "
+					     "Otherwise fetch the build that ran by its build-id."
+					   : NULL),
+	       "%s has build-id %s, but %s", image->found_path, found_id, recorded);
 }
 
 static void report_identity(struct pv_run *run, const struct pv_image *image)
@@ -224,166 +208,15 @@ static void report_identity(struct pv_run *run, const struct pv_image *image)
 	if (image->state == PV_IMAGE_OTHER_BUILD)
 		report_other_build(run, image, found_id);
 	else if (image->state == PV_IMAGE_REPLACED && recording->recorded_here)
-		pv_report(run,
-			  PV_FINDING(.cause = "replaced", .severity = PV_NOTE, .tally = addresses,
-				     .total = recording->all_addresses, .image = image),
-			  "%s has been replaced since the recording: its build-id was %s and is "
-			  "now %s",
-			  image->path, image->build_id, found_id);
-}
-
-static void report_substitute(struct pv_run *run, const struct pv_image *image)
-{
-	const struct pv_recording *recording = pv_recording(run);
-	const struct pv_tally *addresses = PV_COUNT(image->addresses);
-	const bool converted = image->target && (recording->consumer & PV_FOR_CONVERTERS);
-	const bool replaced = image->state == PV_IMAGE_FOUND && !image->missing_reason;
-	const bool fatal =
-		image->source == PV_SOURCE_BINARY || (converted && recording->has_targets);
-
-	if (image->unusable_file && (fatal || replaced || image->state != PV_IMAGE_FOUND))
-		pv_report(run,
-			  PV_FINDING(.cause = "unusable-file",
-				     .severity = fatal ? PV_ERROR : PV_NOTE, .tally = addresses,
-				     .total = recording->all_addresses, .image = image,
-				     .remedy = "Supply the executable or library that ran, "
-					       "complete and with its code."),
-			  "%s%s", image->unusable_file,
-			  replaced ? pv_text(run, "; the code was read from %s instead",
-					     image->found_path)
-				   : "");
-	else if (image->rebuilt_on_host && (recording->has_targets || converted))
-		pv_report(run,
-			  PV_FINDING(.cause = "replaced",
-				     .severity = converted && recording->has_targets ? PV_WARNING
-										     : PV_NOTE,
-				     .tally = addresses, .total = recording->all_addresses,
-				     .image = image,
-				     .remedy = "Name the file that the converter will get with "
-					       "--binary. If that is the new build, record again."),
-			  "%s has been rebuilt since the recording, which fits only perf's copy of "
-			  "the old build, %s",
-			  image->path, image->found_path);
-}
-
-/* A spool may list the binaries of several programs, so it is an error only if none of them ran. */
-static void report_unmatched_binaries(struct pv_run *run)
-{
-	const struct pv_binary *binary;
-
-	for (size_t i = 0; (binary = pv_binary_at(run, i)); i++)
-		if (binary->matched)
-			return;
-
-	binary = pv_binary_at(run, 0);
-	if (binary && pv_recording(run)->all_addresses)
-		pv_report(run,
-			  PV_FINDING(.cause = "not-mapped", .tally = PV_COUNT(1), .total = 1,
-				     .remedy = "Give --binary the file that ran. Without a "
-					       "build-id in the recording, it must also have the "
-					       "name that it ran under."),
-			  "nothing in the recording has the build-id or the name of %s%s%s%s",
-			  binary->path, binary->defect ? ", which " : "",
-			  binary->defect ? binary->defect : "",
-			  pv_binary_at(run, 1) ? ", nor of any other --binary" : "");
-}
-
-static void report_unused_symfs(struct pv_run *run)
-{
-	const struct pv_recording *recording = pv_recording(run);
-	const struct pv_image *busiest = NULL;
-
-	for (size_t i = 0; i < recording->image_count; i++) {
-		const struct pv_image *image = recording->images[i];
-
-		if (image->addresses && (image->source == PV_SOURCE_ROOT || image->unusable_file))
-			return;
-		if (image->kind == PV_IMAGE_FILE && image->source == PV_SOURCE_FOUND &&
-		    image->addresses > (busiest ? busiest->addresses : 0))
-			busiest = image;
-	}
-	if (recording->symfs && busiest)
-		pv_report(run,
-			  PV_FINDING(.cause = "symfs-unused", .severity = PV_NOTE,
-				     .tally = PV_COUNT(1), .total = 1,
-				     .remedy = "Put each binary under --symfs at its full recorded "
-					       "path, or name the file itself with --binary."),
-			  "--symfs %s supplied no binary; it has no %s%s", recording->symfs,
-			  busiest->path,
-			  busiest->state == PV_IMAGE_FOUND
-				  ? pv_text(run, ", so %s was used instead", busiest->found_path)
-				  : "");
-}
-
-static uint64_t unverified_in(const struct pv_image *image)
-{
-	return image && image->target && !image->unverifiable
-		       ? image->addresses - image->verified_addresses
-		       : 0;
-}
-
-/* Only on x86 does a bare sampled address say anything about the code under it. */
-static bool can_prove_a_file(const struct pv_recording *recording)
-{
-	for (size_t i = 0; i < recording->event_count; i++)
-		if (recording->events[i]->producer != PV_PRODUCER_NONE)
-			return true;
-	return recording->trace_bytes || recording->totals.callchains || !recording->arch ||
-	       strcmp(recording->arch, "x86_64") == 0;
-}
-
-static const char *why_unverified(const struct pv_recording *recording,
-				  const struct pv_image *image)
-{
-	if (image->kind == PV_IMAGE_FILE && !image->build_id && !can_prove_a_file(recording))
-		return recording->event_count && recording->events[0]->build_id
-			       ? "the recording has neither its build-id nor addresses that can be "
-				 "compared; link with -Wl,--build-id"
-			       : "the recording has neither its build-id nor addresses that can be "
-				 "compared; record with --buildid-mmap";
-	if (image->missing_reason)
-		return image->missing_reason;
-	if (image->build_id)
-		return "the file that was found has no build-id, and the samples are too few to "
-		       "prove it";
-	return "the recording has no build-id for it, and the samples are too few to prove the "
-	       "file; link with -Wl,--build-id, or record for longer";
-}
-
-static const char *explain_gap(struct pv_run *run)
-{
-	const struct pv_recording *recording = pv_recording(run);
-	const struct pv_image *busiest = NULL;
-	uint64_t unmapped = recording->addresses;
-
-	for (size_t i = 0; i < recording->image_count; i++) {
-		const struct pv_image *image = recording->images[i];
-
-		unmapped -= image->target && !image->unverifiable ? image->addresses : 0;
-		if (unverified_in(image) > unverified_in(busiest))
-			busiest = image;
-	}
-	if (!busiest)
-		return pv_text(run, "%s of the code addresses lie in no mapping",
-			       pv_percentage(run, pv_percent(unmapped, recording->addresses)));
-
-	return pv_text(run, "%s of the code addresses lie in %s%s; %s",
-		       pv_percentage(run, pv_percent(unverified_in(busiest), recording->addresses)),
-		       busiest->path,
-		       unmapped > unverified_in(busiest) ? ", and more in no mapping" : "",
-		       why_unverified(recording, busiest));
-}
-
-/* With nearly everything in code made at run time, the few other addresses decide nothing. */
-static bool nearly_all_unverifiable(const struct pv_recording *recording)
-{
-	return !recording->has_targets &&
-	       pv_percent(recording->addresses, recording->all_addresses) < 1;
+		report(FINDING(run, "replaced", .severity = PV_NOTE, .tally = addresses,
+			       .total = recording->all_addresses, .image = image),
+		       "%s has been replaced since the recording: its build-id was %s and is now "
+		       "%s",
+		       image->path, image->build_id, found_id);
 }
 
 static void on_trace(struct pv_run *run, void *state, const struct pv_trace_event *event)
 {
-	(void)state;
 	if (event->kind == PV_TRACE_SOURCE_END && event->source->undecodable)
 		pv_skip(run, "OpenCSD cannot decode what the tracer of CPU %u was set to trace",
 			event->source->cpu);
@@ -392,32 +225,18 @@ static void on_trace(struct pv_run *run, void *state, const struct pv_trace_even
 static void finish(struct pv_run *run, void *state)
 {
 	const struct pv_recording *recording = pv_recording(run);
-	const double percent = pv_percent(recording->verified_addresses, recording->addresses);
 	const struct state *seen = state;
 
-	for (size_t i = 0; i < recording->image_count; i++) {
-		report_identity(run, recording->images[i]);
-		report_substitute(run, recording->images[i]);
+	FOR_EACH_IMAGE (image, recording) {
+		report_identity(run, image);
+		report_substitute(run, image);
 	}
 	report_unmatched_binaries(run);
 	report_unused_symfs(run);
 	report_decoder(run, seen);
 
-	if (recording->undecoded_trace)
-		pv_skip(run, "%s", recording->undecoded_trace);
-	else if (recording->has_targets && !recording->addresses)
-		pv_skip(run, "no code address lies in an image that --target or --binary names");
-	else if (recording->trace_bytes && !recording->trace_branches &&
-		 recording->trace_format != PV_FORMAT_ARM_SPE)
-		pv_skip(run, "the trace has no branch that can be decoded; record for longer");
-	else if (pv_percent(recording->spe->without_thread, recording->spe->records) >
-		 100 - pv_option_number(run, "min_verified_percent"))
-		pv_skip(run, "neither contexts nor switch records say whose the SPE records are; "
-			     "record as root, or with --per-thread");
-	else if (recording->addresses && !nearly_all_unverifiable(recording) &&
-		 (percent < pv_option_number(run, "min_verified_percent") || percent == 0))
-		pv_skip(run, "%s", explain_gap(run));
-	else if (seen->doubted_image && !seen->convicted)
+	judge_coverage(run);
+	if (seen->doubted_image && !seen->convicted)
 		pv_skip(run, "either %s is not the file that ran, or the trace is damaged",
 			seen->doubted_image->found_path);
 	else if (seen->undecided)
@@ -426,8 +245,6 @@ static void finish(struct pv_run *run, void *state)
 			"recording does not say which ran",
 			seen->undecided_image->path,
 			pv_quantity(run, seen->undecided, "time", "times"));
-	else if (recording->addresses && percent > 0)
-		pv_examined(run);
 }
 
 static const struct pv_option options[] = {
@@ -459,9 +276,9 @@ const struct pv_check pv_check_wrong_image = {
 		"not enough either: an instruction counts as wrong only if separate events "
 		"contradict it and no entry agrees with it.\n\n"
 		"A mismatch in an image outside --target is only a note. So is a mismatch between "
-		"hardware branch stacks and a kernel that has the right build-id or differs only as "
-		"its own patching would make it, since converters "
-		"need vmlinux and lose only the patched places.",
+		"hardware branch stacks and a kernel that has the right build-id or differs only "
+		"as its own patching would make it, since converters need vmlinux and lose only "
+		"the patched places.",
 	.remedy = "Convert with the build that ran: fetch it by build-id, or ship it with the "
 		  "recording (perf archive).",
 	.options = options,

@@ -94,7 +94,7 @@ lint-tidy:
 	@echo '== clang-tidy'
 	@echo $(filter %.c,$(LINT_C)) | xargs -r -n 1 | xargs -r -P $(JOBS) -I {} $(CLANG_TIDY) --quiet {} \
 		-- -std=gnu17 -Iinclude -Itests $(DAEMON_FLAGS) $(WARNINGS) -fno-caret-diagnostics \
-		-Xclang -analyzer-config -Xclang max-nodes=20000
+		-Wno-unused-parameter -Xclang -analyzer-config -Xclang max-nodes=20000
 
 lint-shell:
 	@echo '== shellcheck'

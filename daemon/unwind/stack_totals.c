@@ -256,21 +256,21 @@ static void find_images_that_perf_loses(struct stack_totals *totals)
 {
 	g_autoptr(GList) binaries =
 		g_list_sort(g_hash_table_get_keys(totals->dumps), compare_binaries);
-	struct pv_call_stacks *view = &totals->view;
+	struct libunwind_losses *lost = &totals->libunwind;
 	uint64_t most_shadowed = 0;
 
 	for (const GList *item = binaries; item; item = item->next) {
 		const struct sampled_binary *binary = item->data;
 		const struct dump_counts *dumps = dumps_in(totals, binary);
 
-		if (dumps->started > view->unindexed_dumps && binary->has_tables &&
+		if (dumps->started > lost->unindexed_dumps && binary->has_tables &&
 		    frame_tables_elude_libunwind(&binary->tables)) {
-			view->unindexed_image = &binary->image->view;
-			view->unindexed_dumps = dumps->started;
+			lost->unindexed_image = &binary->image->view;
+			lost->unindexed_dumps = dumps->started;
 		}
-		view->shadowed_dumps += dumps->shadowed;
+		lost->shadowed_dumps += dumps->shadowed;
 		if (dumps->shadowed > most_shadowed) {
-			view->shadowed_image = &binary->image->view;
+			lost->shadowed_image = &binary->image->view;
 			most_shadowed = dumps->shadowed;
 		}
 	}

@@ -2,6 +2,7 @@
 #ifndef PERFVET_UNWIND_STACK_TOTALS_H
 #define PERFVET_UNWIND_STACK_TOTALS_H
 
+#include "common/host.h"
 #include "unwind/stack_blame.h"
 
 #define RECENT_GROUPS 251
@@ -10,6 +11,7 @@
 
 struct stack_totals {
 	struct pv_call_stacks view;
+	struct libunwind_losses libunwind;
 	GHashTable *groups; /* struct stack_group, one for each cause in each function */
 	struct stack_group *recent[RECENT_GROUPS]; /* by hash, to spare most look-ups */
 	GHashTable *dumps; /* struct dump_counts, by struct sampled_binary */

@@ -59,14 +59,6 @@ PV_EXPORT const struct pv_executed_code *pv_executed_code(const struct pv_run *r
 /* "perfvet repair --for bolt --binary ...", with the settings of this run. */
 PV_EXPORT const char *pv_repair_command(struct pv_run *run);
 
-/* The program that --for stands for: "perf2bolt", "llvm-profgen" or "AutoFDO". */
-static inline const char *pv_converter_name(enum pv_consumer consumer)
-{
-	if (consumer == PV_FOR_BOLT)
-		return "perf2bolt";
-	return consumer == PV_FOR_LLVM_PROFGEN ? "llvm-profgen" : "AutoFDO";
-}
-
 static inline const char *pv_base_name(const char *path)
 {
 	const char *slash = strrchr(path, '/');

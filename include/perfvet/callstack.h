@@ -66,50 +66,8 @@ struct pv_call_stacks {
 	uint64_t beyond_any_dump; /* of those stacks, the ones that the largest dump cannot hold */
 	uint64_t deepest_cut; /* entries in the longest chain that ends at the depth limit */
 	uint64_t deep_deferred; /* rooted deferred chains that are deeper than perf shows */
-
-	/* The image with the most dumps whose tables only libdw finds, not libunwind; or NULL. */
-	const struct pv_image *unindexed_image;
-	uint64_t unindexed_dumps;
-
-	/*
-	 * Rooted dumps that go through a file which their process had loaded lower before an exec,
-	 * where libunwind loses them; and the file that most of them meet first, or NULL.
-	 */
-	uint64_t shadowed_dumps;
-	const struct pv_image *shadowed_image;
 };
 
 PV_EXPORT const struct pv_call_stacks *pv_call_stacks(const struct pv_run *run);
-
-/* For a check that has the options min_percent and warning_percent, as the built-in two do. */
-static inline bool pv_cut_stacks_are_harmful(const struct pv_run *run, uint64_t count)
-{
-	const enum pv_consumer consumer = pv_recording(run)->consumer;
-	const bool for_graph = consumer == PV_FOR_FLAMEGRAPH;
-
-	/* Of the converters, only llvm-profgen reads call stacks. */
-	if (consumer == PV_FOR_AUTOFDO || consumer == PV_FOR_BOLT)
-		return false;
-	return pv_percent(count, pv_call_stacks(run)->count) >=
-	       pv_option_number(run, for_graph ? "min_percent" : "warning_percent");
-}
-
-/*
- * The severity of a cause that cut `count` stacks, or 0 for no finding. It goes by all cut stacks,
- * so that several small causes cannot pass one by one, and falls on each cause of a fifth of them.
- */
-static inline enum pv_severity pv_cut_stacks_severity(const struct pv_run *run, uint64_t count)
-{
-	const struct pv_call_stacks *stacks = pv_call_stacks(run);
-	const uint64_t cut = stacks->by_state[PV_STACK_CUT];
-	const bool major = count > 0 && 5 * count >= cut;
-
-	if (count > 0 && pv_cut_stacks_are_harmful(run, major ? cut : count))
-		return PV_WARNING;
-	if (count > 0 &&
-	    pv_percent(major ? cut : count, stacks->count) >= pv_option_number(run, "min_percent"))
-		return PV_NOTE;
-	return (enum pv_severity)0;
-}
 
 #endif

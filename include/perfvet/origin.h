@@ -25,13 +25,4 @@ static inline enum pv_trace_format pv_tracer(const struct pv_recording *recordin
 	return recording->trace_format;
 }
 
-/* The fix for perf's CoreSight decoder is no help to those who decoded another format. */
-static inline const char *pv_decode_again_remedy(const struct pv_recording *recording)
-{
-	if (pv_tracer(recording) == PV_FORMAT_CORESIGHT)
-		return "Decode the raw trace again, with perf 6.13 or later and the images that "
-		       "ran.";
-	return "Decode the raw trace again, with a current perf and the images that ran.";
-}
-
 #endif

@@ -12,7 +12,7 @@ function show_member(declaration, words, name) {
 }
 
 BEGIN {
-	print "#include <perfvet/check.h>\n#include <stdio.h>\nint main(void)\n{"
+	print "#include \"headers.h\"\n#include <stdio.h>\nint main(void)\n{"
 	# These are the elements of arrays.
 	show("sizeof(struct pv_branch)")
 	show("sizeof(struct pv_join)")

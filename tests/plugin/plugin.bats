@@ -49,15 +49,28 @@ is_refused() {
 	finds_with frozen.so
 }
 
-# layout HEADERS: the place and size of each member, and each constant, that the first release had.
+@test "a plug-in for 0.2.0 gets the same answers, as it was built and built again" {
+	for headers in "$BATS_TEST_DIRNAME/frozen-v2" "$SOURCE/include"; do
+		plugin all.so "$BATS_TEST_DIRNAME/frozen-v2/everything.c" -Wall -Werror -I"$headers"
+		perfvet 1 check --plugin all.so --format json a.data
+		[ "$(query '.[0] | .message, .remedy')" = "\
+1,000 of 1,000 samples; 100%; 1,000 stacks; the program; 5; 7 7; 0 0 0 0 0 0 1; perfvet repair
+Compile with -fno-omit-frame-pointer." ]
+	done
+}
+
+# layout HEADERS: the place and size of each member, and each constant, that the release had.
 layout() {
 	"${CC:-cc}" -I"$1" -o layout layout.c && ./layout
 }
 
-@test "nothing in the first release's headers has moved, changed or gone" {
-	frozen=$BATS_TEST_DIRNAME/frozen-v1
-	"${CC:-cc}" -E -P -dD -I"$frozen" "$frozen/perfvet/check.h" >all.h
-	awk -f "$BATS_TEST_DIRNAME/layout.awk" all.h >layout.c
+# is_kept FROZEN [MEMBERS]: all but the MEMBERS (a regular expression) is as it was in FROZEN.
+is_kept() {
+	local frozen=$BATS_TEST_DIRNAME/$1
+
+	(cd "$frozen" && printf '#include <%s>\n' perfvet/*.h) >headers.h
+	"${CC:-cc}" -E -P -dD -I"$frozen" headers.h >all.h
+	awk -f "$BATS_TEST_DIRNAME/layout.awk" all.h | grep -vE "${2:-^$}" >layout.c
 	layout "$frozen" >first
 	layout "$SOURCE/include" >today
 	grep --quiet '^offsetof(struct pv_check, finish) [1-9]' first
@@ -67,6 +80,14 @@ layout() {
 	sed -En '/^(static|\s)/!s/^([^#].*[ *])?(pv_[a-z_]+)\(.*/\2/p' all.h >functions
 	grep --quiet pv_report functions
 	run -1 grep --invert-match --line-regexp --file <(nm --dynamic --just-symbols "$PERFVET") functions
+}
+
+@test "nothing in the first release's headers has moved, changed or gone" {
+	is_kept frozen-v1
+}
+
+@test "nor has anything in those of 0.2.0, but what they told of libunwind" {
+	is_kept frozen-v2 '(unindexed|shadowed)_(image|dumps)'
 }
 
 @test "list and explain show it, and its options are validated" {

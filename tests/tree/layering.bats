@@ -31,13 +31,19 @@ none() {
 			included = $0
 			sub(/^[^"]*"/, "", included)
 			sub(/[\/"].*/, "", included)
-			if (included != $2 && row[included] <= row[$2])
+			if (included != $2 && included != "common" && row[included] <= row[$2])
 				print
 		}' <(layers) - | none
 }
 
-@test "a check includes nothing of the project but the public headers" {
-	grep -rE '^#include "' checks include | none
+@test "a check includes only the public headers and common/, which takes one macro from daemon/" {
+	grep -rE '^#include "' checks include | grep -v '^checks/.*:#include "common/[a-z_]*\.h"' |
+		diff - <(echo 'checks/common/check.h:#include "../../daemon/base/search.h"')
+	grep '^#include "' daemon/base/search.h | none
+}
+
+@test "only the recorders' table asks whether a recording is from Android" {
+	grep -rnE '>android' checks | grep -v '^checks/common/tools.c' | none
 }
 
 @test "only coresight/ uses OpenCSD's headers, types and constants" {
@@ -55,7 +61,7 @@ none() {
 }
 
 @test "no struct, union or enum tag is defined twice" {
-	grep -rnoE '\b(struct|union|enum) \w+ \{' daemon include --include '*.[ch]' |
+	grep -rnoE '\b(struct|union|enum) \w+ \{' daemon include checks/common --include '*.[ch]' |
 		awk '{ print $2, $1 }' | sort |
 		awk '$1 == tag { print previous; print } { tag = $1; previous = $0 }' | none
 }

@@ -1,0 +1,116 @@
+/* What built-in checks share, beyond the public API. None of this is installed. */
+#ifndef PERFVET_COMMON_CHECK_H
+#define PERFVET_COMMON_CHECK_H
+
+#include <linux/perf_event.h>
+#include <perfvet/binary.h>
+#include <perfvet/command.h>
+#include <perfvet/origin.h>
+#include <string.h>
+
+#include "../../daemon/base/search.h"
+#include "common/host.h"
+#include "common/remedy.h"
+#include "common/tools.h"
+
+#define FOR_EACH(type, item, array, count)                         \
+	for (const type *const *item##_at = (array), *item = NULL; \
+	     (size_t)(item##_at - (array)) < (count) && ((item) = *item##_at); item##_at++)
+#define FOR_EACH_EVENT(event, recording) \
+	FOR_EACH (struct pv_event, event, (recording)->events, (recording)->event_count)
+#define FOR_EACH_IMAGE(image, recording) \
+	FOR_EACH (struct pv_image, image, (recording)->images, (recording)->image_count)
+
+/* As struct pv_finding, but its remedy also says what it does. */
+struct finding_draft {
+	struct pv_run *run;
+	const char *cause;
+	enum pv_severity severity;
+	const struct pv_tally *tally;
+	uint64_t total;
+	const struct pv_image *image;
+	struct remedy remedy;
+};
+
+#define FINDING(...) (&(const struct finding_draft){ __VA_ARGS__ })
+
+/*
+ * As pv_report(), and the format can speak of the finding's count. "<stack|stacks>" becomes "8 of
+ * 1,319 stacks", "[gap|gaps]" becomes "8 gaps", and "{is|are}" becomes "are".
+ */
+void report(const struct finding_draft *draft, const char *format, ...) PV_PRINTF(2);
+
+static inline enum pv_severity warning_if(bool harmful)
+{
+	return harmful ? PV_WARNING : PV_NOTE;
+}
+
+static inline bool reaches(const struct pv_run *run, double value, const char *option)
+{
+	return value >= pv_option_number(run, option);
+}
+
+/* For a check with the options min_count and warning_percent. */
+static inline bool are_many(const struct pv_run *run, uint64_t count, uint64_t total)
+{
+	return reaches(run, (double)count, "min_count") &&
+	       reaches(run, pv_percent(count, total), "warning_percent");
+}
+
+/* Samples that a check has picked out, with their share of the profile. */
+struct picked_samples {
+	struct pv_tally tally;
+	struct pv_weights weights;
+};
+
+static inline void pick_sample(struct pv_run *run, struct picked_samples *picked,
+			       const struct pv_sample *sample)
+{
+	pv_tally_sample(run, &picked->tally, sample, sample->ip);
+	pv_weigh(run, &picked->weights, sample);
+}
+
+/* Counts the sample's joins of one kind, and says whether it has any. */
+bool tally_joins(struct pv_run *run, struct pv_tally *tally, const struct pv_sample *sample,
+		 enum pv_join_kind kind);
+
+/* Of the tracers that have ended, those that reached the kernel. */
+struct kernel_tracers {
+	struct pv_tally in_kernel;
+	uint64_t count;
+};
+
+/* The `trace` callback of a check whose state starts with that structure. */
+void count_kernel_tracers(struct pv_run *run, void *state, const struct pv_trace_event *event);
+
+/* A key for pv_keyed_state(), by FNV-1a. */
+static inline uint64_t path_key(uint64_t seed, const char *path)
+{
+	while (*path)
+		seed = (seed ^ (uint8_t)*path++) * UINT64_C(0x100000001b3);
+	return seed;
+}
+
+static inline bool is_timer(const struct pv_event *event)
+{
+	return event->type == PERF_TYPE_SOFTWARE && event->config <= PERF_COUNT_SW_TASK_CLOCK;
+}
+
+static inline bool is_off_cpu(const struct pv_event *event)
+{
+	return event->type == PERF_TYPE_SOFTWARE && event->config == PERF_COUNT_SW_BPF_OUTPUT;
+}
+
+static inline bool is_kernel_code(const struct pv_image *image)
+{
+	return image->kind == PV_IMAGE_KERNEL || image->kind == PV_IMAGE_MODULE;
+}
+
+/* Of two images, either of which may be NULL, the one with more code addresses, if it has any. */
+static inline const struct pv_image *busier(const struct pv_image *one,
+					    const struct pv_image *other)
+{
+	return other && other->addresses > (one ? one->addresses : 0) ? other : one;
+}
+
+#endif

@@ -1,0 +1,142 @@
+#include "common/check.h"
+
+#define IN(kind) (1U << PV_RUNTIME_##kind)
+#define IN_ANY (~0U)
+#define IN_JIT (1U << 31) /* a runtime that makes code */
+
+/* In a row's text, these stand for the runtime's own sentence, and for the recorder's. */
+#define FRAME_POINTERS "{frame pointers}"
+#define SYMBOLS "{symbols}"
+#define OR_DWARF "{or DWARF}"
+
+#define LEAVES "Even a build with frame pointers may leave them out of small leaf functions."
+#define JIT_NEEDS_FP                                                                        \
+	"Code made at run time has no unwind tables, so record with perf record -g, which " \
+	"follows frame pointers."
+
+#define DWARF .remedy.change.call_graph = CALL_GRAPH_DWARF
+#define FP .remedy.change.call_graph = CALL_GRAPH_FP
+
+/* The first row that fits is taken. Each flaw ends with a row for any runtime. */
+static const struct remedy_row {
+	enum code_flaw flaw;
+	uint32_t runtimes;
+	struct remedy remedy;
+} rows[] = {
+	{ FLAW_NO_FRAME_POINTERS, IN(NATIVE) | IN(RUST), .remedy.text = FRAME_POINTERS OR_DWARF,
+	  DWARF },
+	{ FLAW_NO_FRAME_POINTERS, IN(CPYTHON),
+	  .remedy.text = FRAME_POINTERS OR_DWARF
+	  " With it, use -X perf_jit (3.13 or later), -k 1 and perf inject --jit in place of -X "
+	  "perf.",
+	  DWARF },
+	{ FLAW_NO_FRAME_POINTERS, IN_ANY, .remedy.text = FRAME_POINTERS },
+	{ FLAW_SOME_FRAME_POINTERS, IN_ANY,
+	  .remedy.text = "Only part of that file has frame pointers. Build the rest with them too, "
+			 "such as its assembly and the libraries linked into it." OR_DWARF,
+	  DWARF },
+	{ FLAW_GO_ASSEMBLY, IN_ANY,
+	  .remedy.text = "Some of Go's assembly uses that register, and only Go's own profiler, "
+			 "runtime/pprof, finds its callers. If the function is C, build with "
+			 "CGO_CFLAGS=\"-O2 -fno-omit-frame-pointer\"." },
+	{ FLAW_C_LIBRARY_FRAME_POINTERS, IN_ANY,
+	  .remedy.text = "Use a C library that was built with frame pointers." OR_DWARF, DWARF },
+	{ FLAW_C_LIBRARY_AND_CALLER, IN_ANY,
+	  .remedy.text = "Both the program and its C library have to be built with "
+			 "-fno-omit-frame-pointer." OR_DWARF,
+	  DWARF },
+	{ FLAW_JIT_FRAME_POINTERS, IN_ANY,
+	  .remedy.text =
+		  "Have the code that the program makes keep a frame pointer in each function." },
+
+	{ FLAW_FRAMELESS_CALLEE, IN_ANY, .remedy.text = FRAME_POINTERS OR_DWARF, DWARF },
+	{ FLAW_FRAMELESS_LEAF, IN(GO),
+	  .remedy.text = "Go gives small leaf functions no frame, and has no option to change "
+			 "that. Their time appears under their caller's caller." },
+	{ FLAW_FRAMELESS_LEAF, IN(NATIVE),
+	  .remedy.text = "Make sure that every part of that file is compiled with "
+			 "-fno-omit-frame-pointer. Small leaf functions may get no frame even "
+			 "then." OR_DWARF,
+	  DWARF },
+	{ FLAW_FRAMELESS_LEAF, IN_ANY, .remedy.text = LEAVES OR_DWARF, DWARF },
+	{ FLAW_FRAMELESS_C_LIBRARY_LEAF, IN_ANY, .remedy.text = LEAVES OR_DWARF, DWARF },
+
+	{ FLAW_NO_UNWIND_TABLE, IN(RUST),
+	  .remedy.text = "Build with RUSTFLAGS='-C force-unwind-tables=yes', and do not strip "
+			 ".eh_frame." },
+	{ FLAW_NO_UNWIND_TABLE, IN_ANY,
+	  .remedy.text = "Build with -fasynchronous-unwind-tables, and do not strip .eh_frame. "
+			 "Hand-written assembly needs .cfi directives." },
+	{ FLAW_COMPILER_STUB, IN_ANY,
+	  .remedy.text = "No flag gives the compiler's stubs a table. Their time is that of "
+			 "starting and ending processes, so read these stacks as that, or suppress "
+			 "the finding." },
+	{ FLAW_JIT_UNWIND_TABLE, IN(NODE) | IN(DOTNET),
+	  .remedy.text = "Code made at run time has no unwind tables. " FRAME_POINTERS, FP },
+	{ FLAW_JIT_UNWIND_TABLE, IN_JIT, .remedy.text = JIT_NEEDS_FP " " FRAME_POINTERS, FP,
+	  .remedy.by_hand = FRAME_POINTERS },
+	{ FLAW_JIT_UNWIND_TABLE, IN_ANY, .remedy.text = JIT_NEEDS_FP, FP },
+	{ FLAW_TABLE_IN_JITDUMP, IN_ANY,
+	  .remedy.text = "Python's jitdump has the unwind tables. `perf inject --jit` adds them to "
+			 "a recording that was made with the monotonic clock." },
+	{ FLAW_STALE_EPILOGUE_RULE, IN_ANY,
+	  .remedy.text = "This code has frame pointers, so record with perf record -g. For stack "
+			 "dumps, build with -fomit-frame-pointer.",
+	  FP },
+	{ FLAW_NO_TABLE_INDEX, IN(GO), .remedy.text = FRAME_POINTERS, FP },
+	{ FLAW_NO_TABLE_INDEX, IN_ANY,
+	  .remedy.text = "Build with -fasynchronous-unwind-tables -Wl,--eh-frame-hdr, or read the "
+			 "recording with a perf that unwinds with libdw." },
+	{ FLAW_TOO_DEEP_FOR_DUMPS, IN(NATIVE),
+	  .remedy.text = "Build with -fno-omit-frame-pointer and record with perf record -g.", FP,
+	  .remedy.by_hand = FRAME_POINTERS },
+	{ FLAW_TOO_DEEP_FOR_DUMPS, IN_ANY,
+	  .remedy.text =
+		  "Record with perf record -g, which follows frame pointers. " FRAME_POINTERS,
+	  FP, .remedy.by_hand = FRAME_POINTERS },
+
+	{ FLAW_NO_SYMBOLS, IN_ANY,
+	  .remedy.text = "Install its debug package, or supply its debug file with --symfs or "
+			 "--buildid-dir. If you build it yourself, you can also keep the "
+			 "symbols. " SYMBOLS },
+};
+
+static const char *replaced(struct pv_run *run, const char *text, const char *name,
+			    const char *value)
+{
+	const char *at = text ? strstr(text, name) : NULL;
+
+	return at ? pv_text(run, "%.*s%s%s", (int)(at - text), text, value, at + strlen(name))
+		  : text;
+}
+
+static const char *filled_in(struct pv_run *run, const char *text, const struct pv_runtime *runtime)
+{
+	const char *dwarf =
+		pv_text(run, " %s needs no frame pointers.", recorder_of(run)->dwarf_mode);
+
+	text = replaced(run, text, FRAME_POINTERS, runtime->frame_pointer_remedy);
+	text = replaced(run, text, SYMBOLS, runtime->symbol_remedy);
+	/* The converters cannot read stack dumps. */
+	return replaced(run, text, OR_DWARF, consumer_of(run)->converts ? "" : dwarf);
+}
+
+struct remedy remedy_for_code(struct pv_run *run, enum code_flaw flaw,
+			      const struct pv_runtime *runtime)
+{
+	const uint32_t traits = 1U << runtime->kind | (runtime->makes_code ? IN_JIT : 0);
+	const struct remedy_row *row = rows;
+
+	while (row->flaw != flaw || !(row->runtimes & traits))
+		row++;
+	return (struct remedy){ filled_in(run, row->remedy.text, runtime), row->remedy.change,
+				filled_in(run, row->remedy.by_hand, runtime) };
+}
+
+const char *decode_again_remedy(const struct pv_run *run)
+{
+	return pv_tracer(pv_recording(run)) == PV_FORMAT_CORESIGHT
+		       ? "Decode the raw trace again, with perf 6.13 or later and the images that "
+			 "ran."
+		       : "Decode the raw trace again, with a current perf and the images that ran.";
+}

@@ -1,0 +1,64 @@
+/* Remedies as data, and the table of those that depend on what the code was written in. */
+#ifndef PERFVET_COMMON_REMEDY_H
+#define PERFVET_COMMON_REMEDY_H
+
+#include <perfvet/runtime.h>
+
+enum call_graph {
+	CALL_GRAPH_AS_IT_WAS,
+	CALL_GRAPH_THAT_FITS, /* whichever the binaries need */
+	CALL_GRAPH_FP,
+	CALL_GRAPH_DWARF,
+};
+
+/* What a remedy changes in perf record's options. A member that is 0 changes nothing. */
+struct record_change {
+	enum call_graph call_graph;
+	uint32_t dump_bytes;
+	uint64_t frequency;
+	uint64_t period;
+	uint64_t aux_buffer_mib;
+	bool larger_buffer;
+	bool monotonic_clock;
+	bool build_ids;
+	bool kcore;
+	bool every_branch;
+	bool longer_map_timeout;
+};
+
+/* With no change to the recording, all of it is something that only the user can do. */
+struct remedy {
+	const char *text; /* NULL: the check's */
+	struct record_change change;
+	const char *by_hand; /* what the user must do as well as that change, or NULL */
+};
+
+#define BY_HAND(words) ((struct remedy){ .text = (words) })
+
+/* What is wrong with some code. */
+enum code_flaw {
+	FLAW_NO_FRAME_POINTERS,
+	FLAW_SOME_FRAME_POINTERS,
+	FLAW_GO_ASSEMBLY,
+	FLAW_C_LIBRARY_FRAME_POINTERS,
+	FLAW_C_LIBRARY_AND_CALLER,
+	FLAW_JIT_FRAME_POINTERS,
+	FLAW_FRAMELESS_CALLEE,
+	FLAW_FRAMELESS_LEAF,
+	FLAW_FRAMELESS_C_LIBRARY_LEAF,
+	FLAW_NO_UNWIND_TABLE,
+	FLAW_COMPILER_STUB,
+	FLAW_JIT_UNWIND_TABLE,
+	FLAW_TABLE_IN_JITDUMP,
+	FLAW_STALE_EPILOGUE_RULE,
+	FLAW_NO_TABLE_INDEX,
+	FLAW_TOO_DEEP_FOR_DUMPS,
+	FLAW_NO_SYMBOLS,
+};
+
+struct remedy remedy_for_code(struct pv_run *run, enum code_flaw flaw,
+			      const struct pv_runtime *runtime);
+
+const char *decode_again_remedy(const struct pv_run *run);
+
+#endif

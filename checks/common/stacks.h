@@ -1,0 +1,45 @@
+/* For the checks of call stacks, which have the options min_percent and warning_percent. */
+#ifndef PERFVET_COMMON_STACKS_H
+#define PERFVET_COMMON_STACKS_H
+
+#include <perfvet/callstack.h>
+
+#include "common/check.h"
+
+#define FOR_EACH_FAULT(fault, stacks) \
+	FOR_EACH (struct pv_stack_fault, fault, (stacks)->faults, (stacks)->fault_count)
+
+static inline void add_tally(struct pv_tally *sum, const struct pv_tally *tally)
+{
+	sum->count += tally->count;
+	for (size_t i = 0; i < tally->example_count; i++)
+		pv_tally_add(sum, 0, &tally->examples[i]);
+}
+
+static inline bool cut_stacks_are_harmful(const struct pv_run *run, uint64_t count)
+{
+	const bool for_graph = pv_recording(run)->consumer == PV_FOR_FLAMEGRAPH;
+
+	return consumer_of(run)->reads_call_stacks &&
+	       reaches(run, pv_percent(count, pv_call_stacks(run)->count),
+		       for_graph ? "min_percent" : "warning_percent");
+}
+
+/*
+ * The severity of a cause that cut `count` stacks, or 0 for no finding. It goes by all cut stacks,
+ * so that several small causes cannot pass one by one, and falls on each cause of a fifth of them.
+ */
+static inline enum pv_severity cut_stacks_severity(const struct pv_run *run, uint64_t count)
+{
+	const struct pv_call_stacks *stacks = pv_call_stacks(run);
+	const uint64_t cut = stacks->by_state[PV_STACK_CUT];
+	const uint64_t judged = 5 * count >= cut ? cut : count;
+
+	if (count > 0 && cut_stacks_are_harmful(run, judged))
+		return PV_WARNING;
+	if (count > 0 && reaches(run, pv_percent(judged, stacks->count), "min_percent"))
+		return PV_NOTE;
+	return (enum pv_severity)0;
+}
+
+#endif
