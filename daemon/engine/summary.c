@@ -117,21 +117,32 @@ static double whole_percent(const struct pv_call_stacks *stacks)
 	return pv_percent(count[PV_STACK_WHOLE], stacks->count);
 }
 
-static double named_percent(const struct pv_recording *recording)
+struct naming_shares {
+	double named_percent; /* of the samples that were looked up */
+	double looked_up_percent;
+};
+
+static struct naming_shares naming_shares(const struct pv_recording *recording)
 {
+	uint64_t samples = recording->totals.samples;
+	uint64_t looked_up = 0;
 	uint64_t named = 0;
-	uint64_t unnamed = 0;
 
 	for (size_t i = 0; i < recording->image_count; i++) {
 		const struct pv_image *image = recording->images[i];
 
+		if (!image->target)
+			samples -= MIN(samples, image->samples);
 		/* The names in a file that is not the one that ran are false. */
 		if (!image->target || image->sample_fit == PV_SAMPLES_CONTRADICT)
 			continue;
 		named += image->named_samples;
-		unnamed += image->unnamed_samples;
+		looked_up += image->named_samples + image->unnamed_samples;
 	}
-	return named + unnamed ? pv_percent(named, named + unnamed) : RESULT_NO_PERCENT;
+	if (!looked_up)
+		return (struct naming_shares){ RESULT_NO_PERCENT, RESULT_NO_PERCENT };
+	return (struct naming_shares){ pv_percent(named, looked_up),
+				       pv_percent(looked_up, MAX(samples, looked_up)) };
 }
 
 static uint64_t idle_samples(const struct examination *examination)
@@ -186,7 +197,7 @@ bool summary_describe_workload(const struct examination *examination,
 		.stacks = stacks->count,
 		.rooted_percent = rooted_percent(stacks),
 		.whole_percent = whole_percent(stacks),
-		.named_percent = named_percent(recording),
+		.named_percent = naming_shares(recording).named_percent,
 		.verified_percent = recording->addresses ? pv_percent(recording->verified_addresses,
 								      recording->addresses)
 							 : RESULT_NO_PERCENT,
@@ -213,7 +224,8 @@ void summary_describe_judged(struct examination *examination)
 	}
 	totals_show_all_images(examination, &counts);
 	result->verified_percent = pv_percent(recording->verified_addresses, recording->addresses);
-	result->named_percent = named_percent(recording);
+	result->named_percent = naming_shares(recording).named_percent;
+	result->looked_up_percent = naming_shares(recording).looked_up_percent;
 	result->stacks = stacks.count;
 	result->rooted_percent = rooted_percent(&stacks);
 	result->whole_percent = whole_percent(&stacks);

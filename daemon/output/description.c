@@ -9,6 +9,8 @@
 /* Processes and images that hold less are left to the JSON, unless they are among the first few. */
 #define MIN_SHOWN_PERCENT 1
 #define ALWAYS_SHOWN 3
+/* Between two shares, for the status line to give both. */
+#define LARGE_DIFFERENCE_PERCENT 10
 
 GString *description_next_item(GString *list)
 {
@@ -77,6 +79,36 @@ static void add_proof(GString *list, json_object *summary)
 				       percent_format(by_build_id).text);
 }
 
+static void add_stacks(GString *list, json_object *summary)
+{
+	const uint64_t stacks = entry_count(summary, "stacks");
+	const double rooted = figure_of(summary, "rooted_percent");
+	const double whole = figure_of(summary, "whole_percent");
+	const bool few = stacks && 100 * (double)stacks < (100 - LARGE_DIFFERENCE_PERCENT) *
+								  figure_of(summary, "samples");
+	g_autofree char *words =
+		few ? g_strdup_printf("of %s user stacks reach main", number_format(stacks).text)
+		    : NULL;
+
+	add_share(list, rooted, words ?: "of stacks reach main");
+	if (rooted - whole >= LARGE_DIFFERENCE_PERCENT)
+		add_share(list, whole, "have every caller");
+}
+
+/* named_percent is a share of the code that is at hand, and says little if most is not. */
+static void add_names(GString *list, json_object *summary)
+{
+	const double named = figure_of(summary, "named_percent");
+	const double looked_up = figure_of(summary, "looked_up_percent");
+	const bool of_all = looked_up < 0 || looked_up >= 100 - MIN_SHOWN_PERCENT;
+
+	if (figure_of(summary, "verified_percent") < 50 && !entry_flag(summary, "complete"))
+		return;
+	add_share(list, of_all ? named : named * looked_up / 100, "of samples named");
+	if (!of_all)
+		add_share(list, 100 - looked_up, "could not be looked up");
+}
+
 char *description_figures(json_object *summary)
 {
 	GString *list = g_string_new(NULL);
@@ -93,10 +125,8 @@ char *description_figures(json_object *summary)
 		g_string_append(list, "no samples");
 	if (figure_of(summary, "idle_percent") > 0)
 		add_share(list, figure_of(summary, "idle_percent"), "idle");
-	add_share(list, figure_of(summary, "rooted_percent"), "of stacks reach main");
-	/* It is a share of the code that is at hand, and misleads if most is not. */
-	if (figure_of(summary, "verified_percent") >= 50 || entry_flag(summary, "complete"))
-		add_share(list, figure_of(summary, "named_percent"), "of samples named");
+	add_stacks(list, summary);
+	add_names(list, summary);
 	add_proof(list, summary);
 	return g_string_free(list, false);
 }

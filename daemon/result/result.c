@@ -129,6 +129,7 @@ const struct member result_members[] = {
 	MEMBER(result, rooted_percent, OPTIONAL_PERCENT),
 	MEMBER(result, whole_percent, OPTIONAL_PERCENT),
 	MEMBER(result, named_percent, OPTIONAL_PERCENT),
+	MEMBER(result, looked_up_percent, OPTIONAL_PERCENT),
 	MEMBER(result, idle_percent, OPTIONAL_PERCENT),
 	MEMBER(result, duration_nsec, FIXED_POINT, .decimals = 9, .key = "duration_seconds"),
 	MEMBER_LIST_OF(result, events, event_summary, .most = RESULT_MAX_EVENTS),

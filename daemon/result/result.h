@@ -153,9 +153,11 @@ struct result {
 	uint64_t spe_records;
 	uint64_t duration_nsec; /* from the first sample to the last */
 	uint64_t stacks; /* user call stacks */
-	double rooted_percent; /* these four start as RESULT_NO_PERCENT */
+	double rooted_percent; /* these five start as RESULT_NO_PERCENT */
 	double whole_percent;
 	double named_percent;
+	double looked_up_percent; /* of the judged samples: those that named_percent is a share of
+				   */
 	double idle_percent; /* of all samples */
 	/* If it has trace that nothing can decode, a sentence that says so. */
 	char *undecoded_trace;

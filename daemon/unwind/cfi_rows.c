@@ -9,7 +9,7 @@
 #define OPCODE_WITH_OPERAND 0xc0
 #define CFA_AARCH64_NEGATE_RA_STATE_WITH_PC 0x2c
 
-struct row {
+struct cfi_row {
 	uint64_t start; /* from the start of the function */
 	const struct unwind_rule *rule; /* NULL from where the instructions cannot be read */
 	struct cursor cfa_expression; /* if not empty, it replaces the rule's CFA */
@@ -18,7 +18,7 @@ struct row {
 struct cfi_rows {
 	enum isa isa;
 	uint64_t function_start;
-	GArray *list; /* struct row, sorted; the first starts at 0 */
+	GArray *list; /* struct cfi_row, sorted; the first starts at 0 */
 };
 
 struct frame_state {
@@ -46,7 +46,7 @@ static void add_row(struct interpreter *in)
 {
 	const enum isa isa = in->rows->isa;
 	const struct frame_state *state = &in->state;
-	struct row row = { .start = in->location, .cfa_expression = state->cfa_expression };
+	struct cfi_row row = { .start = in->location, .cfa_expression = state->cfa_expression };
 	struct unwind_rule rule = {
 		.cfa = unwind_value_in_register(state->cfa_register, state->cfa_offset),
 		.return_address = state->registers[in->common->return_address_register],
@@ -237,11 +237,11 @@ struct cfi_rows *cfi_rows_new(const struct cfi_entry *entry, enum isa isa, GHash
 	struct interpreter in = { .common = &entry->common, .rows = rows, .rules = rules };
 
 	*rows = (struct cfi_rows){ isa, entry->function.start,
-				   g_array_new(false, false, sizeof(struct row)) };
+				   g_array_new(false, false, sizeof(struct cfi_row)) };
 	if (run_entry(&in, entry))
 		add_row(&in);
 	else
-		g_array_append_vals(rows->list, &(struct row){ .start = in.location }, 1);
+		g_array_append_vals(rows->list, &(struct cfi_row){ .start = in.location }, 1);
 	return rows;
 }
 
@@ -256,8 +256,8 @@ void cfi_rows_free(struct cfi_rows *rows)
 
 bool cfi_rows_find(const struct cfi_rows *rows, uint64_t address, struct unwind_rule *ret)
 {
-	const struct row *first = &g_array_index(rows->list, struct row, 0);
-	const struct row *row =
+	const struct cfi_row *first = &g_array_index(rows->list, struct cfi_row, 0);
+	const struct cfi_row *row =
 		first + PARTITION_POINT(i, rows->list->len - 1,
 					first[i + 1].start <= address - rows->function_start);
 

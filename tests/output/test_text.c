@@ -80,6 +80,19 @@ TEST(the_summary_gives_the_figures_that_are_known)
 		       "another 15%)\n");
 }
 
+TEST(no_share_in_the_summary_hides_what_it_leaves_out)
+{
+	assert_summary(
+		false, "'samples': 1000, 'named_percent': 100, 'looked_up_percent': 56",
+		"f: clean (1,000 samples, 56% of samples named, 44% could not be looked up)\n");
+	assert_summary(false,
+		       "'samples': 1000, 'stacks': 300, 'rooted_percent': 99, 'whole_percent': 90",
+		       "f: clean (1,000 samples, 99% of 300 user stacks reach main)\n");
+	assert_summary(
+		false, "'samples': 1000, 'stacks': 990, 'rooted_percent': 99, 'whole_percent': 2",
+		"f: clean (1,000 samples, 99% of stacks reach main, 2% have every caller)\n");
+}
+
 TEST(checks_that_lack_the_same_thing_share_a_line)
 {
 	static const char members[] = "'skipped': {'a': 'long story; supply it', 'b': 'other; "

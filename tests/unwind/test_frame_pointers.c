@@ -196,6 +196,17 @@ TEST(the_summary_has_the_shares_unless_too_many_are_unknown)
 	assert_true(thread->vet->result->rooted_percent < 0);
 }
 
+TEST(the_summary_says_how_many_samples_could_be_looked_up)
+{
+	AUTO(stacks) stacks = stacks_new(CPU_X86_64);
+
+	stacks_chain(stacks, 56, BODY, ROOT);
+	stacks_chain(stacks, 44, STACKS_LIBRARY, ROOT);
+	stacks_run(stacks);
+	assert_float_equal(stacks->vet->result->named_percent, 100, 0);
+	assert_float_equal(stacks->vet->result->looked_up_percent, 56, 0);
+}
+
 TEST(a_deferred_chain_stands_for_all_samples_that_await_it)
 {
 	AUTO(stacks) stacks = stacks_new(CPU_X86_64, .defer_callchain = true);
