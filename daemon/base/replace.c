@@ -23,20 +23,40 @@ static int fill(int fd, const char *text, mode_t mode)
 	return 0;
 }
 
+/* The same each time, so that a crash leaves nothing behind for long. */
+static char *hidden_name(const char *name)
+{
+	return g_strdup_printf(".perfvet.%08x", g_str_hash(name));
+}
+
+int replace_begin(int dir_fd, const char *name)
+{
+	g_autofree char *hidden = hidden_name(name);
+
+	(void)unlinkat(dir_fd, hidden, 0);
+
+	const int fd = openat(dir_fd, hidden, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+
+	return fd < 0 ? -errno : fd;
+}
+
+int replace_end(int dir_fd, const char *name, int status)
+{
+	g_autofree char *hidden = hidden_name(name);
+
+	if (status == 0 && renameat(dir_fd, hidden, dir_fd, name) < 0)
+		status = -errno;
+	if (status < 0)
+		(void)unlinkat(dir_fd, hidden, 0);
+	return status;
+}
+
 int file_replace(int dir_fd, const char *name, const char *text, mode_t mode)
 {
-	/* The same name each time, so that a crash leaves nothing behind for long. */
-	g_autofree char *temporary = g_strdup_printf(".perfvet.%08x", g_str_hash(name));
+	AUTO_FD fd = replace_begin(dir_fd, name);
+	int r = fd < 0 ? fd : fill(fd, text, mode);
 
-	(void)unlinkat(dir_fd, temporary, 0);
-	AUTO_FD fd = openat(dir_fd, temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-	if (fd < 0)
-		return -errno;
-
-	int r = fill(fd, text, mode);
-	if (r == 0 && (close(fd_move(&fd)) < 0 || renameat(dir_fd, temporary, dir_fd, name) < 0))
+	if (r == 0 && close(fd_move(&fd)) < 0)
 		r = -errno;
-	if (r < 0)
-		(void)unlinkat(dir_fd, temporary, 0);
-	return r;
+	return replace_end(dir_fd, name, r);
 }

@@ -97,18 +97,6 @@ static void on_progress(void *context, double fraction)
 	slot->fraction = fraction;
 }
 
-static int open_input_path(const struct input_path *input_path, struct input **ret,
-			   char **ret_error)
-{
-	if (input_path->error) {
-		*ret_error = g_strdup(input_path->error);
-		return -EIO;
-	}
-	if (g_str_equal(input_path->path, "-"))
-		return input_from_fd(STDIN_FILENO, ret, ret_error);
-	return input_open(AT_FDCWD, input_path->path, input_path->trust, ret, ret_error);
-}
-
 /* The cores that are left are shared out among it and the recordings that have yet to start. */
 static unsigned idle_cores_for_latest(const struct batch *batch)
 {
@@ -122,7 +110,7 @@ static void start(struct slot *slot, unsigned idle_cores)
 	struct batch *batch = slot->batch;
 	g_autofree char *error = NULL;
 	AUTO(input) input = NULL;
-	const int r = open_input_path(slot->input_path, &input, &error);
+	const int r = input_path_open(slot->input_path, &input, &error);
 	const struct check_task_request request = {
 		.sandbox = batch->sandbox,
 		.limits = batch->settings->limits,

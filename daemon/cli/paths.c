@@ -102,3 +102,14 @@ GArray *paths_expand(char *const *operands, size_t count)
 	drop_archives(input_paths);
 	return input_paths;
 }
+
+int input_path_open(const struct input_path *input_path, struct input **ret, char **ret_error)
+{
+	if (input_path->error) {
+		*ret_error = g_strdup(input_path->error);
+		return -EIO;
+	}
+	if (g_str_equal(input_path->path, "-"))
+		return input_from_fd(STDIN_FILENO, ret, ret_error);
+	return input_open(AT_FDCWD, input_path->path, input_path->trust, ret, ret_error);
+}

@@ -17,4 +17,6 @@ struct input_path {
  */
 GArray *paths_expand(char *const *operands, size_t count);
 
+int input_path_open(const struct input_path *input_path, struct input **ret, char **ret_error);
+
 #endif

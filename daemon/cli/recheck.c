@@ -11,8 +11,7 @@
 
 static const struct verb_syntax syntax = {
 	.operands = "[PATH]...",
-	.about = "Has the daemon judge recordings again, for example once their binaries have "
-		 "come.\n"
+	.about = "Has the daemon judge recordings again, such as when their binaries have come.\n"
 		 "Each PATH is a recording or a folder in a spool; the default is all of them.",
 	.groups = OPTIONS_CONFIG | OPTIONS_STATE,
 	.options =
@@ -25,7 +24,7 @@ static const struct verb_syntax syntax = {
 		},
 };
 
-/* `path` has no slash at the end, so the root is empty. */
+/* `path` has no slash at the end, so "/" is given as "". */
 static int queue_again(struct ledger *ledger, const char *path, bool only_incomplete,
 		       uint64_t *total)
 {
@@ -107,13 +106,6 @@ static void print_missing_image(G_GNUC_UNUSED void *context, const char *build_i
 		printf("%s\t%" PRIu64 "\t%s\n", build_id, recordings, shown_path);
 }
 
-static enum exit_status list_missing_images(struct ledger *ledger)
-{
-	if (ledger_list_missing_images(ledger, print_missing_image, NULL) < 0)
-		return complain_of_ledger(ledger);
-	return EXIT_CLEAN;
-}
-
 enum exit_status verb_recheck(int argc, char **argv)
 {
 	enum exit_status status = EXIT_TROUBLE;
@@ -137,7 +129,9 @@ enum exit_status verb_recheck(int argc, char **argv)
 		return EXIT_TROUBLE;
 	}
 	if (options_value(options, "missing-images"))
-		return list_missing_images(ledger);
+		return ledger_list_missing_images(ledger, print_missing_image, NULL) < 0
+			       ? complain_of_ledger(ledger)
+			       : EXIT_CLEAN;
 	if (options_value(options, "build-id"))
 		return recheck_images(ledger, options);
 	return recheck_paths(ledger, options);

@@ -1,8 +1,8 @@
-#include <fcntl.h>
 #include <signal.h>
 
 #include "base/log.h"
 #include "cli/check.h"
+#include "cli/paths.h"
 #include "cli/staged_output.h"
 #include "output/repairs.h"
 #include "worker/repair_task.h"
@@ -24,13 +24,6 @@ static const struct verb_syntax syntax = {
 	.groups = OPTIONS_CONFIG | OPTIONS_POLICY,
 	.options = own_options,
 };
-
-static int open_input(const char *path, struct input **ret, char **ret_error)
-{
-	if (g_str_equal(path, "-"))
-		return input_from_fd(STDIN_FILENO, ret, ret_error);
-	return input_open(AT_FDCWD, path, INPUT_NAMED, ret, ret_error);
-}
 
 /* NULL after the error has been printed. */
 static struct repair_log *write_copy(const char *in, const char *out, struct repair_request request)
@@ -81,7 +74,8 @@ static struct repair_log *repair(const struct settings *settings, const char *in
 	AUTO(input) input = NULL;
 	struct repair_log *log;
 
-	if (open_input(in, &input, &error) < 0) {
+	if (input_path_open(&(struct input_path){ .path = (char *)in, .trust = INPUT_NAMED },
+			    &input, &error) < 0) {
 		log_line("%s: %s", in, error);
 		return NULL;
 	}

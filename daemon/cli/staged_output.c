@@ -14,10 +14,10 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FTS, fts_close)
 
-static FTS *walk_tree(const char *root)
+static FTS *walk_tree(const char *top)
 {
-	return fts_open((char *[]){ (char *)root, NULL },
-			FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL);
+	return fts_open((char *[]){ (char *)top, NULL }, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR,
+			NULL);
 }
 
 static int refuse(const char *reason, char **ret_error)
@@ -95,7 +95,7 @@ static const char *objection(const struct input *input, const char *input_path,
 	return S_ISREG(status.st_mode) ? NULL : "it is not a regular file";
 }
 
-/* Recordings hold addresses and pieces of stacks, so a copy is no more public than its original. */
+/* Recordings hold addresses and stack contents, so a copy is no more public than its original. */
 static mode_t mode_like(const struct stat *original)
 {
 	return S_IRUSR | S_IWUSR | (S_ISREG(original->st_mode) ? original->st_mode & 0066 : 0);
@@ -153,15 +153,15 @@ static bool holds_records(const struct input *input, const char *name)
 static int copy_all_but_records(const struct staged_output *staged, const struct input *input,
 				const char *input_path, char **ret_error)
 {
-	g_autofree char *root = realpath(input_path, NULL);
-	g_autoptr(FTS) tree = root ? walk_tree(root) : NULL;
+	g_autofree char *top = realpath(input_path, NULL);
+	g_autoptr(FTS) tree = top ? walk_tree(top) : NULL;
 
 	if (!tree)
 		return fail(-errno, "list the input", ret_error);
 
 	for (const FTSENT *entry; (entry = fts_read(tree));) {
 		g_autofree char *copy =
-			g_build_filename(staged->path, entry->fts_path + strlen(root), NULL);
+			g_build_filename(staged->path, entry->fts_path + strlen(top), NULL);
 		const int r = entry->fts_level == 1 && holds_records(input, entry->fts_name)
 				      ? 0
 				      : copy_entry(entry, copy);

@@ -3,9 +3,8 @@
 #include "spool/service.h"
 
 static const struct verb_syntax syntax = {
-	.about = "Watches spool directories, and gives every recording that arrives a verdict in "
-		 "the\n"
-		 "journal. It stays in the foreground. SIGHUP reloads the configuration.",
+	.about = "Watches spool directories, and gives every recording that arrives a verdict in\n"
+		 "the journal. It stays in the foreground. SIGHUP reloads the configuration.",
 	.groups = OPTIONS_CONFIG | OPTIONS_POLICY | OPTIONS_STATE | OPTIONS_DAEMON,
 };
 

@@ -18,7 +18,7 @@ struct document *document_new(const char *base_dir)
 	document->base_dir = g_strdup(base_dir);
 	document->nodes = g_ptr_array_new_with_free_func(node_free);
 	document->warnings = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-	document->root = document_add(document, NODE_EMPTY, "the defaults", NULL);
+	document->top = document_add(document, NODE_EMPTY, "the defaults", NULL);
 	return document;
 }
 

@@ -27,12 +27,12 @@ struct node {
 struct document {
 	char *base_dir; /* where relative paths start */
 	bool from_flags;
-	struct node *root;
+	struct node *top;
 	GPtrArray *nodes; /* owns them */
 	GHashTable *warnings; /* from a struct node to its message; see node_warn() */
 };
 
-/* Its root is empty. */
+/* Its top node is empty. */
 struct document *document_new(const char *base_dir);
 void document_free(struct document *document);
 DEFINE_AUTO(document)

@@ -48,7 +48,7 @@ static struct node *scalar(struct document *document, const char *origin, const 
 static struct node *member_for(struct document *document, const struct flag_key *key,
 			       const char *origin)
 {
-	struct node *member = node_member(document->root, key->key);
+	struct node *member = node_member(document->top, key->key);
 	enum node_kind kind = NODE_MAP;
 
 	if (member)
@@ -59,7 +59,7 @@ static struct node *member_for(struct document *document, const struct flag_key 
 	else if (key->shape == FLAG_LIST || key->shape == FLAG_COMMA_LIST)
 		kind = NODE_LIST;
 	member = document_add(document, kind, origin, NULL);
-	node_append(document->root, scalar(document, origin, key->key), member);
+	node_append(document->top, scalar(document, origin, key->key), member);
 	return member;
 }
 
@@ -100,7 +100,7 @@ struct document *flags_to_document(const struct setting_flag *flags, size_t coun
 	struct document *document = document_new(base_dir);
 
 	document->from_flags = true;
-	document->root = document_add(document, NODE_MAP, "the command line", NULL);
+	document->top = document_add(document, NODE_MAP, "the command line", NULL);
 	for (size_t i = 0; i < count; i++)
 		for (size_t j = 0; j < G_N_ELEMENTS(flag_keys); j++)
 			if (g_str_equal(flags[i].name, flag_keys[j].flag))

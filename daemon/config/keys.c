@@ -113,14 +113,14 @@ int key_labels(const struct node *value, void *labels, char **ret_error)
 	return 0;
 }
 
-int key_choice(const struct node *value, const struct name *table, const char *what, int *ret,
+int key_choice(const struct node *value, const struct name *table, const char *what, void *choice,
 	       char **ret_error)
 {
 	g_autofree char *error = NULL;
 
 	if (node_expect(value, NODE_SCALAR, ret_error) < 0)
 		return -EINVAL;
-	if (name_parse(table, what, value->text, ret, &error) < 0)
+	if (name_parse(table, what, value->text, choice, &error) < 0)
 		return node_fail(value, ret_error, "%s", error);
 	return 0;
 }

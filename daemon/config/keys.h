@@ -29,8 +29,8 @@ int key_path(const struct node *value, void *path, char **ret_error);
 /* Adds to a GHashTable of strings. */
 int key_labels(const struct node *value, void *labels, char **ret_error);
 
-/* Helpers for readers. */
-int key_choice(const struct node *value, const struct name *table, const char *what, int *ret,
+/* Helpers for readers. `choice` points to an int or an enum. */
+int key_choice(const struct node *value, const struct name *table, const char *what, void *choice,
 	       char **ret_error);
 /* Appends each item of a list, as `read` gives it, to an array of strings. */
 int key_each(const struct node *list, int (*read)(const struct node *, void *, char **),

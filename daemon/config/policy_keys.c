@@ -8,7 +8,7 @@
 #include "config/value.h"
 
 /* A mistyped flag is caught here. What the YAML names may be mounted or filled later. */
-static int read_root(const struct node *value, char **path, bool directory, char **ret_error)
+static int read_path(const struct node *value, char **path, bool directory, char **ret_error)
 {
 	struct stat status;
 
@@ -26,12 +26,12 @@ static int read_root(const struct node *value, char **path, bool directory, char
 
 static int read_file(const struct node *value, void *path, char **ret_error)
 {
-	return read_root(value, path, false, ret_error);
+	return read_path(value, path, false, ret_error);
 }
 
 static int read_directory(const struct node *value, void *path, char **ret_error)
 {
-	return read_root(value, path, true, ret_error);
+	return read_path(value, path, true, ret_error);
 }
 
 static int read_directories(const struct node *list, void *member, char **ret_error)
@@ -60,22 +60,12 @@ static int read_globs(const struct node *list, void *member, char **ret_error)
 
 static int read_consumer(const struct node *value, void *consumer, char **ret_error)
 {
-	int choice;
-
-	if (key_choice(value, consumer_names, "consumer", &choice, ret_error) < 0)
-		return -EINVAL;
-	*(enum pv_consumer *)consumer = (enum pv_consumer)choice;
-	return 0;
+	return key_choice(value, consumer_names, "consumer", consumer, ret_error);
 }
 
 static int read_severity(const struct node *value, void *severity, char **ret_error)
 {
-	int choice;
-
-	if (key_choice(value, severity_names, "severity", &choice, ret_error) < 0)
-		return -EINVAL;
-	*(enum pv_severity *)severity = (enum pv_severity)choice;
-	return 0;
+	return key_choice(value, severity_names, "severity", severity, ret_error);
 }
 
 static const struct key check_keys[] = {
@@ -238,7 +228,7 @@ static int read_required(const struct node *list, void *target, char **ret_error
 		if (verify_glob(glob, policy, false, ret_error) < 0)
 			return -EINVAL;
 
-		/* "*" asks for a complete verdict, not for the checks that were turned off. */
+		/* "*" asks for a complete result, not for the checks that were turned off. */
 		const bool by_name = registry_find(policy->registry, glob->text);
 
 		for (size_t j = 0; j < registry_count(policy->registry); j++)

@@ -77,12 +77,7 @@ static int read_limit(const struct node *value, void *bytes, char **ret_error)
 
 static int read_sink(const struct node *value, void *sink, char **ret_error)
 {
-	int choice;
-
-	if (key_choice(value, sink_names, "sink", &choice, ret_error) < 0)
-		return -EINVAL;
-	*(enum sink *)sink = (enum sink)choice;
-	return 0;
+	return key_choice(value, sink_names, "sink", sink, ret_error);
 }
 
 static int read_label_pattern(const struct node *value, void *pattern, char **ret_error)
@@ -333,10 +328,10 @@ int settings_load(const struct settings_source *source, struct settings **ret, c
 
 	if (r < 0)
 		return r;
-	if (keys_verify(yaml->root, settings_keys, policy_keys, ret_error) < 0 ||
-	    add_plugins(settings, yaml->root, source, ret_error) < 0 ||
-	    add_plugins(settings, flags->root, source, ret_error) < 0 ||
-	    apply(settings, yaml->root, flags->root, ret_error) < 0)
+	if (keys_verify(yaml->top, settings_keys, policy_keys, ret_error) < 0 ||
+	    add_plugins(settings, yaml->top, source, ret_error) < 0 ||
+	    add_plugins(settings, flags->top, source, ret_error) < 0 ||
+	    apply(settings, yaml->top, flags->top, ret_error) < 0)
 		return -EINVAL;
 
 	document_list_warnings(yaml, settings->warnings);

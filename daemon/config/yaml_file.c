@@ -224,16 +224,16 @@ static int read_stream(struct reader *reader)
 		if (reader->event.type != YAML_DOCUMENT_START_EVENT)
 			continue;
 
-		struct node *root = advance(reader) < 0 ? NULL : read_node(reader, NULL, 0);
+		struct node *top = advance(reader) < 0 ? NULL : read_node(reader, NULL, 0);
 
-		if (!root)
+		if (!top)
 			break;
-		if (root->kind == NODE_EMPTY)
+		if (top->kind == NODE_EMPTY)
 			continue;
-		if (reader->document->root->kind != NODE_EMPTY)
-			return node_fail(root, reader->ret_error,
+		if (reader->document->top->kind != NODE_EMPTY)
+			return node_fail(top, reader->ret_error,
 					 "a second document starts here; remove the --- above it");
-		reader->document->root = root;
+		reader->document->top = top;
 	}
 	return -EINVAL;
 }
@@ -242,17 +242,17 @@ static int read_stream(struct reader *reader)
 static int read_file(const char *path, GString *text)
 {
 	AUTO_FD fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-	char piece[BUFSIZ];
+	char buffer[BUFSIZ];
 
 	if (fd < 0)
 		return -errno;
 
 	while (text->len <= LARGEST_FILE_BYTES) {
-		const ssize_t size = TEMP_FAILURE_RETRY(read(fd, piece, sizeof(piece)));
+		const ssize_t size = TEMP_FAILURE_RETRY(read(fd, buffer, sizeof(buffer)));
 
 		if (size <= 0)
 			return size < 0 ? -errno : 0;
-		g_string_append_len(text, piece, size);
+		g_string_append_len(text, buffer, size);
 	}
 	return -EFBIG;
 }

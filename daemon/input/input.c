@@ -1,6 +1,5 @@
 #include "input/input.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <glib.h>
 #include <stdint.h>
@@ -16,8 +15,6 @@ static const char *const input_archive_suffixes[] = {
 };
 
 const char *const input_compression_suffixes[] = { "", ".gz", ".xz", ".zst", ".bz2", NULL };
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(DIR, closedir)
 
 const char *input_archive_suffix(const char *name)
 {
@@ -70,16 +67,6 @@ static bool is_part_name(const char *name)
 	return *number && !number[strspn(number, "0123456789")];
 }
 
-static DIR *list_directory(int dir_fd, const char *name)
-{
-	AUTO_FD fd = openat(dir_fd, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	DIR *dir = fd < 0 ? NULL : fdopendir(fd);
-
-	if (dir)
-		fd_move(&fd);
-	return dir;
-}
-
 /* Looking where a link leads would tell its maker whether a file in a closed folder exists. */
 static bool is_file_or_link(int dir_fd, const char *name)
 {
@@ -92,12 +79,13 @@ static bool is_file_or_link(int dir_fd, const char *name)
 bool input_is_directory_recording(int dir_fd, const char *name)
 {
 	g_autofree char *data = g_build_filename(name, "data", NULL);
+	g_autofree char *itself = g_build_filename(name, ".", NULL); /* also if `name` is a link */
 	bool only_data = true;
 
 	if (!is_file_or_link(dir_fd, data))
 		return false;
 
-	g_autoptr(DIR) dir = list_directory(dir_fd, name);
+	g_autoptr(DIR) dir = list_subfolder(dir_fd, itself);
 
 	for (const struct dirent *entry; dir && (entry = readdir(dir));) {
 		if (is_part_name(entry->d_name) || g_str_has_prefix(entry->d_name, "kcore_dir"))
@@ -217,7 +205,7 @@ static int verify_owner(const struct input *input, const struct recording_part *
 static int open_parts(struct input *input, int dir_fd, int flags, char **ret_error)
 {
 	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-	g_autoptr(DIR) dir = list_directory(dir_fd, ".");
+	g_autoptr(DIR) dir = list_subfolder(dir_fd, ".");
 
 	if (!dir)
 		return fail(-errno, NULL, ret_error);

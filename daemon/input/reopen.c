@@ -1,7 +1,6 @@
 #include "input/reopen.h"
 
 #include <fcntl.h>
-#include <glib.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
@@ -37,6 +36,23 @@ int open_regular(int dir_fd, const char *name, int flags)
 	AUTO_FD found = openat(dir_fd, name, O_PATH | O_CLOEXEC | flags);
 
 	return found < 0 ? -errno : reopen_regular(found, dir_fd, name);
+}
+
+int open_subfolder(int parent_fd, const char *name)
+{
+	const int fd = openat(parent_fd, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+
+	return fd < 0 ? -errno : fd;
+}
+
+DIR *list_subfolder(int parent_fd, const char *name)
+{
+	AUTO_FD fd = open_subfolder(parent_fd, name);
+	DIR *dir = fd < 0 ? NULL : fdopendir(fd);
+
+	if (dir)
+		fd_move(&fd);
+	return dir;
 }
 
 const char *open_regular_error(int negative_errno)

@@ -19,8 +19,8 @@ static const struct {
 } definitions[METRIC_COUNT] = {
 	[METRIC_RECORDINGS] = { "perfvet_recordings_total", "Verdicts given." },
 	[METRIC_BY_STATUS] = { "perfvet_recordings_by_status_total",
-			       "Verdicts given, with unverified recordings apart from clean "
-			       "ones." },
+			       "Verdicts given, with unverified "
+			       "recordings apart from clean ones." },
 	[METRIC_INCOMPLETE] = { "perfvet_incomplete_recordings_total",
 				"Verdicts for which some check could not run." },
 	[METRIC_FINDINGS] = { "perfvet_findings_total", "Findings, without suppressed ones." },
@@ -118,9 +118,9 @@ static double *sample(struct metrics *metrics, enum metric metric, const char *s
 
 void metrics_add_spool(struct metrics *metrics, const char *spool)
 {
-	for (const struct name *verdict = verdict_names; verdict->name; verdict++)
+	for (const struct name *kind = verdict_names; kind->name; kind++)
 		sample(metrics, METRIC_RECORDINGS, spool,
-		       (const char *[]){ "verdict", verdict->name, NULL });
+		       (const char *[]){ "verdict", kind->name, NULL });
 	for (const struct name *status = status_names; status->name; status++)
 		sample(metrics, METRIC_BY_STATUS, spool,
 		       (const char *[]){ "status", status->name, NULL });
@@ -158,16 +158,16 @@ void metrics_count_verdict(struct metrics *metrics, const char *spool, json_obje
 {
 	for (size_t i = 0; i < json_object_array_length(entries); i++) {
 		json_object *entry = json_object_array_get_idx(entries, i);
-		const char *verdict = entry_text(entry, "verdict");
+		const char *kind = entry_text(entry, "verdict");
 
-		if (!verdict) {
+		if (!kind) {
 			*sample(metrics, METRIC_FINDINGS, spool,
 				(const char *[]){ "check", entry_text(entry, "check"), "severity",
 						  entry_text(entry, "severity"), NULL }) += 1;
 			continue;
 		}
 		*sample(metrics, METRIC_RECORDINGS, spool,
-			(const char *[]){ "verdict", verdict, NULL }) += 1;
+			(const char *[]){ "verdict", kind, NULL }) += 1;
 		*sample(metrics, METRIC_BY_STATUS, spool,
 			(const char *[]){ "status", status_of_summary(entry), NULL }) += 1;
 		if (!entry_flag(entry, "complete"))

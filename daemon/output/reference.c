@@ -192,13 +192,12 @@ void reference_markdown(FILE *stream, const struct registry *registry)
 {
 	fputs("# Checks\n\n"
 	      "<!-- `make docs/checks.md` writes this page from the descriptors in checks/. -->\n\n"
-	      "`perfvet list` and `perfvet explain CHECK` print the same texts. The severity is "
-	      "that of a\n"
-	      "typical finding; a check gives a note where what it sees is normal or under its "
-	      "threshold.\n"
-	      "Each option says where its default comes from; where it names no source, the "
-	      "default is perfvet's\nown choice. [Configuration](configuration.md#checks) shows "
-	      "how to set severities and options.\n\n"
+	      "`perfvet list` and `perfvet explain CHECK` print the same texts. "
+	      "The severity is that of a\ntypical finding; a check gives a note where what it "
+	      "sees is normal or under its threshold.\nEach option says where its default comes "
+	      "from; where it names no source, the default is perfvet's\nown choice. "
+	      "[Configuration](configuration.md#checks) shows how to set "
+	      "severities and options.\n\n"
 	      "| Check | Severity | Finds | Only with `--for` |\n|---|---|---|---|\n",
 	      stream);
 	for (size_t i = 0; i < registry_count(registry); i++) {

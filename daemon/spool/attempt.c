@@ -442,7 +442,7 @@ static void start_file(struct attempt *attempt, const struct spool_item *item)
 		.empty = fingerprint->file.size_bytes == 0,
 		.recording_name = input_is_recording_name(item->name),
 		.temporary_name = input_is_temporary_name(item->name),
-		.has_archive = fingerprint->archive.exists,
+		.has_archive = fingerprint->archive.stamp != 0,
 		.interrupted_starts = attempt->row->starts,
 		.shortage_usec = shortage_usec(attempt),
 	};

@@ -1,79 +1,13 @@
 #include "spool/audience.h"
 
 #include <errno.h>
-#include <glib.h>
-#include <linux/limits.h>
-#include <linux/posix_acl.h>
 #include <linux/posix_acl_xattr.h>
 #include <stdbool.h>
-#include <stdint.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#define ACL_ATTRIBUTE "system.posix_acl_access"
-#define ALL_RIGHTS (ACL_READ | ACL_WRITE | ACL_EXECUTE)
-
-struct grant {
-	unsigned tag; /* ACL_USER, ACL_GROUP or ACL_OTHER */
-	uint32_t id;
-	unsigned rights;
-};
-
-/* The first of a file's grants. The named users and groups of its ACL follow. */
-enum {
-	OWNER,
-	OWNING_GROUP,
-	OTHERS,
-	FIRST_NAMED
-};
-
-struct stored_acl {
-	struct posix_acl_xattr_header header;
-	struct posix_acl_xattr_entry entries[XATTR_SIZE_MAX / sizeof(struct posix_acl_xattr_entry)];
-};
-
-static struct grant *grant_at(const GArray *grants, size_t i)
-{
-	return &g_array_index(grants, struct grant, i);
-}
-
-static void add_grant(GArray *grants, unsigned tag, uint32_t id, unsigned rights)
-{
-	g_array_append_vals(grants, &(struct grant){ tag, id, rights & ALL_RIGHTS }, 1);
-}
-
-static int read_grants(int fd, GArray *grants)
-{
-	g_autofree struct stored_acl *acl = g_new(struct stored_acl, 1);
-	g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", fd);
-	struct stat status;
-
-	if (fstat(fd, &status) < 0)
-		return -errno;
-
-	ssize_t size = fgetxattr(fd, ACL_ATTRIBUTE, acl, XATTR_SIZE_MAX);
-	if (size < 0 && errno == EBADF)
-		size = getxattr(link, ACL_ATTRIBUTE, acl, XATTR_SIZE_MAX);
-
-	/* With an ACL, the mode's group bits are a mask over its entries. */
-	const unsigned mask = status.st_mode >> 3;
-	const bool known = size >= 0 || errno == ENODATA || errno == EOPNOTSUPP;
-
-	add_grant(grants, ACL_USER, status.st_uid, status.st_mode >> 6);
-	add_grant(grants, ACL_GROUP, status.st_gid, known ? mask : 0);
-	add_grant(grants, ACL_OTHER, 0, status.st_mode);
-	for (ssize_t i = 0; i < size / (ssize_t)sizeof(*acl->entries); i++) {
-		const unsigned tag = GUINT16_FROM_LE(acl->entries[i].e_tag);
-		const unsigned rights = GUINT16_FROM_LE(acl->entries[i].e_perm) & mask;
-
-		if (tag == ACL_GROUP_OBJ)
-			grant_at(grants, OWNING_GROUP)->rights = rights;
-		else if (tag == ACL_USER || tag == ACL_GROUP)
-			add_grant(grants, tag, GUINT32_FROM_LE(acl->entries[i].e_id), rights);
-	}
-	return 0;
-}
+#include "input/grants.h"
 
 /* What the source lets everybody do whom `grant` covers, whichever other groups they are in. */
 static unsigned assured_rights(const GArray *source, const struct grant *grant)
@@ -152,12 +86,8 @@ static int write_grants(int fd, const GArray *grants)
 
 int audience_copy(int source_fd, int fd, mode_t most)
 {
-	g_autoptr(GArray) source = g_array_new(false, false, sizeof(struct grant));
-	g_autoptr(GArray) grants = g_array_new(false, false, sizeof(struct grant));
-	int r = read_grants(source_fd, source) ?: read_grants(fd, grants);
-
-	if (r < 0)
-		return r;
+	g_autoptr(GArray) source = grants_read(source_fd);
+	g_autoptr(GArray) grants = grants_read(fd);
 
 	g_array_set_size(grants, FIRST_NAMED);
 	g_array_append_vals(grants, source->data, source->len);
@@ -166,7 +96,8 @@ int audience_copy(int source_fd, int fd, mode_t most)
 
 		grant->rights = assured_rights(source, grant) & (i == OTHERS ? most : most >> 3);
 	}
-	r = write_grants(fd, grants);
+
+	const int r = write_grants(fd, grants);
 
 	/* Some network filesystems have no modes to change. */
 	return r == -EPERM || r == -EOPNOTSUPP ? 0 : r;
@@ -182,14 +113,9 @@ static bool names_user(const GArray *grants, uint32_t uid)
 
 int audience_narrow(int source_fd, int fd)
 {
-	g_autoptr(GArray) source = g_array_new(false, false, sizeof(struct grant));
-	g_autoptr(GArray) grants = g_array_new(false, false, sizeof(struct grant));
-	const int r = read_grants(source_fd, source) ?: read_grants(fd, grants);
+	g_autoptr(GArray) source = grants_read(source_fd);
+	g_autoptr(GArray) grants = grants_read(fd);
 	bool changed = false;
-
-	if (r < 0)
-		return r;
-
 	const struct grant *owner = grant_at(source, OWNER);
 	const struct grant group = *grant_at(grants, OWNING_GROUP);
 	const bool owner_came_by_group =
@@ -210,6 +136,6 @@ int audience_narrow(int source_fd, int fd)
 	}
 	/* The source's owner would otherwise be shut out along with the other uploaders. */
 	if (owner_came_by_group && grant_at(grants, OWNING_GROUP)->rights != group.rights)
-		add_grant(grants, ACL_USER, owner->id, owner->rights & group.rights);
+		grants_add(grants, ACL_USER, owner->id, owner->rights & group.rights);
 	return changed ? write_grants(fd, grants) : 0;
 }

@@ -99,11 +99,11 @@ int database_run(struct database *database, const char *sql, const struct parame
 
 static void read_number(sqlite3_stmt *statement, void *number)
 {
-	*(int64_t *)number = sqlite3_column_int64(statement, 0);
+	*(uint64_t *)number = (uint64_t)sqlite3_column_int64(statement, 0);
 }
 
 int database_number(struct database *database, const char *sql, const struct parameter *parameters,
-		    int64_t *ret)
+		    uint64_t *ret)
 {
 	*ret = 0;
 	return database_query(database, sql, parameters, read_number, ret);
@@ -123,7 +123,7 @@ int database_end(struct database *database, int status)
 	return status;
 }
 
-static int run_script(struct database *database, const char *script)
+int database_run_script(struct database *database, const char *script)
 {
 	const int code = sqlite3_exec(database->handle, script, NULL, NULL, NULL);
 
@@ -141,15 +141,16 @@ static void read_complaint(sqlite3_stmt *statement, void *context)
 	}
 }
 
-static int prepare_file(struct database *database, const char *const *migrations, int64_t version)
+static int prepare_file(struct database *database, const char *const *migrations, uint64_t version)
 {
 	/*
 	 * A commit then survives a crash of the daemon without waiting for the disk. A power cut
 	 * can undo the last ones, which only repeats some work.
 	 */
-	int r = run_script(database, "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
-				     "PRAGMA journal_size_limit = 8388608;"
-				     "PRAGMA temp_store = MEMORY");
+	int r = database_run_script(database,
+				    "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
+				    "PRAGMA journal_size_limit = 8388608;"
+				    "PRAGMA temp_store = MEMORY");
 	if (r == 0)
 		r = database_query(database, "PRAGMA quick_check(1)", NULL, read_complaint,
 				   database);
@@ -158,11 +159,11 @@ static int prepare_file(struct database *database, const char *const *migrations
 
 	r = database_begin(database);
 	for (; r == 0 && migrations[version]; version++)
-		r = run_script(database, migrations[version]);
+		r = database_run_script(database, migrations[version]);
 
 	/* Also when it is the same: this shows at once whether the file can be written. */
 	g_autofree char *pragma = g_strdup_printf("PRAGMA user_version = %d", (int)version);
-	return database_end(database, r < 0 ? r : run_script(database, pragma));
+	return database_end(database, r < 0 ? r : database_run_script(database, pragma));
 }
 
 static void finalize(void *statement)
@@ -211,7 +212,7 @@ int database_open(const char *path, const char *const *migrations, bool create,
 	const unsigned newest = g_strv_length((char **)migrations);
 	const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX;
 	sqlite3_vfs *vfs;
-	int64_t version = 0;
+	uint64_t version = 0;
 
 	if (create)
 		create_private(path);
@@ -227,7 +228,7 @@ int database_open(const char *path, const char *const *migrations, bool create,
 		sqlite3_busy_timeout(database->handle, BUSY_TIMEOUT_MSEC);
 		r = database_number(database, "PRAGMA user_version", NULL, &version);
 	}
-	if (r == 0 && (version < 0 || version > newest)) {
+	if (r == 0 && version > newest) {
 		*ret_error = g_strdup_printf(
 			"it has version %d, and this perfvet knows up to %u; upgrade perfvet, or "
 			"move the file away to have everything judged again",

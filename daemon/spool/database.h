@@ -5,6 +5,7 @@
 #include <glib.h>
 #include <sqlite3.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "base/cleanup.h"
 
@@ -45,10 +46,11 @@ struct parameter {
 int database_query(struct database *database, const char *sql, const struct parameter *parameters,
 		   void (*row)(sqlite3_stmt *statement, void *context), void *context);
 int database_run(struct database *database, const char *sql, const struct parameter *parameters);
+int database_run_script(struct database *database, const char *script);
 
 /* The first column of the last row, or 0 if there is no row. */
 int database_number(struct database *database, const char *sql, const struct parameter *parameters,
-		    int64_t *ret);
+		    uint64_t *ret);
 
 int database_begin(struct database *database);
 

@@ -23,7 +23,7 @@ static bool result_is_final(const struct file_facts *file)
 		return true;
 	if (worker->state != RESULT_JUDGED || worker->integrity < required_integrity(file->arrival))
 		return false;
-	/* What is written later would land in the folder of this verdict. */
+	/* What is written later would land in the folder of this status. */
 	if (worker->open_for_writing)
 		return false;
 

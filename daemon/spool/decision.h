@@ -67,7 +67,7 @@ struct file_facts {
 
 enum action decide_action(const struct file_facts *file);
 
-/* The least that the engine must find for a verdict to stand. Below it, a worker can stop early. */
+/* The least that the engine must find for a result to stand. Below it, a worker can stop early. */
 enum integrity required_integrity(enum arrival arrival);
 
 #endif

@@ -1,6 +1,5 @@
 #include "spool/fingerprint.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <string.h>
@@ -9,6 +8,7 @@
 #include <xxhash.h>
 
 #include "input/input.h"
+#include "input/reopen.h"
 
 static enum file_kind kind_of(unsigned mode)
 {
@@ -48,14 +48,9 @@ static int take_inode(int dir_fd, const char *name, struct fingerprint *ret)
 /* Hidden names count too, so that a directory is not quiet while rsync fills it. */
 static void add_contents(int parent_fd, const char *name, unsigned levels, struct fingerprint *sum)
 {
-	AUTO_FD fd = openat(parent_fd, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-	DIR *dir = fd < 0 ? NULL : fdopendir(fd);
-	const struct dirent *entry;
+	g_autoptr(DIR) dir = list_subfolder(parent_fd, name);
 
-	if (!dir)
-		return;
-	fd_move(&fd);
-	while ((entry = readdir(dir))) {
+	for (const struct dirent *entry; dir && (entry = readdir(dir));) {
 		const char *child = entry->d_name;
 		struct fingerprint part = { 0 };
 
@@ -67,7 +62,6 @@ static void add_contents(int parent_fd, const char *name, unsigned levels, struc
 		sum->stamp += XXH64(child, strlen(child), part.stamp);
 		sum->size_bytes += part.size_bytes;
 	}
-	closedir(dir);
 }
 
 int fingerprint_take(int dir_fd, const char *name, struct fingerprint *ret)
@@ -99,14 +93,14 @@ bool fingerprint_is_gone(const struct settings *settings, const char *path, uint
 	return r < 0 ? r == -ENOENT : now.stamp != stamp;
 }
 
-struct archive_fingerprint fingerprint_archive(int dir_fd, const char *recording_name)
+struct fingerprint fingerprint_archive(int dir_fd, const char *recording_name)
 {
 	g_autofree char *name = input_find_archive(dir_fd, recording_name);
 	struct fingerprint found = { 0 };
 
 	if (!name || take_inode(dir_fd, name, &found) < 0 || found.kind != FILE_REGULAR)
-		return (struct archive_fingerprint){ 0 };
-	return (struct archive_fingerprint){ true, found.stamp, found.size_bytes };
+		return (struct fingerprint){ 0 };
+	return found;
 }
 
 bool file_has_writer(int read_only_fd)

@@ -31,14 +31,8 @@ uint64_t fingerprint_stamp_of(int fd);
 /* Whether `path` is now something other than `stamp`. False if that cannot be found out. */
 bool fingerprint_is_gone(const struct settings *settings, const char *path, uint64_t stamp);
 
-/* The `perf archive` tarball beside a recording. */
-struct archive_fingerprint {
-	bool exists; /* if not, the rest is 0 */
-	uint64_t stamp;
-	uint64_t size_bytes;
-};
-
-struct archive_fingerprint fingerprint_archive(int dir_fd, const char *recording_name);
+/* Of the `perf archive` tarball beside a recording; all 0 if there is none. */
+struct fingerprint fingerprint_archive(int dir_fd, const char *recording_name);
 
 /*
  * Whether a process on this machine is known to have the regular file open for writing. Asking

@@ -121,11 +121,12 @@ bool intake_needs_verdict(const struct spool_item *item,
 		return true;
 
 	/* A new archive may hold the missing binaries. One that was removed changes nothing. */
-	if (fingerprint->archive.exists && fingerprint->archive.stamp != row->archive_stamp)
+	if (fingerprint->archive.stamp && fingerprint->archive.stamp != row->archive_stamp)
 		return true;
 
 	/* Sorting has been turned on since, or somebody moved the file back. */
-	return item->spool->sort && !row->unsorted && !sorter_is_sorted(item->spool, item->path);
+	return item->spool->sort && !row->pending_entries &&
+	       !sorter_is_sorted(item->spool, item->path);
 }
 
 /* `by_archive` says that the hint is about the file's archive. */
@@ -142,7 +143,7 @@ static bool offer_file(struct context *context, const struct spool_item *item,
 		intake_enqueue(fingerprint, context->queue, item->path, hint);
 		return false;
 	}
-	if (row->unsorted && item->spool->sort) {
+	if (row->pending_entries && item->spool->sort) {
 		/* Only scans retry, because a failed move raises events and would loop. */
 		if (hint == HINT_SEEN && !ledger_fault(context->ledger))
 			verdict_store_retry_sorting(context->verdicts, item, row);

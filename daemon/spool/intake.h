@@ -10,7 +10,7 @@
 /* A file and its archive as they are now. */
 struct input_fingerprint {
 	struct fingerprint file;
-	struct archive_fingerprint archive;
+	struct fingerprint archive;
 	uint64_t version; /* of the two together */
 };
 

@@ -1,4 +1,4 @@
-/* Paths inside spools. Uploaders control them, so no symlink below a spool's root is followed. */
+/* Paths in spools. Uploaders control them, so no symlink inside a spool is followed. */
 #ifndef PERFVET_SPOOL_ITEM_H
 #define PERFVET_SPOOL_ITEM_H
 

@@ -74,7 +74,7 @@ static int open_database(struct ledger *ledger, bool create, char **ret_error)
 	ledger->database = database;
 	(void)stat(ledger->path, &ledger->opened);
 	/* A failure here is a fault like any later one. */
-	(void)(ledger_images_create(ledger) ?: ledger_sidecars_create(ledger));
+	(void)database_run_script(database, ledger_side_tables);
 	(void)ledger_was_visited(ledger);
 	return 0;
 }
@@ -250,12 +250,13 @@ int ledger_recover(struct ledger *ledger)
 		return r < 0 ? r : 1;
 	}
 	database_clear_fault(ledger->database);
-	return try_writing(ledger->database) ?: ledger_images_create(ledger) ?: ledger_sidecars_create(ledger);
+	return try_writing(ledger->database)
+		       ?: database_run_script(ledger->database, ledger_side_tables);
 }
 
 bool ledger_was_visited(struct ledger *ledger)
 {
-	int64_t version = 0;
+	uint64_t version = 0;
 
 	if (database_number(ledger->database, "PRAGMA data_version", NULL, &version) < 0 ||
 	    version == ledger->data_version)

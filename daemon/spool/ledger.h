@@ -34,9 +34,8 @@ struct row {
 	unsigned crashes;
 	uint64_t arrived_usec; /* since the epoch, as is the next */
 	uint64_t missing_usec; /* when it was found to be gone; otherwise 0 */
-	/* The verdict's entries as JSON, while the file cannot be moved or (ROW_STARTED) is being
-	 * moved. */
-	char *unsorted;
+	/* Its verdict as JSON, while it cannot be moved or (ROW_STARTED) is being moved. */
+	char *pending_entries;
 };
 
 struct row *row_copy(const struct row *row);

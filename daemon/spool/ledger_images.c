@@ -1,19 +1,6 @@
 /* The ledger's list of the binaries that its incomplete recordings lacked. */
 #include "spool/ledger_private.h"
 
-/*
- * This table is no part of the schema's version, so that an older release still opens the ledger.
- */
-int ledger_images_create(struct ledger *ledger)
-{
-	return database_run(
-		ledger->database,
-		"CREATE TABLE IF NOT EXISTS missing_images ("
-		" stamp INTEGER NOT NULL, build_id TEXT NOT NULL, path TEXT NOT NULL,"
-		" supplied INTEGER NOT NULL, PRIMARY KEY (stamp, build_id)) WITHOUT ROWID",
-		NULL);
-}
-
 #define IMAGES_NOT_FOUND                                                  \
 	" FROM json_each(iif(json_valid(?2), ?2, '[]'), '$[#-1].images')" \
 	" WHERE type = 'object' AND NOT json_extract(value, '$.found')"   \
@@ -32,19 +19,11 @@ int ledger_images_note(struct ledger *ledger, const struct row *row, const char 
 
 	if (r < 0 || row->complete)
 		return r;
-	return database_run(ledger->database,
-			    "INSERT OR IGNORE INTO missing_images SELECT ?1,"
-			    " json_extract(value, '$.build_id'), json_extract(value, '$.path'), "
-			    "0" IMAGES_NOT_FOUND,
-			    PARAMETERS(NUMBER(row->stamp), TEXT(entries)));
-}
-
-int ledger_images_prune(struct ledger *ledger)
-{
-	return database_run(ledger->database,
-			    "DELETE FROM missing_images WHERE NOT EXISTS"
-			    " (SELECT 1 FROM files WHERE files.stamp = missing_images.stamp)",
-			    NULL);
+	return database_run(
+		ledger->database,
+		"INSERT OR IGNORE INTO missing_images SELECT ?1,"
+		" json_extract(value, '$.build_id'), json_extract(value, '$.path'), 0" IMAGES_NOT_FOUND,
+		PARAMETERS(NUMBER(row->stamp), TEXT(entries)));
 }
 
 struct listing {
@@ -78,23 +57,21 @@ int ledger_recheck_images(struct ledger *ledger, char *const *build_ids, uint64_
 {
 	g_autofree char *joined = g_strjoinv("\",\"", (char **)build_ids);
 	g_autofree char *list = g_strconcat("[\"", joined, "\"]", NULL);
-	int64_t count = 0;
 	int r = database_begin(ledger->database);
 
 	if (r == 0)
 		r = database_run(ledger->database,
 				 "UPDATE files SET state = ?2, starts = 0, crashes = 0"
 				 " WHERE state IN (?2, ?3) AND missing_usec = 0 AND NOT complete"
-				 " AND stamp IN (SELECT stamp FROM missing_images" NEWLY_SUPPLIED
-				 ")",
+				 " AND stamp IN"
+				 " (SELECT stamp FROM missing_images" NEWLY_SUPPLIED ")",
 				 PARAMETERS(TEXT(list), NUMBER(ROW_RECHECK), NUMBER(ROW_JUDGED)));
 	if (r == 0)
-		r = database_number(ledger->database, "SELECT changes()", NULL, &count);
+		r = database_number(ledger->database, "SELECT changes()", NULL, ret_count);
 	if (r == 0)
 		r = database_run(ledger->database,
 				 "UPDATE missing_images SET supplied = 1" NEWLY_SUPPLIED,
 				 PARAMETERS(TEXT(list)));
-	*ret_count = (uint64_t)count;
 	return database_end(ledger->database, r);
 }
 

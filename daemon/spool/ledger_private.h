@@ -13,12 +13,13 @@ struct ledger {
 	char *path;
 	char *lock_path;
 	int lock_fd;
-	int64_t data_version;
+	uint64_t data_version;
 	struct stat opened; /* the file that `database` has open */
 	char *removal_fault; /* set while `path` does not lead to that file */
 };
 
 extern const char *const ledger_migrations[];
+extern const char ledger_side_tables[];
 
 /* From ledger_rows.c. A query for rows starts with these columns. */
 #define COLUMNS                                                                  \
@@ -29,14 +30,8 @@ int ledger_select_rows(struct ledger *ledger, const char *sql, const struct para
 		       GPtrArray **ret);
 int ledger_write_row(struct ledger *ledger, const char *old_path, const struct row *row);
 
-/* From ledger_sidecars.c. */
-int ledger_sidecars_create(struct ledger *ledger);
-int ledger_sidecars_prune(struct ledger *ledger);
-
 /* From ledger_images.c. */
-int ledger_images_create(struct ledger *ledger);
 int ledger_images_note(struct ledger *ledger, const struct row *row, const char *entries);
-int ledger_images_prune(struct ledger *ledger);
 /* Lets the images of the recordings that are queued for a recheck be supplied once more. */
 int ledger_images_reset(struct ledger *ledger);
 

@@ -16,13 +16,24 @@ const char *const ledger_migrations[] = {
 	NULL,
 };
 
+/* These are no part of the schema's version, so that an older release still opens the ledger. */
+const char ledger_side_tables[] =
+	"CREATE TABLE IF NOT EXISTS missing_images (stamp INTEGER NOT NULL, build_id TEXT NOT NULL,"
+	" path TEXT NOT NULL, supplied INTEGER NOT NULL,"
+	" PRIMARY KEY (stamp, build_id)) WITHOUT ROWID;"
+	"CREATE TABLE IF NOT EXISTS archived_builds (archive INTEGER NOT NULL,"
+	" build_id TEXT NOT NULL, UNIQUE (archive, build_id));"
+	"CREATE INDEX IF NOT EXISTS archived_builds_by_id ON archived_builds (build_id);"
+	"CREATE TABLE IF NOT EXISTS map_claims (map INTEGER NOT NULL, recording INTEGER NOT NULL,"
+	" run INTEGER NOT NULL, PRIMARY KEY (map, recording)) WITHOUT ROWID";
+
 struct row *row_copy(const struct row *row)
 {
 	struct row *copy = g_memdup2(row, sizeof(*row));
 
 	copy->path = g_strdup(row->path);
 	copy->origin = g_strdup(row->origin);
-	copy->unsorted = g_strdup(row->unsorted);
+	copy->pending_entries = g_strdup(row->pending_entries);
 	return copy;
 }
 
@@ -32,7 +43,7 @@ void row_free(struct row *row)
 		return;
 	g_free(row->path);
 	g_free(row->origin);
-	g_free(row->unsorted);
+	g_free(row->pending_entries);
 	g_free(row);
 }
 
@@ -66,7 +77,7 @@ void ledger_read_row(sqlite3_stmt *statement, void *rows)
 		.crashes = (unsigned)sqlite3_column_int(statement, 7),
 		.arrived_usec = (uint64_t)sqlite3_column_int64(statement, 8),
 		.missing_usec = (uint64_t)sqlite3_column_int64(statement, 9),
-		.unsorted = column_text(statement, 10),
+		.pending_entries = column_text(statement, 10),
 	};
 	/* SQLite has no checksums, so damage can show as a NULL where none is allowed. */
 	if (row->path && row->origin)
@@ -143,7 +154,7 @@ int ledger_write_row(struct ledger *ledger, const char *old_path, const struct r
 		PARAMETERS(NUMBER(row->stamp), TEXT(row->path), TEXT(row->origin),
 			   NUMBER(row->state), NUMBER(row->archive_stamp), NUMBER(row->complete),
 			   NUMBER(row->starts), NUMBER(row->crashes), NUMBER(row->arrived_usec),
-			   NUMBER(row->missing_usec), TEXT(row->unsorted)));
+			   NUMBER(row->missing_usec), TEXT(row->pending_entries)));
 }
 
 int ledger_put(struct ledger *ledger, const char *old_path, const struct row *row)
@@ -189,27 +200,24 @@ int ledger_mark_missing(struct ledger *ledger, const GPtrArray *rows, uint64_t n
 
 int ledger_prune(struct ledger *ledger, uint64_t missing_before_usec)
 {
-	return database_run(ledger->database,
-			    "DELETE FROM files WHERE missing_usec > 0 AND missing_usec < ?",
-			    PARAMETERS(NUMBER(missing_before_usec)))
-		       ?: ledger_images_prune(ledger) ?: ledger_sidecars_prune(ledger);
-}
+	static const char orphans[] =
+		"DELETE FROM missing_images WHERE NOT EXISTS"
+		" (SELECT 1 FROM files WHERE files.stamp = missing_images.stamp);"
+		"DELETE FROM archived_builds WHERE archive IN (SELECT archive FROM archived_builds"
+		" WHERE build_id = '' AND NOT EXISTS (SELECT 1 FROM files WHERE stamp = archive));"
+		"DELETE FROM map_claims WHERE NOT EXISTS (SELECT 1 FROM files WHERE stamp = map)";
+	const int r = database_run(ledger->database,
+				   "DELETE FROM files WHERE missing_usec > 0 AND missing_usec < ?",
+				   PARAMETERS(NUMBER(missing_before_usec)));
 
-static int select_count(struct ledger *ledger, const char *sql, const struct parameter *parameters,
-			uint64_t *ret)
-{
-	int64_t number = 0;
-	const int r = database_number(ledger->database, sql, parameters, &number);
-
-	if (r == 0)
-		*ret = (uint64_t)number;
-	return r;
+	return r < 0 ? r : database_run_script(ledger->database, orphans);
 }
 
 int ledger_last_recording(struct ledger *ledger, const char *spool, uint64_t *ret_usec)
 {
-	return select_count(ledger, "SELECT last_recording_usec FROM spools WHERE path = ?",
-			    PARAMETERS(TEXT(spool)), ret_usec);
+	return database_number(ledger->database,
+			       "SELECT last_recording_usec FROM spools WHERE path = ?",
+			       PARAMETERS(TEXT(spool)), ret_usec);
 }
 
 struct unsent {
@@ -249,10 +257,10 @@ int ledger_mark_sent(struct ledger *ledger, int64_t up_to_id)
 int ledger_count_unsent(struct ledger *ledger, uint64_t *ret)
 {
 	/* Ids have no gaps, and counting would read the whole of a long backlog. */
-	return select_count(ledger,
-			    "SELECT (SELECT max(id) FROM outbox WHERE id > 0)"
-			    " - (SELECT min(id) FROM outbox WHERE id > 0) + 1",
-			    NULL, ret);
+	return database_number(ledger->database,
+			       "SELECT (SELECT max(id) FROM outbox WHERE id > 0)"
+			       " - (SELECT min(id) FROM outbox WHERE id > 0) + 1",
+			       NULL, ret);
 }
 
 int ledger_recheck(struct ledger *ledger, const char *path, bool only_incomplete,
@@ -272,6 +280,6 @@ int ledger_recheck(struct ledger *ledger, const char *path, bool only_incomplete
 
 	if (r < 0)
 		return r;
-	return select_count(ledger, "SELECT changes()", NULL, ret_count)
+	return database_number(ledger->database, "SELECT changes()", NULL, ret_count)
 		       ?: ledger_images_reset(ledger);
 }

@@ -1,42 +1,11 @@
 /*
  * What the ledger knows of archives and perf maps. Each has a row in `files`, which follows it when
- * it moves and takes the rest along when it is swept. Like missing_images, these tables are no part
- * of the schema's version.
+ * it moves and takes the rest along when it is swept.
  */
 #include "spool/ledger_private.h"
 
 /* Old recorders pad a short id with zeros, so ids are compared that way. */
-#define PADDED(id) "substr(" id " || '0000000000000000000000000000000000000000', 1, 40)"
-
-int ledger_sidecars_create(struct ledger *ledger)
-{
-	static const char *const statements[] = {
-		"CREATE TABLE IF NOT EXISTS archived_builds (archive INTEGER NOT NULL,"
-		" build_id TEXT NOT NULL, UNIQUE (archive, build_id))",
-		"CREATE INDEX IF NOT EXISTS archived_builds_by_id ON archived_builds (build_id)",
-		"CREATE TABLE IF NOT EXISTS map_claims (map INTEGER NOT NULL,"
-		" recording INTEGER NOT NULL, run INTEGER NOT NULL, PRIMARY KEY (map, recording))"
-		" WITHOUT ROWID",
-	};
-	int r = 0;
-
-	for (size_t i = 0; r == 0 && i < G_N_ELEMENTS(statements); i++)
-		r = database_run(ledger->database, statements[i], NULL);
-	return r;
-}
-
-int ledger_sidecars_prune(struct ledger *ledger)
-{
-	return database_run(ledger->database,
-			    "DELETE FROM archived_builds WHERE archive IN (SELECT archive"
-			    " FROM archived_builds WHERE build_id = ''"
-			    " AND NOT EXISTS (SELECT 1 FROM files WHERE stamp = archive))",
-			    NULL)
-		       ?: database_run(ledger->database,
-				       "DELETE FROM map_claims WHERE NOT EXISTS"
-				       " (SELECT 1 FROM files WHERE stamp = map)",
-				       NULL);
-}
+#define PADDING "'0000000000000000000000000000000000000000'"
 
 /* Runs the statement in one transaction with storing the file's row. */
 static int put_with_row(struct ledger *ledger, const struct row *row, const char *sql,
@@ -50,7 +19,7 @@ static int put_with_row(struct ledger *ledger, const struct row *row, const char
 
 static bool finds_any(struct ledger *ledger, const char *sql, const struct parameter *parameters)
 {
-	int64_t found = 0;
+	uint64_t found = 0;
 
 	return database_number(ledger->database, sql, parameters, &found) == 0 && found;
 }
@@ -76,8 +45,8 @@ int ledger_find_archives(struct ledger *ledger, const char *build_id, GPtrArray 
 	return ledger_select_rows(
 		ledger,
 		"SELECT " COLUMNS " FROM archived_builds CROSS JOIN files ON stamp = archive"
-		" WHERE build_id = " PADDED("?") " AND missing_usec = 0"
-						 " ORDER BY archived_builds.rowid DESC LIMIT 256",
+		" WHERE build_id = substr(? || " PADDING ", 1, 40) AND missing_usec = 0"
+		" ORDER BY archived_builds.rowid DESC LIMIT 256",
 		PARAMETERS(TEXT(build_id)), ret);
 }
 
@@ -104,8 +73,9 @@ int ledger_find_lacking(struct ledger *ledger, uint64_t archive_stamp, GPtrArray
 	const int r = database_query(
 		ledger->database,
 		"SELECT " COLUMNS ", id FROM (SELECT stamp, build_id AS id FROM missing_images)"
-		" CROSS JOIN files USING (stamp) WHERE state = ?2 AND missing_usec = 0 AND " PADDED(
-			"id") " IN (SELECT build_id FROM archived_builds WHERE archive = ?1)",
+		" CROSS JOIN files USING (stamp) WHERE state = ?2 AND missing_usec = 0 AND"
+		" substr(id || " PADDING ", 1, 40)"
+		" IN (SELECT build_id FROM archived_builds WHERE archive = ?1)",
 		PARAMETERS(NUMBER(archive_stamp), NUMBER(ROW_JUDGED)), read_lack,
 		&(struct lacks){ rows, build_ids });
 

@@ -3,53 +3,34 @@
 #include <string.h>
 #include <xxhash.h>
 
-static uint64_t key_of(const char *path, uint64_t stamp)
+static void *key_of(const char *path, uint64_t stamp)
 {
-	return XXH64(path, strlen(path), stamp);
+	return GSIZE_TO_POINTER(XXH64(path, strlen(path), stamp));
 }
 
 void scan_cache_init(struct scan_cache *cache)
 {
-	cache->known = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-	cache->found = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-	cache->index = g_hash_table_new(g_int64_hash, g_int64_equal);
+	*cache = (struct scan_cache){ g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL) };
 }
 
 void scan_cache_done(struct scan_cache *cache)
 {
-	g_hash_table_unref(cache->index);
-	g_array_unref(cache->known);
-	g_array_unref(cache->found);
-}
-
-void scan_cache_clear(struct scan_cache *cache)
-{
-	g_hash_table_remove_all(cache->index);
-	g_array_set_size(cache->known, 0);
-	g_array_set_size(cache->found, 0);
+	g_hash_table_unref(cache->known);
+	g_hash_table_unref(cache->found);
 }
 
 bool scan_cache_has(const struct scan_cache *cache, const char *path, uint64_t stamp)
 {
-	const uint64_t key = key_of(path, stamp);
-
-	return g_hash_table_contains(cache->index, &key);
+	return g_hash_table_contains(cache->known, key_of(path, stamp));
 }
 
 void scan_cache_add(struct scan_cache *cache, const char *path, uint64_t stamp)
 {
-	const uint64_t key = key_of(path, stamp);
-
-	g_array_append_val(cache->found, key);
+	g_hash_table_add(cache->found, key_of(path, stamp));
 }
 
 void scan_cache_end_scan(struct scan_cache *cache)
 {
-	GArray *found = cache->found;
-
-	g_hash_table_remove_all(cache->index);
-	for (unsigned i = 0; i < found->len; i++)
-		g_hash_table_add(cache->index, &g_array_index(found, uint64_t, i));
-	cache->found = g_array_set_size(cache->known, 0);
-	cache->known = found;
+	g_hash_table_unref(cache->known);
+	*cache = (struct scan_cache){ cache->found, g_hash_table_new(NULL, NULL) };
 }

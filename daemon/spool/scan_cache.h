@@ -10,14 +10,12 @@
 #include <stdint.h>
 
 struct scan_cache {
-	GArray *known; /* uint64_t, from the last whole scan */
-	GHashTable *index; /* points into `known` */
-	GArray *found; /* uint64_t, by the scan under way */
+	GHashTable *known; /* from the last whole scan */
+	GHashTable *found; /* by the scan under way */
 };
 
 void scan_cache_init(struct scan_cache *cache);
 void scan_cache_done(struct scan_cache *cache);
-void scan_cache_clear(struct scan_cache *cache);
 
 /* Whether the last whole scan had this version of the file under this name. */
 bool scan_cache_has(const struct scan_cache *cache, const char *path, uint64_t stamp);

@@ -1,9 +1,9 @@
 #include "spool/scanner.h"
 
-#include <dirent.h>
 #include <string.h>
 
 #include "base/log.h"
+#include "input/reopen.h"
 #include "output/metrics.h"
 #include "spool/intake.h"
 #include "spool/ledger_sweep.h"
@@ -74,7 +74,7 @@ static void open_folder(struct scanner *scanner, const char *folder)
 	if (!spool)
 		return;
 
-	const bool root = strcmp(folder, spool->path) == 0;
+	const bool is_spool = strcmp(folder, spool->path) == 0;
 	if (depth_of(spool, folder) > MAX_DEPTH) {
 		note_unreadable(scanner, folder,
 				"it is more than " G_STRINGIFY(MAX_DEPTH) " levels deep");
@@ -82,20 +82,17 @@ static void open_folder(struct scanner *scanner, const char *folder)
 	}
 
 	/* The watch comes first, so that no file can slip in between the two. */
-	(void)watcher_add(scanner->watcher, folder, root);
+	(void)watcher_add(scanner->watcher, folder, is_spool);
 	AUTO_FD fd = spool_open_folder(spool, folder);
 	if (fd < 0) {
-		if (root || (fd != -ENOENT && fd != -ENOTDIR && fd != -ELOOP))
+		if (is_spool || (fd != -ENOENT && fd != -ENOTDIR && fd != -ELOOP))
 			note_unreadable(scanner, folder, g_strerror(-fd));
 		return;
 	}
 	/* Something is staged only if the daemon died while it sorted. */
 	staging_put_back(fd);
-	scanner->dir = fdopendir(fd);
-	if (scanner->dir) {
-		fd_move(&fd);
-		scanner->folder = g_strdup(folder);
-	}
+	scanner->dir = list_subfolder(fd, ".");
+	scanner->folder = scanner->dir ? g_strdup(folder) : NULL;
 }
 
 static bool is_our_own(const struct settings *settings, const char *path)
@@ -169,8 +166,8 @@ static void end_scan(struct scanner *scanner)
 	scan_cache_end_scan(&scanner->cache);
 	if (timer_now() >= scanner->next_sweep_usec) {
 		scanner->sweep = sweep_new(scanner->context);
-		scanner->next_sweep_usec =
-			timer_now() + scanner->cache.known->len * SWEEP_PAUSE_PER_FILE_USEC;
+		scanner->next_sweep_usec = timer_now() + g_hash_table_size(scanner->cache.known) *
+								 SWEEP_PAUSE_PER_FILE_USEC;
 	}
 	metrics_set(scanner->context->metrics, METRIC_LAST_SCAN, NULL, (double)time(NULL));
 	timer_set(scanner->rescan_timer, timer_now() + scanner->context->settings->rescan_usec);
@@ -284,7 +281,8 @@ static void abandon_scan(struct scanner *scanner)
 void scanner_reset(struct scanner *scanner)
 {
 	abandon_scan(scanner);
-	scan_cache_clear(&scanner->cache);
+	scan_cache_done(&scanner->cache);
+	scan_cache_init(&scanner->cache);
 	scanner->next_sweep_usec = 0;
 	scanner_rescan(scanner);
 }

@@ -7,7 +7,9 @@
 
 #include "base/escape.h"
 #include "base/path.h"
+#include "base/replace.h"
 #include "input/input.h"
+#include "input/reopen.h"
 #include "output/jsonl.h"
 #include "spool/audience.h"
 #include "spool/staging.h"
@@ -26,11 +28,6 @@ const char *sorter_status_of(const struct spool_settings *spool, const char *pat
 			return status->name;
 	}
 	return NULL;
-}
-
-static json_object *summary_of(json_object *entries)
-{
-	return json_object_array_get_idx(entries, json_object_array_length(entries) - 1);
 }
 
 char *sorter_origin(const struct spool_settings *spool, const char *path)
@@ -93,7 +90,7 @@ static int write_findings(const struct sorting *sorting, int place_fd, const str
 	g_autofree char *name = g_strconcat(to->name, INPUT_FINDINGS_SUFFIX, NULL);
 	AUTO_FD source_fd =
 		openat(place_fd, sorting->recording->name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
-	AUTO_FD fd = source_fd < 0 ? -errno : staging_create(to->folder_fd);
+	AUTO_FD fd = source_fd < 0 ? -errno : replace_begin(to->folder_fd, name);
 	AUTO_FD data_fd = openat(source_fd, "data", O_PATH | O_NOFOLLOW | O_CLOEXEC);
 
 	if (fd < 0)
@@ -106,12 +103,12 @@ static int write_findings(const struct sorting *sorting, int place_fd, const str
 
 	FILE *stream = r < 0 ? NULL : fdopen(fd, "w");
 	if (!stream)
-		return staging_commit(to->folder_fd, name, r ?: -errno);
+		return replace_end(to->folder_fd, name, r ?: -errno);
 	fd_move(&fd);
 	r = jsonl_write(stream, sorting->entries);
 	if (fclose(stream) != 0 && r == 0)
 		r = -errno;
-	return staging_commit(to->folder_fd, name, r);
+	return replace_end(to->folder_fd, name, r);
 }
 
 static void remove_beside(const struct spool_item *item, const char *suffix, int flags)
@@ -142,8 +139,7 @@ static int copy_maps(GHashTable *maps, const struct spool_item *to)
 static void remove_copied_maps(GHashTable *maps, const struct spool_item *to)
 {
 	g_autofree char *folder = g_strconcat(to->name, INPUT_MAPS_SUFFIX, NULL);
-	AUTO_FD folder_fd =
-		openat(to->folder_fd, folder, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	AUTO_FD folder_fd = open_subfolder(to->folder_fd, folder);
 	GHashTableIter iter;
 	void *name;
 

@@ -1,4 +1,4 @@
-/* Moves judged recordings into a folder per verdict. It never replaces or deletes one. */
+/* Moves judged recordings into a folder per status. It never replaces or deletes one. */
 #ifndef PERFVET_SPOOL_SORTER_H
 #define PERFVET_SPOOL_SORTER_H
 
@@ -14,8 +14,13 @@ static inline bool sorter_is_sorted(const struct spool_settings *spool, const ch
 	return sorter_status_of(spool, path) != NULL;
 }
 
-/* The path without its verdict folder, if it has one. Free it. */
+/* The path without its status folder, if it has one. Free it. */
 char *sorter_origin(const struct spool_settings *spool, const char *path);
+
+static inline json_object *summary_of(json_object *entries)
+{
+	return json_object_array_get_idx(entries, json_object_array_length(entries) - 1);
+}
 
 /* Sets `file` in each of a verdict's entries. */
 void sorter_name_entries(json_object *entries, const char *path);

@@ -1,16 +1,16 @@
 #include "spool/staging.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 
+#include "base/replace.h"
+#include "input/reopen.h"
 #include "spool/audience.h"
 #include "spool/fingerprint.h"
 
-#define UNFINISHED_NAME ".perfvet.unfinished"
 /* The sticky bit does nothing here, but tells it from the daemon's other private folders. */
 #define STAGING_MODE (S_ISVTX | S_IRWXU)
 #define ENDING_LIMIT 32
@@ -49,8 +49,7 @@ int move_no_replace(int from_fd, const char *old_name, int to_fd, const char *ne
 /* An uploader could have given the name to any folder, such as another's private one. */
 static int open_staging(int folder_fd)
 {
-	AUTO_FD fd =
-		openat(folder_fd, STAGING_FOLDER, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	AUTO_FD fd = open_subfolder(folder_fd, STAGING_FOLDER);
 	struct stat status;
 
 	if (fd < 0 || fstat(fd, &status) < 0)
@@ -83,48 +82,26 @@ int staging_take(const struct spool_item *item, uint64_t stamp)
 void staging_put_back(int folder_fd)
 {
 	AUTO_FD fd = open_staging(folder_fd);
-	DIR *dir = fd < 0 ? NULL : fdopendir(fd);
+	g_autoptr(DIR) dir = fd < 0 ? NULL : list_subfolder(fd, ".");
 
 	if (!dir)
 		return;
-	fd_move(&fd);
 	for (const struct dirent *entry; (entry = readdir(dir));) {
 		const char *name = entry->d_name;
 
-		if (name[0] == '.' || move_no_replace(dirfd(dir), name, folder_fd, name) != -EEXIST)
+		if (name[0] == '.' || move_no_replace(fd, name, folder_fd, name) != -EEXIST)
 			continue;
 
 		g_autofree char *tagged = tagged_name(name, g_random_int());
 
-		(void)move_no_replace(dirfd(dir), name, folder_fd, tagged);
+		(void)move_no_replace(fd, name, folder_fd, tagged);
 	}
-	closedir(dir);
 	(void)unlinkat(folder_fd, STAGING_FOLDER, AT_REMOVEDIR);
-}
-
-int staging_create(int folder_fd)
-{
-	/* The same name each time, so that a crash leaves nothing behind for long. */
-	(void)unlinkat(folder_fd, UNFINISHED_NAME, 0);
-
-	const int fd =
-		openat(folder_fd, UNFINISHED_NAME, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-
-	return fd < 0 ? -errno : fd;
-}
-
-int staging_commit(int folder_fd, const char *name, int status)
-{
-	if (status == 0 && renameat(folder_fd, UNFINISHED_NAME, folder_fd, name) < 0)
-		status = -errno;
-	if (status < 0)
-		(void)unlinkat(folder_fd, UNFINISHED_NAME, 0);
-	return status;
 }
 
 int staging_copy(int source_fd, int folder_fd, const char *name)
 {
-	AUTO_FD fd = staging_create(folder_fd);
+	AUTO_FD fd = replace_begin(folder_fd, name);
 	off_t offset = 0;
 	ssize_t copied;
 
@@ -132,6 +109,6 @@ int staging_copy(int source_fd, int folder_fd, const char *name)
 		return fd;
 	while ((copied = sendfile(fd, source_fd, &offset, COPY_STEP_BYTES)) > 0)
 		continue;
-	return staging_commit(folder_fd, name,
-			      copied < 0 ? -errno : audience_copy(source_fd, fd, 0644));
+	return replace_end(folder_fd, name,
+			   copied < 0 ? -errno : audience_copy(source_fd, fd, 0644));
 }

@@ -20,13 +20,7 @@ int staging_take(const struct spool_item *item, uint64_t stamp);
 /* Returns whatever is still staged to the folder, under a tagged name if its own has been taken. */
 void staging_put_back(int folder_fd);
 
-/* Opens a private, hidden file in the folder for writing. There is one at a time. */
-int staging_create(int folder_fd);
-
-/* Gives that file its name if `status` is 0, and otherwise removes it. Returns the outcome. */
-int staging_commit(int folder_fd, const char *name, int status);
-
-/* Copies a file that way, for the same readers. */
+/* Copies a file for the same readers. The copy gets its name when it is whole. */
 int staging_copy(int source_fd, int folder_fd, const char *name);
 
 /* rename(), but -EEXIST if the new name is taken. */

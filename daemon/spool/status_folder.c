@@ -5,18 +5,12 @@
 #include <sys/stat.h>
 
 #include "base/path.h"
+#include "input/reopen.h"
 #include "spool/audience.h"
 #include "spool/sorter.h"
 #include "spool/staging.h"
 
 #define UNFINISHED_FOLDER ".perfvet.unfinished-folder"
-
-static int open_subfolder(int parent_fd, const char *name)
-{
-	const int fd = openat(parent_fd, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-
-	return fd < 0 ? -errno : fd;
-}
 
 int folder_open_like(int source_fd, int parent_fd, const char *name)
 {

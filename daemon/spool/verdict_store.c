@@ -62,14 +62,14 @@ void verdict_store_flush(struct verdict_store *store)
 }
 
 static void store_entries(struct verdict_store *store, const struct row *row, const char *new_path,
-			  bool unsorted, json_object *entries, const char *fresh_in)
+			  bool move_failed, json_object *entries, const char *fresh_in)
 {
 	struct unstored *unstored = g_new(struct unstored, 1);
 	char *text = g_strdup(json_object_to_json_string_ext(entries, JSON_C_TO_STRING_PLAIN));
 	struct row stored = *row;
 
 	stored.path = new_path ? (char *)new_path : row->path;
-	stored.unsorted = unsorted ? text : NULL;
+	stored.pending_entries = move_failed ? text : NULL;
 	*unstored = (struct unstored){ g_strdup(row->path), row_copy(&stored), text,
 				       g_strdup(fresh_in) };
 	g_queue_push_tail(&store->unstored, unstored);
@@ -91,16 +91,16 @@ static void note_sorting(void *data, json_object *entries)
 	struct row sorting = *note->row;
 
 	sorting.state = ROW_STARTED;
-	sorting.unsorted = (char *)json_object_to_json_string_ext(entries, JSON_C_TO_STRING_PLAIN);
+	sorting.pending_entries =
+		(char *)json_object_to_json_string_ext(entries, JSON_C_TO_STRING_PLAIN);
 	(void)ledger_put(note->ledger, NULL, &sorting);
 }
 
 static int sort(struct context *context, const struct new_verdict *verdict, bool noted,
 		char **ret_path, char **ret_error)
 {
-	json_object *summary = json_object_array_get_idx(
-		verdict->entries, json_object_array_length(verdict->entries) - 1);
-	g_autoptr(GHashTable) maps = perf_maps_open_claimed(context, verdict->row, summary);
+	g_autoptr(GHashTable) maps =
+		perf_maps_open_claimed(context, verdict->row, summary_of(verdict->entries));
 
 	return sorter_move(&(struct sorting){ .recording = verdict->item,
 					      .stamp = verdict->row->stamp,
@@ -191,8 +191,8 @@ bool verdict_store_add(struct verdict_store *store, const struct new_verdict *ve
 bool verdict_store_finish_sorting(struct verdict_store *store, const struct spool_item *item,
 				  const struct row *row)
 {
-	json_object *entries = row && row->state == ROW_STARTED && row->unsorted
-				       ? outbox_parse(row->unsorted)
+	json_object *entries = row && row->state == ROW_STARTED && row->pending_entries
+				       ? outbox_parse(row->pending_entries)
 				       : NULL;
 
 	if (!entries)
@@ -215,7 +215,7 @@ bool verdict_store_finish_sorting(struct verdict_store *store, const struct spoo
 void verdict_store_retry_sorting(struct verdict_store *store, const struct spool_item *item,
 				 const struct row *row)
 {
-	json_object *entries = outbox_parse(row->unsorted);
+	json_object *entries = outbox_parse(row->pending_entries);
 	g_autofree char *new_path = NULL;
 	g_autofree char *error = NULL;
 

@@ -27,7 +27,7 @@ bool verdict_store_add(struct verdict_store *store, const struct new_verdict *ve
 bool verdict_store_finish_sorting(struct verdict_store *store, const struct spool_item *item,
 				  const struct row *row);
 
-/* Tries again to move a recording whose row is `unsorted`, and announces its new name. */
+/* Tries again to move a recording whose row has `pending_entries`, and announces its new name. */
 void verdict_store_retry_sorting(struct verdict_store *store, const struct spool_item *item,
 				 const struct row *row);
 

@@ -18,13 +18,11 @@ static void on_done(void *context, const struct worker_report *report)
 }
 
 /* The signal is left pending, for the caller to be ended by. */
-static int on_signal(sd_event_source *source, int fd, uint32_t events, void *userdata)
+static int on_signal(G_GNUC_UNUSED sd_event_source *source, G_GNUC_UNUSED int fd,
+		     G_GNUC_UNUSED uint32_t events, void *userdata)
 {
 	struct call *call = userdata;
 
-	(void)source;
-	(void)fd;
-	(void)events;
 	call->error = g_strdup("interrupted");
 	return sd_event_exit(call->event, 0);
 }
@@ -51,10 +49,9 @@ static int run_to_end(struct call *call, const struct worker_task *task, char **
 	return -ECHILD;
 }
 
-int worker_call_unless(const struct worker_task *task, const sigset_t *signals,
-		       json_object **ret_answer, char **ret_error)
+int worker_call(const struct worker_task *task, json_object **ret_answer, char **ret_error)
 {
-	AUTO_FD signal_fd = signalfd(-1, signals, SFD_CLOEXEC | SFD_NONBLOCK);
+	AUTO_FD signal_fd = signalfd(-1, &task->interruptions, SFD_CLOEXEC | SFD_NONBLOCK);
 	struct call call = { 0 };
 	int r = signal_fd < 0 ? -errno : sd_event_new(&call.event);
 
@@ -68,12 +65,4 @@ int worker_call_unless(const struct worker_task *task, const sigset_t *signals,
 	if (r == 0)
 		*ret_answer = call.answer;
 	return r;
-}
-
-int worker_call(const struct worker_task *task, json_object **ret_answer, char **ret_error)
-{
-	sigset_t none;
-
-	sigemptyset(&none);
-	return worker_call_unless(task, &none, ret_answer, ret_error);
 }

@@ -8,7 +8,6 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/socket.h>
 #include <sys/uio.h>
 
 #include "worker/crash.h"
@@ -37,10 +36,10 @@ struct channel {
 static void send_message(const struct channel *channel, const uint8_t *header, size_t header_size,
 			 const char *text, size_t text_length)
 {
-	const struct iovec pieces[] = { { (void *)header, header_size },
+	const struct iovec vector[] = { { (void *)header, header_size },
 					{ (void *)text, text_length } };
 
-	if (TEMP_FAILURE_RETRY(writev(channel->socket_fd, pieces, G_N_ELEMENTS(pieces))) < 0)
+	if (TEMP_FAILURE_RETRY(writev(channel->socket_fd, vector, G_N_ELEMENTS(vector))) < 0)
 		_exit(EXIT_FAILURE);
 }
 
@@ -66,15 +65,8 @@ static int ask_to_open(void *context, size_t root, const char *path)
 {
 	struct channel *channel = context;
 	const uint8_t header[] = { MESSAGE_OPEN, (uint8_t)(root >> 8), (uint8_t)root };
-	_Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
 	struct open_reply answer;
-	int fd;
-	struct msghdr reply = {
-		.msg_iov = &(struct iovec){ &answer, sizeof(answer) },
-		.msg_iovlen = 1,
-		.msg_control = control,
-		.msg_controllen = sizeof(control),
-	};
+	int fd = -EMFILE;
 
 	if (strlen(path) >= PATH_MAX)
 		return -ENAMETOOLONG;
@@ -82,17 +74,11 @@ static int ask_to_open(void *context, size_t root, const char *path)
 		return -ENOENT;
 
 	send_message(channel, header, sizeof(header), path, strlen(path));
-	if (TEMP_FAILURE_RETRY(recvmsg(channel->socket_fd, &reply, 0)) != sizeof(answer))
+	if (receive_with_fd(channel->socket_fd, &answer, sizeof(answer), &fd) != sizeof(answer))
 		_exit(EXIT_FAILURE);
 	if (answer.absent_length > 0)
 		note_absent(channel, root, path, answer.absent_length);
-	if (answer.status < 0)
-		return answer.status;
-	if (!CMSG_FIRSTHDR(&reply))
-		return -EMFILE;
-
-	memcpy(&fd, CMSG_DATA(CMSG_FIRSTHDR(&reply)), sizeof(fd));
-	return fd;
+	return answer.status < 0 ? answer.status : fd;
 }
 
 static void tell_progress(void *context, double fraction)
@@ -120,11 +106,11 @@ static void send_answer(const struct channel *channel, json_object *answer)
 	const char *text = json_object_to_json_string_length(answer, JSON_C_TO_STRING_PLAIN, &left);
 
 	while (left > 0) {
-		const size_t piece = MIN(left, MESSAGE_MAX_BYTES - 1);
+		const size_t length = MIN(left, MESSAGE_MAX_BYTES - 1);
 
-		send_message(channel, (const uint8_t[]){ MESSAGE_ANSWER }, 1, text, piece);
-		text += piece;
-		left -= piece;
+		send_message(channel, (const uint8_t[]){ MESSAGE_ANSWER }, 1, text, length);
+		text += length;
+		left -= length;
 	}
 }
 

@@ -53,7 +53,7 @@ static bool is_plugin(const char *path)
  * The path of the plug-in or of OpenCSD's library; else NULL. OpenCSD calls back into perfvet, so
  * it is to blame only if no frame of ours lies inside it.
  */
-static const char *find_culprit(void)
+static const char *find_crash_site(void)
 {
 	void *frames[MOST_FRAMES];
 	const int count = backtrace(frames, MOST_FRAMES);
@@ -81,9 +81,9 @@ static const char *find_culprit(void)
 
 bool crash_is_in_opencsd(void)
 {
-	const char *culprit = find_culprit();
+	const char *crash_site = find_crash_site();
 
-	return culprit && !is_plugin(culprit);
+	return crash_site && !is_plugin(crash_site);
 }
 
 static void on_crash(int number, siginfo_t *info, void *context)
@@ -95,12 +95,12 @@ static void on_crash(int number, siginfo_t *info, void *context)
 	if (mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == MAP_FAILED)
 		send_crash_message(MESSAGE_NO_MAPPINGS, "", "");
 
-	const char *culprit = find_culprit();
+	const char *crash_site = find_crash_site();
 
-	if (culprit && is_plugin(culprit))
-		send_crash_message(MESSAGE_CULPRIT, "the plug-in ", culprit);
-	else if (culprit)
-		send_crash_message(MESSAGE_CULPRIT, MESSAGE_CULPRIT_OPENCSD, "");
+	if (crash_site && is_plugin(crash_site))
+		send_crash_message(MESSAGE_CRASH_SITE, "the plug-in ", crash_site);
+	else if (crash_site)
+		send_crash_message(MESSAGE_CRASH_SITE, MESSAGE_SITE_OPENCSD, "");
 
 	/* A fault comes back by itself, to a sanitizer's handler if there is one. */
 	sigaction(number, &watch.previous[number], NULL);

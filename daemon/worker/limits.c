@@ -8,7 +8,7 @@
 
 #define STATM_DATA_FIELD 5
 #define MOST_THREADS 64
-/* A thread takes about a quarter of this for its own tables and pieces. */
+/* A thread takes about a quarter of this for its own tables and its share of the work. */
 #define MEMORY_BYTES_PER_THREAD (32 << 20)
 
 /* What a worker inherits and cannot raise. limits_apply() sets all soft limits but RLIMIT_AS. */

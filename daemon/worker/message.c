@@ -4,10 +4,42 @@
 #include <limits.h>
 #include <stdbool.h>
 #include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
 
 #define LONGEST_REMARK 512
 #define DEEPEST_ANSWER 8
 #define MOST_ANSWER_VALUES 250000
+
+int send_with_fd(int socket_fd, void *bytes, size_t size, int passed_fd)
+{
+	_Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))] = { 0 };
+	struct msghdr message = { .msg_iov = &(struct iovec){ bytes, size }, .msg_iovlen = 1 };
+
+	if (passed_fd >= 0) {
+		message.msg_control = control;
+		message.msg_controllen = sizeof(control);
+		*CMSG_FIRSTHDR(&message) = (struct cmsghdr){ .cmsg_len = CMSG_LEN(sizeof(int)),
+							     .cmsg_level = SOL_SOCKET,
+							     .cmsg_type = SCM_RIGHTS };
+		memcpy(CMSG_DATA(CMSG_FIRSTHDR(&message)), &passed_fd, sizeof(passed_fd));
+	}
+	return sendmsg(socket_fd, &message, MSG_DONTWAIT | MSG_NOSIGNAL) < 0 ? -errno : 0;
+}
+
+ssize_t receive_with_fd(int socket_fd, void *bytes, size_t size, int *ret_fd)
+{
+	_Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
+	struct msghdr message = { .msg_iov = &(struct iovec){ bytes, size },
+				  .msg_iovlen = 1,
+				  .msg_control = control,
+				  .msg_controllen = sizeof(control) };
+	const ssize_t received = TEMP_FAILURE_RETRY(recvmsg(socket_fd, &message, 0));
+
+	if (received > 0 && CMSG_FIRSTHDR(&message))
+		memcpy(ret_fd, CMSG_DATA(CMSG_FIRSTHDR(&message)), sizeof(*ret_fd));
+	return received;
+}
 
 int message_parse(const uint8_t *bytes, size_t size, struct message *ret)
 {
@@ -33,7 +65,7 @@ int message_parse(const uint8_t *bytes, size_t size, struct message *ret)
 	case MESSAGE_ANSWER:
 		longest_text = MESSAGE_MAX_BYTES;
 		break;
-	case MESSAGE_CULPRIT:
+	case MESSAGE_CRASH_SITE:
 	case MESSAGE_SETUP_FAILED:
 		longest_text = LONGEST_REMARK;
 		break;

@@ -3,13 +3,13 @@
 #define PERFVET_WORKER_MESSAGE_H
 
 #include <json.h>
-#include <stddef.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 #define MESSAGE_MAX_BYTES 32768
 #define MESSAGE_MAX_ANSWER_BYTES (12 << 20)
 #define MESSAGE_PROGRESS_DONE 255
-#define MESSAGE_CULPRIT_OPENCSD "OpenCSD"
+#define MESSAGE_SITE_OPENCSD "OpenCSD"
 
 enum message_type {
 	/*
@@ -18,8 +18,8 @@ enum message_type {
 	 */
 	MESSAGE_OPEN = 'O',
 	MESSAGE_PROGRESS = 'P', /* one byte, up to MESSAGE_PROGRESS_DONE */
-	MESSAGE_ANSWER = 'A', /* the next piece of JSON text; a clean exit ends it */
-	MESSAGE_CULPRIT = 'C', /* it is crashing inside this library */
+	MESSAGE_ANSWER = 'A', /* the next part of the JSON text; a clean exit ends it */
+	MESSAGE_CRASH_SITE = 'C', /* it is crashing inside this library */
 	MESSAGE_NO_MEMORY = 'M', /* it is crashing after an allocation failed */
 	MESSAGE_NO_MAPPINGS = 'V', /* it is crashing, and cannot map even one more page */
 	MESSAGE_SETUP_FAILED = 'F', /* text */
@@ -37,6 +37,10 @@ struct message {
 	const char *text; /* points into the datagram; holds no NUL, and does not end with one */
 	size_t text_length;
 };
+
+/* A negative `passed_fd` is not sent, and `ret_fd` is left alone if none came. */
+int send_with_fd(int socket_fd, void *bytes, size_t size, int passed_fd);
+ssize_t receive_with_fd(int socket_fd, void *bytes, size_t size, int *ret_fd);
 
 /* These trust nothing and have no effects. They fail with -EBADMSG. */
 int message_parse(const uint8_t *bytes, size_t size, struct message *ret);

@@ -38,23 +38,6 @@ struct open_request {
 	char paths[2 * (PATH_MAX + 1)]; /* the root's and the file's, each ending with a NUL */
 };
 
-/* `passed_fd` may be negative, for none. */
-static int send_with_fd(int socket_fd, void *bytes, size_t size, int passed_fd)
-{
-	_Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))] = { 0 };
-	struct msghdr message = { .msg_iov = &(struct iovec){ bytes, size }, .msg_iovlen = 1 };
-
-	if (passed_fd >= 0) {
-		message.msg_control = control;
-		message.msg_controllen = sizeof(control);
-		*CMSG_FIRSTHDR(&message) = (struct cmsghdr){ .cmsg_len = CMSG_LEN(sizeof(int)),
-							     .cmsg_level = SOL_SOCKET,
-							     .cmsg_type = SCM_RIGHTS };
-		memcpy(CMSG_DATA(CMSG_FIRSTHDR(&message)), &passed_fd, sizeof(passed_fd));
-	}
-	return sendmsg(socket_fd, &message, MSG_DONTWAIT | MSG_NOSIGNAL) < 0 ? -errno : 0;
-}
-
 static int reply(int worker_fd, int opened_fd, size_t absent_length)
 {
 	struct open_reply answer = { MIN(opened_fd, 0), (uint32_t)absent_length };
@@ -74,17 +57,11 @@ int open_for_worker(const struct image_root *root, const char *path, int worker_
 
 static bool serve_one(int socket_fd)
 {
-	_Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
 	struct open_request request;
-	struct msghdr message = { .msg_iov = &(struct iovec){ &request, sizeof(request) },
-				  .msg_iovlen = 1,
-				  .msg_control = control,
-				  .msg_controllen = sizeof(control) };
 	AUTO_FD worker_fd = -1;
 
-	if (TEMP_FAILURE_RETRY(recvmsg(socket_fd, &message, 0)) <= 0 || !CMSG_FIRSTHDR(&message))
+	if (receive_with_fd(socket_fd, &request, sizeof(request), &worker_fd) <= 0 || worker_fd < 0)
 		return false;
-	memcpy(&worker_fd, CMSG_DATA(CMSG_FIRSTHDR(&message)), sizeof(worker_fd));
 
 	const struct image_root root = { request.kind, request.paths };
 	size_t absent_length;

@@ -67,11 +67,12 @@ static int call_worker(const struct repair_request *request, const struct sandbo
 		.reads_stream = !S_ISREG(request->input->stat.st_mode),
 		.roots = (const void *)roots->data,
 		.root_count = roots->len,
+		.interruptions = *request->interruptions,
 		.run = run_repair,
 		.argument = &job,
 	};
 
-	return worker_call_unless(&task, request->interruptions, ret_answer, ret_error);
+	return worker_call(&task, ret_answer, ret_error);
 }
 
 struct repair_log *repair_in_worker(const struct repair_request *request)

@@ -12,7 +12,7 @@ struct repair_request {
 	const struct policy *policy;
 	const struct input *input;
 	const int *output_fds; /* as in struct repair_job */
-	const sigset_t *interruptions; /* as in worker_call_unless() */
+	const sigset_t *interruptions; /* as in struct worker_task */
 };
 
 /* Runs to the end. Never NULL; the log has an error unless the outputs are complete. */

@@ -36,7 +36,7 @@ struct worker {
 
 	GString *answer;
 	GString *printed;
-	char *culprit;
+	char *crash_site;
 	bool no_memory;
 	bool no_mappings;
 	bool timed_out;
@@ -60,7 +60,7 @@ void worker_free(struct worker *worker)
 	g_free(worker->roots);
 	g_string_free(worker->answer, true);
 	g_string_free(worker->printed, true);
-	g_free(worker->culprit);
+	g_free(worker->crash_site);
 	g_free(worker->fault);
 	g_free(worker);
 }
@@ -103,9 +103,9 @@ static int handle(struct worker *worker, const struct message *message)
 			return -EMSGSIZE;
 		g_string_append_len(worker->answer, message->text, (gssize)message->text_length);
 		break;
-	case MESSAGE_CULPRIT:
-		if (!worker->culprit)
-			worker->culprit = g_strndup(message->text, message->text_length);
+	case MESSAGE_CRASH_SITE:
+		if (!worker->crash_site)
+			worker->crash_site = g_strndup(message->text, message->text_length);
 		break;
 	case MESSAGE_NO_MEMORY:
 		worker->no_memory = true;
@@ -159,12 +159,11 @@ static bool receive_print(struct worker *worker)
 	return size > 0;
 }
 
-static int on_readable(sd_event_source *source, int fd, uint32_t events, void *userdata)
+static int on_readable(G_GNUC_UNUSED sd_event_source *source, int fd, G_GNUC_UNUSED uint32_t events,
+		       void *userdata)
 {
 	struct worker *worker = userdata;
 
-	(void)source;
-	(void)events;
 	if (fd == worker->socket_fd)
 		receive_message(worker);
 	else
@@ -172,12 +171,11 @@ static int on_readable(sd_event_source *source, int fd, uint32_t events, void *u
 	return 0;
 }
 
-static int on_deadline(sd_event_source *source, uint64_t now_usec, void *userdata)
+static int on_deadline(G_GNUC_UNUSED sd_event_source *source, G_GNUC_UNUSED uint64_t usec,
+		       void *userdata)
 {
 	struct worker *worker = userdata;
 
-	(void)source;
-	(void)now_usec;
 	worker->timed_out = true;
 	stop(worker, NULL);
 	return 0;
@@ -195,8 +193,8 @@ static bool ran_out_of_memory(const struct worker *worker)
 static char *describe_crash(const struct worker *worker, int signal_number, int status)
 {
 	g_autofree char *where =
-		worker->culprit ? g_strconcat(" inside ", worker->culprit, NULL) : NULL;
-	const char *hint = g_strcmp0(worker->culprit, MESSAGE_CULPRIT_OPENCSD) == 0
+		worker->crash_site ? g_strconcat(" inside ", worker->crash_site, NULL) : NULL;
+	const char *hint = g_strcmp0(worker->crash_site, MESSAGE_SITE_OPENCSD) == 0
 				   ? ", as some damaged trace makes it do"
 				   : "";
 
@@ -244,20 +242,20 @@ static enum worker_end explain(const struct worker *worker, const siginfo_t *exi
 		limit = worker->no_mappings ? describe_mapping_limit()
 					    : describe_memory_limit(&worker->limits);
 		*ret_error = g_strdup_printf("the worker ran out of memory%s%s at %s",
-					     worker->culprit ? " inside " : "",
-					     worker->culprit ?: "", limit);
+					     worker->crash_site ? " inside " : "",
+					     worker->crash_site ?: "", limit);
 		return WORKER_OUT_OF_MEMORY;
 	}
 	*ret_error = describe_crash(worker, signal_number, exit->si_status);
 	return WORKER_CRASHED;
 }
 
-static int on_process_end(sd_event_source *source, const siginfo_t *exit, void *userdata)
+static int on_process_end(G_GNUC_UNUSED sd_event_source *source, const siginfo_t *exit,
+			  void *userdata)
 {
 	struct worker *worker = userdata;
 	g_autofree char *error = NULL;
 
-	(void)source;
 	while (receive_message(worker) || receive_print(worker))
 		continue;
 	sd_event_source_set_enabled(worker->deadline, SD_EVENT_OFF);

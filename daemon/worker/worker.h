@@ -53,6 +53,7 @@ struct worker_task {
 	size_t root_count;
 	struct opener_pool *openers; /* optional; it must outlive the worker */
 	struct reader_rights rights; /* with which `openers` open images */
+	sigset_t interruptions; /* blocked signals; worker_call() gives up once one is pending */
 
 	/* Runs in the worker, on its copy of the caller's memory. Returns a JSON object. */
 	json_object *(*run)(const void *argument, const struct worker_services *services);
@@ -78,9 +79,5 @@ DEFINE_AUTO(worker)
  * the caller puts, or -ECHILD and the cause.
  */
 int worker_call(const struct worker_task *task, json_object **ret_answer, char **ret_error);
-
-/* The same, but gives up once one of `signals` is pending. The caller has blocked them. */
-int worker_call_unless(const struct worker_task *task, const sigset_t *signals,
-		       json_object **ret_answer, char **ret_error);
 
 #endif

@@ -84,11 +84,11 @@ TEST_WITH(version_1_keeps_its_meaning, open_version_1, remove_ledger)
 	assert_string_equal(row->path, "/spool/clean/web/perf.data");
 	assert_int_equal(row->archive_stamp, 77);
 	assert_true(row->complete);
-	assert_null(row->unsorted);
+	assert_null(row->pending_entries);
 
 	assert_int_equal(ledger_find_arrival(ledger, row->origin, &latest), 0);
 	assert_int_equal(latest->stamp, 3);
-	assert_non_null(latest->unsorted);
+	assert_non_null(latest->pending_entries);
 	assert_int_equal(ledger_last_recording(ledger, "/spool", &usec), 0);
 	assert_int_equal(usec, 8000);
 }
