@@ -58,6 +58,13 @@ static void finish(struct pv_run *run, void *state)
 {
 	const struct pv_recording *recording = pv_recording(run);
 	const struct state *seen = state;
+	const char *repair =
+		consumer_of(run)->converts
+			? pv_text(run,
+				  "Drop these entries, without making false ranges of their "
+				  "neighbours: %s.",
+				  pv_repair_command(run))
+			: NULL;
 	uint64_t total = 0;
 
 	FOR_EACH_EVENT (event, recording)
@@ -68,9 +75,11 @@ static void finish(struct pv_run *run, void *state)
 
 	report_operations(run, "spe-pc", &seen->operations_at_zero, "the instruction's address");
 	report_operations(run, "spe-target", &seen->operations_to_zero, "a taken branch's target");
-	report(FINDING(run, "from-zero", .tally = &seen->from_zero, .total = total),
+	report(FINDING(run, "from-zero", .tally = &seen->from_zero, .total = total,
+		       .remedy.text = repair),
 	       "<branch entry|branch entries> {comes|come} from address 0");
-	report(FINDING(run, "to-zero", .tally = &seen->to_zero, .total = total),
+	report(FINDING(run, "to-zero", .tally = &seen->to_zero, .total = total,
+		       .remedy.text = repair),
 	       "<branch entry|branch entries> {goes|go} to address 0");
 	report(FINDING(run, "hole", .severity = PV_NOTE, .tally = &seen->holes, .total = total,
 		       .remedy.text = "AutoFDO's reader refuses such stacks. Run perfvet repair, "
@@ -93,8 +102,7 @@ const struct pv_check pv_check_branch_from_zero = {
 		"BRBE's record of an exception or a return from one, and 0->0 padding at the end "
 		"of a stack.",
 	.remedy = "Run perfvet repair, which drops these entries without making false ranges of "
-		  "their neighbours. If it was recorded with a fixed period (-c), add --for and "
-		  "the converter's name.",
+		  "their neighbours.",
 	.sample_traits = PV_HAS_ZERO_BRANCH_END,
 	.state_size = sizeof(struct state),
 	.sample = on_sample,

@@ -2,14 +2,6 @@
 
 #define RECORD_THEM "Record with perf record --buildid-mmap."
 
-static bool asked_for_build_ids(const struct pv_recording *recording)
-{
-	FOR_EACH_EVENT (event, recording)
-		if (event->build_id)
-			return true;
-	return false;
-}
-
 static void on_contradiction(struct pv_run *run, void *state, const struct pv_contradiction *found)
 {
 	bool *contradicted = pv_image_state(run, found->image);
@@ -21,7 +13,7 @@ static void on_contradiction(struct pv_run *run, void *state, const struct pv_co
 static struct remedy remedy_for(struct pv_run *run, const struct pv_image *image)
 {
 	const bool *contradicted = pv_image_state(run, image);
-	const bool asked = asked_for_build_ids(pv_recording(run));
+	const bool asked = asked_for_build_ids(run);
 	const char *link = pv_image_runtime(run, image)->build_id_remedy;
 	struct remedy remedy = { .change.build_ids = !asked };
 
@@ -33,11 +25,20 @@ static struct remedy remedy_for(struct pv_run *run, const struct pv_image *image
 				"Only an AutoFDO newer than 0.19 needs it, and reads no samples "
 				"without it. To write it back: %s.",
 				pv_repair_command(run));
+	else if (image->deleted && asked)
+		remedy.text = "perf cannot read it from a deleted file. Restart the program, and "
+			      "record again.";
 	else if (image->found_build_id)
 		remedy.text =
 			asked ? "The file has one, but the kernel reads it only from a page that "
 				"is already in memory. Record again now that the program has run."
 			      : RECORD_THEM;
+	else if (is_packaged(image->path))
+		remedy.text =
+			asked || image->state == PV_IMAGE_FOUND
+				? "That file is the distribution's. Keep a copy of it with the "
+				  "recording, for --symfs."
+				: RECORD_THEM;
 	else if (image->state == PV_IMAGE_FOUND)
 		remedy.text = remedy.by_hand = link;
 	else

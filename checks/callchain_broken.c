@@ -114,7 +114,7 @@ static struct remedy remedy_for(struct pv_run *run, const struct pv_stack_fault 
 				    : fault->dumped ? flaw_of_dump(run, fault, runtime)
 						    : flaw_of_chain(fault, runtime);
 
-	return remedy_for_code(run, flaw, runtime);
+	return remedy_for_code(run, flaw, fault->image, runtime);
 }
 
 /* The faults of one kind in one image. */
@@ -267,7 +267,7 @@ static void report_libunwind(struct pv_run *run, uint64_t total)
 			       .tally = PV_COUNT(lost->unindexed_dumps), .total = total,
 			       .image = lost->unindexed_image,
 			       .remedy = remedy_for_code(
-				       run, FLAW_NO_TABLE_INDEX,
+				       run, FLAW_NO_TABLE_INDEX, lost->unindexed_image,
 				       pv_image_runtime(run, lost->unindexed_image))),
 		       "%s has unwind tables that .eh_frame_hdr does not list, so a perf that "
 		       "unwinds with libunwind may cut <stack|stacks>",
@@ -332,8 +332,10 @@ static void report_unknown(struct pv_run *run, const struct pv_call_stacks *stac
 				   "min_percent")) {
 			report(FINDING(run, "c-library", .severity = PV_NOTE, .tally = fault->tally,
 				       .total = stacks->count, .image = fault->image,
-				       .remedy.text = fault->image->build_id ? SUPPLY_BY_BUILD_ID
-									     : SUPPLY_BY_PATH),
+				       .remedy.text =
+					       fault->image->build_id || asked_for_build_ids(run)
+						       ? SUPPLY_BY_BUILD_ID
+						       : SUPPLY_BY_PATH),
 			       "<stack|stacks> {ends|end} in %s, and only that file can show that "
 			       "nothing is lost",
 			       fault->image->path);

@@ -70,14 +70,22 @@ static bool is_material(const struct pv_run *run, const struct pv_image *image)
 }
 
 /* With build-ids in the mappings, perf keeps the two builds apart, and only converters do not. */
-static const char *remedy_for_pair(bool told_apart, bool deployed)
+static struct remedy remedy_for_pair(struct pv_run *run, bool told_apart, bool deployed)
 {
+	if (told_apart && consumer_of(run)->converts)
+		return BY_HAND("perf keeps the two apart, but converters go by name. Keep one "
+			       "build's samples with perfvet repair --for TOOL --binary FILE.");
 	if (told_apart)
-		return "perf keeps the two apart, but converters go by name. For those, keep one "
-		       "build's samples with perfvet repair --for TOOL --binary FILE.";
-	return deployed
-		       ? NULL
-		       : "Record with perf record --buildid-mmap, so that each file is identified.";
+		return BY_HAND("Nothing is needed: perf keeps the two apart by their build-ids.");
+	if (asked_for_build_ids(run))
+		return BY_HAND(
+			"Restart what still runs the old file, and do not deploy while recording.");
+	return (struct remedy){
+		deployed ? NULL
+			 : "Record with perf record --buildid-mmap, so that each file is "
+			   "identified.",
+		.change.build_ids = true
+	};
 }
 
 static void report_pair(struct pv_run *run, const struct pv_image *busiest,
@@ -94,8 +102,7 @@ static void report_pair(struct pv_run *run, const struct pv_image *busiest,
 	report(FINDING(run, "two-files",
 		       .severity = warning_if(converted || (deployed && !told_apart)),
 		       .tally = PV_COUNT(other->addresses), .total = total, .image = busiest,
-		       .remedy = { remedy_for_pair(told_apart, deployed),
-				   .change.build_ids = !told_apart }),
+		       .remedy = remedy_for_pair(run, told_apart, deployed)),
 	       "%s is two different files: %s of its %s code addresses {is|are} in the second",
 	       busiest->path, pv_number(run, other->addresses), pv_number(run, total));
 }
@@ -105,7 +112,8 @@ static const char *remedy_for_deleted(struct pv_run *run, const struct pv_image 
 	return pv_text(run, "Use the build that was running, not the file now at that path. %s",
 		       image->build_id_in_mapping
 			       ? pv_text(run, "Its build-id is %s.", image->build_id)
-			       : "Record with --buildid-mmap to learn which.");
+		       : asked_for_build_ids(run) ? "Restart the program before the next recording."
+						  : "Record with --buildid-mmap to learn which.");
 }
 
 static void report_single(struct pv_run *run, const struct pv_image *image)
@@ -117,7 +125,8 @@ static void report_single(struct pv_run *run, const struct pv_image *image)
 		return;
 
 	if (image->replaced_while_recording)
-		report(FINDING(run, "replaced", .tally = addresses, .total = total, .image = image),
+		report(FINDING(run, "replaced", .tally = addresses, .total = total, .image = image,
+			       .remedy = remedy_for_pair(run, false, true)),
 		       "the recording has the build-id of the file now at %s, but another ran: it "
 		       "was replaced meanwhile, or ran in a chroot",
 		       image->path);

@@ -40,8 +40,9 @@ static const char *depth_remedy(struct pv_run *run, const struct pv_call_stacks 
 static struct remedy use_frame_pointers(struct pv_run *run, const struct pv_tally *cut,
 					const char *why_not_dumps)
 {
-	struct remedy remedy = remedy_for_code(run, FLAW_TOO_DEEP_FOR_DUMPS,
-					       pv_mapping_runtime(run, cut->examples[0].mapping));
+	const struct pv_mapping *mapping = cut->examples[0].mapping;
+	struct remedy remedy = remedy_for_code(run, FLAW_TOO_DEEP_FOR_DUMPS, mapping->image,
+					       pv_mapping_runtime(run, mapping));
 
 	remedy.text = pv_text(run, "%s %s", why_not_dumps, remedy.text);
 	return remedy;

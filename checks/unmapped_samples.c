@@ -69,13 +69,19 @@ static void on_record(struct pv_run *run, void *state, const struct pv_record *r
 				record->misc & PERF_RECORD_MISC_PROC_MAP_PARSE_TIMEOUT;
 }
 
-static const char *remedy_for_ips(const struct state *seen)
+static const char *remedy_for_ips(const struct pv_run *run, const struct state *seen)
 {
 	if (seen->maps_timed_out)
 		return "This follows from the proc-map-timeout finding. Fix that first.";
-	return seen->records_lost ? "Mappings were probably among the lost records. Follow the "
-				    "remedy of the lost-records finding."
-				  : NULL;
+	if (seen->records_lost)
+		return "Mappings were probably among the lost records. Follow the remedy of the "
+		       "lost-records finding.";
+	FOR_EACH_EVENT (event, pv_recording(run))
+		if (event->enable_on_exec && !pv_recording(run)->system_wide)
+			return "perf started the program, so it should have seen each mapping. Use "
+			       "the file as perf wrote it, and check whether the program moves its "
+			       "code with mremap().";
+	return NULL;
 }
 
 static void on_sample(struct pv_run *run, void *state, const struct pv_sample *sample)
@@ -115,7 +121,7 @@ static void finish(struct pv_run *run, void *state)
 				       warning_if(reaches(run, share.percent, "warning_percent") &&
 						  share.samples > 1),
 			       .tally = &seen->by_ip.tally, .total = total,
-			       .remedy.text = remedy_for_ips(seen)),
+			       .remedy.text = remedy_for_ips(run, seen)),
 		       "<sample|samples> {lies|lie} outside every mapping%s",
 		       pv_share_text(run, share, seen->by_ip.tally.count, total));
 	else if (100 -

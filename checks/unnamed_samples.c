@@ -88,7 +88,7 @@ static void report_stripped(struct pv_run *run, const struct picked_samples *unn
 {
 	report_unnamed(run, unnamed, image, "stripped",
 		       pv_text(run, "%s has no symbols for that code", image->path),
-		       remedy_for_code(run, FLAW_NO_SYMBOLS, pv_image_runtime(run, image)));
+		       remedy_for_code(run, FLAW_NO_SYMBOLS, image, pv_image_runtime(run, image)));
 }
 
 /* The remedy of each runtime that has a tenth of these samples. */

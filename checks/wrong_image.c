@@ -52,6 +52,9 @@ static const char *remedy_for(const struct pv_run *run, const struct pv_contradi
 
 	if (is_kernel_code(image))
 		return remedy_for_kernel(run, found);
+	if (found->widespread && has_doubtful_build_id(image) && asked_for_build_ids(run))
+		return "The program ran in a container or a chroot, or was replaced, and perf read "
+		       "another file at its path. Supply the file that ran with --symfs.";
 	if (found->widespread && has_doubtful_build_id(image))
 		return "The program ran in a container or a chroot, or was replaced, and perf read "
 		       "another file at its path. Record with perf record --buildid-mmap, which "
@@ -191,11 +194,12 @@ static void report_other_build(struct pv_run *run, const struct pv_image *image,
 		       .tally = PV_COUNT(image->addresses),
 		       .total = pv_recording(run)->all_addresses, .image = image,
 		       .remedy.text =
-			       id_in_doubt ? "If the program ran in a container or a chroot, or "
-					     "was replaced, perf read the build-id of another "
-					     "file: record with perf record --buildid-mmap. "
-					     "Otherwise fetch the build that ran by its build-id."
-					   : NULL),
+			       id_in_doubt && !asked_for_build_ids(run)
+				       ? "If the program ran in a container or a chroot, or was "
+					 "replaced, perf read the build-id of another file: record "
+					 "with perf record --buildid-mmap. Otherwise fetch the "
+					 "build that ran by its build-id."
+				       : NULL),
 	       "%s has build-id %s, but %s", image->found_path, found_id, recorded);
 }
 
@@ -279,8 +283,8 @@ const struct pv_check pv_check_wrong_image = {
 		"hardware branch stacks and a kernel that has the right build-id or differs only "
 		"as its own patching would make it, since converters need vmlinux and lose only "
 		"the patched places.",
-	.remedy = "Convert with the build that ran: fetch it by build-id, or ship it with the "
-		  "recording (perf archive).",
+	.remedy = "Use the build that ran: fetch it by build-id, or ship it with the recording "
+		  "(perf archive).",
 	.options = options,
 	.state_size = sizeof(struct state),
 	.record = on_record,

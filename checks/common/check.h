@@ -13,6 +13,8 @@
 #include "common/remedy.h"
 #include "common/tools.h"
 
+#define COUNT_OF(array) (sizeof(array) / sizeof(*(array)))
+
 #define FOR_EACH(type, item, array, count)                         \
 	for (const type *const *item##_at = (array), *item = NULL; \
 	     (size_t)(item##_at - (array)) < (count) && ((item) = *item##_at); item##_at++)
@@ -99,6 +101,15 @@ static inline bool is_timer(const struct pv_event *event)
 static inline bool is_off_cpu(const struct pv_event *event)
 {
 	return event->type == PERF_TYPE_SOFTWARE && event->config == PERF_COUNT_SW_BPF_OUTPUT;
+}
+
+/* perf record --buildid-mmap, which sets the flag on only one of the events. */
+static inline bool asked_for_build_ids(const struct pv_run *run)
+{
+	FOR_EACH_EVENT (event, pv_recording(run))
+		if (event->build_id)
+			return true;
+	return false;
 }
 
 static inline bool is_kernel_code(const struct pv_image *image)

@@ -17,22 +17,33 @@ static bool can_prove_a_file(const struct pv_recording *recording)
 	       strcmp(recording->arch, "x86_64") == 0;
 }
 
-static const char *why_unverified(const struct pv_recording *recording,
-				  const struct pv_image *image)
+static const char *how_to_get_build_id(const struct pv_run *run, const struct pv_image *image)
 {
-	if (image->kind == PV_IMAGE_FILE && !image->build_id && !can_prove_a_file(recording))
-		return recording->event_count && recording->events[0]->build_id
-			       ? "the recording has neither its build-id nor addresses that can be "
-				 "compared; link with -Wl,--build-id"
-			       : "the recording has neither its build-id nor addresses that can be "
-				 "compared; record with --buildid-mmap";
+	if (!asked_for_build_ids(run) && (image->found_build_id || image->state != PV_IMAGE_FOUND))
+		return "record with --buildid-mmap";
+	if (image->deleted)
+		return "restart the program, whose file was deleted";
+	return image->found_build_id || is_packaged(image->path) ? "record again"
+								 : "link with -Wl,--build-id";
+}
+
+static const char *why_unverified(struct pv_run *run, const struct pv_image *image)
+{
+	if (image->kind == PV_IMAGE_FILE && !image->build_id &&
+	    !can_prove_a_file(pv_recording(run)))
+		return pv_text(run,
+			       "the recording has neither its build-id nor addresses that can be "
+			       "compared; %s",
+			       how_to_get_build_id(run, image));
 	if (image->missing_reason)
 		return image->missing_reason;
 	if (image->build_id)
 		return "the file that was found has no build-id, and the samples are too few to "
 		       "prove it";
-	return "the recording has no build-id for it, and the samples are too few to prove the "
-	       "file; link with -Wl,--build-id, or record for longer";
+	return pv_text(run,
+		       "the recording has no build-id for it, and the samples are too few to prove "
+		       "the file; record for longer, or %s",
+		       how_to_get_build_id(run, image));
 }
 
 static const char *explain_gap(struct pv_run *run)
@@ -54,7 +65,7 @@ static const char *explain_gap(struct pv_run *run)
 		       pv_percentage(run, pv_percent(unverified_in(busiest), recording->addresses)),
 		       busiest->path,
 		       unmapped > unverified_in(busiest) ? ", and more in no mapping" : "",
-		       why_unverified(recording, busiest));
+		       why_unverified(run, busiest));
 }
 
 /* With nearly everything in code made at run time, the few other addresses decide nothing. */

@@ -1,14 +1,21 @@
+#include <fnmatch.h>
+
 #include "common/check.h"
 
 #define IN(kind) (1U << PV_RUNTIME_##kind)
 #define IN_ANY (~0U)
 #define IN_JIT (1U << 31) /* a runtime that makes code */
+#define IN_C_FAMILY (IN(NATIVE) | IN(RUST) | IN(CPYTHON))
 
 /* In a row's text, these stand for the runtime's own sentence, and for the recorder's. */
 #define FRAME_POINTERS "{frame pointers}"
 #define SYMBOLS "{symbols}"
 #define OR_DWARF "{or DWARF}"
+#define USE_DWARF "{use DWARF}"
+#define BUILD_ID "{build-id}"
 
+#define PACKAGED "That file is the distribution's."
+#define OR_SUPPRESS " To accept the loss, suppress the finding for that image."
 #define LEAVES "Even a build with frame pointers may leave them out of small leaf functions."
 #define JIT_NEEDS_FP                                                                        \
 	"Code made at run time has no unwind tables, so record with perf record -g, which " \
@@ -17,12 +24,40 @@
 #define DWARF .remedy.change.call_graph = CALL_GRAPH_DWARF
 #define FP .remedy.change.call_graph = CALL_GRAPH_FP
 
-/* The first row that fits is taken. Each flaw ends with a row for any runtime. */
-static const struct remedy_row {
+struct remedy_row {
 	enum code_flaw flaw;
 	uint32_t runtimes;
 	struct remedy remedy;
-} rows[] = {
+};
+
+/* For the distribution's files, these come before the other rows. */
+static const struct remedy_row packaged_rows[] = {
+	{ FLAW_NO_FRAME_POINTERS, IN_C_FAMILY, .remedy.text = PACKAGED USE_DWARF OR_SUPPRESS,
+	  DWARF },
+	{ FLAW_SOME_FRAME_POINTERS, IN_C_FAMILY, .remedy.text = PACKAGED USE_DWARF OR_SUPPRESS,
+	  DWARF },
+	{ FLAW_C_LIBRARY_FRAME_POINTERS, IN_ANY, .remedy.text = PACKAGED USE_DWARF OR_SUPPRESS,
+	  DWARF },
+	{ FLAW_C_LIBRARY_AND_CALLER, IN_ANY, .remedy.text = PACKAGED USE_DWARF OR_SUPPRESS, DWARF },
+	{ FLAW_FRAMELESS_CALLEE, IN_C_FAMILY, .remedy.text = PACKAGED USE_DWARF OR_SUPPRESS,
+	  DWARF },
+	{ FLAW_FRAMELESS_LEAF, IN_C_FAMILY, .remedy.text = LEAVES OR_DWARF, DWARF },
+	{ FLAW_NO_UNWIND_TABLE, IN_ANY,
+	  .remedy.text = PACKAGED " Its debug package may have the tables." OR_SUPPRESS },
+	{ FLAW_STALE_EPILOGUE_RULE, IN_ANY,
+	  .remedy.text = "This code has frame pointers, so record with perf record -g.", FP },
+	{ FLAW_NO_TABLE_INDEX, IN_C_FAMILY,
+	  .remedy.text = "Read the recording with a perf that unwinds with libdw." },
+	{ FLAW_TOO_DEEP_FOR_DUMPS, IN_C_FAMILY,
+	  .remedy.text =
+		  PACKAGED " If it has frame pointers, record with perf record -g." OR_SUPPRESS },
+	{ FLAW_NO_SYMBOLS, IN_ANY,
+	  .remedy.text = "Install its debug package, or run `debuginfod-find debuginfo " BUILD_ID
+			 "` and add --buildid-dir ~/.cache/debuginfod_client." OR_SUPPRESS },
+};
+
+/* The first row that fits is taken. Each flaw ends with a row for any runtime. */
+static const struct remedy_row rows[] = {
 	{ FLAW_NO_FRAME_POINTERS, IN(NATIVE) | IN(RUST), .remedy.text = FRAME_POINTERS OR_DWARF,
 	  DWARF },
 	{ FLAW_NO_FRAME_POINTERS, IN(CPYTHON),
@@ -40,10 +75,10 @@ static const struct remedy_row {
 			 "runtime/pprof, finds its callers. If the function is C, build with "
 			 "CGO_CFLAGS=\"-O2 -fno-omit-frame-pointer\"." },
 	{ FLAW_C_LIBRARY_FRAME_POINTERS, IN_ANY,
-	  .remedy.text = "Use a C library that was built with frame pointers." OR_DWARF, DWARF },
+	  .remedy.text = "The C library has no frame pointers." USE_DWARF OR_SUPPRESS, DWARF },
 	{ FLAW_C_LIBRARY_AND_CALLER, IN_ANY,
-	  .remedy.text = "Both the program and its C library have to be built with "
-			 "-fno-omit-frame-pointer." OR_DWARF,
+	  .remedy.text = "Build the program with -fno-omit-frame-pointer, though its C library "
+			 "will still hide one caller." OR_DWARF,
 	  DWARF },
 	{ FLAW_JIT_FRAME_POINTERS, IN_ANY,
 	  .remedy.text =
@@ -96,9 +131,7 @@ static const struct remedy_row {
 	  FP, .remedy.by_hand = FRAME_POINTERS },
 
 	{ FLAW_NO_SYMBOLS, IN_ANY,
-	  .remedy.text = "Install its debug package, or supply its debug file with --symfs or "
-			 "--buildid-dir. If you build it yourself, you can also keep the "
-			 "symbols. " SYMBOLS },
+	  .remedy.text = SYMBOLS " Or supply its debug file with --symfs or --buildid-dir." },
 };
 
 static const char *replaced(struct pv_run *run, const char *text, const char *name,
@@ -110,27 +143,63 @@ static const char *replaced(struct pv_run *run, const char *text, const char *na
 		  : text;
 }
 
-static const char *filled_in(struct pv_run *run, const char *text, const struct pv_runtime *runtime)
+static const char *filled_in(struct pv_run *run, const char *text, const struct pv_image *image,
+			     const struct pv_runtime *runtime)
 {
-	const char *dwarf =
-		pv_text(run, " %s needs no frame pointers.", recorder_of(run)->dwarf_mode);
+	const char *dwarf = recorder_of(run)->dwarf_mode;
+	const bool reads_dumps = !consumer_of(run)->converts;
 
+	text = replaced(run, text, OR_DWARF,
+			reads_dumps ? pv_text(run, " %s needs no frame pointers.", dwarf) : "");
+	text = replaced(
+		run, text, USE_DWARF,
+		reads_dumps ? pv_text(run,
+				      " %s needs no frame pointers, but writes about 40 times the "
+				      "bytes.",
+				      dwarf)
+			    : "");
 	text = replaced(run, text, FRAME_POINTERS, runtime->frame_pointer_remedy);
 	text = replaced(run, text, SYMBOLS, runtime->symbol_remedy);
-	/* The converters cannot read stack dumps. */
-	return replaced(run, text, OR_DWARF, consumer_of(run)->converts ? "" : dwarf);
+	return replaced(run, text, BUILD_ID,
+			(image ? image->build_id ?: image->found_build_id : NULL) ?: "FILE");
 }
 
-struct remedy remedy_for_code(struct pv_run *run, enum code_flaw flaw,
-			      const struct pv_runtime *runtime)
+bool is_packaged(const char *path)
+{
+	static const char *const folders[] = {
+		"/bin/*",      "/sbin/*",      "/lib/*",
+		"/lib64/*",    "/usr/bin/*",   "/usr/sbin/*",
+		"/usr/lib*/*", "/usr/games/*", "/nix/store/*",
+		"/system/*",   "/apex/*",      "*/lib/*-linux-gnu*/*", /* in a chroot too */
+	};
+
+	for (size_t i = 0; i < COUNT_OF(folders); i++)
+		if (fnmatch(folders[i], path, 0) == 0)
+			return !strstr(path, "/usr/local/");
+	return false;
+}
+
+static const struct remedy *find(const struct remedy_row *table, size_t count, enum code_flaw flaw,
+				 const struct pv_runtime *runtime)
 {
 	const uint32_t traits = 1U << runtime->kind | (runtime->makes_code ? IN_JIT : 0);
-	const struct remedy_row *row = rows;
 
-	while (row->flaw != flaw || !(row->runtimes & traits))
-		row++;
-	return (struct remedy){ filled_in(run, row->remedy.text, runtime), row->remedy.change,
-				filled_in(run, row->remedy.by_hand, runtime) };
+	for (size_t i = 0; i < count; i++)
+		if (table[i].flaw == flaw && table[i].runtimes & traits)
+			return &table[i].remedy;
+	return NULL;
+}
+
+struct remedy remedy_for_code(struct pv_run *run, enum code_flaw flaw, const struct pv_image *image,
+			      const struct pv_runtime *runtime)
+{
+	const bool packaged = image && is_packaged(image->path);
+	const struct remedy *row =
+		find(packaged_rows, packaged ? COUNT_OF(packaged_rows) : 0, flaw, runtime)
+			?: find(rows, COUNT_OF(rows), flaw, runtime);
+
+	return (struct remedy){ filled_in(run, row->text, image, runtime), row->change,
+				filled_in(run, row->by_hand, image, runtime) };
 }
 
 const char *decode_again_remedy(const struct pv_run *run)

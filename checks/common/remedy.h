@@ -56,7 +56,11 @@ enum code_flaw {
 	FLAW_NO_SYMBOLS,
 };
 
-struct remedy remedy_for_code(struct pv_run *run, enum code_flaw flaw,
+/* Whether the path is one where a distribution keeps its own files, which users do not rebuild. */
+bool is_packaged(const char *path);
+
+/* `image` has the code, and may be NULL. */
+struct remedy remedy_for_code(struct pv_run *run, enum code_flaw flaw, const struct pv_image *image,
 			      const struct pv_runtime *runtime);
 
 const char *decode_again_remedy(const struct pv_run *run);
