@@ -124,8 +124,8 @@ static void finish(struct pv_run *run, void *state)
 			       .remedy.text = remedy_for_ips(run, seen)),
 		       "<sample|samples> {lies|lie} outside every mapping%s",
 		       pv_share_text(run, share, seen->by_ip.tally.count, total));
-	else if (100 -
-		 !reaches(run, pv_percent(seen->by_quipper.count, total), "autofdo_mapped_percent"))
+	else if (!reaches(run, 100 - pv_percent(seen->by_quipper.count, total),
+			  "autofdo_mapped_percent"))
 		report(FINDING(run, "autofdo-limit", .severity = PV_NOTE,
 			       .tally = &seen->by_quipper, .total = total,
 			       .remedy.text = "Nothing is needed unless another finding says so: "
