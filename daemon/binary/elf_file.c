@@ -1,5 +1,6 @@
 #include "binary/elf_file.h"
 
+#include "binary/symbols.h"
 #include "perfdata/unpack.h"
 
 static void identify_machine(struct elf_file *file, const GElf_Ehdr *header)
@@ -218,9 +219,7 @@ void elf_file_free(struct elf_file *file)
 	if (!file)
 		return;
 
-	g_free(file->symbol_index);
-	g_clear_pointer(&file->symbols, g_array_unref);
-	g_clear_pointer(&file->plt_names, g_string_chunk_free);
+	symbol_index_free(file->symbol_index);
 	g_clear_pointer(&file->relocated, g_hash_table_unref);
 	g_clear_pointer(&file->section_addresses, g_hash_table_unref);
 	g_array_unref(file->code);

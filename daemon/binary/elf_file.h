@@ -25,9 +25,9 @@ struct elf_file {
 	GArray *code; /* struct code_range; empty in a file of debug information */
 	GHashTable *section_addresses; /* of a module's code, by section index */
 	GHashTable *relocated; /* link addresses in a module that the loader fills in */
-	GArray *symbols; /* see symbols.h */
-	struct symbol_index *symbol_index; /* NULL unless there are very many */
-	GStringChunk *plt_names; /* of those symbols that the file does not spell out */
+	struct symbol_index *symbol_index; /* see symbol_at() */
+	const GArray
+		*kallsyms; /* struct symbol; borrowed, for a kcore, which has none of its own */
 };
 
 /* -ENOEXEC if it is not ELF. The extent's descriptor may be closed afterwards. */

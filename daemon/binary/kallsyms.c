@@ -154,7 +154,7 @@ void kallsyms_init(struct images *images)
 	if (extent.fd >= 0)
 		consider(images, &extent, "kcore_dir/kallsyms", NULL);
 	if (images->kcore && images->kallsyms.file)
-		images->kcore->symbols = g_array_ref(images->kallsyms.file->symbols);
+		images->kcore->kallsyms = images->kallsyms.file->symbols;
 }
 
 const struct symbol *kallsyms_symbol(struct images *images, const struct pv_mapping *mapping,

@@ -1,6 +1,20 @@
 #include "binary/plt.h"
 
+#include "base/search.h"
 #include "perfdata/cursor.h"
+
+static const char *const section_names[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
+
+struct plt {
+	const struct elf_file *file;
+	GStringChunk *names;
+	struct plt_section {
+		const char *name;
+		Elf_Scn *section; /* NULL if the file lacks it */
+		GElf_Shdr header;
+		GArray *symbols; /* NULL until an address in it is asked for */
+	} sections[G_N_ELEMENTS(section_names)];
+};
 
 struct stub {
 	uint64_t size;
@@ -38,6 +52,20 @@ static bool decode_a64(const uint8_t *code, size_t size, uint64_t address, struc
 	return true;
 }
 
+/* Linkers put the relative relocations first, and a large library has megabytes of them. */
+static size_t count_relative(Elf_Data *relocations, size_t count)
+{
+	GElf_Rela first, other;
+
+	if (!gelf_getrela(relocations, 0, &first) ||
+	    (GELF_R_TYPE(first.r_info) != R_X86_64_RELATIVE &&
+	     GELF_R_TYPE(first.r_info) != R_AARCH64_RELATIVE))
+		return 0;
+	return PARTITION_POINT(i, count,
+			       gelf_getrela(relocations, (int)i, &other) &&
+				       other.r_info == first.r_info);
+}
+
 static void add_slots(const struct elf_file *file, const char *section_name, GHashTable *names)
 {
 	GElf_Shdr header, symbols_header;
@@ -50,32 +78,40 @@ static void add_slots(const struct elf_file *file, const char *section_name, GHa
 	if (!entries || !gelf_getshdr(symbols, &symbols_header))
 		return;
 
-	for (int i = 0; gelf_getrela(relocations, i, &relocation); i++)
-		if (GELF_R_SYM(relocation.r_info) != STN_UNDEF &&
+	const size_t count = relocations->d_size / gelf_fsize(file->elf, ELF_T_RELA, 1, EV_CURRENT);
+
+	for (size_t i = count_relative(relocations, count); i < count; i++)
+		if (gelf_getrela(relocations, (int)i, &relocation) &&
+		    GELF_R_SYM(relocation.r_info) != STN_UNDEF &&
 		    gelf_getsym(entries, (int)GELF_R_SYM(relocation.r_info), &symbol))
 			g_hash_table_insert(
 				names, GSIZE_TO_POINTER(relocation.r_offset),
 				elf_strptr(file->elf, symbols_header.sh_link, symbol.st_name));
 }
 
-static void add_symbol(struct elf_file *file, uint64_t start, uint64_t end, const char *name)
+static void add_symbol(GArray *symbols, uint64_t start, uint64_t end, const char *name)
 {
-	const struct symbol symbol = { start, end - start, name };
+	const struct symbol symbol = { .start = start, .size = end - start, .name = name };
 
 	if (end > start)
-		g_array_append_val(file->symbols, symbol);
+		g_array_append_val(symbols, symbol);
 }
 
-static void add_section(struct elf_file *file, const char *section_name, GHashTable *names)
+static GArray *list_stubs(struct plt *plt, const struct plt_section *section)
 {
-	GElf_Shdr header;
-	const Elf_Data *data = elf_getdata(elf_file_section(file, section_name, &header), NULL);
+	const struct elf_file *file = plt->file;
+	const GElf_Shdr header = section->header;
+	const Elf_Data *data = elf_getdata(section->section, NULL);
 	const bool is_a64 = file->isa == ISA_A64;
+	g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
+	GArray *symbols = g_array_new(false, false, sizeof(struct symbol));
 	uint64_t named_to = 0;
 
-	if (!data || !data->d_buf || !(header.sh_flags & SHF_EXECINSTR))
-		return;
+	if (!data || !data->d_buf)
+		return symbols;
 
+	/* Only the stubs in .plt.got share their slots with other references. */
+	add_slots(file, g_str_equal(section->name, ".plt.got") ? ".rela.dyn" : ".rela.plt", names);
 	for (size_t at = 0; at < data->d_size && (is_a64 || file->isa == ISA_X86_64);
 	     at = MAX(named_to, at + (is_a64 ? 4 : 8))) {
 		const uint64_t address = header.sh_addr + at;
@@ -88,22 +124,50 @@ static void add_section(struct elf_file *file, const char *section_name, GHashTa
 
 		if (!name)
 			continue;
-		add_symbol(file, header.sh_addr + named_to, address, section_name);
-		add_symbol(file, address, address + stub.size,
-			   g_string_chunk_insert(file->plt_names, name));
+		add_symbol(symbols, header.sh_addr + named_to, address, section->name);
+		add_symbol(symbols, address, address + stub.size,
+			   g_string_chunk_insert(plt->names, name));
 		named_to = at + stub.size;
 	}
-	add_symbol(file, header.sh_addr + named_to, header.sh_addr + data->d_size, section_name);
+	add_symbol(symbols, header.sh_addr + named_to, header.sh_addr + data->d_size,
+		   section->name);
+	return symbols;
 }
 
-void plt_add_symbols(struct elf_file *file)
+struct plt *plt_new(const struct elf_file *file)
 {
-	static const char *const sections[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
-	g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
+	struct plt *plt = g_new0(struct plt, 1);
 
-	file->plt_names = g_string_chunk_new(4096);
-	add_slots(file, ".rela.plt", names);
-	add_slots(file, ".rela.dyn", names);
-	for (size_t i = 0; i < G_N_ELEMENTS(sections); i++)
-		add_section(file, sections[i], names);
+	plt->file = file;
+	plt->names = g_string_chunk_new(4096);
+	for (size_t i = 0; !file->relocatable && i < G_N_ELEMENTS(section_names); i++) {
+		struct plt_section *section = &plt->sections[i];
+
+		section->name = section_names[i];
+		section->section = elf_file_section(file, section->name, &section->header);
+	}
+	return plt;
+}
+
+void plt_free(struct plt *plt)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(plt->sections); i++)
+		g_clear_pointer(&plt->sections[i].symbols, g_array_unref);
+	g_string_chunk_free(plt->names);
+	g_free(plt);
+}
+
+const struct symbol *plt_symbol_at(struct plt *plt, uint64_t link_address)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(plt->sections); i++) {
+		struct plt_section *section = &plt->sections[i];
+
+		if (!section->section || !(section->header.sh_flags & SHF_EXECINSTR) ||
+		    link_address - section->header.sh_addr >= section->header.sh_size)
+			continue;
+		if (!section->symbols)
+			section->symbols = list_stubs(plt, section);
+		return symbols_find(section->symbols, link_address);
+	}
+	return NULL;
 }

@@ -4,10 +4,13 @@
 
 #include "binary/symbols.h"
 
+struct plt *plt_new(const struct elf_file *file);
+void plt_free(struct plt *plt);
+
 /*
- * Appends symbols such as "memcpy@plt" to the file's. Whatever part of a PLT cannot be tied to a
- * function is named after its section.
+ * A symbol such as "memcpy@plt", or NULL outside the stubs. Whatever part of a PLT cannot be tied
+ * to a function is named after its section.
  */
-void plt_add_symbols(struct elf_file *file);
+const struct symbol *plt_symbol_at(struct plt *plt, uint64_t link_address);
 
 #endif

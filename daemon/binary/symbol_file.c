@@ -47,7 +47,7 @@ static bool add_kallsyms_line(GArray *symbols, char *line)
 
 static bool add_perf_map_line(GArray *symbols, char *line)
 {
-	struct symbol symbol;
+	struct symbol symbol = { 0 };
 
 	if (!take_number(&line, &symbol.start) || !take_number(&line, &symbol.size) ||
 	    symbol.size > ~symbol.start)
@@ -63,35 +63,40 @@ static bool add_perf_map_line(GArray *symbols, char *line)
  * A runtime reuses addresses, so a small function may lie where a large one was. A look-up finds
  * only the nearest start, so the rest of the large one gets an entry of its own.
  */
-static GArray *resume_after_overlaps(GArray *sorted)
+static GArray *resolve_overlaps(const GArray *sorted)
 {
 	GArray *symbols = g_array_sized_new(false, false, sizeof(struct symbol), sorted->len);
 	const struct symbol *list = (const void *)sorted->data;
-	struct symbol furthest = { 0 };
+	const struct symbol *furthest = NULL;
 
 	for (size_t i = 0; i < sorted->len; i++) {
-		const uint64_t end = list[i].start + list[i].size;
-		const uint64_t reach = furthest.start + furthest.size;
-		const struct symbol rest = { end, reach - end, furthest.name };
+		struct symbol symbol = list[i];
+		const uint64_t end = symbol.start + symbol.size;
+		const uint64_t reach = furthest ? furthest->start + furthest->size : 0;
 
-		g_array_append_val(symbols, list[i]);
+		if (reach > symbol.start && strcmp(furthest->name, symbol.name) != 0)
+			symbol.rival = furthest;
+		g_array_append_val(symbols, symbol);
 		if (end >= reach)
-			furthest = list[i];
+			furthest = &list[i];
 		else if (i + 1 == sorted->len || list[i + 1].start > end)
-			g_array_append_val(symbols, rest);
+			g_array_append_vals(
+				symbols, &(struct symbol){ end, reach - end, furthest->name, NULL },
+				1);
 	}
-	g_array_unref(sorted);
 	return symbols;
 }
 
 static void put_in_order(struct symbol_file *file, enum symbol_format format)
 {
 	symbols_sort(file->symbols);
-	if (format == SYMBOLS_PERF_MAP)
-		file->symbols = resume_after_overlaps(file->symbols);
-	else if (file->symbols->len > 0)
+	if (format == SYMBOLS_PERF_MAP) {
+		file->as_listed = file->symbols;
+		file->symbols = resolve_overlaps(file->as_listed);
+	} else if (file->symbols->len > 0) {
 		g_array_index(file->symbols, struct symbol, file->symbols->len - 1).size =
 			LAST_SYMBOL_BYTES;
+	}
 }
 
 struct symbol_file *symbol_file_parse(char *text, size_t size, enum symbol_format format)
@@ -163,6 +168,7 @@ void symbol_file_free(struct symbol_file *file)
 		return;
 
 	g_array_unref(file->symbols);
+	g_clear_pointer(&file->as_listed, g_array_unref);
 	g_free(file->text);
 	g_free(file);
 }

@@ -13,6 +13,7 @@ enum symbol_format {
 
 struct symbol_file {
 	GArray *symbols; /* for symbols_find(), by run-time address */
+	GArray *as_listed; /* of a map; holds the rivals */
 	char *text; /* holds the names */
 	/* From 1; 0 if there is none. An unfinished last line may still be being written. */
 	size_t first_bad_line;

@@ -2,6 +2,8 @@
 
 #include <fnmatch.h>
 
+#define SEARCHED_BYTES ((size_t)256 << 10)
+
 static bool base_name_matches(const struct image *image, const char *glob)
 {
 	const char *slash = strrchr(image->view.path, '/');
@@ -33,12 +35,16 @@ static enum pv_runtime_kind runtime_named_by(const struct image *image)
 	return PV_RUNTIME_NATIVE;
 }
 
+/* Only at its two ends, since a large program has tens of megabytes of constants. */
 static bool section_has_text(const struct elf_file *file, const char *name, const char *text)
 {
 	GElf_Shdr header;
 	const Elf_Data *data = elf_getdata(elf_file_section(file, name, &header), NULL);
+	const char *bytes = data ? data->d_buf : NULL;
+	const size_t size = bytes ? MIN(data->d_size, SEARCHED_BYTES) : 0;
 
-	return data && data->d_buf && memmem(data->d_buf, data->d_size, text, strlen(text));
+	return size && (memmem(bytes, size, text, strlen(text)) ||
+			memmem(bytes + data->d_size - size, size, text, strlen(text)));
 }
 
 /* Stripping leaves these sections. A distribution's strip may remove .comment, but not .rodata. */
@@ -50,7 +56,8 @@ static enum pv_runtime_kind language_of(const struct elf_file *file)
 	    elf_file_section(file, ".note.go.buildid", &header))
 		return PV_RUNTIME_GO;
 	if (section_has_text(file, ".comment", "rustc version") ||
-	    section_has_text(file, ".rodata", "RUST_BACKTRACE"))
+	    section_has_text(file, ".rodata", "RUST_BACKTRACE") ||
+	    section_has_text(file, ".rodata", "library/core/src/"))
 		return PV_RUNTIME_RUST;
 	return PV_RUNTIME_NATIVE;
 }

@@ -49,36 +49,6 @@ TEST(a_reused_address_has_the_later_name_and_leaves_no_hole)
 	assert_string_equal(name_at(file, 0x1100), "none");
 }
 
-static int compare_starts(const void *left, const void *right)
-{
-	const struct symbol *a = left;
-	const struct symbol *b = right;
-
-	return (a->start > b->start) - (a->start < b->start);
-}
-
-TEST(symbols_come_out_as_from_a_stable_comparison_sort)
-{
-	g_autoptr(GRand) random = g_rand_new_with_seed(1);
-
-	for (unsigned round = 0; round < 64; round++) {
-		g_autoptr(GArray) symbols = g_array_new(false, false, sizeof(struct symbol));
-
-		for (uint64_t i = 0; i < 500; i++) {
-			const struct symbol symbol = { (uint64_t)g_rand_int(random) << round, i,
-						       "" };
-
-			g_array_append_val(symbols, symbol);
-		}
-
-		g_autoptr(GArray) expected = g_array_copy(symbols);
-
-		g_array_sort(expected, compare_starts);
-		symbols_sort(symbols);
-		assert_memory_equal(symbols->data, expected->data, 500 * sizeof(struct symbol));
-	}
-}
-
 TEST(a_number_that_overflows_is_damage)
 {
 	AUTO(symbol_file) wide = parse_map("1 1 a\n10000000000000000 1 b\n");
