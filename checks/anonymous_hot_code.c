@@ -69,6 +69,7 @@ const struct pv_check pv_check_anonymous_hot_code = {
 	.options = options,
 	.sample_traits = PV_HAS_ANONYMOUS_IP,
 	.state_size = sizeof(struct picked_samples),
+	.start = pv_run_per_workload,
 	.sample = on_sample,
 	.finish = finish,
 };

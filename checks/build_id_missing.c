@@ -103,6 +103,7 @@ const struct pv_check pv_check_build_id_missing = {
 	.remedy = "Link with -Wl,--build-id, and record with perf record --buildid-mmap.",
 	.options = options,
 	.image_state_size = sizeof(bool),
+	.start = pv_run_per_workload,
 	.contradiction = on_contradiction,
 	.finish = finish,
 };

@@ -398,5 +398,6 @@ const struct pv_check pv_check_callchain_broken = {
 	.remedy = "Build with -fno-omit-frame-pointer, or record with perf record --call-graph "
 		  "dwarf.",
 	.options = options,
+	.start = pv_run_per_workload,
 	.finish = finish,
 };

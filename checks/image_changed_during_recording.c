@@ -11,6 +11,7 @@ struct image_state {
 	bool seen;
 	uint64_t first_time;
 	uint64_t last_time;
+	uint64_t container; /* the first that is known to have mapped it */
 };
 
 static struct path_state *state_of_path(struct pv_run *run, const char *path)
@@ -19,9 +20,20 @@ static struct path_state *state_of_path(struct pv_run *run, const char *path)
 	return pv_keyed_state(run, path_key(1, path), sizeof(struct path_state));
 }
 
-static bool are_other_files(const struct pv_image *a, const struct pv_image *b)
+/* That is as it should be, but a converter goes by the path all the same. */
+static bool are_in_other_containers(struct pv_run *run, const struct pv_image *a,
+				    const struct pv_image *b)
 {
-	if (strcmp(a->path, b->path) != 0)
+	const struct image_state *one = pv_image_state(pv_file_run(run), a);
+	const struct image_state *other = pv_image_state(pv_file_run(run), b);
+
+	return one->container && other->container && one->container != other->container &&
+	       !consumer_of(run)->converts;
+}
+
+static bool are_other_files(struct pv_run *run, const struct pv_image *a, const struct pv_image *b)
+{
+	if (strcmp(a->path, b->path) != 0 || are_in_other_containers(run, a, b))
 		return false;
 	if (a->build_id && b->build_id && strcmp(a->build_id, b->build_id) != 0)
 		return true;
@@ -48,6 +60,7 @@ static void on_record(struct pv_run *run, void *state, const struct pv_record *r
 	if (!mapped->seen)
 		mapped->first_time = record->time;
 	mapped->last_time = record->time;
+	mapped->container = mapped->container ?: pv_container_of(run, record->mapping);
 	mapped->seen = true;
 }
 
@@ -57,8 +70,8 @@ static void on_record(struct pv_run *run, void *state, const struct pv_record *r
 static bool took_over(struct pv_run *run, const struct pv_image *newer,
 		      const struct pv_image *older)
 {
-	const struct image_state *new_times = pv_image_state(run, newer);
-	const struct image_state *old_times = pv_image_state(run, older);
+	const struct image_state *new_times = pv_image_state(pv_file_run(run), newer);
+	const struct image_state *old_times = pv_image_state(pv_file_run(run), older);
 
 	return new_times->first_time > old_times->last_time;
 }
@@ -150,7 +163,7 @@ static void rank_by_path(struct pv_run *run)
 	FOR_EACH_IMAGE (image, recording) {
 		struct path_state *path = is_judged(image) ? state_of_path(run, image->path) : NULL;
 
-		if (path && are_other_files(image, path->busiest) &&
+		if (path && are_other_files(run, image, path->busiest) &&
 		    (!path->other || image->addresses > path->other->addresses))
 			path->other = image;
 	}
@@ -195,12 +208,13 @@ const struct pv_check pv_check_image_changed_during_recording = {
 		"converters match by name, so the two builds are merged into one profile. If the "
 		"new file never ran, the replacement can be seen only on the host that recorded, "
 		"and only in the original file that perf wrote.\n\n"
-		"This is only a note if the two files ran side by side, as in containers, or if "
-		"the kernel gave each mapping its own build-id, unless --for names a converter. A "
-		"file that was deleted while it ran is also a note.",
+		"Unless --for names a converter, two files in two workloads or containers are not "
+		"reported, and it is only a note if they ran side by side or if the kernel gave "
+		"each mapping its own build-id. A file that was deleted while it ran is also a note.",
 	.remedy = "Record with perf record --buildid-mmap, and do not deploy while recording.",
 	.options = options,
 	.image_state_size = sizeof(struct image_state),
+	.start = pv_run_per_workload,
 	.record = on_record,
 	.finish = finish,
 };

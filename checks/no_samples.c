@@ -137,6 +137,26 @@ static void report_counts(struct pv_run *run)
 	       "profile can be made");
 }
 
+static void judge_workloads(struct pv_run *run)
+{
+	const uint64_t total = pv_recording(run)->totals.samples;
+	const uint64_t idle = pv_idle_samples(run);
+	const uint64_t unselected = pv_unselected_samples(run);
+
+	if (idle + unselected == total)
+		report(FINDING(run, "workload", .tally = PV_COUNT(unselected),
+			       .total = total - idle,
+			       .remedy.text =
+				       "Check the recording without --workload to see the names of its workloads."),
+		       "nothing that --workload names has a sample");
+	if (pv_percent(idle, total) > PV_IDLE_HOST_PERCENT)
+		report(FINDING(run, "idle", .severity = PV_NOTE, .tally = PV_COUNT(idle),
+			       .total = total,
+			       .remedy.text =
+				       "Nothing is needed. To judge its small workloads too, record while the host is busy, or for longer."),
+		       "the host was idle in <sample|samples>");
+}
+
 static void finish(struct pv_run *run, void *state)
 {
 	const struct pv_recording *recording = pv_recording(run);
@@ -153,6 +173,7 @@ static void finish(struct pv_run *run, void *state)
 		return;
 
 	pv_examined(run);
+	judge_workloads(run);
 	if (empty)
 		report_empty(run);
 	else if (recording->has_targets && !recording->addresses && recording->undecoded_trace)
@@ -185,7 +206,9 @@ const struct pv_check pv_check_no_samples = {
 		"With --for bolt there is also a note if most samples belong to other programs, "
 		"because perf2bolt warns of that. The output of perf stat record never has "
 		"samples, and is reported only with --for. An empty piece of perf record "
-		"--switch-output is only a note.",
+		"--switch-output is only a note.\n\n"
+		"It is a warning if --workload names nothing that ran, and a note if the host was "
+		"over 90% idle, since its small workloads then get only notes.",
 	.remedy = "Record while the program is busy, with an event that this machine counts: -e "
 		  "cpu-clock works everywhere.",
 	.options = options,

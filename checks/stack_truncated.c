@@ -154,5 +154,6 @@ const struct pv_check pv_check_stack_truncated = {
 		"that would do. Cut stacks are counted together with those of callchain-broken.",
 	.remedy = "Raise the limit (sysctl kernel.perf_event_max_stack=1024) and record again.",
 	.options = options,
+	.start = pv_run_per_workload,
 	.finish = finish,
 };

@@ -121,7 +121,7 @@ static void finish(struct pv_run *run, void *state)
 				       warning_if(reaches(run, share.percent, "warning_percent") &&
 						  share.samples > 1),
 			       .tally = &seen->by_ip.tally, .total = total,
-			       .remedy.text = remedy_for_ips(run, seen)),
+			       .remedy.text = remedy_for_ips(run, pv_file_state(run))),
 		       "<sample|samples> {lies|lie} outside every mapping%s",
 		       pv_share_text(run, share, seen->by_ip.tally.count, total));
 	else if (!reaches(run, 100 - pv_percent(seen->by_quipper.count, total),
@@ -169,6 +169,7 @@ const struct pv_check pv_check_unmapped_samples = {
 	.sample_traits = PV_HAS_UNMAPPED_ADDRESS | PV_HAS_CALLCHAIN | PV_HAS_ZERO_BRANCH_END |
 			 PV_HAS_PLACEHOLDER,
 	.state_size = sizeof(struct state),
+	.start = pv_run_per_workload,
 	.record = on_record,
 	.sample = on_sample,
 	.finish = finish,

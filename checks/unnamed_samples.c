@@ -342,7 +342,7 @@ static void finish(struct pv_run *run, void *state)
 	if (seen->all.tally.count >= FEWEST_SAMPLES && percent_of(run, &seen->all) >= min_percent)
 		report_causes(run, seen, min_percent);
 	if (for_flamegraph(run))
-		report_python(run, seen, min_percent);
+		report_python(run, pv_file_state(run), min_percent);
 	if (seen->unreadable.tally.count && percent_of(run, &seen->unreadable) >= min_percent)
 		pv_skip(run, "%s",
 			pv_perf_map_problem(run, seen->unreadable.tally.examples[0].mapping));
@@ -376,6 +376,7 @@ const struct pv_check pv_check_unnamed_samples = {
 	.sample_traits = PV_HAS_UNNAMED_IP,
 	.state_size = sizeof(struct unnamed_state),
 	.image_state_size = sizeof(struct picked_samples),
+	.start = pv_run_per_workload,
 	.record = on_record,
 	.sample = on_sample,
 	.finish = finish,

@@ -226,6 +226,20 @@ static void on_trace(struct pv_run *run, void *state, const struct pv_trace_even
 			event->source->cpu);
 }
 
+static void finish_file(struct pv_run *run, void *state)
+{
+	report_unmatched_binaries(run);
+	report_unused_symfs(run);
+	report_decoder(run, state);
+	judge_file_coverage(run);
+}
+
+static void start(struct pv_run *run, void *state)
+{
+	pv_run_per_workload(run, state);
+	pv_finish_file_with(run, finish_file);
+}
+
 static void finish(struct pv_run *run, void *state)
 {
 	const struct pv_recording *recording = pv_recording(run);
@@ -235,10 +249,6 @@ static void finish(struct pv_run *run, void *state)
 		report_identity(run, image);
 		report_substitute(run, image);
 	}
-	report_unmatched_binaries(run);
-	report_unused_symfs(run);
-	report_decoder(run, seen);
-
 	judge_coverage(run);
 	if (seen->doubted_image && !seen->convicted)
 		pv_skip(run, "either %s is not the file that ran, or the trace is damaged",
@@ -287,6 +297,7 @@ const struct pv_check pv_check_wrong_image = {
 		  "(perf archive).",
 	.options = options,
 	.state_size = sizeof(struct state),
+	.start = start,
 	.record = on_record,
 	.trace = on_trace,
 	.contradiction = on_contradiction,

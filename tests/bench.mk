@@ -12,7 +12,7 @@ BENCH_PROGRAMS := $(BUILD)/perfvet $(BUILD)/make-recording $(BENCH_TOOLS)
 
 # One after the other, so that they do not share the processor.
 bench:
-	@for part in trace spe pt pt-patches samples stacks stack-truth large large-trace patches \
+	@for part in trace spe pt pt-patches samples workloads stacks stack-truth large large-trace patches \
 		scaling report; do \
 		$(MAKE) --no-print-directory bench-$$part || exit; done
 
@@ -21,6 +21,10 @@ bench-trace: $(BENCH_PROGRAMS)
 
 bench-samples: $(BENCH_PROGRAMS)
 	@tests/bench/samples $(BUILD)
+
+.PHONY: bench-workloads
+bench-workloads: $(BENCH_PROGRAMS)
+	@tests/bench/workloads $(BUILD)
 
 .PHONY: bench-spe
 bench-spe: $(BENCH_PROGRAMS)

@@ -6,6 +6,7 @@
 #include <perfvet/binary.h>
 #include <perfvet/command.h>
 #include <perfvet/origin.h>
+#include <perfvet/workload.h>
 #include <string.h>
 
 #include "../../daemon/base/search.h"

@@ -75,10 +75,9 @@ static bool nearly_all_unverifiable(const struct pv_recording *recording)
 	       pv_percent(recording->addresses, recording->all_addresses) < 1;
 }
 
-void judge_coverage(struct pv_run *run)
+void judge_file_coverage(struct pv_run *run)
 {
 	const struct pv_recording *recording = pv_recording(run);
-	const double percent = pv_percent(recording->verified_addresses, recording->addresses);
 
 	if (recording->undecoded_trace)
 		pv_skip(run, "%s", recording->undecoded_trace);
@@ -91,8 +90,15 @@ void judge_coverage(struct pv_run *run)
 		 100 - pv_option_number(run, "min_verified_percent"))
 		pv_skip(run, "neither contexts nor switch records say whose the SPE records are; "
 			     "record as root, or with --per-thread");
-	else if (recording->addresses && !nearly_all_unverifiable(recording) &&
-		 (!reaches(run, percent, "min_verified_percent") || percent == 0))
+}
+
+void judge_coverage(struct pv_run *run)
+{
+	const struct pv_recording *recording = pv_recording(run);
+	const double percent = pv_percent(recording->verified_addresses, recording->addresses);
+
+	if (recording->addresses && !nearly_all_unverifiable(recording) &&
+	    (!reaches(run, percent, "min_verified_percent") || percent == 0))
 		pv_skip(run, "%s", explain_gap(run));
 	else if (recording->addresses && percent > 0)
 		pv_examined(run);

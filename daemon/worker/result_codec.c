@@ -31,7 +31,7 @@ static const char *fault_in(const struct result *result, const struct registry *
 		return "error";
 	/* However many checks there are, each keeps one finding and the count of its others. */
 	if (result->findings->len > MAX(RESULT_MAX_FINDINGS, 2 * registry_count(registry)) ||
-	    result->outcomes->len > registry_count(registry))
+	    result->outcomes->len > (RESULT_MAX_WORKLOADS + 1) * registry_count(registry))
 		return "list";
 	for (size_t i = 0; i < result->outcomes->len; i++)
 		if (!registry_find(registry,

@@ -131,6 +131,7 @@ struct rec {
 	uint32_t pid;
 	uint32_t tid; /* 0: the same as pid */
 	uint32_t cpu;
+	uint64_t cgroup; /* its id, for an event with PERF_SAMPLE_CGROUP */
 	uint64_t time; /* each record adds REC_TICK, unless it is 0 */
 
 	/* The builder's own. */
@@ -258,6 +259,9 @@ uint64_t rec_exec(struct rec *rec, const char *name);
 uint64_t rec_fork(struct rec *rec, uint32_t pid, uint32_t tid);
 /* What perf makes up for a process that was already running. */
 uint64_t rec_made_up_fork(struct rec *rec, uint32_t pid);
+/* Gives `rec->cgroup` its path. */
+uint64_t rec_cgroup(struct rec *rec, const char *path);
+uint64_t rec_mount_namespace(struct rec *rec, uint64_t inode);
 uint64_t rec_exit(struct rec *rec);
 uint64_t rec_lost(struct rec *rec, uint64_t count);
 uint64_t rec_lost_samples(struct rec *rec, uint64_t count);

@@ -172,9 +172,10 @@ static void put_payload(const struct rec *rec, const struct rec_sample *sample, 
 	put_pattern(out, fields, PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION);
 	if (fields & PERF_SAMPLE_REGS_INTR)
 		put_registers(sample, event->interrupt_registers, NULL, out);
-	put_pattern(out, fields,
-		    PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_CGROUP | PERF_SAMPLE_DATA_PAGE_SIZE |
-			    PERF_SAMPLE_CODE_PAGE_SIZE);
+	put_pattern(out, fields, PERF_SAMPLE_PHYS_ADDR);
+	if (fields & PERF_SAMPLE_CGROUP)
+		blob_u64(out, rec->cgroup);
+	put_pattern(out, fields, PERF_SAMPLE_DATA_PAGE_SIZE | PERF_SAMPLE_CODE_PAGE_SIZE);
 	if (fields & PERF_SAMPLE_AUX) {
 		blob_u64(out, 16);
 		blob_fill(out, (uint8_t)PATTERN, 16);

@@ -69,6 +69,27 @@ uint64_t rec_exec(struct rec *rec, const char *name)
 	return rec_end(rec, PERF_RECORD_COMM, PERF_RECORD_MISC_COMM_EXEC);
 }
 
+uint64_t rec_cgroup(struct rec *rec, const char *path)
+{
+	struct blob *out = rec_begin(rec);
+
+	blob_u64(out, rec->cgroup);
+	blob_text(out, path, 8);
+	return rec_end(rec, PERF_RECORD_CGROUP, 0);
+}
+
+uint64_t rec_mount_namespace(struct rec *rec, uint64_t inode)
+{
+	struct blob *out = begin_with_task(rec);
+
+	blob_u64(out, NR_NAMESPACES);
+	for (uint64_t i = 0; i < NR_NAMESPACES; i++) {
+		blob_u64(out, 4);
+		blob_u64(out, i == MNT_NS_INDEX ? inode : i + 1);
+	}
+	return rec_end(rec, PERF_RECORD_NAMESPACES, 0);
+}
+
 static uint64_t add_task(struct rec *rec, uint32_t type, uint16_t misc, uint32_t pid, uint32_t tid)
 {
 	struct blob *out = rec_begin(rec);

@@ -71,7 +71,7 @@ assert_firing() {
 	start_and_note_metrics
 	run -0 grep -o 'perfvet_[a-z_]*' "$RULES"
 	for metric in "${lines[@]}"; do
-		grep -q "^${metric}[ {]" before.prom
+		grep -q "^# TYPE $metric " before.prom
 	done
 }
 
@@ -109,6 +109,23 @@ assert_firing() {
 	daemon_stop
 	assert_firing 3h PerfvetBacklog PerfvetBadRecordings PerfvetCannotSort \
 		PerfvetMostlyUnverified PerfvetWorkersCrashing
+}
+
+@test "a service whose stacks fell raises its alert" {
+	need_promtool
+	for scenario in sound-host broken-service; do
+		"$MAKE_RECORDING" $scenario $scenario.data --root root
+	done
+	start_and_note_metrics --symfs root
+	mv sound-host.data spool
+	wait_until has_metric "perfvet_workload_rooted_ratio{$SPOOL,workload=\"billing.service\"} 1"
+	cp metrics.prom before.prom
+	mv broken-service.data spool
+	wait_until has_metric "perfvet_workload_status{$SPOOL,workload=\"billing.service\"} 2"
+	wait_until has_metric 'perfvet_unsent_verdicts 0'
+	promtool check metrics <metrics.prom
+	assert_firing 1h
+	assert_firing 3h10m PerfvetWorkloadStacksFell
 }
 
 @test "a lost journal, a full disk, a lost spool and a rejected reload raise theirs" {

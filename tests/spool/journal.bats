@@ -171,3 +171,11 @@ deliver_many() {
 	wait_until grep -q deadbeef-address out
 	grep -q 'findings go to stdout' log
 }
+
+@test "a team finds its own service's findings by its name" {
+	"$MAKE_RECORDING" broken-service spool/host.data --root root
+	daemon_start --sink journal --symfs root
+	wait_until journal_has 1 PERFVET_TYPE=summary
+	[ "$(field PERFVET_CHECK PERFVET_WORKLOAD=billing.service PRIORITY=4)" = callchain-broken ]
+	journal_has 0 PERFVET_WORKLOAD=shop.service
+}

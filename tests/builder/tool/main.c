@@ -21,8 +21,8 @@ struct arguments {
 	gboolean list;
 };
 
-static const struct scenario *const tables[] = { sample_scenarios, trace_scenarios, spe_scenarios,
-						 ipt_scenarios };
+static const struct scenario *const tables[] = { sample_scenarios, host_scenarios, trace_scenarios,
+						 spe_scenarios, ipt_scenarios };
 
 static void list_scenarios(void)
 {
@@ -77,6 +77,7 @@ static int write_scenario(const struct scenario *scenario, const char *path,
 
 	/* Any two seeds give different files, whatever the scenario makes of them. */
 	rec->time += (uint64_t)arguments->seed % 1000000000;
+	scene.root = arguments->root;
 	scenario->write(&scene);
 	rec_finish(rec);
 	if (arguments->root)

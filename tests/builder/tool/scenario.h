@@ -13,6 +13,7 @@ struct scene {
 	struct framed *framed; /* if a scenario sets it, it is freed after `file` is saved */
 	struct execution execution;
 	uint64_t size_bytes; /* to grow to; 0: small */
+	const char *root; /* where a scenario saves any further files; or NULL */
 	FILE *truth; /* if set, gets each traced instruction and branch */
 };
 
@@ -29,6 +30,7 @@ struct scenario {
 
 /* Each ends with an entry that has no name. */
 extern const struct scenario sample_scenarios[];
+extern const struct scenario host_scenarios[];
 extern const struct scenario trace_scenarios[];
 extern const struct scenario spe_scenarios[];
 extern const struct scenario ipt_scenarios[];
