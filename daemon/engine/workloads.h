@@ -1,4 +1,4 @@
-/* Divides a recording's samples into workloads. docs/hosts.md has the rules. */
+/* Divides a recording's samples into workloads. docs/workloads.md has the rules. */
 #ifndef PERFVET_ENGINE_WORKLOADS_H
 #define PERFVET_ENGINE_WORKLOADS_H
 

@@ -63,9 +63,9 @@ enum outcome {
 
 struct check_outcome {
 	char *check; /* never NULL */
-	char *workload; /* that skipped it; NULL for the recording, which sums them up */
 	enum outcome outcome;
 	char *skip_reason;
+	char *workload; /* that skipped it; NULL for the recording, which sums them up */
 };
 
 struct image_share {

@@ -186,13 +186,14 @@ X86_TEST(a_missing_binary_leaves_only_its_workload_unverified)
 X86_TEST(a_wrong_binary_is_charged_to_those_that_ran_it)
 {
 	AUTO(host) host = host_new(true);
-	AUTO(framed) rebuilt = framed_new(CPU_X86_64, "/opt/billing", 35);
+	AUTO(framed) rebuilt = framed_new(CPU_X86_64, "/opt/billing", 0);
+	AUTO(framed) ran = framed_new(CPU_X86_64, "/opt/billing", 2);
 
 	memcpy(rebuilt->file.build_id, host->billing->file.build_id,
 	       sizeof(rebuilt->file.build_id));
 	objfile_save(&rebuilt->file, host->vet->symfs);
 	run(host, SERVICE("shop"), host->shop, 200, 0);
-	run(host, SERVICE("billing"), host->billing, 100, 0);
+	run(host, SERVICE("billing"), ran, 100, 0);
 	vet_run(host->vet);
 	assert_string_equal(assert_only(host->vet, "wrong-image", PV_ERROR, ANY_COUNT)->workload,
 			    "billing.service");

@@ -29,7 +29,7 @@ const struct check_outcome *vet_outcome(const struct vet *vet, const char *check
 	for (size_t i = 0; i < vet->result->outcomes->len; i++) {
 		const struct check_outcome *outcome = vet->result->outcomes->pdata[i];
 
-		if (strcmp(outcome->check, check) == 0)
+		if (!outcome->workload && strcmp(outcome->check, check) == 0)
 			found = outcome;
 	}
 	expect(vet, found != NULL);

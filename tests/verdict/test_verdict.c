@@ -16,12 +16,13 @@ static struct result *sound_result(enum outcome range_outcome)
 	result->origin[ORIGIN_HOST] = g_strdup("web-17");
 	result->origin[ORIGIN_KERNEL] = g_strdup("6.1.0-18-arm64");
 	result->origin[ORIGIN_CPU_MODEL] = g_strdup("Xeon(R) [x]");
+	*result_add_outcome(result) = (struct check_outcome){
+		.check = g_strdup("toy-range"),
+		.outcome = range_outcome,
+		.skip_reason = range_outcome == OUTCOME_SKIPPED ? g_strdup("no binary") : NULL
+	};
 	*result_add_outcome(result) =
-		(struct check_outcome){ g_strdup("toy-range"), range_outcome,
-					range_outcome == OUTCOME_SKIPPED ? g_strdup("no binary")
-									 : NULL };
-	*result_add_outcome(result) =
-		(struct check_outcome){ g_strdup("toy-shape"), OUTCOME_PASSED, NULL };
+		(struct check_outcome){ .check = g_strdup("toy-shape"), .outcome = OUTCOME_PASSED };
 	return result;
 }
 
