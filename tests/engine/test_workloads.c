@@ -189,8 +189,7 @@ X86_TEST(a_wrong_binary_is_charged_to_those_that_ran_it)
 	AUTO(framed) rebuilt = framed_new(CPU_X86_64, "/opt/billing", 0);
 	AUTO(framed) ran = framed_new(CPU_X86_64, "/opt/billing", 2);
 
-	memcpy(rebuilt->file.build_id, host->billing->file.build_id,
-	       sizeof(rebuilt->file.build_id));
+	memcpy(rebuilt->file.build_id, ran->file.build_id, sizeof(rebuilt->file.build_id));
 	objfile_save(&rebuilt->file, host->vet->symfs);
 	run(host, SERVICE("shop"), host->shop, 200, 0);
 	run(host, SERVICE("billing"), ran, 100, 0);
