@@ -1,8 +1,11 @@
-/* Binary search. */
+/* Ordering and binary search. */
 #ifndef PERFVET_BASE_SEARCH_H
 #define PERFVET_BASE_SEARCH_H
 
 #include <stddef.h>
+
+/* Negative, 0 or positive, as a function for sorting must answer. Chain keys with `?:`. */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 /*
  * Of the positions from 0 to `count`, those for which `holds` is true must come first. Gives how

@@ -5,11 +5,6 @@
 #define A64_VECTOR_BYTES 0x80
 #define NEAR_BYTES UINT64_C(4096)
 
-enum agreement {
-	AGREES_ALWAYS,
-	UNDECIDED, /* or contradicted; either way the next block like it needs a look of its own */
-};
-
 void comparison_init(struct comparison *comparison, struct sites *sites)
 {
 	const struct perfdata *perfdata = sites->processes->perfdata;
@@ -27,16 +22,20 @@ static const struct pv_branch *branch_of(const struct executed_block *block)
 	return &block->sample->branches[block->position];
 }
 
+static struct time_span span_of(const struct executed_block *block)
+{
+	return (struct time_span){ block->time == TIME_FINAL
+					   ? 0
+					   : block->time - MIN(block->time, STACK_AGE_NSEC),
+				   block->time };
+}
+
 static enum certainty decode(const struct executed_block *block, uint64_t address,
 			     struct instruction *ret)
 {
 	const struct code_window *window = &block->source->window;
-	const struct time_span period = { block->time == TIME_FINAL
-						  ? 0
-						  : block->time - MIN(block->time, STACK_AGE_NSEC),
-					  block->time };
 
-	return code_decode(window, window->image->file->isa, address, period, ret);
+	return code_decode(window, window->image->file->isa, address, span_of(block), ret);
 }
 
 static bool is_marked_as_exception(uint64_t flags)
@@ -100,8 +99,8 @@ static void note_mismatch(struct comparison *comparison, const struct executed_b
 		sites_add_mismatch(comparison->sites, &mismatch);
 }
 
-static enum agreement judge_source(struct comparison *comparison,
-				   const struct executed_block *block)
+/* This and judge_range() return whether every block like this one will agree too. */
+static bool judge_source(struct comparison *comparison, const struct executed_block *block)
 {
 	const struct pv_branch *branch = branch_of(block);
 	struct instruction instruction;
@@ -109,21 +108,20 @@ static enum agreement judge_source(struct comparison *comparison,
 	const bool near = address_range_holds(block->source, branch->to);
 
 	if (certainty == CODE_UNKNOWN)
-		return UNDECIDED;
+		return false;
 
 	if (instruction_may_go_to(&instruction, branch->from, branch->to)) {
 		sites_confirm_branch(comparison->sites, &block->source->window, branch->from,
 				     &instruction);
-		return certainty == CODE_FIXED && (near || instruction.kind == INSTRUCTION_INDIRECT)
-			       ? AGREES_ALWAYS
-			       : UNDECIDED;
+		return certainty == CODE_FIXED &&
+		       (near || instruction.kind == INSTRUCTION_INDIRECT);
 	}
 	/*
 	 * perf makes up a branch to the next instruction for an exception that it did not see into.
 	 */
 	if (instruction.kind == INSTRUCTION_TRAP || branch->to == branch->from + instruction.size ||
 	    branch->to == branch->from || is_fused(comparison, block, &instruction))
-		return certainty == CODE_FIXED && near ? AGREES_ALWAYS : UNDECIDED;
+		return certainty == CODE_FIXED && near;
 
 	if (block->target->mapping && !may_be_exception(block) &&
 	    !decoder_may_have_skipped(block, &instruction))
@@ -131,52 +129,57 @@ static enum agreement judge_source(struct comparison *comparison,
 			      instruction.kind == INSTRUCTION_DIRECT ? MISMATCH_OTHER_TARGET
 								     : MISMATCH_NO_BRANCH,
 			      branch->from, &instruction);
-	return UNDECIDED;
+	return false;
 }
 
-static enum agreement judge_range(struct comparison *comparison, const struct executed_block *block,
-				  uint64_t start)
+struct range_scan comparison_scan_range(const struct code_window *window, struct time_span span,
+					uint64_t start, uint64_t end)
 {
-	const uint64_t end = branch_of(block)->from;
-	enum agreement agreement = AGREES_ALWAYS;
-	struct instruction passed = { 0 };
-	uint64_t passed_address = 0;
-	uint64_t address = start;
+	struct range_scan scan = { .fixed = true };
 
-	while (address < end) {
+	while (start < end) {
 		struct instruction instruction;
-		const enum certainty certainty = decode(block, address, &instruction);
+		const enum certainty certainty =
+			code_decode(window, window->image->file->isa, start, span, &instruction);
 
-		if (certainty != CODE_FIXED)
-			agreement = UNDECIDED;
+		scan.fixed &= certainty == CODE_FIXED;
 		/* A system call may come back elsewhere, and two jumps point at neither. */
 		if (certainty == CODE_UNKNOWN || instruction.kind == INSTRUCTION_TRAP ||
-		    (passed.size && instruction_always_leaves(&instruction)))
-			return agreement;
+		    (scan.jump.size && instruction_always_leaves(&instruction)))
+			return scan;
 		if (instruction_always_leaves(&instruction)) {
-			passed = instruction;
-			passed_address = address;
+			scan.jump = instruction;
+			scan.jump_address = start;
 		}
-		address += instruction.size;
+		start += instruction.size;
 	}
-	if (address != end)
-		return agreement;
+	scan.conclusive = start == end;
+	return scan;
+}
 
-	if (passed.size) {
-		note_mismatch(comparison, block, MISMATCH_PASSED, passed_address, &passed);
-		return UNDECIDED;
+static bool judge_range(struct comparison *comparison, const struct executed_block *block,
+			uint64_t start)
+{
+	const struct code_window *window = &block->source->window;
+	const uint64_t end = branch_of(block)->from;
+	const struct range_scan scan = comparison_scan_range(window, span_of(block), start, end);
+
+	if (scan.conclusive && scan.jump.size) {
+		note_mismatch(comparison, block, MISMATCH_PASSED, scan.jump_address, &scan.jump);
+		return false;
 	}
-	sites_confirm_range(comparison->sites, &block->source->window, start, end);
-	return agreement;
+	if (scan.conclusive)
+		sites_confirm_range(comparison->sites, window, start, end);
+	return scan.fixed;
 }
 
 bool comparison_judge(struct comparison *comparison, const struct executed_block *block)
 {
 	const struct pv_join *join = &block->sample->joins[block->position];
-	const bool source_agrees = judge_source(comparison, block) == AGREES_ALWAYS;
+	const bool source_agrees = judge_source(comparison, block);
 
 	if (join->kind != PV_JOIN_STRAIGHT ||
 	    branch_of(block)->from - join->start > LONGEST_COMPARED_RANGE_BYTES)
 		return source_agrees;
-	return judge_range(comparison, block, join->start) == AGREES_ALWAYS && source_agrees;
+	return judge_range(comparison, block, join->start) && source_agrees;
 }

@@ -38,6 +38,17 @@ static inline bool comparison_applies(const struct address_range *range)
 	       range->window.image->file->isa != ISA_A32;
 }
 
+/* What lies in code that is said to have run straight through. */
+struct range_scan {
+	bool conclusive; /* it was decoded to its end, and nothing in it excuses a jump */
+	bool fixed; /* what was decoded never changes */
+	struct instruction jump; /* one that always leaves; its size is 0 if there is none */
+	uint64_t jump_address;
+};
+
+struct range_scan comparison_scan_range(const struct code_window *window, struct time_span span,
+					uint64_t start, uint64_t end);
+
 /* Returns whether every block of the same source and shape will agree too. */
 bool comparison_judge(struct comparison *comparison, const struct executed_block *block);
 

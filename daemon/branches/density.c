@@ -1,5 +1,6 @@
 #include "branches/density.h"
 
+#include "base/search.h"
 #include "binary/dwarf_units.h"
 #include "binary/source_lines.h"
 
@@ -211,7 +212,7 @@ static int compare_densest_first(const void *left, const void *right)
 {
 	const struct function_total *a = *(void *const *)left, *b = *(void *const *)right;
 
-	return (a->density < b->density) - (a->density > b->density);
+	return COMPARE(b->density, a->density);
 }
 
 static double lowest_hot_density(GPtrArray *functions)
@@ -251,7 +252,7 @@ static int compare_units(const void *left, const void *right)
 	const struct unit_range *a = (*(const struct function_total *const *)left)->unit;
 	const struct unit_range *b = (*(const struct function_total *const *)right)->unit;
 
-	return (a->unit_offset > b->unit_offset) - (a->unit_offset < b->unit_offset);
+	return COMPARE(a->unit_offset, b->unit_offset);
 }
 
 static void conclude_build(const struct density *density, struct build_total *build)

@@ -1,8 +1,8 @@
 #include "branches/operations.h"
 
+#include "branches/comparison.h"
+
 #define A64_INSTRUCTION_BYTES 4
-/* A previous target that is further back is more likely left over from before an exception. */
-#define LONGEST_COMPARED_RANGE_BYTES 4096
 
 struct sampled_operation {
 	struct sites *sites;
@@ -15,20 +15,6 @@ struct sampled_operation {
 static struct time_span span_of(const struct sampled_operation *sampled)
 {
 	return (struct time_span){ sampled->time == TIME_FINAL ? 0 : sampled->time, sampled->time };
-}
-
-static enum certainty decode(const struct sampled_operation *sampled, uint64_t address,
-			     struct instruction *ret)
-{
-	const struct code_window *window = sampled->window;
-	const uint64_t offset = address - window->start;
-
-	if (!code_window_is_fixed(window) || window->size - offset < A64_INSTRUCTION_BYTES)
-		return code_decode(window, ISA_A64, address, span_of(sampled), ret);
-
-	/* Nearly all code is the file's bytes as they are, which is much quicker to decode. */
-	a64_decode(load_u32(window->bytes + offset, false), ret);
-	return CODE_FIXED;
 }
 
 static void add_mismatch(struct sampled_operation *sampled, enum mismatch_kind kind,
@@ -105,28 +91,16 @@ static void judge_range(struct sampled_operation *sampled)
 {
 	const uint64_t start = sampled->sample->operation->previous_target;
 	const uint64_t pc = sampled->sample->ip;
-	struct instruction passed = { 0 };
-	uint64_t passed_address = 0;
+	struct range_scan scan;
 
+	/* A target that is far back is more likely left over from before an exception. */
 	if (!code_window_holds(sampled->window, start) || start % A64_INSTRUCTION_BYTES ||
 	    pc - start > LONGEST_COMPARED_RANGE_BYTES)
 		return;
 
-	for (uint64_t at = start; at != pc; at += A64_INSTRUCTION_BYTES) {
-		struct instruction instruction;
-
-		/* An exception in between excuses the range, and two jumps point at neither. */
-		if (decode(sampled, at, &instruction) == CODE_UNKNOWN ||
-		    instruction.kind == INSTRUCTION_TRAP ||
-		    (passed.size && instruction_always_leaves(&instruction)))
-			return;
-		if (instruction_always_leaves(&instruction)) {
-			passed = instruction;
-			passed_address = at;
-		}
-	}
-	if (passed.size)
-		add_mismatch(sampled, MISMATCH_PASSED, passed_address, &passed);
+	scan = comparison_scan_range(sampled->window, span_of(sampled), start, pc);
+	if (scan.conclusive && scan.jump.size)
+		add_mismatch(sampled, MISMATCH_PASSED, scan.jump_address, &scan.jump);
 }
 
 static bool find_code(const struct processes *processes, const struct pv_sample *sample,
@@ -171,7 +145,8 @@ static G_GNUC_NO_INLINE bool compare_anew(struct operation_comparer *comparer,
 
 	if (sample->ip % A64_INSTRUCTION_BYTES ||
 	    !find_code(comparer->sites->processes, sample, &comparer->window) ||
-	    decode(&sampled, sample->ip, &instruction) == CODE_UNKNOWN)
+	    code_decode(&comparer->window, ISA_A64, sample->ip, span_of(&sampled), &instruction) ==
+		    CODE_UNKNOWN)
 		return false;
 
 	if (operation->kind == PV_OPERATION_BRANCH)

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "base/search.h"
+
 #define MAX_MISMATCHED_SITES 100000
 /* So many sites, and such a share of all, are no accident even if each was seen only once. */
 #define CROWD_SITES 10
@@ -187,9 +189,7 @@ static int compare_by_events(const void *left, const void *right)
 	const struct site *a = *(struct site *const *)left;
 	const struct site *b = *(struct site *const *)right;
 
-	if (a->events != b->events)
-		return a->events > b->events ? -1 : 1;
-	return a->link_address < b->link_address ? -1 : 1;
+	return COMPARE(b->events, a->events) ?: COMPARE(a->link_address, b->link_address);
 }
 
 static const char *describe(struct images *images, const struct site *site)

@@ -106,13 +106,14 @@ static void walk_chunk(struct follower *follower, const struct fragment *fragmen
 	}
 }
 
-static int read_chunk(struct follower *follower, const struct fragment *fragment, uint64_t offset,
-		      size_t *ret_size)
+/* Returns how many bytes it read, which are whole frames unless the trace is raw. */
+static int read_chunk(struct follower *follower, const struct fragment *fragment, uint64_t offset)
 {
-	*ret_size = MIN(fragment->bytes.size - offset, sizeof(follower->chunk));
+	size_t size = MIN(fragment->bytes.size - offset, sizeof(follower->chunk));
+
 	if (!fragment->raw)
-		*ret_size -= *ret_size % FRAME_BYTES;
-	return extent_read(&fragment->bytes, offset, *ret_size, follower->chunk);
+		size -= size % FRAME_BYTES;
+	return extent_read(&fragment->bytes, offset, size, follower->chunk) ?: (int)size;
 }
 
 static int walk_fragment(struct follower *follower, const struct fragment *fragment)
@@ -126,16 +127,16 @@ static int walk_fragment(struct follower *follower, const struct fragment *fragm
 	memset((void *)follower->by_id, 0, sizeof(follower->by_id));
 	for (uint64_t offset = 0; offset < fragment->bytes.size && !follower->verifier->gave_up;
 	     offset += sizeof(follower->chunk)) {
-		size_t size;
-		const int r = read_chunk(follower, fragment, offset, &size);
+		const int size = read_chunk(follower, fragment, offset);
 
-		if (r < 0)
-			return r;
+		if (size < 0)
+			return size;
 
-		walk_chunk(follower, fragment, (uint32_t)offset, size);
-		follower->done_bytes += size;
-		observer->progress(observer->context,
-				   (double)follower->done_bytes / (double)follower->all_bytes);
+		walk_chunk(follower, fragment, (uint32_t)offset, (size_t)size);
+		follower->done_bytes += (size_t)size;
+		if (!follower->verifier->scout)
+			observer->progress(observer->context, (double)follower->done_bytes /
+								      (double)follower->all_bytes);
 	}
 	return 0;
 }
@@ -159,12 +160,11 @@ static int decode_fragment(struct follower *follower, const struct fragment *fra
 	}
 	for (uint64_t offset = 0; offset < fragment->bytes.size;
 	     offset += sizeof(follower->chunk)) {
-		size_t size;
-		const int r = read_chunk(follower, fragment, offset, &size);
+		const int size = read_chunk(follower, fragment, offset);
 
-		if (r < 0)
-			return r;
-		decode_tree_feed(full_decoder_tree(decoder), follower->chunk, size);
+		if (size < 0)
+			return size;
+		decode_tree_feed(full_decoder_tree(decoder), follower->chunk, (size_t)size);
 	}
 	decode_tree_finish(full_decoder_tree(decoder));
 	return 0;

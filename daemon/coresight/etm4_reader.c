@@ -57,18 +57,14 @@ static void take_bad_packet(struct etm4_reader *reader, uint32_t index)
 static void take_context(struct etm4_reader *reader, uint32_t index,
 			 const struct etm4_context *context)
 {
-	const enum thread_field field = reader->source.unit->thread_field;
-	const uint32_t *tid = field == THREAD_IN_VMID && context->has_vmid ? &context->vmid
-			      : field == THREAD_IN_CONTEXT_ID && context->has_context_id
-				      ? &context->context_id
-				      : NULL;
-
 	if (!context->aarch64) {
 		give_up(reader, index);
 		return;
 	}
 	reader->has_context = true;
-	if (etm_source_set_context(&reader->source, tid, context->exception_level))
+	if (etm_source_set_context(&reader->source, context->has_vmid ? &context->vmid : NULL,
+				   context->has_context_id ? &context->context_id : NULL,
+				   context->exception_level))
 		walk_change_process(&reader->walk);
 }
 

@@ -54,10 +54,14 @@ static void note_user_code(struct etm_source *source)
 					 flow->verifier->processes->table.described_pids > 1;
 }
 
-bool etm_source_set_context(struct etm_source *source, const uint32_t *tid,
-			    unsigned exception_level)
+bool etm_source_set_context(struct etm_source *source, const uint32_t *vmid,
+			    const uint32_t *context_id, unsigned exception_level)
 {
 	struct flow_source *flow = &source->flow;
+	const enum thread_field field = source->unit->thread_field;
+	const uint32_t *tid = field == THREAD_IN_VMID	      ? vmid
+			      : field == THREAD_IN_CONTEXT_ID ? context_id
+							      : NULL;
 	const bool guest = source->unit->el1_is_guest && exception_level == 1;
 	bool changed = guest != flow->guest;
 

@@ -24,8 +24,8 @@ void etm_source_init(struct etm_source *source, struct flow_verifier *verifier,
 /* Call this at the start of a fragment and at each barrier in it. No state carries over. */
 void etm_source_restart(struct etm_source *source, const struct fragment *fragment);
 
-/* Returns whether addresses now mean other code. `tid` is NULL if the context does not give one. */
-bool etm_source_set_context(struct etm_source *source, const uint32_t *tid,
-			    unsigned exception_level);
+/* Returns whether addresses now mean other code. An ID that the packet lacks is NULL. */
+bool etm_source_set_context(struct etm_source *source, const uint32_t *vmid,
+			    const uint32_t *context_id, unsigned exception_level);
 
 #endif

@@ -117,22 +117,18 @@ static void monitor(const void *context, ocsd_datapath_op_t operation, ocsd_trc_
 			source_report(source, PV_TRACE_BAD_PACKET, index);
 	} else if (class == PACKET_UNMODELLED) {
 		/* A source address makes ranges that skip branches, and no element says so. */
-		ranges_suspend(&decoder->ranges, index);
+		decoder->ranges.suspended = true;
+		decoder->ranges.suspended_index = index;
 	}
 }
 
 static void take_context(struct full_decoder *decoder, const ocsd_pe_context *context)
 {
-	const enum thread_field field = decoder->etm->unit->thread_field;
-	const uint32_t *tid = field == THREAD_IN_VMID && context->vmid_valid ? &context->vmid
-			      : field == THREAD_IN_CONTEXT_ID && context->ctxt_id_valid
-				      ? &context->context_id
-				      : NULL;
-
 	ranges_flush(&decoder->ranges);
-	if (etm_source_set_context(decoder->etm, tid,
+	if (etm_source_set_context(decoder->etm, context->vmid_valid ? &context->vmid : NULL,
+				   context->ctxt_id_valid ? &context->context_id : NULL,
 				   context->el_valid ? (unsigned)context->exception_level : 0))
-		ranges_expect_nothing(&decoder->ranges);
+		decoder->ranges.expecting = false;
 }
 
 static ocsd_datapath_resp_t take_element(const void *context, ocsd_trc_index_t index,

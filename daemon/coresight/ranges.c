@@ -24,9 +24,8 @@ static void contradict(struct ranges *ranges, uint32_t index, enum conflict conf
 	ranges->off_path = true;
 }
 
-/* False if it is no direct branch, or its target is not in the file. */
-static bool direct_target(struct ranges *ranges, ocsd_isa isa, uint64_t address, uint64_t *ret,
-			  bool *ret_relocated)
+/* A plain instruction stands for one that is not known. */
+static struct instruction instruction_at(struct ranges *ranges, ocsd_isa isa, uint64_t address)
 {
 	const struct address_range *addresses =
 		&source_range_at(ranges->source, address)->addresses;
@@ -37,13 +36,9 @@ static bool direct_target(struct ranges *ranges, ocsd_isa isa, uint64_t address,
 			isa == ocsd_isa_aarch64 ? ISA_A64
 			: isa == ocsd_isa_arm	? ISA_A32
 						: ISA_T32,
-			address, ranges->source->time_span, &instruction) == CODE_UNKNOWN ||
-	    instruction.kind != INSTRUCTION_DIRECT)
-		return false;
-
-	*ret = address + (uint64_t)instruction.displacement;
-	*ret_relocated = instruction.target_unknown;
-	return !instruction.target_unknown;
+			address, ranges->source->time_span, &instruction) == CODE_UNKNOWN)
+		return (struct instruction){ 0 };
+	return instruction;
 }
 
 static void judge_last_instruction(struct ranges *ranges)
@@ -52,10 +47,11 @@ static void judge_last_instruction(struct ranges *ranges)
 	const uint64_t last = range->en_addr - range->last_instr_sz;
 	const bool direct = range->last_i_type == OCSD_INSTR_BR;
 	const bool branch = direct || range->last_i_type == OCSD_INSTR_BR_INDIRECT;
-	uint64_t target = 0;
-	bool relocated = false;
-	const bool target_known =
-		direct && direct_target(ranges, range->isa, last, &target, &relocated);
+	const struct instruction found =
+		direct ? instruction_at(ranges, range->isa, last) : (struct instruction){ 0 };
+	const bool decoded = found.kind == INSTRUCTION_DIRECT;
+	const bool relocated = decoded && found.target_unknown;
+	const uint64_t target = decoded ? last + (uint64_t)found.displacement : 0;
 
 	/* An IT block makes any Thumb instruction conditional. */
 	if (branch && !range->last_instr_exec && !range->last_instr_cond && !relocated &&
@@ -66,7 +62,7 @@ static void judge_last_instruction(struct ranges *ranges)
 	ranges->off_path |= relocated && range->last_instr_exec;
 	ranges->expected = branch && range->last_instr_exec ? target : range->en_addr;
 	ranges->expected_by = last;
-	ranges->expecting = branch ? !range->last_instr_exec || target_known : false;
+	ranges->expecting = branch && (!range->last_instr_exec || (decoded && !relocated));
 }
 
 static void judge_held(struct ranges *ranges, bool cut_short)

@@ -31,7 +31,7 @@ struct ranges {
 	bool expecting;
 	uint64_t expected;
 	uint64_t expected_by; /* the address of the instruction that leads there */
-	bool suspended;
+	bool suspended; /* ranges from the packet at `suspended_index` are not to be judged */
 	uint32_t suspended_index;
 	bool off_path; /* since a contradiction, until the decoder is put right */
 };
@@ -39,17 +39,5 @@ struct ranges {
 void ranges_take(struct ranges *ranges, uint32_t index, const ocsd_generic_trace_elem *element);
 void ranges_flush(struct ranges *ranges);
 void ranges_gap(struct ranges *ranges);
-
-/* Ranges from the packet at `index` are not to be judged. */
-static inline void ranges_suspend(struct ranges *ranges, uint32_t index)
-{
-	ranges->suspended = true;
-	ranges->suspended_index = index;
-}
-
-static inline void ranges_expect_nothing(struct ranges *ranges)
-{
-	ranges->expecting = false;
-}
 
 #endif

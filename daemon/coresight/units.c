@@ -221,18 +221,6 @@ static void compare_fragments(struct units *units, const struct fragment *earlie
 			     "one buffer holds both framed and raw trace");
 }
 
-static void check_fragment(struct units *units, const struct fragment *fragment)
-{
-	const struct trace_unit *unit = unit_of_cpu(units, fragment->cpu);
-
-	if (fragment->cpu == PV_UNKNOWN_ID)
-		return;
-
-	if (!unit && fragment->raw)
-		inconsistent(units, fragment->record_offset,
-			     "CPU %u wrote trace, but its tracer is not described", fragment->cpu);
-}
-
 /*
  * A kernel that announces no IDs derives them from the CPU's number, and they run out at 48. One
  * that does may give the same ID on each sink, which a thread's buffer cannot tell apart.
@@ -284,8 +272,12 @@ void units_validate(struct units *units, const struct aux_buffers *aux)
 
 		if (i > 0)
 			compare_fragments(units, fragment - 1, fragment);
-		if (units->list->len && (i == 0 || fragment[-1].cpu != fragment->cpu))
-			check_fragment(units, fragment);
+		if (units->list->len && (i == 0 || fragment[-1].cpu != fragment->cpu) &&
+		    fragment->raw && fragment->cpu != PV_UNKNOWN_ID &&
+		    !unit_of_cpu(units, fragment->cpu))
+			inconsistent(units, fragment->record_offset,
+				     "CPU %u wrote trace, but its tracer is not described",
+				     fragment->cpu);
 		needs_unique_ids |=
 			!fragment->raw && (!announced || fragment->cpu == PV_UNKNOWN_ID);
 	}

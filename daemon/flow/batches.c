@@ -1,5 +1,7 @@
 #include "flow/batches.h"
 
+#include "base/search.h"
+
 #define BATCH_BYTES ((uint64_t)1 << 20)
 
 /* These keep the scouts from needing much more memory than one thread does, all together. */
@@ -86,13 +88,6 @@ static void report_event(void *context, const struct pv_trace_event *event)
 		run->job->observer->event(run->job->observer->context, event);
 }
 
-static void report_contradiction(void *context, const struct pv_contradiction *found)
-{
-	const struct trace_observer *observer = ((struct flow_run *)context)->job->observer;
-
-	observer->contradiction(observer->context, found);
-}
-
 /* `fraction` is of the current batch. */
 static void report_progress(void *context, double fraction)
 {
@@ -117,7 +112,7 @@ static int compare_cpus(const void *left, const void *right)
 	const struct held_event *a = left;
 	const struct held_event *b = right;
 
-	return (a->source.cpu > b->source.cpu) - (a->source.cpu < b->source.cpu);
+	return COMPARE(a->source.cpu, b->source.cpu);
 }
 
 static void finish_batch(struct flow_run *run, const struct trace_totals *totals)
@@ -155,12 +150,6 @@ static void hold_event(void *context, const struct pv_trace_event *event)
 		g_array_append_val(scout->current->events, held);
 	else
 		scout->verifier.gave_up = true;
-}
-
-static void ignore_progress(void *context, double fraction)
-{
-	(void)context;
-	(void)fraction;
 }
 
 static bool take_next_batch(void *context, size_t slot)
@@ -225,9 +214,8 @@ static void send_scouts(struct flow_run *run)
 		g_new0(struct scouted_batch, slot_count);
 
 	for (unsigned i = 0; i < scout_count; i++) {
-		scouts[i].observer = (struct trace_observer){ .event = hold_event,
-							      .progress = ignore_progress,
-							      .context = &scouts[i] };
+		scouts[i].observer =
+			(struct trace_observer){ .event = hold_event, .context = &scouts[i] };
 		flow_verifier_init(&scouts[i].verifier, run->job->processes, &scouts[i].observer,
 				   NULL);
 		scouts[i].verifier.scout = true;
@@ -251,7 +239,6 @@ static void send_scouts(struct flow_run *run)
 static int follow_in_order(struct flow_run *run)
 {
 	const struct trace_observer observer = { .event = report_event,
-						 .contradiction = report_contradiction,
 						 .progress = report_progress,
 						 .context = run,
 						 .probe = run->job->observer->probe };
@@ -270,7 +257,7 @@ static int follow_in_order(struct flow_run *run)
 	}
 	if (r == 0) {
 		flow_verifier_count(&verifier);
-		flow_verifier_conclude(&verifier);
+		flow_verifier_conclude(&verifier, run->job->observer);
 	}
 	flow_verifier_done(&verifier);
 	return r < 0 ? perfdata_read_failed(run->job->processes->perfdata, r) : 0;

@@ -1,6 +1,6 @@
 #include "flow/blame.h"
 
-#include "flow/culprit_search.h"
+#include "flow/guess_search.h"
 
 #define MAX_STEPS 20000000
 
@@ -65,14 +65,14 @@ static void collect(struct blame *blame, const struct image_evidence *against)
 static void score_image(struct blame *blame, const struct pv_image *image)
 {
 	const GPtrArray *failures = g_hash_table_lookup(blame->suspects, image);
-	AUTO(culprit_search) search = NULL;
+	AUTO(guess_search) search = NULL;
 	struct explanation explanation;
 
 	if (!failures)
 		return;
 
-	search = culprit_search_new(blame->evidence, failures, MAX_STEPS);
-	while (culprit_search_next(search, &explanation))
+	search = guess_search_new(blame->evidence, failures, MAX_STEPS);
+	while (guess_search_next(search, &explanation))
 		;
 	for (size_t i = 0; i < failures->len; i++)
 		((struct failed_stretch *)failures->pdata[i])->score = search->scores[i];

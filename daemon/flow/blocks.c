@@ -42,30 +42,9 @@ static inline enum certainty decode(const struct blocks *blocks, uint64_t link_a
 				    struct instruction *ret)
 {
 	const struct code_window *window = &blocks->window;
-	const uint64_t offset = link_address + window->bias - window->start;
 
-	if (window->pokes || window->image->file->relocated || offset >= window->size) {
-		const enum certainty certainty =
-			code_decode(window, blocks->rules.isa, link_address + window->bias,
-				    blocks->time_span, ret);
-
-		if (certainty != CODE_UNKNOWN && blocks->rules.isa == ISA_A64)
-			ret->undefined = blocks_is_undefined(blocks, link_address);
-		return certainty;
-	}
-
-	/* Nothing changes this code, so it can be read in place. */
-	if (blocks->rules.isa == ISA_A64 && window->size - offset >= 4) {
-		const uint32_t opcode = load_u32(window->bytes + offset, false);
-
-		a64_decode(opcode, ret);
-		ret->undefined = a64_is_undefined(opcode);
-		return CODE_FIXED;
-	}
-	return instruction_decode(blocks->rules.isa, window->bytes + offset, window->size - offset,
-				  ret)
-		       ? CODE_FIXED
-		       : CODE_UNKNOWN;
+	return code_decode(window, blocks->rules.isa, link_address + window->bias,
+			   blocks->time_span, ret);
 }
 
 bool blocks_instruction(const struct blocks *blocks, uint64_t link_address, struct instruction *ret)

@@ -141,22 +141,6 @@ static inline bool block_jumps_to_null(const struct blocks *blocks, const struct
 	       !code_window_holds(&blocks->window, 0);
 }
 
-/* The last address at which execution can have stopped without running the block's branch. */
-static inline uint64_t block_furthest_stop(const struct block *block)
-{
-	return block->end <= BLOCK_ENDS_IN_SILENT_JUMP ? block_last_address(block)
-						       : block_limit(block);
-}
-
-/* Whether execution can have stopped after the block, at an address `beyond` it or else below. */
-static inline bool block_may_pass(const struct blocks *blocks, const struct block *block,
-				  bool beyond)
-{
-	if (block->end == BLOCK_ENDS_IN_BRANCH || block->end == BLOCK_ENDS_AT_DATA)
-		return false;
-	return beyond || blocks->rules.silent_jumps;
-}
-
 /* Notices when silent jumps go round in a circle (Brent's method). Start with it zeroed. */
 struct jump_cycle {
 	uint64_t marked_address;

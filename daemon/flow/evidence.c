@@ -103,15 +103,10 @@ void evidence_add_contradiction(struct flow_evidence *evidence, const struct con
 	const struct failed_stretch fresh = { .first = *found, .count = 1 };
 	struct failed_stretch *failure = g_hash_table_lookup(image->failures, &fresh);
 
-	if (found->undecided) {
-		image->undecided++;
-		g_free(found->stretch);
-		return;
-	}
-
+	image->undecided += found->undecided;
 	/* If there is no room to keep it, nothing can tell which of its two images is to blame. */
-	if (!failure && evidence->failure_count >= MAX_FAILURES &&
-	    contradiction_spans_images(found)) {
+	if (found->undecided || (!failure && evidence->failure_count >= MAX_FAILURES &&
+				 contradiction_spans_images(found))) {
 		g_free(found->stretch);
 		return;
 	}

@@ -105,13 +105,6 @@ static void propose_likely(struct guesser *guesser, struct guess guess,
 	}
 }
 
-static void propose_unlikely(struct guesser *guesser, struct guess guess,
-			     const struct instruction *instruction)
-{
-	if (instruction->conditional)
-		propose_targets(guesser, guess, GUESS_CONDITIONAL);
-}
-
 static void note_instructions(void *context, struct blocks *blocks, const struct block *block)
 {
 	const struct guesser *guesser = context;
@@ -141,9 +134,7 @@ void guesses_make(const struct contradiction *found, enum guess_round round, uin
 	struct guesser guesser = { found->blocks, found->stretch, visited_blocks, walked,
 				   consider,	  context,	  targets,	  0 };
 
-	/*
-	 * Where every branch takes an atom, stretches are too short to tell so many guesses apart.
-	 */
+	/* With an atom for every branch, stretches are too short to tell so many guesses apart. */
 	if (round == GUESSES_UNLIKELY && !found->blocks->rules.silent_jumps)
 		return;
 
@@ -160,7 +151,7 @@ void guesses_make(const struct contradiction *found, enum guess_round round, uin
 		guess.size = instruction.size;
 		if (round == GUESSES_LIKELY)
 			propose_likely(&guesser, guess, &instruction);
-		else
-			propose_unlikely(&guesser, guess, &instruction);
+		else if (instruction.conditional)
+			propose_targets(&guesser, guess, GUESS_CONDITIONAL);
 	}
 }

@@ -33,15 +33,10 @@ static inline bool return_stack_pop(struct return_stack *stack, uint64_t *ret)
 	return true;
 }
 
-/* 0 is the newest. It means nothing unless `depth` is below the count. */
-static inline uint64_t return_stack_peek(const struct return_stack *stack, unsigned depth)
+/* It means nothing if the stack is empty. */
+static inline uint64_t return_stack_top(const struct return_stack *stack)
 {
-	return stack->addresses[stack->top + depth];
-}
-
-static inline bool return_stack_has_on_top(const struct return_stack *stack, uint64_t address)
-{
-	return stack->count && stack->addresses[stack->top] == address;
+	return stack->addresses[stack->top];
 }
 
 #endif

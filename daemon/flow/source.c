@@ -1,5 +1,7 @@
 #include "flow/source.h"
 
+#include "base/search.h"
+
 #define MAX_UNCONFIRMED 4096
 
 static bool excludes_kernel(const struct processes *processes, enum pv_trace_format format)
@@ -145,17 +147,9 @@ void source_count_branches(struct flow_source *source, const struct pv_mapping *
 uint32_t source_fragment_index(const struct flow_source *source, uint32_t index)
 {
 	const struct index_map *map = source->index_map;
-	size_t low = 0;
+	const size_t after = map ? PARTITION_POINT(i, map->count, map->runs[i].from <= index) : 0;
 
-	if (!map || !map->count)
-		return index;
-
-	for (size_t high = map->count; high - low > 1;) {
-		const size_t middle = low + (high - low) / 2;
-
-		*(map->runs[middle].from <= index ? &low : &high) = middle;
-	}
-	return map->runs[low].to + (index - map->runs[low].from);
+	return after ? map->runs[after - 1].to + (index - map->runs[after - 1].from) : index;
 }
 
 struct pv_location source_location(const struct flow_source *source, uint32_t index)

@@ -1,7 +1,7 @@
 #include "flow/verifier.h"
 
 #include "flow/blame.h"
-#include "flow/culprit.h"
+#include "flow/wrong_instructions.h"
 
 /* Patches leave nearly all code alone, whereas another build fails wherever the trace goes. */
 #define WIDESPREAD_SITES 5
@@ -98,11 +98,6 @@ struct blocks *flow_verifier_blocks(struct flow_verifier *verifier,
 	return blocks;
 }
 
-static double failure_rate(const struct image *image, const struct image_evidence *against)
-{
-	return (double)against->count / (double)MAX(image->followed_trace_branches, 1);
-}
-
 /* The evidence against the image that is most surely wrong, or NULL. */
 static const struct image_evidence *find_worst(const struct flow_evidence *evidence)
 {
@@ -117,7 +112,9 @@ static const struct image_evidence *find_worst(const struct flow_evidence *evide
 
 		if (!against || !against->count)
 			continue;
-		measure = against->firm ? (double)against->count : failure_rate(image, against);
+		measure = (double)against->count;
+		if (!against->firm)
+			measure /= (double)MAX(image->followed_trace_branches, 1);
 		if (!worst ||
 		    (against->firm != worst->firm ? against->firm : measure > worst_measure)) {
 			worst = against;
@@ -165,7 +162,8 @@ static bool is_isolated(const struct flow_verifier *verifier, const struct image
 }
 
 static void conclude_image(const struct flow_verifier *verifier, const struct image *image,
-			   const struct image_evidence *against, const struct image_evidence *worst)
+			   const struct image_evidence *against, const struct image_evidence *worst,
+			   const struct trace_observer *observer)
 {
 	static const struct pv_tally none;
 	struct wrong_instructions wrong =
@@ -187,10 +185,10 @@ static void conclude_image(const struct flow_verifier *verifier, const struct im
 			 is_isolated(verifier, against, &wrong, found.compared, worst);
 	if (found.isolated)
 		found.backwards = &none;
-	verifier->observer->contradiction(verifier->observer->context, &found);
+	observer->contradiction(observer->context, &found);
 }
 
-void flow_verifier_conclude(struct flow_verifier *verifier)
+void flow_verifier_conclude(struct flow_verifier *verifier, const struct trace_observer *observer)
 {
 	const GPtrArray *images = verifier->evidence.images->list;
 	const struct image_evidence *worst;
@@ -203,6 +201,6 @@ void flow_verifier_conclude(struct flow_verifier *verifier)
 			g_hash_table_lookup(verifier->evidence.by_image, image);
 
 		if (against && (against->count || against->undecided))
-			conclude_image(verifier, image, against, worst);
+			conclude_image(verifier, image, against, worst, observer);
 	}
 }

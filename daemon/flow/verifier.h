@@ -2,7 +2,8 @@
  * The flow verifier holds trace against the code that it is said to have run. A format's decoder
  * turns packets into steps of a walk (walk.h), one walk for each source of trace (source.h). The
  * walk follows them through basic blocks (blocks.h), and files the stretches that pass and fail as
- * evidence (evidence.h). At the end, culprit.h names the instructions that explain the failures.
+ * evidence (evidence.h). At the end, wrong_instructions.h names the instructions that explain the
+ * failures.
  */
 #ifndef PERFVET_FLOW_VERIFIER_H
 #define PERFVET_FLOW_VERIFIER_H
@@ -52,7 +53,7 @@ static inline bool flow_verifier_keeps_passed(const struct flow_verifier *verifi
 }
 
 /* Once every source is done and counted. Tells the observer about each contradicted image. */
-void flow_verifier_conclude(struct flow_verifier *verifier);
+void flow_verifier_conclude(struct flow_verifier *verifier, const struct trace_observer *observer);
 
 /*
  * The blocks of the range's code. Sources share them if they have the same rules and the range is

@@ -15,11 +15,6 @@ static void reach_branch(struct flow_walk *walk, uint32_t index)
 		walk_pass_block(walk, index, &cycle);
 }
 
-static bool is_near_return(const struct instruction *instruction)
-{
-	return instruction->returns && !instruction->far;
-}
-
 /* With silent jumps, these are the branches that leave a target and never an atom. */
 static bool needs_target(const struct instruction *instruction)
 {
@@ -66,7 +61,7 @@ static inline struct block *follow_silent_link(struct flow_walk *walk, const str
 /* The block that a linked return leads to, or NULL if that takes more than a look-up. */
 static inline struct block *follow_return_link(struct flow_walk *walk)
 {
-	uint64_t target = return_stack_peek(&walk->returns, 0);
+	uint64_t target = return_stack_top(&walk->returns);
 	struct block *next;
 
 	if (!walk->returns.count || !walk_range_holds(walk, target) ||
@@ -115,15 +110,6 @@ follow_links(struct flow_walk *walk, uint64_t atoms, unsigned count, bool silent
 	return done;
 }
 
-static void meet_atom_at_indirect_branch(struct flow_walk *walk, uint32_t index)
-{
-	if (walk->block->last.may_fall_through)
-		walk_get_lost(walk);
-	else
-		walk_contradict(walk, index, CONFLICT_NO_TARGET, block_last_address(walk->block),
-				0);
-}
-
 /* Returns how many are left at a branch whose target may have been deferred. */
 static G_GNUC_NO_INLINE unsigned take_atoms_slowly(struct flow_walk *walk, uint32_t index,
 						   uint64_t atoms, unsigned count,
@@ -142,9 +128,13 @@ static G_GNUC_NO_INLINE unsigned take_atoms_slowly(struct flow_walk *walk, uint3
 			walk_record_atoms(walk, atoms, count);
 		}
 		if (silent_jumps && needs_target(&walk->block->last)) {
-			if (count <= deferrable && !walk->block->last.may_fall_through)
+			if (walk->block->last.may_fall_through)
+				walk_get_lost(walk);
+			else if (count <= deferrable)
 				return count;
-			meet_atom_at_indirect_branch(walk, index);
+			else
+				walk_contradict(walk, index, CONFLICT_NO_TARGET,
+						block_last_address(walk->block), 0);
 			break;
 		}
 		walk->uncounted_branches++;
@@ -207,7 +197,7 @@ static inline __attribute__((always_inline)) void take_indirect_branch(struct fl
 	uint64_t predicted;
 
 	/* A return pops the tracer's stack even if it goes somewhere else. */
-	if (is_near_return(&walk->block->last))
+	if (walk->block->last.returns && !walk->block->last.far)
 		return_stack_pop(&walk->returns, &predicted);
 	walk_run_branch(walk, true);
 	walk->uncounted_branches++;

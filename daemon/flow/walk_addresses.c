@@ -9,7 +9,8 @@ static uint64_t last_step(const struct flow_walk *walk)
 /* If the tracer states a target that is on top of its stack, it may or may not have popped it. */
 static void note_stated_target(struct flow_walk *walk, uint64_t address)
 {
-	if (!walk->block->last.call && return_stack_has_on_top(&walk->returns, address))
+	if (!walk->block->last.call && walk->returns.count &&
+	    return_stack_top(&walk->returns) == address)
 		walk_lose_calls(walk);
 }
 
@@ -32,7 +33,10 @@ static void run_until(struct flow_walk *walk, uint32_t index, uint64_t address)
 	while (walk->state == WALK_AT) {
 		const struct block *block = walk->block;
 		const uint64_t link_address = address - walk->bias;
-		const uint64_t furthest = block_furthest_stop(block);
+		/* Execution can have stopped this far without running the block's branch. */
+		const uint64_t furthest = block->end <= BLOCK_ENDS_IN_SILENT_JUMP
+						  ? block_last_address(block)
+						  : block_limit(block);
 		const bool beyond = link_address > furthest;
 		unsigned length;
 
@@ -51,7 +55,8 @@ static void run_until(struct flow_walk *walk, uint32_t index, uint64_t address)
 			walk_run_block(walk);
 			return;
 		}
-		if (block_may_pass(walk->blocks, block, beyond))
+		if (block->end != BLOCK_ENDS_IN_BRANCH && block->end != BLOCK_ENDS_AT_DATA &&
+		    (beyond || walk_rules(walk)->silent_jumps))
 			walk_pass_block(walk, index, &cycle);
 		else
 			walk_contradict(walk, index, CONFLICT_STRAY_EXCEPTION,

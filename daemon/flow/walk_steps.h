@@ -5,8 +5,8 @@
 #include "flow/walk.h"
 
 /*
- * The first stretches that pass over an edge are kept for the culprit search. After that, the two
- * blocks are linked and the edge takes the fast path.
+ * The first stretches that pass over an edge are kept for the search for guesses. After that, the
+ * two blocks are linked and the edge takes the fast path.
  */
 #define KEPT_WALKS 3
 #define USUAL_CALL_DEPTH 12

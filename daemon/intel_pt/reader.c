@@ -14,14 +14,8 @@ struct unconfirmed_tsc {
 	bool guest;
 };
 
-/* The period is a target, which the processor overshoots. */
-static uint64_t most_bytes_to_psb(const struct ipt_session *session)
-{
-	return 2 * session->psb_period_bytes;
-}
-
 struct ipt_reader *ipt_reader_new(struct flow_verifier *verifier, const struct ipt_session *session,
-				  const struct ipt_piece *first)
+				  const struct ipt_portion *first)
 {
 	const struct pv_trace_source view = { .format = PV_FORMAT_INTEL_PT,
 					      .cpu = first->fragment.cpu,
@@ -41,7 +35,7 @@ struct ipt_reader *ipt_reader_new(struct flow_verifier *verifier, const struct i
 	reader->source.cpu_known = view.cpu != PV_UNKNOWN_ID;
 	reader->source.most_bytes_to_sync =
 		first->fragment.stream_offset || session->info[IPT_INFO_SNAPSHOTS]
-			? most_bytes_to_psb(session)
+			? session->most_bytes_to_psb
 			: MOST_LEADING_BYTES;
 	ipt_context_init(&reader->context, session, &reader->walk);
 	return reader;
@@ -86,7 +80,7 @@ static void confirm(struct ipt_reader *reader, uint64_t tsc)
 	confirm_tscs(reader);
 	ipt_context_date(&reader->context, tsc);
 	source_confirm(&reader->source);
-	reader->source.most_bytes_to_sync = most_bytes_to_psb(reader->session);
+	reader->source.most_bytes_to_sync = reader->session->most_bytes_to_psb;
 	reader->may_have_hole = false;
 	reader->context.dated = 0;
 }
@@ -103,7 +97,7 @@ static void retract(struct ipt_reader *reader, uint32_t index)
 	source_retract(&reader->source);
 	if (reader->may_have_hole)
 		reader->source.skipped_bytes +=
-			reader->piece_position + index - reader->hole_position;
+			reader->portion_position + index - reader->hole_position;
 	reader->may_have_hole = false;
 	reader->context.dated = 0;
 	g_array_set_size(reader->unconfirmed_tscs, 0);
@@ -130,7 +124,7 @@ static void retract_if_hole(struct ipt_reader *reader, uint32_t index)
 static size_t take_zeros(struct ipt_reader *reader, uint32_t index, const uint8_t *bytes,
 			 size_t size)
 {
-	const uint64_t position = reader->piece_position + index;
+	const uint64_t position = reader->portion_position + index;
 	size_t count = 0;
 	bool too_many;
 
@@ -139,7 +133,7 @@ static size_t take_zeros(struct ipt_reader *reader, uint32_t index, const uint8_
 	if (position != reader->zeros_end)
 		reader->zeros_start = position;
 	reader->zeros_end = position + count;
-	too_many = reader->zeros_end - reader->zeros_start > most_bytes_to_psb(reader->session);
+	too_many = reader->zeros_end - reader->zeros_start > reader->session->most_bytes_to_psb;
 	if (!reader->may_have_hole && (!reader->off || too_many)) {
 		reader->may_have_hole = true;
 		reader->hole_position = reader->zeros_start;
@@ -205,7 +199,7 @@ static void take_tsc(struct ipt_reader *reader, uint32_t index, uint64_t value)
 	if (reader->unconfirmed_tscs->len == MAX_UNCONFIRMED_TSCS)
 		confirm_tscs(reader);
 	g_array_append_val(reader->unconfirmed_tscs, tsc);
-	ipt_timing_tsc(&reader->timing, value, reader->piece->reference);
+	ipt_timing_tsc(&reader->timing, value, reader->portion->reference);
 	if (value)
 		ipt_context_set_time(&reader->context, reader->timing.tsc);
 }
@@ -348,7 +342,7 @@ static size_t take_slowly(struct ipt_reader *reader, uint32_t index, const uint8
 	}
 	if (size >= IPT_LONGEST_PACKET && ipt_is_long_padding(bytes))
 		return take_zeros(reader, index, bytes, size);
-	if (reader->piece->ends_in_gap && MAX(packet.size, bytes[0] == 2 ? 2U : 1U) > size)
+	if (reader->portion->ends_in_gap && MAX(packet.size, bytes[0] == 2 ? 2U : 1U) > size)
 		return size;
 	if (packet.size <= size && packet.kind == IPT_TMA)
 		return MIN(take_tma(reader, bytes, &packet), size);
@@ -380,28 +374,28 @@ size_t ipt_reader_feed(struct ipt_reader *reader, uint32_t index, const uint8_t 
 	return used;
 }
 
-void ipt_reader_begin_piece(struct ipt_reader *reader, const struct ipt_piece *piece)
+void ipt_reader_begin_portion(struct ipt_reader *reader, const struct ipt_portion *portion)
 {
-	reader->in_closing_group = reader->piece && piece->starts_batch;
-	reader->piece_position += reader->piece ? reader->piece->fragment.bytes.size : 0;
-	reader->piece = piece;
-	reader->source.fragment = &piece->fragment;
+	reader->in_closing_group = reader->portion && portion->starts_batch;
+	reader->portion_position += reader->portion ? reader->portion->fragment.bytes.size : 0;
+	reader->portion = portion;
+	reader->source.fragment = &portion->fragment;
 	reader->atoms_index = 0;
 }
 
-void ipt_reader_end_piece(struct ipt_reader *reader)
+void ipt_reader_end_portion(struct ipt_reader *reader)
 {
-	const uint32_t size = (uint32_t)reader->piece->fragment.bytes.size;
+	const uint32_t size = (uint32_t)reader->portion->fragment.bytes.size;
 
 	/* Trace does not end in zeros while the tracer is on. */
-	if (reader->piece->ends_in_gap && reader->may_have_hole && !reader->finished &&
-	    reader->zeros_end == reader->piece_position + size)
+	if (reader->portion->ends_in_gap && reader->may_have_hole && !reader->finished &&
+	    reader->zeros_end == reader->portion_position + size)
 		take_bad_packet(reader, size);
 	confirm_tscs(reader);
-	if (!reader->piece->ends_in_gap || reader->finished)
+	if (!reader->portion->ends_in_gap || reader->finished)
 		return;
 
 	lose_sync(reader);
 	retract_if_hole(reader, size);
-	confirm(reader, reader->piece->reference);
+	confirm(reader, reader->portion->reference);
 }

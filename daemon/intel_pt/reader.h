@@ -3,7 +3,7 @@
 #define PERFVET_INTEL_PT_READER_H
 
 #include "intel_pt/context.h"
-#include "intel_pt/pieces.h"
+#include "intel_pt/portions.h"
 #include "intel_pt/timing.h"
 
 enum ipt_sync {
@@ -22,7 +22,7 @@ enum ipt_fup_role {
 
 struct ipt_reader {
 	const struct ipt_session *session;
-	const struct ipt_piece *piece;
+	const struct ipt_portion *portion;
 	struct flow_source source;
 	struct flow_walk walk;
 	struct ipt_context context;
@@ -45,8 +45,8 @@ struct ipt_reader {
 	uint64_t fup_ip;
 	bool may_be_interrupted; /* the next TIP or TIP.PGD may not be a branch's */
 
-	/* Positions count the bytes of all the reader's pieces. */
-	uint64_t piece_position;
+	/* Positions count the bytes of all the reader's portions. */
+	uint64_t portion_position;
 	uint64_t zeros_start; /* of the latest long padding */
 	uint64_t zeros_end;
 	bool may_have_hole; /* since the last sync point, from `hole_position` on */
@@ -58,18 +58,18 @@ struct ipt_reader {
 };
 
 struct ipt_reader *ipt_reader_new(struct flow_verifier *verifier, const struct ipt_session *session,
-				  const struct ipt_piece *first);
+				  const struct ipt_portion *first);
 void ipt_reader_free(struct ipt_reader *reader);
 DEFINE_AUTO(ipt_reader)
 
-/* The piece is borrowed until the reader is freed. Of the next batch's, only the first group is
+/* The portion is borrowed until the reader is freed. Of the next batch's, only the first group is
  * read. */
-void ipt_reader_begin_piece(struct ipt_reader *reader, const struct ipt_piece *piece);
-void ipt_reader_end_piece(struct ipt_reader *reader);
+void ipt_reader_begin_portion(struct ipt_reader *reader, const struct ipt_portion *portion);
+void ipt_reader_end_portion(struct ipt_reader *reader);
 
 /*
- * `bytes` start at `index` in the piece, and IPT_LONGEST_PACKET more must be readable after them.
- * Returns how many it used, which is all of them if they are the `last` of the piece.
+ * `bytes` start at `index` in the portion, and IPT_LONGEST_PACKET more must be readable after them.
+ * Returns how many it used, which is all of them if they are the `last` of the portion.
  */
 size_t ipt_reader_feed(struct ipt_reader *reader, uint32_t index, const uint8_t *bytes, size_t size,
 		       bool last);

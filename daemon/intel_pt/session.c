@@ -1,15 +1,12 @@
 #include "intel_pt/session.h"
 
+#include "base/search.h"
+
 /* Bits of the event's `config` for which AUXTRACE_INFO has no mask. */
 #define CONFIG_PT (UINT64_C(1) << 0)
 #define CONFIG_BRANCH (UINT64_C(1) << 13)
 #define CONFIG_PSB_PERIOD_SHIFT 24
 #define CONFIG_NOTNT (UINT64_C(1) << 55)
-
-static GArray *times_new(void)
-{
-	return g_array_new(false, false, sizeof(uint64_t));
-}
 
 struct ipt_session *ipt_session_new(struct processes *processes, struct cursor info)
 {
@@ -19,9 +16,9 @@ struct ipt_session *ipt_session_new(struct processes *processes, struct cursor i
 		.processes = processes,
 		.info_words = MIN(info.left / sizeof(uint64_t), IPT_INFO_WORDS),
 		.switches = switches_new(processes),
-		.poke_times = times_new(),
-		.loss_times = times_new(),
-		.change_times = times_new(),
+		.poke_times = g_array_new(false, false, sizeof(uint64_t)),
+		.loss_times = g_array_new(false, false, sizeof(uint64_t)),
+		.change_times = g_array_new(false, false, sizeof(uint64_t)),
 	};
 	for (size_t i = 0; i < session->info_words; i++)
 		session->info[i] = cursor_u64(&info);
@@ -51,25 +48,15 @@ int ipt_session_absorb(struct ipt_session *session, const struct record *record)
 
 static int compare_times(const void *left, const void *right)
 {
-	const uint64_t a = *(const uint64_t *)left;
-	const uint64_t b = *(const uint64_t *)right;
-
-	return (a > b) - (a < b);
+	return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
 }
 
 uint64_t ipt_next_time(const GArray *times, uint64_t time)
 {
-	size_t low = 0;
+	const size_t next =
+		PARTITION_POINT(i, times->len, g_array_index(times, uint64_t, i) <= time);
 
-	for (size_t high = times->len; low < high;) {
-		const size_t middle = low + (high - low) / 2;
-
-		if (g_array_index(times, uint64_t, middle) <= time)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low < times->len ? g_array_index(times, uint64_t, low) : UINT64_MAX;
+	return next < times->len ? g_array_index(times, uint64_t, next) : UINT64_MAX;
 }
 
 static void sort_times(struct ipt_session *session)
@@ -130,7 +117,7 @@ void ipt_session_complete(struct ipt_session *session, const struct aux_buffers 
 	session->filtered = info[IPT_INFO_FILTER_LENGTH] != 0;
 	session->traces_user_code = event && !event->exclude_user;
 	session->system_wide = aux->system_wide;
-	session->psb_period_bytes = UINT64_C(2048) << (config >> CONFIG_PSB_PERIOD_SHIFT & 15);
+	session->most_bytes_to_psb = 2 * UINT64_C(2048) << (config >> CONFIG_PSB_PERIOD_SHIFT & 15);
 	if (period_mask)
 		session->mtc_shift = (config & period_mask) >> __builtin_ctzll(period_mask) & 15;
 	if (session->processes->timed && info[IPT_INFO_TIME_IS_VALID])

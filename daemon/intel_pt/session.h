@@ -47,7 +47,7 @@ struct ipt_session {
 	bool filtered; /* an address filter may be in use */
 	bool traces_user_code;
 	bool system_wide;
-	uint64_t psb_period_bytes;
+	uint64_t most_bytes_to_psb; /* twice the period, which the processor overshoots */
 	unsigned mtc_shift; /* MTC packets carry the crystal clock from this bit up */
 };
 

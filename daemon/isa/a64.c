@@ -6,7 +6,7 @@
 #define OPCODE_ERET 0xd69f03e0U
 #define OPCODE_CBZ 0x34000000U
 
-enum trait {
+enum pattern_flag {
 	CONDITIONAL = 1 << 0,
 	RETURNS = 1 << 1,
 	LINK_IN_BIT_31 = 1 << 2,
@@ -17,14 +17,14 @@ struct pattern {
 	uint32_t mask;
 	uint32_t value;
 	enum instruction_kind kind;
-	unsigned traits;
+	unsigned flags;
 	unsigned offset_shift;
 	unsigned offset_bits;
 	uint32_t oldest_equivalent; /* 0: every supported OpenCSD knows the opcode */
 };
 
-#define DIRECT(traits, shift, bits, equivalent) INSTRUCTION_DIRECT, traits, shift, bits, equivalent
-#define INDIRECT(traits, equivalent) INSTRUCTION_INDIRECT, traits, 0, 0, equivalent
+#define DIRECT(flags, shift, bits, equivalent) INSTRUCTION_DIRECT, flags, shift, bits, equivalent
+#define INDIRECT(flags, equivalent) INSTRUCTION_INDIRECT, flags, 0, 0, equivalent
 #define OTHER(kind) kind, 0, 0, 0, 0
 
 /* The first match holds. */
@@ -74,14 +74,16 @@ void a64_decode(uint32_t opcode, struct instruction *ret)
 {
 	const struct pattern *pattern = match(opcode);
 
-	*ret = (struct instruction){ .size = 4, .no_op = opcode == A64_NOP };
+	*ret = (struct instruction){ .size = 4,
+				     .no_op = opcode == A64_NOP,
+				     .undefined = a64_is_undefined(opcode) };
 	if (!pattern)
 		return;
 
 	ret->kind = pattern->kind;
-	ret->conditional = pattern->traits & CONDITIONAL;
-	ret->returns = pattern->traits & RETURNS;
-	ret->call = pattern->traits &
+	ret->conditional = pattern->flags & CONDITIONAL;
+	ret->returns = pattern->flags & RETURNS;
+	ret->call = pattern->flags &
 		    ((opcode >> 31) * LINK_IN_BIT_31 | (opcode >> 21 & 1) * LINK_IN_BIT_21);
 	if (pattern->offset_bits)
 		ret->displacement =

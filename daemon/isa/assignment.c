@@ -1,15 +1,11 @@
 #include "isa/assignment.h"
 
+#include "perfdata/cursor.h"
+
 #define REX_W 8
 #define REX_R 4
 #define REX_B 1
 #define BND_PREFIX 0xf2
-
-static uint32_t little_endian_word(const uint8_t *bytes)
-{
-	return bytes[0] | (uint32_t)bytes[1] << 8 | (uint32_t)bytes[2] << 16 |
-	       (uint32_t)bytes[3] << 24;
-}
 
 static bool assign(struct assignment *ret, unsigned target, uint64_t constant, bool loads)
 {
@@ -37,7 +33,7 @@ static bool decode_x86(const uint8_t *bytes, size_t size, uint64_t address, stru
 	}
 	if (size == 5 && (bytes[0] & 0xf8) == 0xb8) /* mov $imm32, reg */
 		return assign(ret, (bytes[0] & 7U) + (rex & REX_B ? 8 : 0),
-			      little_endian_word(bytes + 1), false);
+			      load_u32(bytes + 1, false), false);
 	if (size != 2 && size != 6)
 		return false;
 
@@ -48,7 +44,7 @@ static bool decode_x86(const uint8_t *bytes, size_t size, uint64_t address, stru
 	if (size == 2)
 		return bytes[0] == 0x89 && between_registers && derive(ret, rm, reg, 0, false);
 
-	const uint64_t operand = (uint64_t)sign_extend(little_endian_word(bytes + 2), 32);
+	const uint64_t operand = (uint64_t)sign_extend(load_u32(bytes + 2, false), 32);
 
 	if (between_registers)
 		return bytes[0] == 0xc7 && assign(ret, rm, operand, false);
@@ -96,6 +92,6 @@ bool assignment_decode(enum isa isa, const uint8_t *bytes, size_t size, uint64_t
 		       struct assignment *ret)
 {
 	if (isa == ISA_A64)
-		return size == 4 && decode_a64(little_endian_word(bytes), address, ret);
+		return size == 4 && decode_a64(load_u32(bytes, false), address, ret);
 	return isa == ISA_X86_64 && size >= 2 && decode_x86(bytes, size, address, ret);
 }

@@ -38,7 +38,7 @@ struct instruction {
 	bool no_op;
 	bool far; /* x86: a system call, software interrupt, far branch or return from one */
 	bool may_fall_through; /* far: in some states it only goes on to the next instruction */
-	bool undefined; /* x86: UD0, UD1 or UD2, which always fault */
+	bool undefined; /* x86's UD0, UD1 or UD2, or A64's UDF, which always fault */
 	bool target_unknown; /* DIRECT, but absolute or still to be relocated */
 	int64_t displacement; /* DIRECT: from the instruction's own address */
 };

@@ -1,10 +1,10 @@
-/* Arm SPE's packets into records. The stream has no framing, and may arrive in any pieces. */
+/* Arm SPE's packets into records. The stream has no framing, and may arrive in any chunks. */
 #ifndef PERFVET_SPE_PACKETS_H
 #define PERFVET_SPE_PACKETS_H
 
 #include "perfdata/cursor.h"
 
-/* The longest packet is an alignment packet. A longer piece always lets the parser move on. */
+/* The longest packet is an alignment packet. A longer chunk always lets the parser move on. */
 #define SPE_LONGEST_PACKET_BYTES 16
 
 #define SPE_HEADER_PADDING 0x00

@@ -1,6 +1,6 @@
 #include "spe/records.h"
 
-#define PIECE_BYTES ((size_t)64 * 1024)
+#define CHUNK_BYTES ((size_t)64 * 1024)
 /* Cores write 48 to 64 bytes. A record that a cut has spoilt lies within this of the cut. */
 #define LONGEST_RECORD_BYTES 256
 /* A run with one of these flags may stop in the middle of a record. */
@@ -9,18 +9,13 @@
 void spe_reader_init(struct spe_reader *reader, const struct aux_buffers *aux)
 {
 	*reader = (struct spe_reader){ .aux = aux,
-				       .buffer = g_malloc(PIECE_BYTES + SPE_LONGEST_PACKET_BYTES) };
+				       .buffer = g_malloc(CHUNK_BYTES + SPE_LONGEST_PACKET_BYTES) };
 	reader->unparsed.at = reader->buffer;
 }
 
 void spe_reader_done(struct spe_reader *reader)
 {
 	g_free(reader->buffer);
-}
-
-static uint64_t end_of(const struct fragment *fragment)
-{
-	return fragment->stream_offset + fragment->bytes.size;
 }
 
 static void report_damage(struct spe_reader *reader, const char *what)
@@ -41,7 +36,7 @@ static bool was_cut(const struct spe_reader *reader)
 	return (reader->resumed &&
 		reader->parser.record.offset - reader->resumed_offset < LONGEST_RECORD_BYTES) ||
 	       (fragment->aux_flags & PERF_AUX_FLAG_PARTIAL &&
-		end_of(fragment) - reader->parser.offset < LONGEST_RECORD_BYTES);
+		fragment_end(fragment) - reader->parser.offset < LONGEST_RECORD_BYTES);
 }
 
 static bool is_same_stream(const struct fragment *one, const struct fragment *other)
@@ -71,7 +66,8 @@ static bool enter_next_fragment(struct spe_reader *reader)
 	const struct fragment *next = reader->next_fragment < reader->aux->fragments->len
 					      ? fragment_at(reader->aux, reader->next_fragment++)
 					      : NULL;
-	const bool continues = is_same_stream(last, next) && next->stream_offset == end_of(last) &&
+	const bool continues = is_same_stream(last, next) &&
+			       next->stream_offset == fragment_end(last) &&
 			       !(last->aux_flags & CUTTING_FLAGS);
 
 	if (last && !continues)
@@ -87,8 +83,8 @@ static bool enter_next_fragment(struct spe_reader *reader)
 	return next;
 }
 
-/* Appends the next piece to what the parser has left over. Returns 0 at the end. */
-static int read_piece(struct spe_reader *reader)
+/* Appends the next chunk to what the parser has left over. Returns 0 at the end. */
+static int read_chunk(struct spe_reader *reader)
 {
 	while (!reader->fragment || reader->fragment_read_bytes == reader->fragment->bytes.size)
 		if (!enter_next_fragment(reader))
@@ -96,7 +92,7 @@ static int read_piece(struct spe_reader *reader)
 
 	const struct extent *bytes = &reader->fragment->bytes;
 	const size_t kept = reader->unparsed.left;
-	const size_t size = MIN(PIECE_BYTES, bytes->size - reader->fragment_read_bytes);
+	const size_t size = MIN(CHUNK_BYTES, bytes->size - reader->fragment_read_bytes);
 
 	memmove(reader->buffer, reader->unparsed.at, kept);
 
@@ -122,7 +118,7 @@ int spe_reader_next(struct spe_reader *reader, const struct spe_record **ret)
 
 	for (;;) {
 		if (!spe_layouts_parse(&reader->layouts, &reader->parser, &reader->unparsed)) {
-			const int r = read_piece(reader);
+			const int r = read_chunk(reader);
 
 			if (r <= 0)
 				return r;

@@ -1,5 +1,6 @@
 #include "trace/aux_buffers.h"
 
+#include "base/search.h"
 #include "perfdata/quota.h"
 #include "perfdata/unpack.h"
 
@@ -77,7 +78,7 @@ static int check_limit(const struct aux_buffers *aux)
 	if (MAX(MAX(aux->buffers->len, aux->runs->len), aux->fragments->len) <= LIMIT_TRACE_RECORDS)
 		return 0;
 	return problems_fail(&aux->processes->perfdata->problems, -E2BIG,
-			     "its trace is in more than %u pieces, which is the limit",
+			     "its trace is in more than %u fragments, which is the limit",
 			     LIMIT_TRACE_RECORDS);
 }
 
@@ -121,9 +122,7 @@ static int unpack_buffers(struct aux_buffers *aux)
 
 static int compare_positions(uint64_t stream, uint64_t offset, const struct aux_buffer *buffer)
 {
-	if (stream != buffer->stream)
-		return stream < buffer->stream ? -1 : 1;
-	return (offset > buffer->whole.stream_offset) - (offset < buffer->whole.stream_offset);
+	return COMPARE(stream, buffer->stream) ?: COMPARE(offset, buffer->whole.stream_offset);
 }
 
 static int compare_buffers(const void *left, const void *right)
@@ -138,27 +137,14 @@ static int compare_fragments(const void *left, const void *right)
 	const struct fragment *a = left;
 	const struct fragment *b = right;
 
-	if (a->cpu != b->cpu)
-		return a->cpu < b->cpu ? -1 : 1;
-	if (a->tid != b->tid)
-		return a->tid < b->tid ? -1 : 1;
-	return (a->stream_offset > b->stream_offset) - (a->stream_offset < b->stream_offset);
+	return COMPARE(a->cpu, b->cpu) ?: COMPARE(a->tid, b->tid) ?: COMPARE(a->stream_offset, b->stream_offset);
 }
 
 /* The index of the first buffer that starts after this position. */
 static size_t buffer_after(const struct aux_buffers *aux, uint64_t stream, uint64_t offset)
 {
-	size_t low = 0;
-
-	for (size_t high = aux->buffers->len; low < high;) {
-		const size_t middle = low + (high - low) / 2;
-
-		if (compare_positions(stream, offset, buffer_at(aux, middle)) < 0)
-			high = middle;
-		else
-			low = middle + 1;
-	}
-	return low;
+	return PARTITION_POINT(i, aux->buffers->len,
+			       compare_positions(stream, offset, buffer_at(aux, i)) >= 0);
 }
 
 uint64_t aux_buffers_stream_of(const struct aux_buffers *aux, const struct aux_run *run)
@@ -183,9 +169,8 @@ static uint64_t claim(struct aux_buffers *aux, struct aux_buffer *buffer, uint64
 	if (skipped >= fragment.bytes.size || end <= fragment.stream_offset + skipped)
 		return 0;
 
-	fragment.stream_offset += skipped;
-	fragment.bytes.start += skipped;
-	fragment.bytes.size = MIN(fragment.bytes.size - skipped, end - fragment.stream_offset);
+	fragment_drop_front(&fragment, skipped);
+	fragment.bytes.size = MIN(fragment.bytes.size, end - fragment.stream_offset);
 	fragment.time_span = of_run->time_span;
 	fragment.raw = of_run->raw;
 	fragment.aux_flags = of_run->aux_flags;

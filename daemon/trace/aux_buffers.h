@@ -36,6 +36,19 @@ struct fragment {
 	bool raw; /* one CPU's packets, not in frames */
 };
 
+/* In its stream; exclusive. */
+static inline uint64_t fragment_end(const struct fragment *fragment)
+{
+	return fragment->stream_offset + fragment->bytes.size;
+}
+
+static inline void fragment_drop_front(struct fragment *fragment, uint64_t size)
+{
+	fragment->stream_offset += size;
+	fragment->bytes.start += size;
+	fragment->bytes.size -= size;
+}
+
 /* An AUXTRACE record. */
 struct aux_buffer {
 	uint64_t stream; /* the same for all buffers of one CPU, or of one thread */

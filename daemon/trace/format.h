@@ -9,16 +9,14 @@
 #include "trace/observer.h"
 
 struct trace_decoder {
-	/*
-	 * Reads the AUXTRACE_INFO record, whose body is at `info`, and returns the decoder's state.
-	 */
+	/* Reads `info`, the body of the AUXTRACE_INFO record, and returns the decoder's state. */
 	void *(*open)(struct processes *processes, uint64_t info_offset, struct cursor info);
 	void (*close)(void *state);
 
 	/* The perf_event_attr.type of the tracing event. */
 	uint32_t (*event_type)(const void *state);
 
-	/* Optional. Sees each later record of the first pass, except for samples. */
+	/* Sees each later record of the first pass, except for samples. */
 	int (*absorb)(void *state, const struct record *record);
 
 	/* Optional. Runs after the first pass, and reports metadata that does not fit as damage. */

@@ -11,7 +11,7 @@
 
 /* Lets a test compare the instruction ranges that the walk follows with another decoder's. */
 struct trace_probe {
-	/* `end` is exclusive. Ranges that adjoin may come in pieces. */
+	/* `end` is exclusive. Ranges that adjoin may come one by one. */
 	void (*range)(void *context, uint32_t cpu, uint64_t start, uint64_t end);
 	void *context;
 	bool full_decoder_only;

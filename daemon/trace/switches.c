@@ -1,5 +1,6 @@
 #include "trace/switches.h"
 
+#include "base/search.h"
 #include "perfdata/quota.h"
 
 struct task_switch {
@@ -15,25 +16,17 @@ struct switches {
 	bool recorded;
 };
 
-static void free_array(void *array)
-{
-	g_array_unref(array);
-}
-
 struct switches *switches_new(const struct processes *processes)
 {
 	struct switches *switches = g_new0(struct switches, 1);
 
 	switches->perfdata = processes->perfdata;
-	switches->by_cpu = g_hash_table_new_full(NULL, NULL, NULL, free_array);
+	switches->by_cpu = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
 	return switches;
 }
 
 void switches_free(struct switches *switches)
 {
-	if (!switches)
-		return;
-
 	g_hash_table_unref(switches->by_cpu);
 	g_free(switches);
 }
@@ -90,7 +83,7 @@ static int compare_times(const void *left, const void *right)
 	const struct task_switch *a = left;
 	const struct task_switch *b = right;
 
-	return (a->time > b->time) - (a->time < b->time);
+	return COMPARE(a->time, b->time);
 }
 
 void switches_sort(struct switches *switches)
@@ -111,19 +104,13 @@ bool switches_recorded(const struct switches *switches)
 struct running_task switches_task_at(const struct switches *switches, uint32_t cpu, uint64_t time)
 {
 	const GArray *list = g_hash_table_lookup(switches->by_cpu, GUINT_TO_POINTER(cpu));
-	struct running_task task = { PV_UNKNOWN_ID, PV_UNKNOWN_ID, 0, UINT64_MAX };
+	const struct task_switch *all = list ? (const struct task_switch *)list->data : NULL;
+	const size_t count = list ? list->len : 0;
+	const size_t next = PARTITION_POINT(i, count, all[i].time <= time);
+	const uint64_t until_time = next < count ? all[next].time : UINT64_MAX;
 
-	for (size_t low = 0, high = list ? list->len : 0; low < high;) {
-		const size_t middle = low + (high - low) / 2;
-		const struct task_switch *at = &g_array_index(list, struct task_switch, middle);
-
-		if (at->time <= time) {
-			task = (struct running_task){ at->pid, at->tid, at->time, task.until_time };
-			low = middle + 1;
-		} else {
-			task.until_time = at->time;
-			high = middle;
-		}
-	}
-	return task;
+	if (next == 0)
+		return (struct running_task){ PV_UNKNOWN_ID, PV_UNKNOWN_ID, 0, until_time };
+	return (struct running_task){ all[next - 1].pid, all[next - 1].tid, all[next - 1].time,
+				      until_time };
 }

@@ -6,15 +6,10 @@ void trace_init(struct trace *trace, struct processes *processes)
 	aux_buffers_init(&trace->aux, processes);
 }
 
-static const struct trace_decoder *decoder_of(const struct trace *trace)
-{
-	return trace->format ? trace->format->decoder : NULL;
-}
-
 void trace_done(struct trace *trace)
 {
-	if (decoder_of(trace))
-		decoder_of(trace)->close(trace->decoder_state);
+	if (trace->decoder)
+		trace->decoder->close(trace->decoder_state);
 	aux_buffers_done(&trace->aux);
 }
 
@@ -23,20 +18,20 @@ static void detect_format(struct trace *trace, const struct record *record)
 	struct cursor info = record->body;
 
 	trace->format = trace_format_of_type(cursor_u32(&info));
+	trace->decoder = trace->format->decoder;
 	cursor_skip(&info, 4);
-	if (decoder_of(trace))
-		trace->decoder_state =
-			decoder_of(trace)->open(trace->processes, record->offset, info);
+	if (trace->decoder)
+		trace->decoder_state = trace->decoder->open(trace->processes, record->offset, info);
 }
 
 int trace_absorb(struct trace *trace, const struct record *record)
 {
-	const struct trace_decoder *decoder = decoder_of(trace);
+	const struct trace_decoder *decoder = trace->decoder;
 	const int r = aux_buffers_absorb(&trace->aux, record);
 
 	if (!decoder && record->type == RECORD_AUXTRACE_INFO)
 		detect_format(trace, record);
-	if (r < 0 || !decoder || !decoder->absorb)
+	if (r < 0 || !decoder)
 		return r;
 	return decoder->absorb(trace->decoder_state, record);
 }
@@ -47,7 +42,7 @@ static enum pv_trace_format format_of_event(const struct trace *trace, const str
 					      GUINT_TO_POINTER(event->type));
 	const enum pv_trace_format named = trace_format_named(event->name);
 
-	if (decoder_of(trace) && event->type == decoder_of(trace)->event_type(trace->decoder_state))
+	if (trace->decoder && event->type == trace->decoder->event_type(trace->decoder_state))
 		return trace->format->id;
 	return named != PV_FORMAT_NONE || !pmu ? named : trace_format_named(pmu);
 }
@@ -71,8 +66,8 @@ int trace_end_first_pass(struct trace *trace)
 				fragment_at(&trace->aux, 0)->record_offset,
 				"there is trace, but no record says what wrote it");
 	}
-	if (decoder_of(trace) && decoder_of(trace)->validate)
-		decoder_of(trace)->validate(trace->decoder_state, &trace->aux);
+	if (trace->decoder && trace->decoder->validate)
+		trace->decoder->validate(trace->decoder_state, &trace->aux);
 	return 0;
 }
 
@@ -89,7 +84,7 @@ const char *trace_why_undecoded(const struct trace *trace)
 	if (trace->format && samples_carry_trace(&trace->processes->perfdata->events))
 		return "trace inside samples (--aux-sample) is not decoded, so it was not checked; "
 		       "check the output of perf inject --itrace";
-	if (!trace->format || !trace->aux.trace_bytes || decoder_of(trace))
+	if (!trace->format || !trace->aux.trace_bytes || trace->decoder)
 		return NULL;
 	return images_text(trace->processes->images,
 			   "%s trace is not decoded, so it was not checked; check the output of "
@@ -99,20 +94,20 @@ const char *trace_why_undecoded(const struct trace *trace)
 
 int trace_read_samples(struct trace *trace, const struct sample_observer *observer)
 {
-	if (!decoder_of(trace) || !decoder_of(trace)->read_samples)
+	if (!trace->decoder || !trace->decoder->read_samples)
 		return 0;
-	return decoder_of(trace)->read_samples(trace->decoder_state, &trace->aux, observer,
-					       &trace->damaged_bytes);
+	return trace->decoder->read_samples(trace->decoder_state, &trace->aux, observer,
+					    &trace->damaged_bytes);
 }
 
 int trace_decode(struct trace *trace, const struct trace_observer *observer,
 		 struct trace_totals *ret_totals)
 {
-	if (!decoder_of(trace) || !decoder_of(trace)->decode)
+	if (!trace->decoder || !trace->decoder->decode)
 		return 0;
 
 	const int r =
-		decoder_of(trace)->decode(trace->decoder_state, &trace->aux, observer, ret_totals);
+		trace->decoder->decode(trace->decoder_state, &trace->aux, observer, ret_totals);
 
 	trace->damaged_bytes = ret_totals->damaged_bytes;
 	return r;

@@ -8,7 +8,8 @@ struct trace {
 	struct processes *processes;
 	struct aux_buffers aux;
 	const struct trace_format *format; /* NULL if the recording has no trace */
-	void *decoder_state; /* NULL unless the format has a decoder */
+	const struct trace_decoder *decoder; /* NULL unless the format has one */
+	void *decoder_state;
 	uint64_t damaged_bytes; /* once it has been read or decoded */
 };
 

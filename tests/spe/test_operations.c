@@ -37,7 +37,7 @@ static struct vet *run_operations(const struct spe_operation *operations, size_t
 
 static const struct {
 	struct spe_operation operation;
-	uint64_t culprit;
+	uint64_t wrong_offset;
 	const char *detail;
 } contradictions[] = {
 	{ { .pc = 0, .class = SPE_BRANCH, .target = 16 }, 0, "but an unconditional branch ran" },
@@ -62,7 +62,8 @@ TEST(two_records_against_an_instruction_convict_it_and_one_does_not)
 
 		const struct example *example = assert_only(twice, CHECK, PV_ERROR, 2)->examples;
 
-		expect(twice, example->address == at(twice, "main") + contradictions[i].culprit);
+		expect(twice,
+		       example->address == at(twice, "main") + contradictions[i].wrong_offset);
 		expect(twice, strstr(example->detail, contradictions[i].detail));
 	}
 }

@@ -7,7 +7,7 @@
 #define BRANCH "4a 01 52 42 00 "
 #define TIMESTAMP "71 01 02 00 00 00 00 00 00 "
 
-/* Offers the bytes `step` more at a time, as pieces of a buffer would arrive. */
+/* Offers the bytes `step` more at a time, as chunks of a buffer would arrive. */
 static GArray *parse(const char *digits, size_t step)
 {
 	GArray *records = g_array_new(false, false, sizeof(struct spe_record));
@@ -18,10 +18,10 @@ static GArray *parse(const char *digits, size_t step)
 	for (size_t end = 0; end < bytes->size;) {
 		end = MIN(end + step, bytes->size);
 
-		struct cursor piece = { .at = bytes->data + parser.offset,
+		struct cursor chunk = { .at = bytes->data + parser.offset,
 					.left = end - parser.offset };
 
-		while (spe_parse(&parser, &piece))
+		while (spe_parse(&parser, &chunk))
 			g_array_append_val(records, parser.record);
 	}
 	return records;

@@ -1,17 +1,18 @@
-#include "flow/culprit.h"
+#include "flow/wrong_instructions.h"
 
 #include <inttypes.h>
 
-#include "flow/culprit_search.h"
+#include "base/search.h"
+#include "flow/guess_search.h"
 
 /* The search stops here, and what is left is reported where the trace went wrong. */
 #define MAX_STEPS 40000000
-#define MAX_CULPRITS 64
+#define MAX_EXPLANATIONS 64
 
-static const char *describe_guess(struct images *images, const struct explanation *culprit)
+static const char *describe_guess(struct images *images, const struct explanation *explanation)
 {
-	const struct guess *guess = &culprit->guess;
-	const uint64_t target = guess->target + culprit->failure->first.bias;
+	const struct guess *guess = &explanation->guess;
+	const uint64_t target = guess->target + explanation->failure->first.bias;
 	const char *instead = NULL;
 	struct instruction instruction = { 0 };
 
@@ -46,8 +47,8 @@ static const char *describe_conflict(struct images *images, const struct contrad
 				   ", which the file does not lead to from here",
 				   found->traced);
 	case CONFLICT_NO_ATOM:
-		return "the file has a conditional branch here, but the trace has no outcome for "
-		       "it";
+		return "the file has a conditional branch here, "
+		       "but the trace has no outcome for it";
 	case CONFLICT_ENDLESS_LOOP:
 		return "the file loops for ever here, but the trace goes on";
 	case CONFLICT_NULL_TARGET:
@@ -59,19 +60,19 @@ static const char *describe_conflict(struct images *images, const struct contrad
 	}
 }
 
-static void add_example(struct images *images, const struct explanation *culprit,
+static void add_example(struct images *images, const struct explanation *explanation,
 			struct pv_tally *tally)
 {
-	const struct contradiction *found = &culprit->failure->first;
-	struct pv_location *example = pv_tally_add(tally, culprit->count, &found->where);
+	const struct contradiction *found = &explanation->failure->first;
+	struct pv_location *example = pv_tally_add(tally, explanation->count, &found->where);
 
 	if (!example)
 		return;
 
-	if (culprit->score > 0)
-		example->address = culprit->guess.address + found->bias;
-	example->detail = culprit->score > 0 ? describe_guess(images, culprit)
-					     : describe_conflict(images, found);
+	if (explanation->score > 0)
+		example->address = explanation->guess.address + found->bias;
+	example->detail = explanation->score > 0 ? describe_guess(images, explanation)
+						 : describe_conflict(images, found);
 }
 
 static int compare_by_count(const void *left, const void *right)
@@ -79,11 +80,11 @@ static int compare_by_count(const void *left, const void *right)
 	const struct explanation *a = left;
 	const struct explanation *b = right;
 
-	return (a->count < b->count) - (a->count > b->count);
+	return COMPARE(b->count, a->count);
 }
 
 /* Failures that no guess accounts for are charged to where they showed. */
-static void add_unexplained(const struct culprit_search *search, GArray *culprits)
+static void add_unexplained(const struct guess_search *search, GArray *explanations)
 {
 	g_autoptr(GHashTable) index_by_address = g_hash_table_new(NULL, NULL);
 
@@ -96,11 +97,12 @@ static void add_unexplained(const struct culprit_search *search, GArray *culprit
 		if (search->scores[i] > 0)
 			continue;
 		if (g_hash_table_lookup_extended(index_by_address, key, NULL, &index)) {
-			g_array_index(culprits, struct explanation, GPOINTER_TO_SIZE(index))
+			g_array_index(explanations, struct explanation, GPOINTER_TO_SIZE(index))
 				.count += failure->count;
 		} else {
-			g_hash_table_insert(index_by_address, key, GSIZE_TO_POINTER(culprits->len));
-			g_array_append_val(culprits, fresh);
+			g_hash_table_insert(index_by_address, key,
+					    GSIZE_TO_POINTER(explanations->len));
+			g_array_append_val(explanations, fresh);
 		}
 	}
 }
@@ -109,25 +111,23 @@ struct wrong_instructions wrong_instructions_find(const struct flow_evidence *ev
 						  const GPtrArray *failures)
 {
 	g_autoptr(GArray) list = g_array_new(false, false, sizeof(struct explanation));
-	AUTO(culprit_search) search = culprit_search_new(evidence, failures, MAX_STEPS);
+	AUTO(guess_search) search = guess_search_new(evidence, failures, MAX_STEPS);
 	struct wrong_instructions wrong = { 0 };
-	struct explanation culprit;
+	struct explanation next;
 
-	while (list->len < MAX_CULPRITS && culprit_search_next(search, &culprit))
-		g_array_append_val(list, culprit);
+	while (list->len < MAX_EXPLANATIONS && guess_search_next(search, &next))
+		g_array_append_val(list, next);
 	add_unexplained(search, list);
 
 	g_array_sort(list, compare_by_count);
-	for (size_t i = 0; i < list->len; i++)
-		add_example(evidence->images, &g_array_index(list, struct explanation, i),
-			    &wrong.tally);
 	wrong.sites = list->len;
 	for (size_t i = 0; i < list->len; i++) {
 		const struct explanation *explanation = &g_array_index(list, struct explanation, i);
 		const bool explained = explanation->score > 0;
 		const bool recurs = explanation->count > 1 ||
-				    (explained && culprit_search_recurs(search, explanation));
+				    (explained && guess_search_recurs(search, explanation));
 
+		add_example(evidence->images, explanation, &wrong.tally);
 		wrong.most_explained = MAX(wrong.most_explained, explained * explanation->count);
 		wrong.repeated += recurs * explanation->count;
 		wrong.recurring |= explained && recurs;

@@ -1,11 +1,11 @@
 /* Searches for single changes to the code that make failing stretches agree with it. */
-#ifndef PERFVET_FLOW_CULPRIT_SEARCH_H
-#define PERFVET_FLOW_CULPRIT_SEARCH_H
+#ifndef PERFVET_FLOW_GUESS_SEARCH_H
+#define PERFVET_FLOW_GUESS_SEARCH_H
 
 #include "flow/evidence.h"
 #include "flow/replay.h"
 
-struct culprit_search {
+struct guess_search {
 	const struct flow_evidence *evidence;
 	const GPtrArray *failures;
 	double *scores; /* by failure: that of the guess that explains it, or else 0 */
@@ -15,10 +15,10 @@ struct culprit_search {
 	uint64_t max_steps;
 };
 
-struct culprit_search *culprit_search_new(const struct flow_evidence *evidence,
-					  const GPtrArray *failures, uint64_t max_steps);
-void culprit_search_free(struct culprit_search *search);
-DEFINE_AUTO(culprit_search)
+struct guess_search *guess_search_new(const struct flow_evidence *evidence,
+				      const GPtrArray *failures, uint64_t max_steps);
+void guess_search_free(struct guess_search *search);
+DEFINE_AUTO(guess_search)
 
 struct explanation {
 	const struct failed_stretch *failure; /* one of those that it accounts for */
@@ -28,12 +28,12 @@ struct explanation {
 };
 
 /* Finds the best guess for the commonest failure that is left. */
-bool culprit_search_next(struct culprit_search *search, struct explanation *ret);
+bool guess_search_next(struct guess_search *search, struct explanation *ret);
 
 /*
  * After a contradiction, the walk is lost until the trace states an address. The guess finds the
  * way at once. Returns whether the file then contradicts the same stretch again and again.
  */
-bool culprit_search_recurs(struct culprit_search *search, const struct explanation *culprit);
+bool guess_search_recurs(struct guess_search *search, const struct explanation *explanation);
 
 #endif

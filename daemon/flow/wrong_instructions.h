@@ -2,8 +2,8 @@
  * Names the instructions that differ from those that ran. Trace goes wrong some branches after the
  * cause, so this asks which single change to the code makes the failing stretches agree.
  */
-#ifndef PERFVET_FLOW_CULPRIT_H
-#define PERFVET_FLOW_CULPRIT_H
+#ifndef PERFVET_FLOW_WRONG_INSTRUCTIONS_H
+#define PERFVET_FLOW_WRONG_INSTRUCTIONS_H
 
 #include "flow/evidence.h"
 

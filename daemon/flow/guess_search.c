@@ -1,4 +1,4 @@
-#include "flow/culprit_search.h"
+#include "flow/guess_search.h"
 
 #include "flow/guesses.h"
 
@@ -15,22 +15,22 @@ struct routes {
 };
 
 struct guess_trial {
-	struct culprit_search *search;
+	struct guess_search *search;
 	const struct routes *routes;
 	struct explanation best;
 };
 
-static bool is_explained(const struct culprit_search *search, size_t index)
+static bool is_explained(const struct guess_search *search, size_t index)
 {
 	return search->scores[index] > 0;
 }
 
-static const struct failed_stretch *failure_at(const struct culprit_search *search, size_t index)
+static const struct failed_stretch *failure_at(const struct guess_search *search, size_t index)
 {
 	return g_ptr_array_index(search->failures, index);
 }
 
-static enum replay_result try_on(struct culprit_search *search, const struct guess *guess,
+static enum replay_result try_on(struct guess_search *search, const struct guess *guess,
 				 const struct stretch *stretch)
 {
 	return replay_stretch(&(struct replay){ .guess = guess, .steps = &search->steps }, stretch);
@@ -80,7 +80,7 @@ static void routes_free(void *owned)
 	g_free(routes);
 }
 
-static const struct routes *routes_of(struct culprit_search *search, struct blocks *blocks)
+static const struct routes *routes_of(struct guess_search *search, struct blocks *blocks)
 {
 	struct routes *routes = g_hash_table_lookup(search->routes_by_blocks, blocks);
 	struct route_note note;
@@ -121,10 +121,9 @@ static const double passed_points[] = { -3, -0.3, 0, 0.5 };
 
 static double score_of(const struct guess_trial *trial, const struct guess *guess)
 {
-	struct culprit_search *search = trial->search;
+	struct guess_search *search = trial->search;
 	const GArray *failures = routes_through(trial->routes->failures, guess);
 	const GArray *passed = routes_through(trial->routes->passed, guess);
-	const struct replay as_it_is = { .steps = &search->steps };
 	const size_t scored = failures ? MIN(failures->len, MAX_SCORED) : 0;
 	double value = 0;
 
@@ -146,7 +145,7 @@ static double score_of(const struct guess_trial *trial, const struct guess *gues
 			trial->routes->all_passed, g_array_index(passed, uint32_t, i));
 
 		value += passed_points[try_on(search, guess, stretch)] -
-			 passed_points[replay_stretch(&as_it_is, stretch)];
+			 passed_points[try_on(search, NULL, stretch)];
 	}
 	return value;
 }
@@ -167,7 +166,7 @@ static void consider(void *context, const struct guess *guess)
 	}
 }
 
-static bool guess_for(struct culprit_search *search, const struct failed_stretch *failure,
+static bool guess_for(struct guess_search *search, const struct failed_stretch *failure,
 		      struct explanation *ret)
 {
 	const struct contradiction *found = &failure->first;
@@ -189,7 +188,7 @@ static bool is_better_start(const struct failed_stretch *a, const struct failed_
 	       b->count * (a->first.stretch->atom_count + 4);
 }
 
-static const struct failed_stretch *take_start(struct culprit_search *search)
+static const struct failed_stretch *take_start(struct guess_search *search)
 {
 	const size_t none = search->failures->len;
 	size_t best = none;
@@ -208,7 +207,7 @@ static const struct failed_stretch *take_start(struct culprit_search *search)
 	return failure_at(search, best);
 }
 
-bool culprit_search_next(struct culprit_search *search, struct explanation *ret)
+bool guess_search_next(struct guess_search *search, struct explanation *ret)
 {
 	const struct failed_stretch *start;
 	const GArray *failures;
@@ -233,7 +232,7 @@ bool culprit_search_next(struct culprit_search *search, struct explanation *ret)
 	return true;
 }
 
-static bool one_wrong_atom_explains(struct culprit_search *search, const struct stretch *stretch)
+static bool one_wrong_atom_explains(struct guess_search *search, const struct stretch *stretch)
 {
 	g_autofree struct stretch *mended = g_memdup2(stretch, stretch_bytes(stretch));
 
@@ -246,10 +245,10 @@ static bool one_wrong_atom_explains(struct culprit_search *search, const struct 
 	return false;
 }
 
-bool culprit_search_recurs(struct culprit_search *search, const struct explanation *culprit)
+bool guess_search_recurs(struct guess_search *search, const struct explanation *explanation)
 {
-	const struct stretch *stretch = culprit->failure->first.stretch;
-	const struct replay at_first = { .guess = &culprit->guess,
+	const struct stretch *stretch = explanation->failure->first.stretch;
+	const struct replay at_first = { .guess = &explanation->guess,
 					 .most_guess_runs = CHANCE_GUESS_RUNS,
 					 .steps = &search->steps };
 
@@ -258,12 +257,12 @@ bool culprit_search_recurs(struct culprit_search *search, const struct explanati
 	       !one_wrong_atom_explains(search, stretch);
 }
 
-struct culprit_search *culprit_search_new(const struct flow_evidence *evidence,
-					  const GPtrArray *failures, uint64_t max_steps)
+struct guess_search *guess_search_new(const struct flow_evidence *evidence,
+				      const GPtrArray *failures, uint64_t max_steps)
 {
-	struct culprit_search *search = g_new(struct culprit_search, 1);
+	struct guess_search *search = g_new(struct guess_search, 1);
 
-	*search = (struct culprit_search){
+	*search = (struct guess_search){
 		.evidence = evidence,
 		.failures = failures,
 		.scores = g_new0(double, failures->len),
@@ -274,7 +273,7 @@ struct culprit_search *culprit_search_new(const struct flow_evidence *evidence,
 	return search;
 }
 
-void culprit_search_free(struct culprit_search *search)
+void guess_search_free(struct guess_search *search)
 {
 	if (!search)
 		return;

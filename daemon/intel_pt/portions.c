@@ -1,5 +1,6 @@
-#include "intel_pt/pieces.h"
+#include "intel_pt/portions.h"
 
+#include "base/search.h"
 #include "flow/batches.h"
 #include "intel_pt/packets.h"
 
@@ -16,19 +17,12 @@ struct loss {
 	uint64_t offset;
 };
 
-static int compare_positions(uint64_t stream_a, uint64_t a, uint64_t stream_b, uint64_t b)
-{
-	if (stream_a != stream_b)
-		return stream_a < stream_b ? -1 : 1;
-	return (a > b) - (a < b);
-}
-
 static int compare_losses(const void *left, const void *right)
 {
 	const struct loss *a = left;
 	const struct loss *b = right;
 
-	return compare_positions(a->stream, a->offset, b->stream, b->offset);
+	return COMPARE(a->stream, b->stream) ?: COMPARE(a->offset, b->offset);
 }
 
 static GArray *find_losses(const struct aux_buffers *aux)
@@ -47,56 +41,43 @@ static GArray *find_losses(const struct aux_buffers *aux)
 	return losses;
 }
 
-static struct ipt_piece piece_of(const struct aux_buffers *aux, size_t index)
+static struct ipt_portion portion_of(const struct aux_buffers *aux, size_t index)
 {
 	const struct aux_buffer *buffer = &g_array_index(aux->buffers, struct aux_buffer, index);
 
-	return (struct ipt_piece){ buffer->whole, buffer->stream, buffer->reference,
-				   .ends_in_gap = true };
+	return (struct ipt_portion){ buffer->whole, buffer->stream, buffer->reference,
+				     .ends_in_gap = true };
 }
 
-static void drop_front(struct fragment *fragment, uint64_t size)
-{
-	fragment->stream_offset += size;
-	fragment->bytes.start += size;
-	fragment->bytes.size -= size;
-}
-
-static uint64_t end_of(const struct ipt_piece *piece)
-{
-	return piece->fragment.stream_offset + piece->fragment.bytes.size;
-}
-
-static void cut_at_losses(const struct aux_buffers *aux, GArray *pieces)
+static void cut_at_losses(const struct aux_buffers *aux, GArray *portions)
 {
 	g_autoptr(GArray) losses = find_losses(aux);
 	size_t next_loss = 0;
 
 	for (size_t i = 0; i < aux->buffers->len; i++) {
-		struct ipt_piece rest = piece_of(aux, i);
+		struct ipt_portion rest = portion_of(aux, i);
+		const struct loss end = { rest.stream, fragment_end(&rest.fragment) };
 
 		for (; next_loss < losses->len; next_loss++) {
 			const struct loss *loss = &g_array_index(losses, struct loss, next_loss);
-			struct ipt_piece before = rest;
+			struct ipt_portion before = rest;
 
-			if (compare_positions(loss->stream, loss->offset, rest.stream,
-					      end_of(&rest)) > 0)
+			if (compare_losses(loss, &end) > 0)
 				break;
 			before.fragment.bytes.size = loss->offset - rest.fragment.stream_offset;
 			if (loss->stream != rest.stream ||
 			    before.fragment.bytes.size > rest.fragment.bytes.size)
 				continue;
-			g_array_append_val(pieces, before);
-			drop_front(&rest.fragment, before.fragment.bytes.size);
+			g_array_append_val(portions, before);
+			fragment_drop_front(&rest.fragment, before.fragment.bytes.size);
 		}
 		if (i + 1 < aux->buffers->len) {
-			const struct ipt_piece next = piece_of(aux, i + 1);
+			const struct ipt_portion next = portion_of(aux, i + 1);
 
-			rest.ends_in_gap =
-				next.stream != rest.stream ||
-				end_of(&rest) - next.fragment.stream_offset > MOST_PADDING;
+			rest.ends_in_gap = next.stream != rest.stream ||
+					   end.offset - next.fragment.stream_offset > MOST_PADDING;
 		}
-		g_array_append_val(pieces, rest);
+		g_array_append_val(portions, rest);
 	}
 }
 
@@ -148,7 +129,7 @@ static int overlaps_from(const struct extent *earlier, uint64_t offset, const st
 }
 
 /* The offsets of snapshots do not say how much was overwritten between them, so bytes must. */
-static int end_where_next_starts(struct ipt_piece *earlier, const struct ipt_piece *later,
+static int end_where_next_starts(struct ipt_portion *earlier, const struct ipt_portion *later,
 				 uint8_t *scratch)
 {
 	struct extent *bytes = &earlier->fragment.bytes;
@@ -167,29 +148,29 @@ static int end_where_next_starts(struct ipt_piece *earlier, const struct ipt_pie
 
 static int compare_by_record(const void *left, const void *right)
 {
-	const struct ipt_piece *a = left;
-	const struct ipt_piece *b = right;
+	const struct ipt_portion *a = left;
+	const struct ipt_portion *b = right;
 
-	return compare_positions(a->stream, a->fragment.record_offset, b->stream,
-				 b->fragment.record_offset);
+	return COMPARE(a->stream, b->stream)
+		       ?: COMPARE(a->fragment.record_offset, b->fragment.record_offset);
 }
 
-static int join_snapshots(const struct aux_buffers *aux, uint8_t *scratch, GArray *pieces)
+static int join_snapshots(const struct aux_buffers *aux, uint8_t *scratch, GArray *portions)
 {
 	int r = 0;
 
 	for (size_t i = 0; r >= 0 && i < aux->buffers->len; i++) {
-		struct ipt_piece piece = piece_of(aux, i);
+		struct ipt_portion portion = portion_of(aux, i);
 		uint64_t offset = 0;
 
-		r = find_psb(&piece.fragment.bytes, scratch, &offset);
+		r = find_psb(&portion.fragment.bytes, scratch, &offset);
 		if (r > 0)
-			drop_front(&piece.fragment, offset);
-		g_array_append_val(pieces, piece);
+			fragment_drop_front(&portion.fragment, offset);
+		g_array_append_val(portions, portion);
 	}
-	g_array_sort(pieces, compare_by_record);
-	for (size_t i = 1; r >= 0 && i < pieces->len; i++) {
-		struct ipt_piece *later = &g_array_index(pieces, struct ipt_piece, i);
+	g_array_sort(portions, compare_by_record);
+	for (size_t i = 1; r >= 0 && i < portions->len; i++) {
+		struct ipt_portion *later = &g_array_index(portions, struct ipt_portion, i);
 
 		if (later[-1].stream == later->stream)
 			r = end_where_next_starts(&later[-1], later, scratch);
@@ -209,29 +190,30 @@ static int trim_zeros(struct extent *bytes)
 	return r;
 }
 
-int ipt_pieces_make(const struct aux_buffers *aux, bool snapshots, uint8_t *scratch, GArray *pieces)
+int ipt_portions_make(const struct aux_buffers *aux, bool snapshots, uint8_t *scratch,
+		      GArray *portions)
 {
 	int r = 0;
 
 	if (snapshots)
-		r = join_snapshots(aux, scratch, pieces);
+		r = join_snapshots(aux, scratch, portions);
 	else if (aux->buffers->len)
-		cut_at_losses(aux, pieces);
+		cut_at_losses(aux, portions);
 
-	for (size_t i = 0; r == 0 && i < pieces->len; i++) {
-		struct ipt_piece *piece = &g_array_index(pieces, struct ipt_piece, i);
+	for (size_t i = 0; r == 0 && i < portions->len; i++) {
+		struct ipt_portion *portion = &g_array_index(portions, struct ipt_portion, i);
 
-		if (piece->ends_in_gap)
-			r = trim_zeros(&piece->fragment.bytes);
+		if (portion->ends_in_gap)
+			r = trim_zeros(&portion->fragment.bytes);
 	}
 	return r;
 }
 
-static void add_to_batch(GArray *cut, struct flow_batch *batch, const struct ipt_piece *piece)
+static void add_to_batch(GArray *cut, struct flow_batch *batch, const struct ipt_portion *portion)
 {
-	g_array_append_val(cut, *piece);
+	g_array_append_val(cut, *portion);
 	batch->count++;
-	batch->bytes += piece->fragment.bytes.size;
+	batch->bytes += portion->fragment.bytes.size;
 }
 
 static void end_batch(GArray *batches, struct flow_batch *batch, bool ends_stream)
@@ -241,20 +223,20 @@ static void end_batch(GArray *batches, struct flow_batch *batch, bool ends_strea
 	*batch = (struct flow_batch){ .first = batch->first + batch->count };
 }
 
-int ipt_pieces_batch(GArray *pieces, uint64_t batch_bytes, uint8_t *scratch, GArray *batches)
+int ipt_portions_batch(GArray *portions, uint64_t batch_bytes, uint8_t *scratch, GArray *batches)
 {
-	g_autoptr(GArray) whole = g_array_copy(pieces);
+	g_autoptr(GArray) whole = g_array_copy(portions);
 	struct flow_batch batch = { 0 };
 
-	g_array_set_size(pieces, 0);
+	g_array_set_size(portions, 0);
 	for (size_t i = 0; i < whole->len; i++) {
-		struct ipt_piece rest = g_array_index(whole, struct ipt_piece, i);
+		struct ipt_portion rest = g_array_index(whole, struct ipt_portion, i);
 
 		for (;;) {
 			uint64_t offset =
 				MAX(batch_bytes - MIN(batch.bytes, batch_bytes), IPT_PSB_BYTES);
 			const int r = find_psb(&rest.fragment.bytes, scratch, &offset);
-			struct ipt_piece before = rest;
+			struct ipt_portion before = rest;
 
 			if (r < 0)
 				return r;
@@ -262,14 +244,14 @@ int ipt_pieces_batch(GArray *pieces, uint64_t batch_bytes, uint8_t *scratch, GAr
 				break;
 			before.fragment.bytes.size = offset;
 			before.ends_in_gap = false;
-			add_to_batch(pieces, &batch, &before);
+			add_to_batch(portions, &batch, &before);
 			end_batch(batches, &batch, false);
-			drop_front(&rest.fragment, offset);
+			fragment_drop_front(&rest.fragment, offset);
 			rest.starts_batch = true;
 		}
-		add_to_batch(pieces, &batch, &rest);
+		add_to_batch(portions, &batch, &rest);
 		if (i + 1 == whole->len ||
-		    g_array_index(whole, struct ipt_piece, i + 1).stream != rest.stream)
+		    g_array_index(whole, struct ipt_portion, i + 1).stream != rest.stream)
 			end_batch(batches, &batch, true);
 	}
 	return 0;
