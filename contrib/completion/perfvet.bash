@@ -36,9 +36,9 @@ _perfvet_offer_value() {
 	*:SEVERITY) _perfvet_offer 'error warning note never' ;;
 	*:SINK) _perfvet_offer 'auto journal text json' ;;
 	*:TOOL) _perfvet_offer 'autofdo bolt llvm-profgen flamegraph' ;;
-	*:--by:*) _perfvet_offer 'host kernel recorder cpu_model arch image check' ;;
+	*:--by:*) _perfvet_offer 'workload host kernel recorder cpu_model arch image check' ;;
 	*:--where:*)
-		_perfvet_offer 'host= kernel= recorder= cpu_model= arch= image= check= status='
+		_perfvet_offer 'workload= host= kernel= recorder= cpu_model= arch= image= check= status='
 		compopt -o nospace 2>/dev/null
 		;;
 	*:DIR) _filedir -d ;;

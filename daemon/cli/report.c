@@ -7,10 +7,9 @@
 #include "report/read/filter.h"
 #include "report/read/source.h"
 #include "report/read/timestamp.h"
-#include "report/render/page.h"
-#include "report/render/terminal.h"
+#include "report/render/render.h"
 #include "report/stats/report.h"
-#include "report/stats/unchecked.h"
+#include "report/stats/sections.h"
 
 #define DEFAULT_TOP 20
 
@@ -31,11 +30,12 @@ static const struct option_spec own_options[] = {
 	{ "since", "TIME", "such as 2026-03-01, yesterday or -2h", 'S' },
 	{ "until", "TIME", "the same, for the end", 'U' },
 	{ "where", "KEY=GLOB",
-	  "only where an attribute, a label, the status\nor a check with a finding matches; "
+	  "only where a workload, an attribute, a label,\nthe status or a check with a finding matches;\n"
 	  "repeatable",
 	  0 },
 	{ "by", "NAME",
-	  "group by host, kernel, recorder, cpu_model, arch,\nimage, check or a label", 0 },
+	  "group by workload, host, kernel, recorder,\ncpu_model, arch, image, check or a label",
+	  0 },
 	{ "format", "FORMAT", "text (default), or json", 0 },
 	{ "html", "FILE", "write a page there, or - for standard output", 0 },
 	{ "missing-images", NULL, "only list the build-ids to fetch, busiest first", 0 },
@@ -56,7 +56,7 @@ static const struct verb_syntax syntax = {
 struct run {
 	struct period period;
 	struct report_request request;
-	struct filter *filter;
+	GHashTable *filter;
 	GArray *sources; /* struct setting_flag: "input" or "directory", and a path */
 	const char *html;
 	size_t top;
@@ -164,7 +164,7 @@ static const char *misuse(const struct run *run)
 /* Goes on after a failure, and returns whether there was none. */
 static bool read_sources(struct fleet *fleet, const GArray *sources)
 {
-	bool all_read = sources->len > 0 || source_read_local_journal(fleet) == 0;
+	bool all_read = sources->len > 0 || source_read_journals(fleet, NULL) == 0;
 
 	for (size_t i = 0; i < sources->len; i++) {
 		const struct setting_flag *source = &g_array_index(sources, struct setting_flag, i);
@@ -216,14 +216,14 @@ static void list_images(const struct fleet *fleet, const struct run *run)
 {
 	g_autoptr(json_object) report = json_object_new_object();
 
-	unchecked_describe_images(fleet, run->request.most, report);
+	builds_describe_missing(fleet, run->request.most, report);
 	if (run->format == FORMAT_JSON)
 		jsonl_write(stdout, tree_get(report, "missing_images"));
 	else
 		terminal_print_missing_images(stdout, report);
 }
 
-static bool publish(const struct fleet *fleet, const struct run *run)
+static bool publish(struct fleet *fleet, const struct run *run)
 {
 	g_autoptr(json_object) lines = json_object_new_array();
 	json_object *report = report_build(fleet, &run->request);
@@ -273,7 +273,7 @@ enum exit_status verb_report(int argc, char **argv)
 
 	g_autoptr(GArray) sources = g_array_new(false, false, sizeof(struct setting_flag));
 	g_autoptr(GPtrArray) conditions = g_ptr_array_new();
-	AUTO(filter) filter = filter_new();
+	g_autoptr(GHashTable) filter = filter_new();
 	g_autofree char *error = NULL;
 	const char *name;
 	struct run run = {

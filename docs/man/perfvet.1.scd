@@ -101,11 +101,12 @@ common. It reads this machine's journal unless it is given something else.
 	Such as 2026-03-01, yesterday or -2h.
 
 *--where* _KEY_=_GLOB_
-	Only the recordings that match. _KEY_ is an attribute, a label, *status* or
-	*check*. Repeatable: every key has to match, by any of its globs.
+	Only the recordings or workloads that match. _KEY_ is *status*, or anything
+	that *--by* takes. Repeatable: every key has to match, by any of its globs.
 
 *--by* _NAME_
-	Group by host, kernel, recorder, cpu_model, arch, image, check or a label.
+	Group by workload, host, kernel, recorder, cpu_model, arch, image, check or
+	a label.
 
 *--format* _FORMAT_
 	*text* (the default) or *json*.

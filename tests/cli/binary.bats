@@ -110,7 +110,7 @@ findings() {
 	run -0 "$PERFVET" report findings.jsonl
 	like "$output" "*Profile density by build*/$NAME has * of 60: *"
 	run -0 "$PERFVET" report findings.jsonl --html -
-	like "$output" "*Profile density by build*<td>* of 60: *"
+	like "$output" "*Profile density by build*<dd>* of 60: *"
 }
 
 @test "a repair for a converter keeps raw trace decodable, and big-endian samples whole" {

@@ -71,12 +71,27 @@ assert_inert() {
 	run ! grep -E 'class="(alert|drop)"' page.html
 }
 
+@test "a workload's drop is marked until it recovered, and the heat map is by workload" {
+	entries 'range(168) as $i | summary($i; $i) | .workloads = [{name: "search", rooted_percent: 90},
+		{name: "billing", rooted_percent: (if $i >= 48 and $i < 96 then 20 else 98 end)}] |
+		if .workloads[1].rooted_percent == 20 then failing("odd"; {workload: "billing"}) else . end' |
+		"$PERFVET" report - --html page.html
+	draw
+	assert_inert
+
+	same "$(drawn '.culprits')" '["workload billing","workload billing"]'
+	same "$(drawn '.dropBars | group_by(.tone) | map([.[0].tone, length, (.[0].share * 100 | round)])')" \
+		'[["dropped",16,20],["level",40,98]]'
+	same "$(drawn '[.rows[] | .name, .cells[0].text]')" '["billing","28.6%","search","0%"]'
+}
+
 @test "markup in any recorded string stays text, and long strings stay on the page" {
 	entries 'def evil($place): "\($place)\"\u0027></style></td><img src=x onerror=alert(1)><script>&amp;%s" + "W" * 200;
 		(range(60) as $i | summary($i; $i) | .host = evil("host\($i)") | .file = evil("file") |
 			.checks = {(evil("check")): "passed"} | .skipped[evil("skip")] = evil("reason") |
 			.labels.release = evil("release\($i / 30 | floor)") |
 			.rooted_percent = (if $i < 30 then 99 else 50 end) |
+			.workloads = [{name: evil("workload"), rooted_percent}, {name: "other"}] |
 			.images = [{path: evil("path"), build_id: "abcd", share: 9}] |
 			if $i < 30 then .labels[evil("label")] = evil("value") | .kernel = evil("kernel") |
 				failing(evil("check"); {message: evil("message"), remedy: "`\(evil("remedy"))`"})
@@ -87,7 +102,7 @@ assert_inert() {
 	draw
 	assert_inert
 
-	for place in release1 host0 file check skip reason path label value kernel message remedy error; do
+	for place in release1 workload host0 file check skip reason path label value kernel message remedy error; do
 		drawn .text | grep -qF "$place\"'></style></td><img src=x onerror=alert(1)><script>&amp;%sWWW"
 	done
 	same "$(drawn .overflow)" '[0,0]'

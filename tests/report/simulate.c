@@ -11,7 +11,7 @@
 
 #define START_USEC (UINT64_C(1740787200) * G_USEC_PER_SEC) /* 2025-03-01 */
 #define DAY_USEC ((uint64_t)G_TIME_SPAN_DAY)
-#define DAYS 7
+#define DAYS 7 /* unless --days squeezes the same story into another period */
 #define ROLLOUT_DAY 3
 #define SILENCE_DAY 5
 #define BAD_KERNEL "6.1.0-17"
@@ -65,6 +65,8 @@ struct simulation {
 	struct dice share_dice; /* apart, so that a seed gives the same defects with any shares */
 	int defects;
 	int shares;
+	int workloads; /* on each host; 0 for recordings as release 0.2.0 judged them */
+	int days;
 	gboolean export;
 	uint64_t serial;
 };
@@ -125,7 +127,8 @@ static void add_outcomes(struct result *result, const struct registry *registry,
 		const struct image_share *image = result->images->pdata[0];
 		struct check_outcome *outcome = result_add_outcome(result);
 
-		*outcome = (struct check_outcome){ g_strdup(id), OUTCOME_PASSED, NULL };
+		*outcome =
+			(struct check_outcome){ .check = g_strdup(id), .outcome = OUTCOME_PASSED };
 		if (has_binary || !g_str_equal(id, "wrong-image"))
 			continue;
 		outcome->outcome = OUTCOME_SKIPPED;
@@ -188,12 +191,29 @@ static double noise(struct simulation *simulation, uint32_t most_points)
 	return dice_below(&simulation->share_dice, most_points * 100) / 100.0;
 }
 
-static void add_shares(struct simulation *simulation, struct result *result,
-		       const struct host *host, bool has_new_release)
+static void add_broken_stacks(const struct simulation *simulation, struct result *result,
+			      const char *workload, double rooted_percent)
 {
 	const struct pv_check *check =
 		registry_find(simulation->settings->registry, "callchain-broken")->check;
 
+	if (rooted_percent > 75)
+		return;
+	*result_add_finding(result) = (struct finding){
+		.check = g_strdup(check->id),
+		.cause = g_strdup("simulated"),
+		.message = g_strdup(check->summary),
+		.remedy = g_strdup(check->remedy),
+		.workload = g_strdup(workload),
+		.severity = workload ? PV_WARNING : PV_NOTE,
+		.count = (uint64_t)((100 - rooted_percent) / 100 * (double)result->stacks),
+		.total = result->stacks,
+	};
+}
+
+static void add_shares(struct simulation *simulation, struct result *result,
+		       const struct host *host, bool has_new_release)
+{
 	result->stacks = result->samples;
 	result->named_percent = 98 + noise(simulation, 2);
 	result->rooted_percent = 98.5 + noise(simulation, 1);
@@ -203,17 +223,34 @@ static void add_shares(struct simulation *simulation, struct result *result,
 		result->rooted_percent = 60 + host->number * 7 % 15 + noise(simulation, 25);
 		result->named_percent = 100 - noise(simulation, 6) * noise(simulation, 6);
 	}
-	if (result->rooted_percent > 75)
-		return;
-	*result_add_finding(result) = (struct finding){
-		.check = g_strdup(check->id),
-		.cause = g_strdup("simulated"),
-		.message = g_strdup(check->summary),
-		.remedy = g_strdup(check->remedy),
-		.severity = PV_NOTE,
-		.count = (uint64_t)((100 - result->rooted_percent) / 100 * (double)result->stacks),
-		.total = result->stacks,
-	};
+	add_broken_stacks(simulation, result, NULL, result->rooted_percent);
+}
+
+/* Every host runs billing, whose stacks can decay, and some of twice as many other services. */
+static void add_workloads(struct simulation *simulation, struct result *result,
+			  const struct host *host, bool is_late)
+{
+	for (int i = 0; i < simulation->workloads; i++) {
+		const int number = 2 * i + (host->number >> i % 8) % 2;
+		g_autofree char *name = i ? g_strdup_printf("app%d", number) : g_strdup("billing");
+		struct result_workload *workload = result_add_workload(result);
+		const bool decayed = i == 0 && is_late && simulation->shares == SHARES_DECAY;
+
+		workload->name = g_strconcat(name, ".service", NULL);
+		workload->cgroup = g_strconcat("/system.slice/", workload->name, NULL);
+		workload->program = g_strdup_printf("/opt/%s/bin/%s", name, name);
+		workload->samples = workload->stacks =
+			result->samples / (uint64_t)simulation->workloads;
+		workload->percent = 100.0 / simulation->workloads;
+		workload->rooted_percent = (decayed ? 18
+					    : i	    ? 80 + number % 16
+						    : 96) +
+					   noise(simulation, 4);
+		workload->whole_percent = workload->rooted_percent - noise(simulation, 4);
+		workload->named_percent = 98 + noise(simulation, 2);
+		workload->verified_percent = 100;
+		add_broken_stacks(simulation, result, workload->name, workload->rooted_percent);
+	}
 }
 
 /* The journal's export format, which systemd-journal-remote makes journal files of. */
@@ -235,8 +272,11 @@ static void write_export(const struct simulation *simulation, json_object *entri
 static void record(struct simulation *simulation, const struct host *host, uint64_t usec)
 {
 	const bool upgraded = host->gets_bad_kernel && usec >= START_USEC + ROLLOUT_DAY * DAY_USEC;
-	const bool has_new_release = g_str_equal(host->service, DECAYING_SERVICE) &&
-				     usec >= START_USEC + DAYS * DAY_USEC / 2;
+	const bool is_late = usec >= START_USEC + DAYS * DAY_USEC / 2;
+	const bool has_new_release =
+		is_late && !simulation->workloads && g_str_equal(host->service, DECAYING_SERVICE);
+	const uint64_t now_usec =
+		START_USEC + (usec - START_USEC) * (uint64_t)simulation->days / DAYS;
 	g_autofree char *file = g_strdup_printf("/var/spool/perfvet/%s/%" PRIu64 ".data",
 						host->service, ++simulation->serial);
 	g_autoptr(GHashTable) labels = labels_new();
@@ -259,17 +299,19 @@ static void record(struct simulation *simulation, const struct host *host, uint6
 			     add_images(&simulation->dice, result, host));
 		add_defects(simulation, result, host);
 		add_shares(simulation, result, host, has_new_release);
+		add_workloads(simulation, result, host, is_late);
 	}
 
 	AUTO(verdict)
-	verdict = verdict_new(&(struct verdict_request){ .result = result,
-							 .policy = simulation->settings->policy,
-							 .file = file,
-							 .labels = labels,
-							 .now_usec = usec });
+	verdict = verdict_new(
+		&(struct verdict_request){ .result = result,
+					   .policy = simulation->settings->policy,
+					   .file = file,
+					   .labels = simulation->workloads ? NULL : labels,
+					   .now_usec = now_usec });
 
 	if (simulation->export)
-		write_export(simulation, verdict->entries, usec);
+		write_export(simulation, verdict->entries, now_usec);
 	else
 		jsonl_write(stdout, verdict->entries);
 }
@@ -291,14 +333,16 @@ static void simulate(struct simulation *simulation, int host_count, int rounds)
 
 int main(int argc, char **argv)
 {
-	struct simulation simulation = { 0 };
+	struct simulation simulation = { .days = DAYS };
 	g_autofree char *defects = NULL;
 	g_autofree char *shares = NULL;
 	int hosts = 200, rounds = 21, seed = 1;
 	const GOptionEntry entries[] = {
 		{ "hosts", 0, 0, G_OPTION_ARG_INT, &hosts, "How many (200)", "N" },
-		{ "rounds", 0, 0, G_OPTION_ARG_INT, &rounds, "Recordings by each in a week (21)",
-		  "N" },
+		{ "rounds", 0, 0, G_OPTION_ARG_INT, &rounds, "Recordings by each (21)", "N" },
+		{ "days", 0, 0, G_OPTION_ARG_INT, &simulation.days, "How long they take (7)", "N" },
+		{ "workloads", 0, 0, G_OPTION_ARG_INT, &simulation.workloads,
+		  "On each host, in place of labels (0)", "N" },
 		{ "seed", 0, 0, G_OPTION_ARG_INT, &seed, "Picks the fleet (1)", "N" },
 		{ "defects", 0, 0, G_OPTION_ARG_STRING, &defects,
 		  "planted (default), shared, random or one-host", "KIND" },
@@ -315,6 +359,7 @@ int main(int argc, char **argv)
 
 	g_option_context_add_main_entries(context, entries, NULL);
 	if (!g_option_context_parse(context, &argc, &argv, &misuse) || hosts < 1 || rounds < 1 ||
+	    simulation.days < 1 ||
 	    name_parse(defect_names, "kind", defects ?: "planted", &simulation.defects, &error) <
 		    0 ||
 	    name_parse(share_names, "kind", shares ?: "steady", &simulation.shares, &error) < 0 ||

@@ -185,6 +185,100 @@ static double recovery(struct draw *draw)
 	return falls_if(draw, draw->service == 0 && draw->time < 0.5);
 }
 
+static bool is_between(const struct draw *draw, double from_day, double until_day)
+{
+	return draw->service == 0 && draw->time * 7 >= from_day && draw->time * 7 < until_day;
+}
+
+static double collapses_if(struct draw *draw, bool collapses)
+{
+	return (collapses ? 20 : 98) + normal(draw->dice);
+}
+
+static double low_at_first_too(struct draw *draw)
+{
+	return collapses_if(draw, is_between(draw, 0, 2) || is_between(draw, 5, 7));
+}
+
+static double middling_at_first(struct draw *draw)
+{
+	return collapses_if(draw, is_between(draw, 6, 7)) - 45 * is_between(draw, 0, 3);
+}
+
+static double two_bad_days(struct draw *draw)
+{
+	return collapses_if(draw, is_between(draw, 2, 4));
+}
+
+static double half_recovered(struct draw *draw)
+{
+	return two_bad_days(draw) - 30 * is_between(draw, 4, 7);
+}
+
+static double two_dips(struct draw *draw)
+{
+	return collapses_if(draw, is_between(draw, 1, 2) || is_between(draw, 4, 5.5));
+}
+
+static double rolled_back(struct draw *draw)
+{
+	const double lag = fixed(draw, draw->host);
+
+	return with_release_if(draw, is_between(draw, 2 + lag, 4.5 + lag / 2));
+}
+
+static double noisy_dip(struct draw *draw)
+{
+	return falls_if(draw, is_between(draw, 2, 4)) - 25 * uniform(draw->dice);
+}
+
+static double dip_by_day_and_night(struct draw *draw)
+{
+	return two_bad_days(draw) - 5 + 4 * sin(2 * G_PI * 7 * draw->time);
+}
+
+static double two_long_waves(struct draw *draw)
+{
+	return 85 + 10 * sin(2 * G_PI * (2 * draw->time + fixed(draw, draw->service))) +
+	       normal(draw->dice);
+}
+
+static double nightly_batch(struct draw *draw)
+{
+	return collapses_if(draw, draw->service == 0 && fmod(draw->time * 7, 1) < 0.25);
+}
+
+static double poor_service_visits_kernel(struct draw *draw)
+{
+	if (draw->service == 0)
+		draw->kernel = is_between(draw, 2, 4);
+	return falls_if(draw, draw->service == 0);
+}
+
+static double good_service_pauses(struct draw *draw)
+{
+	draw->missing = is_between(draw, 2, 4);
+	return falls_if(draw, draw->service != 0);
+}
+
+TEST(a_drop_is_named_though_the_share_also_rose)
+{
+	const struct drop_plan plans[] = {
+		{ "low at first too", low_at_first_too, 60, 20, "service 0", 5.0 / 7, 0.03 },
+		{ "middling at first", middling_at_first, 60, 20, "service 0", 6.0 / 7, 0.03 },
+		{ "two bad days", two_bad_days, 60, 20, "service 0", 2.0 / 7, 0.03 },
+		{ "half recovered", half_recovered, 60, 20, "service 0", 2.0 / 7, 0.03 },
+		{ "two dips", two_dips, 120, 20, "service 0; service 0", 1.0 / 7, 0.03 },
+		{ "rolled out and back", rolled_back, 120, 20, "service 0 since release 1", 0.33,
+		  0.06 },
+		{ "a dip in much noise", noisy_dip, 120, 20, "service 0", 2.0 / 7, 0.04 },
+		{ "a dip by day and night", dip_by_day_and_night, 60, 28, "service 0", 2.0 / 7,
+		  0.03 },
+	};
+
+	try_plans(plans, G_N_ELEMENTS(plans), 95);
+}
+
 TEST(a_drop_is_named_with_its_start)
 {
 	static const char *const release = "service 0 since release 1";
@@ -227,6 +321,10 @@ TEST(nothing_is_named_when_nothing_got_worse)
 		{ "a poor service changes kernel", poor_service_changes_kernel, 120, 10, "", 0, 0 },
 		{ "a good service retires", good_service_retires, 200, 10, "", 0, 0 },
 		{ "a recovery", recovery, 60, 20, "", 0, 0 },
+		{ "two long waves", two_long_waves, 30, 56, "", 0, 0 },
+		{ "a batch every night", nightly_batch, 30, 56, "", 0, 0 },
+		{ "a poor service visits a kernel", poor_service_visits_kernel, 120, 20, "", 0, 0 },
+		{ "a good service pauses", good_service_pauses, 200, 10, "", 0, 0 },
 	};
 
 	try_plans(plans, G_N_ELEMENTS(plans), 99);

@@ -30,22 +30,15 @@ static const char *add_trait(struct test_fleet *fleet, const char *attribute, un
 	return value;
 }
 
-struct test_recording {
-	const char *host;
-	const struct list *traits;
-	uint64_t usec;
-	double percent;
-};
-
 static int compare_hosts(const void *left, const void *right)
 {
-	return g_strcmp0(((const struct test_recording *)left)->host,
-			 ((const struct test_recording *)right)->host);
+	return g_strcmp0(((const struct observation *)left)->host,
+			 ((const struct observation *)right)->host);
 }
 
 static GArray *simulate(struct test_fleet *fleet, const struct drop_plan *plan, uint64_t seed)
 {
-	GArray *recordings = g_array_new(false, false, sizeof(struct test_recording));
+	GArray *recordings = g_array_new(false, false, sizeof(struct observation));
 	struct dice dice = { seed };
 
 	for (unsigned host = 0; host < plan->hosts; host++) {
@@ -72,9 +65,11 @@ static GArray *simulate(struct test_fleet *fleet, const struct drop_plan *plan, 
 			add_trait(fleet, "release", draw.release);
 			add_trait(fleet, "image", dice_below(&dice, 3));
 
-			const struct test_recording recording = {
-				name, pool_list(fleet->pool, fleet->items),
-				(uint64_t)(draw.time * (double)WEEK_USEC), CLAMP(percent, 0, 100)
+			const struct observation recording = {
+				.host = name,
+				.traits = pool_list(fleet->pool, fleet->items),
+				.usec = (uint64_t)(draw.time * (double)WEEK_USEC),
+				.hundredths = (uint16_t)(CLAMP(percent, 0, 100) * 100),
 			};
 
 			g_array_append_val(recordings, recording);
@@ -98,11 +93,11 @@ static char *describe(const struct slices *slices, double *ret_start)
 	for (size_t i = 0; i < drops->len; i++) {
 		const struct drop *drop = drops->pdata[i];
 		const struct pair **traits = (const struct pair **)drop->traits->pdata;
-		GString *text = g_string_new(drop->traits->len ? traits[0]->name : "all");
+		GString *text = g_string_new(traits[0] ? traits[0]->name : "all");
 		struct onset onset;
 
 		assert_true(onset_find(slices, drop->members, &onset));
-		for (size_t j = 0; j < drop->traits->len; j++)
+		for (size_t j = 0; traits[0] && j < drop->traits->len; j++)
 			g_string_append_printf(text, " %s", traits[j]->value);
 		if (onset.since)
 			g_string_append_printf(text, " since %s %s", onset.since->name,
@@ -127,13 +122,8 @@ static bool is_answered_well(const struct drop_plan *plan, uint64_t seed)
 	g_autoptr(GArray) recordings = simulate(&fleet, plan, seed);
 	AUTO(slices) slices = slices_new(&week, &fleet.traits);
 
-	for (size_t i = 0; i < recordings->len; i++) {
-		const struct test_recording *recording =
-			&g_array_index(recordings, struct test_recording, i);
-
-		slices_observe(slices, recording->host, recording->traits, recording->usec,
-			       (uint16_t)(recording->percent * 100));
-	}
+	for (size_t i = 0; i < recordings->len; i++)
+		slices_observe(slices, g_array_index(recordings, struct observation, i));
 	slices_cut(slices);
 
 	g_autofree char *answer = describe(slices, &start);

@@ -27,9 +27,10 @@
 	OF(ROOTED_PERCENT, result, rooted_percent) OF(NAMED_PERCENT, result, named_percent) \
 	OF(CHECK, finding, check) OF(CAUSE, finding, cause) OF(SEVERITY, finding, severity) \
 	OF(MESSAGE, finding, message) OF(REMEDY, finding, remedy) OF(IMAGE, finding, image) \
+	OF(WORKLOAD, finding, workload) \
 	/* From here on they are objects and arrays, for fields_tree(). */ \
 	OWN(LABELS, "labels") OWN(CHECKS, "checks") OWN(SKIPPED, "skipped") \
-	OF(IMAGES, result, images) OF(EXAMPLES, finding, examples)
+	OF(IMAGES, result, images) OF(WORKLOADS, result, workloads) OF(EXAMPLES, finding, examples)
 
 #define FIELD_ENUMERATOR(field, ...) FIELD_##field,
 enum entry_field {

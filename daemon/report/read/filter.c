@@ -3,55 +3,17 @@
 #include <string.h>
 
 #include "config/suppression.h"
+#include "report/read/profile.h"
 
 struct filter_key {
-	char *name;
-	GPtrArray *globs;
+	const char *name;
+	const GPtrArray *globs;
 };
 
-struct filter {
-	GPtrArray *keys;
-};
-
-static void filter_key_free(void *data)
+GHashTable *filter_new(void)
 {
-	struct filter_key *key = data;
-
-	g_free(key->name);
-	g_ptr_array_unref(key->globs);
-	g_free(key);
-}
-
-struct filter *filter_new(void)
-{
-	struct filter *filter = g_new(struct filter, 1);
-
-	filter->keys = g_ptr_array_new_with_free_func(filter_key_free);
-	return filter;
-}
-
-void filter_free(struct filter *filter)
-{
-	if (!filter)
-		return;
-
-	g_ptr_array_unref(filter->keys);
-	g_free(filter);
-}
-
-static struct filter_key *key_named(struct filter *filter, const char *name)
-{
-	struct filter_key *key;
-
-	for (size_t i = 0; i < filter->keys->len; i++) {
-		key = filter->keys->pdata[i];
-		if (g_str_equal(key->name, name))
-			return key;
-	}
-	key = g_new(struct filter_key, 1);
-	*key = (struct filter_key){ g_strdup(name), g_ptr_array_new_with_free_func(g_free) };
-	g_ptr_array_add(filter->keys, key);
-	return key;
+	return g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+				     (GDestroyNotify)g_ptr_array_unref);
 }
 
 static bool is_known_status(const char *glob, char **ret_error)
@@ -66,7 +28,7 @@ static bool is_known_status(const char *glob, char **ret_error)
 	return false;
 }
 
-int filter_add(struct filter *filter, const char *condition, char **ret_error)
+int filter_add(GHashTable *filter, const char *condition, char **ret_error)
 {
 	g_auto(GStrv) parts = g_strsplit(condition, "=", 2);
 
@@ -77,7 +39,10 @@ int filter_add(struct filter *filter, const char *condition, char **ret_error)
 	}
 	if (g_str_equal(parts[0], "status") && !is_known_status(parts[1], ret_error))
 		return -EINVAL;
-	g_ptr_array_add(key_named(filter, parts[0])->globs, g_strdup(parts[1]));
+	if (!g_hash_table_contains(filter, parts[0]))
+		g_hash_table_insert(filter, g_strdup(parts[0]),
+				    g_ptr_array_new_with_free_func(g_free));
+	g_ptr_array_add(g_hash_table_lookup(filter, parts[0]), g_strdup(parts[1]));
 	return 0;
 }
 
@@ -85,7 +50,7 @@ static bool matches_text(const struct filter_key *key, const char *text)
 {
 	const bool is_path = g_str_equal(key->name, "image");
 
-	for (size_t i = 0; i < key->globs->len; i++)
+	for (size_t i = 0; text && i < key->globs->len; i++)
 		if ((is_path ? glob_matches_path : glob_matches)(key->globs->pdata[i], text))
 			return true;
 	return false;
@@ -117,28 +82,74 @@ static bool has_any(const struct list *list, const bool *accepted)
 static bool blames_image(const struct filter_key *key, const struct fleet_finding *finding)
 {
 	for (; finding; finding = finding->next)
-		if (matches_text(key, finding->image))
+		if (finding->severity > PV_NOTE && matches_text(key, finding->image))
 			return true;
 	return false;
 }
 
+/* Whether the check has examined every profile, so that it was skipped only for others. */
+static bool examined_all(struct fleet *fleet, const struct recording *recording, const char *check)
+{
+	const struct pair *known =
+		g_hash_table_lookup(fleet->checks.set, &(struct pair){ .name = check });
+
+	for (size_t i = 0; known && i < recording->profile_count; i++)
+		if (!list_has(recording->profiles[i].examined, known->number))
+			return false;
+	return known != NULL;
+}
+
+/* Leaves in the recording only what concerns the workloads that match; false if none does. */
+static bool keep_workloads(const struct filter_key *key, struct fleet *fleet,
+			   struct recording *recording, const bool *traits)
+{
+	const struct list *reasons = recording->reasons, *whole_traits = recording->whole.traits;
+	uint32_t kept = 0;
+
+	for (size_t i = 0; i < recording->profile_count; i++)
+		if (has_any(recording->profiles[i].traits, traits))
+			recording->profiles[kept++] = recording->profiles[i];
+	if (kept == 0)
+		return false;
+	recording->profile_count = kept;
+	recording->whole = profiles_join(fleet, recording->profiles, kept);
+	if (kept > 1)
+		recording->whole.traits = whole_traits;
+	for (struct fleet_finding **link = &recording->findings; *link;)
+		if ((*link)->workload && !matches_text(key, (*link)->workload))
+			*link = (*link)->next;
+		else
+			link = &(*link)->next;
+	for (size_t i = 0; i < reasons->count; i++)
+		if (!examined_all(fleet, recording,
+				  pairs_at(&fleet->reasons, reasons->items[i])->name))
+			fleet_add_item(fleet, reasons->items[i]);
+	recording->reasons = fleet_end_list(fleet);
+	return true;
+}
+
 /* Moves the recordings that the key does not match to `rejected`, and keeps the others in order. */
-static void narrow(const struct filter_key *key, const struct fleet *fleet, GPtrArray *recordings,
+static void narrow(const struct filter_key *key, struct fleet *fleet, GPtrArray *recordings,
 		   GPtrArray *rejected)
 {
 	g_autofree bool *traits = accepted_by(key, &fleet->traits, false);
 	g_autofree bool *checks = accepted_by(key, &fleet->checks, true);
 	const bool by_status = g_str_equal(key->name, "status");
 	const bool by_image = g_str_equal(key->name, "image");
+	const bool by_workload = g_str_equal(key->name, "workload");
 	int kept = 0;
 
 	for (size_t i = 0; i < recordings->len; i++) {
 		struct recording *recording = recordings->pdata[i];
+		const struct profile *whole = &recording->whole;
 
-		if (has_any(recording->traits, traits) || has_any(recording->failed, checks) ||
-		    has_any(recording->noted, checks) ||
-		    (by_status && matches_text(key, name_of(status_names, recording->status))) ||
-		    (by_image && blames_image(key, recording->findings)))
+		if (by_workload && recording_is_split(recording)
+			    ? keep_workloads(key, fleet, recording, traits)
+			    : has_any(whole->traits, traits) || has_any(whole->failed, checks) ||
+				      has_any(whole->noted, checks) ||
+				      (by_status &&
+				       matches_text(key, name_of(status_names, whole->status))) ||
+				      (by_image && blames_image(key, recording->findings)))
 			recordings->pdata[kept++] = recording;
 		else
 			g_ptr_array_add(rejected, recording);
@@ -153,24 +164,29 @@ static void add_hosts(GHashTable *hosts, const GPtrArray *recordings)
 				 (void *)((const struct recording *)recordings->pdata[i])->host);
 }
 
-int filter_apply(const struct filter *filter, struct fleet *fleet, char **ret_error)
+/* "status" and "check" are about the workloads that are left, so "workload" goes first. */
+static int compare_keys(const void *a, const void *b)
 {
+	return ORDER(g_str_equal(b, "workload"), g_str_equal(a, "workload")) ?: strcmp(a, b);
+}
+
+int filter_apply(GHashTable *filter, struct fleet *fleet, char **ret_error)
+{
+	g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(filter), compare_keys);
 	g_autoptr(GPtrArray) rejected = g_ptr_array_new();
 	g_autoptr(GHashTable) hosts = g_hash_table_new(NULL, NULL);
 
-	for (size_t i = 0; i < filter->keys->len; i++) {
-		const struct filter_key *key = filter->keys->pdata[i];
-
-		if (!g_str_equal(key->name, "status") &&
-		    !fleet_has_attribute(fleet, key->name, ret_error))
+	for (const GList *name = names; name; name = name->next)
+		if (!g_str_equal(name->data, "status") &&
+		    !fleet_has_attribute(fleet, name->data, ret_error))
 			return -EINVAL;
+	for (const GList *name = names; name; name = name->next) {
+		const struct filter_key key = { name->data,
+						g_hash_table_lookup(filter, name->data) };
+
+		narrow(&key, fleet, fleet->recordings, rejected);
+		narrow(&key, fleet, fleet->left_out, rejected);
 	}
-	for (size_t i = 0; i < filter->keys->len; i++) {
-		narrow(filter->keys->pdata[i], fleet, fleet->recordings, rejected);
-		narrow(filter->keys->pdata[i], fleet, fleet->left_out, rejected);
-	}
-	if (rejected->len == 0)
-		return 0;
 
 	/* A host that has moved on to another kernel no longer matches, but it is not silent. */
 	add_hosts(hosts, fleet->recordings);

@@ -10,9 +10,9 @@
 #define EXAMPLES_PER_CAUSE 1000
 
 /* For structures that start with a uint64_t key. */
-static GHashTable *keyed_set_new(void)
+static GHashTable *keyed_set_new(GDestroyNotify free_structure)
 {
-	return g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+	return g_hash_table_new_full(g_int64_hash, g_int64_equal, free_structure, NULL);
 }
 
 struct fleet *fleet_new(struct period period)
@@ -21,6 +21,8 @@ struct fleet *fleet_new(struct period period)
 
 	fleet->period = period;
 	fleet->pool = pool_new();
+	fleet->workload_attribute = pool_text(fleet->pool, "workload");
+	fleet->image_attribute = pool_text(fleet->pool, "image");
 	pairs_init(&fleet->traits);
 	pairs_init(&fleet->checks);
 	pairs_init(&fleet->causes);
@@ -29,9 +31,9 @@ struct fleet *fleet_new(struct period period)
 	fleet->reason_texts = g_ptr_array_new_with_free_func(g_free);
 	fleet->recordings = g_ptr_array_new();
 	fleet->left_out = g_ptr_array_new();
-	fleet->recording_set = keyed_set_new();
-	fleet->finding_set = keyed_set_new();
-	fleet->outcome_cache = keyed_set_new();
+	fleet->recording_set = keyed_set_new(recording_free);
+	fleet->finding_set = keyed_set_new(g_free);
+	fleet->outcome_cache = keyed_set_new(g_free);
 	fleet->cause_counts = g_array_new(false, true, sizeof(uint32_t));
 	fleet->items = g_array_new(false, false, sizeof(uint32_t));
 	return fleet;
@@ -66,8 +68,8 @@ uint64_t fleet_horizon_usec(const struct fleet *fleet)
 
 bool fleet_has_attribute(const struct fleet *fleet, const char *name, char **ret_error)
 {
-	static const char *const built_in[] = { FOR_EACH_ORIGIN_FIELD(ORIGIN_KEY), "image",
-						"check" };
+	static const char *const built_in[] = { FOR_EACH_ORIGIN_FIELD(ORIGIN_KEY), "workload",
+						"image", "check" };
 	g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(1, NULL, true);
 
 	for (size_t i = 0; i < G_N_ELEMENTS(built_in); i++)
@@ -211,6 +213,7 @@ static int add_finding(struct fleet *fleet, const struct fields *fields, uint64_
 		.recording_key = recording_key(fields),
 		.copy_key = copy,
 		.judged_usec = usec,
+		.workload = pool_text(fleet->pool, values[FIELD_WORKLOAD]),
 		.image = pool_text(fleet->pool, image_of(fields)),
 		.check = (uint32_t)check,
 		.cause = pairs_number(&fleet->causes,

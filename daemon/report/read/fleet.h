@@ -25,17 +25,53 @@ enum share {
 
 #define SHARE_UNKNOWN UINT16_MAX
 
-struct missing_image {
-	uint32_t image; /* in fleet.images */
-	float percent;
+/* Sums are whole numbers, so that a report does not depend on the order of its input. */
+struct mean {
+	uint64_t hundredths; /* of a percent */
+	uint64_t count;
 };
 
-struct image_density {
-	uint32_t image; /* in fleet.images */
-	uint32_t thousandths;
+static inline void mean_add(struct mean *sum, struct mean more)
+{
+	sum->hundredths += more.hundredths;
+	sum->count += more.count;
+}
+
+static inline void mean_add_share(struct mean *sum, uint16_t hundredths)
+{
+	if (hundredths != SHARE_UNKNOWN)
+		mean_add(sum, (struct mean){ hundredths, 1 });
+}
+
+/* 0 if there are no values. */
+static inline double mean_percent(struct mean mean)
+{
+	return mean.count ? (double)mean.hundredths / 100 / (double)mean.count : 0;
+}
+
+/* Every text in these structures is pooled, and NULL if it is not known. */
+
+/* One workload of a recording, or all of the recording. */
+struct profile {
+	const char *workload;
+	const char *program;
+	const struct list *traits; /* in fleet.traits */
+	const struct list *examined; /* in fleet.checks: those that passed or failed */
+	const struct list *failed;
+	const struct list *noted; /* those with a note */
+	uint16_t shares[SHARE_COUNT]; /* in hundredths of a percent, or SHARE_UNKNOWN */
+	uint16_t verified; /* likewise */
+	uint8_t status; /* enum status */
+	bool is_at_fault; /* it has a warning or an error that no other workload shares */
 };
 
-/* Every text here is pooled, and NULL if it is not known. */
+/* What a recording adds to a build's total. */
+struct build_amount {
+	uint32_t image : 31; /* in fleet.images */
+	uint32_t is_density : 1; /* in thousandths; else the share of a missing file, as above */
+	uint32_t amount;
+};
+
 struct recording {
 	uint64_t key;
 	uint64_t file_key; /* a hash of the file's name and of the machine that judged it */
@@ -44,25 +80,19 @@ struct recording {
 	uint64_t judged_usec;
 	const char *host;
 	const char *file; /* kept only if it could not be judged */
-	const struct list *traits; /* in fleet.traits */
-	const struct list *examined; /* in fleet.checks: those that passed or failed */
-	const struct list *failed;
-	const struct list *noted; /* those with a note */
 	const struct list *reasons; /* in fleet.reasons */
-	const struct fleet_finding *findings; /* warnings and errors; see fleet_finish() */
-	const struct fleet_finding *notes;
-	const struct image_density *densities; /* in the same allocation, after `missing` */
+	struct fleet_finding *findings; /* and notes; see fleet_finish() */
+	struct profile whole;
+	struct profile *profiles; /* one for each workload if it has several; else `whole` */
+	uint32_t profile_count;
 	uint32_t awaited_findings; /* counted by the summary, but not read yet */
-	uint32_t suppressed;
-	float verified_percent; /* negative if it has no code to verify */
-	uint16_t shares[SHARE_COUNT]; /* in hundredths of a percent, or SHARE_UNKNOWN */
-	uint8_t status; /* enum status */
+	uint16_t suppressed;
+	bool lists_workloads; /* releases before 0.3.0 did not */
 	bool host_assumed; /* it names none, so `host` is the one that judged it */
 	bool identified; /* by its content, and not just by its file name */
 	bool for_bolt;
-	uint8_t density_count;
-	uint16_t missing_count;
-	struct missing_image missing[];
+	uint8_t build_count;
+	struct build_amount builds[];
 };
 
 struct fleet_finding {
@@ -70,7 +100,8 @@ struct fleet_finding {
 	uint64_t recording_key;
 	uint64_t copy_key; /* 0 if its recording cannot be empty */
 	uint64_t judged_usec;
-	const struct fleet_finding *next; /* of the same recording */
+	struct fleet_finding *next; /* of the same recording */
+	const char *workload;
 	const char *image;
 	/* These three are kept only for some findings of each cause. */
 	const char *file;
@@ -93,6 +124,8 @@ struct fleet {
 	struct period period;
 	struct entry_counts entries;
 	struct pool *pool;
+	const char *workload_attribute; /* pooled, as is the next */
+	const char *image_attribute;
 	struct pairs traits; /* an attribute and its value, such as kernel and 6.1.0 */
 	struct pairs checks; /* an id and NULL */
 	struct pairs causes; /* a check and a cause */
@@ -101,7 +134,7 @@ struct fleet {
 	GPtrArray *reason_texts; /* for each of those, the words that all its cases share */
 
 	/* fleet_finish() fills these. */
-	GPtrArray *recordings; /* in the period, with those of one host and traits together */
+	GPtrArray *recordings; /* in the period, with those of one host together */
 	GPtrArray *left_out; /* earlier or filtered out; they only show that a host is alive */
 	uint64_t last_usec; /* of the newest recording, whatever a filter leaves; 0 if none */
 
@@ -130,6 +163,22 @@ void fleet_finish(struct fleet *fleet);
 
 /* Whether `name` is built in, or is a label of some recording. If not, sets an error. */
 bool fleet_has_attribute(const struct fleet *fleet, const char *name, char **ret_error);
+
+/* A list is made by adding its items, in any order, and then ending it. */
+static inline void fleet_add_item(struct fleet *fleet, uint32_t item)
+{
+	g_array_append_val(fleet->items, item);
+}
+
+static inline const struct list *fleet_end_list(struct fleet *fleet)
+{
+	return pool_list(fleet->pool, fleet->items);
+}
+
+static inline bool recording_is_split(const struct recording *recording)
+{
+	return recording->profiles != &recording->whole;
+}
 
 /*
  * The recording's time in the report. A recheck does not change it, unless the recording was first

@@ -72,7 +72,7 @@ const char *pool_text(struct pool *pool, const char *text)
 	return kept;
 }
 
-static int compare_items(const void *a, const void *b)
+int compare_items(const void *a, const void *b)
 {
 	return ORDER(*(const uint32_t *)a, *(const uint32_t *)b);
 }

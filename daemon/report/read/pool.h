@@ -3,6 +3,7 @@
 #define PERFVET_REPORT_READ_POOL_H
 
 #include <glib.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/cleanup.h"
@@ -25,17 +26,20 @@ const char *pool_text(struct pool *pool, const char *text);
 /* `items` holds uint32_t, and is left empty. The list is in rising order and has no repeats. */
 const struct list *pool_list(struct pool *pool, GArray *items);
 
+/* For sorting uint32_t. */
+int compare_items(const void *a, const void *b);
+
 static inline size_t list_size(const struct list *list)
 {
 	return sizeof(*list) + list->count * sizeof(list->items[0]);
 }
 
-static inline gboolean list_has(const struct list *list, uint32_t item)
+static inline bool list_has(const struct list *list, uint32_t item)
 {
 	for (uint32_t i = 0; i < list->count; i++)
 		if (list->items[i] == item)
-			return TRUE;
-	return FALSE;
+			return true;
+	return false;
 }
 
 /* -1, 0 or 1, for sorting. */

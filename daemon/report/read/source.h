@@ -10,11 +10,8 @@
 /* JSON Lines from perfvet or from `journalctl -o json`; "-" is standard input. */
 int source_read_jsonl(struct fleet *fleet, const char *path);
 
-/* The journal files in a folder and in the folders in it, or one journal file. */
+/* The journal files in a folder and in the folders in it, or one; NULL for this machine's. */
 int source_read_journals(struct fleet *fleet, const char *path);
-
-/* This machine's journal. */
-int source_read_local_journal(struct fleet *fleet);
 
 /* Past this many, one file's faults are only counted. */
 #define SOURCE_FAULTS_SHOWN 5

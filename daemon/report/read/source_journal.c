@@ -188,82 +188,52 @@ static void take_folder(struct journals *journals, const char *path, const char 
 	free(names);
 }
 
-static void journals_init(struct journals *journals, struct fleet *fleet)
+static void scan(struct journals *journals, const char *path)
 {
-	*journals = (struct journals){
-		.fleet = fleet,
-		.seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-	};
-	g_mutex_init(&journals->lock);
-}
+	char machine[SD_ID128_STRING_MAX];
+	sd_id128_t id;
 
-static void start_scan(struct journals *journals)
-{
 	journals->readers = g_thread_pool_new(
 		take_file, journals, (int)MIN(g_get_num_processors(), MOST_THREADS), false, NULL);
-}
-
-static void finish_scan(struct journals *journals)
-{
-	g_thread_pool_free(g_steal_pointer(&journals->readers), false, true);
-}
-
-static int journals_finish(struct journals *journals, const char *source, const char *group)
-{
-	const bool any = g_hash_table_size(journals->seen) > 0;
-
-	g_mutex_clear(&journals->lock);
-	g_hash_table_unref(journals->seen);
-	if (journals->faults > SOURCE_FAULTS_SHOWN)
-		log_line("%s: %" PRIu64 " entries or files in all cannot be read", source,
-			 journals->faults);
-	if (journals->refused) {
-		journals->fleet->entries.unreadable++;
-		log_line("you may not read all of %s; run as root, or join the group %s", source,
-			 group);
-		return -EACCES;
+	if (path && g_file_test(path, G_FILE_TEST_IS_DIR)) {
+		take_folder(journals, path, "", true);
+	} else if (path) {
+		take_file(g_strdup(path), journals);
+	} else if (sd_id128_get_machine(&id) >= 0) {
+		/* A journal namespace's folder is the machine's id and a suffix. */
+		take_folder(journals, "/run/log/journal", sd_id128_to_string(id, machine), false);
+		take_folder(journals, "/var/log/journal", machine, false);
 	}
-	if (!any && journals->faults == 0) {
-		log_line("%s has no journal files; for JSON Lines, give --input FILE", source);
-		return -ENOENT;
-	}
-	return journals->faults > 0 ? -EBADMSG : 0;
+	g_thread_pool_free(journals->readers, false, true);
 }
 
 int source_read_journals(struct fleet *fleet, const char *path)
 {
-	struct journals journals;
-	struct stat st;
+	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	struct journals journals = { .fleet = fleet, .seen = seen };
+	const char *source = path ?: "this machine's log";
 
-	if (stat(path, &st) < 0) {
+	if (path && access(path, F_OK) < 0) {
 		log_line("cannot open %s: %s", path, g_strerror(errno));
 		return -EIO;
 	}
-	journals_init(&journals, fleet);
-	for (int scan = 0; scan < SCANS; scan++) {
-		start_scan(&journals);
-		if (S_ISDIR(st.st_mode))
-			take_folder(&journals, path, "", true);
-		else
-			take_file(g_strdup(path), &journals);
-		finish_scan(&journals);
-	}
-	return journals_finish(&journals, path, "that owns it");
-}
+	g_mutex_init(&journals.lock);
+	for (int i = 0; i < SCANS; i++)
+		scan(&journals, path);
+	g_mutex_clear(&journals.lock);
 
-int source_read_local_journal(struct fleet *fleet)
-{
-	char machine[SD_ID128_STRING_MAX];
-	struct journals journals;
-	sd_id128_t id;
-
-	journals_init(&journals, fleet);
-	for (int scan = 0; scan < SCANS && sd_id128_get_machine(&id) >= 0; scan++) {
-		start_scan(&journals);
-		/* A journal namespace's folder is the machine's id and a suffix. */
-		take_folder(&journals, "/run/log/journal", sd_id128_to_string(id, machine), false);
-		take_folder(&journals, "/var/log/journal", machine, false);
-		finish_scan(&journals);
+	if (journals.faults > SOURCE_FAULTS_SHOWN)
+		log_line("%s: %" PRIu64 " entries or files in all cannot be read", source,
+			 journals.faults);
+	if (journals.refused) {
+		fleet->entries.unreadable++;
+		log_line("you may not read all of %s; run as root, or join the group %s", source,
+			 path ? "that owns it" : "systemd-journal");
+		return -EACCES;
 	}
-	return journals_finish(&journals, "this machine's log", "systemd-journal");
+	if (g_hash_table_size(seen) == 0 && journals.faults == 0) {
+		log_line("%s has no journal files; for JSON Lines, give --input FILE", source);
+		return -ENOENT;
+	}
+	return journals.faults > 0 ? -EBADMSG : 0;
 }

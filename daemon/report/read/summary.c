@@ -4,23 +4,23 @@
 #include <string.h>
 #include <xxhash.h>
 
-#include "report/read/reason.h"
+#include "report/read/profile.h"
 
-#define MOST_MISSING_IMAGES 64
-#define MOST_DENSITIES 16
+#define MOST_BUILD_AMOUNTS 80
 #define HIGHEST_DENSITY 4e6
 
 struct reading {
 	struct fleet *fleet;
 	const struct fields *fields;
 	const char *origin[ORIGIN_FIELD_COUNT];
-	struct missing_image missing[MOST_MISSING_IMAGES];
-	struct image_density densities[MOST_DENSITIES];
+	const char *workload_label;
+	const cJSON *images;
+	const cJSON *workloads;
+	struct build_amount builds[MOST_BUILD_AMOUNTS];
 	enum verdict_kind verdict;
-	size_t image_count;
 	uint64_t outcomes_key;
 	char *error;
-	struct recording recording; /* without its images, which are in `missing` */
+	struct recording recording; /* without its builds */
 };
 
 /* Most summaries have the same outcomes as many others, letter for letter. */
@@ -51,14 +51,33 @@ static int each_member(struct reading *reading, enum entry_field field, take_mem
 	return 0;
 }
 
-static void add_item(struct reading *reading, uint32_t item)
+static int read_array(struct reading *reading, enum entry_field field, const cJSON **ret)
 {
-	g_array_append_val(reading->fleet->items, item);
+	const cJSON *element;
+
+	if (!fields_tree(reading->fields, field, ret) || (*ret && !cJSON_IsArray(*ret)))
+		return refuse(reading, field, "an array of objects");
+	cJSON_ArrayForEach (element, (*ret))
+		if (!cJSON_IsObject(element))
+			return refuse(reading, field, "an array of objects");
+	return 0;
 }
 
-static const struct list *end_list(struct reading *reading)
+static const char *text_in(const cJSON *object, const char *key)
 {
-	return pool_list(reading->fleet->pool, reading->fleet->items);
+	return cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(object, key));
+}
+
+/* NAN if there is none. */
+static double number_in(const cJSON *object, const char *key)
+{
+	return cJSON_GetNumberValue(cJSON_GetObjectItemCaseSensitive(object, key));
+}
+
+/* What is no percentage is unknown, so that it cannot pass for a share of 0. */
+static uint16_t share_of(double percent)
+{
+	return percent >= 0 && percent <= 100 ? (uint16_t)lround(percent * 100) : SHARE_UNKNOWN;
 }
 
 int summary_check_number(struct fleet *fleet, const char *id, char **ret_error)
@@ -86,7 +105,7 @@ static int take_failed(struct reading *reading, const char *check, const char *o
 	const int number = summary_check_number(reading->fleet, check, &reading->error);
 
 	if (number >= 0)
-		add_item(reading, (uint32_t)number);
+		fleet_add_item(reading->fleet, (uint32_t)number);
 	return number;
 }
 
@@ -124,20 +143,20 @@ static int read_outcomes(struct reading *reading)
 	if (!cached) {
 		if (each_member(reading, FIELD_CHECKS, take_examined) < 0)
 			return -EBADMSG;
-		fresh.examined = end_list(reading);
+		fresh.examined = fleet_end_list(reading->fleet);
 		each_member(reading, FIELD_CHECKS, take_failed);
-		fresh.failed = end_list(reading);
+		fresh.failed = fleet_end_list(reading->fleet);
 		g_hash_table_add(reading->fleet->outcome_cache, g_memdup2(&fresh, sizeof(fresh)));
 		cached = &fresh;
 	}
-	reading->recording.examined = cached->examined;
-	reading->recording.failed = cached->failed;
+	reading->recording.whole.examined = cached->examined;
+	reading->recording.whole.failed = cached->failed;
 	return 0;
 }
 
 static int take_skip(struct reading *reading, const char *check, const char *reason)
 {
-	add_item(reading, reason_number(reading->fleet, check, reason));
+	fleet_add_item(reading->fleet, reason_number(reading->fleet, check, reason));
 	return 0;
 }
 
@@ -151,7 +170,7 @@ static int read_reasons(struct reading *reading)
 	}
 	if (each_member(reading, FIELD_SKIPPED, take_skip) < 0)
 		return -EBADMSG;
-	reading->recording.reasons = end_list(reading);
+	reading->recording.reasons = fleet_end_list(reading->fleet);
 	return 0;
 }
 
@@ -161,8 +180,9 @@ static void add_trait(struct reading *reading, const char *attribute, const char
 	const char *pooled = pool_text(fleet->pool, value);
 
 	if (pooled)
-		add_item(reading,
-			 pairs_number(&fleet->traits, pool_text(fleet->pool, attribute), pooled));
+		fleet_add_item(
+			reading->fleet,
+			pairs_number(&fleet->traits, pool_text(fleet->pool, attribute), pooled));
 }
 
 static int take_label(struct reading *reading, const char *name, const char *value)
@@ -174,16 +194,13 @@ static int take_label(struct reading *reading, const char *name, const char *val
 			return 0;
 		}
 	}
-	if (g_str_equal(name, "image") || g_str_equal(name, "check"))
+	if (g_str_equal(name, "workload"))
+		reading->workload_label = value;
+	else if (g_str_equal(name, "image") || g_str_equal(name, "check"))
 		add_trait(reading, name[0] == 'i' ? "label.image" : "label.check", value);
 	else if (*name)
 		add_trait(reading, name, value);
 	return 0;
-}
-
-static float percent_of(double percent)
-{
-	return percent > 0 ? (float)MIN(percent, 100) : 0;
 }
 
 /* Scripts pass these to other programs and make paths of them. */
@@ -194,73 +211,71 @@ static bool is_build_id(const char *text)
 	return length >= 4 && length <= 128 && length % 2 == 0 && !text[length];
 }
 
-/* A recording with an error is not converted, so it adds nothing to its build's profile. */
-static void read_density(struct reading *reading, const cJSON *image, const char *path,
-			 const char *recorded_id)
+static void add_build(struct reading *reading, const char *build_id, const char *path,
+		      bool is_density, double amount)
 {
 	struct fleet *fleet = reading->fleet;
-	const double density =
-		cJSON_GetNumberValue(cJSON_GetObjectItemCaseSensitive(image, "density"));
 
-	if (!(density > 0) || reading->verdict == VERDICT_BAD ||
-	    reading->recording.density_count == MOST_DENSITIES)
+	if (!is_build_id(build_id) || reading->recording.build_count == MOST_BUILD_AMOUNTS)
 		return;
 
-	const char *build_id = recorded_id
-				       ?: cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(
-						  image, "file_build_id"));
+	const uint32_t image = pairs_number(&fleet->images, pool_text(fleet->pool, build_id),
+					    pool_text(fleet->pool, path));
 
-	if (is_build_id(build_id))
-		reading->densities[reading->recording.density_count++] = (struct image_density){
-			pairs_number(&fleet->images, pool_text(fleet->pool, build_id),
-				     pool_text(fleet->pool, path)),
-			(uint32_t)MAX(MIN(density, HIGHEST_DENSITY) * 1000 + 0.5, 1),
-		};
+	reading->builds[reading->recording.build_count++] =
+		(struct build_amount){ image & INT32_MAX, is_density, (uint32_t)lround(amount) };
 }
 
 static void read_image(struct reading *reading, const cJSON *image)
 {
-	struct fleet *fleet = reading->fleet;
-	const char *path = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(image, "path"));
-	const char *build_id =
-		cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(image, "build_id"));
-	const bool found = cJSON_IsTrue(cJSON_GetObjectItemCaseSensitive(image, "found"));
+	const char *path = text_in(image, "path"), *build_id = text_in(image, "build_id");
+	const double density = number_in(image, "density"), share = number_in(image, "share");
 
-	reading->image_count++;
 	add_trait(reading, "image", path);
-	read_density(reading, image, path, build_id);
-	if (found || !is_build_id(build_id) ||
-	    reading->recording.missing_count == MOST_MISSING_IMAGES)
-		return;
-
-	reading->missing[reading->recording.missing_count++] = (struct missing_image){
-		pairs_number(&fleet->images, pool_text(fleet->pool, build_id),
-			     pool_text(fleet->pool, path)),
-		percent_of(cJSON_GetNumberValue(cJSON_GetObjectItemCaseSensitive(image, "share"))),
-	};
+	/* A recording with an error is not converted, so it adds nothing to its build's profile. */
+	if (density > 0 && reading->verdict != VERDICT_BAD)
+		add_build(reading, build_id ?: text_in(image, "file_build_id"), path, true,
+			  CLAMP(density, 0.001, HIGHEST_DENSITY) * 1000);
+	if (!cJSON_IsTrue(cJSON_GetObjectItemCaseSensitive(image, "found")))
+		add_build(reading, build_id, path, false, share > 0 ? MIN(share, 100) * 100 : 0);
 }
 
-static int read_images(struct reading *reading)
+/* A label can rename the only workload, but cannot stand for several. */
+static int name_workloads(struct reading *reading)
 {
-	const cJSON *images;
+	struct profile *whole = &reading->recording.whole;
+	const cJSON *workload, *first = reading->workloads ? reading->workloads->child : NULL;
 
-	if (!fields_tree(reading->fields, FIELD_IMAGES, &images) ||
-	    (images && !cJSON_IsArray(images)))
-		return refuse(reading, FIELD_IMAGES, "an array of objects");
-	for (const cJSON *image = images ? images->child : NULL; image; image = image->next) {
-		if (!cJSON_IsObject(image))
-			return refuse(reading, FIELD_IMAGES, "an array of objects");
-		read_image(reading, image);
+	cJSON_ArrayForEach (workload, reading->workloads) {
+		if (!*(text_in(workload, "name") ?: ""))
+			return refuse(reading, FIELD_WORKLOADS, "an array of objects with names");
+		add_trait(reading, "image", text_in(workload, "program"));
 	}
+	reading->recording.lists_workloads = first != NULL;
+	if (first && first->next) {
+		add_trait(reading, "label.workload", reading->workload_label);
+		return 0;
+	}
+	whole->workload =
+		pool_text(reading->fleet->pool, reading->workload_label ?: text_in(first, "name"));
+	whole->program = pool_text(reading->fleet->pool, text_in(first, "program"));
+	add_trait(reading, "workload", whole->workload);
 	return 0;
 }
 
 static int read_traits(struct reading *reading)
 {
+	const cJSON *image;
+
 	for (enum origin_field field = 0; field < ORIGIN_FIELD_COUNT; field++)
 		reading->origin[field] = reading->fields->values[FIELD_ORIGIN + field];
-	if (each_member(reading, FIELD_LABELS, take_label) < 0 || read_images(reading) < 0)
+	if (each_member(reading, FIELD_LABELS, take_label) < 0 ||
+	    read_array(reading, FIELD_IMAGES, &reading->images) < 0 ||
+	    read_array(reading, FIELD_WORKLOADS, &reading->workloads) < 0 ||
+	    name_workloads(reading) < 0)
 		return -EBADMSG;
+	cJSON_ArrayForEach (image, reading->images)
+		read_image(reading, image);
 	for (enum origin_field field = 0; field < ORIGIN_FIELD_COUNT; field++)
 		add_trait(reading, origin_key(field), reading->origin[field]);
 	reading->recording.host = pool_text(reading->fleet->pool, reading->origin[ORIGIN_HOST]);
@@ -268,36 +283,98 @@ static int read_traits(struct reading *reading)
 	reading->recording.host_assumed =
 		g_strcmp0(reading->fields->values[FIELD_HOST_ASSUMED], "true") == 0 &&
 		reading->origin[ORIGIN_HOST] == reading->fields->values[FIELD_ORIGIN + ORIGIN_HOST];
-	reading->recording.traits = end_list(reading);
+	reading->recording.whole.traits = fleet_end_list(reading->fleet);
 	return 0;
 }
 
-static uint32_t count_in(const struct fields *fields, enum entry_field field)
+static uint16_t count_in(const struct fields *fields, enum entry_field field)
 {
 	const uint64_t count = g_ascii_strtoull(fields->values[field] ?: "", NULL, 10);
 
-	return (uint32_t)MIN(count, UINT16_MAX);
+	return (uint16_t)MIN(count, UINT16_MAX);
 }
 
-/* What is no percentage is unknown, so that it cannot pass for a share of 0. */
 static uint16_t share_in(const struct fields *fields, enum entry_field field)
 {
 	const char *text = fields->values[field] ?: "";
 	char *end;
 	const double percent = g_ascii_strtod(text, &end);
 
-	return end > text && !*end && percent >= 0 && percent <= 100
-		       ? (uint16_t)lround(percent * 100)
-		       : SHARE_UNKNOWN;
+	return end > text && !*end ? share_of(percent) : SHARE_UNKNOWN;
 }
 
-/* "status" is not read, since release 0.1.0 did not write it. */
-static enum status status_in(const struct reading *reading)
+static void read_figures(struct reading *reading)
 {
-	const char *complete = reading->fields->values[FIELD_COMPLETE];
+	const struct fields *fields = reading->fields;
+	const char *complete = fields->values[FIELD_COMPLETE];
+	struct recording *recording = &reading->recording;
+	struct profile *whole = &recording->whole;
 
-	return status_of(reading->verdict, complete ? g_str_equal(complete, "true")
-						    : reading->recording.reasons->count == 0);
+	recording->for_bolt = g_strcmp0(fields->values[FIELD_FOR], "bolt") == 0;
+	recording->awaited_findings = (uint32_t)count_in(fields, FIELD_ERRORS) +
+				      count_in(fields, FIELD_WARNINGS) +
+				      count_in(fields, FIELD_NOTES);
+	recording->suppressed = count_in(fields, FIELD_SUPPRESSED);
+	/* "status" is not read, since release 0.1.0 did not write it. */
+	whole->status =
+		(uint8_t)status_of(reading->verdict, complete ? g_str_equal(complete, "true")
+							      : recording->reasons->count == 0);
+	whole->noted = fleet_end_list(reading->fleet);
+	whole->shares[SHARE_ROOTED] = share_in(fields, FIELD_ROOTED_PERCENT);
+	whole->shares[SHARE_NAMED] = share_in(fields, FIELD_NAMED_PERCENT);
+	whole->verified = cJSON_GetArraySize(reading->images) > 0
+				  ? share_in(fields, FIELD_VERIFIED_PERCENT)
+				  : SHARE_UNKNOWN;
+}
+
+/* Adds the checks that were skipped for the workload to the list that is being made. */
+static void add_skipped(struct reading *reading, const cJSON *workload)
+{
+	const cJSON *skipped = cJSON_GetObjectItemCaseSensitive(workload, "skipped"), *check;
+
+	cJSON_ArrayForEach (check, skipped)
+		if (!reading->error)
+			take_failed(reading, check->valuestring, "failed");
+}
+
+static void read_workload(struct reading *reading, struct recording *recording,
+			  const cJSON *workload, const struct list *checks)
+{
+	struct fleet *fleet = reading->fleet;
+	struct profile *profile =
+		profile_add(fleet, recording, pool_text(fleet->pool, text_in(workload, "name")),
+			    pool_text(fleet->pool, text_in(workload, "program")));
+	const char *word = text_in(workload, "status");
+	int status = recording->whole.status;
+
+	if (word && !reading->error)
+		name_parse(status_names, "status", word, &status, &reading->error);
+	profile->status = (uint8_t)status;
+	profile->shares[SHARE_ROOTED] = share_of(number_in(workload, "rooted_percent"));
+	profile->shares[SHARE_NAMED] = share_of(number_in(workload, "named_percent"));
+	profile->verified = share_of(number_in(workload, "verified_percent"));
+	add_skipped(reading, workload);
+
+	const struct list *skipped = fleet_end_list(fleet);
+
+	for (size_t i = 0; skipped->count > 0 && i < checks->count; i++)
+		if (!list_has(skipped, checks->items[i]))
+			fleet_add_item(fleet, checks->items[i]);
+	profile->examined = skipped->count > 0 ? fleet_end_list(fleet) : checks;
+}
+
+static void read_workloads(struct reading *reading, struct recording *recording)
+{
+	const struct list *checks = recording->whole.examined;
+	const cJSON *workload;
+
+	/* A check that was skipped for some workloads has examined the others. */
+	g_array_append_vals(reading->fleet->items, checks->items, checks->count);
+	cJSON_ArrayForEach (workload, reading->workloads)
+		add_skipped(reading, workload);
+	checks = fleet_end_list(reading->fleet);
+	cJSON_ArrayForEach (workload, reading->workloads)
+		read_workload(reading, recording, workload, checks);
 }
 
 struct recording *summary_read(struct fleet *fleet, const struct fields *fields, char **ret_error)
@@ -316,27 +393,27 @@ struct recording *summary_read(struct fleet *fleet, const struct fields *fields,
 		*ret_error = reading.error;
 		return NULL;
 	}
+	read_figures(&reading);
 
-	const size_t missing_bytes = reading.recording.missing_count * sizeof(reading.missing[0]);
-	const size_t density_bytes = reading.recording.density_count * sizeof(reading.densities[0]);
-	struct recording *recording = g_malloc(sizeof(*recording) + missing_bytes + density_bytes);
+	const size_t build_bytes = reading.recording.build_count * sizeof(reading.builds[0]);
+	struct recording *recording = g_malloc(sizeof(*recording) + build_bytes);
 
 	*recording = reading.recording;
-	memcpy(recording->missing, reading.missing, missing_bytes);
-	recording->densities = memcpy(recording->missing + recording->missing_count,
-				      reading.densities, density_bytes);
-	recording->for_bolt = g_strcmp0(fields->values[FIELD_FOR], "bolt") == 0;
-	recording->awaited_findings = count_in(fields, FIELD_ERRORS) +
-				      count_in(fields, FIELD_WARNINGS) +
-				      count_in(fields, FIELD_NOTES);
-	recording->status = (uint8_t)status_in(&reading);
-	recording->noted = end_list(&reading);
-	recording->shares[SHARE_ROOTED] = share_in(fields, FIELD_ROOTED_PERCENT);
-	recording->shares[SHARE_NAMED] = share_in(fields, FIELD_NAMED_PERCENT);
-	recording->suppressed = count_in(fields, FIELD_SUPPRESSED);
-	recording->verified_percent =
-		reading.image_count ? percent_of(g_ascii_strtod(
-					      fields->values[FIELD_VERIFIED_PERCENT] ?: "", NULL))
-				    : -1;
-	return recording;
+	memcpy(recording->builds, reading.builds, build_bytes);
+	recording->profiles = &recording->whole;
+	recording->profile_count = 1;
+	if (cJSON_GetArraySize(reading.workloads) > 1)
+		read_workloads(&reading, recording);
+	if (!reading.error)
+		return recording;
+	recording_free(recording);
+	*ret_error = reading.error;
+	return NULL;
+}
+
+void recording_free(void *recording)
+{
+	if (recording_is_split(recording))
+		g_free(((struct recording *)recording)->profiles);
+	g_free(recording);
 }

@@ -1,9 +1,9 @@
 /* Drops the entries that a later verdict on the same recording has superseded. */
-#include "report/read/fleet.h"
+#include "report/read/profile.h"
 
 static bool is_unidentified_failure(const struct recording *recording)
 {
-	return !recording->identified && recording->status == STATUS_FAILED;
+	return !recording->identified && recording->whole.status == STATUS_FAILED;
 }
 
 /*
@@ -38,8 +38,7 @@ static int compare_recordings(const void *left, const void *right)
 {
 	const struct recording *a = *(void *const *)left, *b = *(void *const *)right;
 
-	return ORDER((uintptr_t)a->host, (uintptr_t)b->host)
-		       ?: ORDER((uintptr_t)a->traits, (uintptr_t)b->traits);
+	return ORDER((uintptr_t)a->host, (uintptr_t)b->host);
 }
 
 static void select_current_recordings(struct fleet *fleet)
@@ -61,15 +60,6 @@ static void select_current_recordings(struct fleet *fleet)
 			g_ptr_array_add(fleet->recordings, recording);
 	}
 	g_ptr_array_sort(fleet->recordings, compare_recordings);
-}
-
-static const struct list *list_with(struct fleet *fleet, const struct list *list, uint32_t item)
-{
-	if (list_has(list, item))
-		return list;
-	g_array_append_vals(fleet->items, list->items, list->count);
-	g_array_append_val(fleet->items, item);
-	return pool_list(fleet->pool, fleet->items);
 }
 
 static guint verdict_hash(const void *key)
@@ -109,23 +99,6 @@ static void index_empty_recordings(const struct fleet *fleet, GHashTable *by_tim
 	}
 }
 
-static void attach(struct fleet *fleet, struct recording *recording, struct fleet_finding *finding)
-{
-	recording->awaited_findings -= recording->awaited_findings > 0;
-	if (finding->severity == PV_NOTE) {
-		recording->noted = list_with(fleet, recording->noted, finding->check);
-		finding->next = recording->notes;
-		recording->notes = finding;
-		return;
-	}
-
-	/* The summary calls a check skipped even where --require made that an error. */
-	recording->examined = list_with(fleet, recording->examined, finding->check);
-	recording->failed = list_with(fleet, recording->failed, finding->check);
-	finding->next = recording->findings;
-	recording->findings = finding;
-}
-
 /* A finding has the same time as its summary, so a later summary withdraws it. */
 static uint64_t select_current_findings(struct fleet *fleet)
 {
@@ -154,7 +127,10 @@ static uint64_t select_current_findings(struct fleet *fleet)
 			continue;
 		}
 		current++;
-		attach(fleet, recording, finding);
+		recording->awaited_findings -= recording->awaited_findings > 0;
+		finding->next = recording->findings;
+		recording->findings = finding;
+		profiles_charge(fleet, recording, finding);
 	}
 	return current;
 }

@@ -35,14 +35,17 @@ static uint64_t round_up(uint64_t highest)
 				return multiples[i] * power;
 }
 
-static void add_bar(struct markup *page, json_object *step, uint64_t ceiling)
+static const char *step_time(struct draft *page, size_t step)
 {
-	GStringChunk *strings = page->strings;
+	return wording_time(page, tree_at(page->report, "timeline", step), "start");
+}
 
-	markup_add(page, "<div title=\"%s UTC", wording_time(strings, step, "start"));
+static void add_bar(struct draft *page, json_object *step, uint64_t ceiling)
+{
+	markup_add(page, "<div title=\"%s UTC", wording_time(page, step, "start"));
 	for (const struct name *status = status_names; status->name; status++)
-		markup_add(page, ", %s %s",
-			   wording_number(strings, tree_status(step, status->value)), status->name);
+		markup_add(page, ", %s %s", wording_number(page, tree_status(step, status->value)),
+			   status->name);
 	markup_add(page, "\">");
 	for (size_t i = 0; i < G_N_ELEMENTS(stacking); i++)
 		if (tree_status(step, stacking[i]) > 0)
@@ -53,29 +56,27 @@ static void add_bar(struct markup *page, json_object *step, uint64_t ceiling)
 	markup_add(page, "</div>\n");
 }
 
-static void end_bars(struct markup *page, size_t count)
+static void start_chart(struct draft *page, const char *top, const char *half, const char *label)
 {
-	for (; count < FEWEST_SLOTS; count++)
-		markup_add(page, "<div></div>");
-	markup_add(page, "</div>\n");
+	markup_add(
+		page,
+		"<div class=\"chart %s\"><div class=\"scale\"><span>%s</span><span>%s</span>"
+		"<span>0</span></div>\n<div class=\"bars\" role=\"img\" aria-label=\"%s over time\">\n",
+		label, top, half, label);
 }
 
-static void add_dates(struct markup *page, size_t count)
+static void end_chart(struct draft *page, size_t count)
 {
-	json_object *report = page->report;
-
-	markup_add(page, "<div class=\"dates\"><span>%s</span>",
-		   wording_time(page->strings, tree_at(report, "timeline", 0), "start"));
+	for (size_t slot = count; slot < FEWEST_SLOTS; slot++)
+		markup_add(page, "<div></div>");
+	markup_add(page, "</div>\n<div class=\"dates\"><span>%s</span>", step_time(page, 0));
 	if (count >= FEWEST_SLOTS)
 		markup_add(page, "<span class=\"middle\">%s</span><span>%s</span>",
-			   wording_time(page->strings, tree_at(report, "timeline", count / 2),
-					"start"),
-			   wording_time(page->strings, tree_at(report, "timeline", count - 1),
-					"start"));
-	markup_add(page, "</div>\n");
+			   step_time(page, count / 2), step_time(page, count - 1));
+	markup_add(page, "</div></div>\n");
 }
 
-static void add_figures(struct markup *page)
+static void add_figures(struct draft *page)
 {
 	markup_add(page, "<details><summary>The figures</summary><div class=\"scroll\"><table>"
 			 "<thead><tr><th>From (UTC)</th>");
@@ -85,16 +86,16 @@ static void add_figures(struct markup *page)
 	for (size_t i = 0; i < tree_length(page->report, "timeline"); i++) {
 		json_object *step = tree_at(page->report, "timeline", i);
 
-		markup_add(page, "<tr><td>%s</td>", wording_time(page->strings, step, "start"));
+		markup_add(page, "<tr><td>%s</td>", wording_time(page, step, "start"));
 		for (const struct name *status = status_names; status->name; status++)
 			markup_add(page, "<td class=\"n\">%s</td>",
-				   wording_number(page->strings, tree_status(step, status->value)));
+				   wording_number(page, tree_status(step, status->value)));
 		markup_add(page, "</tr>\n");
 	}
 	markup_add(page, "</tbody></table></div></details>\n");
 }
 
-void chart_statuses(struct markup *page)
+void chart_statuses(struct draft *page)
 {
 	const size_t count = tree_length(page->report, "timeline");
 	uint64_t ceiling = 0;
@@ -104,18 +105,14 @@ void chart_statuses(struct markup *page)
 
 	markup_add(page,
 		   "<section id=\"timeline\"><h2>Status over time</h2>\n"
-		   "<p class=\"soft\">Recordings judged. Each bar is %s; times are UTC.</p>\n"
-		   "<div class=\"chart\"><div class=\"scale\"><span>%s</span><span>%s</span>"
-		   "<span>0</span></div>\n<div class=\"bars\" role=\"img\" aria-label=\"Status "
-		   "over time. The figures follow.\">\n",
-		   wording_span(page->strings, entry_count(page->report, "step_seconds")),
-		   wording_number(page->strings, ceiling),
-		   wording_number(page->strings, ceiling / 2));
+		   "<p class=\"soft\">Recordings judged. Each bar is %s; times are UTC.</p>\n",
+		   wording_span(page, entry_count(page->report, "step_seconds")));
+	start_chart(page, wording_number(page, ceiling), wording_number(page, ceiling / 2),
+		    "status");
 	for (size_t i = 0; i < count; i++)
 		add_bar(page, tree_at(page->report, "timeline", i), ceiling);
-	end_bars(page, count);
-	add_dates(page, count);
-	markup_add(page, "</div>\n<div class=\"legend\">");
+	end_chart(page, count);
+	markup_add(page, "<div class=\"legend\">");
 	for (const struct name *status = status_names; status->name; status++)
 		markup_add(page, "<span class=\"key %s\">%s</span>", status->name, status->name);
 	markup_add(page, "</div>\n");
@@ -123,22 +120,20 @@ void chart_statuses(struct markup *page)
 	markup_add(page, "</section>\n");
 }
 
-void chart_share(struct markup *page, enum share share, json_object *object)
+void chart_share(struct draft *page, json_object *object)
 {
-	GStringChunk *strings = page->strings;
 	const size_t count = tree_length(object, "series");
 	const char *changed_at = entry_text(object, "changed_at");
+	const char *rose_at = entry_text(object, "rose_at");
 
-	markup_add(page,
-		   "<div class=\"chart\"><div class=\"scale\"><span>100%%</span><span>50%%</span>"
-		   "<span>0</span></div>\n<div class=\"bars\" role=\"img\" aria-label=\"The share "
-		   "of %s over time\">\n",
-		   wording_share(share));
+	start_chart(page, "100%", "50%", changed_at ? "drop" : "mean");
 	for (size_t i = 0; i < count; i++) {
 		json_object *step = tree_at(object, "series", i);
+		const char *start = entry_text(tree_at(page->report, "timeline", i), "start");
 		const char *end = entry_text(tree_at(page->report, "timeline", i + 1), "start");
 		/* Times in RFC 3339 sort as text. */
-		const bool dropped = changed_at && (!end || g_strcmp0(end, changed_at) > 0);
+		const bool dropped = changed_at && (!end || g_strcmp0(end, changed_at) > 0) &&
+				     (!rose_at || g_strcmp0(start, rose_at) < 0);
 
 		if (entry_count(step, "recordings") == 0) {
 			markup_add(page, "<div></div>\n");
@@ -147,19 +142,15 @@ void chart_share(struct markup *page, enum share share, json_object *object)
 		markup_add(page,
 			   "<div title=\"%s UTC: %s\"><i class=\"%s\" "
 			   "style=\"height:%.1f%%\"></i></div>\n",
-			   wording_time(strings, tree_at(page->report, "timeline", i), "start"),
-			   wording_mean(strings, step), dropped ? "dropped" : "level",
+			   step_time(page, i), wording_mean(page, step),
+			   dropped ? "dropped" : "level",
 			   json_object_get_double(tree_get(step, "percent")));
 	}
-	end_bars(page, count);
-	add_dates(page, count);
-	markup_add(page, "</div>\n");
+	end_chart(page, count);
 }
 
-void chart_trend(struct markup *page, json_object *check)
+void chart_trend(struct draft *page, json_object *trend)
 {
-	GStringChunk *strings = page->strings;
-	json_object *trend = tree_get(check, "trend");
 	const size_t count = tree_length(trend, "series");
 	struct rate peak = { 0 };
 
@@ -167,28 +158,29 @@ void chart_trend(struct markup *page, json_object *check)
 		if (rate_share(tree_rate(tree_at(trend, "series", i))) > rate_share(peak))
 			peak = tree_rate(tree_at(trend, "series", i));
 
-	markup_add(page,
-		   "<div class=\"trend\"><small class=\"soft\">%s over time, up to %s"
-		   "</small>\n<div class=\"bars %s\" aria-hidden=\"true\">",
-		   wording_is_note(check) ? "Rate" : "Failure rate",
-		   wording_percent(strings, peak.failed, peak.examined),
-		   entry_text(check, "severity") ?: "");
+	if (count < 2)
+		return;
+	start_chart(page, wording_percent(page, peak.failed, peak.examined), "", "rate");
 	for (size_t i = 0; i < count; i++) {
 		json_object *step = tree_at(trend, "series", i);
 
-		markup_add(page, "<div title=\"%s UTC: %s\">",
-			   wording_time(strings, tree_at(page->report, "timeline", i), "start"),
-			   wording_rate(strings, step));
+		markup_add(page, "<div title=\"%s UTC: %s\">", step_time(page, i),
+			   wording_rate(page, step));
 		if (tree_rate(step).failed > 0)
 			markup_add(page, "<i style=\"height:%.1f%%\"></i>",
 				   100 * rate_share(tree_rate(step)) / rate_share(peak));
 		markup_add(page, "</div>");
 	}
-	end_bars(page, count);
-	markup_add(page, "<small>%s</small></div>\n", wording_trend(strings, check));
+	end_chart(page, count);
 }
 
-static void add_cell(struct markup *page, json_object *cell)
+void chart_rate(struct draft *page, json_object *rate)
+{
+	markup_add(page, "<div class=\"meter\"><i style=\"width:%.1f%%\"></i></div>",
+		   100 * rate_share(tree_rate(rate)));
+}
+
+static void add_cell(struct draft *page, json_object *cell)
 {
 	const struct rate rate = tree_rate(cell);
 	size_t shade = 0;
@@ -201,26 +193,25 @@ static void add_cell(struct markup *page, json_object *cell)
 	       100 * (double)rate.failed >= shades[shade + 1].from_percent * (double)rate.examined)
 		shade++;
 	markup_add(page, "<td class=\"cell h%zu\" title=\"%s\">%s</td>", shade,
-		   wording_rate(page->strings, cell),
-		   wording_percent(page->strings, rate.failed, rate.examined));
+		   wording_rate(page, cell), wording_rate_percent(page, cell));
 }
 
-static void add_heat_row(struct markup *page, json_object *group, size_t columns)
+static void add_heat_row(struct draft *page, json_object *group, size_t columns)
 {
 	markup_add(page, "<tr><th scope=\"row\">%s</th><td class=\"n\">%s</td>",
 		   entry_text(group, "value") ?: "(unknown)",
-		   wording_number(page->strings, entry_count(group, "recordings")));
+		   wording_number(page, entry_count(group, "recordings")));
 	for (enum share share = 0; share < SHARE_COUNT; share++)
-		if (quality_in(page->report, share))
+		if (tree_quality(page->report, share))
 			markup_add(page, "<td class=\"n\">%s</td>",
-				   wording_mean_percent(page->strings, quality_in(group, share)));
+				   wording_mean_percent(page, tree_quality(group, share)));
 	for (size_t i = 0; i < columns; i++)
 		add_cell(page, tree_get(tree_get(group, "checks"),
 					entry_text(tree_at(page->report, "checks", i), "check")));
 	markup_add(page, "</tr>\n");
 }
 
-static void add_heat_legend(struct markup *page)
+static void add_heat_legend(struct draft *page)
 {
 	markup_add(page, "<div class=\"legend\">");
 	for (size_t i = 0; i < G_N_ELEMENTS(shades); i++)
@@ -228,7 +219,7 @@ static void add_heat_legend(struct markup *page)
 	markup_add(page, "<span class=\"soft\">&ndash; not examined</span></div>");
 }
 
-void chart_heat_map(struct markup *page)
+void chart_heat_map(struct draft *page)
 {
 	json_object *report = page->report;
 	const size_t columns = MIN(tree_length(report, "checks"), page->top);
@@ -244,7 +235,7 @@ void chart_heat_map(struct markup *page)
 			       : "No check failed.",
 		   by);
 	for (enum share share = 0; share < SHARE_COUNT; share++)
-		if (quality_in(report, share))
+		if (tree_quality(report, share))
 			markup_add(page, "<th class=\"n mean\" scope=\"col\">%s</th>",
 				   wording_share(share));
 	for (size_t i = 0; i < columns; i++)
@@ -254,7 +245,8 @@ void chart_heat_map(struct markup *page)
 	for (size_t i = 0; i < MIN(tree_length(report, "groups"), page->top); i++)
 		add_heat_row(page, tree_at(report, "groups", i), columns);
 	markup_add(page, "</tbody></table></div>\n");
-	markup_add_more(page, entry_count(report, "group_count"));
+	markup_add(page, "<p>%s</p>\n",
+		   wording_more(page, entry_count(report, "group_count")) ?: "");
 	if (columns > 0)
 		add_heat_legend(page);
 	markup_add(page, "</section>\n");

@@ -4,12 +4,13 @@
 
 #include "report/render/markup.h"
 
-void chart_statuses(struct markup *page);
+/* Whole sections. */
+void chart_statuses(struct draft *page);
+void chart_heat_map(struct draft *page);
 
-/* `object` has the "series" of a share. If it is a drop, the bars from its start on stand out. */
-void chart_share(struct markup *page, enum share share, json_object *object);
-
-void chart_trend(struct markup *page, json_object *check);
-void chart_heat_map(struct markup *page);
+/* `object` has the "series" of a share. If it is a drop, the bars within that stand out. */
+void chart_share(struct draft *page, json_object *object);
+void chart_trend(struct draft *page, json_object *trend);
+void chart_rate(struct draft *page, json_object *rate);
 
 #endif

@@ -24,11 +24,6 @@ const char markup_style[] =
 	".gaps,.alert{margin-top:16px;padding:10px 16px;border-left:4px solid var(--suspect)}\n"
 	".alert{border-left-color:var(--bad)}.alert+.alert{margin-top:6px}\n"
 	".unverified{--tone:var(--unverified)}.level,.note{--tone:var(--level)}\n"
-	".shares{display:grid;grid-template-columns:repeat(auto-fit,minmax(min(400px,100%),1fr));"
-	"gap:0 40px}\n"
-	".share,.drop{margin-top:16px;padding-top:16px;border-top:1px solid var(--rule)}\n"
-	".share h3{font-family:inherit}.share h3::first-letter{text-transform:uppercase}\n"
-	".share .bars{height:100px}.drop{break-inside:avoid}.n.mean{white-space:normal}\n"
 	".tiles{display:grid;grid-template-columns:repeat(auto-fit,minmax(150px,1fr));gap:12px;"
 	"margin-top:20px}\n"
 	".tile{padding:12px 16px}.tile b{display:block;font-size:26px;line-height:1.3}\n"
@@ -46,50 +41,38 @@ const char markup_style[] =
 	".bars div{flex:1;display:flex;flex-direction:column-reverse}\n"
 	".bars i{flex:none;min-height:1px;background:var(--tone,var(--soft))}\n"
 	".dates{grid-column:2;display:flex;justify-content:space-between;gap:8px}\n"
-	".check{display:grid;grid-template-columns:minmax(0,1fr) 280px;gap:8px "
-	"32px;margin-top:16px;"
-	"padding-top:16px;border-top:1px solid var(--rule);break-inside:avoid}\n"
-	".check h3{display:inline;margin-right:12px}.check .bars{height:56px;margin-top:4px;"
-	"background:var(--well)}\n"
-	".side{display:grid;grid-template-columns:minmax(0,1fr) 26% 60px;gap:0 12px;"
-	"align-items:center;margin-top:8px}\n"
-	".side>b{text-align:right}.side small{display:block}\n"
-	".meter{height:10px;border-radius:5px;background:var(--well);overflow:hidden}\n"
-	".meter i{display:block;height:100%;background:var(--tone,var(--soft))}\n"
-	"dl{grid-column:1/-1;display:grid;grid-template-columns:72px minmax(0,1fr);gap:2px 8px;"
-	"margin:4px 0 0;font-size:14px}dd{margin:0}\n"
+	"article{margin-top:16px;padding-top:16px;border-top:1px solid var(--rule)}\n"
+	"article h3{display:inline;margin-right:12px}article .bars{height:80px}\n"
+	"article .chart{margin:14px 0 8px;break-inside:avoid}.rate .bars{height:48px}\n"
+	".meter{height:8px;max-width:420px;margin:2px 0 6px;border-radius:4px;overflow:hidden;"
+	"background:var(--well)}.meter i{display:block;height:100%;background:var(--tone)}\n"
+	"dl{display:grid;grid-template-columns:72px minmax(0,1fr);gap:2px 8px;margin:6px 0 0;"
+	"font-size:14px}dd{margin:0}.row{grid-template-columns:132px minmax(0,1fr)}\n"
+	".row dt{text-align:right;margin-right:8px}.n.mean{white-space:normal}\n"
 	".scroll{overflow-x:auto;margin-top:10px}\n"
 	"table{width:100%;border-collapse:collapse;font-size:14px}\n"
 	"th,td{padding:6px 10px;text-align:left;font-weight:400;vertical-align:top;"
 	"border-bottom:1px solid var(--rule)}\n"
 	"thead th{font-size:13px;vertical-align:bottom;overflow-wrap:normal}\n"
-	".n{width:1%;text-align:right;white-space:nowrap}.whole{white-space:nowrap}\n"
-	".wide,.heat tbody th{min-width:170px}.heat .cell{min-width:60px;padding:6px "
+	".n{width:1%;text-align:right;white-space:nowrap}\n"
+	".heat tbody th{min-width:170px}.heat .cell{min-width:60px;padding:6px "
 	"4px;text-align:center}\n"
 	".heat td.cell{border:2px solid var(--card);vertical-align:middle;white-space:nowrap}\n"
 	".heat th:first-child{position:sticky;left:0;background:var(--card)}\n"
-	".heat tbody>tr>*{vertical-align:middle}.check>div:only-of-type{grid-column:1/-1}\n"
+	".heat tbody>tr>*{vertical-align:middle}\n"
 	".h0{background:var(--well);color:var(--soft)}.h1{background:var(--h1)}"
 	".h2{background:var(--h2)}.h3{background:var(--h3)}\n"
 	".h4{background:var(--h4);color:#fff}.h5{background:var(--h5);color:#fff}\n"
 	".swatch{padding:1px 8px;border-radius:3px}\n"
 	"@media (max-width:720px){body{padding:16px 10px}section{padding:16px 14px}"
-	".check{grid-template-columns:minmax(0,1fr)}.dates .middle{display:none}}\n";
+	".dates .middle,dd .dates :last-child{display:none}}\n";
 
-void markup_add(struct markup *page, const char *format, ...)
+void markup_add(struct draft *page, const char *format, ...)
 {
 	va_list arguments;
 
 	va_start(arguments, format);
 	g_autofree char *html = g_markup_vprintf_escaped(format, arguments);
 	va_end(arguments);
-	g_string_append(page->html, html);
-}
-
-void markup_add_more(struct markup *page, uint64_t count)
-{
-	const char *more = wording_more(page->strings, count, page->top);
-
-	if (more)
-		markup_add(page, "<p class=\"soft more\"><small>%s</small></p>\n", more);
+	g_string_append(page->text, html);
 }

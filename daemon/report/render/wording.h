@@ -1,69 +1,63 @@
-/* The wording that the text and the page share. Results are owned by `strings`. */
+/* The wording that the text and the page share. The draft owns the results. */
 #ifndef PERFVET_REPORT_RENDER_WORDING_H
 #define PERFVET_REPORT_RENDER_WORDING_H
 
-#include "report/stats/quality.h"
+#include "report/stats/tree.h"
 
-#define WORDING_CAUSES_SHOWN 3
+/* The text or the page, while it is being written. */
+struct draft {
+	const struct form *form; /* see outline.h */
+	GString *text;
+	GStringChunk *strings;
+	json_object *report;
+	size_t top; /* how many rows of each list are shown */
+	size_t columns; /* 0 unless it is for a terminal, so that grep finds whole lines */
+	bool colour;
+	const char *block_end, *section_end; /* what ends the open list or item, and section */
+};
 
-const char *wording_printf(GStringChunk *strings, const char *format, ...) G_GNUC_PRINTF(2, 3);
+const char *wording_printf(struct draft *draft, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-const char *wording_number(GStringChunk *strings, uint64_t number);
+const char *wording_number(struct draft *draft, uint64_t number);
 
 /* "1 host", "2,000 hosts" */
-const char *wording_count(GStringChunk *strings, uint64_t count, const char *noun);
+const char *wording_count(struct draft *draft, uint64_t count, const char *noun);
 
 /* See percent_format(). */
-const char *wording_percent(GStringChunk *strings, uint64_t part, uint64_t whole);
+const char *wording_percent(struct draft *draft, uint64_t part, uint64_t whole);
 
 /* To the minute, in UTC but without saying so. */
-const char *wording_time(GStringChunk *strings, json_object *object, const char *key);
-const char *wording_span(GStringChunk *strings, uint64_t seconds);
+const char *wording_time(struct draft *draft, json_object *object, const char *key);
+const char *wording_span(struct draft *draft, uint64_t seconds);
 
-/* These take the report, or the part of it that the argument names. */
-const char *wording_scope(GStringChunk *strings, json_object *report);
-const char *wording_unchecked(GStringChunk *strings, json_object *report);
-const char *wording_no_silence(json_object *report);
-const char *wording_entries(GStringChunk *strings, json_object *report);
-const char *wording_rate(GStringChunk *strings, json_object *check);
-const char *wording_trend(GStringChunk *strings, json_object *check);
-const char *wording_no_culprit(GStringChunk *strings, json_object *check);
-const char *wording_culprit(GStringChunk *strings, json_object *culprit);
-const char *wording_side(GStringChunk *strings, json_object *side);
-const char *wording_reason(GStringChunk *strings, json_object *reason);
+/* The list with one more item. It may be NULL. */
+const char *wording_listed(struct draft *draft, const char *list, const char *item);
 
-/* "12.5 of 50: needs 4.0 times as many samples", for an entry of "densities". */
-const char *wording_density(GStringChunk *strings, json_object *build);
+/* Sentences about the whole report. The last three are NULL if there is nothing to say. */
+const char *wording_scope(struct draft *draft);
+const char *wording_entries(struct draft *draft);
+const char *wording_assumed_hosts(struct draft *draft);
+const char *wording_gaps(struct draft *draft);
+const char *wording_more(struct draft *draft, uint64_t count);
+
+/* What a mean counts: "recording", or "profile" if any recording has several workloads. */
+const char *wording_unit(struct draft *draft);
+
+/* "3 of 4 hosts", "75%", and both for recordings */
+const char *wording_fraction(struct draft *draft, json_object *rate, const char *noun);
+const char *wording_rate_percent(struct draft *draft, json_object *rate);
+const char *wording_rate(struct draft *draft, json_object *rate);
 
 /* "stacks rooted" */
 const char *wording_share(enum share share);
 
 /* These take an object with "recordings" and "percent". The first gives "-" if there are none. */
-const char *wording_mean_percent(GStringChunk *strings, json_object *mean);
-const char *wording_mean(GStringChunk *strings, json_object *mean);
+const char *wording_mean_percent(struct draft *draft, json_object *mean);
+const char *wording_mean(struct draft *draft, json_object *mean);
 
-/* A share's steps, joined into so few that they fit on a line. NULL if it has only one. */
-const char *wording_means_over_time(GStringChunk *strings, json_object *report,
-				    json_object *quality);
-const char *wording_no_drop(json_object *quality);
-
-/* "service checkout, since release 1.4" */
-const char *wording_drop_culprit(GStringChunk *strings, json_object *drop);
-
-/* "fell from 99% to 70%, starting 2025-03-04 12:00 UTC" */
-const char *wording_drop(GStringChunk *strings, json_object *drop);
-const char *wording_drop_extent(GStringChunk *strings, json_object *drop);
-
-/* NULL if there is nothing to say. */
-const char *wording_alike(GStringChunk *strings, json_object *culprit);
-const char *wording_assumed_hosts(GStringChunk *strings, json_object *report);
-const char *wording_gaps(GStringChunk *strings, json_object *report);
-const char *wording_more(GStringChunk *strings, uint64_t count, size_t shown);
-
-/* Whether the entry of "checks" or "notes" is one of the notes. */
-bool wording_is_note(json_object *check);
-
-/* Of the check's cause at `index`, unless the next one that is shown has the same. */
-const char *wording_remedy(json_object *check, size_t index);
+/* "service checkout", the same with ", since release 1.4", and "fell from 99% to 70%, ..." */
+const char *wording_culprit(struct draft *draft, json_object *culprit);
+const char *wording_drop_culprit(struct draft *draft, json_object *drop);
+const char *wording_drop(struct draft *draft, json_object *drop);
 
 #endif

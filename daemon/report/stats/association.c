@@ -35,7 +35,6 @@ struct association_test {
 	GArray *touched; /* the slots that the current host has */
 	struct scores whole;
 	bool has_few_hosts;
-	size_t candidates;
 	double log_tests;
 };
 
@@ -58,6 +57,17 @@ size_t cohorts_host_end(const GArray *cohorts, size_t start)
 	return end;
 }
 
+struct rate cohorts_next_host(const GArray *cohorts, size_t *index,
+			      const struct selection *selection, bool inside)
+{
+	struct rate rate = { 0 };
+
+	for (const size_t end = cohorts_host_end(cohorts, *index); *index < end; ++*index)
+		if ((selection_mask(selection, cohort_at(cohorts, *index)) != 0) == inside)
+			rate_add(&rate, cohort_at(cohorts, *index)->rate);
+	return rate;
+}
+
 static struct scores scores_of(struct rate rate)
 {
 	struct scores scores = { 0 };
@@ -77,7 +87,7 @@ static void scores_add(struct scores *total, struct scores more, int sign)
 	}
 }
 
-static void tally_cohort(struct association_test *test, const struct cohort *cohort)
+static struct rate tally_cohort(struct association_test *test, const struct cohort *cohort)
 {
 	for (size_t i = 0; i < cohort->traits->count; i++) {
 		const uint32_t slot = test->slots[cohort->traits->items[i]];
@@ -88,6 +98,7 @@ static void tally_cohort(struct association_test *test, const struct cohort *coh
 			g_array_append_val(test->touched, slot);
 		rate_add(&test->counts[slot].on_host, cohort->rate);
 	}
+	return cohort->rate;
 }
 
 static void close_host(struct association_test *test, struct rate host)
@@ -121,15 +132,9 @@ static void count_traits(struct association_test *test, const struct selection *
 	for (size_t i = 0; i < test->cohorts->len;) {
 		struct rate host = { 0 };
 
-		for (const size_t end = cohorts_host_end(test->cohorts, i); i < end; i++) {
-			const struct cohort *cohort =
-				&g_array_index(test->cohorts, struct cohort, i);
-
-			if (selection_mask(left_out, cohort) == 0) {
-				tally_cohort(test, cohort);
-				rate_add(&host, cohort->rate);
-			}
-		}
+		for (const size_t end = cohorts_host_end(test->cohorts, i); i < end; i++)
+			if (selection_mask(left_out, cohort_at(test->cohorts, i)) == 0)
+				rate_add(&host, tally_cohort(test, cohort_at(test->cohorts, i)));
 		close_host(test, host);
 	}
 	for (size_t slot = 0; slot < test->slot_traits->len; slot++)
@@ -189,9 +194,12 @@ static struct association best_test(const struct trait_counts *counts)
 static int compare_associations(const void *left, const void *right, void *traits)
 {
 	const struct association *a = left, *b = right;
+	const struct pair *first = pairs_at(traits, a->trait), *second = pairs_at(traits, b->trait);
 
+	/* A workload's name tells more than its program's. */
 	return ORDER(round(a->log_p * 1e6), round(b->log_p * 1e6))
-		       ?: pair_compare(pairs_at(traits, a->trait), pairs_at(traits, b->trait));
+		       ?: ORDER(g_str_equal(first->name, "image"), g_str_equal(second->name, "image"))
+		       ?: pair_compare(first, second);
 }
 
 GArray *association_test_run(struct association_test *test, const struct selection *left_out)
@@ -233,7 +241,7 @@ static void assign_slots(struct association_test *test)
 }
 
 struct association_test *association_test_new(const GArray *cohorts, const struct pairs *traits,
-					      size_t check_count)
+					      size_t check_count, size_t *ret_candidates)
 {
 	struct association_test *test = g_new0(struct association_test, 1);
 	size_t hosts = 0, tests = 0;
@@ -249,12 +257,13 @@ struct association_test *association_test_new(const GArray *cohorts, const struc
 	assign_slots(test);
 	test->counts = g_new(struct trait_counts, test->slot_traits->len + 1);
 
+	*ret_candidates = 0;
 	count_traits(test, &(struct selection){ 0 });
 	for (size_t slot = 0; slot < test->slot_traits->len; slot++) {
 		const unsigned count = count_tests(&test->counts[slot]);
 
 		tests += count;
-		test->candidates += count > 0;
+		*ret_candidates += count > 0;
 	}
 	test->log_tests = log((double)MAX(tests * check_count, 1));
 	return test;
@@ -270,9 +279,4 @@ void association_test_free(struct association_test *test)
 	g_array_unref(test->slot_traits);
 	g_array_unref(test->touched);
 	g_free(test);
-}
-
-size_t association_test_candidates(const struct association_test *test)
-{
-	return test->candidates;
 }

@@ -40,14 +40,12 @@ struct association {
 	double draws; /* the number of recordings per host in the most significant test */
 };
 
-/* Borrows `cohorts` and `traits`. `check_count` is how many checks the report tests. */
+/* Borrows its input, and counts the traits to choose from. The report tests `check_count` checks.
+ */
 struct association_test *association_test_new(const GArray *cohorts, const struct pairs *traits,
-					      size_t check_count);
+					      size_t check_count, size_t *ret_candidates);
 void association_test_free(struct association_test *test);
 DEFINE_AUTO(association_test)
-
-/* How many traits there were to choose from. */
-size_t association_test_candidates(const struct association_test *test);
 
 /* Returns a struct association for each significant trait, the most significant first. Recordings
  * that have a trait of `left_out` are ignored. */
@@ -58,5 +56,15 @@ unsigned selection_mask(const struct selection *selection, const struct cohort *
 
 /* The index after the last cohort of the host whose cohorts start at `start`. */
 size_t cohorts_host_end(const GArray *cohorts, size_t start);
+
+/* The rate of that host's cohorts that have a selected trait, or that have none. Moves `index` on.
+ */
+struct rate cohorts_next_host(const GArray *cohorts, size_t *index,
+			      const struct selection *selection, bool inside);
+
+static inline const struct cohort *cohort_at(const GArray *cohorts, size_t index)
+{
+	return &g_array_index(cohorts, struct cohort, index);
+}
 
 #endif

@@ -8,6 +8,10 @@
 /* Steps are overdispersed if they vary this much more than the noise of recordings explains. */
 #define OVERDISPERSION 3
 
+/* A window has to gain a tenth in weight for each end of the series that it leaves out. */
+#define WINDOW_DISCOUNT 0.9
+#define NOISE_DEVIATIONS 2
+
 /* See is_sudden_jump(). */
 #define LEAST_STEPS_FOR_A_JUMP 7
 #define MOST_JUMP_STEPS 2
@@ -29,13 +33,18 @@ size_t mean_series_length(const struct mean_series *series)
 	return length;
 }
 
+struct split split_like(const struct mean_series *series, struct split at)
+{
+	struct split split = { .first = at.first, .step = at.step, .end = at.end };
+
+	for (size_t i = at.first; i < at.end; i++)
+		mean_add(i < at.step ? &split.before : &split.after, series->steps[i]);
+	return split;
+}
+
 struct split split_at(const struct mean_series *series, size_t step)
 {
-	struct split split = { .step = step };
-
-	for (size_t i = 0; i < TIMELINE_MOST_STEPS; i++)
-		mean_add(i < step ? &split.before : &split.after, series->steps[i]);
-	return split;
+	return split_like(series, (struct split){ .step = step, .end = TIMELINE_MOST_STEPS });
 }
 
 double split_fall(struct split split)
@@ -45,28 +54,82 @@ double split_fall(struct split split)
 	return mean_percent(split.before) - mean_percent(split.after);
 }
 
-double split_weight(struct split split)
+static double weight_of(double fall, double before, double after)
 {
-	const double fall = split_fall(split);
-	const double before = (double)split.before.count, after = (double)split.after.count;
-
 	return fall > 0 ? fall * fall * before * after / (before + after) : 0;
 }
 
-struct split changepoint_split(const struct mean_series *series)
+double split_weight(struct split split)
 {
-	struct split split = split_at(series, 0), best = { 0 };
+	return weight_of(split_fall(split), (double)split.before.count, (double)split.after.count);
+}
 
-	for (; split.step < TIMELINE_MOST_STEPS; split.step++) {
-		const struct mean step = series->steps[split.step];
+struct split changepoint_split(const struct mean_series *series, bool in_any_window)
+{
+	/* Of the steps that have values: which they are, and the totals before each. */
+	size_t steps[TIMELINE_MOST_STEPS], count = 0;
+	double sums[TIMELINE_MOST_STEPS + 1] = { 0 }, sizes[TIMELINE_MOST_STEPS + 1] = { 0 },
+					  most = 0;
+	struct split best = { 0 };
 
-		if (step.count > 0 && split_weight(split) > split_weight(best))
-			best = split;
-		mean_add(&split.before, step);
-		split.after.hundredths -= step.hundredths;
-		split.after.count -= step.count;
+	for (size_t step = 0; step < TIMELINE_MOST_STEPS; step++) {
+		steps[count] = step;
+		sums[count + 1] = sums[count] + (double)series->steps[step].hundredths;
+		sizes[count + 1] = sizes[count] + (double)series->steps[step].count;
+		count += series->steps[step].count > 0;
 	}
-	return best;
+	for (size_t cut = 1; cut < count; cut++) {
+		for (size_t first = 0; first < (in_any_window ? cut : 1); first++) {
+			const double before = sizes[cut] - sizes[first];
+			const double level = (sums[cut] - sums[first]) / before;
+
+			for (size_t end = in_any_window ? cut + 1 : count; end <= count; end++) {
+				const double after = sizes[end] - sizes[cut];
+				const double fall = level - (sums[end] - sums[cut]) / after;
+
+				if (fall <= 0)
+					break;
+
+				const double weight = weight_of(fall, before, after) *
+						      (first > 0 ? WINDOW_DISCOUNT : 1) *
+						      (end < count ? WINDOW_DISCOUNT : 1);
+
+				if (weight > most)
+					best = (struct split){
+						.first = first > 0 ? steps[first] : 0,
+						.step = steps[cut],
+						.end = end < count ? steps[end - 1] + 1
+								   : TIMELINE_MOST_STEPS
+					};
+				most = MAX(most, weight);
+			}
+		}
+	}
+	return split_like(series, best);
+}
+
+unsigned changepoint_swings(const struct mean_series *series, double points, double noise_variance)
+{
+	double highest = -INFINITY, lowest = INFINITY;
+	unsigned swings = 0;
+	int direction = 0;
+
+	for (const struct mean *step = series->steps; step < series->steps + TIMELINE_MOST_STEPS;
+	     step++) {
+		if (step->count == 0)
+			continue;
+
+		const double margin = NOISE_DEVIATIONS * sqrt(noise_variance / (double)step->count);
+		const double least = mean_percent(*step) - margin,
+			     most = mean_percent(*step) + margin;
+		const int move = (least - lowest >= points) - (highest - most >= points);
+
+		swings += move != 0 && move != direction;
+		direction = move ?: direction;
+		highest = move < 0 ? least : fmax(highest, least);
+		lowest = move > 0 ? most : fmin(lowest, most);
+	}
+	return swings;
 }
 
 /* From 0 before the ramp to 1 after it. */
@@ -101,7 +164,7 @@ static struct ramp_fit fit_ramp(const struct mean_series *series, struct ramp ra
 
 struct ramp changepoint_ramp(const struct mean_series *series)
 {
-	const size_t sudden = changepoint_split(series).step;
+	const size_t sudden = changepoint_split(series, false).step;
 	struct ramp_fit best = fit_ramp(series, (struct ramp){ .start = sudden, .end = sudden });
 	size_t first = 0, last = TIMELINE_MOST_STEPS - 1;
 

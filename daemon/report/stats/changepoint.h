@@ -4,24 +4,6 @@
 
 #include "report/stats/timeline.h"
 
-/* Sums are whole numbers, so that a report does not depend on the order of its input. */
-struct mean {
-	uint64_t hundredths; /* of a percent */
-	uint64_t count;
-};
-
-static inline void mean_add(struct mean *sum, struct mean more)
-{
-	sum->hundredths += more.hundredths;
-	sum->count += more.count;
-}
-
-/* 0 if there are no values. */
-static inline double mean_percent(struct mean mean)
-{
-	return mean.count ? (double)mean.hundredths / 100 / (double)mean.count : 0;
-}
-
 struct mean_series {
 	struct mean steps[TIMELINE_MOST_STEPS];
 };
@@ -29,12 +11,24 @@ struct mean_series {
 /* How many of its steps have values. */
 size_t mean_series_length(const struct mean_series *series);
 
+/* A window of steps, cut in two. */
 struct split {
-	size_t step; /* the first one after it */
+	size_t first;
+	size_t step; /* the first one after the cut */
+	size_t end; /* the first one after the window */
 	struct mean before;
 	struct mean after;
 };
 
+static inline bool split_covers(struct split split, size_t step)
+{
+	return step >= split.first && step < split.end;
+}
+
+/* The window and the cut of `at`, with the means of this series. */
+struct split split_like(const struct mean_series *series, struct split at);
+
+/* The window is the whole series. */
 struct split split_at(const struct mean_series *series, size_t step);
 
 /* By how many percentage points the mean fell; 0 if a side has no values. */
@@ -43,8 +37,14 @@ double split_fall(struct split split);
 /* The sum of squares that the split explains. It grows with the fall and with the values. */
 double split_weight(struct split split);
 
-/* The fall with the most weight. Its `step` is 0 if the series never falls. */
-struct split changepoint_split(const struct mean_series *series);
+/*
+ * The fall with the most weight; its `step` is 0 if there is none. A window leaves out a rise that
+ * came before the fall or after it.
+ */
+struct split changepoint_split(const struct mean_series *series, bool in_any_window);
+
+/* How often the series turns to rise or to fall by `points` more than its noise explains. */
+unsigned changepoint_swings(const struct mean_series *series, double points, double noise_variance);
 
 /* One level, a straight fall as during a rollout, and a lower level. */
 struct ramp {

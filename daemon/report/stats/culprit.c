@@ -131,16 +131,10 @@ static struct side side_of(const GArray *cohorts, const struct selection *select
 	struct side side = { 0 };
 
 	for (size_t i = 0; i < cohorts->len;) {
-		struct rate host = { 0 };
+		const struct rate host = cohorts_next_host(cohorts, &i, selection, inside);
 
-		for (const size_t end = cohorts_host_end(cohorts, i); i < end; i++) {
-			const struct cohort *cohort = &g_array_index(cohorts, struct cohort, i);
-
-			if ((selection_mask(selection, cohort) != 0) == inside)
-				rate_add(&host, cohort->rate);
-		}
 		rate_add(&side.recordings, host);
-		if (g_array_index(cohorts, struct cohort, i - 1).host)
+		if (cohort_at(cohorts, i - 1)->host)
 			rate_add(&side.hosts, (struct rate){ host.failed > 0, host.examined > 0 });
 	}
 	return side;
@@ -157,15 +151,10 @@ static bool is_due_to_few_hosts(const GArray *cohorts, uint32_t trait, struct ra
 	size_t hosts = 0, failing_hosts = 0;
 
 	for (size_t i = 0; i < cohorts->len;) {
-		const char *name = g_array_index(cohorts, struct cohort, i).host;
-		struct rate host = { 0 };
+		const char *name = cohort_at(cohorts, i)->host;
+		const struct rate host =
+			cohorts_next_host(cohorts, &i, &(struct selection){ 1, { trait } }, true);
 
-		for (const size_t end = cohorts_host_end(cohorts, i); i < end; i++) {
-			const struct cohort *cohort = &g_array_index(cohorts, struct cohort, i);
-
-			if (list_has(cohort->traits, trait))
-				rate_add(&host, cohort->rate);
-		}
 		hosts += host.examined > 0;
 		if (name && host.failed >= 2 && 2 * host.failed >= host.examined)
 			failing_hosts++;
@@ -209,8 +198,9 @@ static bool is_selected(const struct selection *selection, uint32_t trait)
 struct culprits culprits_choose(const GArray *cohorts, const struct pairs *traits,
 				size_t check_count)
 {
-	AUTO(association_test) test = association_test_new(cohorts, traits, check_count);
-	struct culprits culprits = { .candidates = association_test_candidates(test) };
+	struct culprits culprits = { 0 };
+	AUTO(association_test)
+	test = association_test_new(cohorts, traits, check_count, &culprits.candidates);
 	struct selection best = { 0 };
 	g_autoptr(GArray) found = association_test_run(test, &best);
 	const struct association *associations = (const void *)found->data;

@@ -7,8 +7,7 @@
 /*
  * Returns true, and where the share fell, if the fall is large enough to act on, is not chance, and
  * is not just a change in which recordings make up the slice. `series` is that of the members,
- * and `log_tests` is the logarithm of how
- * many slices and steps the report tries.
+ * and `log_tests` is the logarithm of how many slices and steps the report tries.
  */
 bool drop_is_real(const struct slices *slices, const GArray *members,
 		  const struct mean_series *series, double log_tests, struct split *ret);

@@ -14,21 +14,6 @@
 /* Slices are alike if they have this share of their members in common. */
 #define ALIKE_OVERLAP 0.9
 
-/* A slice whose drop is real, with its members that no drop has taken yet. */
-struct drop_candidate {
-	const struct pair *trait;
-	GArray *members;
-	struct split split;
-};
-
-static void candidate_free(void *data)
-{
-	struct drop_candidate *candidate = data;
-
-	g_array_unref(candidate->members);
-	g_free(candidate);
-}
-
 static void drop_free(void *data)
 {
 	struct drop *drop = data;
@@ -39,11 +24,18 @@ static void drop_free(void *data)
 	g_free(drop);
 }
 
-static struct drop *drop_new(GArray *members)
+static struct drop *drop_new(const struct slices *slices, const struct pair *trait,
+			     const GArray *members, const struct mean_series *series,
+			     struct split split)
 {
 	struct drop *drop = g_new(struct drop, 1);
 
-	*drop = (struct drop){ g_ptr_array_new(), g_ptr_array_new(), g_array_ref(members) };
+	*drop = (struct drop){ g_ptr_array_new(), g_ptr_array_new(),
+			       g_array_new(false, false, sizeof(uint32_t)), *series, split };
+	g_ptr_array_add(drop->traits, (void *)trait);
+	for (size_t i = 0; i < members->len; i++)
+		if (split_covers(split, member_at(slices, members, i)->step))
+			g_array_append_val(drop->members, g_array_index(members, uint32_t, i));
 	return drop;
 }
 
@@ -55,10 +47,10 @@ static void mark(bool *flags, const GArray *members)
 
 static int compare_candidates(const void *left, const void *right)
 {
-	const struct drop_candidate *a = *(void *const *)left, *b = *(void *const *)right;
+	const struct drop *a = *(void *const *)left, *b = *(void *const *)right;
 
 	return ORDER(split_weight(b->split), split_weight(a->split))
-		       ?: trait_compare_preference(a->trait, b->trait);
+		       ?: trait_compare_preference(drop_trait(a), drop_trait(b));
 }
 
 static int compare_traits(const void *left, const void *right)
@@ -66,23 +58,22 @@ static int compare_traits(const void *left, const void *right)
 	return trait_compare_preference(*(void *const *)left, *(void *const *)right);
 }
 
+/* The slices whose members, without those that are `taken`, have a real drop. */
 static GPtrArray *find_candidates(const struct slices *slices, const bool *taken, double log_tests)
 {
-	GPtrArray *candidates = g_ptr_array_new_with_free_func(candidate_free);
+	GPtrArray *candidates = g_ptr_array_new_with_free_func(drop_free);
 
 	for (size_t i = 0; i < slices->all->len; i++) {
 		const struct slice *slice = slices->all->pdata[i];
+		g_autoptr(GArray) members = members_without(slice->members, taken);
 		struct mean_series series = slice->series;
-		struct drop_candidate candidate = {
-			.trait = slice->trait, .members = members_without(slice->members, taken)
-		};
+		struct split split;
 
-		if (candidate.members->len < slice->members->len)
-			members_series(slices, candidate.members, &series);
-		if (drop_is_real(slices, candidate.members, &series, log_tests, &candidate.split))
-			g_ptr_array_add(candidates, g_memdup2(&candidate, sizeof(candidate)));
-		else
-			g_array_unref(candidate.members);
+		if (members->len < slice->members->len)
+			members_series(slices, members, &series);
+		if (drop_is_real(slices, members, &series, log_tests, &split))
+			g_ptr_array_add(candidates,
+					drop_new(slices, slice->trait, members, &series, split));
 	}
 	g_ptr_array_sort(candidates, compare_candidates);
 	return candidates;
@@ -96,10 +87,10 @@ static bool has_few_dropping_hosts(const struct slices *slices, const GPtrArray 
 	size_t hosts = 0, dropping = 0;
 
 	for (size_t i = 0; i < candidates->len; i++) {
-		const struct drop_candidate *candidate = candidates->pdata[i];
+		const struct drop *candidate = candidates->pdata[i];
 
-		if (trait_is_host(candidate->trait))
-			g_hash_table_add(names, (void *)candidate->trait->value);
+		if (trait_is_host(drop_trait(candidate)))
+			g_hash_table_add(names, (void *)drop_trait(candidate)->value);
 	}
 	for (size_t i = 0; i < members->len; i = members_host_end(slices, members, i)) {
 		hosts++;
@@ -114,17 +105,17 @@ static bool has_few_dropping_hosts(const struct slices *slices, const GPtrArray 
  * does when half of its services do. A long list of hosts would tell less than the slice itself.
  */
 static bool is_diluted(const struct slices *slices, const GPtrArray *candidates,
-		       const struct drop_candidate *wide)
+		       const struct drop *wide)
 {
 	const bool by_hosts = has_few_dropping_hosts(slices, candidates, wide->members);
 	g_autofree bool *in_sharper = g_new0(bool, slices->observations->len);
 	struct mean_series series;
 
 	for (size_t i = 0; i < candidates->len; i++) {
-		const struct drop_candidate *other = candidates->pdata[i];
+		const struct drop *other = candidates->pdata[i];
 
 		if (split_fall(other->split) >= SHARPER_FACTOR * split_fall(wide->split) &&
-		    (by_hosts || !trait_is_host(other->trait)))
+		    (by_hosts || !trait_is_host(drop_trait(other))))
 			mark(in_sharper, other->members);
 	}
 
@@ -154,72 +145,70 @@ static bool are_alike(const GArray *a, const GArray *b)
 	return (double)common >= ALIKE_OVERLAP * (double)(a->len + b->len - common);
 }
 
-/* Names the most telling of the slices that are alike. Returns NULL if that is a host. */
-static struct drop *drop_of_slice(const GPtrArray *candidates, const struct drop_candidate *chosen)
+/* Takes the most telling of the candidates that are alike. Returns NULL if that is a host. */
+static struct drop *take_alike(GPtrArray *candidates, size_t chosen)
 {
+	const struct drop *sample = candidates->pdata[chosen];
 	g_autoptr(GPtrArray) alike = g_ptr_array_new();
-	const struct drop_candidate *best = chosen;
 
 	for (size_t i = 0; i < candidates->len; i++) {
-		const struct drop_candidate *other = candidates->pdata[i];
+		const struct drop *other = candidates->pdata[i];
 
-		if (!are_alike(other->members, chosen->members))
+		if (!are_alike(other->members, sample->members))
 			continue;
-		g_ptr_array_add(alike, (void *)other->trait);
-		if (trait_compare_preference(other->trait, best->trait) < 0)
-			best = other;
+		g_ptr_array_add(alike, (void *)drop_trait(other));
+		if (trait_compare_preference(drop_trait(other),
+					     drop_trait(candidates->pdata[chosen])) < 0)
+			chosen = i;
 	}
-	if (trait_is_host(best->trait))
+	if (trait_is_host(drop_trait(candidates->pdata[chosen])))
 		return NULL;
 
-	struct drop *drop = drop_new(best->members);
+	struct drop *drop = g_ptr_array_steal_index(candidates, (guint)chosen);
 
-	if (best->trait)
-		g_ptr_array_add(drop->traits, (void *)best->trait);
 	g_ptr_array_sort(alike, compare_traits);
 	/* That the whole fleet also has one architecture and one C library goes without saying. */
 	for (size_t i = 1; i < MIN(alike->len, CULPRIT_MOST_ALIKE + 1); i++)
-		if (best->trait || trait_is_label(alike->pdata[i]))
+		if (drop_trait(drop) || trait_names_owner(alike->pdata[i]))
 			g_ptr_array_add(drop->alike, alike->pdata[i]);
 	return drop;
 }
 
-static struct drop *choose_slice(const struct slices *slices, const GPtrArray *candidates)
+static struct drop *take_slice(const struct slices *slices, GPtrArray *candidates)
 {
 	struct drop *drop = NULL;
 
-	for (size_t i = 0; i < candidates->len && !drop; i++) {
-		const struct drop_candidate *candidate = candidates->pdata[i];
-
-		if (!trait_is_host(candidate->trait) && !is_diluted(slices, candidates, candidate))
-			drop = drop_of_slice(candidates, candidate);
-	}
+	for (size_t i = 0; i < candidates->len && !drop; i++)
+		if (!trait_is_host(drop_trait(candidates->pdata[i])) &&
+		    !is_diluted(slices, candidates, candidates->pdata[i]))
+			drop = take_alike(candidates, i);
 	return drop;
 }
 
-static int compare_indexes(const void *left, const void *right)
-{
-	return ORDER(*(const uint32_t *)left, *(const uint32_t *)right);
-}
-
 /* One drop for all the hosts that have their own; NULL if there are none. */
-static struct drop *choose_hosts(const GPtrArray *candidates)
+static struct drop *take_hosts(GPtrArray *candidates)
 {
-	g_autoptr(GArray) members = g_array_new(false, false, sizeof(uint32_t));
 	struct drop *drop = NULL;
 
-	for (size_t i = 0; i < candidates->len; i++) {
-		const struct drop_candidate *candidate = candidates->pdata[i];
+	for (guint i = candidates->len; i-- > 0;) {
+		const struct drop *host = candidates->pdata[i];
 
-		if (!trait_is_host(candidate->trait))
+		if (!trait_is_host(drop_trait(host)))
 			continue;
-		drop = drop ?: drop_new(members);
-		g_ptr_array_add(drop->traits, (void *)candidate->trait);
-		g_array_append_vals(members, candidate->members->data, candidate->members->len);
+		if (!drop) {
+			drop = g_ptr_array_steal_index(candidates, i);
+			continue;
+		}
+		g_ptr_array_extend(drop->traits, host->traits, NULL, NULL);
+		g_array_append_vals(drop->members, host->members->data, host->members->len);
+		for (size_t step = 0; step < TIMELINE_MOST_STEPS; step++)
+			mean_add(&drop->series.steps[step], host->series.steps[step]);
+		drop->split.end = MAX(drop->split.end, host->split.end);
 	}
-	if (drop)
+	if (drop) {
 		g_ptr_array_sort(drop->traits, compare_traits);
-	g_array_sort(members, compare_indexes);
+		g_array_sort(drop->members, compare_items);
+	}
 	return drop;
 }
 
@@ -236,20 +225,34 @@ static double log_tests_of(const struct slices *slices)
 	return log((double)MAX(tests * SHARE_COUNT, 1));
 }
 
-GPtrArray *drops_find(const struct slices *slices)
+/* A mean of workloads and an older figure for the whole host measure different things. */
+static void find_among(const struct slices *slices, bool predating_workloads, GPtrArray *drops)
 {
+	const struct observation *all = (const void *)slices->observations->data;
 	const double log_tests = log_tests_of(slices);
 	g_autofree bool *taken = g_new0(bool, slices->observations->len + 1);
-	GPtrArray *drops = g_ptr_array_new_with_free_func(drop_free);
+	bool any = false;
 
-	while (drops->len < DROPS_MOST) {
+	for (size_t i = 0; i < slices->observations->len; i++) {
+		taken[i] = all[i].predates_workloads != predating_workloads;
+		any |= !taken[i];
+	}
+	while (any && drops->len < DROPS_MOST) {
 		g_autoptr(GPtrArray) candidates = find_candidates(slices, taken, log_tests);
-		struct drop *drop = choose_slice(slices, candidates) ?: choose_hosts(candidates);
+		struct drop *drop = take_slice(slices, candidates) ?: take_hosts(candidates);
 
 		if (!drop)
 			break;
 		mark(taken, drop->members);
 		g_ptr_array_add(drops, drop);
 	}
+}
+
+GPtrArray *drops_find(const struct slices *slices)
+{
+	GPtrArray *drops = g_ptr_array_new_with_free_func(drop_free);
+
+	find_among(slices, false, drops);
+	find_among(slices, true, drops);
 	return drops;
 }

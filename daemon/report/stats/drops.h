@@ -11,11 +11,19 @@
 #define DROPS_MOST 10
 
 struct drop {
-	/* Of struct pair: none for all the recordings, and several only if they are hosts. */
+	/* Of struct pair: NULL for all the recordings, and several only if they are hosts. */
 	GPtrArray *traits;
 	GPtrArray *alike; /* other traits that nearly the same recordings have */
-	GArray *members; /* as in struct slice, without those of an earlier drop */
+	GArray *members; /* as in struct slice, within the window and in no earlier drop */
+	struct mean_series series; /* also outside the window */
+	struct split
+		split; /* the share rose again at its end, unless that is TIMELINE_MOST_STEPS */
 };
+
+static inline const struct pair *drop_trait(const struct drop *drop)
+{
+	return drop->traits->pdata[0];
+}
 
 /* An array of struct drop, the weightiest first. Unref it. */
 GPtrArray *drops_find(const struct slices *slices);

@@ -1,4 +1,4 @@
-#include "report/stats/failing_checks.h"
+#include "report/stats/sections.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -10,6 +10,7 @@ struct check_tally {
 	struct rate rate;
 	struct rate series[TIMELINE_MOST_STEPS];
 	enum pv_severity severity;
+	bool by_workload; /* some finding of it names one */
 };
 
 struct cause_tally {
@@ -35,20 +36,23 @@ static void tallies_done(struct tallies *tallies)
 	g_free(tallies->causes);
 }
 
-static const struct list *checks_that_found(const struct recording *recording, bool notes)
+static const struct list *checks_that_found(const struct profile *profile, bool notes)
 {
-	return notes ? recording->noted : recording->failed;
+	return notes ? profile->noted : profile->failed;
 }
 
-static void count_findings(const struct fleet_finding *finding, const struct recording *recording,
-			   struct check_tally *checks, struct cause_tally *causes)
+static void count_findings(const struct recording *recording, struct tallies *tallies)
 {
-	for (; finding; finding = finding->next) {
-		struct cause_tally *cause = &causes[finding->cause];
+	for (const struct fleet_finding *finding = recording->findings; finding;
+	     finding = finding->next) {
+		struct check_tally *check = &tallies->checks[finding->check];
+		struct cause_tally *cause = &tallies->causes[finding->cause];
 		const struct fleet_finding *known = cause->example;
 
-		checks[finding->check].severity =
-			MAX(checks[finding->check].severity, finding->severity);
+		if ((finding->severity == PV_NOTE) != tallies->of_notes)
+			continue;
+		check->severity = MAX(check->severity, finding->severity);
+		check->by_workload |= finding->workload != NULL;
 		cause->severity = MAX(cause->severity, finding->severity);
 		cause->recordings += cause->last_counted != recording;
 		cause->last_counted = recording;
@@ -57,39 +61,53 @@ static void count_findings(const struct fleet_finding *finding, const struct rec
 	}
 }
 
-static void count_outcomes(const struct recording *recording, size_t step, struct tallies *tallies)
+static void count_outcomes(const struct profile *whole, size_t step, struct tallies *tallies)
 {
-	const struct list *found = checks_that_found(recording, tallies->of_notes);
+	const struct list *found = checks_that_found(whole, tallies->of_notes);
 
-	for (size_t i = 0; i < recording->examined->count; i++)
-		tallies->checks[recording->examined->items[i]].series[step].examined++;
-	for (size_t i = 0; i < found->count; i++) {
-		/* A check that was skipped can still have made a note. */
-		const bool uncounted = !list_has(recording->examined, found->items[i]);
-
+	for (size_t i = 0; i < whole->examined->count; i++)
+		tallies->checks[whole->examined->items[i]].series[step].examined++;
+	/* A check that was skipped can still have made a note. */
+	for (size_t i = 0; i < found->count; i++)
 		rate_add(&tallies->checks[found->items[i]].series[step],
-			 (struct rate){ 1, uncounted });
-	}
+			 (struct rate){ 1, !list_has(whole->examined, found->items[i]) });
 }
 
-static GArray *cohorts_of(const struct fleet *fleet, uint32_t check, bool of_notes)
+/* `places` leads from the traits of each of the current host's cohorts to its index, plus one. */
+static void add_to_cohort(GArray *cohorts, GHashTable *places, const struct cohort *more)
+{
+	size_t place = GPOINTER_TO_SIZE(g_hash_table_lookup(places, more->traits));
+
+	if (place > 0) {
+		rate_add(&g_array_index(cohorts, struct cohort, place - 1).rate, more->rate);
+		return;
+	}
+	if (cohorts->len > 0 && cohort_at(cohorts, cohorts->len - 1)->host != more->host)
+		g_hash_table_remove_all(places);
+	g_array_append_vals(cohorts, more, 1);
+	g_hash_table_insert(places, (void *)more->traits, GSIZE_TO_POINTER(cohorts->len));
+}
+
+static GArray *cohorts_of(const struct fleet *fleet, const struct check_tally *tally, bool of_notes)
 {
 	GArray *cohorts = g_array_new(false, false, sizeof(struct cohort));
-	struct cohort *last = NULL;
+	g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
+	const uint32_t check = tally->check->number;
 
 	for (size_t i = 0; i < fleet->recordings->len; i++) {
 		const struct recording *recording = fleet->recordings->pdata[i];
-		const bool found = list_has(checks_that_found(recording, of_notes), check);
 
-		if (!found && !list_has(recording->examined, check))
-			continue;
-		if (!last || last->host != recording->host || last->traits != recording->traits) {
-			const struct cohort next = { recording->host, recording->traits, { 0 } };
+		for (size_t j = 0; j < (tally->by_workload ? recording->profile_count : 1); j++) {
+			const struct profile *profile =
+				tally->by_workload ? &recording->profiles[j] : &recording->whole;
+			const bool found = list_has(checks_that_found(profile, of_notes), check);
 
-			g_array_append_val(cohorts, next);
-			last = &g_array_index(cohorts, struct cohort, cohorts->len - 1);
+			if (found || list_has(profile->examined, check))
+				add_to_cohort(cohorts, places,
+					      &(struct cohort){ recording->host,
+								profile->traits,
+								{ found, 1 } });
 		}
-		rate_add(&last->rate, (struct rate){ found, 1 });
 	}
 	return cohorts;
 }
@@ -145,11 +163,11 @@ static json_object *append_culprit(json_object *culprits, const char *attribute,
 	return culprit;
 }
 
-static void describe_culprits(const struct fleet *fleet, uint32_t check, bool of_notes,
-			      size_t check_count, json_object *object)
+static void describe_culprits(const struct fleet *fleet, const struct check_tally *tally,
+			      bool of_notes, size_t check_count, json_object *object)
 {
 	const struct pairs *traits = &fleet->traits;
-	g_autoptr(GArray) cohorts = cohorts_of(fleet, check, of_notes);
+	g_autoptr(GArray) cohorts = cohorts_of(fleet, tally, of_notes);
 	G_GNUC_UNUSED g_autofree void *packed = pack_traits(cohorts);
 	const struct culprits found = culprits_choose(cohorts, traits, check_count);
 	AUTO(outliers) outliers = outliers_find(cohorts, traits, &found.selection, check_count);
@@ -169,6 +187,7 @@ static void describe_culprits(const struct fleet *fleet, uint32_t check, bool of
 	put_side(tree_add_object(object, "others"),
 		 (struct side){ rate_less(found.rest.recordings, outliers->side.recordings),
 				rate_less(found.rest.hosts, outliers->side.hosts) });
+	json_object_object_add(object, "by_workload", json_object_new_boolean(tally->by_workload));
 	encode_count(object, "candidates", found.candidates);
 }
 
@@ -188,6 +207,7 @@ static void describe_causes(const struct cause_tally *causes, size_t count, cons
 		if (!example)
 			continue;
 		encode_text(object, "file", example->file);
+		encode_text(object, "workload", example->workload);
 		encode_text(object, "message", example->message);
 		encode_text(object, "remedy", example->remedy);
 	}
@@ -224,10 +244,9 @@ static struct tallies count_all(const struct fleet *fleet, const struct timeline
 	for (size_t i = 0; i < fleet->recordings->len; i++) {
 		const struct recording *recording = fleet->recordings->pdata[i];
 
-		count_outcomes(recording, timeline_step(timeline, recording_usec(fleet, recording)),
-			       &tallies);
-		count_findings(of_notes ? recording->notes : recording->findings, recording,
-			       tallies.checks, tallies.causes);
+		count_outcomes(&recording->whole,
+			       timeline_step(timeline, recording_usec(fleet, recording)), &tallies);
+		count_findings(recording, &tallies);
 	}
 	for (uint32_t i = 0; i < check_count; i++) {
 		struct check_tally *tally = &tallies.checks[i];
@@ -253,7 +272,7 @@ static void describe_tallies(const struct fleet *fleet, const struct timeline *t
 		encode_text(object, "check", tally->check->name);
 		encode_text(object, "severity", name_of(severity_names, (int)tally->severity));
 		tree_put_rate(object, tally->rate);
-		describe_culprits(fleet, tally->check->number, tallies->of_notes, tested, object);
+		describe_culprits(fleet, tally, tallies->of_notes, tested, object);
 		describe_causes(tallies->causes, tallies->cause_count, tally->check->name,
 				tree_add_array(object, "causes"));
 		timeline_describe_trend(timeline, tally->series, tested,

@@ -1,53 +1,32 @@
-#include "report/stats/groups.h"
-
-#include "report/stats/quality.h"
-
-#define NO_COLUMN UINT32_MAX
+#include "report/read/profile.h"
+#include "report/stats/sections.h"
 
 struct group {
 	const char *value; /* NULL for the recordings that have none */
 	const struct recording *last_counted;
 	uint64_t recordings;
+	uint64_t own_faults; /* of a workload; its files' faults would put every common one first */
+	uint64_t failures;
 	uint64_t statuses[STATUS_COUNT];
 	struct mean shares[SHARE_COUNT];
-	struct rate cells[]; /* for each of the report's checks */
+	struct rate cells[]; /* for each check that any recording failed */
 };
 
 struct grouping {
-	const struct fleet *fleet;
+	struct fleet *fleet;
 	const char *by; /* pooled */
-	bool by_image;
-	bool by_check;
-	uint32_t *columns; /* for each of the fleet's checks, its place in the report */
-	size_t column_count;
+	GArray *checks; /* uint32_t, in the order of the report's "checks" */
 	GHashTable *by_value;
 	GPtrArray *groups;
 };
 
-/* What is wrong with one image does not count against the others of its recording. */
-static bool blames_other_images(const struct recording *recording, uint32_t check,
-				const char *image)
-{
-	bool blames_another = false;
-
-	for (const struct fleet_finding *finding = recording->findings; finding;
-	     finding = finding->next) {
-		if (finding->check != check)
-			continue;
-		if (!finding->image || finding->image == image)
-			return false;
-		blames_another = true;
-	}
-	return blames_another;
-}
-
 static void add_to_group(struct grouping *grouping, const struct recording *recording,
-			 const char *value)
+			 const char *value, const struct profile *profile)
 {
 	struct group *group = g_hash_table_lookup(grouping->by_value, value);
 
 	if (!group) {
-		group = g_malloc0(sizeof(*group) + grouping->column_count * sizeof(struct rate));
+		group = g_malloc0(sizeof(*group) + grouping->checks->len * sizeof(struct rate));
 		group->value = value;
 		g_hash_table_insert(grouping->by_value, (void *)value, group);
 		g_ptr_array_add(grouping->groups, group);
@@ -57,99 +36,127 @@ static void add_to_group(struct grouping *grouping, const struct recording *reco
 
 	group->last_counted = recording;
 	group->recordings++;
-	group->statuses[recording->status]++;
+	group->own_faults +=
+		grouping->by == grouping->fleet->workload_attribute && profile->is_at_fault;
+	group->failures += profile->failed->count + (profile->status == STATUS_FAILED);
+	group->statuses[profile->status]++;
 	for (enum share share = 0; share < SHARE_COUNT; share++)
-		if (recording->shares[share] != SHARE_UNKNOWN)
-			mean_add(&group->shares[share],
-				 (struct mean){ recording->shares[share], 1 });
-	for (size_t i = 0; i < recording->examined->count; i++)
-		if (grouping->columns[recording->examined->items[i]] != NO_COLUMN)
-			group->cells[grouping->columns[recording->examined->items[i]]].examined++;
-	for (size_t i = 0; i < recording->failed->count; i++) {
-		const uint32_t check = recording->failed->items[i];
+		mean_add_share(&group->shares[share], profile->shares[share]);
+	for (size_t i = 0; i < grouping->checks->len; i++) {
+		const uint32_t check = g_array_index(grouping->checks, uint32_t, i);
 
-		if (!grouping->by_image || !blames_other_images(recording, check, value))
-			group->cells[grouping->columns[check]].failed++;
+		rate_add(&group->cells[i], (struct rate){ list_has(profile->failed, check),
+							  list_has(profile->examined, check) });
 	}
+}
+
+/* The figures of the workloads whose program the image is. No summary has those of a library. */
+static struct profile profile_of_program(struct fleet *fleet, const struct recording *recording,
+					 const char *image)
+{
+	g_autoptr(GArray) own = g_array_new(false, false, sizeof(struct profile));
+	struct profile library = recording->whole;
+
+	for (size_t i = 0; i < recording->profile_count; i++)
+		if (recording->profiles[i].program == image)
+			g_array_append_val(own, recording->profiles[i]);
+	if (own->len > 0)
+		return profiles_join(fleet, (const void *)own->data, own->len);
+
+	library.shares[SHARE_ROOTED] = library.shares[SHARE_NAMED] = SHARE_UNKNOWN;
+	if (recording_is_split(recording))
+		library.failed = fleet_end_list(fleet);
+	/* Only its own findings make a library suspect, if all of them are known. */
+	if (recording->lists_workloads && recording->awaited_findings == 0 &&
+	    library.status != STATUS_UNVERIFIED)
+		library.status = recording->reasons->count > 0 ? STATUS_UNVERIFIED : STATUS_CLEAN;
+	return library;
+}
+
+/* What is wrong with one image or workload does not count against the others of its recording. */
+static void add_to_image(struct grouping *grouping, const struct recording *recording,
+			 const char *image)
+{
+	struct profile profile = profile_of_program(grouping->fleet, recording, image);
+	bool has_finding[FLEET_MOST_CHECKS] = { false };
+
+	for (const struct fleet_finding *finding = recording->findings; finding;
+	     finding = finding->next) {
+		if (finding->severity == PV_NOTE)
+			continue;
+		has_finding[finding->check] = true;
+		if (finding->image ? finding->image != image
+				   : finding->workload && !list_has(profile.failed, finding->check))
+			continue;
+		fleet_add_item(grouping->fleet, finding->check);
+		if (finding->image || !finding->workload)
+			profile.status = MAX(profile.status, finding_status(finding));
+	}
+	for (size_t i = 0; i < profile.failed->count; i++)
+		if (!has_finding[profile.failed->items[i]])
+			fleet_add_item(grouping->fleet, profile.failed->items[i]);
+	profile.failed = fleet_end_list(grouping->fleet);
+	add_to_group(grouping, recording, image, &profile);
 }
 
 static void add_to_groups(struct grouping *grouping, const struct recording *recording)
 {
 	const struct fleet *fleet = grouping->fleet;
-	bool grouped = false;
+	const struct profile *whole = &recording->whole;
+	const bool by_image = grouping->by == fleet->image_attribute;
+	const char *value = NULL;
 
-	if (grouping->by_check) {
-		for (size_t i = 0; i < recording->failed->count; i++)
+	if (g_str_equal(grouping->by, "check")) {
+		for (size_t i = 0; i < whole->failed->count; i++)
 			add_to_group(grouping, recording,
-				     pairs_at(&fleet->checks, recording->failed->items[i])->name);
+				     pairs_at(&fleet->checks, whole->failed->items[i])->name,
+				     whole);
 		return;
 	}
-	for (size_t i = 0; i < recording->traits->count; i++) {
-		const struct pair *trait = pairs_at(&fleet->traits, recording->traits->items[i]);
+	if (grouping->by == fleet->workload_attribute) {
+		for (size_t i = 0; i < recording->profile_count; i++)
+			add_to_group(grouping, recording, recording->profiles[i].workload,
+				     &recording->profiles[i]);
+		return;
+	}
+	for (size_t i = 0; i < whole->traits->count; i++) {
+		const struct pair *trait = pairs_at(&fleet->traits, whole->traits->items[i]);
 
-		if (trait->name == grouping->by) {
-			add_to_group(grouping, recording, trait->value);
-			grouped = true;
-		}
+		if (trait->name == grouping->by)
+			value = trait->value;
+		if (trait->name == grouping->by && by_image)
+			add_to_image(grouping, recording, value);
 	}
 	/* A summary lists only the busiest images, and a finding may be about another. */
-	for (const struct fleet_finding *finding = recording->findings;
-	     finding && grouping->by_image; finding = finding->next) {
-		if (finding->image) {
-			add_to_group(grouping, recording, finding->image);
-			grouped = true;
-		}
-	}
-	if (!grouped)
-		add_to_group(grouping, recording, NULL);
+	for (const struct fleet_finding *finding = recording->findings; finding && by_image;
+	     finding = finding->next)
+		if (finding->image && finding->severity > PV_NOTE)
+			add_to_image(grouping, recording, value = finding->image);
+	if (!value || !by_image)
+		add_to_group(grouping, recording, value, whole);
 }
 
-static uint64_t failures_in(const struct grouping *grouping, const struct group *group)
-{
-	uint64_t failures = group->statuses[STATUS_FAILED];
-
-	for (size_t i = 0; i < grouping->column_count; i++)
-		failures += group->cells[i].failed;
-	return failures;
-}
-
-static int compare_groups(const void *left, const void *right, void *grouping)
+static int compare_groups(const void *left, const void *right)
 {
 	const struct group *a = *(void *const *)left, *b = *(void *const *)right;
-	const uint64_t a_failures = failures_in(grouping, a), b_failures = failures_in(grouping, b);
 
-	return ORDER(b_failures, a_failures)
+	return ORDER(b->own_faults, a->own_faults) ?: ORDER(b->failures, a->failures)
 		       ?: ORDER(b->recordings, a->recordings) ?: g_strcmp0(a->value, b->value);
-}
-
-static uint32_t *columns_of(const struct fleet *fleet, json_object *report)
-{
-	uint32_t *columns = g_new(uint32_t, pairs_count(&fleet->checks) + 1);
-
-	for (uint32_t check = 0; check < pairs_count(&fleet->checks); check++) {
-		columns[check] = NO_COLUMN;
-		for (uint32_t i = 0; i < tree_length(report, "checks"); i++)
-			if (g_str_equal(entry_text(tree_at(report, "checks", i), "check"),
-					pairs_at(&fleet->checks, check)->name))
-				columns[check] = i;
-	}
-	return columns;
 }
 
 static void describe_group(const struct group *group, json_object *report, json_object *object)
 {
 	encode_text(object, "value", group->value);
 	encode_count(object, "recordings", group->recordings);
-	tree_put_verdicts(tree_add_object(object, "verdicts"), group->statuses);
-	tree_put_statuses(tree_add_object(object, "statuses"), group->statuses);
+	tree_put_statuses(object, tree_add_object(object, "verdicts"), group->statuses);
 
 	json_object *quality = tree_add_object(object, "quality");
 	json_object *checks = tree_add_object(object, "checks");
 
 	for (enum share share = 0; share < SHARE_COUNT; share++)
 		if (group->shares[share].count > 0)
-			quality_put_mean(tree_add_object(quality, share_key(share)),
-					 group->shares[share]);
+			tree_put_mean(tree_add_object(quality, share_key(share)),
+				      group->shares[share]);
 	for (size_t i = 0; i < tree_length(report, "checks"); i++)
 		if (group->cells[i].examined > 0)
 			tree_put_rate(
@@ -158,25 +165,23 @@ static void describe_group(const struct group *group, json_object *report, json_
 				group->cells[i]);
 }
 
-void groups_describe(const struct fleet *fleet, const char *by, size_t most, json_object *report)
+void groups_describe(struct fleet *fleet, const char *by, size_t most, json_object *report)
 {
-	g_autofree uint32_t *columns = columns_of(fleet, report);
+	g_autoptr(GArray) checks = g_array_new(false, false, sizeof(uint32_t));
 	g_autoptr(GHashTable) by_value = g_hash_table_new(NULL, NULL);
 	g_autoptr(GPtrArray) groups = g_ptr_array_new_with_free_func(g_free);
-	struct grouping grouping = {
-		.fleet = fleet,
-		.by = pool_text(fleet->pool, by),
-		.by_image = g_str_equal(by, "image"),
-		.by_check = g_str_equal(by, "check"),
-		.columns = columns,
-		.column_count = tree_length(report, "checks"),
-		.by_value = by_value,
-		.groups = groups,
-	};
+	struct grouping grouping = { fleet, pool_text(fleet->pool, by), checks, by_value, groups };
 
+	for (size_t i = 0; i < tree_length(report, "checks"); i++) {
+		const char *id = entry_text(tree_at(report, "checks", i), "check");
+		const uint32_t check =
+			pairs_number(&fleet->checks, pool_text(fleet->pool, id), NULL);
+
+		g_array_append_val(checks, check);
+	}
 	for (size_t i = 0; i < fleet->recordings->len; i++)
 		add_to_groups(&grouping, fleet->recordings->pdata[i]);
-	g_ptr_array_sort_with_data(groups, compare_groups, &grouping);
+	g_ptr_array_sort(groups, compare_groups);
 
 	encode_text(report, "by", grouping.by);
 	encode_count(report, "group_count", groups->len);

@@ -163,7 +163,7 @@ bool onset_find(const struct slices *slices, const GArray *members, struct onset
 	struct mean_series series;
 
 	members_series(slices, members, &series);
-	if (changepoint_split(&series).step == 0)
+	if (changepoint_split(&series, false).step == 0)
 		return false;
 
 	const struct ramp ramp = changepoint_ramp(&series);

@@ -18,31 +18,6 @@ struct suspect_host {
 	double log_p; /* against all the other hosts */
 };
 
-struct trait_spread {
-	uint64_t inside; /* recordings with the trait on the outlying hosts */
-	uint64_t outside;
-};
-
-static struct rate rate_of(const struct cohort *cohorts, size_t count,
-			   const struct selection *left_out)
-{
-	struct rate rate = { 0 };
-
-	for (size_t i = 0; i < count; i++)
-		if (selection_mask(left_out, &cohorts[i]) == 0)
-			rate_add(&rate, cohorts[i].rate);
-	return rate;
-}
-
-static void count_traits(struct trait_spread *spreads, const struct cohort *cohort, bool inside)
-{
-	for (size_t i = 0; i < cohort->traits->count; i++) {
-		struct trait_spread *trait_spread = &spreads[cohort->traits->items[i]];
-
-		*(inside ? &trait_spread->inside : &trait_spread->outside) += cohort->rate.examined;
-	}
-}
-
 static int compare_traits(const void *left, const void *right, void *traits)
 {
 	return pair_compare(pairs_at(traits, *(const uint32_t *)left),
@@ -52,23 +27,23 @@ static int compare_traits(const void *left, const void *right, void *traits)
 static void find_alike(struct outliers *outliers, const GArray *cohorts, const struct pairs *traits,
 		       const struct selection *left_out, GHashTable *hosts)
 {
-	g_autofree struct trait_spread *spreads = g_new0(struct trait_spread, pairs_count(traits));
-	const uint64_t examined = outliers->side.recordings.examined;
+	/* For each trait, its recordings on other hosts, less those on these. */
+	g_autofree int64_t *excess = g_new0(int64_t, pairs_count(traits));
+	const int64_t examined = (int64_t)outliers->side.recordings.examined;
 
 	for (size_t i = 0; i < cohorts->len; i++) {
-		const struct cohort *cohort = &g_array_index(cohorts, struct cohort, i);
+		const struct cohort *cohort = cohort_at(cohorts, i);
+		const int64_t sign = g_hash_table_contains(hosts, cohort->host) ? -1 : 1;
 
-		if (selection_mask(left_out, cohort) == 0)
-			count_traits(spreads, cohort, g_hash_table_contains(hosts, cohort->host));
+		if (selection_mask(left_out, cohort) != 0)
+			continue;
+		for (size_t j = 0; j < cohort->traits->count; j++)
+			excess[cohort->traits->items[j]] += sign * (int64_t)cohort->rate.examined;
 	}
-	for (uint32_t trait = 0; trait < pairs_count(traits); trait++) {
-		const uint64_t misplaced =
-			examined - spreads[trait].inside + spreads[trait].outside;
-
-		if (misplaced * ALIKE_TOLERANCE <= examined &&
+	for (uint32_t trait = 0; trait < pairs_count(traits); trait++)
+		if ((examined + excess[trait]) * ALIKE_TOLERANCE <= examined &&
 		    !g_str_equal(pairs_at(traits, trait)->name, "host"))
 			g_array_append_val(outliers->alike, trait);
-	}
 	g_array_sort_with_data(outliers->alike, compare_traits, (void *)traits);
 	g_array_set_size(outliers->alike, MIN(outliers->alike->len, CULPRIT_MOST_ALIKE));
 }
@@ -89,20 +64,16 @@ static int compare_suspects(const void *left, const void *right)
 static GArray *find_suspects(const GArray *cohorts, const struct selection *left_out,
 			     struct rate whole)
 {
-	const struct cohort *all = (const void *)cohorts->data;
 	GArray *suspects = g_array_new(false, false, sizeof(struct suspect_host));
 
-	for (size_t i = 0, end; i < cohorts->len; i = end) {
-		end = cohorts_host_end(cohorts, i);
+	for (size_t i = 0; i < cohorts->len;) {
+		struct suspect_host host = { .name = cohort_at(cohorts, i)->host };
 
-		const struct rate host = rate_of(all + i, end - i, left_out);
-		const struct rate others = rate_less(whole, host);
-
-		if (all[i].host && host.failed > 0 && rate_exceeds(host, others, LEAST_ODDS_RATIO))
-			g_array_append_vals(suspects,
-					    &(struct suspect_host){ all[i].host, host,
-								    fisher_log_p(host, others) },
-					    1);
+		host.rate = cohorts_next_host(cohorts, &i, left_out, false);
+		host.log_p = fisher_log_p(host.rate, rate_less(whole, host.rate));
+		if (host.name && host.rate.failed > 0 &&
+		    rate_exceeds(host.rate, rate_less(whole, host.rate), LEAST_ODDS_RATIO))
+			g_array_append_val(suspects, host);
 	}
 	g_array_sort(suspects, compare_suspects);
 	return suspects;
@@ -145,16 +116,18 @@ static size_t count_guilty(const GArray *suspects, struct rate whole, size_t hos
 struct outliers *outliers_find(const GArray *cohorts, const struct pairs *traits,
 			       const struct selection *left_out, size_t check_count)
 {
-	const struct rate whole = rate_of((const void *)cohorts->data, cohorts->len, left_out);
-	g_autoptr(GArray) suspects = find_suspects(cohorts, left_out, whole);
 	g_autoptr(GHashTable) hosts = g_hash_table_new(NULL, NULL);
 	struct outliers *outliers = g_new0(struct outliers, 1);
+	struct rate whole = { 0 };
 	size_t host_count = 0;
+
+	for (size_t i = 0; i < cohorts->len; host_count++)
+		rate_add(&whole, cohorts_next_host(cohorts, &i, left_out, false));
+
+	g_autoptr(GArray) suspects = find_suspects(cohorts, left_out, whole);
 
 	outliers->hosts = g_ptr_array_new();
 	outliers->alike = g_array_new(false, false, sizeof(uint32_t));
-	for (size_t i = 0; i < cohorts->len; i = cohorts_host_end(cohorts, i))
-		host_count++;
 	g_array_set_size(suspects, (guint)count_guilty(suspects, whole, host_count, check_count));
 	for (size_t i = 0; i < suspects->len; i++) {
 		const struct suspect_host *host = &g_array_index(suspects, struct suspect_host, i);

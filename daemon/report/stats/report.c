@@ -1,34 +1,33 @@
 #include "report/stats/report.h"
 
 #include "base/escape.h"
-#include "report/stats/density_sums.h"
-#include "report/stats/failing_checks.h"
-#include "report/stats/groups.h"
-#include "report/stats/quality.h"
-#include "report/stats/silence.h"
-#include "report/stats/unchecked.h"
+#include "report/stats/sections.h"
 
-static void describe_entries(const struct fleet *fleet, json_object *object)
+static void describe_counts(const struct fleet *fleet, json_object *report)
 {
-	uint64_t suppressed = 0;
+	json_object *entries = tree_add_object(report, "entries");
+	uint64_t suppressed = 0, profiles = 0, host_assumed = 0, hosts = 0;
+	const char *last_host = NULL;
 
-	for (size_t i = 0; i < fleet->recordings->len; i++)
-		suppressed += ((const struct recording *)fleet->recordings->pdata[i])->suppressed;
-	encode_count(object, "read", fleet->entries.read);
-	encode_count(object, "repeated", fleet->entries.repeated);
-	encode_count(object, "unreadable", fleet->entries.unreadable);
-	encode_count(object, "orphaned", fleet->entries.orphaned);
-	encode_count(object, "lost", fleet->entries.lost);
-	encode_count(object, "suppressed", suppressed);
-}
+	for (size_t i = 0; i < fleet->recordings->len; i++) {
+		const struct recording *recording = fleet->recordings->pdata[i];
 
-static uint64_t count_assumed_hosts(const struct fleet *fleet)
-{
-	uint64_t count = 0;
-
-	for (size_t i = 0; i < fleet->recordings->len; i++)
-		count += ((const struct recording *)fleet->recordings->pdata[i])->host_assumed;
-	return count;
+		suppressed += recording->suppressed;
+		profiles += recording->profile_count;
+		host_assumed += recording->host_assumed;
+		hosts += recording->host && recording->host != last_host;
+		last_host = recording->host;
+	}
+	encode_count(entries, "read", fleet->entries.read);
+	encode_count(entries, "repeated", fleet->entries.repeated);
+	encode_count(entries, "unreadable", fleet->entries.unreadable);
+	encode_count(entries, "orphaned", fleet->entries.orphaned);
+	encode_count(entries, "lost", fleet->entries.lost);
+	encode_count(entries, "suppressed", suppressed);
+	encode_count(report, "recordings", fleet->recordings->len);
+	encode_count(report, "profiles", profiles);
+	encode_count(report, "host_assumed", host_assumed);
+	encode_count(report, "hosts", hosts);
 }
 
 static void describe_conditions(const GPtrArray *conditions, json_object *report)
@@ -42,10 +41,12 @@ static void describe_conditions(const GPtrArray *conditions, json_object *report
 	}
 }
 
-static const char *first_culprit_attribute(json_object *report)
+static const char *most_telling_attribute(json_object *report)
 {
+	if (tree_has_workloads(report))
+		return "workload";
 	for (enum share share = 0; share < SHARE_COUNT; share++) {
-		json_object *drop = tree_at(quality_in(report, share), "drops", 0);
+		json_object *drop = tree_at(tree_quality(report, share), "drops", 0);
 
 		if (entry_text(drop, "attribute"))
 			return entry_text(drop, "attribute");
@@ -68,7 +69,7 @@ static uint64_t as_of_usec(const struct fleet *fleet, const struct report_reques
 		   ends_with_entries ? fleet->last_usec : fleet->period.until_usec);
 }
 
-json_object *report_build(const struct fleet *fleet, const struct report_request *request)
+json_object *report_build(struct fleet *fleet, const struct report_request *request)
 {
 	const struct timeline timeline = timeline_of(fleet);
 	const uint64_t as_of = as_of_usec(fleet, request);
@@ -85,17 +86,15 @@ json_object *report_build(const struct fleet *fleet, const struct report_request
 	encode_time(report, "first", timeline.first_usec);
 	encode_time(report, "last", timeline.last_usec);
 	encode_time(report, "as_of", as_of);
-	describe_entries(fleet, tree_add_object(report, "entries"));
-	encode_count(report, "recordings", fleet->recordings->len);
-	encode_count(report, "host_assumed", count_assumed_hosts(fleet));
+	describe_counts(fleet, report);
 	silence_describe(fleet, as_of, request->silence_usec, report);
 	timeline_describe(&timeline, fleet, report);
 	quality_describe(fleet, &timeline, report);
 	failing_checks_describe(fleet, &timeline, report);
 	unchecked_describe(fleet, report);
-	unchecked_describe_images(fleet, request->most, report);
-	density_sums_describe(fleet, request->most, report);
-	groups_describe(fleet, request->by ?: first_culprit_attribute(report), request->most,
+	builds_describe_missing(fleet, request->most, report);
+	builds_describe_densities(fleet, request->most, report);
+	groups_describe(fleet, request->by ?: most_telling_attribute(report), request->most,
 			report);
 	return report;
 }

@@ -5,7 +5,7 @@
 #include "report/stats/tree.h"
 
 struct report_request {
-	const char *by; /* NULL for the attribute of the first culprit */
+	const char *by; /* NULL for workloads, or else the attribute of the first culprit */
 	GPtrArray *where; /* the conditions that narrowed the fleet, as they were given */
 	size_t most; /* groups, and missing images */
 	uint64_t now_usec;
@@ -13,8 +13,7 @@ struct report_request {
 	bool is_live; /* more entries are due, so silence runs until now and not to the last one */
 };
 
-/* Needs fleet_finish() first. Strings are as escape_text() gives them. docs/report.md lists the
- * keys. */
-json_object *report_build(const struct fleet *fleet, const struct report_request *request);
+/* Needs fleet_finish() first. Strings are as escape_text() gives them. */
+json_object *report_build(struct fleet *fleet, const struct report_request *request);
 
 #endif

@@ -1,14 +1,9 @@
-#include "report/stats/silence.h"
+#include "report/stats/sections.h"
 
 /* If a host records at random times, only one of its gaps in 4,000 is five usual gaps long. */
 #define USUAL_GAPS_MISSED 5
 #define SHORTEST_SILENCE_USEC ((uint64_t)G_TIME_SPAN_HOUR)
 #define LEAST_FOR_A_CADENCE 4
-
-struct host_time {
-	const char *host;
-	uint64_t usec;
-};
 
 struct cadence {
 	const char *host;
@@ -17,51 +12,45 @@ struct cadence {
 	uint64_t gap_usec; /* 0 if it has too few recordings to tell */
 };
 
-static void add_times(GArray *times, const GPtrArray *recordings)
+/* A recheck does not show that the host is still recording, so only first verdicts count. */
+static void add_times(GHashTable *times, const GPtrArray *recordings)
 {
 	for (size_t i = 0; i < recordings->len; i++) {
 		const struct recording *recording = recordings->pdata[i];
+		void *host = (void *)recording->host;
 
-		/* A recheck does not show that the host is still recording. */
-		const struct host_time time = { recording->host, recording->first_usec };
-
-		if (recording->host)
-			g_array_append_val(times, time);
+		if (!g_hash_table_contains(times, host))
+			g_hash_table_insert(times, host,
+					    g_array_new(false, false, sizeof(uint64_t)));
+		g_array_append_val(g_hash_table_lookup(times, host), recording->first_usec);
 	}
 }
 
-static int compare_times(const void *left, const void *right)
-{
-	const struct host_time *a = left, *b = right;
-
-	return ORDER((uintptr_t)a->host, (uintptr_t)b->host) ?: ORDER(a->usec, b->usec);
-}
-
-static int compare_gaps(const void *left, const void *right)
+static int compare_usecs(const void *left, const void *right)
 {
 	return ORDER(*(const uint64_t *)left, *(const uint64_t *)right);
 }
 
-/* The median by time and not by count, since a host may send its files in bursts. */
-static uint64_t usual_gap_usec(const struct host_time *times, size_t count)
+/* Turns the times into gaps. Their median is by time and not by count, since files come in bursts.
+ */
+static struct cadence cadence_of(const char *host, GArray *times)
 {
-	if (count < LEAST_FOR_A_CADENCE)
-		return 0;
+	uint64_t *usecs = (void *)times->data;
 
-	g_autoptr(GArray) gaps = g_array_new(false, false, sizeof(uint64_t));
-	const uint64_t span = times[count - 1].usec - times[0].usec;
-	uint64_t gap = 0;
+	g_array_sort(times, compare_usecs);
 
-	for (size_t i = 1; i < count; i++) {
-		gap = times[i].usec - times[i - 1].usec;
-		g_array_append_val(gaps, gap);
-	}
-	g_array_sort(gaps, compare_gaps);
-	for (uint64_t i = 0, covered = 0; 2 * covered < span; i++, covered += gap)
-		gap = g_array_index(gaps, uint64_t, i);
+	struct cadence cadence = { host, times->len, usecs[times->len - 1], 0 };
+	const uint64_t span = cadence.last_usec - usecs[0];
 
 	/* A single burst says nothing about how often the host records. */
-	return span < SHORTEST_SILENCE_USEC ? 0 : gap;
+	if (times->len < LEAST_FOR_A_CADENCE || span < SHORTEST_SILENCE_USEC)
+		return cadence;
+	for (size_t i = 0; i + 1 < times->len; i++)
+		usecs[i] = usecs[i + 1] - usecs[i];
+	g_array_sort(g_array_set_size(times, times->len - 1), compare_usecs);
+	for (uint64_t covered = 0; 2 * covered < span; covered += cadence.gap_usec)
+		cadence.gap_usec = *usecs++;
+	return cadence;
 }
 
 static int compare_cadences(const void *left, const void *right)
@@ -71,63 +60,37 @@ static int compare_cadences(const void *left, const void *right)
 	return ORDER(a->last_usec, b->last_usec) ?: g_strcmp0(a->host, b->host);
 }
 
-static GArray *cadences_of(const struct fleet *fleet)
+/* Returns the median of the hosts' usual gaps, or 0 if none has one. */
+static uint64_t find_cadences(const struct fleet *fleet, GArray *cadences)
 {
-	g_autoptr(GArray) times = g_array_new(false, false, sizeof(struct host_time));
-	GArray *cadences = g_array_new(false, false, sizeof(struct cadence));
+	g_autoptr(GHashTable) times =
+		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+	g_autoptr(GArray) gaps = g_array_new(false, false, sizeof(uint64_t));
+	GHashTableIter iterator;
+	void *host, *own;
 
 	add_times(times, fleet->recordings);
 	add_times(times, fleet->left_out);
-	g_array_sort(times, compare_times);
-
-	const struct host_time *all = (const void *)times->data;
-
-	for (size_t start = 0, end = 0; start < times->len; start = end) {
-		while (end < times->len && all[end].host == all[start].host)
-			end++;
-
-		const struct cadence cadence = { all[start].host, end - start, all[end - 1].usec,
-						 usual_gap_usec(all + start, end - start) };
+	g_hash_table_remove(times, NULL);
+	for (g_hash_table_iter_init(&iterator, times);
+	     g_hash_table_iter_next(&iterator, &host, &own);) {
+		const struct cadence cadence = cadence_of(host, own);
 
 		g_array_append_val(cadences, cadence);
+		if (cadence.gap_usec > 0)
+			g_array_append_val(gaps, cadence.gap_usec);
 	}
 	g_array_sort(cadences, compare_cadences);
-	return cadences;
-}
-
-static uint64_t fleet_gap_usec(const GArray *cadences)
-{
-	g_autoptr(GArray) gaps = g_array_new(false, false, sizeof(uint64_t));
-
-	for (size_t i = 0; i < cadences->len; i++)
-		if (g_array_index(cadences, struct cadence, i).gap_usec > 0)
-			g_array_append_val(gaps,
-					   g_array_index(cadences, struct cadence, i).gap_usec);
-	g_array_sort(gaps, compare_gaps);
+	g_array_sort(gaps, compare_usecs);
 	return gaps->len > 0 ? g_array_index(gaps, uint64_t, gaps->len / 2) : 0;
-}
-
-static uint64_t count_hosts(const GPtrArray *recordings)
-{
-	const char *last = NULL;
-	uint64_t count = 0;
-
-	for (size_t i = 0; i < recordings->len; i++) {
-		const struct recording *recording = recordings->pdata[i];
-
-		count += recording->host && recording->host != last;
-		last = recording->host;
-	}
-	return count;
 }
 
 void silence_describe(const struct fleet *fleet, uint64_t as_of_usec, uint64_t limit_usec,
 		      json_object *report)
 {
-	g_autoptr(GArray) cadences = cadences_of(fleet);
-	const uint64_t common_gap_usec = fleet_gap_usec(cadences);
+	g_autoptr(GArray) cadences = g_array_new(false, false, sizeof(struct cadence));
+	const uint64_t common_gap_usec = find_cadences(fleet, cadences);
 
-	encode_count(report, "hosts", count_hosts(fleet->recordings));
 	json_object_object_add(report, "silence_known",
 			       json_object_new_boolean(limit_usec > 0 || common_gap_usec > 0));
 

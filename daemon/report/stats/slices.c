@@ -6,6 +6,7 @@
 enum trait_kind {
 	TRAIT_NONE,
 	TRAIT_LABEL,
+	TRAIT_WORKLOAD,
 	TRAIT_HOST,
 	TRAIT_ORIGIN,
 	TRAIT_IMAGE,
@@ -44,12 +45,9 @@ void slices_free(struct slices *slices)
 	g_free(slices);
 }
 
-void slices_observe(struct slices *slices, const char *host, const struct list *traits,
-		    uint64_t usec, uint16_t hundredths)
+void slices_observe(struct slices *slices, struct observation observation)
 {
-	const struct observation observation = { host, traits, usec, hundredths,
-						 (uint8_t)timeline_step(slices->timeline, usec) };
-
+	observation.step = (uint8_t)timeline_step(slices->timeline, observation.usec);
 	g_array_append_val(slices->observations, observation);
 }
 
@@ -131,6 +129,8 @@ static enum trait_kind kind_of(const struct pair *trait)
 	for (enum origin_field field = 0; field < ORIGIN_FIELD_COUNT; field++)
 		if (g_str_equal(trait->name, origin_key(field)))
 			return field == ORIGIN_HOST ? TRAIT_HOST : TRAIT_ORIGIN;
+	if (g_str_equal(trait->name, "workload"))
+		return TRAIT_WORKLOAD;
 	return g_str_equal(trait->name, "image") ? TRAIT_IMAGE : TRAIT_LABEL;
 }
 
@@ -144,7 +144,7 @@ bool trait_is_host(const struct pair *trait)
 	return kind_of(trait) == TRAIT_HOST;
 }
 
-bool trait_is_label(const struct pair *trait)
+bool trait_names_owner(const struct pair *trait)
 {
-	return kind_of(trait) == TRAIT_LABEL;
+	return kind_of(trait) == TRAIT_LABEL || kind_of(trait) == TRAIT_WORKLOAD;
 }

@@ -1,4 +1,4 @@
-/* One share of every recording that has it, and the slices of them that have a trait in common. */
+/* One share of every profile that has it, and the slices of them that have a trait in common. */
 #ifndef PERFVET_REPORT_STATS_SLICES_H
 #define PERFVET_REPORT_STATS_SLICES_H
 
@@ -10,6 +10,7 @@ struct observation {
 	uint64_t usec;
 	uint16_t hundredths; /* of a percent */
 	uint8_t step; /* of the timeline */
+	bool predates_workloads; /* it may be of a whole host, and so not compare with later ones */
 };
 
 struct slice {
@@ -31,9 +32,8 @@ struct slices *slices_new(const struct timeline *timeline, const struct pairs *t
 void slices_free(struct slices *slices);
 DEFINE_AUTO(slices)
 
-/* Those of one host have to be added one after another. Then call slices_cut(), once. */
-void slices_observe(struct slices *slices, const char *host, const struct list *traits,
-		    uint64_t usec, uint16_t hundredths);
+/* Sets the step. Add those of a host, and of a recording, together. Then call slices_cut(). */
+void slices_observe(struct slices *slices, struct observation observation);
 void slices_cut(struct slices *slices);
 
 static inline uint32_t member_index(const GArray *members, size_t position)
@@ -63,10 +63,10 @@ void members_series(const struct slices *slices, const GArray *members, struct m
 
 /*
  * Orders traits that fit equally well by how much they tell an operator: all the recordings (NULL),
- * a label, a host, the rest of the origin, an image.
+ * a label, a workload, a host, the rest of the origin, an image.
  */
 int trait_compare_preference(const struct pair *a, const struct pair *b);
 bool trait_is_host(const struct pair *trait);
-bool trait_is_label(const struct pair *trait);
+bool trait_names_owner(const struct pair *trait);
 
 #endif

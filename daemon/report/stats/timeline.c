@@ -41,7 +41,7 @@ static void put_start(const struct timeline *timeline, size_t step, const char *
 		      json_object *object)
 {
 	/* encode_time() takes 0 for unknown. */
-	encode_time(object, key, MAX(timeline->start_usec + step * timeline->step_usec, 1));
+	encode_time(object, key, MAX(timeline_usec(timeline, step), 1));
 }
 
 void timeline_describe(const struct timeline *timeline, const struct fleet *fleet,
@@ -53,11 +53,10 @@ void timeline_describe(const struct timeline *timeline, const struct fleet *flee
 		const struct recording *recording = fleet->recordings->pdata[i];
 
 		counts[timeline_step(timeline, recording_usec(fleet, recording))]
-		      [recording->status]++;
-		totals[recording->status]++;
+		      [recording->whole.status]++;
+		totals[recording->whole.status]++;
 	}
-	tree_put_verdicts(tree_add_object(report, "verdicts"), totals);
-	tree_put_statuses(tree_add_object(report, "statuses"), totals);
+	tree_put_statuses(report, tree_add_object(report, "verdicts"), totals);
 	encode_count(report, "step_seconds", timeline->step_usec / G_USEC_PER_SEC);
 
 	json_object *steps = tree_add_array(report, "timeline");
@@ -66,8 +65,7 @@ void timeline_describe(const struct timeline *timeline, const struct fleet *flee
 		json_object *step = tree_append_object(steps);
 
 		put_start(timeline, i, "start", step);
-		tree_put_verdicts(step, counts[i]);
-		tree_put_statuses(tree_add_object(step, "statuses"), counts[i]);
+		tree_put_statuses(step, step, counts[i]);
 	}
 }
 

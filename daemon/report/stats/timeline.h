@@ -21,6 +21,11 @@ static inline size_t timeline_step(const struct timeline *timeline, uint64_t use
 	return (size_t)((usec - timeline->start_usec) / timeline->step_usec);
 }
 
+static inline uint64_t timeline_usec(const struct timeline *timeline, size_t step)
+{
+	return timeline->start_usec + step * timeline->step_usec;
+}
+
 /* Adds "verdicts", "statuses", "step_seconds" and "timeline". */
 void timeline_describe(const struct timeline *timeline, const struct fleet *fleet,
 		       json_object *report);

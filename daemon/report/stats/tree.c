@@ -32,22 +32,29 @@ void tree_put_rate(json_object *object, struct rate rate)
 	encode_count(object, "examined", rate.examined);
 }
 
-void tree_put_statuses(json_object *object, const uint64_t counts[STATUS_COUNT])
+void tree_put_statuses(json_object *parent, json_object *verdicts,
+		       const uint64_t counts[STATUS_COUNT])
 {
-	for (const struct name *status = status_names; status->name; status++)
-		encode_count(object, status->name, counts[status->value]);
-}
+	json_object *statuses = tree_add_object(parent, "statuses");
 
-void tree_put_verdicts(json_object *object, const uint64_t counts[STATUS_COUNT])
-{
+	for (const struct name *status = status_names; status->name; status++)
+		encode_count(statuses, status->name, counts[status->value]);
 	for (const struct name *verdict = verdict_names; verdict->name; verdict++) {
 		uint64_t count = 0;
 
 		for (enum status status = 0; status < STATUS_COUNT; status++)
 			if ((int)status_verdict(status) == verdict->value)
 				count += counts[status];
-		encode_count(object, verdict->name, count);
+		encode_count(verdicts, verdict->name, count);
 	}
+}
+
+void tree_put_mean(json_object *object, struct mean mean)
+{
+	encode_count(object, "recordings", mean.count);
+	/* Rounded down, so that 100 means all. */
+	if (mean.count > 0)
+		tree_put_decimal(object, "percent", mean.hundredths / mean.count);
 }
 
 void tree_put_trait(json_object *object, const struct pair *trait)
@@ -92,6 +99,16 @@ struct rate tree_rate(json_object *object)
 uint64_t tree_hundredths(json_object *object, const char *key)
 {
 	return (uint64_t)llround(json_object_get_double(tree_get(object, key)) * 100);
+}
+
+const char *share_key(enum share share)
+{
+	return field_name(share == SHARE_ROOTED ? FIELD_ROOTED_PERCENT : FIELD_NAMED_PERCENT);
+}
+
+json_object *tree_quality(json_object *parent, enum share share)
+{
+	return tree_get(tree_get(parent, "quality"), share_key(share));
 }
 
 uint64_t tree_status(json_object *parent, int status)
