@@ -1,5 +1,7 @@
 #include "spe/packets.h"
 
+#define HEADER_PADDING 0x00
+#define HEADER_END 0x01
 #define HEADER_TIMESTAMP 0x71
 
 /* What a header byte starts, besides padding, End and the prefixes. */
@@ -24,11 +26,6 @@ static const uint8_t field_by_header[256] = {
 	[0xb4] = SPE_PREVIOUS_TARGET,
 	[0xb5 ... 0xb7] = SPE_UNUSED,
 };
-
-enum spe_field spe_field_of(uint8_t header)
-{
-	return field_by_header[header];
-}
 
 static bool is_prefix(uint8_t header)
 {
@@ -111,7 +108,7 @@ static size_t read_rare_packet(struct spe_record *record, uint64_t offset, const
 
 	if (is_prefix(at[0]) && left < 2)
 		return 0;
-	if (is_prefix(at[0]) && at[1] == SPE_HEADER_PADDING) {
+	if (is_prefix(at[0]) && at[1] == HEADER_PADDING) {
 		size = multiple - offset % multiple;
 		return size <= left ? size : 0;
 	}
@@ -124,20 +121,15 @@ static size_t read_rare_packet(struct spe_record *record, uint64_t offset, const
 	return 1;
 }
 
-void spe_skip_padding(struct spe_parser *parser, struct cursor *bytes)
+/* Skips the padding between two records. Returns whether one has started. */
+static bool start_record(struct spe_parser *parser, struct cursor *bytes)
 {
-	while (bytes->left && bytes->at[0] == SPE_HEADER_PADDING) {
+	while (bytes->left && bytes->at[0] == HEADER_PADDING) {
 		const size_t size = read_padding(bytes->at, bytes->left);
 
 		cursor_skip(bytes, size);
 		parser->offset += size;
 	}
-}
-
-/* Returns whether a record has started. */
-static bool start_record(struct spe_parser *parser, struct cursor *bytes)
-{
-	spe_skip_padding(parser, bytes);
 	parser->record.offset = parser->offset;
 	parser->record.present = 0;
 	parser->record.damage = SPE_SOUND;
@@ -161,14 +153,14 @@ bool spe_parse(struct spe_parser *parser, struct cursor *bytes)
 
 		if (field_by_header[header] != SPE_UNDEFINED)
 			size = read_packet(record, field_by_header[header], at, left);
-		else if (header == SPE_HEADER_PADDING)
+		else if (header == HEADER_PADDING)
 			size = read_padding(at, left);
-		else if (header != SPE_HEADER_END)
+		else if (header != HEADER_END)
 			size = read_rare_packet(record, parser->offset + used, at, left);
 		if (size == 0)
 			break;
 		used += size;
-		ended = header == SPE_HEADER_END || header == HEADER_TIMESTAMP;
+		ended = header == HEADER_END || header == HEADER_TIMESTAMP;
 	}
 	cursor_skip(bytes, used);
 	parser->offset += used;

@@ -7,9 +7,6 @@
 /* The longest packet is an alignment packet. A longer chunk always lets the parser move on. */
 #define SPE_LONGEST_PACKET_BYTES 16
 
-#define SPE_HEADER_PADDING 0x00
-#define SPE_HEADER_END 0x01
-
 /* The packets that perfvet uses. A record has each at most once. */
 enum spe_field {
 	SPE_UNDEFINED, /* no packet has such a header */
@@ -51,12 +48,6 @@ struct spe_parser {
  * bytes run out first. It leaves a packet that is not all there, to be offered again with the rest.
  */
 bool spe_parse(struct spe_parser *parser, struct cursor *bytes);
-
-/* Between two records, where padding belongs to neither. spe_parse() does this by itself. */
-void spe_skip_padding(struct spe_parser *parser, struct cursor *bytes);
-
-/* SPE_UNDEFINED also for padding, End and prefixes. */
-enum spe_field spe_field_of(uint8_t header);
 
 static inline bool spe_has(const struct spe_record *record, enum spe_field field)
 {

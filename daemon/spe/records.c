@@ -117,7 +117,7 @@ int spe_reader_next(struct spe_reader *reader, const struct spe_record **ret)
 	const struct spe_record *record = &reader->parser.record;
 
 	for (;;) {
-		if (!spe_layouts_parse(&reader->layouts, &reader->parser, &reader->unparsed)) {
+		if (!spe_parse(&reader->parser, &reader->unparsed)) {
 			const int r = read_chunk(reader);
 
 			if (r <= 0)

@@ -2,7 +2,7 @@
 #ifndef PERFVET_SPE_RECORDS_H
 #define PERFVET_SPE_RECORDS_H
 
-#include "spe/layouts.h"
+#include "spe/packets.h"
 #include "trace/aux_buffers.h"
 
 struct spe_reader {
@@ -13,7 +13,6 @@ struct spe_reader {
 	uint64_t read_bytes;
 
 	struct spe_parser parser;
-	struct spe_layouts layouts;
 	size_t next_fragment;
 	uint64_t fragment_read_bytes;
 	/* Where the stream was last taken up, if no sound record has ended since. */
