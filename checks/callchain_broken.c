@@ -11,30 +11,61 @@
 	"Supply the library with --symfs, or record with --buildid-mmap so that it can be found " \
 	"by its build-id."
 
-static bool is_break(const struct pv_stack_fault *fault)
-{
-	return fault->cause >= PV_CAUSE_FRAME_POINTER_REUSED &&
-	       fault->cause <= PV_CAUSE_NO_UNWIND_TABLE;
-}
+enum loss {
+	LOSS_NONE, /* or one that stack-truncated reports */
+	LOSS_OF_MAIN,
+	LOSS_OF_CALLER,
+	LOSS_OF_NOTHING, /* a frame is shown twice */
+};
 
-static bool is_skip(const struct pv_stack_fault *fault)
-{
-	return fault->cause == PV_CAUSE_CALLER_SKIPPED;
-}
+static const struct cause {
+	enum loss loss;
+	const char *id;
+	const char *reason; /* follows the name of the code */
+} causes[] = {
+	[PV_CAUSE_FRAME_POINTER_REUSED] = { LOSS_OF_MAIN, "no-caller",
+					    "keeps other data in the frame pointer register" },
+	[PV_CAUSE_FRAME_POINTER_UNSET] = { LOSS_OF_MAIN, "no-caller",
+					   "sets up no frame pointer, and has a caller that "
+					   "keeps none" },
+	[PV_CAUSE_ROOT_SKIPPED] = { LOSS_OF_MAIN, "no-caller",
+				    "sets up no frame pointer, which hides its caller" },
+	[PV_CAUSE_NO_CALLER] = { LOSS_OF_MAIN, "no-caller", "leads to no caller" },
+	[PV_CAUSE_STALE_EPILOGUE_RULE] = { LOSS_OF_MAIN, "no-unwind-table",
+					   "is sampled as it returns, where its unwind table "
+					   "misleads perf" },
+	[PV_CAUSE_NO_UNWIND_TABLE] = { LOSS_OF_MAIN, "no-unwind-table",
+				       "has code that no unwind table covers" },
+	[PV_CAUSE_STACK_SWITCH] = { LOSS_OF_MAIN, "stack-switch",
+				    "moves to another stack, and the dump holds only that one" },
+	[PV_CAUSE_NO_TABLE_INDEX] = { LOSS_OF_MAIN, "no-table-index",
+				      "has code that .eh_frame_hdr does not list, where "
+				      "libunwind stops" },
+	[PV_CAUSE_LOADED_BEFORE_EXEC] = { LOSS_OF_MAIN, "loaded-before-exec",
+					  "lay at a lower address before an exec, which "
+					  "misleads libunwind" },
+	[PV_CAUSE_SIGNED_RETURN_ADDRESS] = { LOSS_OF_MAIN, "signed-return-address",
+					     "signs its return addresses, and perf does not "
+					     "remove the signatures" },
+	[PV_CAUSE_CALLER_SKIPPED] = { LOSS_OF_CALLER, "skipped-caller", "had set up no frame" },
+	[PV_CAUSE_SIGNAL] = { LOSS_OF_CALLER, "signal",
+			      "ends a signal handler, and the chain leaves out the function "
+			      "that the signal interrupted" },
+	[PV_CAUSE_SIGNED_LINK_REGISTER] = { LOSS_OF_CALLER, "signed-link-register",
+					    "had signed the link register, so perf shows the "
+					    "caller as [unknown]" },
+	[PV_CAUSE_LEAF_DOUBLED] = { LOSS_OF_NOTHING, "doubled-leaf",
+				    "has made a call, and libunwind takes the stale link "
+				    "register for its caller" },
+};
 
-static bool stops_elsewhere(const struct pv_stack_fault *fault)
+static const struct cause *cause_of(const struct pv_stack_fault *fault)
 {
-	return fault->tally->examples[0].mapping->image != fault->image;
-}
-
-static const struct pv_runtime *runtime_of(struct pv_run *run, const struct pv_stack_fault *fault)
-{
-	return stops_elsewhere(fault) ? pv_image_runtime(run, fault->image)
-				      : pv_mapping_runtime(run, fault->tally->examples[0].mapping);
+	return &causes[fault->cause < COUNT_OF(causes) ? fault->cause : PV_CAUSE_NONE];
 }
 
 /* Where the stacks stop. */
-static const char *culprit_of(struct pv_run *run, const struct pv_stack_fault *fault)
+static const char *place_of(struct pv_run *run, const struct pv_stack_fault *fault)
 {
 	const struct pv_location *where = &fault->tally->examples[0];
 	const struct pv_runtime *runtime = pv_mapping_runtime(run, where->mapping);
@@ -45,76 +76,6 @@ static const char *culprit_of(struct pv_run *run, const struct pv_stack_fault *f
 				    : where->mapping->image->path;
 
 	return function ? pv_text(run, "%s (most in %s)", image, function) : image;
-}
-
-static const char *reason_for(const struct pv_stack_fault *fault)
-{
-	switch (fault->cause) {
-	case PV_CAUSE_FRAME_POINTER_REUSED:
-		return "keeps other data in the frame pointer register";
-	case PV_CAUSE_FRAME_POINTER_UNSET:
-		return "sets up no frame pointer, and has a caller that keeps none";
-	case PV_CAUSE_ROOT_SKIPPED:
-		return "sets up no frame pointer, which hides its caller";
-	case PV_CAUSE_STALE_EPILOGUE_RULE:
-		return "is sampled as it returns, where its unwind table misleads perf";
-	case PV_CAUSE_NO_UNWIND_TABLE:
-		return "has code that no unwind table covers";
-	default:
-		return "leads to no caller";
-	}
-}
-
-static enum code_flaw flaw_of_chain(const struct pv_stack_fault *fault,
-				    const struct pv_runtime *runtime)
-{
-	if (fault->image->kind == PV_IMAGE_ANONYMOUS && !runtime->makes_code)
-		return FLAW_JIT_FRAME_POINTERS;
-	if (runtime->kind == PV_RUNTIME_GO && fault->cause == PV_CAUSE_FRAME_POINTER_REUSED)
-		return FLAW_GO_ASSEMBLY;
-	if (fault->built_with_frame_pointers)
-		return FLAW_SOME_FRAME_POINTERS;
-	if (!fault->in_c_library)
-		return FLAW_NO_FRAME_POINTERS;
-	return fault->cause == PV_CAUSE_FRAME_POINTER_UNSET ? FLAW_C_LIBRARY_AND_CALLER
-							    : FLAW_C_LIBRARY_FRAME_POINTERS;
-}
-
-static enum code_flaw flaw_of_dump(struct pv_run *run, const struct pv_stack_fault *fault,
-				   const struct pv_runtime *runtime)
-{
-	const struct pv_location *where = &fault->tally->examples[0];
-
-	if (fault->cause == PV_CAUSE_STALE_EPILOGUE_RULE)
-		return FLAW_STALE_EPILOGUE_RULE;
-	if (where->detail) /* which only these have */
-		return FLAW_COMPILER_STUB;
-	if (runtime->kind == PV_RUNTIME_CPYTHON &&
-	    pv_naming_at(run, where->mapping, where->address) == PV_UNNAMED_JITDUMP)
-		return FLAW_TABLE_IN_JITDUMP;
-	return runtime->makes_code || fault->image->kind == PV_IMAGE_ANONYMOUS
-		       ? FLAW_JIT_UNWIND_TABLE
-		       : FLAW_NO_UNWIND_TABLE;
-}
-
-static enum code_flaw flaw_of_skip(const struct pv_stack_fault *fault,
-				   const struct pv_runtime *runtime)
-{
-	if (fault->in_c_library && runtime->kind != PV_RUNTIME_GO)
-		return FLAW_FRAMELESS_C_LIBRARY_LEAF;
-	return fault->built_with_frame_pointers || runtime->kind == PV_RUNTIME_GO
-		       ? FLAW_FRAMELESS_LEAF
-		       : FLAW_FRAMELESS_CALLEE;
-}
-
-static struct remedy remedy_for(struct pv_run *run, const struct pv_stack_fault *fault)
-{
-	const struct pv_runtime *runtime = runtime_of(run, fault);
-	const enum code_flaw flaw = is_skip(fault)  ? flaw_of_skip(fault, runtime)
-				    : fault->dumped ? flaw_of_dump(run, fault, runtime)
-						    : flaw_of_chain(fault, runtime);
-
-	return remedy_for_code(run, flaw, fault->image, runtime);
 }
 
 /* The faults of one kind in one image. */
@@ -138,7 +99,9 @@ static int compare_counts(const void *left, const void *right)
 
 	if (a->tally.count != b->tally.count)
 		return a->tally.count < b->tally.count ? 1 : -1;
-	return a->lead->image->index < b->lead->image->index ? -1 : 1;
+	if (a->lead->image != b->lead->image)
+		return a->lead->image->index < b->lead->image->index ? -1 : 1;
+	return a->lead->cause < b->lead->cause ? -1 : 1;
 }
 
 struct faults_by_image {
@@ -147,17 +110,21 @@ struct faults_by_image {
 	struct image_faults images[MOST_FINDINGS]; /* the largest first */
 };
 
-static void add_up(const struct pv_call_stacks *stacks,
-		   bool (*counts)(const struct pv_stack_fault *), struct faults_by_image *ret)
+static bool share_a_finding(const struct pv_stack_fault *a, const struct pv_stack_fault *b)
+{
+	return a->image == b->image && strcmp(cause_of(a)->id, cause_of(b)->id) == 0;
+}
+
+static void add_up(const struct pv_call_stacks *stacks, enum loss loss, struct faults_by_image *ret)
 {
 	ret->stack_count = ret->count = 0;
 	FOR_EACH_FAULT (fault, stacks) {
 		struct image_faults *sum = ret->images;
 
-		if (!counts(fault))
+		if (cause_of(fault)->loss != loss)
 			continue;
 		ret->stack_count += fault->tally->count;
-		while (sum < ret->images + ret->count && sum->lead->image != fault->image)
+		while (sum < ret->images + ret->count && !share_a_finding(sum->lead, fault))
 			sum++;
 		if (sum == ret->images + MOST_FINDINGS)
 			continue;
@@ -192,12 +159,26 @@ static enum pv_severity severity_of_break(struct pv_run *run, uint64_t count, ui
 	return own;
 }
 
-static const char *break_of(struct pv_run *run, const struct pv_stack_fault *fault)
+static enum pv_severity severity_of(struct pv_run *run, enum loss loss, uint64_t count,
+				    uint64_t rest, uint64_t all)
+{
+	const double percent = pv_percent(rest, pv_call_stacks(run)->count);
+
+	if (loss == LOSS_OF_MAIN)
+		return severity_of_break(run, count, rest, all);
+	if (!reaches(run, (double)rest, "min_count") || !reaches(run, percent, "min_percent"))
+		return (enum pv_severity)0;
+	return warning_if(loss == LOSS_OF_CALLER &&
+			  pv_recording(run)->consumer == PV_FOR_FLAMEGRAPH &&
+			  reaches(run, percent, "gap_warning_percent"));
+}
+
+static const char *explanation_of(struct pv_run *run, const struct pv_stack_fault *fault)
 {
 	if (stops_elsewhere(fault))
 		return pv_text(run, "%s has code that keeps no frame pointer, so they stop in %s",
-			       fault->image->path, culprit_of(run, fault));
-	return pv_text(run, "%s %s", culprit_of(run, fault), reason_for(fault));
+			       fault->image->path, place_of(run, fault));
+	return pv_text(run, "%s %s", place_of(run, fault), cause_of(fault)->reason);
 }
 
 static const char *with_other_images(struct pv_run *run, uint64_t count, uint64_t all)
@@ -206,83 +187,47 @@ static const char *with_other_images(struct pv_run *run, uint64_t count, uint64_
 
 	if (pv_percent(all - count, total) < LEAST_IMAGE_PERCENT)
 		return "";
-	return pv_text(run, "; with other files, it is %s",
+	return pv_text(run, "; with other causes and files, it is %s",
 		       pv_percentage(run, pv_percent(all, total)));
 }
 
-static void report_breaks(struct pv_run *run, const struct pv_call_stacks *stacks)
+static void report_faults(const struct finding_draft *finding, const struct pv_stack_fault *lead,
+			  const char *why)
+{
+	if (is_cut_by_perf(lead))
+		report(finding, "perf will cut <stack|stacks> as it unwinds {it|them}: %s", why);
+	else if (cause_of(lead)->loss == LOSS_OF_MAIN)
+		report(finding, "<stack|stacks> never {reaches|reach} main: %s", why);
+	else if (cause_of(lead)->loss == LOSS_OF_CALLER)
+		report(finding, "<stack|stacks> {reaches|reach} main but {lacks|lack} a caller: %s",
+		       why);
+	else
+		report(finding, "perf will show the sampled function twice in <stack|stacks>: %s",
+		       why);
+}
+
+static void report_loss(struct pv_run *run, const struct pv_call_stacks *stacks, enum loss loss)
 {
 	struct faults_by_image faults;
 	uint64_t rest;
 
-	add_up(stacks, is_break, &faults);
+	add_up(stacks, loss, &faults);
 	rest = faults.stack_count;
 	for (const struct image_faults *sum = faults.images; sum < faults.images + faults.count;
 	     rest -= sum++->tally.count) {
 		const uint64_t count = sum->tally.count;
 		const enum pv_severity severity =
-			severity_of_break(run, count, rest, faults.stack_count);
+			severity_of(run, loss, count, rest, faults.stack_count);
 
-		if (!severity)
-			continue;
-		report(FINDING(run, sum->lead->dumped ? "no-unwind-table" : "no-caller",
-			       .severity = severity, .tally = &sum->tally, .total = stacks->count,
-			       .image = sum->lead->image, .remedy = remedy_for(run, sum->lead)),
-		       "<stack|stacks> never {reaches|reach} main: %s%s", break_of(run, sum->lead),
-		       with_other_images(run, count, faults.stack_count));
+		if (severity)
+			report_faults(FINDING(run, cause_of(sum->lead)->id, .severity = severity,
+					      .tally = &sum->tally, .total = stacks->count,
+					      .image = sum->lead->image,
+					      .remedy = remedy_for_stacks(run, sum->lead)),
+				      sum->lead,
+				      pv_text(run, "%s%s", explanation_of(run, sum->lead),
+					      with_other_images(run, count, faults.stack_count)));
 	}
-}
-
-static void report_skips(struct pv_run *run, const struct pv_call_stacks *stacks)
-{
-	struct faults_by_image faults;
-	uint64_t rest;
-
-	add_up(stacks, is_skip, &faults);
-	rest = faults.stack_count;
-	for (const struct image_faults *sum = faults.images; sum < faults.images + faults.count;
-	     rest -= sum++->tally.count) {
-		const uint64_t count = sum->tally.count;
-
-		if (!reaches(run, (double)rest, "min_count") ||
-		    !reaches(run, pv_percent(rest, stacks->count), "min_percent"))
-			return;
-		report(FINDING(run, "skipped-caller", .severity = PV_NOTE, .tally = &sum->tally,
-			       .total = stacks->count, .image = sum->lead->image,
-			       .remedy = remedy_for(run, sum->lead)),
-		       "<stack|stacks> {reaches|reach} main but {lacks|lack} a caller: %s had set "
-		       "up no frame%s",
-		       culprit_of(run, sum->lead),
-		       with_other_images(run, count, faults.stack_count));
-	}
-}
-
-static void report_libunwind(struct pv_run *run, uint64_t total)
-{
-	const struct libunwind_losses *lost = libunwind_losses(run);
-
-	if (lost->unindexed_image &&
-	    reaches(run, pv_percent(lost->unindexed_dumps, total), "min_percent"))
-		report(FINDING(run, "no-table-index", .severity = PV_NOTE,
-			       .tally = PV_COUNT(lost->unindexed_dumps), .total = total,
-			       .image = lost->unindexed_image,
-			       .remedy = remedy_for_code(
-				       run, FLAW_NO_TABLE_INDEX, lost->unindexed_image,
-				       pv_image_runtime(run, lost->unindexed_image))),
-		       "%s has unwind tables that .eh_frame_hdr does not list, so a perf that "
-		       "unwinds with libunwind may cut <stack|stacks>",
-		       lost->unindexed_image->path);
-	if (lost->shadowed_image &&
-	    reaches(run, pv_percent(lost->shadowed_dumps, total), "min_percent"))
-		report(FINDING(run, "loaded-before-exec", .severity = PV_NOTE,
-			       .tally = PV_COUNT(lost->shadowed_dumps), .total = total,
-			       .image = lost->shadowed_image,
-			       .remedy.text =
-				       "Have perf start the program itself, with no shell or "
-				       "wrapper between, or attach with -p once it runs."),
-		       "%s lay at a lower address before an exec, so a perf that unwinds with "
-		       "libunwind may cut <stack|stacks>",
-		       lost->shadowed_image->path);
 }
 
 static const char *why_unknown(struct pv_run *run, const struct pv_stack_fault *fault)
@@ -303,7 +248,7 @@ static const char *why_unknown(struct pv_run *run, const struct pv_stack_fault *
 		return pv_text(run,
 			       "they end in %s with no sign of a break, as those of a coroutine "
 			       "do, or those cut by a lowered kernel.perf_event_max_stack",
-			       culprit_of(run, fault));
+			       place_of(run, fault));
 	default:
 		return pv_text(run, "they go through %s; %s", image->path,
 			       image->missing_reason ? image->missing_reason
@@ -322,7 +267,7 @@ static void report_unknown(struct pv_run *run, const struct pv_call_stacks *stac
 	uint64_t count = 0;
 
 	FOR_EACH_FAULT (fault, stacks) {
-		if (fault->state != PV_STACK_UNKNOWN)
+		if (fault->state != PV_STACK_UNKNOWN || is_cut_by_perf(fault))
 			continue;
 		if (fault->cause != PV_CAUSE_ENDS_IN_C_LIBRARY) {
 			largest = largest ? largest : fault;
@@ -358,9 +303,9 @@ static void finish(struct pv_run *run, void *state)
 		return;
 
 	pv_examined(run);
-	report_breaks(run, stacks);
-	report_skips(run, stacks);
-	report_libunwind(run, stacks->count);
+	report_loss(run, stacks, LOSS_OF_MAIN);
+	report_loss(run, stacks, LOSS_OF_CALLER);
+	report_loss(run, stacks, LOSS_OF_NOTHING);
 	report_unknown(run, stacks);
 }
 
@@ -370,8 +315,11 @@ static const struct pv_option options[] = {
 	  "stacks are a warning from this share: a tenth of the graph's width." },
 	{ "min_count", PV_OPTION_COUNT, "10",
 	  "The number of stacks from which there is a finding." },
-	{ "warning_percent", PV_OPTION_PERCENT, "50",
+	{ "warning_percent", PV_OPTION_PERCENT, "25",
 	  "Without --for flamegraph, the share of user stacks that must be cut for a warning." },
+	{ "gap_warning_percent", PV_OPTION_PERCENT, "50",
+	  "With --for flamegraph, the share of user stacks that must lack a "
+	  "caller for a warning." },
 	{ 0 },
 };
 
@@ -389,12 +337,14 @@ const struct pv_check pv_check_callchain_broken = {
 		"with them. Stack dumps (--call-graph dwarf) are unwound, and break where code has "
 		"no table. The finding names the image and the function where the walk went "
 		"wrong.\n\n"
-		"A stack is sound once it reaches main or its thread's start function. Cut stacks "
-		"are counted over all images, together with those of stack-truncated. A missing "
-		"caller is only a note, since leaf functions cause some in any build. Without the "
-		"binary, or in code made at run time, a stack is cut only if it has no caller or "
-		"ends where no thread can start. The check is skipped if too many stacks cannot be "
-		"judged.",
+		"A stack is sound once it reaches main or its thread's start function. "
+		"Cut stacks are counted over all images, together with those of "
+		"stack-truncated. A dump that the recording's own perf cannot unwind "
+		"counts as cut. Leaf functions hide some callers in any build, so a "
+		"missing caller is a warning only with --for flamegraph, from half of "
+		"the stacks. Without the binary, or in code made at run time, a stack "
+		"is cut only if it has no caller or ends where no thread can start. The "
+		"check is skipped if too many stacks cannot be judged.",
 	.remedy = "Build with -fno-omit-frame-pointer, or record with perf record --call-graph "
 		  "dwarf.",
 	.options = options,

@@ -134,7 +134,7 @@ static const struct pv_option options[] = {
 	{ "min_percent", PV_OPTION_PERCENT, "10",
 	  "The share of user stacks from which there is a finding. With --for flamegraph, cut "
 	  "stacks are a warning from this share. Rare deep recursion stays below it." },
-	{ "warning_percent", PV_OPTION_PERCENT, "50",
+	{ "warning_percent", PV_OPTION_PERCENT, "25",
 	  "Without --for flamegraph, the share of user stacks that must be cut for a warning." },
 	{ 0 },
 };

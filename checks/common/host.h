@@ -3,22 +3,21 @@
 #ifndef PERFVET_COMMON_HOST_H
 #define PERFVET_COMMON_HOST_H
 
-#include <perfvet/check.h>
+#include <perfvet/callstack.h>
+#include <perfvet/runtime.h>
 
-/* Stack dumps that perfvet can unwind, and a perf that is built with libunwind cannot. */
-struct libunwind_losses {
-	/* The image with the most dumps whose tables only libdw finds; or NULL. */
-	const struct pv_image *unindexed_image;
-	uint64_t unindexed_dumps;
-
-	/*
-	 * Rooted dumps that go through a file which their process had loaded lower before an exec,
-	 * and the file that most of them meet first, or NULL.
-	 */
-	uint64_t shadowed_dumps;
-	const struct pv_image *shadowed_image;
+/* The code in which a fault's first example lies. */
+enum fault_code {
+	FAULT_CODE_OTHER,
+	FAULT_CODE_NO_TABLE, /* its file is at hand, and no unwind table covers it */
+	FAULT_CODE_COMPILER_STUB, /* likewise, and it is that of crti.o or crtbegin.o */
+	FAULT_CODE_CGO, /* it is in a Go program, and is not Go */
 };
 
-const struct libunwind_losses *libunwind_losses(const struct pv_run *run);
+enum fault_code fault_code_of(const struct pv_stack_fault *fault);
+
+/* What the process that made the mapping runs, whatever the mapped file was written in. */
+const struct pv_runtime *process_runtime(const struct pv_run *run,
+					 const struct pv_mapping *mapping);
 
 #endif

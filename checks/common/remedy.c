@@ -21,6 +21,12 @@
 	"Code made at run time has no unwind tables, so record with perf record -g, which " \
 	"follows frame pointers."
 
+#define FIBER_STUB                                                            \
+	"A stub that starts fibers should zero the frame pointer before its " \
+	"call, and mark the return address with .cfi_undefined."
+#define CGO_FLAGS "CGO_CFLAGS=\"-O2 -fno-omit-frame-pointer\""
+#define LIBDW "a perf that unwinds with libdw, as 6.13 and later do by default"
+
 #define DWARF .remedy.change.call_graph = CALL_GRAPH_DWARF
 #define FP .remedy.change.call_graph = CALL_GRAPH_FP
 
@@ -46,8 +52,10 @@ static const struct remedy_row packaged_rows[] = {
 	  .remedy.text = PACKAGED " Its debug package may have the tables." OR_SUPPRESS },
 	{ FLAW_STALE_EPILOGUE_RULE, IN_ANY,
 	  .remedy.text = "This code has frame pointers, so record with perf record -g.", FP },
-	{ FLAW_NO_TABLE_INDEX, IN_C_FAMILY,
-	  .remedy.text = "Read the recording with a perf that unwinds with libdw." },
+	{ FLAW_NO_TABLE_INDEX, IN_C_FAMILY, .remedy.text = "Read the recording with " LIBDW "." },
+	{ FLAW_SIGNED_WITHOUT_FRAME_POINTERS, IN_ANY,
+	  .remedy.text = PACKAGED
+	  " It has no frame pointers either, so neither way of recording works." OR_SUPPRESS },
 	{ FLAW_TOO_DEEP_FOR_DUMPS, IN_C_FAMILY,
 	  .remedy.text =
 		  PACKAGED " If it has frame pointers, record with perf record -g." OR_SUPPRESS },
@@ -71,9 +79,15 @@ static const struct remedy_row rows[] = {
 			 "such as its assembly and the libraries linked into it." OR_DWARF,
 	  DWARF },
 	{ FLAW_GO_ASSEMBLY, IN_ANY,
-	  .remedy.text = "Some of Go's assembly uses that register, and only Go's own profiler, "
-			 "runtime/pprof, finds its callers. If the function is C, build with "
-			 "CGO_CFLAGS=\"-O2 -fno-omit-frame-pointer\"." },
+	  .remedy.text = "Some of Go's assembly uses that register, and no flag changes that. "
+			 "Go's own profiler, runtime/pprof, finds its callers." },
+	{ FLAW_CGO_FRAME_POINTERS, IN_ANY,
+	  .remedy.text = "That function is not Go. Make sure that C code is built with " CGO_FLAGS
+			 ". Small leaf functions may get no frame even then." OR_DWARF },
+	{ FLAW_ENTRY_STUB, IN_ANY,
+	  .remedy.text = "That code has neither a frame pointer nor an unwind table, so no way "
+			 "of recording gets past it. " FIBER_STUB
+			 " Other assembly needs a frame or .cfi directives." },
 	{ FLAW_C_LIBRARY_FRAME_POINTERS, IN_ANY,
 	  .remedy.text = "The C library has no frame pointers." USE_DWARF OR_SUPPRESS, DWARF },
 	{ FLAW_C_LIBRARY_AND_CALLER, IN_ANY,
@@ -96,12 +110,23 @@ static const struct remedy_row rows[] = {
 	{ FLAW_FRAMELESS_LEAF, IN_ANY, .remedy.text = LEAVES OR_DWARF, DWARF },
 	{ FLAW_FRAMELESS_C_LIBRARY_LEAF, IN_ANY, .remedy.text = LEAVES OR_DWARF, DWARF },
 
+	{ FLAW_SIGNAL_GAP, IN_ANY,
+	  .remedy.text = "No build flag changes this. Read the handler's time as that of an "
+			 "unknown callee of the function below it." OR_DWARF,
+	  DWARF },
+	{ FLAW_SIGNED_LEAF, IN_ANY,
+	  .remedy.text = "Build without +leaf in -mbranch-protection. Other functions sign the "
+			 "register only just before they save it." },
+	{ FLAW_DOUBLED_LEAF, IN_ANY,
+	  .remedy.text =
+		  "Those functions do not call themselves. Read the recording with " LIBDW "." },
+
 	{ FLAW_NO_UNWIND_TABLE, IN(RUST),
 	  .remedy.text = "Build with RUSTFLAGS='-C force-unwind-tables=yes', and do not strip "
 			 ".eh_frame." },
 	{ FLAW_NO_UNWIND_TABLE, IN_ANY,
 	  .remedy.text = "Build with -fasynchronous-unwind-tables, and do not strip .eh_frame. "
-			 "Hand-written assembly needs .cfi directives." },
+			 "Hand-written assembly needs .cfi directives. " FIBER_STUB },
 	{ FLAW_COMPILER_STUB, IN_ANY,
 	  .remedy.text = "No flag gives the compiler's stubs a table. Their time is that of "
 			 "starting and ending processes, so read these stacks as that, or suppress "
@@ -118,10 +143,22 @@ static const struct remedy_row rows[] = {
 	  .remedy.text = "This code has frame pointers, so record with perf record -g. For stack "
 			 "dumps, build with -fomit-frame-pointer.",
 	  FP },
+	{ FLAW_STACK_SWITCH, IN_ANY, .remedy.text = FRAME_POINTERS, FP },
 	{ FLAW_NO_TABLE_INDEX, IN(GO), .remedy.text = FRAME_POINTERS, FP },
 	{ FLAW_NO_TABLE_INDEX, IN_ANY,
-	  .remedy.text = "Build with -fasynchronous-unwind-tables -Wl,--eh-frame-hdr, or read the "
-			 "recording with a perf that unwinds with libdw." },
+	  .remedy.text = "Build with -fasynchronous-unwind-tables -Wl,--eh-frame-hdr, or read "
+			 "the recording with " LIBDW "." },
+	{ FLAW_LOADED_BEFORE_EXEC, IN_ANY,
+	  .remedy.text = "Have perf start the program itself, with no shell or wrapper between, "
+			 "or attach with -p once it runs. Or read the recording with " LIBDW "." },
+	{ FLAW_SIGNED_WITH_FRAME_POINTERS, IN_ANY,
+	  .remedy.text = "This code has frame pointers, so record with perf record -g. The "
+			 "kernel then removes the signatures.",
+	  FP },
+	{ FLAW_SIGNED_WITHOUT_FRAME_POINTERS, IN_ANY,
+	  .remedy.text = "This code has no frame pointers either, so neither way of recording "
+			 "works as it is. Build it with -fno-omit-frame-pointer and record with "
+			 "perf record -g, or with -mbranch-protection=none for stack dumps." },
 	{ FLAW_TOO_DEEP_FOR_DUMPS, IN(NATIVE),
 	  .remedy.text = "Build with -fno-omit-frame-pointer and record with perf record -g.", FP,
 	  .remedy.by_hand = FRAME_POINTERS },
@@ -143,21 +180,23 @@ static const char *replaced(struct pv_run *run, const char *text, const char *na
 		  : text;
 }
 
+/* `why_not_dumps` takes the place of the advice to record them, unless it is NULL. */
 static const char *filled_in(struct pv_run *run, const char *text, const struct pv_image *image,
-			     const struct pv_runtime *runtime)
+			     const struct pv_runtime *runtime, const char *why_not_dumps)
 {
 	const char *dwarf = recorder_of(run)->dwarf_mode;
-	const bool reads_dumps = !consumer_of(run)->converts;
+	const char *instead = consumer_of(run)->converts ? ""
+			      : why_not_dumps		 ? pv_text(run, " %s", why_not_dumps)
+							 : NULL;
 
 	text = replaced(run, text, OR_DWARF,
-			reads_dumps ? pv_text(run, " %s needs no frame pointers.", dwarf) : "");
+			instead ?: pv_text(run, " %s needs no frame pointers.", dwarf));
 	text = replaced(
 		run, text, USE_DWARF,
-		reads_dumps ? pv_text(run,
-				      " %s needs no frame pointers, but writes about 40 times the "
-				      "bytes.",
-				      dwarf)
-			    : "");
+		instead
+			?: pv_text(run,
+				   " %s needs no frame pointers, but writes about 40 times the bytes.",
+				   dwarf));
 	text = replaced(run, text, FRAME_POINTERS, runtime->frame_pointer_remedy);
 	text = replaced(run, text, SYMBOLS, runtime->symbol_remedy);
 	return replaced(run, text, BUILD_ID,
@@ -190,16 +229,26 @@ static const struct remedy *find(const struct remedy_row *table, size_t count, e
 	return NULL;
 }
 
-struct remedy remedy_for_code(struct pv_run *run, enum code_flaw flaw, const struct pv_image *image,
-			      const struct pv_runtime *runtime)
+struct remedy remedy_for_code_without_dumps(struct pv_run *run, enum code_flaw flaw,
+					    const struct pv_image *image,
+					    const struct pv_runtime *runtime, const char *why_not)
 {
 	const bool packaged = image && is_packaged(image->path);
 	const struct remedy *row =
 		find(packaged_rows, packaged ? COUNT_OF(packaged_rows) : 0, flaw, runtime)
 			?: find(rows, COUNT_OF(rows), flaw, runtime);
+	struct remedy remedy = { filled_in(run, row->text, image, runtime, why_not), row->change,
+				 filled_in(run, row->by_hand, image, runtime, why_not) };
 
-	return (struct remedy){ filled_in(run, row->text, image, runtime), row->change,
-				filled_in(run, row->by_hand, image, runtime) };
+	if (why_not && remedy.change.call_graph == CALL_GRAPH_DWARF)
+		remedy.change.call_graph = CALL_GRAPH_AS_IT_WAS;
+	return remedy;
+}
+
+struct remedy remedy_for_code(struct pv_run *run, enum code_flaw flaw, const struct pv_image *image,
+			      const struct pv_runtime *runtime)
+{
+	return remedy_for_code_without_dumps(run, flaw, image, runtime, NULL);
 }
 
 const char *decode_again_remedy(const struct pv_run *run)

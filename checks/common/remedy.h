@@ -43,15 +43,24 @@ enum code_flaw {
 	FLAW_C_LIBRARY_FRAME_POINTERS,
 	FLAW_C_LIBRARY_AND_CALLER,
 	FLAW_JIT_FRAME_POINTERS,
+	FLAW_CGO_FRAME_POINTERS,
+	FLAW_ENTRY_STUB,
 	FLAW_FRAMELESS_CALLEE,
 	FLAW_FRAMELESS_LEAF,
 	FLAW_FRAMELESS_C_LIBRARY_LEAF,
+	FLAW_SIGNAL_GAP,
+	FLAW_SIGNED_LEAF,
+	FLAW_DOUBLED_LEAF,
 	FLAW_NO_UNWIND_TABLE,
 	FLAW_COMPILER_STUB,
 	FLAW_JIT_UNWIND_TABLE,
 	FLAW_TABLE_IN_JITDUMP,
 	FLAW_STALE_EPILOGUE_RULE,
+	FLAW_STACK_SWITCH,
 	FLAW_NO_TABLE_INDEX,
+	FLAW_LOADED_BEFORE_EXEC,
+	FLAW_SIGNED_WITH_FRAME_POINTERS,
+	FLAW_SIGNED_WITHOUT_FRAME_POINTERS,
 	FLAW_TOO_DEEP_FOR_DUMPS,
 	FLAW_NO_SYMBOLS,
 };
@@ -62,6 +71,11 @@ bool is_packaged(const char *path);
 /* `image` has the code, and may be NULL. */
 struct remedy remedy_for_code(struct pv_run *run, enum code_flaw flaw, const struct pv_image *image,
 			      const struct pv_runtime *runtime);
+
+/* The same where stack dumps would fail too. `why_not`, unless NULL, replaces advice of them. */
+struct remedy remedy_for_code_without_dumps(struct pv_run *run, enum code_flaw flaw,
+					    const struct pv_image *image,
+					    const struct pv_runtime *runtime, const char *why_not);
 
 const char *decode_again_remedy(const struct pv_run *run);
 

@@ -16,6 +16,31 @@ static inline void add_tally(struct pv_tally *sum, const struct pv_tally *tally)
 		pv_tally_add(sum, 0, &tally->examples[i]);
 }
 
+/* Whether its stacks stop in another image than the one that is to blame. */
+static inline bool stops_elsewhere(const struct pv_stack_fault *fault)
+{
+	return fault->tally->examples[0].mapping->image != fault->image;
+}
+
+static inline bool is_cut_by_perf(const struct pv_stack_fault *fault)
+{
+	return fault->cause >= PV_CAUSE_NO_TABLE_INDEX &&
+	       fault->cause <= PV_CAUSE_SIGNED_RETURN_ADDRESS;
+}
+
+/* For a fault that callchain-broken reports. */
+struct remedy remedy_for_stacks(struct pv_run *run, const struct pv_stack_fault *fault);
+
+/* As the user will see them, whether the recording or perf's reading of it is at fault. */
+static inline uint64_t count_cut_stacks(const struct pv_call_stacks *stacks)
+{
+	uint64_t count = stacks->by_state[PV_STACK_CUT];
+
+	FOR_EACH_FAULT (fault, stacks)
+		count += is_cut_by_perf(fault) ? fault->tally->count : 0;
+	return count;
+}
+
 static inline bool cut_stacks_are_harmful(const struct pv_run *run, uint64_t count)
 {
 	const bool for_graph = pv_recording(run)->consumer == PV_FOR_FLAMEGRAPH;
@@ -32,7 +57,7 @@ static inline bool cut_stacks_are_harmful(const struct pv_run *run, uint64_t cou
 static inline enum pv_severity cut_stacks_severity(const struct pv_run *run, uint64_t count)
 {
 	const struct pv_call_stacks *stacks = pv_call_stacks(run);
-	const uint64_t cut = stacks->by_state[PV_STACK_CUT];
+	const uint64_t cut = count_cut_stacks(stacks);
 	const uint64_t judged = 5 * count >= cut ? cut : count;
 
 	if (count > 0 && cut_stacks_are_harmful(run, judged))

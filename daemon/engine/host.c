@@ -1,9 +1,16 @@
 /* The engine's side of checks/common/host.h. */
 #include "common/host.h"
 
+#include "engine/examination.h"
 #include "engine/run.h"
+#include "process/runtime.h"
 
-const struct libunwind_losses *libunwind_losses(const struct pv_run *run)
+enum fault_code fault_code_of(const struct pv_stack_fault *fault)
 {
-	return &((const struct stack_totals *)pv_call_stacks(run))->libunwind;
+	return ((const struct stack_fault *)fault)->code;
+}
+
+const struct pv_runtime *process_runtime(const struct pv_run *run, const struct pv_mapping *mapping)
+{
+	return runtime_of_process(&run->examination->processes, mapping);
 }

@@ -151,3 +151,15 @@ const struct pv_runtime *runtime_of_mapping(const struct processes *processes,
 		return runtime_of_kind(jit_process_of(processes, mapping)->runtime);
 	return runtime_of_image(image_of(mapping));
 }
+
+const struct pv_runtime *runtime_of_process(const struct processes *processes,
+					    const struct pv_mapping *mapping)
+{
+	const enum pv_runtime_kind kind = jit_process_of(processes, mapping)->runtime;
+	const struct process *process =
+		process_table_find(&processes->table, mapping->pid, mapping->time).process;
+
+	return kind == PV_RUNTIME_NATIVE && process && process->program
+		       ? runtime_of_image(image_of(process->program))
+		       : runtime_of_kind(kind);
+}

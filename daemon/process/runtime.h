@@ -17,6 +17,8 @@ struct jit_process {
 
 const struct pv_runtime *runtime_of_kind(enum pv_runtime_kind kind);
 const struct pv_runtime *runtime_of_image(const struct image *image);
+const struct pv_runtime *runtime_of_process(const struct processes *processes,
+					    const struct pv_mapping *mapping);
 const struct pv_runtime *runtime_of_mapping(const struct processes *processes,
 					    const struct pv_mapping *mapping);
 

@@ -17,7 +17,7 @@ static bool thread_cannot_start_in(const struct stack_walk *walk, const struct s
 {
 	const struct image *image = image_of(frame->mapping);
 
-	if (image_is_jit_code(image) || image->view.kind == PV_IMAGE_VDSO)
+	if (image_is_jit_code(image) || stack_frame_is_in_vdso(frame))
 		return true;
 	if (walk->sample->tid != walk->sample->pid)
 		return false;

@@ -73,7 +73,7 @@ static inline void chain_progress_add_frame(struct chain_progress *progress,
 	progress->next_tests_binary &= !progress->all_frames_linked;
 	progress->all_frames_linked = false;
 	if (use == FRAME_POINTER_UNKNOWN)
-		progress->crossed_unknown_code = true;
+		progress->crossed_unknown_code |= !stack_frame_is_in_vdso(frame);
 	else
 		chain_progress_add_gap(progress, frame,
 				       frame->site->rule->signal_frame ? PV_CAUSE_SIGNAL

@@ -1,14 +1,10 @@
 #include "unwind/frame_pointers.h"
 
 #include "unwind/chain_end.h"
+#include "unwind/perf_unwinder.h"
 #include "unwind/uprobes.h"
 
 #define STARTUP_FRAMES 2 /* in the C library, between main and the entry point */
-
-static bool is_in_missing_c_library(const struct stack_frame *frame)
-{
-	return !frame->binary && frame->mapping && image_is_c_library(frame->mapping->image);
-}
 
 /*
  * The first thread passes main on its way to the C library, so that need not be at hand. Its one or
@@ -26,18 +22,32 @@ static bool is_missing_startup_code(struct stack_walk *walk,
 	for (size_t i = position + 1; i < chain->count && i <= position + STARTUP_FRAMES; i++) {
 		const struct stack_frame frame = stack_walk_frame(walk, chain->frames[i], false);
 
-		if (!is_in_missing_c_library(&frame))
+		if (!stack_frame_is_in_missing_c_library(&frame))
 			return frame.site->outermost == OUTERMOST_STARTUP;
 	}
 	return false;
 }
 
+/* perf ignores a link register that repeats the first return address. */
+static bool link_register_differs_from_chain(const struct frame_pointer_chain *chain)
+{
+	return chain->link_register &&
+	       (chain->count == 1 || chain->link_register != chain->frames[1]);
+}
+
 /* perf takes the caller from the link register if the tables say that it is still there. */
 static bool caller_is_in_link_register(const struct frame_pointer_chain *chain,
-				       const struct frame_site *leaf)
+				       const struct stack_frame *leaf)
 {
-	return chain->link_register && leaf->rule && leaf->rule->return_address.base == A64_LR &&
-	       !leaf->rule->return_address.loaded;
+	const struct unwind_rule *rule = leaf->site->rule;
+
+	if (rule)
+		return chain->link_register && rule->return_address.base == A64_LR &&
+		       !rule->return_address.loaded;
+	/* The vDSO has no table, and calls no other code. */
+	return stack_frame_is_in_vdso(leaf) && link_register_differs_from_chain(chain) &&
+	       chain->link_register - leaf->mapping->start >=
+		       leaf->mapping->end - leaf->mapping->start;
 }
 
 /* The outermost return address may be made up, as a coroutine's is, and need follow no call. */
@@ -122,7 +132,10 @@ static bool add_leaf(struct stack_walk *walk, const struct frame_pointer_chain *
 
 	if (leaf.site->outermost)
 		return true;
-	if (!caller_is_in_link_register(chain, leaf.site)) {
+	if (!caller_is_in_link_register(chain, &leaf)) {
+		if (link_register_differs_from_chain(chain) &&
+		    perf_unwinder_trusts_link_register(walk, leaf.site))
+			stack_walk_add_misreading(walk, PV_CAUSE_LEAF_DOUBLED, &leaf);
 		chain_progress_add_frame(progress, &leaf,
 					 chain->uprobe &&
 							 uprobe_chain_has_caller(walk, chain, &leaf)
@@ -133,6 +146,8 @@ static bool add_leaf(struct stack_walk *walk, const struct frame_pointer_chain *
 
 	chain_progress_add_frame(progress, &leaf, FRAME_POINTER_SET);
 	caller = stack_walk_frame(walk, chain->link_register, false);
+	if (caller.address != chain->link_register)
+		chain_progress_add_gap(progress, &leaf, PV_CAUSE_SIGNED_LINK_REGISTER);
 	if (!stack_frame_is_plausible(&caller))
 		chain_progress_add_garbage(progress, &caller);
 	else if (caller.site->outermost)
@@ -186,7 +201,7 @@ struct stack_diagnosis frame_pointers_judge(struct stack_walk *walk,
 			return chain_ends_at_main(walk, &progress);
 		if (believed && frame.site->outermost == OUTERMOST_STARTUP)
 			return chain_ends_at_startup_code(walk, &progress);
-		if (is_in_missing_c_library(&frame) &&
+		if (stack_frame_is_in_missing_c_library(&frame) &&
 		    is_missing_startup_code(walk, chain, i, &progress))
 			return chain_ends_at_missing_startup_code(walk, &progress);
 		if (plausible)

@@ -150,6 +150,8 @@ static void describe_by_tables(struct frame_sites *sites, struct sampled_binary 
 	site->rule = unwind_rules_intern(sites->rules, &description.rule);
 	site->frame_pointer = description.frame_pointer & 3U;
 	site->interrupts = description.interrupts;
+	site->switches_stack = description.switches_stack;
+	site->eludes_libunwind = description.eludes_libunwind;
 	if (description.go_outermost)
 		site->outermost = OUTERMOST_MAIN;
 	else if (description.outermost && !site->outermost)

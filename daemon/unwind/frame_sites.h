@@ -43,6 +43,8 @@ struct frame_site {
 	enum outermost_kind outermost : 2;
 	bool interrupts : 1;
 	bool rule_unreadable : 1;
+	bool switches_stack : 1;
+	bool eludes_libunwind : 1;
 	bool starts_fiber : 1; /* see call_starts_fiber() */
 	bool counted : 1; /* among the distinct addresses that fit */
 };

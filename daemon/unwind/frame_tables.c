@@ -26,6 +26,7 @@ void frame_tables_init(struct frame_tables *tables, struct images *images, struc
 		.image = image,
 		.file = file,
 		.eh_frame = cfi_open_eh_frame(file),
+		.has_index = elf_file_section(file, ".eh_frame_hdr", &header),
 		.go = go_table_open(file),
 		.bodies = g_hash_table_new_full(NULL, NULL, NULL, g_free),
 	};
@@ -49,16 +50,6 @@ const char *frame_tables_damage(const struct frame_tables *tables)
 	return cfi_damage(tables->eh_frame) ?: cfi_damage(tables->debug_frame);
 }
 
-bool frame_tables_elude_libunwind(const struct frame_tables *tables)
-{
-	GElf_Shdr header;
-
-	return (tables->debug_frame_used && tables->file->isa == ISA_X86_64) ||
-	       ((tables->eh_frame ||
-		 (tables->go.function_count && tables->file->isa == ISA_X86_64)) &&
-		!elf_file_section(tables->file, ".eh_frame_hdr", &header));
-}
-
 /* Returns the table that covers the address, or NULL. */
 static struct cfi *find_table(struct frame_tables *tables, uint64_t address,
 			      struct function_bounds *ret)
@@ -75,10 +66,7 @@ static struct cfi *find_table(struct frame_tables *tables, uint64_t address,
 		    debug_file->isa == tables->file->isa && frame_tables_support(debug_file))
 			tables->debug_frame = cfi_open_debug_frame(debug_file);
 	}
-	if (!cfi_function_at(tables->debug_frame, address, ret))
-		return NULL;
-	tables->debug_frame_used = true;
-	return tables->debug_frame;
+	return cfi_function_at(tables->debug_frame, address, ret) ? tables->debug_frame : NULL;
 }
 
 bool frame_tables_function(struct frame_tables *tables, uint64_t address,
@@ -257,6 +245,16 @@ static bool is_in_plt(const struct frame_tables *tables, uint64_t address)
 	return false;
 }
 
+/* On x86 it does not read .debug_frame. It tries the frame pointer where the index lists nothing.
+ */
+static bool eludes_libunwind(const struct frame_tables *tables, const struct cfi *table,
+			     enum frame_pointer_use use)
+{
+	if (table == tables->eh_frame)
+		return !tables->has_index;
+	return tables->file->isa == ISA_X86_64 && (!tables->has_index || use != FRAME_POINTER_SET);
+}
+
 bool frame_tables_describe(struct frame_tables *tables, uint64_t address,
 			   struct frame_description *ret)
 {
@@ -271,6 +269,8 @@ bool frame_tables_describe(struct frame_tables *tables, uint64_t address,
 		ret->frame_pointer = go.frame_bytes ? FRAME_POINTER_SET : FRAME_POINTER_UNTOUCHED;
 		ret->go_outermost = go.outermost;
 		ret->interrupts = go.injected;
+		ret->switches_stack = go.writes_stack_pointer;
+		ret->eludes_libunwind = !tables->has_index;
 		return true;
 	}
 	if (isa == ISA_A64 && is_a64_sigreturn(tables->file, address)) {
@@ -282,6 +282,7 @@ bool frame_tables_describe(struct frame_tables *tables, uint64_t address,
 	/* Most linkers write no table for their stubs, which only jump on. */
 	if (!table && is_in_plt(tables, address)) {
 		ret->rule = unwind_rule_for_fixed_frame(isa, 0);
+		ret->eludes_libunwind = !tables->has_index;
 		return true;
 	}
 	ret->unreadable = table && !cfi_rule_at(table, address, &ret->rule);
@@ -293,5 +294,6 @@ bool frame_tables_describe(struct frame_tables *tables, uint64_t address,
 		ret->frame_pointer = isa == ISA_A64 ? a64_frame_pointer_use(tables, table, function,
 									    &ret->rule, address)
 						    : x86_frame_pointer_use(&ret->rule);
+	ret->eludes_libunwind = eludes_libunwind(tables, table, ret->frame_pointer);
 	return true;
 }

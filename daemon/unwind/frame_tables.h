@@ -15,7 +15,7 @@ struct frame_tables {
 	struct cfi
 		*debug_frame; /* the file's or its debug file's, opened when it is first needed */
 	bool debug_frame_sought;
-	bool debug_frame_used;
+	bool has_index; /* .eh_frame_hdr */
 	struct go_table go;
 	struct {
 		uint64_t address;
@@ -37,9 +37,6 @@ void frame_tables_done(struct frame_tables *tables);
 /* What is wrong with the unwind tables, as far as they have been read; or NULL. */
 const char *frame_tables_damage(const struct frame_tables *tables);
 
-/* libunwind needs .eh_frame_hdr, and on x86 it does not read .debug_frame. */
-bool frame_tables_elude_libunwind(const struct frame_tables *tables);
-
 /* By the unwind tables, or else the symbols. False if neither knows the function. */
 bool frame_tables_function(struct frame_tables *tables, uint64_t address,
 			   struct function_bounds *ret);
@@ -58,6 +55,8 @@ struct frame_description {
 	bool outermost; /* the table itself says that nothing calls this function */
 	bool go_outermost; /* the Go runtime starts goroutines and threads with it */
 	bool interrupts; /* its return address is that of an interrupted instruction */
+	bool switches_stack; /* what it calls may run on another stack */
+	bool eludes_libunwind; /* which finds no rule there, and no way round that */
 	bool unreadable; /* a table covers the address, but its rule there cannot be read */
 };
 

@@ -8,6 +8,9 @@
 #define MAGIC_GO_1_18 0xfffffff0
 #define MAGIC_GO_1_20 0xfffffff1
 #define INDEX_ENTRY_BYTES 8
+#define FLAGS_IN_GO_1_18 37
+#define FLAGS_IN_GO_1_20 41
+#define FLAG_SPWRITE 2
 #define TEXT_IN_HEADER 24
 #define TEXT_IN_MODULE 176 /* in runtime.moduledata */
 
@@ -60,6 +63,7 @@ struct go_table go_table_open(const struct elf_file *file)
 
 	fields = table.bytes = (struct cursor){ .at = data->d_buf, .left = data->d_size };
 	magic = cursor_u32(&fields);
+	table.flags_offset = magic == MAGIC_GO_1_18 ? FLAGS_IN_GO_1_18 : FLAGS_IN_GO_1_20;
 	table.instruction_unit = (uint8_t)(cursor_u32(&fields) >> 16);
 	table.function_count = cursor_u64(&fields);
 	cursor_skip(&fields, 8);
@@ -143,6 +147,9 @@ bool go_table_find(const struct go_table *table, uint64_t address, struct go_fun
 		cursor_from(table, table->functions_offset, (started - 1) * INDEX_ENTRY_BYTES + 4);
 	struct cursor fields = cursor_from(table, table->functions_offset, cursor_u32(&entry));
 
+	struct cursor flags = fields;
+
+	cursor_skip(&flags, table->flags_offset);
 	cursor_skip(&fields, 4);
 	const struct cursor name = cursor_from(table, table->names_offset, cursor_u32(&fields));
 
@@ -150,6 +157,7 @@ bool go_table_find(const struct go_table *table, uint64_t address, struct go_fun
 	*ret = (struct go_function){
 		.bounds = { function_start(table, started - 1), function_start(table, started) },
 		.outermost = is_named(name, outermost),
+		.writes_stack_pointer = cfi_take_byte(&flags) & FLAG_SPWRITE,
 		.injected = is_named(name, injected),
 	};
 	return find_frame_bytes(table, cursor_u32(&fields), address - ret->bounds.start,

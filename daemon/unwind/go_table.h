@@ -10,6 +10,7 @@
 struct go_table {
 	struct cursor bytes;
 	uint8_t instruction_unit;
+	uint8_t flags_offset; /* in a function's entry */
 	uint64_t function_count; /* 0 if the file has no table that can be read */
 	uint64_t text_start;
 	uint64_t names_offset;
@@ -21,6 +22,7 @@ struct go_function {
 	struct function_bounds bounds;
 	int32_t frame_bytes; /* how far the stack pointer has moved down at the address asked for */
 	bool outermost; /* the runtime starts a goroutine's or a thread's stack with it */
+	bool writes_stack_pointer; /* in a way that the table cannot describe */
 	bool injected; /* the runtime fakes a call to it from any instruction */
 };
 

@@ -12,17 +12,33 @@ struct program_breaks {
 	GHashTable *by_image; /* how many it is seen to break */
 };
 
-const char *stack_blame_detail(const struct stack_diagnosis *diagnosis)
+static enum fault_code code_at(struct frame_sites *sites, struct stack_frame frame)
 {
-	const struct stack_frame *frame = &diagnosis->blamed;
+	struct go_function go;
 	uint64_t address;
 
+	frame_sites_locate(sites, &frame);
+	if (!frame.binary || !frame.binary->has_tables || !frame.binary->describes_frames ||
+	    !stack_frame_link_address(&frame, &address))
+		return FAULT_CODE_OTHER;
+	if (!frame.site->rule)
+		return is_crt_stub(frame.binary->file, address) ? FAULT_CODE_COMPILER_STUB
+								: FAULT_CODE_NO_TABLE;
+	return stack_frame_is_in_go_program(&frame) &&
+			       !go_table_find(&frame.binary->tables.go, address, &go)
+		       ? FAULT_CODE_CGO
+		       : FAULT_CODE_OTHER;
+}
+
+void stack_blame_describe(const struct stack_walk *walk, const struct stack_diagnosis *diagnosis,
+			  struct stack_group *group)
+{
+	group->code = code_at(walk->sites, diagnosis->blamed);
 	if (diagnosis->cause == PV_CAUSE_TABLE_DAMAGED)
-		return "the rules of a function cannot be read";
-	if (diagnosis->cause == PV_CAUSE_NO_UNWIND_TABLE && frame->binary &&
-	    stack_frame_link_address(frame, &address) && is_crt_stub(frame->binary->file, address))
-		return "a stub that the compiler adds for loading and unloading the file";
-	return NULL;
+		group->where.detail = "the rules of a function cannot be read";
+	else if (group->code == FAULT_CODE_COMPILER_STUB)
+		group->where.detail =
+			"a stub that the compiler adds for loading and unloading the file";
 }
 
 static bool is_wrong(const struct sampled_binary *binary)

@@ -2,6 +2,7 @@
 #ifndef PERFVET_UNWIND_STACK_BLAME_H
 #define PERFVET_UNWIND_STACK_BLAME_H
 
+#include "common/host.h"
 #include "unwind/stack_walk.h"
 
 struct stack_group_key {
@@ -22,10 +23,12 @@ struct stack_group {
 	struct stack_group_key key;
 	uint64_t count;
 	struct pv_location where;
+	enum fault_code code;
 };
 
-/* For the example of a diagnosis; or NULL. */
-const char *stack_blame_detail(const struct stack_diagnosis *diagnosis);
+/* Gives a new group its `code`, and its example a detail. */
+void stack_blame_describe(const struct stack_walk *walk, const struct stack_diagnosis *diagnosis,
+			  struct stack_group *group);
 
 /* Sets each group's owner, and withdraws diagnoses that rest on a wrong or damaged file. */
 void stack_blame_settle(const GList *groups, const struct frame_sites *sites);

@@ -1,5 +1,7 @@
 #include "unwind/stack_dump.h"
 
+#include "unwind/perf_unwinder.h"
+
 #define NOT_TRACKED UINT8_MAX
 /* A frame takes at least one word of the largest dump, so only a loop gets further. */
 #define MOST_FRAMES (PV_LARGEST_STACK_DUMP_BYTES / 8)
@@ -13,6 +15,7 @@ struct dump_unwinder {
 	uint64_t cfa;
 	uint64_t missed_address; /* of the latest word that lay beyond the dump; or 0 */
 	uint64_t popped; /* a bit for each register that was sought below the dump */
+	bool guessed; /* a frame had no rule, so a caller may be missing */
 };
 
 void user_registers_read(const struct sample *sample, enum isa isa, struct user_registers *ret)
@@ -144,67 +147,96 @@ static struct stack_diagnosis judge_end(struct stack_walk *walk,
 	return stack_walk_diagnose(walk, PV_STACK_UNKNOWN, PV_CAUSE_UNPROVEN_ROOT, frame);
 }
 
-struct stack_diagnosis stack_dump_judge(struct stack_walk *walk, const struct sample *sample,
-					enum isa isa)
+static struct stack_diagnosis rooted(const struct dump_unwinder *unwinder)
 {
-	const struct unwind_rule frame_record = unwind_rule_for_frame_record(isa);
-	struct dump_unwinder unwinder = { .isa = isa,
-					  .bytes = sample->layout.user_stack,
-					  .size = sample->view.user_stack_used };
-	struct stack_frame frame;
-	struct stack_frame leaf;
-	uint64_t pc;
-	bool guessed_any = false;
+	return (struct stack_diagnosis){ .state = unwinder->guessed ? PV_STACK_ROOTED
+								    : PV_STACK_WHOLE };
+}
 
-	user_registers_read(sample, isa, &unwinder.registers);
-	pc = user_register(&unwinder.registers, program_counter_of(isa));
-	unwinder.start = user_register(&unwinder.registers, stack_pointer_of(isa));
-	frame = leaf = stack_walk_frame(walk, pc ?: sample->view.ip, true);
-	walk->dumped_in = leaf.binary;
-	if (!pc || !unwinder.start)
-		return stack_walk_diagnose(walk, PV_STACK_UNKNOWN, PV_CAUSE_OTHER_MACHINE, &frame);
+/* Why no step can be taken from the frame; or PV_CAUSE_NONE. */
+static enum pv_stack_cause why_cut_at(const struct dump_unwinder *unwinder,
+				      const struct stack_frame *frame)
+{
+	const struct unwind_rule *rule = frame->site->rule;
+
+	/* perf tries the frame pointer in a file that has no table, but not in anonymous memory. */
+	if (frame->mapping->image->kind == PV_IMAGE_ANONYMOUS)
+		return PV_CAUSE_NO_UNWIND_TABLE;
+	if (frame->site->switches_stack && !frame->exact)
+		return PV_CAUSE_STACK_SWITCH;
+	if (rule && rule->cfa.base < UNWIND_REGISTERS && (unwinder->popped >> rule->cfa.base & 1))
+		return PV_CAUSE_STALE_EPILOGUE_RULE;
+	return PV_CAUSE_NONE;
+}
+
+/* The code that starts a thread is no loss, so neither is a step to it that perf cannot take. */
+static void add_misreading(struct stack_walk *walk, enum pv_stack_cause obstacle,
+			   const struct stack_frame *frame, const struct stack_frame *caller,
+			   uint64_t return_address)
+{
+	if (caller->address != return_address && walk->perf_unwinder != PERF_UNWINDER_OTHER)
+		obstacle = obstacle ?: PV_CAUSE_SIGNED_RETURN_ADDRESS;
+	if (obstacle && caller->site->outermost != OUTERMOST_STARTUP &&
+	    !stack_frame_is_in_missing_c_library(caller))
+		stack_walk_add_misreading(walk, obstacle, frame);
+}
+
+static struct stack_diagnosis unwind(struct stack_walk *walk, struct dump_unwinder *unwinder,
+				     const struct stack_frame *leaf)
+{
+	const struct unwind_rule frame_record = unwind_rule_for_frame_record(unwinder->isa);
+	const uint64_t *pc = &unwinder->registers.values[program_counter_of(unwinder->isa)];
+	struct stack_frame frame = *leaf;
 
 	for (size_t depth = 0; depth < MOST_FRAMES && !frame.site->outermost; depth++) {
 		const struct unwind_rule *rule = frame.site->rule;
 		const bool exact = rule && (rule->signal_frame || frame.site->interrupts);
-		const enum pv_stack_cause unknown =
-			rule ? PV_CAUSE_NONE : stack_walk_why_unknown(walk, &frame);
+		enum pv_stack_cause cause;
 		struct stack_frame caller;
 
-		if (unknown)
-			return stack_walk_diagnose(walk, PV_STACK_UNKNOWN, unknown, &frame);
-		/* perf tries the frame pointer in a file that has no table, but not in anonymous
-		 * memory. */
-		if (frame.mapping->image->kind == PV_IMAGE_ANONYMOUS)
-			return stack_walk_diagnose(walk, PV_STACK_CUT, PV_CAUSE_NO_UNWIND_TABLE,
-						   &frame);
-		guessed_any |= !rule;
-		if (!walk->shadowed_in && stale_loads_shadow(&walk->sites->stale_loads,
-							     walk->viewpoint->user, frame.mapping))
-			walk->shadowed_in = frame.binary;
-		if (rule && rule->cfa.base < UNWIND_REGISTERS &&
-		    (unwinder.popped >> rule->cfa.base & 1))
-			return stack_walk_diagnose(walk, PV_STACK_CUT, PV_CAUSE_STALE_EPILOGUE_RULE,
-						   &leaf);
-		if (!step(&unwinder, rule ?: &frame_record))
-			return judge_end(walk, &unwinder, &frame, !rule);
+		if (!rule && (cause = stack_walk_why_unknown(walk, &frame)))
+			return stack_walk_diagnose(walk, PV_STACK_UNKNOWN, cause, &frame);
+		if ((cause = why_cut_at(unwinder, &frame)))
+			return stack_walk_diagnose(walk, PV_STACK_CUT, cause,
+						   cause == PV_CAUSE_STALE_EPILOGUE_RULE ? leaf
+											 : &frame);
+		unwinder->guessed |= !rule && !stack_frame_is_in_vdso(&frame);
+		if (!step(unwinder, rule ?: &frame_record))
+			return judge_end(walk, unwinder, &frame, !rule);
 
-		caller = stack_walk_frame(walk, unwinder.registers.values[program_counter_of(isa)],
-					  exact);
+		cause = perf_unwinder_obstacle(walk, &frame);
+		caller = stack_walk_frame(walk, *pc, exact);
 		if (!stack_frame_is_plausible(&caller) && !(rule && caller.site->outermost)) {
 			if (rule && stack_walk_ends_coroutine(walk, caller.address))
-				return (struct stack_diagnosis){
-					.state = guessed_any ? PV_STACK_ROOTED : PV_STACK_WHOLE
-				};
-			unwinder.missed_address = 0;
-			return judge_end(walk, &unwinder, &frame, !rule);
+				return rooted(unwinder);
+			unwinder->missed_address = 0;
+			return judge_end(walk, unwinder, &frame, !rule);
 		}
+		add_misreading(walk, cause, &frame, &caller, *pc);
 		/* A wrong table could give a wrong address, so only agreement is evidence. */
 		if (rule && caller.site->fit == SITE_FITS)
 			stack_walk_test_binary(walk, &caller);
 		frame = caller;
 	}
-	if (!frame.site->outermost)
-		return stack_walk_diagnose(walk, PV_STACK_UNKNOWN, PV_CAUSE_UNPROVEN_ROOT, &frame);
-	return (struct stack_diagnosis){ .state = guessed_any ? PV_STACK_ROOTED : PV_STACK_WHOLE };
+	return frame.site->outermost ? rooted(unwinder)
+				     : stack_walk_diagnose(walk, PV_STACK_UNKNOWN,
+							   PV_CAUSE_UNPROVEN_ROOT, &frame);
+}
+
+struct stack_diagnosis stack_dump_judge(struct stack_walk *walk, const struct sample *sample,
+					enum isa isa)
+{
+	struct dump_unwinder unwinder = { .isa = isa,
+					  .bytes = sample->layout.user_stack,
+					  .size = sample->view.user_stack_used };
+	struct stack_frame leaf;
+	uint64_t pc;
+
+	user_registers_read(sample, isa, &unwinder.registers);
+	pc = user_register(&unwinder.registers, program_counter_of(isa));
+	unwinder.start = user_register(&unwinder.registers, stack_pointer_of(isa));
+	leaf = stack_walk_frame(walk, pc ?: sample->view.ip, true);
+	if (!pc || !unwinder.start)
+		return stack_walk_diagnose(walk, PV_STACK_UNKNOWN, PV_CAUSE_OTHER_MACHINE, &leaf);
+	return unwind(walk, &unwinder, &leaf);
 }

@@ -3,6 +3,7 @@
 #include <perfvet/origin.h>
 
 #include "unwind/frame_pointers.h"
+#include "unwind/perf_unwinder.h"
 #include "unwind/stack_dump.h"
 
 /* kernel.perf_event_max_stack unless it was changed, and the most that perf shows unasked. */
@@ -23,6 +24,7 @@ void stack_judge_init(struct stack_judge *judge, const struct processes *process
 	*judge = (struct stack_judge){
 		.processes = processes,
 		.isa = isa_of_registers(processes->images),
+		.perf_unwinder = perf_unwinder_of(processes->perfdata),
 		.waiting = g_hash_table_new(NULL, NULL),
 		.deferred_frames = g_array_new(false, false, sizeof(uint64_t)),
 	};
@@ -47,7 +49,9 @@ static inline void start_walk(struct stack_judge *judge, const struct pv_sample 
 	ret->range = (struct space_range){ 0 };
 	ret->in_target = !judge->processes->images->targets;
 	ret->deeper_than_shown = false;
-	ret->leaf_in = ret->misfit_in = ret->dumped_in = ret->shadowed_in = NULL;
+	ret->leaf_in = ret->misfit_in = NULL;
+	ret->perf_unwinder = judge->perf_unwinder;
+	ret->misread_cause = PV_CAUSE_NONE;
 }
 
 /* The kernel's frames come first, and count towards the same limit. */
@@ -153,12 +157,24 @@ static bool may_have_stack(const struct pv_sample *sample)
 	       !sample->event->decoded && !sample->user_frames_deferred;
 }
 
+/* A stack is charged to one cause, the worst for the user. Its state is what the recording holds.
+ */
+static bool misreading_is_worse(const struct stack_walk *walk,
+				const struct stack_diagnosis *diagnosis)
+{
+	if (walk->misread_cause == PV_CAUSE_LEAF_DOUBLED)
+		return diagnosis->cause == PV_CAUSE_NONE;
+	return walk->misread_cause && diagnosis->state != PV_STACK_CUT;
+}
+
 static void add_stack(struct stack_judge *judge, struct stack_totals *totals,
-		      const struct stack_walk *walk, const struct stack_diagnosis *diagnosis,
-		      uint64_t count)
+		      struct stack_walk *walk, struct stack_diagnosis *diagnosis, uint64_t count)
 {
 	if (diagnosis->state == PV_STACK_NONE || !walk->in_target)
 		return;
+	if (misreading_is_worse(walk, diagnosis))
+		*diagnosis = stack_walk_diagnose(walk, diagnosis->state, walk->misread_cause,
+						 &walk->misread_at);
 
 	stack_totals_add(totals, walk, diagnosis, count);
 	if (judge->file_totals)

@@ -8,6 +8,7 @@
 struct stack_judge {
 	const struct processes *processes;
 	enum isa isa; /* of the registers in samples; ISA_UNKNOWN if perfvet cannot unwind it */
+	enum perf_unwinder perf_unwinder;
 	struct frame_sites sites;
 	struct stack_totals *file_totals; /* that get every stack as well; or NULL */
 

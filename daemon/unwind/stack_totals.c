@@ -1,22 +1,10 @@
 #include "unwind/stack_totals.h"
 
-#include "process/counts.h"
-
 /* Past this many, further functions are counted under their image alone. */
 #define MOST_GROUPS 65536
 /* Code with no known functions is told apart in buckets of this size. */
 #define BUCKET_BYTES 256
 #define CURED_PERCENT 95
-
-struct dump_counts {
-	uint64_t started; /* in the binary */
-	uint64_t shadowed; /* rooted ones that first meet a stale load in it */
-};
-
-struct owned_fault {
-	struct pv_stack_fault view;
-	struct pv_tally tally;
-};
 
 static unsigned hash_group(const void *key)
 {
@@ -40,7 +28,6 @@ void stack_totals_init(struct stack_totals *totals)
 {
 	*totals = (struct stack_totals){
 		.groups = g_hash_table_new_full(hash_group, groups_equal, g_free, NULL),
-		.dumps = g_hash_table_new_full(NULL, NULL, NULL, g_free),
 		.faults = g_ptr_array_new_with_free_func(g_free),
 	};
 }
@@ -48,7 +35,6 @@ void stack_totals_init(struct stack_totals *totals)
 void stack_totals_done(struct stack_totals *totals)
 {
 	g_hash_table_unref(totals->groups);
-	g_hash_table_unref(totals->dumps);
 	g_ptr_array_unref(totals->faults);
 }
 
@@ -94,7 +80,7 @@ static void charge(struct stack_totals *totals, const struct stack_walk *walk,
 					       .where = pv_sample_location(
 						       sample, frame->address - !frame->exact) };
 		group->where.mapping = frame->mapping;
-		group->where.detail = stack_blame_detail(diagnosis);
+		stack_blame_describe(walk, diagnosis, group);
 		/* The program may be to blame although no stack shows it. */
 		if (diagnosis->cause == PV_CAUSE_FRAME_POINTER_UNSET)
 			frame_sites_find_binary(walk->sites,
@@ -115,21 +101,11 @@ static void note_dump_size(struct stack_totals *totals, const struct stack_diagn
 		totals->cured_by[(diagnosis->most_dump_bytes - 1) / DUMP_STEP_BYTES]++;
 }
 
-static struct dump_counts *dumps_in(struct stack_totals *totals,
-				    const struct sampled_binary *binary)
-{
-	return counts_entry(totals->dumps, binary, sizeof(struct dump_counts));
-}
-
 void stack_totals_add(struct stack_totals *totals, const struct stack_walk *walk,
 		      const struct stack_diagnosis *diagnosis, uint64_t count)
 {
 	totals->view.count += count;
 	charge(totals, walk, diagnosis, count);
-	if (walk->dumped_in)
-		dumps_in(totals, walk->dumped_in)->started++;
-	if (walk->shadowed_in && diagnosis->state > PV_STACK_CUT)
-		dumps_in(totals, walk->shadowed_in)->shadowed++;
 	if (walk->deeper_than_shown && diagnosis->state > PV_STACK_CUT)
 		totals->view.deep_deferred += count;
 	if (diagnosis->cause == PV_CAUSE_DEPTH_LIMIT)
@@ -162,11 +138,12 @@ static int compare_groups(const void *left, const void *right)
 {
 	const struct stack_group *a = left;
 	const struct stack_group *b = right;
+	const int by_fault = COMPARE(a->key.cause, b->key.cause) ?: COMPARE(a->key.state, b->key.state) ?: COMPARE(a->key.dumped, b->key.dumped);
+	const int by_owner = COMPARE(rank_of(a->key.owner), rank_of(b->key.owner));
+	const int by_place = COMPARE(rank_of(a->key.image), rank_of(b->key.image))
+				     ?: COMPARE(a->key.function, b->key.function);
 
-	return COMPARE(a->key.cause, b->key.cause) ?: COMPARE(a->key.dumped, b->key.dumped) ?:
-	       COMPARE(rank_of(a->key.owner), rank_of(b->key.owner)) ?:
-	       COMPARE(b->count, a->count) ?: COMPARE(rank_of(a->key.image), rank_of(b->key.image)) ?:
-	       COMPARE(a->key.function, b->key.function);
+	return by_fault ?: by_owner ?: COMPARE(b->count, a->count) ?: by_place;
 }
 
 static int compare_faults(const void *left, const void *right)
@@ -177,10 +154,10 @@ static int compare_faults(const void *left, const void *right)
 	return COMPARE(b->tally->count, a->tally->count);
 }
 
-static struct owned_fault *add_fault(struct stack_totals *totals, const struct frame_sites *sites,
+static struct stack_fault *add_fault(struct stack_totals *totals, const struct frame_sites *sites,
 				     const struct stack_group *first)
 {
-	struct owned_fault *fault = g_new0(struct owned_fault, 1);
+	struct stack_fault *fault = g_new0(struct stack_fault, 1);
 	struct sampled_binary *binary =
 		first->key.owner ? sites->binaries[first->key.owner->index] : NULL;
 
@@ -191,6 +168,10 @@ static struct owned_fault *add_fault(struct stack_totals *totals, const struct f
 					       .dumped = first->key.dumped };
 	fault->view.built_with_frame_pointers =
 		binary && sampled_binary_keeps_frame_pointers(binary);
+	/* AArch64 compilers keep them unless they are told not to. */
+	if (first->key.cause == PV_CAUSE_SIGNED_RETURN_ADDRESS)
+		fault->view.built_with_frame_pointers = !binary || binary->framed_callers >= 0;
+	fault->code = first->code;
 	fault->view.in_c_library = first->key.owner && image_is_c_library(first->key.owner);
 	g_ptr_array_add(totals->faults, fault);
 	return fault;
@@ -227,7 +208,7 @@ static void make_faults(struct stack_totals *totals, const struct frame_sites *s
 {
 	g_autoptr(GList) all = g_list_sort(g_hash_table_get_keys(totals->groups), compare_offsets);
 	g_autoptr(GList) groups = NULL;
-	struct owned_fault *fault = NULL;
+	struct stack_fault *fault = NULL;
 
 	stack_blame_settle(all, sites);
 	groups = g_list_sort(merge_groups(all), compare_groups);
@@ -238,6 +219,7 @@ static void make_faults(struct stack_totals *totals, const struct frame_sites *s
 		if (group->key.cause == PV_CAUSE_NONE)
 			continue;
 		if (!fault || fault->view.cause != group->key.cause ||
+		    fault->view.state != group->key.state ||
 		    fault->view.dumped != group->key.dumped ||
 		    fault->view.image != group->key.owner)
 			fault = add_fault(totals, sites, group);
@@ -246,42 +228,11 @@ static void make_faults(struct stack_totals *totals, const struct frame_sites *s
 	g_ptr_array_sort(totals->faults, compare_faults);
 }
 
-static int compare_binaries(const void *left, const void *right)
-{
-	return COMPARE(((const struct sampled_binary *)left)->image->view.index,
-		       ((const struct sampled_binary *)right)->image->view.index);
-}
-
-static void find_images_that_perf_loses(struct stack_totals *totals)
-{
-	g_autoptr(GList) binaries =
-		g_list_sort(g_hash_table_get_keys(totals->dumps), compare_binaries);
-	struct libunwind_losses *lost = &totals->libunwind;
-	uint64_t most_shadowed = 0;
-
-	for (const GList *item = binaries; item; item = item->next) {
-		const struct sampled_binary *binary = item->data;
-		const struct dump_counts *dumps = dumps_in(totals, binary);
-
-		if (dumps->started > lost->unindexed_dumps && binary->has_tables &&
-		    frame_tables_elude_libunwind(&binary->tables)) {
-			lost->unindexed_image = &binary->image->view;
-			lost->unindexed_dumps = dumps->started;
-		}
-		lost->shadowed_dumps += dumps->shadowed;
-		if (dumps->shadowed > most_shadowed) {
-			lost->shadowed_image = &binary->image->view;
-			most_shadowed = dumps->shadowed;
-		}
-	}
-}
-
 void stack_totals_conclude(struct stack_totals *totals, const struct frame_sites *sites)
 {
 	struct pv_call_stacks *view = &totals->view;
 
 	make_faults(totals, sites);
-	find_images_that_perf_loses(totals);
 	view->sufficient_dump_bytes = sufficient_dump_bytes(totals);
 	view->fault_count = totals->faults->len;
 	view->faults = (const struct pv_stack_fault *const *)totals->faults->pdata;

@@ -2,19 +2,22 @@
 #ifndef PERFVET_UNWIND_STACK_TOTALS_H
 #define PERFVET_UNWIND_STACK_TOTALS_H
 
-#include "common/host.h"
 #include "unwind/stack_blame.h"
 
 #define RECENT_GROUPS 251
 #define DUMP_STEP_BYTES 4096
 #define DUMP_STEPS (PV_LARGEST_STACK_DUMP_BYTES / DUMP_STEP_BYTES + 1)
 
+struct stack_fault {
+	struct pv_stack_fault view;
+	struct pv_tally tally;
+	enum fault_code code;
+};
+
 struct stack_totals {
 	struct pv_call_stacks view;
-	struct libunwind_losses libunwind;
 	GHashTable *groups; /* struct stack_group, one for each cause in each function */
 	struct stack_group *recent[RECENT_GROUPS]; /* by hash, to spare most look-ups */
-	GHashTable *dumps; /* struct dump_counts, by struct sampled_binary */
 	GPtrArray *faults;
 	uint64_t small_dumps;
 	uint64_t cured_by[DUMP_STEPS]; /* of those, by the number of steps that a dump needs, less

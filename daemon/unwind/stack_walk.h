@@ -17,6 +17,12 @@ struct stack_diagnosis {
 	uint64_t most_dump_bytes; /* 0 if the end of the stack is unknown */
 };
 
+enum perf_unwinder {
+	PERF_UNWINDER_LIBUNWIND,
+	PERF_UNWINDER_LIBDW,
+	PERF_UNWINDER_OTHER, /* another tool made the recording */
+};
+
 struct stack_walk {
 	struct frame_sites *sites;
 	const struct viewpoint *viewpoint;
@@ -27,8 +33,9 @@ struct stack_walk {
 	struct sampled_binary *leaf_in; /* that of the sampled address; or NULL */
 	struct sampled_binary *misfit_in; /* the first that an address did not fit; or NULL */
 	bool deeper_than_shown; /* by perf, unless it is asked for more */
-	struct sampled_binary *dumped_in; /* where a stack dump started; or NULL */
-	struct sampled_binary *shadowed_in; /* where it first met a stale load; or NULL */
+	enum perf_unwinder perf_unwinder;
+	enum pv_stack_cause misread_cause; /* why perf will not show the stack as it is; or none */
+	struct stack_frame misread_at; /* only with such a cause */
 };
 
 static inline const struct pv_mapping *stack_walk_mapping(struct stack_walk *walk, uint64_t address)
@@ -65,6 +72,17 @@ stack_walk_frame(struct stack_walk *walk, uint64_t address, bool exact)
 static inline bool stack_frame_is_in_go_program(const struct stack_frame *frame)
 {
 	return frame->binary && frame->binary->tables.go.function_count;
+}
+
+static inline bool stack_frame_is_in_missing_c_library(const struct stack_frame *frame)
+{
+	return !frame->binary && frame->mapping && image_is_c_library(frame->mapping->image);
+}
+
+/* It often has no table or is not at hand, but the kernel builds it with frame pointers. */
+static inline bool stack_frame_is_in_vdso(const struct stack_frame *frame)
+{
+	return frame->mapping && frame->mapping->image->kind == PV_IMAGE_VDSO;
 }
 
 /* Each goroutine is made to return to the second instruction of runtime.goexit, after no call. */
@@ -122,6 +140,15 @@ static inline struct stack_diagnosis stack_walk_diagnose(struct stack_walk *walk
  */
 enum pv_stack_cause stack_walk_why_unknown(struct stack_walk *walk,
 					   const struct stack_frame *frame);
+
+static inline void stack_walk_add_misreading(struct stack_walk *walk, enum pv_stack_cause cause,
+					     const struct stack_frame *frame)
+{
+	if (cause && !walk->misread_cause) {
+		walk->misread_cause = cause;
+		walk->misread_at = *frame;
+	}
+}
 
 /* For a stack that ends at the frame with no sign of a break, and none of main. */
 static inline struct stack_diagnosis stack_walk_give_up(struct stack_walk *walk,

@@ -34,6 +34,16 @@ enum pv_stack_cause {
 	PV_CAUSE_OTHER_MACHINE, /* the code is neither x86-64 nor AArch64 */
 	PV_CAUSE_ENDS_IN_C_LIBRARY, /* which is not at hand, or has no tables */
 	PV_CAUSE_UNPROVEN_ROOT, /* the stack ends where a thread or a coroutine may well start */
+
+	PV_CAUSE_STACK_SWITCH, /* cut: the callers lie on another stack than the dumped one */
+	PV_CAUSE_SIGNED_LINK_REGISTER, /* gapped: perf cannot name the leaf's caller */
+
+	/* Of stacks that are not cut, but that the recording's own perf cannot unwind. */
+	PV_CAUSE_NO_TABLE_INDEX, /* .eh_frame_hdr does not list the function */
+	PV_CAUSE_LOADED_BEFORE_EXEC, /* an earlier program of the process had the file lower */
+	PV_CAUSE_SIGNED_RETURN_ADDRESS,
+
+	PV_CAUSE_LEAF_DOUBLED, /* of whole stacks, in which perf shows the leaf twice */
 };
 
 /* All stacks that one cause spoiled in one image. */

@@ -56,6 +56,7 @@ static const struct framed_function a64_functions[] = {
 	{ "framed", A64_LINK "!00000094 @leaf | !00000094 @framed |" A64_RETURN, A64_SAVE_RULES },
 	{ "leaf", "00040091 | 00040091 | c0035fd6", "" },
 	{ "reuser", A64_SAVE "fd0300aa | !00000094 @framed |" A64_RETURN, A64_SAVE_RULES },
+	{ "sigreturn", "1f2003d5 | 681180d2 | 010000d4", NULL },
 	{ 0 },
 };
 
@@ -162,7 +163,7 @@ void framed_free(struct framed *framed)
 	g_free(framed);
 }
 
-struct blob *framed_go_table(void)
+struct blob *framed_go_table(bool framed_writes_sp)
 {
 	/* Pairs of a zigzag-encoded change to the frame size, which starts at -1, and a length. */
 	static const char *const frame_sizes[] = { "02 01 10 7f 00", "02 01 10 12 0f 6d 00",
@@ -170,7 +171,9 @@ struct blob *framed_go_table(void)
 	static const char *const names[] = { "runtime.main", "main.framed", "main.leaf" };
 	enum {
 		COUNT = G_N_ELEMENTS(names),
-		SLOT = 32,
+		SLOT = 48,
+		FLAGS = 41,
+		SPWRITE = 2,
 		HEADER = 72,
 		INDEX = 8 * (COUNT + 1)
 	};
@@ -201,7 +204,9 @@ struct blob *framed_go_table(void)
 		blob_u32(table, i * SLOT);
 		blob_u64(table, 0);
 		blob_u32(table, 1 + i * SLOT);
-		blob_fill(table, 0, SLOT - 20);
+		blob_fill(table, 0, FLAGS - 20);
+		blob_u8(table, framed_writes_sp && i == 1 ? SPWRITE : 0);
+		blob_fill(table, 0, SLOT - FLAGS - 1);
 	}
 	return table;
 }

@@ -27,7 +27,7 @@ void framed_free(struct framed *framed);
 DEFINE_AUTO(framed)
 
 /* The table that Go would have for the x86 program's main, as runtime.main, framed and leaf. */
-struct blob *framed_go_table(void);
+struct blob *framed_go_table(bool framed_writes_sp);
 
 /* The return address of the nth call in the function, from 0. */
 uint64_t framed_return(const struct framed *framed, const char *function, unsigned nth);

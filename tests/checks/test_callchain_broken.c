@@ -56,12 +56,12 @@ static struct stacks *run_cut(unsigned percent, enum pv_consumer consumer)
 	return stacks;
 }
 
-TEST(it_warns_from_half_or_for_a_graph_from_a_tenth_and_blames_the_function_that_broke_the_walk)
+TEST(it_warns_from_a_quarter_or_for_a_graph_from_a_tenth_and_blames_the_function_at_fault)
 {
 	AUTO(stacks) rare = run_cut(9, PV_FOR_FLAMEGRAPH);
 	AUTO(stacks) tenth = run_cut(10, PV_FOR_FLAMEGRAPH);
-	AUTO(stacks) some = run_cut(49, PV_FOR_NONE);
-	AUTO(stacks) half = run_cut(50, PV_FOR_NONE);
+	AUTO(stacks) some = run_cut(24, PV_FOR_NONE);
+	AUTO(stacks) quarter = run_cut(25, PV_FOR_NONE);
 	const struct finding *finding = assert_only(tenth->vet, CHECK, PV_WARNING, 10);
 
 	assert_string_equal(finding->image, VET_APP);
@@ -70,8 +70,8 @@ TEST(it_warns_from_half_or_for_a_graph_from_a_tenth_and_blames_the_function_that
 
 	assert_null(strstr(assert_finding(unused->vet, CHECK, PV_NOTE, 50)->remedy, "dwarf"));
 	assert_silent(rare->vet, CHECK);
-	assert_only(some->vet, CHECK, PV_NOTE, 49);
-	assert_only(half->vet, CHECK, PV_WARNING, 50);
+	assert_only(some->vet, CHECK, PV_NOTE, 24);
+	assert_only(quarter->vet, CHECK, PV_WARNING, 25);
 }
 
 static const struct finding *finding_for_image(const struct vet *vet, const char *path)
@@ -151,7 +151,7 @@ TEST(frame_pointers_are_not_advised_to_a_program_that_has_them)
 	AUTO(stacks) without = stacks_new(CPU_X86_64);
 
 	stacks_chain(stacks, 20, AT("leaf", 0), AFTER("libc_start", 0));
-	stacks_chain(stacks, 20, AT("leaf", 0), AFTER("framed", 1), ROOT);
+	stacks_chain(stacks, 19, AT("leaf", 0), AFTER("framed", 1), ROOT);
 	stacks_run(stacks);
 	assert_null(strstr(vet_finding(stacks->vet, CHECK, "no-caller")->remedy, "-fno-omit"));
 	assert_int_equal(vet_finding(stacks->vet, CHECK, "skipped-caller")->severity, PV_NOTE);
@@ -210,32 +210,77 @@ TEST(a_dump_taken_after_the_frame_pointer_was_popped_is_cut_as_perf_cuts_it)
 	stacks_run(stacks);
 	assert_non_null(
 		strstr(assert_only(stacks->vet, CHECK, PV_WARNING, 10)->message, "as it returns"));
-	assert_int_equal(vet_finding(stacks->vet, CHECK, "no-table-index")->severity, PV_NOTE);
 }
 
-TEST(code_that_lay_lower_before_an_exec_misleads_libunwind)
+TEST(for_a_graph_it_warns_when_half_of_the_stacks_lack_a_caller)
 {
-	for (int lower = 0; lower < 2; lower++) {
-		AUTO(stacks) stacks = stacks_new(CPU_X86_64, DUMPS(256));
-		struct objfile earlier = stacks->app->file;
-		struct rec *rec = stacks->vet->rec;
+	for (unsigned percent = 49; percent <= 50; percent++) {
+		AUTO(stacks) stacks = stacks_new(CPU_X86_64);
+		AUTO(stacks) flat = stacks_new(CPU_X86_64);
 
-		earlier.slide = lower ? -UINT64_C(0x100000) : 0x100000;
-		rec_exec(rec, "wrapper");
-		rec_map(rec, &earlier);
-		rec_fork(rec, 7, 7);
-		rec->pid = rec->tid = 7;
-		rec_exec(rec, "app");
-		rec_map(rec, &stacks->app->file);
+		stacks_chain(stacks, percent, AT("leaf", 0), ROOT);
+		stacks_chain(stacks, 100 - percent, BODY, ROOT);
+		stacks_run(stacks);
+		assert_only(stacks->vet, CHECK, percent == 50 ? PV_WARNING : PV_NOTE, percent);
+
+		stacks_chain(flat, percent, AT("leaf", 0), ROOT);
+		flat->vet->job.consumer = PV_FOR_NONE;
+		stacks_run(flat);
+		assert_only(flat->vet, CHECK, PV_NOTE, percent);
+	}
+}
+
+TEST(the_entry_stub_of_a_fiber_is_not_sent_to_dwarf)
+{
+	AUTO(stacks) stacks = stacks_new(CPU_X86_64);
+
+	stacks_chain(stacks, 20, BODY, AFTER("framed", 1), AFTER("tableless", 0), 0x7);
+	stacks_run(stacks);
+	assert_remedy(stacks->vet, CHECK, "no-caller", "zero the frame pointer");
+	assert_remedy_lacks(stacks->vet, CHECK, "no-caller", "dwarf");
+}
+
+TEST(a_process_that_makes_code_is_not_sent_to_dwarf)
+{
+	for (int java = 0; java < 2; java++) {
+		AUTO(stacks) stacks = stacks_new(CPU_X86_64);
+
+		rec_mmap(stacks->vet->rec, .path = java ? "/lib/libjvm.so" : "/lib/libz.so",
+			 .start = 0x10000, .size = 0x1000);
+		stacks_chain(stacks, 20, STACKS_LIBRARY);
+		stacks_run(stacks);
+		assert_remedy(stacks->vet, CHECK, "no-caller",
+			      java ? "no way round" : "--call-graph dwarf");
+	}
+}
+
+TEST(a_dump_ends_where_go_moves_to_another_stack)
+{
+	for (int switches = 0; switches < 2; switches++) {
+		AUTO(stacks) stacks = stacks_new(CPU_X86_64, DUMPS(256));
+		AUTO(blob) table = framed_go_table(switches);
+
+		stacks->app->file.go_table = table;
 		stacks_dump(stacks, 10,
 			    &(struct stacks_dump){ .ip = AT("leaf", 0),
 						   .depth_bytes = 4096,
-						   .words = { { 0, AFTER("main", 0) } } });
+						   .words = { { 0, AFTER("framed", 0) },
+							      { 16, AFTER("main", 0) } } });
 		stacks_run(stacks);
-		assert_int_equal(stacks_state(stacks, 0), PV_STACK_WHOLE);
-		expect(stacks->vet,
-		       !!vet_finding(stacks->vet, CHECK, "loaded-before-exec") == lower);
+		assert_int_equal(stacks_state(stacks, 0), switches ? PV_STACK_CUT : PV_STACK_WHOLE);
+		expect(stacks->vet, !!vet_finding(stacks->vet, CHECK, "stack-switch") == switches);
 	}
+}
+
+TEST(c_code_in_a_go_program_is_told_of_cgo_cflags)
+{
+	AUTO(stacks) stacks = stacks_new(CPU_X86_64);
+	AUTO(blob) table = framed_go_table(false);
+
+	stacks->app->file.go_table = table;
+	stacks_chain(stacks, 20, AT("frameless", 1), AFTER("main", 0));
+	stacks_run(stacks);
+	assert_remedy(stacks->vet, CHECK, "skipped-caller", "CGO_CFLAGS");
 }
 
 TEST(a_damaged_table_is_a_skip_with_its_cause)

@@ -25,7 +25,7 @@ static void seed(uint8_t setup, const struct blob *contents)
 
 void fuzz_write_seeds(void)
 {
-	AUTO(blob) go_table = framed_go_table();
+	AUTO(blob) go_table = framed_go_table(false);
 
 	for (uint8_t setup = 0; setup <= (uint8_t)SETUP_A64; setup++) {
 		AUTO(framed) app = framed_new(setup ? CPU_A64 : CPU_X86_64, "/app", 0);

@@ -2,7 +2,8 @@
 
 #define MAPPING_BYTES 0x100000
 
-struct stacks *stacks_open(enum cpu_family family, const struct rec_event *event)
+struct stacks *stacks_open(const char *perf_version, enum cpu_family family,
+			   const struct rec_event *event)
 {
 	if (family == CPU_X86_64 && !x86_supported)
 		skip();
@@ -11,7 +12,8 @@ struct stacks *stacks_open(enum cpu_family family, const struct rec_event *event
 	struct rec_event with_chains = *event;
 	struct rec *rec;
 
-	stacks->vet = vet_new(.arch = family == CPU_A64 ? "aarch64" : "x86_64");
+	stacks->vet =
+		vet_new(.arch = family == CPU_A64 ? "aarch64" : "x86_64", .recorder = perf_version);
 	stacks->vet->job.consumer = PV_FOR_FLAMEGRAPH;
 	stacks->app = framed_new(family, VET_APP, 0);
 	rec = stacks->vet->rec;

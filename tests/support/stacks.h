@@ -18,11 +18,17 @@ struct stacks {
 };
 
 /*
- * For a flame graph. The program is mapped, and supplied as it is when stacks_run() is called. The
- * test is skipped if this host cannot decode that family's code.
+ * For a flame graph. The program is mapped, and supplied as it
+ * is when stacks_run() is called. The test is skipped if this host cannot decode that family's
+ * code.
  */
-struct stacks *stacks_open(enum cpu_family family, const struct rec_event *event);
-#define stacks_new(family, ...) stacks_open(family, &(const struct rec_event){ __VA_ARGS__ })
+struct stacks *stacks_open(const char *perf_version, enum cpu_family family,
+			   const struct rec_event *event);
+#define stacks_by(perf_version, family, ...) \
+	stacks_open(perf_version, family, &(const struct rec_event){ __VA_ARGS__ })
+#define LIBUNWIND_PERF "6.12.0"
+#define LIBDW_PERF "6.13.0"
+#define stacks_new(family, ...) stacks_by(LIBDW_PERF, family, __VA_ARGS__)
 void stacks_free(struct stacks *stacks);
 DEFINE_AUTO(stacks)
 

@@ -110,7 +110,7 @@ TEST(a_stripped_binary_has_its_main_found_through_the_entry_point)
 TEST(a_stripped_go_program_is_judged_by_its_own_table)
 {
 	AUTO(stacks) stacks = stacks_new(CPU_X86_64);
-	AUTO(blob) table = framed_go_table();
+	AUTO(blob) table = framed_go_table(false);
 	const struct row rows[] = {
 		{ "sound", false, PV_STACK_WHOLE,
 		  .frames = { BODY, AFTER("framed", 1), AFTER("main", 0) } },
@@ -141,7 +141,7 @@ TEST(aarch64_chains_mind_the_link_register_and_signatures)
 		  .link_register = AFTER("framed", 0) },
 		{ "leaf, no register", false, PV_STACK_GAPPED, .frames = { AT("leaf", 1), ROOT },
 		  .link_register = 0 },
-		{ "signed", false, PV_STACK_WHOLE,
+		{ "signed", false, PV_STACK_GAPPED,
 		  .frames = { AT("framed", 1), AFTER("libc_start", 0) },
 		  .link_register = AFTER("main", 0) | signature },
 		{ "saved but not linked", false, PV_STACK_GAPPED,
