@@ -132,6 +132,15 @@ static void encode_patch(const struct pt_trial *trial, enum patch_kind kind, uin
 	memcpy(ret + old->size - jump_size + 1, &field, jump_size - 1);
 }
 
+static unsigned times_run(const struct pt_trial *trial, uint64_t address)
+{
+	unsigned count = 0;
+
+	for (size_t i = 0; i < trial->run.addresses->len; i++)
+		count += g_array_index(trial->run.addresses, uint64_t, i) == address;
+	return count;
+}
+
 static void try_patch(const struct pt_trial *trial, enum patch_kind kind, uint64_t address,
 		      struct pt_score *score)
 {
@@ -160,9 +169,10 @@ static void try_patch(const struct pt_trial *trial, enum patch_kind kind, uint64
 	score->right_function += answer.address == address ||
 				 (answer.noted && function &&
 				  x86_run_function(&trial->run, answer.address) == function);
-	g_debug("kind %d at %#" PRIx64 " in %s: perf %d, perfvet %d%d names %#" PRIx64, kind,
-		address, function ? function->name : "?", by_perf, answer.noted, answer.noticed,
-		answer.address);
+	g_debug("kind %d at %#" PRIx64
+		" in %s, ran %u times: perf %d, perfvet %d%d names %#" PRIx64,
+		kind, address, function ? function->name : "?", times_run(trial, address), by_perf,
+		answer.noted, answer.noticed, answer.address);
 }
 
 static void show(const char *name, const struct pt_score *score)
