@@ -19,7 +19,7 @@
 			const size_t position = low_ + (high_ - low_) / 2; \
                                                                            \
 			if (holds)                                         \
-				low_ = position + 1;                       \
+				low_ = (position) + 1;                     \
 			else                                               \
 				high_ = position;                          \
 		}                                                          \

@@ -127,6 +127,6 @@ X86_TEST(a_patch_in_a_hot_loop_is_an_error_and_what_follows_it_is_not_compared)
 	pt_check(pt);
 	finding = vet_finding(pt->vet, "wrong-image", "flow");
 	expect(pt->vet, finding && finding->severity == PV_ERROR);
-	expect(pt->vet, finding->examples[0].address == address);
-	expect(pt->vet, finding->total < STEPS / 100);
+	expect(pt->vet, finding && finding->examples[0].address == address);
+	expect(pt->vet, finding && finding->total < STEPS / 100);
 }
