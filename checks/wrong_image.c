@@ -294,7 +294,7 @@ const struct pv_check pv_check_wrong_image = {
 		"as its own patching would make it, since converters need vmlinux and lose only "
 		"the patched places.",
 	.remedy = "Use the build that ran: fetch it by build-id, or ship it with the recording "
-		  "(perf archive).",
+		  "(perfvet collect, or perf archive).",
 	.options = options,
 	.state_size = sizeof(struct state),
 	.start = start,

@@ -5,6 +5,7 @@ PREFIX ?= /usr/local
 prefix ?= $(PREFIX)
 exec_prefix ?= $(prefix)
 bindir ?= $(exec_prefix)/bin
+libexecdir ?= $(exec_prefix)/libexec
 includedir ?= $(prefix)/include
 datarootdir ?= $(prefix)/share
 datadir ?= $(datarootdir)
@@ -14,6 +15,7 @@ sysconfdir ?= $(if $(filter /usr /usr/local,$(prefix:%/=%)),,$(prefix:%/=%))/etc
 pkgconfigdir ?= $(datadir)/pkgconfig
 completiondir ?= $(datadir)/bash-completion/completions
 systemdunitdir ?= $(prefix)/lib/systemd/system
+presetdir ?= $(systemdunitdir)-preset
 catalogdir ?= $(prefix)/lib/systemd/catalog
 sysusersdir ?= $(prefix)/lib/sysusers.d
 tmpfilesdir ?= $(prefix)/lib/tmpfiles.d
@@ -42,20 +44,33 @@ TO_CATALOG = "$(DESTDIR)$(catalogdir)/perfvet.catalog"
 TO_SYSUSERS = "$(DESTDIR)$(sysusersdir)/perfvet.conf"
 TO_TMPFILES = "$(DESTDIR)$(tmpfilesdir)/perfvet.conf"
 TO_CONFIG = "$(DESTDIR)$(CONFIG_FILE)"
+TO_RECORDER = "$(DESTDIR)$(libexecdir)/perfvet/perfvet-record"
+TO_RECORD_UNIT = "$(DESTDIR)$(systemdunitdir)/perfvet-record.service"
+TO_RECORD_TIMER = "$(DESTDIR)$(systemdunitdir)/perfvet-record.timer"
+TO_RECORD_PRESET = "$(DESTDIR)$(presetdir)/80-perfvet.preset"
+TO_RECORD_CONFIG = "$(DESTDIR)$(sysconfdir:%/=%)/default/perfvet-record"
 
 # The program looks in /etc alone, so the unit has to name a file that is anywhere else.
 CONFIG_FILE = $(sysconfdir:%/=%)/perfvet/perfvet.yaml
 CONFIG_FLAG = $(if $(filter /etc/perfvet/perfvet.yaml,$(CONFIG_FILE)),, --config $(CONFIG_FILE))
 RELOCATE_UNIT = sed -E 's|=/usr/bin/perfvet (.*)|=$(bindir)/perfvet \1$(CONFIG_FLAG)|'
 
+RELOCATE_RECORD_UNIT = sed -e 's|=/usr/bin/|=$(bindir)/|' -e 's|=/usr/libexec/|=$(libexecdir)/|' \
+	-e 's|=-/etc/|=-$(sysconfdir:%/=%)/|'
+
 # Straight to its place, so that `sudo make install` leaves nothing of root's in $(BUILD).
 create = $(INSTALL_DATA) -D /dev/null $1 && >$1
+
+# $(call install_settings,SOURCE,TARGET) and its opposite leave a changed file alone.
+install_settings = test -e $2 || test -L $2 || $(INSTALL_DATA) -D $1 $2
+remove_settings = if cmp -s $1 $2; then $(RM) $2; \
+	elif test -e $2; then echo Kept $2, which was changed.; fi
 
 .PHONY: install uninstall plain-folders deb
 
 # These are written into the unit and perfvet.pc, which each have their own idea of quoting.
 plain-folders:
-	@for folder in '$(bindir)' '$(includedir)' '$(sysconfdir)'; do \
+	@for folder in '$(bindir)' '$(libexecdir)' '$(includedir)' '$(sysconfdir)'; do \
 		case $$folder in [!/]* | *[!A-Za-z0-9/._+@~-]*) \
 			echo "'$$folder' must be an absolute path of letters, digits and /._+@~-" >&2; \
 			exit 1;; \
@@ -76,8 +91,12 @@ install: plain-folders $(BUILD)/perfvet
 	$(call create,$(TO_CATALOG)) $(EMULATOR) $(BUILD)/perfvet list --config /dev/null --format catalog
 	$(INSTALL_DATA) -D configs/perfvet.sysusers $(TO_SYSUSERS)
 	$(INSTALL_DATA) -D configs/perfvet.tmpfiles $(TO_TMPFILES)
-	test -e $(TO_CONFIG) || test -L $(TO_CONFIG) || \
-		$(INSTALL_DATA) -D configs/perfvet.yaml $(TO_CONFIG)
+	$(call install_settings,configs/perfvet.yaml,$(TO_CONFIG))
+	$(INSTALL) -D contrib/record/perfvet-record $(TO_RECORDER)
+	$(call create,$(TO_RECORD_UNIT)) $(RELOCATE_RECORD_UNIT) contrib/record/perfvet-record.service
+	$(INSTALL_DATA) -D contrib/record/perfvet-record.timer $(TO_RECORD_TIMER)
+	$(INSTALL_DATA) -D contrib/record/perfvet-record.preset $(TO_RECORD_PRESET)
+	$(call install_settings,contrib/record/perfvet-record.default,$(TO_RECORD_CONFIG))
 	for file in $(DOCUMENTS); do $(INSTALL_DATA) -D $$file $(TO_DOCS)/$$file || exit; done
 	for file in $(EXAMPLES); do \
 		$(INSTALL) -D -m $$(test -x $$file && echo 755 || echo 644) \
@@ -92,15 +111,17 @@ install: plain-folders $(BUILD)/perfvet
 
 uninstall: plain-folders
 	$(RM) $(TO_PROGRAM) $(TO_PKGCONFIG) $(TO_COMPLETION) $(TO_MAN1) $(TO_MAN5) $(TO_UNIT) \
-		$(TO_CATALOG) $(TO_SYSUSERS) $(TO_TMPFILES)
+		$(TO_CATALOG) $(TO_SYSUSERS) $(TO_TMPFILES) $(TO_RECORDER) $(TO_RECORD_UNIT) \
+		$(TO_RECORD_TIMER) $(TO_RECORD_PRESET)
 	for file in $(notdir $(HEADERS)); do $(RM) $(TO_HEADERS)/$$file || exit; done
 	for file in $(DOCUMENTS) configs contrib include/perfvet; do \
 		$(RM) $(TO_DOCS)/$$file || exit; \
 	done
 	for file in $(EXAMPLES); do $(RM) $(TO_DOCS)/examples/$${file#*/} || exit; done
-	@if cmp -s configs/perfvet.yaml $(TO_CONFIG); then $(RM) $(TO_CONFIG); \
-	elif test -e $(TO_CONFIG); then echo Kept $(TO_CONFIG), which was changed.; fi
-	@for folder in $(TO_HEADERS) $(TO_DOCS) "$(DESTDIR)$(dir $(CONFIG_FILE))"; do \
+	@$(call remove_settings,configs/perfvet.yaml,$(TO_CONFIG))
+	@$(call remove_settings,contrib/record/perfvet-record.default,$(TO_RECORD_CONFIG))
+	@for folder in $(TO_HEADERS) $(TO_DOCS) "$(DESTDIR)$(dir $(CONFIG_FILE))" \
+		"$(DESTDIR)$(libexecdir)/perfvet"; do \
 		test ! -d "$$folder" || find "$$folder" -type d -empty -delete || exit; \
 	done
 

@@ -74,9 +74,9 @@ static struct archived_build *add_build(struct image_archive *archive, const cha
 	return build;
 }
 
-static void add_elf(struct image_archive *archive, struct elf_file *file)
+static void add_elf(struct image_archive *archive, const struct build_id *id, struct elf_file *file)
 {
-	struct archived_build *build = add_build(archive, build_id_format(&file->build_id).hex);
+	struct archived_build *build = add_build(archive, build_id_format(id).hex);
 	/* An unstripped copy beside a stripped binary serves as its debug file. */
 	struct elf_file **slot =
 		file->code->len > 0 && !build->with_code ? &build->with_code : &build->debug_file;
@@ -105,20 +105,33 @@ static void add_kallsyms(struct image_archive *archive, const char *name,
 		add_build(archive, hex)->kallsyms = *member;
 }
 
+/* `collect` files what has no build-id of its own as .build-id/XX/REST/FILE too. */
+static struct build_id id_in_name(const char *name)
+{
+	g_auto(GStrv) steps = g_strsplit(strstr(name, ".build-id/") ?: "", "/", -1);
+	g_autofree char *hex =
+		g_strv_length(steps) == 4 ? g_strconcat(steps[1], steps[2], NULL) : NULL;
+
+	return build_id_parse(hex ?: "");
+}
+
 static int add_member(void *context, const char *name, const struct extent *member)
 {
 	struct image_archive *archive = context;
 	AUTO(elf_file) file = NULL;
 	const int r = elf_file_open(member, &file);
+	const struct build_id id = file && file->build_id.size ? file->build_id : id_in_name(name);
 
-	if (r == -ENOEXEC)
+	if (r == -ENOEXEC && id.size && g_str_has_suffix(name, "/kallsyms"))
+		add_build(archive, build_id_format(&id).hex)->kallsyms = *member;
+	else if (r == -ENOEXEC)
 		add_kallsyms(archive, name, member);
 	else if (r < 0)
 		return problems_fail(archive->scratch->problems, r,
 				     "cannot read %s from the archive: %s", name,
 				     extent_map_error(r));
-	else if (file->build_id.size)
-		add_elf(archive, g_steal_pointer(&file));
+	else if (file && id.size)
+		add_elf(archive, &id, g_steal_pointer(&file));
 	return 0;
 }
 

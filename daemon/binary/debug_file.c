@@ -63,8 +63,14 @@ static void add_paths_by_name(GPtrArray *paths, const struct image *image)
 	g_ptr_array_add(paths, g_strconcat(SYSTEM_DEBUG_FOLDER, path, NULL));
 }
 
-static struct elf_file *search_in(const struct images *images, const struct image_root *image_root,
-				  const struct image *image)
+static const struct build_id *debug_id(const struct image *image)
+{
+	return image->file->build_id.size ? &image->file->build_id : &image->saved_id;
+}
+
+struct elf_file *debug_file_search_in(const struct images *images,
+				      const struct image_root *image_root,
+				      const struct image *image)
 {
 	g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
 
@@ -73,7 +79,7 @@ static struct elf_file *search_in(const struct images *images, const struct imag
 		add_paths_by_name(paths, image);
 	}
 	if (image_root_cache(image_root))
-		add_paths_by_id(paths, image_root_cache(image_root), &image->file->build_id);
+		add_paths_by_id(paths, image_root_cache(image_root), debug_id(image));
 
 	for (size_t i = 0; i < paths->len; i++) {
 		AUTO_FD fd = images_open(images, image_root, paths->pdata[i]);
@@ -109,13 +115,14 @@ struct elf_file *image_debug_file(struct images *images, struct image *image)
 
 	image->debug_file_sought = true;
 	image->debug_file =
-		image_archive_find(images->archive, &image->file->build_id, ARCHIVED_DEBUG_FILE)
+		image_archive_find(images->archive, debug_id(image), ARCHIVED_DEBUG_FILE)
 			.debug_file;
 	if (image->debug_file)
 		return image->debug_file;
 
 	FOR_EACH_IMAGE_ROOT (image_root, images)
-		image->debug_file = image->debug_file ?: search_in(images, image_root, image);
+		image->debug_file =
+			image->debug_file ?: debug_file_search_in(images, image_root, image);
 	if (!image->debug_file)
 		image->debug_file = unpack_mini_debug_info(&images->perfdata->scratch, image->file);
 	if (image->debug_file)

@@ -11,4 +11,9 @@
  */
 struct elf_file *image_debug_file(struct images *images, struct image *image);
 
+/* The same search for a separate file, in one place. The caller owns what it finds. */
+struct elf_file *debug_file_search_in(const struct images *images,
+				      const struct image_root *image_root,
+				      const struct image *image);
+
 #endif

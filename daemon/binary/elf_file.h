@@ -39,6 +39,12 @@ int elf_file_unpack(struct scratch *scratch, const struct extent *packed, struct
 void elf_file_free(struct elf_file *file);
 DEFINE_AUTO(elf_file)
 
+/* Its name in a cache: its build-id, or else a hash of its content. */
+static inline struct build_id elf_file_cache_id(const struct elf_file *file)
+{
+	return file->build_id.size ? file->build_id : build_id_of_content(file->bytes, file->size);
+}
+
 /* NULL if there is no such section. */
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *ret_header);
 

@@ -29,7 +29,9 @@ static bool adopt(struct image *image, struct elf_file *file, const char *path)
 	image->file = file;
 	image->view.state = PV_IMAGE_FOUND;
 	image->view.found_path = path;
-	image->view.identity_confirmed = build_id_equal(&image->build_id, &file->build_id);
+	image->view.identity_confirmed =
+		image->saved_id.size ? image_is_cached_as(image, file)
+				     : build_id_equal(&image->build_id, &file->build_id);
 	image->has_code = file->code->len > 0;
 	if (!image->has_code) {
 		image->view.missing_reason = "the file that was found has no code: it is debug "
@@ -162,7 +164,7 @@ static bool from_archives(struct image_search *search)
 	static const char name[] = "the archive beside the recording";
 	struct image_archive *archive = search->images->archive;
 	struct elf_file *file =
-		image_archive_find(archive, &search->image->build_id, ARCHIVED_CODE).with_code;
+		image_archive_find(archive, image_cache_id(search->image), ARCHIVED_CODE).with_code;
 
 	if (image_archive_damage(archive) && !search->obstacle)
 		search->obstacle = images_text(search->images, "%s is damaged (%s)", name,
@@ -216,9 +218,9 @@ static const struct {
 	bool (*settles)(struct image_search *search); /* false: ask the next */
 	bool needs_build_id;
 } sources[] = {
-	{ from_kcore, false },	       { from_binary_flag, false },    { from_nowhere, false },
-	{ from_given_folders, false }, { from_caches_in_symfs, true }, { from_archives, true },
-	{ target_from_host, true },    { from_caches, true },	       { from_host, true },
+	{ from_kcore, false },	       { from_binary_flag, false },	{ from_nowhere, false },
+	{ from_given_folders, false }, { from_caches_in_symfs, false }, { from_archives, false },
+	{ target_from_host, true },    { from_caches, false },		{ from_host, true },
 	{ from_debug_file, true },     { from_host_by_inode, false },
 };
 
@@ -233,6 +235,8 @@ static const char *explain_absence(const struct image_search *search)
 		return images_text(search->images, "there is no file %s%s%s", search->expected_path,
 				   image->build_id.size ? ", nor any with build-id " : "",
 				   image->view.build_id ?: "");
+	if (image->saved_id.size)
+		return "`perfvet collect` has saved it; supply its cache with --buildid-dir";
 	if (!image->build_id.size && search->images->recorded_here && image->view.inode)
 		return IMAGE_NOT_ON_HOST;
 	if (!image->build_id.size)

@@ -21,6 +21,8 @@ static enum fit fit_of(const struct image_search *search, const struct elf_file 
 
 	if (build_id_equal(wanted, &file->build_id))
 		return has_code ? FIT_EXACT : FIT_DEBUG_FILE;
+	if (search->image->saved_id.size && image_is_cached_as(search->image, file))
+		return FIT_EXACT;
 	if (!(file->machine & search->images->machines))
 		return FIT_NONE;
 	if (!given)
@@ -158,8 +160,10 @@ static void search_cache(struct image_search *search, const struct image_root *i
 
 void image_search_by_build_id(struct image_search *search, const struct image_root *image_root)
 {
-	struct build_id id = search->image->build_id;
+	struct build_id id = *image_cache_id(search->image);
 
+	if (!id.size)
+		return;
 	search_cache(search, image_root, &id);
 	/* An old perf names a short id with its padding. */
 	if (id.size < BUILD_ID_MAX_BYTES) {

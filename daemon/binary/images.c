@@ -1,6 +1,7 @@
 #include "binary/images.h"
 
 #include <fnmatch.h>
+#include <json.h>
 
 #include "binary/kallsyms.h"
 #include "binary/symbol_file.h"
@@ -20,7 +21,8 @@ static int names_equal(const void *left, const void *right)
 	const struct image_name *a = left;
 	const struct image_name *b = right;
 
-	return a->inode == b->inode && a->kernel_mode == b->kernel_mode &&
+	return a->inode == b->inode && a->device_major == b->device_major &&
+	       a->device_minor == b->device_minor && a->kernel_mode == b->kernel_mode &&
 	       memcmp(a->build_id.bytes, b->build_id.bytes, BUILD_ID_MAX_BYTES) == 0 &&
 	       strcmp(a->path, b->path) == 0;
 }
@@ -53,6 +55,7 @@ void images_done(struct images *images)
 {
 	g_rec_mutex_clear(&images->lock);
 	image_archive_free(images->archive);
+	json_object_put(images->manifest);
 	g_clear_pointer(&images->perf_maps, g_hash_table_unref);
 	symbol_file_free(images->kallsyms.file);
 	g_ptr_array_unref(images->files);
@@ -91,6 +94,13 @@ int images_open(const struct images *images, const struct image_root *image_root
 
 	return image_root ? all->open(all->context, (size_t)(image_root - all->list), path)
 			  : -ENOENT;
+}
+
+bool image_is_cached_as(const struct image *image, const struct elf_file *file)
+{
+	const struct build_id id = image->saved_id.size ? elf_file_cache_id(file) : file->build_id;
+
+	return file->code->len > 0 && build_id_equal(image_cache_id(image), &id);
 }
 
 static bool is_module_path(const char *path)

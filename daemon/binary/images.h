@@ -22,6 +22,7 @@ struct image_counts {
 struct image {
 	struct pv_image view;
 	struct build_id build_id;
+	struct build_id saved_id; /* in its stead, from the manifest; see binary/manifest.h */
 	const struct binary *binary; /* the --binary that stands for it, or NULL */
 	const char *listed_path; /* the kernel's or a module's, in the build-id table */
 	const char *reference_symbol; /* the kernel's, whose address its mapping gives */
@@ -87,6 +88,7 @@ struct images {
 	struct elf_file *kcore;
 	struct image_archive *archive;
 	struct kallsyms kallsyms;
+	struct json_object *manifest; /* NULL if the recording has none */
 	GHashTable *perf_maps; /* by pid; see process/perf_map.h */
 };
 
@@ -118,6 +120,15 @@ const struct image_root *images_host(const struct images *images);
 
 /* A descriptor that the caller owns, or a negative errno. A NULL image root holds nothing. */
 int images_open(const struct images *images, const struct image_root *image_root, const char *path);
+
+/* What caches and archives know it by. */
+static inline const struct build_id *image_cache_id(const struct image *image)
+{
+	return image->build_id.size ? &image->build_id : &image->saved_id;
+}
+
+/* Whether the file has that id, and holds code. */
+bool image_is_cached_as(const struct image *image, const struct elf_file *file);
 
 static inline struct image *image_of(const struct pv_mapping *mapping)
 {

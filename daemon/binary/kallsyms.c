@@ -4,7 +4,7 @@
 
 #define NOTES_MOST_BYTES 4096
 
-static struct image *kernel_image(const struct images *images)
+struct image *kallsyms_kernel_image(const struct images *images)
 {
 	for (size_t i = 0; i < images->list->len; i++) {
 		struct image *image = g_ptr_array_index(images->list, i);
@@ -29,8 +29,7 @@ static void reject(struct images *images, const char *path, const char *why)
 		images->kallsyms.problem = images_text(images, "%s cannot be used: %s", path, why);
 }
 
-/* NULL if the file is fit for use. */
-static const char *fault_in(struct images *images, const struct symbol_file *file)
+const char *kallsyms_fault(struct images *images, const struct symbol_file *file)
 {
 	const GArray *symbols = file->symbols;
 
@@ -52,7 +51,7 @@ static void consider(struct images *images, const struct extent *extent, const c
 {
 	AUTO(symbol_file) file = NULL;
 	const int r = symbol_file_read(extent, SYMBOLS_KALLSYMS, &file);
-	const char *fault = file ? fault_in(images, file) : symbol_file_error(r);
+	const char *fault = file ? kallsyms_fault(images, file) : symbol_file_error(r);
 
 	if (!file || fault) {
 		reject(images, path, fault);
@@ -91,9 +90,9 @@ static void search_cache(struct images *images, const struct image_root *image_r
 			 const struct image *kernel)
 {
 	const char *cache = image_root_cache(image_root);
-	g_autofree char *by_id = build_id_link(cache, &kernel->build_id, "/kallsyms");
-	g_autofree char *old =
-		g_strconcat(cache, "/" KERNEL_IMAGE_PATH "/", kernel->view.build_id, NULL);
+	g_autofree char *by_id = build_id_link(cache, image_cache_id(kernel), "/kallsyms");
+	g_autofree char *old = g_strconcat(cache, "/" KERNEL_IMAGE_PATH "/",
+					   build_id_format(image_cache_id(kernel)).hex, NULL);
 	g_autofree char *by_name = g_strconcat(old, "/kallsyms", NULL);
 
 	consider_path(images, image_root, by_id, kernel);
@@ -127,14 +126,15 @@ static bool is_running_kernel(const struct images *images, const struct image *k
 
 static void search(struct images *images)
 {
-	const struct image *kernel = kernel_image(images);
+	const struct image *kernel = kallsyms_kernel_image(images);
 
 	/* With its load address hidden, no list can be lined up with the samples. */
 	if (!kernel || !kernel->reference_address)
 		return;
 
 	const struct extent member =
-		image_archive_find(images->archive, &kernel->build_id, ARCHIVED_KALLSYMS).kallsyms;
+		image_archive_find(images->archive, image_cache_id(kernel), ARCHIVED_KALLSYMS)
+			.kallsyms;
 
 	if (member.size)
 		consider(images, &member, "the kallsyms in the archive", kernel);
@@ -142,7 +142,7 @@ static void search(struct images *images)
 	FOR_EACH_IMAGE_ROOT (image_root, images) {
 		if (image_root->kind == IMAGE_ROOT_HOST && is_running_kernel(images, kernel))
 			consider_path(images, image_root, HOST_KALLSYMS, kernel);
-		else if (kernel->build_id.size && image_root_cache(image_root))
+		else if (image_cache_id(kernel)->size && image_root_cache(image_root))
 			search_cache(images, image_root, kernel);
 	}
 }

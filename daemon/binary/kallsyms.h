@@ -14,4 +14,10 @@ void kallsyms_init(struct images *images);
 const struct symbol *kallsyms_symbol(struct images *images, const struct pv_mapping *mapping,
 				     uint64_t address);
 
+/* NULL if the recording has none. */
+struct image *kallsyms_kernel_image(const struct images *images);
+
+/* NULL if the file is fit for use. */
+const char *kallsyms_fault(struct images *images, const struct symbol_file *file);
+
 #endif

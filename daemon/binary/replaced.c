@@ -94,6 +94,13 @@ static enum history history_since_recording(const struct images *images, int fd,
 		       : HISTORY_PERHAPS_ONLY_LINKED;
 }
 
+bool file_predates_recording(const struct images *images, int fd)
+{
+	struct statx status;
+
+	return history_since_recording(images, fd, &status) == HISTORY_UNCHANGED;
+}
+
 bool image_path_changed_since_recording(const struct images *images, const struct image *image)
 {
 	AUTO_FD fd = open_on_host(images, image);

@@ -18,9 +18,12 @@ bool image_was_replaced_while_recording(const struct images *images, const struc
 int image_open_if_unchanged(const struct images *images, struct image *image,
 			    struct elf_file **ret);
 
+/* Whether this host made the recording, and the file has not changed since that began. */
+bool file_predates_recording(const struct images *images, int fd);
+
 #define IMAGE_NOT_ON_HOST                                                                  \
 	"the file at that path is gone, has changed since or was in a container, and the " \
-	"recording has no build-id for it, so only --symfs can supply it"
+	"recording has no build-id for it, so only --symfs or `perfvet collect` can supply it"
 
 /* The samples contradict a file that was presumed unchanged, so the image is missing after all. */
 void image_withdraw(struct image *image);

@@ -17,6 +17,7 @@ static const struct verb {
 	{ "check", verb_check, "judge recordings, and print what is wrong with them" },
 	{ "watch", verb_watch, "judge every recording that arrives in a spool" },
 	{ "recheck", verb_recheck, "have the daemon judge recordings again" },
+	{ "collect", verb_collect, "save the binaries and maps that a fresh recording needs" },
 	{ "repair", verb_repair, "write a repaired copy of a recording" },
 	{ "report", verb_report, "sum up a fleet's findings, and name the culprits" },
 	{ "list", verb_list, "list the checks" },

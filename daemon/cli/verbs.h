@@ -10,6 +10,7 @@ enum exit_status {
 
 /* argv[0] is the verb. */
 enum exit_status verb_check(int argc, char **argv);
+enum exit_status verb_collect(int argc, char **argv);
 enum exit_status verb_config(int argc, char **argv);
 enum exit_status verb_explain(int argc, char **argv);
 enum exit_status verb_list(int argc, char **argv);

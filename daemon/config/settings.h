@@ -7,6 +7,8 @@
 #define SETTINGS_DEFAULT_FILE "/etc/perfvet/perfvet.yaml"
 #define SETTINGS_DEFAULT_SPOOL "/var/spool/perfvet"
 #define SETTINGS_DEFAULT_STATE_DIR "/var/lib/perfvet"
+/* The build-id cache that perfvet-record.timer fills. Only root can read it. */
+#define SETTINGS_HOST_CACHE "/var/cache/perfvet"
 
 enum sink {
 	SINK_AUTO,

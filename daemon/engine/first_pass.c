@@ -1,6 +1,7 @@
 #include "engine/first_pass.h"
 
 #include "binary/binaries.h"
+#include "binary/manifest.h"
 #include "branches/density.h"
 #include "branches/stream_filter.h"
 #include "perfdata/stream.h"
@@ -195,6 +196,7 @@ int first_pass_run(struct examination *examination)
 		perfdata->host && g_strcmp0(perfdata->host, examination->job->this_host) == 0;
 	processes_replay(&examination->processes);
 	images_apply_build_id_table(&examination->images);
+	manifest_load(&examination->images, examination->result->recording_id);
 	binaries_match(&examination->images);
 	if (examination->job->consumer & (PV_FOR_BOLT | PV_FOR_LLVM_PROFGEN))
 		huge_pages_attribute(&examination->processes);

@@ -88,11 +88,11 @@ static void explain_missing_kernel(struct images *images, struct pv_image *kerne
 	if (images->kallsyms.problem)
 		kernel->missing_reason = images->kallsyms.problem;
 	else if (kernel->build_id && kernel->addresses == kernel->samples && !kernel->found_path)
-		kernel->missing_reason =
-			images_text(images,
-				    "no kallsyms or vmlinux with build-id %s was found; supply it "
-				    "with perf archive, --buildid-dir or --vmlinux",
-				    kernel->build_id);
+		kernel->missing_reason = images_text(
+			images,
+			"no kallsyms or vmlinux with build-id %s was found; supply it "
+			"with perfvet collect, perf archive, --buildid-dir or --vmlinux",
+			kernel->build_id);
 }
 
 void naming_finish(struct examination *examination)

@@ -1,5 +1,6 @@
 #include "engine/owners.h"
 
+#include "binary/manifest.h"
 #include "perfdata/stream.h"
 #include "process/cgroup_owner.h"
 
@@ -31,10 +32,9 @@ static struct owner *owner_named(struct owners *owners, const char *name)
 }
 
 /* NULL unless `perfvet collect` saved it. */
-static const char *container_name(G_GNUC_UNUSED const struct owners *owners,
-				  G_GNUC_UNUSED const char *id)
+static const char *container_name(const struct owners *owners, const char *id)
 {
-	return NULL;
+	return manifest_container_name(owners->processes->images, id);
 }
 
 static void add_cgroup(void *id, void *path, void *context)

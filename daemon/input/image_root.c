@@ -10,6 +10,7 @@
 #include "base/cleanup.h"
 #include "base/path.h"
 #include "input/input.h"
+#include "input/live_host.h"
 #include "input/path_lookup.h"
 
 /* The daemon may read every file of the host, and a recording can name any of them. */
@@ -66,7 +67,8 @@ static int open_folder(const struct image_root *root, const struct reader_rights
 static int open_perf_map(const struct image_root *root, const struct reader_rights *rights,
 			 const char *name)
 {
-	if (!input_is_perf_map_name(name))
+	if (!input_is_perf_map_name(name) &&
+	    !(root->kind == IMAGE_ROOT_SORTED_MAPS && g_str_equal(name, MANIFEST_NAME)))
 		return -ENOENT;
 
 	AUTO_FD folder_fd = open_folder(root, rights);
@@ -113,6 +115,8 @@ int image_root_open(const struct image_root *root, const struct reader_rights *r
 		    const char *path, size_t *ret_absent_length)
 {
 	*ret_absent_length = 0;
+	if (root->kind == IMAGE_ROOT_LIVE)
+		return live_host_open(path);
 	if (root->kind == IMAGE_ROOT_VMLINUX || root->kind == IMAGE_ROOT_BINARY)
 		return *path ? -ENOTDIR : reader_rights_open(rights, AT_FDCWD, root->path, 0);
 	if (root->kind == IMAGE_ROOT_BESIDE || root->kind == IMAGE_ROOT_SORTED_MAPS)

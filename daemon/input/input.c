@@ -49,6 +49,15 @@ bool input_is_temporary_name(const char *name)
 	return false;
 }
 
+char *input_maps_folder(const char *recording_path)
+{
+	size_t length = strlen(recording_path);
+
+	while (length > 1 && recording_path[length - 1] == '/')
+		length--;
+	return g_strdup_printf("%.*s" INPUT_MAPS_SUFFIX, (int)length, recording_path);
+}
+
 bool input_is_perf_map_name(const char *name)
 {
 	const char *pid = g_str_has_prefix(name, "perf-") ? name + strlen("perf-") : "";

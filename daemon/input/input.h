@@ -43,8 +43,11 @@ bool input_is_recording_name(const char *name);
 /* Whether it is a name that uploaders change when they are done, such as perf.data.part. */
 bool input_is_temporary_name(const char *name);
 
-/* What sorting adds to a recording's name for the folder of its perf-PID.map files. */
+/* What `collect` and sorting add to a recording's name for the folder of its perf-PID.map files. */
 #define INPUT_MAPS_SUFFIX ".maps"
+
+/* The path of that folder. Free it. */
+char *input_maps_folder(const char *recording_path);
 
 /* Whether it is perf-PID.map, the file in which a JIT compiler names its code. */
 bool input_is_perf_map_name(const char *name);

@@ -3,6 +3,7 @@
 #include <glib.h>
 #include <stdio.h>
 #include <string.h>
+#include <xxhash.h>
 
 static bool zero_from(const uint8_t bytes[BUILD_ID_MAX_BYTES], size_t first)
 {
@@ -29,6 +30,27 @@ struct build_id build_id_from_padded(const uint8_t bytes[BUILD_ID_MAX_BYTES])
 						   : BUILD_ID_MAX_BYTES;
 
 	return build_id_from_bytes(bytes, size);
+}
+
+struct build_id build_id_parse(const char *hex)
+{
+	const size_t digits = strspn(hex, "0123456789abcdef");
+	struct build_id id = { 0 };
+
+	if (hex[digits] || digits % 2 || digits / 2 > BUILD_ID_MAX_BYTES)
+		return id;
+	for (; *hex; hex += 2)
+		id.bytes[id.size++] =
+			(uint8_t)(g_ascii_xdigit_value(hex[0]) * 16 + g_ascii_xdigit_value(hex[1]));
+	return id;
+}
+
+struct build_id build_id_of_content(const void *bytes, size_t size)
+{
+	XXH128_canonical_t hash;
+
+	XXH128_canonicalFromHash(&hash, XXH3_128bits(bytes, size));
+	return build_id_from_bytes(hash.digest, sizeof(hash.digest));
 }
 
 bool build_id_equal(const struct build_id *a, const struct build_id *b)

@@ -23,6 +23,12 @@ struct build_id build_id_from_bytes(const uint8_t *bytes, size_t size);
 /* For an id of unstated length. */
 struct build_id build_id_from_padded(const uint8_t bytes[BUILD_ID_MAX_BYTES]);
 
+/* From an even number of lower-case hexadecimal digits. Anything else gives none. */
+struct build_id build_id_parse(const char *hex);
+
+/* Stands in for the build-id of a file that has none. */
+struct build_id build_id_of_content(const void *bytes, size_t size);
+
 /* False if either is absent. */
 bool build_id_equal(const struct build_id *a, const struct build_id *b);
 

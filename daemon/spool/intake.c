@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "binary/image_roots.h"
 #include "input/input.h"
 #include "spool/archives.h"
 #include "spool/sorter.h"
@@ -30,7 +31,7 @@ void intake_enqueue(const struct input_fingerprint *fingerprint, struct queue *q
 bool intake_ignores(const char *name)
 {
 	return name[0] == '.' || g_str_has_suffix(name, INPUT_FINDINGS_SUFFIX) ||
-	       input_is_perf_map_name(name);
+	       input_is_perf_map_name(name) || g_str_equal(name, MANIFEST_NAME);
 }
 
 static bool is_directory_recording(const struct settings *settings, const char *path)

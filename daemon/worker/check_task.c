@@ -166,14 +166,10 @@ static void clear_root(void *root)
 
 static void add_map_roots(GArray *roots, const char *recording_path)
 {
-	g_autoptr(GString) path = g_string_new(recording_path);
+	g_autofree char *maps_folder = input_maps_folder(recording_path);
+	g_autofree char *folder = g_path_get_dirname(maps_folder);
 
-	while (path->len > 1 && path->str[path->len - 1] == '/')
-		g_string_truncate(path, path->len - 1);
-
-	g_autofree char *folder = g_path_get_dirname(path->str);
-
-	add_root(roots, IMAGE_ROOT_SORTED_MAPS, g_string_append(path, INPUT_MAPS_SUFFIX)->str);
+	add_root(roots, IMAGE_ROOT_SORTED_MAPS, maps_folder);
 	add_root(roots, IMAGE_ROOT_BESIDE, folder);
 }
 
@@ -194,6 +190,10 @@ static GArray *list_roots(const struct check_task_request *request)
 	for (size_t i = 0; i < policy->buildid_dirs->len; i++)
 		add_root(roots, IMAGE_ROOT_BUILDID_DIR, policy->buildid_dirs->pdata[i]);
 	add_root(roots, IMAGE_ROOT_BUILDID_DIR, request->user_buildid_dir);
+	/* AT_EACCESS counts the daemon's capabilities. */
+	if (reader_rights_are_unlimited(&request->input->rights) &&
+	    faccessat(AT_FDCWD, SETTINGS_HOST_CACHE, X_OK, AT_EACCESS) == 0)
+		add_root(roots, IMAGE_ROOT_BUILDID_DIR, SETTINGS_HOST_CACHE);
 	add_root(roots, IMAGE_ROOT_HOST, "/");
 	return roots;
 }

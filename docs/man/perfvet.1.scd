@@ -9,6 +9,7 @@ perfvet - tell which perf.data recordings can be trusted
 *perfvet check* [_OPTIONS_] _PATH_...++
 *perfvet watch* [_OPTIONS_]++
 *perfvet recheck* [_OPTIONS_] [_PATH_]...++
+*perfvet collect* [_OPTIONS_] _RECORDING_ *--into* _DIR_++
 *perfvet repair* [_OPTIONS_] _IN_ *-o* _OUT_++
 *perfvet report* [_OPTIONS_] [_FILE_]...++
 *perfvet list* [_OPTIONS_]++
@@ -72,6 +73,20 @@ come. Each _PATH_ is a recording or a folder in a spool; the default is all.
 *--missing-images*
 	Queue nothing, but list the build-ids that incomplete recordings lack, each
 	with the number of recordings and a path.
+
+## collect
+
+Saves what a recording of this host needs, while its processes still run. Each
+sampled binary is taken from its own process's root, even if it has been deleted
+or replaced. JIT maps and containers' names go into _RECORDING_.maps. It lists
+what it could not get, and then exits with 1.
+
+*--into* _DIR_
+	The build-id cache for the binaries, their debug files, the vDSO and
+	kallsyms. *check* reads it with *--buildid-dir*.
+
+*--max-size* _SIZE_
+	What the cache may hold (4G). The files that were needed longest ago go first.
 
 ## repair
 
@@ -145,7 +160,7 @@ Prints the settings in force as YAML: the defaults, the file, then the options.
 
 These override *perfvet.yaml*(5), which gives their defaults.
 
-## For check, watch, recheck, repair, list, explain and config
+## For check, watch, recheck, collect, repair, list, explain and config
 
 *--config* _FILE_
 	Read the settings there. _/dev/null_ gives the defaults.
@@ -242,6 +257,13 @@ _/var/spool/perfvet_
 
 _/var/lib/perfvet_
 	The daemon's ledger.
+
+_/etc/default/perfvet-record_
+	The settings of _perfvet-record.timer_, which records this host every hour.
+
+_/var/cache/perfvet_
+	The binaries that the timer has collected. Root's recordings are judged with
+	them.
 
 # EXAMPLES
 

@@ -27,6 +27,14 @@ run_make() {
 	cmp "$SOURCE/configs/perfvet.sysusers" usr/lib/sysusers.d/perfvet.conf
 	cmp "$SOURCE/configs/perfvet.tmpfiles" usr/lib/tmpfiles.d/perfvet.conf
 	cmp "$SOURCE/contrib/completion/perfvet.bash" usr/share/bash-completion/completions/perfvet
+	for unit in perfvet-record.{service,timer}; do
+		cmp "$SOURCE/contrib/record/$unit" "usr/lib/systemd/system/$unit"
+	done
+	[ -x usr/libexec/perfvet/perfvet-record ]
+	[ -f etc/default/perfvet-record ]
+	systemctl --root="$ROOT" preset perfvet.service perfvet-record.timer
+	[ "$(systemctl --root="$ROOT" is-enabled perfvet.service perfvet-record.timer | xargs)" = 'enabled disabled' ]
+	rm -r etc/systemd
 	diff -r "$SOURCE/include" usr/include
 	grep -q '^\.TH "perfvet" "1"' usr/share/man/man1/perfvet.1
 	grep -q '^\.TH "perfvet.yaml" "5"' usr/share/man/man5/perfvet.yaml.5
@@ -54,7 +62,7 @@ run_make() {
 
 @test "the unit follows the prefix, and names settings that are not in /etc" {
 	run_make install DESTDIR="$ROOT"
-	grep -qx 'ExecStart=/usr/local/bin/perfvet watch' "$ROOT"/usr/local/lib/systemd/system/*.service
+	grep -qx 'ExecStart=/usr/local/bin/perfvet watch' "$ROOT"/usr/local/lib/systemd/system/perfvet.service
 	[ -f "$ROOT/etc/perfvet/perfvet.yaml" ]
 
 	run -0 run_make install DESTDIR="$ROOT" PREFIX=/opt/pv
@@ -63,6 +71,11 @@ run_make() {
 	diff - <(grep '^Exec.*perfvet' "$ROOT/opt/pv/lib/systemd/system/perfvet.service") <<-EOT
 		ExecStart=/opt/pv/bin/perfvet watch --config /opt/pv/etc/perfvet/perfvet.yaml
 		ExecReload=/opt/pv/bin/perfvet config --verify --config /opt/pv/etc/perfvet/perfvet.yaml
+	EOT
+	diff - <(grep '^E.*=.*/' "$ROOT/opt/pv/lib/systemd/system/perfvet-record.service") <<-EOT
+		Environment=PERFVET=/opt/pv/bin/perfvet
+		EnvironmentFile=-/opt/pv/etc/default/perfvet-record
+		ExecStart=/opt/pv/libexec/perfvet/perfvet-record
 	EOT
 }
 

@@ -1,0 +1,71 @@
+#include "worker/collect_task.h"
+
+#include "collect/survey.h"
+#include "perfdata/build_id.h"
+#include "worker/wire.h"
+#include "worker/worker.h"
+
+struct survey_job {
+	struct recording_files files;
+	const char *this_host;
+};
+
+static json_object *run_survey(const void *argument, const struct worker_services *services)
+{
+	struct survey_job job = *(const struct survey_job *)argument;
+
+	job.files.scratch_fd = services->scratch_fd;
+	job.files.scratch_limit_bytes = services->scratch_limit_bytes;
+	AUTO(plan) plan = survey_run(&job.files, &services->roots, job.this_host);
+
+	return wire_encode(plan_members, plan);
+}
+
+static bool makes_sense(const struct plan *plan)
+{
+	for (size_t i = 0; i < plan->items->len; i++) {
+		const struct plan_item *item = plan->items->pdata[i];
+		g_autofree char *map_name = g_strdup_printf("perf-%s.map", item->id);
+
+		if (item->kind == ITEM_PERF_MAP ? !input_is_perf_map_name(map_name) || !item->source
+						: !build_id_parse(item->id).size)
+			return false;
+	}
+	return plan->manifest;
+}
+
+struct plan *collect_plan_in_worker(const struct input *input, const char *maps_folder,
+				    const char *cache, const struct worker_limits *limits)
+{
+	const struct image_root roots[SURVEY_ROOTS] = {
+		[SURVEY_ROOT_MAPS] = { IMAGE_ROOT_SORTED_MAPS, maps_folder },
+		[SURVEY_ROOT_CACHE] = { IMAGE_ROOT_BUILDID_DIR, cache },
+		[SURVEY_ROOT_LIVE] = { IMAGE_ROOT_LIVE, "/proc" },
+	};
+	const struct survey_job job = { input->files, g_get_host_name() };
+	g_autoptr(GArray) fds = input_fds(input);
+	struct plan *plan = plan_new();
+	AUTO(sandbox) sandbox = NULL;
+	json_object *answer = NULL;
+
+	if (sandbox_new(&sandbox, &plan->error) < 0)
+		return plan;
+
+	const struct worker_task task = {
+		.sandbox = sandbox,
+		.limits = *limits,
+		.fds = (const void *)fds->data,
+		.fd_count = fds->len,
+		.roots = roots,
+		.root_count = SURVEY_ROOTS,
+		.run = run_survey,
+		.argument = &job,
+	};
+
+	if (worker_call(&task, &answer, &plan->error) < 0)
+		return plan;
+	if ((wire_decode(plan_members, answer, plan) || !makes_sense(plan)) && !plan->error)
+		plan->error = g_strdup("the worker's answer makes no sense");
+	json_object_put(answer);
+	return plan;
+}
