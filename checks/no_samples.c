@@ -54,18 +54,23 @@ static const char *remedy_for_idle_target(const struct pv_recording *recording)
 	return "No process had the target loaded. Check its name, or record while the target runs.";
 }
 
-static const char *remedy_for_empty(const struct pv_recording *recording)
+static const char *remedy_for_empty(struct pv_run *run)
 {
+	const struct pv_recording *recording = pv_recording(run);
+
+	if (workload_never_started(run))
+		return NEVER_STARTED;
 	FOR_EACH_EVENT (event, recording) {
 		if (event->trace_format)
 			return "The tracer wrote nothing. Record while the program is busy, and "
 			       "check any address filter.";
-		if (is_timer(event))
-			return "Check that the program started and was busy, and record for "
-			       "longer.";
 		if (event->type == PERF_TYPE_TRACEPOINT)
 			return "The tracepoint never fired. Record while the program does what it "
 			       "watches, and check any filter.";
+		if (is_attached(run) && (is_timer(event) || event->type == PERF_TYPE_HARDWARE))
+			return "Record while the process is busy. " OLDER_CHILDREN;
+		if (is_timer(event))
+			return "Check that the program was busy, and record for longer.";
 	}
 	return NULL;
 }
@@ -110,7 +115,7 @@ static void report_empty(struct pv_run *run)
 		       .total = 1,
 		       .remedy.text = piece ? "This is one piece of perf record --switch-output. "
 					      "Use the others."
-					    : remedy_for_empty(recording)),
+					    : remedy_for_empty(run)),
 	       "the recording has no samples and no trace");
 }
 

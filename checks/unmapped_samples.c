@@ -69,18 +69,23 @@ static void on_record(struct pv_run *run, void *state, const struct pv_record *r
 				record->misc & PERF_RECORD_MISC_PROC_MAP_PARSE_TIMEOUT;
 }
 
-static const char *remedy_for_ips(const struct pv_run *run, const struct state *seen)
+static const char *remedy_for_ips(struct pv_run *run, const struct pv_location *first)
 {
+	const struct state *seen = pv_file_state(run);
+	const struct process_facts process = process_facts(run, first->pid);
+
 	if (seen->maps_timed_out)
 		return "This follows from the proc-map-timeout finding. Fix that first.";
 	if (seen->records_lost)
 		return "Mappings were probably among the lost records. Follow the remedy of the "
 		       "lost-records finding.";
-	FOR_EACH_EVENT (event, pv_recording(run))
-		if (event->enable_on_exec && !pv_recording(run)->system_wide)
-			return "perf started the program, so it should have seen each mapping. Use "
-			       "the file as perf wrote it, and check whether the program moves its "
-			       "code with mremap().";
+	/* Whoever may attach to a process may read its maps, but they end with its main thread. */
+	if (is_attached(run) && process.named && !process.program)
+		return "The process's main thread had exited before perf attached, and perf reads the "
+		       "mappings only through that one. Let perf start the program, or keep its main thread waiting.";
+	if (perf_starts_workload(run) && !pv_recording(run)->system_wide)
+		return "perf started the program, so it should have seen each mapping. Use the file as "
+		       "perf wrote it, and check whether the program moves its code with mremap().";
 	return NULL;
 }
 
@@ -121,7 +126,7 @@ static void finish(struct pv_run *run, void *state)
 				       warning_if(reaches(run, share.percent, "warning_percent") &&
 						  share.samples > 1),
 			       .tally = &seen->by_ip.tally, .total = total,
-			       .remedy.text = remedy_for_ips(run, pv_file_state(run))),
+			       .remedy.text = remedy_for_ips(run, seen->by_ip.tally.examples)),
 		       "<sample|samples> {lies|lie} outside every mapping%s",
 		       pv_share_text(run, share, seen->by_ip.tally.count, total));
 	else if (!reaches(run, 100 - pv_percent(seen->by_quipper.count, total),

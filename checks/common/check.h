@@ -12,6 +12,7 @@
 #include "../../daemon/base/search.h"
 #include "common/host.h"
 #include "common/remedy.h"
+#include "common/tasks.h"
 #include "common/tools.h"
 
 #define COUNT_OF(array) (sizeof(array) / sizeof(*(array)))
@@ -112,6 +113,37 @@ static inline bool asked_for_build_ids(const struct pv_run *run)
 			return true;
 	return false;
 }
+
+static inline bool perf_starts_workload(const struct pv_run *run)
+{
+	FOR_EACH_EVENT (event, pv_recording(run))
+		if (event->enable_on_exec)
+			return true;
+	return false;
+}
+
+/* With -p or -t. */
+static inline bool is_attached(const struct pv_run *run)
+{
+	return !perf_starts_workload(run) && !pv_recording(run)->system_wide &&
+	       recorder_of(run)->takes_perf_options && !pv_idle_samples(run);
+}
+
+#define OLDER_CHILDREN \
+	"perf record -p follows no child that was forked before it attached, so name a server's workers too: -p $(pgrep -d, NAME)."
+
+/* perf was to start a program, and got no further than trying. */
+static inline bool workload_never_started(const struct pv_run *run)
+{
+	FOR_EACH_IMAGE (image, pv_recording(run))
+		if (image->kind == PV_IMAGE_FILE)
+			return false;
+	return perf_starts_workload(run) && started_pid(run) == PV_UNKNOWN_ID &&
+	       !pv_recording(run)->totals.samples;
+}
+
+#define NEVER_STARTED \
+	"The workload never started: no exec was recorded. Check the command, and read what perf record printed."
 
 static inline bool is_kernel_code(const struct pv_image *image)
 {

@@ -20,4 +20,7 @@ enum fault_code fault_code_of(const struct pv_stack_fault *fault);
 const struct pv_runtime *process_runtime(const struct pv_run *run,
 					 const struct pv_mapping *mapping);
 
+/* The records of perf record -z are sound as far as they go, but their stream ends early. */
+bool compressed_tail_lost(const struct pv_run *run);
+
 #endif

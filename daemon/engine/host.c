@@ -14,3 +14,8 @@ const struct pv_runtime *process_runtime(const struct pv_run *run, const struct 
 {
 	return runtime_of_process(&run->examination->processes, mapping);
 }
+
+bool compressed_tail_lost(const struct pv_run *run)
+{
+	return run->examination->perfdata->compressed_tail_lost;
+}

@@ -5,6 +5,9 @@
 
 #include "perfdata/extent.h"
 
+/* Between two blocks, this is what zstd asks for next. */
+#define BLOCK_HEADER_BYTES 3
+
 void inflater_done(struct inflater *inflater)
 {
 	ZSTD_freeDStream(inflater->stream);
@@ -39,6 +42,7 @@ int inflater_fill(struct inflater *inflater, size_t size, const char **ret_reaso
 			*ret_reason = ZSTD_getErrorName(status);
 			return -EBADMSG;
 		}
+		inflater->inside_block = status != 0 && status != BLOCK_HEADER_BYTES;
 		inflater->start = 0;
 		inflater->end = output.pos;
 		inflater->unpacked_bytes += output.pos - kept;

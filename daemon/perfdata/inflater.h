@@ -10,6 +10,7 @@ struct inflater {
 	ZSTD_DStream *stream;
 	ZSTD_inBuffer input;
 	bool drained; /* zstd holds nothing back */
+	bool inside_block; /* the input so far ends in the middle of one */
 	uint8_t *bytes;
 	size_t start; /* of the bytes not yet consumed */
 	size_t end;

@@ -54,6 +54,7 @@ struct perfdata {
 	uint64_t recorded_at_usec;
 	bool android;
 	bool has_scheduler_counts; /* perf sched stats record wrote it */
+	bool compressed_tail_lost;
 	bool compressed_records;
 };
 

@@ -331,10 +331,13 @@ static int advance_segment(struct stream *stream)
 	if (r < 0)
 		return perfdata_read_failed(stream->perfdata, r);
 
-	if (stream->inflater.end > stream->inflater.start && !stream->compression_broken &&
-	    !end_is_reported(stream))
+	if ((stream->inflater.end > stream->inflater.start || stream->inflater.inside_block) &&
+	    !stream->compression_broken && !end_is_reported(stream)) {
 		report(stream, end_is_open(stream) ? PV_DAMAGE_CUT : PV_DAMAGE_COMPRESSION,
 		       stream->packed_offset, "the compressed data ends inside a record");
+		if (stream->first_pass)
+			stream->perfdata->compressed_tail_lost = true;
+	}
 	if (stream->joined->len > 0 && !stream->joined_delivered && end_is_reported(stream))
 		note_stop(stream, SEGMENT_CUT, stream->split_offset);
 	g_byte_array_set_size(stream->joined, 0);

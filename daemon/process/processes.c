@@ -7,6 +7,7 @@ void processes_init(struct processes *processes, struct perfdata *perfdata, stru
 		.images = images,
 		.changes = g_array_new(false, false, sizeof(struct space_change)),
 		.pokes = pokes_new(),
+		.tasks = g_array_new(false, false, sizeof(struct task)),
 		.attributes = g_array_new(false, false, sizeof(struct process_attribute)),
 		.jit_processes = g_new0(struct jit_process *, 1),
 		.kernel = space_new(0, NULL),
@@ -25,6 +26,7 @@ void processes_done(struct processes *processes)
 	process_table_done(&processes->table);
 	g_array_unref(processes->attributes);
 	threads_done(&processes->threads);
+	g_array_unref(processes->tasks);
 	g_array_unref(processes->pokes);
 	g_array_unref(processes->changes);
 }
@@ -133,6 +135,7 @@ void processes_replay(struct processes *processes)
 	if (!is_in_order(processes->changes))
 		g_array_sort(processes->changes, compare_changes);
 	pokes_sort(processes->pokes);
+	lifetimes_pair(processes->tasks);
 	threads_sort(&processes->threads);
 	for (size_t i = 0; i < processes->changes->len; i++)
 		apply(processes, &g_array_index(processes->changes, struct space_change, i));

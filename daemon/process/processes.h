@@ -7,6 +7,7 @@
 
 #include "binary/images.h"
 #include "perfdata/record.h"
+#include "process/lifetimes.h"
 #include "process/pokes.h"
 #include "process/process_table.h"
 #include "process/threads.h"
@@ -45,6 +46,7 @@ struct processes {
 	GArray *changes; /* struct space_change */
 	GArray *pokes;
 	struct threads threads;
+	GArray *tasks; /* see process/lifetimes.h */
 	GArray *attributes; /* struct process_attribute */
 	struct process_table table;
 	struct jit_process **jit_processes; /* see jit_process_of() */

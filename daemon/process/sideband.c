@@ -143,6 +143,19 @@ static void absorb_mapping(struct processes *processes, uint32_t type,
 	}
 }
 
+/* FORK and EXIT records have their own time, which is 0 in those that perf makes up. */
+static void absorb_task(struct processes *processes, uint32_t type, struct cursor body)
+{
+	struct task task = { .pid = cursor_u32(&body) };
+
+	task.parent_pid = cursor_u32(&body);
+	task.tid = cursor_u32(&body);
+	cursor_skip(&body, 4);
+	*(type == PERF_RECORD_FORK ? &task.start_time : &task.end_time) = cursor_u64(&body);
+	if (!body.overrun && (task.start_time || task.end_time))
+		g_array_append_val(processes->tasks, task);
+}
+
 static void absorb_fork(struct processes *processes, struct sideband_fields *fields)
 {
 	struct space_change *change = &fields->change;
@@ -252,6 +265,8 @@ int sideband_absorb(struct processes *processes, const struct record *record)
 		processes->timed = events_are_timed(&processes->perfdata->events);
 
 	fields = open_fields(processes, record);
+	if (record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_EXIT)
+		absorb_task(processes, record->type, fields.body);
 	if (record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2)
 		absorb_mapping(processes, record->type, &fields);
 	else if (record->type == PERF_RECORD_FORK)
@@ -273,7 +288,9 @@ int sideband_absorb(struct processes *processes, const struct record *record)
 		return problems_fail(&processes->perfdata->problems, -E2BIG,
 				     "past the limit on mappings, forks and patched bytes (%u)",
 				     LIMIT_PROCESS_RECORDS);
-	if (MAX(processes->threads.owners->len, processes->attributes->len) > LIMIT_PROCESS_RECORDS)
+	if (MAX(processes->threads.owners->len, processes->attributes->len) >
+		    LIMIT_PROCESS_RECORDS ||
+	    processes->tasks->len / 2 > LIMIT_PROCESS_RECORDS)
 		return problems_fail(&processes->perfdata->problems, -E2BIG,
 				     "past the limit on threads (%u)", LIMIT_PROCESS_RECORDS);
 	if (g_hash_table_size(processes->table.cgroups) > LIMIT_PROCESS_RECORDS)

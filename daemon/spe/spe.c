@@ -77,7 +77,7 @@ static bool has_one_process(struct spe_session *session)
 {
 	const GPtrArray *list = session->processes->table.list;
 
-	for (size_t i = 0; i < list->len; i++)
+	for (size_t i = 0; session->first_pid && i < list->len; i++)
 		note_process(session, ((const struct process *)list->pdata[i])->pid);
 	return session->first_pid && !session->has_other_pid;
 }

@@ -216,3 +216,22 @@ TEST(a_file_needs_events_only_for_the_kernels_records)
 	assert_sound(counts);
 	assert_string_equal(assert_only(samples, CHECK, PV_ERROR, 1)->cause, "header");
 }
+
+TEST(the_tail_that_perf_never_flushed_is_missed_even_between_two_records)
+{
+	AUTO(vet) vet = vet_new();
+	uint8_t plain[256] = { 0 };
+	uint8_t packed[512];
+
+	/* Each of these is a whole FINISHED_ROUND record. */
+	for (size_t at = 0; at < sizeof(plain); at += 8) {
+		plain[at] = REC_FINISHED_ROUND;
+		plain[at + 6] = 8;
+	}
+	rec_sample(vet->rec, .ip = 0x1000);
+	blob_bytes(rec_begin(vet->rec), packed,
+		   ZSTD_compress(packed, sizeof(packed), plain, sizeof(plain), 1) - 2);
+	rec_end(vet->rec, REC_COMPRESSED, 0);
+	vet_run(vet);
+	assert_remedy(vet, "malformed-file", "compression", "never wrote the end");
+}
