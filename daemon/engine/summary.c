@@ -24,7 +24,7 @@ static void describe_proof(const struct examination *examination, struct result 
 		if (!image->view.target || image->view.state == PV_IMAGE_OTHER_BUILD)
 			continue;
 		compared += held;
-		by_build_id += image->view.build_id ? verified - held : 0;
+		by_build_id += image_cache_id(image)->size ? verified - held : 0;
 	}
 	result->compared_percent = pv_percent(compared, examination->recording.addresses);
 	result->build_id_only_percent = pv_percent(by_build_id, examination->recording.addresses);

@@ -159,7 +159,8 @@ struct pv_image {
 	const char *found_build_id;
 	const char *missing_reason; /* why it is not PV_IMAGE_FOUND; else NULL */
 	bool from_kcore;
-	bool identity_confirmed; /* the file used has the recorded build-id */
+	bool identity_confirmed; /* the file used has the recorded build-id, or `collect` saved it
+				  */
 
 	/* Final when finish() runs. */
 	uint64_t samples; /* whose ip lies in it */

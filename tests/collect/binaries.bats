@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # perfvet collect saves the very binaries that live processes ran.
-# shellcheck disable=SC2154
+# shellcheck disable=SC2016,SC2030,SC2031,SC2034,SC2153,SC2154 # collect.bash shares the variables
 
 load collect
 
@@ -66,6 +66,25 @@ teardown() {
 	done
 }
 
+@test "root gets a deleted library from the process's memory" {
+	echo 'void work(void) { for (volatile int i = 0; i < 300000; i++); }' |
+		${CC:-cc} -shared -fPIC -o saved.so -xc -
+	cp saved.so libwork.so
+	${CC:-cc} -o app -xc - -L. -lwork -Wl,-rpath,"$PWD" <<-'END'
+		#include <stdio.h>
+		#include <unistd.h>
+		void work(void);
+		int main(void) { fopen("ready", "w"); for (alarm(120);; usleep(1000)) work(); }
+	END
+	start ./app
+	rm libwork.so
+	sample --no-buildid
+	collect 0
+	cache_has elf saved.so
+	perfvet 0 check --format json --buildid-dir cache perf.data
+	[[ $(query 'last | .compared_percent + .build_id_only_percent > 99') == true ]]
+}
+
 @test "once its process has ended, only the unchanged file will do" {
 	for program in cart bare-cart; do
 		rm -rf app cache perf.data.maps
@@ -87,7 +106,6 @@ teardown() {
 @test "a command that has ended is found in the root of the process that started it" {
 	mkdir hidden
 	mkfifo go
-	# shellcheck disable=SC2016 # the inner shell expands it
 	unshare --mount sh -c 'mount -t tmpfs tmpfs hidden && cp "$0" hidden/app && read -r _ <go &&
 		timeout 0.3 hidden/app ready; touch ended; read -r _ <go' "$MADE/cart" 3>&- &
 	PIDS+=($!)

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Containers' names get from the runtimes' files into the verdict. The files are in a private /var.
-# shellcheck disable=SC2154
+# shellcheck disable=SC2034,SC2154 # collect.bash shares the variables
 
 load collect
 
@@ -12,8 +12,8 @@ setup() {
 	collect_setup
 	namespace_setup
 	in_namespace mount -t tmpfs tmpfs /var/lib
-	CGROUPS=$(findmnt --noheadings --first-only --types cgroup2 --output TARGET) &&
-		[[ -w $CGROUPS ]] || skip 'no cgroup may be made here'
+	CGROUPS=$(findmnt --noheadings --first-only --types cgroup2 --output TARGET || true)
+	[[ -w $CGROUPS ]] || skip 'no cgroup may be made here'
 	OWN=perfvet-test-$$
 	AS=("${NAMESPACE[@]}")
 }
