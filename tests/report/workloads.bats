@@ -62,6 +62,9 @@ setup() {
 	same "$(answer "$ROWS" --by image fleet.jsonl)" \
 		'[["/libc",1,"clean",null,0],["/opt/billing",1,"bad",0,1],["/opt/mail",1,"clean",60,0],["/opt/search",1,"clean",96,0]]'
 
+	entries "$HOSTS"'summary("a"; 0) | host_with(99) | .images[0].build_id = "abcd"' >missing.jsonl
+	same "$(answer "($ROWS)[0]" --by image missing.jsonl)" '["/libc",1,"unverified",null,null]'
+
 	entries "$HOSTS"'summary("a"; 0) | host_with(0) | broken_billing({image: "/libc"})' >library.jsonl
 	same "$(answer "($ROWS)[:2]" --by image library.jsonl)" '[["/libc",1,"bad",null,1],["/opt/billing",1,"bad",0,0]]'
 

@@ -50,6 +50,16 @@ static void add_to_group(struct grouping *grouping, const struct recording *reco
 	}
 }
 
+static bool is_missing(const struct fleet *fleet, const struct recording *recording,
+		       const char *image)
+{
+	for (size_t i = 0; i < recording->build_count; i++)
+		if (!recording->builds[i].is_density &&
+		    pairs_at(&fleet->images, recording->builds[i].image)->value == image)
+			return true;
+	return false;
+}
+
 /* The figures of the workloads whose program the image is. No summary has those of a library. */
 static struct profile profile_of_program(struct fleet *fleet, const struct recording *recording,
 					 const char *image)
@@ -69,7 +79,10 @@ static struct profile profile_of_program(struct fleet *fleet, const struct recor
 	/* Only its own findings make a library suspect, if all of them are known. */
 	if (recording->lists_workloads && recording->awaited_findings == 0 &&
 	    library.status != STATUS_UNVERIFIED)
-		library.status = recording->reasons->count > 0 ? STATUS_UNVERIFIED : STATUS_CLEAN;
+		library.status =
+			recording->reasons->count > 0 || is_missing(fleet, recording, image)
+				? STATUS_UNVERIFIED
+				: STATUS_CLEAN;
 	return library;
 }
 
