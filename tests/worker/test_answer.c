@@ -24,7 +24,7 @@ static char *honest_answer(const char *message)
 		.examples = { { .known = PV_AT_ADDRESS, .address = PV_PLACEHOLDER_ADDRESS } },
 	};
 	*result_add_outcome(result) =
-		(struct check_outcome){ g_strdup("toy-shape"), OUTCOME_PASSED, NULL };
+		(struct check_outcome){ .check = g_strdup("toy-shape"), .outcome = OUTCOME_PASSED };
 	result_add_workload(result)->name = g_strdup("shop.service");
 
 	json_object *answer = result_encode(result);

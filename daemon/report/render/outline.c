@@ -278,8 +278,9 @@ static const char *density_of(struct draft *draft, json_object *build)
 	const double wanted = (double)entry_count(build, "wanted");
 
 	if (density >= wanted)
-		return wanted ? wording_printf(draft, " has %.0f of %.0f: enough", density, wanted)
-			      : "";
+		return wanted > 0
+			       ? wording_printf(draft, " has %.0f of %.0f: enough", density, wanted)
+			       : "";
 	return wording_printf(draft, " has %.3g of %.0f: needs %.1f times as many samples", density,
 			      wanted, wanted / density);
 }
