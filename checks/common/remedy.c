@@ -100,8 +100,8 @@ static const struct remedy_row rows[] = {
 
 	{ FLAW_FRAMELESS_CALLEE, IN_ANY, .remedy.text = FRAME_POINTERS OR_DWARF, DWARF },
 	{ FLAW_FRAMELESS_LEAF, IN(GO),
-	  .remedy.text = "Go gives small leaf functions no frame, and has no option to change "
-			 "that. Their time appears under their caller's caller." },
+	  .remedy.text = "Go gives small leaf functions and some assembly no frame, and has no "
+			 "option to change that. Their time appears under their caller's caller." },
 	{ FLAW_FRAMELESS_LEAF, IN(NATIVE),
 	  .remedy.text = "Make sure that every part of that file is compiled with "
 			 "-fno-omit-frame-pointer. Small leaf functions may get no frame even "
@@ -191,12 +191,12 @@ static const char *filled_in(struct pv_run *run, const char *text, const struct 
 
 	text = replaced(run, text, OR_DWARF,
 			instead ?: pv_text(run, " %s needs no frame pointers.", dwarf));
-	text = replaced(
-		run, text, USE_DWARF,
-		instead
-			?: pv_text(run,
-				   " %s needs no frame pointers, but writes about 40 times the bytes.",
-				   dwarf));
+	text = replaced(run, text, USE_DWARF,
+			instead
+				?: pv_text(run,
+					   " %s needs no frame pointers, but writes about 40 "
+					   "times the bytes.",
+					   dwarf));
 	text = replaced(run, text, FRAME_POINTERS, runtime->frame_pointer_remedy);
 	text = replaced(run, text, SYMBOLS, runtime->symbol_remedy);
 	return replaced(run, text, BUILD_ID,

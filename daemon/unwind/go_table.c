@@ -7,6 +7,9 @@
 
 #define MAGIC_GO_1_18 0xfffffff0
 #define MAGIC_GO_1_20 0xfffffff1
+/* After the magic: two zeros, the unit of instructions, and the size of a pointer. */
+#define X86_SIZES 0x08010000
+#define A64_SIZES 0x08040000
 #define INDEX_ENTRY_BYTES 8
 #define FLAGS_IN_GO_1_18 37
 #define FLAGS_IN_GO_1_20 41
@@ -48,20 +51,47 @@ static uint64_t find_text_start(const struct elf_file *file, uint64_t table_addr
 		       : 0;
 }
 
-struct go_table go_table_open(const struct elf_file *file)
+static bool starts_with_header(struct cursor bytes)
 {
-	struct go_table table = { .function_count = 0 };
+	const uint32_t magic = cursor_u32(&bytes);
+	const uint32_t sizes = cursor_u32(&bytes);
+
+	return (magic == MAGIC_GO_1_18 || magic == MAGIC_GO_1_20) &&
+	       (sizes == X86_SIZES || sizes == A64_SIZES);
+}
+
+/* Empty if there is none. The system's linker merges a PIE's table into other data. */
+static struct cursor find_table(const struct elf_file *file, uint64_t *ret_address)
+{
 	GElf_Shdr header;
 	Elf_Scn *section = elf_file_section(file, ".gopclntab", &header)
 				   ?: elf_file_section(file, ".data.rel.ro.gopclntab", &header);
-	const Elf_Data *data = section ? elf_rawdata(section, NULL) : NULL;
-	struct cursor fields;
+	const Elf_Data *data;
+	struct cursor bytes;
+
+	if (!section && elf_file_section(file, ".go.buildinfo", &header))
+		section = elf_file_section(file, ".data.rel.ro", &header);
+	data = section ? elf_rawdata(section, NULL) : NULL;
+	if (!data || !data->d_buf)
+		return (struct cursor){ .left = 0 };
+
+	bytes = (struct cursor){ .at = data->d_buf, .left = data->d_size };
+	while (bytes.left >= 8 && !starts_with_header(bytes))
+		cursor_skip(&bytes, 8);
+	*ret_address = header.sh_addr + (data->d_size - bytes.left);
+	return bytes;
+}
+
+struct go_table go_table_open(const struct elf_file *file)
+{
+	uint64_t address = 0;
+	struct go_table table = { .bytes = find_table(file, &address) };
+	struct cursor fields = table.bytes;
 	uint32_t magic;
 
-	if (!data || !data->d_buf)
+	if (!starts_with_header(fields))
 		return table;
 
-	fields = table.bytes = (struct cursor){ .at = data->d_buf, .left = data->d_size };
 	magic = cursor_u32(&fields);
 	table.flags_offset = magic == MAGIC_GO_1_18 ? FLAGS_IN_GO_1_18 : FLAGS_IN_GO_1_20;
 	table.instruction_unit = (uint8_t)(cursor_u32(&fields) >> 16);
@@ -74,9 +104,8 @@ struct go_table go_table_open(const struct elf_file *file)
 	table.functions_offset = cursor_u64(&fields);
 
 	if (!table.text_start)
-		table.text_start = find_text_start(file, header.sh_addr);
+		table.text_start = find_text_start(file, address);
 	if (fields.overrun || !table.text_start ||
-	    (magic != MAGIC_GO_1_18 && magic != MAGIC_GO_1_20) ||
 	    table.function_count >=
 		    cursor_from(&table, table.functions_offset, 0).left / INDEX_ENTRY_BYTES)
 		table.function_count = 0;

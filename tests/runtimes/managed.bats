@@ -36,6 +36,13 @@ JVM_MAP=(-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit)
 	summary '.status == "clean" and .named_percent > 95'
 }
 
+# About a tenth of Node's stacks break in a C library with no frame pointers, which may be a warning.
+healthy_node() {
+	jq -es 'all(.[]; .type != "finding" or .severity == "note" or .cause == "no-caller")' findings
+	summary '.complete and .named_percent > 95 and .rooted_percent > 75'
+	named_as_by_perf
+}
+
 @test "Node: --perf-basic-prof cures the names, and another run's map does not" {
 	need node
 	profile -- node "$PROGRAMS/work.js"
@@ -45,7 +52,7 @@ JVM_MAP=(-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit)
 	first=$PID
 
 	profile -- node --perf-basic-prof "$PROGRAMS/work.js"
-	healthy
+	healthy_node
 
 	cp "/tmp/perf-$PID.map" "perf-$first.map"
 	judge first.data
@@ -72,7 +79,7 @@ JVM_MAP=(-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit)
 	advises unnamed-samples/jitdump-not-injected 'perf inject --jit'
 	perf inject --jit -i perf.data -o injected.data
 	judge injected.data
-	healthy
+	healthy_node
 }
 
 @test "Node: as many DWARF stacks reach main as when perf unwinds them" {

@@ -20,6 +20,22 @@ FRAME_POINTERS=(-O2 -fno-omit-frame-pointer)
 	summary '.rooted_percent > 95'
 }
 
+@test "C: a static program's dumps are a warning just if perf loses them, and an index cures that" {
+	cc -O2 -static "$PROGRAMS/work.c" -o work
+	profile --call-graph dwarf -- ./work
+	summary '.rooted_percent > 95'
+	if rooted_as_by_perf ' main$'; then
+		silent callchain-broken
+	else
+		advises callchain-broken/no-table-index -Wl,--eh-frame-hdr
+	fi
+
+	cc -O2 -static -Wl,--eh-frame-hdr "$PROGRAMS/work.c" -o work
+	profile --call-graph dwarf -- ./work
+	healthy
+	rooted_as_by_perf ' main$'
+}
+
 @test "C: a debug file names a stripped binary, by its link or by its build-id" {
 	cc -g "${FRAME_POINTERS[@]}" "$PROGRAMS/work.c" -o work
 	objcopy --only-keep-debug work work.debug
@@ -119,6 +135,21 @@ FRAME_POINTERS=(-O2 -fno-omit-frame-pointer)
 	profile -- ./work
 	healthy
 	silent build-id-missing
+}
+
+@test "Go: dumps stop where it calls C, and frame pointers in the C code cure that" {
+	need go
+	CC=cc CGO_ENABLED=1 go build -o work "$PROGRAMS/cgo.go"
+	profile --call-graph dwarf -- ./work
+	advises callchain-broken/stack-switch '--call-graph fp'
+	profile -- ./work
+	advises callchain-broken CGO_CFLAGS
+
+	CC=cc CGO_ENABLED=1 CGO_CFLAGS='-O2 -fno-omit-frame-pointer' go build -o work "$PROGRAMS/cgo.go"
+	profile -- ./work
+	summary '.rooted_percent > 95'
+	jq -es 'all(.[]; .remedy // "" | contains("CGO_CFLAGS") | not)' findings
+	perf script -F ip,sym | grep -c ' work$'
 }
 
 @test "Go: stacks reach their goroutine's start, stripped or not, and with cgo's linker" {

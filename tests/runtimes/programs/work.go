@@ -2,8 +2,8 @@
 package main
 
 import (
-	"crypto/sha256"
 	"encoding/json"
+	"hash/crc32"
 	"sync"
 	"time"
 )
@@ -28,7 +28,7 @@ func main() {
 			defer group.Done()
 			for start := time.Now(); time.Since(start) < time.Second; {
 				text, _ := json.Marshal(grow(9))
-				sha256.Sum256(text)
+				crc32.ChecksumIEEE(text)
 			}
 		}()
 	}
