@@ -229,7 +229,8 @@ bool drop_is_real(const struct slices *slices, const GArray *members,
 	const struct split splits[] = { changepoint_split(series, true),
 					changepoint_split(series, false) };
 
-	if (fmax(split_fall(splits[0]), split_fall(splits[1])) < LEAST_FALL_POINTS)
+	if (split_fall(splits[0]) < LEAST_WINDOW_FALL_POINTS &&
+	    split_fall(splits[1]) < LEAST_FALL_POINTS)
 		return false;
 
 	g_autoptr(GArray) recordings = recordings_of(slices, members);
