@@ -22,6 +22,7 @@ struct slot {
 struct batch {
 	const struct settings *settings;
 	const GArray *input_paths;
+	const struct fold_request *fold;
 	sd_event *event;
 	struct sandbox *sandbox;
 	char *user_buildid_dir;
@@ -120,6 +121,7 @@ static void start(struct slot *slot, unsigned idle_cores)
 		.path = g_str_equal(slot->input_path->path, "-") ? NULL : slot->input_path->path,
 		.idle_cores = idle_cores,
 		.user_buildid_dir = batch->user_buildid_dir,
+		.fold = batch->fold,
 		.done = on_done,
 		.progress = on_progress,
 		.context = slot,
@@ -173,6 +175,7 @@ static int wait_for_workers(struct batch *batch, const struct slot *first, char 
 }
 
 int batch_run(const struct settings *settings, const GArray *input_paths,
+	      const struct fold_request *fold,
 	      int (*take)(void *context, const struct batch_outcome *outcome), void *context,
 	      char **ret_error)
 {
@@ -186,6 +189,7 @@ int batch_run(const struct settings *settings, const GArray *input_paths,
 
 	batch->settings = settings;
 	batch->input_paths = input_paths;
+	batch->fold = fold;
 	batch->user_buildid_dir = g_build_filename(g_get_home_dir(), ".debug", NULL);
 	progress_init(&batch->progress);
 	r = sandbox_new(&batch->sandbox, ret_error);

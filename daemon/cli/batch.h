@@ -4,6 +4,7 @@
 
 #include "cli/paths.h"
 #include "config/settings.h"
+#include "engine/engine.h"
 #include "verdict/verdict.h"
 
 /* Borrowed until the callback returns. */
@@ -17,9 +18,10 @@ struct batch_outcome {
 
 /*
  * `input_paths` holds struct input_path. A negative errno from `take` ends the batch and is
- * returned with no error text.
+ * returned with no error text. `fold` is NULL unless there is only one path.
  */
 int batch_run(const struct settings *settings, const GArray *input_paths,
+	      const struct fold_request *fold,
 	      int (*take)(void *context, const struct batch_outcome *outcome), void *context,
 	      char **ret_error);
 

@@ -146,7 +146,7 @@ enum exit_status check_paths(const struct settings *settings, struct check_manne
 	g_autofree bool *fruitful = g_new0(bool, count);
 	g_autofree char *error = NULL;
 	struct check_run run = { .manner = manner, .fruitful = fruitful };
-	const int r = batch_run(settings, input_paths, take, &run, &error);
+	const int r = batch_run(settings, input_paths, NULL, take, &run, &error);
 
 	if (r < 0) {
 		log_line("%s%s",

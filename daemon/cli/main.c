@@ -15,6 +15,7 @@ static const struct verb {
 	const char *about;
 } verbs[] = {
 	{ "check", verb_check, "judge recordings, and print what is wrong with them" },
+	{ "stacks", verb_stacks, "print a recording's call stacks for a flame graph" },
 	{ "watch", verb_watch, "judge every recording that arrives in a spool" },
 	{ "recheck", verb_recheck, "have the daemon judge recordings again" },
 	{ "collect", verb_collect, "save the binaries and maps that a fresh recording needs" },

@@ -17,6 +17,7 @@ enum exit_status verb_list(int argc, char **argv);
 enum exit_status verb_recheck(int argc, char **argv);
 enum exit_status verb_repair(int argc, char **argv);
 enum exit_status verb_report(int argc, char **argv);
+enum exit_status verb_stacks(int argc, char **argv);
 enum exit_status verb_watch(int argc, char **argv);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/transient.h"
 #include "engine/first_pass.h"
+#include "engine/fold.h"
 #include "engine/naming.h"
 #include "engine/records.h"
 #include "engine/run.h"
@@ -121,6 +122,8 @@ static int run_checks(struct examination *examination)
 		examination->file_stacks =
 			&workloads_at(workloads, WORKLOAD_FIRST_JUDGED)->scope.stacks;
 
+	if (examination->job->fold)
+		examination->folding = folding_new(&examination->stacks);
 	runs_start(examination);
 	records_show_collected(examination);
 	r = samples_examine(examination);
@@ -129,9 +132,11 @@ static int run_checks(struct examination *examination)
 	if (r == 0) {
 		show_damage(examination);
 		finish_checks(examination);
+		r = examination->folding ? fold_write(examination) : 0;
 	}
 	g_ptr_array_unref(examination->shown_images);
 	scope_done(&examination->file);
+	folding_free(examination->folding);
 	stack_judge_done(&examination->stacks);
 	return r;
 }

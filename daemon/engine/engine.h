@@ -19,6 +19,11 @@ struct engine_check {
 	GHashTable *options;
 };
 
+struct fold_request {
+	const char *event; /* a name or a glob; NULL for the one with the most samples */
+	int fd; /* an empty file, that gets the folded stacks */
+};
+
 struct engine_job {
 	struct recording_files files;
 	const char *path; /* for the commands in remedies; NULL for a stream */
@@ -39,6 +44,7 @@ struct engine_job {
 	void (*progress)(void *context, double fraction);
 	void *progress_context;
 	const struct trace_probe *trace_probe; /* optional; see trace/observer.h */
+	const struct fold_request *fold; /* optional */
 };
 
 /* Never NULL; the caller frees it. */

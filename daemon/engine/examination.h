@@ -21,6 +21,7 @@ struct examination {
 	struct chunk_index chunks; /* empty unless the job has threads */
 	struct pv_spe_totals spe;
 	struct density *density; /* NULL unless the consumer is a converter */
+	struct folding *folding; /* NULL unless the job asks for folded stacks */
 
 	/* While the checks run. */
 	struct stack_judge stacks;

@@ -2,6 +2,7 @@
 
 #include "binary/image_finder.h"
 #include "branches/density.h"
+#include "engine/fold.h"
 #include "engine/naming.h"
 #include "engine/records.h"
 #include "engine/run.h"
@@ -73,11 +74,14 @@ void sample_pass_take_resolved(struct sample_pass *pass, struct resolved_sample 
 		branch_walk(&pass->resolver.walker, sample, viewpoint, counts);
 	if (examination->density && viewpoint)
 		density_add(examination->density, view, viewpoint);
+	stack_judge_clear_trail(&examination->stacks);
 	/* An opcode that was compared is better evidence than where the sample lies. */
 	if (!(view->operation && examine_operation(pass, view, counts)) && viewpoint)
 		stack_judge_sample(&examination->stacks, &scope->stacks, sample, viewpoint);
 	scope_show_sample(&examination->file, view);
 	scope_show_sample(scope, view);
+	if (examination->folding)
+		fold_sample(examination, resolved);
 	examination->viewpoint = NULL;
 }
 
@@ -96,7 +100,10 @@ static void take_deferred_chain(struct examination *examination, const struct re
 	const struct owner *owner =
 		owners_of_process(&examination->workloads.owners, viewpoint.process);
 
+	stack_judge_clear_trail(&examination->stacks);
 	stack_judge_deferred(&examination->stacks, &owner->workload->scope.stacks, record);
+	if (examination->folding)
+		folding_add_deferred_chain(examination->folding, record);
 }
 
 void sample_pass_take_record(struct sample_pass *pass, const struct record *record)

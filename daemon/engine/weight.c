@@ -1,4 +1,6 @@
 /* The host's side of <perfvet/weight.h>. */
+#include "engine/weight.h"
+
 #include <math.h>
 
 #include "engine/run.h"
@@ -32,7 +34,7 @@ struct profile {
  * perf opens an event once for each kind of core. A generic one then has the PMU in the high half
  * of its config, and any other is named PMU/EVENT/.
  */
-static bool is_same_on_other_pmu(const struct pv_event *one, const struct pv_event *other)
+bool is_same_on_other_pmu(const struct pv_event *one, const struct pv_event *other)
 {
 	if (one->exclude_user != other->exclude_user ||
 	    one->exclude_kernel != other->exclude_kernel)

@@ -121,6 +121,7 @@ static void parse_callchain(struct cursor *body, struct sample *sample)
 	/* What follows this marker is a cookie, not an address. */
 	if (count >= 2 && sample->frames[count - 2] == CONTEXT_USER_DEFERRED) {
 		sample->view.frame_count -= 2;
+		sample->deferral_cookie = sample->frames[count - 1];
 		sample->view.user_frames_deferred = true;
 	}
 }

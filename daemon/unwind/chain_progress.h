@@ -9,6 +9,7 @@
  * whatever the kernel found where a register that held other data pointed.
  */
 struct chain_progress {
+	struct stack_trail *trail; /* the walk's */
 	size_t frame_count;
 	bool all_frames_linked; /* each had set up the frame pointer, so the next is its caller */
 	bool crossed_unknown_code; /* a caller may be missing where no table tells */
@@ -30,8 +31,11 @@ struct chain_progress {
 };
 
 /* Member by member, since clearing all of it at once takes as long as passing several frames. */
-static inline void chain_progress_init(struct chain_progress *progress)
+static inline void chain_progress_init(struct chain_progress *progress, struct stack_trail *trail)
 {
+	progress->trail = trail;
+	if (trail)
+		trail->count = 0;
 	progress->frame_count = 0;
 	progress->all_frames_linked = progress->next_tests_binary = true;
 	progress->crossed_unknown_code = progress->ends_in_garbage = false;
@@ -66,6 +70,8 @@ static inline void chain_progress_add_frame(struct chain_progress *progress,
 	progress->callee_use = progress->last_use;
 	progress->last = *frame;
 	progress->last_use = use;
+	stack_trail_add(progress->trail, frame,
+			use == FRAME_POINTER_UNTOUCHED || use == FRAME_POINTER_REUSED);
 	if (G_LIKELY(use == FRAME_POINTER_SET))
 		return;
 
@@ -92,6 +98,7 @@ static inline bool chain_progress_hides_caller(const struct chain_progress *prog
 static inline void chain_progress_add_garbage(struct chain_progress *progress,
 					      const struct stack_frame *garbage)
 {
+	stack_trail_add_gap(progress->trail);
 	progress->next_tests_binary &= garbage->mapping != NULL;
 	progress->all_frames_linked = progress->next_is_exact = false;
 	progress->crossed_unknown_code = progress->ends_in_garbage = true;

@@ -70,14 +70,16 @@ static struct stack_diagnosis judge_unwound_chain(struct stack_walk *walk,
 {
 	struct chain_progress progress;
 
-	chain_progress_init(&progress);
+	chain_progress_init(&progress, walk->trail);
 	for (size_t i = 0; i < chain->count; i++) {
 		const struct stack_frame frame = stack_walk_frame(walk, chain->frames[i], true);
 
-		if (frame.site->outermost)
+		if (stack_walk_ends_at(walk, &frame))
 			return (struct stack_diagnosis){ .state = PV_STACK_ROOTED };
 		if (frame.mapping || i == 0)
 			chain_progress_add_frame(&progress, &frame, FRAME_POINTER_UNKNOWN);
+		else
+			stack_trail_add_gap(walk->trail);
 	}
 	if (chain->limit_reached && !chain->limit_unknown)
 		return stack_walk_diagnose(walk, PV_STACK_CUT, chain->limit_reached,
@@ -109,7 +111,8 @@ static size_t add_familiar_frames(struct stack_walk *walk, const struct frame_po
 		if (!site->described || !site->counted || site->fit != SITE_FITS ||
 		    site->frame_pointer != FRAME_POINTER_SET || site->outermost || site->interrupts)
 			break;
-		progress->last.site = site;
+		progress->last.site = frame.site = site;
+		stack_trail_add(walk->trail, &frame, false);
 	}
 	if (end == first)
 		return first;
@@ -130,7 +133,7 @@ static bool add_leaf(struct stack_walk *walk, const struct frame_pointer_chain *
 	const struct stack_frame leaf = stack_walk_frame(walk, chain->frames[0], true);
 	struct stack_frame caller;
 
-	if (leaf.site->outermost)
+	if (stack_walk_ends_at(walk, &leaf))
 		return true;
 	if (!caller_is_in_link_register(chain, &leaf)) {
 		if (link_register_differs_from_chain(chain) &&
@@ -150,7 +153,7 @@ static bool add_leaf(struct stack_walk *walk, const struct frame_pointer_chain *
 		chain_progress_add_gap(progress, &leaf, PV_CAUSE_SIGNED_LINK_REGISTER);
 	if (!stack_frame_is_plausible(&caller))
 		chain_progress_add_garbage(progress, &caller);
-	else if (caller.site->outermost)
+	else if (stack_walk_ends_at(walk, &caller))
 		return true;
 	else
 		chain_progress_add_frame(progress, &caller, caller.site->frame_pointer);
@@ -171,7 +174,7 @@ struct stack_diagnosis frame_pointers_judge(struct stack_walk *walk,
 
 	if (chain->unwound)
 		return judge_unwound_chain(walk, chain);
-	chain_progress_init(&progress);
+	chain_progress_init(&progress, walk->trail);
 	if (add_leaf(walk, chain, &progress))
 		return chain_ends_at_main(walk, &progress);
 
@@ -197,10 +200,10 @@ struct stack_diagnosis frame_pointers_judge(struct stack_walk *walk,
 		    (frame.site->fit == SITE_FITS || (!plausible && has_caller(walk, chain, i))))
 			stack_walk_test_binary(walk, &frame);
 
-		if (believed && frame.site->outermost == OUTERMOST_MAIN)
-			return chain_ends_at_main(walk, &progress);
-		if (believed && frame.site->outermost == OUTERMOST_STARTUP)
-			return chain_ends_at_startup_code(walk, &progress);
+		if (believed && stack_walk_ends_at(walk, &frame))
+			return frame.site->outermost == OUTERMOST_MAIN
+				       ? chain_ends_at_main(walk, &progress)
+				       : chain_ends_at_startup_code(walk, &progress);
 		if (stack_frame_is_in_missing_c_library(&frame) &&
 		    is_missing_startup_code(walk, chain, i, &progress))
 			return chain_ends_at_missing_startup_code(walk, &progress);

@@ -29,6 +29,7 @@ void frame_sites_done(struct frame_sites *sites)
 
 		if (binary && binary->has_tables) {
 			thread_starts_free(binary->thread_starts);
+			g_clear_pointer(&binary->exits, g_hash_table_unref);
 			frame_tables_done(&binary->tables);
 		}
 		g_free(binary);

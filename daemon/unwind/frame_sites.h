@@ -16,10 +16,11 @@ struct sampled_binary {
 	struct image *image;
 	struct elf_file *file; /* the image's, or the other build that was found in its place */
 	bool describes_frames; /* the file was taken for the one that ran when stacks were judged */
-	bool has_tables; /* frame_tables_support() holds; if not, the next three are unset */
+	bool has_tables; /* frame_tables_support() holds; if not, the next four are unset */
 	struct frame_tables tables;
 	struct startup_code startup;
 	struct thread_starts *thread_starts; /* NULL until they are needed */
+	GHashTable *exits; /* likewise; see call_graph.c */
 	struct sample_fit fit;
 	int64_t framed_callers; /* distinct return addresses with a frame pointer, less those
 				   without */

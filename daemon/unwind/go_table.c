@@ -185,6 +185,7 @@ bool go_table_find(const struct go_table *table, uint64_t address, struct go_fun
 	cursor_skip(&fields, 8);
 	*ret = (struct go_function){
 		.bounds = { function_start(table, started - 1), function_start(table, started) },
+		.name = name,
 		.outermost = is_named(name, outermost),
 		.writes_stack_pointer = cfi_take_byte(&flags) & FLAG_SPWRITE,
 		.injected = is_named(name, injected),

@@ -20,6 +20,7 @@ struct go_table {
 
 struct go_function {
 	struct function_bounds bounds;
+	struct cursor name; /* it ends with a NUL, unless the table is damaged */
 	int32_t frame_bytes; /* how far the stack pointer has moved down at the address asked for */
 	bool outermost; /* the runtime starts a goroutine's or a thread's stack with it */
 	bool writes_stack_pointer; /* in a way that the table cannot describe */

@@ -188,12 +188,13 @@ static struct stack_diagnosis unwind(struct stack_walk *walk, struct dump_unwind
 	const uint64_t *pc = &unwinder->registers.values[program_counter_of(unwinder->isa)];
 	struct stack_frame frame = *leaf;
 
-	for (size_t depth = 0; depth < MOST_FRAMES && !frame.site->outermost; depth++) {
+	for (size_t depth = 0; depth < MOST_FRAMES && !stack_walk_ends_at(walk, &frame); depth++) {
 		const struct unwind_rule *rule = frame.site->rule;
 		const bool exact = rule && (rule->signal_frame || frame.site->interrupts);
 		enum pv_stack_cause cause;
 		struct stack_frame caller;
 
+		stack_trail_add(walk->trail, &frame, false);
 		if (!rule && (cause = stack_walk_why_unknown(walk, &frame)))
 			return stack_walk_diagnose(walk, PV_STACK_UNKNOWN, cause, &frame);
 		if ((cause = why_cut_at(unwinder, &frame)))
@@ -236,7 +237,8 @@ struct stack_diagnosis stack_dump_judge(struct stack_walk *walk, const struct sa
 	pc = user_register(&unwinder.registers, program_counter_of(isa));
 	unwinder.start = user_register(&unwinder.registers, stack_pointer_of(isa));
 	leaf = stack_walk_frame(walk, pc ?: sample->view.ip, true);
-	if (!pc || !unwinder.start)
-		return stack_walk_diagnose(walk, PV_STACK_UNKNOWN, PV_CAUSE_OTHER_MACHINE, &leaf);
-	return unwind(walk, &unwinder, &leaf);
+	if (pc && unwinder.start)
+		return unwind(walk, &unwinder, &leaf);
+	stack_trail_add(walk->trail, &leaf, false);
+	return stack_walk_diagnose(walk, PV_STACK_UNKNOWN, PV_CAUSE_OTHER_MACHINE, &leaf);
 }

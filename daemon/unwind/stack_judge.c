@@ -6,8 +6,6 @@
 #include "unwind/perf_unwinder.h"
 #include "unwind/stack_dump.h"
 
-/* kernel.perf_event_max_stack unless it was changed, and the most that perf shows unasked. */
-#define DEFAULT_MAX_STACK 127
 #define DEFERRED_MAX_STACK 510
 
 static enum isa isa_of_registers(const struct images *images)
@@ -36,6 +34,13 @@ void stack_judge_done(struct stack_judge *judge)
 	frame_sites_done(&judge->sites);
 	g_array_unref(judge->deferred_frames);
 	g_hash_table_unref(judge->waiting);
+	g_free(judge->trail);
+}
+
+void stack_judge_keep_trail(struct stack_judge *judge)
+{
+	if (!judge->trail)
+		judge->trail = g_new0(struct stack_trail, 1);
 }
 
 /* Member by member, which is much faster than clearing the whole structure. */
@@ -52,13 +57,14 @@ static inline void start_walk(struct stack_judge *judge, const struct pv_sample 
 	ret->leaf_in = ret->misfit_in = NULL;
 	ret->perf_unwinder = judge->perf_unwinder;
 	ret->misread_cause = PV_CAUSE_NONE;
+	ret->trail = judge->trail;
 }
 
 /* The kernel's frames come first, and count towards the same limit. */
 static struct frame_pointer_chain user_chain_of(const struct pv_sample *sample)
 {
 	struct frame_pointer_chain chain = { .count = 0 };
-	const size_t limit = sample->event->sample_max_stack ?: DEFAULT_MAX_STACK;
+	const size_t limit = stack_depth_limit(sample->event);
 	size_t kernel_depth = 0;
 	size_t first = 0;
 
@@ -81,8 +87,11 @@ static struct stack_diagnosis judge_recorded_calls(struct stack_walk *walk)
 	const struct pv_sample *sample = walk->sample;
 	struct stack_frame frame = stack_walk_frame(walk, sample->ip, true);
 
-	for (size_t i = 0; i < sample->branch_count && !frame.site->outermost; i++)
+	for (size_t i = 0; i < sample->branch_count && !frame.site->outermost; i++) {
+		stack_trail_add(walk->trail, &frame, false);
 		frame = stack_walk_frame(walk, sample->branches[i].from, true);
+	}
+	stack_trail_add(walk->trail, &frame, false);
 	if (frame.site->outermost)
 		return (struct stack_diagnosis){ .state = PV_STACK_WHOLE };
 	return stack_walk_give_up(walk, &frame);
@@ -96,6 +105,7 @@ static struct stack_diagnosis judge_dump(const struct stack_judge *judge, struct
 	if (judge->isa != ISA_UNKNOWN)
 		return stack_dump_judge(walk, sample, judge->isa);
 	leaf = stack_walk_frame(walk, sample->view.ip, true);
+	stack_trail_add(walk->trail, &leaf, false);
 	return stack_walk_diagnose(walk, PV_STACK_UNKNOWN, PV_CAUSE_OTHER_MACHINE, &leaf);
 }
 
@@ -170,6 +180,8 @@ static bool misreading_is_worse(const struct stack_walk *walk,
 static void add_stack(struct stack_judge *judge, struct stack_totals *totals,
 		      struct stack_walk *walk, struct stack_diagnosis *diagnosis, uint64_t count)
 {
+	if (walk->trail && walk->trail->count)
+		stack_trail_finish(walk, diagnosis);
 	if (diagnosis->state == PV_STACK_NONE || !walk->in_target)
 		return;
 	if (misreading_is_worse(walk, diagnosis))

@@ -14,11 +14,29 @@ struct stack_judge {
 
 	GHashTable *waiting; /* by thread: how many samples await its next deferred chain */
 	GArray *deferred_frames;
+	struct stack_trail *trail; /* of the latest stack; NULL unless it is asked for */
 };
+
+/* kernel.perf_event_max_stack unless it was changed, and the most that perf shows unasked. */
+#define DEFAULT_MAX_STACK 127
+
+static inline size_t stack_depth_limit(const struct pv_event *event)
+{
+	return event->sample_max_stack ?: DEFAULT_MAX_STACK;
+}
 
 /* After the first pass. */
 void stack_judge_init(struct stack_judge *judge, const struct processes *processes);
 void stack_judge_done(struct stack_judge *judge);
+
+void stack_judge_keep_trail(struct stack_judge *judge);
+
+/* Before each sample and deferred chain, even one that the judge will not see. */
+static inline void stack_judge_clear_trail(struct stack_judge *judge)
+{
+	if (judge->trail)
+		judge->trail->count = 0;
+}
 
 /*
  * For each sample in order, once its mapping has been found from that viewpoint. Sets its

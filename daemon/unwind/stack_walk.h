@@ -4,7 +4,7 @@
 
 #include <perfvet/callstack.h>
 
-#include "unwind/frame_sites.h"
+#include "unwind/stack_trail.h"
 
 struct stack_diagnosis {
 	enum pv_stack_state state;
@@ -36,6 +36,7 @@ struct stack_walk {
 	enum perf_unwinder perf_unwinder;
 	enum pv_stack_cause misread_cause; /* why perf will not show the stack as it is; or none */
 	struct stack_frame misread_at; /* only with such a cause */
+	struct stack_trail *trail; /* that gets the frames; or NULL */
 };
 
 static inline const struct pv_mapping *stack_walk_mapping(struct stack_walk *walk, uint64_t address)
@@ -67,6 +68,14 @@ stack_walk_frame(struct stack_walk *walk, uint64_t address, bool exact)
 	if (G_UNLIKELY(frame.site->fit > SITE_FITS) && !walk->misfit_in)
 		walk->misfit_in = frame.binary;
 	return frame;
+}
+
+/* Whether a frame that is believed is the outermost that matters. If so, it ends the trail. */
+static inline bool stack_walk_ends_at(struct stack_walk *walk, const struct stack_frame *frame)
+{
+	if (frame->site->outermost)
+		stack_trail_add(walk->trail, frame, false);
+	return frame->site->outermost;
 }
 
 static inline bool stack_frame_is_in_go_program(const struct stack_frame *frame)

@@ -104,7 +104,10 @@ static json_object *check_in_worker(const void *argument, const struct worker_se
 		.threads = services->threads,
 		.checks = (const void *)checks->data,
 		.check_count = checks->len,
-		.consumer = policy->consumer,
+		/* A converter's view has no names and no workloads. */
+		.consumer = job->request->fold ? policy->consumer & PV_FOR_FLAMEGRAPH
+					       : policy->consumer,
+		.fold = job->request->fold,
 		.workloads = policy->workloads->len ? (const char *const *)policy->workloads->pdata
 						    : NULL,
 		.targets =
@@ -273,6 +276,8 @@ int check_task_start(sd_event *event, const struct check_task_request *request,
 		return r;
 	g_array_append_vals(fds, request->input->files.other_archive_fds,
 			    (unsigned)request->input->files.other_archive_count);
+	if (request->fold)
+		g_array_append_vals(fds, &request->fold->fd, 1);
 	for (size_t i = 0; i < plugins->len; i++)
 		g_array_append_val(fds, g_array_index(plugins, struct open_plugin, i).fd);
 

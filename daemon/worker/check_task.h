@@ -34,6 +34,7 @@ struct check_task_request {
 	unsigned idle_cores; /* besides its own, that a large recording may be split between */
 	enum integrity required_integrity; /* as in struct engine_job */
 	const char *user_buildid_dir; /* tried after the policy's, such as ~/.debug; or NULL */
+	const struct fold_request *fold; /* optional */
 
 	/* Called once, from the loop. It may free the task. */
 	void (*done)(void *context, const struct check_task_report *report);

@@ -7,6 +7,7 @@ perfvet - tell which perf.data recordings can be trusted
 # SYNOPSIS
 
 *perfvet check* [_OPTIONS_] _PATH_...++
+*perfvet stacks* [_OPTIONS_] _RECORDING_++
 *perfvet watch* [_OPTIONS_]++
 *perfvet recheck* [_OPTIONS_] [_PATH_]...++
 *perfvet collect* [_OPTIONS_] _RECORDING_ *--into* _DIR_++
@@ -52,6 +53,16 @@ Judges files, directory recordings, folders of them, or *-* for standard input.
 
 *-0*, *--null*
 	End those paths with NUL, for *xargs -0*.
+
+## stacks
+
+Unwinds the call stacks of a recording, and prints them folded, as flame-graph
+tools read them. *[cut in* _IMAGE_*]* marks lost callers, *[missing caller]* a
+gap, and *[unverified]* a stack that may not be complete. It exits with 1 if the
+recording has an error, and with 2 if there is nothing to print.
+
+*-e*, *--event* _NAME_
+	The event to show. The default is the one with the most samples.
 
 ## watch
 
@@ -160,7 +171,7 @@ Prints the settings in force as YAML: the defaults, the file, then the options.
 
 These override *perfvet.yaml*(5), which gives their defaults.
 
-## For check, watch, recheck, collect, repair, list, explain and config
+## For check, stacks, watch, recheck, collect, repair, list, explain and config
 
 *--config* _FILE_
 	Read the settings there. _/dev/null_ gives the defaults.
@@ -168,7 +179,7 @@ These override *perfvet.yaml*(5), which gives their defaults.
 *--plugin* _FILE.so_
 	Load more checks. Repeatable.
 
-## For check, watch, repair, list and config
+## For check, stacks, watch, repair, list and config
 
 *--binary* _FILE_
 	The file that the converter will get. It becomes the target. Repeatable.

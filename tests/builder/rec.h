@@ -272,6 +272,7 @@ uint64_t rec_ksymbol(struct rec *rec, const char *name, uint64_t start, uint32_t
 uint64_t rec_text_poke(struct rec *rec, uint64_t address, const char *before, const char *after);
 
 /* The user frames that the thread's latest samples left out. */
+#define REC_COOKIE UINT64_C(0x700000001) /* that every deferred chain has */
 uint64_t rec_deferred_chain(struct rec *rec, const uint64_t *frames, size_t count);
 
 uint64_t rec_itrace_start(struct rec *rec);

@@ -201,7 +201,7 @@ uint64_t rec_deferred_chain(struct rec *rec, const uint64_t *frames, size_t coun
 {
 	struct blob *out = rec_begin(rec);
 
-	blob_u64(out, PATTERN);
+	blob_u64(out, REC_COOKIE);
 	blob_u64(out, count);
 	for (size_t i = 0; i < count; i++)
 		blob_u64(out, frames[i]);
