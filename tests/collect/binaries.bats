@@ -188,14 +188,23 @@ teardown() {
 	[[ $(cached_count) == 0 ]]
 }
 
+is_waiting() {
+	grep -q -- "-> FLOCK .* $1 " /proc/locks
+}
+
 @test "several at once add each file once" {
 	contain "$MADE/cart"
 	contain "$MADE/search"
 	sample --buildid-mmap
+	mkdir cache
+	exec 7<cache
+	flock 7
 	for i in 1 2 3 4; do
-		"$PERFVET" collect --config /dev/null perf.data --into cache >"out.$i" &
+		"$PERFVET" collect --config /dev/null perf.data --into cache >"out.$i" 7<&- &
 		runs+=($!)
+		wait_until is_waiting $!
 	done
+	exec 7<&-
 	for run in "${runs[@]}"; do
 		wait "$run"
 	done
