@@ -109,7 +109,7 @@ teardown() {
 	unshare --mount sh -c 'mount -t tmpfs tmpfs hidden && cp "$0" hidden/app && read -r _ <go &&
 		timeout 0.3 hidden/app ready; touch ended; read -r _ <go' "$MADE/cart" 3>&- &
 	PIDS+=($!)
-	perf record --quiet -N -e cpu-clock:u --buildid-mmap -o perf.data -p $! -- \
+	perf record --quiet --no-bpf-event -N -e cpu-clock:u --buildid-mmap -o perf.data -p $! -- \
 		sh -c 'echo >go; until [ -e ended ]; do sleep 0.05; done'
 	collect 0
 	cache_has elf "$MADE/cart"
@@ -225,7 +225,7 @@ is_waiting() {
 @test "kallsyms and the vDSO are saved, whether or not the recording has their build-ids" {
 	for flag in --buildid-mmap --no-buildid; do
 		rm -rf cache
-		perf record --quiet -N -e cpu-clock $flag -o perf.data -- \
+		perf record --quiet --no-bpf-event -N -e cpu-clock $flag -o perf.data -- \
 			perl -MTime::HiRes=time -e '$t = time; stat "/" while time < $t + 0.3' ||
 			skip 'perf may not sample the kernel here'
 		collect 0

@@ -28,7 +28,7 @@ collect_setup() {
 	local folder
 
 	enter_scratch
-	perf record --quiet -N -e cpu-clock:u -o probe.data true || skip 'perf may not record here'
+	perf record --quiet --no-bpf-event -N -e cpu-clock:u -o probe.data true || skip 'perf may not record here'
 	unshare --mount --pid --fork mount -t tmpfs tmpfs /tmp || skip 'namespaces are not allowed here'
 	for folder in "$PWD" "$MADE"; do
 		for (( ; ${#folder} >= ${#BATS_RUN_TMPDIR}; )); do
@@ -81,8 +81,8 @@ has_started() {
 
 # sample [OPTION]... records the programs into perf.data.
 sample() {
-	"${AS[@]}" perf record --quiet -N -e cpu-clock:u -F 2000 -o perf.data "$@" \
-		-p "$(IFS=, && echo "${PIDS[*]}")" -- sleep 0.3
+	"${AS[@]}" perf record --quiet --no-bpf-event -N -e cpu-clock:u -F 2000 -o perf.data "$@" \
+		-p "$(IFS=, && echo "${PIDS[*]}")" -- sleep "${SAMPLE_SECONDS:-0.3}"
 }
 
 # collect STATUS [OPTION]...

@@ -58,7 +58,7 @@ workloads() {
 		"[{\"id\":\"$(id_of other)\",\"names\":[\"other\"]},{\"id\":\"$(id_of queue)\",\"names\":[\"queue\"]}]"
 	start_in "system.slice/docker-$(id_of damaged).scope"
 	put "/var/lib/docker/containers/$(id_of damaged)/config.v2.json" '{"Name":'
-	sample --buildid-mmap --all-cgroups -F 8000 || skip 'perf cannot record cgroups here'
+	SAMPLE_SECONDS=1 sample --buildid-mmap --all-cgroups -F 8000 || skip 'perf cannot record cgroups here'
 	[[ $(workloads) != *db* ]]
 
 	collect 1

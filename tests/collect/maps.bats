@@ -80,7 +80,7 @@ teardown() {
 			until [ -e ready ]; do sleep 0.02; done
 		}
 		launch first "$1"
-		perf record --quiet -N -e cpu-clock:u -g --no-buildid -o perf.data -p 100 -- sleep 0.2
+		perf record --quiet --no-bpf-event -N -e cpu-clock:u -g --no-buildid -o perf.data -p 100 -- sleep 0.2
 		kill 100 && wait
 		sleep 0.05
 		launch second "$1"
@@ -99,7 +99,7 @@ teardown() {
 }
 
 @test "the map of a command that has ended is taken from this host's /tmp" {
-	perf record --quiet -N -e cpu-clock:u -o perf.data -- \
+	perf record --quiet --no-bpf-event -N -e cpu-clock:u -o perf.data -- \
 		sh -c "echo \$\$ >pid; exec perl -e 'alarm 1; exec @ARGV' $MADE/cart ready script" || true
 	collect 0
 	rm "/tmp/perf-$(<pid).map"

@@ -33,7 +33,7 @@ is_later_than() {
 round() {
 	wait_until is_later_than "${NAME-}"
 	in_namespace env SPOOL="$PWD/spool" STATE_DIRECTORY="$PWD/timer" DURATION=0.3 FREQUENCY=2000 \
-		OPTIONS="--quiet -e cpu-clock:u -p $(IFS=, && echo "${PIDS[*]}")" "$@" \
+		OPTIONS="--quiet --no-bpf-event -e cpu-clock:u -p $(IFS=, && echo "${PIDS[*]}")" "$@" \
 		"$SOURCE/contrib/record/perfvet-record"
 	NAME=$(tail -1 timer/delivered | cut -d ' ' -f 2)
 }
@@ -81,7 +81,8 @@ is_delivered() {
 	second=$NAME
 	is_delivered "$first"
 
-	round MAX_SIZE=$(($(stat -c %s "spool/$second") * 11 / 4))
+	truncate -s 2M "spool/clean/$first.maps/perf-2.map"
+	round MAX_SIZE=2M
 	[[ -f spool/$second && -f spool/$NAME && ! -e spool/clean/$first ]]
 
 	round MAX_AGE='0 seconds'
@@ -102,7 +103,7 @@ is_delivered() {
 @test "the manual's commands send a recording to a shard with all that it needs" {
 	contain "$MADE/bare-cart"
 	contain "$MADE/search" script
-	perf record --quiet -N -e cpu-clock -F 2000 --buildid-mmap -o perf.data \
+	perf record --quiet --no-bpf-event -N -e cpu-clock -F 2000 --buildid-mmap -o perf.data \
 		-p "${PIDS[0]},${PIDS[1]}" -- sleep 0.3
 	daemon_start
 	# shellcheck disable=SC2016 # they are no command
