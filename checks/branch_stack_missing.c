@@ -70,7 +70,13 @@ static struct remedy recording_remedy(const struct pv_run *run)
 	if (arch && strncmp(arch, "s390", strlen("s390")) == 0)
 		return BY_HAND("This processor records no branch stacks. Use the compiler's "
 			       "instrumented profiling (-fprofile-generate) instead.");
-	return (struct remedy){ recorder_of(run)->branch_stacks, .change.every_branch = true };
+
+	struct remedy remedy = { recorder_of(run)->branch_stacks, .change.every_branch = true };
+
+	FOR_EACH_EVENT (event, pv_recording(run))
+		if (is_timer(event))
+			remedy.change.event = "cycles:u";
+	return remedy;
 }
 
 static void report_none(struct pv_run *run)

@@ -1,4 +1,8 @@
-#include "common/check.h"
+#include "common/stacks.h"
+
+/* Below this share of samples in a function's own frame, -g would lose too many callers. */
+#define MIN_FRAMED_PERCENT 80
+#define MIN_IMAGE_PERCENT 1
 
 #define DECODE "Have perf make samples with call stacks: perf script --itrace=i10000ig."
 
@@ -26,6 +30,58 @@ static bool has_user_callers(const struct pv_event *event)
 	       (event->totals.stacks && event->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK);
 }
 
+struct image_state {
+	const struct pv_mapping *mapping;
+	uint64_t samples;
+	uint64_t framed_samples;
+};
+
+static void on_sample(struct pv_run *run, void *state, const struct pv_sample *sample)
+{
+	if (!sample->mapping || sample->mode != PV_MODE_USER ||
+	    sample->stack_state != PV_STACK_NONE)
+		return;
+
+	struct image_state *image = pv_image_state(run, sample->mapping->image);
+
+	image->mapping = sample->mapping;
+	image->samples++;
+	image->framed_samples += chain_would_start_well(run, sample);
+}
+
+/* Looks ahead from the binaries, so that the next recording is the last. */
+static struct remedy call_graph_that_fits(struct pv_run *run, const char *text)
+{
+	const struct pv_recording *recording = pv_recording(run);
+	struct remedy chains = { text, .change.call_graph = CALL_GRAPH_FP };
+	struct remedy dumps = { text, .change.call_graph = CALL_GRAPH_DWARF };
+	uint64_t samples = 0;
+	uint64_t framed = 0;
+	uint64_t undumpable = 0;
+
+	FOR_EACH_IMAGE (image, recording) {
+		const struct image_state *seen = pv_image_state(run, image);
+
+		if (pv_percent(seen->samples, recording->totals.samples) < MIN_IMAGE_PERCENT)
+			continue;
+
+		const struct pv_runtime *runtime = process_runtime(run, seen->mapping);
+		const struct stack_outlook outlook = stack_outlook(run, seen->mapping);
+
+		samples += seen->samples;
+		framed += outlook.program_keeps_frame_pointers ? seen->framed_samples : 0;
+		if (image->kind == PV_IMAGE_ANONYMOUS || !runtime_allows_dumps(runtime))
+			undumpable += seen->samples;
+		if (runtime->kind == PV_RUNTIME_JVM)
+			chains.by_hand = runtime->frame_pointer_remedy;
+		if (outlook.tables_elude_perf)
+			dumps.by_hand = pv_text(run, "%s: " LINK_AN_INDEX, image->path);
+	}
+	return 2 * undumpable > samples || pv_percent(framed, samples) >= MIN_FRAMED_PERCENT
+		       ? chains
+		       : dumps;
+}
+
 static struct remedy how_to_get_call_stacks(struct pv_run *run)
 {
 	const struct pv_recording *recording = pv_recording(run);
@@ -38,8 +94,7 @@ static struct remedy how_to_get_call_stacks(struct pv_run *run)
 			return BY_HAND(with_perf_needed(
 				run, "Decode the raw trace again, with g added to the value of "
 				     "--itrace."));
-	return (struct remedy){ recorder_of(run)->call_stacks,
-				.change.call_graph = CALL_GRAPH_THAT_FITS };
+	return call_graph_that_fits(run, recorder_of(run)->call_stacks);
 }
 
 static void report_none(struct pv_run *run, uint64_t count)
@@ -58,8 +113,8 @@ static void report_kernel_only(struct pv_run *run, uint64_t count)
 
 	report(FINDING(run, "kernel-only", .severity = warning_if(count > total / 2),
 		       .tally = PV_COUNT(count), .total = total,
-		       .remedy = { "Record with -g, and without --kernel-callchains.",
-				   .change.call_graph = CALL_GRAPH_THAT_FITS }),
+		       .remedy = call_graph_that_fits(
+			       run, "Record with -g, and without --kernel-callchains.")),
 	       "<sample|samples> {is|are} in user code, but only the kernel's call stacks were "
 	       "recorded");
 }
@@ -104,5 +159,7 @@ const struct pv_check pv_check_callchain_missing = {
 	.remedy = "Record with call stacks: perf record -g, or --call-graph dwarf for code without "
 		  "frame pointers.",
 	.consumers = PV_FOR_FLAMEGRAPH,
+	.image_state_size = sizeof(struct image_state),
+	.sample = on_sample,
 	.finish = finish,
 };

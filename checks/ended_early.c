@@ -56,8 +56,9 @@ static void finish(struct pv_run *run, void *lost)
 	}
 	if (program)
 		report(FINDING(run, "daemonised", .tally = &survivors, .total = survivors.count,
-			       .image = program),
-		       "perf stopped when its command exited, but [process|processes] of %s had just gone into the background",
+			       .image = program, .remedy.change.again = true),
+		       "perf stopped when its command exited, but [process|processes] of %s had "
+		       "just gone into the background",
 		       program->path);
 }
 
@@ -70,8 +71,8 @@ const struct pv_check pv_check_ended_early = {
 	.explanation =
 		"perf record ends when the process that it started exits. A daemon forks and lets "
 		"that process exit, so the profile shows only how it starts up.\n\n"
-		"A process counts if it began in the last second and never exited, and if it or the "
-		"process that it is a fork of has half of the samples. Helpers that a program "
+		"A process counts if it began in the last second and never exited, and if it or "
+		"the process that it is a fork of has half of the samples. Helpers that a program "
 		"leaves behind do not count.",
 	.remedy = "Keep the program in the foreground, or start it first and then attach with perf "
 		  "record -p PID.",

@@ -44,16 +44,20 @@ static bool could_be_precise(const struct pv_run *run, const struct pv_event *ev
 	       strstr(cpu, "Intel") && recorder_of(run)->takes_perf_options;
 }
 
-static const char *remedy_for_ips(const struct pv_run *run, const struct pv_event *event, bool many)
+static struct remedy remedy_for_ips(const struct pv_run *run, const struct pv_event *event,
+				    bool many)
 {
 	/* The timer records no branches. */
 	if (many && event->type != PERF_TYPE_SOFTWARE &&
 	    !(event->sample_type & PERF_SAMPLE_BRANCH_STACK))
-		return "These samples stand for user code that the profile does not show. Sample "
-		       "with the timer, which has no skid: -e cpu-clock:u.";
+		return (struct remedy){
+			"These samples stand for user code that the profile does not show. Sample "
+			"with the timer, which has no skid: -e cpu-clock:u.",
+			.change.event = "cpu-clock:u"
+		};
 	if (could_be_precise(run, event))
-		return "Make the event precise, as in cycles:upp. " DO_NOT_SHARE;
-	return DO_NOT_SHARE;
+		return BY_HAND("Make the event precise, as in cycles:upp. " DO_NOT_SHARE);
+	return BY_HAND(DO_NOT_SHARE);
 }
 
 static void report_ips(struct pv_run *run, const struct state *seen, uint64_t samples)
@@ -67,7 +71,7 @@ static void report_ips(struct pv_run *run, const struct state *seen, uint64_t sa
 		return;
 
 	report(FINDING(run, "ip", .severity = warning_if(many), .tally = &seen->ips.tally,
-		       .total = samples, .remedy.text = remedy_for_ips(run, share.event, many)),
+		       .total = samples, .remedy = remedy_for_ips(run, share.event, many)),
 	       "<user-only sample|user-only samples> {has|have} a kernel address%s",
 	       pv_share_text(run, share, count, samples));
 }

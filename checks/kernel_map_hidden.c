@@ -41,7 +41,8 @@ static void finish(struct pv_run *run, void *state)
 
 	if (share.event && reaches(run, share.percent, "min_percent"))
 		report(FINDING(run, "samples", .severity = severity(run),
-			       .tally = PV_COUNT(in_kernel), .total = total),
+			       .tally = PV_COUNT(in_kernel), .total = total,
+			       .remedy.change.again = true),
 		       "<sample|samples> {is|are} in the kernel%s, whose address the recording "
 		       "lacks",
 		       pv_share_text(run, share, in_kernel, total));

@@ -31,8 +31,9 @@ static const char *remedy_for(const struct pv_run *run, enum pv_damage_kind kind
 	const struct pv_recording *recording = pv_recording(run);
 
 	if (kind == PV_DAMAGE_COMPRESSION && compressed_tail_lost(run))
-		return "perf record -z never wrote the end of its last batch, as happens when that packs badly. The last "
-		       "samples are lost, and copying again will not help. Record without -z, and compress the file afterwards.";
+		return "perf record -z never wrote the end of its last batch, as happens when that "
+		       "packs badly. The last samples are lost, and copying again will not help. "
+		       "Record without -z, and compress the file afterwards.";
 	if (kind == PV_DAMAGE_BUILD_ID_TABLE && !pv_release_before(recording->recorder, 6, 12) &&
 	    pv_release_before(recording->recorder, 6, 13))
 		return "Early releases of perf 6.12 pad this table wrongly. Update perf and record "
@@ -86,7 +87,9 @@ static void on_damage(struct pv_run *run, void *state, const struct pv_damage *d
 
 	report(FINDING(run, kinds[damage->kind].cause, .tally = tally,
 		       .total = of_records && records > tally->count ? records : tally->count,
-		       .remedy.text = remedy_for(run, damage->kind)),
+		       .remedy = { remedy_for(run, damage->kind),
+				   .change.uncompressed = damage->kind == PV_DAMAGE_COMPRESSION &&
+							  compressed_tail_lost(run) }),
 	       "%s is malformed: %s", kinds[damage->kind].what, tally->examples[0].detail);
 }
 

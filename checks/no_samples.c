@@ -115,7 +115,8 @@ static void report_empty(struct pv_run *run)
 		       .total = 1,
 		       .remedy.text = piece ? "This is one piece of perf record --switch-output. "
 					      "Use the others."
-					    : remedy_for_empty(run)),
+					    : remedy_for_empty(run),
+		       .remedy.change.event = piece || remedy_for_empty(run) ? NULL : "cpu-clock"),
 	       "the recording has no samples and no trace");
 }
 
@@ -152,13 +153,15 @@ static void judge_workloads(struct pv_run *run)
 		report(FINDING(run, "workload", .tally = PV_COUNT(unselected),
 			       .total = total - idle,
 			       .remedy.text =
-				       "Check the recording without --workload to see the names of its workloads."),
+				       "Check the recording without --workload to see the names of "
+				       "its workloads."),
 		       "nothing that --workload names has a sample");
 	if (pv_percent(idle, total) > PV_IDLE_HOST_PERCENT)
 		report(FINDING(run, "idle", .severity = PV_NOTE, .tally = PV_COUNT(idle),
 			       .total = total,
 			       .remedy.text =
-				       "Nothing is needed. To judge its small workloads too, record while the host is busy, or for longer."),
+				       "Nothing is needed. To judge its small workloads too, "
+				       "record while the host is busy, or for longer."),
 		       "the host was idle in <sample|samples>");
 }
 

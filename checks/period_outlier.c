@@ -109,7 +109,8 @@ static void judge_event(struct pv_run *run, const struct pv_event *event)
 
 	pv_examined(run);
 	if (reaches(run, percent, "min_percent"))
-		report(FINDING(run, "weight", .tally = &outliers, .total = event->totals.samples),
+		report(FINDING(run, "weight", .tally = &outliers, .total = event->totals.samples,
+			       .remedy.change.period = 1000003),
 		       "<sample|samples> {carries|carry} %s of the weight of %s",
 		       pv_percentage(run, percent), event->name);
 }

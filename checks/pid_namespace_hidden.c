@@ -17,7 +17,8 @@ static void finish(struct pv_run *run, void *state)
 		pv_examined(run);
 	if (reaches(run, share.percent, "note_percent"))
 		report(FINDING(run, "pid-zero", .severity = warning_if(many),
-			       .tally = &hidden->tally, .total = totals->samples),
+			       .tally = &hidden->tally, .total = totals->samples,
+			       .remedy.change.again = true),
 		       "<sample|samples> {is|are} in user code of processes that perf could not "
 		       "see%s",
 		       pv_share_text(run, share, count, totals->samples));

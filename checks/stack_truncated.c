@@ -79,9 +79,9 @@ static struct remedy remedy_for(struct pv_run *run, const struct pv_call_stacks 
 {
 	switch (cause) {
 	case PV_CAUSE_DEPTH_LIMIT:
-		return BY_HAND(depth_remedy(run, stacks));
+		return BY_HAND_AND_AGAIN(depth_remedy(run, stacks));
 	case PV_CAUSE_DEFERRED_DEPTH_LIMIT:
-		return BY_HAND(
+		return BY_HAND_AND_AGAIN(
 			"That limit is fixed. Record with plain perf record -g, after sysctl "
 			"kernel.perf_event_max_stack=1024, and read it with --max-stack 1024.");
 	case PV_CAUSE_DUMP_TOO_SMALL:

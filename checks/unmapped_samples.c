@@ -69,24 +69,34 @@ static void on_record(struct pv_run *run, void *state, const struct pv_record *r
 				record->misc & PERF_RECORD_MISC_PROC_MAP_PARSE_TIMEOUT;
 }
 
-static const char *remedy_for_ips(struct pv_run *run, const struct pv_location *first)
+static struct remedy remedy_for_ips(struct pv_run *run, const struct pv_location *first)
 {
 	const struct state *seen = pv_file_state(run);
 	const struct process_facts process = process_facts(run, first->pid);
 
 	if (seen->maps_timed_out)
-		return "This follows from the proc-map-timeout finding. Fix that first.";
+		return (struct remedy){
+			"This follows from the proc-map-timeout finding. Fix that first.",
+			.change.longer_map_timeout = true
+		};
 	if (seen->records_lost)
-		return "Mappings were probably among the lost records. Follow the remedy of the "
-		       "lost-records finding.";
+		return (struct remedy){
+			"Mappings were probably among the lost records. Follow the remedy of the "
+			"lost-records finding.",
+			.change.larger_buffer = true
+		};
 	/* Whoever may attach to a process may read its maps, but they end with its main thread. */
 	if (is_attached(run) && process.named && !process.program)
-		return "The process's main thread had exited before perf attached, and perf reads the "
-		       "mappings only through that one. Let perf start the program, or keep its main thread waiting.";
+		return BY_HAND_AND_AGAIN(
+			"The process's main thread had exited before perf attached, and perf reads "
+			"the mappings only through that one. Let perf start the program, or keep "
+			"its main thread waiting.");
 	if (perf_starts_workload(run) && !pv_recording(run)->system_wide)
-		return "perf started the program, so it should have seen each mapping. Use the file as "
-		       "perf wrote it, and check whether the program moves its code with mremap().";
-	return NULL;
+		return BY_HAND(
+			"perf started the program, so it should have seen each mapping. Use the "
+			"file as perf wrote it, and check whether the program moves its code with "
+			"mremap().");
+	return BY_HAND_AND_AGAIN(NULL);
 }
 
 static void on_sample(struct pv_run *run, void *state, const struct pv_sample *sample)
@@ -126,7 +136,7 @@ static void finish(struct pv_run *run, void *state)
 				       warning_if(reaches(run, share.percent, "warning_percent") &&
 						  share.samples > 1),
 			       .tally = &seen->by_ip.tally, .total = total,
-			       .remedy.text = remedy_for_ips(run, seen->by_ip.tally.examples)),
+			       .remedy = remedy_for_ips(run, seen->by_ip.tally.examples)),
 		       "<sample|samples> {lies|lie} outside every mapping%s",
 		       pv_share_text(run, share, seen->by_ip.tally.count, total));
 	else if (!reaches(run, 100 - pv_percent(seen->by_quipper.count, total),

@@ -137,7 +137,7 @@ static struct remedy jitdump_remedy(struct pv_run *run)
 	return (struct remedy){
 		"Record with `perf record -k 1`, and then run `perf inject --jit -i FILE -o NEW`.",
 		.change.monotonic_clock = true,
-		"Afterwards, run `perf inject --jit -i FILE -o NEW`, and use NEW."
+		.by_hand = "Afterwards, run `perf inject --jit -i FILE -o NEW`, and use NEW."
 	};
 }
 
@@ -171,8 +171,8 @@ static void report_map_ignored(struct pv_run *run, const struct jit_cause *cause
 	else
 		report_unnamed(run, &cause->unnamed, NULL, "memfd",
 			       "the code is in a memfd, for which perf ignores perf-PID.map",
-			       BY_HAND(pv_text(run, "%s" KEEP_THE_MAP,
-					       runtime_remedies(run, cause, true))));
+			       BY_HAND_AND_AGAIN(pv_text(run, "%s" KEEP_THE_MAP,
+							 runtime_remedies(run, cause, true))));
 }
 
 /* Addresses differ from run to run, so the map of another names next to nothing. */
@@ -191,12 +191,13 @@ static void report_anonymous(struct pv_run *run, const struct jit_cause *cause, 
 	if (cause->runtimes[0].runtime->makes_code)
 		report_unnamed(run, &cause->unnamed, NULL, "anonymous",
 			       "the program has moved its own code to anonymous memory",
-			       BY_HAND("Turn off its remapping onto huge pages."));
+			       BY_HAND_AND_AGAIN("Turn off its remapping onto huge pages."));
 	else
 		report_unnamed(
 			run, &cause->unnamed, NULL, "anonymous",
 			pv_text(run, "no file backs the code and no perf-%u.map lists it", pid),
-			BY_HAND(pv_text(run,
+			BY_HAND_AND_AGAIN(
+				pv_text(run,
 					"%s" KEEP_THE_MAP
 					" If it is the program's own code, turn off its remapping "
 					"onto huge pages instead.",
@@ -221,8 +222,8 @@ static void report_jit(struct pv_run *run, const struct jit_cause *cause, enum p
 			       pv_text(run,
 				       "%s made the code at run time and perf-%u.map was not found",
 				       cause->runtimes[0].runtime->name, mapping->pid),
-			       BY_HAND(pv_text(run, "%s" KEEP_THE_MAP,
-					       runtime_remedies(run, cause, false))));
+			       BY_HAND_AND_AGAIN(pv_text(run, "%s" KEEP_THE_MAP,
+							 runtime_remedies(run, cause, false))));
 	else
 		report_anonymous(run, cause, mapping->pid);
 }
@@ -298,8 +299,9 @@ static void report_python(struct pv_run *run, const struct unnamed_state *seen, 
 		report(FINDING(run, "interpreter", .severity = PV_NOTE, .image = image,
 			       .tally = PV_COUNT(image->samples),
 			       .total = recording->totals.samples,
-			       .remedy = naming == PV_UNNAMED_JITDUMP ? jitdump_remedy(run)
-								      : BY_HAND(map_remedy)),
+			       .remedy = naming == PV_UNNAMED_JITDUMP
+						 ? jitdump_remedy(run)
+						 : BY_HAND_AND_AGAIN(map_remedy)),
 		       "<sample|samples> are in the Python interpreter, and nothing names the "
 		       "Python functions that it ran");
 	}

@@ -23,4 +23,15 @@ const struct pv_runtime *process_runtime(const struct pv_run *run,
 /* The records of perf record -z are sound as far as they go, but their stream ends early. */
 bool compressed_tail_lost(const struct pv_run *run);
 
+/* For a sample that has no call stack: whether one by frame pointers would have its caller. */
+bool chain_would_start_well(const struct pv_run *run, const struct pv_sample *sample);
+
+/* What the files show of the stacks that another recording of a mapping's code would have. */
+struct stack_outlook {
+	bool program_keeps_frame_pointers; /* that of the process that made the mapping */
+	bool tables_elude_perf; /* they have no index, which the recording's perf needs */
+};
+
+struct stack_outlook stack_outlook(const struct pv_run *run, const struct pv_mapping *mapping);
+
 #endif

@@ -25,10 +25,13 @@
 	"A stub that starts fibers should zero the frame pointer before its " \
 	"call, and mark the return address with .cfi_undefined."
 #define CGO_FLAGS "CGO_CFLAGS=\"-O2 -fno-omit-frame-pointer\""
+#define NO_TRAMPOLINES "If it runs with -X perf, leave that out: stack dumps end at its code."
 #define LIBDW "a perf that unwinds with libdw, as 6.13 and later do by default"
 
 #define DWARF .remedy.change.call_graph = CALL_GRAPH_DWARF
 #define FP .remedy.change.call_graph = CALL_GRAPH_FP
+#define AGAIN .remedy.change.again = true
+#define INCURABLE .remedy.change.incurable = true
 
 struct remedy_row {
 	enum code_flaw flaw;
@@ -49,16 +52,19 @@ static const struct remedy_row packaged_rows[] = {
 	  DWARF },
 	{ FLAW_FRAMELESS_LEAF, IN_C_FAMILY, .remedy.text = LEAVES OR_DWARF, DWARF },
 	{ FLAW_NO_UNWIND_TABLE, IN_ANY,
-	  .remedy.text = PACKAGED " Its debug package may have the tables." OR_SUPPRESS },
+	  .remedy.text = PACKAGED " Its debug package may have the tables." OR_SUPPRESS,
+	  INCURABLE },
 	{ FLAW_STALE_EPILOGUE_RULE, IN_ANY,
 	  .remedy.text = "This code has frame pointers, so record with perf record -g.", FP },
 	{ FLAW_NO_TABLE_INDEX, IN_C_FAMILY, .remedy.text = "Read the recording with " LIBDW "." },
 	{ FLAW_SIGNED_WITHOUT_FRAME_POINTERS, IN_ANY,
 	  .remedy.text = PACKAGED
-	  " It has no frame pointers either, so neither way of recording works." OR_SUPPRESS },
+	  " It has no frame pointers either, so neither way of recording works." OR_SUPPRESS,
+	  INCURABLE },
 	{ FLAW_TOO_DEEP_FOR_DUMPS, IN_C_FAMILY,
 	  .remedy.text =
-		  PACKAGED " If it has frame pointers, record with perf record -g." OR_SUPPRESS },
+		  PACKAGED " If it has frame pointers, record with perf record -g." OR_SUPPRESS,
+	  INCURABLE },
 	{ FLAW_NO_SYMBOLS, IN_ANY,
 	  .remedy.text = "Install its debug package, or run `debuginfod-find debuginfo " BUILD_ID
 			 "` and add --buildid-dir ~/.cache/debuginfod_client." OR_SUPPRESS },
@@ -72,22 +78,25 @@ static const struct remedy_row rows[] = {
 	  .remedy.text = FRAME_POINTERS OR_DWARF
 	  " With it, use -X perf_jit (3.13 or later), -k 1 and perf inject --jit in place of -X "
 	  "perf.",
-	  DWARF },
-	{ FLAW_NO_FRAME_POINTERS, IN_ANY, .remedy.text = FRAME_POINTERS },
+	  DWARF, .remedy.by_hand = NO_TRAMPOLINES },
+	{ FLAW_NO_FRAME_POINTERS, IN_ANY, .remedy.text = FRAME_POINTERS, AGAIN },
 	{ FLAW_SOME_FRAME_POINTERS, IN_ANY,
 	  .remedy.text = "Only part of that file has frame pointers. Build the rest with them too, "
 			 "such as its assembly and the libraries linked into it." OR_DWARF,
 	  DWARF },
 	{ FLAW_GO_ASSEMBLY, IN_ANY,
-	  .remedy.text = "Some of Go's assembly uses that register, and no flag changes that. "
-			 "Go's own profiler, runtime/pprof, finds its callers." },
+	  .remedy.text = "Some of Go's assembly uses that register, and no flag changes that. Go's "
+			 "own profiler, runtime/pprof, finds its callers.",
+	  INCURABLE },
 	{ FLAW_CGO_FRAME_POINTERS, IN_ANY,
 	  .remedy.text = "That function is not Go. Make sure that C code is built with " CGO_FLAGS
-			 ". Small leaf functions may get no frame even then." OR_DWARF },
+			 ". Small leaf functions may get no frame even then." OR_DWARF,
+	  AGAIN },
 	{ FLAW_ENTRY_STUB, IN_ANY,
-	  .remedy.text = "That code has neither a frame pointer nor an unwind table, so no way "
-			 "of recording gets past it. " FIBER_STUB
-			 " Other assembly needs a frame or .cfi directives." },
+	  .remedy.text = "That code has neither a frame pointer nor an unwind table, so no way of "
+			 "recording gets past it. " FIBER_STUB
+			 " Other assembly needs a frame or .cfi directives.",
+	  AGAIN },
 	{ FLAW_C_LIBRARY_FRAME_POINTERS, IN_ANY,
 	  .remedy.text = "The C library has no frame pointers." USE_DWARF OR_SUPPRESS, DWARF },
 	{ FLAW_C_LIBRARY_AND_CALLER, IN_ANY,
@@ -96,12 +105,14 @@ static const struct remedy_row rows[] = {
 	  DWARF },
 	{ FLAW_JIT_FRAME_POINTERS, IN_ANY,
 	  .remedy.text =
-		  "Have the code that the program makes keep a frame pointer in each function." },
+		  "Have the code that the program makes keep a frame pointer in each function.",
+	  AGAIN },
 
 	{ FLAW_FRAMELESS_CALLEE, IN_ANY, .remedy.text = FRAME_POINTERS OR_DWARF, DWARF },
 	{ FLAW_FRAMELESS_LEAF, IN(GO),
 	  .remedy.text = "Go gives small leaf functions and some assembly no frame, and has no "
-			 "option to change that. Their time appears under their caller's caller." },
+			 "option to change that. Their time appears under their caller's caller.",
+	  INCURABLE },
 	{ FLAW_FRAMELESS_LEAF, IN(NATIVE),
 	  .remedy.text = "Make sure that every part of that file is compiled with "
 			 "-fno-omit-frame-pointer. Small leaf functions may get no frame even "
@@ -116,21 +127,25 @@ static const struct remedy_row rows[] = {
 	  DWARF },
 	{ FLAW_SIGNED_LEAF, IN_ANY,
 	  .remedy.text = "Build without +leaf in -mbranch-protection. Other functions sign the "
-			 "register only just before they save it." },
+			 "register only just before they save it.",
+	  AGAIN },
 	{ FLAW_DOUBLED_LEAF, IN_ANY,
 	  .remedy.text =
 		  "Those functions do not call themselves. Read the recording with " LIBDW "." },
 
 	{ FLAW_NO_UNWIND_TABLE, IN(RUST),
 	  .remedy.text = "Build with RUSTFLAGS='-C force-unwind-tables=yes', and do not strip "
-			 ".eh_frame." },
+			 ".eh_frame.",
+	  AGAIN },
 	{ FLAW_NO_UNWIND_TABLE, IN_ANY,
 	  .remedy.text = "Build with -fasynchronous-unwind-tables, and do not strip .eh_frame. "
-			 "Hand-written assembly needs .cfi directives. " FIBER_STUB },
+			 "Hand-written assembly needs .cfi directives. " FIBER_STUB,
+	  AGAIN },
 	{ FLAW_COMPILER_STUB, IN_ANY,
 	  .remedy.text = "No flag gives the compiler's stubs a table. Their time is that of "
 			 "starting and ending processes, so read these stacks as that, or suppress "
-			 "the finding." },
+			 "the finding.",
+	  INCURABLE },
 	{ FLAW_JIT_UNWIND_TABLE, IN(NODE) | IN(DOTNET),
 	  .remedy.text = "Code made at run time has no unwind tables. " FRAME_POINTERS, FP },
 	{ FLAW_JIT_UNWIND_TABLE, IN_JIT, .remedy.text = JIT_NEEDS_FP " " FRAME_POINTERS, FP,
@@ -143,22 +158,26 @@ static const struct remedy_row rows[] = {
 	  .remedy.text = "This code has frame pointers, so record with perf record -g. For stack "
 			 "dumps, build with -fomit-frame-pointer.",
 	  FP },
-	{ FLAW_STACK_SWITCH, IN_ANY, .remedy.text = FRAME_POINTERS, FP },
+	{ FLAW_STACK_SWITCH, IN_ANY, .remedy.text = FRAME_POINTERS, FP,
+	  .remedy.by_hand = FRAME_POINTERS },
 	{ FLAW_NO_TABLE_INDEX, IN(GO), .remedy.text = FRAME_POINTERS, FP },
 	{ FLAW_NO_TABLE_INDEX, IN_ANY,
-	  .remedy.text = "Build with -fasynchronous-unwind-tables -Wl,--eh-frame-hdr, or read "
-			 "the recording with " LIBDW "." },
+	  .remedy.text = "Build with -fasynchronous-unwind-tables -Wl,--eh-frame-hdr, or read the "
+			 "recording with " LIBDW ".",
+	  AGAIN },
 	{ FLAW_LOADED_BEFORE_EXEC, IN_ANY,
-	  .remedy.text = "Have perf start the program itself, with no shell or wrapper between, "
-			 "or attach with -p once it runs. Or read the recording with " LIBDW "." },
+	  .remedy.text = "Have perf start the program itself, with no shell or wrapper between, or "
+			 "attach with -p once it runs. Or read the recording with " LIBDW ".",
+	  AGAIN },
 	{ FLAW_SIGNED_WITH_FRAME_POINTERS, IN_ANY,
-	  .remedy.text = "This code has frame pointers, so record with perf record -g. The "
-			 "kernel then removes the signatures.",
+	  .remedy.text = "This code has frame pointers, so record with perf record -g. The kernel "
+			 "then removes the signatures.",
 	  FP },
 	{ FLAW_SIGNED_WITHOUT_FRAME_POINTERS, IN_ANY,
 	  .remedy.text = "This code has no frame pointers either, so neither way of recording "
 			 "works as it is. Build it with -fno-omit-frame-pointer and record with "
-			 "perf record -g, or with -mbranch-protection=none for stack dumps." },
+			 "perf record -g, or with -mbranch-protection=none for stack dumps.",
+	  AGAIN },
 	{ FLAW_TOO_DEEP_FOR_DUMPS, IN(NATIVE),
 	  .remedy.text = "Build with -fno-omit-frame-pointer and record with perf record -g.", FP,
 	  .remedy.by_hand = FRAME_POINTERS },
@@ -168,7 +187,8 @@ static const struct remedy_row rows[] = {
 	  FP, .remedy.by_hand = FRAME_POINTERS },
 
 	{ FLAW_NO_SYMBOLS, IN_ANY,
-	  .remedy.text = SYMBOLS " Or supply its debug file with --symfs or --buildid-dir." },
+	  .remedy.text = SYMBOLS " Or supply its debug file with --symfs or --buildid-dir.",
+	  AGAIN },
 };
 
 static const char *replaced(struct pv_run *run, const char *text, const char *name,
@@ -240,8 +260,10 @@ struct remedy remedy_for_code_without_dumps(struct pv_run *run, enum code_flaw f
 	struct remedy remedy = { filled_in(run, row->text, image, runtime, why_not), row->change,
 				 filled_in(run, row->by_hand, image, runtime, why_not) };
 
-	if (why_not && remedy.change.call_graph == CALL_GRAPH_DWARF)
-		remedy.change.call_graph = CALL_GRAPH_AS_IT_WAS;
+	/* Without dumps, all that is left is to build the code again. */
+	if ((why_not || consumer_of(run)->converts) && remedy.change.call_graph == CALL_GRAPH_DWARF)
+		return (struct remedy){ remedy.text,
+					.change = { .again = !packaged, .incurable = packaged } };
 	return remedy;
 }
 

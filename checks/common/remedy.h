@@ -6,13 +6,13 @@
 
 enum call_graph {
 	CALL_GRAPH_AS_IT_WAS,
-	CALL_GRAPH_THAT_FITS, /* whichever the binaries need */
 	CALL_GRAPH_FP,
 	CALL_GRAPH_DWARF,
 };
 
 /* What a remedy changes in perf record's options. A member that is 0 changes nothing. */
 struct record_change {
+	const char *event; /* a constant, in place of all events */
 	enum call_graph call_graph;
 	uint32_t dump_bytes;
 	uint64_t frequency;
@@ -24,6 +24,10 @@ struct record_change {
 	bool kcore;
 	bool every_branch;
 	bool longer_map_timeout;
+	bool uncompressed;
+
+	bool again; /* the options stay, but what the user does takes a new recording */
+	bool incurable; /* no recording will be better */
 };
 
 /* With no change to the recording, all of it is something that only the user can do. */
@@ -34,6 +38,10 @@ struct remedy {
 };
 
 #define BY_HAND(words) ((struct remedy){ .text = (words) })
+#define BY_HAND_AND_AGAIN(words) ((struct remedy){ (words), .change.again = true })
+
+/* The engine adds it to the recording's next step. It belongs to what was last reported. */
+void keep_remedy(struct pv_run *run, const struct remedy *remedy);
 
 /* What is wrong with some code. */
 enum code_flaw {

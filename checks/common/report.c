@@ -41,4 +41,5 @@ void report(const struct finding_draft *draft, const char *format, ...)
 			     .tally = draft->tally, .total = draft->total, .image = draft->image,
 			     .remedy = draft->remedy.text),
 		  "%s", message);
+	keep_remedy(draft->run, &draft->remedy);
 }

@@ -87,12 +87,11 @@ static const char *why_dumps_fail(struct pv_run *run, const struct pv_stack_faul
 
 	if (process->kind == PV_RUNTIME_GO)
 		return "Stack dumps are no way round this: they stop where Go calls C.";
-	/* Python makes code only when it is asked to. */
-	if (process->makes_code && process->kind != PV_RUNTIME_CPYTHON)
+	if (!runtime_allows_dumps(process))
 		return pv_text(
 			run,
-			"Stack dumps are no way round this: they stop in the code that %s makes "
-			"at run time.",
+			"Stack dumps are no way round this: they stop in the code that %s makes at "
+			"run time.",
 			process->name);
 	if (fault_code_of(fault) == FAULT_CODE_NO_TABLE)
 		return "Stack dumps are no way round this: that code has no unwind table.";
@@ -104,7 +103,19 @@ struct remedy remedy_for_stacks(struct pv_run *run, const struct pv_stack_fault 
 	const struct pv_runtime *runtime =
 		stops_elsewhere(fault) ? pv_image_runtime(run, fault->image)
 				       : pv_mapping_runtime(run, fault->tally->examples[0].mapping);
+	struct remedy remedy =
+		remedy_for_code_without_dumps(run, flaw_of(run, fault, runtime), fault->image,
+					      runtime, why_dumps_fail(run, fault));
+	const struct stack_outlook outlook = stack_outlook(run, fault->tally->examples[0].mapping);
 
-	return remedy_for_code_without_dumps(run, flaw_of(run, fault, runtime), fault->image,
-					     runtime, why_dumps_fail(run, fault));
+	if (remedy.change.call_graph == CALL_GRAPH_DWARF && outlook.tables_elude_perf)
+		remedy.by_hand = LINK_AN_INDEX;
+	if (is_cut_by_perf(fault) && remedy.change.again && outlook.program_keeps_frame_pointers)
+		return (struct remedy){
+			pv_text(run,
+				"%s The program has frame pointers, so perf record -g works too.",
+				remedy.text),
+			.change.call_graph = CALL_GRAPH_FP
+		};
+	return remedy;
 }

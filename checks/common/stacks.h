@@ -28,6 +28,15 @@ static inline bool is_cut_by_perf(const struct pv_stack_fault *fault)
 	       fault->cause <= PV_CAUSE_SIGNED_RETURN_ADDRESS;
 }
 
+#define LINK_AN_INDEX "Link with -Wl,--eh-frame-hdr, without which this perf cannot unwind it."
+
+/* Python makes code only when it is asked to. */
+static inline bool runtime_allows_dumps(const struct pv_runtime *runtime)
+{
+	return runtime->kind != PV_RUNTIME_GO &&
+	       (!runtime->makes_code || runtime->kind == PV_RUNTIME_CPYTHON);
+}
+
 /* For a fault that callchain-broken reports. */
 struct remedy remedy_for_stacks(struct pv_run *run, const struct pv_stack_fault *fault);
 

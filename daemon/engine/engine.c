@@ -4,6 +4,7 @@
 #include "engine/first_pass.h"
 #include "engine/fold.h"
 #include "engine/naming.h"
+#include "engine/next_step.h"
 #include "engine/records.h"
 #include "engine/run.h"
 #include "engine/samples.h"
@@ -105,6 +106,9 @@ static void finish_checks(struct examination *examination)
 	}
 	runs_conclude(examination);
 	summary_describe_judged(examination);
+	/* Suppressions can ask for the host. */
+	summary_describe_origin(examination->perfdata, examination->result);
+	next_step_describe(examination);
 }
 
 static int run_checks(struct examination *examination)
@@ -115,6 +119,7 @@ static int run_checks(struct examination *examination)
 	stack_judge_init(&examination->stacks, &examination->processes);
 	scope_init(&examination->file, examination->perfdata);
 	examination->shown_images = g_ptr_array_new();
+	examination->remedies = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	if (workloads->several || workloads->list->len == WORKLOAD_FIRST_JUDGED)
 		examination->file_stacks = examination->stacks.file_totals =
 			&examination->file.stacks;
@@ -134,6 +139,7 @@ static int run_checks(struct examination *examination)
 		finish_checks(examination);
 		r = examination->folding ? fold_write(examination) : 0;
 	}
+	g_hash_table_unref(examination->remedies);
 	g_ptr_array_unref(examination->shown_images);
 	scope_done(&examination->file);
 	folding_free(examination->folding);
@@ -173,6 +179,8 @@ struct result *engine_run(const struct engine_job *job)
 	if (r < 0 || perfdata->problems.error) {
 		g_ptr_array_set_size(result->findings, 0);
 		g_ptr_array_set_size(result->outcomes, 0);
+		g_clear_pointer(&result->record_options, g_free);
+		g_clear_pointer(&result->next_step, g_free);
 		result_fail(result, r == -ENOEXEC ? RESULT_NOT_A_RECORDING : RESULT_FAILED, "%s",
 			    perfdata->problems.error ? perfdata->problems.error : g_strerror(-r));
 		result->transient = error_is_transient(perfdata->problems.error_code ?: r);

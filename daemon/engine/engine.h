@@ -5,7 +5,7 @@
 #include "base/thread_pool.h"
 #include "binary/image_roots.h"
 #include "perfdata/files.h"
-#include "result/result.h"
+#include "result/shortlist.h"
 
 /* The checks in checks/, sorted by id and ending with NULL. The Makefile writes the list. */
 extern const struct pv_check *const builtin_checks[];
@@ -37,6 +37,9 @@ struct engine_job {
 	const char *const *targets;
 	const char *const *workloads; /* globs in the same way, of those to judge */
 	const char *this_host;
+	/* Optional. The next step leaves out the findings that it accepts. */
+	finding_test *is_suppressed;
+	const void *suppressions;
 	struct thread_pool
 		*threads; /* or NULL. Checks are only ever called on the caller's thread */
 	size_t chunk_bytes; /* of the recording, that a thread takes at a time; 0: the default */

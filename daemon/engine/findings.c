@@ -75,6 +75,7 @@ void pv_report(struct pv_run *run, const struct pv_finding *reported, const char
 	struct finding *twin = g_hash_table_lookup(run->findings, identity);
 
 	run->examined = true;
+	run->reported = NULL;
 	/* Twins are not added up: their totals may overlap, and no message would fit the sum. */
 	if (twin && !is_worse(severity, tally->count, twin)) {
 		mention_twin(twin);
@@ -100,6 +101,7 @@ void pv_report(struct pv_run *run, const struct pv_finding *reported, const char
 	for (size_t i = 0; i < MIN(tally->example_count, PV_MAX_EXAMPLES); i++)
 		add_example(run->examination, finding, &tally->examples[i]);
 
+	run->reported = twin ?: finding;
 	if (twin) {
 		mention_twin(finding);
 		replace_twin(run->examination->result, twin, finding);

@@ -28,6 +28,7 @@ struct pv_run {
 	GPtrArray *allocations; /* freed with the run */
 
 	GHashTable *findings; /* the result's own, by cause and image path */
+	struct finding *reported; /* the latest, or NULL if it lost to a twin */
 };
 
 void run_free(struct pv_run *run);

@@ -237,6 +237,8 @@ void summary_describe_judged(struct examination *examination)
 
 void summary_describe_origin(const struct perfdata *perfdata, struct result *result)
 {
+	for (size_t i = 0; i < ORIGIN_FIELD_COUNT; i++)
+		g_clear_pointer(&result->origin[i], g_free);
 	result->recorded_at_usec = perfdata->recorded_at_usec;
 	result->origin[ORIGIN_HOST] = g_strdup(perfdata->host);
 	result->origin[ORIGIN_KERNEL] = g_strdup(perfdata->kernel);

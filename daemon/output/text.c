@@ -280,12 +280,24 @@ static void put_description_line(void *page, const char *label, const char *text
 	put_detail(page, label, text);
 }
 
+/* The command is not wrapped, so that it can be copied. */
+static void put_next_step(struct page *page, json_object *summary)
+{
+	g_auto(GStrv) lines = g_strsplit(text_of(summary, "next_step"), "\n", -1);
+	struct page unwrapped = { .text = page->text };
+
+	for (size_t i = 0; lines[i]; i++)
+		put_detail(i == 0 && entry_text(summary, "record_options") ? &unwrapped : page,
+			   i ? "" : "next:", lines[i]);
+}
+
 static void put_summary(struct page *page, json_object *summary, json_object *entries)
 {
 	if (page->verbose)
 		description_lines(summary, put_description_line, page);
 	workload_table_append(page->text, summary, page->verbose);
 	put_skips(page, summary, entries);
+	put_next_step(page, summary);
 }
 
 int text_write(FILE *stream, json_object *entries, struct text_style style)

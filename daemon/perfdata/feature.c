@@ -167,6 +167,11 @@ static void parse_version(struct perfdata *perfdata, struct cursor *body)
 		perfdata->recorder = keep_joined(perfdata, "perf ", version);
 }
 
+static void parse_cpu_count(struct perfdata *perfdata, struct cursor *body)
+{
+	perfdata->cpu_count = body->left >= 4 ? cursor_u32(body) : 0;
+}
+
 static void parse_clock(struct perfdata *perfdata, struct cursor *body)
 {
 	cursor_skip(body, 8);
@@ -175,6 +180,7 @@ static void parse_clock(struct perfdata *perfdata, struct cursor *body)
 
 static void (*const parsers[FEATURE_BITS])(struct perfdata *, struct cursor *) = {
 	[FEATURE_VERSION] = parse_version,
+	[FEATURE_NRCPUS] = parse_cpu_count,
 	[FEATURE_CMDLINE] = parse_command_line,
 	[FEATURE_EVENT_DESC] = parse_event_names,
 	[FEATURE_PMU_MAPPINGS] = parse_pmu_names,

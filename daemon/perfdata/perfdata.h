@@ -49,6 +49,7 @@ struct perfdata {
 	const char *arch;
 	const char *cpu_description;
 	const char *cpu_id;
+	uint32_t cpu_count; /* 0 if unknown */
 	const char *recorder;
 	const char *command_line;
 	uint64_t recorded_at_usec;

@@ -136,6 +136,8 @@ const struct member result_members[] = {
 	MEMBER_LIST_OF(result, processes, process_share, .most = RESULT_MAX_PROCESSES),
 	MEMBER_LIST_OF(result, workloads, result_workload, .most = RESULT_MAX_WORKLOADS),
 	MEMBER_LIST_OF(result, images, image_share, .most = RESULT_MAX_IMAGES),
+	MEMBER(result, record_options, TEXT, .most = PROSE_BYTES),
+	MEMBER(result, next_step, TEXT, .most = 4 * PROSE_BYTES),
 
 	MEMBER(result, state, U32, .most = RESULT_FAILED, .internal = true),
 	MEMBER(result, integrity, U32, .most = INTEGRITY_WHOLE, .internal = true),

@@ -161,6 +161,8 @@ struct result {
 	double idle_percent; /* of all samples */
 	/* If it has trace that nothing can decode, a sentence that says so. */
 	char *undecoded_trace;
+	char *record_options; /* of perf record, if recording again would help */
+	char *next_step; /* lines: that command, and what only the user can do */
 
 	uint64_t suppressed; /* findings that result_shortlist() left out for a suppression */
 	GPtrArray *findings; /* struct finding */

@@ -113,6 +113,8 @@ static json_object *check_in_worker(const void *argument, const struct worker_se
 		.targets =
 			policy->targets->len ? (const char *const *)policy->targets->pdata : NULL,
 		.this_host = job->this_host,
+		.is_suppressed = is_suppressed,
+		.suppressions = &job->scope,
 		.progress = services->progress,
 		.progress_context = services->progress_context,
 	};

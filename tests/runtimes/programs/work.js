@@ -21,5 +21,5 @@ function serve(seed) {
 }
 
 let x = 1;
-for (const end = Date.now() + 1000; Date.now() < end; ) x = middle(x) + serve(x);
+for (const start = process.cpuUsage(); process.cpuUsage(start).user < 1e6; ) x = middle(x) + serve(x);
 console.log(x);
