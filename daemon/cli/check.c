@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "base/file_exists.h"
 #include "base/log.h"
 #include "base/number.h"
 #include "cli/batch.h"
@@ -32,7 +33,7 @@ static const struct option_spec own_options[] = {
 };
 
 static const struct verb_syntax syntax = {
-	.operands = "PATH...",
+	.operands = "[PATH...]",
 	.about = "Judges recordings: files, directory recordings, folders of them, or - for\n"
 		 "standard input. The exit status is 0 if all pass, 1 if any has a finding at or\n"
 		 "above --fail-on, and 2 if any could not be checked.",
@@ -85,8 +86,10 @@ static int print_text(struct check_run *run, const struct verdict *verdict)
 		putchar('\n');
 	run->printed_any = true;
 	run->last_was_brief = brief;
-	return text_write(stdout, verdict->entries,
-			  (struct text_style){ text_wants_colour(stdout), run->manner.verbose });
+	return text_write(
+		stdout, verdict->entries,
+		(struct text_style){ text_wants_colour(stdout), run->manner.verbose,
+				     !run->manner.verbose && run->manner.fail_on != PV_NOTE });
 }
 
 static int take(void *context, const struct batch_outcome *outcome)
@@ -181,6 +184,9 @@ int check_read_manner(const struct options *options, struct check_manner *ret)
 	return 0;
 }
 
+/* As for perf report. */
+static char default_operand[] = "perf.data";
+
 /* What is wrong with the command line as a whole; NULL if nothing is. */
 static const char *misuse(const struct options *options)
 {
@@ -190,8 +196,8 @@ static const char *misuse(const struct options *options)
 	for (size_t i = 0; i < options->operand_count; i++)
 		dashes += g_str_equal(options->operands[i], "-");
 
-	if (options->operand_count == 0)
-		return "name a recording, a folder of them, or - for standard input";
+	if (options->operand_count == 0 && !file_exists(default_operand))
+		return "there is no perf.data here; name a recording, a folder of them, or - for standard input";
 	if (dashes > 1)
 		return "standard input can be read only once";
 	if (dashes > 0 && isatty(STDIN_FILENO))
@@ -223,6 +229,9 @@ enum exit_status verb_check(int argc, char **argv)
 
 	AUTO(settings) settings = options_settings(options);
 
-	return settings ? check_paths(settings, manner, options->operands, options->operand_count)
-			: EXIT_TROUBLE;
+	if (!settings)
+		return EXIT_TROUBLE;
+	if (options->operand_count == 0)
+		return check_paths(settings, manner, (char *[]){ default_operand }, 1);
+	return check_paths(settings, manner, options->operands, options->operand_count);
 }

@@ -12,6 +12,7 @@
 #include "base/wrap.h"
 #include "output/description.h"
 #include "output/workload_table.h"
+#include "verdict/encode.h"
 #include "verdict/entry.h"
 #include "verdict/status.h"
 
@@ -20,6 +21,9 @@
 #define EXAMPLES_SHOWN 3
 #define HEADLINE_INDENT 2
 #define DETAIL_INDENT 12
+#define HEADLINE_COLUMNS 160
+/* However long the file's name is, so much of a message stays on its first line. */
+#define LEAST_MESSAGE_COLUMNS 70
 
 struct page {
 	GString *text;
@@ -72,19 +76,22 @@ static const char *colour_of(const char *word)
 	return "\033[1;31m";
 }
 
-/* What follows the severity. */
-static char *finding_details(json_object *finding)
+/* What follows the severity, with only so many bytes of the message. */
+static char *finding_details(json_object *finding, size_t message_bytes)
 {
 	const char *workload = text_of(finding, "workload");
+	g_autofree char *message =
+		g_strndup(text_of(finding, "message"),
+			  MIN(message_bytes, strlen(text_of(finding, "message"))));
 
-	return g_strdup_printf(": %s%s%s [%s]", workload, *workload ? ": " : "",
-			       text_of(finding, "message"), text_of(finding, "check"));
+	return g_strdup_printf(": %s%s%s [%s]", workload, *workload ? ": " : "", message,
+			       text_of(finding, "check"));
 }
 
-static char *headline(json_object *entry, bool colour)
+static char *headline(json_object *entry, size_t message_bytes, bool colour)
 {
 	g_autofree char *details =
-		is_summary(entry) ? summary_details(entry) : finding_details(entry);
+		is_summary(entry) ? summary_details(entry) : finding_details(entry, message_bytes);
 	g_autofree char *file = escape_text(text_of(entry, "file"));
 	g_autofree char *word = escape_text(is_summary(entry) ? status_of_summary(entry)
 							      : text_of(entry, "severity"));
@@ -98,7 +105,28 @@ static char *headline(json_object *entry, bool colour)
 
 char *text_headline(json_object *entry)
 {
-	return headline(entry, false);
+	return headline(entry, SIZE_MAX, false);
+}
+
+/* Where to end the message on the first line: after the last clause that fits, or else the first.
+ */
+static size_t first_line_bytes(json_object *finding)
+{
+	static const char *const joints[] = { ": ", "; ", ", ", " (" };
+	g_autofree char *without = headline(finding, 0, false);
+	const size_t room =
+		HEADLINE_COLUMNS - MIN(strlen(without), HEADLINE_COLUMNS - LEAST_MESSAGE_COLUMNS);
+	const char *message = text_of(finding, "message");
+	const size_t length = strlen(message);
+	size_t end = length;
+	int depth = 0;
+
+	for (size_t at = 1; length > room && at < length && (at <= room || end == length); at++) {
+		depth += (message[at] == '(') - (message[at] == ')');
+		for (size_t i = 0; depth == 0 && i < G_N_ELEMENTS(joints); i++)
+			end = g_str_has_prefix(message + at, joints[i]) ? at : end;
+	}
+	return end;
 }
 
 static void put_detail(struct page *page, const char *label, const char *text)
@@ -193,14 +221,21 @@ static bool repeats_earlier(json_object *examples, size_t index)
 	return false;
 }
 
+static bool is_note(json_object *entry)
+{
+	return g_str_equal(text_of(entry, "severity"), "note");
+}
+
 /* A note asks for no action, so it gets few lines. */
 static void put_finding(struct page *page, json_object *finding)
 {
-	const bool note = g_str_equal(text_of(finding, "severity"), "note");
+	const bool note = is_note(finding);
+	const char *rest = text_of(finding, "message") + first_line_bytes(finding);
 	json_object *examples = entry_member(finding, "examples", json_type_array);
 	g_auto(GStrv) remedy = g_strsplit(text_of(finding, "remedy"), "\n", -1);
 	size_t shown = 0;
 
+	put_detail(page, "detail:", rest + strspn(rest, ":;, "));
 	if (!note)
 		put_count(page, finding);
 	put_image(page, finding);
@@ -300,6 +335,43 @@ static void put_summary(struct page *page, json_object *summary, json_object *en
 	put_next_step(page, summary);
 }
 
+static void put_headline(struct page *page, json_object *entry, bool colour)
+{
+	g_autofree char *line = headline(entry, first_line_bytes(entry), colour);
+
+	wrap_line(page->text, line, HEADLINE_INDENT, page->columns);
+}
+
+/* The notes stand together, just before the summary. Returns how many they are. */
+static size_t put_folded_notes(struct page *page, json_object *entries, size_t first, bool colour)
+{
+	g_autoptr(GPtrArray) checks = g_ptr_array_new_null_terminated(1, NULL, true);
+	json_object *note = json_object_array_get_idx(entries, first);
+	size_t count = 0;
+
+	for (json_object *entry; is_note(entry = json_object_array_get_idx(entries, first + count));
+	     count++)
+		if (!g_ptr_array_find_with_equal_func(checks, text_of(entry, "check"), g_str_equal,
+						      NULL))
+			g_ptr_array_add(checks, (char *)text_of(entry, "check"));
+	if (count == 1) {
+		put_headline(page, note, colour);
+		return count;
+	}
+
+	g_autofree char *message = g_strdup_printf("--verbose shows %zu notes", count);
+	g_autofree char *ids = g_strjoinv(", ", (char **)checks->pdata);
+	json_object *folded = json_object_new_object();
+
+	encode_text(folded, "file", text_of(note, "file"));
+	encode_text(folded, "severity", "note");
+	encode_text(folded, "message", message);
+	encode_text(folded, "check", ids);
+	put_headline(page, folded, colour);
+	json_object_put(folded);
+	return count;
+}
+
 int text_write(FILE *stream, json_object *entries, struct text_style style)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
@@ -307,9 +379,12 @@ int text_write(FILE *stream, json_object *entries, struct text_style style)
 
 	for (size_t i = 0; i < json_object_array_length(entries); i++) {
 		json_object *entry = json_object_array_get_idx(entries, i);
-		g_autofree char *line = headline(entry, style.colour);
 
-		wrap_line(text, line, HEADLINE_INDENT, page.columns);
+		if (style.fold_notes && is_note(entry)) {
+			i += put_folded_notes(&page, entries, i, style.colour) - 1;
+			continue;
+		}
+		put_headline(&page, entry, style.colour);
 		if (is_summary(entry))
 			put_summary(&page, entry, entries);
 		else

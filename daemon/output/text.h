@@ -9,6 +9,7 @@
 struct text_style {
 	bool colour;
 	bool verbose; /* describe each recording, and give every skipped check a line of its own */
+	bool fold_notes; /* into one line, since they ask for no action */
 };
 
 /* Whether the stream is a terminal, and neither NO_COLOR nor TERM=dumb objects. */

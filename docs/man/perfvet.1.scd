@@ -6,7 +6,7 @@ perfvet - tell which perf.data recordings can be trusted
 
 # SYNOPSIS
 
-*perfvet check* [_OPTIONS_] _PATH_...++
+*perfvet check* [_OPTIONS_] [_PATH_...]++
 *perfvet stacks* [_OPTIONS_] _RECORDING_++
 *perfvet watch* [_OPTIONS_]++
 *perfvet recheck* [_OPTIONS_] [_PATH_]...++

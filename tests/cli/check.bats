@@ -166,3 +166,9 @@ on_terminal() {
 	run -2 bash -c "'$PERFVET' check --config /dev/null clean.data >/dev/full"
 	[ "$output" = 'perfvet: cannot write to standard output: No space left on device' ]
 }
+
+@test "with no operand it reads ./perf.data" {
+	record deadbeef perf.data
+	perfvet 1 check
+	like "$output" 'perf.data: warning: *'
+}

@@ -125,3 +125,37 @@ TEST(verbose_text_describes_the_recording_and_escapes_its_names)
 		"    images: 60%    /a, read from /r/a\n"
 		"            40%    /b, no file\n");
 }
+
+static void assert_text(const char *quoted, const char *expected)
+{
+	g_autofree char *json = g_strdup(quoted);
+	json_object *entries = json_tokener_parse(g_strdelimit(json, "'", '"'));
+	g_autofree char *text = NULL;
+	size_t size;
+	FILE *stream = open_memstream(&text, &size);
+
+	assert_int_equal(text_write(stream, entries, (struct text_style){ .fold_notes = true }), 0);
+	fclose(stream);
+	json_object_put(entries);
+	assert_string_equal(text, expected);
+}
+
+#define FINDING(severity, check, message) \
+	"{'file': 'a', 'severity': '" severity "', 'check': '" check "', 'message': '" message "'}"
+#define CLAUSE "a clause of sixty characters that has no place to be parted"
+
+TEST(a_long_message_is_parted_after_the_last_clause_that_fits)
+{
+	assert_text("[" FINDING("error", "c", CLAUSE ": " CLAUSE " (a, b); " CLAUSE) "]",
+		    "a: error: " CLAUSE ": " CLAUSE " (a, b) [c]\n    detail: " CLAUSE "\n");
+	assert_text("[" FINDING("error", "c", CLAUSE CLAUSE CLAUSE ", so") "]",
+		    "a: error: " CLAUSE CLAUSE CLAUSE " [c]\n    detail: so\n");
+}
+
+TEST(notes_fold_into_one_line)
+{
+	assert_text("[" FINDING("warning", "w", "act") "," FINDING("note", "m", "x") "," FINDING(
+			    "note", "m", "y") "," FINDING("note", "n", "z") "]",
+		    "a: warning: act [w]\na: note: --verbose shows 3 notes [m, n]\n");
+	assert_text("[" FINDING("note", "m", "x") "]", "a: note: x [m]\n");
+}
