@@ -24,7 +24,7 @@ void pv_weigh(struct pv_run *run, struct pv_weights *weights, const struct pv_sa
 }
 
 /* The samples of one event, on however many PMUs it was opened. */
-struct profile {
+struct event_profile {
 	const struct pv_event *heaviest;
 	struct pv_event_weight all;
 	struct pv_event_weight picked;
@@ -49,10 +49,11 @@ bool is_same_on_other_pmu(const struct pv_event *one, const struct pv_event *oth
 	return terms && terms[1] != '/' && g_strcmp0(terms, strchr(other->name, '/')) == 0;
 }
 
-static struct profile profile_of(const struct pv_recording *recording, const struct pv_event *event,
-				 const struct pv_weights *weights)
+static struct event_profile profile_of(const struct pv_recording *recording,
+				       const struct pv_event *event,
+				       const struct pv_weights *weights)
 {
-	struct profile profile = { .heaviest = event };
+	struct event_profile profile = { .heaviest = event };
 
 	for (size_t i = 0; i < recording->event_count; i++) {
 		const struct pv_event *part = recording->events[i];
@@ -89,7 +90,8 @@ struct pv_share pv_largest_share(const struct pv_run *run, const struct pv_weigh
 		if (!weights->by_event[i].samples)
 			continue;
 
-		const struct profile profile = profile_of(recording, recording->events[i], weights);
+		const struct event_profile profile =
+			profile_of(recording, recording->events[i], weights);
 		const double percent = 100 * profile.picked.weight / profile.all.weight;
 
 		if (profile.all.samples >= needed && percent > largest.percent)

@@ -120,7 +120,7 @@ static void drop_findings(struct result *result, GHashTable *dropped)
 	g_ptr_array_remove_range(findings, kept, findings->len - kept);
 }
 
-struct grouping {
+struct shortlisting {
 	const struct result *result;
 	finding_test *is_suppressed;
 	const void *context;
@@ -141,22 +141,23 @@ static GHashTable *rank_workloads(const GPtrArray *findings)
 	return ranks;
 }
 
-static unsigned rank_of(const struct grouping *grouping, const char *workload)
+static unsigned rank_of(const struct shortlisting *shortlisting, const char *workload)
 {
-	return workload ? GPOINTER_TO_UINT(g_hash_table_lookup(grouping->ranks, workload)) : 0;
+	return workload ? GPOINTER_TO_UINT(g_hash_table_lookup(shortlisting->ranks, workload)) : 0;
 }
 
 /* The `apart` busiest workloads get groups of their own. */
-static GPtrArray *make_groups(const struct grouping *grouping, unsigned apart)
+static GPtrArray *make_groups(const struct shortlisting *shortlisting, unsigned apart)
 {
 	g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	GPtrArray *groups = g_ptr_array_new_with_free_func(group_free);
-	const GPtrArray *findings = grouping->result->findings;
+	const GPtrArray *findings = shortlisting->result->findings;
 
 	for (size_t i = 0; i < findings->len; i++) {
 		struct finding *finding = findings->pdata[i];
-		const char *workload =
-			rank_of(grouping, finding->workload) <= apart ? finding->workload : NULL;
+		const char *workload = rank_of(shortlisting, finding->workload) <= apart
+					       ? finding->workload
+					       : NULL;
 		g_autofree char *key = g_strconcat(finding->check, " ", workload, NULL);
 		struct finding_group *group = g_hash_table_lookup(by_key, key);
 
@@ -167,11 +168,11 @@ static GPtrArray *make_groups(const struct grouping *grouping, unsigned apart)
 			g_ptr_array_add(groups, group);
 			g_hash_table_insert(by_key, g_steal_pointer(&key), group);
 		}
-		g_ptr_array_add(
-			grouping->is_suppressed(grouping->context, grouping->result, finding)
-				? group->suppressed
-				: group->unsuppressed,
-			finding);
+		g_ptr_array_add(shortlisting->is_suppressed(shortlisting->context,
+							    shortlisting->result, finding)
+					? group->suppressed
+					: group->unsuppressed,
+				finding);
 	}
 	for (size_t i = 0; i < groups->len; i++)
 		g_ptr_array_sort(((struct finding_group *)groups->pdata[i])->unsuppressed,
@@ -182,19 +183,19 @@ static GPtrArray *make_groups(const struct grouping *grouping, unsigned apart)
 void result_shortlist(struct result *result, finding_test *is_suppressed, const void *context)
 {
 	g_autoptr(GHashTable) ranks = rank_workloads(result->findings);
-	const struct grouping grouping = { result, is_suppressed, context, ranks };
+	const struct shortlisting shortlisting = { result, is_suppressed, context, ranks };
 	unsigned apart = g_hash_table_size(ranks);
-	g_autoptr(GPtrArray) groups = make_groups(&grouping, apart);
+	g_autoptr(GPtrArray) groups = make_groups(&shortlisting, apart);
 	g_autoptr(GHashTable) dropped = g_hash_table_new(NULL, NULL);
 	size_t limit = SHORTLIST_FINDINGS_PER_CHECK;
 
 	while (apart > 0 && !fits(groups, 1)) {
 		g_ptr_array_unref(groups);
-		groups = make_groups(&grouping, apart /= 2);
+		groups = make_groups(&shortlisting, apart /= 2);
 	}
 	/* Without its findings, a workload would look clean. */
 	for (unsigned i = result->workloads->len; i-- > 0;)
-		if (rank_of(&grouping,
+		if (rank_of(&shortlisting,
 			    ((struct result_workload *)result->workloads->pdata[i])->name) > apart)
 			g_ptr_array_remove_index(result->workloads, i);
 	while (limit > 1 && !fits(groups, limit))

@@ -37,6 +37,7 @@ complains() {
 	complains "*--format: unknown value 'jsno'; did you mean 'json'?*" check --format jsno perf.data
 	complains "*did you mean 'wrong-image'?" check --require wrong_image perf.data
 	complains "*did you mean 'deadbeef-address'?" explain deadbeef
+	rm perf.data
 	complains '*name a recording*' check
 	complains '*only once*' check - -
 	complains '*takes no --format*' check --print-passing --format json perf.data
@@ -48,7 +49,7 @@ complains() {
 	perfvet 0 list --config a.yaml --disable 'zero-*'
 	like "$output" '*deadbeef-address * error *zero-timestamp * disabled *'
 	perfvet 0 list --format json
-	[ "$(query length)" = "$(find "$SOURCE/checks" -name '*.c' | wc -l)" ]
+	[ "$(query length)" = "$(find "$SOURCE/checks" -maxdepth 1 -name '*.c' | wc -l)" ]
 }
 
 @test "explain gives the remedy and the options in force" {
