@@ -17,9 +17,11 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof(*(array)))
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `item` is the name that it declares. */
 #define FOR_EACH(type, item, array, count)                         \
 	for (const type *const *item##_at = (array), *item = NULL; \
 	     (size_t)(item##_at - (array)) < (count) && ((item) = *item##_at); item##_at++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 #define FOR_EACH_EVENT(event, recording) \
 	FOR_EACH (struct pv_event, event, (recording)->events, (recording)->event_count)
 #define FOR_EACH_IMAGE(image, recording) \

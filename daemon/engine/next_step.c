@@ -117,13 +117,19 @@ static void add_once(GPtrArray *list, const char *text)
 		g_ptr_array_add(list, g_steal_pointer(&line));
 }
 
+/* What several images need is said once, of the first. Their findings name the others. */
 static void add_by_hand(struct step *step, const struct finding *finding, const char *text)
 {
-	g_autofree char *line =
-		finding->image && *text ? g_strdup_printf("%s: %s", finding->image, text) : NULL;
-
 	/* Memory that no file backs has a path such as //anon. */
-	add_once(step->by_hand, line && !g_str_has_prefix(line, "//") ? line : text);
+	const bool of_file = finding->image && !g_str_has_prefix(finding->image, "//");
+	g_autofree char *line =
+		of_file ? g_strdup_printf("%s: %s", finding->image, text) : g_strdup(text);
+
+	for (size_t i = 0; i < step->by_hand->len; i++)
+		if (g_str_has_suffix(step->by_hand->pdata[i], text))
+			return;
+	if (*text)
+		add_once(step->by_hand, line);
 }
 
 static bool any_check_skipped(const struct result *result)

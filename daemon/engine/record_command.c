@@ -280,6 +280,7 @@ char *record_command_options(const struct examination *examination,
 				   .cpus = examination->perfdata->cpu_count,
 				   .text = g_string_new(NULL) };
 
+	g_assert(command.event);
 	add_events(&command);
 	add_call_graph(&command);
 	add_branch_filter(&command);

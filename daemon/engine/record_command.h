@@ -8,7 +8,7 @@
 /* False for what perf record did not write, or cannot be told to write again. */
 bool record_command_is_known(const struct pv_recording *recording);
 
-/* Shell words, with no output file and no workload. Free them. */
+/* For one that is known. Shell words, with no output file and no workload. Free them. */
 char *record_command_options(const struct examination *examination,
 			     const struct record_change *change);
 
