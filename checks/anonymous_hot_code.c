@@ -32,11 +32,14 @@ static void finish(struct pv_run *run, void *state)
 	const struct picked_samples *seen = state;
 	const uint64_t count = seen->tally.count;
 	const struct pv_share share = pv_largest_share(run, &seen->weights);
+	const bool mostly_nameless = share.percent > 50 && !recorder_of(run)->stores_symbols;
 
 	if (total && recording->consumer != PV_FOR_FLAMEGRAPH)
 		pv_examined(run);
 	if (count && reaches(run, share.percent, "min_percent"))
-		report(FINDING(run, "anonymous", .severity = warning_if(consumer_of(run)->converts),
+		report(FINDING(run, "anonymous",
+			       .severity =
+				       warning_if(consumer_of(run)->converts || mostly_nameless),
 			       .tally = &seen->tally, .total = total,
 			       .remedy.text = remedy_for(run, &seen->tally.examples[0])),
 		       "<sample|samples> {is|are} in anonymous executable memory%s",
@@ -62,7 +65,7 @@ const struct pv_check pv_check_anonymous_hot_code = {
 		"one. The exception is a target's code that was copied onto huge pages at its own "
 		"address, which perf2bolt and llvm-profgen do convert.\n\n"
 		"Other tools need only a name for the code. Without --for, this is a note about "
-		"code that shows no sign of a just-in-time compiler. A known runtime's code, and "
+		"code that shows no sign of a just-in-time compiler, and a warning if it has over half of the samples. A known runtime's code, and "
 		"all such code with --for flamegraph, is left to unnamed-samples.",
 	.remedy = "Turn off the remapping of code onto huge pages on profiled hosts. If a "
 		  "just-in-time compiler made the code, have it write /tmp/perf-PID.map.",

@@ -34,4 +34,25 @@ struct stack_outlook {
 
 struct stack_outlook stack_outlook(const struct pv_run *run, const struct pv_mapping *mapping);
 
+enum name_doubt {
+	DOUBT_NONE,
+	DOUBT_FOLDED, /* the file has another function at the same address */
+	DOUBT_OVERLAP, /* the map has another function over the same address */
+	DOUBT_STRETCHED, /* the symbol has no size, and the unwind table starts a function after it
+			  */
+};
+
+enum name_doubt name_doubt_at(const struct pv_run *run, const struct pv_mapping *mapping,
+			      uint64_t address);
+
+/* That other function, demangled; NULL if there is none. */
+const char *rival_name_at(struct pv_run *run, const struct pv_mapping *mapping, uint64_t address);
+
+/* The map that lists an address in anonymous memory, under whichever process id; or NULL. */
+const char *perf_map_path(const struct pv_run *run, const struct pv_mapping *mapping,
+			  uint64_t address);
+
+/* For the sample that is being shown, if it has PV_HAS_UNNAMED_CALLERS: the innermost of them. */
+uint64_t unnamed_caller(const struct pv_run *run);
+
 #endif

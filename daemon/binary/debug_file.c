@@ -54,6 +54,8 @@ static void add_paths_by_name(GPtrArray *paths, const struct image *image)
 	const char *path = image->view.path;
 	g_autofree char *folder = g_path_get_dirname(path);
 
+	/* One image root may have it stripped, and a later one whole. */
+	g_ptr_array_add(paths, g_strdup(path));
 	if (link) {
 		g_ptr_array_add(paths, g_strconcat(folder, "/", link, NULL));
 		g_ptr_array_add(paths, g_strconcat(folder, "/.debug/", link, NULL));

@@ -115,6 +115,11 @@ void image_search_by_path(struct image_search *search, const struct image_root *
 	const char *release = search->images->perfdata->kernel;
 	const bool on_host = image_root->kind == IMAGE_ROOT_HOST;
 
+	if (image->view.deleted) {
+		g_autofree char *as_recorded = g_strconcat(image->view.path, DELETED_SUFFIX, NULL);
+
+		consider(search, image_root, as_recorded, false);
+	}
 	if (image->view.kind != PV_IMAGE_KERNEL && (image->view.path[0] != '[' || !on_host))
 		consider(search, image_root, image->view.path, false);
 	if (image->listed_path && strcmp(image->listed_path, image->view.path) != 0)

@@ -6,8 +6,6 @@
 #include "binary/kallsyms.h"
 #include "binary/symbol_file.h"
 
-#define DELETED_SUFFIX " (deleted)"
-
 static unsigned hash_name(const void *key)
 {
 	const struct image_name *name = key;

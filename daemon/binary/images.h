@@ -6,6 +6,7 @@
 #include "binary/image_roots.h"
 
 #define KERNEL_IMAGE_PATH "[kernel.kallsyms]"
+#define DELETED_SUFFIX " (deleted)"
 #define GENERATED_KERNEL_CODE_PATH "generated kernel code"
 
 /* See process/counts.h. */

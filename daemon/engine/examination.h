@@ -32,6 +32,7 @@ struct examination {
 	GPtrArray *shown_images; /* see totals_show_workload() */
 	/* Of the sample that checks are being shown; NULL for a guest's, and between samples. */
 	const struct viewpoint *viewpoint;
+	uint64_t unnamed_caller; /* of that sample; see naming_judge_callers() */
 };
 
 /* The stages of the work, each of which reports its own progress from 0 to 1. */

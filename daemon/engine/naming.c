@@ -1,21 +1,28 @@
-/* It is also the host's side of <perfvet/naming.h>. */
+/* It is also the host's side of <perfvet/naming.h>, and of the names in common/host.h. */
 #include "engine/naming.h"
 
 #include "binary/demangle.h"
+#include "common/host.h"
 #include "engine/run.h"
+#include "process/code.h"
 #include "process/perf_map.h"
 
 #define CACHE_BITS 12
 #define LINE_BYTES 64
+
+struct judged_name {
+	enum pv_naming naming;
+	bool doubtful;
+};
 
 /* Hot addresses come in runs and nearly all have names, so an entry holds a line of them. */
 struct naming_cache {
 	struct naming_entry {
 		const struct pv_mapping *mapping;
 		uint64_t line;
-		uint64_t named; /* a bit for each address that is known to have a name */
-		uint64_t others; /* and for each that is known to get `other_naming` */
-		enum pv_naming other_naming;
+		uint64_t named; /* a bit for each address that is known to have a sound name */
+		uint64_t others; /* and for each that is known to get `other` */
+		struct judged_name other;
 	} entries[1 << CACHE_BITS];
 };
 
@@ -32,40 +39,139 @@ struct naming_cache *naming_cache_new(const struct examination *examination)
 	return g_new0(struct naming_cache, 1);
 }
 
-static enum pv_naming naming_of(const struct processes *processes, struct naming_cache *cache,
-				const struct pv_sample *sample)
+static enum name_doubt doubt_about(struct examination *examination, const struct symbol *symbol,
+				   const struct pv_mapping *mapping, uint64_t address)
 {
-	const uint64_t line = sample->ip / LINE_BYTES;
-	const uint64_t bit = UINT64_C(1) << sample->ip % LINE_BYTES;
+	struct stack_frame frame = { .address = address, .exact = true, .mapping = mapping };
+	struct function_bounds function;
+
+	if (mapping->image->kind == PV_IMAGE_ANONYMOUS)
+		return symbol->rival && symbol_covers(symbol->rival, address) ? DOUBT_OVERLAP
+									      : DOUBT_NONE;
+	/* The C library's aliases are many, and all deliberate. */
+	if (mapping->image->kind != PV_IMAGE_FILE || (symbol->size && !symbol->rival) ||
+	    image_is_c_library(mapping->image))
+		return DOUBT_NONE;
+	if (symbol->rival)
+		return DOUBT_FOLDED;
+
+	frame_sites_find_binary(&examination->stacks.sites, &frame);
+	return frame.binary && frame.binary->has_tables &&
+			       stack_frame_link_address(&frame, &address) &&
+			       frame_tables_function(&frame.binary->tables, address, &function) &&
+			       function.start > symbol->start
+		       ? DOUBT_STRETCHED
+		       : DOUBT_NONE;
+}
+
+static struct judged_name name_at(struct examination *examination, struct naming_cache *cache,
+				  const struct pv_mapping *mapping, uint64_t address)
+{
+	const uint64_t line = address / LINE_BYTES;
+	const uint64_t bit = UINT64_C(1) << address % LINE_BYTES;
 	struct naming_entry *entry =
 		&cache->entries[(line ^ line >> CACHE_BITS) % G_N_ELEMENTS(cache->entries)];
+	const struct symbol *symbol;
 
-	if (entry->line != line || entry->mapping != sample->mapping)
-		*entry = (struct naming_entry){ .mapping = sample->mapping, .line = line };
+	if (entry->line != line || entry->mapping != mapping)
+		*entry = (struct naming_entry){ .mapping = mapping, .line = line };
 	if (entry->named & bit)
-		return PV_NAMED;
+		return (struct judged_name){ PV_NAMED, false };
 	if (entry->others & bit)
-		return entry->other_naming;
+		return entry->other;
 
-	const enum pv_naming naming = code_naming(processes, sample->mapping, sample->ip);
+	struct judged_name name = { code_naming(&examination->processes, mapping, address, &symbol),
+				    false };
 
-	if (naming == PV_NAMED) {
+	name.doubtful = name.naming == PV_NAMED && symbol &&
+			doubt_about(examination, symbol, mapping, address);
+	if (name.naming == PV_NAMED && !name.doubtful) {
 		entry->named |= bit;
 	} else {
-		entry->others = naming == entry->other_naming ? entry->others | bit : bit;
-		entry->other_naming = naming;
+		entry->others = name.naming == entry->other.naming ? entry->others | bit : bit;
+		entry->other = name;
 	}
-	return naming;
+	return name;
 }
 
 void naming_judge(struct examination *examination, struct naming_cache *cache,
 		  struct pv_sample *sample)
 {
-	const enum pv_naming naming = naming_of(&examination->processes, cache, sample);
+	const struct judged_name name = name_at(examination, cache, sample->mapping, sample->ip);
 
-	sample->naming = naming;
-	if (naming != PV_NAMED && naming != PV_NAMING_UNKNOWN)
+	sample->naming = name.naming;
+	if (name.naming != PV_NAMED && name.naming != PV_NAMING_UNKNOWN)
 		sample->traits |= PV_HAS_UNNAMED_IP;
+	if (name.doubtful)
+		sample->traits |= PV_HAS_DOUBTFUL_NAME;
+}
+
+/* Each address lies in the instruction that made the call. */
+static void list_recorded_callers(const struct pv_sample *sample, GArray *callers)
+{
+	size_t first = 0;
+
+	if (sample->event->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK)
+		for (size_t i = 0; i < sample->branch_count; i++)
+			g_array_append_val(callers, sample->branches[i].from);
+
+	while (first < sample->frame_count && sample->frames[first] != PERF_CONTEXT_USER)
+		first++;
+	for (size_t i = first + 1; i < sample->frame_count; i++)
+		if (sample->frames[i] != sample->ip)
+			g_array_append_vals(callers,
+					    &(uint64_t){ sample->frames[i] - (i > first + 1) }, 1);
+}
+
+struct caller_counts {
+	size_t all;
+	size_t unnamed;
+};
+
+/*
+ * Every stack starts in the C library, and a thread's often in another library, such as libstdc++.
+ * Nobody misses those names, so the C library's frames do not count, nor do a library's unnamed
+ * ones with no other frame beyond them.
+ */
+void naming_judge_callers(struct examination *examination, struct naming_cache *cache,
+			  struct pv_sample *sample)
+{
+	GArray *callers = examination->stacks.unwound_callers;
+	struct caller_counts counts = { 0 };
+	struct caller_counts counted = { 0 };
+	const struct pv_image *image = NULL;
+	bool ignored = false;
+
+	if (!sample->user_stack_size)
+		list_recorded_callers(sample, callers);
+	for (size_t i = 0; i < callers->len; i++) {
+		const uint64_t address = g_array_index(callers, uint64_t, i);
+		const struct pv_mapping *mapping =
+			processes_find_range(&examination->processes, examination->viewpoint,
+					     address, false)
+				.mapping;
+
+		if (!mapping)
+			break;
+		if (mapping->image != image) {
+			image = mapping->image;
+			ignored = image->kind == PV_IMAGE_VDSO || image_is_c_library(image);
+		}
+		if (ignored)
+			continue;
+
+		const bool unnamed =
+			name_at(examination, cache, mapping, address).naming > PV_NAMED;
+
+		counts.all++;
+		if (unnamed && counts.unnamed++ == 0)
+			examination->unnamed_caller = address;
+		if (!unnamed || !image_is_shared_library(image))
+			counted = counts;
+	}
+	if (counted.unnamed && 2 * counted.unnamed >= counted.all)
+		sample->traits |= PV_HAS_UNNAMED_CALLERS;
+	g_array_set_size(callers, 0);
 }
 
 static void list_side_map(void *pid, void *value, void *context)
@@ -109,15 +215,52 @@ void naming_finish(struct examination *examination)
 
 enum pv_naming pv_naming_at(struct pv_run *run, const struct pv_mapping *mapping, uint64_t address)
 {
-	return code_naming(&run->examination->processes, mapping, address);
+	const struct symbol *symbol;
+
+	return code_naming(&run->examination->processes, mapping, address, &symbol);
+}
+
+static const char *readable_name(struct pv_run *run, const struct symbol *symbol)
+{
+	g_autofree char *demangled = symbol ? demangle(symbol->name) : NULL;
+
+	return symbol ? pv_text(run, "%s", demangled ?: symbol->name) : NULL;
 }
 
 const char *pv_function_name(struct pv_run *run, const struct pv_mapping *mapping, uint64_t address)
 {
-	const struct symbol *symbol = code_symbol(&run->examination->processes, mapping, address);
-	g_autofree char *demangled = symbol ? demangle(symbol->name) : NULL;
+	return readable_name(run, code_symbol(&run->examination->processes, mapping, address));
+}
 
-	return symbol ? pv_text(run, "%s", demangled ?: symbol->name) : NULL;
+const char *rival_name_at(struct pv_run *run, const struct pv_mapping *mapping, uint64_t address)
+{
+	const struct symbol *symbol = code_symbol(&run->examination->processes, mapping, address);
+
+	return readable_name(run, symbol ? symbol->rival : NULL);
+}
+
+enum name_doubt name_doubt_at(const struct pv_run *run, const struct pv_mapping *mapping,
+			      uint64_t address)
+{
+	const struct symbol *symbol = code_symbol(&run->examination->processes, mapping, address);
+
+	return symbol ? doubt_about(run->examination, symbol, mapping, address) : DOUBT_NONE;
+}
+
+uint64_t unnamed_caller(const struct pv_run *run)
+{
+	return run->examination->unnamed_caller;
+}
+
+const char *perf_map_path(const struct pv_run *run, const struct pv_mapping *mapping,
+			  uint64_t address)
+{
+	struct images *images = &run->examination->images;
+	const struct perf_map *map = perf_map_of(images, mapping->pid);
+
+	if (!map->file)
+		map = perf_map_from_container(images, mapping, address);
+	return map ? map->path : NULL;
 }
 
 const char *pv_perf_map_problem(struct pv_run *run, const struct pv_mapping *mapping)

@@ -75,8 +75,8 @@ enum certainty code_decode(const struct code_window *window, enum isa isa, uint6
 const struct symbol *code_symbol(const struct processes *processes,
 				 const struct pv_mapping *mapping, uint64_t address);
 
-/* Whether code_symbol() has a name, and if not, why. */
+/* Whether perf has a name, and if not, why. It also gives what code_symbol() gives. */
 enum pv_naming code_naming(const struct processes *processes, const struct pv_mapping *mapping,
-			   uint64_t address);
+			   uint64_t address, const struct symbol **ret_symbol);
 
 #endif

@@ -23,7 +23,9 @@ static const struct symbol *map_symbol(struct images *images, const struct pv_ma
 	/* A child that inherited the mapping is named by its parent's map, in perf too. */
 	const struct perf_map *map = perf_map_of(images, mapping->pid);
 
-	return map->file ? symbols_find(map->file->symbols, address) : NULL;
+	if (!map->file && !map->problem)
+		map = perf_map_from_container(images, mapping, address);
+	return map && map->file ? symbols_find(map->file->symbols, address) : NULL;
 }
 
 const struct symbol *code_symbol(const struct processes *processes,
@@ -67,14 +69,28 @@ static enum pv_naming explain_anonymous(const struct processes *processes,
 							     : PV_UNNAMED_ANONYMOUS;
 }
 
+/* perfvet has ways to a name that perf has not. */
+static enum pv_naming naming_by_perf(struct images *images, const struct pv_mapping *mapping)
+{
+	const struct pv_image *image = mapping->image;
+
+	if (image->kind == PV_IMAGE_ANONYMOUS && !perf_map_of(images, mapping->pid)->file)
+		return PV_UNNAMED_CONTAINER_MAP;
+	if (image->deleted && !image_cache_id(image_of(mapping))->size &&
+	    !g_str_has_suffix(image->found_path, DELETED_SUFFIX))
+		return PV_UNNAMED_DELETED;
+	return PV_NAMED;
+}
+
 enum pv_naming code_naming(const struct processes *processes, const struct pv_mapping *mapping,
-			   uint64_t address)
+			   uint64_t address, const struct symbol **ret_symbol)
 {
 	const struct image *image = image_of(mapping);
 	struct code_window window;
 
-	if (code_symbol(processes, mapping, address))
-		return PV_NAMED;
+	*ret_symbol = code_symbol(processes, mapping, address);
+	if (*ret_symbol)
+		return naming_by_perf(processes->images, mapping);
 
 	switch (image->view.kind) {
 	case PV_IMAGE_ANONYMOUS:

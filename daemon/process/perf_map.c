@@ -2,6 +2,11 @@
 
 #include <xxhash.h>
 
+/* A container's service is its first process, or comes after a few lines of shell. */
+#define LAST_CONTAINER_PID 32
+/* In the table of maps, this bit marks the ids that were only guessed. */
+#define GUESSED (UINT64_C(1) << 32)
+
 static void perf_map_free(void *data)
 {
 	struct perf_map *map = data;
@@ -93,6 +98,7 @@ static void consider(struct images *images, const struct image_root *image_root,
 	const int r = fd < 0 ? fd : symbol_file_read(&extent, SYMBOLS_PERF_MAP, &map->file);
 
 	map->beside_recording = beside && r >= 0;
+	map->path = images_text(images, "%s", full_path);
 	if (r < 0)
 		map->problem = images_text(images, "%s cannot be read: %s", full_path,
 					   symbol_file_error(r));
@@ -103,18 +109,19 @@ static void consider(struct images *images, const struct image_root *image_root,
 		map->problem = NULL;
 }
 
-const struct perf_map *perf_map_of(struct images *images, uint32_t pid)
+static const struct perf_map *find_map(struct images *images, uint64_t key)
 {
+	const uint32_t pid = (uint32_t)key;
 	struct perf_map *map;
 
 	if (!images->perf_maps)
 		images->perf_maps = g_hash_table_new_full(NULL, NULL, NULL, perf_map_free);
-	map = g_hash_table_lookup(images->perf_maps, GUINT_TO_POINTER(pid));
+	map = g_hash_table_lookup(images->perf_maps, GSIZE_TO_POINTER(key));
 	if (map)
 		return map;
 
 	map = g_new0(struct perf_map, 1);
-	g_hash_table_insert(images->perf_maps, GUINT_TO_POINTER(pid), map);
+	g_hash_table_insert(images->perf_maps, GSIZE_TO_POINTER(key), map);
 	FOR_EACH_IMAGE_ROOT (image_root, images) {
 		const char *folder = map->file ? NULL : folder_under(images, image_root);
 		g_autofree char *path =
@@ -123,7 +130,28 @@ const struct perf_map *perf_map_of(struct images *images, uint32_t pid)
 		if (path)
 			consider(images, image_root, path, pid, map);
 	}
+	/* Nothing shows that it is this recording's, so sorting must not take it along. */
+	map->beside_recording &= !(key & GUESSED);
 	return map;
+}
+
+const struct perf_map *perf_map_of(struct images *images, uint32_t pid)
+{
+	return find_map(images, pid);
+}
+
+const struct perf_map *perf_map_from_container(struct images *images,
+					       const struct pv_mapping *mapping, uint64_t address)
+{
+	for (uint32_t pid = 1; pid <= LAST_CONTAINER_PID; pid++) {
+		const struct perf_map *map = find_map(images, GUESSED | pid);
+		const struct symbol *symbol =
+			map->file ? symbols_find(map->file->symbols, address) : NULL;
+
+		if (symbol && symbol->start >= mapping->start)
+			return map;
+	}
+	return NULL;
 }
 
 bool perf_map_applies(const struct image *image)

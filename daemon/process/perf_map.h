@@ -11,6 +11,7 @@
 struct perf_map {
 	struct symbol_file *file;
 	const char *problem; /* why some or all of it could not be read */
+	const char *path; /* of `file` */
 	bool beside_recording; /* `file` was read there */
 	struct stat status; /* of `file`, before it was read */
 };
@@ -20,6 +21,13 @@ struct perf_map {
  * host that made the recording.
  */
 const struct perf_map *perf_map_of(struct images *images, uint32_t pid);
+
+/*
+ * A process in a container names its map after the id that it has there, which no record gives.
+ * This finds a map of a low id that lists the address as code of this mapping; or NULL.
+ */
+const struct perf_map *perf_map_from_container(struct images *images,
+					       const struct pv_mapping *mapping, uint64_t address);
 
 /* Changes when a map is replaced or written to. */
 uint64_t perf_map_version(const struct stat *status);

@@ -27,6 +27,14 @@ static enum pv_runtime_kind runtime_named_by(const struct image *image)
 		{ "python[23].[0-9]*", PV_RUNTIME_CPYTHON },
 		{ "libpython[23]*.so*", PV_RUNTIME_CPYTHON },
 		{ "libcoreclr.so", PV_RUNTIME_DOTNET },
+		{ "beam.smp", PV_RUNTIME_ERLANG },
+		{ "llvmjit.so", PV_RUNTIME_POSTGRESQL },
+		{ "php", PV_RUNTIME_PHP },
+		{ "php[0-9]*", PV_RUNTIME_PHP },
+		{ "php-fpm*", PV_RUNTIME_PHP },
+		{ "libphp*.so", PV_RUNTIME_PHP },
+		{ "luajit*", PV_RUNTIME_LUAJIT },
+		{ "libluajit-*.so*", PV_RUNTIME_LUAJIT },
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(files); i++)

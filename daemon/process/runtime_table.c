@@ -4,6 +4,8 @@
 #define NATIVE_SYMBOLS "Link without -s, and do not strip the file."
 #define NATIVE_BUILD_ID "Link with -Wl,--build-id."
 #define ANONYMOUS_MEMORY "Have the runtime keep its code in anonymous memory."
+#define NO_FRAME_POINTERS \
+	"perfvet knows no switch that gives that code frame pointers, so read it as a flat profile."
 
 static const struct pv_runtime runtimes[] = {
 	[PV_RUNTIME_NATIVE] = {
@@ -81,6 +83,47 @@ static const struct pv_runtime runtimes[] = {
 		.memfd_remedy = ANONYMOUS_MEMORY,
 		.symbol_remedy = "Build with strip = false in the profile in Cargo.toml.",
 		.build_id_remedy = "Build with RUSTFLAGS=\"-C link-arg=-Wl,--build-id\".",
+	},
+	[PV_RUNTIME_ERLANG] = {
+		.kind = PV_RUNTIME_ERLANG,
+		.name = "Erlang",
+		.makes_code = true,
+		.frame_pointer_remedy = "Run erl with +JPperf map (OTP 25 or later).",
+		.perf_map_remedy = "Run erl with +JPperf map (OTP 25 or later).",
+		.memfd_remedy = "Erlang uses a memfd unless it is told to support perf.",
+		.symbol_remedy = NATIVE_SYMBOLS,
+		.build_id_remedy = NATIVE_BUILD_ID,
+	},
+	[PV_RUNTIME_POSTGRESQL] = {
+		.kind = PV_RUNTIME_POSTGRESQL,
+		.name = "PostgreSQL's JIT",
+		.makes_code = true,
+		.frame_pointer_remedy = NO_FRAME_POINTERS,
+		.perf_map_remedy = "Start PostgreSQL with jit_profiling_support=on, record with "
+				   "`perf record -k 1`, and then run `perf inject --jit -i FILE -o NEW`.",
+		.memfd_remedy = ANONYMOUS_MEMORY,
+		.symbol_remedy = NATIVE_SYMBOLS,
+		.build_id_remedy = NATIVE_BUILD_ID,
+	},
+	[PV_RUNTIME_PHP] = {
+		.kind = PV_RUNTIME_PHP,
+		.name = "PHP's JIT",
+		.makes_code = true,
+		.frame_pointer_remedy = NO_FRAME_POINTERS,
+		.perf_map_remedy = "Run php with -d opcache.jit_debug=0x10.",
+		.memfd_remedy = ANONYMOUS_MEMORY,
+		.symbol_remedy = NATIVE_SYMBOLS,
+		.build_id_remedy = NATIVE_BUILD_ID,
+	},
+	[PV_RUNTIME_LUAJIT] = {
+		.kind = PV_RUNTIME_LUAJIT,
+		.name = "LuaJIT",
+		.makes_code = true,
+		.frame_pointer_remedy = NO_FRAME_POINTERS,
+		.perf_map_remedy = "Build LuaJIT with XCFLAGS=-DLUAJIT_USE_PERFTOOLS.",
+		.memfd_remedy = ANONYMOUS_MEMORY,
+		.symbol_remedy = NATIVE_SYMBOLS,
+		.build_id_remedy = NATIVE_BUILD_ID,
 	},
 };
 

@@ -217,6 +217,9 @@ static struct stack_diagnosis unwind(struct stack_walk *walk, struct dump_unwind
 		/* A wrong table could give a wrong address, so only agreement is evidence. */
 		if (rule && caller.site->fit == SITE_FITS)
 			stack_walk_test_binary(walk, &caller);
+		if (walk->unwound_callers)
+			g_array_append_vals(walk->unwound_callers,
+					    &(uint64_t){ caller.address - !exact }, 1);
 		frame = caller;
 	}
 	return frame.site->outermost ? rooted(unwinder)

@@ -16,6 +16,9 @@ enum pv_naming {
 	PV_UNNAMED_NOT_IN_MAP,
 	PV_UNNAMED_MEMFD, /* perf applies no map to such memory */
 	PV_UNNAMED_JITDUMP, /* the runtime wrote a jitdump, which has not been injected */
+	PV_UNNAMED_DELETED, /* perf looks for "PATH (deleted)", and the file is not there */
+	PV_UNNAMED_CONTAINER_MAP, /* a map lists it, under the id that a container gave the process
+				   */
 };
 
 /* The first call for an image or a process reads its symbols. */

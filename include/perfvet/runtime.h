@@ -12,6 +12,10 @@ enum pv_runtime_kind {
 	PV_RUNTIME_DOTNET,
 	PV_RUNTIME_GO,
 	PV_RUNTIME_RUST,
+	PV_RUNTIME_ERLANG,
+	PV_RUNTIME_POSTGRESQL,
+	PV_RUNTIME_PHP,
+	PV_RUNTIME_LUAJIT,
 };
 
 /* Each remedy is one or more whole sentences, and none is NULL. */
@@ -20,7 +24,7 @@ struct pv_runtime {
 	const char *name; /* fits into a sentence, as in "code that the JVM made" */
 	bool makes_code; /* at run time */
 	const char *frame_pointer_remedy;
-	const char *perf_map_remedy; /* how to get perf-PID.map written */
+	const char *perf_map_remedy; /* how to get perf-PID.map written, or else a jitdump */
 	const char *memfd_remedy; /* how to keep its code where perf applies that map */
 	const char *symbol_remedy; /* how to build a file that has symbols */
 	const char *build_id_remedy;

@@ -96,6 +96,8 @@ enum pv_trait {
 	PV_HAS_HIDDEN_PID = 1 << 12, /* it is in user code, and its pid is 0 */
 	PV_HAS_COUNTER_TIMES = 1 << 13,
 	PV_HAS_UNNAMED_IP = 1 << 14, /* `naming` is neither PV_NAMED nor PV_NAMING_UNKNOWN */
+	PV_HAS_DOUBTFUL_NAME = 1 << 15, /* ip has a name, which may be another function's */
+	PV_HAS_UNNAMED_CALLERS = 1 << 16, /* half or more; judged only with --for flamegraph */
 };
 
 /* A user call stack is rooted if it reaches main or the start function of its thread. */

@@ -28,12 +28,15 @@ TEST(each_name_for_anonymous_memory_counts)
 	}
 }
 
-TEST(it_is_a_note_with_no_consumer_and_left_to_another_check_for_a_flame_graph)
+TEST(up_to_half_it_is_a_note_and_it_is_left_to_another_check_for_a_flame_graph)
 {
-	AUTO(vet) plain = run_in("//anon", 90, PV_FOR_NONE);
+	AUTO(vet) plain = run_in("//anon", 50, PV_FOR_NONE);
+	AUTO(vet) mostly = run_in("//anon", 51, PV_FOR_NONE);
 	AUTO(vet) graph = run_in("//anon", 90, PV_FOR_FLAMEGRAPH);
 
-	assert_only(plain, CHECK, PV_NOTE, 90);
+	assert_only(plain, CHECK, PV_NOTE, 50);
+	assert_only(mostly, CHECK, PV_WARNING, 51);
+	assert_silent(mostly, "unnamed-samples");
 	assert_silent(plain, "unnamed-samples");
 	assert_silent(graph, CHECK);
 	assert_finding(graph, "unnamed-samples", PV_WARNING, 90);

@@ -137,6 +137,10 @@ TEST(each_runtime_gets_its_own_remedy_and_a_map_cures_it)
 		{ "/usr/lib/libnode.so.108", "--perf-basic-prof" },
 		{ "/usr/bin/python3.12", "-X perf" },
 		{ "/usr/share/dotnet/libcoreclr.so", "DOTNET_PerfMapEnabled=1" },
+		{ "/usr/lib/erlang/bin/beam.smp", "+JPperf map" },
+		{ "/usr/lib/postgresql/15/lib/llvmjit.so", "jit_profiling_support=on" },
+		{ "/usr/sbin/php-fpm8.2", "opcache.jit_debug=0x10" },
+		{ "/usr/lib/libluajit-5.1.so.2", "LUAJIT_USE_PERFTOOLS" },
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
@@ -154,18 +158,18 @@ TEST(each_runtime_gets_its_own_remedy_and_a_map_cures_it)
 
 TEST(a_runtime_is_inherited_by_a_fork_and_lost_at_an_exec)
 {
-	AUTO(vet) vet = vet_new();
-	const struct finding *finding;
+	for (int child = 0; child < 2; child++) {
+		AUTO(vet) vet = vet_new();
 
-	rec_mmap(vet->rec, .path = LIBJVM, .start = 0x3000, .size = 0x1000);
-	rec_fork(vet->rec, 5000, 5000);
-	rec_exec(vet->rec, "node");
-	add_jit(vet, "/usr/bin/node", "//anon");
-	vet->rec->pid = 5000;
-	add_jit(vet, "/usr/lib/libz.so", "//anon");
-	run_for(vet, PV_FOR_FLAMEGRAPH);
-	finding = assert_cause(vet, "no-map", "--perf-basic-prof");
-	expect(vet, finding->count == 200 && strstr(finding->remedy, "Compiler.perfmap"));
+		rec_mmap(vet->rec, .path = LIBJVM, .start = 0x3000, .size = 0x1000);
+		rec_fork(vet->rec, 5000, 5000);
+		rec_exec(vet->rec, "node");
+		if (child)
+			vet->rec->pid = 5000;
+		add_jit(vet, child ? "/usr/lib/libz.so" : "/usr/bin/node", "//anon");
+		run_for(vet, PV_FOR_FLAMEGRAPH);
+		assert_cause(vet, "no-map", child ? "Compiler.perfmap" : "--perf-basic-prof");
+	}
 }
 
 TEST(a_map_in_tmp_counts_only_on_the_host_that_recorded)
@@ -289,4 +293,73 @@ TEST(a_runtime_that_moved_its_own_code_is_not_told_that_its_map_is_wrong)
 		run_for(vet, PV_FOR_FLAMEGRAPH);
 		assert_cause(vet, "anonymous", "huge pages");
 	}
+}
+
+TEST(over_half_with_no_name_is_a_skip_if_a_file_would_cure_it_and_else_a_warning)
+{
+	for (int named = 99; named <= 100; named++) {
+		for (int memfd = 0; memfd < 2; memfd++) {
+			AUTO(vet) vet = program_new_vet(false);
+			const bool over_half = named < 100;
+
+			add_samples(vet, 0x401004, named);
+			rec_mmap(vet->rec, .path = LIBJVM, .start = 0x1000, .size = 0x1000);
+			rec_mmap(vet->rec, .path = memfd ? "/memfd:code" : "//anon", .start = JIT,
+				 .size = 0x1000);
+			add_samples(vet, JIT, 100);
+			vet_supply(vet);
+			run_for(vet, PV_FOR_NONE);
+			assert_finding(vet, CHECK, over_half && memfd ? PV_WARNING : PV_NOTE, 100);
+			expect(vet,
+			       !!vet_outcome(vet, CHECK)->skip_reason == (over_half && !memfd));
+		}
+	}
+}
+
+TEST(a_later_image_root_has_the_symbols_that_the_first_lacks)
+{
+	AUTO(vet) vet = program_new_vet(true);
+
+	add_samples(vet, 0x401004, 100);
+	vet_supply(vet);
+	vet->file.stripped = false;
+	objfile_save(&vet->file, vet->second_symfs);
+	run_for(vet, PV_FOR_FLAMEGRAPH);
+	assert_all_named(vet);
+}
+
+TEST(a_deleted_file_has_names_only_under_the_name_that_perf_seeks)
+{
+	AUTO(vet) vet = vet_new();
+
+	vet_assemble(vet, "main: nop; nop; b main");
+
+	struct rec_mmap mapping = objfile_mapping(&vet->file);
+
+	mapping.path = VET_APP " (deleted)";
+	rec_add_mmap(vet->rec, &mapping);
+	add_samples(vet, 0x401004, 100);
+	vet_supply(vet);
+	vet_allow(vet, "build-id-missing");
+	run_for(vet, PV_FOR_FLAMEGRAPH);
+	assert_cause(vet, "deleted", "DIR" VET_APP " (deleted)");
+	vet->file.path = mapping.path;
+	vet_supply(vet);
+	run_for(vet, PV_FOR_FLAMEGRAPH);
+	assert_silent(vet, CHECK);
+	expect(vet, vet->result->named_percent == 100);
+}
+
+TEST(a_map_under_a_containers_process_id_is_recognised_by_its_addresses)
+{
+	AUTO(vet) vet = vet_new();
+
+	add_jit(vet, LIBJVM, "//anon");
+	save_text(vet->symfs, "tmp/perf-1.map", "7e0000000000 100 Another\n");
+	run_for(vet, PV_FOR_FLAMEGRAPH);
+	assert_cause(vet, "no-map", "Compiler.perfmap");
+	save_text(vet->symfs, "tmp/perf-7.map", WHOLE_MAP);
+	run_for(vet, PV_FOR_FLAMEGRAPH);
+	expect(vet,
+	       strstr(assert_cause(vet, "container-map", "perf-4242.map")->message, "perf-7.map"));
 }
