@@ -26,8 +26,7 @@ struct elf_file {
 	GHashTable *section_addresses; /* of a module's code, by section index */
 	GHashTable *relocated; /* link addresses in a module that the loader fills in */
 	struct symbol_index *symbol_index; /* see symbol_at() */
-	const GArray
-		*kallsyms; /* struct symbol; borrowed, for a kcore, which has none of its own */
+	struct kallsyms_text *kallsyms; /* borrowed, for a kcore, which has no symbols */
 };
 
 /* -ENOEXEC if it is not ELF. The extent's descriptor may be closed afterwards. */

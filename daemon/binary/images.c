@@ -4,7 +4,7 @@
 #include <json.h>
 
 #include "binary/kallsyms.h"
-#include "binary/symbol_file.h"
+#include "binary/kallsyms_text.h"
 
 static unsigned hash_name(const void *key)
 {
@@ -55,7 +55,7 @@ void images_done(struct images *images)
 	image_archive_free(images->archive);
 	json_object_put(images->manifest);
 	g_clear_pointer(&images->perf_maps, g_hash_table_unref);
-	symbol_file_free(images->kallsyms.file);
+	kallsyms_text_free(images->kallsyms.file);
 	g_ptr_array_unref(images->files);
 	g_ptr_array_unref(images->binaries);
 	g_hash_table_unref(images->by_name);

@@ -62,7 +62,7 @@ struct image_name {
 
 /* See binary/kallsyms.h. */
 struct kallsyms {
-	struct symbol_file *file; /* NULL if none is usable */
+	struct kallsyms_text *file; /* NULL if none is usable */
 	const char *path;
 	uint64_t slide; /* from its addresses to the recording's */
 	const char *problem; /* with the first one that was found and was of no use */

@@ -1,6 +1,6 @@
 #include "binary/kallsyms.h"
 
-#include "binary/symbol_file.h"
+#include "binary/kallsyms_text.h"
 
 #define NOTES_MOST_BYTES 4096
 
@@ -15,31 +15,10 @@ struct image *kallsyms_kernel_image(const struct images *images)
 	return NULL;
 }
 
-static const struct symbol *symbol_called(const GArray *symbols, const char *name)
-{
-	for (size_t i = 0; i < symbols->len; i++)
-		if (strcmp(g_array_index(symbols, struct symbol, i).name, name) == 0)
-			return &g_array_index(symbols, struct symbol, i);
-	return NULL;
-}
-
 static void reject(struct images *images, const char *path, const char *why)
 {
 	if (!images->kallsyms.problem)
 		images->kallsyms.problem = images_text(images, "%s cannot be used: %s", path, why);
-}
-
-const char *kallsyms_fault(struct images *images, const struct symbol_file *file)
-{
-	const GArray *symbols = file->symbols;
-
-	if (file->first_bad_line)
-		return images_text(images, "line %zu is damaged", file->first_bad_line);
-	if (symbols->len == 0)
-		return "it lists no functions";
-	if (g_array_index(symbols, struct symbol, symbols->len - 1).start == 0)
-		return "kernel.kptr_restrict hid its addresses";
-	return NULL;
 }
 
 /*
@@ -49,25 +28,20 @@ const char *kallsyms_fault(struct images *images, const struct symbol_file *file
 static void consider(struct images *images, const struct extent *extent, const char *path,
 		     const struct image *kernel)
 {
-	AUTO(symbol_file) file = NULL;
-	const int r = symbol_file_read(extent, SYMBOLS_KALLSYMS, &file);
-	const char *fault = file ? kallsyms_fault(images, file) : symbol_file_error(r);
+	AUTO(kallsyms_text) file = NULL;
+	const int r = kallsyms_text_open(extent, &file);
+	const struct symbol *reference =
+		file && kernel ? kallsyms_text_find_name(file, kernel->reference_symbol) : NULL;
+	const char *fault = file ? kallsyms_text_fault(file) : symbol_file_error(r);
 
-	if (!file || fault) {
+	if (!fault && kernel && !reference)
+		fault = images_text(images, "it lacks %s", kernel->reference_symbol);
+	if (fault) {
 		reject(images, path, fault);
 		return;
 	}
-	if (kernel) {
-		const struct symbol *reference =
-			symbol_called(file->symbols, kernel->reference_symbol);
-
-		if (!reference) {
-			reject(images, path,
-			       images_text(images, "it lacks %s", kernel->reference_symbol));
-			return;
-		}
+	if (reference)
 		images->kallsyms.slide = kernel->reference_address - reference->start;
-	}
 	images->kallsyms.file = g_steal_pointer(&file);
 	images->kallsyms.path = images_text(images, "%s", path);
 }
@@ -153,8 +127,8 @@ void kallsyms_init(struct images *images)
 
 	if (extent.fd >= 0)
 		consider(images, &extent, "kcore_dir/kallsyms", NULL);
-	if (images->kcore && images->kallsyms.file)
-		images->kcore->kallsyms = images->kallsyms.file->symbols;
+	if (images->kcore)
+		images->kcore->kallsyms = images->kallsyms.file;
 }
 
 const struct symbol *kallsyms_symbol(struct images *images, const struct pv_mapping *mapping,
@@ -169,7 +143,9 @@ const struct symbol *kallsyms_symbol(struct images *images, const struct pv_mapp
 	if (!kallsyms->file)
 		return NULL;
 
-	symbol = symbols_find(kallsyms->file->symbols, address - kallsyms->slide);
+	symbol = kallsyms_text_find(kallsyms->file, address - kallsyms->slide);
+	if (kallsyms_text_fault(kallsyms->file))
+		reject(images, kallsyms->path, kallsyms_text_fault(kallsyms->file));
 	/* Modules do not move with the kernel, so only a list from the same boot can name them. */
 	if (mapping->image->kind == PV_IMAGE_MODULE)
 		return symbol && kallsyms->slide == 0 && symbol->start >= mapping->start ? symbol

@@ -17,7 +17,4 @@ const struct symbol *kallsyms_symbol(struct images *images, const struct pv_mapp
 /* NULL if the recording has none. */
 struct image *kallsyms_kernel_image(const struct images *images);
 
-/* NULL if the file is fit for use. */
-const char *kallsyms_fault(struct images *images, const struct symbol_file *file);
-
 #endif

@@ -2,8 +2,6 @@
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define READ_BYTES ((size_t)256 * 1024)
-/* Nothing says where the last of the kernel's symbols ends. perf gives it a page too. */
-#define LAST_SYMBOL_BYTES 4096
 
 static char *skip_blanks(char *text)
 {
@@ -87,18 +85,6 @@ static GArray *resolve_overlaps(const GArray *sorted)
 	return symbols;
 }
 
-static void put_in_order(struct symbol_file *file, enum symbol_format format)
-{
-	symbols_sort(file->symbols);
-	if (format == SYMBOLS_PERF_MAP) {
-		file->as_listed = file->symbols;
-		file->symbols = resolve_overlaps(file->as_listed);
-	} else if (file->symbols->len > 0) {
-		g_array_index(file->symbols, struct symbol, file->symbols->len - 1).size =
-			LAST_SYMBOL_BYTES;
-	}
-}
-
 struct symbol_file *symbol_file_parse(char *text, size_t size, enum symbol_format format)
 {
 	struct symbol_file *file = g_new0(struct symbol_file, 1);
@@ -125,12 +111,15 @@ struct symbol_file *symbol_file_parse(char *text, size_t size, enum symbol_forma
 			file->first_bad_line = number;
 		line = newline + 1;
 	}
-	put_in_order(file, format);
+	symbols_sort(file->symbols);
+	if (format == SYMBOLS_PERF_MAP) {
+		file->as_listed = file->symbols;
+		file->symbols = resolve_overlaps(file->as_listed);
+	}
 	return file;
 }
 
-int symbol_file_read(const struct extent *extent, enum symbol_format format,
-		     struct symbol_file **ret)
+int symbol_text_read(const struct extent *extent, char **ret_text, size_t *ret_size)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
 	size_t size = 0;
@@ -149,8 +138,21 @@ int symbol_file_read(const struct extent *extent, enum symbol_format format,
 		if (size > (size_t)SYMBOL_FILE_LIMIT_MIB << 20)
 			return -EFBIG;
 	}
-	*ret = symbol_file_parse(g_string_free(g_steal_pointer(&text), false), size, format);
+	*ret_text = g_string_free(g_steal_pointer(&text), false);
+	*ret_size = size;
 	return 0;
+}
+
+int symbol_file_read(const struct extent *extent, enum symbol_format format,
+		     struct symbol_file **ret)
+{
+	char *text = NULL;
+	size_t size = 0;
+	const int r = symbol_text_read(extent, &text, &size);
+
+	if (r == 0)
+		*ret = symbol_file_parse(text, size, format);
+	return r;
 }
 
 const char *symbol_file_error(int negative_errno)

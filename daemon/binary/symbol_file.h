@@ -26,6 +26,7 @@ struct symbol_file *symbol_file_parse(char *text, size_t size, enum symbol_forma
  * Reads until the extent or its file ends, since a file in /proc has no size to go by. -EFBIG
  * past the limit.
  */
+int symbol_text_read(const struct extent *extent, char **ret_text, size_t *ret_size);
 int symbol_file_read(const struct extent *extent, enum symbol_format format,
 		     struct symbol_file **ret);
 

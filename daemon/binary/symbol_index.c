@@ -4,6 +4,7 @@
  * code, and a look-up reads only the chains near its address.
  */
 #include "binary/aliases.h"
+#include "binary/kallsyms_text.h"
 #include "binary/plt.h"
 
 #define ENTRIES_PER_SLICE 4
@@ -286,7 +287,7 @@ static const struct symbol *symbol_before(struct symbol_index *index, uint64_t a
 const struct symbol *symbol_at(struct elf_file *file, uint64_t link_address)
 {
 	if (file->kallsyms)
-		return symbols_find(file->kallsyms, link_address);
+		return kallsyms_text_find(file->kallsyms, link_address);
 	if (!file->symbol_index)
 		file->symbol_index = symbol_index_new(file);
 

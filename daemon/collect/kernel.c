@@ -1,7 +1,7 @@
 /* The vDSO and kallsyms, which only the running kernel has. */
 #include "binary/kallsyms.h"
+#include "binary/kallsyms_text.h"
 #include "binary/manifest.h"
-#include "binary/symbol_file.h"
 #include "collect/survey_private.h"
 
 #define OTHER_KERNEL "another kernel is running"
@@ -81,10 +81,9 @@ static bool shows_addresses(const struct survey *survey)
 {
 	AUTO_FD fd = survey_open(survey, "kallsyms");
 	const struct extent extent = extent_to_end_of(fd);
-	AUTO(symbol_file) file = NULL;
+	AUTO(kallsyms_text) file = NULL;
 
-	return fd >= 0 && symbol_file_read(&extent, SYMBOLS_KALLSYMS, &file) == 0 &&
-	       !kallsyms_fault(survey->images, file);
+	return fd >= 0 && kallsyms_text_open(&extent, &file) == 0 && !kallsyms_text_fault(file);
 }
 
 void survey_kallsyms(struct survey *survey)

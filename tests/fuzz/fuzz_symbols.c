@@ -3,7 +3,7 @@
  * lists must get a name, however its entries overlap.
  */
 #include "binary/demangle.h"
-#include "binary/symbol_file.h"
+#include "binary/kallsyms_text.h"
 #include "fuzz/fuzz.h"
 
 void fuzz_write_seeds(void)
@@ -42,12 +42,30 @@ static void read_as(const uint8_t *data, size_t size, enum symbol_format format)
 	}
 }
 
+/* Whatever the order of the lines, a look-up never gives a function that starts too late. */
+static void search_as_kallsyms(const uint8_t *data, size_t size)
+{
+	AUTO_FD fd = fuzz_memory_file(data, size);
+	const struct extent extent = extent_to_end_of(fd);
+	AUTO(kallsyms_text) text = NULL;
+
+	if (kallsyms_text_open(&extent, &text) < 0)
+		g_error("a file in memory could not be read");
+	for (uint64_t address = 0x81; address; address <<= 4) {
+		const struct symbol *symbol = kallsyms_text_find(text, address);
+
+		if (symbol && symbol->start > address)
+			g_error("%s starts after the address that it names", symbol->name);
+	}
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	g_autofree char *symbol = g_strndup((const char *)data, size);
 
 	read_as(data, size, SYMBOLS_PERF_MAP);
 	read_as(data, size, SYMBOLS_KALLSYMS);
+	search_as_kallsyms(data, size);
 	g_free(demangle(symbol));
 	return 0;
 }
