@@ -326,7 +326,7 @@ static void report_causes(struct pv_run *run, const struct unnamed_state *seen, 
 		if (reported_percent(run, cause) > largest)
 			largest = reported_percent(run, cause);
 	}
-	if (!largest || sum < min_percent)
+	if (largest == 0 || sum < min_percent)
 		return;
 
 	const double least = largest < min_percent / 2 ? largest : min_percent / 2;

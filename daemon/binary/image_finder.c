@@ -180,7 +180,8 @@ static bool from_caches(struct image_search *search)
 
 static bool from_host(struct image_search *search)
 {
-	image_search_each(search, IMAGE_ROOT_HOST, image_search_by_path);
+	if (search->image->build_id.size)
+		image_search_each(search, IMAGE_ROOT_HOST, image_search_by_path);
 	return accept(search, FIT_EXACT);
 }
 
@@ -213,15 +214,14 @@ static bool from_host_by_inode(struct image_search *search)
 	return accept(search, FIT_UNIDENTIFIED);
 }
 
-/* In the order in which they are asked. */
-static const struct {
-	bool (*settles)(struct image_search *search); /* false: ask the next */
-	bool needs_build_id;
-} sources[] = {
-	{ from_kcore, false },	       { from_binary_flag, false },	{ from_nowhere, false },
-	{ from_given_folders, false }, { from_caches_in_symfs, false }, { from_archives, false },
-	{ target_from_host, true },    { from_caches, false },		{ from_host, true },
-	{ from_debug_file, true },     { from_host_by_inode, false },
+/* In the order in which they are asked. Each returns whether it has settled the matter. */
+static bool (*const sources[])(struct image_search *search) = {
+	from_kcore, /* the kernel's code as it ran */
+	from_binary_flag,     from_nowhere, /* no file can be the right one */
+	from_given_folders, /* --vmlinux and --symfs */
+	from_caches_in_symfs, from_archives, target_from_host, from_caches, from_host,
+	from_debug_file, /* one that an earlier source came across */
+	from_host_by_inode, /* for want of a build-id */
 };
 
 static const char *explain_absence(const struct image_search *search)
@@ -254,8 +254,7 @@ static void ask_sources(struct image_search *search)
 
 	image->view.state = PV_IMAGE_MISSING;
 	for (size_t i = 0; i < G_N_ELEMENTS(sources); i++)
-		if ((image->build_id.size || !sources[i].needs_build_id) &&
-		    sources[i].settles(search))
+		if (sources[i](search))
 			return;
 
 	if (!search->first[FIT_NAMESAKE].file) {

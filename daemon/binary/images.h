@@ -111,10 +111,10 @@ bool image_is_shared_library(const struct pv_image *image);
 /* In hexadecimal; NULL if there is no id. */
 const char *images_build_id_text(struct images *images, const struct build_id *id);
 
-#define FOR_EACH_IMAGE_ROOT(image_root, images)                                                 \
-	for (const struct image_root *image_root = (images)->image_roots->list;                 \
-	     (size_t)(image_root - (images)->image_roots->list) < (images)->image_roots->count; \
-	     image_root++)
+#define FOR_EACH_IMAGE_ROOT(image_root, images)                                                   \
+	for (const struct image_root *(image_root) = (images)->image_roots->list;                 \
+	     (size_t)((image_root) - (images)->image_roots->list) < (images)->image_roots->count; \
+	     (image_root)++)
 
 /* This machine's /, or NULL if it is not to be searched. */
 const struct image_root *images_host(const struct images *images);

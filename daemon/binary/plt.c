@@ -75,7 +75,7 @@ static void add_slots(const struct elf_file *file, const char *section_name, GHa
 	GElf_Rela relocation;
 	GElf_Sym symbol;
 
-	if (!entries || !gelf_getshdr(symbols, &symbols_header))
+	if (!relocations || !entries || !gelf_getshdr(symbols, &symbols_header))
 		return;
 
 	const size_t count = relocations->d_size / gelf_fsize(file->elf, ELF_T_RELA, 1, EV_CURRENT);

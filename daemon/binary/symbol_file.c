@@ -150,7 +150,7 @@ int symbol_file_read(const struct extent *extent, enum symbol_format format,
 	size_t size = 0;
 	const int r = symbol_text_read(extent, &text, &size);
 
-	if (r == 0)
+	if (text)
 		*ret = symbol_file_parse(text, size, format);
 	return r;
 }

@@ -151,7 +151,7 @@ void naming_judge_callers(struct examination *examination, struct naming_cache *
 					     address, false)
 				.mapping;
 
-		if (!mapping)
+		if (!mapping || !mapping->image)
 			break;
 		if (mapping->image != image) {
 			image = mapping->image;
