@@ -32,6 +32,7 @@ TEST(a_map_is_doubted_only_where_samples_have_two_names)
 			expect(vet, strstr(assert_only(vet, CHECK, PV_WARNING, 100)->message,
 					   "perf-4242.map"));
 		else
-			assert_outcome(vet, CHECK, OUTCOME_PASSED);
+			assert_silent(vet, CHECK);
+		assert_outcome(vet, CHECK, OUTCOME_PASSED);
 	}
 }
