@@ -125,13 +125,13 @@ static int take(void *context, const struct batch_outcome *outcome)
 	return print_text(run, verdict);
 }
 
-static void print_totals(const struct check_run *run)
+void check_print_totals(const size_t *statuses, const char *things)
 {
 	g_autoptr(GString) line = g_string_new(NULL);
 	size_t total = 0;
 
 	for (const struct name *status = status_names; status->name; status++) {
-		const size_t count = run->statuses[status->value];
+		const size_t count = statuses[status->value];
 
 		if (count > 0)
 			g_string_append_printf(line, "%s%s %s", total ? ", " : "",
@@ -139,7 +139,7 @@ static void print_totals(const struct check_run *run)
 		total += count;
 	}
 	if (total > 1)
-		log_line("%s recordings: %s", number_format(total).text, line->str);
+		log_line("%s %s: %s", number_format(total).text, things, line->str);
 }
 
 enum exit_status check_paths(const struct settings *settings, struct check_manner manner,
@@ -165,7 +165,7 @@ enum exit_status check_paths(const struct settings *settings, struct check_manne
 		}
 	}
 	if (run.manner.format != FORMAT_JSON)
-		print_totals(&run);
+		check_print_totals(run.statuses, "recordings");
 	return run.status;
 }
 

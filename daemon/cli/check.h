@@ -31,6 +31,9 @@ struct check_manner {
 /* Complains of a value that is no choice. */
 int check_read_manner(const struct options *options, struct check_manner *ret);
 
+/* `statuses` has a count for each enum status. Prints nothing for one input. */
+void check_print_totals(const size_t *statuses, const char *things);
+
 enum exit_status check_paths(const struct settings *settings, struct check_manner manner,
 			     char *const *paths, size_t count);
 

@@ -16,6 +16,7 @@ static const struct verb {
 } verbs[] = {
 	{ "check", verb_check, "judge recordings, and print what is wrong with them" },
 	{ "stacks", verb_stacks, "print a recording's call stacks for a flame graph" },
+	{ "inspect", verb_inspect, "say whether programs and libraries can be profiled" },
 	{ "watch", verb_watch, "judge every recording that arrives in a spool" },
 	{ "recheck", verb_recheck, "have the daemon judge recordings again" },
 	{ "collect", verb_collect, "save the binaries and maps that a fresh recording needs" },

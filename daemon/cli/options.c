@@ -11,7 +11,7 @@
 #define FIRST_LONG_CODE 256
 
 static const struct shared_option {
-	enum option_group group;
+	unsigned groups; /* enum option_group bits */
 	struct option_spec spec;
 } shared_options[] = {
 	{ OPTIONS_STATE, { "spool", "DIR", "a folder where recordings arrive; repeatable", 0 } },
@@ -26,7 +26,7 @@ static const struct shared_option {
 	  { "binary", "FILE", "the file that the converter will get; repeatable", 0 } },
 	{ OPTIONS_POLICY,
 	  { "symfs", "DIR", "the root of the binaries to convert with; repeatable", 0 } },
-	{ OPTIONS_POLICY,
+	{ OPTIONS_POLICY | OPTIONS_INSPECT,
 	  { "buildid-dir", "DIR", "a cache laid out like ~/.debug; repeatable", 0 } },
 	{ OPTIONS_POLICY, { "vmlinux", "FILE", "the kernel image to convert with", 0 } },
 	{ OPTIONS_POLICY,
@@ -34,15 +34,16 @@ static const struct shared_option {
 	    0 } },
 	{ OPTIONS_POLICY, { "target", "GLOB", "the images that matter (all); repeatable", 0 } },
 	{ OPTIONS_POLICY, { "workload", "GLOB", "the workloads to judge (all); repeatable", 0 } },
-	{ OPTIONS_POLICY, { "enable", "GLOB", "turn checks back on", 0 } },
-	{ OPTIONS_POLICY, { "disable", "GLOB", "turn checks off", 0 } },
-	{ OPTIONS_POLICY,
+	{ OPTIONS_POLICY | OPTIONS_INSPECT, { "enable", "GLOB", "turn checks back on", 0 } },
+	{ OPTIONS_POLICY | OPTIONS_INSPECT, { "disable", "GLOB", "turn checks off", 0 } },
+	{ OPTIONS_POLICY | OPTIONS_INSPECT,
 	  { "require", "CHECK", "a skip of this check is an error; repeatable", 0 } },
-	{ OPTIONS_POLICY,
+	{ OPTIONS_POLICY | OPTIONS_INSPECT,
 	  { "label", "NAME=VALUE", "add a label to every finding and summary", 0 } },
-	{ OPTIONS_POLICY, { "jobs", "N", "cores to use (the CPUs, up to 8)", 'j' } },
-	{ OPTIONS_POLICY, { "time-limit", "TIME", "for one recording (10min)", 0 } },
-	{ OPTIONS_POLICY, { "memory-limit", "SIZE", "for one recording (2G)", 0 } },
+	{ OPTIONS_POLICY | OPTIONS_INSPECT,
+	  { "jobs", "N", "cores to use (the CPUs, up to 8)", 'j' } },
+	{ OPTIONS_POLICY | OPTIONS_INSPECT, { "time-limit", "TIME", "for one input (10min)", 0 } },
+	{ OPTIONS_POLICY | OPTIONS_INSPECT, { "memory-limit", "SIZE", "for one input (2G)", 0 } },
 	{ OPTIONS_POLICY,
 	  { "scratch-limit", "SIZE", "for what one recording unpacks to (64G)", 0 } },
 	{ OPTIONS_CONFIG, { "plugin", "FILE.so", "load more checks; repeatable", 0 } },
@@ -98,7 +99,7 @@ static struct grammar grammar_of(const struct verb_syntax *syntax)
 		grammar_add(&grammar, spec);
 	grammar.own_count = grammar.specs->len;
 	for (size_t i = 0; i < G_N_ELEMENTS(shared_options); i++)
-		if (syntax->groups & shared_options[i].group)
+		if (syntax->groups & shared_options[i].groups)
 			grammar_add(&grammar, &shared_options[i].spec);
 	grammar_add(&grammar, &help_option);
 	return grammar;

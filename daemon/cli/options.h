@@ -11,6 +11,7 @@ enum option_group {
 	OPTIONS_POLICY = 1 << 1, /* --symfs, --enable, --for, --jobs, the limits and so on */
 	OPTIONS_STATE = 1 << 2, /* --spool, --state-dir */
 	OPTIONS_DAEMON = 1 << 3, /* --sink, --metrics-file, --settle, --rescan */
+	OPTIONS_INSPECT = 1 << 4, /* those of OPTIONS_POLICY that need no recording */
 };
 
 /* A list ends with a NULL name. */

@@ -18,6 +18,7 @@ enum exit_status verb_recheck(int argc, char **argv);
 enum exit_status verb_repair(int argc, char **argv);
 enum exit_status verb_report(int argc, char **argv);
 enum exit_status verb_stacks(int argc, char **argv);
+enum exit_status verb_inspect(int argc, char **argv);
 enum exit_status verb_watch(int argc, char **argv);
 
 #endif

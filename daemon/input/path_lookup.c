@@ -177,3 +177,14 @@ int path_lookup_open_in_root(const struct reader_rights *rights, int root_fd, co
 		*ret_absent_length = strlen(path) - rest->len;
 	return r;
 }
+
+int path_lookup_open_within(int root_fd, const char *path, int flags)
+{
+	g_autoptr(GString) rest = g_string_new(path);
+	struct path_lookup lookup = { &READER_RIGHTS_UNLIMITED, flags,	    .in_root = true,
+				      .dirs = { root_fd },	.depth = 1, .rest = rest };
+	AUTO_FD fd = resolve(&lookup);
+
+	close_down_to(&lookup, 1);
+	return fd >= 0 && flags & O_DIRECTORY && on_kernel_filesystem(fd) ? -EBADFD : fd_move(&fd);
+}

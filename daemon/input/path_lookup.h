@@ -16,4 +16,7 @@ int path_lookup_open(const struct reader_rights *rights, int dir_fd, const char 
 int path_lookup_open_in_root(const struct reader_rights *rights, int root_fd, const char *path,
 			     size_t *ret_absent_length);
 
+/* The same with this process's rights. With O_DIRECTORY in `flags`, it finds a folder instead. */
+int path_lookup_open_within(int root_fd, const char *path, int flags);
+
 #endif

@@ -109,9 +109,51 @@ static void add_names(GString *list, json_object *summary)
 		add_share(list, 100 - looked_up, "could not be looked up");
 }
 
+static void add_inspection(GString *list, json_object *summary)
+{
+	const char *owner = entry_text(summary, "owner");
+	json_object *needed = entry_member(summary, "needed", json_type_array);
+
+	g_string_printf(list, "%s%s%s%s",
+			g_str_equal(owner, "distribution") ? "the distribution's "
+			: g_str_equal(owner, "needed")	   ? "needed "
+							   : "",
+			entry_text(summary, "language") ?: "",
+			entry_text(summary, "language") ? " " : "",
+			entry_text(summary, "kind") ?: "ELF file");
+	if (!entry_text(summary, "kind"))
+		return;
+
+	add_share(list, figure_of(summary, "frame_pointer_percent"), "frame pointers");
+	add_share(list, figure_of(summary, "c_library_frame_pointer_percent"), "in its C library");
+	add_share(list, figure_of(summary, "unwind_table_percent"),
+		  entry_flag(summary, "unwind_index") ||
+				  g_strcmp0(entry_text(summary, "language"), "Go") == 0
+			  ? "unwind tables"
+			  : "unwind tables with no index");
+	add_share(list, figure_of(summary, "named_percent"),
+		  g_strcmp0(entry_text(summary, "symbols"), "debug-file") == 0
+			  ? "named by a debug file"
+			  : "named");
+	g_string_append(description_next_item(list),
+			entry_text(summary, "build_id") ? "build-id" : "no build-id");
+	for (size_t i = 0; i < json_object_array_length(needed); i++) {
+		json_object *library = json_object_array_get_idx(needed, i);
+
+		if (!entry_text(library, "image"))
+			g_string_append_printf(description_next_item(list), "%s not found",
+					       entry_text(library, "name"));
+	}
+}
+
 char *description_figures(json_object *summary)
 {
 	GString *list = g_string_new(NULL);
+
+	if (entry_text(summary, "owner")) {
+		add_inspection(list, summary);
+		return g_string_free(list, false);
+	}
 
 	description_add_count(list, summary, "samples", "sample", "samples");
 	description_add_count(list, summary, "branch_entries", "branch entry", "branch entries");

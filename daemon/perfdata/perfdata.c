@@ -1,5 +1,6 @@
 #include "perfdata/perfdata.h"
 
+#include <elf.h>
 #include <errno.h>
 #include <inttypes.h>
 
@@ -128,6 +129,10 @@ int perfdata_open(struct perfdata *perfdata)
 	if (r < 0)
 		return perfdata_read_failed(perfdata, r);
 
+	if (magic_size >= SELFMAG && memcmp(magic, ELFMAG, SELFMAG) == 0)
+		return problems_fail(&perfdata->problems, -ENOEXEC,
+				     "not a perf.data recording but an ELF file; `perfvet inspect` "
+				     "says whether that can be profiled");
 	if (!header_has_magic(magic, magic_size)) {
 		r = unpack_recording(perfdata);
 		if (r < 0)

@@ -69,6 +69,14 @@ static struct cfi *find_table(struct frame_tables *tables, uint64_t address,
 	return cfi_function_at(tables->debug_frame, address, ret) ? tables->debug_frame : NULL;
 }
 
+bool frame_tables_cover(struct frame_tables *tables, uint64_t address)
+{
+	struct function_bounds function;
+	struct go_function go;
+
+	return go_table_find(&tables->go, address, &go) || find_table(tables, address, &function);
+}
+
 bool frame_tables_function(struct frame_tables *tables, uint64_t address,
 			   struct function_bounds *ret)
 {

@@ -37,6 +37,9 @@ void frame_tables_done(struct frame_tables *tables);
 /* What is wrong with the unwind tables, as far as they have been read; or NULL. */
 const char *frame_tables_damage(const struct frame_tables *tables);
 
+/* Whether an unwind table, or Go's, has the function at that address. */
+bool frame_tables_cover(struct frame_tables *tables, uint64_t address);
+
 /* By the unwind tables, or else the symbols. False if neither knows the function. */
 bool frame_tables_function(struct frame_tables *tables, uint64_t address,
 			   struct function_bounds *ret);

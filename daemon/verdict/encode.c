@@ -6,6 +6,7 @@
 #include "base/escape.h"
 #include "config/labels.h"
 #include "config/names.h"
+#include "result/inspection.h"
 #include "result/tables.h"
 
 void encode_text(json_object *object, const char *key, const char *text)
@@ -174,6 +175,11 @@ void encode_measures(json_object *entry, const struct result *result)
 		json_object_array_add(names, json_object_new_string(name));
 	}
 	json_object_object_add(entry, "perf_maps", names);
+}
+
+void encode_inspection(json_object *entry, const struct inspection *inspection)
+{
+	encode_members(entry, inspection_members, inspection);
 }
 
 void encode_origin(json_object *entry, const struct result *result, GHashTable *labels)

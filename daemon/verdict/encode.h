@@ -6,6 +6,8 @@
 
 #include "result/result.h"
 
+struct inspection;
+
 void encode_text(json_object *object, const char *key, const char *text);
 void encode_count(json_object *object, const char *key, uint64_t count);
 void encode_time(json_object *object, const char *key, uint64_t usec);
@@ -16,6 +18,7 @@ void encode_decimal(json_object *object, const char *key, double value, const ch
 /* These add keys to an entry. */
 void encode_finding(json_object *entry, const struct finding *finding);
 void encode_measures(json_object *entry, const struct result *result);
+void encode_inspection(json_object *entry, const struct inspection *inspection);
 void encode_origin(json_object *entry, const struct result *result, GHashTable *labels);
 
 #endif

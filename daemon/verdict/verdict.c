@@ -254,10 +254,15 @@ static json_object *make_summary(const struct judgement *judgement, const struct
 	encode_count(entry, "warnings", json_object_array_length(judgement->findings[PV_WARNING]));
 	encode_count(entry, "notes", json_object_array_length(judgement->findings[PV_NOTE]));
 	encode_count(entry, "suppressed", judgement->suppressed);
-	if (request->policy->consumer)
-		encode_text(entry, "for", name_of(consumer_names, (int)request->policy->consumer));
-	encode_measures(entry, request->result);
-	workload_statuses_encode(&judgement->workloads, request->result, entry);
+	if (request->inspection) {
+		encode_inspection(entry, request->inspection);
+	} else {
+		if (request->policy->consumer)
+			encode_text(entry, "for",
+				    name_of(consumer_names, (int)request->policy->consumer));
+		encode_measures(entry, request->result);
+		workload_statuses_encode(&judgement->workloads, request->result, entry);
+	}
 	json_object_object_add(entry, "checks", json_object_get(judgement->checks));
 	json_object_object_add(entry, "skipped", json_object_get(judgement->skipped));
 	finish_entry(judgement, entry, NULL);
@@ -297,6 +302,9 @@ static void judge_checks(struct judgement *judgement)
 		for (size_t i = 0; i < registry_count(policy->registry); i++) {
 			const struct pv_check *check = registry_at(policy->registry, i)->check;
 
+			if (judgement->request->inspection &&
+			    !find_outcome(judgement->request->result, check->id))
+				continue;
 			if (g_strv_contains(causes, check->id) == first)
 				encode_text(judgement->checks, check->id,
 					    name_of(outcome_names,

@@ -19,8 +19,11 @@ enum verdict_kind {
 
 extern const struct name verdict_names[]; /* enum verdict_kind */
 
+struct inspection;
+
 struct verdict_request {
 	const struct result *result; /* any state but RESULT_JUDGED gives VERDICT_FAILED */
+	const struct inspection *inspection; /* if the result is that of an ELF file; else NULL */
 	const struct policy *policy;
 	const char *file; /* as it is to be shown */
 	GHashTable *labels; /* name to value, on top of the policy's; or NULL */

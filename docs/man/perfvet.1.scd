@@ -8,6 +8,7 @@ perfvet - tell which perf.data recordings can be trusted
 
 *perfvet check* [_OPTIONS_] [_PATH_...]++
 *perfvet stacks* [_OPTIONS_] _RECORDING_++
+*perfvet inspect* [_OPTIONS_] _PATH_...++
 *perfvet watch* [_OPTIONS_]++
 *perfvet recheck* [_OPTIONS_] [_PATH_]...++
 *perfvet collect* [_OPTIONS_] _RECORDING_ *--into* _DIR_++
@@ -63,6 +64,28 @@ recording has an error, and with 2 if there is nothing to print.
 
 *-e*, *--event* _NAME_
 	The event to show. The default is the one with the most samples.
+
+## inspect
+
+Says whether programs, libraries or all ELF files under a folder, such as an
+unpacked container image, can be profiled. Missing frame pointers
+(callchain-broken), names (unnamed-samples) and build-ids (build-id-missing) are
+warnings. Needed libraries, the distribution's files and the C library inside a
+static program get only notes.
+
+*--format* _FORMAT_, *--fail-on* _SEVERITY_
+	As for *check*.
+
+*-v*, *--verbose*
+	Also show the notes on files that are not yours.
+
+*--own* _GLOB_
+	Files that you build, though they lie among the distribution's or are only
+	needed. Repeatable.
+
+*--root* _DIR_
+	The root filesystem that the paths lie in. The default is the nearest folder
+	that has an os-release file or a dynamic linker.
 
 ## watch
 
@@ -171,7 +194,7 @@ Prints the settings in force as YAML: the defaults, the file, then the options.
 
 These override *perfvet.yaml*(5), which gives their defaults.
 
-## For check, stacks, watch, recheck, collect, repair, list, explain and config
+## For check, stacks, inspect, watch, recheck, collect, repair, list, explain and config
 
 *--config* _FILE_
 	Read the settings there. _/dev/null_ gives the defaults.
@@ -187,9 +210,6 @@ These override *perfvet.yaml*(5), which gives their defaults.
 *--symfs* _DIR_
 	The root of the binaries that you will convert with. Repeatable.
 
-*--buildid-dir* _DIR_
-	A cache laid out like _~/.debug_, _/usr/lib/debug_ or debuginfod's. Repeatable.
-
 *--vmlinux* _FILE_
 	The kernel image that you will convert with.
 
@@ -201,6 +221,14 @@ These override *perfvet.yaml*(5), which gives their defaults.
 
 *--workload* _GLOB_
 	Judge only the services, containers or programs with such a name. Repeatable.
+
+*--scratch-limit* _SIZE_
+	Disk space for what one recording unpacks to.
+
+## For check, stacks, inspect, watch, repair, list and config
+
+*--buildid-dir* _DIR_
+	A cache laid out like _~/.debug_, _/usr/lib/debug_ or debuginfod's. Repeatable.
 
 *--enable* _GLOB_, *--disable* _GLOB_
 	Turn checks on or off. Later options override earlier ones.
@@ -214,8 +242,8 @@ These override *perfvet.yaml*(5), which gives their defaults.
 *-j*, *--jobs* _N_
 	Cores to use: one for each recording, and any that are left for large ones.
 
-*--time-limit* _TIME_, *--memory-limit* _SIZE_, *--scratch-limit* _SIZE_
-	For one recording: time, memory, and disk space for what it unpacks to.
+*--time-limit* _TIME_, *--memory-limit* _SIZE_
+	For one recording or ELF file.
 
 ## For watch, recheck and config
 

@@ -1,0 +1,275 @@
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/log.h"
+#include "cli/check.h"
+#include "common/remedy.h"
+#include "input/elf_list.h"
+#include "input/reopen.h"
+#include "output/jsonl.h"
+#include "output/text.h"
+#include "verdict/status.h"
+#include "worker/inspect_task.h"
+
+static const struct option_spec own_options[] = {
+	CHECK_FORMAT_OPTION,
+	CHECK_FAIL_ON_OPTION,
+	{ "verbose", NULL, "also show the notes on files that are not yours", 'v' },
+	{ "own", "GLOB",
+	  "files that you build, though they lie among the\n"
+	  "distribution's or are only needed; repeatable",
+	  0 },
+	{ "root", "DIR", "the root filesystem that the paths lie in", 0 },
+	{ 0 },
+};
+
+static const struct verb_syntax syntax = {
+	.operands = "PATH...",
+	.about =
+		"Says whether programs, libraries or all ELF files under a folder can be profiled.\n"
+		"It warns of missing frame pointers (callchain-broken), names (unnamed-samples)\n"
+		"and build-ids (build-id-missing). Needed libraries and the distribution's files\n"
+		"are only listed. The exit status is that of `perfvet check`.",
+	.groups = OPTIONS_CONFIG | OPTIONS_INSPECT,
+	.options = own_options,
+};
+
+struct inspect_run {
+	const struct options *options;
+	const struct settings *settings;
+	struct check_manner manner;
+	struct elf_list *list;
+	sd_event *event;
+	struct sandbox *sandbox;
+	GQueue under_way; /* struct inspected, in the order of the list */
+	unsigned busy_workers;
+	size_t statuses[STATUS_COUNT];
+	GHashTable *without_code; /* the listed files that were passed over, such as object files */
+	bool judged_own;
+	enum exit_status status;
+};
+
+struct inspected {
+	struct inspect_run *run;
+	const struct listed_elf *file;
+	bool own;
+	struct worker *worker;
+	struct inspection *inspection;
+	struct result *result; /* set when it is finished */
+};
+
+static void inspected_free(void *pointer)
+{
+	struct inspected *inspected = pointer;
+
+	worker_free(inspected->worker);
+	inspection_free(inspected->inspection);
+	result_free(inspected->result);
+	g_free(inspected);
+}
+
+static const char *owner_of(const struct inspect_run *run, const struct listed_elf *file)
+{
+	for (size_t i = 0; i < run->options->own->len; i++) {
+		const struct setting_flag *flag =
+			&g_array_index(run->options->own, struct setting_flag, i);
+
+		if (g_str_equal(flag->name, "own") && glob_matches_path(flag->value, file->path))
+			return "own";
+	}
+	if (is_packaged(file->path))
+		return "distribution";
+	return file->source == ELF_NEEDED ? "needed" : "own";
+}
+
+static void on_done(void *context, const struct worker_report *report)
+{
+	struct inspected *inspected = context;
+
+	inspected->result = inspect_task_result(report, inspected->run->settings->policy->registry,
+						inspected->inspection);
+	inspected->run->busy_workers--;
+	g_clear_pointer(&inspected->worker, worker_free);
+}
+
+static int start_worker(struct inspected *inspected, int fd, char **ret_error)
+{
+	const struct inspect_run *run = inspected->run;
+	const GPtrArray *caches = run->settings->policy->buildid_dirs;
+	const struct inspect_job job = { fd, inspected->file->path, .own = inspected->own };
+	g_autoptr(GArray) roots = g_array_new(false, false, sizeof(struct image_root));
+	struct worker_task task = inspect_task(&job);
+
+	g_array_append_vals(roots, &(struct image_root){ IMAGE_ROOT_SYMFS, inspected->file->root },
+			    1);
+	for (size_t i = 0; i < caches->len; i++)
+		g_array_append_vals(
+			roots, &(struct image_root){ IMAGE_ROOT_BUILDID_DIR, caches->pdata[i] }, 1);
+	task.sandbox = run->sandbox;
+	task.limits = run->settings->limits;
+	task.roots = (const void *)roots->data;
+	task.root_count = roots->len;
+	task.done = on_done;
+	task.context = inspected;
+	return worker_start(run->event, &task, &inspected->worker, ret_error);
+}
+
+static void start(struct inspect_run *run, const struct listed_elf *file)
+{
+	struct inspected *inspected = g_new(struct inspected, 1);
+	const char *owner = owner_of(run, file);
+	AUTO_FD fd = file->error ? -EIO : listed_elf_open(file);
+	g_autofree char *error = NULL;
+
+	*inspected = (struct inspected){ run, file, g_str_equal(owner, "own"),
+					 .inspection = inspection_new() };
+	inspected->inspection->image = g_strdup(file->path);
+	inspected->inspection->owner = g_strdup(owner);
+	g_queue_push_tail(&run->under_way, inspected);
+	if (fd >= 0 && start_worker(inspected, fd, &error) == 0) {
+		run->busy_workers++;
+		return;
+	}
+	inspected->result = result_new();
+	result_fail(inspected->result, RESULT_FAILED, "%s",
+		    file->error ?: error ?: open_regular_error(fd));
+}
+
+/* An image has hundreds of files that are not the user's, so each gets only its status line. */
+static int print_text(const struct inspected *inspected, const struct verdict *verdict)
+{
+	const struct check_manner *manner = &inspected->run->manner;
+	const size_t findings = json_object_array_length(verdict->entries) - 1;
+
+	if (!inspected->own && inspected->file->source != ELF_NAMED && !manner->verbose &&
+	    verdict->worst == PV_NOTE && manner->fail_on > PV_NOTE)
+		json_object_array_del_idx(verdict->entries, 0, findings);
+	return text_write(stdout, verdict->entries,
+			  (struct text_style){ text_wants_colour(stdout), manner->verbose,
+					       !manner->verbose && manner->fail_on > PV_NOTE });
+}
+
+static int deliver(struct inspect_run *run, const struct inspected *inspected)
+{
+	const struct listed_elf *file = inspected->file;
+	const struct result *result = inspected->result;
+
+	if (result->state == RESULT_NOT_A_RECORDING && file->source != ELF_NAMED) {
+		g_hash_table_add(run->without_code, (void *)file);
+		return 0;
+	}
+
+	AUTO(verdict)
+	verdict = verdict_new(&(struct verdict_request){
+		.result = result,
+		.inspection = inspected->inspection,
+		.policy = run->settings->policy,
+		.file = file->shown,
+		.now_usec = (uint64_t)g_get_real_time(),
+	});
+
+	for (size_t i = 0; i < inspected->inspection->needed->len; i++) {
+		const struct needed_library *library = inspected->inspection->needed->pdata[i];
+
+		if (library->image)
+			elf_list_add_needed(run->list, file, library->image);
+	}
+	run->judged_own |= inspected->own;
+	run->statuses[status_of(verdict->kind, verdict->complete)]++;
+	if (verdict->kind == VERDICT_FAILED) {
+		log_line("%s: %s", file->shown, result->error ?: "it was not judged");
+		run->status = EXIT_TROUBLE;
+	} else if ((int)verdict->worst >= run->manner.fail_on) {
+		run->status = MAX(run->status, EXIT_FINDINGS);
+	}
+	if (run->manner.format == FORMAT_JSON)
+		return jsonl_write(stdout, verdict->entries);
+	return verdict->kind == VERDICT_FAILED ? 0 : print_text(inspected, verdict);
+}
+
+/* The list grows meanwhile, by the libraries that its files need. */
+static int inspect_all(struct inspect_run *run)
+{
+	const GPtrArray *files = run->list->files;
+	size_t started = 0;
+	int r = sd_event_new(&run->event);
+
+	while (r >= 0 && (started < files->len || run->under_way.length)) {
+		struct inspected *first = g_queue_peek_head(&run->under_way);
+
+		if (first && first->result) {
+			r = deliver(run, first);
+			inspected_free(g_queue_pop_head(&run->under_way));
+		} else if (started < files->len && run->busy_workers < run->settings->jobs) {
+			start(run, files->pdata[started++]);
+		} else {
+			r = sd_event_run(run->event, UINT64_MAX);
+		}
+	}
+	g_queue_clear_full(&run->under_way, inspected_free);
+	sd_event_unref(run->event);
+	return MIN(r, 0);
+}
+
+/* A gate must not pass on a folder in which nothing was looked at. */
+static void complain_of_empty_folders(struct inspect_run *run)
+{
+	for (size_t i = 0; i < run->options->operand_count; i++) {
+		const GPtrArray *files = run->list->by_operand->pdata[i];
+		bool fruitful = false;
+
+		for (size_t j = 0; j < files->len; j++)
+			fruitful |= !g_hash_table_contains(run->without_code, files->pdata[j]);
+		if (!fruitful) {
+			log_line("%s: there is no ELF program or shared library in this folder",
+				 run->options->operands[i]);
+			run->status = EXIT_TROUBLE;
+		}
+	}
+}
+
+static enum exit_status inspect_paths(struct inspect_run *run, const char *root)
+{
+	AUTO(elf_list)
+	list = run->list = elf_list_new(run->options->operands, run->options->operand_count, root);
+	g_autoptr(GHashTable) without_code = run->without_code = g_hash_table_new(NULL, NULL);
+	g_autofree char *error = NULL;
+	const int r = sandbox_new(&run->sandbox, &error) ?: inspect_all(run);
+
+	sandbox_free(run->sandbox);
+	if (r < 0) {
+		log_line("%s%s", error ? "" : "cannot go on: ", error ?: g_strerror(-r));
+		return EXIT_TROUBLE;
+	}
+	complain_of_empty_folders(run);
+	if (run->manner.format != FORMAT_JSON)
+		check_print_totals(run->statuses, "files");
+	if (!run->judged_own && run->status == EXIT_CLEAN)
+		log_line("all of these count as the distribution's; name any of yours with --own");
+	return run->status;
+}
+
+enum exit_status verb_inspect(int argc, char **argv)
+{
+	enum exit_status status;
+	AUTO(options) options = options_parse(&syntax, argc, argv, &status);
+	struct inspect_run run = { .options = options };
+
+	if (!options)
+		return status;
+	if (check_read_manner(options, &run.manner) < 0)
+		return EXIT_TROUBLE;
+	if (options->operand_count == 0)
+		return options_complain(options, "name a program, a library or a folder of them");
+
+	const char *given_root = options_value(options, "root");
+	g_autofree char *root = given_root ? realpath(given_root, NULL) : NULL;
+
+	if (given_root && !root)
+		return options_complain(options, "--root: %s: %s", given_root, g_strerror(errno));
+
+	AUTO(settings) settings = options_settings(options);
+
+	run.settings = settings;
+	return settings ? inspect_paths(&run, root) : EXIT_TROUBLE;
+}
