@@ -121,8 +121,10 @@ static size_t add_familiar_frames(struct stack_walk *walk, const struct frame_po
 	progress->last.address = chain->frames[end - 1];
 	progress->last.exact = false;
 	progress->last_use = FRAME_POINTER_SET;
-	if (progress->next_tests_binary)
+	if (progress->next_tests_binary) {
 		frame.binary->fit.compared += end - first;
+		walk_record_add_compared(&walk->record, frame.binary, end - first);
+	}
 	return end;
 }
 

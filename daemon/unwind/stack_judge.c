@@ -2,7 +2,7 @@
 
 #include <perfvet/origin.h>
 
-#include "unwind/frame_pointers.h"
+#include "unwind/known_chains.h"
 #include "unwind/perf_unwinder.h"
 #include "unwind/stack_dump.h"
 
@@ -24,6 +24,7 @@ void stack_judge_init(struct stack_judge *judge, const struct processes *process
 		.isa = isa_of_registers(processes->images),
 		.perf_unwinder = perf_unwinder_of(processes->perfdata),
 		.waiting = g_hash_table_new(NULL, NULL),
+		.known_chains = g_new0(struct known_chains, 1),
 		.deferred_frames = g_array_new(false, false, sizeof(uint64_t)),
 	};
 	frame_sites_init(&judge->sites, processes->images);
@@ -35,6 +36,7 @@ void stack_judge_done(struct stack_judge *judge)
 	g_array_unref(judge->deferred_frames);
 	g_clear_pointer(&judge->unwound_callers, g_array_unref);
 	g_hash_table_unref(judge->waiting);
+	known_chains_free(judge->known_chains);
 	g_free(judge->trail);
 }
 
@@ -60,6 +62,10 @@ static inline void start_walk(struct stack_judge *judge, const struct pv_sample 
 	ret->perf_unwinder = judge->perf_unwinder;
 	ret->misread_cause = PV_CAUSE_NONE;
 	ret->trail = judge->trail;
+	ret->record.from_time = 0;
+	ret->record.until_time = UINT64_MAX;
+	ret->record.binary_count = 0;
+	ret->record.overflowed = false;
 }
 
 /* The kernel's frames come first, and count towards the same limit. */
@@ -124,35 +130,30 @@ static bool is_uprobe_hit(const struct perfdata *perfdata, const struct pv_sampl
 			   "uprobe") == 0));
 }
 
-static struct stack_diagnosis judge_stack(const struct stack_judge *judge, struct stack_walk *walk,
-					  const struct sample *sample)
+/* False if the sample has no chain of user frame pointers. */
+static bool read_chain(const struct stack_judge *judge, const struct sample *sample,
+		       struct frame_pointer_chain *ret)
 {
 	const struct pv_sample *view = &sample->view;
 	const struct perfdata *perfdata = judge->processes->perfdata;
-	struct frame_pointer_chain chain;
 	struct user_registers registers;
 
-	if (view->user_stack_size)
-		return judge_dump(judge, walk, sample);
-	if ((view->event->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK) && view->branch_count)
-		return judge_recorded_calls(walk);
-
-	chain = user_chain_of(view);
-	if (chain.count == 0 || view->event->exclude_callchain_user ||
+	*ret = user_chain_of(view);
+	if (ret->count == 0 || view->event->exclude_callchain_user ||
 	    (view->event->sample_type & PERF_SAMPLE_STACK_USER) ||
 	    (view->event->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK))
-		return (struct stack_diagnosis){ .state = PV_STACK_NONE };
+		return false;
 
-	chain.unwound = perfdata->android;
+	ret->unwound = perfdata->android;
 	if (judge->isa == ISA_A64) {
 		user_registers_read(sample, ISA_A64, &registers);
-		chain.link_register = user_register(&registers, A64_LR);
-	} else if (is_uprobe_hit(perfdata, view, &chain)) {
-		chain.uprobe = true;
-		chain.kernel_adds_caller =
+		ret->link_register = user_register(&registers, A64_LR);
+	} else if (is_uprobe_hit(perfdata, view, ret)) {
+		ret->uprobe = true;
+		ret->kernel_adds_caller =
 			perfdata->kernel && !pv_release_before(perfdata->kernel, 6, 12);
 	}
-	return frame_pointers_judge(walk, &chain);
+	return true;
 }
 
 static void await_deferred_chain(struct stack_judge *judge, uint32_t tid)
@@ -179,20 +180,63 @@ static bool misreading_is_worse(const struct stack_walk *walk,
 	return walk->misread_cause && diagnosis->state != PV_STACK_CUT;
 }
 
-static void add_stack(struct stack_judge *judge, struct stack_totals *totals,
-		      struct stack_walk *walk, struct stack_diagnosis *diagnosis, uint64_t count)
+static struct chain_effects add_stack(struct stack_judge *judge, struct stack_totals *totals,
+				      struct stack_walk *walk, struct stack_diagnosis *diagnosis,
+				      uint64_t count)
 {
-	if (walk->trail && walk->trail->count)
+	struct chain_effects effects = { .state = diagnosis->state };
+
+	if (walk->trail)
 		stack_trail_finish(walk, diagnosis);
-	if (diagnosis->state == PV_STACK_NONE || !walk->in_target)
-		return;
+	if (!walk->in_target)
+		return effects;
 	if (misreading_is_worse(walk, diagnosis))
 		*diagnosis = stack_walk_diagnose(walk, diagnosis->state, walk->misread_cause,
 						 &walk->misread_at);
 
-	stack_totals_add(totals, walk, diagnosis, count);
+	effects.group = stack_totals_add(totals, walk, diagnosis, count);
 	if (judge->file_totals)
-		stack_totals_add(judge->file_totals, walk, diagnosis, count);
+		effects.file_group = stack_totals_add(judge->file_totals, walk, diagnosis, count);
+	return effects;
+}
+
+static enum pv_stack_state judge_chain(struct stack_judge *judge, struct stack_totals *totals,
+				       struct stack_walk *walk,
+				       const struct frame_pointer_chain *chain)
+{
+	struct chain_search search;
+	const struct known_chain *known =
+		known_chains_find(judge->known_chains, walk, chain, totals, &search);
+
+	if (known) {
+		stack_totals_repeat(totals, known->effects.group);
+		stack_totals_repeat(judge->file_totals, known->effects.file_group);
+		return known->effects.state;
+	}
+
+	struct stack_diagnosis diagnosis = frame_pointers_judge(walk, chain);
+	const struct chain_effects effects = add_stack(judge, totals, walk, &diagnosis, 1);
+
+	known_chains_add(&search, walk, &effects);
+	return effects.state;
+}
+
+static enum pv_stack_state judge_stack(struct stack_judge *judge, struct stack_totals *totals,
+				       struct stack_walk *walk, const struct sample *sample)
+{
+	const struct pv_sample *view = &sample->view;
+	struct frame_pointer_chain chain;
+	struct stack_diagnosis diagnosis;
+
+	if (view->user_stack_size)
+		diagnosis = judge_dump(judge, walk, sample);
+	else if ((view->event->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK) &&
+		 view->branch_count)
+		diagnosis = judge_recorded_calls(walk);
+	else
+		return read_chain(judge, sample, &chain) ? judge_chain(judge, totals, walk, &chain)
+							 : PV_STACK_NONE;
+	return add_stack(judge, totals, walk, &diagnosis, 1).state;
 }
 
 void stack_judge_sample(struct stack_judge *judge, struct stack_totals *totals,
@@ -200,7 +244,6 @@ void stack_judge_sample(struct stack_judge *judge, struct stack_totals *totals,
 {
 	struct pv_sample *view = &sample->view;
 	struct stack_frame leaf = { .address = view->ip, .exact = true, .mapping = view->mapping };
-	struct stack_diagnosis diagnosis;
 	struct stack_walk walk;
 
 	if (leaf.mapping && leaf.mapping->image->kind == PV_IMAGE_FILE) {
@@ -216,9 +259,7 @@ void stack_judge_sample(struct stack_judge *judge, struct stack_totals *totals,
 
 	start_walk(judge, view, viewpoint, &walk);
 	walk.leaf_in = leaf.binary;
-	diagnosis = judge_stack(judge, &walk, sample);
-	view->stack_state = diagnosis.state;
-	add_stack(judge, totals, &walk, &diagnosis, 1);
+	view->stack_state = judge_stack(judge, totals, &walk, sample);
 }
 
 static bool read_deferred_chain(struct stack_judge *judge, struct cursor body,

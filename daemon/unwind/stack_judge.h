@@ -15,6 +15,7 @@ struct stack_judge {
 
 	GHashTable *waiting; /* by thread: how many samples await its next deferred chain */
 	GArray *deferred_frames;
+	struct known_chains *known_chains;
 	struct stack_trail *trail; /* of the latest stack; NULL unless it is asked for */
 };
 

@@ -49,8 +49,8 @@ static uint64_t function_of(const struct stack_diagnosis *diagnosis)
 	return frame->binary ? offset - diagnosis->into_function : offset / BUCKET_BYTES;
 }
 
-static void charge(struct stack_totals *totals, const struct stack_walk *walk,
-		   const struct stack_diagnosis *diagnosis, uint64_t count)
+static struct stack_group *charge(struct stack_totals *totals, const struct stack_walk *walk,
+				  const struct stack_diagnosis *diagnosis, uint64_t count)
 {
 	const struct stack_frame *frame = &diagnosis->blamed;
 	const struct pv_sample *sample = walk->sample;
@@ -89,6 +89,7 @@ static void charge(struct stack_totals *totals, const struct stack_walk *walk,
 	}
 	group->count += count;
 	*recent = group;
+	return group;
 }
 
 static void note_dump_size(struct stack_totals *totals, const struct stack_diagnosis *diagnosis)
@@ -101,17 +102,17 @@ static void note_dump_size(struct stack_totals *totals, const struct stack_diagn
 		totals->cured_by[(diagnosis->most_dump_bytes - 1) / DUMP_STEP_BYTES]++;
 }
 
-void stack_totals_add(struct stack_totals *totals, const struct stack_walk *walk,
-		      const struct stack_diagnosis *diagnosis, uint64_t count)
+struct stack_group *stack_totals_add(struct stack_totals *totals, const struct stack_walk *walk,
+				     const struct stack_diagnosis *diagnosis, uint64_t count)
 {
 	totals->view.count += count;
-	charge(totals, walk, diagnosis, count);
 	if (walk->deeper_than_shown && diagnosis->state > PV_STACK_CUT)
 		totals->view.deep_deferred += count;
 	if (diagnosis->cause == PV_CAUSE_DEPTH_LIMIT)
 		totals->view.deepest_cut = MAX(totals->view.deepest_cut, walk->sample->frame_count);
 	if (diagnosis->cause == PV_CAUSE_DUMP_TOO_SMALL)
 		note_dump_size(totals, diagnosis);
+	return charge(totals, walk, diagnosis, count);
 }
 
 static uint32_t sufficient_dump_bytes(const struct stack_totals *totals)

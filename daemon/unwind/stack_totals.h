@@ -27,9 +27,18 @@ struct stack_totals {
 void stack_totals_init(struct stack_totals *totals);
 void stack_totals_done(struct stack_totals *totals);
 
-/* `count` samples share the stack. */
-void stack_totals_add(struct stack_totals *totals, const struct stack_walk *walk,
-		      const struct stack_diagnosis *diagnosis, uint64_t count);
+/* `count` samples share the stack. The group lives as long as the totals. */
+struct stack_group *stack_totals_add(struct stack_totals *totals, const struct stack_walk *walk,
+				     const struct stack_diagnosis *diagnosis, uint64_t count);
+
+/* For another sample of a frame pointer chain that reached no limit. The group may be NULL. */
+static inline void stack_totals_repeat(struct stack_totals *totals, struct stack_group *group)
+{
+	if (group) {
+		totals->view.count++;
+		group->count++;
+	}
+}
 
 /* Completes the view, once each image's `sample_fit` is known. */
 void stack_totals_conclude(struct stack_totals *totals, const struct frame_sites *sites);

@@ -23,6 +23,20 @@ enum perf_unwinder {
 	PERF_UNWINDER_OTHER, /* another tool made the recording */
 };
 
+#define RECORDED_BINARIES 4
+
+/* What it takes to repeat a walk without making it; see known_chains.h. */
+struct walk_record {
+	uint64_t from_time; /* the mappings that it saw lasted from this time until the next */
+	uint64_t until_time;
+	struct {
+		struct sampled_binary *binary;
+		uint64_t count; /* of the addresses that it added to the binary's `fit.compared` */
+	} compared[RECORDED_BINARIES];
+	uint32_t binary_count;
+	bool overflowed;
+};
+
 struct stack_walk {
 	struct frame_sites *sites;
 	const struct viewpoint *viewpoint;
@@ -38,14 +52,18 @@ struct stack_walk {
 	enum pv_stack_cause misread_cause; /* why perf will not show the stack as it is; or none */
 	struct stack_frame misread_at; /* only with such a cause */
 	struct stack_trail *trail; /* that gets the frames; or NULL */
+	struct walk_record record;
 };
 
 static inline const struct pv_mapping *stack_walk_mapping(struct stack_walk *walk, uint64_t address)
 {
 	struct space_range *range = &walk->range;
 
-	if (address - range->start >= range->end - range->start)
+	if (address - range->start >= range->end - range->start) {
 		*range = *space_find(walk->viewpoint->user, address, walk->viewpoint->time);
+		walk->record.from_time = MAX(walk->record.from_time, range->from_time);
+		walk->record.until_time = MIN(walk->record.until_time, range->until_time);
+	}
 	return range->mapping && range->mapping->image ? range->mapping : NULL;
 }
 
@@ -119,10 +137,28 @@ static inline bool stack_frame_is_plausible(const struct stack_frame *frame)
  */
 bool stack_walk_ends_coroutine(struct stack_walk *walk, uint64_t address);
 
-/* For a frame that has a binary, and that would fit if the binary were the one that ran. */
-static inline void stack_walk_test_binary(const struct stack_walk *walk,
-					  const struct stack_frame *frame)
+static inline void walk_record_add_compared(struct walk_record *record,
+					    struct sampled_binary *binary, uint64_t count)
 {
+	size_t i = 0;
+
+	while (i < record->binary_count && record->compared[i].binary != binary)
+		i++;
+	if (i == RECORDED_BINARIES) {
+		record->overflowed = true;
+		return;
+	}
+	if (i == record->binary_count) {
+		record->compared[record->binary_count++].binary = binary;
+		record->compared[i].count = 0;
+	}
+	record->compared[i].count += count;
+}
+
+/* For a frame that has a binary, and that would fit if the binary were the one that ran. */
+static inline void stack_walk_test_binary(struct stack_walk *walk, const struct stack_frame *frame)
+{
+	walk_record_add_compared(&walk->record, frame->binary, 1);
 	if (frame->site->counted && frame->site->fit == SITE_FITS)
 		frame->binary->fit.compared++;
 	else
