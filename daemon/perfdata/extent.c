@@ -76,6 +76,14 @@ void extent_unmap(const uint8_t *bytes, size_t size)
 		munmap((void *)(bytes - lead), lead + size);
 }
 
+void extent_release_pages(const uint8_t *bytes, size_t size)
+{
+	const size_t lead = (uintptr_t)bytes % (size_t)getpagesize();
+
+	if (size > LARGEST_COPIED_BYTES)
+		(void)madvise((void *)(bytes - lead), lead + size, MADV_DONTNEED);
+}
+
 const char *extent_map_error(int r)
 {
 	/* A read-only mapping does not count against memory_limit. */

@@ -34,6 +34,8 @@ int extent_read(const struct extent *extent, uint64_t offset, size_t size, void 
  */
 int extent_map(const struct extent *extent, const uint8_t **ret_bytes);
 void extent_unmap(const uint8_t *bytes, size_t size);
+/* Takes the pages out of resident memory. They come back when they are next read. */
+void extent_release_pages(const uint8_t *bytes, size_t size);
 
 /* strerror() for what extent_map() returns. */
 const char *extent_map_error(int r);

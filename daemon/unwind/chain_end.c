@@ -95,7 +95,7 @@ struct stack_diagnosis chain_ends_elsewhere(struct stack_walk *walk,
 	}
 	if (progress->last_use == FRAME_POINTER_UNKNOWN)
 		return ends_in_unknown_code(walk, progress);
-	if (start == THREAD_START_MAYBE && !last->exact)
+	if (start == THREAD_START_MAYBE)
 		return stack_walk_diagnose(walk, PV_STACK_UNKNOWN, PV_CAUSE_UNPROVEN_ROOT, last);
 	return stack_walk_diagnose(walk, PV_STACK_CUT,
 				   progress->last_use == FRAME_POINTER_REUSED

@@ -7,6 +7,7 @@
 #define FIRST_BITS 10
 /* 48 MiB. So memory does not grow with the samples. */
 #define MOST_BITS 21
+#define SITES_BEFORE_RELEASE 256
 
 void frame_sites_init(struct frame_sites *sites, struct images *images)
 {
@@ -18,6 +19,7 @@ void frame_sites_init(struct frame_sites *sites, struct images *images)
 		.rules = unwind_rules_new(),
 		.slots = g_new0(struct frame_site, (size_t)1 << FIRST_BITS),
 		.bits = FIRST_BITS,
+		.next_release = SITES_BEFORE_RELEASE,
 		.no_site = { .described = true, .thread_start = THREAD_START_NO },
 	};
 }
@@ -117,6 +119,19 @@ static enum site_fit judge_fit(const struct stack_frame *frame)
 	return file_code_follows_call(binary->file, address + 1) ? SITE_FITS : SITE_MISFITS;
 }
 
+/*
+ * A site is read once, but the kernel maps 64 KiB or more around each byte of it. The intervals
+ * grow, so that a long recording does not map the same pages over and over.
+ */
+static void release_pages(struct frame_sites *sites)
+{
+	for (size_t i = 0; i < sites->image_count; i++)
+		if (sites->binaries[i])
+			extent_release_pages(sites->binaries[i]->file->bytes,
+					     sites->binaries[i]->file->size);
+	sites->next_release += MAX(SITES_BEFORE_RELEASE, sites->count / 16);
+}
+
 struct frame_site *frame_sites_add(struct frame_sites *sites, const struct stack_frame *frame)
 {
 	const uint64_t key = frame_site_key(frame);
@@ -124,6 +139,8 @@ struct frame_site *frame_sites_add(struct frame_sites *sites, const struct stack
 	struct frame_site *site = kept ? frame_sites_slot(sites, key) : &sites->unkept;
 
 	sites->count += kept;
+	if (sites->count == sites->next_release)
+		release_pages(sites);
 	*site = (struct frame_site){ .key = key, .fit = judge_fit(frame) & 3U, .counted = !kept };
 	return site;
 }
@@ -220,7 +237,8 @@ enum thread_start_answer stack_frame_thread_start(const struct stack_frame *fram
 		return THREAD_START_NO;
 
 	if (!binary->thread_starts)
-		binary->thread_starts = thread_starts_find(&binary->tables);
-	frame->site->thread_start = thread_starts_ask(binary->thread_starts, address) & 3U;
+		binary->thread_starts = thread_starts_new(&binary->tables);
+	frame->site->thread_start =
+		thread_starts_ask(binary->thread_starts, address, !frame->exact) & 3U;
 	return frame->site->thread_start;
 }

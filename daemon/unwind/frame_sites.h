@@ -69,6 +69,7 @@ struct frame_sites {
 	struct frame_site *slots;
 	unsigned bits;
 	size_t count;
+	size_t next_release; /* the count at which the binaries' pages are next released */
 	struct stale_loads stale_loads;
 	struct frame_site no_site;
 	struct frame_site unkept; /* stands for any site that a full table has no room for */

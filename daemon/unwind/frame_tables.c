@@ -131,29 +131,39 @@ static void decode_a64_body(const struct elf_file *file, struct function_bounds 
 	body->ends_thread = exit_number && system_call;
 }
 
+static bool x86_loads_exit_number(const struct elf_file *file, struct function_bounds function)
+{
+	struct file_instruction at;
+
+	for (uint64_t address = function.start;
+	     address < function.end && file_code_decode(file, address, &at);
+	     address += at.instruction.size)
+		if (at.assigns && loads_constant(&at.assignment, X86_EXIT))
+			return true;
+	return false;
+}
+
 static void decode_x86_body(const struct elf_file *file, struct function_bounds function,
 			    struct function_body *body)
 {
-	const uint8_t *bytes = file_code_at(file, function.start).at;
-	uint64_t address = function.start;
-	struct file_instruction at;
-	bool exit_number = false;
+	const struct cursor code = file_code_at(file, function.start);
+	const uint64_t size = function.end - function.start;
+	struct instruction instruction;
 	bool system_call = false;
+	uint64_t offset = 0;
 
-	for (; address < function.end && file_code_decode(file, address, &at);
-	     address += at.instruction.size) {
-		const uint64_t offset = address - function.start;
-
+	for (;
+	     offset < size && x86_decode(true, code.at + offset, code.left - offset, &instruction);
+	     offset += instruction.size) {
 		mark_start(body, offset);
 		/* Code that runs single-threaded may jump over a lock prefix. */
-		if (bytes[offset] == X86_LOCK_PREFIX)
+		if (code.at[offset] == X86_LOCK_PREFIX)
 			mark_start(body, offset + 1);
-		system_call |= at.instruction.kind == INSTRUCTION_TRAP && bytes[offset] == 0x0f &&
-			       bytes[offset + 1] == 5;
-		exit_number |= at.assigns && loads_constant(&at.assignment, X86_EXIT);
+		system_call |= instruction.kind == INSTRUCTION_TRAP && code.at[offset] == 0x0f &&
+			       code.at[offset + 1] == 5;
 	}
-	body->decoded = address == function.end;
-	body->ends_thread = exit_number && system_call;
+	body->decoded = offset == size;
+	body->ends_thread = system_call && x86_loads_exit_number(file, function);
 }
 
 const struct function_body *frame_tables_body(struct frame_tables *tables,

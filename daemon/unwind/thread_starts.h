@@ -10,17 +10,20 @@
 enum thread_start_answer {
 	THREAD_START_UNASKED,
 	THREAD_START_NO, /* other code calls it by name */
-	THREAD_START_MAYBE, /* it is only ever called through a pointer */
+	THREAD_START_MAYBE, /* no code is seen to call it by name */
 	THREAD_START_YES, /* the binary passes it to pthread_create() */
 };
 
 struct thread_starts;
 
-/* Reads all of the binary's code once. */
-struct thread_starts *thread_starts_find(struct frame_tables *tables);
+struct thread_starts *thread_starts_new(struct frame_tables *tables);
 void thread_starts_free(struct thread_starts *starts);
 
-/* About the function that holds the link address. */
-enum thread_start_answer thread_starts_ask(const struct thread_starts *starts, uint64_t address);
+/*
+ * About the function that holds the link address. Unless the stack `has_callee` of it, the answer
+ * is never THREAD_START_MAYBE. It reads 2 MiB of code at most, however large the binary is.
+ */
+enum thread_start_answer thread_starts_ask(struct thread_starts *starts, uint64_t address,
+					   bool has_callee);
 
 #endif
