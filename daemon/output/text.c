@@ -112,7 +112,7 @@ char *text_headline(json_object *entry)
  */
 static size_t first_line_bytes(json_object *finding)
 {
-	static const char *const joints[] = { ": ", "; ", ", ", " (" };
+	static const char *const joints[] = { ": ", "; ", ", " };
 	g_autofree char *without = headline(finding, 0, false);
 	const size_t room =
 		HEADLINE_COLUMNS - MIN(strlen(without), HEADLINE_COLUMNS - LEAST_MESSAGE_COLUMNS);

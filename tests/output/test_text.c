@@ -148,6 +148,8 @@ TEST(a_long_message_is_parted_after_the_last_clause_that_fits)
 {
 	assert_text("[" FINDING("error", "c", CLAUSE ": " CLAUSE " (a, b); " CLAUSE) "]",
 		    "a: error: " CLAUSE ": " CLAUSE " (a, b) [c]\n    detail: " CLAUSE "\n");
+	assert_text("[" FINDING("error", "c", CLAUSE ": " CLAUSE " (a, b) " CLAUSE) "]",
+		    "a: error: " CLAUSE " [c]\n    detail: " CLAUSE " (a, b) " CLAUSE "\n");
 	assert_text("[" FINDING("error", "c", CLAUSE CLAUSE CLAUSE ", so") "]",
 		    "a: error: " CLAUSE CLAUSE CLAUSE " [c]\n    detail: so\n");
 }
