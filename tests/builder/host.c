@@ -1,5 +1,6 @@
 #include "builder/host.h"
 
+#define RECORD_THREAD_MAP 73
 #define KERNEL_START UINT64_C(0xffffffff81000000)
 #define ROOT_CGROUP 1
 
@@ -12,6 +13,16 @@ void host_begin(struct rec *rec, bool cgroups)
 	rec->cgroup = ROOT_CGROUP;
 	if (cgroups)
 		rec_cgroup(rec, "/");
+}
+
+void host_map_all_threads(struct rec *rec)
+{
+	struct blob *out = rec_begin(rec);
+
+	blob_u64(out, 1);
+	blob_u64(out, UINT64_MAX);
+	blob_text(out, "dummy", 16);
+	rec_end(rec, RECORD_THREAD_MAP, 0);
 }
 
 void host_enter_cgroup(struct rec *rec, const char *path)

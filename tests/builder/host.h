@@ -7,6 +7,9 @@
 /* As perf record -a -g --buildid-mmap, with or without --all-cgroups. */
 void host_begin(struct rec *rec, bool cgroups);
 
+/* The record by which perf record -a is known. */
+void host_map_all_threads(struct rec *rec);
+
 /* Makes the path, if there is one, the cgroup of the samples that follow. */
 void host_enter_cgroup(struct rec *rec, const char *path);
 

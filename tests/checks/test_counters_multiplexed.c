@@ -1,9 +1,9 @@
+#include "builder/host.h"
 #include "support/vet.h"
 
 #define CHECK "counters-multiplexed"
 #define SAMPLES 200
 #define STEP_NSEC 1000000
-#define RECORD_THREAD_MAP 73
 
 struct counting {
 	unsigned running_percent;
@@ -12,16 +12,6 @@ struct counting {
 	bool system_wide;
 	uint64_t config;
 };
-
-static void map_all_threads(struct rec *rec)
-{
-	struct blob *out = rec_begin(rec);
-
-	blob_u64(out, 1);
-	blob_u64(out, UINT64_MAX);
-	blob_text(out, "dummy", 16);
-	rec_end(rec, RECORD_THREAD_MAP, 0);
-}
 
 static struct vet *run_counting(struct counting counting)
 {
@@ -34,7 +24,7 @@ static struct vet *run_counting(struct counting counting)
 				 PERF_FORMAT_ID | (counting.group ? PERF_FORMAT_GROUP : 0),
 		  .without = counting.system_wide ? 0 : PERF_SAMPLE_CPU);
 	if (counting.system_wide)
-		map_all_threads(vet->rec);
+		host_map_all_threads(vet->rec);
 	rec_mmap(vet->rec, .path = VET_APP, .start = 0x1000, .size = 0x1000);
 	for (uint32_t i = 1; i <= SAMPLES; i++) {
 		const uint32_t cpu = counting.migrates ? i / 10 % 2 : 0;

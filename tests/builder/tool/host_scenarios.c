@@ -33,6 +33,7 @@ static void run_service(struct scene *scene, const char *name, size_t build, uns
 static void host_with(struct scene *scene, unsigned cut)
 {
 	begin(scene);
+	host_map_all_threads(scene->rec);
 	run_service(scene, "shop", 0, 1400, 0);
 	run_service(scene, "search", 1, 480, 0);
 	run_service(scene, "billing", 2, 120 - cut, cut);
