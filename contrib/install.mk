@@ -28,7 +28,7 @@ SCDOC ?= scdoc
 EMULATOR ?=
 
 HEADERS := $(wildcard include/perfvet/*.h)
-DOCUMENTS := $(wildcard README.md docs/*.md)
+DOCUMENTS := $(wildcard README.md docs/*.md docs/dev/*.md)
 EXAMPLES = $(shell find configs $(addprefix contrib/,debuginfod fetch-images fleet plugin prometheus record) \
 	-type f ! -name '*.so')
 

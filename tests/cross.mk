@@ -1,5 +1,5 @@
 # make cross-test [ARCHES='arm64 s390x'] [TESTS=...]   builds for other processors, and runs the unit
-#                                                      tests under qemu-user; see docs/install.md
+#                                                      tests under qemu-user; see docs/architecture.md
 
 ARCHES ?= arm64 s390x
 

@@ -13,7 +13,7 @@
 /* Owns its strings, which are never NULL. */
 struct repair_note {
 	bool fixed; /* otherwise it tells of a loss */
-	char *cause; /* lower case with hyphens; docs/repair.md lists them */
+	char *cause; /* lower case with hyphens; docs/dev/repair.md lists them */
 	char *message;
 	uint64_t count;
 };

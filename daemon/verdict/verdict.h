@@ -36,7 +36,7 @@ struct verdict {
 	bool complete;
 	enum pv_severity worst; /* of the findings that stand; 0 if there is none */
 	/*
-	 * An array of the objects that docs/output.md describes: the findings, worst first, then
+	 * An array of the objects that docs/json.md describes: the findings, worst first, then
 	 * the summary. Strings are valid UTF-8 but may hold control characters; see escape_text().
 	 */
 	json_object *entries;

@@ -29,7 +29,7 @@ enum pv_consumer {
 /* The consumers that turn branch stacks into a profile for a compiler or optimiser. */
 #define PV_FOR_CONVERTERS (PV_FOR_AUTOFDO | PV_FOR_BOLT | PV_FOR_LLVM_PROFGEN)
 
-/* Hardware trace formats. Only CoreSight is decoded. */
+/* Hardware trace formats. CoreSight, Intel PT and Arm SPE are decoded. */
 enum pv_trace_format {
 	PV_FORMAT_NONE,
 	PV_FORMAT_CORESIGHT,

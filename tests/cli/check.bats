@@ -93,7 +93,7 @@ setup() {
 	perfvet 1 check --symfs root --format json --for bolt --label team=db bad.data
 	[ "$(query '.[-1].type')" = summary ]
 	for key in $(query 'map(keys, (.examples, .images | .[]? | keys)) | flatten | unique | .[]'); do
-		like "$(<"$SOURCE/docs/output.md")" "*\`$key\`*" >/dev/null || {
+		like "$(<"$SOURCE/docs/json.md")" "*\`$key\`*" >/dev/null || {
 			echo "undocumented: $key"
 			false
 		}

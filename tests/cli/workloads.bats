@@ -12,6 +12,12 @@ statuses() {
 	query '.[-1].workloads | map("\(.name) \(.status)") | join(", ")'
 }
 
+@test "the README's example is what is printed, and the next step records the whole host again" {
+	perfvet 1 check --symfs root host.data
+	diff <(sed -n '/^host.data: warning/,/ suspect  *billing/p' "$SOURCE/README.md") - <<<"${output%%$'\n'    next:*}"
+	like "$output" '*next:   perf record * -a -- sleep *'
+}
+
 @test "the text names the broken service, and lists all in a table" {
 	perfvet 1 check --symfs root host.data
 	like "${lines[0]}" 'host.data: warning: billing.service: 117 of 120 stacks never reach main*'

@@ -39,6 +39,8 @@ run_make() {
 	grep -q '^\.TH "perfvet" "1"' usr/share/man/man1/perfvet.1
 	grep -q '^\.TH "perfvet.yaml" "5"' usr/share/man/man5/perfvet.yaml.5
 	[ -x usr/share/doc/perfvet/contrib/fetch-images ]
+	grep -roP --include '*.md' '\]\(\K[^):#]+(?=[)#])' usr/share/doc/perfvet |
+		sed 's|[^/]*:||' | xargs stat -L >/dev/null
 	[ -z "$(find . -mindepth 1 ! -type l \( ! -perm -o=r -o -perm /go=w \))" ]
 	run -1 grep -rlIF "$ROOT" .
 

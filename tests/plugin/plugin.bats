@@ -102,7 +102,7 @@ is_kept() {
 }
 
 @test "the check in the manual builds and finds what it says" {
-	awk '/^```/ { inside = $0 == "```c"; next } inside' "$SOURCE/docs/writing-a-check.md" >manual.c
+	awk '/^```/ { inside = $0 == "```c"; next } inside' "$SOURCE/docs/dev/writing-a-check.md" >manual.c
 	plugin manual.so manual.c -Wall -Wextra -Werror
 	echo 'checks: {unknown-host: {prefix: db-}}' >a.yaml
 	perfvet 1 check --config a.yaml --plugin manual.so a.data
