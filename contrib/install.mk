@@ -1,5 +1,5 @@
 # make install|uninstall [DESTDIR=...] [prefix=...]   see docs/install.md
-# make deb                                            a Debian package, in $(BUILD)/deb
+# make deb [DEB_FLAGS=...]                            a Debian package, in $(BUILD)/deb
 
 PREFIX ?= /usr/local
 prefix ?= $(PREFIX)
@@ -133,4 +133,5 @@ deb:
 	mkdir -p $(BUILD)/deb/perfvet
 	cp -R Makefile $(wildcard README.md) checks configs contrib daemon docs include tests \
 		contrib/debian $(BUILD)/deb/perfvet
-	cd $(BUILD)/deb/perfvet && env -u MAKEFLAGS -u MAKELEVEL -u BUILD dpkg-buildpackage --no-sign
+	cd $(BUILD)/deb/perfvet && env -u MAKEFLAGS -u MAKELEVEL -u BUILD \
+		dpkg-buildpackage --no-sign $(DEB_FLAGS)

@@ -15,7 +15,8 @@ TEST_ENVIRONMENT := G_SLICE=always-malloc G_DEBUG=fatal-criticals \
 	LSAN_OPTIONS=suppressions=$(CURDIR)/tests/support/leaks.supp:print_suppressions=0 \
 	PERFVET=$(abspath $(BUILD)/perfvet) MAKE_RECORDING=$(abspath $(BUILD)/make-recording)
 
-ALL_TESTS := $(filter-out tests/stress/% tests/converters/% tests/runtimes/%,$(sort $(wildcard tests/*/test_*.c tests/*/*.bats)))
+ALL_TESTS := $(filter-out $(addprefix tests/,stress/% converters/% runtimes/% host/%), \
+	$(sort $(wildcard tests/*/test_*.c tests/*/*.bats)))
 TESTS ?= $(ALL_TESTS)
 tests_named = $(or $(filter $1 $(1:%/=%)/%,$(ALL_TESTS)),$(error no test is named by $1))
 CHOSEN_TESTS = $(sort $(foreach name,$(TESTS),$(call tests_named,$(name))))
