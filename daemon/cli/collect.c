@@ -17,6 +17,8 @@
 #define DEFAULT_MAX_SIZE "4G"
 /* Of kallsyms or a map. `check` would read no more. */
 #define TEXT_MOST_BYTES (SYMBOL_FILE_LIMIT_MIB << 20)
+/* Of all maps. They go into a spool, and any process can make its own as large as it likes. */
+#define MAPS_MOST_BYTES (UINT64_C(1) << 30)
 
 static const struct option_spec own_options[] = {
 	{ "into", "DIR", "the build-id cache to fill", 0 },
@@ -194,7 +196,8 @@ static void remove_stale_maps(int maps_fd, const char *maps_folder)
 			(void)unlinkat(maps_fd, name, 0);
 }
 
-static int fill_maps_folder(struct collection *collection, const char *maps_folder)
+static int fill_maps_folder(struct collection *collection, const char *maps_folder,
+			    uint64_t room_bytes)
 {
 	struct plan *plan = collection->plan;
 
@@ -216,9 +219,17 @@ static int fill_maps_folder(struct collection *collection, const char *maps_fold
 		g_autofree char *name = g_strdup_printf("perf-%s.map", item->id);
 		AUTO_FD fd = -1;
 		int64_t r = open_source(item, &fd);
+		const int64_t size = MIN(r, TEXT_MOST_BYTES);
 
-		if (r >= 0)
-			r = copy_item(item, fd, MIN(r, TEXT_MOST_BYTES), maps_fd, name);
+		if (size > (int64_t)room_bytes) {
+			plan_add_gap(plan, item->name,
+				     "there is no room for it beside the other maps");
+			continue;
+		}
+		if (size >= 0) {
+			room_bytes -= (uint64_t)size;
+			r = copy_item(item, fd, size, maps_fd, name);
+		}
 		if (r < 0)
 			note_failure(plan, item, r);
 		collection->maps += r >= 0;
@@ -277,7 +288,7 @@ static enum exit_status collect(const struct settings *settings, const char *rec
 		return EXIT_TROUBLE;
 	}
 
-	const int r = fill_maps_folder(&collection, maps_folder);
+	const int r = fill_maps_folder(&collection, maps_folder, MIN(max_bytes, MAPS_MOST_BYTES));
 
 	fill_cache(&collection, max_bytes);
 	print_outcome(&collection, cache, maps_folder);

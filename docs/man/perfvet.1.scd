@@ -121,6 +121,7 @@ what it could not get, and then exits with 1.
 
 *--max-size* _SIZE_
 	What the cache may hold (4G). The files that were needed longest ago go first.
+	The JIT maps may take as much again, up to 1G.
 
 ## repair
 

@@ -39,6 +39,15 @@ teardown() {
 	[[ $(ls perf.data.maps) == manifest.json ]]
 }
 
+@test "the maps together have a limit, though each process chooses the size of its own" {
+	contain "$MADE/cart" first_script
+	contain "$MADE/cart" second_script
+	sample --buildid-mmap
+	truncate --size 3M "/proc/${PIDS[0]}/root/tmp/perf-1.map" "/proc/${PIDS[1]}/root/tmp/perf-1.map"
+	collect 1 --max-size 4M
+	like "$output" '*.map: there is no room for it*1 JIT map,*'
+}
+
 @test "a map that is a link, another user's or older than its process is refused" {
 	contain "$MADE/cart" script
 	sample --buildid-mmap
