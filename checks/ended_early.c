@@ -3,10 +3,19 @@
 /* A daemon's parent exits as soon as the child is ready. */
 #define LAST_MOMENT_NS 1000000000
 #define FEW_SAMPLES 50
+/* Exiting alone takes no more. */
+#define EXIT_SAMPLES 4
 
-static void on_record(struct pv_run *run, void *lost, const struct pv_record *record)
+struct state {
+	bool lost;
+	uint64_t end; /* of the process that perf started, or 0 */
+	uint64_t detached; /* when the first survivor began, or 0 */
+	uint64_t later_samples; /* since then, of all other processes */
+};
+
+static void on_record(struct pv_run *run, void *state, const struct pv_record *record)
 {
-	*(bool *)lost |= record->kind == PV_RECORD_LOST && record->lost;
+	((struct state *)state)->lost |= record->kind == PV_RECORD_LOST && record->lost;
 }
 
 static uint64_t exit_time(struct task_list list, uint32_t pid)
@@ -17,6 +26,39 @@ static uint64_t exit_time(struct task_list list, uint32_t pid)
 		if (task->pid == pid && task->end_time > time)
 			time = task->end_time;
 	return time;
+}
+
+static bool is_survivor(const struct task *task, uint64_t end)
+{
+	return task->tid == task->pid && !task->end_time &&
+	       task->start_time + LAST_MOMENT_NS >= end;
+}
+
+static bool *survives(struct pv_run *run, uint32_t pid)
+{
+	return pv_keyed_state(run, pid, sizeof(bool));
+}
+
+static void start(struct pv_run *run, void *state)
+{
+	const struct task_list list = recorded_tasks(run);
+	struct state *seen = state;
+
+	seen->end = exit_time(list, started_pid(run));
+	for (size_t i = 0; seen->end && i < list.count; i++) {
+		if (!is_survivor(&list.tasks[i], seen->end))
+			continue;
+		*survives(run, list.tasks[i].pid) = true;
+		seen->detached = seen->detached ?: list.tasks[i].start_time;
+	}
+}
+
+static void on_sample(struct pv_run *run, void *state, const struct pv_sample *sample)
+{
+	struct state *seen = state;
+
+	if (seen->detached && sample->time > seen->detached && !*survives(run, sample->pid))
+		seen->later_samples++;
 }
 
 /* A helper that a program leaves behind, such as an agent, is not what was being profiled. */
@@ -33,22 +75,26 @@ static bool was_the_subject(struct pv_run *run, const struct task *survivor, uin
 	return facts.program && (total < FEW_SAMPLES || 2 * samples >= total);
 }
 
-static void finish(struct pv_run *run, void *lost)
+static void finish(struct pv_run *run, void *state)
 {
+	const struct state *seen = state;
 	const struct task_list list = recorded_tasks(run);
 	const uint32_t started = started_pid(run);
-	const uint64_t end = exit_time(list, started);
 	const struct pv_image *program = NULL;
 	struct pv_tally survivors = { 0 };
 
 	/* Where records are missing, so may an exit be. */
-	if (!end || *(bool *)lost || !pv_recording(run)->read_to_end)
+	if (!seen->end || seen->lost || !pv_recording(run)->read_to_end)
 		return;
 
 	pv_examined(run);
+	/* Most of the work came after the fork, so the command did not hand it over. */
+	if (seen->later_samples > EXIT_SAMPLES &&
+	    2 * seen->later_samples > pv_recording(run)->totals.samples)
+		return;
+
 	for (const struct task *task = list.tasks; task < list.tasks + list.count; task++) {
-		if (task->tid != task->pid || task->end_time ||
-		    task->start_time + LAST_MOMENT_NS < end || !was_the_subject(run, task, started))
+		if (!is_survivor(task, seen->end) || !was_the_subject(run, task, started))
 			continue;
 		program = program ?: process_facts(run, task->pid).program;
 		pv_tally_add(&survivors, 1,
@@ -73,10 +119,12 @@ const struct pv_check pv_check_ended_early = {
 		"that process exit, so the profile shows only how it starts up.\n\n"
 		"A process counts if it began in the last second and never exited, and if it or "
 		"the process that it is a fork of has half of the samples. Helpers that a program "
-		"leaves behind do not count.",
+		"leaves behind do not count, nor does anything if the command did most of its work after the fork.",
 	.remedy = "Keep the program in the foreground, or start it first and then attach with perf "
 		  "record -p PID.",
-	.state_size = sizeof(bool),
+	.state_size = sizeof(struct state),
+	.start = start,
 	.record = on_record,
+	.sample = on_sample,
 	.finish = finish,
 };

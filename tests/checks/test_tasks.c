@@ -105,12 +105,14 @@ TEST(a_program_that_daemonises_ends_the_recording_early)
 	AUTO(vet) daemon = with_child(NULL, 2, false);
 	AUTO(vet) waits = with_child(NULL, 2, true);
 	AUTO(vet) watchdog = with_child(NULL, 1500, false);
+	AUTO(vet) spare_worker = with_child(NULL, 500, false);
 	AUTO(vet) agent = with_child("/usr/bin/agent", 2, false);
 
 	assert_string_equal(assert_only(daemon, EARLY, PV_WARNING, 1)->image, VET_APP);
 	assert_outcome(waits, EARLY, OUTCOME_PASSED);
 	assert_silent(waits, EARLY);
 	assert_silent(watchdog, EARLY);
+	assert_silent(spare_worker, EARLY);
 	assert_silent(agent, EARLY);
 }
 
