@@ -210,7 +210,8 @@ const struct pv_check pv_check_image_changed_during_recording = {
 		"and only in the original file that perf wrote.\n\n"
 		"Unless --for names a converter, two files in two workloads or containers are not "
 		"reported, and it is only a note if they ran side by side or if the kernel gave "
-		"each mapping its own build-id. A file that was deleted while it ran is also a note.",
+		"each mapping its own build-id. "
+		"A file that was deleted while it ran is also a note.",
 	.remedy = "Record with perf record --buildid-mmap, and do not deploy while recording.",
 	.options = options,
 	.image_state_size = sizeof(struct image_state),

@@ -108,8 +108,8 @@ static void finish(struct pv_run *run, void *state)
 	report(FINDING(run, "short-lived", .tally = PV_COUNT((uint64_t)missing),
 		       .total = (uint64_t)missing + sampled,
 		       .remedy = { hz ? pv_text(run,
-						"Record whole CPUs with perf record -a, or sample more often: -F %" PRIu64
-						".",
+						"Record whole CPUs with perf record -a, "
+						"or sample more often: -F %" PRIu64 ".",
 						hz)
 				      : NULL,
 				   .change.frequency = hz }),
@@ -132,14 +132,14 @@ const struct pv_check pv_check_short_tasks_unsampled = {
 	.severity = PV_WARNING,
 	.summary = "tasks end before their first sample, so their time is missing",
 	.explanation =
-		"Unless perf records whole CPUs, each thread has a counter of its own. One that ends "
-		"before its first period is over gets no sample, however many like it there are. The "
-		"profile then shows only the long-lived threads.\n\n"
-		"perfvet adds up the time during which some task lived that ended within two periods, "
-		"and takes off a period for each sample in that time. The recording cannot show "
-		"whether a task that lived for less than one period ran or slept.",
-	.remedy =
-		"Record whole CPUs with perf record -a. No usable rate is high enough for such short tasks.",
+		"Unless perf records whole CPUs, each thread has a counter of its own. One that "
+		"ends before its first period is over gets no sample, however many like it there "
+		"are. The profile then shows only the long-lived threads.\n\n"
+		"perfvet adds up the time during which some task lived that ended within two "
+		"periods, and takes off a period for each sample in that time. The recording "
+		"cannot show whether a task that lived for less than one period ran or slept.",
+	.remedy = "Record whole CPUs with perf record -a. "
+		  "No usable rate is high enough for such short tasks.",
 	.options = options,
 	.state_size = sizeof(struct state),
 	.start = start,

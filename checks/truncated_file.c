@@ -56,12 +56,11 @@ static void finish(struct pv_run *run, void *state)
 
 	pv_examined(run);
 	report_incomplete(run, seen, "cut", &seen->cut, remedy_for_cut(pv_recording(run)));
-	report_incomplete(
-		run, seen, "unfinished", &seen->unfinished,
-		workload_never_started(run)
-			? NEVER_STARTED
-			: "Stop the recorder with SIGINT, leave it room on the disk, and wait for it to exit "
-			  "before you publish the file.");
+	report_incomplete(run, seen, "unfinished", &seen->unfinished,
+			  workload_never_started(run)
+				  ? NEVER_STARTED
+				  : "Stop the recorder with SIGINT, leave it room on the disk, "
+				    "and wait for it to exit before you publish the file.");
 }
 
 const struct pv_check pv_check_truncated_file = {

@@ -185,10 +185,9 @@ static void report_other_build(struct pv_run *run, const struct pv_image *image,
 		image->build_id_in_mapping
 			? pv_text(run, "the one that ran had %s", image->build_id)
 			: pv_text(run, "perf recorded %s for that path%s", image->build_id,
-				  id_in_doubt
-					  ? "; the samples fit this file, so that build-id may be "
-					    "wrong"
-					  : "");
+				  id_in_doubt ? "; the samples fit this file, "
+						"so that build-id may be wrong"
+					      : "");
 
 	report(FINDING(run, "build-id", .severity = image->target ? PV_ERROR : PV_NOTE,
 		       .tally = PV_COUNT(image->addresses),

@@ -131,8 +131,9 @@ static inline bool is_attached(const struct pv_run *run)
 	       recorder_of(run)->takes_perf_options && !pv_idle_samples(run);
 }
 
-#define OLDER_CHILDREN \
-	"perf record -p follows no child that was forked before it attached, so name a server's workers too: -p $(pgrep -d, NAME)."
+#define OLDER_CHILDREN                                                         \
+	"perf record -p follows no child that was forked before it attached, " \
+	"so name a server's workers too: -p $(pgrep -d, NAME)."
 
 /* perf was to start a program, and got no further than trying. */
 static inline bool workload_never_started(const struct pv_run *run)
@@ -144,8 +145,9 @@ static inline bool workload_never_started(const struct pv_run *run)
 	       !pv_recording(run)->totals.samples;
 }
 
-#define NEVER_STARTED \
-	"The workload never started: no exec was recorded. Check the command, and read what perf record printed."
+#define NEVER_STARTED                                        \
+	"The workload never started: no exec was recorded. " \
+	"Check the command, and read what perf record printed."
 
 static inline bool is_kernel_code(const struct pv_image *image)
 {

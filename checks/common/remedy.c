@@ -241,10 +241,10 @@ bool is_packaged(const char *path)
 static const struct remedy *find(const struct remedy_row *table, size_t count, enum code_flaw flaw,
 				 const struct pv_runtime *runtime)
 {
-	const uint32_t traits = 1U << runtime->kind | (runtime->makes_code ? IN_JIT : 0);
+	const uint32_t runtimes = 1U << runtime->kind | (runtime->makes_code ? IN_JIT : 0);
 
 	for (size_t i = 0; i < count; i++)
-		if (table[i].flaw == flaw && table[i].runtimes & traits)
+		if (table[i].flaw == flaw && table[i].runtimes & runtimes)
 			return &table[i].remedy;
 	return NULL;
 }
@@ -276,7 +276,7 @@ struct remedy remedy_for_code(struct pv_run *run, enum code_flaw flaw, const str
 const char *decode_again_remedy(const struct pv_run *run)
 {
 	return pv_tracer(pv_recording(run)) == PV_FORMAT_CORESIGHT
-		       ? "Decode the raw trace again, with perf 6.13 or later and the images that "
-			 "ran."
+		       ? "Decode the raw trace again, with perf 6.13 or later "
+			 "and the images that ran."
 		       : "Decode the raw trace again, with a current perf and the images that ran.";
 }

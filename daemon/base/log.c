@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/escape.h"
+#include "base/format.h"
 #include "base/nonblocking.h"
 
 /* There is one stderr for the whole process. */
@@ -43,10 +44,8 @@ static void write_or_drop(const char *prefix, const char *line)
 	log_state.dropped_lines += !try_to_write(prefix, line);
 }
 
-G_GNUC_PRINTF(2, 0)
-static void write_line(const char *priority, const char *format, va_list arguments)
+static void write_line(const char *priority, const char *message)
 {
-	g_autofree char *message = g_strdup_vprintf(format, arguments);
 	g_autofree char *line = escape_text(message);
 	const char *prefix = g_log_writer_is_journald(STDERR_FILENO) ? priority : "perfvet: ";
 
@@ -58,18 +57,14 @@ static void write_line(const char *priority, const char *format, va_list argumen
 
 void log_line(const char *format, ...)
 {
-	va_list arguments;
+	g_autofree char *message = FORMAT_ARGUMENTS(format);
 
-	va_start(arguments, format);
-	write_line(SD_WARNING, format, arguments);
-	va_end(arguments);
+	write_line(SD_WARNING, message);
 }
 
 void log_news(const char *format, ...)
 {
-	va_list arguments;
+	g_autofree char *message = FORMAT_ARGUMENTS(format);
 
-	va_start(arguments, format);
-	write_line(SD_INFO, format, arguments);
-	va_end(arguments);
+	write_line(SD_INFO, message);
 }

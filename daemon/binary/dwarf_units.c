@@ -57,7 +57,7 @@ static int compare_starts(const void *left, const void *right)
 	const struct unit_range *a = left;
 	const struct unit_range *b = right;
 
-	return (a->start > b->start) - (a->start < b->start);
+	return COMPARE(a->start, b->start);
 }
 
 GArray *dwarf_units_load(struct images *images, const struct image *image)

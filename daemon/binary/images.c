@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 #include <json.h>
 
+#include "base/format.h"
 #include "binary/kallsyms.h"
 #include "binary/kallsyms_text.h"
 
@@ -25,11 +26,6 @@ static int names_equal(const void *left, const void *right)
 	       strcmp(a->path, b->path) == 0;
 }
 
-static void free_file(void *file)
-{
-	elf_file_free(file);
-}
-
 void images_init(struct images *images, struct perfdata *perfdata,
 		 const struct image_roots *image_roots, const char *const *targets)
 {
@@ -39,7 +35,7 @@ void images_init(struct images *images, struct perfdata *perfdata,
 		.targets = targets && *targets ? targets : NULL,
 		.list = g_ptr_array_new_with_free_func(g_free),
 		.by_name = g_hash_table_new_full(hash_name, names_equal, g_free, NULL),
-		.files = g_ptr_array_new_with_free_func(free_file),
+		.files = g_ptr_array_new_with_free_func((GDestroyNotify)elf_file_free),
 		.binaries = g_ptr_array_new_with_free_func(g_free),
 		.archive = image_archive_new(perfdata->files, &perfdata->scratch),
 	};
@@ -64,12 +60,8 @@ void images_done(struct images *images)
 
 const char *images_text(struct images *images, const char *format, ...)
 {
-	g_autofree char *text = NULL;
-	va_list arguments;
+	g_autofree char *text = FORMAT_ARGUMENTS(format);
 
-	va_start(arguments, format);
-	text = g_strdup_vprintf(format, arguments);
-	va_end(arguments);
 	return g_string_chunk_insert(images->perfdata->texts, text);
 }
 

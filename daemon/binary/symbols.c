@@ -7,7 +7,7 @@ static int compare_starts(const void *left, const void *right)
 	const struct symbol *a = left;
 	const struct symbol *b = right;
 
-	return (a->start > b->start) - (a->start < b->start);
+	return COMPARE(a->start, b->start);
 }
 
 void symbols_sort(GArray *symbols)

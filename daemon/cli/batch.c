@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 
+#include "base/format.h"
+#include "base/log.h"
 #include "cli/progress.h"
 #include "worker/check_task.h"
 
@@ -176,23 +178,19 @@ static int wait_for_workers(struct batch *batch, const struct slot *first, char 
 
 int batch_run(const struct settings *settings, const GArray *input_paths,
 	      const struct fold_request *fold,
-	      int (*take)(void *context, const struct batch_outcome *outcome), void *context,
-	      char **ret_error)
+	      int (*take)(void *context, const struct batch_outcome *outcome), void *context)
 {
 	AUTO(batch) batch = g_new0(struct batch, 1);
+	g_autofree char *error = NULL;
 	int r = sd_event_new(&batch->event);
-
-	if (r < 0) {
-		*ret_error = g_strdup_printf("cannot make an event loop: %s", g_strerror(-r));
-		return r;
-	}
 
 	batch->settings = settings;
 	batch->input_paths = input_paths;
 	batch->fold = fold;
 	batch->user_buildid_dir = g_build_filename(g_get_home_dir(), ".debug", NULL);
 	progress_init(&batch->progress);
-	r = sandbox_new(&batch->sandbox, ret_error);
+	r = r < 0 ? FAIL(&error, r, "cannot make an event loop: %s", g_strerror(-r))
+		  : sandbox_new(&batch->sandbox, &error);
 	while (r == 0 && batch->delivered < input_paths->len) {
 		struct slot *first = &batch->slots[batch->delivered % WINDOW];
 
@@ -202,8 +200,11 @@ int batch_run(const struct settings *settings, const GArray *input_paths,
 			 batch->started < MIN(input_paths->len, batch->delivered + WINDOW))
 			start_next(batch);
 		else
-			r = wait_for_workers(batch, first, ret_error);
+			r = wait_for_workers(batch, first, &error);
 	}
 	progress_clear(&batch->progress);
+	if (r < 0)
+		log_line("%s%s",
+			 error ? "" : "cannot write to standard output: ", error ?: g_strerror(-r));
 	return r;
 }

@@ -17,12 +17,11 @@ struct batch_outcome {
 };
 
 /*
- * `input_paths` holds struct input_path. A negative errno from `take` ends the batch and is
- * returned with no error text. `fold` is NULL unless there is only one path.
+ * `input_paths` holds struct input_path. A negative errno from `take` ends the batch, as a
+ * failure of standard output. Errors are logged. `fold` is NULL unless there is only one path.
  */
 int batch_run(const struct settings *settings, const GArray *input_paths,
 	      const struct fold_request *fold,
-	      int (*take)(void *context, const struct batch_outcome *outcome), void *context,
-	      char **ret_error);
+	      int (*take)(void *context, const struct batch_outcome *outcome), void *context);
 
 #endif

@@ -5,6 +5,9 @@
 #include <string.h>
 #include <sys/file.h>
 
+#include "base/search.h"
+#include "input/reopen.h"
+
 #define FOLDER_FLAGS (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
 /* .build-id, the id's first byte, and its rest. */
 #define FOLDER_LEVELS 3
@@ -86,14 +89,10 @@ int64_t build_cache_touch(int cache_fd, const struct plan_item *item)
 static void list_files(int parent_fd, const char *path, unsigned levels, GArray *files)
 {
 	g_autofree char *name = g_path_get_basename(path);
-	AUTO_FD fd = openat(parent_fd, name, FOLDER_FLAGS);
-	DIR *dir = fd < 0 ? NULL : fdopendir(fd);
+	g_autoptr(DIR) dir = list_subfolder(parent_fd, name);
 	struct stat status;
 
-	if (!dir)
-		return;
-	fd_move(&fd);
-	for (const struct dirent *entry; (entry = readdir(dir));) {
+	for (const struct dirent *entry; dir && (entry = readdir(dir));) {
 		g_autofree char *below = g_build_filename(path, entry->d_name, NULL);
 
 		if (levels > 1 && entry->d_name[0] != '.')
@@ -107,7 +106,6 @@ static void list_files(int parent_fd, const char *path, unsigned levels, GArray 
 								   (uint64_t)status.st_size },
 					    1);
 	}
-	closedir(dir);
 }
 
 static int newest_first(const void *left, const void *right)
@@ -115,9 +113,7 @@ static int newest_first(const void *left, const void *right)
 	const struct timespec a = ((const struct cached_file *)left)->needed;
 	const struct timespec b = ((const struct cached_file *)right)->needed;
 
-	if (a.tv_sec != b.tv_sec)
-		return a.tv_sec < b.tv_sec ? 1 : -1;
-	return (a.tv_nsec < b.tv_nsec) - (a.tv_nsec > b.tv_nsec);
+	return COMPARE(b.tv_sec, a.tv_sec) ?: COMPARE(b.tv_nsec, a.tv_nsec);
 }
 
 static void remove_entry(int cache_fd, const char *path, int flags)

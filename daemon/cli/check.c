@@ -11,7 +11,7 @@
 
 #define FAIL_NEVER (PV_ERROR + 1)
 
-static const struct name formats[] = {
+const struct name check_formats[] = {
 	{ "text", FORMAT_TEXT },
 	{ "json", FORMAT_JSON },
 	{ NULL, 0 },
@@ -30,15 +30,6 @@ static const struct option_spec own_options[] = {
 	{ "print-passing", NULL, "print only the paths that pass, for xargs", 0 },
 	{ "null", NULL, "end those paths with NUL, for xargs -0", '0' },
 	{ 0 },
-};
-
-static const struct verb_syntax syntax = {
-	.operands = "[PATH...]",
-	.about = "Judges recordings: files, directory recordings, folders of them, or - for\n"
-		 "standard input. The exit status is 0 if all pass, 1 if any has a finding at or\n"
-		 "above --fail-on, and 2 if any could not be checked.",
-	.groups = OPTIONS_CONFIG | OPTIONS_POLICY,
-	.options = own_options,
 };
 
 struct check_run {
@@ -147,15 +138,10 @@ enum exit_status check_paths(const struct settings *settings, struct check_manne
 {
 	g_autoptr(GArray) input_paths = paths_expand(paths, count);
 	g_autofree bool *fruitful = g_new0(bool, count);
-	g_autofree char *error = NULL;
 	struct check_run run = { .manner = manner, .fruitful = fruitful };
-	const int r = batch_run(settings, input_paths, NULL, take, &run, &error);
 
-	if (r < 0) {
-		log_line("%s%s",
-			 error ? "" : "cannot write to standard output: ", error ?: g_strerror(-r));
+	if (batch_run(settings, input_paths, NULL, take, &run) < 0)
 		return EXIT_TROUBLE;
-	}
 
 	/* A gate must not pass on an empty folder. */
 	for (size_t i = 0; i < count; i++) {
@@ -174,7 +160,7 @@ int check_read_manner(const struct options *options, struct check_manner *ret)
 	int format = options_value(options, "print-passing") ? FORMAT_PASSING : FORMAT_TEXT;
 	int fail_on = PV_WARNING;
 
-	if (options_choice(options, "format", formats, &format) < 0 ||
+	if (options_choice(options, "format", check_formats, &format) < 0 ||
 	    options_choice(options, "fail-on", thresholds, &fail_on) < 0)
 		return -EINVAL;
 
@@ -197,7 +183,8 @@ static const char *misuse(const struct options *options)
 		dashes += g_str_equal(options->operands[i], "-");
 
 	if (options->operand_count == 0 && !file_exists(default_operand))
-		return "there is no perf.data here; name a recording, a folder of them, or - for standard input";
+		return "there is no perf.data here; name a recording, a folder of them, "
+		       "or - for standard input";
 	if (dashes > 1)
 		return "standard input can be read only once";
 	if (dashes > 0 && isatty(STDIN_FILENO))
@@ -211,14 +198,10 @@ static const char *misuse(const struct options *options)
 	return NULL;
 }
 
-enum exit_status verb_check(int argc, char **argv)
+static enum exit_status run_check(const struct options *options)
 {
-	enum exit_status status;
-	AUTO(options) options = options_parse(&syntax, argc, argv, &status);
 	struct check_manner manner;
 
-	if (!options)
-		return status;
 	if (check_read_manner(options, &manner) < 0)
 		return EXIT_TROUBLE;
 
@@ -235,3 +218,13 @@ enum exit_status verb_check(int argc, char **argv)
 		return check_paths(settings, manner, (char *[]){ default_operand }, 1);
 	return check_paths(settings, manner, options->operands, options->operand_count);
 }
+
+const struct verb check_verb = {
+	.operands = "[PATH...]",
+	.about = "Judges recordings: files, directory recordings, folders of them, or - for\n"
+		 "standard input. The exit status is 0 if all pass, 1 if any has a finding at or\n"
+		 "above --fail-on, and 2 if any could not be checked.",
+	.groups = OPTIONS_CONFIG | OPTIONS_POLICY,
+	.options = own_options,
+	.run = run_check,
+};

@@ -10,6 +10,8 @@ enum check_format {
 	FORMAT_PASSING,
 };
 
+extern const struct name check_formats[]; /* those that --format takes */
+
 struct check_manner {
 	enum check_format format;
 	int fail_on;

@@ -26,16 +26,6 @@ static const struct option_spec own_options[] = {
 	{ 0 },
 };
 
-static const struct verb_syntax syntax = {
-	.operands = "RECORDING --into DIR",
-	.about = "Saves what a recording of this host needs, while its processes still run. The\n"
-		 "sampled binaries, their debug files, the vDSO and kallsyms go into DIR, for\n"
-		 "--buildid-dir. JIT maps and containers' names go into RECORDING.maps. Exits\n"
-		 "with 1 if it could not get everything.",
-	.groups = OPTIONS_CONFIG,
-	.options = own_options,
-};
-
 struct collection {
 	struct plan *plan;
 	int cache_fd;
@@ -48,14 +38,14 @@ struct collection {
 /* sendfile() refuses /proc/kallsyms. A file that grows meanwhile is cut at `size`. */
 static int64_t copy_bytes(int source_fd, int fd, int64_t size)
 {
-	char piece[1 << 16];
+	char buffer[1 << 16];
 	int64_t done = 0;
 	ssize_t got = 0;
 
 	while (done < size &&
-	       (got = pread(source_fd, piece, (size_t)MIN(size - done, (int64_t)sizeof(piece)),
+	       (got = pread(source_fd, buffer, (size_t)MIN(size - done, (int64_t)sizeof(buffer)),
 			    done)) > 0) {
-		const int r = write_fully_at(fd, (uint64_t)done, piece, (size_t)got);
+		const int r = write_fully_at(fd, (uint64_t)done, buffer, (size_t)got);
 
 		if (r < 0)
 			return r;
@@ -299,14 +289,8 @@ static enum exit_status collect(const struct settings *settings, const char *rec
 	return plan->gaps->len ? EXIT_FINDINGS : EXIT_CLEAN;
 }
 
-enum exit_status verb_collect(int argc, char **argv)
+static enum exit_status run_collect(const struct options *options)
 {
-	enum exit_status status;
-	AUTO(options) options = options_parse(&syntax, argc, argv, &status);
-
-	if (!options)
-		return status;
-
 	const char *cache = options_value(options, "into");
 	g_autofree char *error = NULL;
 	uint64_t max_bytes;
@@ -323,3 +307,14 @@ enum exit_status verb_collect(int argc, char **argv)
 
 	return settings ? collect(settings, options->operands[0], cache, max_bytes) : EXIT_TROUBLE;
 }
+
+const struct verb collect_verb = {
+	.operands = "RECORDING --into DIR",
+	.about = "Saves what a recording of this host needs, while its processes still run. The\n"
+		 "sampled binaries, their debug files, the vDSO and kallsyms go into DIR, for\n"
+		 "--buildid-dir. JIT maps and containers' names go into RECORDING.maps. Exits\n"
+		 "with 1 if it could not get everything.",
+	.groups = OPTIONS_CONFIG,
+	.options = own_options,
+	.run = run_collect,
+};

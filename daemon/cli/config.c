@@ -10,12 +10,6 @@ static const struct option_spec own_options[] = {
 	{ 0 },
 };
 
-static const struct verb_syntax syntax = {
-	.about = "Prints the settings in force as YAML: the defaults, the file, then the options.",
-	.groups = OPTIONS_CONFIG | OPTIONS_POLICY | OPTIONS_STATE | OPTIONS_DAEMON,
-	.options = own_options,
-};
-
 static void warn_if_missing(const char *path, GHashTable *seen)
 {
 	if (!path || !g_hash_table_add(seen, (void *)path) || file_exists(path))
@@ -47,14 +41,8 @@ static void warn_about(const struct policy *policy, GHashTable *seen)
 	}
 }
 
-enum exit_status verb_config(int argc, char **argv)
+static enum exit_status run_config(const struct options *options)
 {
-	enum exit_status status;
-	AUTO(options) options = options_parse(&syntax, argc, argv, &status);
-
-	if (!options)
-		return status;
-
 	AUTO(settings) settings = options_settings(options);
 	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
 
@@ -74,3 +62,10 @@ enum exit_status verb_config(int argc, char **argv)
 		log_line("there is no " SETTINGS_DEFAULT_FILE ", so the defaults apply");
 	return EXIT_CLEAN;
 }
+
+const struct verb config_verb = {
+	.about = "Prints the settings in force as YAML: the defaults, the file, then the options.",
+	.groups = OPTIONS_CONFIG | OPTIONS_POLICY | OPTIONS_STATE | OPTIONS_DAEMON,
+	.options = own_options,
+	.run = run_config,
+};

@@ -2,19 +2,8 @@
 #include "cli/options.h"
 #include "output/reference.h"
 
-static const struct verb_syntax syntax = {
-	.operands = "CHECK",
-	.about = "Says what a check finds, what to do about it, and which options it has.",
-	.groups = OPTIONS_CONFIG,
-};
-
-enum exit_status verb_explain(int argc, char **argv)
+static enum exit_status run_explain(const struct options *options)
 {
-	enum exit_status status;
-	AUTO(options) options = options_parse(&syntax, argc, argv, &status);
-
-	if (!options)
-		return status;
 	if (options->operand_count != 1)
 		return options_complain(options, "name one check; `perfvet list` shows them");
 
@@ -35,3 +24,10 @@ enum exit_status verb_explain(int argc, char **argv)
 	reference_explain(stdout, settings->policy, entry);
 	return EXIT_CLEAN;
 }
+
+const struct verb explain_verb = {
+	.operands = "CHECK",
+	.about = "Says what a check finds, what to do about it, and which options it has.",
+	.groups = OPTIONS_CONFIG,
+	.run = run_explain,
+};

@@ -23,17 +23,6 @@ static const struct option_spec own_options[] = {
 	{ 0 },
 };
 
-static const struct verb_syntax syntax = {
-	.operands = "PATH...",
-	.about =
-		"Says whether programs, libraries or all ELF files under a folder can be profiled.\n"
-		"It warns of missing frame pointers (callchain-broken), names (unnamed-samples)\n"
-		"and build-ids (build-id-missing). Needed libraries and the distribution's files\n"
-		"are only listed. The exit status is that of `perfvet check`.",
-	.groups = OPTIONS_CONFIG | OPTIONS_INSPECT,
-	.options = own_options,
-};
-
 struct inspect_run {
 	const struct options *options;
 	const struct settings *settings;
@@ -249,14 +238,10 @@ static enum exit_status inspect_paths(struct inspect_run *run, const char *root)
 	return run->status;
 }
 
-enum exit_status verb_inspect(int argc, char **argv)
+static enum exit_status run_inspect(const struct options *options)
 {
-	enum exit_status status;
-	AUTO(options) options = options_parse(&syntax, argc, argv, &status);
 	struct inspect_run run = { .options = options };
 
-	if (!options)
-		return status;
 	if (check_read_manner(options, &run.manner) < 0)
 		return EXIT_TROUBLE;
 	if (options->operand_count == 0)
@@ -273,3 +258,15 @@ enum exit_status verb_inspect(int argc, char **argv)
 	run.settings = settings;
 	return settings ? inspect_paths(&run, root) : EXIT_TROUBLE;
 }
+
+const struct verb inspect_verb = {
+	.operands = "PATH...",
+	.about =
+		"Says whether programs, libraries or all ELF files under a folder can be profiled.\n"
+		"It warns of missing frame pointers (callchain-broken), names (unnamed-samples)\n"
+		"and build-ids (build-id-missing). Needed libraries and the distribution's files\n"
+		"are only listed. The exit status is that of `perfvet check`.",
+	.groups = OPTIONS_CONFIG | OPTIONS_INSPECT,
+	.options = own_options,
+	.run = run_inspect,
+};

@@ -22,20 +22,10 @@ static const struct option_spec own_options[] = {
 	{ 0 },
 };
 
-static const struct verb_syntax syntax = {
-	.about = "Lists the checks, with their severities as configured.",
-	.groups = OPTIONS_CONFIG | OPTIONS_POLICY,
-	.options = own_options,
-};
-
-enum exit_status verb_list(int argc, char **argv)
+static enum exit_status run_list(const struct options *options)
 {
-	enum exit_status status;
-	AUTO(options) options = options_parse(&syntax, argc, argv, &status);
 	int format = FORMAT_TEXT;
 
-	if (!options)
-		return status;
 	if (options_choice(options, "format", formats, &format) < 0)
 		return EXIT_TROUBLE;
 
@@ -60,3 +50,10 @@ enum exit_status verb_list(int argc, char **argv)
 	}
 	return EXIT_CLEAN;
 }
+
+const struct verb list_verb = {
+	.about = "Lists the checks, with their severities as configured.",
+	.groups = OPTIONS_CONFIG | OPTIONS_POLICY,
+	.options = own_options,
+	.run = run_list,
+};

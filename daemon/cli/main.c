@@ -6,25 +6,26 @@
 #include "base/file_exists.h"
 #include "base/log.h"
 #include "base/shell_word.h"
+#include "cli/options.h"
 #include "cli/verbs.h"
 #include "config/names.h"
 
-static const struct verb {
+static const struct {
 	const char *name;
-	enum exit_status (*run)(int argc, char **argv);
+	const struct verb *verb;
 	const char *about;
 } verbs[] = {
-	{ "check", verb_check, "judge recordings, and print what is wrong with them" },
-	{ "stacks", verb_stacks, "print a recording's call stacks for a flame graph" },
-	{ "inspect", verb_inspect, "say whether programs and libraries can be profiled" },
-	{ "watch", verb_watch, "judge every recording that arrives in a spool" },
-	{ "recheck", verb_recheck, "have the daemon judge recordings again" },
-	{ "collect", verb_collect, "save the binaries and maps that a fresh recording needs" },
-	{ "repair", verb_repair, "write a repaired copy of a recording" },
-	{ "report", verb_report, "sum up a fleet's findings, and name the culprits" },
-	{ "list", verb_list, "list the checks" },
-	{ "explain", verb_explain, "say what a check finds, and what to do about it" },
-	{ "config", verb_config, "print or verify the configuration" },
+	{ "check", &check_verb, "judge recordings, and print what is wrong with them" },
+	{ "stacks", &stacks_verb, "print a recording's call stacks for a flame graph" },
+	{ "inspect", &inspect_verb, "say whether programs and libraries can be profiled" },
+	{ "watch", &watch_verb, "judge every recording that arrives in a spool" },
+	{ "recheck", &recheck_verb, "have the daemon judge recordings again" },
+	{ "collect", &collect_verb, "save the binaries and maps that a fresh recording needs" },
+	{ "repair", &repair_verb, "write a repaired copy of a recording" },
+	{ "report", &report_verb, "sum up a fleet's findings, and name the culprits" },
+	{ "list", &list_verb, "list the checks" },
+	{ "explain", &explain_verb, "say what a check finds, and what to do about it" },
+	{ "config", &config_verb, "print or verify the configuration" },
 };
 
 static void print_help(FILE *stream)
@@ -46,7 +47,7 @@ static enum exit_status run_verb(int argc, char **argv)
 
 	for (size_t i = 0; i < G_N_ELEMENTS(verbs); i++) {
 		if (g_str_equal(argv[0], verbs[i].name))
-			return verbs[i].run(argc, argv);
+			return verb_run(verbs[i].verb, argc, argv);
 		names[i] = verbs[i].name;
 	}
 

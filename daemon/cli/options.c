@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/format.h"
 #include "base/log.h"
 #include "worker/plugin.h"
 
@@ -87,7 +88,7 @@ static void grammar_add(struct grammar *grammar, const struct option_spec *spec)
 				       spec->argument ? ":" : "");
 }
 
-static struct grammar grammar_of(const struct verb_syntax *syntax)
+static struct grammar grammar_of(const struct verb *verb)
 {
 	struct grammar grammar = {
 		.specs = g_ptr_array_new(),
@@ -95,21 +96,20 @@ static struct grammar grammar_of(const struct verb_syntax *syntax)
 		.letters = g_string_new(":"),
 	};
 
-	for (const struct option_spec *spec = syntax->options; spec && spec->name; spec++)
+	for (const struct option_spec *spec = verb->options; spec && spec->name; spec++)
 		grammar_add(&grammar, spec);
 	grammar.own_count = grammar.specs->len;
 	for (size_t i = 0; i < G_N_ELEMENTS(shared_options); i++)
-		if (syntax->groups & shared_options[i].groups)
+		if (verb->groups & shared_options[i].groups)
 			grammar_add(&grammar, &shared_options[i].spec);
 	grammar_add(&grammar, &help_option);
 	return grammar;
 }
 
-static void print_help(const char *verb, const struct verb_syntax *syntax,
-		       const struct grammar *grammar)
+static void print_help(const char *name, const struct verb *verb, const struct grammar *grammar)
 {
-	printf("Usage: perfvet %s [OPTIONS]%s%s\n\n%s\n\nOptions:\n", verb,
-	       syntax->operands ? " " : "", syntax->operands ?: "", syntax->about);
+	printf("Usage: perfvet %s [OPTIONS]%s%s\n\n%s\n\nOptions:\n", name,
+	       verb->operands ? " " : "", verb->operands ?: "", verb->about);
 	for (size_t i = 0; i < grammar->specs->len; i++) {
 		const struct option_spec *spec = grammar->specs->pdata[i];
 		g_auto(GStrv) lines = g_strsplit(spec->help, "\n", -1);
@@ -125,11 +125,7 @@ static void print_help(const char *verb, const struct verb_syntax *syntax,
 
 enum exit_status options_complain(const struct options *options, const char *format, ...)
 {
-	va_list arguments;
-
-	va_start(arguments, format);
-	g_autofree char *message = g_strdup_vprintf(format, arguments);
-	va_end(arguments);
+	g_autofree char *message = FORMAT_ARGUMENTS(format);
 
 	log_line("%s", message);
 	fprintf(stderr, "See `perfvet %s --help`.\n", options->verb);
@@ -174,48 +170,30 @@ static bool take_option(struct options *options, const struct grammar *grammar, 
 	return false;
 }
 
-struct options *options_parse(const struct verb_syntax *syntax, int argc, char **argv,
-			      enum exit_status *ret_status)
+enum exit_status verb_run(const struct verb *verb, int argc, char **argv)
 {
-	__attribute__((cleanup(grammar_done))) struct grammar grammar = grammar_of(syntax);
-	AUTO(options) options = g_new0(struct options, 1);
+	__attribute__((cleanup(grammar_done))) struct grammar grammar = grammar_of(verb);
+	g_autoptr(GArray) own = g_array_new(false, false, sizeof(struct setting_flag));
+	g_autoptr(GArray) shared = g_array_new(false, false, sizeof(struct setting_flag));
+	struct options options = { .verb = argv[0], .own = own, .shared = shared };
 	int code;
 
-	options->verb = argv[0];
-	options->own = g_array_new(false, false, sizeof(struct setting_flag));
-	options->shared = g_array_new(false, false, sizeof(struct setting_flag));
-
-	*ret_status = EXIT_TROUBLE;
 	optind = 0;
 	while ((code = getopt_long(argc, argv, grammar.letters->str,
 				   (const void *)grammar.long_options->data, NULL)) >= 0) {
 		if (code == help_option.letter) {
-			print_help(options->verb, syntax, &grammar);
-			*ret_status = EXIT_CLEAN;
-			return NULL;
+			print_help(argv[0], verb, &grammar);
+			return EXIT_CLEAN;
 		}
-		if (!take_option(options, &grammar, code, argv[optind - 1]))
-			return NULL;
+		if (!take_option(&options, &grammar, code, argv[optind - 1]))
+			return EXIT_TROUBLE;
 	}
 
-	options->operands = argv + optind;
-	options->operand_count = (size_t)(argc - optind);
-	if (options->operand_count > 0 && !syntax->operands) {
-		options_complain(options, "unexpected argument '%s'", options->operands[0]);
-		return NULL;
-	}
-	*ret_status = EXIT_CLEAN;
-	return g_steal_pointer(&options);
-}
-
-void options_free(struct options *options)
-{
-	if (!options)
-		return;
-
-	g_array_unref(options->own);
-	g_array_unref(options->shared);
-	g_free(options);
+	options.operands = argv + optind;
+	options.operand_count = (size_t)(argc - optind);
+	if (options.operand_count > 0 && !verb->operands)
+		return options_complain(&options, "unexpected argument '%s'", options.operands[0]);
+	return verb->run(&options);
 }
 
 static const char *last_value(const GArray *flags, const char *name)

@@ -22,11 +22,14 @@ struct option_spec {
 	char letter; /* the short form, or 0 */
 };
 
-struct verb_syntax {
+struct options;
+
+struct verb {
 	const char *operands; /* for --help, such as "PATH..."; NULL if the verb takes none */
 	const char *about; /* for --help; wrapped, and with no newline at the end */
 	unsigned groups; /* enum option_group bits */
 	const struct option_spec *options; /* the verb's own, or NULL */
+	enum exit_status (*run)(const struct options *options);
 };
 
 /* Strings point into argv. */
@@ -38,14 +41,8 @@ struct options {
 	GArray *shared;
 };
 
-/*
- * Returns NULL if the verb has nothing more to do but exit with `ret_status`, because the help or a
- * complaint has been printed.
- */
-struct options *options_parse(const struct verb_syntax *syntax, int argc, char **argv,
-			      enum exit_status *ret_status);
-void options_free(struct options *options);
-DEFINE_AUTO(options)
+/* Runs it, unless the command line gets the help or a complaint. argv[0] is its name. */
+enum exit_status verb_run(const struct verb *verb, int argc, char **argv);
 
 /*
  * The last value of one of the verb's own options; "" if it takes none; NULL if it was not given.

@@ -4,6 +4,8 @@
 #include <fcntl.h>
 #include <stdlib.h>
 
+#include "base/format.h"
+
 static void input_path_clear(void *data)
 {
 	struct input_path *input_path = data;
@@ -105,10 +107,8 @@ GArray *paths_expand(char *const *operands, size_t count)
 
 int input_path_open(const struct input_path *input_path, struct input **ret, char **ret_error)
 {
-	if (input_path->error) {
-		*ret_error = g_strdup(input_path->error);
-		return -EIO;
-	}
+	if (input_path->error)
+		return FAIL(ret_error, -EIO, "%s", input_path->error);
 	if (g_str_equal(input_path->path, "-"))
 		return input_from_fd(STDIN_FILENO, ret, ret_error);
 	return input_open(AT_FDCWD, input_path->path, input_path->trust, ret, ret_error);

@@ -9,21 +9,6 @@
 #include "cli/options.h"
 #include "spool/ledger.h"
 
-static const struct verb_syntax syntax = {
-	.operands = "[PATH]...",
-	.about = "Has the daemon judge recordings again, such as when their binaries have come.\n"
-		 "Each PATH is a recording or a folder in a spool; the default is all of them.",
-	.groups = OPTIONS_CONFIG | OPTIONS_STATE,
-	.options =
-		(const struct option_spec[]){
-			{ "incomplete", NULL, "only those that failed or had a check skipped", 0 },
-			{ "build-id", "ID", "only those that lack this binary; repeatable", 0 },
-			{ "missing-images", NULL,
-			  "queue nothing, but list the binaries that are lacking", 0 },
-			{ 0 },
-		},
-};
-
 /* `path` has no slash at the end, so "/" is given as "". */
 static int queue_again(struct ledger *ledger, const char *path, bool only_incomplete,
 		       uint64_t *total)
@@ -106,16 +91,11 @@ static void print_missing_image(G_GNUC_UNUSED void *context, const char *build_i
 		printf("%s\t%" PRIu64 "\t%s\n", build_id, recordings, shown_path);
 }
 
-enum exit_status verb_recheck(int argc, char **argv)
+static enum exit_status run_recheck(const struct options *options)
 {
-	enum exit_status status = EXIT_TROUBLE;
-	AUTO(options) options = options_parse(&syntax, argc, argv, &status);
 	AUTO(settings) settings = NULL;
 	AUTO(ledger) ledger = NULL;
 	g_autofree char *error = NULL;
-
-	if (!options)
-		return status;
 
 	const int selections = (options_value(options, "missing-images") != NULL) +
 			       (options_value(options, "build-id") != NULL) +
@@ -136,3 +116,19 @@ enum exit_status verb_recheck(int argc, char **argv)
 		return recheck_images(ledger, options);
 	return recheck_paths(ledger, options);
 }
+
+const struct verb recheck_verb = {
+	.operands = "[PATH]...",
+	.about = "Has the daemon judge recordings again, such as when their binaries have come.\n"
+		 "Each PATH is a recording or a folder in a spool; the default is all of them.",
+	.groups = OPTIONS_CONFIG | OPTIONS_STATE,
+	.options =
+		(const struct option_spec[]){
+			{ "incomplete", NULL, "only those that failed or had a check skipped", 0 },
+			{ "build-id", "ID", "only those that lack this binary; repeatable", 0 },
+			{ "missing-images", NULL,
+			  "queue nothing, but list the binaries that are lacking", 0 },
+			{ 0 },
+		},
+	.run = run_recheck,
+};

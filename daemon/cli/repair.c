@@ -14,17 +14,6 @@ static const struct option_spec own_options[] = {
 	{ 0 },
 };
 
-static const struct verb_syntax syntax = {
-	.operands = "IN -o OUT",
-	.about = "Writes a copy of IN (a file, a directory recording, or - for standard input)\n"
-		 "with bad branch entries and placeholder addresses fixed and a cut header\n"
-		 "finished. With --for and a converter, OUT is one plain file that the converter\n"
-		 "can read, with only the samples of the build that --binary names. Lists the\n"
-		 "changes, then checks OUT and exits as `check` does.",
-	.groups = OPTIONS_CONFIG | OPTIONS_POLICY,
-	.options = own_options,
-};
-
 /* NULL after the error has been printed. */
 static struct repair_log *write_copy(const char *in, const char *out, struct repair_request request)
 {
@@ -117,14 +106,10 @@ static const char *misuse(const struct options *options, const char *out)
 	return NULL;
 }
 
-enum exit_status verb_repair(int argc, char **argv)
+static enum exit_status run_repair(const struct options *options)
 {
-	enum exit_status status;
-	AUTO(options) options = options_parse(&syntax, argc, argv, &status);
 	struct check_manner manner;
 
-	if (!options)
-		return status;
 	if (check_read_manner(options, &manner) < 0)
 		return EXIT_TROUBLE;
 
@@ -150,3 +135,15 @@ enum exit_status verb_repair(int argc, char **argv)
 	}
 	return check_paths(settings, manner, (char *[]){ (char *)out }, 1);
 }
+
+const struct verb repair_verb = {
+	.operands = "IN -o OUT",
+	.about = "Writes a copy of IN (a file, a directory recording, or - for standard input)\n"
+		 "with bad branch entries and placeholder addresses fixed and a cut header\n"
+		 "finished. With --for and a converter, OUT is one plain file that the converter\n"
+		 "can read, with only the samples of the build that --binary names. Lists the\n"
+		 "changes, then checks OUT and exits as `check` does.",
+	.groups = OPTIONS_CONFIG | OPTIONS_POLICY,
+	.options = own_options,
+	.run = run_repair,
+};

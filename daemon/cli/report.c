@@ -1,7 +1,9 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "base/format.h"
 #include "base/log.h"
+#include "cli/check.h"
 #include "cli/options.h"
 #include "output/jsonl.h"
 #include "report/read/filter.h"
@@ -13,24 +15,14 @@
 
 #define DEFAULT_TOP 20
 
-enum format {
-	FORMAT_TEXT,
-	FORMAT_JSON,
-};
-
-static const struct name formats[] = {
-	{ "text", FORMAT_TEXT },
-	{ "json", FORMAT_JSON },
-	{ NULL, 0 },
-};
-
 static const struct option_spec own_options[] = {
 	{ "directory", "DIR", "read collected journals there; repeatable", 'D' },
 	{ "input", "FILE", "read JSON Lines, or - for standard input; repeatable", 'i' },
 	{ "since", "TIME", "such as 2026-03-01, yesterday or -2h", 'S' },
 	{ "until", "TIME", "the same, for the end", 'U' },
 	{ "where", "KEY=GLOB",
-	  "only where a workload, an attribute, a label,\nthe status or a check with a finding matches;\n"
+	  "only where a workload, an attribute, a label,\n"
+	  "the status or a check with a finding matches;\n"
 	  "repeatable",
 	  0 },
 	{ "by", "NAME",
@@ -42,15 +34,6 @@ static const struct option_spec own_options[] = {
 	{ "silent-after", "SPAN", "when a host is silent (five of its usual gaps)", 0 },
 	{ "top", "N", "rows in each list (" G_STRINGIFY(DEFAULT_TOP) "), or all", 0 },
 	{ 0 },
-};
-
-static const struct verb_syntax syntax = {
-	.operands = "[FILE]...",
-	.about = "Sums up the findings of a fleet. It names what the failing recordings have in\n"
-		 "common, and whose stacks or names have got worse, and since when. It reads this\n"
-		 "machine's journal unless it is given something else. Each FILE is an --input.\n"
-		 "The exit status is 2 if anything could not be read.",
-	.options = own_options,
 };
 
 struct run {
@@ -82,10 +65,8 @@ static int parse_values(const struct options *options, struct run *run, const ch
 	    timestamp_parse_duration(text, &run->request.silence_usec, ret_error) < 0)
 		return -EINVAL;
 	if ((text = options_value(options, *ret_name = "top")) && !g_str_equal(text, "all") &&
-	    !g_ascii_string_to_unsigned(text, 10, 1, SIZE_MAX, &top, NULL)) {
-		*ret_error = g_strdup_printf("'%.80s' is neither a number from 1 nor all", text);
-		return -EINVAL;
-	}
+	    !g_ascii_string_to_unsigned(text, 10, 1, SIZE_MAX, &top, NULL))
+		return FAIL(ret_error, -EINVAL, "'%.80s' is neither a number from 1 nor all", text);
 
 	/* What a program reads is not cut short unless it asks. */
 	run->top = text ? (size_t)top : DEFAULT_TOP;
@@ -263,14 +244,8 @@ static enum exit_status report(const struct options *options, const struct run *
 	return all_read ? EXIT_CLEAN : EXIT_TROUBLE;
 }
 
-enum exit_status verb_report(int argc, char **argv)
+static enum exit_status run_report(const struct options *options)
 {
-	enum exit_status status;
-	AUTO(options) options = options_parse(&syntax, argc, argv, &status);
-
-	if (!options)
-		return status;
-
 	g_autoptr(GArray) sources = g_array_new(false, false, sizeof(struct setting_flag));
 	g_autoptr(GPtrArray) conditions = g_ptr_array_new();
 	g_autoptr(GHashTable) filter = filter_new();
@@ -289,7 +264,7 @@ enum exit_status verb_report(int argc, char **argv)
 		.only_images = options_value(options, "missing-images") != NULL,
 	};
 
-	if (options_choice(options, "format", formats, &run.format) < 0)
+	if (options_choice(options, "format", check_formats, &run.format) < 0)
 		return EXIT_TROUBLE;
 	if (parse_values(options, &run, &name, &error) < 0)
 		return options_complain(options, "--%s: %s", name, error);
@@ -301,3 +276,13 @@ enum exit_status verb_report(int argc, char **argv)
 
 	return complaint ? options_complain(options, "%s", complaint) : report(options, &run);
 }
+
+const struct verb report_verb = {
+	.operands = "[FILE]...",
+	.about = "Sums up the findings of a fleet. It names what the failing recordings have in\n"
+		 "common, and whose stacks or names have got worse, and since when. It reads this\n"
+		 "machine's journal unless it is given something else. Each FILE is an --input.\n"
+		 "The exit status is 2 if anything could not be read.",
+	.options = own_options,
+	.run = run_report,
+};

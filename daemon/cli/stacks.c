@@ -12,17 +12,6 @@ static const struct option_spec own_options[] = {
 	{ 0 },
 };
 
-static const struct verb_syntax syntax = {
-	.operands = "RECORDING",
-	.about =
-		"Unwinds the call stacks of RECORDING (a file, a directory recording, or - for\n"
-		"standard input), and prints them folded, as flame-graph tools read them. Lost\n"
-		"callers are marked. The exit status is 1 if the recording has an error, and 2 if\n"
-		"there is nothing to print.",
-	.groups = OPTIONS_CONFIG | OPTIONS_POLICY,
-	.options = own_options,
-};
-
 struct stacks_run {
 	struct fold_request request;
 	enum exit_status status;
@@ -82,9 +71,7 @@ static int take(void *context, const struct batch_outcome *outcome)
 	}
 
 	if (!run->request.event)
-		tell_event(path, json_object_array_get_idx(
-					 verdict->entries,
-					 json_object_array_length(verdict->entries) - 1));
+		tell_event(path, summary_of(verdict->entries));
 	tell_verdict(path, verdict);
 	if (lseek(run->request.fd, 0, SEEK_END) == 0) {
 		log_line("%s: no sample is left once idle ones, and those that --workload and "
@@ -99,7 +86,6 @@ static int take(void *context, const struct batch_outcome *outcome)
 static enum exit_status print_stacks(const struct settings *settings, char *path, const char *event)
 {
 	g_autoptr(GArray) paths = g_array_new(false, false, sizeof(struct input_path));
-	g_autofree char *error = NULL;
 	FILE *file = tmpfile();
 
 	if (!file) {
@@ -110,22 +96,14 @@ static enum exit_status print_stacks(const struct settings *settings, char *path
 	struct stacks_run run = { { event, fileno(file) }, EXIT_TROUBLE };
 
 	g_array_append_vals(paths, &(struct input_path){ .path = path, .trust = INPUT_NAMED }, 1);
-	const int r = batch_run(settings, paths, &run.request, take, &run, &error);
+	const int r = batch_run(settings, paths, &run.request, take, &run);
 
 	fclose(file);
-	if (r < 0)
-		log_line("%s%s",
-			 error ? "" : "cannot write to standard output: ", error ?: g_strerror(-r));
 	return r < 0 ? EXIT_TROUBLE : run.status;
 }
 
-enum exit_status verb_stacks(int argc, char **argv)
+static enum exit_status run_stacks(const struct options *options)
 {
-	enum exit_status status;
-	AUTO(options) options = options_parse(&syntax, argc, argv, &status);
-
-	if (!options)
-		return status;
 	if (options->operand_count != 1)
 		return options_complain(options, "name one recording, or - for standard input");
 	if (g_str_equal(options->operands[0], "-") && isatty(STDIN_FILENO))
@@ -138,3 +116,15 @@ enum exit_status verb_stacks(int argc, char **argv)
 				       options_value(options, "event"))
 			: EXIT_TROUBLE;
 }
+
+const struct verb stacks_verb = {
+	.operands = "RECORDING",
+	.about =
+		"Unwinds the call stacks of RECORDING (a file, a directory recording, or - for\n"
+		"standard input), and prints them folded, as flame-graph tools read them. Lost\n"
+		"callers are marked. The exit status is 1 if the recording has an error, and 2 if\n"
+		"there is nothing to print.",
+	.groups = OPTIONS_CONFIG | OPTIONS_POLICY,
+	.options = own_options,
+	.run = run_stacks,
+};

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/sendfile.h>
 
+#include "base/format.h"
 #include "base/path.h"
 #include "input/reopen.h"
 
@@ -20,16 +21,10 @@ static FTS *walk_tree(const char *top)
 			NULL);
 }
 
-static int refuse(const char *reason, char **ret_error)
-{
-	*ret_error = g_strdup(reason);
-	return -EINVAL;
-}
-
 static int fail(int negative_errno, const char *action, char **ret_error)
 {
-	*ret_error = g_strdup_printf("cannot %s: %s", action, g_strerror(-negative_errno));
-	return negative_errno;
+	return FAIL(ret_error, negative_errno, "cannot %s: %s", action,
+		    g_strerror(-negative_errno));
 }
 
 /* Absolute and free of symlinks. The last name need not exist. NULL and errno on failure. */
@@ -166,11 +161,9 @@ static int copy_all_but_records(const struct staged_output *staged, const struct
 				      ? 0
 				      : copy_entry(entry, copy);
 
-		if (r < 0) {
-			*ret_error = g_strdup_printf("cannot copy %s: %s", entry->fts_path,
-						     open_regular_error(r));
-			return r;
-		}
+		if (r < 0)
+			return FAIL(ret_error, r, "cannot copy %s: %s", entry->fts_path,
+				    open_regular_error(r));
 	}
 	return 0;
 }
@@ -192,18 +185,13 @@ static int create_outputs(struct staged_output *staged, const struct input *inpu
 	return 0;
 }
 
-static void close_element(void *fd)
-{
-	fd_close(fd);
-}
-
 int staged_output_new(const struct input *input, const char *input_path, const char *target,
 		      bool directory, struct staged_output **ret, char **ret_error)
 {
 	AUTO(staged_output) staged = g_new0(struct staged_output, 1);
 
 	staged->fds = g_array_new(false, false, sizeof(int));
-	g_array_set_clear_func(staged->fds, close_element);
+	g_array_set_clear_func(staged->fds, (GDestroyNotify)fd_close);
 	staged->directory = directory;
 	staged->target = resolve(target);
 	if (!staged->target)
@@ -212,7 +200,7 @@ int staged_output_new(const struct input *input, const char *input_path, const c
 	const char *reason = objection(input, input_path, staged);
 
 	if (reason)
-		return refuse(reason, ret_error);
+		return FAIL(ret_error, -EINVAL, "%s", reason);
 
 	/* Spools and `check` pass over hidden names. */
 	g_autofree char *parent = g_path_get_dirname(staged->target);

@@ -8,17 +8,16 @@ enum exit_status {
 	EXIT_TROUBLE = 2, /* perfvet could not do its job, or was called wrongly */
 };
 
-/* argv[0] is the verb. */
-enum exit_status verb_check(int argc, char **argv);
-enum exit_status verb_collect(int argc, char **argv);
-enum exit_status verb_config(int argc, char **argv);
-enum exit_status verb_explain(int argc, char **argv);
-enum exit_status verb_list(int argc, char **argv);
-enum exit_status verb_recheck(int argc, char **argv);
-enum exit_status verb_repair(int argc, char **argv);
-enum exit_status verb_report(int argc, char **argv);
-enum exit_status verb_stacks(int argc, char **argv);
-enum exit_status verb_inspect(int argc, char **argv);
-enum exit_status verb_watch(int argc, char **argv);
+extern const struct verb check_verb;
+extern const struct verb collect_verb;
+extern const struct verb config_verb;
+extern const struct verb explain_verb;
+extern const struct verb list_verb;
+extern const struct verb recheck_verb;
+extern const struct verb repair_verb;
+extern const struct verb report_verb;
+extern const struct verb stacks_verb;
+extern const struct verb inspect_verb;
+extern const struct verb watch_verb;
 
 #endif

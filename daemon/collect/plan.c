@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <xxhash.h>
 
+#include "base/format.h"
 #include "base/json_file.h"
 #include "perfdata/build_id.h"
 
@@ -62,14 +63,10 @@ void plan_add_item(struct plan *plan, struct plan_item item)
 
 void plan_add_gap(struct plan *plan, const char *name, const char *format, ...)
 {
-	va_list arguments;
-
 	if (plan->gaps->len == PLAN_MOST_ITEMS)
 		return;
 
-	va_start(arguments, format);
-	const struct plan_gap gap = { g_strdup(name), g_strdup_vprintf(format, arguments) };
-	va_end(arguments);
+	const struct plan_gap gap = { g_strdup(name), FORMAT_ARGUMENTS(format) };
 	g_ptr_array_add(plan->gaps, g_memdup2(&gap, sizeof(gap)));
 }
 

@@ -1,6 +1,7 @@
 /* Which images the samples lie in, and which processes ran them. */
 #include "collect/survey_private.h"
 
+#include "base/search.h"
 #include "perfdata/sample.h"
 #include "perfdata/stream.h"
 
@@ -111,7 +112,7 @@ static int compare_addresses(const void *left, const void *right)
 	const struct sampled_image *a = *(const struct sampled_image *const *)left;
 	const struct sampled_image *b = *(const struct sampled_image *const *)right;
 
-	return (a->addresses < b->addresses) - (a->addresses > b->addresses);
+	return COMPARE(b->addresses, a->addresses);
 }
 
 int survey_sightings(struct survey *survey, bool has_trace)

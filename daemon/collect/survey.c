@@ -15,13 +15,13 @@ char *survey_read(const struct survey *survey, const char *name, size_t *ret_siz
 {
 	AUTO_FD fd = survey_open(survey, name);
 	g_autoptr(GString) text = g_string_new(NULL);
-	char piece[4096];
+	char buffer[4096];
 	ssize_t size = -1;
 
 	errno = -fd;
 	while (fd >= 0 && text->len < MOST_TEXT_BYTES &&
-	       (size = pread(fd, piece, sizeof(piece), (off_t)text->len)) > 0)
-		g_string_append_len(text, piece, size);
+	       (size = pread(fd, buffer, sizeof(buffer), (off_t)text->len)) > 0)
+		g_string_append_len(text, buffer, size);
 	if (size < 0)
 		return NULL;
 	if (ret_size)

@@ -1,5 +1,7 @@
 #include "config/document.h"
 
+#include "base/format.h"
+
 static void node_free(void *data)
 {
 	struct node *node = data;
@@ -82,14 +84,16 @@ const struct node *node_item(const struct node *node, size_t index)
 
 int node_fail(const struct node *node, char **ret_error, const char *format, ...)
 {
-	va_list arguments;
+	g_autofree char *message = FORMAT_ARGUMENTS(format);
 
-	va_start(arguments, format);
-	g_autofree char *message = g_strdup_vprintf(format, arguments);
-	va_end(arguments);
+	return FAIL(ret_error, -EINVAL, "%s: %s", node->origin, message);
+}
 
-	*ret_error = g_strdup_printf("%s: %s", node->origin, message);
-	return -EINVAL;
+int node_blame(const struct node *node, int r, char **ret_error)
+{
+	g_autofree char *error = r < 0 ? *ret_error : NULL;
+
+	return r < 0 ? node_fail(node, ret_error, "%s", error) : 0;
 }
 
 void node_warn(const struct node *node, const char *message)

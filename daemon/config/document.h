@@ -55,6 +55,8 @@ const struct node *node_item(const struct node *node, size_t index);
 int node_fail(const struct node *node, char **ret_error, const char *format, ...)
 	G_GNUC_PRINTF(3, 4);
 
+/* If `r` says that reading the node's text failed, makes that error point at the node. */
+int node_blame(const struct node *node, int r, char **ret_error);
 /* Keeps a warning that points at the node. A node that is read several times gets only one. */
 void node_warn(const struct node *node, const char *message);
 

@@ -61,24 +61,16 @@ int key_text(const struct node *value, void *text, char **ret_error)
 
 int key_flag(const struct node *value, void *flag, char **ret_error)
 {
-	g_autofree char *error = NULL;
-
 	if (node_expect(value, NODE_SCALAR, ret_error) < 0)
 		return -EINVAL;
-	if (value_flag(value->text, flag, &error) < 0)
-		return node_fail(value, ret_error, "%s", error);
-	return 0;
+	return node_blame(value, value_flag(value->text, flag, ret_error), ret_error);
 }
 
 int key_duration(const struct node *value, void *usec, char **ret_error)
 {
-	g_autofree char *error = NULL;
-
 	if (node_expect(value, NODE_SCALAR, ret_error) < 0)
 		return -EINVAL;
-	if (value_duration(value->text, usec, &error) < 0)
-		return node_fail(value, ret_error, "%s", error);
-	return 0;
+	return node_blame(value, value_duration(value->text, usec, ret_error), ret_error);
 }
 
 int key_path(const struct node *value, void *path, char **ret_error)
@@ -116,18 +108,16 @@ int key_labels(const struct node *value, void *labels, char **ret_error)
 int key_choice(const struct node *value, const struct name *table, const char *what, void *choice,
 	       char **ret_error)
 {
-	g_autofree char *error = NULL;
-
 	if (node_expect(value, NODE_SCALAR, ret_error) < 0)
 		return -EINVAL;
-	if (name_parse(table, what, value->text, choice, &error) < 0)
-		return node_fail(value, ret_error, "%s", error);
-	return 0;
+	return node_blame(value, name_parse(table, what, value->text, choice, ret_error),
+			  ret_error);
 }
 
 int key_each(const struct node *list, int (*read)(const struct node *, void *, char **),
 	     GPtrArray *strings, char **ret_error)
 {
+	g_ptr_array_set_size(strings, 0);
 	for (size_t i = 0; i < node_item_count(list); i++) {
 		g_autofree char *string = NULL;
 

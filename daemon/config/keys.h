@@ -32,7 +32,7 @@ int key_labels(const struct node *value, void *labels, char **ret_error);
 /* Helpers for readers. `choice` points to an int or an enum. */
 int key_choice(const struct node *value, const struct name *table, const char *what, void *choice,
 	       char **ret_error);
-/* Appends each item of a list, as `read` gives it, to an array of strings. */
+/* Fills an array of strings anew with the items of a list, as `read` gives them. */
 int key_each(const struct node *list, int (*read)(const struct node *, void *, char **),
 	     GPtrArray *strings, char **ret_error);
 

@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <string.h>
 
+#include "base/format.h"
+
 #define LONGEST_LABEL_NAME 32
 
 bool label_name_valid(const char *name)
@@ -28,14 +30,9 @@ void labels_merge(GHashTable *labels, GHashTable *more)
 		g_hash_table_foreach(more, insert_copy, labels);
 }
 
-static int compare_names(const void *a, const void *b)
-{
-	return strcmp(a, b);
-}
-
 GList *labels_names(GHashTable *labels)
 {
-	return g_list_sort(g_hash_table_get_keys(labels), compare_names);
+	return g_list_sort(g_hash_table_get_keys(labels), (GCompareFunc)g_strcmp0);
 }
 
 /* Turns the {name} at `text` into a group. Returns what follows it, or NULL. */
@@ -45,18 +42,12 @@ static const char *translate_label(const char *text, GString *regex, GPtrArray *
 	const size_t length = strcspn(text + 1, "}");
 	g_autofree char *name = g_strndup(text + 1, length);
 
-	if (!text[1 + length]) {
-		*ret_error = g_strdup("a { is not closed");
-		return NULL;
-	}
-	if (!label_name_valid(name)) {
-		*ret_error = g_strdup_printf("'%.80s' is no label name; " LABEL_NAME_RULE, name);
-		return NULL;
-	}
-	if (g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL)) {
-		*ret_error = g_strdup_printf("{%s} occurs twice", name);
-		return NULL;
-	}
+	if (!text[1 + length])
+		return FAIL(ret_error, NULL, "a { is not closed");
+	if (!label_name_valid(name))
+		return FAIL(ret_error, NULL, "'%.80s' is no label name; " LABEL_NAME_RULE, name);
+	if (g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
+		return FAIL(ret_error, NULL, "{%s} occurs twice", name);
 	g_string_append(regex, "([^/]+)");
 	g_ptr_array_add(names, g_steal_pointer(&name));
 	return text + length + 2;
@@ -99,11 +90,10 @@ int label_pattern_verify(const char *pattern, char **ret_error)
 
 	if (!regex)
 		return -EINVAL;
-	if (names->len == 0 || *pattern == '/') {
-		*ret_error = g_strdup("write a path relative to the spool with labels in braces, "
-				      "such as \"{service}/{release}/*\"");
-		return -EINVAL;
-	}
+	if (names->len == 0 || *pattern == '/')
+		return FAIL(ret_error, -EINVAL, "%s",
+			    "write a path relative to the spool with labels in braces, "
+			    "such as \"{service}/{release}/*\"");
 	return 0;
 }
 

@@ -2,11 +2,6 @@
 
 #include "config/labels.h"
 
-static void release_suppression(void *suppression)
-{
-	suppression_free(suppression);
-}
-
 struct policy *policy_new(const struct registry *registry)
 {
 	struct policy *policy = g_new(struct policy, 1);
@@ -20,12 +15,11 @@ struct policy *policy_new(const struct registry *registry)
 		.targets = g_ptr_array_new_null_terminated(1, g_free, true),
 		.workloads = g_ptr_array_new_null_terminated(1, g_free, true),
 		.labels = labels_new(),
-		.suppressions = g_ptr_array_new_with_free_func(release_suppression),
+		.suppressions = g_ptr_array_new_with_free_func((GDestroyNotify)suppression_free),
 	};
 	for (size_t i = 0; i < registry_count(registry); i++) {
 		policy->checks[i].enabled = true;
-		policy->checks[i].options =
-			g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+		policy->checks[i].options = labels_new();
 	}
 	return policy;
 }
@@ -36,11 +30,6 @@ static void copy_strings(GPtrArray *copy, const GPtrArray *strings)
 		g_ptr_array_add(copy, g_strdup(strings->pdata[i]));
 }
 
-static void copy_option(void *name, void *value, void *options)
-{
-	g_hash_table_insert(options, g_strdup(name), g_strdup(value));
-}
-
 struct policy *policy_copy(const struct policy *policy)
 {
 	struct policy *copy = policy_new(policy->registry);
@@ -48,7 +37,7 @@ struct policy *policy_copy(const struct policy *policy)
 	for (size_t i = 0; i < registry_count(policy->registry); i++) {
 		GHashTable *options = copy->checks[i].options;
 
-		g_hash_table_foreach(policy->checks[i].options, copy_option, options);
+		labels_merge(options, policy->checks[i].options);
 		copy->checks[i] = policy->checks[i];
 		copy->checks[i].options = options;
 	}

@@ -36,26 +36,17 @@ static int read_directory(const struct node *value, void *path, char **ret_error
 
 static int read_directories(const struct node *list, void *member, char **ret_error)
 {
-	GPtrArray *paths = *(GPtrArray **)member;
-
-	g_ptr_array_set_size(paths, 0);
-	return key_each(list, read_directory, paths, ret_error);
+	return key_each(list, read_directory, *(GPtrArray **)member, ret_error);
 }
 
 static int read_files(const struct node *list, void *member, char **ret_error)
 {
-	GPtrArray *paths = *(GPtrArray **)member;
-
-	g_ptr_array_set_size(paths, 0);
-	return key_each(list, read_file, paths, ret_error);
+	return key_each(list, read_file, *(GPtrArray **)member, ret_error);
 }
 
 static int read_globs(const struct node *list, void *member, char **ret_error)
 {
-	GPtrArray *globs = *(GPtrArray **)member;
-
-	g_ptr_array_set_size(globs, 0);
-	return key_each(list, key_text, globs, ret_error);
+	return key_each(list, key_text, *(GPtrArray **)member, ret_error);
 }
 
 static int read_consumer(const struct node *value, void *consumer, char **ret_error)
@@ -82,15 +73,14 @@ static const struct key check_note_keys[] = {
 static int read_option(const struct node *value, const struct pv_option *option,
 		       GHashTable *options, char **ret_error)
 {
-	g_autofree char *error = NULL;
 	char *text;
 
 	if (!value || value->kind == NODE_EMPTY)
 		return 0;
-	if (node_expect(value, NODE_SCALAR, ret_error) < 0)
+	if (node_expect(value, NODE_SCALAR, ret_error) < 0 ||
+	    node_blame(value, value_option(option->type, value->text, &text, ret_error),
+		       ret_error) < 0)
 		return -EINVAL;
-	if (value_option(option->type, value->text, &text, &error) < 0)
-		return node_fail(value, ret_error, "%s", error);
 
 	g_hash_table_insert(options, g_strdup(option->name), text);
 	return 0;

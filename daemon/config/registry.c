@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/format.h"
 #include "config/names.h"
 #include "config/value.h"
 #include "engine/engine.h"
@@ -127,8 +128,7 @@ int registry_verify_descriptor(const struct pv_check *check, char **ret_error)
 	if (!fault)
 		return 0;
 
-	*ret_error = g_strdup_printf("check '%s' is invalid: %s", check->id ?: "", fault);
-	return -EINVAL;
+	return FAIL(ret_error, -EINVAL, "check '%s' is invalid: %s", check->id ?: "", fault);
 }
 
 static void *keep(struct registry *registry, void *memory)
@@ -169,18 +169,6 @@ static const struct pv_check *copy_descriptor(struct registry *registry,
 	return copy;
 }
 
-static char *clash(const struct registry_entry *entry, const struct pv_check *check)
-{
-	if (g_str_equal(entry->check->id, check->id))
-		return g_strdup_printf("the id '%s' is already taken by %s", check->id,
-				       entry->plugin ?: "a built-in check");
-	if (g_str_equal(entry->check->message_id, check->message_id))
-		return g_strdup_printf("check '%s' has the message_id of '%s'; make a new one with "
-				       "`systemd-id128 new`",
-				       check->id, entry->check->id);
-	return NULL;
-}
-
 int registry_add(struct registry *registry, const struct pv_check *check, const char *plugin,
 		 char **ret_error)
 {
@@ -191,12 +179,15 @@ int registry_add(struct registry *registry, const struct pv_check *check, const 
 
 	for (size_t i = 0; i < registry_count(registry); i++) {
 		const struct registry_entry *entry = registry_at(registry, i);
-		char *error = clash(entry, check);
 
-		if (error) {
-			*ret_error = error;
-			return -EEXIST;
-		}
+		if (g_str_equal(entry->check->id, check->id))
+			return FAIL(ret_error, -EEXIST, "the id '%s' is already taken by %s",
+				    check->id, entry->plugin ?: "a built-in check");
+		if (g_str_equal(entry->check->message_id, check->message_id))
+			return FAIL(ret_error, -EEXIST,
+				    "check '%s' has the message_id of '%s'; make a new one with "
+				    "`systemd-id128 new`",
+				    check->id, entry->check->id);
 		position += strcmp(entry->check->id, check->id) < 0;
 	}
 

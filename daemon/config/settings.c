@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/file_exists.h"
+#include "base/format.h"
 #include "base/path.h"
 #include "config/flags.h"
 #include "config/labels.h"
@@ -28,13 +29,12 @@ const struct name sink_names[] = {
 static int read_unsigned(const struct node *value, unsigned least, unsigned most, unsigned *ret,
 			 char **ret_error)
 {
-	g_autofree char *error = NULL;
 	uint64_t count;
 
-	if (node_expect(value, NODE_SCALAR, ret_error) < 0)
+	if (node_expect(value, NODE_SCALAR, ret_error) < 0 ||
+	    node_blame(value, value_count(value->text, least, most, &count, ret_error), ret_error) <
+		    0)
 		return -EINVAL;
-	if (value_count(value->text, least, most, &count, &error) < 0)
-		return node_fail(value, ret_error, "%s", error);
 	*ret = (unsigned)count;
 	return 0;
 }
@@ -63,12 +63,9 @@ static int read_interval(const struct node *value, void *usec, char **ret_error)
 
 static int read_limit(const struct node *value, void *bytes, char **ret_error)
 {
-	g_autofree char *error = NULL;
-
-	if (node_expect(value, NODE_SCALAR, ret_error) < 0)
+	if (node_expect(value, NODE_SCALAR, ret_error) < 0 ||
+	    node_blame(value, value_size(value->text, bytes, ret_error), ret_error) < 0)
 		return -EINVAL;
-	if (value_size(value->text, bytes, &error) < 0)
-		return node_fail(value, ret_error, "%s", error);
 	if (*(uint64_t *)bytes < LEAST_LIMIT_BYTES)
 		return node_fail(value, ret_error,
 				 "'%s' is under 1M; give a unit, as in 512M or 2G", value->text);
@@ -82,15 +79,11 @@ static int read_sink(const struct node *value, void *sink, char **ret_error)
 
 static int read_label_pattern(const struct node *value, void *pattern, char **ret_error)
 {
-	g_autofree char *error = NULL;
-
 	if (value->kind == NODE_MAP)
 		return node_fail(value, ret_error, "put quotes around a value that starts with {");
 	if (key_text(value, pattern, ret_error) < 0)
 		return -EINVAL;
-	if (label_pattern_verify(value->text, &error) < 0)
-		return node_fail(value, ret_error, "%s", error);
-	return 0;
+	return node_blame(value, label_pattern_verify(value->text, ret_error), ret_error);
 }
 
 static const struct key settings_keys[] = {
@@ -215,10 +208,8 @@ static int read_spool(const struct node *entry, const struct policy *inherited,
 		   keys_apply(entry, policy_keys, spool->policy, ret_error) < 0) {
 		return -EINVAL;
 	}
-	if (!spool->path) {
-		node_fail(entry, ret_error, "a spool needs a 'path'");
-		return -EINVAL;
-	}
+	if (!spool->path)
+		return FAIL(ret_error, -EINVAL, "%s: a spool needs a 'path'", entry->origin);
 
 	*ret = g_steal_pointer(&spool);
 	return 0;

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/duration.h"
+#include "base/format.h"
 
 /* Doubles hold every whole number up to here. */
 #define LARGEST_EXACT (UINT64_C(1) << 53)
@@ -29,8 +30,7 @@ static const struct unit percent_units[] = { { 1, { "%", "" } }, { 0, { NULL } }
 
 static int refuse(const char *text, const char *expected, char **ret_error)
 {
-	*ret_error = g_strdup_printf("'%.80s' is not %s", text, expected);
-	return -EINVAL;
+	return FAIL(ret_error, -EINVAL, "'%.80s' is not %s", text, expected);
 }
 
 int value_flag(const char *text, bool *ret, char **ret_error)

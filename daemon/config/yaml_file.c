@@ -5,6 +5,8 @@
 #include <string.h>
 #include <yaml.h>
 
+#include "base/format.h"
+
 #define LARGEST_FILE_BYTES (4 << 20)
 #define DEEPEST_NESTING 16
 #define MOST_VALUES 200000
@@ -262,11 +264,9 @@ int yaml_file_read(const char *name, const char *base_dir, struct document **ret
 	g_autoptr(GString) text = g_string_new(NULL);
 	int r = read_file(name, text);
 
-	if (r < 0) {
-		*ret_error = g_strdup_printf("%s: cannot read the configuration: %s", name,
-					     r == -EFBIG ? "it is over 4 MiB" : g_strerror(-r));
-		return r;
-	}
+	if (r < 0)
+		return FAIL(ret_error, r, "%s: cannot read the configuration: %s", name,
+			    r == -EFBIG ? "it is over 4 MiB" : g_strerror(-r));
 
 	g_autoptr(GHashTable) anchors =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);

@@ -1,6 +1,7 @@
 /* pv_report(): from a check's evidence to a finding that stands without the recording. */
 #include "engine/run.h"
 
+#include "base/format.h"
 #include "binary/demangle.h"
 
 static void add_example(const struct examination *examination, struct finding *finding,
@@ -63,10 +64,10 @@ static bool is_worse(enum pv_severity severity, uint64_t count, const struct fin
 
 void pv_report(struct pv_run *run, const struct pv_finding *reported, const char *format, ...)
 {
+	const enum pv_severity given = reported->severity ?: run->check->severity;
 	const enum pv_severity severity =
-		run->workload && run->workload->notes_only ? PV_NOTE : reported->severity ?: run->check->severity;
+		run->workload && run->workload->notes_only ? PV_NOTE : given;
 	const struct pv_tally *tally = reported->tally;
-	va_list arguments;
 
 	if (tally->count == 0)
 		return;
@@ -95,9 +96,7 @@ void pv_report(struct pv_run *run, const struct pv_finding *reported, const char
 	finding->severity = severity;
 	finding->count = tally->count;
 	finding->total = reported->total;
-	va_start(arguments, format);
-	finding->message = g_strdup_vprintf(format, arguments);
-	va_end(arguments);
+	finding->message = FORMAT_ARGUMENTS(format);
 	for (size_t i = 0; i < MIN(tally->example_count, PV_MAX_EXAMPLES); i++)
 		add_example(run->examination, finding, &tally->examples[i]);
 

@@ -2,6 +2,8 @@
 
 #include <linux/perf_event.h>
 
+#include "base/search.h"
+
 struct sampled_process {
 	uint32_t pid;
 	uint64_t samples;
@@ -12,9 +14,7 @@ static int compare_processes(const void *left, const void *right)
 	const struct sampled_process *a = left;
 	const struct sampled_process *b = right;
 
-	if (a->samples != b->samples)
-		return a->samples > b->samples ? -1 : 1;
-	return a->pid < b->pid ? -1 : 1;
+	return COMPARE(b->samples, a->samples) ?: COMPARE(a->pid, b->pid);
 }
 
 static GArray *busiest_first(const struct counts *counts)
@@ -71,9 +71,7 @@ static int compare_events(const void *left, const void *right)
 	const struct pv_event *a = *(const struct pv_event *const *)left;
 	const struct pv_event *b = *(const struct pv_event *const *)right;
 
-	if (a->totals.samples != b->totals.samples)
-		return a->totals.samples > b->totals.samples ? -1 : 1;
-	return a->index < b->index ? -1 : 1;
+	return COMPARE(b->totals.samples, a->totals.samples) ?: COMPARE(a->index, b->index);
 }
 
 void overview_list_events(const struct pv_recording *recording, struct result *result)

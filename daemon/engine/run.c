@@ -1,5 +1,6 @@
 #include "engine/run.h"
 
+#include "base/format.h"
 #include "base/number.h"
 
 void pv_examined(struct pv_run *run)
@@ -9,15 +10,11 @@ void pv_examined(struct pv_run *run)
 
 void pv_skip(struct pv_run *run, const char *format, ...)
 {
-	va_list arguments;
-
 	/* What could only have been a note is not missed. */
 	if (run->skip_reason || (run->workload && run->workload->notes_only))
 		return;
 
-	va_start(arguments, format);
-	run->skip_reason = g_strdup_vprintf(format, arguments);
-	va_end(arguments);
+	run->skip_reason = FORMAT_ARGUMENTS(format);
 }
 
 const struct pv_recording *pv_recording(const struct pv_run *run)
@@ -117,12 +114,8 @@ struct pv_location *pv_tally_sample(struct pv_run *run, struct pv_tally *tally,
 
 const char *pv_text(struct pv_run *run, const char *format, ...)
 {
-	g_autofree char *text = NULL;
-	va_list arguments;
+	g_autofree char *text = FORMAT_ARGUMENTS(format);
 
-	va_start(arguments, format);
-	text = g_strdup_vprintf(format, arguments);
-	va_end(arguments);
 	return g_string_chunk_insert(run->texts, text);
 }
 

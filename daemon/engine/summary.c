@@ -1,5 +1,6 @@
 #include "engine/summary.h"
 
+#include "base/search.h"
 #include "branches/density.h"
 #include "engine/overview.h"
 #include "engine/totals.h"
@@ -35,7 +36,7 @@ static int compare_by_addresses(const void *left, const void *right)
 	const struct pv_image *a = *(const struct pv_image *const *)left;
 	const struct pv_image *b = *(const struct pv_image *const *)right;
 
-	return (a->addresses < b->addresses) - (a->addresses > b->addresses);
+	return COMPARE(b->addresses, a->addresses);
 }
 
 /*

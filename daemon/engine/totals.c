@@ -1,5 +1,7 @@
 #include "engine/totals.h"
 
+#include "base/search.h"
+
 uint64_t totals_named_by_kallsyms(const struct image *image)
 {
 	return image_is_kernel_code(image) && !image->has_code
@@ -80,7 +82,7 @@ static int compare_indexes(const void *left, const void *right)
 	const struct pv_image *a = *(const struct pv_image *const *)left;
 	const struct pv_image *b = *(const struct pv_image *const *)right;
 
-	return (a->index > b->index) - (a->index < b->index);
+	return COMPARE(a->index, b->index);
 }
 
 void totals_show_workload(struct examination *examination, const struct workload *workload)

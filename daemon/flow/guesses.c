@@ -1,5 +1,7 @@
 #include "flow/guesses.h"
 
+#include "base/search.h"
+
 /* How far a guessed jump may go where no symbol gives the bounds of the function. */
 #define REACH_BYTES 2048
 #define MAX_FUNCTION_BYTES 32768
@@ -121,7 +123,7 @@ static void note_instructions(void *context, struct blocks *blocks, const struct
 
 static int compare_addresses(const void *left, const void *right)
 {
-	return (left > right) - (left < right);
+	return COMPARE(left, right);
 }
 
 void guesses_make(const struct contradiction *found, enum guess_round round, uint64_t *steps,

@@ -181,7 +181,7 @@ static void defer_atoms(struct flow_walk *walk, uint32_t index, unsigned count, 
 
 	if (deferrals->proven && !walk_targets_are_prompt(walk)) {
 		deferrals->prompt_targets = 0;
-	} else if (!deferrals->doubted.stretch && !deferrals->resumed_blindly) {
+	} else if (!deferrals->doubted.stretch && !deferrals->may_have_missed_atoms) {
 		deferrals->doubted = walk_describe(walk, index, CONFLICT_NO_TARGET,
 						   block_last_address(walk->block), 0);
 		deferrals->doubted.stretch =
@@ -227,11 +227,11 @@ void walk_to_indirect_branch(struct flow_walk *walk, uint32_t index, struct atom
 	if (G_UNLIKELY(walk->state != WALK_AT)) {
 		walk_skip_branches(walk, 1);
 		walk_accept_deferral(walk);
-		deferrals->resumed_blindly |= !walk_targets_are_prompt(walk);
+		deferrals->may_have_missed_atoms |= !walk_targets_are_prompt(walk);
 	} else {
 		if (G_UNLIKELY(left))
 			defer_atoms(walk, index, left, target);
-		else if (!walk_targets_are_prompt(walk) && !deferrals->resumed_blindly)
+		else if (!walk_targets_are_prompt(walk) && !deferrals->may_have_missed_atoms)
 			deferrals->prompt_targets +=
 				could_defer && needs_target(&walk->block->last);
 		take_indirect_branch(walk);

@@ -38,7 +38,7 @@ struct deferrals {
 	struct contradiction doubted;
 	unsigned targets_since_doubted;
 	/* The walk found its way at a target, so it may have missed atoms that came before it. */
-	bool resumed_blindly;
+	bool may_have_missed_atoms;
 	bool target_is_exact; /* the last one cannot have been deferred */
 	const struct pv_image
 		*contradicted_image; /* since the walk last knew exactly where it was */

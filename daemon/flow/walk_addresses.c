@@ -78,13 +78,13 @@ void walk_exception(struct flow_walk *walk, uint32_t index, uint64_t return_addr
 	walk->state = WALK_NOWHERE;
 }
 
-/* The walk now knows exactly where it is, though a blind one may have pushed the wrong calls. */
-static void end_blindness(struct flow_walk *walk)
+/* The walk now knows exactly where it is, though missed atoms may have left wrong calls. */
+static void regain_position(struct flow_walk *walk)
 {
-	if (walk->deferrals.resumed_blindly || walk->state == WALK_LOST)
+	if (walk->deferrals.may_have_missed_atoms || walk->state == WALK_LOST)
 		walk_lose_calls(walk);
 	walk_accept_deferral(walk);
-	walk->deferrals.resumed_blindly = false;
+	walk->deferrals.may_have_missed_atoms = false;
 	walk->deferrals.contradicted_image = NULL;
 }
 
@@ -92,14 +92,14 @@ void walk_to_position(struct flow_walk *walk, uint32_t index, uint64_t address)
 {
 	run_until(walk, index, address);
 	walk_close_stretch(walk, STRETCH_ENDS_IN_EXCEPTION, address);
-	end_blindness(walk);
+	regain_position(walk);
 	walk->state = WALK_NOWHERE;
 }
 
 void walk_resume(struct flow_walk *walk, uint64_t address)
 {
 	walk_close_stretch(walk, STRETCH_ENDS_OPEN, 0);
-	end_blindness(walk);
+	regain_position(walk);
 	walk_start_at(walk, address);
 	walk->changed_image = false;
 }
@@ -107,7 +107,7 @@ void walk_resume(struct flow_walk *walk, uint64_t address)
 void walk_pause(struct flow_walk *walk)
 {
 	walk_close_stretch(walk, STRETCH_ENDS_OPEN, 0);
-	end_blindness(walk);
+	regain_position(walk);
 	walk->returns_complete = false;
 	walk->state = WALK_NOWHERE;
 }

@@ -129,7 +129,7 @@ struct contradiction walk_describe(const struct flow_walk *walk, uint32_t index,
 /* If the tracer defers targets, a walk that resumed at one can fail in any image. */
 static bool may_have_missed_atoms(const struct flow_walk *walk)
 {
-	return walk->deferrals.resumed_blindly &&
+	return walk->deferrals.may_have_missed_atoms &&
 	       (walk->deferrals.proven ||
 		walk->deferrals.contradicted_image != walk->mapping->image);
 }

@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "base/search.h"
+
 static unsigned hash_stack(const void *key)
 {
 	const struct folded_stack *stack = key;
@@ -53,7 +55,7 @@ static int compare_stacks(const void *left, const void *right, void *labels)
 		if (a->labels[i] != b->labels[i])
 			order = strcmp(label_final_text(labels, a->labels[i]),
 				       label_final_text(labels, b->labels[i]));
-	return order ?: (a->count > b->count) - (a->count < b->count);
+	return order ?: COMPARE(a->count, b->count);
 }
 
 static void write_line(FILE *stream, struct labels *labels, const struct folded_stack *stack,

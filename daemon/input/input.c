@@ -5,6 +5,7 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "base/format.h"
 #include "base/log.h"
 #include "input/reopen.h"
 
@@ -140,9 +141,8 @@ void input_free(struct input *input)
 /* `member` is NULL for the recording itself. */
 static int fail(int negative_errno, const char *member, char **ret_error)
 {
-	*ret_error = g_strdup_printf("cannot open%s%s: %s", member ? " " : "", member ?: "",
-				     open_regular_error(negative_errno));
-	return negative_errno;
+	return FAIL(ret_error, negative_errno, "cannot open%s%s: %s", member ? " " : "",
+		    member ?: "", open_regular_error(negative_errno));
 }
 
 static int fail_member(const struct input *input, int negative_errno, const char *member,
@@ -151,9 +151,8 @@ static int fail_member(const struct input *input, int negative_errno, const char
 	if (negative_errno != -EACCES || reader_rights_are_unlimited(&input->rights))
 		return fail(negative_errno, member, ret_error);
 
-	*ret_error = g_strdup_printf("cannot open %s as the recording's owner, user %u: %s", member,
-				     input->rights.uid, g_strerror(EACCES));
-	return -EACCES;
+	return FAIL(ret_error, -EACCES, "cannot open %s as the recording's owner, user %u: %s",
+		    member, input->rights.uid, g_strerror(EACCES));
 }
 
 /* Takes over `fd`, the main file, or reports why there is none. */
@@ -205,10 +204,9 @@ static int verify_owner(const struct input *input, const struct recording_part *
 	if (status.st_uid == input->stat.st_uid || status.st_uid == 0)
 		return 0;
 
-	*ret_error =
-		g_strdup_printf("%s belongs to user %u, but data to user %u; give them one owner",
-				part->name, status.st_uid, input->stat.st_uid);
-	return -EPERM;
+	return FAIL(ret_error, -EPERM,
+		    "%s belongs to user %u, but data to user %u; give them one owner", part->name,
+		    status.st_uid, input->stat.st_uid);
 }
 
 static int open_parts(struct input *input, int dir_fd, int flags, char **ret_error)
@@ -222,10 +220,8 @@ static int open_parts(struct input *input, int dir_fd, int flags, char **ret_err
 	for (const struct dirent *entry; names->len <= MOST_PARTS && (entry = readdir(dir));)
 		if (is_part_name(entry->d_name))
 			g_ptr_array_add(names, g_strdup(entry->d_name));
-	if (names->len > MOST_PARTS) {
-		*ret_error = g_strdup_printf("past the limit on data.N files (%d)", MOST_PARTS);
-		return -E2BIG;
-	}
+	if (names->len > MOST_PARTS)
+		return FAIL(ret_error, -E2BIG, "past the limit on data.N files (%d)", MOST_PARTS);
 	g_ptr_array_sort(names, compare_names);
 
 	struct recording_part *parts = g_new0(struct recording_part, names->len);
@@ -327,11 +323,9 @@ static int open_whole(int dir_fd, const char *name, enum input_trust trust, stru
 	if (found < 0 || fstat(found, &status) < 0)
 		return fail(-errno, NULL, ret_error);
 
-	if (S_ISLNK(status.st_mode)) {
-		*ret_error =
-			g_strdup("it is a symbolic link, and those in folders are not followed");
-		return -EBADFD;
-	}
+	if (S_ISLNK(status.st_mode))
+		return FAIL(ret_error, -EBADFD,
+			    "it is a symbolic link, and those in folders are not followed");
 	if (S_ISDIR(status.st_mode)) {
 		r = open_directory(input, found, trust, ret_error);
 	} else if (S_ISFIFO(status.st_mode) && trust == INPUT_NAMED) {
@@ -362,8 +356,8 @@ int input_open(int dir_fd, const char *name, enum input_trust trust, struct inpu
 	if (header)
 		return open_whole(dir_fd, parent, trust, ret, ret_error);
 
-	*ret_error = g_strdup("it is one part of a directory recording; name the directory");
-	return -EINVAL;
+	return FAIL(ret_error, -EINVAL,
+		    "it is one part of a directory recording; name the directory");
 }
 
 int input_from_fd(int fd, struct input **ret, char **ret_error)

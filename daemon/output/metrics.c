@@ -49,9 +49,11 @@ static const struct {
 	[METRIC_WORKLOAD_STATUS] = { "perfvet_workload_status",
 				     "Its status then: 0 clean, 1 unverified, 2 suspect, 3 bad." },
 	[METRIC_WORKLOAD_ROOTED] = { "perfvet_workload_rooted_ratio",
-				     "Share of its stacks that reached main, when that was last known." },
+				     "Share of its stacks that reached main, "
+				     "when that was last known." },
 	[METRIC_WORKLOAD_NAMED] = { "perfvet_workload_named_ratio",
-				    "Share of its samples that got a name, when that was last known." },
+				    "Share of its samples that got a name, "
+				    "when that was last known." },
 };
 
 struct metrics {

@@ -1,7 +1,9 @@
 #include "output/repairs.h"
 
 #include "base/escape.h"
+#include "base/json_file.h"
 #include "output/jsonl.h"
+#include "verdict/encode.h"
 #include "verdict/verdict.h"
 
 static void print_notes(FILE *stream, const struct repair_log *log, bool fixed)
@@ -36,33 +38,22 @@ int repairs_write_text(FILE *stream, const struct repair_log *log, const char *i
 	return fflush(stream) == 0 && !ferror(stream) ? 0 : -errno;
 }
 
-static void add_text(json_object *entry, const char *key, const char *text)
-{
-	g_autofree char *valid = escape_utf8(text);
-
-	json_object_object_add(entry, key, json_object_new_string(valid));
-}
-
 int repairs_write_json(FILE *stream, const struct repair_log *log, const char *in, const char *out)
 {
-	json_object *entries = json_object_new_array();
+	g_autoptr(json_object) entries = json_object_new_array();
 
 	for (size_t i = 0; i < log->note_count; i++) {
 		const struct repair_note *note = &log->notes[i];
 		json_object *entry = json_object_new_object();
 
-		json_object_object_add(entry, "schema", json_object_new_int(VERDICT_SCHEMA));
-		add_text(entry, "type", note->fixed ? "change" : "loss");
-		add_text(entry, "file", out);
-		add_text(entry, "input", in);
-		add_text(entry, "cause", note->cause);
-		json_object_object_add(entry, "count", json_object_new_uint64(note->count));
-		add_text(entry, "message", note->message);
+		encode_count(entry, "schema", VERDICT_SCHEMA);
+		encode_text(entry, "type", note->fixed ? "change" : "loss");
+		encode_text(entry, "file", out);
+		encode_text(entry, "input", in);
+		encode_text(entry, "cause", note->cause);
+		encode_count(entry, "count", note->count);
+		encode_text(entry, "message", note->message);
 		json_object_array_add(entries, entry);
 	}
-
-	const int r = jsonl_write(stream, entries);
-
-	json_object_put(entries);
-	return r;
+	return jsonl_write(stream, entries);
 }

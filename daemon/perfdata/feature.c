@@ -191,20 +191,15 @@ static void (*const parsers[FEATURE_BITS])(struct perfdata *, struct cursor *) =
 
 static const char **string_feature(struct perfdata *perfdata, uint64_t feature)
 {
-	switch (feature) {
-	case FEATURE_HOSTNAME:
-		return &perfdata->host;
-	case FEATURE_OSRELEASE:
-		return &perfdata->kernel;
-	case FEATURE_ARCH:
-		return &perfdata->arch;
-	case FEATURE_CPUDESC:
-		return &perfdata->cpu_description;
-	case FEATURE_CPUID:
-		return &perfdata->cpu_id;
-	default:
-		return NULL;
-	}
+	const char **const strings[] = {
+		[FEATURE_HOSTNAME] = &perfdata->host,
+		[FEATURE_OSRELEASE] = &perfdata->kernel,
+		[FEATURE_ARCH] = &perfdata->arch,
+		[FEATURE_CPUDESC] = &perfdata->cpu_description,
+		[FEATURE_CPUID] = &perfdata->cpu_id,
+	};
+
+	return feature < G_N_ELEMENTS(strings) ? strings[feature] : NULL;
 }
 
 bool feature_has_parser(uint64_t feature)

@@ -1,5 +1,7 @@
 #include "perfdata/problems.h"
 
+#include "base/format.h"
+
 void problems_init(struct problems *problems)
 {
 	*problems = (struct problems){ .texts = g_string_chunk_new(256) };
@@ -19,27 +21,20 @@ void problems_damage(struct problems *problems, enum pv_damage_kind kind, uint32
 	const struct pv_location where = { .known = PV_AT_OFFSET, .part = part, .offset = offset };
 	struct pv_location *example = pv_tally_add(&problems->damage[kind], 1, &where);
 	g_autofree char *detail = NULL;
-	va_list arguments;
 
 	if (!example)
 		return;
 
-	va_start(arguments, format);
-	detail = g_strdup_vprintf(format, arguments);
-	va_end(arguments);
+	detail = FORMAT_ARGUMENTS(format);
 	example->detail = g_string_chunk_insert(problems->texts, detail);
 }
 
 int problems_fail(struct problems *problems, int r, const char *format, ...)
 {
-	va_list arguments;
-
 	g_mutex_lock(&problems->error_lock);
 	if (!problems->error) {
 		problems->error_code = r;
-		va_start(arguments, format);
-		problems->error = g_strdup_vprintf(format, arguments);
-		va_end(arguments);
+		problems->error = FORMAT_ARGUMENTS(format);
 	}
 	g_mutex_unlock(&problems->error_lock);
 	return r;

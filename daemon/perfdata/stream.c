@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/format.h"
 #include "base/number.h"
 #include "perfdata/inflater.h"
 #include "perfdata/quota.h"
@@ -89,14 +90,11 @@ static void report(struct stream *stream, enum pv_damage_kind kind, uint64_t off
 		   const char *format, ...)
 {
 	g_autofree char *detail = NULL;
-	va_list arguments;
 
 	if (!stream->first_pass)
 		return;
 
-	va_start(arguments, format);
-	detail = g_strdup_vprintf(format, arguments);
-	va_end(arguments);
+	detail = FORMAT_ARGUMENTS(format);
 	problems_damage(&stream->perfdata->problems, kind, stream->segment.part, offset, "%s",
 			detail);
 	stream->perfdata->problems.records_hidden = true;

@@ -34,9 +34,7 @@ static int compare_pokes(const void *left, const void *right)
 	const struct poke *a = left;
 	const struct poke *b = right;
 
-	if (a->address != b->address)
-		return a->address < b->address ? -1 : 1;
-	return (a->time > b->time) - (a->time < b->time);
+	return COMPARE(a->address, b->address) ?: COMPARE(a->time, b->time);
 }
 
 void pokes_sort(GArray *pokes)

@@ -1,5 +1,7 @@
 #include "process/processes.h"
 
+#include "base/search.h"
+
 void processes_init(struct processes *processes, struct perfdata *perfdata, struct images *images)
 {
 	*processes = (struct processes){
@@ -60,7 +62,7 @@ static int compare_changes(const void *left, const void *right)
 	const struct space_change *b = right;
 
 	if (a->mapping.time != b->mapping.time)
-		return a->mapping.time < b->mapping.time ? -1 : 1;
+		return COMPARE(a->mapping.time, b->mapping.time);
 	return (b->kind == CHANGE_KERNEL_TEXT) - (a->kind == CHANGE_KERNEL_TEXT);
 }
 
@@ -111,7 +113,7 @@ static int compare_attributes(const void *left, const void *right)
 	const struct process_attribute *a = left;
 	const struct process_attribute *b = right;
 
-	return (a->time > b->time) - (a->time < b->time);
+	return COMPARE(a->time, b->time);
 }
 
 static void apply_attributes(struct processes *processes)

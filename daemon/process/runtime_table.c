@@ -23,7 +23,8 @@ static const struct pv_runtime runtimes[] = {
 		.name = "the JVM",
 		.makes_code = true,
 		.frame_pointer_remedy = "Run java with -XX:+PreserveFramePointer.",
-		.perf_map_remedy = "Run `jcmd PID Compiler.perfmap` after recording, or run java with "
+		.perf_map_remedy = "Run `jcmd PID Compiler.perfmap` after recording, "
+"or run java with "
 				   "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit (JDK 17 "
 				   "or later).",
 		.memfd_remedy = ANONYMOUS_MEMORY,

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/search.h"
+
 /*
  * A segment tree over the intervals between mapping boundaries. Each node lists, oldest first, the
  * mappings that cover all of its intervals, so a look-up stays logarithmic even when a JIT remaps
@@ -90,7 +92,7 @@ static int compare_addresses(const void *left, const void *right)
 	const uint64_t a = *(const uint64_t *)left;
 	const uint64_t b = *(const uint64_t *)right;
 
-	return (a > b) - (a < b);
+	return COMPARE(a, b);
 }
 
 /* The bounds run from 0 to the top, so every address has a leaf. */
@@ -165,33 +167,17 @@ static struct space_index *build_index(const struct space *space)
 /* How many of its mappings had been made by `time`. */
 static uint32_t count_until(const struct space *space, uint64_t time)
 {
-	uint32_t low = 0;
-
-	for (uint32_t high = space->mappings ? space->mappings->len : 0; low < high;) {
-		const uint32_t middle = low + (high - low) / 2;
-
-		if (mapping_at(space, middle)->time <= time)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return (uint32_t)PARTITION_POINT(i, space->mappings ? space->mappings->len : 0,
+					 mapping_at(space, (uint32_t)i)->time <= time);
 }
 
 /* Where the node's first mapping that is not among the oldest `count` is listed. */
 static size_t first_after(const struct space_index *index, size_t node, uint32_t count)
 {
-	size_t low = index->list_starts[node];
+	const size_t first = index->list_starts[node];
 
-	for (size_t high = index->list_starts[node + 1]; low < high;) {
-		const size_t middle = low + (high - low) / 2;
-
-		if (index->entries[middle] < count)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return first + PARTITION_POINT(i, index->list_starts[node + 1] - first,
+				       index->entries[first + i] < count);
 }
 
 /* Searches the oldest `count` of its own mappings. */

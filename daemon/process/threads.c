@@ -2,6 +2,8 @@
 
 #include <perfvet/recording.h>
 
+#include "base/search.h"
+
 /* From this time on, the number belonged to a thread of this process. */
 struct thread_owner {
 	uint64_t from_time;
@@ -50,9 +52,7 @@ static int compare_owners(const void *left, const void *right)
 	const struct thread_owner *a = left;
 	const struct thread_owner *b = right;
 
-	if (a->tid != b->tid)
-		return a->tid < b->tid ? -1 : 1;
-	return (a->from_time > b->from_time) - (a->from_time < b->from_time);
+	return COMPARE(a->tid, b->tid) ?: COMPARE(a->from_time, b->from_time);
 }
 
 void threads_sort(struct threads *threads)
@@ -66,16 +66,9 @@ static const struct thread_owner *find_owner(const struct threads *threads, uint
 					     uint64_t time)
 {
 	const struct thread_owner wanted = { .from_time = time, .tid = tid };
-	size_t low = 0;
+	const size_t low = PARTITION_POINT(i, threads->owners->len,
+					   compare_owners(owner_at(threads, i), &wanted) <= 0);
 
-	for (size_t high = threads->owners->len; low < high;) {
-		const size_t middle = low + (high - low) / 2;
-
-		if (compare_owners(owner_at(threads, middle), &wanted) <= 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	if (low > 0 && owner_at(threads, low - 1)->tid == tid)
 		return owner_at(threads, low - 1);
 	if (low < threads->owners->len && owner_at(threads, low)->tid == tid)

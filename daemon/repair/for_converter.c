@@ -344,15 +344,11 @@ static int convert(struct conversion *conversion, struct repair_log *log)
 	return writer_flush(conversion->writer);
 }
 
-static void free_list(void *list)
-{
-	g_ptr_array_unref(list);
-}
-
 int write_for_converter(const struct processes *processes, enum pv_consumer consumer,
 			struct sample_fixer *fixer, struct writer *writer, struct repair_log *log)
 {
-	g_autoptr(GHashTable) inherited = g_hash_table_new_full(NULL, NULL, NULL, free_list);
+	g_autoptr(GHashTable) inherited =
+		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
 	g_autoptr(GArray) trace_index = g_array_new(false, false, sizeof(uint64_t));
 	AUTO(plain_header) header = NULL;
 	int r = plain_header_load(processes->perfdata, &header);

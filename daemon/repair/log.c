@@ -1,5 +1,6 @@
 #include "repair/log.h"
 
+#include "base/format.h"
 #include "base/number.h"
 
 struct repair_log *repair_log_new(void)
@@ -20,38 +21,28 @@ void repair_log_free(struct repair_log *log)
 	g_free(log);
 }
 
-G_GNUC_PRINTF(5, 0)
+/* Takes over the message. */
 static void add_note(struct repair_log *log, bool fixed, const char *cause, uint64_t count,
-		     const char *format, va_list arguments)
+		     char *message)
 {
-	if (count == 0)
-		return;
-
 	/* Each cause is noted once, whatever the recording holds. */
 	g_assert(log->note_count < REPAIR_MAX_NOTES);
 	log->notes[log->note_count++] =
-		(struct repair_note){ fixed, g_strdup(cause), g_strdup_vprintf(format, arguments),
-				      count };
+		(struct repair_note){ fixed, g_strdup(cause), message, count };
 }
 
 void repair_log_change(struct repair_log *log, const char *cause, uint64_t count,
 		       const char *format, ...)
 {
-	va_list arguments;
-
-	va_start(arguments, format);
-	add_note(log, true, cause, count, format, arguments);
-	va_end(arguments);
+	if (count > 0)
+		add_note(log, true, cause, count, FORMAT_ARGUMENTS(format));
 }
 
 void repair_log_loss(struct repair_log *log, const char *cause, uint64_t count, const char *format,
 		     ...)
 {
-	va_list arguments;
-
-	va_start(arguments, format);
-	add_note(log, false, cause, count, format, arguments);
-	va_end(arguments);
+	if (count > 0)
+		add_note(log, false, cause, count, FORMAT_ARGUMENTS(format));
 }
 
 void repair_log_count(struct repair_log *log, const char *cause, uint64_t count, const char *what)

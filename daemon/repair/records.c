@@ -163,7 +163,8 @@ static int take_records(struct rewrite *rewrite)
 		take_record(rewrite, &record);
 		status = rewrite->writer->failure;
 	}
-	return status ?: advance_to_part(rewrite, (uint32_t)rewrite->job->files.part_count) ?: finish_part(rewrite);
+	status = status ?: advance_to_part(rewrite, (uint32_t)rewrite->job->files.part_count);
+	return status ?: finish_part(rewrite);
 }
 
 int records_rewrite(const struct repair_job *job, struct sample_fixer *fixer, struct writer *writer,

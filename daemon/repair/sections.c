@@ -128,8 +128,10 @@ static int repoint_events(const struct layout *layout)
 {
 	const struct perfdata *perfdata = layout->perfdata;
 	uint64_t offset = 0;
-	int r = relocate(layout, perfdata->attrs, &offset) ?: repoint(layout, HEADER_ATTRS, HEADER_ATTRS)
-		?: repoint(layout, HEADER_EVENT_TYPES, HEADER_EVENT_TYPES);
+	int r = relocate(layout, perfdata->attrs, &offset);
+
+	r = r ?: repoint(layout, HEADER_ATTRS, HEADER_ATTRS);
+	r = r ?: repoint(layout, HEADER_EVENT_TYPES, HEADER_EVENT_TYPES);
 
 	for (uint64_t ids = perfdata->attr_entry_bytes - SECTION_BYTES;
 	     r == 0 && ids < perfdata->attrs.size; ids += perfdata->attr_entry_bytes)

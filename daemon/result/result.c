@@ -2,6 +2,7 @@
  * The one list of what a result holds. A member of result.h that has a row here is freed, is sent
  * from the worker and checked on arrival, and is a key of the JSON and a field of the journal.
  */
+#include "base/format.h"
 #include "result/tables.h"
 
 #define ID_BYTES 64
@@ -191,11 +192,7 @@ const char *result_workload_of(const struct result *result, const struct finding
 
 void result_fail(struct result *result, enum result_state state, const char *format, ...)
 {
-	va_list arguments;
-
 	g_free(result->error);
-	va_start(arguments, format);
-	result->error = g_strdup_vprintf(format, arguments);
-	va_end(arguments);
+	result->error = FORMAT_ARGUMENTS(format);
 	result->state = state;
 }

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/search.h"
+
 #define OVERFLOW_CAUSE "more"
 /* Under half of what an answer may hold, which leaves room for JSON's keys and escapes. */
 #define MAX_TEXT_BYTES ((size_t)4 << 20)
@@ -35,9 +37,7 @@ static int compare_worst_first(const void *left, const void *right)
 
 	if (has_overflow_cause(a) != has_overflow_cause(b))
 		return has_overflow_cause(a) ? 1 : -1;
-	if (a->severity != b->severity)
-		return a->severity > b->severity ? -1 : 1;
-	return (a->count < b->count) - (a->count > b->count);
+	return COMPARE(b->severity, a->severity) ?: COMPARE(b->count, a->count);
 }
 
 static size_t length_of(const char *text)

@@ -174,15 +174,10 @@ struct archive_listing *archive_listing_start(struct context *context,
 	return g_steal_pointer(&listing);
 }
 
-static void close_loan(void *fd)
-{
-	fd_close(fd);
-}
-
 void archive_loans_init(struct archive_loans *loans)
 {
 	*loans = (struct archive_loans){ rows_new(), g_array_new(false, false, sizeof(int)) };
-	g_array_set_clear_func(loans->fds, close_loan);
+	g_array_set_clear_func(loans->fds, (GDestroyNotify)fd_close);
 }
 
 void archive_loans_done(struct archive_loans *loans)

@@ -5,6 +5,8 @@
 #include <sys/mman.h>
 #include <sys/statvfs.h>
 
+#include "base/format.h"
+
 /* Long enough for `perfvet recheck` to mark a million rows; well inside the watchdog's time. */
 #define BUSY_TIMEOUT_MSEC 15000
 /* A page and its header, and a few more of them than SQLite's cache holds by default. */
@@ -228,13 +230,12 @@ int database_open(const char *path, const char *const *migrations, bool create,
 		sqlite3_busy_timeout(database->handle, BUSY_TIMEOUT_MSEC);
 		r = database_number(database, "PRAGMA user_version", NULL, &version);
 	}
-	if (r == 0 && version > newest) {
-		*ret_error = g_strdup_printf(
+	if (r == 0 && version > newest)
+		return FAIL(
+			ret_error, -EPROTONOSUPPORT,
 			"it has version %d, and this perfvet knows up to %u; upgrade perfvet, or "
 			"move the file away to have everything judged again",
 			(int)version, newest);
-		return -EPROTONOSUPPORT;
-	}
 	if (r < 0 || prepare_file(database, migrations, version) < 0) {
 		*ret_error = g_strdup(database->fault);
 		return database->damaged ? -EBADMSG : -EIO;
@@ -261,8 +262,7 @@ int database_copy(struct database *database, const char *path, char **ret_error)
 	if (code == SQLITE_DONE)
 		return 0;
 
-	*ret_error = g_strdup(sqlite3_errstr(code));
-	return -EIO;
+	return FAIL(ret_error, -EIO, "%s", sqlite3_errstr(code));
 }
 
 void database_free(struct database *database)

@@ -1,5 +1,6 @@
 #include "spool/dispatcher.h"
 
+#include "base/cleanup.h"
 #include "spool/attempt.h"
 #include "spool/ledger.h"
 #include "spool/timer.h"
@@ -131,9 +132,11 @@ static int on_timer(sd_event_source *source, G_GNUC_UNUSED uint64_t usec, void *
 	return dispatch(source, data);
 }
 
+DEFINE_AUTO(dispatcher)
+
 int dispatcher_new(struct context *context, struct dispatcher **ret)
 {
-	struct dispatcher *dispatcher = g_new0(struct dispatcher, 1);
+	AUTO(dispatcher) dispatcher = g_new0(struct dispatcher, 1);
 
 	dispatcher->context = context;
 	dispatcher->running = g_array_new(FALSE, FALSE, sizeof(struct running));
@@ -141,12 +144,9 @@ int dispatcher_new(struct context *context, struct dispatcher **ret)
 	int r = sd_event_add_post(context->event, &dispatcher->after_events, dispatch, dispatcher);
 	if (r >= 0)
 		r = timer_new(context->event, on_timer, dispatcher, &dispatcher->timer);
-	if (r < 0) {
-		dispatcher_free(dispatcher);
-		return r;
-	}
-	*ret = dispatcher;
-	return 0;
+	if (r >= 0)
+		*ret = g_steal_pointer(&dispatcher);
+	return MIN(r, 0);
 }
 
 void dispatcher_free(struct dispatcher *dispatcher)

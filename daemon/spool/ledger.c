@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "base/file_exists.h"
+#include "base/format.h"
 #include "base/log.h"
 #include "spool/ledger_private.h"
 
@@ -40,16 +41,14 @@ static int lock_out_others(struct ledger *ledger, const char *state_dir, char **
 		return 0;
 
 	const int r = -errno;
-	if (ledger->lock_fd >= 0 && (r == -EAGAIN || r == -EACCES)) {
-		*ret_error = g_strdup_printf("another perfvet is using the state directory %s; "
-					     "stop it, or give this one its own --state-dir",
-					     state_dir);
-		return -EBUSY;
-	}
-	*ret_error = g_strdup_printf(
-		"cannot write to the state directory %s: %s; --state-dir names another", state_dir,
-		g_strerror(-r));
-	return r;
+	if (ledger->lock_fd >= 0 && (r == -EAGAIN || r == -EACCES))
+		return FAIL(ret_error, -EBUSY,
+			    "another perfvet is using the state directory %s; "
+			    "stop it, or give this one its own --state-dir",
+			    state_dir);
+	return FAIL(ret_error, r,
+		    "cannot write to the state directory %s: %s; --state-dir names another",
+		    state_dir, g_strerror(-r));
 }
 
 bool ledger_has_daemon(const struct ledger *ledger)
@@ -121,10 +120,8 @@ int ledger_open(const char *state_dir, struct ledger **ret, char **ret_error)
 		return r;
 
 	r = open_or_start_anew(ledger, &cause);
-	if (r < 0) {
-		*ret_error = g_strdup_printf("cannot use the ledger %s: %s", ledger->path, cause);
-		return r;
-	}
+	if (r < 0)
+		return FAIL(ret_error, r, "cannot use the ledger %s: %s", ledger->path, cause);
 	*ret = g_steal_pointer(&ledger);
 	return 0;
 }
@@ -133,19 +130,15 @@ int ledger_visit(const char *state_dir, struct ledger **ret, char **ret_error)
 {
 	AUTO(ledger) ledger = ledger_new(state_dir);
 	g_autofree char *cause = NULL;
-	int r;
+	int r = faccessat(AT_FDCWD, ledger->path, R_OK | W_OK, AT_EACCESS) < 0 ? -errno : 0;
 
-	if (faccessat(AT_FDCWD, ledger->path, R_OK | W_OK, AT_EACCESS) < 0) {
-		r = -errno;
+	if (r < 0)
 		cause = g_strdup(r == -ENOENT ? "no daemon has run with this state directory"
 					      : g_strerror(-r));
-	} else {
+	else
 		r = open_database(ledger, false, &cause);
-	}
-	if (r < 0) {
-		*ret_error = g_strdup_printf("cannot use the ledger %s: %s", ledger->path, cause);
-		return r;
-	}
+	if (r < 0)
+		return FAIL(ret_error, r, "cannot use the ledger %s: %s", ledger->path, cause);
 	*ret = g_steal_pointer(&ledger);
 	return 0;
 }
@@ -198,8 +191,7 @@ static int write_copy(const struct ledger *ledger, char **ret_error)
 	if (rename(copy, ledger->path) == 0)
 		return 0;
 
-	*ret_error = g_strdup(g_strerror(errno));
-	return -EIO;
+	return FAIL(ret_error, -EIO, "%s", g_strerror(errno));
 }
 
 /* Returns as ledger_recover() does. A ledger that somebody else has put there is used as it is. */

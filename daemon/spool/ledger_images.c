@@ -19,11 +19,11 @@ int ledger_images_note(struct ledger *ledger, const struct row *row, const char 
 
 	if (r < 0 || row->complete)
 		return r;
-	return database_run(
-		ledger->database,
-		"INSERT OR IGNORE INTO missing_images SELECT ?1,"
-		" json_extract(value, '$.build_id'), json_extract(value, '$.path'), 0" IMAGES_NOT_FOUND,
-		PARAMETERS(NUMBER(row->stamp), TEXT(entries)));
+	return database_run(ledger->database,
+			    "INSERT OR IGNORE INTO missing_images SELECT ?1,"
+			    " json_extract(value, '$.build_id'),"
+			    " json_extract(value, '$.path'), 0" IMAGES_NOT_FOUND,
+			    PARAMETERS(NUMBER(row->stamp), TEXT(entries)));
 }
 
 struct listing {
@@ -63,8 +63,8 @@ int ledger_recheck_images(struct ledger *ledger, char *const *build_ids, uint64_
 		r = database_run(ledger->database,
 				 "UPDATE files SET state = ?2, starts = 0, crashes = 0"
 				 " WHERE state IN (?2, ?3) AND missing_usec = 0 AND NOT complete"
-				 " AND stamp IN"
-				 " (SELECT stamp FROM missing_images" NEWLY_SUPPLIED ")",
+				 " AND stamp IN (SELECT stamp FROM missing_images" NEWLY_SUPPLIED
+				 ")",
 				 PARAMETERS(TEXT(list), NUMBER(ROW_RECHECK), NUMBER(ROW_JUDGED)));
 	if (r == 0)
 		r = database_number(ledger->database, "SELECT changes()", NULL, ret_count);

@@ -47,14 +47,9 @@ void row_free(struct row *row)
 	g_free(row);
 }
 
-static void destroy_row(void *row)
-{
-	row_free(row);
-}
-
 GPtrArray *rows_new(void)
 {
-	return g_ptr_array_new_with_free_func(destroy_row);
+	return g_ptr_array_new_with_free_func((GDestroyNotify)row_free);
 }
 
 static char *column_text(sqlite3_stmt *statement, int column)
@@ -132,20 +127,16 @@ int ledger_find_arrival(struct ledger *ledger, const char *origin, struct row **
 	return 0;
 }
 
-static int delete_row(struct ledger *ledger, uint64_t stamp, const char *path)
-{
-	return database_run(ledger->database, "DELETE FROM files WHERE stamp = ? AND path = ?",
-			    PARAMETERS(NUMBER(stamp), TEXT(path)));
-}
-
 int ledger_forget(struct ledger *ledger, const struct row *row)
 {
-	return delete_row(ledger, row->stamp, row->path);
+	return database_run(ledger->database, "DELETE FROM files WHERE stamp = ? AND path = ?",
+			    PARAMETERS(NUMBER(row->stamp), TEXT(row->path)));
 }
 
 int ledger_write_row(struct ledger *ledger, const char *old_path, const struct row *row)
 {
-	const int r = old_path ? delete_row(ledger, row->stamp, old_path) : 0;
+	const struct row old = { .stamp = row->stamp, .path = (char *)old_path };
+	const int r = old_path ? ledger_forget(ledger, &old) : 0;
 
 	if (r < 0)
 		return r;

@@ -1,5 +1,6 @@
 #include "spool/outbox.h"
 
+#include "base/json_file.h"
 #include "base/log.h"
 #include "output/journal.h"
 #include "output/jsonl.h"
@@ -37,17 +38,14 @@ struct outbox {
 
 json_object *outbox_parse(const char *text)
 {
-	json_object *entries = json_tokener_parse(text);
+	g_autoptr(json_object) entries = json_tokener_parse(text);
 	bool sound = json_object_is_type(entries, json_type_array) &&
 		     json_object_array_length(entries) > 0;
 
 	for (size_t i = 0; sound && i < json_object_array_length(entries); i++)
 		sound = json_object_is_type(json_object_array_get_idx(entries, i),
 					    json_type_object);
-	if (sound)
-		return entries;
-	json_object_put(entries);
-	return NULL;
+	return sound ? g_steal_pointer(&entries) : NULL;
 }
 
 static int send_to_journal(struct outbox *outbox, json_object *entries)
@@ -113,12 +111,11 @@ static int send_batch(struct outbox *outbox)
 			break;
 		}
 
-		json_object *entries = outbox_parse(text);
+		g_autoptr(json_object) entries = outbox_parse(text);
 		if (!entries)
 			log_line("a verdict in the ledger is damaged and cannot be sent; `perfvet "
 				 "recheck` gives all of them again");
 		const int r = entries ? send_verdict(outbox, entries) : 0;
-		json_object_put(entries);
 		if (r < 0)
 			return r;
 		outbox->sent_id = id;

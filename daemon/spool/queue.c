@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/path.h"
+#include "base/search.h"
 
 /* A writer usually closes a new file within this time, which saves a look at half of it. */
 #define CREATED_DELAY_USEC (200 * G_TIME_SPAN_MILLISECOND)
@@ -45,10 +46,8 @@ static int compare_due(const void *a, const void *b, G_GNUC_UNUSED void *unused)
 {
 	const struct queued_file *left = a, *right = b;
 
-	if (left->due_usec != right->due_usec)
-		return left->due_usec > right->due_usec ? 1 : -1;
-	return (left->noticed_usec > right->noticed_usec) -
-	       (left->noticed_usec < right->noticed_usec);
+	return COMPARE(left->due_usec, right->due_usec)
+		       ?: COMPARE(left->noticed_usec, right->noticed_usec);
 }
 
 /* What has just arrived goes ahead of a backlog that a scan or a recheck brought up. */

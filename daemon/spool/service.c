@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <systemd/sd-daemon.h>
 
+#include "base/format.h"
 #include "base/log.h"
 #include "output/journal.h"
 #include "output/metrics.h"
@@ -109,17 +110,13 @@ static int prepare_spools(const struct settings *settings, char **ret_error)
 		const char *path = nth_spool_path(settings, i);
 		struct stat st;
 
-		if (strcmp(path, settings->state_dir) == 0) {
-			*ret_error = g_strdup_printf(
-				"%s cannot be both a spool and the state directory", path);
-			return -EINVAL;
-		}
+		if (strcmp(path, settings->state_dir) == 0)
+			return FAIL(ret_error, -EINVAL,
+				    "%s cannot be both a spool and the state directory", path);
 		if (strcmp(path, SETTINGS_DEFAULT_SPOOL) == 0)
 			(void)mkdir(path, 0777);
-		if (stat(path, &st) == 0 && !S_ISDIR(st.st_mode)) {
-			*ret_error = g_strdup_printf("the spool %s is not a directory", path);
-			return -ENOTDIR;
-		}
+		if (stat(path, &st) == 0 && !S_ISDIR(st.st_mode))
+			return FAIL(ret_error, -ENOTDIR, "the spool %s is not a directory", path);
 	}
 	return 0;
 }
@@ -133,10 +130,8 @@ static int load_settings(const struct service *service, struct settings **ret, c
 	if (r < 0)
 		return r;
 	if (old &&
-	    (strcmp(old->state_dir, settings->state_dir) != 0 || old->sink != settings->sink)) {
-		*ret_error = g_strdup("changing state_dir or sink takes a restart");
-		return -EINVAL;
-	}
+	    (strcmp(old->state_dir, settings->state_dir) != 0 || old->sink != settings->sink))
+		return FAIL(ret_error, -EINVAL, "changing state_dir or sink takes a restart");
 	r = prepare_spools(settings, ret_error);
 	if (r == 0)
 		*ret = g_steal_pointer(&settings);
@@ -235,10 +230,9 @@ static int choose_sink(struct service *service, char **ret_error)
 		log_line("there is no journal at " JOURNAL_SOCKET ", so findings go to stdout");
 		service->sink = SINK_TEXT;
 	} else {
-		*ret_error =
-			g_strdup("the sink is the journal, but " JOURNAL_SOCKET
-				 " is missing; start journald, or use --sink text or --sink json");
-		return -ENOENT;
+		return FAIL(ret_error, -ENOENT, "%s",
+			    "the sink is the journal, but " JOURNAL_SOCKET
+			    " is missing; start journald, or use --sink text or --sink json");
 	}
 	return 0;
 }
@@ -296,6 +290,5 @@ int service_run(service_load_fn *load, const void *argument, char **ret_error)
 		r = sd_event_loop(context->event);
 	}
 	if (r < 0)
-		*ret_error = g_strdup_printf("the event loop failed: %s", g_strerror(-r));
-	return r;
+		return FAIL(ret_error, r, "the event loop failed: %s", g_strerror(-r));
 }

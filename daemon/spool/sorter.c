@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "base/escape.h"
+#include "base/format.h"
 #include "base/path.h"
 #include "base/replace.h"
 #include "input/input.h"
@@ -294,6 +295,5 @@ int sorter_move(const struct sorting *sorting, char **ret_path, char **ret_error
 	if (r < 0)
 		sorter_name_entries(sorting->entries, from->path);
 	if (r < 0 && r != -ESTALE)
-		*ret_error = g_strdup_printf("cannot sort it into %s: %s", folder, g_strerror(-r));
-	return r;
+		return FAIL(ret_error, r, "cannot sort it into %s: %s", folder, g_strerror(-r));
 }

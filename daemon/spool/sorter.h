@@ -5,6 +5,7 @@
 #include <json.h>
 
 #include "spool/item.h"
+#include "verdict/entry.h"
 
 /* The status folder that the path is inside; NULL if it is in none, or the spool does not sort. */
 const char *sorter_status_of(const struct spool_settings *spool, const char *path);
@@ -16,11 +17,6 @@ static inline bool sorter_is_sorted(const struct spool_settings *spool, const ch
 
 /* The path without its status folder, if it has one. Free it. */
 char *sorter_origin(const struct spool_settings *spool, const char *path);
-
-static inline json_object *summary_of(json_object *entries)
-{
-	return json_object_array_get_idx(entries, json_object_array_length(entries) - 1);
-}
 
 /* Sets `file` in each of a verdict's entries. */
 void sorter_name_entries(json_object *entries, const char *path);

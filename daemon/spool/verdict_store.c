@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include "base/json_file.h"
 #include "base/log.h"
 #include "input/input.h"
 #include "input/reader_rights.h"
@@ -9,6 +10,7 @@
 #include "spool/intake.h"
 #include "spool/outbox.h"
 #include "spool/perf_maps.h"
+#include "verdict/entry.h"
 
 /* The arguments of ledger_put_verdict(). */
 struct unstored {
@@ -176,11 +178,8 @@ bool verdict_store_add(struct verdict_store *store, const struct new_verdict *ve
 		metrics_increment(store->context->metrics, METRIC_SORT_FAILURES, spool->path);
 	}
 	metrics_count_verdict(store->context->metrics, spool->path, verdict->entries);
-	metrics_set_workloads(
-		store->context->metrics, spool->path,
-		json_object_array_get_idx(verdict->entries,
-					  json_object_array_length(verdict->entries) - 1),
-		of_the_operator);
+	metrics_set_workloads(store->context->metrics, spool->path, summary_of(verdict->entries),
+			      of_the_operator);
 	store_entries(store, &row, new_path, error != NULL, verdict->entries,
 		      verdict->fresh ? spool->path : NULL);
 	if (row.archive_stamp)
@@ -191,9 +190,9 @@ bool verdict_store_add(struct verdict_store *store, const struct new_verdict *ve
 bool verdict_store_finish_sorting(struct verdict_store *store, const struct spool_item *item,
 				  const struct row *row)
 {
-	json_object *entries = row && row->state == ROW_STARTED && row->pending_entries
-				       ? outbox_parse(row->pending_entries)
-				       : NULL;
+	g_autoptr(json_object) entries = row && row->state == ROW_STARTED && row->pending_entries
+						 ? outbox_parse(row->pending_entries)
+						 : NULL;
 
 	if (!entries)
 		return false;
@@ -202,20 +201,17 @@ bool verdict_store_finish_sorting(struct verdict_store *store, const struct spoo
 
 	judged.state = ROW_JUDGED;
 
-	const bool finished = verdict_store_add(store, &(struct new_verdict){ .spool = item->spool,
-									      .item = item,
-									      .row = &judged,
-									      .entries = entries,
-									      .fresh = true });
-
-	json_object_put(entries);
-	return finished;
+	return verdict_store_add(store, &(struct new_verdict){ .spool = item->spool,
+							       .item = item,
+							       .row = &judged,
+							       .entries = entries,
+							       .fresh = true });
 }
 
 void verdict_store_retry_sorting(struct verdict_store *store, const struct spool_item *item,
 				 const struct row *row)
 {
-	json_object *entries = outbox_parse(row->pending_entries);
+	g_autoptr(json_object) entries = outbox_parse(row->pending_entries);
 	g_autofree char *new_path = NULL;
 	g_autofree char *error = NULL;
 
@@ -223,7 +219,6 @@ void verdict_store_retry_sorting(struct verdict_store *store, const struct spool
 			    &(struct new_verdict){ .item = item, .row = row, .entries = entries },
 			    false, &new_path, &error) == 0)
 		store_entries(store, row, new_path, false, entries, NULL);
-	json_object_put(entries);
 }
 
 void verdict_store_add_stray(struct verdict_store *store, const struct spool_settings *spool,

@@ -137,7 +137,9 @@ static int compare_fragments(const void *left, const void *right)
 	const struct fragment *a = left;
 	const struct fragment *b = right;
 
-	return COMPARE(a->cpu, b->cpu) ?: COMPARE(a->tid, b->tid) ?: COMPARE(a->stream_offset, b->stream_offset);
+	if (a->cpu != b->cpu)
+		return COMPARE(a->cpu, b->cpu);
+	return COMPARE(a->tid, b->tid) ?: COMPARE(a->stream_offset, b->stream_offset);
 }
 
 /* The index of the first buffer that starts after this position. */

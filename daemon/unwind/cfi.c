@@ -109,7 +109,7 @@ static int compare_starts(const void *left, const void *right)
 	const struct index_entry *a = left;
 	const struct index_entry *b = right;
 
-	return (a->function_start > b->function_start) - (a->function_start < b->function_start);
+	return COMPARE(a->function_start, b->function_start);
 }
 
 static bool list_functions(struct cfi *cfi)
@@ -173,18 +173,13 @@ static struct index_entry index_at(const struct cfi *cfi, size_t position)
 	return (struct index_entry){ start, entry - cfi->address };
 }
 
-static void free_rows(void *rows)
-{
-	cfi_rows_free(rows);
-}
-
 static struct cfi *cfi_new(const struct elf_file *file)
 {
 	struct cfi *cfi = g_new0(struct cfi, 1);
 
 	cfi->isa = file->isa;
 	cfi->ident = file->bytes;
-	cfi->rows = g_hash_table_new_full(NULL, NULL, NULL, free_rows);
+	cfi->rows = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)cfi_rows_free);
 	cfi->rules = unwind_rules_new();
 	return cfi;
 }

@@ -7,9 +7,8 @@
 
 json_object *entry_member(json_object *entry, const char *key, json_type type)
 {
-	json_object *member = NULL;
+	json_object *member = json_object_object_get(entry, key);
 
-	json_object_object_get_ex(entry, key, &member);
 	return json_object_is_type(member, type) ? member : NULL;
 }
 

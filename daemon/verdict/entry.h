@@ -11,6 +11,11 @@ const char *entry_text(json_object *entry, const char *key);
 uint64_t entry_count(json_object *entry, const char *key);
 bool entry_flag(json_object *entry, const char *key);
 
+static inline json_object *summary_of(json_object *entries)
+{
+	return json_object_array_get_idx(entries, json_object_array_length(entries) - 1);
+}
+
 /* Sets its `file`, also where the remedy's commands name that. */
 void entry_set_file(json_object *entry, const char *path);
 

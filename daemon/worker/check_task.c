@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include "base/format.h"
 #include "config/labels.h"
 #include "config/suppression_scope.h"
 #include "input/reopen.h"
@@ -229,11 +230,9 @@ static int open_plugins(const struct policy *policy, GArray *plugins, char **ret
 		const int fd =
 			reopen_regular(registry_plugin_fd(policy->registry, path), AT_FDCWD, path);
 
-		if (fd < 0) {
-			*ret_error = g_strdup_printf("cannot open the plug-in %s: %s", path,
-						     open_regular_error(fd));
-			return fd;
-		}
+		if (fd < 0)
+			return FAIL(ret_error, fd, "cannot open the plug-in %s: %s", path,
+				    open_regular_error(fd));
 		g_array_append_vals(plugins, &(struct open_plugin){ path, fd }, 1);
 	}
 	return 0;

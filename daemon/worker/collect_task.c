@@ -1,5 +1,6 @@
 #include "worker/collect_task.h"
 
+#include "base/json_file.h"
 #include "collect/survey.h"
 #include "perfdata/build_id.h"
 #include "worker/wire.h"
@@ -45,14 +46,7 @@ struct plan *collect_plan_in_worker(const struct input *input, const char *maps_
 	const struct survey_job job = { input->files, g_get_host_name() };
 	g_autoptr(GArray) fds = input_fds(input);
 	struct plan *plan = plan_new();
-	AUTO(sandbox) sandbox = NULL;
-	json_object *answer = NULL;
-
-	if (sandbox_new(&sandbox, &plan->error) < 0)
-		return plan;
-
 	const struct worker_task task = {
-		.sandbox = sandbox,
 		.limits = *limits,
 		.fds = (const void *)fds->data,
 		.fd_count = fds->len,
@@ -61,11 +55,10 @@ struct plan *collect_plan_in_worker(const struct input *input, const char *maps_
 		.run = run_survey,
 		.argument = &job,
 	};
+	g_autoptr(json_object) answer = worker_call(task, &plan->error);
 
-	if (worker_call(&task, &answer, &plan->error) < 0)
-		return plan;
-	if ((wire_decode(plan_members, answer, plan) || !makes_sense(plan)) && !plan->error)
+	if (answer && (wire_decode(plan_members, answer, plan) || !makes_sense(plan)) &&
+	    !plan->error)
 		plan->error = g_strdup("the worker's answer makes no sense");
-	json_object_put(answer);
 	return plan;
 }

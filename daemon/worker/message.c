@@ -7,6 +7,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "base/json_file.h"
+
 #define LONGEST_REMARK 512
 #define DEEPEST_ANSWER 8
 #define MOST_ANSWER_VALUES 250000
@@ -101,14 +103,12 @@ int message_parse_answer(const char *text, size_t length, json_object **ret)
 		return -EBADMSG;
 
 	json_tokener *tokener = json_tokener_new_ex(DEEPEST_ANSWER);
-	json_object *answer = json_tokener_parse_ex(tokener, text, (int)length);
+	g_autoptr(json_object) answer = json_tokener_parse_ex(tokener, text, (int)length);
 	const bool whole = answer && json_tokener_get_parse_end(tokener) == length;
 
 	json_tokener_free(tokener);
-	if (!whole || !json_object_is_type(answer, json_type_object)) {
-		json_object_put(answer);
+	if (!whole || !json_object_is_type(answer, json_type_object))
 		return -EBADMSG;
-	}
-	*ret = answer;
+	*ret = g_steal_pointer(&answer);
 	return 0;
 }

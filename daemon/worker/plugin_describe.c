@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 
+#include "base/format.h"
+#include "base/json_file.h"
 #include "input/reopen.h"
 #include "worker/wire.h"
 #include "worker/worker.h"
@@ -109,11 +111,9 @@ int plugin_register(json_object *answer, const char *path, struct registry *regi
 		*ret_error = g_strndup(json_object_get_string(error), LINE_BYTES);
 		return -ENOEXEC;
 	}
-	if (!checks || json_object_array_length(checks) == 0) {
-		*ret_error =
-			g_strdup_printf("a plug-in must have from 1 to %d checks", MOST_CHECKS);
-		return -EBADMSG;
-	}
+	if (!checks || json_object_array_length(checks) == 0)
+		return FAIL(ret_error, -EBADMSG, "a plug-in must have from 1 to %d checks",
+			    MOST_CHECKS);
 	for (size_t i = 0; r == 0 && i < json_object_array_length(checks); i++)
 		r = register_check(json_object_array_get_idx(checks, i), path, registry, ret_error);
 	return r;
@@ -122,31 +122,20 @@ int plugin_register(json_object *answer, const char *path, struct registry *regi
 int plugin_describe(const char *path, struct registry *registry, char **ret_error)
 {
 	AUTO_FD fd = open_regular(AT_FDCWD, path, 0);
-	AUTO(sandbox) sandbox = NULL;
-	json_object *answer;
 
-	if (fd < 0) {
-		*ret_error = g_strdup_printf("cannot open: %s", open_regular_error(fd));
-		return fd;
-	}
+	if (fd < 0)
+		return FAIL(ret_error, fd, "cannot open: %s", open_regular_error(fd));
 
-	int r = sandbox_new(&sandbox, ret_error);
 	const struct worker_task task = {
-		.sandbox = sandbox,
 		.limits = describing_limits,
 		.fds = &fd,
 		.fd_count = 1,
 		.run = describe_in_worker,
 		.argument = &(struct plugin_file){ path, fd },
 	};
+	g_autoptr(json_object) answer = worker_call(task, ret_error);
+	const int r = answer ? plugin_register(answer, path, registry, ret_error) : -ECHILD;
 
-	if (r == 0)
-		r = worker_call(&task, &answer, ret_error);
-	if (r != 0)
-		return r;
-
-	r = plugin_register(answer, path, registry, ret_error);
-	json_object_put(answer);
 	if (r == 0)
 		registry_hold_plugin(registry, path, fd_move(&fd));
 	return r;

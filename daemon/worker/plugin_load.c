@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <string.h>
 
+#include "base/format.h"
 #include "worker/crash.h"
 #include "worker/openat_trap.h"
 
@@ -20,20 +21,18 @@ static int copy_sized(const void *theirs, const char *name, size_t least, void *
 {
 	const size_t size = *(const size_t *)theirs;
 
-	if (size < least || size > LARGEST_STRUCTURE_BYTES) {
-		*ret_error = g_strdup_printf("a %s has .size = %zu, where this perfvet expects "
-					     "%zu; set it to sizeof(%s)",
-					     name, size, our_size, name);
-		return -EINVAL;
-	}
+	if (size < least || size > LARGEST_STRUCTURE_BYTES)
+		return FAIL(ret_error, -EINVAL,
+			    "a %s has .size = %zu, where this perfvet expects "
+			    "%zu; set it to sizeof(%s)",
+			    name, size, our_size, name);
 	for (size_t i = our_size; i < size; i++) {
-		if (((const uint8_t *)theirs)[i]) {
-			*ret_error = g_strdup_printf(
+		if (((const uint8_t *)theirs)[i])
+			return FAIL(
+				ret_error, -EOPNOTSUPP,
 				"a %s of %zu bytes uses members that perfvet " PERFVET_VERSION
 				" lacks; upgrade perfvet, or rebuild the plug-in with its headers",
 				name, size);
-			return -EOPNOTSUPP;
-		}
 	}
 	memcpy(ours, theirs, MIN(size, our_size));
 	memcpy(ours, &our_size, sizeof(our_size));
@@ -81,10 +80,9 @@ int plugin_load(const char *path, int fd, GPtrArray *checks, char **ret_error)
 {
 	struct pv_plugin plugin = { 0 };
 
-	if (!openat_trap_supported) {
-		*ret_error = g_strdup("plug-ins work only on x86-64, arm64 and s390x");
-		return -EOPNOTSUPP;
-	}
+	if (!openat_trap_supported)
+		return FAIL(ret_error, -EOPNOTSUPP,
+			    "plug-ins work only on x86-64, arm64 and s390x");
 
 	crash_suspect_plugin(path);
 	openat_trap_answer_with(fd);

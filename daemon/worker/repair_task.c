@@ -1,5 +1,6 @@
 #include "worker/repair_task.h"
 
+#include "base/json_file.h"
 #include "repair/repair.h"
 #include "worker/wire.h"
 
@@ -37,8 +38,7 @@ static void add_roots(GArray *roots, enum image_root_kind kind, const GPtrArray 
 		g_array_append_vals(roots, &(struct image_root){ kind, paths->pdata[i] }, 1);
 }
 
-static int call_worker(const struct repair_request *request, const struct sandbox *sandbox,
-		       json_object **ret_answer, char **ret_error)
+struct repair_log *repair_in_worker(const struct repair_request *request)
 {
 	g_autoptr(GArray) fds = input_fds(request->input);
 	const struct policy *policy = request->policy;
@@ -60,7 +60,6 @@ static int call_worker(const struct repair_request *request, const struct sandbo
 			    for_converter ? 1 : (unsigned)job.files.part_count + 1);
 
 	const struct worker_task task = {
-		.sandbox = sandbox,
 		.limits = request->limits,
 		.fds = (const void *)fds->data,
 		.fd_count = fds->len,
@@ -71,22 +70,10 @@ static int call_worker(const struct repair_request *request, const struct sandbo
 		.run = run_repair,
 		.argument = &job,
 	};
-
-	return worker_call(&task, ret_answer, ret_error);
-}
-
-struct repair_log *repair_in_worker(const struct repair_request *request)
-{
 	struct repair_log *log = repair_log_new();
-	AUTO(sandbox) sandbox = NULL;
-	json_object *answer = NULL;
+	g_autoptr(json_object) answer = worker_call(task, &log->error);
 
-	if (sandbox_new(&sandbox, &log->error) < 0 ||
-	    call_worker(request, sandbox, &answer, &log->error) < 0)
-		return log;
-
-	if (wire_decode(log_members, answer, log) && !log->error)
+	if (answer && wire_decode(log_members, answer, log) && !log->error)
 		log->error = g_strdup("the worker's answer makes no sense");
-	json_object_put(answer);
 	return log;
 }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/format.h"
 #include "result/tables.h"
 #include "worker/wire.h"
 
@@ -49,10 +50,8 @@ int result_decode(json_object *answer, const struct registry *registry, struct r
 	const char *invalid =
 		wire_decode(result_members, answer, result) ?: fault_in(result, registry);
 
-	if (invalid) {
-		*ret_error = g_strdup_printf("the worker's answer has an invalid %s", invalid);
-		return -EBADMSG;
-	}
+	if (invalid)
+		return FAIL(ret_error, -EBADMSG, "the worker's answer has an invalid %s", invalid);
 	*ret = g_steal_pointer(&result);
 	return 0;
 }

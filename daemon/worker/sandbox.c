@@ -13,6 +13,7 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
+#include "base/format.h"
 #include "worker/limits.h"
 #include "worker/openat_trap.h"
 
@@ -124,10 +125,8 @@ int sandbox_new(struct sandbox **ret, char **ret_error)
 	sigset_t child_signal;
 	void *frame;
 
-	if (r < 0) {
-		*ret_error = g_strdup_printf("cannot build the seccomp filter: %s", g_strerror(-r));
-		return r;
-	}
+	if (r < 0)
+		return FAIL(ret_error, r, "cannot build the seccomp filter: %s", g_strerror(-r));
 
 	/* The first call loads the unwinder, which a crashing worker could not. */
 	backtrace(&frame, 1);
@@ -179,8 +178,7 @@ static int load_filter(const struct sandbox *sandbox)
 static int describe_failure(int r, const char *step, char **ret_error)
 {
 	if (r < 0)
-		*ret_error = g_strdup_printf("cannot %s: %s", step, g_strerror(-r));
-	return r;
+		return FAIL(ret_error, r, "cannot %s: %s", step, g_strerror(-r));
 }
 
 int sandbox_confine_thread(const struct sandbox *sandbox, char **ret_error)

@@ -6,6 +6,7 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include "base/format.h"
 #include "worker/child.h"
 #include "worker/limits.h"
 #include "worker/message.h"
@@ -357,10 +358,8 @@ int worker_start(sd_event *event, const struct worker_task *task, struct worker 
 
 		r = pid < 0 ? pid : supervise(worker, event, pid, !task->reads_stream);
 	}
-	if (r < 0) {
-		*ret_error = g_strdup_printf("cannot start a worker: %s", g_strerror(-r));
-		return r;
-	}
+	if (r < 0)
+		return FAIL(ret_error, r, "cannot start a worker: %s", g_strerror(-r));
 	*ret = g_steal_pointer(&worker);
 	return 0;
 }

@@ -75,9 +75,9 @@ void worker_free(struct worker *worker);
 DEFINE_AUTO(worker)
 
 /*
- * Runs a task to its end on a loop of its own, ignoring its callbacks. Returns the answer, which
- * the caller puts, or -ECHILD and the cause.
+ * Runs a task, which has no sandbox and no callbacks, to its end on a loop of its own. Returns the
+ * answer, which the caller puts, or NULL and the cause.
  */
-int worker_call(const struct worker_task *task, json_object **ret_answer, char **ret_error);
+json_object *worker_call(struct worker_task task, char **ret_error);
 
 #endif

@@ -15,12 +15,12 @@
 
 struct plan {
 	uint32_t base_percent;
-	uint32_t guilty_percent; /* 0 if no trait is guilty */
+	uint32_t guilty_percent; /* 0 if no facet is guilty */
 	uint32_t sickly_percent; /* of hosts, picked at random; these fail half the time */
 };
 
 struct tally {
-	unsigned any_trait;
+	unsigned any_facet;
 	unsigned just_the_guilty;
 	unsigned any_host;
 };
@@ -39,7 +39,7 @@ static void add_host(GArray *cohorts, struct pool *pool, struct dice *dice, cons
 				 { 0, 2U << dice_below(dice, 8) } };
 	uint32_t percent = dice_percent(dice, plan->sickly_percent) ? 50 : plan->base_percent;
 
-	if (list_has(cohort.traits, KERNEL) || list_has(cohort.traits, RECORDER))
+	if (list_has(cohort.facets, KERNEL) || list_has(cohort.facets, RECORDER))
 		percent = MAX(percent, plan->guilty_percent);
 	for (uint64_t i = 0; i < cohort.rate.examined; i++)
 		cohort.rate.failed += dice_percent(dice, percent);
@@ -50,24 +50,24 @@ static void try_fleet(struct dice *dice, const struct plan *plan, struct tally *
 {
 	g_autoptr(GArray) cohorts = g_array_new(false, false, sizeof(struct cohort));
 	AUTO(pool) pool = pool_new();
-	struct pairs traits;
+	struct pairs facets;
 
-	pairs_init(&traits);
+	pairs_init(&facets);
 	for (int i = 0; i < ATTRIBUTES * VALUES; i++)
-		pairs_number(&traits, pool_text(pool, (char[]){ (char)('a' + i / VALUES), 0 }),
+		pairs_number(&facets, pool_text(pool, (char[]){ (char)('a' + i / VALUES), 0 }),
 			     pool_text(pool, (char[]){ (char)('0' + i % VALUES), 0 }));
 	while (cohorts->len < HOSTS)
 		add_host(cohorts, pool, dice, plan);
 
-	const struct selection named = culprits_choose(cohorts, &traits, 1).selection;
-	AUTO(outliers) outliers = outliers_find(cohorts, &traits, &named, 1);
+	const struct selection named = culprits_choose(cohorts, &facets, 1).selection;
+	AUTO(outliers) outliers = outliers_find(cohorts, &facets, &named, 1);
 
-	tally->any_trait += named.count > 0;
+	tally->any_facet += named.count > 0;
 	tally->any_host += outliers->hosts->len > 0;
 	tally->just_the_guilty += named.count == 2 &&
-				  MIN(named.traits[0], named.traits[1]) == KERNEL &&
-				  MAX(named.traits[0], named.traits[1]) == RECORDER;
-	pairs_done(&traits);
+				  MIN(named.facets[0], named.facets[1]) == KERNEL &&
+				  MAX(named.facets[0], named.facets[1]) == RECORDER;
+	pairs_done(&facets);
 }
 
 static struct tally try_fleets(struct plan plan)
@@ -77,8 +77,8 @@ static struct tally try_fleets(struct plan plan)
 
 	for (int i = 0; i < FLEETS; i++)
 		try_fleet(&dice, &plan, &tally);
-	print_message("of %d fleets: a trait in %u, just the guilty two in %u, a host in %u\n",
-		      FLEETS, tally.any_trait, tally.just_the_guilty, tally.any_host);
+	print_message("of %d fleets: a facet in %u, just the guilty two in %u, a host in %u\n",
+		      FLEETS, tally.any_facet, tally.just_the_guilty, tally.any_host);
 	return tally;
 }
 
@@ -86,7 +86,7 @@ TEST(random_defects_are_blamed_on_nothing)
 {
 	const struct tally tally = try_fleets((struct plan){ .base_percent = 10 });
 
-	assert_in_range(tally.any_trait + tally.any_host, 0, FLEETS / 100);
+	assert_in_range(tally.any_facet + tally.any_host, 0, FLEETS / 100);
 }
 
 TEST(sickly_hosts_are_not_blamed_on_what_they_happen_to_run)
@@ -94,11 +94,11 @@ TEST(sickly_hosts_are_not_blamed_on_what_they_happen_to_run)
 	const struct tally tally =
 		try_fleets((struct plan){ .base_percent = 1, .sickly_percent = 10 });
 
-	assert_in_range(tally.any_trait, 0, FLEETS / 100);
+	assert_in_range(tally.any_facet, 0, FLEETS / 100);
 	assert_int_equal(tally.any_host, FLEETS);
 }
 
-TEST(two_guilty_traits_are_found)
+TEST(two_guilty_facets_are_found)
 {
 	const struct tally tally =
 		try_fleets((struct plan){ .base_percent = 2, .guilty_percent = 50 });

@@ -30,7 +30,7 @@ const char *field_name(enum entry_field field)
 }
 
 /*
- * cJSON allocates hundreds of pieces for a summary, and malloc() and free() would take a third of a
+ * cJSON allocates hundreds of blocks for a summary, and malloc() and free() would take a third of a
  * report's time. Its hooks have no argument, so whoever calls it first says here where they go.
  */
 static _Thread_local struct obstack *json_arena;
@@ -40,7 +40,7 @@ static void *allocate_json(size_t size)
 	return obstack_alloc(json_arena, (int)size);
 }
 
-static void leave_to_arena(G_GNUC_UNUSED void *piece)
+static void leave_to_arena(G_GNUC_UNUSED void *block)
 {
 }
 
@@ -103,10 +103,7 @@ static enum entry_field field_named(const struct fields *fields, const char *nam
 
 static const char *keep_text(struct fields *fields, const char *text, size_t length)
 {
-	char *copy = obstack_alloc(fields->arena, (int)length + 1);
-
-	copy[length] = '\0';
-	return memcpy(copy, text, length);
+	return obstack_copy0(fields->arena, text, (int)length);
 }
 
 void fields_take_journal(struct fields *fields, const char *data, size_t size)

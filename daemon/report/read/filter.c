@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/format.h"
+#include "base/search.h"
 #include "config/suppression.h"
 #include "report/read/profile.h"
 
@@ -32,11 +34,10 @@ int filter_add(GHashTable *filter, const char *condition, char **ret_error)
 {
 	g_auto(GStrv) parts = g_strsplit(condition, "=", 2);
 
-	if (!parts[0] || !parts[1] || !*g_strstrip(parts[0]) || !*g_strstrip(parts[1])) {
-		*ret_error = g_strdup_printf(
-			"'%.80s' is not KEY=GLOB, such as service=web or 'host=db-*'", condition);
-		return -EINVAL;
-	}
+	if (!parts[0] || !parts[1] || !*g_strstrip(parts[0]) || !*g_strstrip(parts[1]))
+		return FAIL(ret_error, -EINVAL,
+			    "'%.80s' is not KEY=GLOB, such as service=web or 'host=db-*'",
+			    condition);
 	if (g_str_equal(parts[0], "status") && !is_known_status(parts[1], ret_error))
 		return -EINVAL;
 	if (!g_hash_table_contains(filter, parts[0]))
@@ -56,7 +57,7 @@ static bool matches_text(const struct filter_key *key, const char *text)
 	return false;
 }
 
-/* For each of the traits or checks, whether the key accepts it. A glob is tried once on each. */
+/* For each of the facets or checks, whether the key accepts it. A glob is tried once on each. */
 static bool *accepted_by(const struct filter_key *key, const struct pairs *pairs, bool are_checks)
 {
 	bool *accepted = g_new0(bool, pairs_count(pairs) + 1);
@@ -101,20 +102,20 @@ static bool examined_all(struct fleet *fleet, const struct recording *recording,
 
 /* Leaves in the recording only what concerns the workloads that match; false if none does. */
 static bool keep_workloads(const struct filter_key *key, struct fleet *fleet,
-			   struct recording *recording, const bool *traits)
+			   struct recording *recording, const bool *facets)
 {
-	const struct list *reasons = recording->reasons, *whole_traits = recording->whole.traits;
+	const struct list *reasons = recording->reasons, *whole_facets = recording->whole.facets;
 	uint32_t kept = 0;
 
 	for (size_t i = 0; i < recording->profile_count; i++)
-		if (has_any(recording->profiles[i].traits, traits))
+		if (has_any(recording->profiles[i].facets, facets))
 			recording->profiles[kept++] = recording->profiles[i];
 	if (kept == 0)
 		return false;
 	recording->profile_count = kept;
 	recording->whole = profiles_join(fleet, recording->profiles, kept);
 	if (kept > 1)
-		recording->whole.traits = whole_traits;
+		recording->whole.facets = whole_facets;
 	for (struct fleet_finding **link = &recording->findings; *link;)
 		if ((*link)->workload && !matches_text(key, (*link)->workload))
 			*link = (*link)->next;
@@ -132,7 +133,7 @@ static bool keep_workloads(const struct filter_key *key, struct fleet *fleet,
 static void narrow(const struct filter_key *key, struct fleet *fleet, GPtrArray *recordings,
 		   GPtrArray *rejected)
 {
-	g_autofree bool *traits = accepted_by(key, &fleet->traits, false);
+	g_autofree bool *facets = accepted_by(key, &fleet->facets, false);
 	g_autofree bool *checks = accepted_by(key, &fleet->checks, true);
 	const bool by_status = g_str_equal(key->name, "status");
 	const bool by_image = g_str_equal(key->name, "image");
@@ -144,8 +145,8 @@ static void narrow(const struct filter_key *key, struct fleet *fleet, GPtrArray 
 		const struct profile *whole = &recording->whole;
 
 		if (by_workload && recording_is_split(recording)
-			    ? keep_workloads(key, fleet, recording, traits)
-			    : has_any(whole->traits, traits) || has_any(whole->failed, checks) ||
+			    ? keep_workloads(key, fleet, recording, facets)
+			    : has_any(whole->facets, facets) || has_any(whole->failed, checks) ||
 				      has_any(whole->noted, checks) ||
 				      (by_status &&
 				       matches_text(key, name_of(status_names, whole->status))) ||
@@ -167,7 +168,7 @@ static void add_hosts(GHashTable *hosts, const GPtrArray *recordings)
 /* "status" and "check" are about the workloads that are left, so "workload" goes first. */
 static int compare_keys(const void *a, const void *b)
 {
-	return ORDER(g_str_equal(b, "workload"), g_str_equal(a, "workload")) ?: strcmp(a, b);
+	return COMPARE(g_str_equal(b, "workload"), g_str_equal(a, "workload")) ?: strcmp(a, b);
 }
 
 int filter_apply(GHashTable *filter, struct fleet *fleet, char **ret_error)

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <xxhash.h>
 
+#include "base/format.h"
 #include "report/read/summary.h"
 #include "report/read/timestamp.h"
 
@@ -23,7 +24,7 @@ struct fleet *fleet_new(struct period period)
 	fleet->pool = pool_new();
 	fleet->workload_attribute = pool_text(fleet->pool, "workload");
 	fleet->image_attribute = pool_text(fleet->pool, "image");
-	pairs_init(&fleet->traits);
+	pairs_init(&fleet->facets);
 	pairs_init(&fleet->checks);
 	pairs_init(&fleet->causes);
 	pairs_init(&fleet->images);
@@ -45,7 +46,7 @@ void fleet_free(struct fleet *fleet)
 		return;
 
 	pool_free(fleet->pool);
-	pairs_done(&fleet->traits);
+	pairs_done(&fleet->facets);
 	pairs_done(&fleet->checks);
 	pairs_done(&fleet->causes);
 	pairs_done(&fleet->images);
@@ -74,8 +75,8 @@ bool fleet_has_attribute(const struct fleet *fleet, const char *name, char **ret
 
 	for (size_t i = 0; i < G_N_ELEMENTS(built_in); i++)
 		g_ptr_array_add(names, (void *)built_in[i]);
-	for (uint32_t i = 0; i < pairs_count(&fleet->traits); i++) {
-		const char *attribute = pairs_at(&fleet->traits, i)->name;
+	for (uint32_t i = 0; i < pairs_count(&fleet->facets); i++) {
+		const char *attribute = pairs_at(&fleet->facets, i)->name;
 
 		if (!g_ptr_array_find_with_equal_func(names, attribute, g_str_equal, NULL))
 			g_ptr_array_add(names, (void *)attribute);
@@ -227,7 +228,8 @@ static int add_finding(struct fleet *fleet, const struct fields *fields, uint64_
 	return 0;
 }
 
-static char *fault_in(const struct fields *fields, bool is_summary, uint64_t *ret_usec)
+static int verify_entry(const struct fields *fields, bool is_summary, uint64_t *ret_usec,
+			char **ret_error)
 {
 	const enum entry_field needed[] = { FIELD_SCHEMA, FIELD_ID, FIELD_TIME,
 					    is_summary ? FIELD_VERDICT : FIELD_CHECK,
@@ -235,18 +237,20 @@ static char *fault_in(const struct fields *fields, bool is_summary, uint64_t *re
 	const char *const *values = fields->values;
 
 	if (values[FIELD_SCHEMA] && !g_str_equal(values[FIELD_SCHEMA], G_STRINGIFY(VERDICT_SCHEMA)))
-		return g_strdup_printf("it has schema %.20s, and this perfvet reads schema %d",
-				       values[FIELD_SCHEMA], VERDICT_SCHEMA);
+		return FAIL(ret_error, -EBADMSG,
+			    "it has schema %.20s, and this perfvet reads schema %d",
+			    values[FIELD_SCHEMA], VERDICT_SCHEMA);
 	if (fields->elided)
-		return g_strdup("journalctl left a long field out; give it --all");
+		return FAIL(ret_error, -EBADMSG, "journalctl left a long field out; give it --all");
 	for (size_t i = 0; i < G_N_ELEMENTS(needed); i++)
 		if (!values[needed[i]])
-			return g_strdup_printf("the %s has no \"%s\"", values[FIELD_TYPE],
-					       field_name(needed[i]));
+			return FAIL(ret_error, -EBADMSG, "the %s has no \"%s\"", values[FIELD_TYPE],
+				    field_name(needed[i]));
 	if (!timestamp_from_json(values[FIELD_TIME], ret_usec))
-		return g_strdup_printf("'%.40s' is not a time such as 2026-03-01T09:30:00Z",
-				       values[FIELD_TIME]);
-	return NULL;
+		return FAIL(ret_error, -EBADMSG,
+			    "'%.40s' is not a time such as 2026-03-01T09:30:00Z",
+			    values[FIELD_TIME]);
+	return 0;
 }
 
 int fleet_add(struct fleet *fleet, const struct fields *fields, char **ret_error)
@@ -256,13 +260,8 @@ int fleet_add(struct fleet *fleet, const struct fields *fields, char **ret_error
 
 	if (!is_summary && g_strcmp0(fields->values[FIELD_TYPE], "finding") != 0)
 		return 0;
-
-	char *fault = fault_in(fields, is_summary, &usec);
-
-	if (fault) {
-		*ret_error = fault;
+	if (verify_entry(fields, is_summary, &usec, ret_error) < 0)
 		return -EBADMSG;
-	}
 	if (usec < fleet_horizon_usec(fleet) || usec > fleet->period.until_usec)
 		return 1;
 	if ((is_summary ? add_summary : add_finding)(fleet, fields, usec, ret_error) < 0)

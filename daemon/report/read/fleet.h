@@ -55,7 +55,7 @@ static inline double mean_percent(struct mean mean)
 struct profile {
 	const char *workload;
 	const char *program;
-	const struct list *traits; /* in fleet.traits */
+	const struct list *facets; /* in fleet.facets */
 	const struct list *examined; /* in fleet.checks: those that passed or failed */
 	const struct list *failed;
 	const struct list *noted; /* those with a note */
@@ -126,7 +126,7 @@ struct fleet {
 	struct pool *pool;
 	const char *workload_attribute; /* pooled, as is the next */
 	const char *image_attribute;
-	struct pairs traits; /* an attribute and its value, such as kernel and 6.1.0 */
+	struct pairs facets; /* an attribute and its value, such as kernel and 6.1.0 */
 	struct pairs checks; /* an id and NULL */
 	struct pairs causes; /* a check and a cause */
 	struct pairs images; /* a build-id and a path */

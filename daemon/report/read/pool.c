@@ -4,6 +4,7 @@
 #include <xxhash.h>
 
 #include "base/escape.h"
+#include "base/search.h"
 
 struct pool {
 	GStringChunk *chunk;
@@ -74,7 +75,7 @@ const char *pool_text(struct pool *pool, const char *text)
 
 int compare_items(const void *a, const void *b)
 {
-	return ORDER(*(const uint32_t *)a, *(const uint32_t *)b);
+	return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
 }
 
 const struct list *pool_list(struct pool *pool, GArray *items)

@@ -42,7 +42,4 @@ static inline bool list_has(const struct list *list, uint32_t item)
 	return false;
 }
 
-/* -1, 0 or 1, for sorting. */
-#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
-
 #endif

@@ -20,16 +20,16 @@ static const struct list *list_union(struct fleet *fleet, const struct list *a,
 struct profile *profile_add(struct fleet *fleet, struct recording *recording, const char *workload,
 			    const char *program)
 {
-	const struct list *none = fleet_end_list(fleet), *traits = recording->whole.traits;
+	const struct list *none = fleet_end_list(fleet), *facets = recording->whole.facets;
 
 	/* A summary does not say which workload ran a library, so only the program is its image. */
-	for (size_t i = 0; i < traits->count; i++) {
-		const struct pair *trait = pairs_at(&fleet->traits, traits->items[i]);
+	for (size_t i = 0; i < facets->count; i++) {
+		const struct pair *facet = pairs_at(&fleet->facets, facets->items[i]);
 
-		if (trait->name != fleet->image_attribute || trait->value == program)
-			fleet_add_item(fleet, trait->number);
+		if (facet->name != fleet->image_attribute || facet->value == program)
+			fleet_add_item(fleet, facet->number);
 	}
-	fleet_add_item(fleet, pairs_number(&fleet->traits, fleet->workload_attribute, workload));
+	fleet_add_item(fleet, pairs_number(&fleet->facets, fleet->workload_attribute, workload));
 	if (!recording_is_split(recording)) {
 		recording->profiles = NULL;
 		recording->profile_count = 0;
@@ -39,7 +39,7 @@ struct profile *profile_add(struct fleet *fleet, struct recording *recording, co
 	recording->profiles[recording->profile_count] = (struct profile){
 		.workload = workload,
 		.program = program,
-		.traits = fleet_end_list(fleet),
+		.facets = fleet_end_list(fleet),
 		.examined = none,
 		.failed = none,
 		.noted = none,

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <xxhash.h>
 
+#include "base/format.h"
 #include "report/read/profile.h"
 
 #define MOST_BUILD_AMOUNTS 80
@@ -85,15 +86,12 @@ int summary_check_number(struct fleet *fleet, const char *id, char **ret_error)
 	const char *pooled = pool_text(fleet->pool, id);
 	const struct pair wanted = { .name = pooled };
 
-	if (!pooled) {
-		*ret_error = g_strdup("a check has no name");
-		return -EBADMSG;
-	}
+	if (!pooled)
+		return FAIL(ret_error, -EBADMSG, "a check has no name");
 	if (pairs_count(&fleet->checks) == FLEET_MOST_CHECKS &&
-	    !g_hash_table_contains(fleet->checks.set, &wanted)) {
-		*ret_error = g_strdup_printf("a report holds at most %d checks", FLEET_MOST_CHECKS);
-		return -EBADMSG;
-	}
+	    !g_hash_table_contains(fleet->checks.set, &wanted))
+		return FAIL(ret_error, -EBADMSG, "a report holds at most %d checks",
+			    FLEET_MOST_CHECKS);
 	return (int)pairs_number(&fleet->checks, pooled, NULL);
 }
 
@@ -174,7 +172,7 @@ static int read_reasons(struct reading *reading)
 	return 0;
 }
 
-static void add_trait(struct reading *reading, const char *attribute, const char *value)
+static void add_facet(struct reading *reading, const char *attribute, const char *value)
 {
 	struct fleet *fleet = reading->fleet;
 	const char *pooled = pool_text(fleet->pool, value);
@@ -182,7 +180,7 @@ static void add_trait(struct reading *reading, const char *attribute, const char
 	if (pooled)
 		fleet_add_item(
 			reading->fleet,
-			pairs_number(&fleet->traits, pool_text(fleet->pool, attribute), pooled));
+			pairs_number(&fleet->facets, pool_text(fleet->pool, attribute), pooled));
 }
 
 static int take_label(struct reading *reading, const char *name, const char *value)
@@ -197,9 +195,9 @@ static int take_label(struct reading *reading, const char *name, const char *val
 	if (g_str_equal(name, "workload"))
 		reading->workload_label = value;
 	else if (g_str_equal(name, "image") || g_str_equal(name, "check"))
-		add_trait(reading, name[0] == 'i' ? "label.image" : "label.check", value);
+		add_facet(reading, name[0] == 'i' ? "label.image" : "label.check", value);
 	else if (*name)
-		add_trait(reading, name, value);
+		add_facet(reading, name, value);
 	return 0;
 }
 
@@ -231,7 +229,7 @@ static void read_image(struct reading *reading, const cJSON *image)
 	const char *path = text_in(image, "path"), *build_id = text_in(image, "build_id");
 	const double density = number_in(image, "density"), share = number_in(image, "share");
 
-	add_trait(reading, "image", path);
+	add_facet(reading, "image", path);
 	/* A recording with an error is not converted, so it adds nothing to its build's profile. */
 	if (density > 0 && reading->verdict != VERDICT_BAD)
 		add_build(reading, build_id ?: text_in(image, "file_build_id"), path, true,
@@ -249,21 +247,21 @@ static int name_workloads(struct reading *reading)
 	cJSON_ArrayForEach (workload, reading->workloads) {
 		if (!*(text_in(workload, "name") ?: ""))
 			return refuse(reading, FIELD_WORKLOADS, "an array of objects with names");
-		add_trait(reading, "image", text_in(workload, "program"));
+		add_facet(reading, "image", text_in(workload, "program"));
 	}
 	reading->recording.lists_workloads = first != NULL;
 	if (first && first->next) {
-		add_trait(reading, "label.workload", reading->workload_label);
+		add_facet(reading, "label.workload", reading->workload_label);
 		return 0;
 	}
 	whole->workload =
 		pool_text(reading->fleet->pool, reading->workload_label ?: text_in(first, "name"));
 	whole->program = pool_text(reading->fleet->pool, text_in(first, "program"));
-	add_trait(reading, "workload", whole->workload);
+	add_facet(reading, "workload", whole->workload);
 	return 0;
 }
 
-static int read_traits(struct reading *reading)
+static int read_facets(struct reading *reading)
 {
 	const cJSON *image;
 
@@ -277,13 +275,13 @@ static int read_traits(struct reading *reading)
 	cJSON_ArrayForEach (image, reading->images)
 		read_image(reading, image);
 	for (enum origin_field field = 0; field < ORIGIN_FIELD_COUNT; field++)
-		add_trait(reading, origin_key(field), reading->origin[field]);
+		add_facet(reading, origin_key(field), reading->origin[field]);
 	reading->recording.host = pool_text(reading->fleet->pool, reading->origin[ORIGIN_HOST]);
 	/* Unless a label has named the host. */
 	reading->recording.host_assumed =
 		g_strcmp0(reading->fields->values[FIELD_HOST_ASSUMED], "true") == 0 &&
 		reading->origin[ORIGIN_HOST] == reading->fields->values[FIELD_ORIGIN + ORIGIN_HOST];
-	reading->recording.whole.traits = fleet_end_list(reading->fleet);
+	reading->recording.whole.facets = fleet_end_list(reading->fleet);
 	return 0;
 }
 
@@ -388,7 +386,7 @@ struct recording *summary_read(struct fleet *fleet, const struct fields *fields,
 
 	reading.verdict = (enum verdict_kind)verdict;
 	if (read_outcomes(&reading) < 0 || read_reasons(&reading) < 0 ||
-	    read_traits(&reading) < 0) {
+	    read_facets(&reading) < 0) {
 		g_array_set_size(fleet->items, 0);
 		*ret_error = reading.error;
 		return NULL;

@@ -1,4 +1,5 @@
 /* Drops the entries that a later verdict on the same recording has superseded. */
+#include "base/search.h"
 #include "report/read/profile.h"
 
 static bool is_unidentified_failure(const struct recording *recording)
@@ -38,7 +39,7 @@ static int compare_recordings(const void *left, const void *right)
 {
 	const struct recording *a = *(void *const *)left, *b = *(void *const *)right;
 
-	return ORDER((uintptr_t)a->host, (uintptr_t)b->host);
+	return COMPARE((uintptr_t)a->host, (uintptr_t)b->host);
 }
 
 static void select_current_recordings(struct fleet *fleet)

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/duration.h"
+#include "base/format.h"
 
 /* The start of 9999, which leaves room to round up and to change zones within GLib's range. */
 #define LATEST_USEC (253370764800.0 * G_USEC_PER_SEC)
@@ -110,12 +111,11 @@ int timestamp_parse(const char *text, uint64_t now_usec, uint64_t *ret_usec, cha
 
 	if (g_ascii_strcasecmp(bare, "now") != 0 &&
 	    !parse_relative(bare, (double)now_usec, &usec) &&
-	    !parse_calendar(bare, now_usec, &usec)) {
-		*ret_error = g_strdup_printf("'%.80s' is not a time such as \"2026-03-01 09:30\", "
-					     "yesterday, -2h or \"3 days ago\"",
-					     text);
-		return -EINVAL;
-	}
+	    !parse_calendar(bare, now_usec, &usec))
+		return FAIL(ret_error, -EINVAL,
+			    "'%.80s' is not a time such as \"2026-03-01 09:30\", "
+			    "yesterday, -2h or \"3 days ago\"",
+			    text);
 	*ret_usec = (uint64_t)(CLAMP(usec, 0, LATEST_USEC) + 0.5);
 	return 0;
 }
@@ -124,10 +124,9 @@ int timestamp_parse_duration(const char *text, uint64_t *ret_usec, char **ret_er
 {
 	double usec;
 
-	if (!parse_span(text, &usec) || usec < 1) {
-		*ret_error = g_strdup_printf("'%.80s' is not a duration such as 90min or 2d", text);
-		return -EINVAL;
-	}
+	if (!parse_span(text, &usec) || usec < 1)
+		return FAIL(ret_error, -EINVAL, "'%.80s' is not a duration such as 90min or 2d",
+			    text);
 	*ret_usec = (uint64_t)usec;
 	return 0;
 }

@@ -58,11 +58,11 @@ static void add_bar(struct draft *page, json_object *step, uint64_t ceiling)
 
 static void start_chart(struct draft *page, const char *top, const char *half, const char *label)
 {
-	markup_add(
-		page,
-		"<div class=\"chart %s\"><div class=\"scale\"><span>%s</span><span>%s</span>"
-		"<span>0</span></div>\n<div class=\"bars\" role=\"img\" aria-label=\"%s over time\">\n",
-		label, top, half, label);
+	markup_add(page,
+		   "<div class=\"chart %s\"><div class=\"scale\"><span>%s</span><span>%s</span>"
+		   "<span>0</span></div>\n"
+		   "<div class=\"bars\" role=\"img\" aria-label=\"%s over time\">\n",
+		   label, top, half, label);
 }
 
 static void end_chart(struct draft *page, size_t count)

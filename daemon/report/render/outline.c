@@ -210,10 +210,10 @@ static void add_checks(struct draft *draft, bool are_notes)
 static void add_silence(struct draft *draft)
 {
 	const size_t count = tree_length(draft->report, "silent_hosts");
-	const char *none =
-		entry_flag(draft->report, "silence_known")
-			? "None."
-			: "Unknown, since no host has recorded for long enough to have a usual gap.";
+	const char *none = entry_flag(draft->report, "silence_known")
+				   ? "None."
+				   : "Unknown, since no host has recorded for long enough "
+				     "to have a usual gap.";
 
 	draft->form->section(draft, "silent",
 			     wording_printf(draft, "Silent hosts, as of %s UTC",

@@ -3,17 +3,15 @@
 #include <perfvet/evidence.h>
 #include <string.h>
 
+#include "base/format.h"
 #include "base/number.h"
 
 #define HOSTS_NAMED 5
 
 const char *wording_printf(struct draft *draft, const char *format, ...)
 {
-	va_list arguments;
+	g_autofree char *text = FORMAT_ARGUMENTS(format);
 
-	va_start(arguments, format);
-	g_autofree char *text = g_strdup_vprintf(format, arguments);
-	va_end(arguments);
 	return g_string_chunk_insert(draft->strings, text);
 }
 

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/search.h"
+
 /* The chance that a report on a fleet with random defects names anything at all. */
 #define FALSE_ALARM_CHANCE 0.01
 #define LEAST_ODDS_RATIO 2
@@ -18,7 +20,7 @@ struct scores {
 	int32_t hosts[SIZES];
 };
 
-struct trait_counts {
+struct facet_counts {
 	struct rate on_host; /* while that host is being read */
 	struct scores with;
 	struct scores without; /* as a difference from the scores of whole hosts */
@@ -28,10 +30,10 @@ struct trait_counts {
 
 struct association_test {
 	const GArray *cohorts;
-	const struct pairs *traits;
-	uint32_t *slots; /* for each trait, its place in the next two */
-	GArray *slot_traits;
-	struct trait_counts *counts;
+	const struct pairs *facets;
+	uint32_t *slots; /* for each facet, its place in the next two */
+	GArray *slot_facets;
+	struct facet_counts *counts;
 	GArray *touched; /* the slots that the current host has */
 	struct scores whole;
 	bool has_few_hosts;
@@ -43,7 +45,7 @@ unsigned selection_mask(const struct selection *selection, const struct cohort *
 	unsigned mask = 0;
 
 	for (size_t i = 0; i < selection->count; i++)
-		mask |= (unsigned)list_has(cohort->traits, selection->traits[i]) << i;
+		mask |= (unsigned)list_has(cohort->facets, selection->facets[i]) << i;
 	return mask;
 }
 
@@ -89,8 +91,8 @@ static void scores_add(struct scores *total, struct scores more, int sign)
 
 static struct rate tally_cohort(struct association_test *test, const struct cohort *cohort)
 {
-	for (size_t i = 0; i < cohort->traits->count; i++) {
-		const uint32_t slot = test->slots[cohort->traits->items[i]];
+	for (size_t i = 0; i < cohort->facets->count; i++) {
+		const uint32_t slot = test->slots[cohort->facets->items[i]];
 
 		if (slot == NO_SLOT)
 			continue;
@@ -107,7 +109,7 @@ static void close_host(struct association_test *test, struct rate host)
 
 	scores_add(&test->whole, whole, 1);
 	for (size_t i = 0; i < test->touched->len; i++) {
-		struct trait_counts *counts =
+		struct facet_counts *counts =
 			&test->counts[g_array_index(test->touched, uint32_t, i)];
 		const struct rate with = counts->on_host, without = rate_less(host, with);
 
@@ -125,9 +127,9 @@ static void close_host(struct association_test *test, struct rate host)
 	g_array_set_size(test->touched, 0);
 }
 
-static void count_traits(struct association_test *test, const struct selection *left_out)
+static void count_facets(struct association_test *test, const struct selection *left_out)
 {
-	memset(test->counts, 0, test->slot_traits->len * sizeof(struct trait_counts));
+	memset(test->counts, 0, test->slot_facets->len * sizeof(struct facet_counts));
 	test->whole = (struct scores){ 0 };
 	for (size_t i = 0; i < test->cohorts->len;) {
 		struct rate host = { 0 };
@@ -137,16 +139,16 @@ static void count_traits(struct association_test *test, const struct selection *
 				rate_add(&host, tally_cohort(test, cohort_at(test->cohorts, i)));
 		close_host(test, host);
 	}
-	for (size_t slot = 0; slot < test->slot_traits->len; slot++)
+	for (size_t slot = 0; slot < test->slot_facets->len; slot++)
 		scores_add(&test->counts[slot].without, test->whole, 1);
 }
 
-static bool spans_hosts(const struct trait_counts *counts, size_t size)
+static bool spans_hosts(const struct facet_counts *counts, size_t size)
 {
 	return counts->with.hosts[size] >= 2 && counts->without.hosts[size] >= 2;
 }
 
-static unsigned count_tests(const struct trait_counts *counts)
+static unsigned count_tests(const struct facet_counts *counts)
 {
 	unsigned tests = counts->split_hosts > 0;
 
@@ -163,7 +165,7 @@ static struct rate as_hosts(const struct scores *scores, size_t size)
 }
 
 /* With enough hosts, even a difference that is too small to act on is significant. */
-static bool is_material(const struct trait_counts *counts)
+static bool is_material(const struct facet_counts *counts)
 {
 	const double with = counts->with.sum[0], without = counts->without.sum[0];
 
@@ -171,7 +173,7 @@ static bool is_material(const struct trait_counts *counts)
 	       LEAST_ODDS_RATIO * without * (counts->with.hosts[0] - with);
 }
 
-static struct association best_test(const struct trait_counts *counts)
+static struct association best_test(const struct facet_counts *counts)
 {
 	struct association association = { .log_p = 0 };
 
@@ -191,14 +193,14 @@ static struct association best_test(const struct trait_counts *counts)
 		       : association;
 }
 
-static int compare_associations(const void *left, const void *right, void *traits)
+static int compare_associations(const void *left, const void *right, void *facets)
 {
 	const struct association *a = left, *b = right;
-	const struct pair *first = pairs_at(traits, a->trait), *second = pairs_at(traits, b->trait);
+	const struct pair *first = pairs_at(facets, a->facet), *second = pairs_at(facets, b->facet);
 
 	/* A workload's name tells more than its program's. */
-	return ORDER(round(a->log_p * 1e6), round(b->log_p * 1e6))
-		       ?: ORDER(g_str_equal(first->name, "image"), g_str_equal(second->name, "image"))
+	return COMPARE(round(a->log_p * 1e6), round(b->log_p * 1e6))
+		       ?: COMPARE(g_str_equal(first->name, "image"), g_str_equal(second->name, "image"))
 		       ?: pair_compare(first, second);
 }
 
@@ -206,41 +208,41 @@ GArray *association_test_run(struct association_test *test, const struct selecti
 {
 	GArray *associations = g_array_new(false, false, sizeof(struct association));
 
-	count_traits(test, left_out);
-	for (size_t slot = 0; slot < test->slot_traits->len; slot++) {
+	count_facets(test, left_out);
+	for (size_t slot = 0; slot < test->slot_facets->len; slot++) {
 		if (!is_material(&test->counts[slot]))
 			continue;
 
 		struct association association = best_test(&test->counts[slot]);
 
-		association.trait = g_array_index(test->slot_traits, uint32_t, slot);
+		association.facet = g_array_index(test->slot_facets, uint32_t, slot);
 		association.log_p += test->log_tests;
 		if (association.log_p < log(FALSE_ALARM_CHANCE))
 			g_array_append_val(associations, association);
 	}
-	g_array_sort_with_data(associations, compare_associations, (void *)test->traits);
+	g_array_sort_with_data(associations, compare_associations, (void *)test->facets);
 	return associations;
 }
 
-/* Most traits of a large fleet are rare ones, such as the paths of temporary files. */
+/* Most facets of a large fleet are rare ones, such as the paths of temporary files. */
 static void assign_slots(struct association_test *test)
 {
 	for (size_t i = 0; i < test->cohorts->len; i++) {
 		const struct cohort *cohort = &g_array_index(test->cohorts, struct cohort, i);
 
-		for (size_t j = 0; j < cohort->traits->count; j++)
-			test->slots[cohort->traits->items[j]] += (uint32_t)cohort->rate.examined;
+		for (size_t j = 0; j < cohort->facets->count; j++)
+			test->slots[cohort->facets->items[j]] += (uint32_t)cohort->rate.examined;
 	}
-	for (uint32_t trait = 0; trait < pairs_count(test->traits); trait++) {
-		const bool is_common = test->slots[trait] >= LEAST_RECORDINGS;
+	for (uint32_t facet = 0; facet < pairs_count(test->facets); facet++) {
+		const bool is_common = test->slots[facet] >= LEAST_RECORDINGS;
 
-		test->slots[trait] = is_common ? test->slot_traits->len : NO_SLOT;
+		test->slots[facet] = is_common ? test->slot_facets->len : NO_SLOT;
 		if (is_common)
-			g_array_append_val(test->slot_traits, trait);
+			g_array_append_val(test->slot_facets, facet);
 	}
 }
 
-struct association_test *association_test_new(const GArray *cohorts, const struct pairs *traits,
+struct association_test *association_test_new(const GArray *cohorts, const struct pairs *facets,
 					      size_t check_count, size_t *ret_candidates)
 {
 	struct association_test *test = g_new0(struct association_test, 1);
@@ -250,16 +252,16 @@ struct association_test *association_test_new(const GArray *cohorts, const struc
 		hosts++;
 	test->has_few_hosts = hosts < FEW_HOSTS;
 	test->cohorts = cohorts;
-	test->traits = traits;
-	test->slots = g_new0(uint32_t, pairs_count(traits) + 1);
-	test->slot_traits = g_array_new(false, false, sizeof(uint32_t));
+	test->facets = facets;
+	test->slots = g_new0(uint32_t, pairs_count(facets) + 1);
+	test->slot_facets = g_array_new(false, false, sizeof(uint32_t));
 	test->touched = g_array_new(false, false, sizeof(uint32_t));
 	assign_slots(test);
-	test->counts = g_new(struct trait_counts, test->slot_traits->len + 1);
+	test->counts = g_new(struct facet_counts, test->slot_facets->len + 1);
 
 	*ret_candidates = 0;
-	count_traits(test, &(struct selection){ 0 });
-	for (size_t slot = 0; slot < test->slot_traits->len; slot++) {
+	count_facets(test, &(struct selection){ 0 });
+	for (size_t slot = 0; slot < test->slot_facets->len; slot++) {
 		const unsigned count = count_tests(&test->counts[slot]);
 
 		tests += count;
@@ -276,7 +278,7 @@ void association_test_free(struct association_test *test)
 
 	g_free(test->slots);
 	g_free(test->counts);
-	g_array_unref(test->slot_traits);
+	g_array_unref(test->slot_facets);
 	g_array_unref(test->touched);
 	g_free(test);
 }

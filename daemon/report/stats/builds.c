@@ -1,3 +1,4 @@
+#include "base/search.h"
 #include "config/registry.h"
 #include "report/stats/sections.h"
 
@@ -13,8 +14,8 @@ static int compare_sums(const void *left, const void *right, void *of_density)
 {
 	const struct build_sum *a = *(void *const *)left, *b = *(void *const *)right;
 
-	return (*(bool *)of_density ? 0 : ORDER(b->amount, a->amount))
-		       ?: ORDER(b->recordings, a->recordings) ?: pair_compare(a->image, b->image);
+	return (*(bool *)of_density ? 0 : COMPARE(b->amount, a->amount))
+		       ?: COMPARE(b->recordings, a->recordings) ?: pair_compare(a->image, b->image);
 }
 
 /* One build can run under many paths. */

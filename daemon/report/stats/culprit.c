@@ -3,7 +3,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* The most significant trait can be a broad one that covers two true culprits, so the search is
+#include "base/search.h"
+
+/* The most significant facet can be a broad one that covers two true culprits, so the search is
  * started from each of the first few. */
 #define STARTS 4
 
@@ -16,7 +18,7 @@
 #define FEW_HOSTS_ONE_IN 4
 #define HEALTHY_CHANCE 0.01
 
-struct trait_search {
+struct facet_search {
 	const GArray *cohorts;
 	struct association_test *test;
 	double draws;
@@ -37,7 +39,7 @@ static double log_likelihood(struct weighted_counts part)
 
 /* How well the selection separates failing from passing recordings. A host counts for no more
  * recordings than it did in the association test. */
-static double log_likelihood_of(const struct trait_search *search,
+static double log_likelihood_of(const struct facet_search *search,
 				const struct selection *selection)
 {
 	const struct cohort *cohorts = (const void *)search->cohorts->data;
@@ -67,28 +69,28 @@ static double log_likelihood_of(const struct trait_search *search,
 
 static struct selection without(struct selection selection, size_t index)
 {
-	selection.traits[index] = selection.traits[--selection.count];
+	selection.facets[index] = selection.facets[--selection.count];
 	return selection;
 }
 
-static void extend(const struct trait_search *search, struct selection *selection)
+static void extend(const struct facet_search *search, struct selection *selection)
 {
 	while (selection->count < SELECTION_MOST) {
 		g_autoptr(GArray) associations = association_test_run(search->test, selection);
 
 		if (associations->len == 0)
 			return;
-		selection->traits[selection->count++] =
-			g_array_index(associations, struct association, 0).trait;
+		selection->facets[selection->count++] =
+			g_array_index(associations, struct association, 0).facet;
 	}
 }
 
 /*
- * Replaces the trait at `index` with the best one that is significant once the rest of the
+ * Replaces the facet at `index` with the best one that is significant once the rest of the
  * selection is left out. Returns false if none is.
  */
-static bool reselect(const struct trait_search *search, struct selection *selection, size_t index,
-		     struct culprit_trait *ret)
+static bool reselect(const struct facet_search *search, struct selection *selection, size_t index,
+		     struct culprit_facet *ret)
 {
 	const struct selection others = without(*selection, index);
 	g_autoptr(GArray) found = association_test_run(search->test, &others);
@@ -100,21 +102,21 @@ static bool reselect(const struct trait_search *search, struct selection *select
 	if (count == 0)
 		return false;
 	for (size_t i = 0; i < count; i++) {
-		selection->traits[index] = associations[i].trait;
+		selection->facets[index] = associations[i].facet;
 		fits[i] = log_likelihood_of(search, selection);
 		if (fits[i] > fits[best] + SAME_FIT)
 			best = i;
 	}
-	selection->traits[index] = associations[best].trait;
-	*ret = (struct culprit_trait){ .association = associations[best] };
+	selection->facets[index] = associations[best].facet;
+	*ret = (struct culprit_facet){ .association = associations[best] };
 	for (size_t i = 0; i < count; i++)
 		if (i != best && fits[i] > fits[best] - ALIKE_LOG_RATIO)
-			ret->alike[ret->alike_count++] = associations[i].trait;
+			ret->alike[ret->alike_count++] = associations[i].facet;
 	return true;
 }
 
-static void prune(const struct trait_search *search, struct selection *selection,
-		  struct culprit_trait *named)
+static void prune(const struct facet_search *search, struct selection *selection,
+		  struct culprit_facet *named)
 {
 	for (size_t i = 0; i < selection->count;) {
 		if (reselect(search, selection, i, &named[i])) {
@@ -141,11 +143,11 @@ static struct side side_of(const GArray *cohorts, const struct selection *select
 }
 
 /*
- * Whether a trait owes its failures to a few hosts that fail most of the time, while its many other
+ * Whether a facet owes its failures to a few hosts that fail most of the time, while its many other
  * hosts are as healthy as the `rest`. Those few are the better answer, and outliers_find() gives
  * it.
  */
-static bool is_due_to_few_hosts(const GArray *cohorts, uint32_t trait, struct rate rest)
+static bool is_due_to_few_hosts(const GArray *cohorts, uint32_t facet, struct rate rest)
 {
 	struct rate healthy = { 0 };
 	size_t hosts = 0, failing_hosts = 0;
@@ -153,7 +155,7 @@ static bool is_due_to_few_hosts(const GArray *cohorts, uint32_t trait, struct ra
 	for (size_t i = 0; i < cohorts->len;) {
 		const char *name = cohort_at(cohorts, i)->host;
 		const struct rate host =
-			cohorts_next_host(cohorts, &i, &(struct selection){ 1, { trait } }, true);
+			cohorts_next_host(cohorts, &i, &(struct selection){ 1, { facet } }, true);
 
 		hosts += host.examined > 0;
 		if (name && host.failed >= 2 && 2 * host.failed >= host.examined)
@@ -172,7 +174,7 @@ static void leave_few_hosts_to_outliers(const GArray *cohorts, struct culprits *
 	const struct rate rest = side_of(cohorts, selection, false).recordings;
 
 	for (size_t i = selection->count; i-- > 0;) {
-		if (!is_due_to_few_hosts(cohorts, selection->traits[i], rest))
+		if (!is_due_to_few_hosts(cohorts, selection->facets[i], rest))
 			continue;
 		*selection = without(*selection, i);
 		culprits->named[i] = culprits->named[--culprits->count];
@@ -181,37 +183,37 @@ static void leave_few_hosts_to_outliers(const GArray *cohorts, struct culprits *
 
 static int compare_culprits(const void *left, const void *right)
 {
-	const struct culprit_trait *a = left, *b = right;
+	const struct culprit_facet *a = left, *b = right;
 
-	return ORDER(b->side.recordings.failed, a->side.recordings.failed)
-		       ?: ORDER(a->association.log_p, b->association.log_p);
+	return COMPARE(b->side.recordings.failed, a->side.recordings.failed)
+		       ?: COMPARE(a->association.log_p, b->association.log_p);
 }
 
-static bool is_selected(const struct selection *selection, uint32_t trait)
+static bool is_selected(const struct selection *selection, uint32_t facet)
 {
 	for (size_t i = 0; i < selection->count; i++)
-		if (selection->traits[i] == trait)
+		if (selection->facets[i] == facet)
 			return true;
 	return false;
 }
 
-struct culprits culprits_choose(const GArray *cohorts, const struct pairs *traits,
+struct culprits culprits_choose(const GArray *cohorts, const struct pairs *facets,
 				size_t check_count)
 {
 	struct culprits culprits = { 0 };
 	AUTO(association_test)
-	test = association_test_new(cohorts, traits, check_count, &culprits.candidates);
+	test = association_test_new(cohorts, facets, check_count, &culprits.candidates);
 	struct selection best = { 0 };
 	g_autoptr(GArray) found = association_test_run(test, &best);
 	const struct association *associations = (const void *)found->data;
 	double best_score = -INFINITY;
 
 	for (size_t i = 0; i < MIN(found->len, STARTS); i++) {
-		const struct trait_search search = { cohorts, test, associations[0].draws };
-		struct selection selection = { 1, { associations[i].trait } };
-		struct culprit_trait named[SELECTION_MOST];
+		const struct facet_search search = { cohorts, test, associations[0].draws };
+		struct selection selection = { 1, { associations[i].facet } };
+		struct culprit_facet named[SELECTION_MOST];
 
-		if (is_selected(&best, associations[i].trait))
+		if (is_selected(&best, associations[i].facet))
 			continue;
 		extend(&search, &selection);
 		prune(&search, &selection, named);
@@ -231,7 +233,7 @@ struct culprits culprits_choose(const GArray *cohorts, const struct pairs *trait
 	leave_few_hosts_to_outliers(cohorts, &culprits);
 	for (size_t i = 0; i < culprits.count; i++)
 		culprits.named[i].side = side_of(
-			cohorts, &(struct selection){ 1, { culprits.selection.traits[i] } }, true);
+			cohorts, &(struct selection){ 1, { culprits.selection.facets[i] } }, true);
 	qsort(culprits.named, culprits.count, sizeof(culprits.named[0]), compare_culprits);
 	culprits.rest = side_of(cohorts, &culprits.selection, false);
 	return culprits;

@@ -1,7 +1,7 @@
 /*
- * Chooses, among the traits that go with failing a check, the fewest that explain it. A trait is
+ * Chooses, among the facets that go with failing a check, the fewest that explain it. A facet is
  * named only if it is still significant once the recordings of the others are left out, which
- * clears a trait that is only correlated with a culprit.
+ * clears a facet that is only correlated with a culprit.
  */
 #ifndef PERFVET_REPORT_STATS_CULPRIT_H
 #define PERFVET_REPORT_STATS_CULPRIT_H
@@ -15,23 +15,23 @@ struct side {
 	struct rate hosts; /* a host fails if any of its recordings on this side does */
 };
 
-struct culprit_trait {
+struct culprit_facet {
 	struct association association;
 	struct side side;
 	size_t alike_count;
-	uint32_t alike[CULPRIT_MOST_ALIKE]; /* traits that would explain it about as well */
+	uint32_t alike[CULPRIT_MOST_ALIKE]; /* facets that would explain it about as well */
 };
 
 struct culprits {
 	size_t candidates;
 	size_t count;
-	struct selection selection; /* the traits of those named, in no order */
-	struct culprit_trait named[SELECTION_MOST]; /* the one with most failures first */
+	struct selection selection; /* the facets of those named, in no order */
+	struct culprit_facet named[SELECTION_MOST]; /* the one with most failures first */
 	struct side rest; /* the recordings that have none of them */
 };
 
 /* The arguments are those of association_test_new(). */
-struct culprits culprits_choose(const GArray *cohorts, const struct pairs *traits,
+struct culprits culprits_choose(const GArray *cohorts, const struct pairs *facets,
 				size_t check_count);
 
 #endif

@@ -102,8 +102,8 @@ static double log_p_of(const GArray *recordings, struct split split)
 }
 
 /*
- * The share that a trait's recordings had before the step, in the whole fleet; or NAN if that says
- * nothing about those that came after, because the trait is new or is spreading like a release.
+ * The share that a facet's recordings had before the step, in the whole fleet; or NAN if that says
+ * nothing about those that came after, because the facet is new or is spreading like a release.
  */
 static double baseline_of(const struct slices *slices, const struct slice *slice, struct split at)
 {
@@ -135,14 +135,14 @@ static void add_to_mixes(GHashTable *mixes, const struct slices *slices, const s
 			 const uint32_t counts[2], struct split at)
 {
 	const double baseline = baseline_of(slices, slice, at);
-	struct attribute_mix *mix = g_hash_table_lookup(mixes, slice->trait->name);
+	struct attribute_mix *mix = g_hash_table_lookup(mixes, slice->facet->name);
 
 	/* A recording has many images, so they do not divide a slice as other attributes do. */
-	if (isnan(baseline) || g_str_equal(slice->trait->name, "image"))
+	if (isnan(baseline) || g_str_equal(slice->facet->name, "image"))
 		return;
 	if (!mix) {
 		mix = g_new0(struct attribute_mix, 1);
-		g_hash_table_insert(mixes, (void *)slice->trait->name, mix);
+		g_hash_table_insert(mixes, (void *)slice->facet->name, mix);
 	}
 	mix->before += baseline * counts[false];
 	mix->before_count += counts[false];
@@ -158,7 +158,7 @@ static void add_to_mixes(GHashTable *mixes, const struct slices *slices, const s
 static bool is_change_of_mix(const struct slices *slices, const GArray *members, struct split split)
 {
 	g_autoptr(GHashTable) mixes = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-	g_autofree uint32_t *counts = g_new0(uint32_t, 2 * (size_t)pairs_count(slices->traits) + 1);
+	g_autofree uint32_t *counts = g_new0(uint32_t, 2 * (size_t)pairs_count(slices->facets) + 1);
 	const struct attribute_mix *mix;
 	GHashTableIter iterator;
 
@@ -166,13 +166,13 @@ static bool is_change_of_mix(const struct slices *slices, const GArray *members,
 		const struct observation *observation = member_at(slices, members, i);
 
 		for (size_t j = 0;
-		     split_covers(split, observation->step) && j < observation->traits->count; j++)
-			counts[2 * observation->traits->items[j] +
+		     split_covers(split, observation->step) && j < observation->facets->count; j++)
+			counts[2 * observation->facets->items[j] +
 			       (observation->step >= split.step)]++;
 	}
 	for (size_t i = 1; i < slices->all->len; i++) {
 		const struct slice *slice = slices->all->pdata[i];
-		const uint32_t *own = &counts[2 * (size_t)slice->trait->number];
+		const uint32_t *own = &counts[2 * (size_t)slice->facet->number];
 
 		if (own[false] + own[true] > 0)
 			add_to_mixes(mixes, slices, slice, own, split);

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/search.h"
 #include "report/stats/culprit.h"
 #include "report/stats/drop_rules.h"
 
@@ -18,13 +19,13 @@ static void drop_free(void *data)
 {
 	struct drop *drop = data;
 
-	g_ptr_array_unref(drop->traits);
+	g_ptr_array_unref(drop->facets);
 	g_ptr_array_unref(drop->alike);
 	g_array_unref(drop->members);
 	g_free(drop);
 }
 
-static struct drop *drop_new(const struct slices *slices, const struct pair *trait,
+static struct drop *drop_new(const struct slices *slices, const struct pair *facet,
 			     const GArray *members, const struct mean_series *series,
 			     struct split split)
 {
@@ -32,7 +33,7 @@ static struct drop *drop_new(const struct slices *slices, const struct pair *tra
 
 	*drop = (struct drop){ g_ptr_array_new(), g_ptr_array_new(),
 			       g_array_new(false, false, sizeof(uint32_t)), *series, split };
-	g_ptr_array_add(drop->traits, (void *)trait);
+	g_ptr_array_add(drop->facets, (void *)facet);
 	for (size_t i = 0; i < members->len; i++)
 		if (split_covers(split, member_at(slices, members, i)->step))
 			g_array_append_val(drop->members, g_array_index(members, uint32_t, i));
@@ -49,13 +50,13 @@ static int compare_candidates(const void *left, const void *right)
 {
 	const struct drop *a = *(void *const *)left, *b = *(void *const *)right;
 
-	return ORDER(split_weight(b->split), split_weight(a->split))
-		       ?: trait_compare_preference(drop_trait(a), drop_trait(b));
+	return COMPARE(split_weight(b->split), split_weight(a->split))
+		       ?: facet_compare_preference(drop_facet(a), drop_facet(b));
 }
 
-static int compare_traits(const void *left, const void *right)
+static int compare_facets(const void *left, const void *right)
 {
-	return trait_compare_preference(*(void *const *)left, *(void *const *)right);
+	return facet_compare_preference(*(void *const *)left, *(void *const *)right);
 }
 
 /* The slices whose members, without those that are `taken`, have a real drop. */
@@ -73,7 +74,7 @@ static GPtrArray *find_candidates(const struct slices *slices, const bool *taken
 			members_series(slices, members, &series);
 		if (drop_is_real(slices, members, &series, log_tests, &split))
 			g_ptr_array_add(candidates,
-					drop_new(slices, slice->trait, members, &series, split));
+					drop_new(slices, slice->facet, members, &series, split));
 	}
 	g_ptr_array_sort(candidates, compare_candidates);
 	return candidates;
@@ -89,8 +90,8 @@ static bool has_few_dropping_hosts(const struct slices *slices, const GPtrArray 
 	for (size_t i = 0; i < candidates->len; i++) {
 		const struct drop *candidate = candidates->pdata[i];
 
-		if (trait_is_host(drop_trait(candidate)))
-			g_hash_table_add(names, (void *)drop_trait(candidate)->value);
+		if (facet_is_host(drop_facet(candidate)))
+			g_hash_table_add(names, (void *)drop_facet(candidate)->value);
 	}
 	for (size_t i = 0; i < members->len; i = members_host_end(slices, members, i)) {
 		hosts++;
@@ -115,7 +116,7 @@ static bool is_diluted(const struct slices *slices, const GPtrArray *candidates,
 		const struct drop *other = candidates->pdata[i];
 
 		if (split_fall(other->split) >= SHARPER_FACTOR * split_fall(wide->split) &&
-		    (by_hosts || !trait_is_host(drop_trait(other))))
+		    (by_hosts || !facet_is_host(drop_facet(other))))
 			mark(in_sharper, other->members);
 	}
 
@@ -136,7 +137,7 @@ static bool are_alike(const GArray *a, const GArray *b)
 	if (MIN(a->len, b->len) < ALIKE_OVERLAP * MAX(a->len, b->len))
 		return false;
 	for (size_t i = 0, j = 0; i < a->len && j < b->len;) {
-		const int order = ORDER(member_index(a, i), member_index(b, j));
+		const int order = COMPARE(member_index(a, i), member_index(b, j));
 
 		common += order == 0;
 		i += order <= 0;
@@ -156,20 +157,20 @@ static struct drop *take_alike(GPtrArray *candidates, size_t chosen)
 
 		if (!are_alike(other->members, sample->members))
 			continue;
-		g_ptr_array_add(alike, (void *)drop_trait(other));
-		if (trait_compare_preference(drop_trait(other),
-					     drop_trait(candidates->pdata[chosen])) < 0)
+		g_ptr_array_add(alike, (void *)drop_facet(other));
+		if (facet_compare_preference(drop_facet(other),
+					     drop_facet(candidates->pdata[chosen])) < 0)
 			chosen = i;
 	}
-	if (trait_is_host(drop_trait(candidates->pdata[chosen])))
+	if (facet_is_host(drop_facet(candidates->pdata[chosen])))
 		return NULL;
 
 	struct drop *drop = g_ptr_array_steal_index(candidates, (guint)chosen);
 
-	g_ptr_array_sort(alike, compare_traits);
+	g_ptr_array_sort(alike, compare_facets);
 	/* That the whole fleet also has one architecture and one C library goes without saying. */
 	for (size_t i = 1; i < MIN(alike->len, CULPRIT_MOST_ALIKE + 1); i++)
-		if (drop_trait(drop) || trait_names_owner(alike->pdata[i]))
+		if (drop_facet(drop) || facet_names_owner(alike->pdata[i]))
 			g_ptr_array_add(drop->alike, alike->pdata[i]);
 	return drop;
 }
@@ -179,7 +180,7 @@ static struct drop *take_slice(const struct slices *slices, GPtrArray *candidate
 	struct drop *drop = NULL;
 
 	for (size_t i = 0; i < candidates->len && !drop; i++)
-		if (!trait_is_host(drop_trait(candidates->pdata[i])) &&
+		if (!facet_is_host(drop_facet(candidates->pdata[i])) &&
 		    !is_diluted(slices, candidates, candidates->pdata[i]))
 			drop = take_alike(candidates, i);
 	return drop;
@@ -193,20 +194,20 @@ static struct drop *take_hosts(GPtrArray *candidates)
 	for (guint i = candidates->len; i-- > 0;) {
 		const struct drop *host = candidates->pdata[i];
 
-		if (!trait_is_host(drop_trait(host)))
+		if (!facet_is_host(drop_facet(host)))
 			continue;
 		if (!drop) {
 			drop = g_ptr_array_steal_index(candidates, i);
 			continue;
 		}
-		g_ptr_array_extend(drop->traits, host->traits, NULL, NULL);
+		g_ptr_array_extend(drop->facets, host->facets, NULL, NULL);
 		g_array_append_vals(drop->members, host->members->data, host->members->len);
 		for (size_t step = 0; step < TIMELINE_MOST_STEPS; step++)
 			mean_add(&drop->series.steps[step], host->series.steps[step]);
 		drop->split.end = MAX(drop->split.end, host->split.end);
 	}
 	if (drop) {
-		g_ptr_array_sort(drop->traits, compare_traits);
+		g_ptr_array_sort(drop->facets, compare_facets);
 		g_array_sort(drop->members, compare_items);
 	}
 	return drop;

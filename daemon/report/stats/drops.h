@@ -12,17 +12,17 @@
 
 struct drop {
 	/* Of struct pair: NULL for all the recordings, and several only if they are hosts. */
-	GPtrArray *traits;
-	GPtrArray *alike; /* other traits that nearly the same recordings have */
+	GPtrArray *facets;
+	GPtrArray *alike; /* other facets that nearly the same recordings have */
 	GArray *members; /* as in struct slice, within the window and in no earlier drop */
 	struct mean_series series; /* also outside the window */
 	struct split
 		split; /* the share rose again at its end, unless that is TIMELINE_MOST_STEPS */
 };
 
-static inline const struct pair *drop_trait(const struct drop *drop)
+static inline const struct pair *drop_facet(const struct drop *drop)
 {
-	return drop->traits->pdata[0];
+	return drop->facets->pdata[0];
 }
 
 /* An array of struct drop, the weightiest first. Unref it. */

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/search.h"
 #include "report/stats/outliers.h"
 
 struct check_tally {
@@ -73,10 +74,10 @@ static void count_outcomes(const struct profile *whole, size_t step, struct tall
 			 (struct rate){ 1, !list_has(whole->examined, found->items[i]) });
 }
 
-/* `places` leads from the traits of each of the current host's cohorts to its index, plus one. */
+/* `places` leads from the facets of each of the current host's cohorts to its index, plus one. */
 static void add_to_cohort(GArray *cohorts, GHashTable *places, const struct cohort *more)
 {
-	size_t place = GPOINTER_TO_SIZE(g_hash_table_lookup(places, more->traits));
+	size_t place = GPOINTER_TO_SIZE(g_hash_table_lookup(places, more->facets));
 
 	if (place > 0) {
 		rate_add(&g_array_index(cohorts, struct cohort, place - 1).rate, more->rate);
@@ -85,7 +86,7 @@ static void add_to_cohort(GArray *cohorts, GHashTable *places, const struct coho
 	if (cohorts->len > 0 && cohort_at(cohorts, cohorts->len - 1)->host != more->host)
 		g_hash_table_remove_all(places);
 	g_array_append_vals(cohorts, more, 1);
-	g_hash_table_insert(places, (void *)more->traits, GSIZE_TO_POINTER(cohorts->len));
+	g_hash_table_insert(places, (void *)more->facets, GSIZE_TO_POINTER(cohorts->len));
 }
 
 static GArray *cohorts_of(const struct fleet *fleet, const struct check_tally *tally, bool of_notes)
@@ -105,7 +106,7 @@ static GArray *cohorts_of(const struct fleet *fleet, const struct check_tally *t
 			if (found || list_has(profile->examined, check))
 				add_to_cohort(cohorts, places,
 					      &(struct cohort){ recording->host,
-								profile->traits,
+								profile->facets,
 								{ found, 1 } });
 		}
 	}
@@ -116,19 +117,19 @@ static GArray *cohorts_of(const struct fleet *fleet, const struct check_tally *t
  * The search goes over the cohorts dozens of times, and would spend most of that on cache misses in
  * the pool. This copies their lists side by side, and returns the memory to free.
  */
-static void *pack_traits(GArray *cohorts)
+static void *pack_facets(GArray *cohorts)
 {
 	struct cohort *all = (void *)cohorts->data;
 	size_t size = 0;
 
 	for (size_t i = 0; i < cohorts->len; i++)
-		size += list_size(all[i].traits);
+		size += list_size(all[i].facets);
 
 	char *const packed = g_malloc(size), *next = packed;
 
 	for (size_t i = 0; i < cohorts->len; i++) {
-		all[i].traits = memcpy(next, all[i].traits, list_size(all[i].traits));
-		next += list_size(all[i].traits);
+		all[i].facets = memcpy(next, all[i].facets, list_size(all[i].facets));
+		next += list_size(all[i].facets);
 	}
 	return packed;
 }
@@ -139,13 +140,13 @@ static void put_side(json_object *object, struct side side)
 	tree_put_rate(tree_add_object(object, "hosts"), side.hosts);
 }
 
-static void put_alike(json_object *culprit, const struct pairs *traits, const uint32_t *alike,
+static void put_alike(json_object *culprit, const struct pairs *facets, const uint32_t *alike,
 		      size_t count)
 {
 	json_object *array = tree_add_array(culprit, "alike");
 
 	for (size_t i = 0; i < count; i++)
-		tree_put_trait(tree_append_object(array), pairs_at(traits, alike[i]));
+		tree_put_facet(tree_append_object(array), pairs_at(facets, alike[i]));
 }
 
 static json_object *append_culprit(json_object *culprits, const char *attribute,
@@ -166,24 +167,24 @@ static json_object *append_culprit(json_object *culprits, const char *attribute,
 static void describe_culprits(const struct fleet *fleet, const struct check_tally *tally,
 			      bool of_notes, size_t check_count, json_object *object)
 {
-	const struct pairs *traits = &fleet->traits;
+	const struct pairs *facets = &fleet->facets;
 	g_autoptr(GArray) cohorts = cohorts_of(fleet, tally, of_notes);
-	G_GNUC_UNUSED g_autofree void *packed = pack_traits(cohorts);
-	const struct culprits found = culprits_choose(cohorts, traits, check_count);
-	AUTO(outliers) outliers = outliers_find(cohorts, traits, &found.selection, check_count);
+	G_GNUC_UNUSED g_autofree void *packed = pack_facets(cohorts);
+	const struct culprits found = culprits_choose(cohorts, facets, check_count);
+	AUTO(outliers) outliers = outliers_find(cohorts, facets, &found.selection, check_count);
 	json_object *culprits = tree_add_array(object, "culprits");
 
 	for (size_t i = 0; i < found.count; i++) {
-		const struct culprit_trait *named = &found.named[i];
-		const struct pair *trait = pairs_at(traits, named->association.trait);
+		const struct culprit_facet *named = &found.named[i];
+		const struct pair *facet = pairs_at(facets, named->association.facet);
 
-		put_alike(append_culprit(culprits, trait->name, &trait->value, 1, named->side),
-			  traits, named->alike, named->alike_count);
+		put_alike(append_culprit(culprits, facet->name, &facet->value, 1, named->side),
+			  facets, named->alike, named->alike_count);
 	}
 	if (outliers->hosts->len > 0)
 		put_alike(append_culprit(culprits, "host", (const void *)outliers->hosts->pdata,
 					 outliers->hosts->len, outliers->side),
-			  traits, (const void *)outliers->alike->data, outliers->alike->len);
+			  facets, (const void *)outliers->alike->data, outliers->alike->len);
 	put_side(tree_add_object(object, "others"),
 		 (struct side){ rate_less(found.rest.recordings, outliers->side.recordings),
 				rate_less(found.rest.hosts, outliers->side.hosts) });
@@ -217,15 +218,15 @@ static int compare_checks(const void *left, const void *right)
 {
 	const struct check_tally *a = left, *b = right;
 
-	return ORDER(b->rate.failed, a->rate.failed)
-		       ?: ORDER(b->severity, a->severity) ?: pair_compare(a->check, b->check);
+	return COMPARE(b->rate.failed, a->rate.failed)
+		       ?: COMPARE(b->severity, a->severity) ?: pair_compare(a->check, b->check);
 }
 
 static int compare_causes(const void *left, const void *right)
 {
 	const struct cause_tally *a = left, *b = right;
 
-	return ORDER(b->recordings, a->recordings) ?: pair_compare(a->cause, b->cause);
+	return COMPARE(b->recordings, a->recordings) ?: pair_compare(a->cause, b->cause);
 }
 
 static struct tallies count_all(const struct fleet *fleet, const struct timeline *timeline,

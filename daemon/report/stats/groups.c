@@ -1,3 +1,4 @@
+#include "base/search.h"
 #include "report/read/profile.h"
 #include "report/stats/sections.h"
 
@@ -132,12 +133,12 @@ static void add_to_groups(struct grouping *grouping, const struct recording *rec
 				     &recording->profiles[i]);
 		return;
 	}
-	for (size_t i = 0; i < whole->traits->count; i++) {
-		const struct pair *trait = pairs_at(&fleet->traits, whole->traits->items[i]);
+	for (size_t i = 0; i < whole->facets->count; i++) {
+		const struct pair *facet = pairs_at(&fleet->facets, whole->facets->items[i]);
 
-		if (trait->name == grouping->by)
-			value = trait->value;
-		if (trait->name == grouping->by && by_image)
+		if (facet->name == grouping->by)
+			value = facet->value;
+		if (facet->name == grouping->by && by_image)
 			add_to_image(grouping, recording, value);
 	}
 	/* A summary lists only the busiest images, and a finding may be about another. */
@@ -153,8 +154,8 @@ static int compare_groups(const void *left, const void *right)
 {
 	const struct group *a = *(void *const *)left, *b = *(void *const *)right;
 
-	return ORDER(b->own_faults, a->own_faults) ?: ORDER(b->failures, a->failures)
-		       ?: ORDER(b->recordings, a->recordings) ?: g_strcmp0(a->value, b->value);
+	return COMPARE(b->own_faults, a->own_faults) ?: COMPARE(b->failures, a->failures)
+		       ?: COMPARE(b->recordings, a->recordings) ?: g_strcmp0(a->value, b->value);
 }
 
 static void describe_group(const struct group *group, json_object *report, json_object *object)

@@ -2,7 +2,9 @@
 
 #include <math.h>
 
-/* See find_new_trait(). */
+#include "base/search.h"
+
+/* See find_new_facet(). */
 #define EARLY_LOSS 0.1
 #define LEAST_EARLY_RECORDINGS 10
 #define LEAST_LOSS_HELD (2.0 / 3)
@@ -15,7 +17,7 @@ struct timed_share {
 	double loss; /* in percentage points, against its host's mean before the drop */
 };
 
-struct trait_history {
+struct facet_history {
 	struct mean before;
 	double early_loss;
 };
@@ -30,7 +32,9 @@ static int compare_times(const void *left, const void *right)
 	const struct observation *a = ((const struct timed_share *)left)->observation;
 	const struct observation *b = ((const struct timed_share *)right)->observation;
 
-	return ORDER(a->usec, b->usec) ?: g_strcmp0(a->host, b->host) ?: ORDER(a->hundredths, b->hundredths);
+	if (a->usec != b->usec)
+		return COMPARE(a->usec, b->usec);
+	return g_strcmp0(a->host, b->host) ?: COMPARE(a->hundredths, b->hundredths);
 }
 
 /*
@@ -95,8 +99,8 @@ static GArray *measure_losses(const struct slices *slices, const GArray *members
 	return losses;
 }
 
-/* Adds the first recordings' losses to their traits, and returns the sum. */
-static double charge_early_losses(const GArray *losses, struct trait_history *histories)
+/* Adds the first recordings' losses to their facets, and returns the sum. */
+static double charge_early_losses(const GArray *losses, struct facet_history *histories)
 {
 	const struct timed_share *all = (const void *)losses->data;
 	double total = 0, early = 0;
@@ -105,17 +109,17 @@ static double charge_early_losses(const GArray *losses, struct trait_history *hi
 		total += all[i].loss;
 	for (size_t i = 0;
 	     i < losses->len && (i < LEAST_EARLY_RECORDINGS || early < EARLY_LOSS * total); i++) {
-		const struct list *traits = all[i].observation->traits;
+		const struct list *facets = all[i].observation->facets;
 
 		early += all[i].loss;
-		for (size_t j = 0; j < traits->count; j++)
-			histories[traits->items[j]].early_loss += all[i].loss;
+		for (size_t j = 0; j < facets->count; j++)
+			histories[facets->items[j]].early_loss += all[i].loss;
 	}
 	return early;
 }
 
-/* A trait is new if the slice hardly had it before, or only on canaries that were already low. */
-static bool is_new(const struct trait_history *history, const struct onset *onset)
+/* A facet is new if the slice hardly had it before, or only on canaries that were already low. */
+static bool is_new(const struct facet_history *history, const struct onset *onset)
 {
 	const double midpoint = (mean_percent(onset->before) + mean_percent(onset->after)) / 2;
 
@@ -125,11 +129,11 @@ static bool is_new(const struct trait_history *history, const struct onset *onse
 }
 
 /* Only the early loss counts, since the releases after the guilty one inherit its fault. */
-static const struct pair *find_new_trait(const struct slices *slices, const GArray *members,
+static const struct pair *find_new_facet(const struct slices *slices, const GArray *members,
 					 const GArray *losses, const struct onset *onset)
 {
-	const uint32_t count = pairs_count(slices->traits);
-	g_autofree struct trait_history *histories = g_new0(struct trait_history, count + 1);
+	const uint32_t count = pairs_count(slices->facets);
+	g_autofree struct facet_history *histories = g_new0(struct facet_history, count + 1);
 	const double early = charge_early_losses(losses, histories);
 	const struct pair *best = NULL;
 	double most = 0;
@@ -138,21 +142,21 @@ static const struct pair *find_new_trait(const struct slices *slices, const GArr
 		const struct observation *observation = member_at(slices, members, i);
 
 		for (size_t j = 0;
-		     observation->usec < onset->usec && j < observation->traits->count; j++)
-			mean_add(&histories[observation->traits->items[j]].before,
+		     observation->usec < onset->usec && j < observation->facets->count; j++)
+			mean_add(&histories[observation->facets->items[j]].before,
 				 observation_mean(observation));
 	}
-	for (uint32_t trait = 0; trait < count; trait++)
-		if (is_new(&histories[trait], onset))
-			most = fmax(most, histories[trait].early_loss);
+	for (uint32_t facet = 0; facet < count; facet++)
+		if (is_new(&histories[facet], onset))
+			most = fmax(most, histories[facet].early_loss);
 	if (early <= 0 || most < LEAST_LOSS_HELD * early)
 		return NULL;
-	for (uint32_t trait = 0; trait < count; trait++) {
-		const struct pair *pair = pairs_at(slices->traits, trait);
+	for (uint32_t facet = 0; facet < count; facet++) {
+		const struct pair *pair = pairs_at(slices->facets, facet);
 
-		if (is_new(&histories[trait], onset) &&
-		    histories[trait].early_loss >= (1 - SAME_LOSS) * most &&
-		    (!best || trait_compare_preference(pair, best) < 0))
+		if (is_new(&histories[facet], onset) &&
+		    histories[facet].early_loss >= (1 - SAME_LOSS) * most &&
+		    (!best || facet_compare_preference(pair, best) < 0))
 			best = pair;
 	}
 	return best;
@@ -184,7 +188,7 @@ bool onset_find(const struct slices *slices, const GArray *members, struct onset
 
 	g_autoptr(GArray) losses = measure_losses(slices, members, &onset);
 
-	onset.since = find_new_trait(slices, members, losses, &onset);
+	onset.since = find_new_facet(slices, members, losses, &onset);
 	*ret = onset;
 	return true;
 }

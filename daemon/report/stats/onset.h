@@ -9,7 +9,7 @@ struct onset {
 	struct mean before;
 	struct mean after; /* once the share has stopped falling */
 	uint64_t hosts; /* that have recorded since it began */
-	const struct pair *since; /* a new trait, such as a release, that has the loss; or NULL */
+	const struct pair *since; /* a new facet, such as a release, that has the loss; or NULL */
 };
 
 /* False if the members' share does not fall. */

@@ -2,10 +2,12 @@
 
 #include <math.h>
 
+#include "base/search.h"
+
 #define FALSE_ALARM_CHANCE 0.001
 #define LEAST_ODDS_RATIO 3
 
-/* A trait fits as well as the hosts' names if it disagrees with them on at most one recording in
+/* A facet fits as well as the hosts' names if it disagrees with them on at most one recording in
  * this many. */
 #define ALIKE_TOLERANCE 10
 
@@ -18,17 +20,17 @@ struct suspect_host {
 	double log_p; /* against all the other hosts */
 };
 
-static int compare_traits(const void *left, const void *right, void *traits)
+static int compare_facets(const void *left, const void *right, void *facets)
 {
-	return pair_compare(pairs_at(traits, *(const uint32_t *)left),
-			    pairs_at(traits, *(const uint32_t *)right));
+	return pair_compare(pairs_at(facets, *(const uint32_t *)left),
+			    pairs_at(facets, *(const uint32_t *)right));
 }
 
-static void find_alike(struct outliers *outliers, const GArray *cohorts, const struct pairs *traits,
+static void find_alike(struct outliers *outliers, const GArray *cohorts, const struct pairs *facets,
 		       const struct selection *left_out, GHashTable *hosts)
 {
-	/* For each trait, its recordings on other hosts, less those on these. */
-	g_autofree int64_t *excess = g_new0(int64_t, pairs_count(traits));
+	/* For each facet, its recordings on other hosts, less those on these. */
+	g_autofree int64_t *excess = g_new0(int64_t, pairs_count(facets));
 	const int64_t examined = (int64_t)outliers->side.recordings.examined;
 
 	for (size_t i = 0; i < cohorts->len; i++) {
@@ -37,14 +39,14 @@ static void find_alike(struct outliers *outliers, const GArray *cohorts, const s
 
 		if (selection_mask(left_out, cohort) != 0)
 			continue;
-		for (size_t j = 0; j < cohort->traits->count; j++)
-			excess[cohort->traits->items[j]] += sign * (int64_t)cohort->rate.examined;
+		for (size_t j = 0; j < cohort->facets->count; j++)
+			excess[cohort->facets->items[j]] += sign * (int64_t)cohort->rate.examined;
 	}
-	for (uint32_t trait = 0; trait < pairs_count(traits); trait++)
-		if ((examined + excess[trait]) * ALIKE_TOLERANCE <= examined &&
-		    !g_str_equal(pairs_at(traits, trait)->name, "host"))
-			g_array_append_val(outliers->alike, trait);
-	g_array_sort_with_data(outliers->alike, compare_traits, (void *)traits);
+	for (uint32_t facet = 0; facet < pairs_count(facets); facet++)
+		if ((examined + excess[facet]) * ALIKE_TOLERANCE <= examined &&
+		    !g_str_equal(pairs_at(facets, facet)->name, "host"))
+			g_array_append_val(outliers->alike, facet);
+	g_array_sort_with_data(outliers->alike, compare_facets, (void *)facets);
 	g_array_set_size(outliers->alike, MIN(outliers->alike->len, CULPRIT_MOST_ALIKE));
 }
 
@@ -57,7 +59,7 @@ static int compare_suspects(const void *left, const void *right)
 {
 	const struct suspect_host *a = left, *b = right;
 
-	return ORDER(a->log_p, b->log_p) ?: g_strcmp0(a->name, b->name);
+	return COMPARE(a->log_p, b->log_p) ?: g_strcmp0(a->name, b->name);
 }
 
 /* The hosts that fail more often than the others, the least likely by chance first. */
@@ -113,7 +115,7 @@ static size_t count_guilty(const GArray *suspects, struct rate whole, size_t hos
 	return MAX(alone, best);
 }
 
-struct outliers *outliers_find(const GArray *cohorts, const struct pairs *traits,
+struct outliers *outliers_find(const GArray *cohorts, const struct pairs *facets,
 			       const struct selection *left_out, size_t check_count)
 {
 	g_autoptr(GHashTable) hosts = g_hash_table_new(NULL, NULL);
@@ -139,7 +141,7 @@ struct outliers *outliers_find(const GArray *cohorts, const struct pairs *traits
 	}
 	g_ptr_array_sort(outliers->hosts, compare_names);
 	if (outliers->hosts->len > 0)
-		find_alike(outliers, cohorts, traits, left_out, hosts);
+		find_alike(outliers, cohorts, facets, left_out, hosts);
 	return outliers;
 }
 

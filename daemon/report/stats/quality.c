@@ -17,16 +17,16 @@ static void describe_drop(const struct slices *slices, const struct drop *drop,
 	json_object *values = tree_add_array(object, "values");
 	json_object *alike = tree_add_array(object, "alike");
 
-	for (size_t i = 0; drop_trait(drop) && i < drop->traits->len; i++) {
-		const struct pair *trait = drop->traits->pdata[i];
+	for (size_t i = 0; drop_facet(drop) && i < drop->facets->len; i++) {
+		const struct pair *facet = drop->facets->pdata[i];
 
-		encode_text(object, "attribute", trait->name);
-		json_object_array_add(values, json_object_new_string(trait->value));
+		encode_text(object, "attribute", facet->name);
+		json_object_array_add(values, json_object_new_string(facet->value));
 	}
 	for (size_t i = 0; i < drop->alike->len; i++)
-		tree_put_trait(tree_append_object(alike), drop->alike->pdata[i]);
+		tree_put_facet(tree_append_object(alike), drop->alike->pdata[i]);
 	if (onset->since)
-		tree_put_trait(tree_add_object(object, "since"), onset->since);
+		tree_put_facet(tree_add_object(object, "since"), onset->since);
 	encode_time(object, "changed_at", onset->usec);
 	if (drop->split.end < TIMELINE_MOST_STEPS)
 		encode_time(object, "rose_at", timeline_usec(slices->timeline, drop->split.end));
@@ -68,7 +68,7 @@ void quality_describe(const struct fleet *fleet, const struct timeline *timeline
 	const bool has_workloads = tree_has_workloads(report);
 
 	for (enum share share = 0; share < SHARE_COUNT; share++) {
-		AUTO(slices) slices = slices_new(timeline, &fleet->traits);
+		AUTO(slices) slices = slices_new(timeline, &fleet->facets);
 
 		for (size_t i = 0; i < fleet->recordings->len; i++) {
 			const struct recording *recording = fleet->recordings->pdata[i];
@@ -79,7 +79,7 @@ void quality_describe(const struct fleet *fleet, const struct timeline *timeline
 			};
 
 			for (size_t j = 0; j < recording->profile_count; j++) {
-				observation.traits = recording->profiles[j].traits;
+				observation.facets = recording->profiles[j].facets;
 				observation.hundredths = recording->profiles[j].shares[share];
 				if (observation.hundredths != SHARE_UNKNOWN)
 					slices_observe(slices, observation);

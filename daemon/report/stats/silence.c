@@ -1,3 +1,4 @@
+#include "base/search.h"
 #include "report/stats/sections.h"
 
 /* If a host records at random times, only one of its gaps in 4,000 is five usual gaps long. */
@@ -28,7 +29,7 @@ static void add_times(GHashTable *times, const GPtrArray *recordings)
 
 static int compare_usecs(const void *left, const void *right)
 {
-	return ORDER(*(const uint64_t *)left, *(const uint64_t *)right);
+	return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
 }
 
 /* Turns the times into gaps. Their median is by time and not by count, since files come in bursts.
@@ -57,7 +58,7 @@ static int compare_cadences(const void *left, const void *right)
 {
 	const struct cadence *a = left, *b = right;
 
-	return ORDER(a->last_usec, b->last_usec) ?: g_strcmp0(a->host, b->host);
+	return COMPARE(a->last_usec, b->last_usec) ?: g_strcmp0(a->host, b->host);
 }
 
 /* Returns the median of the hosts' usual gaps, or 0 if none has one. */

@@ -1,9 +1,11 @@
 #include "report/stats/slices.h"
 
+#include "base/search.h"
+
 /* No drop in fewer recordings could be significant. */
 #define LEAST_MEMBERS 8
 
-enum trait_kind {
+enum facet_kind {
 	TRAIT_NONE,
 	TRAIT_LABEL,
 	TRAIT_WORKLOAD,
@@ -20,16 +22,16 @@ static void slice_free(void *data)
 	g_free(slice);
 }
 
-struct slices *slices_new(const struct timeline *timeline, const struct pairs *traits)
+struct slices *slices_new(const struct timeline *timeline, const struct pairs *facets)
 {
 	struct slices *slices = g_new(struct slices, 1);
 
 	*slices = (struct slices){
 		.timeline = timeline,
-		.traits = traits,
+		.facets = facets,
 		.observations = g_array_new(false, false, sizeof(struct observation)),
 		.all = g_ptr_array_new_with_free_func(slice_free),
-		.by_trait = g_new0(struct slice *, pairs_count(traits) + 1),
+		.by_facet = g_new0(struct slice *, pairs_count(facets) + 1),
 	};
 	return slices;
 }
@@ -41,7 +43,7 @@ void slices_free(struct slices *slices)
 
 	g_array_unref(slices->observations);
 	g_ptr_array_unref(slices->all);
-	g_free(slices->by_trait);
+	g_free(slices->by_facet);
 	g_free(slices);
 }
 
@@ -51,11 +53,11 @@ void slices_observe(struct slices *slices, struct observation observation)
 	g_array_append_val(slices->observations, observation);
 }
 
-static struct slice *add_slice(struct slices *slices, const struct pair *trait, uint32_t size)
+static struct slice *add_slice(struct slices *slices, const struct pair *facet, uint32_t size)
 {
 	struct slice *slice = g_new0(struct slice, 1);
 
-	slice->trait = trait;
+	slice->facet = facet;
 	slice->members = g_array_sized_new(false, false, sizeof(uint32_t), size);
 	g_ptr_array_add(slices->all, slice);
 	return slice;
@@ -73,20 +75,20 @@ void slices_cut(struct slices *slices)
 {
 	const struct observation *all = (const void *)slices->observations->data;
 	const uint32_t count = slices->observations->len;
-	g_autofree uint32_t *sizes = g_new0(uint32_t, pairs_count(slices->traits) + 1);
+	g_autofree uint32_t *sizes = g_new0(uint32_t, pairs_count(slices->facets) + 1);
 	struct slice *whole = add_slice(slices, NULL, count);
 
 	for (uint32_t i = 0; i < count; i++)
-		for (size_t j = 0; j < all[i].traits->count; j++)
-			sizes[all[i].traits->items[j]]++;
-	for (uint32_t trait = 0; trait < pairs_count(slices->traits); trait++)
-		if (sizes[trait] >= LEAST_MEMBERS)
-			slices->by_trait[trait] =
-				add_slice(slices, pairs_at(slices->traits, trait), sizes[trait]);
+		for (size_t j = 0; j < all[i].facets->count; j++)
+			sizes[all[i].facets->items[j]]++;
+	for (uint32_t facet = 0; facet < pairs_count(slices->facets); facet++)
+		if (sizes[facet] >= LEAST_MEMBERS)
+			slices->by_facet[facet] =
+				add_slice(slices, pairs_at(slices->facets, facet), sizes[facet]);
 	for (uint32_t i = 0; i < count; i++) {
 		add_member(whole, &all[i], i);
-		for (size_t j = 0; j < all[i].traits->count; j++)
-			add_member(slices->by_trait[all[i].traits->items[j]], &all[i], i);
+		for (size_t j = 0; j < all[i].facets->count; j++)
+			add_member(slices->by_facet[all[i].facets->items[j]], &all[i], i);
 	}
 }
 
@@ -122,29 +124,29 @@ void members_series(const struct slices *slices, const GArray *members, struct m
 	}
 }
 
-static enum trait_kind kind_of(const struct pair *trait)
+static enum facet_kind kind_of(const struct pair *facet)
 {
-	if (!trait)
+	if (!facet)
 		return TRAIT_NONE;
 	for (enum origin_field field = 0; field < ORIGIN_FIELD_COUNT; field++)
-		if (g_str_equal(trait->name, origin_key(field)))
+		if (g_str_equal(facet->name, origin_key(field)))
 			return field == ORIGIN_HOST ? TRAIT_HOST : TRAIT_ORIGIN;
-	if (g_str_equal(trait->name, "workload"))
+	if (g_str_equal(facet->name, "workload"))
 		return TRAIT_WORKLOAD;
-	return g_str_equal(trait->name, "image") ? TRAIT_IMAGE : TRAIT_LABEL;
+	return g_str_equal(facet->name, "image") ? TRAIT_IMAGE : TRAIT_LABEL;
 }
 
-int trait_compare_preference(const struct pair *a, const struct pair *b)
+int facet_compare_preference(const struct pair *a, const struct pair *b)
 {
-	return ORDER(kind_of(a), kind_of(b)) ?: a && b ? pair_compare(a, b) : 0;
+	return COMPARE(kind_of(a), kind_of(b)) ?: a && b ? pair_compare(a, b) : 0;
 }
 
-bool trait_is_host(const struct pair *trait)
+bool facet_is_host(const struct pair *facet)
 {
-	return kind_of(trait) == TRAIT_HOST;
+	return kind_of(facet) == TRAIT_HOST;
 }
 
-bool trait_names_owner(const struct pair *trait)
+bool facet_names_owner(const struct pair *facet)
 {
-	return kind_of(trait) == TRAIT_LABEL || kind_of(trait) == TRAIT_WORKLOAD;
+	return kind_of(facet) == TRAIT_LABEL || kind_of(facet) == TRAIT_WORKLOAD;
 }

@@ -1,4 +1,4 @@
-/* One share of every profile that has it, and the slices of them that have a trait in common. */
+/* One share of every profile that has it, and the slices of them that have a facet in common. */
 #ifndef PERFVET_REPORT_STATS_SLICES_H
 #define PERFVET_REPORT_STATS_SLICES_H
 
@@ -6,7 +6,7 @@
 
 struct observation {
 	const char *host;
-	const struct list *traits;
+	const struct list *facets;
 	uint64_t usec;
 	uint16_t hundredths; /* of a percent */
 	uint8_t step; /* of the timeline */
@@ -14,21 +14,21 @@ struct observation {
 };
 
 struct slice {
-	const struct pair *trait; /* NULL for the slice of all the recordings */
+	const struct pair *facet; /* NULL for the slice of all the recordings */
 	GArray *members; /* uint32_t indexes of observations, rising, so each host's are together */
 	struct mean_series series;
 };
 
 struct slices {
 	const struct timeline *timeline;
-	const struct pairs *traits;
+	const struct pairs *facets;
 	GArray *observations;
 	GPtrArray *all; /* struct slice; the first is of all the recordings */
-	struct slice **by_trait; /* NULL for a trait that too few have */
+	struct slice **by_facet; /* NULL for a facet that too few have */
 };
 
-/* Borrows the timeline and the fleet's traits. */
-struct slices *slices_new(const struct timeline *timeline, const struct pairs *traits);
+/* Borrows the timeline and the fleet's facets. */
+struct slices *slices_new(const struct timeline *timeline, const struct pairs *facets);
 void slices_free(struct slices *slices);
 DEFINE_AUTO(slices)
 
@@ -62,11 +62,11 @@ GArray *members_without(const GArray *members, const bool *left_out);
 void members_series(const struct slices *slices, const GArray *members, struct mean_series *ret);
 
 /*
- * Orders traits that fit equally well by how much they tell an operator: all the recordings (NULL),
+ * Orders facets that fit equally well by how much they tell an operator: all the recordings (NULL),
  * a label, a workload, a host, the rest of the origin, an image.
  */
-int trait_compare_preference(const struct pair *a, const struct pair *b);
-bool trait_is_host(const struct pair *trait);
-bool trait_names_owner(const struct pair *trait);
+int facet_compare_preference(const struct pair *a, const struct pair *b);
+bool facet_is_host(const struct pair *facet);
+bool facet_names_owner(const struct pair *facet);
 
 #endif

@@ -57,10 +57,10 @@ void tree_put_mean(json_object *object, struct mean mean)
 		tree_put_decimal(object, "percent", mean.hundredths / mean.count);
 }
 
-void tree_put_trait(json_object *object, const struct pair *trait)
+void tree_put_facet(json_object *object, const struct pair *facet)
 {
-	encode_text(object, "attribute", trait->name);
-	encode_text(object, "value", trait->value);
+	encode_text(object, "attribute", facet->name);
+	encode_text(object, "value", facet->value);
 }
 
 void tree_put_decimal(json_object *object, const char *key, uint64_t hundredths)

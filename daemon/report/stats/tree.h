@@ -2,12 +2,11 @@
 #ifndef PERFVET_REPORT_STATS_TREE_H
 #define PERFVET_REPORT_STATS_TREE_H
 
+#include "base/json_file.h"
 #include "report/read/fleet.h"
 #include "report/stats/fisher.h"
 #include "verdict/encode.h"
 #include "verdict/entry.h"
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_object, json_object_put)
 
 /* These return a new, empty value that the parent owns. */
 json_object *tree_add_object(json_object *parent, const char *key);
@@ -25,7 +24,7 @@ void tree_put_statuses(json_object *parent, json_object *verdicts,
 void tree_put_mean(json_object *object, struct mean mean);
 
 /* Sets "attribute" and "value". */
-void tree_put_trait(json_object *object, const struct pair *trait);
+void tree_put_facet(json_object *object, const struct pair *facet);
 
 /* Sets a number with two decimals. */
 void tree_put_decimal(json_object *object, const char *key, uint64_t hundredths);

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/search.h"
+
 struct reason_tally {
 	const struct pair *reason;
 	uint64_t recordings;
@@ -12,7 +14,7 @@ static int compare_reasons(const void *left, const void *right)
 {
 	const struct reason_tally *a = left, *b = right;
 
-	return ORDER(b->recordings, a->recordings) ?: pair_compare(a->reason, b->reason);
+	return COMPARE(b->recordings, a->recordings) ?: pair_compare(a->reason, b->reason);
 }
 
 static void describe_reasons(const struct fleet *fleet, json_object *array)
