@@ -1,5 +1,6 @@
 #include "binary/archive.h"
 
+#include "base/each.h"
 #include "perfdata/unpack.h"
 
 struct image_archive {
@@ -175,12 +176,10 @@ struct archived_build image_archive_find(struct image_archive *archive, const st
 GPtrArray *image_archive_list(struct image_archive *archive)
 {
 	GPtrArray *keys = g_ptr_array_new();
-	GHashTableIter iter;
 	void *key, *build;
 
 	unpack(archive);
-	g_hash_table_iter_init(&iter, archive->builds);
-	while (g_hash_table_iter_next(&iter, &key, &build))
+	FOR_EACH_IN_TABLE (archive->builds, &key, &build)
 		if (has_member(build, ARCHIVED_CODE) || has_member(build, ARCHIVED_KALLSYMS))
 			g_ptr_array_add(keys, key);
 	return keys;

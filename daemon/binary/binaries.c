@@ -1,5 +1,7 @@
 #include "binary/binaries.h"
 
+#include "base/each.h"
+
 static struct binary *load_binary(struct images *images, const struct image_root *image_root)
 {
 	struct binary *binary = g_new0(struct binary, 1);
@@ -49,9 +51,7 @@ static __attribute__((nonnull)) void match_by_name(const GPtrArray *list, struct
 		if (((const struct image *)list->pdata[i])->binary == binary)
 			identified = list->pdata[i];
 
-	for (size_t i = 0; i < list->len; i++) {
-		struct image *image = list->pdata[i];
-
+	FOR_EACH_POINTER (struct image, image, list) {
 		/* Beside the right build, one with another build-id is not the target. */
 		if (!image->binary &&
 		    (identified ? !image->build_id.size && binary_has_namesake(identified, image)
@@ -71,9 +71,7 @@ void binaries_match(struct images *images)
 	if (binaries->len == 0)
 		return;
 
-	for (size_t i = 0; i < images->list->len; i++) {
-		struct image *image = images->list->pdata[i];
-
+	FOR_EACH_POINTER (struct image, image, images->list) {
 		if (!images->targets)
 			image->view.target = false;
 		for (size_t j = 0; !image->binary && j < binaries->len; j++) {

@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 #include <json.h>
 
+#include "base/each.h"
 #include "base/format.h"
 #include "binary/kallsyms.h"
 #include "binary/kallsyms_text.h"
@@ -212,8 +213,7 @@ void images_apply_build_id_table(struct images *images)
 	const GArray *table = images->perfdata->build_ids;
 	g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
-	for (size_t i = 0; i < table->len; i++) {
-		struct listed_build_id *listed = &g_array_index(table, struct listed_build_id, i);
+	FOR_EACH_IN_ARRAY (struct listed_build_id, listed, table) {
 		char *key = table_key(listed->path, listed->kernel_mode || listed->path[0] == '[');
 		const struct listed_build_id *earlier = g_hash_table_lookup(by_key, key);
 

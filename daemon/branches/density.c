@@ -1,5 +1,6 @@
 #include "branches/density.h"
 
+#include "base/each.h"
 #include "base/search.h"
 #include "binary/dwarf_units.h"
 #include "binary/source_lines.h"
@@ -261,11 +262,9 @@ static void conclude_build(const struct density *density, struct build_total *bu
 		density->needs_dwarf ? dwarf_units_load(density->processes->images, build->image)
 				     : NULL;
 	g_autoptr(GPtrArray) profiled = g_ptr_array_new();
-	GHashTableIter functions;
 	void *value;
 
-	g_hash_table_iter_init(&functions, build->functions);
-	while (g_hash_table_iter_next(&functions, NULL, &value)) {
+	FOR_EACH_IN_TABLE (build->functions, NULL, &value) {
 		struct function_total *function = value;
 
 		build->executed.bytes += function->executed_bytes;

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/each.h"
 #include "base/search.h"
 
 #define MAX_MISMATCHED_SITES 100000
@@ -217,11 +218,9 @@ static const char *describe(struct images *images, const struct site *site)
 static GPtrArray *uncleared_sites(const struct sites *sites, struct image_sites *image)
 {
 	GPtrArray *uncleared = g_ptr_array_new();
-	GHashTableIter iterator;
 	void *site;
 
-	g_hash_table_iter_init(&iterator, image->mismatched);
-	while (g_hash_table_iter_next(&iterator, NULL, &site))
+	FOR_EACH_IN_TABLE (image->mismatched, NULL, &site)
 		if (!is_cleared(sites, image->marks, site))
 			g_ptr_array_add(uncleared, site);
 	g_ptr_array_sort(uncleared, compare_by_events);

@@ -1,5 +1,6 @@
 #include "branches/stream_filter.h"
 
+#include "base/each.h"
 #include "perfdata/sample.h"
 #include "perfdata/stream.h"
 #include "process/code.h"
@@ -132,12 +133,10 @@ static void probe_nesting(struct stream_probe *probe, const struct pv_sample *sa
 /* Indirect jumps may have passed the filter. Those go far, or to several places. */
 static uint64_t count_inferred_jumps(const struct stream_probe *probe)
 {
-	GHashTableIter iterator;
 	uint64_t count = 0;
 	void *value;
 
-	g_hash_table_iter_init(&iterator, probe->sources);
-	while (g_hash_table_iter_next(&iterator, NULL, &value)) {
+	FOR_EACH_IN_TABLE (probe->sources, NULL, &value) {
 		const struct probed_source *source = value;
 
 		if (!source->several_targets &&
@@ -223,7 +222,6 @@ static int probe_samples(struct perfdata *perfdata, const struct processes *proc
 int stream_filters_detect(struct perfdata *perfdata, const struct processes *processes)
 {
 	g_autoptr(GHashTable) probes = g_hash_table_new_full(NULL, NULL, NULL, probe_free);
-	GHashTableIter iterator;
 	void *event;
 	void *probe;
 	int r;
@@ -238,8 +236,7 @@ int stream_filters_detect(struct perfdata *perfdata, const struct processes *pro
 		return 0;
 
 	r = probe_samples(perfdata, processes, probes);
-	g_hash_table_iter_init(&iterator, probes);
-	while (g_hash_table_iter_next(&iterator, &event, &probe))
+	FOR_EACH_IN_TABLE (probes, &event, &probe)
 		conclude(probe, perfdata->command_line, event);
 	return r;
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/file.h>
 
+#include "base/each.h"
 #include "base/search.h"
 #include "input/reopen.h"
 
@@ -141,9 +142,7 @@ void build_cache_trim(int cache_fd, const GPtrArray *kept, uint64_t most_bytes)
 		g_hash_table_add(kept_paths, path_of(kept->pdata[i]));
 	list_files(cache_fd, ".build-id", FOLDER_LEVELS, files);
 	g_array_sort(files, newest_first);
-	for (size_t i = 0; i < files->len; i++) {
-		const struct cached_file *file = &g_array_index(files, struct cached_file, i);
-
+	FOR_EACH_IN_ARRAY (const struct cached_file, file, files) {
 		if (g_hash_table_contains(kept_paths, file->path))
 			continue;
 		total_bytes += file->size_bytes;

@@ -1,5 +1,6 @@
 #include <errno.h>
 
+#include "base/each.h"
 #include "base/file_exists.h"
 #include "base/log.h"
 #include "cli/options.h"
@@ -31,14 +32,11 @@ static void warn_about(const struct policy *policy, GHashTable *seen)
 		warn_if_missing(policy->buildid_dirs->pdata[i], seen);
 	warn_if_missing(policy->vmlinux, seen);
 
-	for (size_t i = 0; i < policy->suppressions->len; i++) {
-		const struct suppression *suppression = policy->suppressions->pdata[i];
-
+	FOR_EACH_POINTER (const struct suppression, suppression, policy->suppressions)
 		if (suppression_expired(suppression, (uint64_t)g_get_real_time()) &&
 		    g_hash_table_add(seen, suppression->reason))
 			log_line("warning: the suppression '%s' ended on %s", suppression->reason,
 				 suppression->until);
-	}
 }
 
 static enum exit_status run_config(const struct options *options)

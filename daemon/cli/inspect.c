@@ -1,6 +1,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/each.h"
 #include "base/log.h"
 #include "cli/check.h"
 #include "common/remedy.h"
@@ -59,13 +60,9 @@ static void inspected_free(void *pointer)
 
 static const char *owner_of(const struct inspect_run *run, const struct listed_elf *file)
 {
-	for (size_t i = 0; i < run->options->own->len; i++) {
-		const struct setting_flag *flag =
-			&g_array_index(run->options->own, struct setting_flag, i);
-
+	FOR_EACH_IN_ARRAY (const struct setting_flag, flag, run->options->own)
 		if (g_str_equal(flag->name, "own") && glob_matches_path(flag->value, file->path))
 			return "own";
-	}
 	if (is_packaged(file->path))
 		return "distribution";
 	return file->source == ELF_NEEDED ? "needed" : "own";
@@ -157,12 +154,9 @@ static int deliver(struct inspect_run *run, const struct inspected *inspected)
 		.now_usec = (uint64_t)g_get_real_time(),
 	});
 
-	for (size_t i = 0; i < inspected->inspection->needed->len; i++) {
-		const struct needed_library *library = inspected->inspection->needed->pdata[i];
-
+	FOR_EACH_POINTER (const struct needed_library, library, inspected->inspection->needed)
 		if (library->image)
 			elf_list_add_needed(run->list, file, library->image);
-	}
 	run->judged_own |= inspected->own;
 	run->statuses[status_of(verdict->kind, verdict->complete)]++;
 	if (verdict->kind == VERDICT_FAILED) {

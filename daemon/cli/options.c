@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/each.h"
 #include "base/format.h"
 #include "base/log.h"
 #include "worker/plugin.h"
@@ -110,8 +111,7 @@ static void print_help(const char *name, const struct verb *verb, const struct g
 {
 	printf("Usage: perfvet %s [OPTIONS]%s%s\n\n%s\n\nOptions:\n", name,
 	       verb->operands ? " " : "", verb->operands ?: "", verb->about);
-	for (size_t i = 0; i < grammar->specs->len; i++) {
-		const struct option_spec *spec = grammar->specs->pdata[i];
+	FOR_EACH_POINTER (const struct option_spec, spec, grammar->specs) {
 		g_auto(GStrv) lines = g_strsplit(spec->help, "\n", -1);
 		int column = printf("  ");
 

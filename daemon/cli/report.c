@@ -1,6 +1,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "base/each.h"
 #include "base/format.h"
 #include "base/log.h"
 #include "cli/check.h"
@@ -76,10 +77,7 @@ static int parse_values(const struct options *options, struct run *run, const ch
 
 static int parse_conditions(const struct options *options, struct run *run, char **ret_error)
 {
-	for (size_t i = 0; i < options->own->len; i++) {
-		const struct setting_flag *flag =
-			&g_array_index(options->own, struct setting_flag, i);
-
+	FOR_EACH_IN_ARRAY (const struct setting_flag, flag, options->own) {
 		if (!g_str_equal(flag->name, "where"))
 			continue;
 		if (filter_add(run->filter, flag->value, ret_error) < 0)
@@ -96,13 +94,9 @@ static bool is_input(const struct setting_flag *source)
 
 static void list_sources(const struct options *options, struct run *run)
 {
-	for (size_t i = 0; i < options->own->len; i++) {
-		const struct setting_flag *flag =
-			&g_array_index(options->own, struct setting_flag, i);
-
+	FOR_EACH_IN_ARRAY (const struct setting_flag, flag, options->own)
 		if (is_input(flag) || g_str_equal(flag->name, "directory"))
 			g_array_append_vals(run->sources, flag, 1);
-	}
 	for (size_t i = 0; i < options->operand_count; i++)
 		g_array_append_vals(run->sources,
 				    &(struct setting_flag){ "input", options->operands[i] }, 1);
@@ -130,10 +124,7 @@ static const char *misuse(const struct run *run)
 		return "--html needs the name of a file";
 	if (run->html && run->prints && g_str_equal(run->html, "-"))
 		return "--html - and --format cannot both have standard output";
-	for (size_t i = 0; i < run->sources->len; i++) {
-		const struct setting_flag *source =
-			&g_array_index(run->sources, struct setting_flag, i);
-
+	FOR_EACH_IN_ARRAY (const struct setting_flag, source, run->sources) {
 		if (run->html && is_same_file(run->html, source->value))
 			return "--html would overwrite a file that is to be read";
 		if (is_input(source) && g_str_equal(source->value, "-") && isatty(STDIN_FILENO))
@@ -147,8 +138,7 @@ static bool read_sources(struct fleet *fleet, const GArray *sources)
 {
 	bool all_read = sources->len > 0 || source_read_journals(fleet, NULL) == 0;
 
-	for (size_t i = 0; i < sources->len; i++) {
-		const struct setting_flag *source = &g_array_index(sources, struct setting_flag, i);
+	FOR_EACH_IN_ARRAY (const struct setting_flag, source, sources) {
 		const uint64_t unreadable = fleet->entries.unreadable;
 
 		if ((is_input(source) ? source_read_jsonl

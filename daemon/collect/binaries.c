@@ -1,6 +1,7 @@
 /* Finds the very file that a process ran, and its debug file. */
 #include <sys/sysmacros.h>
 
+#include "base/each.h"
 #include "binary/debug_file.h"
 #include "binary/manifest.h"
 #include "binary/replaced.h"
@@ -106,8 +107,7 @@ static struct found_copy find_copy(const struct survey *survey, const struct ima
 {
 	int error = -ENOENT;
 
-	for (size_t i = 0; i < places->list->len; i++) {
-		const struct place *place = &g_array_index(places->list, struct place, i);
+	FOR_EACH_IN_ARRAY (const struct place, place, places->list) {
 		AUTO_FD fd = survey_open(survey, place->source);
 		const uint64_t version = item_version(ITEM_BINARY, fd);
 		AUTO(elf_file) file = NULL;

@@ -1,4 +1,5 @@
 /* A cgroup's path has only a container's id. Its name is in files that the runtimes keep. */
+#include "base/each.h"
 #include "base/json_file.h"
 #include "binary/manifest.h"
 #include "collect/survey_private.h"
@@ -85,11 +86,9 @@ void survey_containers(struct survey *survey)
 {
 	g_autofree char *listing = survey_read(survey, "kubelet", NULL);
 	g_auto(GStrv) links = g_strsplit(listing ?: "", "\n", -1);
-	GHashTableIter iter;
 	void *cgroup;
 
-	g_hash_table_iter_init(&iter, survey->cgroups);
-	while (g_hash_table_iter_next(&iter, &cgroup, NULL)) {
+	FOR_EACH_IN_TABLE (survey->cgroups, &cgroup, NULL) {
 		const struct cgroup_owner owner = cgroup_owner_of(cgroup);
 		g_autofree char *id = owner.name;
 

@@ -1,4 +1,5 @@
 /* The vDSO and kallsyms, which only the running kernel has. */
+#include "base/each.h"
 #include "binary/kallsyms.h"
 #include "binary/kallsyms_text.h"
 #include "binary/manifest.h"
@@ -66,8 +67,7 @@ static bool identify_running(struct survey *survey, struct image *kernel)
 /* One from an earlier boot will do, unless a module was sampled. */
 static bool cache_names_all(struct survey *survey)
 {
-	for (size_t i = 0; i < survey->sampled->len; i++) {
-		const struct sampled_image *sampled = survey->sampled->pdata[i];
+	FOR_EACH_POINTER (const struct sampled_image, sampled, survey->sampled) {
 		const struct sighting *first = sighting_at(sampled, 0);
 
 		if (image_is_kernel_code(sampled->image) &&

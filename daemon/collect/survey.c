@@ -1,5 +1,6 @@
 #include "collect/survey_private.h"
 
+#include "base/each.h"
 #include "binary/manifest.h"
 #include "collect/live_process.h"
 #include "engine/first_pass.h"
@@ -80,9 +81,7 @@ static int survey_images(struct survey *survey, bool has_trace)
 		return r;
 
 	survey_kallsyms(survey);
-	for (size_t i = 0; i < survey->sampled->len; i++) {
-		const struct sampled_image *sampled = survey->sampled->pdata[i];
-
+	FOR_EACH_POINTER (const struct sampled_image, sampled, survey->sampled) {
 		if (sampled->image->view.kind == PV_IMAGE_FILE)
 			survey_binary(survey, sampled);
 		else if (sampled->image->view.kind == PV_IMAGE_VDSO)

@@ -1,6 +1,7 @@
 #include "config/dump.h"
 
 #include "base/duration.h"
+#include "base/each.h"
 #include "config/labels.h"
 #include "config/value.h"
 
@@ -161,9 +162,7 @@ void settings_dump(FILE *stream, const struct settings *settings)
 	put_policy(stream, 0, settings->policy, NULL);
 
 	fputs("spools:\n", stream);
-	for (size_t i = 0; i < settings->spools->len; i++) {
-		const struct spool_settings *spool = settings->spools->pdata[i];
-
+	FOR_EACH_POINTER (const struct spool_settings, spool, settings->spools) {
 		put_text(stream, 2, "- path", spool->path);
 		fprintf(stream, "    sort: %s\n", spool->sort ? "true" : "false");
 		fprintf(stream, "    uploads: %s\n", spool->uploads ? "true" : "false");

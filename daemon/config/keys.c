@@ -1,5 +1,6 @@
 #include "config/keys.h"
 
+#include "base/each.h"
 #include "config/labels.h"
 #include "config/value.h"
 
@@ -18,9 +19,7 @@ int keys_verify(const struct node *map, const struct key *keys, const struct key
 
 	const char *const *names = (const char *const *)known->pdata;
 
-	for (size_t i = 0; i < map->keys->len; i++) {
-		const struct node *key = map->keys->pdata[i];
-
+	FOR_EACH_POINTER (const struct node, key, map->keys) {
 		if (!g_strv_contains(names, key->text)) {
 			g_autofree char *error = name_unknown("key", key->text, names);
 

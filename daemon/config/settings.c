@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/each.h"
 #include "base/file_exists.h"
 #include "base/format.h"
 #include "base/path.h"
@@ -227,15 +228,12 @@ static int add_spools(struct settings *settings, const struct node *list, GPtrAr
 
 		if (read_spool(node_item(list, i), settings->policy, &spool, ret_error) < 0)
 			return -EINVAL;
-		for (size_t j = 0; j < settings->spools->len; j++) {
-			const struct spool_settings *other = settings->spools->pdata[j];
-
+		FOR_EACH_POINTER (const struct spool_settings, other, settings->spools)
 			if (path_within(spool->path, other->path) ||
 			    path_within(other->path, spool->path))
 				return node_fail(node_item(list, i), ret_error,
 						 "%s overlaps the spool %s", spool->path,
 						 other->path);
-		}
 		for (unsigned j = 0; known && j < known->len; j++) {
 			const struct spool_settings *same = known->pdata[j];
 
@@ -283,12 +281,9 @@ static int apply(struct settings *settings, const struct node *yaml, const struc
 	    choose_spools(settings, yaml, flags, ret_error) < 0)
 		return -EINVAL;
 
-	for (size_t i = 0; i < settings->spools->len; i++) {
-		const struct spool_settings *spool = settings->spools->pdata[i];
-
+	FOR_EACH_POINTER (const struct spool_settings, spool, settings->spools)
 		if (keys_apply(flags, policy_keys, spool->policy, ret_error) < 0)
 			return -EINVAL;
-	}
 	return keys_apply(flags, policy_keys, settings->policy, ret_error);
 }
 

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/each.h"
 #include "config/labels.h"
 
 static int read_day(const struct node *value, void *day, char **ret_error)
@@ -104,7 +105,6 @@ bool suppression_expired(const struct suppression *suppression, uint64_t now_use
 bool suppression_matches(const struct suppression *suppression,
 			 const struct suppression_subject *subject)
 {
-	GHashTableIter labels;
 	void *name;
 	void *label_glob;
 
@@ -116,8 +116,7 @@ bool suppression_matches(const struct suppression *suppression,
 		if (glob && !(is_path ? glob_matches_path : glob_matches)(glob, subject->fields[i]))
 			return false;
 	}
-	g_hash_table_iter_init(&labels, suppression->labels);
-	while (g_hash_table_iter_next(&labels, &name, &label_glob))
+	FOR_EACH_IN_TABLE (suppression->labels, &name, &label_glob)
 		if (!glob_matches(label_glob, g_hash_table_lookup(subject->labels, name)))
 			return false;
 	return true;

@@ -1,5 +1,6 @@
 #include "config/suppression_scope.h"
 
+#include "base/each.h"
 #include "config/suppression.h"
 
 bool suppression_scope_covers(const struct suppression_scope *scope, const struct result *result,
@@ -21,12 +22,9 @@ bool suppression_scope_covers(const struct suppression_scope *scope, const struc
 		subject.fields[SUPPRESS_ORIGIN + i] = result->origin[i];
 	if ((!host || !*host) && scope->assumed_host)
 		subject.fields[SUPPRESS_ORIGIN + ORIGIN_HOST] = scope->assumed_host;
-	for (size_t i = 0; i < scope->suppressions->len; i++) {
-		const struct suppression *suppression = scope->suppressions->pdata[i];
-
+	FOR_EACH_POINTER (const struct suppression, suppression, scope->suppressions)
 		if (suppression_matches(suppression, &subject) &&
 		    !suppression_expired(suppression, scope->now_usec))
 			return true;
-	}
 	return false;
 }

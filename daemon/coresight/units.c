@@ -1,5 +1,7 @@
 #include "coresight/units.h"
 
+#include "base/each.h"
+
 #define RECORD_HW_ID 21
 #define NEWEST_HEADER_VERSION 2
 
@@ -229,9 +231,7 @@ static void check_unique_ids(struct units *units, bool announced)
 {
 	const struct trace_unit *owners[TRACE_IDS] = { NULL };
 
-	for (size_t i = 0; i < units->list->len; i++) {
-		const struct trace_unit *unit = unit_at(units, i);
-
+	FOR_EACH_IN_ARRAY (const struct trace_unit, unit, units->list) {
 		if (announced && !unit->id)
 			continue;
 		if (!trace_id_is_valid(unit->id))
@@ -248,14 +248,11 @@ static void check_unique_ids(struct units *units, bool announced)
 /* A newer kernel pretends to start a tracer that has no ID or no sink, and traces nothing there. */
 static void check_announced_ids(struct units *units)
 {
-	for (size_t i = 0; i < units->list->len; i++) {
-		const struct trace_unit *unit = unit_at(units, i);
-
+	FOR_EACH_IN_ARRAY (const struct trace_unit, unit, units->list)
 		if (!unit->id &&
 		    g_hash_table_contains(units->started_cpus, GUINT_TO_POINTER(unit->cpu)))
 			lacks_id(units, "CPU %u was to be traced, but was given no trace ID",
 				 unit->cpu);
-	}
 }
 
 void units_validate(struct units *units, const struct aux_buffers *aux)
@@ -296,11 +293,8 @@ const struct trace_unit *units_owner(const struct units *units, const struct fra
 	if (own && own->id == id)
 		return own;
 
-	for (size_t i = 0; i < units->list->len; i++) {
-		const struct trace_unit *unit = unit_at(units, i);
-
+	FOR_EACH_IN_ARRAY (const struct trace_unit, unit, units->list)
 		if (unit->id == id && (!own || !own->id || own->sink == unit->sink))
 			return unit;
-	}
 	return NULL;
 }

@@ -1,5 +1,6 @@
 #include "engine/next_step.h"
 
+#include "base/each.h"
 #include "engine/record_command.h"
 #include "engine/run.h"
 #include "process/runtime.h"
@@ -62,8 +63,7 @@ static enum call_graph choose_call_graph(const struct step *step)
 	uint64_t needed_by[CALL_GRAPH_DWARF + 1] = { 0 };
 	uint64_t dumps = 0;
 
-	for (size_t i = 0; i < step->findings->len; i++) {
-		const struct finding *finding = step->findings->pdata[i];
+	FOR_EACH_POINTER (const struct finding, finding, step->findings) {
 		const struct kept_remedy *remedy = remedy_of(step, finding);
 
 		if (remedy && finding->severity > PV_NOTE) {

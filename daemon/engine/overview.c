@@ -2,6 +2,7 @@
 
 #include <linux/perf_event.h>
 
+#include "base/each.h"
 #include "base/search.h"
 
 struct sampled_process {
@@ -20,12 +21,10 @@ static int compare_processes(const void *left, const void *right)
 static GArray *busiest_first(const struct counts *counts)
 {
 	GArray *sampled = g_array_new(false, false, sizeof(struct sampled_process));
-	GHashTableIter iterator;
 	void *samples;
 	void *pid;
 
-	g_hash_table_iter_init(&iterator, counts->by_pid);
-	while (g_hash_table_iter_next(&iterator, &pid, &samples))
+	FOR_EACH_IN_TABLE (counts->by_pid, &pid, &samples)
 		if (GPOINTER_TO_UINT(pid) != PV_UNKNOWN_ID)
 			g_array_append_vals(sampled,
 					    &(struct sampled_process){ GPOINTER_TO_UINT(pid),
@@ -107,9 +106,7 @@ const char *overview_busiest_program(const struct processes *processes, const st
 	const char *busiest = NULL;
 	uint64_t most = 0;
 
-	for (size_t i = 0; i < sampled->len; i++) {
-		const struct sampled_process *busy =
-			&g_array_index(sampled, struct sampled_process, i);
+	FOR_EACH_IN_ARRAY (const struct sampled_process, busy, sampled) {
 		const struct process *process =
 			process_table_find(&processes->table, busy->pid, TIME_FINAL).process;
 

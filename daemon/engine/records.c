@@ -1,5 +1,6 @@
 #include "engine/records.h"
 
+#include "base/each.h"
 #include "engine/run.h"
 
 static void show_mapping(struct examination *examination, const struct space_change *change)
@@ -46,12 +47,9 @@ void records_show_collected(struct examination *examination)
 	const GArray *changes = examination->processes.changes;
 	const GArray *runs = examination->trace.aux.runs;
 
-	for (size_t i = 0; i < changes->len; i++) {
-		const struct space_change *change = &g_array_index(changes, struct space_change, i);
-
+	FOR_EACH_IN_ARRAY (const struct space_change, change, changes)
 		if (change->kind != CHANGE_FORK && change->kind != CHANGE_EXEC)
 			show_mapping(examination, change);
-	}
 	for (size_t i = 0; i < runs->len; i++)
 		show_run(examination, &g_array_index(runs, struct aux_run, i));
 }

@@ -1,5 +1,6 @@
 #include "engine/totals.h"
 
+#include "base/each.h"
 #include "base/search.h"
 
 uint64_t totals_named_by_kallsyms(const struct image *image)
@@ -88,7 +89,6 @@ static int compare_indexes(const void *left, const void *right)
 void totals_show_workload(struct examination *examination, const struct workload *workload)
 {
 	const struct counts *counts = &workload->scope.counts;
-	GHashTableIter iterator;
 	void *image;
 
 	if (!examination->workloads.several) {
@@ -99,8 +99,7 @@ void totals_show_workload(struct examination *examination, const struct workload
 	/* The images that were listed last must not keep their counts. */
 	show_images(&examination->recording, counts);
 	g_ptr_array_set_size(examination->shown_images, 0);
-	g_hash_table_iter_init(&iterator, counts->by_image);
-	while (g_hash_table_iter_next(&iterator, &image, NULL))
+	FOR_EACH_IN_TABLE (counts->by_image, &image, NULL)
 		g_ptr_array_add(examination->shown_images, image);
 	g_ptr_array_sort(examination->shown_images, compare_indexes);
 	show(examination, counts, examination->shown_images);

@@ -1,5 +1,6 @@
 #include "flow/batches.h"
 
+#include "base/each.h"
 #include "base/search.h"
 
 #define BATCH_BYTES ((uint64_t)1 << 20)
@@ -57,9 +58,7 @@ static void add_source_end(struct flow_run *run, const struct pv_trace_event *en
 	struct held_event sum = { *end, *end->source };
 	struct pv_trace_source *source = &sum.source;
 
-	for (size_t i = 0; i < run->ends->len; i++) {
-		struct held_event *earlier = &g_array_index(run->ends, struct held_event, i);
-
+	FOR_EACH_IN_ARRAY (struct held_event, earlier, run->ends) {
 		if (earlier->source.cpu != source->cpu ||
 		    earlier->source.trace_id != source->trace_id)
 			continue;

@@ -1,5 +1,6 @@
 #include "flow/blame.h"
 
+#include "base/each.h"
 #include "flow/guess_search.h"
 
 #define MAX_STEPS 20000000
@@ -47,8 +48,7 @@ static void add_suspect(struct blame *blame, struct failed_stretch *failure)
 
 static void collect(struct blame *blame, const struct image_evidence *against)
 {
-	for (size_t i = 0; i < against->failures_in_order->len; i++) {
-		struct failed_stretch *failure = against->failures_in_order->pdata[i];
+	FOR_EACH_POINTER (struct failed_stretch, failure, against->failures_in_order) {
 		struct shared_failure *shared;
 
 		add_suspect(blame, failure);

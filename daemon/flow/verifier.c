@@ -1,5 +1,6 @@
 #include "flow/verifier.h"
 
+#include "base/each.h"
 #include "flow/blame.h"
 #include "flow/wrong_instructions.h"
 
@@ -69,12 +70,10 @@ void flow_verifier_count(const struct flow_verifier *verifier)
 
 void flow_verifier_limit_blocks(struct flow_verifier *verifier, size_t most)
 {
-	GHashTableIter iterator;
 	size_t count = 0;
 	void *blocks;
 
-	g_hash_table_iter_init(&iterator, verifier->blocks_by_code);
-	while (g_hash_table_iter_next(&iterator, &blocks, NULL))
+	FOR_EACH_IN_TABLE (verifier->blocks_by_code, &blocks, NULL)
 		count += ((const struct blocks *)blocks)->count;
 	if (count > most)
 		g_hash_table_remove_all(verifier->blocks_by_code);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/each.h"
 #include "base/search.h"
 #include "flow/guess_search.h"
 
@@ -121,8 +122,7 @@ struct wrong_instructions wrong_instructions_find(const struct flow_evidence *ev
 
 	g_array_sort(list, compare_by_count);
 	wrong.sites = list->len;
-	for (size_t i = 0; i < list->len; i++) {
-		const struct explanation *explanation = &g_array_index(list, struct explanation, i);
+	FOR_EACH_IN_ARRAY (const struct explanation, explanation, list) {
 		const bool explained = explanation->score > 0;
 		const bool recurs = explanation->count > 1 ||
 				    (explained && guess_search_recurs(search, explanation));

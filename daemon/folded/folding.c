@@ -1,5 +1,6 @@
 #include "folded/folding.h"
 
+#include "base/each.h"
 #include "folded/stack_table.h"
 
 /* Each frame may have a mark, and a record has room for as many of the kernel's. */
@@ -131,11 +132,9 @@ static struct deferral *deferral_of(struct folding *folding, uint64_t cookie)
 static void complete_stacks(struct folding *folding, const struct deferral *deferral)
 {
 	const GPtrArray *user_labels = deferral->user_labels;
-	GHashTableIter each;
 	void *key;
 
-	g_hash_table_iter_init(&each, deferral->waiting);
-	while (g_hash_table_iter_next(&each, &key, NULL)) {
+	FOR_EACH_IN_TABLE (deferral->waiting, &key, NULL) {
 		const struct folded_stack *part = key;
 
 		start_stack(folding, part->event, part->weight);
@@ -206,11 +205,9 @@ void folding_add_deferred_chain(struct folding *folding, const struct record *re
 
 int folding_write(struct folding *folding, const bool *chosen, int fd)
 {
-	GHashTableIter each;
 	void *deferral;
 
-	g_hash_table_iter_init(&each, folding->deferrals);
-	while (g_hash_table_iter_next(&each, NULL, &deferral))
+	FOR_EACH_IN_TABLE (folding->deferrals, NULL, &deferral)
 		complete_stacks(folding, deferral);
 	return stack_table_write(folding->table, &folding->labels, chosen, fd);
 }

@@ -6,6 +6,7 @@
 #include <pwd.h>
 
 #include "base/cleanup.h"
+#include "base/each.h"
 #include "input/grants.h"
 #include "input/path_lookup.h"
 #include "input/reopen.h"
@@ -54,9 +55,7 @@ static bool groups_allow(uid_t uid, const GArray *grants, unsigned wanted)
 	groups = g_new(gid_t, NGROUPS_MAX + 1);
 	const int count = list_groups(uid, groups);
 
-	for (size_t i = 0; i < grants->len; i++) {
-		const struct grant *grant = grant_at(grants, i);
-
+	FOR_EACH_IN_ARRAY (const struct grant, grant, grants) {
 		for (int j = 0; grant->tag == ACL_GROUP && j < count; j++) {
 			if (groups[j] == grant->id && grant->rights & wanted)
 				return true;

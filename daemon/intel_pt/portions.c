@@ -1,5 +1,6 @@
 #include "intel_pt/portions.h"
 
+#include "base/each.h"
 #include "base/search.h"
 #include "flow/batches.h"
 #include "intel_pt/packets.h"
@@ -29,8 +30,7 @@ static GArray *find_losses(const struct aux_buffers *aux)
 {
 	GArray *losses = g_array_new(false, false, sizeof(struct loss));
 
-	for (size_t i = 0; i < aux->runs->len; i++) {
-		const struct aux_run *run = &g_array_index(aux->runs, struct aux_run, i);
+	FOR_EACH_IN_ARRAY (const struct aux_run, run, aux->runs) {
 		const struct loss loss = { aux_buffers_stream_of(aux, run),
 					   run->stream_offset + run->size };
 

@@ -1,5 +1,6 @@
 #include "intel_pt/reader.h"
 
+#include "base/each.h"
 #include "intel_pt/flow_packets.h"
 
 /* Counters of different cores are not exactly in step. perf tolerates as much. */
@@ -54,9 +55,7 @@ void ipt_reader_free(struct ipt_reader *reader)
 
 static void confirm_tscs(struct ipt_reader *reader)
 {
-	for (size_t i = 0; i < reader->unconfirmed_tscs->len; i++) {
-		const struct unconfirmed_tsc *tsc =
-			&g_array_index(reader->unconfirmed_tscs, struct unconfirmed_tsc, i);
+	FOR_EACH_IN_ARRAY (const struct unconfirmed_tsc, tsc, reader->unconfirmed_tscs) {
 		const uint64_t previous = reader->source.previous_time;
 		const bool slipped = tsc->value && previous - tsc->value < TSC_SLACK;
 

@@ -48,8 +48,7 @@ static char *target_files(json_object *summary)
 	g_autoptr(GPtrArray) files = g_ptr_array_new_null_terminated(1, NULL, true);
 	json_object *images = json_object_object_get(summary, "images");
 
-	for (size_t i = 0; images && i < json_object_array_length(images); i++) {
-		json_object *image = json_object_array_get_idx(images, i);
+	FOR_EACH_ELEMENT (image, images) {
 		const char *file = entry_text(image, "file");
 
 		if (file && entry_flag(image, "target") && entry_flag(image, "found") &&
@@ -137,13 +136,10 @@ static void add_inspection(GString *list, json_object *summary)
 			  : "named");
 	g_string_append(description_next_item(list),
 			entry_text(summary, "build_id") ? "build-id" : "no build-id");
-	for (size_t i = 0; i < json_object_array_length(needed); i++) {
-		json_object *library = json_object_array_get_idx(needed, i);
-
+	FOR_EACH_ELEMENT (library, needed)
 		if (!entry_text(library, "image"))
 			g_string_append_printf(description_next_item(list), "%s not found",
 					       entry_text(library, "name"));
-	}
 }
 
 char *description_figures(json_object *summary)

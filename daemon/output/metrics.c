@@ -158,8 +158,7 @@ void metrics_increment(struct metrics *metrics, enum metric metric, const char *
 
 void metrics_count_verdict(struct metrics *metrics, const char *spool, json_object *entries)
 {
-	for (size_t i = 0; i < json_object_array_length(entries); i++) {
-		json_object *entry = json_object_array_get_idx(entries, i);
+	FOR_EACH_ELEMENT (entry, entries) {
 		const char *kind = entry_text(entry, "verdict");
 
 		if (!kind) {
@@ -216,8 +215,7 @@ void metrics_set_workloads(struct metrics *metrics, const char *spool, json_obje
 	json_object *workloads = entry_member(summary, "workloads", json_type_array);
 	const double now = (double)g_get_real_time() / G_USEC_PER_SEC;
 
-	for (size_t i = 0; workloads && i < json_object_array_length(workloads); i++) {
-		json_object *workload = json_object_array_get_idx(workloads, i);
+	FOR_EACH_ELEMENT (workload, workloads) {
 		const char *name = entry_text(workload, "name");
 
 		if (name &&

@@ -2,6 +2,8 @@
 
 #include <fnmatch.h>
 
+#include "base/each.h"
+
 /* Bits of branch_sample_type that say what to record about a branch, not which branches. */
 #define BRANCH_DETAIL_BITS                                                                         \
 	(PERF_SAMPLE_BRANCH_PLM_ALL | PERF_SAMPLE_BRANCH_NO_FLAGS | PERF_SAMPLE_BRANCH_NO_CYCLES | \
@@ -124,9 +126,7 @@ unsigned producers_classify(struct perfdata *perfdata, enum pv_trace_format trac
 	const struct origin origin = find_origin(perfdata);
 	unsigned machines = origin.machine;
 
-	for (size_t i = 0; i < perfdata->events.list->len; i++) {
-		struct event *event = events_at(&perfdata->events, i);
-
+	FOR_EACH_POINTER (struct event, event, perfdata->events.list) {
 		classify(&perfdata->events, &origin, event);
 		/*
 		 * An old perf inject puts its own host in the header, and x86 hosts decode

@@ -1,5 +1,6 @@
 #include "process/huge_pages.h"
 
+#include "base/each.h"
 #include "binary/image_finder.h"
 
 /* A library can be unloaded and its addresses reused, so it counts only if the user named it. */
@@ -31,9 +32,7 @@ static bool attribute_by_link_address(struct images *images, struct pv_mapping *
 	    header.e_type != ET_EXEC)
 		return false;
 
-	for (size_t i = 0; i < image->file->code->len; i++) {
-		const struct code_range *code =
-			&g_array_index(image->file->code, struct code_range, i);
+	FOR_EACH_IN_ARRAY (const struct code_range, code, image->file->code) {
 		const struct pv_mapping original = { .start = code->link_address,
 						     .end = code->link_address + code->size,
 						     .file_offset = code->file_offset,
@@ -68,9 +67,7 @@ void huge_pages_attribute(struct processes *processes)
 {
 	g_autoptr(GHashTable) first_by_pid = g_hash_table_new(NULL, NULL);
 
-	for (size_t i = 0; i < processes->changes->len; i++) {
-		struct space_change *change =
-			&g_array_index(processes->changes, struct space_change, i);
+	FOR_EACH_IN_ARRAY (struct space_change, change, processes->changes) {
 		struct pv_mapping *mapping = &change->mapping;
 		void *pid = GUINT_TO_POINTER(mapping->pid);
 		const struct pv_mapping *first = g_hash_table_lookup(first_by_pid, pid);

@@ -1,5 +1,6 @@
 #include "process/process_table.h"
 
+#include "base/each.h"
 #include "base/search.h"
 #include "binary/images.h"
 
@@ -108,8 +109,7 @@ struct process *process_table_at(struct process_table *table, uint32_t pid, uint
 
 void process_table_seal(struct process_table *table)
 {
-	for (size_t i = 0; i < table->list->len; i++) {
-		struct process *process = table->list->pdata[i];
+	FOR_EACH_POINTER (struct process, process, table->list) {
 		const struct process *earlier = process->parent ?: process->before_exec;
 
 		if (earlier) {

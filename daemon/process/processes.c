@@ -1,5 +1,6 @@
 #include "process/processes.h"
 
+#include "base/each.h"
 #include "base/search.h"
 
 void processes_init(struct processes *processes, struct perfdata *perfdata, struct images *images)
@@ -119,9 +120,7 @@ static int compare_attributes(const void *left, const void *right)
 static void apply_attributes(struct processes *processes)
 {
 	g_array_sort(processes->attributes, compare_attributes);
-	for (size_t i = 0; i < processes->attributes->len; i++) {
-		const struct process_attribute *given =
-			&g_array_index(processes->attributes, struct process_attribute, i);
+	FOR_EACH_IN_ARRAY (const struct process_attribute, given, processes->attributes) {
 		struct process *process =
 			process_table_at(&processes->table, given->pid, given->time);
 

@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include "base/each.h"
 #include "perfdata/quota.h"
 
 #define KSYMBOL_UNREGISTER 1
@@ -246,12 +247,9 @@ static struct sideband_fields open_fields(struct processes *processes, const str
 /* Pipe mode brings its events as records, but always before any record that has a trailer. */
 static bool events_are_timed(const struct events *events)
 {
-	for (size_t i = 0; i < events->list->len; i++) {
-		const struct event *event = events_at(events, i);
-
+	FOR_EACH_POINTER (const struct event, event, events->list)
 		if (event->sample_id_all && (event->view.sample_type & PERF_SAMPLE_TIME))
 			return true;
-	}
 	return false;
 }
 

@@ -1,5 +1,6 @@
 #include "repair/build_choice.h"
 
+#include "base/each.h"
 #include "binary/binaries.h"
 
 /* One full branch stack that fits the code. Against another build, most entries do not. */
@@ -31,8 +32,7 @@ void build_choice_make(struct build_choice *choice)
 	const GPtrArray *list = choice->images->list;
 	g_autoptr(GHashTable) other_code = g_hash_table_new(NULL, NULL);
 
-	for (size_t i = 0; i < list->len; i++) {
-		struct image *image = list->pdata[i];
+	FOR_EACH_POINTER (struct image, image, list) {
 		struct pv_contradiction found = { 0 };
 		struct pv_tally tally;
 
@@ -50,9 +50,7 @@ void build_choice_make(struct build_choice *choice)
 			  image->counts.compared_branch_ends >= MIN_PROVING_BRANCH_ENDS))
 			g_ptr_array_add(choice->proven, image);
 	}
-	for (size_t i = 0; i < choice->proven->len; i++) {
-		const struct image *kept = choice->proven->pdata[i];
-
+	FOR_EACH_POINTER (const struct image, kept, choice->proven) {
 		for (size_t j = 0; kept->binary && j < list->len; j++) {
 			struct image *other = list->pdata[j];
 
@@ -91,11 +89,9 @@ void build_choice_write_table(const struct build_choice *choice, GByteArray *tab
 	const struct perfdata *perfdata = choice->images->perfdata;
 	g_autoptr(GHashTable) replaced = g_hash_table_new(g_str_hash, g_str_equal);
 	uint64_t restored = 0;
-	GHashTableIter rejected;
 	void *image;
 
-	for (size_t i = 0; i < choice->proven->len; i++) {
-		const struct image *proven = choice->proven->pdata[i];
+	FOR_EACH_POINTER (const struct image, proven, choice->proven) {
 		const struct listed_build_id listed = { proven->view.path, proven->file->build_id,
 							false };
 
@@ -104,17 +100,12 @@ void build_choice_write_table(const struct build_choice *choice, GByteArray *tab
 		append_entry(table, &listed, perfdata->big_endian);
 		restored += !proven->build_id.size;
 	}
-	g_hash_table_iter_init(&rejected, choice->rejected);
-	while (g_hash_table_iter_next(&rejected, &image, NULL))
+	FOR_EACH_IN_TABLE (choice->rejected, &image, NULL)
 		g_hash_table_add(replaced, (void *)((const struct image *)image)->view.path);
 
-	for (size_t i = 0; i < perfdata->build_ids->len; i++) {
-		const struct listed_build_id *listed =
-			&g_array_index(perfdata->build_ids, struct listed_build_id, i);
-
+	FOR_EACH_IN_ARRAY (const struct listed_build_id, listed, perfdata->build_ids)
 		if (listed->id.size && !g_hash_table_contains(replaced, listed->path))
 			append_entry(table, listed, perfdata->big_endian);
-	}
 	repair_log_count(log, "build-id", restored,
 			 "build-ids written back for binaries whose code fits the branch stacks");
 }

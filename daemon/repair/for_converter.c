@@ -1,5 +1,6 @@
 #include "repair/for_converter.h"
 
+#include "base/each.h"
 #include "base/number.h"
 #include "perfdata/stream.h"
 #include "repair/build_choice.h"
@@ -172,9 +173,7 @@ static void write_inherited(struct conversion *conversion, const struct record *
 	if (!mappings || cursor_u32(&body) == pid)
 		return;
 
-	for (size_t i = 0; i < mappings->len; i++) {
-		const struct pv_mapping *mapping = mappings->pdata[i];
-
+	FOR_EACH_POINTER (const struct pv_mapping, mapping, mappings) {
 		if (build_choice_rejects(&conversion->builds, mapping) ||
 		    processes_find_range(conversion->processes, &child, mapping->start, false)
 				    .mapping != mapping)

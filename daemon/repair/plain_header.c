@@ -1,5 +1,6 @@
 #include "repair/plain_header.h"
 
+#include "base/each.h"
 #include "perfdata/header.h"
 #include "perfdata/quota.h"
 
@@ -175,9 +176,7 @@ void plain_header_write_start(struct plain_header *header, struct writer *writer
 	uint64_t attr_bytes = 0;
 
 	append_zeros(writer, FILE_HEADER_BYTES);
-	for (size_t i = 0; i < events->list->len; i++) {
-		const struct event *event = events_at(events, i);
-
+	FOR_EACH_POINTER (const struct event, event, events->list) {
 		writer_append(writer, event->ids->data, event->ids->len);
 		shorten_attr(event->attr, header->perfdata->big_endian);
 		attr_bytes = MAX(attr_bytes, event->attr->len);

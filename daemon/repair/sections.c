@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/each.h"
 #include "base/number.h"
 #include "base/search.h"
 #include "perfdata/header.h"
@@ -169,9 +170,7 @@ static void append_trace_index(const struct layout *layout)
 
 	if (!layout->perfdata->claims_feature[FEATURE_SIMPLEPERF_META_INFO])
 		writer_append_u64(layout->writer, moves->len);
-	for (size_t i = 0; i < moves->len; i++) {
-		const struct moved_trace *moved = &g_array_index(moves, struct moved_trace, i);
-
+	FOR_EACH_IN_ARRAY (const struct moved_trace, moved, moves) {
 		writer_append_u64(layout->writer, moved->new_offset);
 		writer_append_u64(layout->writer, moved->record_bytes);
 	}

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/each.h"
 #include "base/search.h"
 
 #define OVERFLOW_CAUSE "more"
@@ -67,9 +68,7 @@ static bool fits(const GPtrArray *groups, size_t limit)
 	size_t count = 0;
 	size_t bytes = 0;
 
-	for (size_t i = 0; i < groups->len; i++) {
-		const struct finding_group *group = groups->pdata[i];
-
+	FOR_EACH_POINTER (const struct finding_group, group, groups) {
 		count += MIN(group->unsuppressed->len, limit + 1);
 		for (size_t j = 0; j < MIN(group->unsuppressed->len, limit); j++)
 			bytes += text_bytes(group->unsuppressed->pdata[j]);
@@ -153,8 +152,7 @@ static GPtrArray *make_groups(const struct shortlisting *shortlisting, unsigned 
 	GPtrArray *groups = g_ptr_array_new_with_free_func(group_free);
 	const GPtrArray *findings = shortlisting->result->findings;
 
-	for (size_t i = 0; i < findings->len; i++) {
-		struct finding *finding = findings->pdata[i];
+	FOR_EACH_POINTER (struct finding, finding, findings) {
 		const char *workload = rank_of(shortlisting, finding->workload) <= apart
 					       ? finding->workload
 					       : NULL;
@@ -201,9 +199,7 @@ void result_shortlist(struct result *result, finding_test *is_suppressed, const 
 	while (limit > 1 && !fits(groups, limit))
 		limit--;
 
-	for (size_t i = 0; i < groups->len; i++) {
-		const struct finding_group *group = groups->pdata[i];
-
+	FOR_EACH_POINTER (const struct finding_group, group, groups) {
 		for (size_t j = 0; !keeps_suppressed(group, limit) && j < group->suppressed->len;
 		     j++, result->suppressed++)
 			g_hash_table_add(dropped, group->suppressed->pdata[j]);

@@ -1,5 +1,7 @@
 #include "spe/metadata.h"
 
+#include "base/each.h"
+
 /* Version 1 has no number, and is known by its size: the PMU's type and a flag. */
 #define VERSION_1_BYTES 16
 #define VERSION_2_HEADER_WORDS 4
@@ -71,12 +73,9 @@ struct event *spe_metadata_event(const struct spe_metadata *metadata, const stru
 		g_hash_table_lookup(metadata->pmu_type_by_cpu, GUINT_TO_POINTER(cpu)));
 	struct event *found = NULL;
 
-	for (size_t i = 0; i < events->list->len; i++) {
-		struct event *event = events_at(events, i);
-
+	FOR_EACH_POINTER (struct event, event, events->list)
 		if (event->view.trace_format == PV_FORMAT_ARM_SPE &&
 		    (!found || (event->view.type == type && found->view.type != type)))
 			found = event;
-	}
 	return found;
 }

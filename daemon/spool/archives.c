@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <string.h>
 
+#include "base/each.h"
 #include "spool/intake.h"
 #include "spool/status_folder.h"
 #include "worker/archive_task.h"
@@ -88,8 +89,7 @@ static int open_holder(struct context *context, const struct borrower *borrower,
 	if (ledger_find_archives(context->ledger, build_id, &holders) < 0)
 		return -EIO;
 
-	for (unsigned i = 0; i < holders->len; i++) {
-		const struct row *holder = holders->pdata[i];
+	FOR_EACH_POINTER (const struct row, holder, holders) {
 		const int fd = holder->stamp == except_stamp ? -ENOENT : open_for(borrower, holder);
 
 		if (fd >= 0) {
@@ -202,8 +202,7 @@ bool archive_loans_extend(struct archive_loans *loans, struct context *context,
 	const uint64_t own_stamp = fingerprint_stamp_of(input->files.archive_fd);
 	const unsigned before = loans->rows->len;
 
-	for (unsigned i = 0; i < result->images->len; i++) {
-		const struct image_share *image = result->images->pdata[i];
+	FOR_EACH_POINTER (const struct image_share, image, result->images) {
 		AUTO(row) holder = NULL;
 
 		if (image->found || !image->build_id)

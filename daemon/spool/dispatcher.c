@@ -1,6 +1,7 @@
 #include "spool/dispatcher.h"
 
 #include "base/cleanup.h"
+#include "base/each.h"
 #include "spool/attempt.h"
 #include "spool/ledger.h"
 #include "spool/timer.h"
@@ -53,10 +54,7 @@ static uint64_t lane_opens_usec(const struct dispatcher *dispatcher, enum lane l
 	if (dispatcher->running->len >= jobs + MAX(spare + 1, LANE_COUNT))
 		return UINT64_MAX;
 
-	for (unsigned i = 0; i < dispatcher->running->len; i++) {
-		const struct running *running =
-			&g_array_index(dispatcher->running, struct running, i);
-
+	FOR_EACH_IN_ARRAY (const struct running, running, dispatcher->running) {
 		if (running->lane == lane && lane == LANE_LARGE)
 			return UINT64_MAX;
 		if (running->lane == lane)

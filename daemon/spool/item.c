@@ -4,16 +4,14 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/each.h"
 #include "base/path.h"
 
 const struct spool_settings *spool_containing(const struct settings *settings, const char *path)
 {
-	for (unsigned i = 0; i < settings->spools->len; i++) {
-		const struct spool_settings *spool = settings->spools->pdata[i];
-
+	FOR_EACH_POINTER (const struct spool_settings, spool, settings->spools)
 		if (path_within(path, spool->path))
 			return spool;
-	}
 	return NULL;
 }
 

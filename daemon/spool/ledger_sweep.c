@@ -1,5 +1,6 @@
 #include "spool/ledger_sweep.h"
 
+#include "base/each.h"
 #include "output/metrics.h"
 #include "spool/fingerprint.h"
 #include "spool/ledger.h"
@@ -59,8 +60,7 @@ static void conclude(struct sweep *sweep, uint64_t now_usec)
 	const uint64_t grace_usec = GRACE_SCANS * sweep->settings->rescan_usec;
 
 	(void)ledger_prune(sweep->context->ledger, now_usec - MIN(grace_usec, now_usec));
-	for (unsigned i = 0; i < sweep->settings->spools->len; i++) {
-		const struct spool_settings *spool = sweep->settings->spools->pdata[i];
+	FOR_EACH_POINTER (const struct spool_settings, spool, sweep->settings->spools) {
 		const struct spool_counts *counts =
 			g_hash_table_lookup(sweep->counts_by_spool, spool);
 
@@ -83,9 +83,7 @@ bool sweep_step(struct sweep *sweep, const struct scan_cache *cache)
 		return false;
 	}
 
-	for (unsigned i = 0; i < rows->len; i++) {
-		struct row *row = rows->pdata[i];
-
+	FOR_EACH_POINTER (struct row, row, rows) {
 		if (row->missing_usec > 0)
 			continue;
 		if (!scan_cache_has(cache, row->path, row->stamp) &&

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/each.h"
 #include "base/path.h"
 #include "base/search.h"
 
@@ -135,13 +136,11 @@ unsigned queue_length(const struct queue *queue)
 
 unsigned queue_measure(const struct queue *queue, const char *folder, uint64_t *ret_oldest_usec)
 {
-	GHashTableIter iter;
 	unsigned count = 0;
 	void *value;
 
 	*ret_oldest_usec = UINT64_MAX;
-	g_hash_table_iter_init(&iter, queue->by_path);
-	while (g_hash_table_iter_next(&iter, NULL, &value)) {
+	FOR_EACH_IN_TABLE (queue->by_path, NULL, &value) {
 		const struct queued_file *waiting = value;
 
 		if (!path_within(waiting->path, folder))

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/each.h"
 #include "base/log.h"
 #include "input/reopen.h"
 #include "output/metrics.h"
@@ -255,8 +256,7 @@ void scanner_check_spools(struct scanner *scanner)
 {
 	const GPtrArray *spools = scanner->context->settings->spools;
 
-	for (unsigned i = 0; i < spools->len; i++) {
-		const struct spool_settings *spool = spools->pdata[i];
+	FOR_EACH_POINTER (const struct spool_settings, spool, spools) {
 		AUTO_FD fd = spool_open_folder(spool, spool->path);
 
 		metrics_set(scanner->context->metrics, METRIC_SPOOL_UP, spool->path, fd >= 0);

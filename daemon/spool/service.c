@@ -289,6 +289,5 @@ int service_run(service_load_fn *load, const void *argument, char **ret_error)
 		(void)sd_notify(false, "READY=1");
 		r = sd_event_loop(context->event);
 	}
-	if (r < 0)
-		return FAIL(ret_error, r, "the event loop failed: %s", g_strerror(-r));
+	return r < 0 ? FAIL(ret_error, r, "the event loop failed: %s", g_strerror(-r)) : r;
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/each.h"
 #include "base/escape.h"
 #include "base/format.h"
 #include "base/path.h"
@@ -141,11 +142,9 @@ static void remove_copied_maps(GHashTable *maps, const struct spool_item *to)
 {
 	g_autofree char *folder = g_strconcat(to->name, INPUT_MAPS_SUFFIX, NULL);
 	AUTO_FD folder_fd = open_subfolder(to->folder_fd, folder);
-	GHashTableIter iter;
 	void *name;
 
-	g_hash_table_iter_init(&iter, maps);
-	while (g_hash_table_iter_next(&iter, &name, NULL))
+	FOR_EACH_IN_TABLE (maps, &name, NULL)
 		(void)unlinkat(folder_fd, name, 0);
 	remove_beside(to, INPUT_MAPS_SUFFIX, AT_REMOVEDIR);
 }
@@ -296,4 +295,5 @@ int sorter_move(const struct sorting *sorting, char **ret_path, char **ret_error
 		sorter_name_entries(sorting->entries, from->path);
 	if (r < 0 && r != -ESTALE)
 		return FAIL(ret_error, r, "cannot sort it into %s: %s", folder, g_strerror(-r));
+	return r;
 }

@@ -1,5 +1,6 @@
 #include "trace/aux_buffers.h"
 
+#include "base/each.h"
 #include "base/search.h"
 #include "perfdata/quota.h"
 #include "perfdata/unpack.h"
@@ -262,13 +263,10 @@ static uint32_t find_sole_pid(const struct aux_buffers *aux)
 			return PV_UNKNOWN_ID;
 		pid = pid == PV_UNKNOWN_ID ? run->pid : pid;
 	}
-	for (size_t i = 0; i < changes->len; i++) {
-		const struct space_change *change = &g_array_index(changes, struct space_change, i);
-
+	FOR_EACH_IN_ARRAY (const struct space_change, change, changes)
 		if (change->kind == CHANGE_FORK &&
 		    (change->parent_pid == pid || change->mapping.pid == pid))
 			return PV_UNKNOWN_ID;
-	}
 	return pid;
 }
 

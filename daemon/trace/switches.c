@@ -1,5 +1,6 @@
 #include "trace/switches.h"
 
+#include "base/each.h"
 #include "base/search.h"
 #include "perfdata/quota.h"
 
@@ -88,11 +89,9 @@ static int compare_times(const void *left, const void *right)
 
 void switches_sort(struct switches *switches)
 {
-	GHashTableIter iterator;
 	void *list;
 
-	g_hash_table_iter_init(&iterator, switches->by_cpu);
-	while (g_hash_table_iter_next(&iterator, NULL, &list))
+	FOR_EACH_IN_TABLE (switches->by_cpu, NULL, &list)
 		g_array_sort(list, compare_times);
 }
 

@@ -1,14 +1,14 @@
 #include "unwind/file_code.h"
 
+#include "base/each.h"
+
 #define LONGEST_CALL_BYTES 9
 #define RUN_UP_BYTES 128
 #define FURTHEST_FIRST_BRANCH_BYTES 128
 
 bool file_code_address(const struct elf_file *file, uint64_t file_offset, uint64_t *ret)
 {
-	for (size_t i = 0; i < file->code->len; i++) {
-		const struct code_range *range = &g_array_index(file->code, struct code_range, i);
-
+	FOR_EACH_IN_ARRAY (const struct code_range, range, file->code) {
 		if (file_offset - range->file_offset < range->size) {
 			*ret = range->link_address + (file_offset - range->file_offset);
 			return true;
@@ -19,8 +19,7 @@ bool file_code_address(const struct elf_file *file, uint64_t file_offset, uint64
 
 struct cursor file_code_at(const struct elf_file *file, uint64_t address)
 {
-	for (size_t i = 0; i < file->code->len; i++) {
-		const struct code_range *range = &g_array_index(file->code, struct code_range, i);
+	FOR_EACH_IN_ARRAY (const struct code_range, range, file->code) {
 		const uint64_t offset = address - range->link_address;
 
 		if (offset < range->size)

@@ -1,5 +1,6 @@
 #include "unwind/sample_fit.h"
 
+#include "base/each.h"
 #include "binary/replaced.h"
 #include "unwind/file_code.h"
 #include "unwind/frame_sites.h"
@@ -57,8 +58,7 @@ static bool mapping_fits(const struct elf_file *file, const struct pv_mapping *m
 	const uint64_t page = file->machine == MACHINE_X86 ? X86_PAGE_BYTES : LARGEST_PAGE_BYTES;
 	const uint64_t bias = mapping->start - mapping->file_offset;
 
-	for (size_t i = 0; i < file->code->len; i++) {
-		const struct code_range *range = &g_array_index(file->code, struct code_range, i);
+	FOR_EACH_IN_ARRAY (const struct code_range, range, file->code) {
 		const uint64_t start = range->file_offset + bias;
 		const uint64_t end = start + range->size;
 

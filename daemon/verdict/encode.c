@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "base/each.h"
 #include "base/escape.h"
 #include "config/labels.h"
 #include "config/names.h"
@@ -168,8 +169,7 @@ void encode_measures(json_object *entry, const struct result *result)
 
 	json_object *names = json_object_new_array();
 
-	for (size_t i = 0; i < result->side_maps->len; i++) {
-		const struct side_map *map = result->side_maps->pdata[i];
+	FOR_EACH_POINTER (const struct side_map, map, result->side_maps) {
 		g_autofree char *name = g_strdup_printf("perf-%u.map", map->pid);
 
 		json_object_array_add(names, json_object_new_string(name));

@@ -6,10 +6,22 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/each.h"
+
 json_object *entry_member(json_object *entry, const char *key, json_type type);
 const char *entry_text(json_object *entry, const char *key);
 uint64_t entry_count(json_object *entry, const char *key);
 bool entry_flag(json_object *entry, const char *key);
+
+/* Anything but an array has no elements. */
+static inline size_t element_count(json_object *array)
+{
+	return json_object_is_type(array, json_type_array) ? json_object_array_length(array) : 0;
+}
+
+#define FOR_EACH_ELEMENT(element, array)                           \
+	FOR_EACH_UNDER(element_count(array), json_object, element, \
+		       json_object_array_get_idx(array, element##_at))
 
 static inline json_object *summary_of(json_object *entries)
 {

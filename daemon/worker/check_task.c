@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include "base/each.h"
 #include "base/format.h"
 #include "config/labels.h"
 #include "config/suppression_scope.h"
@@ -48,9 +49,7 @@ static int gather_checks(const struct job *job, GPtrArray *loaded, GArray *check
 {
 	const struct policy *policy = job->request->policy;
 
-	for (size_t i = 0; i < job->plugins->len; i++) {
-		const struct open_plugin *plugin =
-			&g_array_index(job->plugins, struct open_plugin, i);
+	FOR_EACH_IN_ARRAY (const struct open_plugin, plugin, job->plugins) {
 		g_autofree char *error = NULL;
 
 		if (plugin_load(plugin->path, plugin->fd, loaded, &error) < 0) {

@@ -1,5 +1,6 @@
 #include "worker/collect_task.h"
 
+#include "base/each.h"
 #include "base/json_file.h"
 #include "collect/survey.h"
 #include "perfdata/build_id.h"
@@ -24,8 +25,7 @@ static json_object *run_survey(const void *argument, const struct worker_service
 
 static bool makes_sense(const struct plan *plan)
 {
-	for (size_t i = 0; i < plan->items->len; i++) {
-		const struct plan_item *item = plan->items->pdata[i];
+	FOR_EACH_POINTER (const struct plan_item, item, plan->items) {
 		g_autofree char *map_name = g_strdup_printf("perf-%s.map", item->id);
 
 		if (item->kind == ITEM_PERF_MAP ? !input_is_perf_map_name(map_name) || !item->source

@@ -177,8 +177,7 @@ static int load_filter(const struct sandbox *sandbox)
 
 static int describe_failure(int r, const char *step, char **ret_error)
 {
-	if (r < 0)
-		return FAIL(ret_error, r, "cannot %s: %s", step, g_strerror(-r));
+	return r < 0 ? FAIL(ret_error, r, "cannot %s: %s", step, g_strerror(-r)) : r;
 }
 
 int sandbox_confine_thread(const struct sandbox *sandbox, char **ret_error)

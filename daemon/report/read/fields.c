@@ -103,7 +103,10 @@ static enum entry_field field_named(const struct fields *fields, const char *nam
 
 static const char *keep_text(struct fields *fields, const char *text, size_t length)
 {
-	return obstack_copy0(fields->arena, text, (int)length);
+	char *copy = obstack_alloc(fields->arena, (int)length + 1);
+
+	copy[length] = '\0';
+	return memcpy(copy, text, length);
 }
 
 void fields_take_journal(struct fields *fields, const char *data, size_t size)

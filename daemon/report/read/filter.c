@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/each.h"
 #include "base/format.h"
 #include "base/search.h"
 #include "config/suppression.h"
@@ -140,8 +141,7 @@ static void narrow(const struct filter_key *key, struct fleet *fleet, GPtrArray 
 	const bool by_workload = g_str_equal(key->name, "workload");
 	int kept = 0;
 
-	for (size_t i = 0; i < recordings->len; i++) {
-		struct recording *recording = recordings->pdata[i];
+	FOR_EACH_POINTER (struct recording, recording, recordings) {
 		const struct profile *whole = &recording->whole;
 
 		if (by_workload && recording_is_split(recording)
@@ -192,11 +192,8 @@ int filter_apply(GHashTable *filter, struct fleet *fleet, char **ret_error)
 	/* A host that has moved on to another kernel no longer matches, but it is not silent. */
 	add_hosts(hosts, fleet->recordings);
 	add_hosts(hosts, fleet->left_out);
-	for (size_t i = 0; i < rejected->len; i++) {
-		struct recording *recording = rejected->pdata[i];
-
+	FOR_EACH_POINTER (struct recording, recording, rejected)
 		if (g_hash_table_contains(hosts, recording->host))
 			g_ptr_array_add(fleet->left_out, recording);
-	}
 	return 0;
 }

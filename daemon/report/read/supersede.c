@@ -1,4 +1,5 @@
 /* Drops the entries that a later verdict on the same recording has superseded. */
+#include "base/each.h"
 #include "base/search.h"
 #include "report/read/profile.h"
 
@@ -15,15 +16,12 @@ static GHashTable *latest_for_failed_files(const struct fleet *fleet)
 {
 	GHashTable *latest = g_hash_table_new(g_int64_hash, g_int64_equal);
 	struct recording *recording;
-	GHashTableIter iterator;
 
-	g_hash_table_iter_init(&iterator, fleet->recording_set);
-	while (g_hash_table_iter_next(&iterator, (void **)&recording, NULL))
+	FOR_EACH_IN_TABLE (fleet->recording_set, (void **)&recording, NULL)
 		if (is_unidentified_failure(recording))
 			g_hash_table_insert(latest, &recording->file_key, NULL);
 
-	g_hash_table_iter_init(&iterator, fleet->recording_set);
-	while (g_hash_table_iter_next(&iterator, (void **)&recording, NULL)) {
+	FOR_EACH_IN_TABLE (fleet->recording_set, (void **)&recording, NULL) {
 		const struct recording *known;
 
 		if (recording->identified &&
@@ -46,10 +44,8 @@ static void select_current_recordings(struct fleet *fleet)
 {
 	g_autoptr(GHashTable) latest = latest_for_failed_files(fleet);
 	struct recording *recording;
-	GHashTableIter iterator;
 
-	g_hash_table_iter_init(&iterator, fleet->recording_set);
-	while (g_hash_table_iter_next(&iterator, (void **)&recording, NULL)) {
+	FOR_EACH_IN_TABLE (fleet->recording_set, (void **)&recording, NULL) {
 		const struct recording *successor =
 			is_unidentified_failure(recording)
 				? g_hash_table_lookup(latest, &recording->file_key)
@@ -85,10 +81,8 @@ static void index_empty_recordings(const struct fleet *fleet, GHashTable *by_tim
 				   GHashTable *latest)
 {
 	struct recording *recording;
-	GHashTableIter iterator;
 
-	g_hash_table_iter_init(&iterator, fleet->recording_set);
-	while (g_hash_table_iter_next(&iterator, (void **)&recording, NULL)) {
+	FOR_EACH_IN_TABLE (fleet->recording_set, (void **)&recording, NULL) {
 		if (!recording->copy_key)
 			continue;
 
@@ -106,12 +100,10 @@ static uint64_t select_current_findings(struct fleet *fleet)
 	g_autoptr(GHashTable) empty_by_time = g_hash_table_new(verdict_hash, verdict_equal);
 	g_autoptr(GHashTable) latest_empty = g_hash_table_new(g_int64_hash, g_int64_equal);
 	struct fleet_finding *finding;
-	GHashTableIter iterator;
 	uint64_t current = 0;
 
 	index_empty_recordings(fleet, empty_by_time, latest_empty);
-	g_hash_table_iter_init(&iterator, fleet->finding_set);
-	while (g_hash_table_iter_next(&iterator, (void **)&finding, NULL)) {
+	FOR_EACH_IN_TABLE (fleet->finding_set, (void **)&finding, NULL) {
 		const struct recording wanted = { .copy_key = finding->copy_key,
 						  .judged_usec = finding->judged_usec };
 		struct recording *recording =
@@ -144,9 +136,7 @@ void fleet_finish(struct fleet *fleet)
 	select_current_recordings(fleet);
 	entries->repeated =
 		entries->read - fleet->recordings->len - current_findings - entries->orphaned;
-	for (size_t i = 0; i < fleet->recordings->len; i++) {
-		const struct recording *recording = fleet->recordings->pdata[i];
-
+	FOR_EACH_POINTER (const struct recording, recording, fleet->recordings) {
 		entries->lost += recording->awaited_findings;
 		fleet->last_usec = MAX(fleet->last_usec, recording_usec(fleet, recording));
 	}

@@ -1,5 +1,7 @@
 #include "report/render/chart.h"
 
+#include "verdict/entry.h"
+
 /* So that a short period is drawn as a few bars, and not as one slab. */
 #define FEWEST_SLOTS 12
 
@@ -83,9 +85,7 @@ static void add_figures(struct draft *page)
 	for (const struct name *status = status_names; status->name; status++)
 		markup_add(page, "<th class=\"n\">%s</th>", status->name);
 	markup_add(page, "</tr></thead><tbody>\n");
-	for (size_t i = 0; i < tree_length(page->report, "timeline"); i++) {
-		json_object *step = tree_at(page->report, "timeline", i);
-
+	FOR_EACH_ELEMENT (step, tree_get(page->report, "timeline")) {
 		markup_add(page, "<tr><td>%s</td>", wording_time(page, step, "start"));
 		for (const struct name *status = status_names; status->name; status++)
 			markup_add(page, "<td class=\"n\">%s</td>",

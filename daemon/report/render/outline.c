@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "report/render/chart.h"
+#include "verdict/entry.h"
 
 #define CAUSES_SHOWN 3
 #define MEANS_SHOWN 7
@@ -15,13 +16,10 @@ static const char *alike_of(struct draft *draft, json_object *culprit)
 {
 	const char *list = NULL;
 
-	for (size_t i = 0; i < tree_length(culprit, "alike"); i++) {
-		json_object *alike = tree_at(culprit, "alike", i);
-
+	FOR_EACH_ELEMENT (alike, tree_get(culprit, "alike"))
 		list = wording_listed(draft, list,
 				      wording_printf(draft, "%s %s", entry_text(alike, "attribute"),
 						     entry_text(alike, "value")));
-	}
 	return list ? wording_printf(draft, "fits as well: %s", list) : NULL;
 }
 

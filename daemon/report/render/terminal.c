@@ -7,6 +7,7 @@
 #include "base/wrap.h"
 #include "output/text.h"
 #include "report/render/outline.h"
+#include "verdict/entry.h"
 
 static const char *bold(struct draft *draft, const char *text)
 {
@@ -152,10 +153,7 @@ void terminal_print_report(FILE *stream, json_object *report, size_t top, bool w
 
 void terminal_print_missing_images(FILE *stream, json_object *report)
 {
-	for (size_t i = 0; i < tree_length(report, "missing_images"); i++) {
-		json_object *image = tree_at(report, "missing_images", i);
-
+	FOR_EACH_ELEMENT (image, tree_get(report, "missing_images"))
 		fprintf(stream, "%s\t%" PRIu64 "\t%s\n", entry_text(image, "build_id"),
 			entry_count(image, "recordings"), entry_text(image, "path") ?: "");
-	}
 }

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/each.h"
 #include "base/search.h"
 
 /* The chance that a report on a fleet with random defects names anything at all. */
@@ -227,9 +228,7 @@ GArray *association_test_run(struct association_test *test, const struct selecti
 /* Most facets of a large fleet are rare ones, such as the paths of temporary files. */
 static void assign_slots(struct association_test *test)
 {
-	for (size_t i = 0; i < test->cohorts->len; i++) {
-		const struct cohort *cohort = &g_array_index(test->cohorts, struct cohort, i);
-
+	FOR_EACH_IN_ARRAY (const struct cohort, cohort, test->cohorts) {
 		for (size_t j = 0; j < cohort->facets->count; j++)
 			test->slots[cohort->facets->items[j]] += (uint32_t)cohort->rate.examined;
 	}

@@ -1,3 +1,4 @@
+#include "base/each.h"
 #include "base/search.h"
 #include "config/registry.h"
 #include "report/stats/sections.h"
@@ -24,9 +25,7 @@ static GPtrArray *sum_by_build(const struct fleet *fleet, bool of_density)
 	g_autoptr(GHashTable) by_build_id = g_hash_table_new(NULL, NULL);
 	GPtrArray *sums = g_ptr_array_new_with_free_func(g_free);
 
-	for (size_t i = 0; i < fleet->recordings->len; i++) {
-		const struct recording *recording = fleet->recordings->pdata[i];
-
+	FOR_EACH_POINTER (const struct recording, recording, fleet->recordings) {
 		for (size_t j = 0; j < recording->build_count; j++) {
 			if (recording->builds[j].is_density != of_density)
 				continue;

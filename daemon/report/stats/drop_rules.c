@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "base/each.h"
+
 #define LEAST_FALL_POINTS 3
 
 /* Fewer do not show how a share moves anyway, so they have to do only if the fleet has no more. */
@@ -160,7 +162,6 @@ static bool is_change_of_mix(const struct slices *slices, const GArray *members,
 	g_autoptr(GHashTable) mixes = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	g_autofree uint32_t *counts = g_new0(uint32_t, 2 * (size_t)pairs_count(slices->facets) + 1);
 	const struct attribute_mix *mix;
-	GHashTableIter iterator;
 
 	for (size_t i = 0; i < members->len; i++) {
 		const struct observation *observation = member_at(slices, members, i);
@@ -178,8 +179,7 @@ static bool is_change_of_mix(const struct slices *slices, const GArray *members,
 			add_to_mixes(mixes, slices, slice, own, split);
 	}
 
-	g_hash_table_iter_init(&iterator, mixes);
-	while (g_hash_table_iter_next(&iterator, NULL, (void **)&mix)) {
+	FOR_EACH_IN_TABLE (mixes, NULL, (void **)&mix) {
 		if (mix->before_count == 0)
 			continue;
 
@@ -200,9 +200,7 @@ static double noise_variance(const GArray *recordings, const struct mean_series 
 	const size_t freedom = recordings->len - mean_series_length(series);
 	double squares = 0;
 
-	for (size_t i = 0; i < recordings->len; i++) {
-		const struct observation *recording =
-			&g_array_index(recordings, struct observation, i);
+	FOR_EACH_IN_ARRAY (const struct observation, recording, recordings) {
 		const double deviation = recording->hundredths / 100.0 -
 					 mean_percent(series->steps[recording->step]);
 

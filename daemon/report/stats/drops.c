@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/each.h"
 #include "base/search.h"
 #include "report/stats/culprit.h"
 #include "report/stats/drop_rules.h"
@@ -64,8 +65,7 @@ static GPtrArray *find_candidates(const struct slices *slices, const bool *taken
 {
 	GPtrArray *candidates = g_ptr_array_new_with_free_func(drop_free);
 
-	for (size_t i = 0; i < slices->all->len; i++) {
-		const struct slice *slice = slices->all->pdata[i];
+	FOR_EACH_POINTER (const struct slice, slice, slices->all) {
 		g_autoptr(GArray) members = members_without(slice->members, taken);
 		struct mean_series series = slice->series;
 		struct split split;
@@ -87,12 +87,9 @@ static bool has_few_dropping_hosts(const struct slices *slices, const GPtrArray 
 	g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
 	size_t hosts = 0, dropping = 0;
 
-	for (size_t i = 0; i < candidates->len; i++) {
-		const struct drop *candidate = candidates->pdata[i];
-
+	FOR_EACH_POINTER (const struct drop, candidate, candidates)
 		if (facet_is_host(drop_facet(candidate)))
 			g_hash_table_add(names, (void *)drop_facet(candidate)->value);
-	}
 	for (size_t i = 0; i < members->len; i = members_host_end(slices, members, i)) {
 		hosts++;
 		dropping +=
@@ -112,13 +109,10 @@ static bool is_diluted(const struct slices *slices, const GPtrArray *candidates,
 	g_autofree bool *in_sharper = g_new0(bool, slices->observations->len);
 	struct mean_series series;
 
-	for (size_t i = 0; i < candidates->len; i++) {
-		const struct drop *other = candidates->pdata[i];
-
+	FOR_EACH_POINTER (const struct drop, other, candidates)
 		if (split_fall(other->split) >= SHARPER_FACTOR * split_fall(wide->split) &&
 		    (by_hosts || !facet_is_host(drop_facet(other))))
 			mark(in_sharper, other->members);
-	}
 
 	g_autoptr(GArray) members = members_without(wide->members, in_sharper);
 
@@ -218,11 +212,8 @@ static double log_tests_of(const struct slices *slices)
 {
 	size_t tests = 0;
 
-	for (size_t i = 0; i < slices->all->len; i++) {
-		const struct slice *slice = slices->all->pdata[i];
-
+	FOR_EACH_POINTER (const struct slice, slice, slices->all)
 		tests += MAX(mean_series_length(&slice->series), 1) - 1;
-	}
 	return log((double)MAX(tests * SHARE_COUNT, 1));
 }
 

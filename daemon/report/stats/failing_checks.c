@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/each.h"
 #include "base/search.h"
 #include "report/stats/outliers.h"
 
@@ -95,9 +96,7 @@ static GArray *cohorts_of(const struct fleet *fleet, const struct check_tally *t
 	g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
 	const uint32_t check = tally->check->number;
 
-	for (size_t i = 0; i < fleet->recordings->len; i++) {
-		const struct recording *recording = fleet->recordings->pdata[i];
-
+	FOR_EACH_POINTER (const struct recording, recording, fleet->recordings) {
 		for (size_t j = 0; j < (tally->by_workload ? recording->profile_count : 1); j++) {
 			const struct profile *profile =
 				tally->by_workload ? &recording->profiles[j] : &recording->whole;
@@ -242,9 +241,7 @@ static struct tallies count_all(const struct fleet *fleet, const struct timeline
 
 	for (uint32_t i = 0; i < tallies.cause_count; i++)
 		tallies.causes[i].cause = pairs_at(&fleet->causes, i);
-	for (size_t i = 0; i < fleet->recordings->len; i++) {
-		const struct recording *recording = fleet->recordings->pdata[i];
-
+	FOR_EACH_POINTER (const struct recording, recording, fleet->recordings) {
 		count_outcomes(&recording->whole,
 			       timeline_step(timeline, recording_usec(fleet, recording)), &tallies);
 		count_findings(recording, &tallies);

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/each.h"
 #include "base/search.h"
 
 #define FALSE_ALARM_CHANCE 0.001
@@ -131,9 +132,7 @@ struct outliers *outliers_find(const GArray *cohorts, const struct pairs *facets
 	outliers->hosts = g_ptr_array_new();
 	outliers->alike = g_array_new(false, false, sizeof(uint32_t));
 	g_array_set_size(suspects, (guint)count_guilty(suspects, whole, host_count, check_count));
-	for (size_t i = 0; i < suspects->len; i++) {
-		const struct suspect_host *host = &g_array_index(suspects, struct suspect_host, i);
-
+	FOR_EACH_IN_ARRAY (const struct suspect_host, host, suspects) {
 		g_hash_table_add(hosts, (void *)host->name);
 		g_ptr_array_add(outliers->hosts, (void *)host->name);
 		rate_add(&outliers->side.recordings, host->rate);

@@ -1,3 +1,4 @@
+#include "base/each.h"
 #include "report/stats/drops.h"
 #include "report/stats/onset.h"
 #include "report/stats/sections.h"
@@ -47,8 +48,7 @@ static void describe_share(const struct slices *slices, json_object *object)
 
 	json_object *array = tree_add_array(object, "drops");
 
-	for (size_t i = 0; i < drops->len; i++) {
-		const struct drop *drop = drops->pdata[i];
+	FOR_EACH_POINTER (const struct drop, drop, drops) {
 		struct onset onset;
 
 		if (!onset_find(slices, drop->members, &onset))
@@ -70,8 +70,7 @@ void quality_describe(const struct fleet *fleet, const struct timeline *timeline
 	for (enum share share = 0; share < SHARE_COUNT; share++) {
 		AUTO(slices) slices = slices_new(timeline, &fleet->facets);
 
-		for (size_t i = 0; i < fleet->recordings->len; i++) {
-			const struct recording *recording = fleet->recordings->pdata[i];
+		FOR_EACH_POINTER (const struct recording, recording, fleet->recordings) {
 			struct observation observation = {
 				.host = recording->host,
 				.usec = recording_usec(fleet, recording),

@@ -1,5 +1,6 @@
 #include "report/stats/report.h"
 
+#include "base/each.h"
 #include "base/escape.h"
 #include "report/stats/sections.h"
 
@@ -9,9 +10,7 @@ static void describe_counts(const struct fleet *fleet, json_object *report)
 	uint64_t suppressed = 0, profiles = 0, host_assumed = 0, hosts = 0;
 	const char *last_host = NULL;
 
-	for (size_t i = 0; i < fleet->recordings->len; i++) {
-		const struct recording *recording = fleet->recordings->pdata[i];
-
+	FOR_EACH_POINTER (const struct recording, recording, fleet->recordings) {
 		suppressed += recording->suppressed;
 		profiles += recording->profile_count;
 		host_assumed += recording->host_assumed;

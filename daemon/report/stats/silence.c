@@ -1,3 +1,4 @@
+#include "base/each.h"
 #include "base/search.h"
 #include "report/stats/sections.h"
 
@@ -16,8 +17,7 @@ struct cadence {
 /* A recheck does not show that the host is still recording, so only first verdicts count. */
 static void add_times(GHashTable *times, const GPtrArray *recordings)
 {
-	for (size_t i = 0; i < recordings->len; i++) {
-		const struct recording *recording = recordings->pdata[i];
+	FOR_EACH_POINTER (const struct recording, recording, recordings) {
 		void *host = (void *)recording->host;
 
 		if (!g_hash_table_contains(times, host))
@@ -97,8 +97,7 @@ void silence_describe(const struct fleet *fleet, uint64_t as_of_usec, uint64_t l
 
 	json_object *silent = tree_add_array(report, "silent_hosts");
 
-	for (size_t i = 0; i < cadences->len; i++) {
-		const struct cadence *cadence = &g_array_index(cadences, struct cadence, i);
+	FOR_EACH_IN_ARRAY (const struct cadence, cadence, cadences) {
 		const uint64_t gap_usec = cadence->gap_usec ?: common_gap_usec;
 		const uint64_t quiet_usec = as_of_usec - MIN(as_of_usec, cadence->last_usec);
 		const uint64_t allowed_usec =

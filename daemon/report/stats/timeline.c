@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "base/each.h"
+
 #define FALSE_ALARM_CHANCE 0.01
 #define LEAST_ODDS_RATIO 1.5
 
@@ -49,9 +51,7 @@ void timeline_describe(const struct timeline *timeline, const struct fleet *flee
 {
 	uint64_t counts[TIMELINE_MOST_STEPS][STATUS_COUNT] = { 0 }, totals[STATUS_COUNT] = { 0 };
 
-	for (size_t i = 0; i < fleet->recordings->len; i++) {
-		const struct recording *recording = fleet->recordings->pdata[i];
-
+	FOR_EACH_POINTER (const struct recording, recording, fleet->recordings) {
 		counts[timeline_step(timeline, recording_usec(fleet, recording))]
 		      [recording->whole.status]++;
 		totals[recording->whole.status]++;

@@ -79,9 +79,7 @@ json_object *tree_get(json_object *parent, const char *key)
 
 size_t tree_length(json_object *parent, const char *key)
 {
-	json_object *array = entry_member(parent, key, json_type_array);
-
-	return array ? json_object_array_length(array) : 0;
+	return element_count(tree_get(parent, key));
 }
 
 json_object *tree_at(json_object *parent, const char *key, size_t index)

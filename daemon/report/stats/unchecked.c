@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/each.h"
 #include "base/search.h"
 
 struct reason_tally {
@@ -24,9 +25,7 @@ static void describe_reasons(const struct fleet *fleet, json_object *array)
 
 	for (uint32_t i = 0; i < count; i++)
 		tallies[i].reason = pairs_at(&fleet->reasons, i);
-	for (size_t i = 0; i < fleet->recordings->len; i++) {
-		const struct recording *recording = fleet->recordings->pdata[i];
-
+	FOR_EACH_POINTER (const struct recording, recording, fleet->recordings) {
 		for (size_t j = 0; j < recording->reasons->count; j++) {
 			struct reason_tally *tally = &tallies[recording->reasons->items[j]];
 
@@ -52,9 +51,7 @@ void unchecked_describe(const struct fleet *fleet, json_object *report)
 	uint64_t incomplete = 0, clean = 0;
 	struct mean verified = { 0 };
 
-	for (size_t i = 0; i < fleet->recordings->len; i++) {
-		const struct recording *recording = fleet->recordings->pdata[i];
-
+	FOR_EACH_POINTER (const struct recording, recording, fleet->recordings) {
 		incomplete += recording->reasons->count > 0 ||
 			      recording->whole.status == STATUS_UNVERIFIED;
 		clean += recording->whole.status == STATUS_UNVERIFIED;
