@@ -160,6 +160,7 @@ const struct pv_check pv_check_callchain_missing = {
 		  "frame pointers.",
 	.consumers = PV_FOR_FLAMEGRAPH,
 	.image_state_size = sizeof(struct image_state),
+	.start = pv_run_on_judged_samples,
 	.sample = on_sample,
 	.finish = finish,
 };

@@ -45,7 +45,8 @@ static void on_sample(struct pv_run *run, void *state, const struct pv_sample *s
 	struct state *seen = state;
 
 	if (!sample->mapping || sample->mapping->image->kind != PV_IMAGE_KERNEL ||
-	    sample->naming != PV_NAMED || !may_be_masked(pv_recording(run), sample->event))
+	    !sample->mapping->image->target || sample->naming != PV_NAMED ||
+	    !may_be_masked(pv_recording(run), sample->event))
 		return;
 
 	struct pile *pile = pv_keyed_state(run, sample->ip, sizeof(*pile));
@@ -61,6 +62,13 @@ static void on_sample(struct pv_run *run, void *state, const struct pv_sample *s
 		seen->largest = pile;
 }
 
+/* Kernel threads, and all tasks of an idle host, wake up, do little, and sleep again. */
+static bool mostly_sleeps(const struct pv_run *run)
+{
+	return strcmp(pv_workload_name(run) ?: "", PV_KERNEL_WORKLOAD) == 0 ||
+	       pv_percent(pv_idle_samples(run), pv_file_samples(run)) > PV_IDLE_HOST_PERCENT;
+}
+
 static void finish(struct pv_run *run, void *state)
 {
 	const struct pv_recording *recording = pv_recording(run);
@@ -73,6 +81,7 @@ static void finish(struct pv_run *run, void *state)
 		report(FINDING(run, "piled-up", .tally = &seen->piled,
 			       .total = recording->totals.samples,
 			       .severity = warning_if(recording->consumer == PV_FOR_FLAMEGRAPH &&
+						      !mostly_sleeps(run) &&
 						      reaches(run, percent, "warning_percent"))),
 		       "<sample|samples> lie where the kernel enables interrupts again, most in %s, and stand for the code that ran before",
 		       seen->largest->function);
@@ -82,7 +91,7 @@ static const struct pv_option options[] = {
 	{ "min_percent", PV_OPTION_PERCENT, "20",
 	  "The share of a workload's samples from which it is a note." },
 	{ "warning_percent", PV_OPTION_PERCENT, "50",
-	  "With --for flamegraph, the share from which it is a warning." },
+	  "With --for flamegraph, the share from which it is a warning. Kernel threads and idle hosts get only notes." },
 	{ 0 },
 };
 

@@ -73,6 +73,7 @@ const struct pv_check pv_check_kernel_map_hidden = {
 	.options = options,
 	.sample_traits = PV_HAS_KERNEL_ADDRESS,
 	.state_size = sizeof(struct state),
+	.start = pv_run_on_judged_samples,
 	.sample = on_sample,
 	.trace = count_kernel_tracers,
 	.finish = finish,

@@ -35,8 +35,9 @@ static bool sees_level(const struct pv_recording *recording, bool kernel)
 	return false;
 }
 
-static const char *remedy_for_idle_target(const struct pv_recording *recording)
+static const char *remedy_for_idle_target(const struct pv_run *run)
 {
+	const struct pv_recording *recording = pv_recording(run);
 	const struct pv_image *target = NULL;
 
 	for (size_t i = 0; !target && i < recording->image_count; i++)
@@ -48,6 +49,8 @@ static const char *remedy_for_idle_target(const struct pv_recording *recording)
 	} else if (!sees_level(recording, false)) {
 		return "The event leaves user code out. Record without its modifier k.";
 	}
+	if (target && pv_unselected_samples(run))
+		return "Only what --workload names was looked at. Check that it runs the target.";
 	if (target)
 		return "The target was loaded, but idle. Name the image that is really busy, or "
 		       "record while the target has work to do.";
@@ -83,7 +86,7 @@ static void judge_targets(struct pv_run *run)
 
 	if (recording->addresses == 0)
 		report(FINDING(run, "target", .tally = PV_COUNT(total), .total = total,
-			       .remedy.text = remedy_for_idle_target(recording)),
+			       .remedy.text = remedy_for_idle_target(run)),
 		       "no code address is in the target; %s", name_busiest(run));
 	else if (recording->consumer == PV_FOR_BOLT &&
 		 pv_percent(elsewhere, total) > pv_option_number(run, "bolt_foreign_percent"))
@@ -145,7 +148,7 @@ static void report_counts(struct pv_run *run)
 
 static void judge_workloads(struct pv_run *run)
 {
-	const uint64_t total = pv_recording(run)->totals.samples;
+	const uint64_t total = pv_file_samples(run);
 	const uint64_t idle = pv_idle_samples(run);
 	const uint64_t unselected = pv_unselected_samples(run);
 
@@ -168,8 +171,8 @@ static void judge_workloads(struct pv_run *run)
 static void finish(struct pv_run *run, void *state)
 {
 	const struct pv_recording *recording = pv_recording(run);
-	const bool empty = !recording->totals.samples && !has_flow_trace(recording) &&
-			   !recording->spe->records;
+	const bool empty =
+		!pv_file_samples(run) && !has_flow_trace(recording) && !recording->spe->records;
 	const struct state *seen = state;
 
 	if (recording->counts_only && recording->consumer)
@@ -184,6 +187,8 @@ static void finish(struct pv_run *run, void *state)
 	judge_workloads(run);
 	if (empty)
 		report_empty(run);
+	else if (!recording->totals.samples && pv_unselected_samples(run))
+		return;
 	else if (recording->has_targets && !recording->addresses && recording->undecoded_trace)
 		pv_skip(run, "this kind of trace is not decoded, so it is unknown whether the "
 			     "target is in it");
@@ -221,6 +226,7 @@ const struct pv_check pv_check_no_samples = {
 		  "cpu-clock works everywhere.",
 	.options = options,
 	.state_size = sizeof(struct state),
+	.start = pv_run_on_judged_samples,
 	.damage = on_damage,
 	.finish = finish,
 };

@@ -48,6 +48,7 @@ const struct pv_check pv_check_pid_namespace_hidden = {
 	.options = options,
 	.sample_traits = PV_HAS_HIDDEN_PID,
 	.state_size = sizeof(struct picked_samples),
+	.start = pv_run_on_judged_samples,
 	.sample = on_sample,
 	.finish = finish,
 };

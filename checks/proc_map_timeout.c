@@ -58,6 +58,7 @@ const struct pv_check pv_check_proc_map_timeout = {
 		  "The default is 500.",
 	.sample_traits = PV_HAS_UNMAPPED_ADDRESS,
 	.state_size = sizeof(struct state),
+	.start = pv_run_on_judged_samples,
 	.record = on_record,
 	.sample = on_sample,
 	.finish = finish,

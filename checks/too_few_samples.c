@@ -133,5 +133,6 @@ const struct pv_check pv_check_too_few_samples = {
 		"time needs 10 samples to show reliably in a flame graph.",
 	.remedy = "Record for longer, or merge the profiles of more recordings.",
 	.options = options,
+	.start = pv_run_on_judged_samples,
 	.finish = finish,
 };

@@ -10,6 +10,7 @@ enum field {
 struct state {
 	struct picked_samples by_ip;
 	struct pv_tally by_quipper;
+	uint64_t hidden; /* by a PID namespace, or with the kernel's address */
 	uint64_t failures[FIELD_COUNT];
 	bool records_lost;
 	bool maps_timed_out;
@@ -110,11 +111,28 @@ static void on_sample(struct pv_run *run, void *state, const struct pv_sample *s
 
 	if (!sample->mapping && !is_charged_elsewhere(run, sample))
 		pick_sample(run, &seen->by_ip, sample);
+	else if (!sample->mapping)
+		seen->hidden += sample->traits & PV_HAS_HIDDEN_PID ||
+				(sample->mode == PV_MODE_KERNEL && !sample->event->exclude_kernel);
 	if (pv_recording(run)->consumer == PV_FOR_AUTOFDO && !sample->event->branch_stream &&
 	    !sample->operation && find_unmapped(run, sample, &field, &address)) {
 		seen->failures[field]++;
 		pv_tally_sample(run, &seen->by_quipper, sample, address);
 	}
+}
+
+/* The checks that those samples are charged to go by the file, in which they may be few. */
+static void skip_if_hidden(struct pv_run *run, uint64_t hidden)
+{
+	const struct pv_recording *recording = pv_recording(run);
+	const uint64_t total = recording->totals.samples;
+
+	if (2 * hidden > total && !recording->has_targets && !recorder_of(run)->stores_symbols &&
+	    total + pv_idle_samples(run) + pv_unselected_samples(run) < pv_file_samples(run))
+		pv_skip(run,
+			"%s of the samples lie in code that was hidden from perf; record as root, "
+			"in the host's PID namespace",
+			pv_percentage(run, pv_percent(hidden, total)));
 }
 
 static void finish(struct pv_run *run, void *state)
@@ -126,6 +144,7 @@ static void finish(struct pv_run *run, void *state)
 
 	if (total)
 		pv_examined(run);
+	skip_if_hidden(run, seen->hidden);
 	for (enum field field = FIELD_IP; field < FIELD_COUNT; field++)
 		if (seen->failures[field] > seen->failures[worst])
 			worst = field;

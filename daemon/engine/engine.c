@@ -88,6 +88,23 @@ static void show_damage(struct examination *examination)
 	}
 }
 
+static void finish_workload(struct examination *examination, const struct workload *workload)
+{
+	const struct result *result = examination->result;
+	const unsigned remarks = result->findings->len + result->outcomes->len;
+
+	totals_show_workload(examination, workload);
+
+	const bool listed = summary_describe_workload(examination, workload);
+
+	runs_finish_workload(workload, listed);
+	/* One that never ran the target was not judged, and must not be called clean. */
+	if (listed && examination->workloads.several && examination->recording.has_targets &&
+	    !examination->recording.addresses && !workload->scope.stacks.view.count &&
+	    remarks == result->findings->len + result->outcomes->len)
+		g_ptr_array_remove_index(result->workloads, result->workloads->len - 1);
+}
+
 static void finish_checks(struct examination *examination)
 {
 	struct workloads *workloads = &examination->workloads;
@@ -98,14 +115,10 @@ static void finish_checks(struct examination *examination)
 	runs_finish_file(examination);
 
 	workloads_sort(workloads);
-	for (size_t i = WORKLOAD_FIRST_JUDGED; i < workloads->list->len; i++) {
-		const struct workload *workload = workloads_at(workloads, i);
-
-		totals_show_workload(examination, workload);
-		runs_finish_workload(workload, summary_describe_workload(examination, workload));
-	}
-	runs_conclude(examination);
+	for (size_t i = WORKLOAD_FIRST_JUDGED; i < workloads->list->len; i++)
+		finish_workload(examination, workloads_at(workloads, i));
 	summary_describe_judged(examination);
+	runs_conclude(examination);
 	/* Suppressions can ask for the host. */
 	summary_describe_origin(examination->perfdata, examination->result);
 	next_step_describe(examination);

@@ -1,10 +1,11 @@
 #include "engine/owners.h"
 
+#include <perfvet/workload.h>
+
 #include "binary/manifest.h"
 #include "perfdata/stream.h"
 #include "process/cgroup_owner.h"
 
-#define KERNEL_WORKLOAD "(kernel)"
 /* Stands for every cgroup that is in no container. */
 #define THE_HOST 1
 
@@ -68,7 +69,7 @@ void owners_init(struct owners *owners, const struct processes *processes)
 	};
 	owners->idle = owner_named(owners, NULL);
 	owners->unknown = owner_named(owners, NULL);
-	owners->kernel = owner_named(owners, KERNEL_WORKLOAD);
+	owners->kernel = owner_named(owners, PV_KERNEL_WORKLOAD);
 	g_hash_table_foreach(processes->table.cgroups, add_cgroup, owners);
 	for (size_t i = 0; i < list->len; i++) {
 		const struct process *process = list->pdata[i];

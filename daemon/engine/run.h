@@ -17,6 +17,7 @@ struct pv_run {
 
 	/* Of the run of the file. */
 	bool per_workload;
+	bool on_judged_samples;
 	void (*finish_file)(struct pv_run *run, void *state);
 	const struct pv_run *first_skipped; /* of its workloads' runs */
 	size_t skipped_workloads;
@@ -40,7 +41,7 @@ void runs_start(struct examination *examination);
 void runs_finish_file(struct examination *examination);
 void runs_finish_workload(const struct workload *workload, bool listed);
 
-/* After those, gives the result each check's outcome. */
+/* After those, with the counts of all judged workloads shown. Gives each check its outcome. */
 void runs_conclude(struct examination *examination);
 
 /* To the checks of the file, and of each workload that has used the image. */

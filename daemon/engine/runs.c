@@ -36,7 +36,7 @@ static struct pv_run *start_run(struct examination *examination, const struct en
 	g_ptr_array_add(scope->runs, run);
 	if (run->active && check->start)
 		check->start(run, run->state);
-	if (run->active && (workload || !run->per_workload))
+	if (run->active && (workload || !(run->per_workload || run->on_judged_samples)))
 		scope_add_listener(scope, run);
 	return run;
 }
@@ -49,9 +49,14 @@ void runs_start(struct examination *examination)
 	for (size_t i = 0; i < job->check_count; i++) {
 		struct pv_run *run = start_run(examination, &job->checks[i], NULL, NULL);
 
-		for (size_t at = WORKLOAD_FIRST_JUDGED;
-		     run->per_workload && at < workloads->list->len; at++)
-			start_run(examination, &job->checks[i], workloads_at(workloads, at), run);
+		for (size_t at = WORKLOAD_FIRST_JUDGED; at < workloads->list->len; at++) {
+			struct workload *workload = workloads_at(workloads, at);
+
+			if (run->per_workload)
+				start_run(examination, &job->checks[i], workload, run);
+			else if (run->on_judged_samples)
+				scope_add_listener(&workload->scope, run);
+		}
 	}
 }
 
@@ -94,7 +99,8 @@ void runs_finish_file(struct examination *examination)
 	for (size_t i = 0; i < examination->file.runs->len; i++) {
 		struct pv_run *run = examination->file.runs->pdata[i];
 		void (*finish)(struct pv_run *, void *) =
-			run->per_workload ? run->finish_file : run->check->finish;
+			run->per_workload || run->on_judged_samples ? run->finish_file
+								    : run->check->finish;
 
 		result_add_outcome(examination->result)->check = g_strdup(run->check->id);
 		if (run->active && finish)
@@ -144,9 +150,11 @@ static char *skip_reason_of(const struct pv_run *run)
 void runs_conclude(struct examination *examination)
 {
 	for (size_t i = 0; i < examination->file.runs->len; i++) {
-		const struct pv_run *run = examination->file.runs->pdata[i];
+		struct pv_run *run = examination->file.runs->pdata[i];
 		struct check_outcome *outcome = examination->result->outcomes->pdata[i];
 
+		if (run->on_judged_samples && !run->per_workload && run->check->finish)
+			run->check->finish(run, run->state);
 		outcome->skip_reason = skip_reason_of(run);
 		if (outcome->skip_reason)
 			outcome->outcome = OUTCOME_SKIPPED;

@@ -157,6 +157,7 @@ void summary_describe_file(const struct examination *examination)
 	const struct pv_tally *damage = examination->perfdata->problems.damage;
 	struct result *result = examination->result;
 
+	result->several_workloads = examination->workloads.several;
 	result->spe_records = recording->spe->records;
 	/* The checks' total includes the sound SPE records, and leaves out what is damaged. */
 	result->samples = recording->totals.samples + damage[PV_DAMAGE_SAMPLE].count -

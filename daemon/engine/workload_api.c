@@ -8,6 +8,11 @@ void pv_run_per_workload(struct pv_run *run, G_GNUC_UNUSED void *state)
 	run->per_workload = true;
 }
 
+void pv_run_on_judged_samples(struct pv_run *run, G_GNUC_UNUSED void *state)
+{
+	run->on_judged_samples = true;
+}
+
 void pv_finish_file_with(struct pv_run *run, void (*finish)(struct pv_run *run, void *state))
 {
 	run->finish_file = finish;
@@ -26,6 +31,11 @@ void *pv_file_state(struct pv_run *run)
 const char *pv_workload_name(const struct pv_run *run)
 {
 	return run->workload ? run->workload->name : NULL;
+}
+
+uint64_t pv_file_samples(const struct pv_run *run)
+{
+	return counts_samples(&run->examination->file.counts);
 }
 
 uint64_t pv_idle_samples(const struct pv_run *run)

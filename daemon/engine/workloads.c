@@ -112,8 +112,12 @@ static void divide(struct workloads *workloads, const struct examination *examin
 		busy += owner == owners->idle ? 0 : owner->samples;
 		busiest = busiest ?: owner->name && owner->samples ? owner : NULL;
 	}
+
+	const bool mostly_idle = pv_percent(owners->idle->samples, owners->idle->samples + busy) >
+				 PV_IDLE_HOST_PERCENT;
+
 	/* The shell or the wrapper that started a program is no second workload. */
-	if (busiest &&
+	if (busiest && (busy >= MIN_SAMPLES || !mostly_idle) &&
 	    busy - busiest->samples < (is_of_a_host(examination, owners) ? 1 : MIN_SAMPLES)) {
 		judge_alone(workloads, job, busiest);
 		assign_rest(owners, busiest->workload);
@@ -136,10 +140,7 @@ static void divide(struct workloads *workloads, const struct examination *examin
 
 	workloads->several = alone + (left > 0) > 1;
 	if (others && !job->targets)
-		others->notes_only =
-			(alone && left < MIN_SAMPLES) ||
-			pv_percent(owners->idle->samples, owners->idle->samples + busy) >
-				PV_IDLE_HOST_PERCENT;
+		others->notes_only = (alone && left < MIN_SAMPLES) || mostly_idle;
 }
 
 static struct owner *sole_program(const struct owners *owners)

@@ -148,6 +148,7 @@ const struct member result_members[] = {
 	MEMBER(result, recorded_at_usec, U64, .internal = true),
 	FOR_EACH_ORIGIN_FIELD(ORIGIN_MEMBER),
 	MEMBER(result, undecoded_trace, TEXT, .most = PROSE_BYTES, .internal = true),
+	MEMBER(result, several_workloads, BOOL, .internal = true),
 	MEMBER(result, suppressed, U64, .internal = true),
 	/* The number of checks limits these two; see result_decode(). */
 	MEMBER_LIST_OF(result, findings, finding, .most = UINT32_MAX, .internal = true),

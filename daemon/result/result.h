@@ -172,6 +172,7 @@ struct result {
 	GPtrArray *events; /* struct event_summary, busiest first */
 	GPtrArray *processes; /* struct process_share, busiest first */
 	GPtrArray *workloads; /* struct result_workload, busiest first */
+	bool several_workloads; /* though it may list only one */
 	GPtrArray *side_maps; /* struct side_map */
 };
 

@@ -178,7 +178,7 @@ static void add_required(struct judgement *judgement, const struct pv_check *che
 				       .cause = (char *)"required",
 				       .message = message,
 				       .remedy = remedy,
-				       .workload = judgement->request->result->workloads->len > 1
+				       .workload = judgement->request->result->several_workloads
 							   ? workload
 							   : NULL,
 				       .of_workload = workload,

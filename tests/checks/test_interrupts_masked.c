@@ -10,7 +10,7 @@ static const char kallsyms[] = "ffffffff81000000 T _text\n"
 			       "ffffffff81003000 T _etext\n";
 
 /* Of 200 samples, so many lie where a switch ends, and the rest at one other address. */
-static struct vet *sample(uint32_t type, uint32_t pid, unsigned at_switch)
+static struct vet *record(uint32_t type, uint32_t pid, unsigned at_switch)
 {
 	struct vet *vet = vet_new(.arch = "x86_64");
 	g_autofree char *folder =
@@ -24,10 +24,21 @@ static struct vet *sample(uint32_t type, uint32_t pid, unsigned at_switch)
 	rec_mmap(vet->rec, .path = "[kernel.kallsyms]_text", .start = TEXT, .size = 0x3000,
 		 .file_offset = TEXT);
 	rec_build_id(vet->rec, "[kernel.kallsyms]", BUILD_ID);
+	rec_mmap(vet->rec, .path = VET_APP, .start = 0x10000, .size = 0x1000);
+	/* A second program, since a recording of one is not divided. */
+	vet->rec->pid = REC_PID + 1;
+	rec_mmap(vet->rec, .path = "/bin/sh", .start = 0x10000, .size = 0x1000);
 	for (unsigned i = 0; i < 200; i++) {
 		vet->rec->pid = i < at_switch ? pid : REC_PID;
 		rec_sample(vet->rec, .ip = TEXT + (i < at_switch ? 0x1080 : 0x2010));
 	}
+	return vet;
+}
+
+static struct vet *sample(uint32_t type, uint32_t pid, unsigned at_switch)
+{
+	struct vet *vet = record(type, pid, at_switch);
+
 	vet_run(vet);
 	return vet;
 }
@@ -52,4 +63,26 @@ TEST(another_hot_address_an_nmi_and_the_idle_task_are_no_pile)
 	assert_silent(few, CHECK);
 	assert_outcome(nmi, CHECK, OUTCOME_NOT_APPLICABLE);
 	assert_silent(idle, CHECK);
+}
+
+TEST(a_pile_is_only_a_note_in_kernel_threads_and_on_an_idle_host)
+{
+	AUTO(vet) threads = sample(PERF_TYPE_SOFTWARE, 2, 120);
+	AUTO(vet) idle = record(PERF_TYPE_SOFTWARE, REC_PID, 120);
+
+	idle->rec->pid = 0;
+	for (unsigned i = 0; i < 2000; i++)
+		rec_sample(idle->rec, .ip = TEXT + 0x2010);
+	vet_run(idle);
+	assert_finding(threads, CHECK, PV_NOTE, 120);
+	assert_finding(idle, CHECK, PV_NOTE, 120);
+}
+
+TEST(a_pile_is_nothing_to_a_target_in_user_code)
+{
+	AUTO(vet) vet = record(PERF_TYPE_SOFTWARE, REC_PID, 120);
+
+	vet->job.targets = (const char *[]){ VET_APP, NULL };
+	vet_run(vet);
+	assert_silent(vet, CHECK);
 }

@@ -39,6 +39,11 @@ statuses() {
 	[ "$(query '.[0].id')" = "$id" ]
 }
 
+@test "a required check that was skipped names the workload, also if that alone is chosen" {
+	perfvet 1 check --require wrong-image --workload billing.service --format json host.data
+	[ "$(query '.[0].workload')" = billing.service ]
+}
+
 @test "a suppression matches the workload, also where it is the only one" {
 	echo 'suppressions: [{workload: "s*", reason: known}]' >a.yaml
 	perfvet 1 check --symfs root --config a.yaml host.data

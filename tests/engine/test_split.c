@@ -1,4 +1,5 @@
 /* However a recording is split between threads, the result is that of one thread. */
+#include "builder/host.h"
 #include "support/vet.h"
 #include "worker/result_codec.h"
 
@@ -80,6 +81,25 @@ TEST(branch_stacks_with_flaws_and_a_wrong_binary)
 		assert_any_split_agrees(vet, &dice);
 		expect(vet, vet_finding(vet, seed % 3 ? "branch-from-zero" : "wrong-image", NULL));
 	}
+}
+
+TEST(branch_stacks_of_several_workloads)
+{
+	AUTO(vet) vet = vet_new(.arch = "aarch64");
+	struct dice dice = { 1 };
+
+	vet_program(vet, program_generate(.family = CPU_A64, .seed = 1));
+	rec_event(vet->rec, .with = PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_CGROUP);
+	rec_map(vet->rec, &vet->file);
+	for (int i = 0; i < STEPS / 5; i++) {
+		host_enter_cgroup(vet->rec, dice_below(&dice, 3) ? "/a.service" : "/b.service");
+		rec_samples_of(vet->rec, &vet->run, 1 + dice_below(&dice, 3));
+		/* So that each one's verified share depends on its own count of branches. */
+		rec_sample(vet->rec, .ip = 0x10);
+	}
+	vet_supply(vet);
+	assert_any_split_agrees(vet, &dice);
+	assert_int_equal(vet->result->workloads->len, 2);
 }
 
 TEST(decoded_branches_that_join_up_across_chunks)

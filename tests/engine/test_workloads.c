@@ -247,3 +247,94 @@ X86_TEST(a_converter_gets_the_host_as_one_whole)
 	vet_run(host->vet);
 	expect_workloads(host->vet, "");
 }
+
+X86_TEST(on_an_idle_host_one_small_service_alone_gets_only_notes)
+{
+	AUTO(host) host = host_new(true);
+
+	run(host, SERVICE("a"), host->shop, 0, 40);
+	host_kernel_samples(host->rec, 0, 1000);
+	vet_run(host->vet);
+	assert_finding(host->vet, "callchain-broken", PV_NOTE, 40);
+}
+
+X86_TEST(a_target_that_the_chosen_workloads_never_ran_is_no_pass)
+{
+	AUTO(host) host = host_new(true);
+
+	run(host, SERVICE("shop"), host->shop, 100, 0);
+	run(host, SERVICE("billing"), host->billing, 0, 70);
+	host->vet->job.workloads = (const char *[]){ "shop*", NULL };
+	host->vet->job.targets = (const char *[]){ "billing", NULL };
+	vet_run(host->vet);
+	assert_string_equal(assert_only(host->vet, "no-samples", PV_WARNING, 100)->cause, "target");
+}
+
+X86_TEST(a_workload_that_never_ran_the_target_is_not_called_clean)
+{
+	AUTO(host) host = host_new(true);
+
+	run(host, SERVICE("shop"), host->shop, 100, 0);
+	run(host, SERVICE("billing"), host->billing, 0, 70);
+	host->vet->job.targets = (const char *[]){ "shop", NULL };
+	vet_run(host->vet);
+	expect_workloads(host->vet, "shop.service 100");
+}
+
+X86_TEST(idle_samples_do_not_make_a_thin_profile_large_enough)
+{
+	AUTO(host) host = host_new(true);
+
+	run(host, SERVICE("shop"), host->shop, 100, 0);
+	host_kernel_samples(host->rec, 0, 5000);
+	host->vet->job.consumer = PV_FOR_FLAMEGRAPH;
+	vet_run(host->vet);
+	assert_finding(host->vet, "too-few-samples", PV_NOTE, 100);
+}
+
+/* perf gives the pid 0 to what is outside its namespace. */
+static void run_hidden(struct host *host, const char *cgroup, unsigned count)
+{
+	host_enter_cgroup(host->rec, cgroup);
+	host->rec->pid = 0;
+	host_sound_stacks(host->rec, host->billing, count);
+}
+
+X86_TEST(idle_samples_do_not_thin_out_a_fault_of_the_file)
+{
+	AUTO(host) host = host_new(true);
+
+	run(host, SERVICE("shop"), host->shop, 100, 0);
+	run_hidden(host, SERVICE("billing"), 60);
+	host_kernel_samples(host->rec, 0, 7000);
+	vet_run(host->vet);
+	assert_int_equal(assert_only(host->vet, "pid-namespace-hidden", PV_WARNING, 60)->total,
+			 160);
+}
+
+X86_TEST(a_small_workload_that_was_hidden_from_perf_is_not_clean)
+{
+	AUTO(host) host = host_new(true);
+
+	run(host, SERVICE("shop"), host->shop, 7000, 0);
+	run_hidden(host, SERVICE("billing"), 60);
+	vet_run(host->vet);
+	assert_outcome(host->vet, "unmapped-samples", OUTCOME_SKIPPED);
+	expect(host->vet, g_str_has_prefix(vet_outcome(host->vet, "unmapped-samples")->skip_reason,
+					   "in billing.service, 100%"));
+}
+
+TEST(a_hidden_kernel_in_which_only_the_idle_task_ran_is_no_fault)
+{
+	AUTO(vet) vet = vet_new(.arch = "x86_64");
+	AUTO(framed) shop = framed_new(CPU_X86_64, "/opt/shop", 0);
+
+	rec_event(vet->rec, .with = PERF_SAMPLE_CALLCHAIN);
+	host_exec(vet->rec, REC_PID, &shop->file);
+	host_sound_stacks(vet->rec, shop, 100);
+	host_exec(vet->rec, REC_PID + 1, &shop->file);
+	host_kernel_samples(vet->rec, 0, 100);
+	vet->job.workloads = (const char *[]){ "shop", NULL };
+	vet_run(vet);
+	assert_silent(vet, "kernel-map-hidden");
+}
