@@ -78,11 +78,14 @@ static void finish(struct pv_run *run, void *state)
 	if (!busiest_dropped)
 		return;
 
+	const struct remedy remedy = BY_HAND(remedy_for(run, kept, busiest_dropped));
+
 	report(FINDING(run, "dropped",
 		       .severity = warning_if(
 			       reaches(run, pv_percent(dropped, total), "warning_percent")),
 		       .tally = PV_COUNT(dropped), .total = total,
-		       .remedy.text = remedy_for(run, kept, busiest_dropped)),
+		       .remedy = count_the_same(kept, busiest_dropped) ? stacks_first(run, remedy)
+								       : remedy),
 	       "a flame graph keeps only %s, which comes first, and loses <sample|samples>; the "
 	       "busiest event that it drops is %s",
 	       kept->name, busiest_dropped->name);

@@ -125,7 +125,9 @@ static void finish(struct pv_run *run, void *state)
 	if (reaches(run, pv_percent(stacks->deep_deferred, stacks->count), "min_percent"))
 		report(FINDING(run, "max-stack", .severity = PV_NOTE,
 			       .tally = PV_COUNT(stacks->deep_deferred), .total = stacks->count,
-			       .remedy.text = "Give perf report or perf script --max-stack 510."),
+			       .remedy = stacks_first(
+				       run,
+				       BY_HAND("Give perf report or perf script --max-stack 510."))),
 		       "<stack|stacks> {is|are} whole, but deeper than the 127 frames that perf "
 		       "shows by default");
 }

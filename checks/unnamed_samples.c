@@ -130,10 +130,12 @@ static void report_deleted(struct pv_run *run, const struct cause *cause)
 	report_unnamed(
 		run, cause, "deleted",
 		pv_text(run, "perf looks for a file called \"%s (deleted)\"", path),
-		BY_HAND(pv_text(
+		stacks_first(
 			run,
-			"Copy %s to \"DIR%s (deleted)\", and give --symfs DIR to perf and perfvet.",
-			cause->image->found_path, path)));
+			BY_HAND(pv_text(
+				run,
+				"Copy %s to \"DIR%s (deleted)\", and give --symfs DIR to perf and perfvet.",
+				cause->image->found_path, path))));
 }
 
 static void report_container_map(struct pv_run *run, const struct cause *cause)
@@ -147,7 +149,7 @@ static void report_container_map(struct pv_run *run, const struct cause *cause)
 		pv_text(run,
 			"%s, which lists that code, is named after the id that process %u had in its container",
 			path, pid),
-		BY_HAND(pv_text(run, "Rename it to perf-%u.map.", pid)));
+		stacks_first(run, BY_HAND(pv_text(run, "Rename that file to perf-%u.map.", pid))));
 }
 
 /* The remedy of each runtime that has a tenth of these samples. */

@@ -1,5 +1,5 @@
-# make bench-stacks        the speed of judging call stacks, beside perf script
-# make bench-stack-truth   the verdict on each stack, against perf's unwinding and against QEMU
+# make bench-stacks        the speed of judging and folding call stacks, beside perf script
+# make bench-stack-truth   the verdict on each stack and its frames, against perf's unwinding and against QEMU
 
 STACK_TOOLS := $(addprefix $(BUILD)/tests/bench/stacks_against_,perf qemu)
 

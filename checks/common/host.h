@@ -34,6 +34,9 @@ struct stack_outlook {
 
 struct stack_outlook stack_outlook(const struct pv_run *run, const struct pv_mapping *mapping);
 
+/* The pipeline that draws this recording with `perfvet stacks`. */
+const char *stacks_command(struct pv_run *run);
+
 enum name_doubt {
 	DOUBT_NONE,
 	DOUBT_FOLDED, /* the file has another function at the same address */

@@ -1,6 +1,7 @@
 #include <fnmatch.h>
 
 #include "common/check.h"
+#include "common/host.h"
 
 #define IN(kind) (1U << PV_RUNTIME_##kind)
 #define IN_ANY (~0U)
@@ -271,6 +272,14 @@ struct remedy remedy_for_code(struct pv_run *run, enum code_flaw flaw, const str
 			      const struct pv_runtime *runtime)
 {
 	return remedy_for_code_without_dumps(run, flaw, image, runtime, NULL);
+}
+
+struct remedy stacks_first(struct pv_run *run, struct remedy for_perf)
+{
+	if (!consumer_of(run)->converts)
+		for_perf.text = pv_text(run, "`%s` gets this right. For perf's own tools: %s",
+					stacks_command(run), for_perf.text);
+	return for_perf;
 }
 
 const char *decode_again_remedy(const struct pv_run *run)

@@ -85,6 +85,9 @@ struct remedy remedy_for_code_without_dumps(struct pv_run *run, enum code_flaw f
 					    const struct pv_image *image,
 					    const struct pv_runtime *runtime, const char *why_not);
 
+/* For a flaw that is only in how perf reads the recording. `for_perf` then comes second. */
+struct remedy stacks_first(struct pv_run *run, struct remedy for_perf);
+
 const char *decode_again_remedy(const struct pv_run *run);
 
 #endif

@@ -98,7 +98,7 @@ static const char *why_dumps_fail(struct pv_run *run, const struct pv_stack_faul
 	return NULL;
 }
 
-struct remedy remedy_for_stacks(struct pv_run *run, const struct pv_stack_fault *fault)
+static struct remedy remedy_for_perf(struct pv_run *run, const struct pv_stack_fault *fault)
 {
 	const struct pv_runtime *runtime =
 		stops_elsewhere(fault) ? pv_image_runtime(run, fault->image)
@@ -117,5 +117,21 @@ struct remedy remedy_for_stacks(struct pv_run *run, const struct pv_stack_fault 
 				remedy.text),
 			.change.call_graph = CALL_GRAPH_FP
 		};
+	return remedy;
+}
+
+struct remedy remedy_for_stacks(struct pv_run *run, const struct pv_stack_fault *fault)
+{
+	struct remedy remedy = remedy_for_perf(run, fault);
+
+	if (fault->state > PV_STACK_CUT &&
+	    (is_cut_by_perf(fault) || fault->cause == PV_CAUSE_SIGNED_LINK_REGISTER ||
+	     fault->cause == PV_CAUSE_LEAF_DOUBLED))
+		return stacks_first(run, remedy);
+	if (fault->cause == PV_CAUSE_CALLER_SKIPPED && !consumer_of(run)->converts)
+		remedy.text = pv_text(
+			run,
+			"%s `%s` puts back the callers that the code proves, and marks the other gaps.",
+			remedy.text, stacks_command(run));
 	return remedy;
 }

@@ -24,8 +24,9 @@ static inline bool stops_elsewhere(const struct pv_stack_fault *fault)
 
 static inline bool is_cut_by_perf(const struct pv_stack_fault *fault)
 {
-	return fault->cause >= PV_CAUSE_NO_TABLE_INDEX &&
-	       fault->cause <= PV_CAUSE_SIGNED_RETURN_ADDRESS;
+	return fault->cause == PV_CAUSE_STALE_EPILOGUE_RULE ||
+	       (fault->cause >= PV_CAUSE_NO_TABLE_INDEX &&
+		fault->cause <= PV_CAUSE_SIGNED_RETURN_ADDRESS);
 }
 
 #define LINK_AN_INDEX "Link with -Wl,--eh-frame-hdr, without which this perf cannot unwind it."

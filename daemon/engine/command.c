@@ -1,8 +1,9 @@
-/* The host's side of <perfvet/command.h>, and the repair command. */
+/* The host's side of <perfvet/command.h>, and the commands of perfvet that remedies name. */
 #include <perfvet/binary.h>
 #include <perfvet/command.h>
 
 #include "base/shell_word.h"
+#include "common/host.h"
 #include "engine/run.h"
 
 const char *pv_shell_quote(struct pv_run *run, const char *text)
@@ -46,4 +47,21 @@ const char *pv_repair_command(struct pv_run *run)
 		g_string_append_printf(command, " --target %s",
 				       pv_shell_quote(run, job->targets[i]));
 	return pv_text(run, "%s %s -o repaired.data", command->str, pv_recording_argument(run));
+}
+
+const char *stacks_command(struct pv_run *run)
+{
+	static const char *const options[] = { [IMAGE_ROOT_BINARY] = "binary",
+					       [IMAGE_ROOT_SYMFS] = "symfs",
+					       [IMAGE_ROOT_BUILDID_DIR] = "buildid-dir" };
+	g_autoptr(GString) command = g_string_new("perfvet stacks");
+
+	/* It reads ~/.debug unasked. */
+	FOR_EACH_IMAGE_ROOT (image_root, &run->examination->images)
+		if (image_root->kind < G_N_ELEMENTS(options) && options[image_root->kind] &&
+		    !g_str_has_suffix(image_root->path, "/.debug"))
+			g_string_append_printf(command, " --%s %s", options[image_root->kind],
+					       path_argument(run, image_root->path));
+	return pv_text(run, "%s %s | flamegraph.pl >graph.svg", command->str,
+		       pv_recording_argument(run));
 }

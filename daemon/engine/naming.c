@@ -106,23 +106,6 @@ void naming_judge(struct examination *examination, struct naming_cache *cache,
 		sample->traits |= PV_HAS_DOUBTFUL_NAME;
 }
 
-/* Each address lies in the instruction that made the call. */
-static void list_recorded_callers(const struct pv_sample *sample, GArray *callers)
-{
-	size_t first = 0;
-
-	if (sample->event->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK)
-		for (size_t i = 0; i < sample->branch_count; i++)
-			g_array_append_val(callers, sample->branches[i].from);
-
-	while (first < sample->frame_count && sample->frames[first] != PERF_CONTEXT_USER)
-		first++;
-	for (size_t i = first + 1; i < sample->frame_count; i++)
-		if (sample->frames[i] != sample->ip)
-			g_array_append_vals(callers,
-					    &(uint64_t){ sample->frames[i] - (i > first + 1) }, 1);
-}
-
 struct caller_counts {
 	size_t all;
 	size_t unnamed;
@@ -136,23 +119,18 @@ struct caller_counts {
 void naming_judge_callers(struct examination *examination, struct naming_cache *cache,
 			  struct pv_sample *sample)
 {
-	GArray *callers = examination->stacks.unwound_callers;
+	const struct stack_trail *trail = examination->stacks.trail;
 	struct caller_counts counts = { 0 };
 	struct caller_counts counted = { 0 };
 	const struct pv_image *image = NULL;
 	bool ignored = false;
 
-	if (!sample->user_stack_size)
-		list_recorded_callers(sample, callers);
-	for (size_t i = 0; i < callers->len; i++) {
-		const uint64_t address = g_array_index(callers, uint64_t, i);
-		const struct pv_mapping *mapping =
-			processes_find_range(&examination->processes, examination->viewpoint,
-					     address, false)
-				.mapping;
+	for (size_t i = 0; i < trail->count; i++) {
+		const uint64_t address = trail->frames[i].address;
+		const struct pv_mapping *mapping = trail->frames[i].mapping;
 
-		if (!mapping || !mapping->image)
-			break;
+		if (!mapping || address == sample->ip || trail->frames[i].put_back)
+			continue;
 		if (mapping->image != image) {
 			image = mapping->image;
 			ignored = image->kind == PV_IMAGE_VDSO || image_is_c_library(image);
@@ -171,7 +149,6 @@ void naming_judge_callers(struct examination *examination, struct naming_cache *
 	}
 	if (counted.unnamed && 2 * counted.unnamed >= counted.all)
 		sample->traits |= PV_HAS_UNNAMED_CALLERS;
-	g_array_set_size(callers, 0);
 }
 
 static void list_side_map(void *pid, void *value, void *context)

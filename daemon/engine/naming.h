@@ -14,7 +14,7 @@ struct naming_cache *naming_cache_new(const struct examination *examination);
 void naming_judge(struct examination *examination, struct naming_cache *cache,
 		  struct pv_sample *sample);
 
-/* After its stack has been judged, if the judge keeps `unwound_callers`. Sets only a trait. */
+/* After its stack has been judged, if the judge keeps a trail. Sets only a trait. */
 void naming_judge_callers(struct examination *examination, struct naming_cache *cache,
 			  struct pv_sample *sample);
 

@@ -13,6 +13,7 @@ struct sample_pass {
 	struct resolved_sample current;
 	struct operation_comparer operations;
 	struct naming_cache *naming; /* or NULL */
+	bool names_callers;
 };
 
 /* These two are called in the order of the recording. The first takes a record of any type. */

@@ -78,7 +78,7 @@ void sample_pass_take_resolved(struct sample_pass *pass, struct resolved_sample 
 	/* An opcode that was compared is better evidence than where the sample lies. */
 	if (!(view->operation && examine_operation(pass, view, counts)) && viewpoint)
 		stack_judge_sample(&examination->stacks, &scope->stacks, sample, viewpoint);
-	if (examination->stacks.unwound_callers && viewpoint)
+	if (pass->names_callers)
 		naming_judge_callers(examination, pass->naming, view);
 	scope_show_sample(&examination->file, view);
 	scope_show_sample(scope, view);
@@ -206,8 +206,9 @@ int samples_examine(struct examination *examination)
 	struct sample_pass pass = { .examination = examination, .naming = naming };
 	int r;
 
-	if (naming && examination->recording.consumer == PV_FOR_FLAMEGRAPH)
-		examination->stacks.unwound_callers = g_array_new(false, false, sizeof(uint64_t));
+	pass.names_callers = naming && examination->recording.consumer == PV_FOR_FLAMEGRAPH;
+	if (pass.names_callers)
+		stack_judge_keep_trail(&examination->stacks);
 	sites_init(&pass.sites, &examination->processes);
 	sample_resolver_init(&pass.resolver, &pass.sites, &examination->workloads);
 	operation_comparer_init(&pass.operations, &pass.sites);

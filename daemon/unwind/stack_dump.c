@@ -100,10 +100,12 @@ static bool step(struct dump_unwinder *unwinder, const struct unwind_rule *rule)
 		const struct saved_register *saved = &rule->saved[i];
 		const uint64_t bit = UINT64_C(1) << saved->number;
 
-		values[i] = 0;
-		known = evaluate(unwinder, saved->value, &values[i]) ? known | bit : known & ~bit;
+		values[i] = known & bit ? registers->values[saved->number] : 0;
 		unwinder->popped = is_popped(unwinder, saved->value) ? unwinder->popped | bit
 								     : unwinder->popped & ~bit;
+		if (!(unwinder->popped & bit))
+			known = evaluate(unwinder, saved->value, &values[i]) ? known | bit
+									     : known & ~bit;
 	}
 	for (size_t i = 0; i < rule->saved_count; i++)
 		registers->values[rule->saved[i].number] = values[i];
@@ -154,18 +156,13 @@ static struct stack_diagnosis rooted(const struct dump_unwinder *unwinder)
 }
 
 /* Why no step can be taken from the frame; or PV_CAUSE_NONE. */
-static enum pv_stack_cause why_cut_at(const struct dump_unwinder *unwinder,
-				      const struct stack_frame *frame)
+static enum pv_stack_cause why_cut_at(const struct stack_frame *frame)
 {
-	const struct unwind_rule *rule = frame->site->rule;
-
 	/* perf tries the frame pointer in a file that has no table, but not in anonymous memory. */
 	if (frame->mapping->image->kind == PV_IMAGE_ANONYMOUS)
 		return PV_CAUSE_NO_UNWIND_TABLE;
 	if (frame->site->switches_stack && !frame->exact)
 		return PV_CAUSE_STACK_SWITCH;
-	if (rule && rule->cfa.base < UNWIND_REGISTERS && (unwinder->popped >> rule->cfa.base & 1))
-		return PV_CAUSE_STALE_EPILOGUE_RULE;
 	return PV_CAUSE_NONE;
 }
 
@@ -197,10 +194,11 @@ static struct stack_diagnosis unwind(struct stack_walk *walk, struct dump_unwind
 		stack_trail_add(walk->trail, &frame, false);
 		if (!rule && (cause = stack_walk_why_unknown(walk, &frame)))
 			return stack_walk_diagnose(walk, PV_STACK_UNKNOWN, cause, &frame);
-		if ((cause = why_cut_at(unwinder, &frame)))
-			return stack_walk_diagnose(walk, PV_STACK_CUT, cause,
-						   cause == PV_CAUSE_STALE_EPILOGUE_RULE ? leaf
-											 : &frame);
+		if ((cause = why_cut_at(&frame)))
+			return stack_walk_diagnose(walk, PV_STACK_CUT, cause, &frame);
+		if (rule && rule->cfa.base < UNWIND_REGISTERS &&
+		    (unwinder->popped >> rule->cfa.base & 1))
+			stack_walk_add_misreading(walk, PV_CAUSE_STALE_EPILOGUE_RULE, leaf);
 		unwinder->guessed |= !rule && !stack_frame_is_in_vdso(&frame);
 		if (!step(unwinder, rule ?: &frame_record))
 			return judge_end(walk, unwinder, &frame, !rule);
@@ -217,9 +215,6 @@ static struct stack_diagnosis unwind(struct stack_walk *walk, struct dump_unwind
 		/* A wrong table could give a wrong address, so only agreement is evidence. */
 		if (rule && caller.site->fit == SITE_FITS)
 			stack_walk_test_binary(walk, &caller);
-		if (walk->unwound_callers)
-			g_array_append_vals(walk->unwound_callers,
-					    &(uint64_t){ caller.address - !exact }, 1);
 		frame = caller;
 	}
 	return frame.site->outermost ? rooted(unwinder)

@@ -34,7 +34,6 @@ void stack_judge_done(struct stack_judge *judge)
 {
 	frame_sites_done(&judge->sites);
 	g_array_unref(judge->deferred_frames);
-	g_clear_pointer(&judge->unwound_callers, g_array_unref);
 	g_hash_table_unref(judge->waiting);
 	known_chains_free(judge->known_chains);
 	g_free(judge->trail);
@@ -53,7 +52,6 @@ static inline void start_walk(struct stack_judge *judge, const struct pv_sample 
 	ret->sites = &judge->sites;
 	ret->viewpoint = viewpoint;
 	ret->sample = sample;
-	ret->unwound_callers = judge->unwound_callers;
 	ret->pointer_authentication = judge->isa == ISA_A64;
 	ret->range = (struct space_range){ 0 };
 	ret->in_target = !judge->processes->images->targets;

@@ -11,7 +11,6 @@ struct stack_judge {
 	enum perf_unwinder perf_unwinder;
 	struct frame_sites sites;
 	struct stack_totals *file_totals; /* that get every stack as well; or NULL */
-	GArray *unwound_callers; /* if set, gets an address in each call that a dump shows */
 
 	GHashTable *waiting; /* by thread: how many samples await its next deferred chain */
 	GArray *deferred_frames;

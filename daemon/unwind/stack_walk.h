@@ -43,7 +43,6 @@ struct stack_walk {
 	const struct pv_sample *sample;
 	bool pointer_authentication; /* return addresses may carry a signature in their top bits */
 	struct space_range range; /* of the latest look-up */
-	GArray *unwound_callers; /* the judge's */
 	bool in_target; /* a frame lay in an image that --target names */
 	struct sampled_binary *leaf_in; /* that of the sampled address; or NULL */
 	struct sampled_binary *misfit_in; /* the first that an address did not fit; or NULL */

@@ -27,21 +27,23 @@ bool entry_flag(json_object *entry, const char *key)
 	return json_object_get_boolean(entry_member(entry, key, json_type_boolean));
 }
 
-static char *as_argument_before_option(const char *path)
+static char *as_argument_before(const char *path, char next)
 {
 	g_autofree char *word = shell_path(path);
 
-	return g_strdup_printf(" %s -", word);
+	return g_strdup_printf(" %s %c", word, next);
 }
 
 void entry_set_file(json_object *entry, const char *path)
 {
 	g_autofree char *file = escape_utf8(path);
 
-	if (entry_text(entry, "remedy") && entry_text(entry, "file")) {
+	/* In a command, an option or a pipe follows the recording. */
+	for (const char *next = "-|";
+	     *next && entry_text(entry, "remedy") && entry_text(entry, "file"); next++) {
 		g_autoptr(GString) remedy = g_string_new(entry_text(entry, "remedy"));
-		g_autofree char *before = as_argument_before_option(entry_text(entry, "file"));
-		g_autofree char *after = as_argument_before_option(path);
+		g_autofree char *before = as_argument_before(entry_text(entry, "file"), *next);
+		g_autofree char *after = as_argument_before(path, *next);
 
 		if (g_string_replace(remedy, before, after, 0) > 0)
 			json_object_object_add(entry, "remedy",

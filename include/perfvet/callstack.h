@@ -16,7 +16,7 @@ enum pv_stack_cause {
 	PV_CAUSE_FRAME_POINTER_UNSET, /* it leaves the register alone, and a caller has reused it */
 	PV_CAUSE_ROOT_SKIPPED, /* it had set up no frame, and the caller that it hid is the root */
 	PV_CAUSE_NO_CALLER, /* the chain stops in code of which no table tells anything */
-	PV_CAUSE_STALE_EPILOGUE_RULE, /* the table has a popped register still on the stack */
+	PV_CAUSE_STALE_EPILOGUE_RULE, /* only by perf: the table lists a popped register */
 	PV_CAUSE_NO_UNWIND_TABLE, /* a stack dump cannot be unwound past such code */
 	PV_CAUSE_DEPTH_LIMIT,
 	PV_CAUSE_DEFERRED_DEPTH_LIMIT,

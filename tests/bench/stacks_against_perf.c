@@ -1,7 +1,8 @@
 /*
  * stacks_against_perf RECORDING SCRIPT ROOT: RECORDING has x86-64 stack dumps, and SCRIPT is what
- * perf script --ns -F time,ip,sym --no-inline made of them. Scores the verdicts on the dumps, and
- * on the chains that the kernel would have made by following the frame pointers in the same dumps.
+ * perf script --ns -F time,ip,sym,symoff --no-inline made of them. Scores the verdicts on the
+ * dumps, and on the chains that the kernel would have made by following the frame pointers in the
+ * same dumps.
  */
 #include <err.h>
 #include <fcntl.h>
@@ -11,13 +12,11 @@
 #include "builder/rec.h"
 #include "unwind/stack_dump.h"
 
-#define MOST_FRAMES 127
 #define PAGE_MASK 0xfff
 
 /* perf prints offsets in files, and for a caller often the byte before the return address. */
 struct unwound {
-	size_t count; /* up to and including the root */
-	uint64_t offsets[MOST_FRAMES];
+	struct true_stack stack;
 	bool rooted;
 };
 
@@ -27,18 +26,23 @@ struct replay {
 	struct rec *rec;
 };
 
-static void add_frame(struct unwound *stack, const char *line)
+static void add_frame(struct unwound *unwound, const char *line)
 {
 	static const char *const roots[] = { "main", "runtime.main", "runtime.goexit.abi0", NULL };
 	char *name;
 	const uint64_t offset = g_ascii_strtoull(line, &name, 16);
+	char *plus = strrchr(g_strstrip(name), '+');
+	const uint64_t into_function = plus ? g_ascii_strtoull(plus + 1, NULL, 16) : 0;
+	struct true_stack *stack = &unwound->stack;
 
-	g_strstrip(name);
-	if (stack->rooted || stack->count == MOST_FRAMES)
+	if (plus)
+		*plus = '\0';
+	if (unwound->rooted || stack->count == MOST_FRAMES)
 		return;
 	if (strcmp(name, "start_thread") != 0)
-		stack->offsets[stack->count++] = offset;
-	stack->rooted = g_strv_contains(roots, name) || strcmp(name, "start_thread") == 0;
+		stack->frames[stack->count++] =
+			(struct true_frame){ offset, offset - into_function };
+	unwound->rooted = g_strv_contains(roots, name) || strcmp(name, "start_thread") == 0;
 }
 
 static GHashTable *read_script(const char *path)
@@ -118,14 +122,16 @@ static void copy_sample(G_GNUC_UNUSED struct pv_run *run, G_GNUC_UNUSED void *st
 	size_t count;
 
 	/* Where perf itself could not unwind, the truth is not known. */
-	if (!unwound || !unwound->rooted || !unwound->count)
+	if (!unwound || !unwound->rooted || !unwound->stack.count)
 		return;
 
 	count = follow_frame_pointers((const struct sample *)view, chain + 1);
-	for (size_t i = 0; i < unwound->count; i++)
-		truth.whole &= i < count && is_same_frame(frames[i], unwound->offsets[i]);
+	truth.stack = unwound->stack;
+	for (size_t i = 0; i < truth.stack.count; i++)
+		truth.whole &= i < count && is_same_frame(frames[i], truth.stack.frames[i].address);
 	for (size_t i = 0; i < count; i++)
-		truth.rooted |= is_same_frame(frames[i], unwound->offsets[unwound->count - 1]);
+		truth.rooted |=
+			is_same_frame(frames[i], truth.stack.frames[truth.stack.count - 1].address);
 	stack_truths_add(replay->truths, view->time, truth);
 
 	replay->rec->pid = view->pid;
@@ -155,10 +161,11 @@ int main(int argc, char **argv)
 
 	for (g_hash_table_iter_init(&each, unwound);
 	     g_hash_table_iter_next(&each, &time, &value);) {
-		const bool rooted = ((const struct unwound *)value)->rooted;
+		const struct unwound *stack = value;
+		struct stack_truth truth = { stack->rooted, stack->rooted, stack->stack };
 
-		stack_truths_add(dump_truths, GPOINTER_TO_SIZE(time),
-				 (struct stack_truth){ rooted, rooted });
+		truth.stack.count = stack->rooted ? truth.stack.count : 0;
+		stack_truths_add(dump_truths, GPOINTER_TO_SIZE(time), truth);
 	}
 	agrees = stack_score("stack dumps", fd, argv[3], dump_truths);
 

@@ -16,7 +16,6 @@
 #include "unwind/rule.h"
 
 #define STEPS_PER_SAMPLE 37
-#define MOST_FRAMES 127
 #define ADDRESS_MASK ((UINT64_C(1) << 48) - 1)
 #define READ_BYTES 1024
 #define DUMP_BYTES 4096
@@ -115,13 +114,29 @@ static bool step(struct guest *guest)
 	return true;
 }
 
+static struct true_stack true_stack_of(const struct guest *guest)
+{
+	struct true_stack stack = { .count = guest->depth + 1 };
+
+	for (size_t i = 0; i < stack.count; i++) {
+		const uint64_t address = i ? guest->calls[guest->depth - i].return_address - 1
+					   : guest->registers[A64_PC];
+		const struct symbol *symbol = symbol_at(guest->file, address);
+
+		stack.frames[i] = (struct true_frame){ address, symbol ? symbol->start : 0 };
+	}
+	return stack;
+}
+
 static void sample_chain(const struct guest *guest, const struct trial *trial)
 {
 	/* perf takes the caller from the link register while that has not been stored. */
 	const size_t wanted =
 		guest->depth - (guest->depth && !guest->calls[guest->depth - 1].spilled);
 	uint64_t chain[MOST_FRAMES + 1] = { PERF_CONTEXT_USER, guest->registers[A64_PC] };
-	struct stack_truth truth = { .rooted = wanted == 0, .whole = true };
+	struct stack_truth truth = { .rooted = wanted == 0,
+
+				     .stack = true_stack_of(guest) };
 	uint64_t record[2] = { guest->registers[A64_FP] };
 	size_t count = 2;
 
@@ -132,6 +147,8 @@ static void sample_chain(const struct guest *guest, const struct trial *trial)
 		chain[count++] = record[1] & ADDRESS_MASK;
 		truth.rooted |= chain[count - 1] == guest->calls[0].return_address;
 	}
+	/* It cannot name that caller while the register is signed. */
+	truth.whole = wanted == guest->depth || guest->registers[A64_LR] <= ADDRESS_MASK;
 	for (size_t i = 0; i < wanted; i++)
 		truth.whole &= 2 + i < count &&
 			       chain[2 + i] == guest->calls[wanted - 1 - i].return_address;
@@ -151,7 +168,8 @@ static void sample_dump(const struct guest *guest, const struct trial *trial, co
 	for (size_t i = 0; left && i < size / 8; i++)
 		left -= (words[i] & ADDRESS_MASK) == guest->calls[left - 1].return_address;
 
-	stack_truths_add(trial->truths, trial->rec->time, (struct stack_truth){ !left, !left });
+	stack_truths_add(trial->truths, trial->rec->time,
+			 (struct stack_truth){ !left, !left, true_stack_of(guest) });
 	rec_sample(trial->rec, .ip = guest->registers[A64_PC], .user_registers = guest->registers,
 		   .user_stack = words, .user_stack_used = size);
 }

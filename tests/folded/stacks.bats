@@ -83,3 +83,15 @@ write_program() {
 	perfvet 0 stacks perf.data
 	[ "$(percent '^app;main;(direct|heir);leaf ')" -ge 90 ]
 }
+
+@test "the command in a remedy prints the stacks that it promises" {
+	[ "$(uname -m)" = x86_64 ] || skip 'the link register has the caller'
+	write_program
+	cc -O2 -fno-omit-frame-pointer -momit-leaf-frame-pointer -o app app.c
+	record_live -g ./app
+	mv perf.data "it's.data"
+	perfvet 0 check --fail-on never --format json "it's.data"
+	command=$(query '.[] | select(.cause == "skipped-caller") | .remedy' | grep -oP '`perfvet stacks \K[^|]*')
+	eval "perfvet 0 stacks $command"
+	like "$output" '*app;main;direct;leaf *'
+}

@@ -40,6 +40,25 @@ TEST(a_program_with_no_index_is_cut_only_by_a_perf_that_has_libunwind)
 	}
 }
 
+TEST(perf_loses_a_frame_pointer_that_has_been_popped_and_the_remedy_is_to_fold_the_stacks)
+{
+	AUTO(stacks) stacks = stacks_new(CPU_X86_64, DUMPS(256));
+
+	stacks->vet->job.path = "my run.data";
+	stacks_dump(stacks, 10,
+		    &(struct stacks_dump){
+			    .ip = AT("framed", 6),
+			    .depth_bytes = 4096,
+			    .frame_pointer = 16,
+			    .words = { { 0, AFTER("framed", 1) }, { 24, AFTER("main", 0) } } });
+	stacks_run(stacks);
+	assert_int_equal(stacks_state(stacks, 0), PV_STACK_WHOLE);
+	expect(stacks->vet,
+	       g_pattern_match_simple(
+		       "`perfvet stacks --symfs * 'my run.data' | flamegraph.pl*perf record -g*",
+		       assert_only(stacks->vet, CHECK, PV_WARNING, 10)->remedy));
+}
+
 TEST(code_that_lay_lower_before_an_exec_misleads_libunwind)
 {
 	for (int lower = 0; lower < 2; lower++) {
