@@ -1,4 +1,4 @@
-VERSION := 0.2.0
+VERSION := 0.3.0
 
 # Every variant (sanitizers, another architecture) builds into a folder of its own.
 BUILD ?= build
