@@ -88,7 +88,7 @@ void profiles_charge(struct fleet *fleet, struct recording *recording,
 
 static uint16_t share_of(struct mean mean)
 {
-	return mean.count ? (uint16_t)(mean.hundredths / mean.count) : SHARE_UNKNOWN;
+	return (uint16_t)(mean.count ? mean.hundredths / mean.count : SHARE_UNKNOWN);
 }
 
 struct profile profiles_join(struct fleet *fleet, const struct profile *profiles, size_t count)
