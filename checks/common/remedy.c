@@ -224,19 +224,29 @@ static const char *filled_in(struct pv_run *run, const char *text, const struct 
 			(image ? image->build_id ?: image->found_build_id : NULL) ?: "FILE");
 }
 
-bool is_packaged(const char *path)
+bool is_in_system_folder(const char *path)
 {
 	static const char *const folders[] = {
-		"/bin/*",      "/sbin/*",      "/lib/*",
-		"/lib64/*",    "/usr/bin/*",   "/usr/sbin/*",
-		"/usr/lib*/*", "/usr/games/*", "/nix/store/*",
-		"/system/*",   "/apex/*",      "*/lib/*-linux-gnu*/*", /* in a chroot too */
+		"/bin/*",	"/sbin/*",
+		"/lib/*",	"/lib64/*",
+		"/usr/bin/*",	"/usr/sbin/*",
+		"/usr/lib*/*",	"/usr/games/*",
+		"/nix/store/*", "/system/*",
+		"/apex/*",	"/usr/+([!/])-linux-+([!/])/*", /* for cross compilers */
 	};
 
 	for (size_t i = 0; i < COUNT_OF(folders); i++)
-		if (fnmatch(folders[i], path, 0) == 0)
+		if (fnmatch(folders[i], path, FNM_EXTMATCH) == 0)
 			return !strstr(path, "/usr/local/");
 	return false;
+}
+
+/* Also in a chroot. A build folder such as /var/lib/ci/target/x86_64-unknown-linux-gnu is not. */
+bool is_packaged(const char *path)
+{
+	return is_in_system_folder(path) ||
+	       (fnmatch("*/lib/+([!/])-linux-gnu*/*", path, FNM_EXTMATCH) == 0 &&
+		!strstr(path, "/usr/local/"));
 }
 
 static const struct remedy *find(const struct remedy_row *table, size_t count, enum code_flaw flaw,

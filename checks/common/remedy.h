@@ -76,6 +76,9 @@ enum code_flaw {
 /* Whether the path is one where a distribution keeps its own files, which users do not rebuild. */
 bool is_packaged(const char *path);
 
+/* The same for a path that is known to start at its own root directory. */
+bool is_in_system_folder(const char *path);
+
 /* `image` has the code, and may be NULL. */
 struct remedy remedy_for_code(struct pv_run *run, enum code_flaw flaw, const struct pv_image *image,
 			      const struct pv_runtime *runtime);

@@ -63,7 +63,7 @@ static const char *owner_of(const struct inspect_run *run, const struct listed_e
 	FOR_EACH_IN_ARRAY (const struct setting_flag, flag, run->options->own)
 		if (g_str_equal(flag->name, "own") && glob_matches_path(flag->value, file->path))
 			return "own";
-	if (is_packaged(file->path))
+	if (is_in_system_folder(file->path))
 		return "distribution";
 	return file->source == ELF_NEEDED ? "needed" : "own";
 }
@@ -128,11 +128,11 @@ static int print_text(const struct inspected *inspected, const struct verdict *v
 	const size_t findings = json_object_array_length(verdict->entries) - 1;
 
 	if (!inspected->own && inspected->file->source != ELF_NAMED && !manner->verbose &&
-	    verdict->worst == PV_NOTE && manner->fail_on > PV_NOTE)
+	    verdict->worst == PV_NOTE && manner->fail_on != PV_NOTE)
 		json_object_array_del_idx(verdict->entries, 0, findings);
 	return text_write(stdout, verdict->entries,
 			  (struct text_style){ text_wants_colour(stdout), manner->verbose,
-					       !manner->verbose && manner->fail_on > PV_NOTE });
+					       !manner->verbose && manner->fail_on != PV_NOTE });
 }
 
 static int deliver(struct inspect_run *run, const struct inspected *inspected)

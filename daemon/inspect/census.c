@@ -88,17 +88,21 @@ static void count_caller(struct callers *callers, enum caller_kind kind, uint64_
 		callers->examples[callers->frameless - 1] = start;
 }
 
-/* The standards keep these names for the C and C++ libraries. */
-static bool is_reserved(const struct symbol *symbol)
+static bool has_prefix(const struct symbol *symbol, const char *const *prefixes)
 {
-	return symbol && (g_str_has_prefix(symbol->name, "__") ||
-			  strstr(symbol->name, "__cxxabiv1") || strstr(symbol->name, "__gnu_cxx"));
+	for (; symbol && *prefixes; prefixes++)
+		if (g_str_has_prefix(symbol->name, *prefixes))
+			return true;
+	return false;
 }
 
 /* Linkers keep the order of their inputs: the entry point, the program, and then its libraries. */
 static bool is_own(struct walk *walk, uint64_t start, enum caller_kind kind,
 		   const struct symbol *symbol)
 {
+	static const char *const reserved[] = { "__", "_ZN10__cxxabiv1", "_ZNK10__cxxabiv1", NULL };
+	/* The program has instances of these templates too, so they do not mark its end. */
+	static const char *const in_std[] = { "_ZS", "_ZNS", "_ZNKS", "_ZN9__gnu_cxx", NULL };
 	struct go_function go;
 
 	if (start == walk->startup.main || go_table_find(&walk->tables->go, start, &go))
@@ -106,9 +110,12 @@ static bool is_own(struct walk *walk, uint64_t start, enum caller_kind kind,
 	/* Before glibc 2.34, every program had this one function of it. */
 	if (!walk->own_end)
 		return !symbol || !g_str_equal(symbol->name, "__libc_csu_init");
-	if (start > walk->startup.entry && kind == CALLER_WITHOUT_FRAME && is_reserved(symbol))
+	if (start <= walk->startup.entry + CRT1_BYTES)
+		return false;
+	if (kind == CALLER_WITHOUT_FRAME && has_prefix(symbol, reserved))
 		walk->own_end = MIN(walk->own_end, start);
-	return start > walk->startup.entry + CRT1_BYTES && start < walk->own_end;
+	return start < walk->own_end &&
+	       !(kind == CALLER_WITHOUT_FRAME && has_prefix(symbol, in_std));
 }
 
 static void examine(struct walk *walk, struct function_bounds function)
@@ -163,7 +170,7 @@ static void walk_code(struct walk *walk, uint64_t start, uint64_t size)
 		count_code(walk, function.start, function.end,
 			   frame_tables_cover(walk->tables, address));
 		walk->function_bytes += function.end - function.start;
-		if (functions++ % stride == 0)
+		if (functions++ % stride == 0 || function.start == walk->startup.main)
 			examine(walk, function);
 		address = known_end = function.end;
 	}
@@ -212,12 +219,10 @@ struct census census_take(struct frame_tables *tables, bool exact)
 	struct function_bounds main;
 	GElf_Shdr header;
 
-	if (startup->is_in_file && startup->main) {
+	if (startup->is_in_file && startup->main)
 		walk.own_end = startup->libc_start > startup->entry + CRT1_BYTES
 				       ? startup->libc_start
 				       : UINT64_MAX;
-		walk.exact = true;
-	}
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(tables->file->elf, section));)
 		if (gelf_getshdr(section, &header) && holds_functions(tables->file, &header))
 			walk_code(&walk, header.sh_addr,

@@ -18,7 +18,7 @@
 /* Of calling functions with a frame pointer, and of code with a name. */
 #define ENOUGH_PERCENT 90
 /* So many of a static program's libraries' functions may come before the first that is known. */
-#define MOST_MISTAKEN_FOR_OWN 8
+#define MOST_MISTAKEN_FOR_OWN 2
 
 struct inspector {
 	const struct inspect_job *job;
@@ -95,11 +95,13 @@ static void add_examples(struct finding *finding, struct frame_tables *tables,
 }
 
 static void report_frameless(const struct inspector *inspector, struct frame_tables *tables,
-			     const struct callers *callers, const char *cause,
-			     enum pv_severity severity, enum code_flaw flaw, const char *whose)
+			     const struct callers *callers, enum pv_severity severity,
+			     enum code_flaw flaw, const char *whose)
 {
 	struct finding *finding =
-		report(inspector, STACKS_CHECK, cause, severity, remedy_for(inspector, flaw),
+		report(inspector, STACKS_CHECK,
+		       flaw == FLAW_C_LIBRARY_FRAME_POINTERS ? "c-library" : "no-frame-pointers",
+		       severity, remedy_for(inspector, flaw),
 		       pv_text(inspector->run, "%s of %s calling functions%s keep no frame pointer",
 			       number_format(callers->frameless).text,
 			       number_format(callers->count).text, whose));
@@ -116,35 +118,50 @@ static const char *judge_frame_pointers(const struct inspector *inspector,
 	const struct callers *own = &census->own;
 	const bool is_static = census->c_library.count > 0;
 	const bool named = inspector->inspection->named_percent >= ENOUGH_PERCENT;
-	const bool go = inspector->runtime->kind == PV_RUNTIME_GO;
-	/* Rust's standard library has them in any build, and may be most of the file. */
-	const bool built_without = !go && own->frameless &&
-				   2 * census->entry_points.frameless > census->entry_points.count;
-	const bool many_without = framed_percent(own) < ENOUGH_PERCENT &&
-				  own->frameless > (is_static ? MOST_MISTAKEN_FOR_OWN : !named);
+	const bool too_few = own->frameless && framed_percent(own) < ENOUGH_PERCENT;
+	const bool certain = own->frameless > (is_static ? MOST_MISTAKEN_FOR_OWN : !named);
+	const enum pv_severity severity = too_few && certain ? PV_WARNING : PV_NOTE;
 
-	if (census->c_library.frameless && framed_percent(&census->c_library) < ENOUGH_PERCENT)
-		report_frameless(inspector, tables, &census->c_library, "c-library", PV_NOTE,
-				 FLAW_C_LIBRARY_FRAME_POINTERS, " of the C library inside it");
 	if (census->own_code_unknown)
-		return "neither unwind tables nor symbols tell where its functions are; inspect the "
-		       "file before it is stripped";
-	if (built_without)
-		report_frameless(inspector, tables, own, "no-frame-pointers", PV_WARNING,
-				 FLAW_NO_FRAME_POINTERS,
-				 many_without ? "" : ", among them its entry points,");
-	else if (many_without && is_static && !named)
+		return "neither unwind tables nor symbols tell where its functions are; "
+		       "inspect the file before it is stripped";
+
+	if (inspector->runtime->kind == PV_RUNTIME_GO) {
+		if (own->frameless)
+			report_frameless(inspector, tables, own, severity, FLAW_CGO_FRAME_POINTERS,
+					 "");
+	} else if (own->frameless &&
+		   2 * census->entry_points.frameless > census->entry_points.count) {
+		/* Rust's standard library has them in any build, and may be most of the file. */
+		report_frameless(inspector, tables, own, PV_WARNING, FLAW_NO_FRAME_POINTERS,
+				 too_few ? "" : ", among them its entry points,");
+	} else if (too_few && is_static && !named) {
 		return "main has a frame pointer, but without names the rest of the program cannot "
 		       "be told from the libraries inside it; inspect the file before it is stripped";
-	else if (many_without || (go && own->frameless))
-		report_frameless(inspector, tables, own, "no-frame-pointers",
-				 many_without ? PV_WARNING : PV_NOTE,
-				 go ? FLAW_CGO_FRAME_POINTERS
-				 : framed_percent(own) < 10 && !census->entry_points.count
-					 ? FLAW_NO_FRAME_POINTERS
-					 : FLAW_SOME_FRAME_POINTERS,
+	} else if (too_few) {
+		report_frameless(inspector, tables, own, severity,
+				 own->frameless == own->count ? FLAW_NO_FRAME_POINTERS
+							      : FLAW_SOME_FRAME_POINTERS,
 				 "");
+	}
 	return NULL;
+}
+
+static void judge_stacks(const struct inspector *inspector, struct frame_tables *tables,
+			 const struct census *census)
+{
+	struct inspection *inspection = inspector->inspection;
+	const char *skip_reason = judge_frame_pointers(inspector, tables, census);
+
+	if (!skip_reason) {
+		inspection->calling_functions = census->own.count;
+		inspection->frame_pointer_percent = framed_percent(&census->own);
+		inspection->c_library_frame_pointer_percent = framed_percent(&census->c_library);
+	}
+	if (census->c_library.frameless && framed_percent(&census->c_library) < ENOUGH_PERCENT)
+		report_frameless(inspector, tables, &census->c_library, PV_NOTE,
+				 FLAW_C_LIBRARY_FRAME_POINTERS, " of the C library inside it");
+	conclude(inspector, STACKS_CHECK, skip_reason);
 }
 
 /* Only stack dumps need these, and Go is not recorded with those. */
@@ -187,16 +204,10 @@ static void judge_code(const struct inspector *inspector)
 		if (census.code_bytes)
 			inspection->unwind_table_percent =
 				pv_percent(census.bytes_with_table, census.code_bytes);
-		inspection->c_library_frame_pointer_percent = framed_percent(&census.c_library);
-		if (!census.own_code_unknown) {
-			inspection->calling_functions = census.own.count;
-			inspection->frame_pointer_percent = framed_percent(&census.own);
-		}
 		if (!census.own_code_unknown && census.examined_bytes)
 			inspection->named_percent =
 				pv_percent(census.named_bytes, census.examined_bytes);
-		conclude(inspector, STACKS_CHECK,
-			 judge_frame_pointers(inspector, &tables, &census));
+		judge_stacks(inspector, &tables, &census);
 		judge_unwind_tables(inspector, &census);
 	}
 	frame_tables_done(&tables);
@@ -226,7 +237,7 @@ static void judge_build_id(const struct inspector *inspector)
 {
 	if (!inspector->inspection->build_id)
 		report(inspector, BUILD_ID_CHECK, "not-linked", PV_WARNING,
-		       inspector->job->own || !is_packaged(inspector->job->path)
+		       inspector->job->own || !is_in_system_folder(inspector->job->path)
 			       ? inspector->runtime->build_id_remedy
 			       : "That file is the distribution's. Keep a copy of it, for --symfs.",
 		       "it has no build-id, so nothing will tie a recording to this build");

@@ -73,25 +73,29 @@ static GPtrArray *dynamic_strings(const struct elf_file *file, int64_t tag)
 	return strings;
 }
 
-static GString *run_path_of(const struct image *image)
+static char *with_origin(const struct image *image, const char *text)
 {
-	g_autoptr(GPtrArray) modern = dynamic_strings(image->file, DT_RUNPATH);
-	g_autoptr(GPtrArray) old = dynamic_strings(image->file, DT_RPATH);
 	g_autofree char *origin = g_path_get_dirname(image->view.path);
-	GString *list = g_string_new(modern->len ? modern->pdata[0]
-				     : old->len	 ? old->pdata[0]
-						 : "");
+	GString *expanded = g_string_new(text);
 
-	g_string_replace(list, "${ORIGIN}", "$ORIGIN", 0);
-	g_string_replace(list, "$ORIGIN", origin, 0);
-	return list;
+	g_string_replace(expanded, "${ORIGIN}", "$ORIGIN", 0);
+	g_string_replace(expanded, "$ORIGIN", origin, 0);
+	return g_string_free(expanded, false);
+}
+
+static char *run_path_of(const struct image *image)
+{
+	g_autoptr(GPtrArray) paths = dynamic_strings(image->file, DT_RUNPATH);
+
+	g_ptr_array_extend_and_steal(paths, dynamic_strings(image->file, DT_RPATH));
+	return with_origin(image, paths->len ? paths->pdata[0] : "");
 }
 
 void needed_find(const struct images *images, const struct image *image,
 		 struct inspection *inspection)
 {
 	g_autoptr(GPtrArray) names = dynamic_strings(image->file, DT_NEEDED);
-	g_autoptr(GString) run_path = run_path_of(image);
+	g_autofree char *run_path = run_path_of(image);
 	AUTO_FD cache_fd = images_open(images, images->image_roots->list, "/etc/ld.so.cache");
 	struct library_search search = { images, .file = image->file };
 	struct extent cache;
@@ -102,11 +106,10 @@ void needed_find(const struct images *images, const struct image *image,
 
 	for (size_t i = 0; i < MIN(names->len, INSPECTION_MAX_NEEDED); i++) {
 		struct needed_library *library = inspection_add_needed(inspection);
-		const char *name = names->pdata[i];
+		g_autofree char *name = with_origin(image, names->pdata[i]);
 
-		library->name = g_strdup(name);
-		library->image =
-			find_in_folders(&search, name[0] == '/' ? "/" : run_path->str, name);
+		library->name = g_strdup(names->pdata[i]);
+		library->image = find_in_folders(&search, name[0] == '/' ? "/" : run_path, name);
 		if (!library->image)
 			library->image = find_in_cache(&search, name)
 						 ?: find_in_folders(&search, DEFAULT_FOLDERS, name);

@@ -147,9 +147,11 @@ patch() {
 	perfvet 2 inspect --root image libgreet.so
 }
 
-@test "a staged install is not taken for a distribution" {
-	program stage/usr/bin/app -s
-	perfvet 1 inspect stage
+@test "a staged install or a build folder is not taken for a distribution" {
+	for path in stage/usr/bin/app stage/usr/lib/x86_64-linux-gnu/app var/lib/ci/x86_64-unknown-linux-gnu/app; do
+		program $path -s
+		perfvet 1 inspect $path
+	done
 }
 
 @test "what cannot be judged is said, and does not pass" {
@@ -163,6 +165,14 @@ patch() {
 	[ "$(query 'map(.status) | unique')" = '["failed"]' ]
 
 	program app
+	install -m 0 app objects/secret
+	install -d -m 0 objects/closed
+	launcher=()
+	[ "$EUID" != 0 ] || launcher=(setpriv '--bounding-set=-dac_override,-dac_read_search')
+	run -2 "${launcher[@]}" "$PERFVET" inspect --config /dev/null objects
+	like "$output" '*objects/closed: Permission denied*objects/secret: Permission denied*'
+	rmdir objects/closed
+
 	head -c 5000 app >cut
 	head -c 20 app >stub
 	perfvet 1 inspect --format json cut stub

@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # `inspect` against the flags that a program was built with, and against a recording of it.
-# RUST_AARCH64_FLAGS can name a --sysroot that has Rust's standard library for AArch64.
 
 load runtimes
 
@@ -99,10 +98,9 @@ golang() {
 @test "Go, AArch64, static" { GOARCH=arm64 golang exe; }
 
 @test "Rust, AArch64, dynamic and static" {
-	local target
+	local target=(--target aarch64-unknown-linux-gnu)
 	need rustc
 	need aarch64-linux-gnu-gcc
-	read -ra target <<<"--target aarch64-unknown-linux-gnu ${RUST_AARCH64_FLAGS-}"
 	[ -d "$(rustc "${target[@]}" --print target-libdir)" ] || skip 'Rust has no AArch64 target'
 	rust "${target[@]}" -Clinker=aarch64-linux-gnu-gcc
 	rust "${target[@]}" -Clinker=aarch64-linux-gnu-gcc -Ctarget-feature=+crt-static
@@ -115,6 +113,35 @@ golang() {
 	inspects libshow.so ''
 	rustc -O --crate-type cdylib -Cforce-frame-pointers=no show.rs
 	inspects libshow.so callchain-broken
+}
+
+@test "with each linker, a static program's own code is told from its libraries" {
+	need g++
+	g++ -O2 -fno-omit-frame-pointer -c "$PROGRAMS/work.cc" -o framed.o
+	g++ -O2 -fomit-frame-pointer -c "$PROGRAMS/work.cc" -o frameless.o
+	for f in a b c; do
+		echo "int puts(const char *); int $f(void) { return puts(\"\") + 1; }"
+	done | cc -O2 -fomit-frame-pointer -xc -c - -o vendored.o
+	for linker in bfd gold lld mold; do
+		command -v ld.$linker || continue
+		g++ -static -fuse-ld=$linker -Wl,--build-id framed.o -o work
+		inspects work ''
+		g++ -static -fuse-ld=$linker -Wl,--build-id frameless.o -o work
+		inspects work callchain-broken
+		g++ -static -fuse-ld=$linker -Wl,--build-id framed.o vendored.o -o work
+		inspects work callchain-broken
+	done
+}
+
+@test "Python's stacks are cut if and only if its interpreter is said to lack frame pointers" {
+	local percent
+	need "${PYTHON:=python3}"
+	program=$("$PYTHON" -c 'import sys; print(sys.executable)')
+	"$PERFVET" inspect --config /dev/null --format json --fail-on never "$program" >inspected
+	percent=$(jq -s 'map(select(.type == "summary" and (.image | test("python[^/]*$")))) |
+		max_by(.calling_functions).frame_pointer_percent' inspected)
+	profile -- "$program" "$PROGRAMS/work.py"
+	summary "(.rooted_percent > 50) == ($percent > 50)"
 }
 
 @test "no file of this machine's /usr/bin and /usr/lib crashes it" {
