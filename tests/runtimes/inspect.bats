@@ -69,7 +69,8 @@ rust() {
 
 # Go has no flag that leaves frame pointers out, and has only the last -ldflags.
 go_build() {
-	local flags='-B 0x0123456789abcdef0123456789abcdef01234567'
+	local flags
+	flags="-B 0x$(sha1sum <<<"$*" | cut -c1-40)"
 	[[ $* != *no-id* ]] || flags=-buildid=
 	[[ $* != *strip* ]] || flags+=' -s'
 	go build -buildmode="$1" -ldflags="$flags" -o "${*: -1}" "$PROGRAMS/work.go"
@@ -102,6 +103,9 @@ golang() {
 	need rustc
 	need aarch64-linux-gnu-gcc
 	[ -d "$(rustc "${target[@]}" --print target-libdir)" ] || skip 'Rust has no AArch64 target'
+	# A recent Rust keeps them on that target whatever the flag says.
+	! rustc "${target[@]}" -O -Cforce-frame-pointers=no --emit llvm-ir=- "$PROGRAMS/work.rs" |
+		grep '"frame-pointer"="non-leaf' >/dev/null || BROKEN=
 	rust "${target[@]}" -Clinker=aarch64-linux-gnu-gcc
 	rust "${target[@]}" -Clinker=aarch64-linux-gnu-gcc -Ctarget-feature=+crt-static
 }
