@@ -29,7 +29,8 @@ EMULATOR ?=
 
 HEADERS := $(wildcard include/perfvet/*.h)
 DOCUMENTS := $(wildcard README.md docs/*.md docs/dev/*.md)
-EXAMPLES = $(shell find configs $(addprefix contrib/,debuginfod fetch-images fleet plugin prometheus record) \
+EXAMPLES = $(shell find configs $(addprefix contrib/,container debuginfod fetch-images fleet plugin \
+	prometheus record) \
 	-type f ! -name '*.so')
 
 TO_PROGRAM = "$(DESTDIR)$(bindir)/perfvet"

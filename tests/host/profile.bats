@@ -52,7 +52,7 @@ findings_of() {
 
 is_clean() {
 	workload "$1" '., .status == "clean" and .rooted_percent > 95 and .named_percent > 95'
-	[ -z "$(findings_of "$1")" ]
+	[ -z "$(findings_of "$1" --priority warning)" ]
 }
 
 # is_broken WORKLOAD STATUS PATTERN: the pattern has to match one of its findings.
@@ -105,7 +105,7 @@ daemon_cpu_nsec() {
 	guest_copy "$TRIAL/files" /srv/trial
 	guest /srv/trial/start-services >pids
 	pass_an_hour
-	for name in shop.service cart stock; do
+	for name in shop.service mail.service cart stock; do
 		is_clean $name
 	done
 }
@@ -114,7 +114,9 @@ daemon_cpu_nsec() {
 	is_broken billing.service suspect '^callchain-broken /opt/billing/bin/billing: Compile with -fno-omit-frame-pointer'
 	is_broken search.service suspect '^callchain-broken /app/server: Compile with -fno-omit-frame-pointer'
 	is_broken ledger.service unverified '^unnamed-samples /opt/ledger/bin/ledger: .*do not strip'
-	is_broken mail.service unverified '^image-changed-during-recording /opt/mail/bin/mail: .*Restart'
+	# Debian's own libraries keep frame pointers on arm64.
+	[[ $ARCH == arm64 ]] ||
+		is_broken web.service suspect "^callchain-broken /usr/lib/.*: That file is the distribution's"
 }
 
 @test "the counts and shares are those of perf script" {
@@ -130,7 +132,8 @@ daemon_cpu_nsec() {
 		(($(samples_of $name " ${name%.service}_work") > $(samples_of $name) / 2))
 	done
 	agrees ledger.service named_percent '^ *[0-9]+ [^[]'
-	agrees mail.service named_percent '^ *[0-9]+ [^[]'
+	# Only the copy that collect saved can name these, and perf has no build-id to find it by.
+	[ "$(samples_of mail.service _work)" = 0 ]
 }
 
 @test "Node's functions are named from the map in its private /tmp" {
@@ -148,10 +151,12 @@ daemon_cpu_nsec() {
 }
 
 @test "a replaced program is clean after a restart, and a further round saves only what is new" {
+	findings_of mail.service | grep '^image-changed-during-recording /opt/mail/bin/mail: .*Restart'
 	guest systemctl restart mail
 	cache=$(bytes_in /var/cache/perfvet) daemon=$(daemon_cpu_nsec)
 	pass_an_hour
 	is_clean mail.service
+	[[ $(findings_of mail.service) != *image-changed* ]]
 
 	recorder=$(guest journalctl --output cat --output-fields CPU_USAGE_NSEC UNIT=perfvet-record.service | grep . | tail -n 1)
 	daemon=$(($(daemon_cpu_nsec) - daemon))
