@@ -42,20 +42,32 @@ static void tell_event(const char *path, json_object *summary)
 			 entry_text(json_object_array_get_idx(events, 0), "name"));
 }
 
-/* Warnings are mostly about what the marks show, or about what only perf gets wrong. */
+/* The marks show what these find, and some of it is only what perf would get wrong. */
+static bool is_shown_in_stacks(json_object *finding)
+{
+	static const char *const checks[] = { "callchain-broken", "stack-truncated",
+					      "unnamed-samples", "several-events", NULL };
+
+	return g_strv_contains(checks, entry_text(finding, "check") ?: "");
+}
+
 static void tell_verdict(const char *path, const struct verdict *verdict)
 {
 	g_autofree char *word = shell_path(path);
 
-	FOR_EACH_ELEMENT (entry, verdict->entries) {
+	for (size_t i = 0; i < json_object_array_length(verdict->entries); i++) {
+		json_object *entry = json_object_array_get_idx(verdict->entries, i);
+		const char *severity = entry_text(entry, "severity");
 		g_autofree char *headline = text_headline(entry);
 
-		if (g_strcmp0(entry_text(entry, "severity"), "error") == 0)
+		if (g_strcmp0(severity, "error") == 0 ||
+		    (g_strcmp0(severity, "warning") == 0 && !is_shown_in_stacks(entry)))
 			log_line("%s", headline);
 	}
-	if (verdict->worst >= PV_WARNING || !verdict->complete)
-		log_line("%s: the recording is %s; `perfvet check %s` says why", path,
-			 verdict->worst >= PV_WARNING ? "not clean" : "not fully verified", word);
+	if (!verdict->complete)
+		log_line(
+			"%s: some of it could not be verified; `perfvet check %s` says what is missing",
+			path, word);
 }
 
 static int take(void *context, const struct batch_outcome *outcome)

@@ -36,6 +36,7 @@ struct folding *folding_new(struct stack_judge *judge)
 	struct folding *folding = g_new0(struct folding, 1);
 
 	stack_judge_keep_trail(judge);
+	judge->trail->puts_back_callers = true;
 	folding->judge = judge;
 	labels_init(&folding->labels, judge->processes, &judge->sites);
 	folding->table = stack_table_new();

@@ -123,6 +123,9 @@ void stack_trail_finish(const struct stack_walk *walk, const struct stack_diagno
 		trail->count--;
 	if (diagnosis->cause == PV_CAUSE_FRAME_POINTER_REUSED)
 		drop_frames_beyond(trail, &diagnosis->blamed);
+	if (!trail->puts_back_callers)
+		return;
+
 	if (diagnosis->cause == PV_CAUSE_ROOT_SKIPPED && trail->count < TRAIL_MOST_FRAMES &&
 	    put_back_main(walk))
 		trail->end = TRAIL_ROOTED;

@@ -24,6 +24,7 @@ enum trail_end {
 };
 
 struct stack_trail {
+	bool puts_back_callers; /* set once, by its reader */
 	size_t count; /* 0 if the sample has no user stack */
 	enum trail_end end;
 	struct trail_frame frames[TRAIL_MOST_FRAMES]; /* innermost first */

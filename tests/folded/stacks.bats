@@ -38,10 +38,16 @@ write_program() {
 	perfvet 0 stacks --symfs root host.data
 	[ "$(programs)" = 'billing search shop' ]
 	like "$output" '*billing;\[cut in billing\];*'
-	like "$stderr" '*host.data: the recording is not clean; `perfvet check host.data` says why'
+	[ -z "$stderr" ]
 	perfvet 0 stacks --symfs root --workload 's*' - <host.data
 	[ "$(programs)" = 'search shop' ]
-	[ -z "$stderr" ]
+}
+
+@test "a missing binary is named in the stacks, and on standard error" {
+	record broken-service host.data
+	perfvet 0 stacks host.data
+	like "$output" '*shop;\[unverified\];\[shop\];*'
+	like "$stderr" '*host.data: some of it could not be verified; *perfvet check host.data*'
 }
 
 @test "nothing to print is a failure that names the cause" {
