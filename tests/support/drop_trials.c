@@ -12,7 +12,7 @@
 
 struct test_fleet {
 	struct pool *pool;
-	struct pairs traits;
+	struct pairs facets;
 	GArray *items;
 };
 
@@ -24,7 +24,7 @@ static const char *add_trait(struct test_fleet *fleet, const char *attribute, un
 
 	const char *value = pool_text(fleet->pool, digits);
 	const uint32_t trait =
-		pairs_number(&fleet->traits, pool_text(fleet->pool, attribute), value);
+		pairs_number(&fleet->facets, pool_text(fleet->pool, attribute), value);
 
 	g_array_append_val(fleet->items, trait);
 	return value;
@@ -67,7 +67,7 @@ static GArray *simulate(struct test_fleet *fleet, const struct drop_plan *plan, 
 
 			const struct observation recording = {
 				.host = name,
-				.traits = pool_list(fleet->pool, fleet->items),
+				.facets = pool_list(fleet->pool, fleet->items),
 				.usec = (uint64_t)(draw.time * (double)WEEK_USEC),
 				.hundredths = (uint16_t)(CLAMP(percent, 0, 100) * 100),
 			};
@@ -92,13 +92,13 @@ static char *describe(const struct slices *slices, double *ret_start)
 
 	for (size_t i = 0; i < drops->len; i++) {
 		const struct drop *drop = drops->pdata[i];
-		const struct pair **traits = (const struct pair **)drop->traits->pdata;
-		GString *text = g_string_new(traits[0] ? traits[0]->name : "all");
+		const struct pair **facets = (const struct pair **)drop->facets->pdata;
+		GString *text = g_string_new(facets[0] ? facets[0]->name : "all");
 		struct onset onset;
 
 		assert_true(onset_find(slices, drop->members, &onset));
-		for (size_t j = 0; traits[0] && j < drop->traits->len; j++)
-			g_string_append_printf(text, " %s", traits[j]->value);
+		for (size_t j = 0; facets[0] && j < drop->facets->len; j++)
+			g_string_append_printf(text, " %s", facets[j]->value);
 		if (onset.since)
 			g_string_append_printf(text, " since %s %s", onset.since->name,
 					       onset.since->value);
@@ -117,10 +117,10 @@ static bool is_answered_well(const struct drop_plan *plan, uint64_t seed)
 	struct test_fleet fleet = { .pool = pool, .items = items };
 	double start = plan->start;
 
-	pairs_init(&fleet.traits);
+	pairs_init(&fleet.facets);
 
 	g_autoptr(GArray) recordings = simulate(&fleet, plan, seed);
-	AUTO(slices) slices = slices_new(&week, &fleet.traits);
+	AUTO(slices) slices = slices_new(&week, &fleet.facets);
 
 	for (size_t i = 0; i < recordings->len; i++)
 		slices_observe(slices, g_array_index(recordings, struct observation, i));
@@ -132,7 +132,7 @@ static bool is_answered_well(const struct drop_plan *plan, uint64_t seed)
 
 	if (!is_right)
 		print_message("  seed %u: \"%s\" at %.3f\n", (unsigned)seed, answer, start);
-	pairs_done(&fleet.traits);
+	pairs_done(&fleet.facets);
 	return is_right;
 }
 
