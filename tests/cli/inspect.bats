@@ -173,10 +173,10 @@ patch() {
 	like "$output" '*objects/closed: Permission denied*objects/secret: Permission denied*'
 	rmdir objects/closed
 
-	head -c 5000 app >cut
+	head -c 5000 app >short
 	head -c 20 app >stub
-	perfvet 1 inspect --format json cut stub
-	[ "$(findings cut), $(findings stub)" = 'error malformed-file/elf, error malformed-file/elf' ]
+	perfvet 1 inspect --format json short stub
+	[ "$(findings short), $(findings stub)" = 'error malformed-file/elf, error malformed-file/elf' ]
 }
 
 @test "another architecture is unverified, and its names and build-id are still judged" {
