@@ -8,6 +8,7 @@ static const char *const section_names[] = { ".plt", ".plt.sec", ".plt.got", ".i
 struct plt {
 	const struct elf_file *file;
 	GStringChunk *names;
+	GHashTable *named; /* the symbols that have been asked for, whose names are complete */
 	struct plt_section {
 		const char *name;
 		Elf_Scn *section; /* NULL if the file lacks it */
@@ -97,6 +98,7 @@ static void add_symbol(GArray *symbols, uint64_t start, uint64_t end, const char
 		g_array_append_val(symbols, symbol);
 }
 
+/* A stub has its callee's name, which is not read: a large library has megabytes of them. */
 static GArray *list_stubs(struct plt *plt, const struct plt_section *section)
 {
 	const struct elf_file *file = plt->file;
@@ -120,13 +122,11 @@ static GArray *list_stubs(struct plt *plt, const struct plt_section *section)
 			(const uint8_t *)data->d_buf + at, data->d_size - at, address, &stub);
 		const char *callee =
 			decoded ? g_hash_table_lookup(names, GSIZE_TO_POINTER(stub.slot)) : NULL;
-		g_autofree char *name = callee ? g_strconcat(callee, "@plt", NULL) : NULL;
 
-		if (!name)
+		if (!callee)
 			continue;
 		add_symbol(symbols, header.sh_addr + named_to, address, section->name);
-		add_symbol(symbols, address, address + stub.size,
-			   g_string_chunk_insert(plt->names, name));
+		add_symbol(symbols, address, address + stub.size, callee);
 		named_to = at + stub.size;
 	}
 	add_symbol(symbols, header.sh_addr + named_to, header.sh_addr + data->d_size,
@@ -139,7 +139,8 @@ struct plt *plt_new(const struct elf_file *file)
 	struct plt *plt = g_new0(struct plt, 1);
 
 	plt->file = file;
-	plt->names = g_string_chunk_new(4096);
+	plt->names = g_string_chunk_new(256);
+	plt->named = g_hash_table_new(NULL, NULL);
 	for (size_t i = 0; !file->relocatable && i < G_N_ELEMENTS(section_names); i++) {
 		struct plt_section *section = &plt->sections[i];
 
@@ -153,6 +154,7 @@ void plt_free(struct plt *plt)
 {
 	for (size_t i = 0; i < G_N_ELEMENTS(plt->sections); i++)
 		g_clear_pointer(&plt->sections[i].symbols, g_array_unref);
+	g_hash_table_unref(plt->named);
 	g_string_chunk_free(plt->names);
 	g_free(plt);
 }
@@ -167,7 +169,17 @@ const struct symbol *plt_symbol_at(struct plt *plt, uint64_t link_address)
 			continue;
 		if (!section->symbols)
 			section->symbols = list_stubs(plt, section);
-		return symbols_find(section->symbols, link_address);
+
+		struct symbol *symbol =
+			(struct symbol *)symbols_find(section->symbols, link_address);
+
+		if (symbol && symbol->name != section->name &&
+		    g_hash_table_add(plt->named, symbol)) {
+			g_autofree char *name = g_strconcat(symbol->name, "@plt", NULL);
+
+			symbol->name = g_string_chunk_insert(plt->names, name);
+		}
+		return symbol;
 	}
 	return NULL;
 }
