@@ -1,8 +1,9 @@
-# make bench [JUNO=FILE] [SPE='FILE ROOT']   all benchmarks; make bench-PART runs one of the parts
-#                                            below. docs/performance.md has the method and the figures
+# make bench [JUNO=FILE] [SPE='FILE ROOT'] [HOSTS=FOLDER]
+#     all benchmarks; make bench-PART runs one of the parts below. docs/performance.md has the method and the figures
 
 JUNO ?= $(wildcard ../shared/corpus/silicon/juno-cc1.data)
 SPE ?= $(wildcard ../shared/corpus/hwtrace/spe.data ../shared/corpus/made/right)
+HOSTS ?= $(wildcard ../shared/corpus/hosts)
 PATCHES ?= 200
 
 BENCH_TOOLS := $(addprefix $(BUILD)/tests/bench/,parse_packets repeat_trace patch_trial many)
@@ -12,7 +13,7 @@ BENCH_PROGRAMS := $(BUILD)/perfvet $(BUILD)/make-recording $(BENCH_TOOLS)
 
 # One after the other, so that they do not share the processor.
 bench:
-	@for part in trace spe pt pt-patches samples workloads stacks stack-truth large large-trace patches \
+	@for part in hosts trace spe pt pt-patches samples workloads stacks stack-truth large large-trace patches \
 		scaling report; do \
 		$(MAKE) --no-print-directory bench-$$part || exit; done
 
@@ -21,6 +22,10 @@ bench-trace: $(BENCH_PROGRAMS)
 
 bench-samples: $(BENCH_PROGRAMS)
 	@tests/bench/samples $(BUILD)
+
+.PHONY: bench-hosts
+bench-hosts: $(BUILD)/perfvet
+	@tests/bench/hosts $(BUILD) $(HOSTS)
 
 .PHONY: bench-workloads
 bench-workloads: $(BENCH_PROGRAMS)

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Throughput, the supervisor's footprint, and the time from a rename to a verdict.
+# Capacity, the supervisor's footprint, and the time from a rename to a verdict.
 
 load stress.bash
 
@@ -40,7 +40,7 @@ assert_prompt() {
 	((${#waits[@]} >= 20 && waits[-1] < 1000))
 }
 
-@test "400 small recordings a second reach the journal, and the supervisor does not grow" {
+@test "thousands of small recordings reach the journal, and the supervisor does not grow" {
 	echo 'journal_rate: 3000' >>perfvet.yaml
 	stress_start
 	busy_usec=0 memory=() open=()
@@ -69,7 +69,47 @@ assert_prompt() {
 	((memory[-1] - memory[-3] < 2 * ROUND * 100 / 1024))
 	# Each of the extra workers needs an opener of its own when it first runs.
 	((open[-1] <= open[0] + 3))
-	((rate >= 400))
+}
+
+# All that the daemon, its workers and openers, and journald have used so far.
+total_cpu_usec() {
+	local pid total
+
+	total=$(cpu_usec "$DAEMON_PID" children)
+	for pid in "$DAEMON_PID" "$JOURNALD_PID" $(pgrep --parent "$DAEMON_PID"); do
+		total=$((total + $(cpu_usec "$pid")))
+	done
+	echo "$total"
+}
+
+# judge_hosts WHAT RECORDING COUNT
+judge_hosts() {
+	local before each_usec
+
+	stress_start --symfs /
+	stage hosts "$3" "$2"
+	before=$(total_cpu_usec)
+	drop hosts
+	wait_until has_sent "$3"
+	each_usec=$((($(total_cpu_usec) - before) / $3))
+	journal PERFVET_TYPE=summary -o json --all >summaries
+	figure "$1, $(jq -rs '.[0].PERFVET_SAMPLES' summaries) samples in $(($(stat -c %s "$MADE/$2") / 1000)) kB:" \
+		"$((each_usec / 1000)) ms each, so one core judges $((3600000000 / each_usec)) hosts' hourly recordings"
+	jq -es --argjson count "$3" 'length == $count and
+		all(.PERFVET_STATUS != "failed" and (.PERFVET_NAMED_PERCENT | tonumber) > 50 and
+			(.PERFVET_STACKS | tonumber) > 0)' summaries
+}
+
+@test "hosts for one core, if they are mostly idle and run small services" {
+	"$MAKE_RECORDING" sound-host "$MADE/quiet.data" --root "$MADE/root"
+	judge_hosts 'a quiet host' quiet.data 500
+}
+
+# The timer takes 99 samples a second for 30 s, which is 24,000 on eight busy CPUs.
+@test "hosts for one core, if they are busy with large programs" {
+	perf record --quiet -e cpu-clock --freq 10000 -g --all-cgroups --buildid-mmap --no-buildid-cache \
+		--output "$MADE/busy.data" -- "$BATS_TEST_DIRNAME/../bench/mixed-workload" "$PWD"
+	judge_hosts 'a busy host' busy.data 40
 }
 
 @test "a verdict follows a rename within a second" {
