@@ -105,7 +105,7 @@ judge_hosts() {
 	judge_hosts 'a quiet host' quiet.data 500
 }
 
-# The timer takes 99 samples a second for 30 s, which is 24,000 on eight busy CPUs.
+# The timer takes 3,000 samples of each CPU. These few seconds give as many as 8 to 20 busy CPUs do.
 @test "hosts for one core, if they are busy with large programs" {
 	perf record --quiet -e cpu-clock --freq 10000 -g --all-cgroups --buildid-mmap --no-buildid-cache \
 		--output "$MADE/busy.data" -- "$BATS_TEST_DIRNAME/../bench/mixed-workload" "$PWD"
