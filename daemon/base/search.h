@@ -3,9 +3,16 @@
 #define PERFVET_BASE_SEARCH_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 /* Negative, 0 or positive, as a function for sorting must answer. Chain keys with `?:`. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* For sorting an array of uint64_t. */
+static inline int compare_u64(const void *a, const void *b)
+{
+	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
 
 /*
  * Of the positions from 0 to `count`, those for which `holds` is true must come first. Gives how

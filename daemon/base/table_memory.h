@@ -1,4 +1,4 @@
-/* Memory for tables that are so large that each look-up would otherwise miss the TLB. */
+/* Memory for tables, and for their entries. */
 #ifndef PERFVET_BASE_TABLE_MEMORY_H
 #define PERFVET_BASE_TABLE_MEMORY_H
 
@@ -9,7 +9,17 @@
 
 #define HUGE_PAGE_BYTES ((size_t)2 << 20)
 
-/* Zeroed, and on huge pages if it fills one. Free it with g_aligned_free(). */
+/* The key's value, which is made of zeros at first. The table is to g_free() it. */
+static inline void *table_entry(GHashTable *table, const void *key, size_t size)
+{
+	void *entry = g_hash_table_lookup(table, key);
+
+	if (!entry)
+		g_hash_table_insert(table, (void *)key, entry = g_malloc0(size));
+	return entry;
+}
+
+/* Zeroed, and on huge pages if it fills one, to spare the TLB. Free it with g_aligned_free(). */
 static inline void *table_alloc0(size_t size)
 {
 	const bool huge = size >= HUGE_PAGE_BYTES;

@@ -223,8 +223,7 @@ void images_apply_build_id_table(struct images *images)
 		g_hash_table_insert(by_key, key, listed);
 	}
 
-	for (size_t i = 0; i < images->list->len; i++) {
-		struct image *image = g_ptr_array_index(images->list, i);
+	FOR_EACH_POINTER (struct image, image, images->list) {
 		g_autofree char *key =
 			image->view.deleted
 				? g_strconcat(image->view.path, DELETED_SUFFIX, NULL)

@@ -1,17 +1,15 @@
 #include "binary/kallsyms.h"
 
+#include "base/each.h"
 #include "binary/kallsyms_text.h"
 
 #define NOTES_MOST_BYTES 4096
 
 struct image *kallsyms_kernel_image(const struct images *images)
 {
-	for (size_t i = 0; i < images->list->len; i++) {
-		struct image *image = g_ptr_array_index(images->list, i);
-
+	FOR_EACH_POINTER (struct image, image, images->list)
 		if (image->view.kind == PV_IMAGE_KERNEL)
 			return image;
-	}
 	return NULL;
 }
 

@@ -362,13 +362,9 @@ static void walk_stream(struct branch_walker *walker)
 	const bool by_cpu = view->cpu != PV_UNKNOWN_ID;
 	void *key = GSIZE_TO_POINTER(view->event->index << 33 | (uint64_t)by_cpu << 32 |
 				     (by_cpu ? view->cpu : view->tid));
-	struct stream_end *end = g_hash_table_lookup(walker->stream_ends, key);
+	struct stream_end *end = table_entry(walker->stream_ends, key, sizeof(*end));
 	struct landing landing = { 0 };
 
-	if (!end) {
-		end = g_new0(struct stream_end, 1);
-		g_hash_table_insert(walker->stream_ends, key, end);
-	}
 	if (end->address && end->tid == view->tid)
 		landing = (struct landing){ end->address,
 					    find_range(walker, end->address, NULL, NULL) };

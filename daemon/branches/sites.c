@@ -257,7 +257,7 @@ static bool is_another_build(const struct image *image, const GPtrArray *unclear
 	uint64_t firm = 0;
 
 	for (size_t i = 0; i < uncleared->len; i++) {
-		const struct site *site = g_ptr_array_index(uncleared, i);
+		const struct site *site = uncleared->pdata[i];
 
 		if (kernel && kernel_may_patch(&site->instruction))
 			continue;
@@ -295,8 +295,7 @@ bool sites_conclude(struct sites *sites, const struct image *image, struct pv_ta
 					  .tally = ret_tally,
 					  .undecided = found->undecided,
 					  .from_hardware = true };
-	for (size_t i = 0; i < uncleared->len; i++) {
-		const struct site *site = g_ptr_array_index(uncleared, i);
+	FOR_EACH_POINTER (const struct site, site, uncleared) {
 		struct pv_location *example;
 
 		if (site->events < least_events)

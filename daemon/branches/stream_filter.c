@@ -1,6 +1,7 @@
 #include "branches/stream_filter.h"
 
 #include "base/each.h"
+#include "base/table_memory.h"
 #include "perfdata/sample.h"
 #include "perfdata/stream.h"
 #include "process/code.h"
@@ -92,13 +93,10 @@ static bool returns_from(const struct pv_sample *sample, uint64_t call)
 static struct probed_source *note_source(struct stream_probe *probe, const struct pv_sample *sample)
 {
 	struct probed_source *source =
-		g_hash_table_lookup(probe->sources, GSIZE_TO_POINTER(sample->ip));
+		table_entry(probe->sources, GSIZE_TO_POINTER(sample->ip), sizeof(*source));
 
-	if (!source) {
-		source = g_new(struct probed_source, 1);
+	if (!source->address)
 		*source = (struct probed_source){ .address = sample->ip, .target = sample->addr };
-		g_hash_table_insert(probe->sources, GSIZE_TO_POINTER(sample->ip), source);
-	}
 	source->several_targets |= source->target != sample->addr;
 	return source;
 }

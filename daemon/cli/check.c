@@ -210,13 +210,9 @@ static enum exit_status run_check(const struct options *options)
 	if (complaint)
 		return options_complain(options, "%s", complaint);
 
-	AUTO(settings) settings = options_settings(options);
-
-	if (!settings)
-		return EXIT_TROUBLE;
 	if (options->operand_count == 0)
-		return check_paths(settings, manner, (char *[]){ default_operand }, 1);
-	return check_paths(settings, manner, options->operands, options->operand_count);
+		return check_paths(options->settings, manner, (char *[]){ default_operand }, 1);
+	return check_paths(options->settings, manner, options->operands, options->operand_count);
 }
 
 const struct verb check_verb = {

@@ -3,6 +3,7 @@
 #include <sys/file.h>
 #include <sys/mman.h>
 
+#include "base/each.h"
 #include "base/escape.h"
 #include "base/log.h"
 #include "base/replace.h"
@@ -126,8 +127,7 @@ static void make_room(struct collection *collection, uint64_t max_bytes, GArray 
 	struct plan *plan = collection->plan;
 	g_autoptr(GPtrArray) kept = g_ptr_array_new();
 
-	for (size_t i = 0; i < plan->items->len; i++) {
-		struct plan_item *item = plan->items->pdata[i];
+	FOR_EACH_POINTER (struct plan_item, item, plan->items) {
 		AUTO_FD fd = -1;
 
 		if (item->kind == ITEM_PERF_MAP)
@@ -158,8 +158,7 @@ static void fill_cache(struct collection *collection, uint64_t max_bytes)
 
 	g_array_set_clear_func(copies, admitted_clear);
 	make_room(collection, max_bytes, copies);
-	for (size_t i = 0; i < copies->len; i++) {
-		const struct admitted *copy = &g_array_index(copies, struct admitted, i);
+	FOR_EACH_IN_ARRAY (const struct admitted, copy, copies) {
 		AUTO_FD folder_fd = build_cache_open_folder(collection->cache_fd, copy->item);
 		const int r = copy_item(copy->item, copy->fd, copy->size, folder_fd,
 					item_file_name(copy->item->kind));
@@ -200,9 +199,7 @@ static int fill_maps_folder(struct collection *collection, const char *maps_fold
 		return -errno;
 	if (!plan->continued)
 		remove_stale_maps(maps_fd, maps_folder);
-	for (size_t i = 0; i < plan->items->len; i++) {
-		const struct plan_item *item = plan->items->pdata[i];
-
+	FOR_EACH_POINTER (const struct plan_item, item, plan->items) {
 		if (item->kind != ITEM_PERF_MAP)
 			continue;
 
@@ -236,8 +233,7 @@ static void print_outcome(const struct collection *collection, const char *cache
 	g_autofree char *shown_cache = escape_text(cache);
 	g_autofree char *shown_folder = escape_text(maps_folder);
 
-	for (size_t i = 0; i < plan->gaps->len; i++) {
-		const struct plan_gap *gap = plan->gaps->pdata[i];
+	FOR_EACH_POINTER (const struct plan_gap, gap, plan->gaps) {
 		g_autofree char *line = g_strdup_printf("%s: %s", gap->name, gap->reason);
 		g_autofree char *shown = escape_text(line);
 
@@ -302,10 +298,7 @@ static enum exit_status run_collect(const struct options *options)
 	if (value_size(options_value(options, "max-size") ?: DEFAULT_MAX_SIZE, &max_bytes, &error) <
 	    0)
 		return options_complain(options, "--max-size: %s", error);
-
-	AUTO(settings) settings = options_settings(options);
-
-	return settings ? collect(settings, options->operands[0], cache, max_bytes) : EXIT_TROUBLE;
+	return collect(options->settings, options->operands[0], cache, max_bytes);
 }
 
 const struct verb collect_verb = {

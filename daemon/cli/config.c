@@ -41,11 +41,8 @@ static void warn_about(const struct policy *policy, GHashTable *seen)
 
 static enum exit_status run_config(const struct options *options)
 {
-	AUTO(settings) settings = options_settings(options);
+	const struct settings *settings = options->settings;
 	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-
-	if (!settings)
-		return EXIT_TROUBLE;
 
 	warn_about(settings->policy, seen);
 	for (size_t i = 0; i < settings->spools->len; i++)

@@ -7,11 +7,7 @@ static enum exit_status run_explain(const struct options *options)
 	if (options->operand_count != 1)
 		return options_complain(options, "name one check; `perfvet list` shows them");
 
-	AUTO(settings) settings = options_settings(options);
-
-	if (!settings)
-		return EXIT_TROUBLE;
-
+	const struct settings *settings = options->settings;
 	const struct registry_entry *entry =
 		registry_find(settings->registry, options->operands[0]);
 

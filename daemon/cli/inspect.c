@@ -234,7 +234,7 @@ static enum exit_status inspect_paths(struct inspect_run *run, const char *root)
 
 static enum exit_status run_inspect(const struct options *options)
 {
-	struct inspect_run run = { .options = options };
+	struct inspect_run run = { .options = options, .settings = options->settings };
 
 	if (check_read_manner(options, &run.manner) < 0)
 		return EXIT_TROUBLE;
@@ -246,11 +246,7 @@ static enum exit_status run_inspect(const struct options *options)
 
 	if (given_root && !root)
 		return options_complain(options, "--root: %s: %s", given_root, g_strerror(errno));
-
-	AUTO(settings) settings = options_settings(options);
-
-	run.settings = settings;
-	return settings ? inspect_paths(&run, root) : EXIT_TROUBLE;
+	return inspect_paths(&run, root);
 }
 
 const struct verb inspect_verb = {

@@ -24,14 +24,10 @@ static const struct option_spec own_options[] = {
 
 static enum exit_status run_list(const struct options *options)
 {
+	const struct settings *settings = options->settings;
 	int format = FORMAT_TEXT;
 
 	if (options_choice(options, "format", formats, &format) < 0)
-		return EXIT_TROUBLE;
-
-	AUTO(settings) settings = options_settings(options);
-
-	if (!settings)
 		return EXIT_TROUBLE;
 
 	switch ((enum list_format)format) {

@@ -193,6 +193,16 @@ enum exit_status verb_run(const struct verb *verb, int argc, char **argv)
 	options.operand_count = (size_t)(argc - optind);
 	if (options.operand_count > 0 && !verb->operands)
 		return options_complain(&options, "unexpected argument '%s'", options.operands[0]);
+
+	AUTO(settings) settings = NULL;
+	g_autofree char *error = NULL;
+
+	if (verb->groups && !verb->reloads &&
+	    options_load_settings(&options, &settings, &error) < 0) {
+		log_line("%s", error);
+		return EXIT_TROUBLE;
+	}
+	options.settings = settings;
 	return verb->run(&options);
 }
 
@@ -235,14 +245,4 @@ int options_load_settings(const struct options *options, struct settings **ret, 
 	for (size_t i = 0; r == 0 && i < (*ret)->warnings->len; i++)
 		log_line("warning: %s", (const char *)(*ret)->warnings->pdata[i]);
 	return r;
-}
-
-struct settings *options_settings(const struct options *options)
-{
-	g_autofree char *error = NULL;
-	struct settings *settings = NULL;
-
-	if (options_load_settings(options, &settings, &error) < 0)
-		log_line("%s", error);
-	return settings;
 }

@@ -29,6 +29,7 @@ struct verb {
 	const char *about; /* for --help; wrapped, and with no newline at the end */
 	unsigned groups; /* enum option_group bits */
 	const struct option_spec *options; /* the verb's own, or NULL */
+	bool reloads; /* so it calls options_load_settings() itself */
 	enum exit_status (*run)(const struct options *options);
 };
 
@@ -39,6 +40,7 @@ struct options {
 	size_t operand_count;
 	GArray *own; /* struct setting_flag, in the order given */
 	GArray *shared;
+	const struct settings *settings; /* NULL if the verb has no groups, or loads them itself */
 };
 
 /* Runs it, unless the command line gets the help or a complaint. argv[0] is its name. */
@@ -62,8 +64,5 @@ enum exit_status options_complain(const struct options *options, const char *for
  * it is safe inside an event handler, and leaves running workers alone.
  */
 int options_load_settings(const struct options *options, struct settings **ret, char **ret_error);
-
-/* The same for a verb that loads once: NULL after the error has been printed. */
-struct settings *options_settings(const struct options *options);
 
 #endif

@@ -93,7 +93,6 @@ static void print_missing_image(G_GNUC_UNUSED void *context, const char *build_i
 
 static enum exit_status run_recheck(const struct options *options)
 {
-	AUTO(settings) settings = NULL;
 	AUTO(ledger) ledger = NULL;
 	g_autofree char *error = NULL;
 
@@ -103,8 +102,7 @@ static enum exit_status run_recheck(const struct options *options)
 	if (selections > 1)
 		return options_complain(options, "--missing-images and --build-id each go alone, "
 						 "with no PATH and no --incomplete");
-	if (options_load_settings(options, &settings, &error) < 0 ||
-	    ledger_visit(settings->state_dir, &ledger, &error) < 0) {
+	if (ledger_visit(options->settings->state_dir, &ledger, &error) < 0) {
 		log_line("%s", error);
 		return EXIT_TROUBLE;
 	}

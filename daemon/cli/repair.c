@@ -120,8 +120,7 @@ static enum exit_status run_repair(const struct options *options)
 		return options_complain(options, "%s", complaint);
 
 	const char *in = options->operands[0];
-	AUTO(settings) settings = options_settings(options);
-	AUTO(repair_log) log = settings ? repair(settings, in, out) : NULL;
+	AUTO(repair_log) log = repair(options->settings, in, out);
 
 	if (!log)
 		return EXIT_TROUBLE;
@@ -133,7 +132,7 @@ static enum exit_status run_repair(const struct options *options)
 		log_line("cannot write to standard output: %s", g_strerror(-r));
 		return EXIT_TROUBLE;
 	}
-	return check_paths(settings, manner, (char *[]){ (char *)out }, 1);
+	return check_paths(options->settings, manner, (char *[]){ (char *)out }, 1);
 }
 
 const struct verb repair_verb = {

@@ -120,12 +120,8 @@ static enum exit_status run_stacks(const struct options *options)
 	if (g_str_equal(options->operands[0], "-") && isatty(STDIN_FILENO))
 		return options_complain(options,
 					"standard input is a terminal; pipe a recording in");
-
-	AUTO(settings) settings = options_settings(options);
-
-	return settings ? print_stacks(settings, options->operands[0],
-				       options_value(options, "event"))
-			: EXIT_TROUBLE;
+	return print_stacks(options->settings, options->operands[0],
+			    options_value(options, "event"));
 }
 
 const struct verb stacks_verb = {

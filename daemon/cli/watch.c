@@ -22,5 +22,6 @@ const struct verb watch_verb = {
 	.about = "Watches spool directories, and gives every recording that arrives a verdict in\n"
 		 "the journal. It stays in the foreground. SIGHUP reloads the configuration.",
 	.groups = OPTIONS_CONFIG | OPTIONS_POLICY | OPTIONS_STATE | OPTIONS_DAEMON,
+	.reloads = true,
 	.run = run_watch,
 };

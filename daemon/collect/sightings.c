@@ -74,11 +74,12 @@ static void note_address(struct spotter *spotter, const struct process *process,
 		note(spotter, (struct sighting){ process, mapping, address }, true);
 }
 
-static void note_sample(struct spotter *spotter, const struct sample *sample)
+static void note_sample(struct spotter *spotter, const struct sample *sample,
+			uint64_t record_number)
 {
 	const struct processes *processes = spotter->survey->processes;
 	const struct pv_sample *view = &sample->view;
-	const uint64_t time = processes->timed && view->time ? view->time : TIME_FINAL;
+	const uint64_t time = processes_sample_time(processes, view, record_number);
 	const struct viewpoint viewpoint = processes_viewpoint(processes, view->pid, time);
 	const struct process *process =
 		process_table_find(&processes->table, view->pid, time).process;
@@ -132,7 +133,7 @@ int survey_sightings(struct survey *survey, bool has_trace)
 	while ((status = stream_next(stream, &record)) > 0)
 		if (record.type == PERF_RECORD_SAMPLE && sample_parse(perfdata, &record, &sample) &&
 		    sample.view.mode < PV_MODE_HYPERVISOR)
-			note_sample(&spotter, &sample);
+			note_sample(&spotter, &sample, record.number);
 	sample_done(&sample);
 	for (size_t i = 0; has_trace && i < processes->len; i++)
 		note_all_mappings(&spotter, processes->pdata[i]);

@@ -8,6 +8,7 @@ static void node_free(void *data)
 
 	g_free(node->origin);
 	g_free(node->text);
+	g_free(node->warning);
 	g_ptr_array_unref(node->keys);
 	g_ptr_array_unref(node->values);
 	g_free(node);
@@ -19,7 +20,6 @@ struct document *document_new(const char *base_dir)
 
 	document->base_dir = g_strdup(base_dir);
 	document->nodes = g_ptr_array_new_with_free_func(node_free);
-	document->warnings = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	document->top = document_add(document, NODE_EMPTY, "the defaults", NULL);
 	return document;
 }
@@ -30,7 +30,6 @@ void document_free(struct document *document)
 		return;
 
 	g_ptr_array_unref(document->nodes);
-	g_hash_table_unref(document->warnings);
 	g_free(document->base_dir);
 	g_free(document);
 }
@@ -98,19 +97,15 @@ int node_blame(const struct node *node, int r, char **ret_error)
 
 void node_warn(const struct node *node, const char *message)
 {
-	g_hash_table_insert(node->document->warnings, (void *)node,
-			    g_strdup_printf("%s: %s", node->origin, message));
+	if (!node->warning)
+		((struct node *)node)->warning = g_strdup_printf("%s: %s", node->origin, message);
 }
 
 void document_list_warnings(const struct document *document, GPtrArray *strings)
 {
-	for (size_t i = 0; i < document->nodes->len; i++) {
-		const char *warning =
-			g_hash_table_lookup(document->warnings, document->nodes->pdata[i]);
-
-		if (warning)
-			g_ptr_array_add(strings, g_strdup(warning));
-	}
+	FOR_EACH_POINTER (const struct node, node, document->nodes)
+		if (node->warning)
+			g_ptr_array_add(strings, g_strdup(node->warning));
 }
 
 int node_expect(const struct node *node, enum node_kind kind, char **ret_error)

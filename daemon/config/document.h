@@ -6,6 +6,7 @@
 #include <stdbool.h>
 
 #include "base/cleanup.h"
+#include "base/each.h"
 
 enum node_kind {
 	NODE_EMPTY,
@@ -19,6 +20,7 @@ struct node {
 	const struct document *document;
 	char *origin; /* how errors point at it: "FILE:LINE: KEY" or "--FLAG" */
 	char *text; /* of a scalar */
+	char *warning; /* see node_warn() */
 	GPtrArray *keys; /* of a map: scalars */
 	GPtrArray *values; /* of a list or a map */
 	size_t weight; /* the nodes under it, counting an alias as all that it stands for */
@@ -29,7 +31,6 @@ struct document {
 	bool from_flags;
 	struct node *top;
 	GPtrArray *nodes; /* owns them */
-	GHashTable *warnings; /* from a struct node to its message; see node_warn() */
 };
 
 /* Its top node is empty. */
@@ -50,6 +51,8 @@ struct node *node_member(const struct node *map, const char *key);
 /* A lone value reads as a list of one, and an empty node as a list of none. */
 size_t node_item_count(const struct node *node);
 const struct node *node_item(const struct node *node, size_t index);
+#define FOR_EACH_ITEM(item, list) \
+	FOR_EACH_UNDER(node_item_count(list), const struct node, item, node_item(list, item##_at))
 
 /* Sets an error that points at the node. Returns -EINVAL. */
 int node_fail(const struct node *node, char **ret_error, const char *format, ...)

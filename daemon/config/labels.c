@@ -91,7 +91,7 @@ int label_pattern_verify(const char *pattern, char **ret_error)
 	if (!regex)
 		return -EINVAL;
 	if (names->len == 0 || *pattern == '/')
-		return FAIL(ret_error, -EINVAL, "%s",
+		return FAIL(ret_error, -EINVAL,
 			    "write a path relative to the spool with labels in braces, "
 			    "such as \"{service}/{release}/*\"");
 	return 0;

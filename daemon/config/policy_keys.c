@@ -1,7 +1,6 @@
 #include "config/policy_keys.h"
 
 #include <fnmatch.h>
-#include <string.h>
 #include <sys/stat.h>
 
 #include "config/policy.h"
@@ -195,9 +194,7 @@ static int configure(const struct node *glob, const struct node *value, struct p
 /* A map of checks, or a list of such maps and of names. Later entries override earlier ones. */
 static int read_checks(const struct node *list, void *policy, char **ret_error)
 {
-	for (size_t i = 0; i < node_item_count(list); i++) {
-		const struct node *item = node_item(list, i);
-
+	FOR_EACH_ITEM (item, list) {
 		if (item->kind != NODE_MAP && configure(item, NULL, policy, ret_error) < 0)
 			return -EINVAL;
 		for (size_t j = 0; j < item->keys->len; j++)
@@ -212,9 +209,7 @@ static int read_required(const struct node *list, void *target, char **ret_error
 {
 	struct policy *policy = target;
 
-	for (size_t i = 0; i < node_item_count(list); i++) {
-		const struct node *glob = node_item(list, i);
-
+	FOR_EACH_ITEM (glob, list) {
 		if (verify_glob(glob, policy, false, ret_error) < 0)
 			return -EINVAL;
 

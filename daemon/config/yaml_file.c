@@ -114,9 +114,7 @@ static struct node *read_scalar(struct reader *reader, const char *key)
 /* YAML's merge key: the map's own keys win. */
 static int merge(struct reader *reader, struct node *map, const struct node *sources)
 {
-	for (size_t i = 0; i < node_item_count(sources); i++) {
-		const struct node *source = node_item(sources, i);
-
+	FOR_EACH_ITEM (source, sources) {
 		if (node_expect(source, NODE_MAP, reader->ret_error) < 0)
 			return -EINVAL;
 		for (size_t j = 0; j < source->keys->len; j++) {

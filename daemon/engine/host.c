@@ -1,4 +1,4 @@
-/* The engine's side of checks/common/host.h. */
+/* The engine's side of checks/common/host.h and of <perfvet/runtime.h>. */
 #include "common/host.h"
 
 #include "engine/examination.h"
@@ -14,6 +14,18 @@ enum fault_code fault_code_of(const struct pv_stack_fault *fault)
 const struct pv_runtime *process_runtime(const struct pv_run *run, const struct pv_mapping *mapping)
 {
 	return runtime_of_process(&run->examination->processes, mapping);
+}
+
+const struct pv_runtime *pv_image_runtime(G_GNUC_UNUSED const struct pv_run *run,
+					  const struct pv_image *image)
+{
+	return runtime_of_image((const struct image *)image);
+}
+
+const struct pv_runtime *pv_mapping_runtime(const struct pv_run *run,
+					    const struct pv_mapping *mapping)
+{
+	return runtime_of_mapping(&run->examination->processes, mapping);
 }
 
 bool compressed_tail_lost(const struct pv_run *run)

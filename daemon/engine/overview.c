@@ -84,7 +84,7 @@ void overview_list_events(const struct pv_recording *recording, struct result *r
 			g_ptr_array_add(events, (void *)recording->events[i]);
 	g_ptr_array_sort(events, compare_events);
 	for (size_t i = 0; i < MIN(events->len, RESULT_MAX_EVENTS); i++) {
-		const struct pv_event *event = g_ptr_array_index(events, i);
+		const struct pv_event *event = events->pdata[i];
 		const bool samples = event->trace_format == PV_FORMAT_NONE ||
 				     event->trace_format == PV_FORMAT_ARM_SPE;
 
@@ -114,7 +114,7 @@ const char *overview_busiest_program(const struct processes *processes, const st
 			continue;
 
 		uint64_t *samples =
-			counts_entry(by_program, process->program->image->path, sizeof(uint64_t));
+			table_entry(by_program, process->program->image->path, sizeof(uint64_t));
 
 		*samples += busy->samples;
 		if (*samples > most) {

@@ -53,16 +53,9 @@ double pv_option_number(const struct pv_run *run, const char *name)
 
 static void *state_in(GHashTable **table, uint64_t key, size_t size)
 {
-	void *state;
-
 	if (!*table)
 		*table = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-	state = g_hash_table_lookup(*table, GSIZE_TO_POINTER(key));
-	if (!state) {
-		state = g_malloc0(MAX(size, 1));
-		g_hash_table_insert(*table, GSIZE_TO_POINTER(key), state);
-	}
-	return state;
+	return table_entry(*table, GSIZE_TO_POINTER(key), MAX(size, 1));
 }
 
 void *pv_image_state(struct pv_run *run, const struct pv_image *image)

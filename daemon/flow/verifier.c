@@ -61,7 +61,7 @@ void flow_verifier_done(struct flow_verifier *verifier)
 void flow_verifier_count(const struct flow_verifier *verifier)
 {
 	for (size_t i = 0; i < verifier->image_count; i++) {
-		struct image *image = g_ptr_array_index(verifier->processes->images->list, i);
+		struct image *image = verifier->processes->images->list->pdata[i];
 
 		image->trace_branches += verifier->counts[i].all;
 		image->followed_trace_branches += verifier->counts[i].followed;
@@ -103,8 +103,7 @@ static const struct image_evidence *find_worst(const struct flow_evidence *evide
 	const struct image_evidence *worst = NULL;
 	double worst_measure = 0;
 
-	for (size_t i = 0; i < evidence->images->list->len; i++) {
-		const struct image *image = g_ptr_array_index(evidence->images->list, i);
+	FOR_EACH_POINTER (const struct image, image, evidence->images->list) {
 		const struct image_evidence *against =
 			g_hash_table_lookup(evidence->by_image, image);
 		double measure;
@@ -194,8 +193,7 @@ void flow_verifier_conclude(struct flow_verifier *verifier, const struct trace_o
 
 	blame_assign(&verifier->evidence);
 	worst = find_worst(&verifier->evidence);
-	for (size_t i = 0; i < images->len; i++) {
-		const struct image *image = g_ptr_array_index(images, i);
+	FOR_EACH_POINTER (const struct image, image, images) {
 		const struct image_evidence *against =
 			g_hash_table_lookup(verifier->evidence.by_image, image);
 

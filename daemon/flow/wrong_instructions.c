@@ -90,7 +90,7 @@ static void add_unexplained(const struct guess_search *search, GArray *explanati
 	g_autoptr(GHashTable) index_by_address = g_hash_table_new(NULL, NULL);
 
 	for (size_t i = 0; i < search->failures->len; i++) {
-		const struct failed_stretch *failure = g_ptr_array_index(search->failures, i);
+		const struct failed_stretch *failure = search->failures->pdata[i];
 		void *key = GSIZE_TO_POINTER(failure->first.where.address - failure->first.bias);
 		const struct explanation fresh = { .failure = failure, .count = failure->count };
 		void *index;

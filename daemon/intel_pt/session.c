@@ -46,11 +46,6 @@ int ipt_session_absorb(struct ipt_session *session, const struct record *record)
 	return switches_absorb(session->switches, record);
 }
 
-static int compare_times(const void *left, const void *right)
-{
-	return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
-}
-
 uint64_t ipt_next_time(const GArray *times, uint64_t time)
 {
 	const size_t next =
@@ -68,9 +63,9 @@ static void sort_times(struct ipt_session *session)
 	for (size_t i = 0; i < changes->len; i++)
 		g_array_append_val(session->change_times,
 				   g_array_index(changes, struct space_change, i).mapping.time);
-	g_array_sort(session->change_times, compare_times);
-	g_array_sort(session->poke_times, compare_times);
-	g_array_sort(session->loss_times, compare_times);
+	g_array_sort(session->change_times, compare_u64);
+	g_array_sort(session->poke_times, compare_u64);
+	g_array_sort(session->loss_times, compare_u64);
 	switches_sort(session->switches);
 }
 

@@ -59,16 +59,11 @@ static void add_members(GPtrArray *fields, const char *prefix, json_object *obje
 	}
 }
 
-static bool is_summary(json_object *entry)
-{
-	return g_strcmp0(entry_text(entry, "type"), "summary") == 0;
-}
-
 static int priority_of(json_object *entry)
 {
 	const char *severity = entry_text(entry, "severity");
 
-	if (is_summary(entry))
+	if (entry_is_summary(entry))
 		return LOG_INFO;
 	if (g_strcmp0(severity, name_of(severity_names, PV_ERROR)) == 0)
 		return LOG_ERR;
@@ -80,7 +75,7 @@ static int priority_of(json_object *entry)
 /* NULL if the check's plug-in was removed while the finding waited. */
 static const char *message_id_of(json_object *entry, const struct registry *registry)
 {
-	if (is_summary(entry))
+	if (entry_is_summary(entry))
 		return g_strcmp0(entry_text(entry, "verdict"), "failed") == 0 ? JOURNAL_ID_FAILURE
 									      : JOURNAL_ID_SUMMARY;
 

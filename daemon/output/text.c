@@ -44,11 +44,6 @@ static const char *text_of(json_object *entry, const char *key)
 	return entry_text(entry, key) ?: "";
 }
 
-static bool is_summary(json_object *entry)
-{
-	return g_str_equal(text_of(entry, "type"), "summary");
-}
-
 /* What follows the status. */
 static char *summary_details(json_object *summary)
 {
@@ -90,11 +85,11 @@ static char *finding_details(json_object *finding, size_t message_bytes)
 
 static char *headline(json_object *entry, size_t message_bytes, bool colour)
 {
-	g_autofree char *details =
-		is_summary(entry) ? summary_details(entry) : finding_details(entry, message_bytes);
+	g_autofree char *details = entry_is_summary(entry) ? summary_details(entry)
+							   : finding_details(entry, message_bytes);
 	g_autofree char *file = escape_text(text_of(entry, "file"));
-	g_autofree char *word = escape_text(is_summary(entry) ? status_of_summary(entry)
-							      : text_of(entry, "severity"));
+	g_autofree char *word = escape_text(entry_is_summary(entry) ? status_of_summary(entry)
+								    : text_of(entry, "severity"));
 	g_autofree char *rest = escape_text(details);
 
 	if (!colour)
@@ -251,13 +246,10 @@ static void put_finding(struct page *page, json_object *finding)
 /* Then a finding has given the reason already. */
 static bool was_required(json_object *entries, const char *check)
 {
-	for (size_t i = 0; i < json_object_array_length(entries); i++) {
-		json_object *entry = json_object_array_get_idx(entries, i);
-
+	FOR_EACH_ELEMENT (entry, entries)
 		if (g_str_equal(text_of(entry, "cause"), "required") &&
 		    g_str_equal(text_of(entry, "check"), check))
 			return true;
-	}
 	return false;
 }
 
@@ -385,7 +377,7 @@ int text_write(FILE *stream, json_object *entries, struct text_style style)
 			continue;
 		}
 		put_headline(&page, entry, style.colour);
-		if (is_summary(entry))
+		if (entry_is_summary(entry))
 			put_summary(&page, entry, entries);
 		else
 			put_finding(&page, entry);

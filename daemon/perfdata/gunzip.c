@@ -1,6 +1,5 @@
 #include "perfdata/gunzip.h"
 
-#include <errno.h>
 #include <glib.h>
 #include <zlib.h>
 

@@ -18,15 +18,6 @@ void counts_done(struct counts *counts)
 	g_free(counts->by_event);
 }
 
-void *counts_entry(GHashTable *table, const void *key, size_t size)
-{
-	void *entry = g_hash_table_lookup(table, key);
-
-	if (!entry)
-		g_hash_table_insert(table, (void *)key, entry = g_malloc0(size));
-	return entry;
-}
-
 static void add_image(void *image, void *counted, void *counts)
 {
 	struct image_counts *sum = counts_of_image(counts, image);

@@ -6,6 +6,7 @@
 #ifndef PERFVET_PROCESS_COUNTS_H
 #define PERFVET_PROCESS_COUNTS_H
 
+#include "base/table_memory.h"
 #include "binary/images.h"
 
 #define COUNTS_RECENT_IMAGES 16
@@ -37,17 +38,14 @@ struct counts {
 void counts_init(struct counts *counts, const struct perfdata *perfdata);
 void counts_done(struct counts *counts);
 
-/* The value for a key of `by_image` or `by_pid`, zeroed at first. */
-void *counts_entry(GHashTable *table, const void *key, size_t size);
-
 static inline struct image_counts *counts_of_image(struct counts *counts,
 						   const struct pv_image *image)
 {
 	struct recent_image *recent = &counts->recent[image->index % COUNTS_RECENT_IMAGES];
 
 	if (recent->image != image)
-		*recent = (struct recent_image){ image, counts_entry(counts->by_image, image,
-								     sizeof(struct image_counts)) };
+		*recent = (struct recent_image){ image, table_entry(counts->by_image, image,
+								    sizeof(struct image_counts)) };
 	return recent->counts;
 }
 
@@ -56,7 +54,7 @@ static inline uint64_t *counts_of_pid(struct counts *counts, uint32_t pid)
 	if (!counts->latest_pid_samples || counts->latest_pid != pid) {
 		counts->latest_pid = pid;
 		counts->latest_pid_samples =
-			counts_entry(counts->by_pid, GUINT_TO_POINTER(pid), sizeof(uint64_t));
+			table_entry(counts->by_pid, GUINT_TO_POINTER(pid), sizeof(uint64_t));
 	}
 	return counts->latest_pid_samples;
 }

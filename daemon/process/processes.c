@@ -84,7 +84,7 @@ static void map_kcore(struct processes *processes)
 	struct image *kernel = NULL;
 
 	for (size_t i = 0; !kernel && i < processes->images->list->len; i++) {
-		struct image *image = g_ptr_array_index(processes->images->list, i);
+		struct image *image = processes->images->list->pdata[i];
 
 		kernel = image->view.kind == PV_IMAGE_KERNEL ? image : NULL;
 	}

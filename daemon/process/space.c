@@ -87,14 +87,6 @@ static const struct pv_mapping *mapping_at(const struct space *space, size_t pos
 	return g_ptr_array_index(space->mappings, position);
 }
 
-static int compare_addresses(const void *left, const void *right)
-{
-	const uint64_t a = *(const uint64_t *)left;
-	const uint64_t b = *(const uint64_t *)right;
-
-	return COMPARE(a, b);
-}
-
 /* The bounds run from 0 to the top, so every address has a leaf. */
 static size_t leaf_of(const struct space_index *index, uint64_t address)
 {
@@ -117,7 +109,7 @@ static void collect_bounds(const struct space *space, struct space_index *index)
 		index->bounds[count++] = mapping_at(space, i)->start;
 		index->bounds[count++] = mapping_at(space, i)->end;
 	}
-	qsort(index->bounds, count, sizeof(*index->bounds), compare_addresses);
+	qsort(index->bounds, count, sizeof(*index->bounds), compare_u64);
 	for (size_t i = 1; i < count; i++)
 		if (index->bounds[i] != index->bounds[index->leaf_count])
 			index->bounds[++index->leaf_count] = index->bounds[i];

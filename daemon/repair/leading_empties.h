@@ -17,10 +17,7 @@ struct repaired_stack {
 	bool emptied; /* the repair made it so */
 };
 
-/* The caller frees the table with g_hash_table_unref(). */
-GHashTable *leading_empties_new(void);
-
-/* For every stack, in any order, before the next function is called. */
+/* For every stack, in any order, before the next function. The table is to g_free() its values. */
 void leading_empties_note(GHashTable *processes, struct repaired_stack stack);
 
 bool leading_empties_include(GHashTable *processes, struct repaired_stack stack);

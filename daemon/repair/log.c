@@ -3,11 +3,6 @@
 #include "base/format.h"
 #include "base/number.h"
 
-struct repair_log *repair_log_new(void)
-{
-	return g_new0(struct repair_log, 1);
-}
-
 void repair_log_free(struct repair_log *log)
 {
 	if (!log)

@@ -24,7 +24,6 @@ struct repair_log {
 	struct repair_note notes[REPAIR_MAX_NOTES];
 };
 
-struct repair_log *repair_log_new(void);
 void repair_log_free(struct repair_log *log);
 DEFINE_AUTO(repair_log)
 

@@ -46,7 +46,7 @@ struct sample_fixer *sample_fixer_new(const struct processes *processes, enum pv
 	fixer->perfdata = processes->perfdata;
 	fixer->processes = processes;
 	fixer->for_converter = consumer & PV_FOR_CONVERTERS;
-	fixer->leading_empties = leading_empties_new();
+	fixer->leading_empties = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	fixer->output = g_byte_array_new();
 	sites_init(&fixer->sites, processes);
 	counts_init(&fixer->counts, fixer->perfdata);

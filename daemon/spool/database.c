@@ -1,7 +1,6 @@
 #include "spool/database.h"
 
 #include <fcntl.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/statvfs.h>
 

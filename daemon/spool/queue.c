@@ -1,7 +1,5 @@
 #include "spool/queue.h"
 
-#include <string.h>
-
 #include "base/each.h"
 #include "base/path.h"
 #include "base/search.h"

@@ -230,7 +230,7 @@ static int choose_sink(struct service *service, char **ret_error)
 		log_line("there is no journal at " JOURNAL_SOCKET ", so findings go to stdout");
 		service->sink = SINK_TEXT;
 	} else {
-		return FAIL(ret_error, -ENOENT, "%s",
+		return FAIL(ret_error, -ENOENT,
 			    "the sink is the journal, but " JOURNAL_SOCKET
 			    " is missing; start journald, or use --sink text or --sink json");
 	}

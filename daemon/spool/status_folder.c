@@ -1,7 +1,6 @@
 #include "spool/status_folder.h"
 
 #include <fcntl.h>
-#include <stdio.h>
 #include <sys/stat.h>
 
 #include "base/path.h"

@@ -1,6 +1,5 @@
 #include "spool/watcher.h"
 
-#include <string.h>
 #include <sys/epoll.h>
 #include <sys/inotify.h>
 

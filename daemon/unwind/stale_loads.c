@@ -9,7 +9,7 @@ static bool has_lower_load(const struct space *space, uint64_t time,
 {
 	for (unsigned i = 0; space->mappings && i < MIN(space->mappings->len, MOST_MAPPINGS_EACH);
 	     i++) {
-		const struct pv_mapping *earlier = g_ptr_array_index(space->mappings, i);
+		const struct pv_mapping *earlier = space->mappings->pdata[i];
 
 		if (earlier->time <= time && earlier->image == mapping->image &&
 		    earlier->file_offset == mapping->file_offset && earlier->start < mapping->start)

@@ -1,5 +1,6 @@
 #include "unwind/thread_starts.h"
 
+#include "base/each.h"
 #include "binary/symbols.h"
 #include "unwind/file_code.h"
 #include "unwind/startup_code.h"
@@ -239,8 +240,7 @@ static void search_block_at(struct thread_starts *starts, uint64_t offset, enum 
 
 	starts->searched[offset / BLOCK_BYTES] |= (uint8_t)search;
 	starts->search = search;
-	for (size_t i = 0; i < file->code->len; i++) {
-		const struct code_range *range = &g_array_index(file->code, struct code_range, i);
+	FOR_EACH_IN_ARRAY (const struct code_range, range, file->code) {
 		const uint64_t start = MAX(block, range->link_address);
 		const uint64_t skipped = start - range->link_address;
 

@@ -23,6 +23,11 @@ static inline size_t element_count(json_object *array)
 	FOR_EACH_UNDER(element_count(array), json_object, element, \
 		       json_object_array_get_idx(array, element##_at))
 
+static inline bool entry_is_summary(json_object *entry)
+{
+	return g_strcmp0(entry_text(entry, "type"), "summary") == 0;
+}
+
 static inline json_object *summary_of(json_object *entries)
 {
 	return json_object_array_get_idx(entries, json_object_array_length(entries) - 1);

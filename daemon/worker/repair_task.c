@@ -70,7 +70,7 @@ struct repair_log *repair_in_worker(const struct repair_request *request)
 		.run = run_repair,
 		.argument = &job,
 	};
-	struct repair_log *log = repair_log_new();
+	struct repair_log *log = g_new0(struct repair_log, 1);
 	g_autoptr(json_object) answer = worker_call(task, &log->error);
 
 	if (answer && wire_decode(log_members, answer, log) && !log->error)

@@ -5,7 +5,6 @@
 #include "base/each.h"
 #include "base/format.h"
 #include "base/search.h"
-#include "config/suppression.h"
 #include "report/read/profile.h"
 
 struct filter_key {

@@ -82,9 +82,7 @@ static void add_share(struct draft *draft, enum share share, json_object *qualit
 	form->item(draft, wording_share(share), "level", mean_and_outlook(draft, quality));
 	form->detail(draft, (struct detail){ "trend", NULL, means_over_time(draft, quality),
 					     chart_share, quality });
-	for (size_t i = 0; i < MIN(count, draft->top); i++) {
-		json_object *drop = tree_at(quality, "drops", i);
-
+	FOR_EACH_SHOWN (drop, draft, tree_get(quality, "drops")) {
 		form->detail(draft, (struct detail){ .label = "drop",
 						     .name = wording_drop_culprit(draft, drop),
 						     .text = wording_drop(draft, drop) });
@@ -184,8 +182,7 @@ static void add_checks(struct draft *draft, bool are_notes)
 	const size_t count = tree_length(draft->report, key);
 
 	draft->form->section(draft, key, are_notes ? "Notes" : "Worst checks");
-	for (size_t i = 0; i < MIN(count, draft->top); i++) {
-		json_object *check = tree_at(draft->report, key, i);
+	FOR_EACH_SHOWN (check, draft, tree_get(draft->report, key)) {
 		const char *severity = entry_text(check, "severity") ?: "failed";
 
 		draft->form->item(
@@ -216,8 +213,7 @@ static void add_silence(struct draft *draft)
 	draft->form->section(draft, "silent",
 			     wording_printf(draft, "Silent hosts, as of %s UTC",
 					    wording_time(draft, draft->report, "as_of")));
-	for (size_t i = 0; i < MIN(count, draft->top); i++) {
-		json_object *host = tree_at(draft->report, "silent_hosts", i);
+	FOR_EACH_SHOWN (host, draft, tree_get(draft->report, "silent_hosts")) {
 		const uint64_t gap = entry_count(host, "usual_gap_seconds");
 
 		draft->form->paragraph(
@@ -256,8 +252,7 @@ static void add_unchecked(struct draft *draft, json_object *unchecked)
 {
 	draft->form->section(draft, "unchecked", "Unchecked");
 	draft->form->paragraph(draft, unchecked_lead(draft, unchecked));
-	for (size_t i = 0; i < MIN(tree_length(unchecked, "reasons"), draft->top); i++) {
-		json_object *reason = tree_at(unchecked, "reasons", i);
+	FOR_EACH_SHOWN (reason, draft, tree_get(unchecked, "reasons")) {
 		const char *file = entry_text(reason, "file");
 
 		draft->form->row(

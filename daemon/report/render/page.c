@@ -54,9 +54,7 @@ static void add_drop_alerts(struct draft *page)
 	for (enum share share = 0; share < SHARE_COUNT; share++) {
 		json_object *quality = tree_quality(page->report, share);
 
-		for (size_t i = 0; i < MIN(tree_length(quality, "drops"), page->top); i++) {
-			json_object *drop = tree_at(quality, "drops", i);
-
+		FOR_EACH_SHOWN (drop, page, tree_get(quality, "drops")) {
 			markup_add(page, "<p class=\"alert\"><b>%s</b>: the share of %s %s.</p>\n",
 				   wording_drop_culprit(page, drop), wording_share(share),
 				   wording_drop(page, drop));

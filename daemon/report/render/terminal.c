@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <string.h>
-#include <sys/ioctl.h>
 
 #include "base/wrap.h"
 #include "output/text.h"
@@ -131,10 +130,8 @@ void terminal_print_report(FILE *stream, json_object *report, size_t top, bool w
 	struct draft *draft = &(struct draft){ &form,  text, strings,
 					       report, top,  .colour = text_wants_colour(stream) };
 	const bool any = entry_count(report, "recordings") > 0;
-	struct winsize window;
 
-	if (ioctl(fileno(stream), TIOCGWINSZ, &window) == 0)
-		draft->columns = window.ws_col;
+	draft->columns = wrap_columns(stream);
 
 	print_hanging(draft, "", wording_printf(draft, "%s.", wording_scope(draft)));
 	print_hanging(draft, "", wording_assumed_hosts(draft));

@@ -39,6 +39,10 @@ const char *wording_entries(struct draft *draft);
 const char *wording_assumed_hosts(struct draft *draft);
 const char *wording_gaps(struct draft *draft);
 const char *wording_more(struct draft *draft, uint64_t count);
+/* The elements before those. */
+#define FOR_EACH_SHOWN(element, draft, array)                                         \
+	FOR_EACH_UNDER(MIN(element_count(array), (draft)->top), json_object, element, \
+		       json_object_array_get_idx(array, element##_at))
 
 /* What a mean counts: "recording", or "profile" if any recording has several workloads. */
 const char *wording_unit(struct draft *draft);

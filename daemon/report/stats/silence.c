@@ -27,18 +27,13 @@ static void add_times(GHashTable *times, const GPtrArray *recordings)
 	}
 }
 
-static int compare_usecs(const void *left, const void *right)
-{
-	return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
-}
-
 /* Turns the times into gaps. Their median is by time and not by count, since files come in bursts.
  */
 static struct cadence cadence_of(const char *host, GArray *times)
 {
 	uint64_t *usecs = (void *)times->data;
 
-	g_array_sort(times, compare_usecs);
+	g_array_sort(times, compare_u64);
 
 	struct cadence cadence = { host, times->len, usecs[times->len - 1], 0 };
 	const uint64_t span = cadence.last_usec - usecs[0];
@@ -48,7 +43,7 @@ static struct cadence cadence_of(const char *host, GArray *times)
 		return cadence;
 	for (size_t i = 0; i + 1 < times->len; i++)
 		usecs[i] = usecs[i + 1] - usecs[i];
-	g_array_sort(g_array_set_size(times, times->len - 1), compare_usecs);
+	g_array_sort(g_array_set_size(times, times->len - 1), compare_u64);
 	for (uint64_t covered = 0; 2 * covered < span; covered += cadence.gap_usec)
 		cadence.gap_usec = *usecs++;
 	return cadence;
@@ -82,7 +77,7 @@ static uint64_t find_cadences(const struct fleet *fleet, GArray *cadences)
 			g_array_append_val(gaps, cadence.gap_usec);
 	}
 	g_array_sort(cadences, compare_cadences);
-	g_array_sort(gaps, compare_usecs);
+	g_array_sort(gaps, compare_u64);
 	return gaps->len > 0 ? g_array_index(gaps, uint64_t, gaps->len / 2) : 0;
 }
 
