@@ -19,6 +19,16 @@ static inline void *table_entry(GHashTable *table, const void *key, size_t size)
 	return entry;
 }
 
+/* Adds to the key's GPtrArray, which is made if need be. */
+static inline void table_append(GHashTable *table, const void *key, void *item)
+{
+	GPtrArray *list = g_hash_table_lookup(table, key);
+
+	if (!list)
+		g_hash_table_insert(table, (void *)key, list = g_ptr_array_new());
+	g_ptr_array_add(list, item);
+}
+
 /* Zeroed, and on huge pages if it fills one, to spare the TLB. Free it with g_aligned_free(). */
 static inline void *table_alloc0(size_t size)
 {

@@ -24,12 +24,12 @@ static void warn_if_missing(const char *path, GHashTable *seen)
 /* What is valid, but probably not what the operator wants. */
 static void warn_about(const struct policy *policy, GHashTable *seen)
 {
-	for (size_t i = 0; i < policy->binaries->len; i++)
-		warn_if_missing(policy->binaries->pdata[i], seen);
-	for (size_t i = 0; i < policy->symfs->len; i++)
-		warn_if_missing(policy->symfs->pdata[i], seen);
-	for (size_t i = 0; i < policy->buildid_dirs->len; i++)
-		warn_if_missing(policy->buildid_dirs->pdata[i], seen);
+	FOR_EACH_POINTER (const char, path, policy->binaries)
+		warn_if_missing(path, seen);
+	FOR_EACH_POINTER (const char, path, policy->symfs)
+		warn_if_missing(path, seen);
+	FOR_EACH_POINTER (const char, path, policy->buildid_dirs)
+		warn_if_missing(path, seen);
 	warn_if_missing(policy->vmlinux, seen);
 
 	FOR_EACH_POINTER (const struct suppression, suppression, policy->suppressions)
@@ -45,9 +45,8 @@ static enum exit_status run_config(const struct options *options)
 	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
 
 	warn_about(settings->policy, seen);
-	for (size_t i = 0; i < settings->spools->len; i++)
-		warn_about(((const struct spool_settings *)settings->spools->pdata[i])->policy,
-			   seen);
+	FOR_EACH_POINTER (const struct spool_settings, spool, settings->spools)
+		warn_about(spool->policy, seen);
 
 	if (!options_value(options, "verify"))
 		settings_dump(stdout, settings);

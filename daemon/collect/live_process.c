@@ -44,20 +44,12 @@ static uint32_t last_number(const char *status, const char *label, uint32_t othe
 /* The kernel draws the vDSO's address anew at each exec. */
 static bool has_recorded_vdso(const struct process *process, const char *maps)
 {
-	for (const struct space *space = process->space; space; space = space->parent) {
-		for (size_t i = 0; space->mappings && i < space->mappings->len; i++) {
-			const struct pv_mapping *mapping = space->mappings->pdata[i];
+	const struct pv_mapping *vdso = space_vdso(process->space);
+	g_autofree char *line =
+		vdso ? g_strdup_printf("\n%08" PRIx64 "-%08" PRIx64 " ", vdso->start, vdso->end)
+		     : NULL;
 
-			if (!mapping->image || mapping->image->kind != PV_IMAGE_VDSO)
-				continue;
-
-			g_autofree char *line = g_strdup_printf("\n%08" PRIx64 "-%08" PRIx64 " ",
-								mapping->start, mapping->end);
-
-			return strstr(maps, line);
-		}
-	}
-	return true;
+	return !vdso || strstr(maps, line);
 }
 
 static enum liveness look_at(const struct survey *survey, const struct process *process,

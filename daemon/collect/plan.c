@@ -37,17 +37,7 @@ const struct member plan_members[] = {
 	{ 0 },
 };
 
-struct plan *plan_new(void)
-{
-	return members_new(plan_members, sizeof(struct plan));
-}
-
-void plan_free(struct plan *plan)
-{
-	if (plan)
-		members_done(plan_members, plan);
-	g_free(plan);
-}
+DEFINE_NEW_AND_FREE(plan)
 
 void plan_add_item(struct plan *plan, struct plan_item item)
 {

@@ -1,8 +1,5 @@
 #include "config/settings.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 #include "base/each.h"
 #include "base/file_exists.h"
 #include "base/format.h"

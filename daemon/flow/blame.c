@@ -1,6 +1,7 @@
 #include "flow/blame.h"
 
 #include "base/each.h"
+#include "base/table_memory.h"
 #include "flow/guess_search.h"
 
 #define MAX_STEPS 20000000
@@ -35,29 +36,19 @@ static const struct pv_image *image_of_failure(const struct failed_stretch *fail
 	return failure->first.where.mapping->image;
 }
 
-static void add_suspect(struct blame *blame, struct failed_stretch *failure)
-{
-	GPtrArray *failures = g_hash_table_lookup(blame->suspects, image_of_failure(failure));
-
-	if (!failures) {
-		failures = g_ptr_array_new();
-		g_hash_table_insert(blame->suspects, (void *)image_of_failure(failure), failures);
-	}
-	g_ptr_array_add(failures, failure);
-}
-
 static void collect(struct blame *blame, const struct image_evidence *against)
 {
 	FOR_EACH_POINTER (struct failed_stretch, failure, against->failures_in_order) {
 		struct shared_failure *shared;
 
-		add_suspect(blame, failure);
+		table_append(blame->suspects, image_of_failure(failure), failure);
 		if (!contradiction_spans_images(&failure->first))
 			continue;
 		shared = g_new(struct shared_failure, 1);
 		*shared = (struct shared_failure){ failure, seen_from_start(failure) };
 		g_ptr_array_add(blame->shared, shared);
-		add_suspect(blame, &shared->at_start);
+		table_append(blame->suspects, image_of_failure(&shared->at_start),
+			     &shared->at_start);
 	}
 }
 

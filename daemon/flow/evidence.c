@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "base/table_memory.h"
+
 /* This bounds memory. Past it, contradictions are still counted, but do not help to locate. */
 #define MAX_FAILURES 16384
 
@@ -131,18 +133,6 @@ void evidence_add_contradiction(struct flow_evidence *evidence, const struct con
 	g_free(found->stretch);
 }
 
-static void list_passed(struct flow_evidence *evidence, struct stretch *stretch,
-			struct blocks *blocks)
-{
-	GPtrArray *passed = g_hash_table_lookup(evidence->passed_by_blocks, blocks);
-
-	if (!passed) {
-		passed = g_ptr_array_new();
-		g_hash_table_insert(evidence->passed_by_blocks, blocks, passed);
-	}
-	g_ptr_array_add(passed, stretch);
-}
-
 void evidence_add_passed(struct flow_evidence *evidence, struct stretch *stretch,
 			 struct blocks *last_blocks)
 {
@@ -153,7 +143,7 @@ void evidence_add_passed(struct flow_evidence *evidence, struct stretch *stretch
 
 	g_ptr_array_add(evidence->passed, stretch);
 	note_if_deepest(stretch);
-	list_passed(evidence, stretch, stretch->start.blocks);
+	table_append(evidence->passed_by_blocks, stretch->start.blocks, stretch);
 	if (last_blocks && last_blocks != stretch->start.blocks)
-		list_passed(evidence, stretch, last_blocks);
+		table_append(evidence->passed_by_blocks, last_blocks, stretch);
 }

@@ -35,26 +35,14 @@ uint64_t perf_map_version(const struct stat *status)
 	return XXH64(parts, sizeof(parts), 0);
 }
 
-static uint32_t hash_vdso_address(const struct processes *processes, uint32_t pid)
-{
-	for (const struct space *space = processes_viewpoint(processes, pid, TIME_FINAL).user;
-	     space; space = space->parent) {
-		for (size_t i = 0; space->mappings && i < space->mappings->len; i++) {
-			const struct pv_mapping *mapping = space->mappings->pdata[i];
-
-			if (mapping->image && mapping->image->kind == PV_IMAGE_VDSO)
-				return XXH32(&mapping->start, sizeof(mapping->start), 0);
-		}
-	}
-	return 0;
-}
-
 uint64_t perf_map_run(const struct processes *processes, uint32_t pid)
 {
 	const char *host = processes->perfdata->host;
+	const struct pv_mapping *vdso =
+		space_vdso(processes_viewpoint(processes, pid, TIME_FINAL).user);
 
 	return (uint64_t)(host ? XXH32(host, strlen(host), 0) : 0) << 32 |
-	       hash_vdso_address(processes, pid);
+	       (vdso ? XXH32(&vdso->start, sizeof(vdso->start), 0) : 0);
 }
 
 static bool known_to_differ(uint32_t a, uint32_t b)

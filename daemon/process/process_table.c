@@ -2,6 +2,7 @@
 
 #include "base/each.h"
 #include "base/search.h"
+#include "base/table_memory.h"
 #include "binary/images.h"
 
 static void process_free(void *data)
@@ -38,14 +39,10 @@ static struct process *latest(const struct process_table *table, uint32_t pid)
 
 static struct process *add(struct process_table *table, uint32_t pid, uint64_t time)
 {
-	GPtrArray *history = g_hash_table_lookup(table->by_pid, GUINT_TO_POINTER(pid));
 	struct process *process = g_new(struct process, 1);
 
 	*process = (struct process){ .pid = pid, .index = table->list->len, .start_time = time };
-	if (!history)
-		g_hash_table_insert(table->by_pid, GUINT_TO_POINTER(pid),
-				    history = g_ptr_array_sized_new(1));
-	g_ptr_array_add(history, process);
+	table_append(table->by_pid, GUINT_TO_POINTER(pid), process);
 	g_ptr_array_add(table->list, process);
 	return process;
 }

@@ -2,6 +2,7 @@
 
 #include "base/each.h"
 #include "base/search.h"
+#include "binary/kallsyms.h"
 
 void processes_init(struct processes *processes, struct perfdata *perfdata, struct images *images)
 {
@@ -81,13 +82,8 @@ static bool is_in_order(const GArray *changes)
 static void map_kcore(struct processes *processes)
 {
 	const GArray *code = processes->images->kcore->code;
-	struct image *kernel = NULL;
+	struct image *kernel = kallsyms_kernel_image(processes->images);
 
-	for (size_t i = 0; !kernel && i < processes->images->list->len; i++) {
-		struct image *image = processes->images->list->pdata[i];
-
-		kernel = image->view.kind == PV_IMAGE_KERNEL ? image : NULL;
-	}
 	if (!kernel)
 		kernel = images_intern(
 			processes->images,

@@ -7,6 +7,11 @@
 #define NO_FRAME_POINTERS \
 	"perfvet knows no switch that gives that code frame pointers, so read it as a flat profile."
 
+/* A runtime that makes code as it runs, and is itself a native program. */
+#define MAKES_CODE(which, title) \
+	.kind = (which), .name = (title), .makes_code = true, .symbol_remedy = NATIVE_SYMBOLS
+#define JIT(which, title) MAKES_CODE(which, title), .build_id_remedy = NATIVE_BUILD_ID
+
 static const struct pv_runtime runtimes[] = {
 	[PV_RUNTIME_NATIVE] = {
 		.kind = PV_RUNTIME_NATIVE,
@@ -19,51 +24,35 @@ static const struct pv_runtime runtimes[] = {
 		.build_id_remedy = NATIVE_BUILD_ID,
 	},
 	[PV_RUNTIME_JVM] = {
-		.kind = PV_RUNTIME_JVM,
-		.name = "the JVM",
-		.makes_code = true,
+		JIT(PV_RUNTIME_JVM, "the JVM"),
 		.frame_pointer_remedy = "Run java with -XX:+PreserveFramePointer.",
-		.perf_map_remedy = "Run `jcmd PID Compiler.perfmap` after recording, "
-"or run java with "
-				   "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit (JDK 17 "
-				   "or later).",
+		.perf_map_remedy = "Run `jcmd PID Compiler.perfmap` after recording, or run "
+				   "java with -XX:+UnlockDiagnosticVMOptions "
+				   "-XX:+DumpPerfMapAtExit (JDK 17 or later).",
 		.memfd_remedy = ANONYMOUS_MEMORY,
-		.symbol_remedy = NATIVE_SYMBOLS,
-		.build_id_remedy = NATIVE_BUILD_ID,
 	},
 	[PV_RUNTIME_NODE] = {
-		.kind = PV_RUNTIME_NODE,
-		.name = "Node",
-		.makes_code = true,
+		JIT(PV_RUNTIME_NODE, "Node"),
 		.frame_pointer_remedy = "Node's compiled JavaScript always has frame pointers, so "
 					"record with --call-graph fp.",
 		.perf_map_remedy = "Run node with --perf-basic-prof.",
 		.memfd_remedy = ANONYMOUS_MEMORY,
-		.symbol_remedy = NATIVE_SYMBOLS,
-		.build_id_remedy = NATIVE_BUILD_ID,
 	},
 	[PV_RUNTIME_CPYTHON] = {
-		.kind = PV_RUNTIME_CPYTHON,
-		.name = "Python",
-		.makes_code = true,
+		MAKES_CODE(PV_RUNTIME_CPYTHON, "Python"),
 		.frame_pointer_remedy = "Use a Python that was built with "
 					"CFLAGS=\"-fno-omit-frame-pointer "
 					"-mno-omit-leaf-frame-pointer\".",
 		.perf_map_remedy = "Run python with -X perf (3.12 or later).",
 		.memfd_remedy = ANONYMOUS_MEMORY,
-		.symbol_remedy = NATIVE_SYMBOLS,
 		.build_id_remedy = "Build Python with LDFLAGS=-Wl,--build-id.",
 	},
 	[PV_RUNTIME_DOTNET] = {
-		.kind = PV_RUNTIME_DOTNET,
-		.name = ".NET",
-		.makes_code = true,
+		JIT(PV_RUNTIME_DOTNET, ".NET"),
 		.frame_pointer_remedy = "The code that .NET compiles has frame pointers, so record "
 					"with --call-graph fp.",
 		.perf_map_remedy = "Run it with DOTNET_PerfMapEnabled=1.",
 		.memfd_remedy = "Run it with DOTNET_EnableWriteXorExecute=0.",
-		.symbol_remedy = NATIVE_SYMBOLS,
-		.build_id_remedy = NATIVE_BUILD_ID,
 	},
 	[PV_RUNTIME_GO] = {
 		.kind = PV_RUNTIME_GO,
@@ -86,45 +75,29 @@ static const struct pv_runtime runtimes[] = {
 		.build_id_remedy = "Build with RUSTFLAGS=\"-C link-arg=-Wl,--build-id\".",
 	},
 	[PV_RUNTIME_ERLANG] = {
-		.kind = PV_RUNTIME_ERLANG,
-		.name = "Erlang",
-		.makes_code = true,
+		JIT(PV_RUNTIME_ERLANG, "Erlang"),
 		.frame_pointer_remedy = "Run erl with +JPperf map (OTP 25 or later).",
 		.perf_map_remedy = "Run erl with +JPperf map (OTP 25 or later).",
 		.memfd_remedy = "Erlang uses a memfd unless it is told to support perf.",
-		.symbol_remedy = NATIVE_SYMBOLS,
-		.build_id_remedy = NATIVE_BUILD_ID,
 	},
 	[PV_RUNTIME_POSTGRESQL] = {
-		.kind = PV_RUNTIME_POSTGRESQL,
-		.name = "PostgreSQL's JIT",
-		.makes_code = true,
+		JIT(PV_RUNTIME_POSTGRESQL, "PostgreSQL's JIT"),
 		.frame_pointer_remedy = NO_FRAME_POINTERS,
 		.perf_map_remedy = "Start PostgreSQL with jit_profiling_support=on, record with "
 				   "`perf record -k 1`, and then run `perf inject --jit -i FILE -o NEW`.",
 		.memfd_remedy = ANONYMOUS_MEMORY,
-		.symbol_remedy = NATIVE_SYMBOLS,
-		.build_id_remedy = NATIVE_BUILD_ID,
 	},
 	[PV_RUNTIME_PHP] = {
-		.kind = PV_RUNTIME_PHP,
-		.name = "PHP's JIT",
-		.makes_code = true,
+		JIT(PV_RUNTIME_PHP, "PHP's JIT"),
 		.frame_pointer_remedy = NO_FRAME_POINTERS,
 		.perf_map_remedy = "Run php with -d opcache.jit_debug=0x10.",
 		.memfd_remedy = ANONYMOUS_MEMORY,
-		.symbol_remedy = NATIVE_SYMBOLS,
-		.build_id_remedy = NATIVE_BUILD_ID,
 	},
 	[PV_RUNTIME_LUAJIT] = {
-		.kind = PV_RUNTIME_LUAJIT,
-		.name = "LuaJIT",
-		.makes_code = true,
+		JIT(PV_RUNTIME_LUAJIT, "LuaJIT"),
 		.frame_pointer_remedy = NO_FRAME_POINTERS,
 		.perf_map_remedy = "Build LuaJIT with XCFLAGS=-DLUAJIT_USE_PERFTOOLS.",
 		.memfd_remedy = ANONYMOUS_MEMORY,
-		.symbol_remedy = NATIVE_SYMBOLS,
-		.build_id_remedy = NATIVE_BUILD_ID,
 	},
 };
 

@@ -87,6 +87,16 @@ static const struct pv_mapping *mapping_at(const struct space *space, size_t pos
 	return g_ptr_array_index(space->mappings, position);
 }
 
+const struct pv_mapping *space_vdso(const struct space *space)
+{
+	for (; space; space = space->parent)
+		for (size_t i = 0; space->mappings && i < space->mappings->len; i++)
+			if (mapping_at(space, i)->image &&
+			    mapping_at(space, i)->image->kind == PV_IMAGE_VDSO)
+				return mapping_at(space, i);
+	return NULL;
+}
+
 /* The bounds run from 0 to the top, so every address has a leaf. */
 static size_t leaf_of(const struct space_index *index, uint64_t address)
 {

@@ -52,6 +52,9 @@ void space_add(struct space *space, const struct pv_mapping *mapping);
 /* After the last space_add() to any space. From then on, look-ups may come from any thread. */
 void space_seal(struct space *space);
 
+/* Its own or an inherited one; NULL if it has none. */
+const struct pv_mapping *space_vdso(const struct space *space);
+
 #define SPACE_CACHE_SETS 32
 #define SPACE_CACHE_WAYS 8
 

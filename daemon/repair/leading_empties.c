@@ -7,11 +7,6 @@ struct first_stacks {
 	uint64_t emptied;
 };
 
-GHashTable *leading_empties_new(void)
-{
-	return g_hash_table_new_full(NULL, NULL, NULL, g_free);
-}
-
 void leading_empties_note(GHashTable *processes, struct repaired_stack stack)
 {
 	struct first_stacks *first = g_hash_table_lookup(processes, GUINT_TO_POINTER(stack.pid));

@@ -3,18 +3,23 @@
 #include "base/format.h"
 #include "base/number.h"
 
-void repair_log_free(struct repair_log *log)
-{
-	if (!log)
-		return;
+#define MOST_TEXT_BYTES 1024
 
-	for (size_t i = 0; i < log->note_count; i++) {
-		g_free(log->notes[i].cause);
-		g_free(log->notes[i].message);
-	}
-	g_free(log->error);
-	g_free(log);
-}
+static const struct member repair_note_members[] = {
+	MEMBER(repair_note, fixed, BOOL),
+	MEMBER(repair_note, cause, NEEDED_TEXT, .most = MOST_TEXT_BYTES),
+	MEMBER(repair_note, message, NEEDED_TEXT, .most = MOST_TEXT_BYTES),
+	MEMBER(repair_note, count, U64),
+	{ 0 },
+};
+
+const struct member repair_log_members[] = {
+	MEMBER(repair_log, error, TEXT, .most = MOST_TEXT_BYTES),
+	MEMBER_ARRAY_OF(repair_log, notes, repair_note, note_count, .most = REPAIR_MAX_NOTES),
+	{ 0 },
+};
+
+DEFINE_NEW_AND_FREE(repair_log)
 
 /* Takes over the message. */
 static void add_note(struct repair_log *log, bool fixed, const char *cause, uint64_t count,

@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "base/cleanup.h"
+#include "result/members.h"
 
 #define REPAIR_MAX_NOTES 32
 
@@ -24,6 +25,9 @@ struct repair_log {
 	struct repair_note notes[REPAIR_MAX_NOTES];
 };
 
+extern const struct member repair_log_members[];
+
+struct repair_log *repair_log_new(void);
 void repair_log_free(struct repair_log *log);
 DEFINE_AUTO(repair_log)
 

@@ -153,7 +153,7 @@ static int repair_open(const struct repair_job *job, struct perfdata *perfdata,
 struct repair_log *repair_run(const struct repair_job *job)
 {
 	AUTO(perfdata) perfdata = perfdata_new(&job->files);
-	struct repair_log *log = g_new0(struct repair_log, 1);
+	struct repair_log *log = repair_log_new();
 	/* A checksum that fails casts doubt on every byte, and a plain copy would hide that. */
 	const int r = perfdata_open(perfdata)
 		?: refuse_damage(perfdata, PV_DAMAGE_COMPRESSION, "cannot trust what it unpacks to")

@@ -28,17 +28,7 @@ const struct member inspection_members[] = {
 	{ 0 },
 };
 
-struct inspection *inspection_new(void)
-{
-	return members_new(inspection_members, sizeof(struct inspection));
-}
-
-void inspection_free(struct inspection *inspection)
-{
-	if (inspection)
-		members_done(inspection_members, inspection);
-	g_free(inspection);
-}
+DEFINE_NEW_AND_FREE(inspection)
 
 struct needed_library *inspection_add_needed(struct inspection *inspection)
 {

@@ -67,6 +67,18 @@ struct member {
 		g_free(element);                     \
 	}
 
+#define DEFINE_NEW_AND_FREE(of)                                      \
+	struct of *of##_new(void)                                    \
+	{                                                            \
+		return members_new(of##_members, sizeof(struct of)); \
+	}                                                            \
+	void of##_free(struct of *owner)                             \
+	{                                                            \
+		if (owner)                                           \
+			members_done(of##_members, owner);           \
+		g_free(owner);                                       \
+	}
+
 /* Zeroed, but with empty lists and with no optional percentages. */
 void *members_new(const struct member *table, size_t size);
 

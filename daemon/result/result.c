@@ -172,17 +172,7 @@ DEFINE_ADD(result_add_process, processes, process_share)
 DEFINE_ADD(result_add_workload, workloads, result_workload)
 DEFINE_ADD(result_add_side_map, side_maps, side_map)
 
-struct result *result_new(void)
-{
-	return members_new(result_members, sizeof(struct result));
-}
-
-void result_free(struct result *result)
-{
-	if (result)
-		members_done(result_members, result);
-	g_free(result);
-}
+DEFINE_NEW_AND_FREE(result)
 
 const char *result_workload_of(const struct result *result, const struct finding *finding)
 {

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <systemd/sd-daemon.h>
 
+#include "base/each.h"
 #include "base/escape.h"
 #include "base/log.h"
 #include "base/number.h"
@@ -37,8 +38,8 @@ static void publish_metrics(struct health *health, struct context *context, uint
 {
 	const struct settings *settings = context->settings;
 
-	for (unsigned i = 0; i < settings->spools->len; i++)
-		measure_spool(context, ((struct spool_settings *)settings->spools->pdata[i])->path);
+	FOR_EACH_POINTER (const struct spool_settings, spool, settings->spools)
+		measure_spool(context, spool->path);
 	metrics_set(context->metrics, METRIC_UNSENT, NULL, (double)unsent);
 	metrics_set(context->metrics, METRIC_LEDGER_UP, NULL, !ledger_fault(context->ledger));
 

@@ -152,13 +152,10 @@ static bool scan_one(struct scanner *scanner)
 
 static void begin_scan(struct scanner *scanner)
 {
-	const GPtrArray *spools = scanner->context->settings->spools;
-
 	scanner->scan_wanted = false;
 	scanner->scanning = true;
-	for (unsigned i = 0; i < spools->len; i++)
-		g_queue_push_tail(&scanner->folders,
-				  g_strdup(((struct spool_settings *)spools->pdata[i])->path));
+	FOR_EACH_POINTER (const struct spool_settings, spool, scanner->context->settings->spools)
+		g_queue_push_tail(&scanner->folders, g_strdup(spool->path));
 }
 
 static void end_scan(struct scanner *scanner)

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <systemd/sd-daemon.h>
 
+#include "base/each.h"
 #include "base/format.h"
 #include "base/log.h"
 #include "output/journal.h"
@@ -55,11 +56,6 @@ static void service_free(struct service *service)
 }
 DEFINE_AUTO(service)
 
-static const char *nth_spool_path(const struct settings *settings, unsigned index)
-{
-	return ((struct spool_settings *)settings->spools->pdata[index])->path;
-}
-
 static void recover_ledger(struct service *service)
 {
 	struct context *context = &service->context;
@@ -106,8 +102,8 @@ static int on_tick(sd_event_source *timer, G_GNUC_UNUSED uint64_t usec, void *da
 /* A spool that is missing is waited for, since it may be a mount that comes later. */
 static int prepare_spools(const struct settings *settings, char **ret_error)
 {
-	for (unsigned i = 0; i < settings->spools->len; i++) {
-		const char *path = nth_spool_path(settings, i);
+	FOR_EACH_POINTER (const struct spool_settings, spool, settings->spools) {
+		const char *path = spool->path;
 		struct stat st;
 
 		if (strcmp(path, settings->state_dir) == 0)
@@ -142,12 +138,12 @@ static void start_watching(struct service *service)
 {
 	const struct settings *settings = service->context.settings;
 
-	for (unsigned i = 0; i < settings->spools->len; i++)
-		metrics_add_spool(service->context.metrics, nth_spool_path(settings, i));
+	FOR_EACH_POINTER (const struct spool_settings, spool, settings->spools)
+		metrics_add_spool(service->context.metrics, spool->path);
 	scanner_check_spools(service->scanner);
 	/* A script may wait for this line before it delivers, so it follows the watches. */
-	for (unsigned i = 0; i < settings->spools->len; i++)
-		log_news("watching %s", nth_spool_path(settings, i));
+	FOR_EACH_POINTER (const struct spool_settings, spool, settings->spools)
+		log_news("watching %s", spool->path);
 }
 
 static void change_settings(struct service *service, struct settings *settings)
@@ -155,8 +151,8 @@ static void change_settings(struct service *service, struct settings *settings)
 	AUTO(settings) old = service->context.settings;
 
 	service->context.settings = settings;
-	for (unsigned i = 0; i < old->spools->len; i++) {
-		const char *path = nth_spool_path(old, i);
+	FOR_EACH_POINTER (const struct spool_settings, spool, old->spools) {
+		const char *path = spool->path;
 		const struct spool_settings *kept = spool_containing(settings, path);
 
 		if (kept && strcmp(kept->path, path) == 0)

@@ -2,8 +2,8 @@
 
 #include "process/runtime.h"
 
-struct stack_diagnosis chain_ends_at_main(struct stack_walk *walk,
-					  const struct chain_progress *progress)
+struct stack_diagnosis diagnose_end_at_outermost(struct stack_walk *walk,
+						 const struct chain_progress *progress)
 {
 	if (progress->gap_cause != PV_CAUSE_NONE)
 		return stack_walk_diagnose(walk, PV_STACK_GAPPED, progress->gap_cause,
@@ -76,8 +76,8 @@ static struct stack_diagnosis ends_in_linked_frame(struct stack_walk *walk,
 	return stack_walk_diagnose(walk, PV_STACK_UNKNOWN, PV_CAUSE_UNPROVEN_ROOT, last);
 }
 
-struct stack_diagnosis chain_ends_elsewhere(struct stack_walk *walk,
-					    struct chain_progress *progress)
+struct stack_diagnosis diagnose_end_elsewhere(struct stack_walk *walk,
+					      struct chain_progress *progress)
 {
 	const struct stack_frame *last = &progress->last;
 	enum thread_start_answer start;
@@ -91,7 +91,7 @@ struct stack_diagnosis chain_ends_elsewhere(struct stack_walk *walk,
 		if (progress->before_gap.address == last->address)
 			progress->gap_cause = PV_CAUSE_NONE;
 		progress->crossed_unknown_code &= !progress->broken;
-		return chain_ends_at_main(walk, progress);
+		return diagnose_end_at_outermost(walk, progress);
 	}
 	if (progress->last_use == FRAME_POINTER_UNKNOWN)
 		return ends_in_unknown_code(walk, progress);
@@ -105,25 +105,25 @@ struct stack_diagnosis chain_ends_elsewhere(struct stack_walk *walk,
 }
 
 /* The last frame must then be main or the thread's start function, unless it hid that. */
-struct stack_diagnosis chain_ends_at_startup_code(struct stack_walk *walk,
-						  struct chain_progress *progress)
+struct stack_diagnosis diagnose_end_at_startup_code(struct stack_walk *walk,
+						    struct chain_progress *progress)
 {
 	struct stack_diagnosis diagnosis;
 
 	if (!chain_progress_hides_caller(progress))
-		return chain_ends_at_main(walk, progress);
+		return diagnose_end_at_outermost(walk, progress);
 
-	diagnosis = chain_ends_elsewhere(walk, progress);
+	diagnosis = diagnose_end_elsewhere(walk, progress);
 	if (diagnosis.state == PV_STACK_CUT && !progress->broken)
 		diagnosis.cause = PV_CAUSE_ROOT_SKIPPED;
 	return diagnosis;
 }
 
 /* Unknown code just before it may have hidden main or not. */
-struct stack_diagnosis chain_ends_at_missing_startup_code(struct stack_walk *walk,
-							  struct chain_progress *progress)
+struct stack_diagnosis diagnose_end_at_missing_startup_code(struct stack_walk *walk,
+							    struct chain_progress *progress)
 {
 	return progress->last_use == FRAME_POINTER_UNKNOWN
 		       ? stack_walk_give_up(walk, &progress->last)
-		       : chain_ends_at_startup_code(walk, progress);
+		       : diagnose_end_at_startup_code(walk, progress);
 }

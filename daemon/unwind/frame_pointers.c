@@ -84,7 +84,7 @@ static struct stack_diagnosis judge_unwound_chain(struct stack_walk *walk,
 	if (chain->limit_reached && !chain->limit_unknown)
 		return stack_walk_diagnose(walk, PV_STACK_CUT, chain->limit_reached,
 					   &progress.last);
-	return chain_ends_elsewhere(walk, &progress);
+	return diagnose_end_elsewhere(walk, &progress);
 }
 
 /*
@@ -178,7 +178,7 @@ struct stack_diagnosis frame_pointers_judge(struct stack_walk *walk,
 		return judge_unwound_chain(walk, chain);
 	chain_progress_init(&progress, walk->trail);
 	if (add_leaf(walk, chain, &progress))
-		return chain_ends_at_main(walk, &progress);
+		return diagnose_end_at_outermost(walk, &progress);
 
 	for (size_t i = 1; i < chain->count; i++) {
 		if (!progress.ends_in_garbage &&
@@ -195,7 +195,7 @@ struct stack_diagnosis frame_pointers_judge(struct stack_walk *walk,
 				return judge_unwound_chain(walk, chain);
 			if (progress.last_use == FRAME_POINTER_SET && !progress.reused_by.mapping &&
 			    stack_walk_ends_coroutine(walk, frame.address))
-				return chain_ends_at_main(walk, &progress);
+				return diagnose_end_at_outermost(walk, &progress);
 			frame_sites_locate(walk->sites, &frame);
 		}
 		if (progress.next_tests_binary && frame.binary &&
@@ -204,11 +204,11 @@ struct stack_diagnosis frame_pointers_judge(struct stack_walk *walk,
 
 		if (believed && stack_walk_ends_at(walk, &frame))
 			return frame.site->outermost == OUTERMOST_MAIN
-				       ? chain_ends_at_main(walk, &progress)
-				       : chain_ends_at_startup_code(walk, &progress);
+				       ? diagnose_end_at_outermost(walk, &progress)
+				       : diagnose_end_at_startup_code(walk, &progress);
 		if (stack_frame_is_in_missing_c_library(&frame) &&
 		    is_missing_startup_code(walk, chain, i, &progress))
-			return chain_ends_at_missing_startup_code(walk, &progress);
+			return diagnose_end_at_missing_startup_code(walk, &progress);
 		if (plausible)
 			chain_progress_add_frame(&progress, &frame, frame.site->frame_pointer);
 		else
@@ -217,5 +217,5 @@ struct stack_diagnosis frame_pointers_judge(struct stack_walk *walk,
 	if (ends_at_depth_limit(chain, &progress))
 		return stack_walk_diagnose(walk, PV_STACK_CUT, chain->limit_reached,
 					   &progress.last);
-	return chain_ends_elsewhere(walk, &progress);
+	return diagnose_end_elsewhere(walk, &progress);
 }

@@ -4,22 +4,6 @@
 #include "repair/repair.h"
 #include "worker/wire.h"
 
-#define MOST_TEXT_BYTES 1024
-
-static const struct member repair_note_members[] = {
-	MEMBER(repair_note, fixed, BOOL),
-	MEMBER(repair_note, cause, NEEDED_TEXT, .most = MOST_TEXT_BYTES),
-	MEMBER(repair_note, message, NEEDED_TEXT, .most = MOST_TEXT_BYTES),
-	MEMBER(repair_note, count, U64),
-	{ 0 },
-};
-
-static const struct member log_members[] = {
-	MEMBER(repair_log, error, TEXT, .most = MOST_TEXT_BYTES),
-	MEMBER_ARRAY_OF(repair_log, notes, repair_note, note_count, .most = REPAIR_MAX_NOTES),
-	{ 0 },
-};
-
 static json_object *run_repair(const void *argument, const struct worker_services *services)
 {
 	struct repair_job job = *(const struct repair_job *)argument;
@@ -29,7 +13,7 @@ static json_object *run_repair(const void *argument, const struct worker_service
 	job.files.scratch_limit_bytes = services->scratch_limit_bytes;
 	AUTO(repair_log) log = repair_run(&job);
 
-	return wire_encode(log_members, log);
+	return wire_encode(repair_log_members, log);
 }
 
 static void add_roots(GArray *roots, enum image_root_kind kind, const GPtrArray *paths)
@@ -70,10 +54,10 @@ struct repair_log *repair_in_worker(const struct repair_request *request)
 		.run = run_repair,
 		.argument = &job,
 	};
-	struct repair_log *log = g_new0(struct repair_log, 1);
+	struct repair_log *log = repair_log_new();
 	g_autoptr(json_object) answer = worker_call(task, &log->error);
 
-	if (answer && wire_decode(log_members, answer, log) && !log->error)
+	if (answer && wire_decode(repair_log_members, answer, log) && !log->error)
 		log->error = g_strdup("the worker's answer makes no sense");
 	return log;
 }

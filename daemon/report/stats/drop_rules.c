@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/each.h"
+#include "base/table_memory.h"
 
 #define LEAST_FALL_POINTS 3
 
@@ -137,15 +138,13 @@ static void add_to_mixes(GHashTable *mixes, const struct slices *slices, const s
 			 const uint32_t counts[2], struct split at)
 {
 	const double baseline = baseline_of(slices, slice, at);
-	struct attribute_mix *mix = g_hash_table_lookup(mixes, slice->facet->name);
 
 	/* A recording has many images, so they do not divide a slice as other attributes do. */
 	if (isnan(baseline) || g_str_equal(slice->facet->name, "image"))
 		return;
-	if (!mix) {
-		mix = g_new0(struct attribute_mix, 1);
-		g_hash_table_insert(mixes, (void *)slice->facet->name, mix);
-	}
+
+	struct attribute_mix *mix = table_entry(mixes, slice->facet->name, sizeof(*mix));
+
 	mix->before += baseline * counts[false];
 	mix->before_count += counts[false];
 	mix->after += baseline * counts[true];
@@ -163,9 +162,7 @@ static bool is_change_of_mix(const struct slices *slices, const GArray *members,
 	g_autofree uint32_t *counts = g_new0(uint32_t, 2 * (size_t)pairs_count(slices->facets) + 1);
 	const struct attribute_mix *mix;
 
-	for (size_t i = 0; i < members->len; i++) {
-		const struct observation *observation = member_at(slices, members, i);
-
+	FOR_EACH_MEMBER (observation, slices, members) {
 		for (size_t j = 0;
 		     split_covers(split, observation->step) && j < observation->facets->count; j++)
 			counts[2 * observation->facets->items[j] +

@@ -138,9 +138,7 @@ static const struct pair *find_new_facet(const struct slices *slices, const GArr
 	const struct pair *best = NULL;
 	double most = 0;
 
-	for (size_t i = 0; i < members->len; i++) {
-		const struct observation *observation = member_at(slices, members, i);
-
+	FOR_EACH_MEMBER (observation, slices, members) {
 		for (size_t j = 0;
 		     observation->usec < onset->usec && j < observation->facets->count; j++)
 			mean_add(&histories[observation->facets->items[j]].before,
@@ -177,9 +175,7 @@ bool onset_find(const struct slices *slices, const GArray *members, struct onset
 	const double margin = fall / (double)(2 + ramp.end - ramp.start);
 	struct onset onset = { .usec = find_start(slices, members, old_level - margin) };
 
-	for (size_t i = 0; i < members->len; i++) {
-		const struct observation *observation = member_at(slices, members, i);
-
+	FOR_EACH_MEMBER (observation, slices, members) {
 		if (observation->usec < onset.usec)
 			mean_add(&onset.before, observation_mean(observation));
 		else if (observation->step >= ramp.end)

@@ -62,14 +62,12 @@ static uint64_t find_cadences(const struct fleet *fleet, GArray *cadences)
 	g_autoptr(GHashTable) times =
 		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
 	g_autoptr(GArray) gaps = g_array_new(false, false, sizeof(uint64_t));
-	GHashTableIter iterator;
 	void *host, *own;
 
 	add_times(times, fleet->recordings);
 	add_times(times, fleet->left_out);
 	g_hash_table_remove(times, NULL);
-	for (g_hash_table_iter_init(&iterator, times);
-	     g_hash_table_iter_next(&iterator, &host, &own);) {
+	FOR_EACH_IN_TABLE (times, &host, &own) {
 		const struct cadence cadence = cadence_of(host, own);
 
 		g_array_append_val(cadences, cadence);

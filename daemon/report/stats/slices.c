@@ -6,12 +6,12 @@
 #define LEAST_MEMBERS 8
 
 enum facet_kind {
-	TRAIT_NONE,
-	TRAIT_LABEL,
-	TRAIT_WORKLOAD,
-	TRAIT_HOST,
-	TRAIT_ORIGIN,
-	TRAIT_IMAGE,
+	FACET_NONE,
+	FACET_LABEL,
+	FACET_WORKLOAD,
+	FACET_HOST,
+	FACET_ORIGIN,
+	FACET_IMAGE,
 };
 
 static void slice_free(void *data)
@@ -117,23 +117,20 @@ GArray *members_without(const GArray *members, const bool *left_out)
 void members_series(const struct slices *slices, const GArray *members, struct mean_series *ret)
 {
 	*ret = (struct mean_series){ 0 };
-	for (size_t i = 0; i < members->len; i++) {
-		const struct observation *observation = member_at(slices, members, i);
-
+	FOR_EACH_MEMBER (observation, slices, members)
 		mean_add(&ret->steps[observation->step], observation_mean(observation));
-	}
 }
 
 static enum facet_kind kind_of(const struct pair *facet)
 {
 	if (!facet)
-		return TRAIT_NONE;
+		return FACET_NONE;
 	for (enum origin_field field = 0; field < ORIGIN_FIELD_COUNT; field++)
 		if (g_str_equal(facet->name, origin_key(field)))
-			return field == ORIGIN_HOST ? TRAIT_HOST : TRAIT_ORIGIN;
+			return field == ORIGIN_HOST ? FACET_HOST : FACET_ORIGIN;
 	if (g_str_equal(facet->name, "workload"))
-		return TRAIT_WORKLOAD;
-	return g_str_equal(facet->name, "image") ? TRAIT_IMAGE : TRAIT_LABEL;
+		return FACET_WORKLOAD;
+	return g_str_equal(facet->name, "image") ? FACET_IMAGE : FACET_LABEL;
 }
 
 int facet_compare_preference(const struct pair *a, const struct pair *b)
@@ -143,10 +140,10 @@ int facet_compare_preference(const struct pair *a, const struct pair *b)
 
 bool facet_is_host(const struct pair *facet)
 {
-	return kind_of(facet) == TRAIT_HOST;
+	return kind_of(facet) == FACET_HOST;
 }
 
 bool facet_names_owner(const struct pair *facet)
 {
-	return kind_of(facet) == TRAIT_LABEL || kind_of(facet) == TRAIT_WORKLOAD;
+	return kind_of(facet) == FACET_LABEL || kind_of(facet) == FACET_WORKLOAD;
 }

@@ -2,6 +2,7 @@
 #ifndef PERFVET_REPORT_STATS_SLICES_H
 #define PERFVET_REPORT_STATS_SLICES_H
 
+#include "base/each.h"
 #include "report/stats/changepoint.h"
 
 struct observation {
@@ -47,6 +48,10 @@ static inline const struct observation *member_at(const struct slices *slices,
 	return &g_array_index(slices->observations, struct observation,
 			      member_index(members, position));
 }
+
+#define FOR_EACH_MEMBER(member, slices, members)                         \
+	FOR_EACH_UNDER((members)->len, const struct observation, member, \
+		       member_at(slices, members, member##_at))
 
 static inline struct mean observation_mean(const struct observation *observation)
 {
