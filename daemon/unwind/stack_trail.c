@@ -39,7 +39,7 @@ static void insert(struct stack_trail *trail, size_t position, const struct pv_m
 	struct trail_frame *frame = &trail->frames[position];
 
 	memmove(frame + 1, frame, (trail->count++ - position) * sizeof(*frame));
-	*frame = (struct trail_frame){ .address = address, .mapping = mapping };
+	*frame = (struct trail_frame){ .address = address, .mapping = mapping, .put_back = true };
 }
 
 /*

@@ -14,6 +14,7 @@ struct trail_frame {
 	bool lacks_caller; /* the next frame need not be the one that called it */
 	bool is_startup_code; /* it calls main or a thread's start function */
 	bool is_signal_frame;
+	bool put_back; /* the recording lacks it, so `address` is the start of its function */
 };
 
 enum trail_end {
