@@ -65,8 +65,9 @@ const struct pv_check pv_check_anonymous_hot_code = {
 		"one. The exception is a target's code that was copied onto huge pages at its own "
 		"address, which perf2bolt and llvm-profgen do convert.\n\n"
 		"Other tools need only a name for the code. Without --for, this is a note about "
-		"code that shows no sign of a just-in-time compiler, and a warning if it has over half of the samples. A known runtime's code, and "
-		"all such code with --for flamegraph, is left to unnamed-samples.",
+		"code that shows no sign of a just-in-time compiler, and a warning if it has over "
+		"half of the samples. A known runtime's code, and all such code with --for "
+		"flamegraph, is left to unnamed-samples.",
 	.remedy = "Turn off the remapping of code onto huge pages on profiled hosts. If a "
 		  "just-in-time compiler made the code, have it write /tmp/perf-PID.map.",
 	.options = options,

@@ -119,7 +119,8 @@ const struct pv_check pv_check_ended_early = {
 		"that process exit, so the profile shows only how it starts up.\n\n"
 		"A process counts if it began in the last second and never exited, and if it or "
 		"the process that it is a fork of has half of the samples. Helpers that a program "
-		"leaves behind do not count, nor does anything if the command did most of its work after the fork.",
+		"leaves behind do not count, nor does anything if the command did most of its "
+		"work after the fork.",
 	.remedy = "Keep the program in the foreground, or start it first and then attach with perf "
 		  "record -p PID.",
 	.state_size = sizeof(struct state),

@@ -83,7 +83,8 @@ static void finish(struct pv_run *run, void *state)
 			       .severity = warning_if(recording->consumer == PV_FOR_FLAMEGRAPH &&
 						      !mostly_sleeps(run) &&
 						      reaches(run, percent, "warning_percent"))),
-		       "<sample|samples> lie where the kernel enables interrupts again, most in %s, and stand for the code that ran before",
+		       "<sample|samples> lie where the kernel enables interrupts again, most in "
+		       "%s, and stand for the code that ran before",
 		       seen->largest->function);
 }
 
@@ -91,7 +92,8 @@ static const struct pv_option options[] = {
 	{ "min_percent", PV_OPTION_PERCENT, "20",
 	  "The share of a workload's samples from which it is a note." },
 	{ "warning_percent", PV_OPTION_PERCENT, "50",
-	  "With --for flamegraph, the share from which it is a warning. Kernel threads and idle hosts get only notes." },
+	  "With --for flamegraph, the share from which it is a warning. Kernel threads and idle "
+	  "hosts get only notes." },
 	{ 0 },
 };
 

@@ -463,9 +463,12 @@ const struct pv_check pv_check_unnamed_samples = {
 		"perf-PID.map that a just-in-time compiler writes. A map counts if it lies in "
 		"NAME.maps or beside the recording, in tmp/ under --symfs, or in /tmp on the host "
 		"that made the recording.\n\n"
-		"With --for flamegraph this is a warning, and a sample also counts if half of its callers have no name. "
-		"Otherwise it is a note until over half of the samples get no name. Then the check is skipped if a file would cure that, and warns if not. "
-		"Samples in a binary that was not found are not judged. With --for flamegraph, a Python profile that names only the interpreter's C functions gets a note. The check does not apply when --for names a converter.",
+		"With --for flamegraph this is a warning, and a sample also counts if half of its "
+		"callers have no name. Otherwise it is a note until over half of the samples get "
+		"no name. Then the check is skipped if a file would cure that, and warns if not. "
+		"Samples in a binary that was not found are not judged. With --for flamegraph, a "
+		"Python profile that names only the interpreter's C functions gets a note. The "
+		"check does not apply when --for names a converter.",
 	.remedy = "Supply the debug file or the perf-PID.map that has the names.",
 	.options = options,
 	.sample_traits = PV_HAS_UNNAMED_IP | PV_HAS_UNNAMED_CALLERS,

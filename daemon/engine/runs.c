@@ -1,4 +1,5 @@
 /* Starts and finishes the runs of all checks, for the file and for each workload. */
+#include "base/each.h"
 #include "base/number.h"
 #include "engine/run.h"
 
@@ -62,13 +63,10 @@ void runs_start(struct examination *examination)
 
 static void show_contradiction(const struct scope *scope, const struct pv_contradiction *found)
 {
-	for (size_t i = 0; i < scope->runs->len; i++) {
-		struct pv_run *run = scope->runs->pdata[i];
-
+	FOR_EACH_POINTER (struct pv_run, run, scope->runs)
 		if (run->active && run->check->contradiction &&
 		    (run->workload || !run->per_workload))
 			run->check->contradiction(run, run->state, found);
-	}
 }
 
 /* A file that only callers lie in has no counts, but the stacks that it spoils are charged to it.
@@ -96,8 +94,7 @@ void runs_show_contradiction(struct examination *examination, const struct pv_co
 
 void runs_finish_file(struct examination *examination)
 {
-	for (size_t i = 0; i < examination->file.runs->len; i++) {
-		struct pv_run *run = examination->file.runs->pdata[i];
+	FOR_EACH_POINTER (struct pv_run, run, examination->file.runs) {
 		void (*finish)(struct pv_run *, void *) =
 			run->per_workload || run->on_judged_samples ? run->finish_file
 								    : run->check->finish;
@@ -110,9 +107,7 @@ void runs_finish_file(struct examination *examination)
 
 void runs_finish_workload(const struct workload *workload, bool listed)
 {
-	for (size_t i = 0; i < workload->scope.runs->len; i++) {
-		struct pv_run *run = workload->scope.runs->pdata[i];
-
+	FOR_EACH_POINTER (struct pv_run, run, workload->scope.runs) {
 		if (run->check->finish)
 			run->check->finish(run, run->state);
 		run->file_run->examined |= run->examined;

@@ -2,6 +2,7 @@
 
 #include <perfvet/workload.h>
 
+#include "base/each.h"
 #include "base/glob.h"
 #include "engine/examination.h"
 
@@ -52,11 +53,8 @@ static void judge_alone(struct workloads *workloads, const struct engine_job *jo
 /* All owners that have no workload yet join this one. */
 static void assign_rest(const struct owners *owners, struct workload *workload)
 {
-	for (size_t i = 0; i < owners->list->len; i++) {
-		struct owner *owner = owners->list->pdata[i];
-
+	FOR_EACH_POINTER (struct owner, owner, owners->list)
 		owner->workload = owner->workload ?: workload;
-	}
 }
 
 /* Those that --workload names are judged as the others even if it does not name "(others)". */
@@ -65,13 +63,10 @@ static struct workload *gather_others(struct workloads *workloads, const struct 
 	const GPtrArray *owners = workloads->owners.list;
 	struct workload *others = NULL;
 
-	for (size_t i = 0; i < owners->len; i++) {
-		struct owner *owner = owners->pdata[i];
-
+	FOR_EACH_POINTER (struct owner, owner, owners)
 		if (!owner->workload && owner->samples &&
 		    (is_selected(job, OTHERS) || is_selected(job, owner->name)))
 			owner->workload = others = others ?: add_workload(workloads, OTHERS);
-	}
 	return others;
 }
 
@@ -106,9 +101,7 @@ static void divide(struct workloads *workloads, const struct examination *examin
 	size_t alone = 0;
 
 	g_ptr_array_sort(owners->list, compare_owners);
-	for (size_t i = 0; i < owners->list->len; i++) {
-		struct owner *owner = owners->list->pdata[i];
-
+	FOR_EACH_POINTER (struct owner, owner, owners->list) {
 		busy += owner == owners->idle ? 0 : owner->samples;
 		busiest = busiest ?: owner->name && owner->samples ? owner : NULL;
 	}

@@ -1,5 +1,7 @@
 #include "unwind/stack_totals.h"
 
+#include "base/search.h"
+
 /* Past this many, further functions are counted under their image alone. */
 #define MOST_GROUPS 65536
 /* Code with no known functions is told apart in buckets of this size. */
@@ -127,8 +129,6 @@ static uint32_t sufficient_dump_bytes(const struct stack_totals *totals)
 	return 0;
 }
 
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
-
 static size_t rank_of(const struct pv_image *image)
 {
 	return image ? image->index + 1 : 0;
@@ -139,12 +139,14 @@ static int compare_groups(const void *left, const void *right)
 {
 	const struct stack_group *a = left;
 	const struct stack_group *b = right;
-	const int by_fault = COMPARE(a->key.cause, b->key.cause) ?: COMPARE(a->key.state, b->key.state) ?: COMPARE(a->key.dumped, b->key.dumped);
+	const int by_cause = COMPARE(a->key.cause, b->key.cause);
+	const int by_state =
+		COMPARE(a->key.state, b->key.state) ?: COMPARE(a->key.dumped, b->key.dumped);
 	const int by_owner = COMPARE(rank_of(a->key.owner), rank_of(b->key.owner));
 	const int by_place = COMPARE(rank_of(a->key.image), rank_of(b->key.image))
 				     ?: COMPARE(a->key.function, b->key.function);
 
-	return by_fault ?: by_owner ?: COMPARE(b->count, a->count) ?: by_place;
+	return by_cause ?: by_state ?: by_owner ?: COMPARE(b->count, a->count) ?: by_place;
 }
 
 static int compare_faults(const void *left, const void *right)

@@ -1,4 +1,4 @@
-/* Adds up the verdicts on single stacks into what checks see. */
+/* Adds up the diagnoses of single stacks into what checks see. */
 #ifndef PERFVET_UNWIND_STACK_TOTALS_H
 #define PERFVET_UNWIND_STACK_TOTALS_H
 

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <xxhash.h>
 
+#include "base/each.h"
 #include "config/labels.h"
 #include "config/suppression_scope.h"
 #include "verdict/encode.h"
@@ -189,12 +190,9 @@ static void add_required(struct judgement *judgement, const struct pv_check *che
 
 static const struct check_outcome *find_outcome(const struct result *result, const char *id)
 {
-	for (size_t i = 0; i < result->outcomes->len; i++) {
-		const struct check_outcome *outcome = result->outcomes->pdata[i];
-
+	FOR_EACH_POINTER (const struct check_outcome, outcome, result->outcomes)
 		if (g_str_equal(outcome->check, id))
 			return outcome;
-	}
 	return NULL;
 }
 
@@ -205,9 +203,7 @@ static bool add_workload_skips(struct judgement *judgement, const struct pv_chec
 	const GPtrArray *outcomes = judgement->request->result->outcomes;
 	bool skipped = false;
 
-	for (size_t i = 0; i < outcomes->len; i++) {
-		const struct check_outcome *outcome = outcomes->pdata[i];
-
+	FOR_EACH_POINTER (const struct check_outcome, outcome, outcomes) {
 		if (!outcome->workload || !outcome->skip_reason ||
 		    !g_str_equal(outcome->check, check->id))
 			continue;
