@@ -59,14 +59,14 @@ static json_object *entry_at(const struct verdict *verdict, size_t index)
 	return json_object_array_get_idx(verdict->entries, index);
 }
 
-static json_object *summary_of(const struct verdict *verdict)
+static json_object *summary_entry(const struct verdict *verdict)
 {
 	return entry_at(verdict, json_object_array_length(verdict->entries) - 1);
 }
 
 static const char *said_of(const struct verdict *verdict, const char *map, const char *check)
 {
-	return entry_text(entry_member(summary_of(verdict), map, json_type_object), check) ?: "";
+	return entry_text(entry_member(summary_entry(verdict), map, json_type_object), check) ?: "";
 }
 
 TEST(the_worst_finding_gives_the_verdict_and_comes_first)
@@ -78,7 +78,8 @@ TEST(the_worst_finding_gives_the_verdict_and_comes_first)
 		add(result, "toy-range", severity);
 		AUTO(verdict) verdict = judge(result, "");
 
-		assert_string_equal(entry_text(summary_of(verdict), "verdict"), verdicts[severity]);
+		assert_string_equal(entry_text(summary_entry(verdict), "verdict"),
+				    verdicts[severity]);
 		assert_string_equal(entry_text(entry_at(verdict, 0), "severity"),
 				    name_of(severity_names, (int)severity));
 		assert_string_equal(said_of(verdict, "checks", "toy-range"),
@@ -165,8 +166,8 @@ TEST(a_configured_severity_moves_faults_but_not_notes)
 	add(result, "toy-shape", PV_ERROR);
 	AUTO(verdict) verdict = judge(result, "  toy-range: error\n  toy-shape: note");
 
-	assert_int_equal(entry_count(summary_of(verdict), "errors"), 1);
-	assert_int_equal(entry_count(summary_of(verdict), "notes"), 2);
+	assert_int_equal(entry_count(summary_entry(verdict), "errors"), 1);
+	assert_int_equal(entry_count(summary_entry(verdict), "notes"), 2);
 	assert_string_equal(entry_text(entry_at(verdict, 0), "check"), "toy-range");
 }
 
@@ -179,10 +180,10 @@ TEST(note_severity_moves_notes_and_nothing_else)
 	add(result, "toy-shape", PV_WARNING);
 	AUTO(verdict) verdict = judge(result, "  toy-shape: {note_severity: error}");
 
-	assert_string_equal(entry_text(summary_of(verdict), "status"), "bad");
-	assert_int_equal(entry_count(summary_of(verdict), "errors"), 1);
-	assert_int_equal(entry_count(summary_of(verdict), "warnings"), 1);
-	assert_int_equal(entry_count(summary_of(verdict), "notes"), 1);
+	assert_string_equal(entry_text(summary_entry(verdict), "status"), "bad");
+	assert_int_equal(entry_count(summary_entry(verdict), "errors"), 1);
+	assert_int_equal(entry_count(summary_entry(verdict), "warnings"), 1);
+	assert_int_equal(entry_count(summary_entry(verdict), "notes"), 1);
 	assert_string_equal(said_of(verdict, "checks", "toy-range"), "passed");
 }
 
@@ -222,7 +223,7 @@ TEST(a_suppression_hides_what_matches_all_its_globs)
 
 		if (verdict->kind != (rows[i].hides ? VERDICT_CLEAN : VERDICT_BAD))
 			fail_msg("%s", rows[i].keys);
-		assert_int_equal(entry_count(summary_of(verdict), "suppressed"), rows[i].hides);
+		assert_int_equal(entry_count(summary_entry(verdict), "suppressed"), rows[i].hides);
 	}
 }
 
@@ -255,8 +256,8 @@ TEST(a_failure_is_one_summary_with_its_cause)
 	AUTO(verdict) verdict = judge(result, "");
 
 	assert_int_equal(json_object_array_length(verdict->entries), 1);
-	assert_string_equal(entry_text(summary_of(verdict), "verdict"), "failed");
-	assert_string_equal(entry_text(summary_of(verdict), "error"), "it broke");
+	assert_string_equal(entry_text(summary_entry(verdict), "verdict"), "failed");
+	assert_string_equal(entry_text(summary_entry(verdict), "error"), "it broke");
 	assert_false(verdict->complete);
 }
 
@@ -267,8 +268,9 @@ TEST(times_are_utc_and_an_impossible_one_is_left_out)
 	result->recorded_at_usec = UINT64_MAX;
 	AUTO(verdict) verdict = judge(result, "");
 
-	assert_string_equal(entry_text(summary_of(verdict), "time"), "2030-06-30T12:00:00.000000Z");
-	assert_null(entry_text(summary_of(verdict), "recorded_at"));
+	assert_string_equal(entry_text(summary_entry(verdict), "time"),
+			    "2030-06-30T12:00:00.000000Z");
+	assert_null(entry_text(summary_entry(verdict), "recorded_at"));
 }
 
 TEST(a_check_that_fails_keeps_its_skip)
