@@ -214,9 +214,13 @@ static void complain_of_empty_folders(struct inspect_run *run)
 static enum exit_status inspect_paths(struct inspect_run *run, const char *root)
 {
 	AUTO(elf_list)
-	list = run->list = elf_list_new(run->options->operands, run->options->operand_count, root);
-	g_autoptr(GHashTable) without_code = run->without_code = g_hash_table_new(NULL, NULL);
+	list = elf_list_new(run->options->operands, run->options->operand_count, root);
+	g_autoptr(GHashTable) without_code = g_hash_table_new(NULL, NULL);
 	g_autofree char *error = NULL;
+
+	run->list = list;
+	run->without_code = without_code;
+
 	const int r = sandbox_new(&run->sandbox, &error) ?: inspect_all(run);
 
 	sandbox_free(run->sandbox);
