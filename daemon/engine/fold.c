@@ -54,7 +54,8 @@ static int refuse_event(const struct examination *examination, const char *glob)
 					       recording->events[i]->name);
 	if (!names->len)
 		return problems_fail(&examination->perfdata->problems, -ENODATA,
-				     "it has no samples");
+				     recording->trace_bytes ? "it has raw trace, but no samples"
+							    : "it has no samples");
 	return problems_fail(&examination->perfdata->problems, -ENODATA,
 			     "it has no samples of %.100s, only of %.400s", glob, names->str);
 }
