@@ -5,11 +5,12 @@
 #include <errno.h>
 #include <unistd.h>
 
-/* After DEFINE_AUTO(foo), `AUTO(foo) x = foo_new();` calls foo_free(x) at the end of the scope. */
+/* After DEFINE_AUTO(foo), `AUTO(foo) x` calls foo_free(x) at the end of the scope, unless NULL. */
 #define DEFINE_AUTO(name)                                                              \
 	__attribute__((unused)) static inline void name##_cleanup(struct name **owner) \
 	{                                                                              \
-		name##_free(*owner);                                                   \
+		if (*owner)                                                            \
+			name##_free(*owner);                                           \
 	}
 #define AUTO(name) __attribute__((cleanup(name##_cleanup))) struct name *
 

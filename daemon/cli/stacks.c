@@ -55,8 +55,7 @@ static void tell_verdict(const char *path, const struct verdict *verdict)
 {
 	g_autofree char *word = shell_path(path);
 
-	for (size_t i = 0; i < json_object_array_length(verdict->entries); i++) {
-		json_object *entry = json_object_array_get_idx(verdict->entries, i);
+	FOR_EACH_ELEMENT (entry, verdict->entries) {
 		const char *severity = entry_text(entry, "severity");
 		g_autofree char *headline = text_headline(entry);
 

@@ -26,9 +26,6 @@ struct document *document_new(const char *base_dir)
 
 void document_free(struct document *document)
 {
-	if (!document)
-		return;
-
 	g_ptr_array_unref(document->nodes);
 	g_free(document->base_dir);
 	g_free(document);

@@ -219,9 +219,6 @@ struct full_decoder *full_decoder_new(struct etm_source *etm, uint32_t from_inde
 
 void full_decoder_free(struct full_decoder *decoder)
 {
-	if (!decoder)
-		return;
-
 	count_branches(decoder);
 	ranges_flush(&decoder->ranges);
 	source_confirm(decoder->source);

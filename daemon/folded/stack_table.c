@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "base/each.h"
 #include "base/search.h"
 
 static unsigned hash_stack(const void *key)
@@ -73,13 +74,12 @@ int stack_table_write(GHashTable *table, struct labels *labels, const bool *chos
 	g_autoptr(GPtrArray) stacks = g_ptr_array_new();
 	FILE *stream = fdopen(dup(fd), "w");
 	uint64_t weight = 0;
-	GHashTableIter each;
 	void *key;
 
 	if (!stream)
 		return -errno;
 
-	for (g_hash_table_iter_init(&each, table); g_hash_table_iter_next(&each, &key, NULL);)
+	FOR_EACH_IN_TABLE (table, &key, NULL)
 		if (chosen[((const struct folded_stack *)key)->event->index])
 			g_ptr_array_add(stacks, key);
 	g_ptr_array_sort_with_data(stacks, compare_stacks, labels);

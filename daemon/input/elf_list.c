@@ -202,9 +202,6 @@ struct elf_list *elf_list_new(char *const *operands, size_t count, const char *g
 
 void elf_list_free(struct elf_list *list)
 {
-	if (!list)
-		return;
-
 	g_hash_table_unref(list->seen);
 	g_ptr_array_unref(list->by_operand);
 	g_ptr_array_unref(list->files);

@@ -44,9 +44,6 @@ struct ipt_reader *ipt_reader_new(struct flow_verifier *verifier, const struct i
 
 void ipt_reader_free(struct ipt_reader *reader)
 {
-	if (!reader)
-		return;
-
 	walk_gap(&reader->walk);
 	source_done(&reader->source);
 	g_array_unref(reader->unconfirmed_tscs);

@@ -78,9 +78,6 @@ struct decompressor *decompressor_new(const struct extent *packed)
 
 void decompressor_free(struct decompressor *decompressor)
 {
-	if (!decompressor)
-		return;
-
 	gunzip_free(decompressor->gunzip);
 	archive_read_free(decompressor->archive);
 	window_done(&decompressor->window);

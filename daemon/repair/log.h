@@ -28,7 +28,7 @@ struct repair_log {
 extern const struct member repair_log_members[];
 
 struct repair_log *repair_log_new(void);
-void repair_log_free(struct repair_log *log);
+void repair_log_free(struct repair_log *repair_log);
 DEFINE_AUTO(repair_log)
 
 /* These do nothing if the count is 0. */

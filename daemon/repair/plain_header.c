@@ -33,9 +33,6 @@ int plain_header_load(struct perfdata *perfdata, struct plain_header **ret)
 
 void plain_header_free(struct plain_header *header)
 {
-	if (!header)
-		return;
-
 	for (unsigned i = 0; i < FEATURE_BITS; i++)
 		plain_header_drop_feature(header, i);
 	g_free(header);

@@ -72,11 +72,11 @@ struct member {
 	{                                                            \
 		return members_new(of##_members, sizeof(struct of)); \
 	}                                                            \
-	void of##_free(struct of *owner)                             \
+	void of##_free(struct of *(of))                              \
 	{                                                            \
-		if (owner)                                           \
-			members_done(of##_members, owner);           \
-		g_free(owner);                                       \
+		if (of)                                              \
+			members_done(of##_members, of);              \
+		g_free(of);                                          \
 	}
 
 /* Zeroed, but with empty lists and with no optional percentages. */

@@ -70,9 +70,7 @@ static int send_to_stdout(struct outbox *outbox, json_object *entries)
 {
 	if (!outbox->writer.text) {
 		const struct text_style style = { .colour = text_wants_colour(stdout) };
-		char *text = NULL;
-		size_t size = 0;
-		FILE *stream = open_memstream(&text, &size);
+		FILE *stream = open_memstream(&outbox->writer.text, &outbox->writer.size);
 
 		if (!stream)
 			return -errno;
@@ -81,7 +79,7 @@ static int send_to_stdout(struct outbox *outbox, json_object *entries)
 		else
 			(void)text_write(stream, entries, style);
 		fclose(stream);
-		stdout_writer_start(&outbox->writer, text, size);
+		outbox->writer.written = 0;
 	}
 	return stdout_writer_flush(&outbox->writer);
 }

@@ -14,13 +14,6 @@ void stdout_writer_done(struct stdout_writer *writer)
 	g_clear_pointer(&writer->text, free);
 }
 
-void stdout_writer_start(struct stdout_writer *writer, char *text, size_t size)
-{
-	writer->text = text;
-	writer->size = size;
-	writer->written = 0;
-}
-
 /* -1 if standard output is not a regular file. */
 static off_t current_file_size(void)
 {

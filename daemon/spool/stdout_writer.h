@@ -7,7 +7,7 @@
 
 /* Starts zeroed. */
 struct stdout_writer {
-	char *text; /* the verdict that is being written, or NULL */
+	char *text; /* the verdict that is being written, from malloc(), or NULL */
 	size_t size;
 	size_t written;
 	bool undisturbed; /* nothing has failed since the last whole verdict */
@@ -15,9 +15,6 @@ struct stdout_writer {
 };
 
 void stdout_writer_done(struct stdout_writer *writer);
-
-/* Takes over `text`, which came from malloc(). The previous one must have been flushed. */
-void stdout_writer_start(struct stdout_writer *writer, char *text, size_t size);
 
 /* Returns 0 once all of the text is out. After -EAGAIN or another error, call it again later. */
 int stdout_writer_flush(struct stdout_writer *writer);

@@ -7,7 +7,6 @@
 #include "base/escape.h"
 #include "config/labels.h"
 #include "config/names.h"
-#include "result/inspection.h"
 #include "result/tables.h"
 
 void encode_text(json_object *object, const char *key, const char *text)
@@ -94,8 +93,6 @@ static void encode_words(json_object *object, const char *key, char *const *word
 	json_object_object_add(object, key, array);
 }
 
-static void encode_members(json_object *object, const struct member *table, const void *structure);
-
 static json_object *encode_elements(const struct member *member, const void *structure)
 {
 	json_object *array = json_object_new_array();
@@ -148,17 +145,12 @@ static void encode_member(json_object *object, const struct member *member, cons
 	}
 }
 
-static void encode_members(json_object *object, const struct member *table, const void *structure)
+void encode_members(json_object *object, const struct member *table, const void *structure)
 {
 	for (const struct member *member = table; member->name; member++)
 		if (!member->internal &&
 		    (!member->if_known || *(const uint32_t *)structure & member->if_known))
 			encode_member(object, member, structure);
-}
-
-void encode_finding(json_object *entry, const struct finding *finding)
-{
-	encode_members(entry, finding_members, finding);
 }
 
 void encode_measures(json_object *entry, const struct result *result)
@@ -175,11 +167,6 @@ void encode_measures(json_object *entry, const struct result *result)
 		json_object_array_add(names, json_object_new_string(name));
 	}
 	json_object_object_add(entry, "perf_maps", names);
-}
-
-void encode_inspection(json_object *entry, const struct inspection *inspection)
-{
-	encode_members(entry, inspection_members, inspection);
 }
 
 void encode_origin(json_object *entry, const struct result *result, GHashTable *labels)

@@ -6,7 +6,7 @@
 
 #include "result/result.h"
 
-struct inspection;
+struct member;
 
 void encode_text(json_object *object, const char *key, const char *text);
 void encode_count(json_object *object, const char *key, uint64_t count);
@@ -16,9 +16,8 @@ void encode_time(json_object *object, const char *key, uint64_t usec);
 void encode_decimal(json_object *object, const char *key, double value, const char *format);
 
 /* These add keys to an entry. */
-void encode_finding(json_object *entry, const struct finding *finding);
+void encode_members(json_object *object, const struct member *table, const void *structure);
 void encode_measures(json_object *entry, const struct result *result);
-void encode_inspection(json_object *entry, const struct inspection *inspection);
 void encode_origin(json_object *entry, const struct result *result, GHashTable *labels);
 
 #endif

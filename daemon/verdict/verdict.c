@@ -7,6 +7,8 @@
 #include "base/each.h"
 #include "config/labels.h"
 #include "config/suppression_scope.h"
+#include "result/inspection.h"
+#include "result/tables.h"
 #include "verdict/encode.h"
 #include "verdict/status.h"
 #include "verdict/workload_statuses.h"
@@ -127,7 +129,7 @@ static bool add_finding(struct judgement *judgement, const struct finding *findi
 
 	json_object *entry = start_entry(judgement, "finding");
 
-	encode_finding(entry, finding);
+	encode_members(entry, finding_members, finding);
 	finish_entry(judgement, entry, finding);
 	json_object_array_add(judgement->findings[finding->severity], entry);
 	workload_statuses_add_finding(&judgement->workloads,
@@ -251,7 +253,7 @@ static json_object *make_summary(const struct judgement *judgement, const struct
 	encode_count(entry, "notes", json_object_array_length(judgement->findings[PV_NOTE]));
 	encode_count(entry, "suppressed", judgement->suppressed);
 	if (request->inspection) {
-		encode_inspection(entry, request->inspection);
+		encode_members(entry, inspection_members, request->inspection);
 	} else {
 		if (request->policy->consumer)
 			encode_text(entry, "for",

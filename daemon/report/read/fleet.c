@@ -42,9 +42,6 @@ struct fleet *fleet_new(struct period period)
 
 void fleet_free(struct fleet *fleet)
 {
-	if (!fleet)
-		return;
-
 	pool_free(fleet->pool);
 	pairs_done(&fleet->facets);
 	pairs_done(&fleet->checks);

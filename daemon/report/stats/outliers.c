@@ -146,9 +146,6 @@ struct outliers *outliers_find(const GArray *cohorts, const struct pairs *facets
 
 void outliers_free(struct outliers *outliers)
 {
-	if (!outliers)
-		return;
-
 	g_ptr_array_unref(outliers->hosts);
 	g_array_unref(outliers->alike);
 	g_free(outliers);

@@ -38,9 +38,6 @@ struct slices *slices_new(const struct timeline *timeline, const struct pairs *f
 
 void slices_free(struct slices *slices)
 {
-	if (!slices)
-		return;
-
 	g_array_unref(slices->observations);
 	g_ptr_array_unref(slices->all);
 	g_free(slices->by_facet);
