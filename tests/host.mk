@@ -30,7 +30,7 @@ host-trial: $(TRIAL)/tools
 
 host-trial-files: $(TRIAL)/perfvet.deb $(GUEST_PROGRAMS) $(GUEST_SCRIPTS) $(BUILD)/make-recording
 	@tests/host/make-image $(ARCH) $(TRIAL)/image $$(dpkg-deb --field $< Depends Recommends | \
-		sed -E 's/^\w+: //; s/ *[(|][^,]*//g; s/,/ /g')
+		sed -E 's/^\w+: //; s/ *[:(|][^,]*//g; s/,/ /g')
 
 slurm-trial: $(BUILD)/host/slurm-tools
 	@$(MAKE) --no-print-directory $(BUILD)/perfvet $(BUILD)/make-recording

@@ -1,12 +1,14 @@
 #!/usr/bin/env bats
-# A host that profiles itself: the package is installed and its timer enabled, and nothing else is
-# set. The tests share one boot. start-services says what each workload is.
+# A host that profiles itself: the package is installed and its timer enabled, with no
+# settings. The tests share one boot. start-services says what each workload is.
 
 bats_require_minimum_version 1.5.0
 load host.bash
 
 setup_file() {
 	host_boot
+	# systemd draws the delay anew whenever the clock is set, so the tests could not skip it.
+	guest_write /etc/systemd/system/perfvet-record.timer.d/trial.conf '[Timer]' RandomizedDelaySec=0
 	install_package
 }
 
@@ -22,14 +24,14 @@ teardown() {
 	[[ -n ${BATS_TEST_COMPLETED-} ]] || guest journalctl --no-pager --lines 30 --unit 'perfvet*'
 }
 
-# Puts the clock past the timer's random delay in the next hour, and waits for the verdict without
+# Puts the clock forward into the next hour, and waits for the verdict without
 # polling. It leaves the journal's entry in summary.json.
 pass_an_hour() {
 	local hour
 
 	echo >>rounds
 	hour=$(($(guest date +%s) / 3600 + 1))
-	guest date --set "@$((hour * 3600 + 51 * 60))"
+	guest date --set "@$((hour * 3600 + 120))"
 	guest sh -c "journalctl --follow --lines all --output json --all PERFVET_TYPE=summary |
 		head -n $(wc -l <rounds)" | tail -n 1 >summary.json
 	jq -e .MESSAGE summary.json
@@ -81,6 +83,11 @@ agrees() {
 
 bytes_in() {
 	guest du --bytes --summarize --total "$@" | tail -n 1 | cut -f 1
+}
+
+# A file that is saved again gets another inode.
+cached_binaries() {
+	guest find /var/cache/perfvet -name elf -printf '%i %p\n' | sort
 }
 
 daemon_cpu_nsec() {
@@ -153,6 +160,7 @@ daemon_cpu_nsec() {
 @test "a replaced program is clean after a restart, and a further round saves only what is new" {
 	findings_of mail.service | grep '^image-changed-during-recording /opt/mail/bin/mail: .*Restart'
 	guest systemctl restart mail
+	cached_binaries >cached
 	cache=$(bytes_in /var/cache/perfvet) daemon=$(daemon_cpu_nsec)
 	pass_an_hour
 	is_clean mail.service
@@ -164,6 +172,7 @@ daemon_cpu_nsec() {
 	printf '# %s\n' "CPU time: $((recorder / 1000000)) ms to record and collect, $((daemon / 1000000)) ms to judge" \
 		"bytes: $(bytes_in "$(recording)"{,.maps}) in the spool, $growth added to a cache of $cache" \
 		"journal: $(guest journalctl --output export "PERFVET_FILE=$(recording)" | wc -c) bytes" >&3
-	((growth < cache / 2))
+	grep -q . cached
+	[ -z "$(comm -23 cached <(cached_binaries))" ]
 	run ! has_entry --priority warning --unit perfvet-record
 }
