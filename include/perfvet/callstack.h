@@ -76,6 +76,7 @@ struct pv_call_stacks {
 	uint64_t beyond_any_dump; /* of those stacks, the ones that the largest dump cannot hold */
 	uint64_t deepest_cut; /* entries in the longest chain that ends at the depth limit */
 	uint64_t deep_deferred; /* rooted deferred chains that are deeper than perf shows */
+	uint64_t reserved[4]; /* always 0 */
 };
 
 PV_EXPORT const struct pv_call_stacks *pv_call_stacks(const struct pv_run *run);

@@ -90,6 +90,14 @@ is_kept() {
 	is_kept frozen-v2 '(unindexed|shadowed)_(image|dumps)'
 }
 
+@test "a plug-in built for 0.2.0 reads what those told of libunwind as nothing" {
+	sed '/^static void finish/,/^{/s/^{/{ const struct pv_call_stacks *s = pv_call_stacks(run); if (s->unindexed_image || s->unindexed_dumps || s->shadowed_dumps || s->shadowed_image) return;/' \
+		"$EXAMPLE" >old.c
+	grep -q shadowed_image old.c
+	plugin old.so old.c -include perfvet/callstack.h -I"$SOURCE/tests/plugin/frozen-v2"
+	finds_with old.so
+}
+
 @test "list and explain show it, and its options are validated" {
 	perfvet 0 list --plugin unreleased_code.so
 	like "$output" '*unreleased-code * warning *(plug-in)*'
