@@ -107,7 +107,7 @@ groups:
       # What "(others)" holds changes from one recording to the next, and it is nobody's.
       - alert: PerfvetWorkloadStacksFell
         expr: >
-          avg_over_time(perfvet_workload_rooted_ratio{workload!="(others)"}[7d] offset 2h)
+          max_over_time(avg_over_time(perfvet_workload_rooted_ratio{workload!="(others)"}[2h])[7d:1h])
           - avg_over_time(perfvet_workload_rooted_ratio[2h]) > 0.25
         for: 1h
         labels: {severity: warning}

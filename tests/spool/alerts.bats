@@ -124,8 +124,8 @@ assert_firing() {
 	wait_until has_metric "perfvet_workload_status{$SPOOL,workload=\"billing.service\"} 2"
 	wait_until has_metric 'perfvet_unsent_verdicts 0'
 	promtool check metrics <metrics.prom
-	assert_firing 1h
-	assert_firing 3h10m PerfvetWorkloadStacksFell
+	assert_firing 50m
+	assert_firing 3h PerfvetWorkloadStacksFell
 }
 
 @test "a lost journal, a full disk, a lost spool and a rejected reload raise theirs" {
