@@ -1,5 +1,5 @@
 /*
- * A service that is busy for about a twentieth of the time. Its true stack is main, serve, handle
+ * A service that is busy for about a tenth of the time. Its true stack is main, serve, handle
  * and then WORK, which each build names differently, so that a name from the wrong file shows.
  */
 #include <stdint.h>
@@ -11,7 +11,7 @@
 #endif
 
 enum {
-	BUSY_NSEC = 20 * 1000 * 1000,
+	BUSY_NSEC = 30 * 1000 * 1000,
 	REST_USEC = 300 * 1000
 };
 
