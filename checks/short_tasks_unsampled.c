@@ -97,7 +97,7 @@ static void finish(struct pv_run *run, void *state)
 	}
 	FOR_EACH_EVENT (event, pv_recording(run))
 		sampled += period_ns_of(event) ? event->totals.samples : 0;
-	if (!reaches(run, missing, "min_count") ||
+	if (!sum.tasks || !reaches(run, missing, "min_count") ||
 	    !reaches(run, 100 * missing / (missing + (double)sampled), "warning_percent"))
 		return;
 

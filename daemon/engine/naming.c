@@ -129,7 +129,8 @@ void naming_judge_callers(struct examination *examination, struct naming_cache *
 		const uint64_t address = trail->frames[i].address;
 		const struct pv_mapping *mapping = trail->frames[i].mapping;
 
-		if (!mapping || address == sample->ip || trail->frames[i].put_back)
+		if (!mapping || !mapping->image || address == sample->ip ||
+		    trail->frames[i].put_back)
 			continue;
 		if (mapping->image != image) {
 			image = mapping->image;

@@ -15,7 +15,7 @@ uint8_t cfi_take_byte(struct cursor *cursor)
 
 static uint64_t extend_sign(uint64_t value, unsigned bits)
 {
-	return bits < 64 && value >> (bits - 1) ? value | UINT64_MAX << bits : value;
+	return bits > 0 && bits < 64 && value >> (bits - 1) ? value | UINT64_MAX << bits : value;
 }
 
 static uint64_t take_leb128(struct cursor *cursor, bool is_signed)

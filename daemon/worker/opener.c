@@ -164,7 +164,7 @@ int opener_acquire(struct opener_pool *pool, const struct reader_rights *rights,
 
 	const int r = idle ? 0 : start_helper(pool, &idle);
 
-	if (r < 0)
+	if (!idle)
 		return r;
 	idle->rights = *rights;
 	idle->refusal_logged = false;

@@ -53,7 +53,8 @@ void fuzz_write_seeds(void)
 				.detail = g_strdup("here") } },
 	};
 	*result_add_outcome(result) =
-		(struct check_outcome){ g_strdup("toy-shape"), OUTCOME_SKIPPED, g_strdup("why") };
+		(struct check_outcome){ g_strdup("toy-shape"), OUTCOME_SKIPPED, g_strdup("why"),
+					g_strdup("shop.service") };
 	*result_add_image(result) =
 		(struct image_share){ .path = g_strdup("/a"), .percent = 12.5, .found = true };
 

@@ -84,7 +84,7 @@ TEST(sessions_and_passing_units_belong_to_nobody)
 		"/system.slice/run-r0123456789abcdef0123456789abcdef.service",
 		"/system.slice/run-p812-i813.service",
 		"/system.slice/slurmstepd.scope/job_7/step_0",
-		"/machine.slice/libpod-conmon-" ID ".scope",
+		("/machine.slice/libpod-conmon-" ID ".scope"),
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(paths); i++)
