@@ -84,8 +84,9 @@ static void finish(struct pv_run *run, void *state)
 		return;
 
 	pv_examined(run);
-	for (const struct burst *burst = seen->bursts; burst < seen->bursts + seen->count;
-	     burst++) {
+	for (size_t i = 0; i < seen->count; i++) {
+		const struct burst *burst = &seen->bursts[i];
+
 		/* Tasks that outlived a period and still got no samples were asleep. */
 		if (2 * burst->samples < burst->over_a_period &&
 		    2 * burst->over_a_period >= burst->tasks)

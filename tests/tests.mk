@@ -8,7 +8,7 @@ CLANG_TIDY ?= clang-tidy
 SHELLCHECK ?= shellcheck
 JOBS ?= $(shell nproc)
 
-SANITIZE_FLAGS := -O1 -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
+SANITIZE_FLAGS := -O1 -g1 -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
 # A sanitizer's report must not pass for exit status 1, which means "there are findings".
 TEST_ENVIRONMENT := G_SLICE=always-malloc G_DEBUG=fatal-criticals \
 	ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1 \
@@ -27,7 +27,7 @@ SCENARIO_OBJECTS := $(call objects_in,tests/builder/tool)
 SUPPORT_OBJECTS := $(call objects_in,tests/support)
 BUILDER_LIBS = $(shell $(PKG_CONFIG) --libs glib-2.0 libzstd)
 
-.PHONY: test test-programs sanitized-test unit-test lint lint-format lint-tidy lint-shell
+.PHONY: test sanitized-test unit-test lint lint-format lint-tidy lint-shell
 
 test:
 	@$(MAKE) --no-print-directory --keep-going --output-sync=target BUILD=$(BUILD)/sanitize \
@@ -45,9 +45,6 @@ sanitized-test: $(addprefix run/,$(CHOSEN_TESTS))
 
 unit-test: $(addprefix run/,$(filter %.c,$(CHOSEN_TESTS)))
 	@$(COUNT_TESTS)
-
-test-programs: $(BUILD)/perfvet $(BUILD)/make-recording \
-	$(patsubst %.c,$(BUILD)/%.test,$(filter %.c,$(CHOSEN_TESTS)))
 
 run/%.c: $(BUILD)/%.test FORCE
 	@echo '== $*.c'
@@ -90,12 +87,16 @@ lint-format:
 	@echo $(LINT_C) | xargs -r $(CLANG_FORMAT) --dry-run --Werror
 
 # Without carets, clang does not count aloud the warnings that it hid in system headers. The
-# analyzer's usual budget per function would take several times as long.
+# analyzer's usual budget per function would take several times as long. Tests do without it, since
+# the sanitizers follow every path that they have.
+tidy = echo $1 | xargs -r -n 1 | xargs -r -P $(JOBS) -I {} $(CLANG_TIDY) --quiet $2 {} \
+	-- -std=gnu17 -Iinclude -Itests $(DAEMON_FLAGS) $(WARNINGS) -fno-caret-diagnostics \
+	-Wno-unused-parameter -Xclang -analyzer-config -Xclang max-nodes=20000
+
 lint-tidy:
 	@echo '== clang-tidy'
-	@echo $(filter %.c,$(LINT_C)) | xargs -r -n 1 | xargs -r -P $(JOBS) -I {} $(CLANG_TIDY) --quiet {} \
-		-- -std=gnu17 -Iinclude -Itests $(DAEMON_FLAGS) $(WARNINGS) -fno-caret-diagnostics \
-		-Wno-unused-parameter -Xclang -analyzer-config -Xclang max-nodes=20000
+	@$(call tidy,$(filter-out tests/%,$(filter %.c,$(LINT_C))))
+	@$(call tidy,$(filter tests/%.c,$(LINT_C)),'--checks=-clang-analyzer-*')
 
 lint-shell:
 	@echo '== shellcheck'

@@ -11,7 +11,7 @@ void processes_init(struct processes *processes, struct perfdata *perfdata, stru
 		.images = images,
 		.changes = g_array_new(false, false, sizeof(struct space_change)),
 		.pokes = pokes_new(),
-		.tasks = g_array_new(false, false, sizeof(struct task)),
+		.tasks = g_array_sized_new(false, false, sizeof(struct task), 1),
 		.attributes = g_array_new(false, false, sizeof(struct process_attribute)),
 		.jit_processes = g_new0(struct jit_process *, 1),
 		.kernel = space_new(0, NULL),
