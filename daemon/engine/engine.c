@@ -131,6 +131,7 @@ static int run_checks(struct examination *examination)
 
 	stack_judge_init(&examination->stacks, &examination->processes);
 	scope_init(&examination->file, examination->perfdata);
+	examination->record_runs = g_ptr_array_new();
 	examination->shown_images = g_ptr_array_new();
 	examination->remedies = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	if (workloads->several || workloads->list->len == WORKLOAD_FIRST_JUDGED)
@@ -154,6 +155,7 @@ static int run_checks(struct examination *examination)
 	}
 	g_hash_table_unref(examination->remedies);
 	g_ptr_array_unref(examination->shown_images);
+	g_ptr_array_unref(examination->record_runs);
 	scope_done(&examination->file);
 	folding_free(examination->folding);
 	stack_judge_done(&examination->stacks);

@@ -29,6 +29,7 @@ struct examination {
 	struct scope file;
 	struct stack_totals *file_stacks; /* its own, or those of its only workload */
 	GHashTable *remedies; /* by finding; see next_step.c */
+	GPtrArray *record_runs; /* those of the file's runs that are shown records */
 	GPtrArray *shown_images; /* see totals_show_workload() */
 	/* Of the sample that checks are being shown; NULL for a guest's, and between samples. */
 	const struct viewpoint *viewpoint;

@@ -3,6 +3,15 @@
 #include "base/each.h"
 #include "engine/run.h"
 
+static void show(const struct examination *examination, const struct pv_record *view)
+{
+	for (size_t i = 0; i < examination->record_runs->len; i++) {
+		struct pv_run *run = examination->record_runs->pdata[i];
+
+		run->check->record(run, run->state, view);
+	}
+}
+
 static void show_mapping(struct examination *examination, const struct space_change *change)
 {
 	const struct pv_mapping *mapping = &change->mapping;
@@ -20,7 +29,7 @@ static void show_mapping(struct examination *examination, const struct space_cha
 		.data_path = change->data_path,
 	};
 
-	RUNS_CALL(examination, record, &view);
+	show(examination, &view);
 }
 
 static void show_run(struct examination *examination, const struct aux_run *run)
@@ -39,7 +48,7 @@ static void show_run(struct examination *examination, const struct aux_run *run)
 			run->missing && examination->recording.trace_format != PV_FORMAT_NONE,
 	};
 
-	RUNS_CALL(examination, record, &view);
+	show(examination, &view);
 }
 
 void records_show_collected(struct examination *examination)
@@ -128,5 +137,5 @@ void records_show(struct examination *examination, const struct record *record)
 	if (body.overrun)
 		record_too_short(examination->perfdata, record);
 	else
-		RUNS_CALL(examination, record, &view);
+		show(examination, &view);
 }

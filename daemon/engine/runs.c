@@ -50,6 +50,8 @@ void runs_start(struct examination *examination)
 	for (size_t i = 0; i < job->check_count; i++) {
 		struct pv_run *run = start_run(examination, &job->checks[i], NULL, NULL);
 
+		if (run->active && run->check->record)
+			g_ptr_array_add(examination->record_runs, run);
 		for (size_t at = WORKLOAD_FIRST_JUDGED; at < workloads->list->len; at++) {
 			struct workload *workload = workloads_at(workloads, at);
 

@@ -2,6 +2,9 @@
 
 /* Longer chains seldom recur, and this bounds the memory. */
 #define MOST_FRAMES 40
+/* Where most searches fail they only cost time, so they then pause. */
+#define MOST_EXCESS_MISSES (4 << KNOWN_CHAIN_BITS)
+#define PAUSE_CHAINS (16 * MOST_EXCESS_MISSES)
 
 static void known_chain_free(struct known_chain *known)
 {
@@ -58,10 +61,15 @@ const struct known_chain *known_chains_find(struct known_chains *chains, struct 
 					    const struct stack_totals *totals,
 					    struct chain_search *ret_search)
 {
+	ret_search->slot = NULL;
+	if (chains->chains_to_pass) {
+		chains->chains_to_pass--;
+		return NULL;
+	}
+
 	const struct stack_frame leaf = stack_walk_frame(walk, chain->frames[0], true);
 
 	/* The last three make the sample's own address or length matter. */
-	ret_search->slot = NULL;
 	if (chain->count > MOST_FRAMES || chain->uprobe || chain->limit_reached || walk->misfit_in)
 		return NULL;
 
@@ -84,7 +92,12 @@ const struct known_chain *known_chains_find(struct known_chains *chains, struct 
 
 	if (slot->known_hash == hash && is_same(slot->known, ret_search, walk->viewpoint->time)) {
 		repeat_walk(slot->known, walk, &leaf);
+		chains->excess_misses -= chains->excess_misses > 0;
 		return slot->known;
+	}
+	if (++chains->excess_misses == MOST_EXCESS_MISSES) {
+		chains->excess_misses = 0;
+		chains->chains_to_pass = PAUSE_CHAINS;
 	}
 	if (slot->latest_hash == hash)
 		ret_search->slot = slot;

@@ -48,6 +48,8 @@ struct chain_slot {
 
 struct known_chains {
 	struct chain_slot slots[1 << KNOWN_CHAIN_BITS];
+	uint32_t excess_misses; /* lately, over the hits */
+	uint32_t chains_to_pass; /* without a search */
 };
 
 struct chain_search {
