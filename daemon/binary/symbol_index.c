@@ -27,7 +27,12 @@ struct answer {
 	uint64_t start;
 	uint64_t end;
 	const struct symbol *symbol; /* or NULL */
-	struct answer *next;
+};
+
+/* Side by side, since a list would cost a cache miss for each. */
+struct slice_answers {
+	size_t count;
+	struct answer list[];
 };
 
 struct symbol_index {
@@ -42,8 +47,7 @@ struct symbol_index {
 	unsigned shift; /* from an offset to its slice */
 	uint32_t *first_entry; /* by slice; 0 ends a chain */
 	uint32_t *next_entry; /* by entry */
-	struct answer **answers; /* by slice */
-	GPtrArray *owned_answers;
+	struct slice_answers **answers; /* by slice */
 	GHashTable *symbols; /* by start */
 };
 
@@ -163,7 +167,6 @@ static struct symbol_index *symbol_index_new(const struct elf_file *file)
 		.thumb = file->isa == ISA_A32,
 		.sections = g_array_new(false, true, sizeof(struct code_section)),
 		.plt = plt_new(file),
-		.owned_answers = g_ptr_array_new_with_free_func(g_free),
 		.symbols = g_hash_table_new_full(NULL, NULL, NULL, g_free),
 	};
 	list_sections(index, file);
@@ -177,7 +180,7 @@ static struct symbol_index *symbol_index_new(const struct elf_file *file)
 
 	index->shift = g_bit_storage((index->end - index->start) / (count / ENTRIES_PER_SLICE + 2));
 	index->first_entry = g_new0(uint32_t, slice_of(index, index->end) + 1);
-	index->answers = g_new0(struct answer *, slice_of(index, index->end) + 1);
+	index->answers = g_new0(struct slice_answers *, slice_of(index, index->end) + 1);
 	index->next_entry = g_new(uint32_t, count);
 	for (uint32_t i = 1; i < count; i++) {
 		const GElf_Sym entry = entry_at(index, i);
@@ -198,7 +201,8 @@ void symbol_index_free(struct symbol_index *index)
 		return;
 
 	g_hash_table_unref(index->symbols);
-	g_ptr_array_unref(index->owned_answers);
+	for (size_t i = 0; index->answers && i <= slice_of(index, index->end); i++)
+		g_free(index->answers[i]);
 	g_free(index->answers);
 	g_free(index->next_entry);
 	g_free(index->first_entry);
@@ -270,18 +274,17 @@ static struct answer find_answer(struct symbol_index *index, uint64_t address)
 
 static const struct symbol *symbol_before(struct symbol_index *index, uint64_t address)
 {
-	struct answer **first = &index->answers[slice_of(index, address)];
+	struct slice_answers **known = &index->answers[slice_of(index, address)];
+	const size_t count = *known ? (*known)->count : 0;
 
-	for (const struct answer *known = *first; known; known = known->next)
-		if (address >= known->start && address < known->end)
-			return known->symbol;
+	for (size_t i = 0; i < count; i++)
+		if (address >= (*known)->list[i].start && address < (*known)->list[i].end)
+			return (*known)->list[i].symbol;
 
-	struct answer answer = find_answer(index, address);
-
-	answer.next = *first;
-	*first = g_memdup2(&answer, sizeof(answer));
-	g_ptr_array_add(index->owned_answers, *first);
-	return answer.symbol;
+	*known = g_realloc(*known, sizeof(**known) + (count + 1) * sizeof(struct answer));
+	(*known)->count = count + 1;
+	(*known)->list[count] = find_answer(index, address);
+	return (*known)->list[count].symbol;
 }
 
 const struct symbol *symbol_at(struct elf_file *file, uint64_t link_address)
