@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Signals, notifications, metrics and the unit. `make systemd-trial` runs the unit itself.
+# Signals, notifications, metrics and the unit. `make host-trial` runs the unit itself.
 
 bats_require_minimum_version 1.5.0
 load daemon.bash
