@@ -146,11 +146,6 @@ static struct naming_shares naming_shares(const struct pv_recording *recording)
 				       pv_percent(looked_up, MAX(samples, looked_up)) };
 }
 
-static uint64_t idle_samples(const struct examination *examination)
-{
-	return counts_samples(&workloads_at(&examination->workloads, WORKLOAD_IDLE)->scope.counts);
-}
-
 void summary_describe_file(const struct examination *examination)
 {
 	const struct pv_recording *recording = &examination->recording;
@@ -169,7 +164,8 @@ void summary_describe_file(const struct examination *examination)
 	if (recording->totals.samples &&
 	    examination->workloads.owners.idle->workload->index == WORKLOAD_IDLE)
 		result->idle_percent =
-			pv_percent(idle_samples(examination), recording->totals.samples);
+			pv_percent(workloads_samples_at(&examination->workloads, WORKLOAD_IDLE),
+				   recording->totals.samples);
 	overview_list_events(recording, result);
 }
 
@@ -193,9 +189,10 @@ bool summary_describe_workload(const struct examination *examination,
 									 &examination->processes,
 									 &workload->scope.counts)),
 		.samples = recording->totals.samples,
-		.percent = pv_percent(recording->totals.samples,
-				      counts_samples(&examination->file.counts) -
-					      idle_samples(examination)),
+		.percent = pv_percent(
+			recording->totals.samples,
+			counts_samples(&examination->file.counts) -
+				workloads_samples_at(&examination->workloads, WORKLOAD_IDLE)),
 		.stacks = stacks->count,
 		.rooted_percent = rooted_percent(stacks),
 		.whole_percent = whole_percent(stacks),
@@ -225,9 +222,12 @@ void summary_describe_judged(struct examination *examination)
 			stacks.by_state[state] += scope->stacks.view.by_state[state];
 	}
 	totals_show_all_images(examination, &counts);
+
+	const struct naming_shares naming = naming_shares(recording);
+
 	result->verified_percent = pv_percent(recording->verified_addresses, recording->addresses);
-	result->named_percent = naming_shares(recording).named_percent;
-	result->looked_up_percent = naming_shares(recording).looked_up_percent;
+	result->named_percent = naming.named_percent;
+	result->looked_up_percent = naming.looked_up_percent;
 	result->stacks = stacks.count;
 	result->rooted_percent = rooted_percent(&stacks);
 	result->whole_percent = whole_percent(&stacks);

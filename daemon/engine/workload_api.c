@@ -40,14 +40,12 @@ uint64_t pv_file_samples(const struct pv_run *run)
 
 uint64_t pv_idle_samples(const struct pv_run *run)
 {
-	return counts_samples(
-		&workloads_at(&run->examination->workloads, WORKLOAD_IDLE)->scope.counts);
+	return workloads_samples_at(&run->examination->workloads, WORKLOAD_IDLE);
 }
 
 uint64_t pv_unselected_samples(const struct pv_run *run)
 {
-	return counts_samples(
-		&workloads_at(&run->examination->workloads, WORKLOAD_UNSELECTED)->scope.counts);
+	return workloads_samples_at(&run->examination->workloads, WORKLOAD_UNSELECTED);
 }
 
 uint64_t pv_container_of(const struct pv_run *run, const struct pv_mapping *mapping)

@@ -4,6 +4,7 @@
 
 #include "base/each.h"
 #include "base/glob.h"
+#include "base/search.h"
 #include "engine/examination.h"
 
 #define OTHERS "(others)"
@@ -75,8 +76,7 @@ static int compare_owners(const void *left, const void *right)
 	const struct owner *a = *(struct owner *const *)left;
 	const struct owner *b = *(struct owner *const *)right;
 
-	return a->samples != b->samples ? (a->samples > b->samples ? -1 : 1)
-					: g_strcmp0(a->name, b->name);
+	return COMPARE(b->samples, a->samples) ?: g_strcmp0(a->name, b->name);
 }
 
 static bool is_busy_enough(const struct owner *owner, uint64_t busy_samples)
@@ -190,11 +190,9 @@ static int compare_workloads(const void *left, const void *right)
 {
 	const struct workload *a = *(struct workload *const *)left;
 	const struct workload *b = *(struct workload *const *)right;
-	const uint64_t a_samples = counts_samples(&a->scope.counts);
-	const uint64_t b_samples = counts_samples(&b->scope.counts);
 
-	return a_samples != b_samples ? (a_samples > b_samples ? -1 : 1)
-				      : g_strcmp0(a->name, b->name);
+	return COMPARE(counts_samples(&b->scope.counts), counts_samples(&a->scope.counts))
+		       ?: g_strcmp0(a->name, b->name);
 }
 
 void workloads_sort(struct workloads *workloads)

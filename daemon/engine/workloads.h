@@ -40,4 +40,9 @@ static inline struct workload *workloads_at(const struct workloads *workloads, s
 	return workloads->list->pdata[index];
 }
 
+static inline uint64_t workloads_samples_at(const struct workloads *workloads, size_t index)
+{
+	return counts_samples(&workloads_at(workloads, index)->scope.counts);
+}
+
 #endif
