@@ -70,7 +70,7 @@ static void conclude(struct slot *slot, const struct result *result)
 		.now_usec = (uint64_t)g_get_real_time(),
 	});
 	slot->stray = result->state == RESULT_NOT_A_RECORDING && may_be_stray(slot->input_path);
-	if (slot->verdict->kind == VERDICT_FAILED)
+	if (slot->verdict->status == STATUS_FAILED)
 		slot->error = g_strdup(result->error ?: "it was not judged");
 }
 

@@ -11,7 +11,7 @@
 struct batch_outcome {
 	const struct input_path *input_path;
 	const struct verdict *verdict;
-	const char *error; /* the cause of VERDICT_FAILED; else NULL */
+	const char *error; /* the cause of STATUS_FAILED; else NULL */
 	bool stray; /* found in a folder, and neither a recording nor named like one */
 	const char *printed; /* what a plug-in or a crashing worker printed, unescaped; or NULL */
 };

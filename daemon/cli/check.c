@@ -96,7 +96,7 @@ static int take(void *context, const struct batch_outcome *outcome)
 	}
 
 	run->fruitful[outcome->input_path->operand] = true;
-	run->statuses[status_of(verdict->kind, verdict->complete)]++;
+	run->statuses[verdict->status]++;
 	if (outcome->error) {
 		log_line("%s: %s%s", path, outcome->error,
 			 input_is_archive_name(path) ? "; a tarball is read only for the binaries "

@@ -9,7 +9,7 @@
 #include "input/reopen.h"
 #include "output/jsonl.h"
 #include "output/text.h"
-#include "verdict/status.h"
+#include "verdict/verdict.h"
 #include "worker/inspect_task.h"
 
 static const struct option_spec own_options[] = {
@@ -158,8 +158,8 @@ static int deliver(struct inspect_run *run, const struct inspected *inspected)
 		if (library->image)
 			elf_list_add_needed(run->list, file, library->image);
 	run->judged_own |= inspected->own;
-	run->statuses[status_of(verdict->kind, verdict->complete)]++;
-	if (verdict->kind == VERDICT_FAILED) {
+	run->statuses[verdict->status]++;
+	if (verdict->status == STATUS_FAILED) {
 		log_line("%s: %s", file->shown, result->error ?: "it was not judged");
 		run->status = EXIT_TROUBLE;
 	} else if ((int)verdict->worst >= run->manner.fail_on) {
@@ -167,7 +167,7 @@ static int deliver(struct inspect_run *run, const struct inspected *inspected)
 	}
 	if (run->manner.format == FORMAT_JSON)
 		return jsonl_write(stdout, verdict->entries);
-	return verdict->kind == VERDICT_FAILED ? 0 : print_text(inspected, verdict);
+	return verdict->status == STATUS_FAILED ? 0 : print_text(inspected, verdict);
 }
 
 /* The list grows meanwhile, by the libraries that its files need. */

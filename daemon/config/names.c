@@ -38,6 +38,13 @@ const char *name_of(const struct name *table, int value)
 	return table->name;
 }
 
+int name_value(const struct name *table, const char *name, int otherwise)
+{
+	while (table->name && g_strcmp0(table->name, name) != 0)
+		table++;
+	return table->name ? table->value : otherwise;
+}
+
 int name_parse(const struct name *table, const char *what, const char *text, int *ret,
 	       char **ret_error)
 {

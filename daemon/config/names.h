@@ -17,6 +17,9 @@ extern const struct name option_type_names[]; /* enum pv_option_type */
 /* NULL if the table lacks the value. */
 const char *name_of(const struct name *table, int value);
 
+/* The value of exactly that name, which may be NULL; or else `otherwise`. */
+int name_value(const struct name *table, const char *name, int otherwise);
+
 /* Ignores case. The error calls the word a `what` and gives the nearest name, or all of them. */
 int name_parse(const struct name *table, const char *what, const char *text, int *ret,
 	       char **ret_error);

@@ -102,8 +102,9 @@ bool suppression_expired(const struct suppression *suppression, uint64_t now_use
 	return strcmp(today, suppression->until) > 0;
 }
 
-bool suppression_matches(const struct suppression *suppression,
-			 const struct suppression_subject *subject)
+/* A NULL field matches no glob. */
+static bool matches(const struct suppression *suppression,
+		    const char *const fields[SUPPRESS_FIELD_COUNT], GHashTable *labels)
 {
 	void *name;
 	void *label_glob;
@@ -113,11 +114,34 @@ bool suppression_matches(const struct suppression *suppression,
 		const bool is_path =
 			i == SUPPRESS_FILE || i == SUPPRESS_WORKLOAD || i == SUPPRESS_IMAGE;
 
-		if (glob && !(is_path ? glob_matches_path : glob_matches)(glob, subject->fields[i]))
+		if (glob && !(is_path ? glob_matches_path : glob_matches)(glob, fields[i]))
 			return false;
 	}
 	FOR_EACH_IN_TABLE (suppression->labels, &name, &label_glob)
-		if (!glob_matches(label_glob, g_hash_table_lookup(subject->labels, name)))
+		if (!glob_matches(label_glob, g_hash_table_lookup(labels, name)))
 			return false;
 	return true;
+}
+
+bool suppression_scope_covers(const struct suppression_scope *scope, const struct result *result,
+			      const struct finding *finding)
+{
+	const char *host = result->origin[ORIGIN_HOST];
+	const char *fields[SUPPRESS_FIELD_COUNT] = {
+		[SUPPRESS_CHECK] = finding->check,
+		[SUPPRESS_CAUSE] = finding->cause,
+		[SUPPRESS_FILE] = scope->path,
+		[SUPPRESS_WORKLOAD] = result_workload_of(result, finding),
+		[SUPPRESS_IMAGE] = finding->image,
+	};
+
+	for (size_t i = 0; i < ORIGIN_FIELD_COUNT; i++)
+		fields[SUPPRESS_ORIGIN + i] = result->origin[i];
+	if ((!host || !*host) && scope->assumed_host)
+		fields[SUPPRESS_ORIGIN + ORIGIN_HOST] = scope->assumed_host;
+	FOR_EACH_POINTER (const struct suppression, suppression, scope->suppressions)
+		if (matches(suppression, fields, scope->labels) &&
+		    !suppression_expired(suppression, scope->now_usec))
+			return true;
+	return false;
 }

@@ -2,11 +2,9 @@
 #ifndef PERFVET_CONFIG_SUPPRESSION_H
 #define PERFVET_CONFIG_SUPPRESSION_H
 
-#include <stdint.h>
-
 #include "base/glob.h"
-#include "base/origin.h"
 #include "config/keys.h"
+#include "result/result.h"
 
 enum suppression_field {
 	SUPPRESS_CHECK,
@@ -29,10 +27,13 @@ struct suppression {
 /* The YAML keys, which start with one for each enum suppression_field. */
 extern const struct key suppression_keys[];
 
-/* What is known of one finding. A NULL field matches no glob. */
-struct suppression_subject {
-	const char *fields[SUPPRESS_FIELD_COUNT];
-	GHashTable *labels;
+/* The suppressions as they apply to one recording, in the worker and in the verdict. Borrowed. */
+struct suppression_scope {
+	const GPtrArray *suppressions; /* struct suppression */
+	const char *path; /* of the recording; absolute */
+	GHashTable *labels; /* the policy's and the recording's own */
+	const char *assumed_host; /* stands in if the recording names no host; or NULL */
+	uint64_t now_usec;
 };
 
 int suppression_read(const struct node *map, struct suppression **ret, char **ret_error);
@@ -42,7 +43,7 @@ void suppression_free(struct suppression *suppression);
 DEFINE_AUTO(suppression)
 
 bool suppression_expired(const struct suppression *suppression, uint64_t now_usec);
-bool suppression_matches(const struct suppression *suppression,
-			 const struct suppression_subject *subject);
+bool suppression_scope_covers(const struct suppression_scope *scope, const struct result *result,
+			      const struct finding *finding);
 
 #endif

@@ -32,8 +32,6 @@ void members_done(const struct member *table, void *structure)
 	for (const struct member *member = table; member->name; member++) {
 		if (member->type == MEMBER_TEXT || member->type == MEMBER_NEEDED_TEXT)
 			g_free(*(char **)member_in(member, structure));
-		if (member->type == MEMBER_WORDS)
-			g_strfreev(*(GStrv *)member_in(member, structure));
 		if (member->type == MEMBER_LIST)
 			g_clear_pointer(list_in(member, structure), g_ptr_array_unref);
 		for (size_t i = 0; member->type == MEMBER_ARRAY && i < member->most; i++)

@@ -12,7 +12,6 @@
 enum member_type {
 	MEMBER_TEXT, /* char *, or NULL; cut to `most` bytes */
 	MEMBER_NEEDED_TEXT, /* never NULL */
-	MEMBER_WORDS, /* GStrv, left out of JSON if NULL or empty; must be supervisor_only */
 	MEMBER_U32, /* also an enum; up to `most` */
 	MEMBER_SEVERITY, /* the same, and a word in JSON */
 	MEMBER_U64,

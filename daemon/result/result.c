@@ -91,8 +91,6 @@ static const struct member result_workload_members[] = {
 	MEMBER(result_workload, whole_percent, OPTIONAL_PERCENT),
 	MEMBER(result_workload, named_percent, OPTIONAL_PERCENT),
 	MEMBER(result_workload, verified_percent, OPTIONAL_PERCENT),
-	MEMBER(result_workload, status, TEXT, .supervisor_only = true),
-	MEMBER(result_workload, skipped, WORDS, .supervisor_only = true),
 	{ 0 },
 };
 

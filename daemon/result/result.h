@@ -105,9 +105,6 @@ struct result_workload {
 	double whole_percent;
 	double named_percent;
 	double verified_percent;
-	/* These depend on the operator's policy. The verdict sets them, and no worker can. */
-	char *status;
-	GStrv skipped; /* check ids, or NULL */
 };
 
 /* A perf-PID.map that was found beside the recording, and belongs with it. */

@@ -140,7 +140,7 @@ static void give_verdict(struct attempt *attempt, const struct spool_item *item,
 				 .origin = attempt->row->origin,
 				 .state = state,
 				 .archive_stamp = own_stamp ?: lent_stamp,
-				 .complete = verdict->complete && verdict->kind != VERDICT_FAILED,
+				 .complete = verdict->complete && verdict->status != STATUS_FAILED,
 				 .arrived_usec = attempt->row->arrived_usec };
 	struct new_verdict given = { .spool = attempt->spool,
 				     .item = item,

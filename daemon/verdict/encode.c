@@ -81,18 +81,6 @@ static void encode_number(json_object *object, const struct member *member, uint
 	}
 }
 
-static void encode_words(json_object *object, const char *key, char *const *words)
-{
-	if (!words || !*words)
-		return;
-
-	json_object *array = json_object_new_array();
-
-	for (; *words; words++)
-		json_object_array_add(array, json_object_new_string(*words));
-	json_object_object_add(object, key, array);
-}
-
 static json_object *encode_elements(const struct member *member, const void *structure)
 {
 	json_object *array = json_object_new_array();
@@ -115,9 +103,6 @@ static void encode_member(json_object *object, const struct member *member, cons
 	case MEMBER_TEXT:
 	case MEMBER_NEEDED_TEXT:
 		encode_text(object, key, *(char *const *)place);
-		break;
-	case MEMBER_WORDS:
-		encode_words(object, key, *(const GStrv *)place);
 		break;
 	case MEMBER_SEVERITY:
 		encode_text(object, key, name_of(severity_names, *(const int *)place));

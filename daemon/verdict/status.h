@@ -5,7 +5,9 @@
 #ifndef PERFVET_VERDICT_STATUS_H
 #define PERFVET_VERDICT_STATUS_H
 
-#include "verdict/verdict.h"
+#include <json.h>
+
+#include "config/names.h"
 
 enum status {
 	STATUS_CLEAN,
@@ -18,12 +20,24 @@ enum status {
 #define STATUS_COUNT (STATUS_FAILED + 1)
 
 extern const struct name status_names[]; /* enum status */
+extern const struct name verdict_names[]; /* all of those but STATUS_UNVERIFIED */
 
 /* `worst` is 0 if no finding stands. */
-enum verdict_kind verdict_of_severity(enum pv_severity worst);
+static inline enum status status_of_severity(enum pv_severity worst)
+{
+	return worst == PV_ERROR ? STATUS_BAD : worst == PV_WARNING ? STATUS_SUSPECT : STATUS_CLEAN;
+}
 
-enum status status_of(enum verdict_kind verdict, bool complete);
-enum verdict_kind status_verdict(enum status status);
+/* An entry's "verdict" is the status that it would have if every check had run. */
+static inline enum status status_of(enum status verdict, bool complete)
+{
+	return verdict == STATUS_CLEAN && !complete ? STATUS_UNVERIFIED : verdict;
+}
+
+static inline enum status status_verdict(enum status status)
+{
+	return status == STATUS_UNVERIFIED ? STATUS_CLEAN : status;
+}
 
 /*
  * The word for a summary. It comes from "verdict" and "complete", because a summary that release

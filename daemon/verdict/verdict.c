@@ -6,20 +6,11 @@
 
 #include "base/each.h"
 #include "config/labels.h"
-#include "config/suppression_scope.h"
 #include "result/inspection.h"
 #include "result/tables.h"
 #include "verdict/encode.h"
 #include "verdict/status.h"
 #include "verdict/workload_statuses.h"
-
-const struct name verdict_names[] = {
-	{ "clean", VERDICT_CLEAN },
-	{ "suspect", VERDICT_SUSPECT },
-	{ "bad", VERDICT_BAD },
-	{ "failed", VERDICT_FAILED },
-	{ NULL, 0 },
-};
 
 static const struct name outcome_names[] = {
 	{ "not-applicable", OUTCOME_NOT_APPLICABLE },
@@ -242,10 +233,9 @@ static json_object *make_summary(const struct judgement *judgement, const struct
 	const struct verdict_request *request = judgement->request;
 	json_object *entry = start_entry(judgement, "summary");
 
-	encode_text(entry, "status",
-		    name_of(status_names, (int)status_of(verdict->kind, verdict->complete)));
-	encode_text(entry, "verdict", name_of(verdict_names, (int)verdict->kind));
-	if (verdict->kind == VERDICT_FAILED)
+	encode_text(entry, "status", name_of(status_names, (int)verdict->status));
+	encode_text(entry, "verdict", name_of(verdict_names, (int)status_verdict(verdict->status)));
+	if (verdict->status == STATUS_FAILED)
 		encode_text(entry, "error", request->result->error ?: "it is still being written");
 	json_object_object_add(entry, "complete", json_object_new_boolean(verdict->complete));
 	encode_count(entry, "errors", json_object_array_length(judgement->findings[PV_ERROR]));
@@ -283,8 +273,9 @@ static struct verdict *conclude(const struct judgement *judgement)
 			verdict->worst = MAX(verdict->worst, severity);
 		}
 	}
-	verdict->kind = judged ? verdict_of_severity(verdict->worst) : VERDICT_FAILED;
 	verdict->complete = judged && json_object_object_length(judgement->skipped) == 0;
+	verdict->status = judged ? status_of(status_of_severity(verdict->worst), verdict->complete)
+				 : STATUS_FAILED;
 	json_object_array_add(verdict->entries, make_summary(judgement, verdict));
 	return verdict;
 }

@@ -2,27 +2,16 @@
 #ifndef PERFVET_VERDICT_VERDICT_H
 #define PERFVET_VERDICT_VERDICT_H
 
-#include <json.h>
-
-#include "config/names.h"
 #include "config/policy.h"
 #include "result/result.h"
+#include "verdict/status.h"
 
 #define VERDICT_SCHEMA 1
-
-enum verdict_kind {
-	VERDICT_CLEAN,
-	VERDICT_SUSPECT,
-	VERDICT_BAD,
-	VERDICT_FAILED,
-};
-
-extern const struct name verdict_names[]; /* enum verdict_kind */
 
 struct inspection;
 
 struct verdict_request {
-	const struct result *result; /* any state but RESULT_JUDGED gives VERDICT_FAILED */
+	const struct result *result; /* any state but RESULT_JUDGED gives STATUS_FAILED */
 	const struct inspection *inspection; /* if the result is that of an ELF file; else NULL */
 	const struct policy *policy;
 	const char *file; /* as it is to be shown */
@@ -32,7 +21,7 @@ struct verdict_request {
 };
 
 struct verdict {
-	enum verdict_kind kind;
+	enum status status;
 	bool complete;
 	enum pv_severity worst; /* of the findings that stand; 0 if there is none */
 	/*

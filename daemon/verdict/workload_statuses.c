@@ -52,7 +52,7 @@ void workload_statuses_encode(const struct workload_statuses *statuses, const st
 			json_object_array_get_idx(json_object_object_get(summary, "workloads"), i);
 		json_object *skipped = g_hash_table_lookup(statuses->skipped, name);
 		const enum status status =
-			status_of(verdict_of_severity(worst_of(statuses, name)), !skipped);
+			status_of(status_of_severity(worst_of(statuses, name)), !skipped);
 
 		encode_text(entry, "status", name_of(status_names, (int)status));
 		if (skipped)

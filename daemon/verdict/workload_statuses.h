@@ -2,7 +2,7 @@
 #ifndef PERFVET_VERDICT_WORKLOAD_STATUSES_H
 #define PERFVET_VERDICT_WORKLOAD_STATUSES_H
 
-#include "verdict/status.h"
+#include "verdict/verdict.h"
 
 /* The names are borrowed. */
 struct workload_statuses {

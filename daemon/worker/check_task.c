@@ -5,7 +5,7 @@
 #include "base/each.h"
 #include "base/format.h"
 #include "config/labels.h"
-#include "config/suppression_scope.h"
+#include "config/suppression.h"
 #include "input/reopen.h"
 #include "result/shortlist.h"
 #include "worker/limits.h"

@@ -51,8 +51,6 @@ static json_object *encode_member(const struct member *member, const void *struc
 	case MEMBER_LIST:
 	case MEMBER_ARRAY:
 		return encode_elements(member, structure);
-	case MEMBER_WORDS:
-		g_assert_not_reached();
 	case MEMBER_BOOL:
 		break;
 	}
@@ -130,8 +128,6 @@ static const char *decode_member(const struct member *member, json_object *objec
 	case MEMBER_OPTIONAL_PERCENT:
 		valid = !value || decode_percent(value, place);
 		break;
-	case MEMBER_WORDS:
-		g_assert_not_reached();
 	case MEMBER_BOOL:
 		valid = json_object_is_type(value, json_type_boolean);
 		*(bool *)place = json_object_get_boolean(value);

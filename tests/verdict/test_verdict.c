@@ -105,7 +105,7 @@ TEST(a_skip_is_clean_but_not_complete)
 	AUTO(result) result = sound_result(OUTCOME_SKIPPED);
 	AUTO(verdict) verdict = judge(result, "");
 
-	assert_int_equal(verdict->kind, VERDICT_CLEAN);
+	assert_int_equal(status_verdict(verdict->status), STATUS_CLEAN);
 	assert_false(verdict->complete);
 	assert_string_equal(said_of(verdict, "skipped", "toy-range"), "no binary");
 }
@@ -137,8 +137,8 @@ TEST(only_a_skip_of_a_required_check_is_an_error)
 		AUTO(result) result = sound_result(outcome);
 		AUTO(verdict) verdict = judge(result, "require: toy-range");
 
-		assert_int_equal(verdict->kind,
-				 outcome == OUTCOME_SKIPPED ? VERDICT_BAD : VERDICT_CLEAN);
+		assert_int_equal(status_verdict(verdict->status),
+				 outcome == OUTCOME_SKIPPED ? STATUS_BAD : STATUS_CLEAN);
 		if (outcome == OUTCOME_SKIPPED)
 			assert_string_equal(entry_text(entry_at(verdict, 0), "message"),
 					    "toy-range is required but was skipped: no binary");
@@ -152,7 +152,7 @@ TEST(a_disabled_check_counts_for_nothing)
 	add(result, "toy-range", PV_ERROR);
 	AUTO(verdict) verdict = judge(result, "  toy-range: off");
 
-	assert_int_equal(verdict->kind, VERDICT_CLEAN);
+	assert_int_equal(status_verdict(verdict->status), STATUS_CLEAN);
 	assert_true(verdict->complete);
 	assert_string_equal(said_of(verdict, "checks", "toy-range"), "disabled");
 }
@@ -221,7 +221,7 @@ TEST(a_suppression_hides_what_matches_all_its_globs)
 			g_strdup_printf("suppressions: [{reason: known, %s}]", rows[i].keys);
 		AUTO(verdict) verdict = judge(result, yaml);
 
-		if (verdict->kind != (rows[i].hides ? VERDICT_CLEAN : VERDICT_BAD))
+		if (status_verdict(verdict->status) != (rows[i].hides ? STATUS_CLEAN : STATUS_BAD))
 			fail_msg("%s", rows[i].keys);
 		assert_int_equal(entry_count(summary_entry(verdict), "suppressed"), rows[i].hides);
 	}

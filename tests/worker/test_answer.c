@@ -1,8 +1,10 @@
 /* The supervisor believes nothing that a worker sends. */
 #include <string.h>
 
+#include "base/json_file.h"
 #include "support/configured.h"
 #include "support/test.h"
+#include "verdict/encode.h"
 #include "worker/message.h"
 #include "worker/result_codec.h"
 
@@ -84,8 +86,16 @@ TEST(a_worker_cannot_give_a_workload_its_status)
 
 	assert_string_equal(workload->name, "shop.service");
 	assert_true(workload->rooted_percent == RESULT_NO_PERCENT);
-	assert_null(workload->status);
-	assert_null(workload->skipped);
+
+	g_autoptr(json_object) summary = json_object_new_object();
+
+	encode_measures(summary, result);
+
+	json_object *shown = json_element(json_object_object_get(summary, "workloads"), 0);
+
+	assert_non_null(json_object_object_get(shown, "name"));
+	assert_null(json_object_object_get(shown, "status"));
+	assert_null(json_object_object_get(shown, "skipped"));
 }
 
 TEST(a_long_text_is_cut_and_not_lost)

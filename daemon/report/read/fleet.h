@@ -4,7 +4,7 @@
 
 #include "report/read/fields.h"
 #include "report/read/pairs.h"
-#include "verdict/status.h"
+#include "verdict/verdict.h"
 
 #define FLEET_MOST_CHECKS 1024
 

@@ -81,7 +81,7 @@ void profiles_charge(struct fleet *fleet, struct recording *recording,
 		return;
 	/* A summary lists only the busiest workloads. */
 	own = own ?: profile_add(fleet, recording, finding->workload, NULL);
-	own->status = MAX(own->status, finding_status(finding));
+	own->status = (uint8_t)MAX(own->status, status_of_severity(finding->severity));
 	own->is_at_fault |= finding->severity > PV_NOTE;
 	charge(fleet, own, finding);
 }

@@ -15,12 +15,4 @@ void profiles_charge(struct fleet *fleet, struct recording *recording,
 /* The worst status, all the checks, the mean shares, and the rest from the first. */
 struct profile profiles_join(struct fleet *fleet, const struct profile *profiles, size_t count);
 
-/* What a warning or an error makes of a status; STATUS_CLEAN for a note. */
-static inline uint8_t finding_status(const struct fleet_finding *finding)
-{
-	return finding->severity == PV_ERROR	 ? STATUS_BAD
-	       : finding->severity == PV_WARNING ? STATUS_SUSPECT
-						 : STATUS_CLEAN;
-}
-
 #endif

@@ -18,7 +18,7 @@ struct reading {
 	const cJSON *images;
 	const cJSON *workloads;
 	struct build_amount builds[MOST_BUILD_AMOUNTS];
-	enum verdict_kind verdict;
+	enum status verdict;
 	uint64_t outcomes_key;
 	char *error;
 	struct recording recording; /* without its builds */
@@ -162,7 +162,7 @@ static int read_reasons(struct reading *reading)
 {
 	const char *const *values = reading->fields->values;
 
-	if (reading->verdict == VERDICT_FAILED) {
+	if (reading->verdict == STATUS_FAILED) {
 		take_skip(reading, NULL, values[FIELD_ERROR] ?: "no reason was given");
 		reading->recording.file = pool_text(reading->fleet->pool, values[FIELD_FILE]);
 	}
@@ -231,7 +231,7 @@ static void read_image(struct reading *reading, const cJSON *image)
 
 	add_facet(reading, "image", path);
 	/* A recording with an error is not converted, so it adds nothing to its build's profile. */
-	if (density > 0 && reading->verdict != VERDICT_BAD)
+	if (density > 0 && reading->verdict != STATUS_BAD)
 		add_build(reading, build_id ?: text_in(image, "file_build_id"), path, true,
 			  CLAMP(density, 0.001, HIGHEST_DENSITY) * 1000);
 	if (!cJSON_IsTrue(cJSON_GetObjectItemCaseSensitive(image, "found")))
@@ -384,7 +384,7 @@ struct recording *summary_read(struct fleet *fleet, const struct fields *fields,
 		       ret_error) < 0)
 		return NULL;
 
-	reading.verdict = (enum verdict_kind)verdict;
+	reading.verdict = (enum status)verdict;
 	if (read_outcomes(&reading) < 0 || read_reasons(&reading) < 0 ||
 	    read_facets(&reading) < 0) {
 		g_array_set_size(fleet->items, 0);

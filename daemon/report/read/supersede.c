@@ -59,14 +59,14 @@ static void select_current_recordings(struct fleet *fleet)
 	g_ptr_array_sort(fleet->recordings, compare_recordings);
 }
 
-static guint verdict_hash(const void *key)
+static guint copy_and_time_hash(const void *key)
 {
 	const struct recording *recording = key;
 
 	return (guint)(recording->copy_key ^ recording->judged_usec);
 }
 
-static gboolean verdict_equal(const void *left, const void *right)
+static gboolean copy_and_time_equal(const void *left, const void *right)
 {
 	const struct recording *a = left, *b = right;
 
@@ -97,7 +97,8 @@ static void index_empty_recordings(const struct fleet *fleet, GHashTable *by_tim
 /* A finding has the same time as its summary, so a later summary withdraws it. */
 static uint64_t select_current_findings(struct fleet *fleet)
 {
-	g_autoptr(GHashTable) empty_by_time = g_hash_table_new(verdict_hash, verdict_equal);
+	g_autoptr(GHashTable) empty_by_time =
+		g_hash_table_new(copy_and_time_hash, copy_and_time_equal);
 	g_autoptr(GHashTable) latest_empty = g_hash_table_new(g_int64_hash, g_int64_equal);
 	struct fleet_finding *finding;
 	uint64_t current = 0;

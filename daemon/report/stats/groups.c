@@ -104,7 +104,8 @@ static void add_to_image(struct grouping *grouping, const struct recording *reco
 			continue;
 		fleet_add_item(grouping->fleet, finding->check);
 		if (finding->image || !finding->workload)
-			profile.status = MAX(profile.status, finding_status(finding));
+			profile.status =
+				(uint8_t)MAX(profile.status, status_of_severity(finding->severity));
 	}
 	for (size_t i = 0; i < profile.failed->count; i++)
 		if (!has_finding[profile.failed->items[i]])
