@@ -6,30 +6,11 @@
 #include "base/each.h"
 #include "spool/intake.h"
 #include "spool/status_folder.h"
-#include "worker/archive_task.h"
-
-struct archive_listing {
-	struct context *context;
-	struct row *archive;
-	struct worker *worker;
-	void (*ended)(void *owner);
-	void *owner;
-};
 
 struct borrower {
 	const struct spool_settings *spool;
 	struct reader_rights rights;
 };
-
-static struct row *archive_row(const struct spool_item *archive, uint64_t stamp)
-{
-	g_autofree char *origin = sorter_origin(archive->spool, archive->path);
-
-	return row_copy(&(struct row){ .stamp = stamp,
-				       .path = (char *)archive->path,
-				       .origin = origin,
-				       .state = ROW_STRAY });
-}
 
 /* The paths that the archive's own recording could have. */
 static GStrv recording_paths_of(const char *archive_path)
@@ -68,7 +49,7 @@ bool archives_is_listed(struct context *context, const struct spool_item *archiv
 		return true;
 
 	/* It is a further hard link. */
-	row = archive_row(archive, stamp);
+	row = intake_new_row(archive, stamp, ROW_STRAY);
 	return ledger_put(context->ledger, NULL, row) == 0;
 }
 
@@ -124,54 +105,17 @@ static void judge_again_if_helped(struct context *context, const struct row *arc
 		(void)intake_offer(context, &recording, HINT_SEEN);
 }
 
-static void on_listed(void *data, const struct worker_report *report)
+void archives_note_builds(struct context *context, const struct row *archive, const char *builds)
 {
-	const struct archive_listing *listing = data;
-	struct context *context = listing->context;
-	const struct row *archive = listing->archive;
-	g_autofree char *builds = archive_task_builds(report);
 	g_autoptr(GPtrArray) build_ids = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(GPtrArray) lacking = NULL;
 
-	if (builds && !fingerprint_is_gone(context->settings, archive->path, archive->stamp) &&
-	    ledger_put_archive(context->ledger, archive, builds) == 0 &&
-	    ledger_find_lacking(context->ledger, archive->stamp, build_ids, &lacking) == 0)
-		for (unsigned i = 0; i < lacking->len; i++)
-			judge_again_if_helped(context, archive, lacking->pdata[i],
-					      build_ids->pdata[i]);
-	listing->ended(listing->owner);
-}
-
-void archive_listing_free(struct archive_listing *listing)
-{
-	if (!listing)
+	if (fingerprint_is_gone(context->settings, archive->path, archive->stamp) ||
+	    ledger_put_archive(context->ledger, archive, builds) < 0 ||
+	    ledger_find_lacking(context->ledger, archive->stamp, build_ids, &lacking) < 0)
 		return;
-	worker_free(listing->worker);
-	row_free(listing->archive);
-	g_free(listing);
-}
-DEFINE_AUTO(archive_listing)
-
-struct archive_listing *archive_listing_start(struct context *context,
-					      const struct spool_item *archive, int fd,
-					      void (*ended)(void *owner), void *owner)
-{
-	AUTO(archive_listing) listing = g_new(struct archive_listing, 1);
-	struct worker_task task = archive_task(&fd);
-	g_autofree char *error = NULL;
-
-	*listing =
-		(struct archive_listing){ .context = context,
-					  .archive = archive_row(archive, fingerprint_stamp_of(fd)),
-					  .ended = ended,
-					  .owner = owner };
-	task.sandbox = context->sandbox;
-	task.limits = context->settings->limits;
-	task.done = on_listed;
-	task.context = listing;
-	if (worker_start(context->event, &task, &listing->worker, &error) < 0)
-		return NULL;
-	return g_steal_pointer(&listing);
+	for (unsigned i = 0; i < lacking->len; i++)
+		judge_again_if_helped(context, archive, lacking->pdata[i], build_ids->pdata[i]);
 }
 
 void archive_loans_init(struct archive_loans *loans)

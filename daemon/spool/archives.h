@@ -17,17 +17,8 @@ char *archives_find_neighbour(const struct spool_item *archive);
 /* Whether this version's builds are listed. If they are, the ledger learns its present path. */
 bool archives_is_listed(struct context *context, const struct spool_item *archive, uint64_t stamp);
 
-struct archive_listing;
-
-/*
- * Lists the archive that is open as `fd`, and queues the recordings that it helps. `ended` is
- * called from the loop. NULL if nothing was started; after that or any other trouble, the next scan
- * brings the archive up again.
- */
-struct archive_listing *archive_listing_start(struct context *context,
-					      const struct spool_item *archive, int fd,
-					      void (*ended)(void *owner), void *owner);
-void archive_listing_free(struct archive_listing *listing);
+/* Stores its list, as from archive_task_builds(), and queues the recordings that it helps. */
+void archives_note_builds(struct context *context, const struct row *archive, const char *builds);
 
 /* The archives from elsewhere that one attempt uses. */
 struct archive_loans {

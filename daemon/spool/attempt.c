@@ -3,12 +3,9 @@
 #include <fcntl.h>
 
 #include "base/log.h"
-#include "input/reopen.h"
 #include "output/metrics.h"
-#include "spool/archives.h"
 #include "spool/decision.h"
-#include "spool/intake.h"
-#include "spool/perf_maps.h"
+#include "spool/reruns.h"
 #include "spool/settling.h"
 #include "spool/sorter.h"
 #include "spool/status_folder.h"
@@ -19,8 +16,6 @@
 
 #define RETRY_USEC ((uint64_t)G_TIME_SPAN_SECOND)
 #define LONGEST_SHORTAGE_PAUSE_USEC ((uint64_t)5 * G_TIME_SPAN_MINUTE)
-/* Of the worker within one attempt, for what needs_rerun() finds. */
-#define MOST_RERUNS 6
 
 struct attempt {
 	struct context *context;
@@ -35,12 +30,9 @@ struct attempt {
 	struct input *input;
 	struct file_facts facts;
 	struct check_task *check_task;
-	struct archive_loans loans;
-	GArray *foreign_map_pids;
-	unsigned reruns; /* with more of those two */
-	struct archive_listing *listing; /* in place of the check, if the file is an archive */
+	struct reruns reruns;
 	struct verdict *verdict; /* once the worker has ended */
-	attempt_ended_fn *ended;
+	void (*ended)(void *owner);
 	void *owner;
 };
 
@@ -61,11 +53,6 @@ static void hold(struct attempt *attempt, uint64_t due_usec)
 	queue_hold(attempt->context->queue, g_steal_pointer(&attempt->waiting), due_usec);
 }
 
-static void hold_until_quiet(struct attempt *attempt)
-{
-	hold(attempt, settling_next_look(attempt->settings, attempt->waiting, timer_now()));
-}
-
 static void drop(struct attempt *attempt)
 {
 	queue_remove(attempt->context->queue, g_steal_pointer(&attempt->waiting));
@@ -76,9 +63,7 @@ void attempt_free(struct attempt *attempt)
 	if (!attempt)
 		return;
 	check_task_free(attempt->check_task);
-	archive_listing_free(attempt->listing);
-	archive_loans_done(&attempt->loans);
-	g_array_unref(attempt->foreign_map_pids);
+	reruns_done(&attempt->reruns);
 	if (attempt->waiting)
 		hold(attempt, timer_now());
 	verdict_free(attempt->verdict);
@@ -133,8 +118,8 @@ static void give_verdict(struct attempt *attempt, const struct spool_item *item,
 	const uint64_t own_stamp = attempt->fingerprint.archive.stamp;
 	const uint64_t lent_stamp =
 		own_stamp ? 0
-			  : archive_loans_choose(&attempt->loans, attempt->settings, attempt->row,
-						 &lent);
+			  : archive_loans_choose(&attempt->reruns.loans, attempt->settings,
+						 attempt->row, &lent);
 	const struct row row = { .stamp = attempt->row->stamp,
 				 .path = attempt->row->path,
 				 .origin = attempt->row->origin,
@@ -222,7 +207,7 @@ static void act(struct attempt *attempt, const struct spool_item *item, const ch
 		give_verdict(attempt, item, attempt->verdict, ROW_JUDGED);
 		break;
 	case ACTION_WAIT_UNTIL_QUIET:
-		hold_until_quiet(attempt);
+		hold(attempt, settling_next_look(attempt->settings, attempt->waiting, timer_now()));
 		break;
 	case ACTION_RETRY_NOW:
 		hold(attempt, timer_now());
@@ -274,25 +259,6 @@ static enum arrival arrival_now(const struct attempt *attempt)
 	return settling_arrival(attempt->settings, attempt->waiting, attempt->input, timer_now());
 }
 
-/* Only the result tells which maps and builds the recording needs. */
-static bool needs_rerun(struct attempt *attempt, const struct result *result)
-{
-	if (decide_action(&attempt->facts) != ACTION_GIVE_VERDICT ||
-	    attempt->facts.worker.change != FILE_UNCHANGED)
-		return false;
-
-	const bool maps_stand =
-		perf_maps_claim(attempt->context, attempt->row, result,
-				attempt->reruns >= MOST_RERUNS / 2, attempt->foreign_map_pids);
-
-	if (attempt->reruns++ == MOST_RERUNS)
-		return false;
-	return (!attempt->verdict->complete &&
-		archive_loans_extend(&attempt->loans, attempt->context, attempt->spool,
-				     attempt->input, result)) ||
-	       !maps_stand;
-}
-
 static void on_worker_end(void *data, const struct check_task_report *report)
 {
 	struct attempt *attempt = data;
@@ -323,7 +289,9 @@ static void on_worker_end(void *data, const struct check_task_report *report)
 		.check_skipped = !attempt->verdict->complete,
 		.last_try = attempt->row->crashes >= attempt->settings->max_attempts,
 	};
-	if (needs_rerun(attempt, report->result)) {
+	if (change == FILE_UNCHANGED && decide_action(&attempt->facts) == ACTION_GIVE_VERDICT &&
+	    reruns_prepare(&attempt->reruns, attempt->context, attempt->spool, attempt->row,
+			   report->result, attempt->verdict->complete, attempt->input)) {
 		g_clear_pointer(&attempt->verdict, verdict_free);
 		g_clear_pointer(&attempt->check_task, check_task_free);
 		start_worker(attempt);
@@ -331,7 +299,7 @@ static void on_worker_end(void *data, const struct check_task_report *report)
 		act(attempt, change == FILE_UNCHANGED ? &item : NULL, report->result->error);
 	}
 	if (!attempt->waiting)
-		attempt->ended(attempt->owner, attempt);
+		attempt->ended(attempt->owner);
 }
 
 /* NULL unless the recording has been sorted, and its owner can still enter that folder. */
@@ -350,7 +318,6 @@ static void start_worker(struct attempt *attempt)
 {
 	g_autoptr(GHashTable) labels = labels_of(attempt);
 	g_autofree char *arrival_folder = arrival_folder_of(attempt);
-	struct recording_files *files = &attempt->input->files;
 	const struct check_task_request request = {
 		.sandbox = attempt->context->sandbox,
 		.openers = attempt->context->openers,
@@ -370,10 +337,6 @@ static void start_worker(struct attempt *attempt)
 	struct row started = *attempt->row;
 	g_autofree char *error = NULL;
 
-	files->other_archive_fds = (const void *)attempt->loans.fds->data;
-	files->other_archive_count = attempt->loans.fds->len;
-	files->foreign_map_pids = (const void *)attempt->foreign_map_pids->data;
-	files->foreign_map_count = attempt->foreign_map_pids->len;
 	started.starts++;
 	if (ledger_put(attempt->context->ledger, NULL, &started) < 0) {
 		hold(attempt, timer_now());
@@ -382,33 +345,6 @@ static void start_worker(struct attempt *attempt)
 	attempt->start_noted = true;
 	if (check_task_start(attempt->context->event, &request, &attempt->check_task, &error) < 0)
 		put_off(attempt, error);
-}
-
-static void on_listed(void *data)
-{
-	struct attempt *attempt = data;
-	const struct queued_file *waiting = attempt->waiting;
-
-	if (waiting->version != attempt->fingerprint.version)
-		hold(attempt, timer_now());
-	else
-		drop(attempt);
-	attempt->ended(attempt->owner, attempt);
-}
-
-static void start_archive(struct attempt *attempt, const struct spool_item *item)
-{
-	AUTO_FD fd = open_regular(item->folder_fd, item->name, O_NOFOLLOW);
-
-	if (fd >= 0 && file_has_writer(fd)) {
-		hold_until_quiet(attempt);
-		return;
-	}
-	if (fd >= 0 && !archives_is_listed(attempt->context, item, fingerprint_stamp_of(fd)))
-		attempt->listing =
-			archive_listing_start(attempt->context, item, fd, on_listed, attempt);
-	if (!attempt->listing)
-		drop(attempt);
 }
 
 /* The name may have led to another file for just the moment at which it was opened. */
@@ -449,74 +385,41 @@ static void start_file(struct attempt *attempt, const struct spool_item *item)
 	act(attempt, item, error);
 }
 
-static struct row *first_row(const struct spool_item *item, uint64_t stamp)
-{
-	struct row *row = g_new(struct row, 1);
-
-	*row = (struct row){ .stamp = stamp,
-			     .path = g_strdup(item->path),
-			     .origin = sorter_origin(item->spool, item->path),
-			     .state = ROW_STARTED,
-			     .arrived_usec = (uint64_t)g_get_real_time() };
-	return row;
-}
-
-/* The queue may be out of date, so this looks at the file and the ledger as they are now. */
-static void start_at(struct attempt *attempt, const struct spool_item *item)
-{
-	struct context *context = attempt->context;
-	const struct input_fingerprint *fingerprint = &attempt->fingerprint;
-
-	attempt->spool = item->spool;
-	if (fingerprint->file.kind == FILE_REGULAR && input_is_archive_name(item->name)) {
-		start_archive(attempt, item);
-	} else if (intake_find_row(context, item, fingerprint->file.stamp, &attempt->row) < 0) {
-		hold(attempt, timer_now());
-	} else if (!intake_needs_verdict(item, fingerprint, attempt->row) ||
-		   verdict_store_finish_sorting(context->verdicts, item, attempt->row)) {
-		drop(attempt);
-	} else {
-		attempt->row_is_new = !attempt->row;
-		if (attempt->row_is_new)
-			attempt->row = first_row(item, fingerprint->file.stamp);
-		start_file(attempt, item);
-	}
-}
-
 unsigned attempt_cores(const struct attempt *attempt)
 {
-	return attempt->check_task ? check_task_cores(attempt->check_task) : 1;
+	return check_task_cores(attempt->check_task);
 }
 
-struct attempt *attempt_start(struct context *context, struct queued_file *waiting,
-			      unsigned idle_cores, attempt_ended_fn *ended, void *owner)
+struct attempt *attempt_start(struct context *context, const struct taken_file *file,
+			      unsigned idle_cores, void (*ended)(void *owner), void *owner)
 {
 	AUTO(attempt) attempt = g_new(struct attempt, 1);
-	g_autofree char *path = g_strdup(waiting->path);
-	g_autofree char *enclosing = intake_enclosing_recording(context->settings, path);
-	AUTO_SPOOL_ITEM(item);
+	const struct spool_item *item = file->item;
+	const uint64_t stamp = file->fingerprint.file.stamp;
 
-	*attempt =
-		(struct attempt){ .context = context,
-				  .settings = settings_ref(context->settings),
-				  .waiting = waiting,
-				  .idle_cores = waiting->one_core ? 0 : idle_cores,
-				  .foreign_map_pids = g_array_new(false, false, sizeof(uint32_t)),
-				  .ended = ended,
-				  .owner = owner };
-	archive_loans_init(&attempt->loans);
-
-	int r = spool_item_open(attempt->settings, enclosing ? enclosing : path, &item);
-	if (r == 0)
-		r = input_fingerprint_take(&item, &attempt->fingerprint);
-	if (r == 0)
-		intake_enqueue(&attempt->fingerprint, context->queue, item.path, HINT_SEEN);
-	queue_take(waiting);
-
-	/* If it is still there despite an error, the next scan brings it back. */
-	if (r < 0 || enclosing || attempt->fingerprint.file.kind == FILE_FOLDER)
+	*attempt = (struct attempt){ .context = context,
+				     .settings = settings_ref(context->settings),
+				     .spool = item->spool,
+				     .waiting = file->waiting,
+				     .fingerprint = file->fingerprint,
+				     .idle_cores = file->waiting->one_core ? 0 : idle_cores,
+				     .ended = ended,
+				     .owner = owner };
+	reruns_init(&attempt->reruns);
+	if (intake_find_row(context, item, stamp, &attempt->row) < 0) {
+		hold(attempt, timer_now());
+		return NULL;
+	}
+	if (!intake_needs_verdict(item, &file->fingerprint, attempt->row) ||
+	    verdict_store_finish_sorting(context->verdicts, item, attempt->row)) {
 		drop(attempt);
-	else
-		start_at(attempt, &item);
-	return attempt->check_task || attempt->listing ? g_steal_pointer(&attempt) : NULL;
+		return NULL;
+	}
+	if (!attempt->row) {
+		attempt->row = intake_new_row(item, stamp, ROW_STARTED);
+		attempt->row->arrived_usec = (uint64_t)g_get_real_time();
+		attempt->row_is_new = true;
+	}
+	start_file(attempt, item);
+	return attempt->check_task ? g_steal_pointer(&attempt) : NULL;
 }

@@ -2,18 +2,15 @@
 #ifndef PERFVET_SPOOL_ATTEMPT_H
 #define PERFVET_SPOOL_ATTEMPT_H
 
-#include "spool/context.h"
-#include "spool/queue.h"
+#include "spool/intake.h"
 
-struct attempt;
-
-/* Called from the loop once the file is out of the queue or held again. It frees the attempt. */
-typedef void attempt_ended_fn(void *owner, struct attempt *attempt);
-
-/* Takes the file, which may use the idle cores too. Returns NULL if it was dealt with, or put off,
- * without starting a worker. */
-struct attempt *attempt_start(struct context *context, struct queued_file *waiting,
-			      unsigned idle_cores, attempt_ended_fn *ended, void *owner);
+/*
+ * The file may use the idle cores too. Returns NULL if it was dealt with, or put off, without
+ * starting a worker. Otherwise `ended` is called from the loop once the file is out of the queue or
+ * held again, and is to free the attempt.
+ */
+struct attempt *attempt_start(struct context *context, const struct taken_file *file,
+			      unsigned idle_cores, void (*ended)(void *owner), void *owner);
 
 unsigned attempt_cores(const struct attempt *attempt);
 

@@ -2,8 +2,8 @@
 
 #include "base/cleanup.h"
 #include "base/each.h"
+#include "spool/archive_listing.h"
 #include "spool/attempt.h"
-#include "spool/ledger.h"
 #include "spool/timer.h"
 
 /* A small file that takes this long, such as a compressed one, stops counting as small. */
@@ -14,29 +14,34 @@
 #define TURN_LIMIT 64
 
 struct running {
+	struct dispatcher *dispatcher;
 	struct attempt *attempt;
+	struct archive_listing *listing; /* in place of that */
 	enum lane lane;
 	uint64_t started_usec;
 };
 
 struct dispatcher {
 	struct context *context;
-	GArray *running; /* struct running */
+	GPtrArray *running; /* struct running */
 	sd_event_source *after_events;
 	sd_event_source *timer;
 };
 
-static void on_ended(void *owner, struct attempt *attempt)
+static void running_free(struct running *running)
 {
-	struct dispatcher *dispatcher = owner;
+	if (!running)
+		return;
+	attempt_free(running->attempt);
+	archive_listing_free(running->listing);
+	g_free(running);
+}
 
-	for (unsigned i = 0; i < dispatcher->running->len; i++) {
-		if (g_array_index(dispatcher->running, struct running, i).attempt == attempt) {
-			g_array_remove_index_fast(dispatcher->running, i);
-			break;
-		}
-	}
-	attempt_free(attempt);
+static void on_ended(void *data)
+{
+	struct running *running = data;
+
+	g_ptr_array_remove_fast(running->dispatcher->running, running);
 }
 
 /*
@@ -54,7 +59,7 @@ static uint64_t lane_opens_usec(const struct dispatcher *dispatcher, enum lane l
 	if (dispatcher->running->len >= jobs + MAX(spare + 1, LANE_COUNT))
 		return UINT64_MAX;
 
-	FOR_EACH_IN_ARRAY (const struct running, running, dispatcher->running) {
+	FOR_EACH_POINTER (const struct running, running, dispatcher->running) {
 		if (running->lane == lane && lane == LANE_LARGE)
 			return UINT64_MAX;
 		if (running->lane == lane)
@@ -94,13 +99,42 @@ static unsigned idle_cores_for_next(const struct dispatcher *dispatcher)
 	const unsigned sharers = MAX(known - MIN(known, dispatcher->running->len), 1);
 	unsigned free_cores = dispatcher->context->settings->jobs;
 
-	for (unsigned i = 0; i < dispatcher->running->len; i++) {
-		const unsigned cores = attempt_cores(
-			g_array_index(dispatcher->running, struct running, i).attempt);
+	FOR_EACH_POINTER (const struct running, running, dispatcher->running) {
+		const unsigned cores = running->attempt ? attempt_cores(running->attempt) : 1;
 
 		free_cores -= MIN(free_cores, cores);
 	}
 	return MAX(free_cores / sharers, 1) - 1;
+}
+
+/* The queue may be out of date, so this looks at the file as it is now. */
+static void start(struct dispatcher *dispatcher, struct queued_file *waiting)
+{
+	struct context *context = dispatcher->context;
+	g_autofree struct running *running = g_new(struct running, 1);
+	g_autofree char *path = g_strdup(waiting->path);
+	g_autofree char *enclosing = intake_enclosing_recording(context->settings, path);
+	AUTO_SPOOL_ITEM(item);
+	struct taken_file file = { .waiting = waiting, .item = &item };
+	const int r = spool_item_open(context->settings, enclosing ?: path, &item)
+			      ?: input_fingerprint_take(&item, &file.fingerprint);
+
+	*running =
+		(struct running){ dispatcher, .lane = waiting->lane, .started_usec = timer_now() };
+	if (r == 0)
+		intake_enqueue(&file.fingerprint, context->queue, item.path, HINT_SEEN);
+	queue_take(waiting);
+
+	/* If it is still there despite an error, the next scan brings it back. */
+	if (r < 0 || enclosing || file.fingerprint.file.kind == FILE_FOLDER)
+		queue_remove(context->queue, waiting);
+	else if (intake_is_archive(&item, &file.fingerprint))
+		running->listing = archive_listing_start(context, &file, on_ended, running);
+	else
+		running->attempt = attempt_start(context, &file, idle_cores_for_next(dispatcher),
+						 on_ended, running);
+	if (running->attempt || running->listing)
+		g_ptr_array_add(dispatcher->running, g_steal_pointer(&running));
 }
 
 static int dispatch(G_GNUC_UNUSED sd_event_source *source, void *data)
@@ -113,13 +147,7 @@ static int dispatch(G_GNUC_UNUSED sd_event_source *source, void *data)
 
 		if (!next || due_usec > timer_now() || turn == TURN_LIMIT)
 			break;
-
-		struct running running = { .lane = next->lane, .started_usec = timer_now() };
-		running.attempt =
-			attempt_start(dispatcher->context, next, idle_cores_for_next(dispatcher),
-				      on_ended, dispatcher);
-		if (running.attempt)
-			g_array_append_val(dispatcher->running, running);
+		start(dispatcher, next);
 	}
 	timer_set(dispatcher->timer, due_usec);
 	return 0;
@@ -137,7 +165,7 @@ int dispatcher_new(struct context *context, struct dispatcher **ret)
 	AUTO(dispatcher) dispatcher = g_new0(struct dispatcher, 1);
 
 	dispatcher->context = context;
-	dispatcher->running = g_array_new(FALSE, FALSE, sizeof(struct running));
+	dispatcher->running = g_ptr_array_new_with_free_func((GDestroyNotify)running_free);
 
 	int r = sd_event_add_post(context->event, &dispatcher->after_events, dispatch, dispatcher);
 	if (r >= 0)
@@ -151,9 +179,7 @@ void dispatcher_free(struct dispatcher *dispatcher)
 {
 	if (!dispatcher)
 		return;
-	for (unsigned i = 0; i < dispatcher->running->len; i++)
-		attempt_free(g_array_index(dispatcher->running, struct running, i).attempt);
-	g_array_unref(dispatcher->running);
+	g_ptr_array_unref(dispatcher->running);
 	sd_event_source_disable_unref(dispatcher->after_events);
 	sd_event_source_disable_unref(dispatcher->timer);
 	g_free(dispatcher);

@@ -1,4 +1,4 @@
-/* Starts attempts on the files that are due, as workers come free. */
+/* Starts an attempt, or an archive's listing, on each file that is due, as workers come free. */
 #ifndef PERFVET_SPOOL_DISPATCHER_H
 #define PERFVET_SPOOL_DISPATCHER_H
 

@@ -20,6 +20,11 @@ int input_fingerprint_take(const struct spool_item *item, struct input_fingerpri
 	return 0;
 }
 
+bool intake_is_archive(const struct spool_item *item, const struct input_fingerprint *fingerprint)
+{
+	return fingerprint->file.kind == FILE_REGULAR && input_is_archive_name(item->name);
+}
+
 void intake_enqueue(const struct input_fingerprint *fingerprint, struct queue *queue,
 		    const char *path, enum hint hint)
 {
@@ -99,6 +104,13 @@ int intake_find_row(struct context *context, const struct spool_item *item, uint
 	if (r == 0)
 		*ret = g_steal_pointer(&row);
 	return r;
+}
+
+struct row *intake_new_row(const struct spool_item *item, uint64_t stamp, enum row_state state)
+{
+	g_autofree char *origin = sorter_origin(item->spool, item->path);
+
+	return row_copy(&(struct row){ stamp, (char *)item->path, origin, .state = state });
 }
 
 static bool can_open(const struct spool_item *item)
@@ -189,7 +201,7 @@ bool intake_offer(struct context *context, const struct spool_item *item, enum h
 
 	if (input_fingerprint_take(item, &fingerprint) < 0 || fingerprint.file.kind == FILE_FOLDER)
 		return false;
-	if (fingerprint.file.kind == FILE_REGULAR && input_is_archive_name(item->name))
+	if (intake_is_archive(item, &fingerprint))
 		return offer_archive(context, item, hint);
 	return offer_file(context, item, &fingerprint, hint, false);
 }

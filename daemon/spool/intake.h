@@ -16,6 +16,16 @@ struct input_fingerprint {
 
 int input_fingerprint_take(const struct spool_item *item, struct input_fingerprint *ret);
 
+/* A file that has been taken from the queue, as it is now. Its taker holds or removes `waiting`. */
+struct taken_file {
+	struct queued_file *waiting;
+	const struct spool_item *item;
+	struct input_fingerprint fingerprint;
+};
+
+/* Whether it is a `perf archive` tarball, which is listed and gets no verdict. */
+bool intake_is_archive(const struct spool_item *item, const struct input_fingerprint *fingerprint);
+
 /* Adds the file to the queue, or updates it there. */
 void intake_enqueue(const struct input_fingerprint *fingerprint, struct queue *queue,
 		    const char *path, enum hint hint);
@@ -39,6 +49,9 @@ bool intake_offer_for_listing(struct context *context, const struct spool_item *
 /* The file's row, moved to this name if the file was renamed; NULL if the ledger has none. */
 int intake_find_row(struct context *context, const struct spool_item *item, uint64_t stamp,
 		    struct row **ret);
+
+/* For a file that has none. It is not stored. */
+struct row *intake_new_row(const struct spool_item *item, uint64_t stamp, enum row_state state);
 
 bool intake_needs_verdict(const struct spool_item *item,
 			  const struct input_fingerprint *fingerprint, const struct row *row);
