@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/each.h"
 #include "base/escape.h"
 #include "base/file_exists.h"
 #include "base/log.h"
@@ -66,8 +67,8 @@ static enum exit_status recheck_images(struct ledger *ledger, const struct optio
 	g_autoptr(GPtrArray) ids = g_ptr_array_new_with_free_func(g_free);
 	uint64_t count = 0;
 
-	for (size_t i = 0; i < options->own->len; i++) {
-		const char *id = g_array_index(options->own, struct setting_flag, i).value;
+	FOR_EACH_IN_ARRAY (const struct setting_flag, flag, options->own) {
+		const char *id = flag->value;
 
 		if (!*id || id[strspn(id, "0123456789abcdefABCDEF")])
 			return options_complain(options, "'%s' is not a hexadecimal build-id", id);
@@ -82,8 +83,7 @@ static enum exit_status recheck_images(struct ledger *ledger, const struct optio
 }
 
 /* The lines are those of `perfvet report --missing-images`. */
-static void print_missing_image(G_GNUC_UNUSED void *context, const char *build_id,
-				uint64_t recordings, const char *path)
+static void print_missing_image(const char *build_id, uint64_t recordings, const char *path)
 {
 	g_autofree char *shown_path = escape_text(path);
 
@@ -107,7 +107,7 @@ static enum exit_status run_recheck(const struct options *options)
 		return EXIT_TROUBLE;
 	}
 	if (options_value(options, "missing-images"))
-		return ledger_list_missing_images(ledger, print_missing_image, NULL) < 0
+		return ledger_list_missing_images(ledger, print_missing_image) < 0
 			       ? complain_of_ledger(ledger)
 			       : EXIT_CLEAN;
 	if (options_value(options, "build-id"))

@@ -17,23 +17,20 @@ static GStrv recording_paths_of(const char *archive_path)
 {
 	const size_t length =
 		strlen(archive_path) - strlen(input_archive_suffix(archive_path) ?: "");
-	GPtrArray *paths = g_ptr_array_new();
+	GStrv paths = g_new0(char *, g_strv_length((char **)input_compression_suffixes) + 1);
 
-	for (const char *const *suffix = input_compression_suffixes; *suffix; suffix++)
-		g_ptr_array_add(paths,
-				g_strdup_printf("%.*s%s", (int)length, archive_path, *suffix));
-	g_ptr_array_add(paths, NULL);
-	return (GStrv)g_ptr_array_free(paths, FALSE);
+	for (size_t i = 0; input_compression_suffixes[i]; i++)
+		paths[i] = g_strdup_printf("%.*s%s", (int)length, archive_path,
+					   input_compression_suffixes[i]);
+	return paths;
 }
 
 char *archives_find_neighbour(const struct spool_item *archive)
 {
 	g_auto(GStrv) paths = recording_paths_of(archive->path);
-	struct stat status;
 
 	for (char **path = paths; *path; path++)
-		if (fstatat(archive->folder_fd, strrchr(*path, '/') + 1, &status,
-			    AT_SYMLINK_NOFOLLOW) == 0)
+		if (folder_has(archive->folder_fd, strrchr(*path, '/') + 1))
 			return g_strdup(*path);
 	return NULL;
 }
@@ -132,8 +129,8 @@ void archive_loans_done(struct archive_loans *loans)
 
 static bool is_lent(const struct archive_loans *loans, uint64_t stamp)
 {
-	for (unsigned i = 0; i < loans->rows->len; i++)
-		if (((const struct row *)loans->rows->pdata[i])->stamp == stamp)
+	FOR_EACH_POINTER (const struct row, archive, loans->rows)
+		if (archive->stamp == stamp)
 			return true;
 	return false;
 }

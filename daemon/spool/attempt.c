@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "base/log.h"
+#include "base/path.h"
 #include "output/metrics.h"
 #include "spool/decision.h"
 #include "spool/reruns.h"
@@ -81,7 +82,7 @@ static GHashTable *labels_of(const struct attempt *attempt)
 	const bool in_spool = spool_containing(attempt->settings, origin) == attempt->spool;
 
 	return spool_settings_labels(attempt->spool,
-				     in_spool ? spool_relative_path(attempt->spool, origin) : "");
+				     in_spool ? path_within(origin, attempt->spool->path) : "");
 }
 
 static const char *assumed_host_of(const struct attempt *attempt)
@@ -133,11 +134,11 @@ static void give_verdict(struct attempt *attempt, const struct spool_item *item,
 				     .entries = verdict->entries,
 				     .lent = lent_stamp ? &lent : NULL,
 				     .fresh = attempt->row->state == ROW_STARTED };
-	bool stored = verdict_store_add(attempt->context->verdicts, &given);
+	bool stored = verdict_store_add(attempt->context, &given);
 
 	if (!stored && was_deleted_unchanged(attempt->input)) {
 		given.item = NULL;
-		stored = verdict_store_add(attempt->context->verdicts, &given);
+		stored = verdict_store_add(attempt->context, &given);
 	}
 	spool_item_done(&lent.item);
 	attempt->start_noted &= !stored;
@@ -161,7 +162,7 @@ static void fail(struct attempt *attempt, const struct spool_item *item, enum ro
 
 static void ignore(struct attempt *attempt, const char *cause)
 {
-	verdict_store_add_stray(attempt->context->verdicts, attempt->spool, attempt->row, cause);
+	verdict_store_add_stray(attempt->context, attempt->spool, attempt->row, cause);
 	drop(attempt);
 }
 
@@ -411,7 +412,7 @@ struct attempt *attempt_start(struct context *context, const struct taken_file *
 		return NULL;
 	}
 	if (!intake_needs_verdict(item, &file->fingerprint, attempt->row) ||
-	    verdict_store_finish_sorting(context->verdicts, item, attempt->row)) {
+	    verdict_store_finish_sorting(context, item, attempt->row)) {
 		drop(attempt);
 		return NULL;
 	}

@@ -21,7 +21,8 @@ struct context {
 	struct ledger *ledger;
 	struct metrics *metrics;
 	struct queue *queue;
-	struct verdict_store *verdicts;
+	GQueue unstored_verdicts; /* the verdict store's; short, as no worker starts during a fault
+				   */
 	struct outbox *outbox;
 };
 

@@ -12,14 +12,6 @@
 #define CACHE_SLOT_BYTES (4096 + 512)
 #define CACHE_SLOTS 600
 
-struct database {
-	sqlite3 *handle;
-	char *folder;
-	GHashTable *statements; /* by the address of their text */
-	char *fault;
-	bool damaged;
-};
-
 /* SQLite says "disk I/O error" or "unable to open" for the two causes that an operator can mend. */
 static const char *explain(const struct database *database, int code)
 {
@@ -43,21 +35,6 @@ static int note_fault(struct database *database, int code)
 	if (!database->fault)
 		database->fault = g_strdup(explain(database, code));
 	return -EIO;
-}
-
-const char *database_fault(const struct database *database)
-{
-	return database->fault;
-}
-
-bool database_is_damaged(const struct database *database)
-{
-	return database->damaged;
-}
-
-void database_clear_fault(struct database *database)
-{
-	g_clear_pointer(&database->fault, g_free);
 }
 
 static void bind(sqlite3_stmt *statement, const struct parameter *parameters)

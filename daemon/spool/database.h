@@ -9,7 +9,13 @@
 
 #include "base/cleanup.h"
 
-struct database;
+struct database {
+	sqlite3 *handle;
+	char *folder;
+	GHashTable *statements; /* by the address of their text */
+	char *fault; /* the cause of the first error since the owner cleared this, or NULL */
+	bool damaged;
+};
 
 /*
  * Applies those of `migrations` that the file lacks; migrations[n] makes version n + 1, and NULL
@@ -22,11 +28,6 @@ DEFINE_AUTO(database)
 
 /* Writes all that it holds to a new file, even if its own has been removed. */
 int database_copy(struct database *database, const char *path, char **ret_error);
-
-/* The cause of the first error since database_clear_fault(), or NULL. */
-const char *database_fault(const struct database *database);
-bool database_is_damaged(const struct database *database);
-void database_clear_fault(struct database *database);
 
 /* A parameter is a number, unless `text` or `null` is set. */
 struct parameter {

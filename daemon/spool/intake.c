@@ -159,7 +159,7 @@ static bool offer_file(struct context *context, const struct spool_item *item,
 	if (row->pending_entries && item->spool->sort) {
 		/* Only scans retry, because a failed move raises events and would loop. */
 		if (hint == HINT_SEEN && !ledger_fault(context->ledger))
-			verdict_store_retry_sorting(context->verdicts, item, row);
+			verdict_store_retry_sorting(context, item, row);
 		return false;
 	}
 	return row->state != ROW_UNREADABLE;

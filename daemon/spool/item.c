@@ -2,9 +2,11 @@
 
 #include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/each.h"
 #include "base/path.h"
+#include "input/reopen.h"
 
 const struct spool_settings *spool_containing(const struct settings *settings, const char *path)
 {
@@ -14,23 +16,30 @@ const struct spool_settings *spool_containing(const struct settings *settings, c
 	return NULL;
 }
 
-const char *spool_relative_path(const struct spool_settings *spool, const char *path)
+bool folder_has(int folder_fd, const char *name)
 {
-	return path_within(path, spool->path);
+	struct stat status;
+
+	return fstatat(folder_fd, name, &status, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
+void folder_descend(int *fd, const char *name)
+{
+	AUTO_FD parent_fd = fd_move(fd);
+
+	*fd = open_subfolder(parent_fd, name);
 }
 
 int spool_open_folder(const struct spool_settings *spool, const char *folder)
 {
-	const int flags = O_RDONLY | O_DIRECTORY | O_CLOEXEC;
-	g_auto(GStrv) names = g_strsplit(spool_relative_path(spool, folder), "/", -1);
-	AUTO_FD fd = open(spool->path, flags);
+	g_auto(GStrv) names = g_strsplit(path_within(folder, spool->path), "/", -1);
+	int fd = open(spool->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
-	for (char **name = names; fd >= 0 && *name; name++) {
-		AUTO_FD parent_fd = fd_move(&fd);
-
-		fd = openat(parent_fd, *name, flags | O_NOFOLLOW);
-	}
-	return fd < 0 ? -errno : fd_move(&fd);
+	if (fd < 0)
+		return -errno;
+	for (char **name = names; fd >= 0 && *name; name++)
+		folder_descend(&fd, *name);
+	return fd;
 }
 
 int spool_item_open(const struct settings *settings, const char *path, struct spool_item *ret)

@@ -15,8 +15,11 @@ struct spool_item {
 /* The spool that `path` is or lies in, or NULL. */
 const struct spool_settings *spool_containing(const struct settings *settings, const char *path);
 
-/* The part of `path` below its spool; empty for the spool itself. */
-const char *spool_relative_path(const struct spool_settings *spool, const char *path);
+/* Whether anything has the name, even a link that leads nowhere. */
+bool folder_has(int folder_fd, const char *name);
+
+/* Replaces the descriptor by that of its subfolder, or by a negative errno. */
+void folder_descend(int *fd, const char *name);
 
 /* Opens a folder for reading. */
 int spool_open_folder(const struct spool_settings *spool, const char *folder);

@@ -31,8 +31,9 @@ void ledger_free(struct ledger *ledger)
 }
 
 /* This takes a POSIX lock, because a worker would inherit one from flock() and could outlive us. */
-static int lock_out_others(struct ledger *ledger, const char *state_dir, char **ret_error)
+static int lock_out_others(struct ledger *ledger, char **ret_error)
 {
+	const char *state_dir = ledger->state_dir;
 	struct flock lock = { .l_type = F_WRLCK };
 
 	if (g_mkdir_with_parents(state_dir, 0750) == 0)
@@ -115,7 +116,7 @@ int ledger_open(const char *state_dir, struct ledger **ret, char **ret_error)
 	AUTO(ledger) ledger = ledger_new(state_dir);
 	g_autofree char *cause = NULL;
 
-	int r = lock_out_others(ledger, state_dir, ret_error);
+	int r = lock_out_others(ledger, ret_error);
 	if (r < 0)
 		return r;
 
@@ -150,7 +151,7 @@ const char *ledger_path(const struct ledger *ledger)
 
 const char *ledger_fault(const struct ledger *ledger)
 {
-	return ledger->removal_fault ?: database_fault(ledger->database);
+	return ledger->removal_fault ?: ledger->database->fault;
 }
 
 void ledger_check_location(struct ledger *ledger)
@@ -176,18 +177,16 @@ bool ledger_was_removed(const struct ledger *ledger)
 static int write_copy(const struct ledger *ledger, char **ret_error)
 {
 	g_autofree char *copy = g_strconcat(ledger->path, ".new", NULL);
+	g_autofree char *log = g_strconcat(ledger->path, "-wal", NULL);
+	g_autofree char *log_index = g_strconcat(ledger->path, "-shm", NULL);
 
 	(void)unlink(copy);
 	if (database_copy(ledger->database, copy, ret_error) < 0)
 		return -EIO;
 
 	/* If only the main file was removed, these still belong to the old database. */
-	for (const char *const *suffix = (const char *const[]){ "-wal", "-shm", NULL }; *suffix;
-	     suffix++) {
-		g_autofree char *path = g_strconcat(ledger->path, *suffix, NULL);
-
-		(void)unlink(path);
-	}
+	(void)unlink(log);
+	(void)unlink(log_index);
 	if (rename(copy, ledger->path) == 0)
 		return 0;
 
@@ -200,7 +199,7 @@ static int restore(struct ledger *ledger)
 	g_autofree char *cause = NULL;
 
 	fd_close(&ledger->lock_fd);
-	int r = lock_out_others(ledger, ledger->state_dir, &cause);
+	int r = lock_out_others(ledger, &cause);
 	const bool replaced = file_exists(ledger->path);
 
 	if (r == 0 && !replaced)
@@ -220,28 +219,23 @@ static int restore(struct ledger *ledger)
 /* This needs room for many verdicts, so that work does not resume only to stop again at once. */
 static int try_writing(struct database *database)
 {
-	int r = database_run(database, "PRAGMA wal_checkpoint(RESTART)", NULL);
-
-	if (r == 0)
-		r = database_run(database, "REPLACE INTO outbox VALUES (0, zeroblob(262144))",
-				 NULL);
-	if (r == 0)
-		r = database_run(database, "DELETE FROM outbox WHERE id = 0", NULL);
-	return r;
+	return database_run(database, "PRAGMA wal_checkpoint(RESTART)", NULL)
+		?: database_run(database, "REPLACE INTO outbox VALUES (0, zeroblob(262144))", NULL)
+		?: database_run(database, "DELETE FROM outbox WHERE id = 0", NULL);
 }
 
 int ledger_recover(struct ledger *ledger)
 {
 	if (ledger->removal_fault)
 		return restore(ledger);
-	if (database_is_damaged(ledger->database)) {
+	if (ledger->database->damaged) {
 		g_autofree char *cause = NULL;
 
 		set_aside(ledger, ledger_fault(ledger));
 		const int r = open_database(ledger, true, &cause);
 		return r < 0 ? r : 1;
 	}
-	database_clear_fault(ledger->database);
+	g_clear_pointer(&ledger->database->fault, g_free);
 	return try_writing(ledger->database)
 		       ?: database_run_script(ledger->database, ledger_side_tables);
 }

@@ -26,28 +26,23 @@ int ledger_images_note(struct ledger *ledger, const struct row *row, const char 
 			    PARAMETERS(NUMBER(row->stamp), TEXT(entries)));
 }
 
-struct listing {
-	missing_image_fn *each;
-	void *context;
-};
-
 static void list_one(sqlite3_stmt *statement, void *data)
 {
-	const struct listing *listing = data;
+	missing_image_fn *const *each = data;
 
-	listing->each(listing->context, (const char *)sqlite3_column_text(statement, 0) ?: "",
-		      (uint64_t)sqlite3_column_int64(statement, 1),
-		      (const char *)sqlite3_column_text(statement, 2) ?: "");
+	(*each)((const char *)sqlite3_column_text(statement, 0) ?: "",
+		(uint64_t)sqlite3_column_int64(statement, 1),
+		(const char *)sqlite3_column_text(statement, 2) ?: "");
 }
 
-int ledger_list_missing_images(struct ledger *ledger, missing_image_fn *each, void *context)
+int ledger_list_missing_images(struct ledger *ledger, missing_image_fn *each)
 {
 	return database_query(ledger->database,
 			      "SELECT build_id, count(*), min(missing_images.path)"
 			      " FROM missing_images JOIN files USING (stamp)"
 			      " WHERE NOT supplied AND NOT complete AND missing_usec = 0"
 			      " GROUP BY build_id ORDER BY 2 DESC, 1",
-			      NULL, list_one, &(struct listing){ each, context });
+			      NULL, list_one, &each);
 }
 
 /* The ids come as a JSON array, so that one pass over the table serves any number of them. */
@@ -73,12 +68,4 @@ int ledger_recheck_images(struct ledger *ledger, char *const *build_ids, uint64_
 				 "UPDATE missing_images SET supplied = 1" NEWLY_SUPPLIED,
 				 PARAMETERS(TEXT(list)));
 	return database_end(ledger->database, r);
-}
-
-int ledger_images_reset(struct ledger *ledger)
-{
-	return database_run(ledger->database,
-			    "UPDATE missing_images SET supplied = 0 WHERE supplied AND stamp IN"
-			    " (SELECT stamp FROM files WHERE state = ?)",
-			    PARAMETERS(NUMBER(ROW_RECHECK)));
 }

@@ -32,7 +32,5 @@ int ledger_write_row(struct ledger *ledger, const char *old_path, const struct r
 
 /* From ledger_images.c. */
 int ledger_images_note(struct ledger *ledger, const struct row *row, const char *entries);
-/* Lets the images of the recordings that are queued for a recheck be supplied once more. */
-int ledger_images_reset(struct ledger *ledger);
 
 #endif

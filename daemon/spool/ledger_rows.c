@@ -1,6 +1,9 @@
 #include "spool/ledger_private.h"
 
-/* Ledgers outlive releases: never edit one of these, but add another. */
+/*
+ * Ledgers outlive releases: never edit one of these, but add another. The column `unsorted` is
+ * struct row's pending_entries: the verdict of a file that has yet to reach its status folder.
+ */
 const char *const ledger_migrations[] = {
 	"CREATE TABLE files ("
 	" stamp INTEGER NOT NULL, path TEXT NOT NULL, origin TEXT NOT NULL,"
@@ -150,23 +153,19 @@ int ledger_write_row(struct ledger *ledger, const char *old_path, const struct r
 
 int ledger_put(struct ledger *ledger, const char *old_path, const struct row *row)
 {
-	const int r = database_begin(ledger->database);
-
-	return database_end(ledger->database, r < 0 ? r : ledger_write_row(ledger, old_path, row));
+	return database_end(ledger->database, database_begin(ledger->database)
+						      ?: ledger_write_row(ledger, old_path, row));
 }
 
 int ledger_put_verdict(struct ledger *ledger, const char *old_path, const struct row *row,
 		       const char *entries, const char *fresh_in)
 {
-	int r = database_begin(ledger->database);
+	int r = database_begin(ledger->database)
+		?: ledger_write_row(ledger, old_path, row)
+		?: database_run(ledger->database, "INSERT INTO outbox (entries) VALUES (?)",
+				 PARAMETERS(TEXT(entries)))
+		?: ledger_images_note(ledger, row, entries);
 
-	if (r == 0)
-		r = ledger_write_row(ledger, old_path, row);
-	if (r == 0)
-		r = database_run(ledger->database, "INSERT INTO outbox (entries) VALUES (?)",
-				 PARAMETERS(TEXT(entries)));
-	if (r == 0)
-		r = ledger_images_note(ledger, row, entries);
 	if (r == 0 && fresh_in)
 		r = database_run(ledger->database, "REPLACE INTO spools VALUES (?, ?)",
 				 PARAMETERS(TEXT(fresh_in), NUMBER(g_get_real_time())));
@@ -271,6 +270,11 @@ int ledger_recheck(struct ledger *ledger, const char *path, bool only_incomplete
 
 	if (r < 0)
 		return r;
+	/* The images that they lack may then be supplied once more. */
 	return database_number(ledger->database, "SELECT changes()", NULL, ret_count)
-		       ?: ledger_images_reset(ledger);
+		       ?: database_run(
+				  ledger->database,
+				  "UPDATE missing_images SET supplied = 0 WHERE supplied AND stamp IN"
+				  " (SELECT stamp FROM files WHERE state = ?)",
+				  PARAMETERS(NUMBER(ROW_RECHECK)));
 }

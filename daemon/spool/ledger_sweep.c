@@ -1,6 +1,7 @@
 #include "spool/ledger_sweep.h"
 
 #include "base/each.h"
+#include "base/table_memory.h"
 #include "output/metrics.h"
 #include "spool/fingerprint.h"
 #include "spool/ledger.h"
@@ -16,7 +17,6 @@ struct spool_counts {
 
 struct sweep {
 	struct context *context;
-	struct settings *settings;
 	struct row *last;
 	GHashTable *counts_by_spool;
 };
@@ -26,11 +26,7 @@ struct sweep *sweep_new(struct context *context)
 	struct sweep *sweep = g_new0(struct sweep, 1);
 
 	sweep->context = context;
-	sweep->settings = settings_ref(context->settings);
 	sweep->counts_by_spool = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-	for (unsigned i = 0; i < sweep->settings->spools->len; i++)
-		g_hash_table_insert(sweep->counts_by_spool, sweep->settings->spools->pdata[i],
-				    g_new0(struct spool_counts, 1));
 	return sweep;
 }
 
@@ -40,16 +36,20 @@ void sweep_free(struct sweep *sweep)
 		return;
 	g_hash_table_unref(sweep->counts_by_spool);
 	row_free(sweep->last);
-	settings_free(sweep->settings);
 	g_free(sweep);
+}
+
+static struct spool_counts *counts_of(struct sweep *sweep, const struct spool_settings *spool)
+{
+	return table_entry(sweep->counts_by_spool, spool, sizeof(struct spool_counts));
 }
 
 static void count(struct sweep *sweep, const struct row *row)
 {
-	struct spool_counts *counts = g_hash_table_lookup(
-		sweep->counts_by_spool, spool_containing(sweep->settings, row->path));
+	struct spool_counts *counts =
+		counts_of(sweep, spool_containing(sweep->context->settings, row->path));
 
-	if (!counts || row->state == ROW_STARTED || row->state == ROW_STRAY)
+	if (row->state == ROW_STARTED || row->state == ROW_STRAY)
 		return;
 	counts->judged++;
 	counts->incomplete += !row->complete;
@@ -57,12 +57,11 @@ static void count(struct sweep *sweep, const struct row *row)
 
 static void conclude(struct sweep *sweep, uint64_t now_usec)
 {
-	const uint64_t grace_usec = GRACE_SCANS * sweep->settings->rescan_usec;
+	const uint64_t grace_usec = GRACE_SCANS * sweep->context->settings->rescan_usec;
 
 	(void)ledger_prune(sweep->context->ledger, now_usec - MIN(grace_usec, now_usec));
-	FOR_EACH_POINTER (const struct spool_settings, spool, sweep->settings->spools) {
-		const struct spool_counts *counts =
-			g_hash_table_lookup(sweep->counts_by_spool, spool);
+	FOR_EACH_POINTER (const struct spool_settings, spool, sweep->context->settings->spools) {
+		const struct spool_counts *counts = counts_of(sweep, spool);
 
 		metrics_set(sweep->context->metrics, METRIC_INCOMPLETE_RATIO, spool->path,
 			    (double)counts->incomplete / (double)MAX(counts->judged, 1));
@@ -87,7 +86,7 @@ bool sweep_step(struct sweep *sweep, const struct scan_cache *cache)
 		if (row->missing_usec > 0)
 			continue;
 		if (!scan_cache_has(cache, row->path, row->stamp) &&
-		    fingerprint_is_gone(sweep->settings, row->path, row->stamp))
+		    fingerprint_is_gone(sweep->context->settings, row->path, row->stamp))
 			g_ptr_array_add(gone, row);
 		else
 			count(sweep, row);

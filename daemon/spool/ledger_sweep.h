@@ -7,6 +7,7 @@
 
 struct sweep;
 
+/* It must not outlive the present settings. */
 struct sweep *sweep_new(struct context *context);
 void sweep_free(struct sweep *sweep);
 

@@ -8,6 +8,7 @@
 #include "spool/ledger.h"
 #include "spool/stdout_writer.h"
 #include "spool/timer.h"
+#include "verdict/entry.h"
 
 /* Verdicts sent before asking for confirmation: the most that a crash can repeat. */
 #define BATCH_LIMIT 16
@@ -39,13 +40,11 @@ struct outbox {
 json_object *outbox_parse(const char *text)
 {
 	g_autoptr(json_object) entries = json_tokener_parse(text);
-	bool sound = json_object_is_type(entries, json_type_array) &&
-		     json_object_array_length(entries) > 0;
 
-	for (size_t i = 0; sound && i < json_object_array_length(entries); i++)
-		sound = json_object_is_type(json_object_array_get_idx(entries, i),
-					    json_type_object);
-	return sound ? g_steal_pointer(&entries) : NULL;
+	FOR_EACH_ELEMENT (entry, entries)
+		if (!json_object_is_type(entry, json_type_object))
+			return NULL;
+	return element_count(entries) ? g_steal_pointer(&entries) : NULL;
 }
 
 static int send_to_journal(struct outbox *outbox, json_object *entries)
@@ -165,22 +164,16 @@ static void retry_later(struct outbox *outbox, int r)
 		  now_usec + CLAMP(blocked_usec / 2, SHORTEST_RETRY_USEC, LONGEST_RETRY_USEC));
 }
 
-static int finish_old_text(struct outbox *outbox)
-{
-	const int r = stdout_writer_flush(&outbox->writer);
-
-	outbox->finishing_old_text = r < 0;
-	return r;
-}
-
 static int on_timer(G_GNUC_UNUSED sd_event_source *source, G_GNUC_UNUSED uint64_t usec, void *data)
 {
 	struct outbox *outbox = data;
 
 	outbox->idle = false;
 	int r = confirm(outbox);
-	if (r == 0 && outbox->finishing_old_text)
-		r = finish_old_text(outbox);
+	if (r == 0 && outbox->finishing_old_text) {
+		r = stdout_writer_flush(&outbox->writer);
+		outbox->finishing_old_text = r < 0;
+	}
 	if (r == 0)
 		r = send_batch(outbox);
 	if (r == 0)

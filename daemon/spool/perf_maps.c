@@ -60,9 +60,8 @@ bool perf_maps_claim(struct context *context, const struct row *recording,
 {
 	bool stands = true;
 
-	for (unsigned i = 0; i < result->side_maps->len; i++)
-		stands &= claim(context, recording, result->side_maps->pdata[i], last_try,
-				foreign_pids);
+	FOR_EACH_POINTER (const struct side_map, used, result->side_maps)
+		stands &= claim(context, recording, used, last_try, foreign_pids);
 	return stands;
 }
 
@@ -77,8 +76,8 @@ GHashTable *perf_maps_open_claimed(struct context *context, const struct row *re
 	json_object *names = entry_member(summary, "perf_maps", json_type_array);
 	GHashTable *maps = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, close_map);
 
-	for (size_t i = 0; names && i < json_object_array_length(names); i++) {
-		const char *name = json_object_get_string(json_object_array_get_idx(names, i));
+	FOR_EACH_ELEMENT (element, names) {
+		const char *name = json_object_get_string(element);
 		g_autofree char *path = NULL;
 		AUTO_FD fd = name && input_is_perf_map_name(name)
 				     ? open_map(context->settings, recording, name, &path)
@@ -98,8 +97,6 @@ bool perf_maps_is_folder(const struct spool_item *item)
 
 	g_autofree char *recording =
 		g_strndup(item->name, strlen(item->name) - strlen(INPUT_MAPS_SUFFIX));
-	struct stat status;
 
-	return input_is_recording_name(recording) &&
-	       fstatat(item->folder_fd, recording, &status, AT_SYMLINK_NOFOLLOW) == 0;
+	return input_is_recording_name(recording) && folder_has(item->folder_fd, recording);
 }

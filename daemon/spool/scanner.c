@@ -4,6 +4,7 @@
 
 #include "base/each.h"
 #include "base/log.h"
+#include "base/path.h"
 #include "input/reopen.h"
 #include "output/metrics.h"
 #include "spool/intake.h"
@@ -23,15 +24,14 @@
 struct scanner {
 	struct context *context;
 	struct watcher *watcher;
-	sd_event_source *step_timer;
-	sd_event_source *rescan_timer;
+	sd_event_source *timer;
 
 	GQueue folders; /* paths still to read */
 	char *folder; /* the one being read, or NULL */
 	DIR *dir;
 
 	bool scanning; /* all spools, and not just a new folder */
-	bool scan_wanted;
+	uint64_t next_scan_usec; /* UINT64_MAX during a scan, unless another is asked for */
 	struct sweep *sweep; /* not NULL while it follows a scan */
 	uint64_t next_sweep_usec;
 	struct scan_cache cache;
@@ -62,7 +62,7 @@ static unsigned depth_of(const struct spool_settings *spool, const char *folder)
 {
 	unsigned depth = sorter_is_sorted(spool, folder) ? 0 : 1;
 
-	for (const char *c = spool_relative_path(spool, folder); *c; c++)
+	for (const char *c = path_within(folder, spool->path); *c; c++)
 		depth += *c == '/';
 	return depth;
 }
@@ -152,7 +152,7 @@ static bool scan_one(struct scanner *scanner)
 
 static void begin_scan(struct scanner *scanner)
 {
-	scanner->scan_wanted = false;
+	scanner->next_scan_usec = UINT64_MAX;
 	scanner->scanning = true;
 	FOR_EACH_POINTER (const struct spool_settings, spool, scanner->context->settings->spools)
 		g_queue_push_tail(&scanner->folders, g_strdup(spool->path));
@@ -168,10 +168,11 @@ static void end_scan(struct scanner *scanner)
 								 SWEEP_PAUSE_PER_FILE_USEC;
 	}
 	metrics_set(scanner->context->metrics, METRIC_LAST_SCAN, NULL, (double)time(NULL));
-	timer_set(scanner->rescan_timer, timer_now() + scanner->context->settings->rescan_usec);
+	scanner->next_scan_usec =
+		MIN(scanner->next_scan_usec, timer_now() + scanner->context->settings->rescan_usec);
 }
 
-/* False if there is nothing more to do. */
+/* False if there is nothing more to do until the next scan. */
 static bool step(struct scanner *scanner)
 {
 	unsigned done = 0;
@@ -185,29 +186,24 @@ static bool step(struct scanner *scanner)
 		end_scan(scanner);
 	else if (scanner->sweep && !sweep_step(scanner->sweep, &scanner->cache))
 		g_clear_pointer(&scanner->sweep, sweep_free);
-	else if (!scanner->sweep && scanner->scan_wanted)
+	else if (!scanner->sweep && scanner->next_scan_usec <= timer_now())
 		begin_scan(scanner);
-	return scanner->scanning || scanner->sweep || scanner->scan_wanted;
+	return scanner->scanning || scanner->sweep;
 }
 
-static int on_step(sd_event_source *timer, G_GNUC_UNUSED uint64_t usec, void *scanner)
+static int on_step(sd_event_source *timer, G_GNUC_UNUSED uint64_t usec, void *data)
 {
-	if (step(scanner))
-		timer_set(timer, timer_now());
+	struct scanner *scanner = data;
+	const bool busy = step(scanner);
+
+	timer_set(timer, busy ? timer_now() : scanner->next_scan_usec);
 	return 0;
 }
 
 void scanner_rescan(struct scanner *scanner)
 {
-	scanner->scan_wanted = true;
-	timer_set(scanner->step_timer, timer_now());
-}
-
-static int on_rescan(G_GNUC_UNUSED sd_event_source *timer, G_GNUC_UNUSED uint64_t usec,
-		     void *scanner)
-{
-	scanner_rescan(scanner);
-	return 0;
+	scanner->next_scan_usec = timer_now();
+	timer_set(scanner->timer, timer_now());
 }
 
 static void scan_folder(struct scanner *scanner, const char *folder)
@@ -215,7 +211,7 @@ static void scan_folder(struct scanner *scanner, const char *folder)
 	/* One folder often raises several events in a row. */
 	if (g_strcmp0(g_queue_peek_head(&scanner->folders), folder) != 0)
 		g_queue_push_head(&scanner->folders, g_strdup(folder));
-	timer_set(scanner->step_timer, timer_now());
+	timer_set(scanner->timer, timer_now());
 }
 
 static void on_hint(void *data, const char *hinted_path, enum hint hint)
@@ -225,6 +221,10 @@ static void on_hint(void *data, const char *hinted_path, enum hint hint)
 	struct fingerprint file = { 0 };
 	AUTO_SPOOL_ITEM(item);
 
+	if (!hinted_path) {
+		scanner_rescan(scanner);
+		return;
+	}
 	if (intake_ignores(strrchr(hinted_path, '/') + 1) || is_our_own(settings, hinted_path))
 		return;
 
@@ -237,16 +237,6 @@ static void on_hint(void *data, const char *hinted_path, enum hint hint)
 		scan_folder(scanner, item.path);
 	else /* One part that is renamed into place does not make the recording whole. */
 		(void)intake_offer(scanner->context, &item, enclosing ? HINT_CREATED : hint);
-}
-
-static void on_lost(void *data, const char *folder)
-{
-	struct scanner *scanner = data;
-
-	if (!folder)
-		scanner_rescan(scanner);
-	else
-		on_hint(scanner, folder, HINT_SEEN);
 }
 
 void scanner_check_spools(struct scanner *scanner)
@@ -296,17 +286,13 @@ int scanner_new(struct context *context, struct scanner **ret)
 	scanner->context = context;
 	scanner->unreadable = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	scan_cache_init(&scanner->cache);
-	scanner->watcher = watcher_new(context->event,
-				       &(struct watcher_listener){ on_hint, on_lost, scanner });
+	scanner->watcher = watcher_new(context->event, on_hint, scanner);
 
-	int r = timer_new(context->event, on_step, scanner, &scanner->step_timer);
-	if (r >= 0)
-		r = timer_new(context->event, on_rescan, scanner, &scanner->rescan_timer);
+	const int r = timer_new(context->event, on_step, scanner, &scanner->timer);
 	if (r < 0) {
 		scanner_free(scanner);
 		return r;
 	}
-	timer_set(scanner->rescan_timer, UINT64_MAX);
 	scanner_rescan(scanner);
 	*ret = scanner;
 	return 0;
@@ -318,8 +304,7 @@ void scanner_free(struct scanner *scanner)
 		return;
 	abandon_scan(scanner);
 	watcher_free(scanner->watcher);
-	sd_event_source_disable_unref(scanner->step_timer);
-	sd_event_source_disable_unref(scanner->rescan_timer);
+	sd_event_source_disable_unref(scanner->timer);
 	scan_cache_done(&scanner->cache);
 	g_hash_table_unref(scanner->unreadable);
 	g_free(scanner);

@@ -42,7 +42,7 @@ static void service_free(struct service *service)
 	sd_event_source_disable_unref(service->tick);
 	scanner_free(service->scanner);
 	dispatcher_free(service->dispatcher);
-	verdict_store_free(context->verdicts);
+	verdict_store_done(context);
 	outbox_free(context->outbox);
 	queue_free(context->queue);
 	metrics_free(context->metrics);
@@ -77,7 +77,7 @@ static void recover_ledger(struct service *service)
 	else if (r == 0)
 		log_news("the ledger can be written again");
 	outbox_resume(context->outbox, r == 1);
-	verdict_store_flush(context->verdicts);
+	verdict_store_flush(context);
 	scanner_reset(service->scanner);
 }
 
@@ -241,7 +241,6 @@ static int build_loop(struct service *service)
 	context->metrics = metrics_new();
 	context->queue = queue_new();
 	context->openers = opener_pool_new();
-	context->verdicts = verdict_store_new(context);
 	for (size_t i = 0; r >= 0 && i < G_N_ELEMENTS(handled_signals); i++)
 		r = sd_event_add_signal(context->event, NULL, handled_signals[i].number,
 					handled_signals[i].handler, service);

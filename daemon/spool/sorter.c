@@ -21,7 +21,7 @@
 
 const char *sorter_status_of(const struct spool_settings *spool, const char *path)
 {
-	const char *relative = spool_relative_path(spool, path);
+	const char *relative = path_within(path, spool->path);
 
 	for (const struct name *status = status_names; spool->sort && status->name; status++) {
 		const char *rest = path_within(relative, status->name);
@@ -38,47 +38,39 @@ char *sorter_origin(const struct spool_settings *spool, const char *path)
 
 	if (!folder)
 		return g_strdup(path);
-	return g_strconcat(spool->path, spool_relative_path(spool, path) + strlen(folder), NULL);
+	return g_strconcat(spool->path, path_within(path, spool->path) + strlen(folder), NULL);
 }
 
 void sorter_name_entries(json_object *entries, const char *path)
 {
-	for (size_t i = 0; i < json_object_array_length(entries); i++)
-		entry_set_file(json_object_array_get_idx(entries, i), path);
-}
-
-static bool exists(int dir_fd, const char *name, const char *suffix)
-{
-	g_autofree char *whole = g_strconcat(name, suffix, NULL);
-	struct stat st;
-
-	return fstatat(dir_fd, whole, &st, AT_SYMLINK_NOFOLLOW) == 0;
+	FOR_EACH_ELEMENT (entry, entries)
+		entry_set_file(entry, path);
 }
 
 /* Whatever is left of an earlier recording of that name would pass for this one's. */
 static bool is_taken(int dir_fd, const char *name)
 {
 	g_autofree char *archive = input_find_archive(dir_fd, name);
+	g_autofree char *maps = g_strconcat(name, INPUT_MAPS_SUFFIX, NULL);
 
-	return archive || exists(dir_fd, name, "") || exists(dir_fd, name, INPUT_MAPS_SUFFIX);
+	return archive || folder_has(dir_fd, name) || folder_has(dir_fd, maps);
 }
 
 /* Hosts send "perf.data" again and again, so a later one gets a tag. */
 static char *free_path(const struct sorting *sorting, const char *folder, int folder_fd)
 {
 	const char *wanted = sorting->recording->name;
-	const char *begun = json_object_get_string(
-		entry_member(summary_of(sorting->entries), "file", json_type_string));
+	const char *begun = entry_text(summary_of(sorting->entries), "file");
 	g_autofree char *first_free = NULL;
 
 	/* The tags follow from the stamp, so a sort that was interrupted finds its name again. */
 	for (uint64_t i = strlen(wanted) > NAME_LIMIT; i < 2 || !first_free; i++) {
-		g_autofree char *name =
-			i == 0 ? g_strdup(wanted) : tagged_name(wanted, sorting->stamp + i - 1);
+		g_autofree char *name = i == 0 ? g_strdup(wanted)
+					       : tagged_name(wanted, sorting->row->stamp + i - 1);
 		g_autofree char *path = g_strconcat(folder, "/", name, NULL);
 		g_autofree char *shown = escape_utf8(path);
 
-		if (g_strcmp0(shown, begun) == 0 && !exists(folder_fd, name, ""))
+		if (g_strcmp0(shown, begun) == 0 && !folder_has(folder_fd, name))
 			return g_steal_pointer(&path);
 		if (!first_free && !is_taken(folder_fd, name))
 			first_free = g_steal_pointer(&path);
@@ -123,7 +115,6 @@ static void remove_beside(const struct spool_item *item, const char *suffix, int
 static int copy_maps(GHashTable *maps, const struct spool_item *to)
 {
 	g_autofree char *folder = g_strconcat(to->name, INPUT_MAPS_SUFFIX, NULL);
-	GHashTableIter iter;
 	void *name, *fd;
 
 	if (g_hash_table_size(maps) == 0)
@@ -132,9 +123,8 @@ static int copy_maps(GHashTable *maps, const struct spool_item *to)
 	AUTO_FD folder_fd = folder_open_like(to->folder_fd, to->folder_fd, folder);
 	int r = MIN(folder_fd, 0);
 
-	g_hash_table_iter_init(&iter, maps);
-	while (r == 0 && g_hash_table_iter_next(&iter, &name, &fd))
-		r = staging_copy(GPOINTER_TO_INT(fd), folder_fd, name);
+	FOR_EACH_IN_TABLE (maps, &name, &fd)
+		r = r ?: staging_copy(GPOINTER_TO_INT(fd), folder_fd, name);
 	return r;
 }
 
@@ -170,7 +160,7 @@ static void add_lent_archive(const struct sorting *sorting, const struct spool_i
 	g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", lent->fd);
 
 	if (!sorter_is_sorted(archive->spool, archive->path)) {
-		(void)move_archive(archive, sorting->archive_stamp, to);
+		(void)move_archive(archive, sorting->row->archive_stamp, to);
 		staging_put_back(archive->folder_fd);
 	} else if (linkat(AT_FDCWD, link, to->folder_fd, name, AT_SYMLINK_FOLLOW) < 0 &&
 		   errno != EEXIST && lent->may_copy) {
@@ -201,6 +191,20 @@ static bool goes_along(const struct spool_item *recording, int staging_fd, const
 	return fd >= 0;
 }
 
+/*
+ * A recording and its archive or maps take several moves. If the daemon dies between them, judging
+ * the recording again could send it somewhere else, so the verdict is kept to finish the job with.
+ */
+static void keep_verdict(const struct sorting *sorting)
+{
+	struct row row = *sorting->row;
+
+	row.state = ROW_STARTED;
+	row.pending_entries =
+		(char *)json_object_to_json_string_ext(sorting->entries, JSON_C_TO_STRING_PLAIN);
+	(void)ledger_put(sorting->ledger, NULL, &row);
+}
+
 /* Everything goes ahead of the recording, which is staged. A failure leaves all as it was. */
 static int publish(const struct sorting *sorting, int staging_fd, const struct spool_item *to)
 {
@@ -210,12 +214,12 @@ static int publish(const struct sorting *sorting, int staging_fd, const struct s
 	const struct spool_item archive = { from->spool, NULL, archive_name, from->folder_fd };
 	const bool has_archive = goes_along(from, staging_fd, archive_name, 0);
 	const bool has_maps_folder = sorter_is_sorted(from->spool, from->path)
-					     ? exists(from->folder_fd, maps_name, "")
+					     ? folder_has(from->folder_fd, maps_name)
 					     : goes_along(from, staging_fd, maps_name, O_DIRECTORY);
 
-	if (sorting->before_moves && (has_archive || has_maps_folder || sorting->lent ||
-				      g_hash_table_size(sorting->maps) > 0))
-		sorting->before_moves(sorting->context, sorting->entries);
+	if (sorting->ledger && (has_archive || has_maps_folder || sorting->lent ||
+				g_hash_table_size(sorting->maps) > 0))
+		keep_verdict(sorting);
 
 	int r = write_findings(sorting, staging_fd, to);
 	if (r == 0 && has_maps_folder)
@@ -223,7 +227,7 @@ static int publish(const struct sorting *sorting, int staging_fd, const struct s
 	if (r == 0)
 		r = copy_maps(sorting->maps, to);
 	if (r == 0 && has_archive)
-		r = move_archive(&archive, sorting->archive_stamp, to);
+		r = move_archive(&archive, sorting->row->archive_stamp, to);
 	if (r == 0 && sorting->lent)
 		add_lent_archive(sorting, to);
 	if (r == 0)
@@ -248,7 +252,7 @@ static int move_to_folder(const struct sorting *sorting, const char *folder, int
 	const struct spool_item *from = sorting->recording;
 	g_autofree char *path = free_path(sorting, folder, folder_fd);
 	const struct spool_item to = { from->spool, path, strrchr(path, '/') + 1, folder_fd };
-	AUTO_FD staging_fd = staging_take(from, sorting->stamp);
+	AUTO_FD staging_fd = staging_take(from, sorting->row->stamp);
 
 	sorter_name_entries(sorting->entries, path);
 
@@ -282,7 +286,7 @@ int sorter_move(const struct sorting *sorting, char **ret_path, char **ret_error
 	const char *status = status_of_summary(summary_of(sorting->entries));
 	g_autofree char *origin = sorter_origin(from->spool, from->path);
 	g_autofree char *origin_folder = g_path_get_dirname(origin);
-	const char *subfolders = spool_relative_path(from->spool, origin_folder);
+	const char *subfolders = path_within(origin_folder, from->spool->path);
 	g_autofree char *folder = g_build_filename(from->spool->path, status, subfolders, NULL);
 	AUTO_FD folder_fd = status_folder_open(from, status, subfolders);
 	int r = folder_fd;

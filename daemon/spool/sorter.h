@@ -5,6 +5,7 @@
 #include <json.h>
 
 #include "spool/item.h"
+#include "spool/ledger.h"
 #include "verdict/entry.h"
 
 /* The status folder that the path is inside; NULL if it is in none, or the spool does not sort. */
@@ -30,20 +31,17 @@ struct lent_archive {
 
 struct sorting {
 	const struct spool_item *recording;
-	uint64_t stamp; /* of the version that was judged */
-	uint64_t archive_stamp; /* likewise; 0 if it had no archive */
+	const struct row *row; /* with the stamps of the version and the archive that were judged */
 	const struct lent_archive *lent; /* that archive, if it is not beside it; or NULL */
 	GHashTable *maps; /* descriptors by name, to be copied */
 	json_object *entries;
-	/* Called before the first of several moves, when the entries have the new path. */
-	void (*before_moves)(void *context, json_object *entries);
-	void *context;
+	struct ledger *ledger; /* to keep the entries in while several moves are made; or NULL */
 };
 
 /*
  * Puts the recording, its archive and maps where the verdict says, with the entries beside them.
  * The recording goes last, so whoever sees it finds the rest. Afterwards the entries name the file
- * where it is, also on failure. Entries that were kept by before_moves() finish that same sort.
+ * where it is, also on failure. Entries that were kept in the ledger finish that same sort.
  * -ESTALE, with no error, if the name no longer leads to what was judged.
  */
 int sorter_move(const struct sorting *sorting, char **ret_path, char **ret_error);

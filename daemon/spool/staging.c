@@ -33,15 +33,13 @@ char *tagged_name(const char *name, uint64_t tag)
 
 int move_no_replace(int from_fd, const char *old_name, int to_fd, const char *new_name)
 {
-	struct stat status;
-
 	if (renameat2(from_fd, old_name, to_fd, new_name, RENAME_NOREPLACE) == 0)
 		return 0;
 	if (errno != EINVAL)
 		return -errno;
 
 	/* NFS lacks the flag. */
-	if (fstatat(to_fd, new_name, &status, AT_SYMLINK_NOFOLLOW) == 0)
+	if (folder_has(to_fd, new_name))
 		return -EEXIST;
 	return renameat(from_fd, old_name, to_fd, new_name) < 0 ? -errno : 0;
 }

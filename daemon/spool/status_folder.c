@@ -34,13 +34,6 @@ int folder_open_like(int source_fd, int parent_fd, const char *name)
 	return r < 0 ? r : fd_move(&fd);
 }
 
-static void descend(int *fd, const char *name)
-{
-	AUTO_FD parent_fd = fd_move(fd);
-
-	*fd = open_subfolder(parent_fd, name);
-}
-
 static bool is_same_file(int a_fd, int b_fd)
 {
 	struct stat a, b;
@@ -67,8 +60,8 @@ int status_folder_open(const struct spool_item *item, const char *status, const 
 	for (char **name = names; *name && fd >= 0; name++) {
 		AUTO_FD parent_fd = fd_move(&fd);
 
-		descend(&source_fd, *name);
-		descend(&arrival_fd, *name);
+		folder_descend(&source_fd, *name);
+		folder_descend(&arrival_fd, *name);
 		if (source_fd < 0)
 			return source_fd == -ENOENT ? -ESTALE : source_fd;
 
@@ -98,7 +91,7 @@ int spool_open_as(const struct reader_rights *rights, const struct spool_setting
 		  const char *path, int flags)
 {
 	const char *status = sorter_status_of(spool, path);
-	const char *relative = spool_relative_path(spool, path);
+	const char *relative = path_within(path, spool->path);
 
 	if (!relative)
 		return -ENOENT;

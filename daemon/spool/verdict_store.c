@@ -20,11 +20,6 @@ struct unstored {
 	char *fresh_in;
 };
 
-struct verdict_store {
-	struct context *context;
-	GQueue unstored; /* short, as no worker starts during a fault */
-};
-
 static void destroy_unstored(void *data)
 {
 	struct unstored *unstored = data;
@@ -36,34 +31,23 @@ static void destroy_unstored(void *data)
 	g_free(unstored);
 }
 
-struct verdict_store *verdict_store_new(struct context *context)
+void verdict_store_done(struct context *context)
 {
-	struct verdict_store *store = g_new0(struct verdict_store, 1);
-
-	store->context = context;
-	return store;
+	g_queue_clear_full(&context->unstored_verdicts, destroy_unstored);
 }
 
-void verdict_store_free(struct verdict_store *store)
-{
-	if (!store)
-		return;
-	g_queue_clear_full(&store->unstored, destroy_unstored);
-	g_free(store);
-}
-
-void verdict_store_flush(struct verdict_store *store)
+void verdict_store_flush(struct context *context)
 {
 	const struct unstored *next;
 
-	while ((next = g_queue_peek_head(&store->unstored)) &&
-	       ledger_put_verdict(store->context->ledger, next->old_path, next->row, next->entries,
+	while ((next = g_queue_peek_head(&context->unstored_verdicts)) &&
+	       ledger_put_verdict(context->ledger, next->old_path, next->row, next->entries,
 				  next->fresh_in) == 0)
-		destroy_unstored(g_queue_pop_head(&store->unstored));
-	outbox_wake(store->context->outbox);
+		destroy_unstored(g_queue_pop_head(&context->unstored_verdicts));
+	outbox_wake(context->outbox);
 }
 
-static void store_entries(struct verdict_store *store, const struct row *row, const char *new_path,
+static void store_entries(struct context *context, const struct row *row, const char *new_path,
 			  bool move_failed, json_object *entries, const char *fresh_in)
 {
 	struct unstored *unstored = g_new(struct unstored, 1);
@@ -74,28 +58,8 @@ static void store_entries(struct verdict_store *store, const struct row *row, co
 	stored.pending_entries = move_failed ? text : NULL;
 	*unstored = (struct unstored){ g_strdup(row->path), row_copy(&stored), text,
 				       g_strdup(fresh_in) };
-	g_queue_push_tail(&store->unstored, unstored);
-	verdict_store_flush(store);
-}
-
-struct sorting_note {
-	struct ledger *ledger;
-	const struct row *row;
-};
-
-/*
- * A recording and its archive or maps take several moves. If the daemon dies between them, judging
- * the recording again could send it somewhere else, so the verdict is kept to finish the job with.
- */
-static void note_sorting(void *data, json_object *entries)
-{
-	const struct sorting_note *note = data;
-	struct row sorting = *note->row;
-
-	sorting.state = ROW_STARTED;
-	sorting.pending_entries =
-		(char *)json_object_to_json_string_ext(entries, JSON_C_TO_STRING_PLAIN);
-	(void)ledger_put(note->ledger, NULL, &sorting);
+	g_queue_push_tail(&context->unstored_verdicts, unstored);
+	verdict_store_flush(context);
 }
 
 static int sort(struct context *context, const struct new_verdict *verdict, bool noted,
@@ -103,17 +67,14 @@ static int sort(struct context *context, const struct new_verdict *verdict, bool
 {
 	g_autoptr(GHashTable) maps =
 		perf_maps_open_claimed(context, verdict->row, summary_of(verdict->entries));
+	const struct sorting sorting = { .recording = verdict->item,
+					 .row = verdict->row,
+					 .lent = verdict->lent,
+					 .maps = maps,
+					 .entries = verdict->entries,
+					 .ledger = noted ? context->ledger : NULL };
 
-	return sorter_move(&(struct sorting){ .recording = verdict->item,
-					      .stamp = verdict->row->stamp,
-					      .archive_stamp = verdict->row->archive_stamp,
-					      .lent = verdict->lent,
-					      .maps = maps,
-					      .entries = verdict->entries,
-					      .before_moves = noted ? note_sorting : NULL,
-					      .context = &(struct sorting_note){ context->ledger,
-										 verdict->row } },
-			   ret_path, ret_error);
+	return sorter_move(&sorting, ret_path, ret_error);
 }
 
 /* The next recording may need the archive before inotify has told where it is. */
@@ -157,7 +118,7 @@ static bool is_of_the_operator(const struct spool_item *item)
 	return reader_rights_are_unlimited(&rights);
 }
 
-bool verdict_store_add(struct verdict_store *store, const struct new_verdict *verdict)
+bool verdict_store_add(struct context *context, const struct new_verdict *verdict)
 {
 	const struct spool_settings *spool = verdict->spool;
 	const bool of_the_operator = is_of_the_operator(verdict->item);
@@ -167,27 +128,26 @@ bool verdict_store_add(struct verdict_store *store, const struct new_verdict *ve
 
 	if (!verdict->item || !spool->sort)
 		sorter_name_entries(verdict->entries, row.path);
-	else if (sort(store->context, verdict, row.state == ROW_JUDGED, &new_path, &error) ==
-		 -ESTALE)
+	else if (sort(context, verdict, row.state == ROW_JUDGED, &new_path, &error) == -ESTALE)
 		return false;
 
 	if (new_path && verdict->lent)
-		row.archive_stamp = stamp_of_archive_beside(store->context->settings, new_path);
+		row.archive_stamp = stamp_of_archive_beside(context->settings, new_path);
 	if (error) {
 		log_line("%s: %s; each scan will try again", row.path, error);
-		metrics_increment(store->context->metrics, METRIC_SORT_FAILURES, spool->path);
+		metrics_increment(context->metrics, METRIC_SORT_FAILURES, spool->path);
 	}
-	metrics_count_verdict(store->context->metrics, spool->path, verdict->entries);
-	metrics_set_workloads(store->context->metrics, spool->path, summary_of(verdict->entries),
+	metrics_count_verdict(context->metrics, spool->path, verdict->entries);
+	metrics_set_workloads(context->metrics, spool->path, summary_of(verdict->entries),
 			      of_the_operator);
-	store_entries(store, &row, new_path, error != NULL, verdict->entries,
+	store_entries(context, &row, new_path, error != NULL, verdict->entries,
 		      verdict->fresh ? spool->path : NULL);
 	if (row.archive_stamp)
-		offer_archive_of(store->context, new_path ?: row.path);
+		offer_archive_of(context, new_path ?: row.path);
 	return true;
 }
 
-bool verdict_store_finish_sorting(struct verdict_store *store, const struct spool_item *item,
+bool verdict_store_finish_sorting(struct context *context, const struct spool_item *item,
 				  const struct row *row)
 {
 	g_autoptr(json_object) entries = row && row->state == ROW_STARTED && row->pending_entries
@@ -201,30 +161,30 @@ bool verdict_store_finish_sorting(struct verdict_store *store, const struct spoo
 
 	judged.state = ROW_JUDGED;
 
-	return verdict_store_add(store, &(struct new_verdict){ .spool = item->spool,
-							       .item = item,
-							       .row = &judged,
-							       .entries = entries,
-							       .fresh = true });
+	return verdict_store_add(context, &(struct new_verdict){ .spool = item->spool,
+								 .item = item,
+								 .row = &judged,
+								 .entries = entries,
+								 .fresh = true });
 }
 
-void verdict_store_retry_sorting(struct verdict_store *store, const struct spool_item *item,
+void verdict_store_retry_sorting(struct context *context, const struct spool_item *item,
 				 const struct row *row)
 {
 	g_autoptr(json_object) entries = outbox_parse(row->pending_entries);
 	g_autofree char *new_path = NULL;
 	g_autofree char *error = NULL;
 
-	if (entries && sort(store->context,
-			    &(struct new_verdict){ .item = item, .row = row, .entries = entries },
-			    false, &new_path, &error) == 0)
-		store_entries(store, row, new_path, false, entries, NULL);
+	if (entries &&
+	    sort(context, &(struct new_verdict){ .item = item, .row = row, .entries = entries },
+		 false, &new_path, &error) == 0)
+		store_entries(context, row, new_path, false, entries, NULL);
 }
 
-void verdict_store_add_stray(struct verdict_store *store, const struct spool_settings *spool,
+void verdict_store_add_stray(struct context *context, const struct spool_settings *spool,
 			     const struct row *row, const char *cause)
 {
-	struct ledger *ledger = store->context->ledger;
+	struct ledger *ledger = context->ledger;
 	AUTO(row) earlier = NULL;
 	struct row stray = *row;
 
@@ -236,5 +196,5 @@ void verdict_store_add_stray(struct verdict_store *store, const struct spool_set
 	if (earlier && earlier->state == ROW_STRAY)
 		return;
 	log_news("%s: ignored: %s", row->path, cause);
-	metrics_increment(store->context->metrics, METRIC_STRAYS, spool->path);
+	metrics_increment(context->metrics, METRIC_STRAYS, spool->path);
 }

@@ -8,9 +8,6 @@
 #include "spool/ledger.h"
 #include "spool/sorter.h"
 
-struct verdict_store *verdict_store_new(struct context *context);
-void verdict_store_free(struct verdict_store *store);
-
 struct new_verdict {
 	const struct spool_settings *spool;
 	const struct spool_item *item; /* NULL if the file has been deleted */
@@ -21,21 +18,24 @@ struct new_verdict {
 };
 
 /* False, with nothing stored, if sorting finds that the name no longer leads to the file. */
-bool verdict_store_add(struct verdict_store *store, const struct new_verdict *verdict);
+bool verdict_store_add(struct context *context, const struct new_verdict *verdict);
 
 /* If the daemon died while it sorted this recording, finishes that. `row` may be NULL. */
-bool verdict_store_finish_sorting(struct verdict_store *store, const struct spool_item *item,
+bool verdict_store_finish_sorting(struct context *context, const struct spool_item *item,
 				  const struct row *row);
 
 /* Tries again to move a recording whose row has `pending_entries`, and announces its new name. */
-void verdict_store_retry_sorting(struct verdict_store *store, const struct spool_item *item,
+void verdict_store_retry_sorting(struct context *context, const struct spool_item *item,
 				 const struct row *row);
 
 /* Notes a file that is no recording, with one line unless that name has had one. */
-void verdict_store_add_stray(struct verdict_store *store, const struct spool_settings *spool,
+void verdict_store_add_stray(struct context *context, const struct spool_settings *spool,
 			     const struct row *row, const char *cause);
 
 /* Stores the verdicts that were kept in memory while the ledger had a fault. */
-void verdict_store_flush(struct verdict_store *store);
+void verdict_store_flush(struct context *context);
+
+/* Drops any that are left. */
+void verdict_store_done(struct context *context);
 
 #endif

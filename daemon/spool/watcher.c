@@ -10,7 +10,8 @@
 	(IN_CREATE | IN_CLOSE_WRITE | IN_MOVED_TO | IN_ATTRIB | IN_MOVE_SELF | IN_ONLYDIR)
 
 struct watcher {
-	struct watcher_listener listener;
+	watcher_hint_fn *hint;
+	void *context;
 	int fd;
 	sd_event_source *source;
 	GHashTable *folders; /* watch descriptor to path */
@@ -26,13 +27,12 @@ static enum hint hint_of(uint32_t mask)
 
 static void handle(struct watcher *watcher, const struct inotify_event *event)
 {
-	const struct watcher_listener *listener = &watcher->listener;
 	void *key = GINT_TO_POINTER(event->wd);
 	g_autofree char *folder = g_strdup(g_hash_table_lookup(watcher->folders, key));
 
 	if (event->mask & IN_Q_OVERFLOW) {
 		log_news("files arrived faster than inotify could tell; scanning for them");
-		listener->lost(listener->context, NULL);
+		watcher->hint(watcher->context, NULL, HINT_SEEN);
 	} else if (!folder) {
 		return;
 	} else if (event->mask & IN_IGNORED) {
@@ -40,11 +40,11 @@ static void handle(struct watcher *watcher, const struct inotify_event *event)
 	} else if (event->mask & IN_MOVE_SELF) {
 		/* If it moved within a spool, a scan of its new name sets the watches again. */
 		watcher_remove(watcher, folder);
-		listener->lost(listener->context, folder);
+		watcher->hint(watcher->context, folder, HINT_SEEN);
 	} else if (event->len > 0) {
 		g_autofree char *path = g_strconcat(folder, "/", event->name, NULL);
 
-		listener->hint(listener->context, path, hint_of(event->mask));
+		watcher->hint(watcher->context, path, hint_of(event->mask));
 	}
 }
 
@@ -63,11 +63,12 @@ static int on_readable(G_GNUC_UNUSED sd_event_source *source, int fd, G_GNUC_UNU
 	return 0;
 }
 
-struct watcher *watcher_new(sd_event *event, const struct watcher_listener *listener)
+struct watcher *watcher_new(sd_event *event, watcher_hint_fn *hint, void *context)
 {
 	struct watcher *watcher = g_new0(struct watcher, 1);
 
-	watcher->listener = *listener;
+	watcher->hint = hint;
+	watcher->context = context;
 	watcher->folders = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	watcher->fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
 

@@ -6,17 +6,13 @@
 
 #include "spool/queue.h"
 
-struct watcher_listener {
-	void (*hint)(void *context, const char *path, enum hint hint);
-	/* What is at and below `folder` is unknown. If that is NULL, everything is. */
-	void (*lost)(void *context, const char *folder);
-	void *context;
-};
+/* `path` is NULL if hints have been lost, so that anything may have changed. */
+typedef void watcher_hint_fn(void *context, const char *path, enum hint hint);
 
 struct watcher;
 
 /* Where inotify cannot be had, says so and returns a watcher that gives no hints. */
-struct watcher *watcher_new(sd_event *event, const struct watcher_listener *listener);
+struct watcher *watcher_new(sd_event *event, watcher_hint_fn *hint, void *context);
 void watcher_free(struct watcher *watcher);
 
 /* Watches one folder, not those in it. True if that very folder was not being watched before. */
