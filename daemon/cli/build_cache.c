@@ -8,7 +8,6 @@
 #include "base/search.h"
 #include "input/reopen.h"
 
-#define FOLDER_FLAGS (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
 /* .build-id, the id's first byte, and its rest. */
 #define FOLDER_LEVELS 3
 
@@ -42,11 +41,9 @@ static int make_folder(int parent_fd, const char *name)
 	if (fstat(parent_fd, &parent) < 0 || mkdirat(parent_fd, name, 0700) < 0)
 		return -errno;
 
-	const int fd = openat(parent_fd, name, FOLDER_FLAGS);
+	const int fd = open_subfolder(parent_fd, name);
 
-	if (fd < 0)
-		return -errno;
-	if (fchown(fd, parent.st_uid, parent.st_gid) == 0)
+	if (fd >= 0 && fchown(fd, parent.st_uid, parent.st_gid) == 0)
 		(void)fchmod(fd, parent.st_mode & 0775);
 	return fd;
 }
@@ -60,9 +57,9 @@ static int open_folder_of(int cache_fd, const char *path, bool create)
 	for (size_t i = 0; fd >= 0 && names[i + 1]; i++) {
 		AUTO_FD parent_fd = fd;
 
-		fd = openat(parent_fd, names[i], FOLDER_FLAGS);
-		if (fd < 0)
-			fd = errno == ENOENT && create ? make_folder(parent_fd, names[i]) : -errno;
+		fd = open_subfolder(parent_fd, names[i]);
+		if (fd == -ENOENT && create)
+			fd = make_folder(parent_fd, names[i]);
 	}
 	return fd;
 }

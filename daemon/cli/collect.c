@@ -106,7 +106,7 @@ static int copy_item(const struct plan_item *item, int source_fd, int64_t size, 
 
 static void note_failure(struct plan *plan, const struct plan_item *item, int64_t r)
 {
-	plan_add_gap(plan, item->name, "%s",
+	plan_add_gap(plan, item->name,
 		     r == -ESTALE ? "it changed while it was being saved" : g_strerror((int)-r));
 }
 

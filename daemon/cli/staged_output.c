@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/sendfile.h>
 
+#include "base/each.h"
 #include "base/format.h"
 #include "base/path.h"
 #include "input/reopen.h"
@@ -47,8 +48,8 @@ static bool is_file_of(const struct input *input, const struct stat *file)
 	g_autoptr(GArray) fds = input_fds(input);
 	struct stat own;
 
-	for (size_t i = 0; i < fds->len; i++)
-		if (fstat(g_array_index(fds, int, i), &own) == 0 && own.st_dev == file->st_dev &&
+	FOR_EACH_IN_ARRAY (const int, fd, fds)
+		if (fstat(*fd, &own) == 0 && own.st_dev == file->st_dev &&
 		    own.st_ino == file->st_ino)
 			return true;
 	return false;
@@ -223,8 +224,8 @@ int staged_output_new(const struct input *input, const char *input_path, const c
 
 int staged_output_publish(struct staged_output *staged, char **ret_error)
 {
-	for (size_t i = 0; i < staged->fds->len; i++)
-		if (fsync(g_array_index(staged->fds, int, i)) < 0)
+	FOR_EACH_IN_ARRAY (const int, fd, staged->fds)
+		if (fsync(*fd) < 0)
 			return fail(-errno, "write it", ret_error);
 
 	g_array_set_size(staged->fds, 0);

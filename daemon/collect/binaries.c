@@ -1,7 +1,6 @@
 /* Finds the very file that a process ran, and its debug file. */
 #include <sys/sysmacros.h>
 
-#include "base/each.h"
 #include "binary/debug_file.h"
 #include "binary/manifest.h"
 #include "binary/replaced.h"
@@ -74,9 +73,9 @@ static void list_places(struct survey *survey, const struct sampled_image *sampl
 {
 	g_array_set_clear_func(places->list, place_clear);
 	add_root(places, sampled->image, g_strdup("self/root"));
-	for (size_t i = 0;
-	     i < sampled->sightings->len && places->roots->len <= MOST_PROCESSES_TRIED; i++)
-		add_process(survey, places, sampled->image, sighting_at(sampled, i));
+	FOR_EACH_IN_ARRAY (const struct sighting, sighting, sampled->sightings)
+		if (places->roots->len <= MOST_PROCESSES_TRIED)
+			add_process(survey, places, sampled->image, sighting);
 }
 
 static bool has_recorded_inode(const struct survey *survey, const struct image *image,
@@ -193,9 +192,9 @@ static const char *explain_absence(struct survey *survey, const struct sampled_i
 {
 	const struct live_process *live = NULL;
 
-	for (size_t i = 0; i < sampled->sightings->len; i++)
+	FOR_EACH_IN_ARRAY (const struct sighting, sighting, sampled->sightings)
 		if (!live || live->liveness != LIVENESS_RUNNING)
-			live = live_process_of(survey, sighting_at(sampled, i)->process);
+			live = live_process_of(survey, sighting->process);
 
 	if (live && live->liveness == LIVENESS_FORBIDDEN)
 		return live_process_obstacle(live);
@@ -219,7 +218,7 @@ void survey_binary(struct survey *survey, const struct sampled_image *sampled)
 	if (!copy.file)
 		copy = find_copy(survey, image, &places, false);
 	if (!copy.file) {
-		plan_add_gap(survey->plan, image->view.path, "%s",
+		plan_add_gap(survey->plan, image->view.path,
 			     explain_absence(survey, sampled, copy.error));
 		return;
 	}

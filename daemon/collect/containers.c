@@ -1,5 +1,4 @@
 /* A cgroup's path has only a container's id. Its name is in files that the runtimes keep. */
-#include "base/each.h"
 #include "base/json_file.h"
 #include "binary/manifest.h"
 #include "collect/survey_private.h"

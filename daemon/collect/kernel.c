@@ -1,5 +1,4 @@
 /* The vDSO and kallsyms, which only the running kernel has. */
-#include "base/each.h"
 #include "binary/kallsyms.h"
 #include "binary/kallsyms_text.h"
 #include "binary/manifest.h"
@@ -18,8 +17,8 @@ static bool has_running_release(const struct survey *survey)
 /* Each ABI has its own vDSO, and a recording without their build-ids calls them all the same. */
 static bool is_of_our_abi(const struct sampled_image *sampled)
 {
-	for (size_t i = 0; i < sampled->sightings->len; i++)
-		if ((sighting_at(sampled, i)->address > UINT32_MAX) != (UINTPTR_MAX > UINT32_MAX))
+	FOR_EACH_IN_ARRAY (const struct sighting, sighting, sampled->sightings)
+		if ((sighting->address > UINT32_MAX) != (UINTPTR_MAX > UINT32_MAX))
 			return false;
 	return true;
 }
@@ -42,7 +41,7 @@ void survey_vdso(struct survey *survey, const struct sampled_image *sampled)
 	if (cached || (running && image_is_cached_as(image, running)))
 		survey_plan(survey, ITEM_VDSO, image, cached ? NULL : "vdso", 0);
 	else
-		plan_add_gap(survey->plan, image->view.path, "%s",
+		plan_add_gap(survey->plan, image->view.path,
 			     is_of_our_abi(sampled) ? OTHER_KERNEL : "it is that of another ABI");
 }
 
@@ -68,7 +67,8 @@ static bool identify_running(struct survey *survey, struct image *kernel)
 static bool cache_names_all(struct survey *survey)
 {
 	FOR_EACH_POINTER (const struct sampled_image, sampled, survey->sampled) {
-		const struct sighting *first = sighting_at(sampled, 0);
+		const struct sighting *first =
+			&g_array_index(sampled->sightings, struct sighting, 0);
 
 		if (image_is_kernel_code(sampled->image) &&
 		    !kallsyms_symbol(survey->images, first->mapping, first->address))
@@ -89,12 +89,11 @@ static bool shows_addresses(const struct survey *survey)
 void survey_kallsyms(struct survey *survey)
 {
 	struct image *kernel = kallsyms_kernel_image(survey->images);
-	bool sampled = false;
+	bool needed = false;
 
-	for (size_t i = 0; i < survey->sampled->len; i++)
-		sampled |= image_is_kernel_code(
-			((const struct sampled_image *)survey->sampled->pdata[i])->image);
-	if (!kernel || !sampled)
+	FOR_EACH_POINTER (const struct sampled_image, sampled, survey->sampled)
+		needed |= image_is_kernel_code(sampled->image);
+	if (!kernel || !needed)
 		return;
 
 	const bool running = identify_running(survey, kernel);

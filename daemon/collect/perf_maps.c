@@ -58,7 +58,7 @@ static void survey_perf_map(struct survey *survey, const struct process *process
 		plan_add_item(survey->plan, (struct plan_item){ ITEM_PERF_MAP, name, pid, source,
 								item_version(ITEM_PERF_MAP, fd) });
 	else if (needed && !was_saved_before(survey, name))
-		plan_add_gap(survey->plan, name, "%s", fault);
+		plan_add_gap(survey->plan, name, fault);
 	/* A later process with the same id may still have one. */
 	if (!fault || live->liveness != LIVENESS_REPLACED)
 		g_hash_table_add(survey->planned, g_steal_pointer(&name));
@@ -66,9 +66,9 @@ static void survey_perf_map(struct survey *survey, const struct process *process
 
 void survey_perf_maps(struct survey *survey, const struct sampled_image *sampled)
 {
-	for (size_t i = 0; perf_map_applies(sampled->image) && i < sampled->sightings->len; i++) {
+	FOR_EACH_IN_ARRAY (const struct sighting, sighting, sampled->sightings) {
 		/* A child that inherited the code is named by its parent's map. */
-		const struct pv_mapping *mapping = sighting_at(sampled, i)->mapping;
+		const struct pv_mapping *mapping = sighting->mapping;
 		const struct process *maker =
 			process_table_find(&survey->processes->table, mapping->pid, mapping->time)
 				.process;

@@ -3,7 +3,6 @@
 #include <limits.h>
 #include <xxhash.h>
 
-#include "base/format.h"
 #include "base/json_file.h"
 #include "perfdata/build_id.h"
 
@@ -42,7 +41,8 @@ DEFINE_NEW_AND_FREE(plan)
 void plan_add_item(struct plan *plan, struct plan_item item)
 {
 	if (plan->items->len == PLAN_MOST_ITEMS) {
-		plan_add_gap(plan, item.name, "it is past the limit of %d files", PLAN_MOST_ITEMS);
+		plan_add_gap(plan, item.name,
+			     "it is past the limit of " G_STRINGIFY(PLAN_MOST_ITEMS) " files");
 		return;
 	}
 	item.name = g_strdup(item.name);
@@ -51,12 +51,12 @@ void plan_add_item(struct plan *plan, struct plan_item item)
 	g_ptr_array_add(plan->items, g_memdup2(&item, sizeof(item)));
 }
 
-void plan_add_gap(struct plan *plan, const char *name, const char *format, ...)
+void plan_add_gap(struct plan *plan, const char *name, const char *reason)
 {
 	if (plan->gaps->len == PLAN_MOST_ITEMS)
 		return;
 
-	const struct plan_gap gap = { g_strdup(name), FORMAT_ARGUMENTS(format) };
+	const struct plan_gap gap = { g_strdup(name), g_strdup(reason) };
 	g_ptr_array_add(plan->gaps, g_memdup2(&gap, sizeof(gap)));
 }
 

@@ -47,7 +47,7 @@ DEFINE_AUTO(plan)
 
 /* Copies the strings. */
 void plan_add_item(struct plan *plan, struct plan_item item);
-void plan_add_gap(struct plan *plan, const char *name, const char *format, ...) G_GNUC_PRINTF(3, 4);
+void plan_add_gap(struct plan *plan, const char *name, const char *reason);
 
 /* The file's name in its build's folder. The names are those of perf's own cache. */
 const char *item_file_name(enum item_kind kind);

@@ -63,15 +63,15 @@ static void note_all_mappings(struct spotter *spotter, const struct process *pro
 	}
 }
 
-static void note_address(struct spotter *spotter, const struct process *process,
-			 const struct viewpoint *viewpoint, uint64_t address, bool kernel_mode)
+static void note_address(struct spotter *spotter, const struct viewpoint *viewpoint,
+			 uint64_t address, bool kernel_mode)
 {
 	const struct pv_mapping *mapping =
 		processes_find_range(spotter->survey->processes, viewpoint, address, kernel_mode)
 			.mapping;
 
 	if (mapping)
-		note(spotter, (struct sighting){ process, mapping, address }, true);
+		note(spotter, (struct sighting){ viewpoint->process, mapping, address }, true);
 }
 
 static void note_sample(struct spotter *spotter, const struct sample *sample,
@@ -81,19 +81,18 @@ static void note_sample(struct spotter *spotter, const struct sample *sample,
 	const struct pv_sample *view = &sample->view;
 	const uint64_t time = processes_sample_time(processes, view, record_number);
 	const struct viewpoint viewpoint = processes_viewpoint(processes, view->pid, time);
-	const struct process *process =
-		process_table_find(&processes->table, view->pid, time).process;
+	const struct process *process = viewpoint.process;
 	const char *cgroup = process_table_cgroup(&processes->table, sample->cgroup_id);
 	bool kernel_mode = view->mode == PV_MODE_KERNEL;
 
 	if (cgroup)
 		g_hash_table_add(spotter->survey->cgroups, (char *)cgroup);
-	note_address(spotter, process, &viewpoint, view->ip, kernel_mode);
+	note_address(spotter, &viewpoint, view->ip, kernel_mode);
 	for (size_t i = 0; i < view->frame_count; i++) {
 		if (view->frames[i] >= (uint64_t)PERF_CONTEXT_MAX)
 			kernel_mode = view->frames[i] == (uint64_t)PERF_CONTEXT_KERNEL;
 		else
-			note_address(spotter, process, &viewpoint, view->frames[i], kernel_mode);
+			note_address(spotter, &viewpoint, view->frames[i], kernel_mode);
 	}
 	if (!process)
 		return;

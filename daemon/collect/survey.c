@@ -1,9 +1,9 @@
 #include "collect/survey_private.h"
 
-#include "base/each.h"
 #include "binary/manifest.h"
 #include "collect/live_process.h"
 #include "engine/first_pass.h"
+#include "process/perf_map.h"
 
 #define MOST_TEXT_BYTES (64 << 20)
 
@@ -73,23 +73,18 @@ struct elf_file *survey_open_cached(const struct survey *survey, enum item_kind 
 	return g_steal_pointer(&file);
 }
 
-static int survey_images(struct survey *survey, bool has_trace)
+static void survey_images(struct survey *survey)
 {
-	const int r = survey_sightings(survey, has_trace);
-
-	if (r < 0)
-		return r;
-
 	survey_kallsyms(survey);
 	FOR_EACH_POINTER (const struct sampled_image, sampled, survey->sampled) {
 		if (sampled->image->view.kind == PV_IMAGE_FILE)
 			survey_binary(survey, sampled);
 		else if (sampled->image->view.kind == PV_IMAGE_VDSO)
 			survey_vdso(survey, sampled);
-		else if (sampled->image->view.kind == PV_IMAGE_ANONYMOUS)
+		else if (sampled->image->view.kind == PV_IMAGE_ANONYMOUS &&
+			 perf_map_applies(sampled->image))
 			survey_perf_maps(survey, sampled);
 	}
-	return 0;
 }
 
 static int survey_host(struct examination *examination, const struct image_roots *roots,
@@ -111,10 +106,11 @@ static int survey_host(struct examination *examination, const struct image_roots
 
 	plan->continued = examination->images.manifest;
 
-	const int r = survey_images(&survey, examination->recording.trace_bytes > 0);
+	const int r = survey_sightings(&survey, examination->recording.trace_bytes > 0);
 
 	if (r < 0)
 		return r;
+	survey_images(&survey);
 	survey_containers(&survey);
 	plan->manifest = manifest_format(survey.images, examination->result->recording_id);
 	return 0;

@@ -2,6 +2,7 @@
 #ifndef PERFVET_COLLECT_SURVEY_PRIVATE_H
 #define PERFVET_COLLECT_SURVEY_PRIVATE_H
 
+#include "base/each.h"
 #include "collect/survey.h"
 #include "process/processes.h"
 
@@ -54,10 +55,5 @@ bool survey_has_planned(const struct survey *survey, enum item_kind kind,
 /* The sound ELF file that the cache has for the image, or NULL. */
 struct elf_file *survey_open_cached(const struct survey *survey, enum item_kind kind,
 				    const struct image *image);
-
-static inline const struct sighting *sighting_at(const struct sampled_image *sampled, size_t i)
-{
-	return &g_array_index(sampled->sightings, struct sighting, i);
-}
 
 #endif

@@ -247,27 +247,25 @@ static void judge_build_id(const struct inspector *inspector)
 /* libelf takes a file whose tables are cut off for one that has none. */
 static const char *damage_of(const struct elf_file *file, const GElf_Ehdr *header)
 {
+	const struct extent whole = { .size = file->size };
 	GElf_Phdr segment;
 	GElf_Shdr section;
 
-	if (header->e_phoff > file->size ||
-	    (uint64_t)header->e_phnum * header->e_phentsize > file->size - header->e_phoff ||
-	    header->e_shoff > file->size ||
-	    (uint64_t)header->e_shnum * header->e_shentsize > file->size - header->e_shoff)
+	if (!extent_holds(&whole, header->e_phoff,
+			  (uint64_t)header->e_phnum * header->e_phentsize) ||
+	    !extent_holds(&whole, header->e_shoff, (uint64_t)header->e_shnum * header->e_shentsize))
 		return "it ends before its tables of segments and sections do";
 	for (Elf_Scn *at = NULL; (at = elf_nextscn(file->elf, at));)
 		if (!gelf_getshdr(at, &section) ||
 		    (section.sh_type != SHT_NOBITS &&
-		     (section.sh_offset > file->size ||
-		      section.sh_size > file->size - section.sh_offset)))
+		     !extent_holds(&whole, section.sh_offset, section.sh_size)))
 			return "a section lies past its end";
 	/* A debug file keeps the segments of the code that was taken out of it. */
 	if (elf_file_section(file, ".text", &section) && section.sh_type == SHT_NOBITS)
 		return NULL;
 	for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++)
 		if (segment.p_type == PT_LOAD && segment.p_filesz &&
-		    (segment.p_offset > file->size ||
-		     segment.p_filesz > file->size - segment.p_offset))
+		    !extent_holds(&whole, segment.p_offset, segment.p_filesz))
 			return "a segment lies past its end";
 	return NULL;
 }
@@ -369,7 +367,7 @@ void inspector_run(const struct inspect_job *job, struct result *result,
 						  .kallsyms_fd = -1,
 						  .archive_fd = -1 };
 	g_autofree struct examination *no_recording = g_new0(struct examination, 1);
-	struct perfdata *perfdata = perfdata_new(&no_files);
+	AUTO(perfdata) perfdata = perfdata_new(&no_files);
 	struct images images;
 
 	images_init(&images, perfdata, &job->roots, NULL);
@@ -382,5 +380,4 @@ void inspector_run(const struct inspect_job *job, struct result *result,
 		.image = images_intern(&images, &(struct image_name){ .path = job->path }),
 	});
 	images_done(&images);
-	perfdata_free(perfdata);
 }

@@ -2,6 +2,7 @@
 
 #include "base/each.h"
 #include "base/number.h"
+#include "base/table_memory.h"
 #include "perfdata/stream.h"
 #include "repair/build_choice.h"
 #include "repair/mapping_record.h"
@@ -24,7 +25,7 @@ struct conversion {
 	enum pv_consumer consumer;
 	struct sample_fixer *fixer;
 	struct writer *writer;
-	struct plain_header *header;
+	struct plain_header header;
 	struct build_choice builds;
 	struct sample sample;
 	struct changes changes;
@@ -66,10 +67,8 @@ static void note_inherited(struct conversion *conversion, const struct viewpoint
 
 	GPtrArray *mappings = g_hash_table_lookup(conversion->inherited, pid);
 
-	if (!mappings)
-		g_hash_table_insert(conversion->inherited, pid, mappings = g_ptr_array_new());
-	if (!g_ptr_array_find(mappings, mapping, NULL))
-		g_ptr_array_add(mappings, (void *)mapping);
+	if (!mappings || !g_ptr_array_find(mappings, mapping, NULL))
+		table_append(conversion->inherited, pid, (void *)mapping);
 }
 
 static int scan(struct conversion *conversion)
@@ -79,7 +78,7 @@ static int scan(struct conversion *conversion)
 	int r;
 
 	while ((r = stream_next(stream, &record)) > 0) {
-		r = plain_header_absorb(conversion->header, &record);
+		r = plain_header_absorb(&conversion->header, &record);
 		if (r < 0)
 			break;
 		if (!parse_user_sample(conversion, &record) ||
@@ -120,17 +119,13 @@ static bool is_of_rejected_build(const struct conversion *conversion, const stru
 static void write_fixed_sample(struct conversion *conversion, const struct record *record)
 {
 	const struct pv_sample *view = &conversion->sample.view;
-
-	if (!sample_parse(conversion->perfdata, record, &conversion->sample)) {
-		writer_append(conversion->writer, record_bytes(record), record_size(record));
-		return;
-	}
+	const bool parsed = sample_parse(conversion->perfdata, record, &conversion->sample);
 
 	/* Any empty stack can be the one that perf prints first, and none is of use. */
-	if (conversion->consumer == PV_FOR_LLVM_PROFGEN && conversion->has_stacks &&
+	if (parsed && conversion->consumer == PV_FOR_LLVM_PROFGEN && conversion->has_stacks &&
 	    (view->event->sample_type & PERF_SAMPLE_BRANCH_STACK) && view->branch_count == 0)
 		conversion->changes.empty_stacks++;
-	else if (conversion->dropped_fields)
+	else if (parsed && conversion->dropped_fields)
 		conversion->changes.trimmed_samples +=
 			unwanted_fields_strip(conversion->writer, record, &conversion->sample);
 	else
@@ -267,9 +262,9 @@ static void append_word(GByteArray *bytes, uint64_t value, bool big_endian)
 	g_byte_array_append(bytes, word, sizeof(word));
 }
 
-static void update_features(const struct conversion *conversion, struct repair_log *log)
+static void update_features(struct conversion *conversion, struct repair_log *log)
 {
-	struct plain_header *header = conversion->header;
+	struct plain_header *header = &conversion->header;
 	const GArray *index = conversion->trace_index;
 	const bool big_endian = conversion->perfdata->big_endian;
 	GByteArray *build_ids = plain_header_reset_feature(header, FEATURE_BUILD_ID);
@@ -328,19 +323,19 @@ static int convert(struct conversion *conversion, struct repair_log *log)
 	build_choice_make(&conversion->builds);
 	conversion->dropped_fields =
 		unwanted_fields(&conversion->perfdata->events, conversion->consumer);
-	plain_header_drop_fields(conversion->header, conversion->dropped_fields);
-	plain_header_write_start(conversion->header, conversion->writer);
+	plain_header_drop_fields(&conversion->header, conversion->dropped_fields);
+	plain_header_write_start(&conversion->header, conversion->writer);
 	r = write_records(conversion, log);
 	if (r < 0)
 		return r;
-	if (conversion->writer->size == conversion->header->data_offset)
+	if (conversion->writer->size == conversion->header.data_offset)
 		return problems_fail(&conversion->perfdata->problems, -EBADMSG,
 				     "there is nothing to save: it holds no whole record");
 
 	log_changes(conversion, log);
 	update_features(conversion, log);
-	plain_header_write_end(conversion->header, conversion->writer);
-	return writer_flush(conversion->writer);
+	plain_header_write_end(&conversion->header, conversion->writer);
+	return 0;
 }
 
 int write_for_converter(const struct processes *processes, enum pv_consumer consumer,
@@ -349,25 +344,22 @@ int write_for_converter(const struct processes *processes, enum pv_consumer cons
 	g_autoptr(GHashTable) inherited =
 		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
 	g_autoptr(GArray) trace_index = g_array_new(false, false, sizeof(uint64_t));
-	AUTO(plain_header) header = NULL;
-	int r = plain_header_load(processes->perfdata, &header);
-
-	if (r < 0)
-		return r;
-
 	struct conversion conversion = {
 		.processes = processes,
 		.perfdata = processes->perfdata,
 		.consumer = consumer,
 		.fixer = fixer,
 		.writer = writer,
-		.header = header,
 		.inherited = inherited,
 		.trace_index = trace_index,
 	};
 
 	build_choice_init(&conversion.builds, processes);
-	r = convert(&conversion, log);
+
+	const int r = plain_header_init(&conversion.header, processes->perfdata)
+			      ?: convert(&conversion, log);
+
+	plain_header_done(&conversion.header);
 	build_choice_done(&conversion.builds);
 	sample_done(&conversion.sample);
 	return r;

@@ -5,7 +5,8 @@
 #include "repair/sample_fixer.h"
 #include "repair/writer.h"
 
-/* The first pass and sample_fixer_scan() must have run, and `writer` must be empty. */
+/* After the first pass and sample_fixer_scan(). `writer` starts empty, and the caller flushes it.
+ */
 int write_for_converter(const struct processes *processes, enum pv_consumer consumer,
 			struct sample_fixer *fixer, struct writer *writer, struct repair_log *log);
 

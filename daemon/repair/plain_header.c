@@ -17,25 +17,21 @@ static int load_section(struct perfdata *perfdata, struct section section, GByte
 	return r;
 }
 
-int plain_header_load(struct perfdata *perfdata, struct plain_header **ret)
+int plain_header_init(struct plain_header *header, struct perfdata *perfdata)
 {
-	AUTO(plain_header) header = g_new0(struct plain_header, 1);
 	int r = 0;
 
-	header->perfdata = perfdata;
+	*header = (struct plain_header){ .perfdata = perfdata };
 	for (unsigned i = 0; r == 0 && !perfdata->pipe_mode && i < FEATURE_BITS; i++)
 		if (perfdata->has_feature[i])
 			r = load_section(perfdata, perfdata->features[i], &header->features[i]);
-	if (r == 0)
-		*ret = g_steal_pointer(&header);
 	return r;
 }
 
-void plain_header_free(struct plain_header *header)
+void plain_header_done(struct plain_header *header)
 {
 	for (unsigned i = 0; i < FEATURE_BITS; i++)
 		plain_header_drop_feature(header, i);
-	g_free(header);
 }
 
 void plain_header_drop_feature(struct plain_header *header, enum feature feature)
@@ -132,14 +128,10 @@ static void drop_from_descriptions(GByteArray *feature, uint64_t fields, bool bi
 
 void plain_header_drop_fields(struct plain_header *header, uint64_t fields)
 {
-	const struct events *events = &header->perfdata->events;
 	const bool big_endian = header->perfdata->big_endian;
 
-	for (size_t i = 0; i < events->list->len; i++) {
-		GByteArray *attr = events_at(events, i)->attr;
-
-		drop_from_attr(attr->data, attr->len, fields, big_endian);
-	}
+	FOR_EACH_POINTER (const struct event, event, header->perfdata->events.list)
+		drop_from_attr(event->attr->data, event->attr->len, fields, big_endian);
 	if (header->features[FEATURE_EVENT_DESC])
 		drop_from_descriptions(header->features[FEATURE_EVENT_DESC], fields, big_endian);
 }
@@ -181,15 +173,12 @@ void plain_header_write_start(struct plain_header *header, struct writer *writer
 
 	const uint64_t attrs_offset = writer->size;
 
-	for (size_t i = 0; i < events->list->len; i++) {
-		const GByteArray *attr = events_at(events, i)->attr;
-		const GByteArray *ids = events_at(events, i)->ids;
-
-		writer_append(writer, attr->data, attr->len);
-		append_zeros(writer, attr_bytes - attr->len);
+	FOR_EACH_POINTER (const struct event, event, events->list) {
+		writer_append(writer, event->attr->data, event->attr->len);
+		append_zeros(writer, attr_bytes - event->attr->len);
 		writer_append_u64(writer, ids_offset);
-		writer_append_u64(writer, ids->len);
-		ids_offset += ids->len;
+		writer_append_u64(writer, event->ids->len);
+		ids_offset += event->ids->len;
 	}
 	header->data_offset = writer->size;
 

@@ -11,10 +11,12 @@ struct plain_header {
 	uint64_t data_offset; /* in the output */
 };
 
-/* Takes what the header of a file has. That of a pipe comes through plain_header_absorb(). */
-int plain_header_load(struct perfdata *perfdata, struct plain_header **ret);
-void plain_header_free(struct plain_header *header);
-DEFINE_AUTO(plain_header)
+/*
+ * Takes what the header of a file has. That of a pipe comes through plain_header_absorb().
+ * plain_header_done() must follow even a failure.
+ */
+int plain_header_init(struct plain_header *header, struct perfdata *perfdata);
+void plain_header_done(struct plain_header *header);
 
 /* Whether the record does a job in a pipe that the header does in a file. */
 bool plain_header_replaces(const struct record *record);

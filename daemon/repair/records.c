@@ -34,7 +34,7 @@ static int begin_part(struct rewrite *rewrite, uint32_t part)
 
 	rewrite->passed = rewrite->segment->start;
 	if (part > 0) {
-		writer_free(rewrite->part_writer);
+		g_free(rewrite->part_writer);
 		rewrite->part_writer =
 			writer_new(rewrite->perfdata, rewrite->job->output_fds[part]);
 		rewrite->writer = rewrite->part_writer;
@@ -180,9 +180,12 @@ int records_rewrite(const struct repair_job *job, struct sample_fixer *fixer, st
 		.unpacking = writer->perfdata->compressed_records,
 		.writer = writer,
 	};
+
+	writer_copy(writer, &writer->perfdata->file, 0, writer->perfdata->data.offset);
+
 	const int r = take_records(&rewrite);
 
-	writer_free(rewrite.part_writer);
+	g_free(rewrite.part_writer);
 	repair_log_count(log, "unpacked-records", rewrite.unpacked_records,
 			 "compressed records (perf record -z) written plain");
 	repair_log_count(log, "cut-trace", rewrite.salvaged_trace_bytes,

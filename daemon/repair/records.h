@@ -14,8 +14,8 @@ struct moved_trace {
 };
 
 /*
- * Appends the data section to `writer`, and fills the job's other outputs. Compressed records come
- * out plain. `trace_places` gets each struct trace_place, in rising order.
+ * Writes all up to the end of the data section, and fills the job's other outputs. Compressed
+ * records come out plain. `moved_traces` gets each struct moved_trace, in rising order.
  */
 int records_rewrite(const struct repair_job *job, struct sample_fixer *fixer, struct writer *writer,
 		    GArray *moved_traces, struct repair_log *log);

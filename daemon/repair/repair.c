@@ -9,7 +9,7 @@
 
 static int copy_file(struct perfdata *perfdata, const struct extent *file, int output_fd)
 {
-	AUTO(writer) writer = writer_new(perfdata, output_fd);
+	g_autofree struct writer *writer = writer_new(perfdata, output_fd);
 
 	writer_copy(writer, file, 0, file->size);
 	return writer_flush(writer);
@@ -68,36 +68,24 @@ static void log_missing_records(const struct perfdata *perfdata, struct repair_l
 				"it ends early, and nothing tells how many records are missing");
 }
 
-static int rewrite(const struct repair_job *job, struct perfdata *perfdata,
-		   struct sample_fixer *fixer, struct repair_log *log)
+static int rewrite(const struct repair_job *job, const struct processes *processes,
+		   struct sample_fixer *fixer, bool for_converter, struct repair_log *log)
 {
+	struct perfdata *perfdata = processes->perfdata;
 	g_autoptr(GArray) moved_traces = g_array_new(false, false, sizeof(struct moved_trace));
-	AUTO(writer) writer = writer_new(perfdata, job->output_fds[0]);
+	g_autofree struct writer *writer = writer_new(perfdata, job->output_fds[0]);
 	int r = refuse_unsafe_unpacking(perfdata);
 
 	if (r < 0)
 		return r;
 
-	writer_copy(writer, &perfdata->file, 0, perfdata->data.offset);
-	r = records_rewrite(job, fixer, writer, moved_traces, log);
+	r = for_converter ? write_for_converter(processes, job->consumer, fixer, writer, log)
+			  : records_rewrite(job, fixer, writer, moved_traces, log);
 	sample_fixer_log(fixer, log);
 	log_missing_records(perfdata, log);
-	if (r == 0 && !perfdata->pipe_mode)
+	if (r == 0 && !for_converter && !perfdata->pipe_mode)
 		r = sections_rewrite(writer, moved_traces, log);
 	return r ?: writer_flush(writer);
-}
-
-static int rewrite_for_converter(const struct repair_job *job, const struct processes *processes,
-				 struct sample_fixer *fixer, struct repair_log *log)
-{
-	struct perfdata *perfdata = processes->perfdata;
-	AUTO(writer) writer = writer_new(perfdata, job->output_fds[0]);
-	const int r = refuse_unsafe_unpacking(perfdata)
-			      ?: write_for_converter(processes, job->consumer, fixer, writer, log);
-
-	sample_fixer_log(fixer, log);
-	log_missing_records(perfdata, log);
-	return r;
 }
 
 static int repair_after_first_pass(const struct repair_job *job, const struct processes *processes,
@@ -122,11 +110,13 @@ static int repair_after_first_pass(const struct repair_job *job, const struct pr
 		return has_defects;
 
 	repair_log_change(log, "unpacked-file", perfdata->packed, "unpacked the compressed file");
+
 	/* Android's recorders convert their own files, which must stay in their dialect. */
-	if ((job->consumer & PV_FOR_CONVERTERS) && !perfdata->android)
-		return rewrite_for_converter(job, processes, fixer, log);
-	if (has_defects || damage[PV_DAMAGE_CUT].count || damage[PV_DAMAGE_UNFINISHED].count)
-		return rewrite(job, perfdata, fixer, log);
+	const bool for_converter = (job->consumer & PV_FOR_CONVERTERS) && !perfdata->android;
+
+	if (for_converter || has_defects || damage[PV_DAMAGE_CUT].count ||
+	    damage[PV_DAMAGE_UNFINISHED].count)
+		return rewrite(job, processes, fixer, for_converter, log);
 	return copy_unchanged(job, perfdata);
 }
 

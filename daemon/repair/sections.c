@@ -10,30 +10,24 @@
 #define DIRECTORY_VERSION 1
 #define EMPTY_STRING_BYTES 64
 
-enum fate {
-	FATE_ABSENT,
-	FATE_KEPT,
-	FATE_REBUILT,
-};
-
 /* The tail is what follows the feature table. It moves as a whole, gaps and all. */
 struct layout {
 	struct perfdata *perfdata;
 	struct writer *writer;
 	const GArray *moved_traces;
-	enum fate fates[FEATURE_BITS];
 	uint64_t table_offset; /* in the output */
 	uint64_t old_tail_start;
 	uint64_t old_tail_end;
 	uint64_t new_tail_start;
 };
 
-/* Whether the records themselves say what the lost feature said, and perf needs to be told. */
-static bool is_worth_rebuilding(const struct layout *layout, unsigned feature)
+/* Whether it is lost, the records themselves say what it said, and perf needs to be told. */
+static bool is_rebuilt(const struct layout *layout, unsigned feature)
 {
 	const struct perfdata *perfdata = layout->perfdata;
 
-	if (!perfdata->ends_early || perfdata->header_bytes != FILE_HEADER_BYTES)
+	if (perfdata->has_feature[feature] || !perfdata->ends_early ||
+	    perfdata->header_bytes != FILE_HEADER_BYTES)
 		return false;
 
 	switch (feature) {
@@ -65,14 +59,9 @@ static void plan(struct layout *layout)
 	for (unsigned i = 0; i < FEATURE_BITS; i++) {
 		const struct section section = perfdata->features[i];
 
-		if (!perfdata->has_feature[i])
-			layout->fates[i] =
-				is_worth_rebuilding(layout, i) ? FATE_REBUILT : FATE_ABSENT;
-		else
-			layout->fates[i] = FATE_KEPT;
-
 		layout->old_tail_start += perfdata->claims_feature[i] ? SECTION_BYTES : 0;
-		layout->new_tail_start += layout->fates[i] != FATE_ABSENT ? SECTION_BYTES : 0;
+		layout->new_tail_start +=
+			perfdata->has_feature[i] || is_rebuilt(layout, i) ? SECTION_BYTES : 0;
 		if (perfdata->has_feature[i])
 			last_kept_byte = MAX(last_kept_byte, section.offset + section.size);
 	}
@@ -203,13 +192,13 @@ static int write_feature_table(const struct layout *layout)
 	for (unsigned i = 0; r == 0 && i < FEATURE_BITS; i++) {
 		struct section section = perfdata->features[i];
 
-		if (layout->fates[i] == FATE_ABSENT)
-			continue;
-		if (layout->fates[i] == FATE_REBUILT)
+		if (perfdata->has_feature[i])
+			r = relocate(layout, section, &section.offset);
+		else if (is_rebuilt(layout, i))
 			section = append_rebuilt(layout, i);
 		else
-			r = relocate(layout, section, &section.offset);
-		if (r == 0 && i == FEATURE_AUXTRACE && layout->fates[i] == FATE_KEPT)
+			continue;
+		if (r == 0 && i == FEATURE_AUXTRACE && perfdata->has_feature[i])
 			r = repoint_trace_index(layout, section.offset);
 
 		writer_patch_u64(layout->writer, slot, section.offset);
@@ -226,7 +215,7 @@ static bool is_lost(const struct layout *layout, unsigned feature)
 {
 	return layout->perfdata->claims_feature[feature] &&
 	       !layout->perfdata->has_feature[feature] &&
-	       (layout->fates[feature] == FATE_ABSENT || feature == FEATURE_HOSTNAME ||
+	       (!is_rebuilt(layout, feature) || feature == FEATURE_HOSTNAME ||
 		feature == FEATURE_SIMPLEPERF_META_INFO);
 }
 
@@ -237,10 +226,9 @@ static void log_features(const struct layout *layout, struct repair_log *log)
 	for (unsigned i = 0; i < FEATURE_BITS; i++)
 		lost += is_lost(layout, i);
 
-	repair_log_change(
-		log, "trace-index",
-		layout->fates[FEATURE_AUXTRACE] == FATE_REBUILT ? layout->moved_traces->len : 0,
-		"rebuilt the index of trace buffers");
+	repair_log_change(log, "trace-index",
+			  is_rebuilt(layout, FEATURE_AUXTRACE) ? layout->moved_traces->len : 0,
+			  "rebuilt the index of trace buffers");
 	repair_log_loss(log, "missing-features", lost, "feature sections that are gone%s: %s",
 			is_lost(layout, FEATURE_BUILD_ID) ? ", the build-ids among them" : "",
 			number_format(lost).text);

@@ -2,20 +2,10 @@
 
 struct writer *writer_new(struct perfdata *perfdata, int fd)
 {
-	struct writer *writer = g_new(struct writer, 1);
+	struct writer *writer = g_malloc(sizeof(*writer) + WINDOW_BYTES);
 
-	*writer =
-		(struct writer){ .perfdata = perfdata, .fd = fd, .buffer = g_malloc(WINDOW_BYTES) };
+	*writer = (struct writer){ .perfdata = perfdata, .fd = fd };
 	return writer;
-}
-
-void writer_free(struct writer *writer)
-{
-	if (!writer)
-		return;
-
-	g_free(writer->buffer);
-	g_free(writer);
 }
 
 static void write_at(struct writer *writer, uint64_t offset, const void *bytes, size_t size)

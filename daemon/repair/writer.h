@@ -9,15 +9,13 @@ struct writer {
 	struct perfdata *perfdata; /* gives the byte order, and takes the reason for a failure */
 	int fd;
 	uint64_t size; /* so far, with what is buffered */
-	uint8_t *buffer;
 	size_t buffered_bytes;
 	int failure;
+	uint8_t buffer[]; /* WINDOW_BYTES */
 };
 
-/* The descriptor is borrowed. */
+/* The descriptor is borrowed. Free it with g_free(). */
 struct writer *writer_new(struct perfdata *perfdata, int fd);
-void writer_free(struct writer *writer);
-DEFINE_AUTO(writer)
 
 void writer_append(struct writer *writer, const void *bytes, size_t size);
 void writer_append_u64(struct writer *writer, uint64_t value);
