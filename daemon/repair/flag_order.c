@@ -1,8 +1,8 @@
 #include "repair/flag_order.h"
 
-/* The defaults of branch-flags-endian. */
-#define LEAST_WORDS 32
-#define LEAST_PERCENT 90
+#include "engine/run.h"
+
+extern const struct pv_check pv_check_branch_flags_endian;
 
 void flag_vote_cast(struct flag_vote *vote, uint64_t flags, bool big_endian)
 {
@@ -10,8 +10,7 @@ void flag_vote_cast(struct flag_vote *vote, uint64_t flags, bool big_endian)
 	if (!(flags & PV_BRANCH_RESERVED))
 		return;
 
-	for (enum pv_flag_order order = PV_FLAGS_MIRRORED; order <= PV_FLAGS_BYTE_SWAPPED;
-	     order++) {
+	for (enum pv_flag_order order = PV_FLAGS_MIRRORED; order < FLAG_ORDERS; order++) {
 		const uint64_t meant = pv_branch_flags_reordered(flags, order, big_endian);
 
 		if (pv_branch_flags_valid(meant)) {
@@ -23,8 +22,12 @@ void flag_vote_cast(struct flag_vote *vote, uint64_t flags, bool big_endian)
 
 static bool has_majority(const struct flag_vote *vote, enum pv_flag_order order)
 {
-	return vote->explained[order] >= LEAST_WORDS &&
-	       pv_percent(vote->explained[order], vote->words) >= LEAST_PERCENT;
+	const struct pv_run run = { .check = &pv_check_branch_flags_endian,
+				    .options = vote->options };
+	const uint64_t count = vote->explained[order];
+
+	return count && (double)count >= pv_option_number(&run, "min_count") &&
+	       pv_percent(count, vote->words) >= pv_option_number(&run, "error_percent");
 }
 
 bool flag_vote_finds_fault(const struct flag_vote *vote)

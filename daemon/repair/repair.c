@@ -104,7 +104,7 @@ static int repair_after_first_pass(const struct repair_job *job, const struct pr
 			&perfdata->problems, -EOPNOTSUPP,
 			"cannot make one file of an Android recording that has several");
 
-	const int has_defects = sample_fixer_scan(fixer, log);
+	const int has_defects = sample_fixer_scan(fixer, job->flag_options, log);
 
 	if (has_defects < 0)
 		return has_defects;

@@ -11,6 +11,7 @@
 struct repair_job {
 	struct recording_files files;
 	const int *output_fds; /* empty files: one for files.data_fd, then one for each part */
+	GHashTable *flag_options; /* of branch-flags-endian, as in struct engine_check */
 
 	/* For a converter there is one output, and the other two say what its binary is. */
 	enum pv_consumer consumer;

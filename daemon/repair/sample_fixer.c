@@ -235,11 +235,11 @@ static struct repaired_stack describe_stack(const struct sample_fixer *fixer,
 	};
 }
 
-int sample_fixer_scan(struct sample_fixer *fixer, struct repair_log *log)
+int sample_fixer_scan(struct sample_fixer *fixer, GHashTable *flag_options, struct repair_log *log)
 {
 	AUTO(stream) stream = stream_new(fixer->perfdata, STREAM_LATER_PASS);
 	const struct pv_sample *view = &fixer->sample.view;
-	struct flag_vote vote = { 0 };
+	struct flag_vote vote = { .options = flag_options };
 	bool has_defects = false;
 	struct record record;
 	int status;

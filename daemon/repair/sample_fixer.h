@@ -16,7 +16,7 @@ DEFINE_AUTO(sample_fixer)
  * Reads all samples, as the bit order of flags is judged over the whole recording. Must come first.
  * Returns whether any sample needs fixing, or a negative errno.
  */
-int sample_fixer_scan(struct sample_fixer *fixer, struct repair_log *log);
+int sample_fixer_scan(struct sample_fixer *fixer, GHashTable *flag_options, struct repair_log *log);
 
 /*
  * The records that take its place, until the next call: none, one, or one for each part of a

@@ -31,6 +31,7 @@ struct repair_log *repair_in_worker(const struct repair_request *request)
 	const struct repair_job job = {
 		.files = request->input->files,
 		.output_fds = request->output_fds,
+		.flag_options = policy_check(policy, "branch-flags-endian")->options,
 		.consumer = policy->consumer,
 		.targets = (const char *const *)policy->targets->pdata,
 	};

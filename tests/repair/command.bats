@@ -79,6 +79,13 @@ make_directory() {
 	cmp sound.data out.data
 }
 
+@test "flags are put in order at the thresholds that the user gave the check" {
+	"$MAKE_RECORDING" flags-endian in.data
+	echo 'checks: { branch-flags-endian: { min_count: 1000000 } }' >strict.yaml
+	run -0 "$PERFVET" repair --config strict.yaml in.data -o out.data
+	cmp in.data out.data
+}
+
 @test "killed and cut recordings are finished, in every container" {
 	for option in --seed=1 --compress --big-endian; do
 		repairs truncated-file killed "$option"
