@@ -59,12 +59,12 @@ static int64_t copy_bytes(int source_fd, int fd, int64_t size)
 static int64_t open_source(const struct plan_item *item, int *ret_fd)
 {
 	AUTO_FD fd = live_host_open(item->source);
-	const char *in_root = strstr(item->source, "/root/");
+	const char *after_pid = strstr(item->source, "/root/");
 	struct stat status;
 
 	/* Its process has just ended. The version shows whether the host has that very file. */
-	if (fd < 0 && in_root) {
-		g_autofree char *on_host = g_strconcat("self", in_root, NULL);
+	if (fd < 0 && after_pid) {
+		g_autofree char *on_host = g_strconcat("self", after_pid, NULL);
 
 		fd = live_host_open(on_host);
 	}

@@ -83,18 +83,20 @@ static int start_worker(struct inspected *inspected, int fd, char **ret_error)
 	const struct inspect_run *run = inspected->run;
 	const GPtrArray *caches = run->settings->policy->buildid_dirs;
 	const struct inspect_job job = { fd, inspected->file->path, .own = inspected->own };
-	g_autoptr(GArray) roots = g_array_new(false, false, sizeof(struct image_root));
+	g_autoptr(GArray) image_roots = g_array_new(false, false, sizeof(struct image_root));
 	struct worker_task task = inspect_task(&job);
 
-	g_array_append_vals(roots, &(struct image_root){ IMAGE_ROOT_SYMFS, inspected->file->root },
+	g_array_append_vals(image_roots,
+			    &(struct image_root){ IMAGE_ROOT_SYMFS, inspected->file->image_root },
 			    1);
 	for (size_t i = 0; i < caches->len; i++)
 		g_array_append_vals(
-			roots, &(struct image_root){ IMAGE_ROOT_BUILDID_DIR, caches->pdata[i] }, 1);
+			image_roots,
+			&(struct image_root){ IMAGE_ROOT_BUILDID_DIR, caches->pdata[i] }, 1);
 	task.sandbox = run->sandbox;
 	task.limits = run->settings->limits;
-	task.roots = (const void *)roots->data;
-	task.root_count = roots->len;
+	task.roots = (const void *)image_roots->data;
+	task.root_count = image_roots->len;
 	task.done = on_done;
 	task.context = inspected;
 	return worker_start(run->event, &task, &inspected->worker, ret_error);
@@ -211,10 +213,10 @@ static void complain_of_empty_folders(struct inspect_run *run)
 	}
 }
 
-static enum exit_status inspect_paths(struct inspect_run *run, const char *root)
+static enum exit_status inspect_paths(struct inspect_run *run, const char *image_root)
 {
 	AUTO(elf_list)
-	list = elf_list_new(run->options->operands, run->options->operand_count, root);
+	list = elf_list_new(run->options->operands, run->options->operand_count, image_root);
 	g_autoptr(GHashTable) without_code = g_hash_table_new(NULL, NULL);
 	g_autofree char *error = NULL;
 
@@ -245,12 +247,12 @@ static enum exit_status run_inspect(const struct options *options)
 	if (options->operand_count == 0)
 		return options_complain(options, "name a program, a library or a folder of them");
 
-	const char *given_root = options_value(options, "root");
-	g_autofree char *root = given_root ? realpath(given_root, NULL) : NULL;
+	const char *given = options_value(options, "root");
+	g_autofree char *image_root = given ? realpath(given, NULL) : NULL;
 
-	if (given_root && !root)
-		return options_complain(options, "--root: %s: %s", given_root, g_strerror(errno));
-	return inspect_paths(&run, root);
+	if (given && !image_root)
+		return options_complain(options, "--root: %s: %s", given, g_strerror(errno));
+	return inspect_paths(&run, image_root);
 }
 
 const struct verb inspect_verb = {

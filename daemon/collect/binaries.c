@@ -18,7 +18,7 @@ struct place {
 /* Where an image may be, best first. */
 struct places {
 	GArray *list;
-	GPtrArray *roots; /* such as "1234/root" */
+	GPtrArray *filesystems; /* each as one process sees it, such as "1234/root" */
 };
 
 static void place_clear(void *place)
@@ -31,17 +31,17 @@ static void add_place(struct places *places, char *source, bool mapped)
 	g_array_append_vals(places->list, &(struct place){ source, mapped }, 1);
 }
 
-static void add_root(struct places *places, const struct image *image, char *root)
+static void add_filesystem(struct places *places, const struct image *image, char *filesystem)
 {
-	if (g_ptr_array_find_with_equal_func(places->roots, root, g_str_equal, NULL)) {
-		g_free(root);
+	if (g_ptr_array_find_with_equal_func(places->filesystems, filesystem, g_str_equal, NULL)) {
+		g_free(filesystem);
 		return;
 	}
-	g_ptr_array_add(places->roots, root);
-	add_place(places, g_build_filename(root, image->view.path, NULL), false);
+	g_ptr_array_add(places->filesystems, filesystem);
+	add_place(places, g_build_filename(filesystem, image->view.path, NULL), false);
 }
 
-/* A short command is gone by now, but whoever started it most often has the same root. */
+/* A short command is gone by now, but whoever started it most often sees the same files. */
 static void add_process(struct survey *survey, struct places *places, const struct image *image,
 			const struct sighting *sighting)
 {
@@ -54,13 +54,13 @@ static void add_process(struct survey *survey, struct places *places, const stru
 		if (range)
 			add_place(places, g_strdup_printf("%u/map_files/%s", process->pid, range),
 				  true);
-		/* Only root may use map_files. */
+		/* Only the superuser may use map_files. */
 		if (process->program && image_of(process->program) == image)
 			add_place(places, g_strdup_printf("%u/exe", process->pid), true);
 	}
 	for (unsigned i = 0; process && i < MOST_ANCESTORS; i++) {
 		if (live_process_of(survey, process)->liveness == LIVENESS_RUNNING) {
-			add_root(places, image, g_strdup_printf("%u/root", process->pid));
+			add_filesystem(places, image, g_strdup_printf("%u/root", process->pid));
 			return;
 		}
 		process = process->before_exec ?: process->parent;
@@ -72,9 +72,9 @@ static void list_places(struct survey *survey, const struct sampled_image *sampl
 			struct places *places)
 {
 	g_array_set_clear_func(places->list, place_clear);
-	add_root(places, sampled->image, g_strdup("self/root"));
+	add_filesystem(places, sampled->image, g_strdup("self/root"));
 	FOR_EACH_IN_ARRAY (const struct sighting, sighting, sampled->sightings)
-		if (places->roots->len <= MOST_PROCESSES_TRIED)
+		if (places->filesystems->len <= MOST_PROCESSES_TRIED)
 			add_process(survey, places, sampled->image, sighting);
 }
 
@@ -124,20 +124,20 @@ static struct found_copy find_copy(const struct survey *survey, const struct ima
 	return (struct found_copy){ .error = error };
 }
 
-/* Shows one process's root to the search for debug files, and notes what that opened last. */
-struct root_view {
+/* Shows one process's filesystem to the search for debug files, and notes what that opened last. */
+struct filesystem_view {
 	const struct survey *survey;
-	const char *root;
+	const char *filesystem;
 	char *source;
 	uint64_t version;
 };
 
-static int open_in_view(void *context, G_GNUC_UNUSED size_t root, const char *path)
+static int open_in_view(void *context, G_GNUC_UNUSED size_t index, const char *path)
 {
-	struct root_view *view = context;
+	struct filesystem_view *view = context;
 
 	g_free(view->source);
-	view->source = g_build_filename(view->root, path, NULL);
+	view->source = g_build_filename(view->filesystem, path, NULL);
 
 	const int fd = survey_open(view->survey, view->source);
 
@@ -145,14 +145,15 @@ static int open_in_view(void *context, G_GNUC_UNUSED size_t root, const char *pa
 	return fd;
 }
 
-static bool plan_debug_file_under(struct survey *survey, const struct image *image,
-				  const char *root)
+static bool plan_debug_file_in(struct survey *survey, const struct image *image,
+			       const char *filesystem)
 {
-	struct root_view view = { survey, root, NULL, 0 };
-	const struct image_roots roots = { &(struct image_root){ IMAGE_ROOT_HOST, "/" }, 1,
-					   open_in_view, &view };
+	struct filesystem_view view = { survey, filesystem, NULL, 0 };
+	const struct image_roots image_roots = { &(struct image_root){ IMAGE_ROOT_HOST, "/" }, 1,
+						 open_in_view, &view };
 	AUTO(elf_file)
-	file = debug_file_search_in(&(struct images){ .image_roots = &roots }, roots.list, image);
+	file = debug_file_search_in(&(struct images){ .image_roots = &image_roots },
+				    image_roots.list, image);
 
 	if (file)
 		survey_plan(survey, ITEM_DEBUG_FILE, image, view.source, view.version);
@@ -173,8 +174,8 @@ static void plan_debug_file(struct survey *survey, const struct image *image,
 		return;
 	}
 	/* The first is the host's, where a link from a chroot would lead out of that. */
-	for (size_t i = places->roots->len > 1; i < places->roots->len; i++)
-		if (plan_debug_file_under(survey, image, places->roots->pdata[i]))
+	for (size_t i = places->filesystems->len > 1; i < places->filesystems->len; i++)
+		if (plan_debug_file_in(survey, image, places->filesystems->pdata[i]))
 			return;
 	if (image->file->has_symtab)
 		return;
@@ -210,8 +211,8 @@ void survey_binary(struct survey *survey, const struct sampled_image *sampled)
 {
 	struct image *image = sampled->image;
 	g_autoptr(GArray) list = g_array_new(false, false, sizeof(struct place));
-	g_autoptr(GPtrArray) roots = g_ptr_array_new_with_free_func(g_free);
-	struct places places = { list, roots };
+	g_autoptr(GPtrArray) filesystems = g_ptr_array_new_with_free_func(g_free);
+	struct places places = { list, filesystems };
 	struct found_copy copy = { .file = survey_open_cached(survey, ITEM_BINARY, image) };
 
 	list_places(survey, sampled, &places);

@@ -21,7 +21,7 @@ static const char *fault_in(const struct survey *survey, const struct live_proce
 		return symbol_file_error(-EFBIG);
 	if (status.st_nlink != 1)
 		return "it is a link to another file";
-	/* A server may open its map before it gives up being root. */
+	/* A server may open its map before it gives up being the superuser. */
 	if (running && status.st_uid != live->uid && status.st_uid != 0)
 		return "it belongs to another user than its process";
 	if (running ? modified_usec(&status) + CLOCK_SLACK_USEC < live->start_usec
@@ -32,7 +32,7 @@ static const char *fault_in(const struct survey *survey, const struct live_proce
 
 static bool was_saved_before(const struct survey *survey, const char *name)
 {
-	AUTO_FD fd = survey->roots->open(survey->roots->context, SURVEY_ROOT_MAPS, name);
+	AUTO_FD fd = survey_open_under(survey, SURVEY_MAPS, name);
 
 	return fd >= 0 && survey->plan->continued;
 }

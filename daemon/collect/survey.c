@@ -7,9 +7,14 @@
 
 #define MOST_TEXT_BYTES (64 << 20)
 
+int survey_open_under(const struct survey *survey, enum survey_image_root index, const char *name)
+{
+	return survey->image_roots->open(survey->image_roots->context, index, name);
+}
+
 int survey_open(const struct survey *survey, const char *name)
 {
-	return survey->roots->open(survey->roots->context, SURVEY_ROOT_LIVE, name);
+	return survey_open_under(survey, SURVEY_LIVE_HOST, name);
 }
 
 char *survey_read(const struct survey *survey, const char *name, size_t *ret_size)
@@ -63,7 +68,7 @@ struct elf_file *survey_open_cached(const struct survey *survey, enum item_kind 
 		return NULL;
 
 	g_autofree char *path = cache_path(kind, image);
-	AUTO_FD fd = survey->roots->open(survey->roots->context, SURVEY_ROOT_CACHE, path);
+	AUTO_FD fd = survey_open_under(survey, SURVEY_CACHE, path);
 	AUTO(elf_file) file = NULL;
 
 	if (elf_file_open_fd(fd, &file) < 0)
@@ -87,7 +92,7 @@ static void survey_images(struct survey *survey)
 	}
 }
 
-static int survey_host(struct examination *examination, const struct image_roots *roots,
+static int survey_host(struct examination *examination, const struct image_roots *image_roots,
 		       struct plan *plan)
 {
 	g_autoptr(GPtrArray) sampled = g_ptr_array_new_with_free_func(sampled_image_free);
@@ -97,7 +102,7 @@ static int survey_host(struct examination *examination, const struct image_roots
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	struct survey survey = { &examination->images,
 				 &examination->processes,
-				 roots,
+				 image_roots,
 				 plan,
 				 sampled,
 				 cgroups,
@@ -116,13 +121,13 @@ static int survey_host(struct examination *examination, const struct image_roots
 	return 0;
 }
 
-struct plan *survey_run(const struct recording_files *files, const struct image_roots *roots,
+struct plan *survey_run(const struct recording_files *files, const struct image_roots *image_roots,
 			const char *this_host)
 {
-	struct engine_job job = { .files = *files, .roots = *roots, .this_host = this_host };
+	struct engine_job job = { .files = *files, .roots = *image_roots, .this_host = this_host };
 
 	/* The engine is to find only what the cache holds. */
-	job.roots.count = SURVEY_ROOT_LIVE;
+	job.roots.count = SURVEY_LIVE_HOST;
 	job.files.archive_fd = job.files.kcore_fd = job.files.kallsyms_fd = -1;
 
 	AUTO(perfdata) perfdata = perfdata_new(&job.files);
@@ -133,7 +138,7 @@ struct plan *survey_run(const struct recording_files *files, const struct image_
 
 	if (r == 0) {
 		first_pass_init(&examination);
-		r = first_pass_run(&examination) ?: survey_host(&examination, roots, plan);
+		r = first_pass_run(&examination) ?: survey_host(&examination, image_roots, plan);
 		first_pass_done(&examination);
 	}
 	if (r < 0)

@@ -11,16 +11,16 @@
 #include "collect/plan.h"
 #include "perfdata/files.h"
 
-/* The order of a survey's roots. */
-enum survey_root {
-	SURVEY_ROOT_MAPS,
-	SURVEY_ROOT_CACHE,
-	SURVEY_ROOT_LIVE,
-	SURVEY_ROOTS,
+/* The order of a survey's image roots. */
+enum survey_image_root {
+	SURVEY_MAPS,
+	SURVEY_CACHE,
+	SURVEY_LIVE_HOST,
+	SURVEY_IMAGE_ROOTS,
 };
 
 /* Never NULL. */
-struct plan *survey_run(const struct recording_files *files, const struct image_roots *roots,
+struct plan *survey_run(const struct recording_files *files, const struct image_roots *image_roots,
 			const char *this_host);
 
 #endif

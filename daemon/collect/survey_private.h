@@ -22,7 +22,7 @@ struct sampled_image {
 struct survey {
 	struct images *images;
 	const struct processes *processes;
-	const struct image_roots *roots;
+	const struct image_roots *image_roots;
 	struct plan *plan;
 	GPtrArray *sampled; /* struct sampled_image, the busiest first */
 	GHashTable *cgroups; /* the paths that have samples */
@@ -39,6 +39,8 @@ void survey_vdso(struct survey *survey, const struct sampled_image *sampled);
 void survey_kallsyms(struct survey *survey);
 void survey_perf_maps(struct survey *survey, const struct sampled_image *sampled);
 void survey_containers(struct survey *survey);
+
+int survey_open_under(const struct survey *survey, enum survey_image_root index, const char *name);
 
 /* By a name of input/live_host.h. */
 int survey_open(const struct survey *survey, const char *name);

@@ -16,7 +16,7 @@ static bool has_entry(int folder_fd, const char *path)
 }
 
 /* A staged install has usr/ but no C library. /usr and a bundled program have bin/ but no usr/. */
-static bool looks_like_root(int folder_fd)
+static bool looks_like_image_root(int folder_fd)
 {
 	static const char *const linkers[] = {
 		"lib64/ld-linux-x86-64.so.2",
@@ -41,16 +41,17 @@ static char *real_path_of(int fd)
 	return g_file_read_link(link, NULL);
 }
 
-static int open_in_root(const struct listed_elf *file, int flags)
+static int open_listed(const struct listed_elf *file, int flags)
 {
-	AUTO_FD root_fd = open(file->root, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	AUTO_FD image_root_fd = open(file->image_root, O_PATH | O_DIRECTORY | O_CLOEXEC);
 
-	return root_fd < 0 ? -errno : path_lookup_open_within(root_fd, file->path, flags);
+	return image_root_fd < 0 ? -errno
+				 : path_lookup_open_within(image_root_fd, file->path, flags);
 }
 
 int listed_elf_open(const struct listed_elf *file)
 {
-	return open_in_root(file, 0);
+	return open_listed(file, 0);
 }
 
 static void listed_elf_free(void *pointer)
@@ -58,7 +59,7 @@ static void listed_elf_free(void *pointer)
 	struct listed_elf *file = pointer;
 
 	g_free(file->shown);
-	g_free(file->root);
+	g_free(file->image_root);
 	g_free(file->path);
 	g_free(file);
 }
@@ -67,15 +68,16 @@ static void listed_elf_free(void *pointer)
 static void append(struct elf_list *list, struct listed_elf file, int fd)
 {
 	g_autofree char *real = fd < 0 ? NULL : real_path_of(fd);
-	const char *within = real ? path_within(real, file.root) : NULL;
+	const char *within = real ? path_within(real, file.image_root) : NULL;
 	g_autofree char *path = g_build_filename("/", within ?: file.path, NULL);
-	g_autofree char *key = g_build_filename(file.root, path, NULL);
+	g_autofree char *key = g_build_filename(file.image_root, path, NULL);
 	struct listed_elf *listed = g_hash_table_lookup(list->seen, key);
 
 	if (!listed) {
 		listed = g_new(struct listed_elf, 1);
-		*listed = (struct listed_elf){ g_strdup(file.shown ?: key), g_strdup(file.root),
-					       g_strdup(path), file.source, .error = file.error };
+		*listed =
+			(struct listed_elf){ g_strdup(file.shown ?: key), g_strdup(file.image_root),
+					     g_strdup(path), file.source, .error = file.error };
 		g_ptr_array_add(list->files, listed);
 		g_hash_table_insert(list->seen, g_steal_pointer(&key), listed);
 	} else if (file.source == ELF_NAMED ||
@@ -112,9 +114,9 @@ static bool add_file(struct elf_list *list, struct listed_elf file)
 	return false;
 }
 
-static void add_folder(struct elf_list *list, struct listed_elf folder, bool finds_roots)
+static void add_folder(struct elf_list *list, struct listed_elf folder, bool finds_image_roots)
 {
-	AUTO_FD fd = open_in_root(&folder, O_DIRECTORY);
+	AUTO_FD fd = open_listed(&folder, O_DIRECTORY);
 	g_autofree char *real = fd < 0 ? NULL : real_path_of(fd);
 	struct dirent **entries;
 	const int count = fd < 0 ? -1 : scandirat(fd, ".", &entries, NULL, versionsort);
@@ -125,8 +127,8 @@ static void add_folder(struct elf_list *list, struct listed_elf folder, bool fin
 	}
 	if (count < 0)
 		return;
-	if (finds_roots && real && looks_like_root(fd)) {
-		folder.root = real;
+	if (finds_image_roots && real && looks_like_image_root(fd)) {
+		folder.image_root = real;
 		folder.path = (char *)"/";
 	}
 
@@ -134,13 +136,13 @@ static void add_folder(struct elf_list *list, struct listed_elf folder, bool fin
 		const char *name = entries[i]->d_name;
 		g_autofree char *shown = g_build_filename(folder.shown, name, NULL);
 		g_autofree char *path = g_build_filename(folder.path, name, NULL);
-		const struct listed_elf entry = { shown, folder.root, path,
+		const struct listed_elf entry = { shown, folder.image_root, path,
 						  .source = ELF_IN_FOLDER };
 		struct stat status;
 
 		if (!g_str_equal(name, ".") && !g_str_equal(name, "..") && add_file(list, entry) &&
 		    fstatat(fd, name, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISDIR(status.st_mode))
-			add_folder(list, entry, finds_roots);
+			add_folder(list, entry, finds_image_roots);
 		free(entries[i]);
 	}
 	free(entries);
@@ -150,9 +152,9 @@ static void add_folder(struct elf_list *list, struct listed_elf folder, bool fin
  * Goes down the path as it is written, since a link inside an image must not be followed from
  * outside. Sets `ret_within` to the rest of it.
  */
-static char *root_of(const char *absolute, const char *given_root, const char **ret_within)
+static char *image_root_of(const char *absolute, const char *given, const char **ret_within)
 {
-	char *root = g_strdup("/");
+	char *image_root = g_strdup("/");
 
 	*ret_within = absolute;
 	for (const char *end = absolute; *end;) {
@@ -162,18 +164,18 @@ static char *root_of(const char *absolute, const char *given_root, const char **
 		AUTO_FD fd = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
 		g_autofree char *real = fd < 0 ? NULL : real_path_of(fd);
 
-		/* With "..", the path may leave a root again. */
+		/* With "..", the path may leave an image root again. */
 		if (real && !strstr(end, "/..") && !g_str_equal(real, "/") &&
-		    (given_root ? g_str_equal(real, given_root) : looks_like_root(fd))) {
-			g_free(root);
-			root = g_steal_pointer(&real);
+		    (given ? g_str_equal(real, given) : looks_like_image_root(fd))) {
+			g_free(image_root);
+			image_root = g_steal_pointer(&real);
 			*ret_within = end;
 		}
 	}
-	return root;
+	return image_root;
 }
 
-struct elf_list *elf_list_new(char *const *operands, size_t count, const char *given_root)
+struct elf_list *elf_list_new(char *const *operands, size_t count, const char *given)
 {
 	struct elf_list *list = g_new(struct elf_list, 1);
 	g_autofree char *here = g_get_current_dir();
@@ -185,16 +187,16 @@ struct elf_list *elf_list_new(char *const *operands, size_t count, const char *g
 		g_autofree char *absolute =
 			g_build_filename(operands[i][0] == '/' ? "/" : here, operands[i], NULL);
 		const char *within;
-		g_autofree char *root = root_of(absolute, given_root, &within);
+		g_autofree char *image_root = image_root_of(absolute, given, &within);
 		g_autofree char *path = g_build_filename("/", within, NULL);
-		struct listed_elf file = { operands[i], root, path, .source = ELF_NAMED };
+		struct listed_elf file = { operands[i], image_root, path, .source = ELF_NAMED };
 
 		g_ptr_array_add(list->by_operand, g_ptr_array_new());
-		if (!*operands[i] || (given_root && !g_str_equal(root, given_root))) {
+		if (!*operands[i] || (given && !g_str_equal(image_root, given))) {
 			file.error = *operands[i] ? "it is not under --root" : g_strerror(ENOENT);
 			append(list, file, -1);
 		} else if (add_file(list, file)) {
-			add_folder(list, file, !given_root);
+			add_folder(list, file, !given);
 		}
 	}
 	return list;
@@ -210,5 +212,6 @@ void elf_list_free(struct elf_list *list)
 
 void elf_list_add_needed(struct elf_list *list, const struct listed_elf *user, const char *path)
 {
-	add_file(list, (struct listed_elf){ NULL, user->root, (char *)path, .source = ELF_NEEDED });
+	add_file(list,
+		 (struct listed_elf){ NULL, user->image_root, (char *)path, .source = ELF_NEEDED });
 }

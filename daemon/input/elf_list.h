@@ -1,6 +1,7 @@
 /*
  * The ELF files that paths stand for, each once. A file may lie in a root filesystem other than
- * this machine's, such as an unpacked container image, and links then stay within that *root*.
+ * this machine's, such as an unpacked container image, which is then its image root. Links stay
+ * within that.
  */
 #ifndef PERFVET_INPUT_ELF_LIST_H
 #define PERFVET_INPUT_ELF_LIST_H
@@ -18,8 +19,8 @@ enum elf_source {
 
 struct listed_elf {
 	char *shown; /* as the user would write it */
-	char *root; /* absolute, with no links; "/" for this machine's */
-	char *path; /* within the root; with no links unless there is an error */
+	char *image_root; /* absolute, with no links; "/" for this machine's */
+	char *path; /* within the image root; with no links unless there is an error */
 	enum elf_source source;
 	const char *error; /* why it cannot be read, or NULL */
 };
@@ -27,15 +28,15 @@ struct listed_elf {
 struct elf_list {
 	GPtrArray *files; /* struct listed_elf */
 	GPtrArray *by_operand; /* for each, an array of the files that it stands for */
-	GHashTable *seen; /* the same files, by root and path */
+	GHashTable *seen; /* the same files, by image root and path */
 };
 
-/* `root` is NULL for the nearest folder around each file that looks like one. */
-struct elf_list *elf_list_new(char *const *operands, size_t count, const char *root);
+/* `image_root` is NULL for the nearest folder around each file that looks like one. */
+struct elf_list *elf_list_new(char *const *operands, size_t count, const char *image_root);
 void elf_list_free(struct elf_list *list);
 DEFINE_AUTO(elf_list)
 
-/* `path` is within the root of `user`. */
+/* `path` is within the image root of `user`. */
 void elf_list_add_needed(struct elf_list *list, const struct listed_elf *user, const char *path);
 
 /* A descriptor that the caller owns, or a negative errno. */

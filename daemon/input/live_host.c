@@ -76,13 +76,13 @@ static int open_podman_state(const char *request)
 		"%s/%s/containers/storage/%s-containers/%s", user ? user->pw_dir : "/var",
 		user ? ".local/share" : "lib", drivers[index / G_N_ELEMENTS(lists)],
 		lists[index % G_N_ELEMENTS(lists)]);
-	AUTO_FD root_fd = open("/", O_PATH | O_CLOEXEC);
+	AUTO_FD filesystem_fd = open("/", O_PATH | O_CLOEXEC);
 	size_t absent_length;
 
-	return path_lookup_open_in_root(&rights, root_fd, path, &absent_length);
+	return path_lookup_open_in_root(&rights, filesystem_fd, path, &absent_length);
 }
 
-/* Takes over the descriptor. A recording can name any file, and collect runs as root. */
+/* Takes over the descriptor. A recording can name any file, and collect runs as the superuser. */
 static int only_elf(int fd)
 {
 	char magic[SELFMAG];
@@ -95,9 +95,10 @@ static int only_elf(int fd)
 }
 
 /* Nothing in a map's bytes says that it is one, so no link may lead to it. */
-static int open_perf_map(int root_fd, const char *name)
+static int open_perf_map(int filesystem_fd, const char *name)
 {
-	AUTO_FD tmp_fd = openat(root_fd, "tmp", O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	AUTO_FD tmp_fd =
+		openat(filesystem_fd, "tmp", O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 
 	return tmp_fd < 0 ? -errno : open_regular(tmp_fd, name, O_NOFOLLOW);
 }
@@ -105,24 +106,24 @@ static int open_perf_map(int root_fd, const char *name)
 /* In a chroot, the kernel records paths from there, but perf copies ours from /proc/PID/maps. */
 static const char *as_seen_by(int process_fd, const char *path)
 {
-	char root[PATH_MAX] = "";
+	char chroot_dir[PATH_MAX] = "";
 
-	if (readlinkat(process_fd, "root", root, sizeof(root) - 1) <= 1)
+	if (readlinkat(process_fd, "root", chroot_dir, sizeof(chroot_dir) - 1) <= 1)
 		return path;
-	return path_within(path, root + strlen("/")) ?: path;
+	return path_within(path, chroot_dir + strlen("/")) ?: path;
 }
 
-static int open_under_root(int process_fd, const char *path)
+static int open_in_filesystem(int process_fd, const char *path)
 {
-	AUTO_FD root_fd = openat(process_fd, "root", O_PATH | O_DIRECTORY | O_CLOEXEC);
+	AUTO_FD filesystem_fd = openat(process_fd, "root", O_PATH | O_DIRECTORY | O_CLOEXEC);
 	const char *in_tmp = path_within(path, "tmp");
 	size_t absent_length;
 
-	if (root_fd < 0)
+	if (filesystem_fd < 0)
 		return -errno;
 	if (in_tmp && input_is_perf_map_name(in_tmp))
-		return open_perf_map(root_fd, in_tmp);
-	return only_elf(path_lookup_open_in_root(&READER_RIGHTS_UNLIMITED, root_fd,
+		return open_perf_map(filesystem_fd, in_tmp);
+	return only_elf(path_lookup_open_in_root(&READER_RIGHTS_UNLIMITED, filesystem_fd,
 						 as_seen_by(process_fd, path), &absent_length));
 }
 
@@ -139,7 +140,7 @@ static int open_of_process(const char *pid, const char *name)
 	if (g_str_equal(name, "exe") || consists_of(path_within(name, "map_files"), HEX_DIGITS "-"))
 		return only_elf(open_regular(process_fd, name, 0));
 	if (path_within(name, "root"))
-		return open_under_root(process_fd, path_within(name, "root"));
+		return open_in_filesystem(process_fd, path_within(name, "root"));
 	return -ENOENT;
 }
 

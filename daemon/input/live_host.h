@@ -4,7 +4,7 @@
  *
  *   PID/stat, PID/status, PID/maps    as in /proc. PID may be "self"
  *   PID/exe, PID/map_files/START-END  a mapped ELF file, even one that has been deleted
- *   PID/root/PATH                     an ELF file or /tmp/perf-N.map, with the process's root as /
+ *   PID/root/PATH                     an ELF file or /tmp/perf-N.map, as that process sees it
  *   vdso, kallsyms, notes, release    of the running kernel
  *   kubelet                           the names in /var/log/containers, one a line
  *   docker/ID                         Docker's description of that container

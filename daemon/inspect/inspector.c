@@ -370,7 +370,7 @@ void inspector_run(const struct inspect_job *job, struct result *result,
 	AUTO(perfdata) perfdata = perfdata_new(&no_files);
 	struct images images;
 
-	images_init(&images, perfdata, &job->roots, NULL);
+	images_init(&images, perfdata, &job->image_roots, NULL);
 	open_and_judge(&(struct inspector){
 		.job = job,
 		.result = result,

@@ -13,7 +13,7 @@ struct inspect_job {
 	int fd;
 	const char *path; /* within the first image root, with no links */
 	bool own; /* the user builds it. Otherwise its findings are notes */
-	struct image_roots roots;
+	struct image_roots image_roots;
 	int scratch_fd;
 	uint64_t scratch_limit_bytes;
 };

@@ -38,10 +38,10 @@ static bool makes_sense(const struct plan *plan)
 struct plan *collect_plan_in_worker(const struct input *input, const char *maps_folder,
 				    const char *cache, const struct worker_limits *limits)
 {
-	const struct image_root roots[SURVEY_ROOTS] = {
-		[SURVEY_ROOT_MAPS] = { IMAGE_ROOT_SORTED_MAPS, maps_folder },
-		[SURVEY_ROOT_CACHE] = { IMAGE_ROOT_BUILDID_DIR, cache },
-		[SURVEY_ROOT_LIVE] = { IMAGE_ROOT_LIVE, "/proc" },
+	const struct image_root roots[SURVEY_IMAGE_ROOTS] = {
+		[SURVEY_MAPS] = { IMAGE_ROOT_SORTED_MAPS, maps_folder },
+		[SURVEY_CACHE] = { IMAGE_ROOT_BUILDID_DIR, cache },
+		[SURVEY_LIVE_HOST] = { IMAGE_ROOT_LIVE, "/proc" },
 	};
 	const struct survey_job job = { input->files, g_get_host_name() };
 	g_autoptr(GArray) fds = input_fds(input);
@@ -51,7 +51,7 @@ struct plan *collect_plan_in_worker(const struct input *input, const char *maps_
 		.fds = (const void *)fds->data,
 		.fd_count = fds->len,
 		.roots = roots,
-		.root_count = SURVEY_ROOTS,
+		.root_count = SURVEY_IMAGE_ROOTS,
 		.run = run_survey,
 		.argument = &job,
 	};
