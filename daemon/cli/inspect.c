@@ -52,6 +52,8 @@ static void inspected_free(void *pointer)
 {
 	struct inspected *inspected = pointer;
 
+	if (!inspected)
+		return;
 	worker_free(inspected->worker);
 	inspection_free(inspected->inspection);
 	result_free(inspected->result);

@@ -235,6 +235,8 @@ int staged_output_publish(struct staged_output *staged, char **ret_error)
 
 void staged_output_free(struct staged_output *staged)
 {
+	if (!staged)
+		return;
 	g_array_unref(staged->fds);
 
 	g_autoptr(FTS) tree = staged->folder ? walk_tree(staged->folder) : NULL;

@@ -8,7 +8,8 @@
 
 void live_process_free(void *live)
 {
-	g_free(((struct live_process *)live)->maps);
+	if (live)
+		g_free(((struct live_process *)live)->maps);
 	g_free(live);
 }
 

@@ -13,7 +13,8 @@ struct spotter {
 
 void sampled_image_free(void *sampled)
 {
-	g_array_unref(((struct sampled_image *)sampled)->sightings);
+	if (sampled)
+		g_array_unref(((struct sampled_image *)sampled)->sightings);
 	g_free(sampled);
 }
 

@@ -58,6 +58,8 @@ static void listed_elf_free(void *pointer)
 {
 	struct listed_elf *file = pointer;
 
+	if (!file)
+		return;
 	g_free(file->shown);
 	g_free(file->image_root);
 	g_free(file->path);
@@ -204,6 +206,8 @@ struct elf_list *elf_list_new(char *const *operands, size_t count, const char *g
 
 void elf_list_free(struct elf_list *list)
 {
+	if (!list)
+		return;
 	g_hash_table_unref(list->seen);
 	g_ptr_array_unref(list->by_operand);
 	g_ptr_array_unref(list->files);

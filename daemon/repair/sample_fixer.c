@@ -56,6 +56,8 @@ struct sample_fixer *sample_fixer_new(const struct processes *processes, enum pv
 
 void sample_fixer_free(struct sample_fixer *fixer)
 {
+	if (!fixer)
+		return;
 	g_byte_array_unref(fixer->output);
 	g_hash_table_unref(fixer->leading_empties);
 	sample_done(&fixer->sample);

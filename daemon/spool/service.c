@@ -37,6 +37,9 @@ struct service {
 
 static void service_free(struct service *service)
 {
+	if (!service)
+		return;
+
 	struct context *context = &service->context;
 
 	sd_event_source_disable_unref(service->tick);
