@@ -31,8 +31,9 @@ struct elf_list {
 	GHashTable *seen; /* the same files, by image root and path */
 };
 
-/* `image_root` is NULL for the nearest folder around each file that looks like one. */
-struct elf_list *elf_list_new(char *const *operands, size_t count, const char *image_root);
+/* `given` is the image root, or NULL for the nearest folder around each file that looks like one.
+ */
+struct elf_list *elf_list_new(char *const *operands, size_t count, const char *given);
 void elf_list_free(struct elf_list *list);
 DEFINE_AUTO(elf_list)
 

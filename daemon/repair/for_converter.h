@@ -5,8 +5,7 @@
 #include "repair/sample_fixer.h"
 #include "repair/writer.h"
 
-/* After the first pass and sample_fixer_scan(). `writer` starts empty, and the caller flushes it.
- */
+/* After sample_fixer_scan(). `writer` must be empty, and the caller flushes it. */
 int write_for_converter(const struct processes *processes, enum pv_consumer consumer,
 			struct sample_fixer *fixer, struct writer *writer, struct repair_log *log);
 

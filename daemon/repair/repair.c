@@ -1,7 +1,5 @@
 #include "repair/repair.h"
 
-#include <inttypes.h>
-
 #include "base/number.h"
 #include "engine/first_pass.h"
 #include "repair/for_converter.h"

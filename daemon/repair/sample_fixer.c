@@ -1,7 +1,5 @@
 #include "repair/sample_fixer.h"
 
-#include <inttypes.h>
-
 #include "base/number.h"
 #include "branches/branch_walker.h"
 #include "perfdata/stream.h"

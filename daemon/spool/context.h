@@ -21,8 +21,7 @@ struct context {
 	struct ledger *ledger;
 	struct metrics *metrics;
 	struct queue *queue;
-	GQueue unstored_verdicts; /* the verdict store's; short, as no worker starts during a fault
-				   */
+	GQueue unstored_verdicts; /* few, as no worker starts while the ledger has a fault */
 	struct outbox *outbox;
 };
 

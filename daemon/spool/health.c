@@ -1,6 +1,5 @@
 #include "spool/health.h"
 
-#include <inttypes.h>
 #include <systemd/sd-daemon.h>
 
 #include "base/each.h"

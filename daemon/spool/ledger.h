@@ -112,8 +112,7 @@ int ledger_count_unsent(struct ledger *ledger, uint64_t *ret);
 int ledger_recheck(struct ledger *ledger, const char *path, bool only_incomplete,
 		   uint64_t *ret_count);
 
-/* Lists the build-ids that incomplete recordings lack and nobody has supplied, most wanted first.
- */
+/* The build-ids that incomplete recordings lack and nobody has supplied, most wanted first. */
 typedef void missing_image_fn(const char *build_id, uint64_t recordings, const char *path);
 int ledger_list_missing_images(struct ledger *ledger, missing_image_fn *each);
 

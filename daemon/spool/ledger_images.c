@@ -52,20 +52,16 @@ int ledger_recheck_images(struct ledger *ledger, char *const *build_ids, uint64_
 {
 	g_autofree char *joined = g_strjoinv("\",\"", (char **)build_ids);
 	g_autofree char *list = g_strconcat("[\"", joined, "\"]", NULL);
-	int r = database_begin(ledger->database);
-
-	if (r == 0)
-		r = database_run(ledger->database,
+	const int r = database_begin(ledger->database)
+		?: database_run(ledger->database,
 				 "UPDATE files SET state = ?2, starts = 0, crashes = 0"
 				 " WHERE state IN (?2, ?3) AND missing_usec = 0 AND NOT complete"
-				 " AND stamp IN (SELECT stamp FROM missing_images" NEWLY_SUPPLIED
-				 ")",
-				 PARAMETERS(TEXT(list), NUMBER(ROW_RECHECK), NUMBER(ROW_JUDGED)));
-	if (r == 0)
-		r = database_number(ledger->database, "SELECT changes()", NULL, ret_count);
-	if (r == 0)
-		r = database_run(ledger->database,
+				 " AND stamp IN (SELECT stamp FROM missing_images" NEWLY_SUPPLIED ")",
+				 PARAMETERS(TEXT(list), NUMBER(ROW_RECHECK), NUMBER(ROW_JUDGED)))
+		?: database_number(ledger->database, "SELECT changes()", NULL, ret_count)
+		?: database_run(ledger->database,
 				 "UPDATE missing_images SET supplied = 1" NEWLY_SUPPLIED,
 				 PARAMETERS(TEXT(list)));
+
 	return database_end(ledger->database, r);
 }

@@ -153,8 +153,9 @@ int ledger_write_row(struct ledger *ledger, const char *old_path, const struct r
 
 int ledger_put(struct ledger *ledger, const char *old_path, const struct row *row)
 {
-	return database_end(ledger->database, database_begin(ledger->database)
-						      ?: ledger_write_row(ledger, old_path, row));
+	const int r = database_begin(ledger->database) ?: ledger_write_row(ledger, old_path, row);
+
+	return database_end(ledger->database, r);
 }
 
 int ledger_put_verdict(struct ledger *ledger, const char *old_path, const struct row *row,
@@ -256,6 +257,9 @@ int ledger_count_unsent(struct ledger *ledger, uint64_t *ret)
 int ledger_recheck(struct ledger *ledger, const char *path, bool only_incomplete,
 		   uint64_t *ret_count)
 {
+	static const char allow_supply_again[] =
+		"UPDATE missing_images SET supplied = 0 WHERE supplied AND stamp IN"
+		" (SELECT stamp FROM files WHERE state = ?)";
 	/* Every path below a folder sorts between these two, as '0' follows '/'. */
 	g_autofree char *low = g_strconcat(path, "/", NULL);
 	g_autofree char *high = g_strconcat(path, "0", NULL);
@@ -268,13 +272,6 @@ int ledger_recheck(struct ledger *ledger, const char *path, bool only_incomplete
 		PARAMETERS(NUMBER(ROW_RECHECK), NUMBER(ROW_JUDGED), NUMBER(ROW_UNREADABLE),
 			   NUMBER(only_incomplete), TEXT(path), TEXT(low), TEXT(high)));
 
-	if (r < 0)
-		return r;
-	/* The images that they lack may then be supplied once more. */
-	return database_number(ledger->database, "SELECT changes()", NULL, ret_count)
-		       ?: database_run(
-				  ledger->database,
-				  "UPDATE missing_images SET supplied = 0 WHERE supplied AND stamp IN"
-				  " (SELECT stamp FROM files WHERE state = ?)",
-				  PARAMETERS(NUMBER(ROW_RECHECK)));
+	return r ?: database_number(ledger->database, "SELECT changes()", NULL, ret_count)
+		?: database_run(ledger->database, allow_supply_again, PARAMETERS(NUMBER(ROW_RECHECK)));
 }
