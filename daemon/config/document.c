@@ -2,7 +2,7 @@
 
 #include "base/format.h"
 
-static void node_free(void *data)
+static void destroy_node(void *data)
 {
 	struct node *node = data;
 
@@ -19,13 +19,16 @@ struct document *document_new(const char *base_dir)
 	struct document *document = g_new0(struct document, 1);
 
 	document->base_dir = g_strdup(base_dir);
-	document->nodes = g_ptr_array_new_with_free_func(node_free);
+	document->nodes = g_ptr_array_new_with_free_func(destroy_node);
 	document->top = document_add(document, NODE_EMPTY, "the defaults", NULL);
 	return document;
 }
 
 void document_free(struct document *document)
 {
+	if (!document)
+		return;
+
 	g_ptr_array_unref(document->nodes);
 	g_free(document->base_dir);
 	g_free(document);
@@ -70,7 +73,9 @@ struct node *node_member(const struct node *map, const char *key)
 
 size_t node_item_count(const struct node *node)
 {
-	return node->kind == NODE_LIST ? node->values->len : node->kind != NODE_EMPTY;
+	if (!node || node->kind == NODE_EMPTY)
+		return 0;
+	return node->kind == NODE_LIST ? node->values->len : 1;
 }
 
 const struct node *node_item(const struct node *node, size_t index)

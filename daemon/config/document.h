@@ -48,7 +48,7 @@ void node_append(struct node *parent, struct node *key, struct node *value);
 /* NULL if `map` lacks the key or is no map. */
 struct node *node_member(const struct node *map, const char *key);
 
-/* A lone value reads as a list of one, and an empty node as a list of none. */
+/* A lone value reads as a list of one, and an empty node or NULL as a list of none. */
 size_t node_item_count(const struct node *node);
 const struct node *node_item(const struct node *node, size_t index);
 #define FOR_EACH_ITEM(item, list) \

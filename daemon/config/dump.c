@@ -25,6 +25,11 @@ static void put_quoted(FILE *stream, const char *text)
 	fputc('"', stream);
 }
 
+static void put_word(FILE *stream, int indent, const char *key, const char *word)
+{
+	fprintf(stream, "%*s%s: %s\n", indent, "", key, word);
+}
+
 static void put_text(FILE *stream, int indent, const char *key, const char *text)
 {
 	if (!text)
@@ -56,34 +61,31 @@ static void put_labels(FILE *stream, int indent, GHashTable *labels)
 }
 
 /* Whether a spool's setting of a check says anything that the top level does not. */
-static bool check_differs(const struct pv_check *check, const struct check_policy *a,
-			  const struct check_policy *b)
+static bool check_differs(const struct check_policy *a, const struct check_policy *b)
 {
-	for (const struct pv_option *option = check->options; option && option->name; option++)
+	FOR_EACH_OPTION (option, a->check)
 		if (!g_str_equal(check_policy_option(a, option), check_policy_option(b, option)))
 			return true;
 	return a->enabled != b->enabled || a->severity != b->severity ||
 	       a->note_severity != b->note_severity;
 }
 
-static void put_check(FILE *stream, int indent, const struct pv_check *check,
-		      const struct check_policy *policy)
+static void put_check(FILE *stream, int indent, const struct check_policy *policy)
 {
-	fprintf(stream, "%*s%s:\n", indent, "", check->id);
+	fprintf(stream, "%*s%s:\n", indent, "", policy->check->id);
 	indent += 2;
-	fprintf(stream, "%*senabled: %s\n", indent, "", policy->enabled ? "true" : "false");
+	put_word(stream, indent, "enabled", policy->enabled ? "true" : "false");
 	/* Setting the default would flatten a check whose severity depends on what it finds. */
-	fprintf(stream, "%*s%sseverity: %s\n", indent, "", policy->severity ? "" : "# ",
-		name_of(severity_names, (int)(policy->severity ?: check->severity)));
+	put_word(stream, indent, policy->severity ? "severity" : "# severity",
+		 check_policy_severity(policy));
 	if (policy->note_severity)
-		fprintf(stream, "%*snote_severity: %s\n", indent, "",
-			name_of(severity_names, (int)policy->note_severity));
-	for (const struct pv_option *option = check->options; option && option->name; option++) {
+		put_word(stream, indent, "note_severity",
+			 name_of(severity_names, (int)policy->note_severity));
+	FOR_EACH_OPTION (option, policy->check) {
 		if (option->type == PV_OPTION_TEXT)
 			put_text(stream, indent, option->name, check_policy_option(policy, option));
 		else
-			fprintf(stream, "%*s%s: %s\n", indent, "", option->name,
-				check_policy_option(policy, option));
+			put_word(stream, indent, option->name, check_policy_option(policy, option));
 	}
 }
 
@@ -93,17 +95,15 @@ static void put_checks(FILE *stream, int indent, const struct policy *policy,
 	g_autoptr(GPtrArray) required = g_ptr_array_new();
 	bool any = false;
 
-	for (size_t i = 0; i < registry_count(policy->registry); i++) {
-		const struct pv_check *check = registry_at(policy->registry, i)->check;
-
-		if (policy->checks[i].required)
-			g_ptr_array_add(required, (void *)check->id);
-		if (inherited && !check_differs(check, &policy->checks[i], &inherited->checks[i]))
+	FOR_EACH_CHECK (setting, policy) {
+		if (setting->required)
+			g_ptr_array_add(required, (void *)setting->check->id);
+		if (inherited && !check_differs(setting, &inherited->checks[setting_at]))
 			continue;
 		if (!any)
 			fprintf(stream, "%*schecks:\n", indent, "");
 		any = true;
-		put_check(stream, indent + 2, check, &policy->checks[i]);
+		put_check(stream, indent + 2, setting);
 	}
 	put_list(stream, indent, "require", required);
 }
@@ -128,7 +128,7 @@ static void put_policy(FILE *stream, int indent, const struct policy *policy,
 	put_list(stream, indent, "symfs", policy->symfs);
 	put_list(stream, indent, "buildid_dirs", policy->buildid_dirs);
 	put_text(stream, indent, "vmlinux", policy->vmlinux);
-	fprintf(stream, "%*sfor: %s\n", indent, "", name_of(consumer_names, (int)policy->consumer));
+	put_word(stream, indent, "for", name_of(consumer_names, (int)policy->consumer));
 	put_list(stream, indent, "targets", policy->targets);
 	put_list(stream, indent, "workloads", policy->workloads);
 	put_labels(stream, indent, policy->labels);
@@ -153,7 +153,7 @@ void settings_dump(FILE *stream, const struct settings *settings)
 	put_quantity(stream, "memory_limit", value_format_size(settings->limits.memory_bytes));
 	put_quantity(stream, "scratch_limit", value_format_size(settings->limits.scratch_bytes));
 	put_text(stream, 0, "state_dir", settings->state_dir);
-	fprintf(stream, "sink: %s\n", name_of(sink_names, (int)settings->sink));
+	put_word(stream, 0, "sink", name_of(sink_names, (int)settings->sink));
 	put_text(stream, 0, "metrics_file", settings->metrics_file);
 	put_quantity(stream, "settle_time", duration_format(settings->settle_usec));
 	put_quantity(stream, "rescan_interval", duration_format(settings->rescan_usec));
@@ -164,8 +164,8 @@ void settings_dump(FILE *stream, const struct settings *settings)
 	fputs("spools:\n", stream);
 	FOR_EACH_POINTER (const struct spool_settings, spool, settings->spools) {
 		put_text(stream, 2, "- path", spool->path);
-		fprintf(stream, "    sort: %s\n", spool->sort ? "true" : "false");
-		fprintf(stream, "    uploads: %s\n", spool->uploads ? "true" : "false");
+		put_word(stream, 4, "sort", spool->sort ? "true" : "false");
+		put_word(stream, 4, "uploads", spool->uploads ? "true" : "false");
 		put_text(stream, 4, "label_pattern", spool->label_pattern);
 		put_policy(stream, 4, spool->policy, settings->policy);
 	}

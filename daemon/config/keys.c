@@ -117,10 +117,10 @@ int key_each(const struct node *list, int (*read)(const struct node *, void *, c
 	     GPtrArray *strings, char **ret_error)
 {
 	g_ptr_array_set_size(strings, 0);
-	for (size_t i = 0; i < node_item_count(list); i++) {
+	FOR_EACH_ITEM (item, list) {
 		g_autofree char *string = NULL;
 
-		if (read(node_item(list, i), &string, ret_error) < 0)
+		if (read(item, &string, ret_error) < 0)
 			return -EINVAL;
 		g_ptr_array_add(strings, g_steal_pointer(&string));
 	}

@@ -18,8 +18,11 @@ struct policy *policy_new(const struct registry *registry)
 		.suppressions = g_ptr_array_new_with_free_func((GDestroyNotify)suppression_free),
 	};
 	for (size_t i = 0; i < registry_count(registry); i++) {
-		policy->checks[i].enabled = true;
-		policy->checks[i].options = labels_new();
+		const struct registry_entry *entry = registry_at(registry, i);
+
+		policy->checks[i] =
+			(struct check_policy){ entry->check, entry->plugin, .enabled = true,
+					       .options = labels_new() };
 	}
 	return policy;
 }
@@ -49,9 +52,8 @@ struct policy *policy_copy(const struct policy *policy)
 	copy->vmlinux = g_strdup(policy->vmlinux);
 	copy->consumer = policy->consumer;
 	labels_merge(copy->labels, policy->labels);
-	for (size_t i = 0; i < policy->suppressions->len; i++)
-		g_ptr_array_add(copy->suppressions,
-				g_rc_box_acquire(policy->suppressions->pdata[i]));
+	FOR_EACH_POINTER (struct suppression, suppression, policy->suppressions)
+		g_ptr_array_add(copy->suppressions, g_rc_box_acquire(suppression));
 	return copy;
 }
 
@@ -60,8 +62,8 @@ void policy_free(struct policy *policy)
 	if (!policy)
 		return;
 
-	for (size_t i = 0; i < registry_count(policy->registry); i++)
-		g_hash_table_unref(policy->checks[i].options);
+	FOR_EACH_CHECK (setting, policy)
+		g_hash_table_unref(setting->options);
 	g_free(policy->checks);
 	g_ptr_array_unref(policy->binaries);
 	g_ptr_array_unref(policy->symfs);
@@ -81,12 +83,9 @@ struct check_policy *policy_check(const struct policy *policy, const char *id)
 	return entry ? &policy->checks[entry - registry_at(policy->registry, 0)] : NULL;
 }
 
-bool check_takes_note_severity(const struct pv_check *check)
+const char *check_policy_severity(const struct check_policy *policy)
 {
-	for (const struct pv_option *option = check->options; option && option->name; option++)
-		if (g_str_equal(option->name, "note_severity"))
-			return false;
-	return true;
+	return name_of(severity_names, (int)(policy->severity ?: policy->check->severity));
 }
 
 const char *check_policy_option(const struct check_policy *policy, const struct pv_option *option)

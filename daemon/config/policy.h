@@ -6,6 +6,8 @@
 #include "config/suppression.h"
 
 struct check_policy {
+	const struct pv_check *check;
+	const char *plugin; /* as in struct registry_entry */
 	bool enabled;
 	bool required; /* a skip is an error finding */
 	enum pv_severity severity; /* 0: as the check reports */
@@ -28,6 +30,10 @@ struct policy {
 	GPtrArray *suppressions; /* struct suppression */
 };
 
+#define FOR_EACH_CHECK(setting, policy)                                                  \
+	FOR_EACH_UNDER(registry_count((policy)->registry), struct check_policy, setting, \
+		       &(policy)->checks[setting##_at])
+
 /* The defaults. The registry must be complete, and outlive the policy. */
 struct policy *policy_new(const struct registry *registry);
 struct policy *policy_copy(const struct policy *policy);
@@ -37,10 +43,8 @@ DEFINE_AUTO(policy)
 /* NULL if there is no such check. */
 struct check_policy *policy_check(const struct policy *policy, const char *id);
 
-/* False for a plug-in that has an option called note_severity: it had the name first. */
-bool check_takes_note_severity(const struct pv_check *check);
-
-/* The value in force. */
+/* The values in force. */
+const char *check_policy_severity(const struct check_policy *policy);
 const char *check_policy_option(const struct check_policy *policy, const struct pv_option *option);
 
 #endif

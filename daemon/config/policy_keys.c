@@ -85,23 +85,26 @@ static int read_option(const struct node *value, const struct pv_option *option,
 	return 0;
 }
 
-static int read_check_map(const struct node *map, const struct pv_check *check,
-			  struct check_policy *policy, char **ret_error)
+static int read_check_map(const struct node *map, struct check_policy *policy, char **ret_error)
 {
 	g_autoptr(GArray) option_keys = g_array_sized_new(true, true, sizeof(struct key), 1);
+	bool takes_note_severity = true;
 
-	for (const struct pv_option *option = check->options; option && option->name; option++)
+	FOR_EACH_OPTION (option, policy->check) {
 		g_array_append_vals(option_keys, &(struct key){ .name = option->name }, 1);
+		/* A plug-in that has an option of that name had it first. */
+		if (g_str_equal(option->name, "note_severity"))
+			takes_note_severity = false;
+	}
 	g_array_append_vals(option_keys, check_note_keys, 1);
 	if (keys_verify(map, check_keys, &g_array_index(option_keys, struct key, 0), ret_error) < 0)
 		return -EINVAL;
 
-	for (const struct pv_option *option = check->options; option && option->name; option++)
+	FOR_EACH_OPTION (option, policy->check)
 		if (read_option(node_member(map, option->name), option, policy->options,
 				ret_error) < 0)
 			return -EINVAL;
-	if (check_takes_note_severity(check) &&
-	    keys_apply(map, check_note_keys, policy, ret_error) < 0)
+	if (takes_note_severity && keys_apply(map, check_note_keys, policy, ret_error) < 0)
 		return -EINVAL;
 	return keys_apply(map, check_keys, policy, ret_error);
 }
@@ -125,9 +128,9 @@ static int read_check_word(const struct node *word, struct check_policy *policy,
 	return node_fail(word, ret_error, "%s", error);
 }
 
-static bool selects(const struct node *glob, const struct policy *policy, size_t index)
+static bool selects(const struct node *glob, const struct check_policy *setting)
 {
-	return fnmatch(glob->text, registry_at(policy->registry, index)->check->id, 0) == 0;
+	return fnmatch(glob->text, setting->check->id, 0) == 0;
 }
 
 /*
@@ -139,8 +142,8 @@ static int verify_glob(const struct node *glob, const struct policy *policy, boo
 {
 	if (node_expect(glob, NODE_SCALAR, ret_error) < 0)
 		return -EINVAL;
-	for (size_t i = 0; i < registry_count(policy->registry); i++)
-		if (selects(glob, policy, i))
+	FOR_EACH_CHECK (setting, policy)
+		if (selects(glob, setting))
 			return 0;
 
 	g_autofree char *error = registry_unknown(policy->registry, glob->text);
@@ -171,22 +174,19 @@ static int configure(const struct node *glob, const struct node *value, struct p
 {
 	int r = verify_glob(glob, policy, turns_off(value), ret_error);
 
-	for (size_t i = 0; r == 0 && i < registry_count(policy->registry); i++) {
-		const struct pv_check *check = registry_at(policy->registry, i)->check;
-		struct check_policy *setting = &policy->checks[i];
-
-		if (!selects(glob, policy, i))
+	FOR_EACH_CHECK (setting, policy) {
+		if (r < 0 || !selects(glob, setting))
 			continue;
 		if (!value)
 			setting->enabled = true;
 		else if (value->kind == NODE_SCALAR)
 			r = read_check_word(value, setting, ret_error);
 		else
-			r = read_check_map(value, check, setting, ret_error);
+			r = read_check_map(value, setting, ret_error);
 
 		if (r == 0 && setting->required && !setting->enabled)
 			r = node_fail(glob, ret_error, "'%s' is required, so it cannot be disabled",
-				      check->id);
+				      setting->check->id);
 	}
 	return r;
 }
@@ -216,9 +216,9 @@ static int read_required(const struct node *list, void *target, char **ret_error
 		/* "*" asks for a complete result, not for the checks that were turned off. */
 		const bool by_name = registry_find(policy->registry, glob->text);
 
-		for (size_t j = 0; j < registry_count(policy->registry); j++)
-			if (selects(glob, policy, j) && (by_name || policy->checks[j].enabled))
-				policy->checks[j].enabled = policy->checks[j].required = true;
+		FOR_EACH_CHECK (setting, policy)
+			if (selects(glob, setting) && (by_name || setting->enabled))
+				setting->enabled = setting->required = true;
 	}
 	return 0;
 }
@@ -227,12 +227,12 @@ static int read_suppressions(const struct node *list, void *target, char **ret_e
 {
 	struct policy *policy = target;
 
-	for (size_t i = 0; i < node_item_count(list); i++) {
-		const struct node *check = node_member(node_item(list, i), "check");
+	FOR_EACH_ITEM (item, list) {
+		const struct node *check = node_member(item, "check");
 		struct suppression *suppression;
 
 		if ((check && verify_glob(check, policy, true, ret_error) < 0) ||
-		    suppression_read(node_item(list, i), &suppression, ret_error) < 0)
+		    suppression_read(item, &suppression, ret_error) < 0)
 			return -EINVAL;
 		g_ptr_array_add(policy->suppressions, suppression);
 	}

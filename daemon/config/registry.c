@@ -112,7 +112,7 @@ static char *descriptor_fault(const struct pv_check *check)
 	if (!is_prose(check->remedy, true))
 		return g_strdup("its remedy must be text");
 
-	for (const struct pv_option *option = check->options; option && option->name; option++) {
+	FOR_EACH_OPTION (option, check) {
 		g_autofree char *fault = option_fault(check->options, option);
 
 		if (fault)

@@ -13,6 +13,11 @@ struct registry_entry {
 	const char *plugin; /* the shared object's path; NULL for a built-in check */
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `option` is the name that it declares.
+#define FOR_EACH_OPTION(option, check) \
+	for (const struct pv_option *option = (check)->options; option && option->name; option++)
+// NOLINTEND(bugprone-macro-parentheses)
+
 struct registry;
 
 /* Holds the built-in checks. */

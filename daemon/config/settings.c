@@ -173,10 +173,7 @@ void settings_free(struct settings *settings)
 static int add_plugins(struct settings *settings, const struct node *map,
 		       const struct settings_source *source, char **ret_error)
 {
-	const struct node *list = node_member(map, "plugins");
-
-	for (size_t i = 0; list && i < node_item_count(list); i++) {
-		const struct node *item = node_item(list, i);
+	FOR_EACH_ITEM (item, node_member(map, "plugins")) {
 		g_autofree char *error = NULL;
 		g_autofree char *path = NULL;
 
@@ -220,17 +217,16 @@ static int add_spools(struct settings *settings, const struct node *list, GPtrAr
 	if (node_item_count(list) > MOST_SPOOLS)
 		return node_fail(list, ret_error, "there are over %d spools", MOST_SPOOLS);
 
-	for (size_t i = 0; i < node_item_count(list); i++) {
+	FOR_EACH_ITEM (item, list) {
 		AUTO(spool_settings) spool = NULL;
 
-		if (read_spool(node_item(list, i), settings->policy, &spool, ret_error) < 0)
+		if (read_spool(item, settings->policy, &spool, ret_error) < 0)
 			return -EINVAL;
 		FOR_EACH_POINTER (const struct spool_settings, other, settings->spools)
 			if (path_within(spool->path, other->path) ||
 			    path_within(other->path, spool->path))
-				return node_fail(node_item(list, i), ret_error,
-						 "%s overlaps the spool %s", spool->path,
-						 other->path);
+				return node_fail(item, ret_error, "%s overlaps the spool %s",
+						 spool->path, other->path);
 		for (unsigned j = 0; known && j < known->len; j++) {
 			const struct spool_settings *same = known->pdata[j];
 
@@ -248,10 +244,9 @@ static int add_spools(struct settings *settings, const struct node *list, GPtrAr
 static int choose_spools(struct settings *settings, const struct node *yaml,
 			 const struct node *flags, char **ret_error)
 {
-	const struct node *from_yaml = node_member(yaml, "spools");
 	const struct node *from_flags = node_member(flags, "spools");
 
-	if (from_yaml && add_spools(settings, from_yaml, NULL, ret_error) < 0)
+	if (add_spools(settings, node_member(yaml, "spools"), NULL, ret_error) < 0)
 		return -EINVAL;
 	if (from_flags) {
 		g_autoptr(GPtrArray) known = settings->spools;

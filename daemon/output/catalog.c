@@ -55,7 +55,7 @@ static void write_message(FILE *stream, const char *message_id, const char *subj
 		write_wrapped(stream, *line);
 }
 
-int catalog_write(FILE *stream, const struct registry *registry)
+void catalog_write(FILE *stream, const struct registry *registry)
 {
 	fputs("# Written by `perfvet list --format catalog`.\n", stream);
 	for (size_t i = 0; i < G_N_ELEMENTS(own_messages); i++)
@@ -72,7 +72,4 @@ int catalog_write(FILE *stream, const struct registry *registry)
 
 		write_message(stream, check->message_id, subject, text);
 	}
-	if (fflush(stream) != 0)
-		return -errno;
-	return ferror(stream) ? -EIO : 0;
 }

@@ -6,7 +6,7 @@
 
 #include "config/registry.h"
 
-/* Covers every check, and the daemon's own messages. Flushes; a negative errno if that fails. */
-int catalog_write(FILE *stream, const struct registry *registry);
+/* Covers every check, and the daemon's own messages. */
+void catalog_write(FILE *stream, const struct registry *registry);
 
 #endif

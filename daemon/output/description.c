@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/format.h"
 #include "base/number.h"
 #include "base/origin.h"
 #include "verdict/entry.h"
@@ -12,9 +13,11 @@
 /* Between two shares, for the status line to give both. */
 #define LARGE_DIFFERENCE_PERCENT 10
 
-GString *description_next_item(GString *list)
+void description_add(GString *list, const char *format, ...)
 {
-	return g_string_append(list, list->len ? ", " : "");
+	g_autofree char *item = FORMAT_ARGUMENTS(format);
+
+	g_string_append_printf(list, "%s%s", list->len ? ", " : "", item);
 }
 
 void description_add_count(GString *list, json_object *entry, const char *key, const char *one,
@@ -23,23 +26,13 @@ void description_add_count(GString *list, json_object *entry, const char *key, c
 	const uint64_t count = entry_count(entry, key);
 
 	if (count)
-		g_string_append_printf(description_next_item(list), "%s %s",
-				       number_format(count).text, count == 1 ? one : many);
-}
-
-/* Negative if the entry leaves it out. */
-static double figure_of(json_object *entry, const char *key)
-{
-	json_object *value = json_object_object_get(entry, key);
-
-	return value ? json_object_get_double(value) : -1;
+		description_add(list, "%s %s", number_format(count).text, count == 1 ? one : many);
 }
 
 static void add_share(GString *list, double percent, const char *of_what)
 {
 	if (percent >= 0)
-		g_string_append_printf(description_next_item(list), "%s %s",
-				       percent_format(percent).text, of_what);
+		description_add(list, "%s %s", percent_format(percent).text, of_what);
 }
 
 /* The files that stood for the targets, which is what a user of a converter must be sure of. */
@@ -62,29 +55,27 @@ static char *target_files(json_object *summary)
 /* An equal build-id is weaker evidence than a comparison with the code, so it is told apart. */
 static void add_proof(GString *list, json_object *summary)
 {
-	const double compared = figure_of(summary, "compared_percent");
-	const double by_build_id = figure_of(summary, "build_id_only_percent");
+	const double compared = entry_figure(summary, "compared_percent");
+	const double by_build_id = entry_figure(summary, "build_id_only_percent");
 	g_autofree char *files = target_files(summary);
 
 	if (compared > 0)
-		g_string_append_printf(description_next_item(list), "%s compared with %s",
-				       percent_format(compared).text, files ?: "the binaries");
+		description_add(list, "%s compared with %s", percent_format(compared).text,
+				files ?: "the binaries");
 	if (by_build_id >= 100)
-		g_string_append_printf(description_next_item(list), "build-id matches%s%s",
-				       files ? " " : "", files ?: "");
+		description_add(list, "build-id matches%s%s", files ? " " : "", files ?: "");
 	else if (by_build_id >= (compared > 0 ? 1 : 0.01))
-		g_string_append_printf(description_next_item(list), "build-id matches for %s%s",
-				       compared > 0 ? "another " : "",
-				       percent_format(by_build_id).text);
+		description_add(list, "build-id matches for %s%s", compared > 0 ? "another " : "",
+				percent_format(by_build_id).text);
 }
 
 static void add_stacks(GString *list, json_object *summary)
 {
 	const uint64_t stacks = entry_count(summary, "stacks");
-	const double rooted = figure_of(summary, "rooted_percent");
-	const double whole = figure_of(summary, "whole_percent");
+	const double rooted = entry_figure(summary, "rooted_percent");
+	const double whole = entry_figure(summary, "whole_percent");
 	const bool few = stacks && 100 * (double)stacks < (100 - LARGE_DIFFERENCE_PERCENT) *
-								  figure_of(summary, "samples");
+								  entry_figure(summary, "samples");
 	g_autofree char *words =
 		few ? g_strdup_printf("of %s user stacks reach main", number_format(stacks).text)
 		    : NULL;
@@ -97,11 +88,11 @@ static void add_stacks(GString *list, json_object *summary)
 /* named_percent is a share of the code that is at hand, and says little if most is not. */
 static void add_names(GString *list, json_object *summary)
 {
-	const double named = figure_of(summary, "named_percent");
-	const double looked_up = figure_of(summary, "looked_up_percent");
+	const double named = entry_figure(summary, "named_percent");
+	const double looked_up = entry_figure(summary, "looked_up_percent");
 	const bool of_all = looked_up < 0 || looked_up >= 100 - MIN_SHOWN_PERCENT;
 
-	if (figure_of(summary, "verified_percent") < 50 && !entry_flag(summary, "complete"))
+	if (entry_figure(summary, "verified_percent") < 50 && !entry_flag(summary, "complete"))
 		return;
 	add_share(list, of_all ? named : named * looked_up / 100, "of samples named");
 	if (!of_all)
@@ -110,36 +101,33 @@ static void add_names(GString *list, json_object *summary)
 
 static void add_inspection(GString *list, json_object *summary)
 {
-	const char *owner = entry_text(summary, "owner");
-	json_object *needed = entry_member(summary, "needed", json_type_array);
+	const char *owner = entry_text(summary, "owner"), *kind = entry_text(summary, "kind");
+	const char *language = entry_text(summary, "language");
+	const bool is_indexed =
+		entry_flag(summary, "unwind_index") || g_strcmp0(language, "Go") == 0;
 
-	g_string_printf(list, "%s%s%s%s",
-			g_str_equal(owner, "distribution") ? "the distribution's "
-			: g_str_equal(owner, "needed")	   ? "needed "
-							   : "",
-			entry_text(summary, "language") ?: "",
-			entry_text(summary, "language") ? " " : "",
-			entry_text(summary, "kind") ?: "ELF file");
-	if (!entry_text(summary, "kind"))
+	if (g_str_equal(owner, "distribution"))
+		g_string_append(list, "the distribution's ");
+	else if (g_str_equal(owner, "needed"))
+		g_string_append(list, "needed ");
+	g_string_append_printf(list, "%s%s%s", language ?: "", language ? " " : "",
+			       kind ?: "ELF file");
+	if (!kind)
 		return;
 
-	add_share(list, figure_of(summary, "frame_pointer_percent"), "frame pointers");
-	add_share(list, figure_of(summary, "c_library_frame_pointer_percent"), "in its C library");
-	add_share(list, figure_of(summary, "unwind_table_percent"),
-		  entry_flag(summary, "unwind_index") ||
-				  g_strcmp0(entry_text(summary, "language"), "Go") == 0
-			  ? "unwind tables"
-			  : "unwind tables with no index");
-	add_share(list, figure_of(summary, "named_percent"),
+	add_share(list, entry_figure(summary, "frame_pointer_percent"), "frame pointers");
+	add_share(list, entry_figure(summary, "c_library_frame_pointer_percent"),
+		  "in its C library");
+	add_share(list, entry_figure(summary, "unwind_table_percent"),
+		  is_indexed ? "unwind tables" : "unwind tables with no index");
+	add_share(list, entry_figure(summary, "named_percent"),
 		  g_strcmp0(entry_text(summary, "symbols"), "debug-file") == 0
 			  ? "named by a debug file"
 			  : "named");
-	g_string_append(description_next_item(list),
-			entry_text(summary, "build_id") ? "build-id" : "no build-id");
-	FOR_EACH_ELEMENT (library, needed)
+	description_add(list, "%s", entry_text(summary, "build_id") ? "build-id" : "no build-id");
+	FOR_EACH_ELEMENT (library, json_object_object_get(summary, "needed"))
 		if (!entry_text(library, "image"))
-			g_string_append_printf(description_next_item(list), "%s not found",
-					       entry_text(library, "name"));
+			description_add(list, "%s not found", entry_text(library, "name"));
 }
 
 char *description_figures(json_object *summary)
@@ -161,8 +149,8 @@ char *description_figures(json_object *summary)
 	description_add_count(list, summary, "instructions", "instruction", "instructions");
 	if (list->len == 0)
 		g_string_append(list, "no samples");
-	if (figure_of(summary, "idle_percent") > 0)
-		add_share(list, figure_of(summary, "idle_percent"), "idle");
+	if (entry_figure(summary, "idle_percent") > 0)
+		add_share(list, entry_figure(summary, "idle_percent"), "idle");
 	add_stacks(list, summary);
 	add_names(list, summary);
 	add_proof(list, summary);
@@ -177,12 +165,12 @@ static char *describe_event(json_object *event)
 	description_add_count(list, event, "samples", "sample", "samples");
 	description_add_count(list, event, "frequency", "Hz", "Hz");
 	if (entry_count(event, "period"))
-		g_string_append_printf(description_next_item(list), "period %s",
-				       number_format(entry_count(event, "period")).text);
+		description_add(list, "period %s",
+				number_format(entry_count(event, "period")).text);
 	if (call_graph)
-		g_string_append_printf(description_next_item(list), "call graph %s", call_graph);
+		description_add(list, "call graph %s", call_graph);
 	else if (entry_count(event, "samples"))
-		g_string_append(description_next_item(list), "no call graph");
+		description_add(list, "no call graph");
 	return g_strdup_printf(list->len ? "%s (%s)" : "%s%s", entry_text(event, "name"),
 			       list->str);
 }
@@ -192,7 +180,7 @@ static char *describe_process(json_object *process)
 	const char *name = entry_text(process, "name");
 
 	return g_strdup_printf("%-6s %s%spid %" PRIu64,
-			       percent_format(figure_of(process, "share")).text, name ?: "",
+			       percent_format(entry_figure(process, "share")).text, name ?: "",
 			       name ? ", " : "", entry_count(process, "pid"));
 }
 
@@ -204,26 +192,25 @@ static char *describe_image(json_object *image)
 
 	if (!file)
 		source = "no file";
-	return g_strdup_printf("%-6s %s, %s%s", percent_format(figure_of(image, "share")).text,
+	return g_strdup_printf("%-6s %s, %s%s", percent_format(entry_figure(image, "share")).text,
 			       path, source, file ?: "");
 }
 
 static void put_origin(json_object *summary, description_line_fn *put_line, void *context)
 {
 	g_autoptr(GString) list = g_string_new(NULL);
-	const double seconds = figure_of(summary, "duration_seconds");
+	const double seconds = entry_figure(summary, "duration_seconds");
 
 	for (enum origin_field i = 0; i < ORIGIN_FIELD_COUNT; i++)
 		if (entry_text(summary, origin_key(i)))
-			g_string_append_printf(description_next_item(list), "%s %s", origin_key(i),
-					       entry_text(summary, origin_key(i)));
+			description_add(list, "%s %s", origin_key(i),
+					entry_text(summary, origin_key(i)));
 	put_line(context, "origin:", list->str);
 	g_string_truncate(list, 0);
 	if (seconds > 0)
 		g_string_append_printf(list, seconds < 100 ? "%.3g s" : "%.0f s", seconds);
 	if (entry_text(summary, "recorded_at"))
-		g_string_append_printf(description_next_item(list), "recorded at %s",
-				       entry_text(summary, "recorded_at"));
+		description_add(list, "recorded at %s", entry_text(summary, "recorded_at"));
 	put_line(context, "time:", list->str);
 }
 
@@ -232,8 +219,8 @@ static void put_stacks(json_object *summary, description_line_fn *put_line, void
 	g_autoptr(GString) list = g_string_new(NULL);
 
 	description_add_count(list, summary, "stacks", "user stack", "user stacks");
-	add_share(list, figure_of(summary, "rooted_percent"), "reach main");
-	add_share(list, figure_of(summary, "whole_percent"), "also lack no frame");
+	add_share(list, entry_figure(summary, "rooted_percent"), "reach main");
+	add_share(list, entry_figure(summary, "whole_percent"), "also lack no frame");
 	put_line(context, "stacks:", list->str);
 }
 
@@ -251,15 +238,12 @@ void description_lines(json_object *summary, description_line_fn *put_line, void
 {
 	put_origin(summary, put_line, context);
 	for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
-		json_object *list = entry_member(summary, lists[i].key, json_type_array);
-
-		for (size_t j = 0; list && j < json_object_array_length(list); j++) {
-			json_object *element = json_object_array_get_idx(list, j);
-			const double share = figure_of(element, "share");
+		FOR_EACH_ELEMENT (element, json_object_object_get(summary, lists[i].key)) {
+			const double share = entry_figure(element, "share");
 			g_autofree char *line = lists[i].describe(element);
 
-			if (j < ALWAYS_SHOWN || share < 0 || share >= MIN_SHOWN_PERCENT)
-				put_line(context, j ? "" : lists[i].label, line);
+			if (element_at < ALWAYS_SHOWN || share < 0 || share >= MIN_SHOWN_PERCENT)
+				put_line(context, element_at ? "" : lists[i].label, line);
 		}
 	}
 	put_stacks(summary, put_line, context);

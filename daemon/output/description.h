@@ -5,8 +5,8 @@
 #include <glib.h>
 #include <json.h>
 
-/* For lists with commas: starts a further item, or adds the entry's count unless it is 0. */
-GString *description_next_item(GString *list);
+/* For lists with commas: adds an item, or the entry's count unless it is 0. */
+void description_add(GString *list, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void description_add_count(GString *list, json_object *entry, const char *key, const char *one,
 			   const char *many);
 

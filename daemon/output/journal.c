@@ -14,6 +14,7 @@
 
 #include "base/escape.h"
 #include "config/names.h"
+#include "output/jsonl.h"
 #include "output/text.h"
 #include "verdict/entry.h"
 
@@ -35,14 +36,6 @@ bool journal_is_present(void)
 	return stat(JOURNAL_SOCKET, &st) == 0 && S_ISSOCK(st.st_mode);
 }
 
-static char *field_text(json_object *value)
-{
-	if (json_object_is_type(value, json_type_string))
-		return escape_text(json_object_get_string(value));
-	return escape_json(json_object_to_json_string_ext(
-		value, JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE));
-}
-
 static void add_members(GPtrArray *fields, const char *prefix, json_object *object,
 			json_object *unless_in)
 {
@@ -54,22 +47,19 @@ static void add_members(GPtrArray *fields, const char *prefix, json_object *obje
 			continue;
 
 		g_autofree char *name = g_ascii_strup(key, -1);
-		g_autofree char *text = field_text(value);
+		g_autofree char *text =
+			json_text(value) ? escape_text(json_text(value)) : jsonl_text(value);
 		g_ptr_array_add(fields, g_strconcat(prefix, name, "=", text, NULL));
 	}
 }
 
 static int priority_of(json_object *entry)
 {
-	const char *severity = entry_text(entry, "severity");
+	const int severity = name_value(severity_names, entry_text(entry, "severity"), PV_NOTE);
 
 	if (entry_is_summary(entry))
 		return LOG_INFO;
-	if (g_strcmp0(severity, name_of(severity_names, PV_ERROR)) == 0)
-		return LOG_ERR;
-	if (g_strcmp0(severity, name_of(severity_names, PV_WARNING)) == 0)
-		return LOG_WARNING;
-	return LOG_NOTICE;
+	return severity == PV_ERROR ? LOG_ERR : severity == PV_WARNING ? LOG_WARNING : LOG_NOTICE;
 }
 
 /* NULL if the check's plug-in was removed while the finding waited. */
@@ -89,7 +79,6 @@ GPtrArray *journal_fields(json_object *entry, const struct registry *registry)
 	GPtrArray *fields = g_ptr_array_new_with_free_func(g_free);
 	g_autofree char *headline = text_headline(entry);
 	const char *message_id = message_id_of(entry, registry);
-	json_object *examples = entry_member(entry, "examples", json_type_array);
 
 	g_ptr_array_add(fields, g_strconcat("MESSAGE=", headline, NULL));
 	g_ptr_array_add(fields, g_strdup_printf("PRIORITY=%d", priority_of(entry)));
@@ -98,10 +87,9 @@ GPtrArray *journal_fields(json_object *entry, const struct registry *registry)
 		g_ptr_array_add(fields, g_strconcat("MESSAGE_ID=", message_id, NULL));
 
 	add_members(fields, "PERFVET_", entry, NULL);
-	add_members(fields, "PERFVET_LABEL_", entry_member(entry, "labels", json_type_object),
-		    NULL);
-	if (examples)
-		add_members(fields, "PERFVET_", json_object_array_get_idx(examples, 0), entry);
+	add_members(fields, "PERFVET_LABEL_", json_object_object_get(entry, "labels"), NULL);
+	add_members(fields, "PERFVET_", json_element(json_object_object_get(entry, "examples"), 0),
+		    entry);
 	return fields;
 }
 

@@ -100,15 +100,18 @@ static void append_label(GString *labels, const char *name, const char *value)
 	g_string_append_c(labels, '"');
 }
 
-/* `more` is NULL, or names and values in turn, up to a NULL name. */
-static double *sample(struct metrics *metrics, enum metric metric, const char *spool,
-		      const char *const *more)
+/* The arguments after `spool` are the names and values of more labels, in turn. */
+G_GNUC_NULL_TERMINATED
+static double *sample(struct metrics *metrics, enum metric metric, const char *spool, ...)
 {
 	g_autoptr(GString) labels = g_string_new(NULL);
+	va_list more;
 
 	append_label(labels, "spool", spool);
-	for (; more && *more; more += 2)
-		append_label(labels, more[0], more[1]);
+	va_start(more, spool);
+	for (const char *name; (name = va_arg(more, const char *));)
+		append_label(labels, name, va_arg(more, const char *));
+	va_end(more);
 
 	double *value = g_tree_lookup(metrics->samples[metric], labels->str);
 	if (!value) {
@@ -121,11 +124,9 @@ static double *sample(struct metrics *metrics, enum metric metric, const char *s
 void metrics_add_spool(struct metrics *metrics, const char *spool)
 {
 	for (const struct name *kind = verdict_names; kind->name; kind++)
-		sample(metrics, METRIC_RECORDINGS, spool,
-		       (const char *[]){ "verdict", kind->name, NULL });
+		sample(metrics, METRIC_RECORDINGS, spool, "verdict", kind->name, NULL);
 	for (const struct name *status = status_names; status->name; status++)
-		sample(metrics, METRIC_BY_STATUS, spool,
-		       (const char *[]){ "status", status->name, NULL });
+		sample(metrics, METRIC_BY_STATUS, spool, "status", status->name, NULL);
 	sample(metrics, METRIC_INCOMPLETE, spool, NULL);
 	sample(metrics, METRIC_STRAYS, spool, NULL);
 	sample(metrics, METRIC_WORKER_CRASHES, spool, NULL);
@@ -162,15 +163,14 @@ void metrics_count_verdict(struct metrics *metrics, const char *spool, json_obje
 		const char *kind = entry_text(entry, "verdict");
 
 		if (!kind) {
-			*sample(metrics, METRIC_FINDINGS, spool,
-				(const char *[]){ "check", entry_text(entry, "check"), "severity",
-						  entry_text(entry, "severity"), NULL }) += 1;
+			*sample(metrics, METRIC_FINDINGS, spool, "check",
+				entry_text(entry, "check"), "severity",
+				entry_text(entry, "severity"), NULL) += 1;
 			continue;
 		}
-		*sample(metrics, METRIC_RECORDINGS, spool,
-			(const char *[]){ "verdict", kind, NULL }) += 1;
-		*sample(metrics, METRIC_BY_STATUS, spool,
-			(const char *[]){ "status", status_of_summary(entry), NULL }) += 1;
+		*sample(metrics, METRIC_RECORDINGS, spool, "verdict", kind, NULL) += 1;
+		*sample(metrics, METRIC_BY_STATUS, spool, "status", status_of_summary(entry),
+			NULL) += 1;
 		if (!entry_flag(entry, "complete"))
 			metrics_increment(metrics, METRIC_INCOMPLETE, spool);
 	}
@@ -193,20 +193,21 @@ static void forget_stalest_workload(struct metrics *metrics)
 static void set_workload(struct metrics *metrics, const char *spool, json_object *workload,
 			 double now)
 {
-	const char *const labels[] = { "workload", entry_text(workload, "name"), NULL };
-	json_object *rooted = json_object_object_get(workload, "rooted_percent");
-	json_object *named = json_object_object_get(workload, "named_percent");
+	const char *name = entry_text(workload, "name");
+	const bool has_stacks = entry_count(workload, "stacks") >= FEWEST_STACKS;
+	/* A gauge whose value is not known, and so negative, keeps its last one. */
+	const double values[METRIC_COUNT] = {
+		[METRIC_WORKLOAD_SEEN] = now,
+		[METRIC_WORKLOAD_STATUS] =
+			name_value(status_names, entry_text(workload, "status"), -1),
+		[METRIC_WORKLOAD_ROOTED] =
+			has_stacks ? entry_figure(workload, "rooted_percent") / 100 : -1,
+		[METRIC_WORKLOAD_NAMED] = entry_figure(workload, "named_percent") / 100,
+	};
 
-	*sample(metrics, METRIC_WORKLOAD_SEEN, spool, labels) = now;
-	for (const struct name *status = status_names; status->name; status++)
-		if (g_strcmp0(entry_text(workload, "status"), status->name) == 0)
-			*sample(metrics, METRIC_WORKLOAD_STATUS, spool, labels) = status->value;
-	if (rooted && entry_count(workload, "stacks") >= FEWEST_STACKS)
-		*sample(metrics, METRIC_WORKLOAD_ROOTED, spool, labels) =
-			json_object_get_double(rooted) / 100;
-	if (named)
-		*sample(metrics, METRIC_WORKLOAD_NAMED, spool, labels) =
-			json_object_get_double(named) / 100;
+	for (enum metric metric = METRIC_WORKLOAD_SEEN; metric < METRIC_COUNT; metric++)
+		if (values[metric] >= 0)
+			*sample(metrics, metric, spool, "workload", name, NULL) = values[metric];
 }
 
 void metrics_set_workloads(struct metrics *metrics, const char *spool, json_object *summary,

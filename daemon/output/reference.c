@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/escape.h"
+#include "base/json_file.h"
 #include "base/wrap.h"
 #include "config/names.h"
 #include "output/jsonl.h"
@@ -35,85 +36,68 @@ static char *consumers_of(const struct pv_check *check, const char *separator)
 	return g_string_free(list, false);
 }
 
-static const char *severity_in_force(const struct pv_check *check,
-				     const struct check_policy *policy)
-{
-	return name_of(severity_names, (int)(policy->severity ?: check->severity));
-}
-
 void reference_list(FILE *stream, const struct policy *policy)
 {
 	size_t width = 0;
 
-	for (size_t i = 0; i < registry_count(policy->registry); i++)
-		width = MAX(width, strlen(registry_at(policy->registry, i)->check->id));
+	FOR_EACH_CHECK (setting, policy)
+		width = MAX(width, strlen(setting->check->id));
 
-	for (size_t i = 0; i < registry_count(policy->registry); i++) {
-		const struct registry_entry *entry = registry_at(policy->registry, i);
-		const struct check_policy *setting = &policy->checks[i];
-		g_autofree char *consumers = consumers_of(entry->check, "|");
-		g_autofree char *about =
-			g_strconcat(entry->check->summary, *consumers ? " (--for " : "", consumers,
-				    *consumers ? ")" : "", entry->plugin ? " (plug-in)" : "", NULL);
+	FOR_EACH_CHECK (setting, policy) {
+		g_autofree char *consumers = consumers_of(setting->check, "|");
+		g_autofree char *about = g_strconcat(
+			setting->check->summary, *consumers ? " (--for " : "", consumers,
+			*consumers ? ")" : "", setting->plugin ? " (plug-in)" : "", NULL);
 		g_autoptr(GString) row = g_string_new(NULL);
 
-		g_string_printf(row, "%-*s  %-8s  ", (int)width, entry->check->id,
-				setting->enabled ? severity_in_force(entry->check, setting)
-						 : "disabled");
+		g_string_printf(row, "%-*s  %-8s  ", (int)width, setting->check->id,
+				setting->enabled ? check_policy_severity(setting) : "disabled");
 		wrap_line(row, about, row->len, wrap_columns(stream));
 		fputs(row->str, stream);
 	}
 }
 
-static json_object *encode_options(const struct pv_check *check, const struct check_policy *policy)
+static void encode_options(json_object *array, const struct check_policy *policy)
 {
-	json_object *options = json_object_new_array();
-
-	for (const struct pv_option *option = check->options; option && option->name; option++) {
-		json_object *object = json_object_new_object();
+	FOR_EACH_OPTION (option, policy->check) {
+		json_object *object = encode_append_object(array);
 
 		encode_text(object, "name", option->name);
 		encode_text(object, "type", name_of(option_type_names, (int)option->type));
 		encode_text(object, "value", check_policy_option(policy, option));
 		encode_text(object, "default", option->default_value);
 		encode_text(object, "help", option->help);
-		json_object_array_add(options, object);
 	}
-	return options;
 }
 
-static json_object *encode_check(const struct registry_entry *entry,
-				 const struct check_policy *policy)
+static void encode_check(json_object *object, const struct check_policy *policy)
 {
-	const struct pv_check *check = entry->check;
-	json_object *object = json_object_new_object();
-	json_object *consumers = json_object_new_array();
+	const struct pv_check *check = policy->check;
 
-	for (const struct name *consumer = consumer_names; consumer->name; consumer++)
-		if (check->consumers & (uint32_t)consumer->value)
-			json_object_array_add(consumers, json_object_new_string(consumer->name));
 	encode_text(object, "check", check->id);
-	json_object_object_add(object, "enabled", json_object_new_boolean(policy->enabled));
-	encode_text(object, "severity", severity_in_force(check, policy));
+	encode_flag(object, "enabled", policy->enabled);
+	encode_text(object, "severity", check_policy_severity(policy));
 	encode_text(object, "summary", check->summary);
 	encode_text(object, "explanation", check->explanation);
 	encode_text(object, "remedy", check->remedy);
 	encode_text(object, "message_id", check->message_id);
-	encode_text(object, "plugin", entry->plugin);
-	json_object_object_add(object, "for", consumers);
-	json_object_object_add(object, "options", encode_options(check, policy));
-	return object;
+	encode_text(object, "plugin", policy->plugin);
+
+	json_object *consumers = encode_array(object, "for");
+
+	for (const struct name *consumer = consumer_names; consumer->name; consumer++)
+		if (check->consumers & (uint32_t)consumer->value)
+			encode_append_text(consumers, consumer->name);
+	encode_options(encode_array(object, "options"), policy);
 }
 
 void reference_list_json(FILE *stream, const struct policy *policy)
 {
-	json_object *checks = json_object_new_array();
+	g_autoptr(json_object) checks = json_object_new_array();
 
-	for (size_t i = 0; i < registry_count(policy->registry); i++)
-		json_object_array_add(
-			checks, encode_check(registry_at(policy->registry, i), &policy->checks[i]));
+	FOR_EACH_CHECK (setting, policy)
+		encode_check(encode_append_object(checks), setting);
 	jsonl_write(stream, checks);
-	json_object_put(checks);
 }
 
 static void explain_options(FILE *stream, const struct pv_check *check,
@@ -122,7 +106,7 @@ static void explain_options(FILE *stream, const struct pv_check *check,
 	if (check->options && check->options->name)
 		fprintf(stream, "\nOptions (in the YAML, under checks: and %s:)\n", check->id);
 
-	for (const struct pv_option *option = check->options; option && option->name; option++) {
+	FOR_EACH_OPTION (option, check) {
 		g_autofree char *value = escape_text(check_policy_option(policy, option));
 		g_autofree char *standard = escape_text(option->default_value);
 
@@ -148,7 +132,7 @@ void reference_explain(FILE *stream, const struct policy *policy,
 	put_wrapped(stream, check->remedy, 2, TERMINAL_COLUMNS);
 	explain_options(stream, check, setting);
 
-	fprintf(stream, "\nSeverity:  %s%s%s\n", severity_in_force(check, setting),
+	fprintf(stream, "\nSeverity:  %s%s%s\n", check_policy_severity(setting),
 		setting->severity ? ", as configured" : "", setting->enabled ? "" : " (disabled)");
 	if (*consumers)
 		fprintf(stream, "Runs with: --for %s\n", consumers);
@@ -179,7 +163,7 @@ static void put_section(FILE *stream, const struct pv_check *check)
 	if (check->options && check->options->name)
 		fputs("\n| Option | Type | Default | Meaning |\n|---|---|---|---|\n", stream);
 
-	for (const struct pv_option *option = check->options; option && option->name; option++) {
+	FOR_EACH_OPTION (option, check) {
 		fprintf(stream, "| `%s` | %s |", option->name,
 			name_of(option_type_names, (int)option->type));
 		put_cell(stream, option->default_value);

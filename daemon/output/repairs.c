@@ -44,7 +44,7 @@ int repairs_write_json(FILE *stream, const struct repair_log *log, const char *i
 
 	for (size_t i = 0; i < log->note_count; i++) {
 		const struct repair_note *note = &log->notes[i];
-		json_object *entry = json_object_new_object();
+		json_object *entry = encode_append_object(entries);
 
 		encode_count(entry, "schema", VERDICT_SCHEMA);
 		encode_text(entry, "type", note->fixed ? "change" : "loss");
@@ -53,7 +53,6 @@ int repairs_write_json(FILE *stream, const struct repair_log *log, const char *i
 		encode_text(entry, "cause", note->cause);
 		encode_count(entry, "count", note->count);
 		encode_text(entry, "message", note->message);
-		json_object_array_add(entries, entry);
 	}
 	return jsonl_write(stream, entries);
 }

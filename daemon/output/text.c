@@ -75,11 +75,9 @@ static const char *colour_of(const char *word)
 static char *finding_details(json_object *finding, size_t message_bytes)
 {
 	const char *workload = text_of(finding, "workload");
-	g_autofree char *message =
-		g_strndup(text_of(finding, "message"),
-			  MIN(message_bytes, strlen(text_of(finding, "message"))));
 
-	return g_strdup_printf(": %s%s%s [%s]", workload, *workload ? ": " : "", message,
+	return g_strdup_printf(": %s%s%.*s [%s]", workload, *workload ? ": " : "",
+			       (int)message_bytes, text_of(finding, "message"),
 			       text_of(finding, "check"));
 }
 
@@ -100,7 +98,7 @@ static char *headline(json_object *entry, size_t message_bytes, bool colour)
 
 char *text_headline(json_object *entry)
 {
-	return headline(entry, SIZE_MAX, false);
+	return headline(entry, strlen(text_of(entry, "message")), false);
 }
 
 /* Where to end the message on the first line: after the last clause that fits, or else the first.
@@ -138,8 +136,7 @@ static void put_detail(struct page *page, const char *label, const char *text)
 static void append_place(GString *list, json_object *example, const char *key, const char *name)
 {
 	if (entry_member(example, key, json_type_int))
-		g_string_append_printf(description_next_item(list), "%s %" PRIu64, name,
-				       entry_count(example, key));
+		description_add(list, "%s %" PRIu64, name, entry_count(example, key));
 }
 
 static bool message_has(json_object *finding, const char *text)
@@ -163,9 +160,8 @@ static void put_example(struct page *page, const char *label, json_object *examp
 	append_place(line, example, "pid", "pid");
 	/* In hexadecimal, to be searched for in the output of `perf report -D`. */
 	if (entry_member(example, "offset", json_type_int))
-		g_string_append_printf(description_next_item(line), "%s offset 0x%" PRIx64,
-				       entry_text(example, "part") ?: "file",
-				       entry_count(example, "offset"));
+		description_add(line, "%s offset 0x%" PRIx64, entry_text(example, "part") ?: "file",
+				entry_count(example, "offset"));
 	/* No tracer has the ID 0, which stands for a format that has none. */
 	if (entry_count(example, "trace_id"))
 		append_place(line, example, "trace_id", "trace ID");
@@ -234,23 +230,11 @@ static void put_finding(struct page *page, json_object *finding)
 	if (!note)
 		put_count(page, finding);
 	put_image(page, finding);
-	for (size_t i = 0; examples && i < json_object_array_length(examples); i++)
-		if (shown < (note ? 1 : EXAMPLES_SHOWN) && !repeats_earlier(examples, i))
-			put_example(page,
-				    shown++ ? "" : "at:", json_object_array_get_idx(examples, i),
-				    finding);
+	FOR_EACH_ELEMENT (example, examples)
+		if (shown < (note ? 1 : EXAMPLES_SHOWN) && !repeats_earlier(examples, example_at))
+			put_example(page, shown++ ? "" : "at:", example, finding);
 	for (size_t i = 0; remedy[i]; i++)
 		put_detail(page, i ? "" : "remedy:", remedy[i]);
-}
-
-/* Then a finding has given the reason already. */
-static bool was_required(json_object *entries, const char *check)
-{
-	FOR_EACH_ELEMENT (entry, entries)
-		if (g_str_equal(text_of(entry, "cause"), "required") &&
-		    g_str_equal(text_of(entry, "check"), check))
-			return true;
-	return false;
 }
 
 /* A reason ends with what to supply, after a semicolon. */
@@ -271,7 +255,7 @@ static void put_skips_like(struct page *page, json_object *skipped, const char *
 
 		if (!g_str_equal(advice_of(reason), advice) || !g_hash_table_add(shown, check))
 			continue;
-		g_string_append(description_next_item(checks), check);
+		description_add(checks, "%s", check);
 		first = first ?: reason;
 		if (page->verbose)
 			break;
@@ -290,11 +274,10 @@ static void put_skips(struct page *page, json_object *summary, json_object *entr
 	if (!skipped)
 		return;
 
-	json_object_object_foreach (skipped, required, ignored) {
-		(void)ignored;
-		if (was_required(entries, required))
-			g_hash_table_add(shown, required);
-	}
+	/* The finding about a required check has given the reason already. */
+	FOR_EACH_ELEMENT (entry, entries)
+		if (g_str_equal(text_of(entry, "cause"), "required"))
+			g_hash_table_add(shown, (char *)text_of(entry, "check"));
 	json_object_object_foreach (skipped, check, reason) {
 		if (!g_hash_table_contains(shown, check))
 			put_skips_like(page, skipped, advice_of(json_object_get_string(reason)),
@@ -353,14 +336,13 @@ static size_t put_folded_notes(struct page *page, json_object *entries, size_t f
 
 	g_autofree char *message = g_strdup_printf("--verbose shows %zu notes", count);
 	g_autofree char *ids = g_strjoinv(", ", (char **)checks->pdata);
-	json_object *folded = json_object_new_object();
+	g_autoptr(json_object) folded = json_object_new_object();
 
 	encode_text(folded, "file", text_of(note, "file"));
 	encode_text(folded, "severity", "note");
 	encode_text(folded, "message", message);
 	encode_text(folded, "check", ids);
 	put_headline(page, folded, colour);
-	json_object_put(folded);
 	return count;
 }
 

@@ -8,10 +8,10 @@
 
 static void append_share(GString *text, json_object *workload, const char *key, int width)
 {
-	json_object *value = json_object_object_get(workload, key);
+	const double percent = entry_figure(workload, key);
 
 	g_string_append_printf(text, "%*s", width,
-			       value ? percent_format(json_object_get_double(value)).text : "-");
+			       percent < 0 ? "-" : percent_format(percent).text);
 }
 
 /* The name comes last, since it may be of any length. */
@@ -29,17 +29,14 @@ static void append_row(GString *text, json_object *workload)
 void workload_table_append(GString *text, json_object *summary, bool all)
 {
 	json_object *workloads = entry_member(summary, "workloads", json_type_array);
-	const size_t count = workloads ? json_object_array_length(workloads) : 0;
 	size_t left_out = 0;
 
-	if (count < 2)
+	if (element_count(workloads) < 2)
 		return;
 
 	g_string_append(text, "    share  reach main  named  status      workload\n");
-	for (size_t i = 0; i < count; i++) {
-		json_object *workload = json_object_array_get_idx(workloads, i);
-
-		if (all || i < ALWAYS_SHOWN ||
+	FOR_EACH_ELEMENT (workload, workloads) {
+		if (all || workload_at < ALWAYS_SHOWN ||
 		    g_strcmp0(entry_text(workload, "status"), "clean") != 0)
 			append_row(text, workload);
 		else

@@ -9,19 +9,56 @@
 #include "config/names.h"
 #include "result/tables.h"
 
-void encode_text(json_object *object, const char *key, const char *text)
+static json_object *new_text(const char *text)
 {
-	if (!text)
-		return;
-
 	g_autofree char *valid = escape_utf8(text);
 
-	json_object_object_add(object, key, json_object_new_string(valid));
+	return json_object_new_string(valid);
+}
+
+static json_object *add(json_object *parent, const char *key, json_object *child)
+{
+	json_object_object_add(parent, key, child);
+	return child;
+}
+
+json_object *encode_object(json_object *parent, const char *key)
+{
+	return add(parent, key, json_object_new_object());
+}
+
+json_object *encode_array(json_object *parent, const char *key)
+{
+	return add(parent, key, json_object_new_array());
+}
+
+json_object *encode_append_object(json_object *array)
+{
+	json_object *child = json_object_new_object();
+
+	json_object_array_add(array, child);
+	return child;
+}
+
+void encode_append_text(json_object *array, const char *text)
+{
+	json_object_array_add(array, new_text(text));
+}
+
+void encode_text(json_object *object, const char *key, const char *text)
+{
+	if (text)
+		add(object, key, new_text(text));
+}
+
+void encode_flag(json_object *object, const char *key, bool flag)
+{
+	add(object, key, json_object_new_boolean(flag));
 }
 
 void encode_count(json_object *object, const char *key, uint64_t count)
 {
-	json_object_object_add(object, key, json_object_new_uint64(count));
+	add(object, key, json_object_new_uint64(count));
 }
 
 void encode_time(json_object *object, const char *key, uint64_t usec)
@@ -40,26 +77,12 @@ void encode_time(json_object *object, const char *key, uint64_t usec)
 	encode_text(object, key, text);
 }
 
-/* Rounds down, so that 100 means all. A negative share is left out. */
-static void encode_percent(json_object *object, const char *key, double percent)
-{
-	const double rounded = floor(percent * 100 + 1e-9) / 100;
-	char digits[G_ASCII_DTOSTR_BUF_SIZE];
-
-	if (percent < 0)
-		return;
-
-	g_ascii_formatd(digits, sizeof(digits), "%g", rounded);
-	json_object_object_add(object, key, json_object_new_double_s(rounded, digits));
-}
-
 void encode_decimal(json_object *object, const char *key, double value, const char *format)
 {
 	char digits[G_ASCII_DTOSTR_BUF_SIZE];
 
 	g_ascii_formatd(digits, sizeof(digits), format, value);
-	if (value > 0)
-		json_object_object_add(object, key, json_object_new_double_s(value, digits));
+	add(object, key, json_object_new_double_s(value, digits));
 }
 
 static void encode_number(json_object *object, const struct member *member, uint64_t number)
@@ -67,7 +90,7 @@ static void encode_number(json_object *object, const struct member *member, uint
 	const char *key = member_key(member);
 	char text[32];
 
-	if (number == 0 && member->unless_zero)
+	if (number == 0 && (member->unless_zero || member->type == MEMBER_FIXED_POINT))
 		return;
 	if (member->type == MEMBER_ADDRESS) {
 		g_snprintf(text, sizeof(text), "0x%" PRIx64, number);
@@ -81,17 +104,11 @@ static void encode_number(json_object *object, const struct member *member, uint
 	}
 }
 
-static json_object *encode_elements(const struct member *member, const void *structure)
+static void encode_elements(json_object *array, const struct member *member, const void *structure)
 {
-	json_object *array = json_object_new_array();
-
-	for (size_t i = 0; i < member_length(member, structure); i++) {
-		json_object *element = json_object_new_object();
-
-		encode_members(element, member->element, member_element(member, structure, i));
-		json_object_array_add(array, element);
-	}
-	return array;
+	for (size_t i = 0; i < member_length(member, structure); i++)
+		encode_members(encode_append_object(array), member->element,
+			       member_element(member, structure, i));
 }
 
 static void encode_member(json_object *object, const struct member *member, const void *structure)
@@ -117,16 +134,18 @@ static void encode_member(json_object *object, const struct member *member, cons
 		break;
 	case MEMBER_PERCENT:
 	case MEMBER_OPTIONAL_PERCENT:
-		encode_percent(object, key, *(const double *)place);
+		/* Rounded down, so that 100 means all. */
+		if (*(const double *)place >= 0)
+			encode_decimal(object, key,
+				       floor(*(const double *)place * 100 + 1e-9) / 100, "%g");
 		break;
 	case MEMBER_BOOL:
 		if (*(const bool *)place || !member->unless_zero)
-			json_object_object_add(object, key,
-					       json_object_new_boolean(*(const bool *)place));
+			encode_flag(object, key, *(const bool *)place);
 		break;
 	case MEMBER_LIST:
 	case MEMBER_ARRAY:
-		json_object_object_add(object, key, encode_elements(member, structure));
+		encode_elements(encode_array(object, key), member, structure);
 	}
 }
 
@@ -144,14 +163,13 @@ void encode_measures(json_object *entry, const struct result *result)
 	if (result->side_maps->len == 0)
 		return;
 
-	json_object *names = json_object_new_array();
+	json_object *names = encode_array(entry, "perf_maps");
 
 	FOR_EACH_POINTER (const struct side_map, map, result->side_maps) {
 		g_autofree char *name = g_strdup_printf("perf-%u.map", map->pid);
 
-		json_object_array_add(names, json_object_new_string(name));
+		encode_append_text(names, name);
 	}
-	json_object_object_add(entry, "perf_maps", names);
 }
 
 void encode_origin(json_object *entry, const struct result *result, GHashTable *labels)
@@ -165,9 +183,8 @@ void encode_origin(json_object *entry, const struct result *result, GHashTable *
 	if (!names)
 		return;
 
-	json_object *object = json_object_new_object();
+	json_object *object = encode_object(entry, "labels");
 
 	for (const GList *name = names; name; name = name->next)
 		encode_text(object, name->data, g_hash_table_lookup(labels, name->data));
-	json_object_object_add(entry, "labels", object);
 }

@@ -1,9 +1,7 @@
 #include "verdict/entry.h"
 
-#include <glib.h>
-
-#include "base/escape.h"
 #include "base/shell_word.h"
+#include "verdict/encode.h"
 
 json_object *entry_member(json_object *entry, const char *key, json_type type)
 {
@@ -27,6 +25,13 @@ bool entry_flag(json_object *entry, const char *key)
 	return json_object_get_boolean(entry_member(entry, key, json_type_boolean));
 }
 
+double entry_figure(json_object *entry, const char *key)
+{
+	json_object *value = json_object_object_get(entry, key);
+
+	return value ? json_object_get_double(value) : -1;
+}
+
 static char *as_argument_before(const char *path, char next)
 {
 	g_autofree char *word = shell_path(path);
@@ -36,8 +41,6 @@ static char *as_argument_before(const char *path, char next)
 
 void entry_set_file(json_object *entry, const char *path)
 {
-	g_autofree char *file = escape_utf8(path);
-
 	/* In a command, an option or a pipe follows the recording. */
 	for (const char *next = "-|";
 	     *next && entry_text(entry, "remedy") && entry_text(entry, "file"); next++) {
@@ -46,8 +49,7 @@ void entry_set_file(json_object *entry, const char *path)
 		g_autofree char *after = as_argument_before(path, *next);
 
 		if (g_string_replace(remedy, before, after, 0) > 0)
-			json_object_object_add(entry, "remedy",
-					       json_object_new_string(remedy->str));
+			encode_text(entry, "remedy", remedy->str);
 	}
-	json_object_object_add(entry, "file", json_object_new_string(file));
+	encode_text(entry, "file", path);
 }

@@ -7,11 +7,15 @@
 #include <stdint.h>
 
 #include "base/each.h"
+#include "base/json_file.h"
 
 json_object *entry_member(json_object *entry, const char *key, json_type type);
 const char *entry_text(json_object *entry, const char *key);
 uint64_t entry_count(json_object *entry, const char *key);
 bool entry_flag(json_object *entry, const char *key);
+
+/* A number that may have a fraction; negative if it is absent. */
+double entry_figure(json_object *entry, const char *key);
 
 /* Anything but an array has no elements. */
 static inline size_t element_count(json_object *array)

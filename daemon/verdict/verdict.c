@@ -9,8 +9,7 @@
 #include "result/inspection.h"
 #include "result/tables.h"
 #include "verdict/encode.h"
-#include "verdict/status.h"
-#include "verdict/workload_statuses.h"
+#include "verdict/entry.h"
 
 static const struct name outcome_names[] = {
 	{ "not-applicable", OUTCOME_NOT_APPLICABLE },
@@ -23,13 +22,13 @@ static const struct name outcome_names[] = {
 
 struct judgement {
 	const struct verdict_request *request;
-	char *path; /* absolute */
-	GHashTable *labels;
+	struct suppression_scope scope;
 	json_object *findings[PV_ERROR + 1]; /* arrays, by severity */
 	uint64_t suppressed;
 	json_object *checks;
 	json_object *skipped;
-	struct workload_statuses workloads;
+	GHashTable *workload_worst; /* the enum pv_severity of its findings that stand, by name */
+	json_object *workload_skips; /* an array of check ids, by name */
 };
 
 /* Every host whose disk is full writes the same empty file, or the same bare header. */
@@ -46,7 +45,7 @@ static char *entry_id(const struct judgement *judgement, const char *type,
 	const char *this_host = is_empty(result) ? g_get_host_name() : NULL;
 	const char *const parts[] = {
 		recording_id ?: g_get_host_name(),
-		recording_id ? this_host : judgement->path,
+		recording_id ? this_host : judgement->scope.path,
 		type,
 		finding ? finding->check : NULL,
 		finding ? finding->cause : NULL,
@@ -67,9 +66,10 @@ static char *entry_id(const struct judgement *judgement, const char *type,
 	return g_strdup_printf("%016" PRIx64 "%016" PRIx64, hash.high64, hash.low64);
 }
 
-static json_object *start_entry(const struct judgement *judgement, const char *type)
+static json_object *start_entry(const struct judgement *judgement, json_object *array,
+				const char *type)
 {
-	json_object *entry = json_object_new_object();
+	json_object *entry = encode_append_object(array);
 
 	encode_count(entry, "schema", VERDICT_SCHEMA);
 	encode_text(entry, "type", type);
@@ -77,82 +77,74 @@ static json_object *start_entry(const struct judgement *judgement, const char *t
 	return entry;
 }
 
-/* NULL if the recording names its host, or if nothing may be assumed. */
-static const char *assumed_host(const struct verdict_request *request)
-{
-	const char *host = request->result->origin[ORIGIN_HOST];
-
-	return host && *host ? NULL : request->assumed_host;
-}
-
 static void finish_entry(const struct judgement *judgement, json_object *entry,
 			 const struct finding *finding)
 {
+	const struct verdict_request *request = judgement->request;
+	const char *host = request->result->origin[ORIGIN_HOST];
 	g_autofree char *id = entry_id(judgement, finding ? "finding" : "summary", finding);
 
-	encode_time(entry, "time", judgement->request->now_usec);
+	encode_time(entry, "time", request->now_usec);
 	encode_text(entry, "version", PERFVET_VERSION);
 	encode_text(entry, "id", id);
-	encode_origin(entry, judgement->request->result, judgement->labels);
-	if (assumed_host(judgement->request)) {
-		encode_text(entry, origin_key(ORIGIN_HOST), assumed_host(judgement->request));
-		json_object_object_add(entry, "host_assumed", json_object_new_boolean(true));
+	encode_origin(entry, request->result, judgement->scope.labels);
+	if ((!host || !*host) && request->assumed_host) {
+		encode_text(entry, origin_key(ORIGIN_HOST), request->assumed_host);
+		encode_flag(entry, "host_assumed", true);
 	}
 }
 
-static bool is_suppressed(const struct judgement *judgement, const struct finding *finding)
+static enum pv_severity worst_of(const struct judgement *judgement, const char *workload)
 {
-	const struct verdict_request *request = judgement->request;
-	const struct suppression_scope scope = { request->policy->suppressions, judgement->path,
-						 judgement->labels, request->assumed_host,
-						 request->now_usec };
-
-	return suppression_scope_covers(&scope, request->result, finding);
+	return GPOINTER_TO_UINT(g_hash_table_lookup(judgement->workload_worst, workload));
 }
 
 /* Returns whether the finding stands. */
 static bool add_finding(struct judgement *judgement, const struct finding *finding)
 {
-	if (is_suppressed(judgement, finding)) {
+	const struct result *result = judgement->request->result;
+	const char *workload = result_workload_of(result, finding);
+
+	if (suppression_scope_covers(&judgement->scope, result, finding)) {
 		judgement->suppressed++;
 		return false;
 	}
 
-	json_object *entry = start_entry(judgement, "finding");
+	json_object *entry =
+		start_entry(judgement, judgement->findings[finding->severity], "finding");
 
 	encode_members(entry, finding_members, finding);
 	finish_entry(judgement, entry, finding);
-	json_object_array_add(judgement->findings[finding->severity], entry);
-	workload_statuses_add_finding(&judgement->workloads,
-				      result_workload_of(judgement->request->result, finding),
-				      finding->severity);
+	if (workload && finding->severity > worst_of(judgement, workload))
+		g_hash_table_insert(judgement->workload_worst, (char *)workload,
+				    GUINT_TO_POINTER(finding->severity));
 	return true;
 }
 
 /* A graver check's notes say "this is normal", so only note_severity turns them into faults. */
-static enum pv_severity severity_of(const struct finding *finding, const struct pv_check *check,
+static enum pv_severity severity_of(const struct finding *finding,
 				    const struct check_policy *policy)
 {
 	if (finding->severity == PV_NOTE && policy->note_severity)
 		return policy->note_severity;
-	if (!policy->severity || (finding->severity == PV_NOTE && check->severity > PV_NOTE))
+	if (!policy->severity ||
+	    (finding->severity == PV_NOTE && policy->check->severity > PV_NOTE))
 		return finding->severity;
 	return policy->severity;
 }
 
 /* Returns whether any finding above a note stands. */
-static bool add_findings_of(struct judgement *judgement, const struct pv_check *check,
-			    const struct check_policy *policy)
+static bool add_findings_of(struct judgement *judgement, const struct check_policy *policy)
 {
-	const GPtrArray *findings = judgement->request->result->findings;
 	bool failed = false;
 
-	for (size_t i = 0; i < findings->len; i++) {
-		struct finding finding = *(const struct finding *)findings->pdata[i];
-
-		if (!g_str_equal(finding.check, check->id))
+	FOR_EACH_POINTER (const struct finding, raw, judgement->request->result->findings) {
+		if (!g_str_equal(raw->check, policy->check->id))
 			continue;
-		finding.severity = severity_of(&finding, check, policy);
+
+		struct finding finding = *raw;
+
+		finding.severity = severity_of(raw, policy);
 		failed |= add_finding(judgement, &finding) && finding.severity > PV_NOTE;
 	}
 	return failed;
@@ -194,6 +186,7 @@ static bool add_workload_skips(struct judgement *judgement, const struct pv_chec
 			       bool required)
 {
 	const GPtrArray *outcomes = judgement->request->result->outcomes;
+	json_object *skips = judgement->workload_skips;
 	bool skipped = false;
 
 	FOR_EACH_POINTER (const struct check_outcome, outcome, outcomes) {
@@ -201,23 +194,25 @@ static bool add_workload_skips(struct judgement *judgement, const struct pv_chec
 		    !g_str_equal(outcome->check, check->id))
 			continue;
 		skipped = true;
-		workload_statuses_add_skip(&judgement->workloads, outcome->workload, check->id);
+		encode_append_text(json_object_object_get(skips, outcome->workload)
+					   ?: encode_array(skips, outcome->workload),
+				   check->id);
 		if (required)
 			add_required(judgement, check, outcome->workload, outcome->skip_reason);
 	}
 	return skipped;
 }
 
-static enum outcome judge_check(struct judgement *judgement, const struct pv_check *check,
-				const struct check_policy *policy)
+static enum outcome judge_check(struct judgement *judgement, const struct check_policy *policy)
 {
 	if (!policy->enabled)
 		return OUTCOME_DISABLED;
 
+	const struct pv_check *check = policy->check;
 	const struct check_outcome *raw = find_outcome(judgement->request->result, check->id);
 	const enum outcome outcome = raw ? raw->outcome : OUTCOME_SKIPPED;
 	const char *reason = raw && raw->skip_reason ? raw->skip_reason : "it did not run";
-	const bool failed = add_findings_of(judgement, check, policy);
+	const bool failed = add_findings_of(judgement, policy);
 
 	if (outcome == OUTCOME_SKIPPED && !add_workload_skips(judgement, check, policy->required) &&
 	    policy->required)
@@ -228,16 +223,33 @@ static enum outcome judge_check(struct judgement *judgement, const struct pv_che
 	return failed ? OUTCOME_FAILED : outcome;
 }
 
-static json_object *make_summary(const struct judgement *judgement, const struct verdict *verdict)
+/* A workload's status comes from those of its own findings and skips that the policy leaves. */
+static void add_workload_statuses(const struct judgement *judgement, json_object *array)
+{
+	FOR_EACH_POINTER (const struct result_workload, workload,
+			  judgement->request->result->workloads) {
+		json_object *entry = json_element(array, workload_at);
+		json_object *skipped =
+			json_object_object_get(judgement->workload_skips, workload->name);
+		const enum status status = status_of(
+			status_of_severity(worst_of(judgement, workload->name)), !skipped);
+
+		encode_text(entry, "status", name_of(status_names, (int)status));
+		if (skipped)
+			json_object_object_add(entry, "skipped", json_object_get(skipped));
+	}
+}
+
+static void add_summary(const struct judgement *judgement, const struct verdict *verdict)
 {
 	const struct verdict_request *request = judgement->request;
-	json_object *entry = start_entry(judgement, "summary");
+	json_object *entry = start_entry(judgement, verdict->entries, "summary");
 
 	encode_text(entry, "status", name_of(status_names, (int)verdict->status));
 	encode_text(entry, "verdict", name_of(verdict_names, (int)status_verdict(verdict->status)));
 	if (verdict->status == STATUS_FAILED)
 		encode_text(entry, "error", request->result->error ?: "it is still being written");
-	json_object_object_add(entry, "complete", json_object_new_boolean(verdict->complete));
+	encode_flag(entry, "complete", verdict->complete);
 	encode_count(entry, "errors", json_object_array_length(judgement->findings[PV_ERROR]));
 	encode_count(entry, "warnings", json_object_array_length(judgement->findings[PV_WARNING]));
 	encode_count(entry, "notes", json_object_array_length(judgement->findings[PV_NOTE]));
@@ -249,12 +261,11 @@ static json_object *make_summary(const struct judgement *judgement, const struct
 			encode_text(entry, "for",
 				    name_of(consumer_names, (int)request->policy->consumer));
 		encode_measures(entry, request->result);
-		workload_statuses_encode(&judgement->workloads, request->result, entry);
+		add_workload_statuses(judgement, json_object_object_get(entry, "workloads"));
 	}
 	json_object_object_add(entry, "checks", json_object_get(judgement->checks));
 	json_object_object_add(entry, "skipped", json_object_get(judgement->skipped));
 	finish_entry(judgement, entry, NULL);
-	return entry;
 }
 
 static struct verdict *conclude(const struct judgement *judgement)
@@ -264,19 +275,15 @@ static struct verdict *conclude(const struct judgement *judgement)
 
 	verdict->entries = json_object_new_array();
 	for (enum pv_severity severity = PV_ERROR; severity >= PV_NOTE; severity--) {
-		json_object *findings = judgement->findings[severity];
-
-		for (size_t i = 0; i < json_object_array_length(findings); i++) {
-			json_object_array_add(
-				verdict->entries,
-				json_object_get(json_object_array_get_idx(findings, i)));
+		FOR_EACH_ELEMENT (finding, judgement->findings[severity]) {
+			json_object_array_add(verdict->entries, json_object_get(finding));
 			verdict->worst = MAX(verdict->worst, severity);
 		}
 	}
 	verdict->complete = judged && json_object_object_length(judgement->skipped) == 0;
 	verdict->status = judged ? status_of(status_of_severity(verdict->worst), verdict->complete)
 				 : STATUS_FAILED;
-	json_object_array_add(verdict->entries, make_summary(judgement, verdict));
+	add_summary(judgement, verdict);
 	return verdict;
 }
 
@@ -285,20 +292,18 @@ static void judge_checks(struct judgement *judgement)
 {
 	static const char *const causes[] = { "malformed-file", "truncated-file", "wrong-image",
 					      NULL };
-	const struct policy *policy = judgement->request->policy;
+	const struct verdict_request *request = judgement->request;
 
 	for (int first = true; first >= false; first--) {
-		for (size_t i = 0; i < registry_count(policy->registry); i++) {
-			const struct pv_check *check = registry_at(policy->registry, i)->check;
+		FOR_EACH_CHECK (policy, request->policy) {
+			const char *id = policy->check->id;
 
-			if (judgement->request->inspection &&
-			    !find_outcome(judgement->request->result, check->id))
+			if (request->inspection && !find_outcome(request->result, id))
 				continue;
-			if (g_strv_contains(causes, check->id) == first)
-				encode_text(judgement->checks, check->id,
+			if (g_strv_contains(causes, id) == first)
+				encode_text(judgement->checks, id,
 					    name_of(outcome_names,
-						    (int)judge_check(judgement, check,
-								     &policy->checks[i])));
+						    (int)judge_check(judgement, policy)));
 		}
 	}
 }
@@ -321,36 +326,31 @@ static void add_undecoded_trace(struct judgement *judgement)
 
 struct verdict *verdict_new(const struct verdict_request *request)
 {
-	const struct policy *policy = request->policy;
 	g_autofree char *path = g_canonicalize_filename(request->file, NULL);
 	g_autoptr(GHashTable) labels = labels_new();
+	g_autoptr(GHashTable) workload_worst = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(json_object) owner = json_object_new_object(); /* of the JSON below */
 	struct judgement judgement = {
 		.request = request,
-		.path = path,
-		.labels = labels,
+		.scope = { request->policy->suppressions, path, labels, request->assumed_host,
+			   request->now_usec },
+		.findings = { [PV_NOTE] = encode_array(owner, "notes"),
+			      [PV_WARNING] = encode_array(owner, "warnings"),
+			      [PV_ERROR] = encode_array(owner, "errors") },
 		.suppressed = request->result->suppressed,
-		.checks = json_object_new_object(),
-		.skipped = json_object_new_object(),
+		.checks = encode_object(owner, "checks"),
+		.skipped = encode_object(owner, "skipped"),
+		.workload_worst = workload_worst,
+		.workload_skips = encode_object(owner, "workload_skips"),
 	};
 
-	workload_statuses_init(&judgement.workloads);
-	labels_merge(labels, policy->labels);
+	labels_merge(labels, request->policy->labels);
 	labels_merge(labels, request->labels);
-	for (size_t severity = PV_NOTE; severity <= PV_ERROR; severity++)
-		judgement.findings[severity] = json_object_new_array();
 	if (request->result->state == RESULT_JUDGED) {
 		judge_checks(&judgement);
 		add_undecoded_trace(&judgement);
 	}
-
-	struct verdict *verdict = conclude(&judgement);
-
-	for (size_t severity = PV_NOTE; severity <= PV_ERROR; severity++)
-		json_object_put(judgement.findings[severity]);
-	workload_statuses_done(&judgement.workloads);
-	json_object_put(judgement.checks);
-	json_object_put(judgement.skipped);
-	return verdict;
+	return conclude(&judgement);
 }
 
 void verdict_free(struct verdict *verdict)
