@@ -39,6 +39,13 @@ void members_done(const struct member *table, void *structure)
 	}
 }
 
+void members_free(const struct member *table, void *structure)
+{
+	if (structure)
+		members_done(table, structure);
+	g_free(structure);
+}
+
 size_t member_length(const struct member *member, const void *structure)
 {
 	return member->type == MEMBER_LIST ? (*list_in(member, structure))->len

@@ -62,8 +62,7 @@ struct member {
 #define DEFINE_ELEMENT_FREE(of)                      \
 	static void of##_free(void *element)         \
 	{                                            \
-		members_done(of##_members, element); \
-		g_free(element);                     \
+		members_free(of##_members, element); \
 	}
 
 #define DEFINE_NEW_AND_FREE(of)                                      \
@@ -73,16 +72,15 @@ struct member {
 	}                                                            \
 	void of##_free(struct of *(of))                              \
 	{                                                            \
-		if (of)                                              \
-			members_done(of##_members, of);              \
-		g_free(of);                                          \
+		members_free(of##_members, of);                      \
 	}
 
 /* Zeroed, but with empty lists and with no optional percentages. */
 void *members_new(const struct member *table, size_t size);
 
-/* Frees what the members own. */
+/* Frees what the members own. members_free() frees the structure too, and takes NULL. */
 void members_done(const struct member *table, void *structure);
+void members_free(const struct member *table, void *structure);
 
 /* The elements of a list or an array. Appending gives a new one, as members_new() does. */
 size_t member_length(const struct member *member, const void *structure);

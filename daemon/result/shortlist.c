@@ -16,7 +16,7 @@ struct finding_group {
 	GPtrArray *suppressed;
 };
 
-static void group_free(void *data)
+static void destroy_group(void *data)
 {
 	struct finding_group *group = data;
 
@@ -130,13 +130,10 @@ static GHashTable *rank_workloads(const GPtrArray *findings)
 {
 	GHashTable *ranks = g_hash_table_new(g_str_hash, g_str_equal);
 
-	for (size_t i = 0; i < findings->len; i++) {
-		char *workload = ((struct finding *)findings->pdata[i])->workload;
-
-		if (workload && !g_hash_table_contains(ranks, workload))
-			g_hash_table_insert(ranks, workload,
+	FOR_EACH_POINTER (const struct finding, finding, findings)
+		if (finding->workload && !g_hash_table_contains(ranks, finding->workload))
+			g_hash_table_insert(ranks, finding->workload,
 					    GUINT_TO_POINTER(g_hash_table_size(ranks) + 1));
-	}
 	return ranks;
 }
 
@@ -149,7 +146,7 @@ static unsigned rank_of(const struct shortlisting *shortlisting, const char *wor
 static GPtrArray *make_groups(const struct shortlisting *shortlisting, unsigned apart)
 {
 	g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	GPtrArray *groups = g_ptr_array_new_with_free_func(group_free);
+	GPtrArray *groups = g_ptr_array_new_with_free_func(destroy_group);
 	const GPtrArray *findings = shortlisting->result->findings;
 
 	FOR_EACH_POINTER (struct finding, finding, findings) {
@@ -172,9 +169,8 @@ static GPtrArray *make_groups(const struct shortlisting *shortlisting, unsigned 
 					: group->unsuppressed,
 				finding);
 	}
-	for (size_t i = 0; i < groups->len; i++)
-		g_ptr_array_sort(((struct finding_group *)groups->pdata[i])->unsuppressed,
-				 compare_worst_first);
+	FOR_EACH_POINTER (struct finding_group, group, groups)
+		g_ptr_array_sort(group->unsuppressed, compare_worst_first);
 	return groups;
 }
 
