@@ -49,42 +49,37 @@ struct run {
 	bool only_images;
 };
 
-static int parse_values(const struct options *options, struct run *run, const char **ret_name,
-			char **ret_error)
+/* Returns the name of the option whose value is wrong, or NULL. */
+static const char *parse_values(const struct options *options, struct run *run, char **ret_error)
 {
 	const uint64_t now_usec = run->request.now_usec;
-	const char *text;
+	const char *since = options_value(options, "since");
+	const char *until = options_value(options, "until");
+	const char *silence = options_value(options, "silent-after");
+	const char *rows = options_value(options, "top");
 	guint64 top = SIZE_MAX;
 
-	if ((text = options_value(options, *ret_name = "since")) &&
-	    timestamp_parse(text, now_usec, &run->period.since_usec, ret_error) < 0)
-		return -EINVAL;
-	if ((text = options_value(options, *ret_name = "until")) &&
-	    timestamp_parse(text, now_usec, &run->period.until_usec, ret_error) < 0)
-		return -EINVAL;
-	if ((text = options_value(options, *ret_name = "silent-after")) &&
-	    timestamp_parse_duration(text, &run->request.silence_usec, ret_error) < 0)
-		return -EINVAL;
-	if ((text = options_value(options, *ret_name = "top")) && !g_str_equal(text, "all") &&
-	    !g_ascii_string_to_unsigned(text, 10, 1, SIZE_MAX, &top, NULL))
-		return FAIL(ret_error, -EINVAL, "'%.80s' is neither a number from 1 nor all", text);
-
-	/* What a program reads is not cut short unless it asks. */
-	run->top = text ? (size_t)top : DEFAULT_TOP;
-	run->request.most = run->format == FORMAT_JSON || run->only_images ? (size_t)top : run->top;
-	return 0;
-}
-
-static int parse_conditions(const struct options *options, struct run *run, char **ret_error)
-{
+	if (since && timestamp_parse(since, now_usec, &run->period.since_usec, ret_error) < 0)
+		return "since";
+	if (until && timestamp_parse(until, now_usec, &run->period.until_usec, ret_error) < 0)
+		return "until";
+	if (silence && timestamp_parse_duration(silence, &run->request.silence_usec, ret_error) < 0)
+		return "silent-after";
+	if (rows && !g_str_equal(rows, "all") &&
+	    !g_ascii_string_to_unsigned(rows, 10, 1, SIZE_MAX, &top, NULL))
+		return FAIL(ret_error, "top", "'%.80s' is neither a number from 1 nor all", rows);
 	FOR_EACH_IN_ARRAY (const struct setting_flag, flag, options->own) {
 		if (!g_str_equal(flag->name, "where"))
 			continue;
 		if (filter_add(run->filter, flag->value, ret_error) < 0)
-			return -EINVAL;
+			return "where";
 		g_ptr_array_add(run->request.where, (void *)flag->value);
 	}
-	return 0;
+
+	/* What a program reads is not cut short unless it asks. */
+	run->top = rows ? (size_t)top : DEFAULT_TOP;
+	run->request.most = run->format == FORMAT_JSON || run->only_images ? (size_t)top : run->top;
+	return NULL;
 }
 
 static bool is_input(const struct setting_flag *source)
@@ -240,7 +235,6 @@ static enum exit_status run_report(const struct options *options)
 	g_autoptr(GPtrArray) conditions = g_ptr_array_new();
 	g_autoptr(GHashTable) filter = filter_new();
 	g_autofree char *error = NULL;
-	const char *name;
 	struct run run = {
 		.period = { 0, UINT64_MAX },
 		.request = { .by = options_value(options, "by"),
@@ -256,10 +250,11 @@ static enum exit_status run_report(const struct options *options)
 
 	if (options_choice(options, "format", check_formats, &run.format) < 0)
 		return EXIT_TROUBLE;
-	if (parse_values(options, &run, &name, &error) < 0)
-		return options_complain(options, "--%s: %s", name, error);
-	if (parse_conditions(options, &run, &error) < 0)
-		return options_complain(options, "--where: %s", error);
+
+	const char *wrong = parse_values(options, &run, &error);
+
+	if (wrong)
+		return options_complain(options, "--%s: %s", wrong, error);
 	list_sources(options, &run);
 
 	const char *complaint = misuse(&run);

@@ -3,30 +3,22 @@
 #include <obstack.h>
 #include <string.h>
 
-#include "result/tables.h"
-
 #define ARENA_BYTES (64 * 1024)
 #define JOURNAL_PREFIX "PERFVET_"
 
-struct field_key {
+/* clang-format off */
+#define ORIGIN_ROW(field, key) { key, sizeof(key) - 1 }
+#define FIELD_ROW(field, key) ORIGIN_ROW(field, key),
+/* clang-format on */
+
+static const struct field_key {
 	const char *text;
 	size_t length;
-};
-
-#define OWN_KEY(field, key) \
-	case FIELD_##field: \
-		return key;
-#define MEMBER_KEY(field, of, name) \
-	case FIELD_##field:         \
-		return member_key(member_at(of##_members, offsetof(struct of, name)));
+} keys[FIELD_COUNT] = { FOR_EACH_ORIGIN_FIELD(ORIGIN_ROW), FOR_EACH_ENTRY_FIELD(FIELD_ROW) };
 
 const char *field_name(enum entry_field field)
 {
-	switch (field) {
-		FOR_EACH_ENTRY_FIELD(OWN_KEY, MEMBER_KEY)
-	default:
-		return origin_key((enum origin_field)field);
-	}
+	return keys[field].text;
 }
 
 /*
@@ -45,22 +37,18 @@ static void leave_to_arena(G_GNUC_UNUSED void *block)
 }
 
 /* Not at start-up, since a plug-in may use cJSON too. No report runs one. */
-static void *prepare_once(G_GNUC_UNUSED void *unused)
+static void *install_hooks(G_GNUC_UNUSED void *unused)
 {
-	static struct field_key keys[FIELD_COUNT];
-
 	cJSON_InitHooks(&(cJSON_Hooks){ allocate_json, leave_to_arena });
-	for (enum entry_field field = 0; field < FIELD_COUNT; field++)
-		keys[field] = (struct field_key){ field_name(field), strlen(field_name(field)) };
-	return keys;
+	return NULL;
 }
 
 void fields_init(struct fields *fields)
 {
 	static GOnce once = G_ONCE_INIT;
 
-	*fields = (struct fields){ .keys = g_once(&once, prepare_once, NULL),
-				   .arena = g_new(struct obstack, 1) };
+	g_once(&once, install_hooks, NULL);
+	*fields = (struct fields){ .arena = g_new(struct obstack, 1) };
 	obstack_specify_allocation(fields->arena, ARENA_BYTES, 0, g_malloc, g_free);
 	fields->arena_start = obstack_alloc(fields->arena, 0);
 }
@@ -74,13 +62,12 @@ void fields_done(struct fields *fields)
 void fields_clear(struct fields *fields)
 {
 	obstack_free(fields->arena, fields->arena_start);
-	*fields = (struct fields){ .keys = fields->keys,
-				   .arena = fields->arena,
+	*fields = (struct fields){ .arena = fields->arena,
 				   .arena_start = obstack_alloc(fields->arena, 0) };
 }
 
 /* FIELD_COUNT if the name is of no interest. */
-static enum entry_field field_named(const struct fields *fields, const char *name, size_t length)
+static enum entry_field field_named(const char *name, size_t length)
 {
 	const size_t prefix = strlen(JOURNAL_PREFIX);
 	const bool prefixed = length > prefix && memcmp(name, JOURNAL_PREFIX, prefix) == 0;
@@ -91,7 +78,7 @@ static enum entry_field field_named(const struct fields *fields, const char *nam
 		length -= prefix;
 	}
 	for (field = 0; field < FIELD_COUNT; field++) {
-		const struct field_key *key = &fields->keys[field];
+		const struct field_key *key = &keys[field];
 
 		if (key->length == length && (key->text[0] | ' ') == (name[0] | ' ') &&
 		    (prefixed ? g_ascii_strncasecmp(key->text, name, length)
@@ -113,7 +100,7 @@ void fields_take_journal(struct fields *fields, const char *data, size_t size)
 {
 	const char *equals = memchr(data, '=', size);
 	const enum entry_field field =
-		equals ? field_named(fields, data, (size_t)(equals - data)) : FIELD_COUNT;
+		equals ? field_named(data, (size_t)(equals - data)) : FIELD_COUNT;
 
 	fields->from_journal = true;
 	if (field < FIELD_COUNT)
@@ -156,7 +143,7 @@ static const char *text_of(struct fields *fields, const cJSON *value)
 static void take_member(struct fields *fields, const cJSON *member)
 {
 	const char *name = member->string;
-	const enum entry_field field = field_named(fields, name, strlen(name));
+	const enum entry_field field = field_named(name, strlen(name));
 
 	if (field == FIELD_COUNT) {
 		fields->from_journal |= g_str_equal(name, "__CURSOR");

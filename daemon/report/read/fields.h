@@ -11,32 +11,28 @@
 
 #include "base/origin.h"
 
-/*
- * The fields that a report reads. OWN gives the key of one that verdict/ or the journal adds. OF
- * names a member of a result, whose key comes from result/tables.h.
- */
+/* The fields that a report reads, with their JSON keys. */
 /* clang-format off */
-#define FOR_EACH_ENTRY_FIELD(OWN, OF) \
-	OWN(SCHEMA, "schema") OWN(TYPE, "type") OWN(ID, "id") OWN(TIME, "time") OWN(FILE, "file") \
-	OWN(JUDGE, "_HOSTNAME") /* the machine that ran perfvet, which only the journal knows */ \
-	OWN(VERDICT, "verdict") OWN(COMPLETE, "complete") OWN(HOST_ASSUMED, "host_assumed") \
-	OWN(ERRORS, "errors") OWN(WARNINGS, "warnings") OWN(NOTES, "notes") OWN(FOR, "for") \
-	OF(RECORDING_ID, result, recording_id) OF(ERROR, result, error) \
-	OF(SUPPRESSED, result, suppressed) OF(SAMPLES, result, samples) \
-	OF(TRACE_BYTES, result, trace_bytes) OF(VERIFIED_PERCENT, result, verified_percent) \
-	OF(ROOTED_PERCENT, result, rooted_percent) OF(NAMED_PERCENT, result, named_percent) \
-	OF(CHECK, finding, check) OF(CAUSE, finding, cause) OF(SEVERITY, finding, severity) \
-	OF(MESSAGE, finding, message) OF(REMEDY, finding, remedy) OF(IMAGE, finding, image) \
-	OF(WORKLOAD, finding, workload) \
+#define FOR_EACH_ENTRY_FIELD(ROW) \
+	ROW(SCHEMA, "schema") ROW(TYPE, "type") ROW(ID, "id") ROW(TIME, "time") ROW(FILE, "file") \
+	ROW(JUDGE, "_HOSTNAME") /* the machine that ran perfvet, which only the journal knows */ \
+	ROW(VERDICT, "verdict") ROW(COMPLETE, "complete") ROW(HOST_ASSUMED, "host_assumed") \
+	ROW(ERRORS, "errors") ROW(WARNINGS, "warnings") ROW(NOTES, "notes") ROW(FOR, "for") \
+	ROW(RECORDING_ID, "recording_id") ROW(ERROR, "error") ROW(SUPPRESSED, "suppressed") \
+	ROW(SAMPLES, "samples") ROW(TRACE_BYTES, "trace_bytes") \
+	ROW(VERIFIED_PERCENT, "verified_percent") ROW(ROOTED_PERCENT, "rooted_percent") \
+	ROW(NAMED_PERCENT, "named_percent") ROW(CHECK, "check") ROW(CAUSE, "cause") \
+	ROW(SEVERITY, "severity") ROW(MESSAGE, "message") ROW(REMEDY, "remedy") \
+	ROW(IMAGE, "image") ROW(WORKLOAD, "workload") \
 	/* From here on they are objects and arrays, for fields_tree(). */ \
-	OWN(LABELS, "labels") OWN(CHECKS, "checks") OWN(SKIPPED, "skipped") \
-	OF(IMAGES, result, images) OF(WORKLOADS, result, workloads) OF(EXAMPLES, finding, examples)
+	ROW(LABELS, "labels") ROW(CHECKS, "checks") ROW(SKIPPED, "skipped") \
+	ROW(IMAGES, "images") ROW(WORKLOADS, "workloads") ROW(EXAMPLES, "examples")
 
-#define FIELD_ENUMERATOR(field, ...) FIELD_##field,
+#define FIELD_ENUMERATOR(field, key) FIELD_##field,
 enum entry_field {
 	FIELD_ORIGIN, /* the first of one for each enum origin_field */
 	FIELD_LAST_ORIGIN = ORIGIN_FIELD_COUNT - 1,
-	FOR_EACH_ENTRY_FIELD(FIELD_ENUMERATOR, FIELD_ENUMERATOR)
+	FOR_EACH_ENTRY_FIELD(FIELD_ENUMERATOR)
 	FIELD_COUNT,
 };
 /* clang-format on */
@@ -46,7 +42,6 @@ struct fields {
 	const cJSON *trees[FIELD_COUNT]; /* the journal has these as JSON text, in `values` */
 	bool from_journal;
 	bool elided; /* journalctl wrote null for a long value */
-	const struct field_key *keys;
 	struct obstack *arena; /* for whatever lasts as long as this entry */
 	void *arena_start;
 };

@@ -159,9 +159,8 @@ static void narrow(const struct filter_key *key, struct fleet *fleet, GPtrArray 
 
 static void add_hosts(GHashTable *hosts, const GPtrArray *recordings)
 {
-	for (size_t i = 0; i < recordings->len; i++)
-		g_hash_table_add(hosts,
-				 (void *)((const struct recording *)recordings->pdata[i])->host);
+	FOR_EACH_POINTER (const struct recording, recording, recordings)
+		g_hash_table_add(hosts, (void *)recording->host);
 }
 
 /* "status" and "check" are about the workloads that are left, so "workload" goes first. */

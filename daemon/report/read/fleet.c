@@ -1,8 +1,5 @@
 #include "report/read/fleet.h"
 
-#include <string.h>
-#include <xxhash.h>
-
 #include "base/format.h"
 #include "report/read/summary.h"
 #include "report/read/timestamp.h"
@@ -42,6 +39,9 @@ struct fleet *fleet_new(struct period period)
 
 void fleet_free(struct fleet *fleet)
 {
+	if (!fleet)
+		return;
+
 	pool_free(fleet->pool);
 	pairs_done(&fleet->facets);
 	pairs_done(&fleet->checks);
@@ -83,11 +83,6 @@ bool fleet_has_attribute(const struct fleet *fleet, const char *name, char **ret
 		return true;
 	*ret_error = name_unknown("attribute or label", name, (const void *)names->pdata);
 	return false;
-}
-
-static uint64_t hash_text(const char *text, uint64_t seed)
-{
-	return XXH3_64bits_withSeed(text ?: "", text ? strlen(text) : 0, seed);
 }
 
 static uint64_t hash_field(const struct fields *fields, enum entry_field field, uint64_t seed)

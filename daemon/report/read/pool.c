@@ -12,6 +12,11 @@ struct pool {
 	GHashTable *lists;
 };
 
+uint64_t hash_text(const char *text, uint64_t seed)
+{
+	return XXH3_64bits_withSeed(text ?: "", text ? strlen(text) : 0, seed);
+}
+
 static guint text_hash(const void *text)
 {
 	return (guint)XXH3_64bits(text, strlen(text));

@@ -26,6 +26,9 @@ const char *pool_text(struct pool *pool, const char *text);
 /* `items` holds uint32_t, and is left empty. The list is in rising order and has no repeats. */
 const struct list *pool_list(struct pool *pool, GArray *items);
 
+/* Chains texts into one hash. NULL counts as the empty text. */
+uint64_t hash_text(const char *text, uint64_t seed);
+
 /* For sorting uint32_t. */
 int compare_items(const void *a, const void *b);
 

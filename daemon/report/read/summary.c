@@ -2,7 +2,6 @@
 
 #include <math.h>
 #include <string.h>
-#include <xxhash.h>
 
 #include "base/format.h"
 #include "report/read/profile.h"
@@ -95,11 +94,9 @@ int summary_check_number(struct fleet *fleet, const char *id, char **ret_error)
 	return (int)pairs_number(&fleet->checks, pooled, NULL);
 }
 
-static int take_failed(struct reading *reading, const char *check, const char *outcome)
+/* Adds the check to the list that is being made. */
+static int add_check(struct reading *reading, const char *check)
 {
-	if (!g_str_equal(outcome, "failed"))
-		return 0;
-
 	const int number = summary_check_number(reading->fleet, check, &reading->error);
 
 	if (number >= 0)
@@ -107,20 +104,20 @@ static int take_failed(struct reading *reading, const char *check, const char *o
 	return number;
 }
 
-static int take_examined(struct reading *reading, const char *check, const char *outcome)
+static int take_failed(struct reading *reading, const char *check, const char *outcome)
 {
-	return take_failed(reading, check, g_str_equal(outcome, "passed") ? "failed" : outcome);
+	return g_str_equal(outcome, "failed") ? add_check(reading, check) : 0;
 }
 
-static void hash_text(struct reading *reading, const char *text)
+static int take_examined(struct reading *reading, const char *check, const char *outcome)
 {
-	reading->outcomes_key = XXH3_64bits_withSeed(text, strlen(text), reading->outcomes_key);
+	return g_str_equal(outcome, "passed") ? add_check(reading, check)
+					      : take_failed(reading, check, outcome);
 }
 
 static int hash_outcome(struct reading *reading, const char *check, const char *outcome)
 {
-	hash_text(reading, check);
-	hash_text(reading, outcome);
+	reading->outcomes_key = hash_text(outcome, hash_text(check, reading->outcomes_key));
 	return 0;
 }
 
@@ -130,7 +127,7 @@ static int read_outcomes(struct reading *reading)
 
 	/* The journal's text need not even be parsed if it is known. */
 	if (text)
-		hash_text(reading, text);
+		reading->outcomes_key = hash_text(text, 0);
 	else if (each_member(reading, FIELD_CHECKS, hash_outcome) < 0)
 		return -EBADMSG;
 
@@ -178,9 +175,8 @@ static void add_facet(struct reading *reading, const char *attribute, const char
 	const char *pooled = pool_text(fleet->pool, value);
 
 	if (pooled)
-		fleet_add_item(
-			reading->fleet,
-			pairs_number(&fleet->facets, pool_text(fleet->pool, attribute), pooled));
+		fleet_add_item(fleet, pairs_number(&fleet->facets,
+						   pool_text(fleet->pool, attribute), pooled));
 }
 
 static int take_label(struct reading *reading, const char *name, const char *value)
@@ -332,7 +328,7 @@ static void add_skipped(struct reading *reading, const cJSON *workload)
 
 	cJSON_ArrayForEach (check, skipped)
 		if (!reading->error)
-			take_failed(reading, check->valuestring, "failed");
+			add_check(reading, check->valuestring);
 }
 
 static void read_workload(struct reading *reading, struct recording *recording,
@@ -411,7 +407,7 @@ struct recording *summary_read(struct fleet *fleet, const struct fields *fields,
 
 void recording_free(void *recording)
 {
-	if (recording_is_split(recording))
+	if (recording && recording_is_split(recording))
 		g_free(((struct recording *)recording)->profiles);
 	g_free(recording);
 }

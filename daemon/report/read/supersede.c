@@ -8,6 +8,14 @@ static bool is_unidentified_failure(const struct recording *recording)
 	return !recording->identified && recording->whole.status == STATUS_FAILED;
 }
 
+static void keep_latest(GHashTable *latest, uint64_t *key, struct recording *recording)
+{
+	const struct recording *known = g_hash_table_lookup(latest, key);
+
+	if (!known || known->judged_usec < recording->judged_usec)
+		g_hash_table_insert(latest, key, recording);
+}
+
 /*
  * A file that could not be read has no recording_id, so the verdict that follows once it can be
  * read has another id. Returns, for each file_key with such a failure, the latest verdict on it.
@@ -21,15 +29,9 @@ static GHashTable *latest_for_failed_files(const struct fleet *fleet)
 		if (is_unidentified_failure(recording))
 			g_hash_table_insert(latest, &recording->file_key, NULL);
 
-	FOR_EACH_IN_TABLE (fleet->recording_set, (void **)&recording, NULL) {
-		const struct recording *known;
-
-		if (recording->identified &&
-		    g_hash_table_lookup_extended(latest, &recording->file_key, NULL,
-						 (void **)&known) &&
-		    (!known || known->judged_usec < recording->judged_usec))
-			g_hash_table_insert(latest, &recording->file_key, recording);
-	}
+	FOR_EACH_IN_TABLE (fleet->recording_set, (void **)&recording, NULL)
+		if (recording->identified && g_hash_table_contains(latest, &recording->file_key))
+			keep_latest(latest, &recording->file_key, recording);
 	return latest;
 }
 
@@ -85,12 +87,8 @@ static void index_empty_recordings(const struct fleet *fleet, GHashTable *by_tim
 	FOR_EACH_IN_TABLE (fleet->recording_set, (void **)&recording, NULL) {
 		if (!recording->copy_key)
 			continue;
-
-		const struct recording *known = g_hash_table_lookup(latest, &recording->copy_key);
-
 		g_hash_table_add(by_time, recording);
-		if (!known || known->judged_usec < recording->judged_usec)
-			g_hash_table_insert(latest, &recording->copy_key, recording);
+		keep_latest(latest, &recording->copy_key, recording);
 	}
 }
 

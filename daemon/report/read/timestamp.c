@@ -31,9 +31,8 @@ static bool parse_relative(const char *text, double now_usec, double *ret_usec)
 {
 	const bool ago = g_str_has_suffix(text, " ago"), left = g_str_has_suffix(text, " left");
 	const bool has_sign = !ago && !left && *text && strchr("+-@", *text);
-	g_autofree char *span = g_strndup(text + has_sign, strlen(text + has_sign) - (ago    ? 4
-										      : left ? 5
-											     : 0));
+	const size_t suffix = ago ? strlen(" ago") : left ? strlen(" left") : 0;
+	g_autofree char *span = g_strndup(text + has_sign, strlen(text + has_sign) - suffix);
 	double usec;
 
 	/* "2h" can only mean two hours ago, but "2026" is no number of seconds. */
@@ -87,15 +86,12 @@ static bool parse_calendar(const char *text, uint64_t now_usec, double *ret_usec
 	g_autoptr(GDateTime) now = g_date_time_to_timezone(utc, zone);
 	g_autoptr(GDateTime) day = g_date_time_add_days(now, days);
 	const int year = (int)number_in(match, "year", g_date_time_get_year(day));
-	g_autoptr(GDateTime) time =
-		g_date_time_new(zone,
-				year + (year < 69    ? 2000
-					: year < 100 ? 1900
-						     : 0),
-				(int)number_in(match, "month", g_date_time_get_month(day)),
-				(int)number_in(match, "day", g_date_time_get_day_of_month(day)),
-				(int)number_in(match, "hour", 0),
-				(int)number_in(match, "minute", 0), number_in(match, "second", 0));
+	const int century = year < 69 ? 2000 : year < 100 ? 1900 : 0;
+	g_autoptr(GDateTime) time = g_date_time_new(
+		zone, century + year, (int)number_in(match, "month", g_date_time_get_month(day)),
+		(int)number_in(match, "day", g_date_time_get_day_of_month(day)),
+		(int)number_in(match, "hour", 0), (int)number_in(match, "minute", 0),
+		number_in(match, "second", 0));
 
 	if (!time)
 		return false;

@@ -1,7 +1,5 @@
 #include "report/render/chart.h"
 
-#include "verdict/entry.h"
-
 /* So that a short period is drawn as a few bars, and not as one slab. */
 #define FEWEST_SLOTS 12
 
@@ -46,7 +44,7 @@ static void add_bar(struct draft *page, json_object *step, uint64_t ceiling)
 {
 	markup_add(page, "<div title=\"%s UTC", wording_time(page, step, "start"));
 	for (const struct name *status = status_names; status->name; status++)
-		markup_add(page, ", %s %s", wording_number(page, tree_status(step, status->value)),
+		markup_add(page, ", %s %s", number_format(tree_status(step, status->value)).text,
 			   status->name);
 	markup_add(page, "\">");
 	for (size_t i = 0; i < G_N_ELEMENTS(stacking); i++)
@@ -89,7 +87,7 @@ static void add_figures(struct draft *page)
 		markup_add(page, "<tr><td>%s</td>", wording_time(page, step, "start"));
 		for (const struct name *status = status_names; status->name; status++)
 			markup_add(page, "<td class=\"n\">%s</td>",
-				   wording_number(page, tree_status(step, status->value)));
+				   number_format(tree_status(step, status->value)).text);
 		markup_add(page, "</tr>\n");
 	}
 	markup_add(page, "</tbody></table></div></details>\n");
@@ -97,21 +95,20 @@ static void add_figures(struct draft *page)
 
 void chart_statuses(struct draft *page)
 {
-	const size_t count = tree_length(page->report, "timeline");
+	json_object *timeline = tree_get(page->report, "timeline");
 	uint64_t ceiling = 0;
 
-	for (size_t i = 0; i < count; i++)
-		ceiling = MAX(ceiling, round_up(total_of(tree_at(page->report, "timeline", i))));
+	FOR_EACH_ELEMENT (step, timeline)
+		ceiling = MAX(ceiling, round_up(total_of(step)));
 
 	markup_add(page,
 		   "<section id=\"timeline\"><h2>Status over time</h2>\n"
 		   "<p class=\"soft\">Recordings judged. Each bar is %s; times are UTC.</p>\n",
 		   wording_span(page, entry_count(page->report, "step_seconds")));
-	start_chart(page, wording_number(page, ceiling), wording_number(page, ceiling / 2),
-		    "status");
-	for (size_t i = 0; i < count; i++)
-		add_bar(page, tree_at(page->report, "timeline", i), ceiling);
-	end_chart(page, count);
+	start_chart(page, number_format(ceiling).text, number_format(ceiling / 2).text, "status");
+	FOR_EACH_ELEMENT (step, timeline)
+		add_bar(page, step, ceiling);
+	end_chart(page, element_count(timeline));
 	markup_add(page, "<div class=\"legend\">");
 	for (const struct name *status = status_names; status->name; status++)
 		markup_add(page, "<span class=\"key %s\">%s</span>", status->name, status->name);
@@ -154,17 +151,15 @@ void chart_trend(struct draft *page, json_object *trend)
 	const size_t count = tree_length(trend, "series");
 	struct rate peak = { 0 };
 
-	for (size_t i = 0; i < count; i++)
-		if (rate_share(tree_rate(tree_at(trend, "series", i))) > rate_share(peak))
-			peak = tree_rate(tree_at(trend, "series", i));
+	FOR_EACH_ELEMENT (step, tree_get(trend, "series"))
+		if (rate_share(tree_rate(step)) > rate_share(peak))
+			peak = tree_rate(step);
 
 	if (count < 2)
 		return;
 	start_chart(page, wording_percent(page, peak.failed, peak.examined), "", "rate");
-	for (size_t i = 0; i < count; i++) {
-		json_object *step = tree_at(trend, "series", i);
-
-		markup_add(page, "<div title=\"%s UTC: %s\">", step_time(page, i),
+	FOR_EACH_ELEMENT (step, tree_get(trend, "series")) {
+		markup_add(page, "<div title=\"%s UTC: %s\">", step_time(page, step_at),
 			   wording_rate(page, step));
 		if (tree_rate(step).failed > 0)
 			markup_add(page, "<i style=\"height:%.1f%%\"></i>",
@@ -196,18 +191,17 @@ static void add_cell(struct draft *page, json_object *cell)
 		   wording_rate(page, cell), wording_rate_percent(page, cell));
 }
 
-static void add_heat_row(struct draft *page, json_object *group, size_t columns)
+static void add_heat_row(struct draft *page, json_object *group)
 {
 	markup_add(page, "<tr><th scope=\"row\">%s</th><td class=\"n\">%s</td>",
 		   entry_text(group, "value") ?: "(unknown)",
-		   wording_number(page, entry_count(group, "recordings")));
+		   number_format(entry_count(group, "recordings")).text);
 	for (enum share share = 0; share < SHARE_COUNT; share++)
 		if (tree_quality(page->report, share))
 			markup_add(page, "<td class=\"n\">%s</td>",
 				   wording_mean_percent(page, tree_quality(group, share)));
-	for (size_t i = 0; i < columns; i++)
-		add_cell(page, tree_get(tree_get(group, "checks"),
-					entry_text(tree_at(page->report, "checks", i), "check")));
+	FOR_EACH_SHOWN (check, page, tree_get(page->report, "checks"))
+		add_cell(page, tree_get(tree_get(group, "checks"), entry_text(check, "check")));
 	markup_add(page, "</tr>\n");
 }
 
@@ -222,7 +216,7 @@ static void add_heat_legend(struct draft *page)
 void chart_heat_map(struct draft *page)
 {
 	json_object *report = page->report;
-	const size_t columns = MIN(tree_length(report, "checks"), page->top);
+	const bool any_failed = tree_length(report, "checks") > 0;
 	const char *by = entry_text(report, "by");
 
 	markup_add(page,
@@ -230,24 +224,24 @@ void chart_heat_map(struct draft *page)
 		   "<div class=\"scroll\"><table class=\"heat\"><thead><tr><th>%s</th>"
 		   "<th class=\"n\">Recordings</th>",
 		   by,
-		   columns > 0 ? "Under each check is the share that failed it, of the recordings "
-				 "that it examined."
-			       : "No check failed.",
+		   any_failed ? "Under each check is the share that failed it, of the recordings "
+				"that it examined."
+			      : "No check failed.",
 		   by);
 	for (enum share share = 0; share < SHARE_COUNT; share++)
 		if (tree_quality(report, share))
 			markup_add(page, "<th class=\"n mean\" scope=\"col\">%s</th>",
 				   wording_share(share));
-	for (size_t i = 0; i < columns; i++)
+	FOR_EACH_SHOWN (check, page, tree_get(report, "checks"))
 		markup_add(page, "<th class=\"cell\" scope=\"col\">%s</th>",
-			   entry_text(tree_at(report, "checks", i), "check"));
+			   entry_text(check, "check"));
 	markup_add(page, "</tr></thead><tbody>\n");
-	for (size_t i = 0; i < MIN(tree_length(report, "groups"), page->top); i++)
-		add_heat_row(page, tree_at(report, "groups", i), columns);
+	FOR_EACH_SHOWN (group, page, tree_get(report, "groups"))
+		add_heat_row(page, group);
 	markup_add(page, "</tbody></table></div>\n");
 	markup_add(page, "<p>%s</p>\n",
 		   wording_more(page, entry_count(report, "group_count")) ?: "");
-	if (columns > 0)
+	if (any_failed)
 		add_heat_legend(page);
 	markup_add(page, "</section>\n");
 }

@@ -1,8 +1,6 @@
 #include "report/render/outline.h"
 
-#include "base/number.h"
 #include "report/render/chart.h"
-#include "verdict/entry.h"
 
 #define CAUSES_SHOWN 3
 #define MEANS_SHOWN 7
@@ -54,8 +52,8 @@ static const char *mean_and_outlook(struct draft *draft, json_object *quality)
 {
 	size_t steps = 0;
 
-	for (size_t i = 0; i < tree_length(quality, "series"); i++)
-		steps += entry_count(tree_at(quality, "series", i), "recordings") > 0;
+	FOR_EACH_ELEMENT (step, tree_get(quality, "series"))
+		steps += entry_count(step, "recordings") > 0;
 	return wording_printf(draft, "%s%s", wording_mean(draft, quality),
 			      tree_length(quality, "drops") > 0 ? ""
 			      : steps > 1			? "; no clear drop"
@@ -70,7 +68,7 @@ static const char *extent_of(struct draft *draft, json_object *drop)
 		draft, "%s before and %s after%s",
 		wording_count(draft, entry_count(tree_get(drop, "before"), "recordings"),
 			      wording_unit(draft)),
-		wording_number(draft, entry_count(tree_get(drop, "after"), "recordings")),
+		number_format(entry_count(tree_get(drop, "after"), "recordings")).text,
 		hosts ? wording_printf(draft, ", on %s", wording_count(draft, hosts, "host")) : "");
 }
 
@@ -188,8 +186,8 @@ static void add_checks(struct draft *draft, bool are_notes)
 		draft->form->item(
 			draft, entry_text(check, "check"), severity,
 			wording_printf(draft, "%s in %s", severity, wording_rate(draft, check)));
-		for (size_t j = 0; j < tree_length(check, "culprits"); j++)
-			add_side(draft, check, tree_at(check, "culprits", j), verb);
+		FOR_EACH_ELEMENT (culprit, tree_get(check, "culprits"))
+			add_side(draft, check, culprit, verb);
 		if (tree_length(check, "culprits") > 0)
 			add_side(draft, check, tree_get(check, "others"), verb);
 		else if (!are_notes)
@@ -282,14 +280,11 @@ static void add_builds(struct draft *draft, const char *heading, const char *key
 {
 	if (count > 0)
 		draft->form->section(draft, key, heading);
-	for (size_t i = 0; i < MIN(count, draft->top); i++) {
-		json_object *build = tree_at(draft->report, key, i);
-
+	FOR_EACH_SHOWN (build, draft, tree_get(draft->report, key))
 		draft->form->row(draft, entry_count(build, "recordings"),
 				 wording_printf(draft, "%s %s%s", entry_text(build, "build_id"),
 						entry_text(build, "path") ?: "",
 						density_of(draft, build)));
-	}
 	draft->form->paragraph(draft, wording_more(draft, count));
 }
 

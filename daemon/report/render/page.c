@@ -22,7 +22,7 @@ static void add_tile(struct draft *page, const char *tone, const char *name, uin
 	markup_add(page,
 		   "<div class=\"tile\"><span class=\"%s\">%s</span><b>%s</b>"
 		   "<small class=\"soft\">%s</small></div>\n",
-		   tone, name, wording_number(page, count), note);
+		   tone, name, number_format(count).text, note);
 }
 
 static void add_tiles(struct draft *page)

@@ -6,7 +6,6 @@
 #include "base/wrap.h"
 #include "output/text.h"
 #include "report/render/outline.h"
-#include "verdict/entry.h"
 
 static const char *bold(struct draft *draft, const char *text)
 {
@@ -51,7 +50,7 @@ static void print_detail(struct draft *draft, struct detail detail)
 
 static void print_row(struct draft *draft, uint64_t recordings, const char *text)
 {
-	print_hanging(draft, wording_printf(draft, "  %9s  ", wording_number(draft, recordings)),
+	print_hanging(draft, wording_printf(draft, "  %9s  ", number_format(recordings).text),
 		      text);
 }
 
@@ -62,7 +61,7 @@ static void print_statuses(struct draft *draft)
 		const uint64_t count = tree_status(draft->report, status->value);
 
 		g_string_append_printf(
-			draft->text, "  %-10s%9s%8s\n", status->name, wording_number(draft, count),
+			draft->text, "  %-10s%9s%8s\n", status->name, number_format(count).text,
 			wording_percent(draft, count, entry_count(draft->report, "recordings")));
 	}
 }
@@ -85,10 +84,10 @@ static void print_group(struct draft *draft, json_object *group)
 		}
 	}
 	g_string_append_printf(draft->text, "  %10s",
-			       wording_number(draft, entry_count(group, "recordings")));
+			       number_format(entry_count(group, "recordings")).text);
 	for (const struct name *status = status_names; status->name; status++)
 		g_string_append_printf(draft->text, " %*s", column_width(status->name),
-				       wording_number(draft, tree_status(group, status->value)));
+				       number_format(tree_status(group, status->value)).text);
 	for (enum share share = 0; share < SHARE_COUNT; share++)
 		if (tree_quality(draft->report, share))
 			g_string_append_printf(
@@ -116,8 +115,8 @@ static void print_groups(struct draft *draft)
 					       share == SHARE_ROOTED ? "rooted" : "named");
 	g_string_append_printf(draft->text, "  %s%s\n", by,
 			       g_str_equal(by, "check") ? "" : "  [worst check]");
-	for (size_t i = 0; i < MIN(tree_length(draft->report, "groups"), draft->top); i++)
-		print_group(draft, tree_at(draft->report, "groups", i));
+	FOR_EACH_SHOWN (group, draft, tree_get(draft->report, "groups"))
+		print_group(draft, group);
 	print_paragraph(draft, wording_more(draft, entry_count(draft->report, "group_count")));
 }
 

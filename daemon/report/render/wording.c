@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/format.h"
-#include "base/number.h"
 
 #define HOSTS_NAMED 5
 
@@ -15,14 +14,9 @@ const char *wording_printf(struct draft *draft, const char *format, ...)
 	return g_string_chunk_insert(draft->strings, text);
 }
 
-const char *wording_number(struct draft *draft, uint64_t number)
-{
-	return g_string_chunk_insert(draft->strings, number_format(number).text);
-}
-
 const char *wording_count(struct draft *draft, uint64_t count, const char *noun)
 {
-	return wording_printf(draft, "%s %s%s", wording_number(draft, count), noun,
+	return wording_printf(draft, "%s %s%s", number_format(count).text, noun,
 			      count == 1 ? "" : "s");
 }
 
@@ -65,9 +59,9 @@ static const char *conditions_of(struct draft *draft)
 {
 	const char *text = "";
 
-	for (size_t i = 0; i < tree_length(draft->report, "where"); i++)
-		text = wording_printf(draft, "%s%s %s", text, i > 0 ? "," : ", where",
-				      json_object_get_string(tree_at(draft->report, "where", i)));
+	FOR_EACH_ELEMENT (condition, tree_get(draft->report, "where"))
+		text = wording_printf(draft, "%s%s %s", text, *text ? "," : ", where",
+				      json_text(condition));
 	return text;
 }
 
@@ -100,9 +94,9 @@ const char *wording_entries(struct draft *draft)
 
 	return wording_printf(
 		draft, "Entries read: %s. Repeated or superseded: %s. Findings suppressed: %s.",
-		wording_number(draft, entry_count(entries, "read")),
-		wording_number(draft, entry_count(entries, "repeated")),
-		wording_number(draft, entry_count(entries, "suppressed")));
+		number_format(entry_count(entries, "read")).text,
+		number_format(entry_count(entries, "repeated")).text,
+		number_format(entry_count(entries, "suppressed")).text);
 }
 
 const char *wording_assumed_hosts(struct draft *draft)
@@ -131,7 +125,7 @@ const char *wording_gaps(struct draft *draft)
 		if (count > 0)
 			list = wording_listed(draft, list,
 					      wording_printf(draft, "%s: %s", gaps[i][1],
-							     wording_number(draft, count)));
+							     number_format(count).text));
 	}
 	return list ? wording_printf(draft, "The input has gaps (%s).", list) : NULL;
 }
@@ -143,7 +137,7 @@ const char *wording_rate_percent(struct draft *draft, json_object *rate)
 
 const char *wording_fraction(struct draft *draft, json_object *rate, const char *noun)
 {
-	return wording_printf(draft, "%s of %s", wording_number(draft, tree_rate(rate).failed),
+	return wording_printf(draft, "%s of %s", number_format(tree_rate(rate).failed).text,
 			      wording_count(draft, tree_rate(rate).examined, noun));
 }
 
@@ -164,7 +158,7 @@ const char *wording_culprit(struct draft *draft, json_object *culprit)
 				      json_object_get_string(tree_at(culprit, "values", i)));
 	if (count > HOSTS_NAMED)
 		text = wording_printf(draft, "%s and %s more", text,
-				      wording_number(draft, count - HOSTS_NAMED));
+				      number_format(count - HOSTS_NAMED).text);
 	return text;
 }
 
@@ -222,5 +216,5 @@ const char *wording_more(struct draft *draft, uint64_t count)
 	if (count <= draft->top)
 		return NULL;
 	return wording_printf(draft, "and %s more; --top all shows them",
-			      wording_number(draft, count - draft->top));
+			      number_format(count - draft->top).text);
 }

@@ -2,6 +2,7 @@
 #ifndef PERFVET_REPORT_RENDER_WORDING_H
 #define PERFVET_REPORT_RENDER_WORDING_H
 
+#include "base/number.h"
 #include "report/stats/tree.h"
 
 /* The text or the page, while it is being written. */
@@ -17,8 +18,6 @@ struct draft {
 };
 
 const char *wording_printf(struct draft *draft, const char *format, ...) G_GNUC_PRINTF(2, 3);
-
-const char *wording_number(struct draft *draft, uint64_t number);
 
 /* "1 host", "2,000 hosts" */
 const char *wording_count(struct draft *draft, uint64_t count, const char *noun);

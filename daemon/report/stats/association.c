@@ -272,6 +272,9 @@ struct association_test *association_test_new(const GArray *cohorts, const struc
 
 void association_test_free(struct association_test *test)
 {
+	if (!test)
+		return;
+
 	g_free(test->slots);
 	g_free(test->counts);
 	g_array_unref(test->slot_facets);

@@ -53,7 +53,7 @@ static GPtrArray *sum_by_build(const struct fleet *fleet, bool of_density)
 
 static json_object *append_build(json_object *array, const struct build_sum *sum)
 {
-	json_object *object = tree_append_object(array);
+	json_object *object = encode_append_object(array);
 
 	encode_text(object, "build_id", sum->image->name);
 	encode_text(object, "path", sum->image->value);
@@ -64,14 +64,14 @@ static json_object *append_build(json_object *array, const struct build_sum *sum
 void builds_describe_missing(const struct fleet *fleet, size_t most, json_object *report)
 {
 	g_autoptr(GPtrArray) sums = sum_by_build(fleet, false);
-	json_object *array = tree_add_array(report, "missing_images");
+	json_object *array = encode_array(report, "missing_images");
 
 	encode_count(report, "missing_image_count", sums->len);
 	for (size_t i = 0; i < MIN(sums->len, most); i++) {
 		const struct build_sum *sum = sums->pdata[i];
 
-		tree_put_decimal(append_build(array, sum), "share",
-				 sum->amount / fleet->recordings->len);
+		tree_put_hundredths(append_build(array, sum), "share",
+				    sum->amount / fleet->recordings->len);
 	}
 }
 
@@ -89,7 +89,7 @@ void builds_describe_densities(const struct fleet *fleet, size_t most, json_obje
 {
 	g_autoptr(GPtrArray) sums = sum_by_build(fleet, true);
 	AUTO(registry) registry = registry_new();
-	json_object *array = tree_add_array(report, "densities");
+	json_object *array = encode_array(report, "densities");
 
 	encode_count(report, "density_count", sums->len);
 	for (size_t i = 0; i < MIN(sums->len, most); i++) {

@@ -68,8 +68,8 @@ struct split changepoint_split(const struct mean_series *series, bool in_any_win
 {
 	/* Of the steps that have values: which they are, and the totals before each. */
 	size_t steps[TIMELINE_MOST_STEPS], count = 0;
-	double sums[TIMELINE_MOST_STEPS + 1] = { 0 }, sizes[TIMELINE_MOST_STEPS + 1] = { 0 },
-					  most = 0;
+	double sums[TIMELINE_MOST_STEPS + 1] = { 0 }, sizes[TIMELINE_MOST_STEPS + 1] = { 0 };
+	double most = 0;
 	struct split best = { 0 };
 
 	for (size_t step = 0; step < TIMELINE_MOST_STEPS; step++) {

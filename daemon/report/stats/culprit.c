@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/search.h"
 
@@ -177,7 +178,7 @@ static void leave_few_hosts_to_outliers(const GArray *cohorts, struct culprits *
 		if (!is_due_to_few_hosts(cohorts, selection->facets[i], rest))
 			continue;
 		*selection = without(*selection, i);
-		culprits->named[i] = culprits->named[--culprits->count];
+		culprits->named[i] = culprits->named[selection->count];
 	}
 }
 
@@ -225,16 +226,16 @@ struct culprits culprits_choose(const GArray *cohorts, const struct pairs *facet
 			continue;
 		best_score = score;
 		best = selection;
-		for (culprits.count = 0; culprits.count < best.count; culprits.count++)
-			culprits.named[culprits.count] = named[culprits.count];
+		memcpy(culprits.named, named, best.count * sizeof(named[0]));
 	}
 
 	culprits.selection = best;
 	leave_few_hosts_to_outliers(cohorts, &culprits);
-	for (size_t i = 0; i < culprits.count; i++)
+	for (size_t i = 0; i < culprits.selection.count; i++)
 		culprits.named[i].side = side_of(
 			cohorts, &(struct selection){ 1, { culprits.selection.facets[i] } }, true);
-	qsort(culprits.named, culprits.count, sizeof(culprits.named[0]), compare_culprits);
+	qsort(culprits.named, culprits.selection.count, sizeof(culprits.named[0]),
+	      compare_culprits);
 	culprits.rest = side_of(cohorts, &culprits.selection, false);
 	return culprits;
 }

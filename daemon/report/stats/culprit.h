@@ -24,8 +24,7 @@ struct culprit_facet {
 
 struct culprits {
 	size_t candidates;
-	size_t count;
-	struct selection selection; /* the facets of those named, in no order */
+	struct selection selection; /* the facets of those named, in no order; it counts them */
 	struct culprit_facet named[SELECTION_MOST]; /* the one with most failures first */
 	struct side rest; /* the recordings that have none of them */
 };

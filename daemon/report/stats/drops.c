@@ -16,7 +16,7 @@
 /* Slices are alike if they have this share of their members in common. */
 #define ALIKE_OVERLAP 0.9
 
-static void drop_free(void *data)
+static void destroy_drop(void *data)
 {
 	struct drop *drop = data;
 
@@ -63,15 +63,15 @@ static int compare_facets(const void *left, const void *right)
 /* The slices whose members, without those that are `taken`, have a real drop. */
 static GPtrArray *find_candidates(const struct slices *slices, const bool *taken, double log_tests)
 {
-	GPtrArray *candidates = g_ptr_array_new_with_free_func(drop_free);
+	GPtrArray *candidates = g_ptr_array_new_with_free_func(destroy_drop);
 
 	FOR_EACH_POINTER (const struct slice, slice, slices->all) {
 		g_autoptr(GArray) members = members_without(slice->members, taken);
-		struct mean_series series = slice->series;
+		const struct mean_series series = members->len < slice->members->len
+							  ? members_series(slices, members)
+							  : slice->series;
 		struct split split;
 
-		if (members->len < slice->members->len)
-			members_series(slices, members, &series);
 		if (drop_is_real(slices, members, &series, log_tests, &split))
 			g_ptr_array_add(candidates,
 					drop_new(slices, slice->facet, members, &series, split));
@@ -107,7 +107,6 @@ static bool is_diluted(const struct slices *slices, const GPtrArray *candidates,
 {
 	const bool by_hosts = has_few_dropping_hosts(slices, candidates, wide->members);
 	g_autofree bool *in_sharper = g_new0(bool, slices->observations->len);
-	struct mean_series series;
 
 	FOR_EACH_POINTER (const struct drop, other, candidates)
 		if (split_fall(other->split) >= SHARPER_FACTOR * split_fall(wide->split) &&
@@ -115,9 +114,7 @@ static bool is_diluted(const struct slices *slices, const GPtrArray *candidates,
 			mark(in_sharper, other->members);
 
 	g_autoptr(GArray) members = members_without(wide->members, in_sharper);
-
-	members_series(slices, members, &series);
-
+	const struct mean_series series = members_series(slices, members);
 	const struct split rest = split_at(&series, wide->split.step);
 
 	return rest.before.count > 0 && rest.after.count > 0 &&
@@ -242,7 +239,7 @@ static void find_among(const struct slices *slices, bool predating_workloads, GP
 
 GPtrArray *drops_find(const struct slices *slices)
 {
-	GPtrArray *drops = g_ptr_array_new_with_free_func(drop_free);
+	GPtrArray *drops = g_ptr_array_new_with_free_func(destroy_drop);
 
 	find_among(slices, false, drops);
 	find_among(slices, true, drops);

@@ -16,8 +16,7 @@ struct drop {
 	GPtrArray *alike; /* other facets that nearly the same recordings have */
 	GArray *members; /* as in struct slice, within the window and in no earlier drop */
 	struct mean_series series; /* also outside the window */
-	struct split
-		split; /* the share rose again at its end, unless that is TIMELINE_MOST_STEPS */
+	struct split split; /* the share rose again at its end, unless that ends the timeline */
 };
 
 static inline const struct pair *drop_facet(const struct drop *drop)

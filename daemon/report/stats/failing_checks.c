@@ -101,12 +101,12 @@ static GArray *cohorts_of(const struct fleet *fleet, const struct check_tally *t
 			const struct profile *profile =
 				tally->by_workload ? &recording->profiles[j] : &recording->whole;
 			const bool found = list_has(checks_that_found(profile, of_notes), check);
+			const struct cohort cohort = { recording->host,
+						       profile->facets,
+						       { found, 1 } };
 
 			if (found || list_has(profile->examined, check))
-				add_to_cohort(cohorts, places,
-					      &(struct cohort){ recording->host,
-								profile->facets,
-								{ found, 1 } });
+				add_to_cohort(cohorts, places, &cohort);
 		}
 	}
 	return cohorts;
@@ -136,29 +136,29 @@ static void *pack_facets(GArray *cohorts)
 static void put_side(json_object *object, struct side side)
 {
 	tree_put_rate(object, side.recordings);
-	tree_put_rate(tree_add_object(object, "hosts"), side.hosts);
+	tree_put_rate(encode_object(object, "hosts"), side.hosts);
 }
 
 static void put_alike(json_object *culprit, const struct pairs *facets, const uint32_t *alike,
 		      size_t count)
 {
-	json_object *array = tree_add_array(culprit, "alike");
+	json_object *array = encode_array(culprit, "alike");
 
 	for (size_t i = 0; i < count; i++)
-		tree_put_facet(tree_append_object(array), pairs_at(facets, alike[i]));
+		tree_put_facet(encode_append_object(array), pairs_at(facets, alike[i]));
 }
 
 static json_object *append_culprit(json_object *culprits, const char *attribute,
 				   const char *const *values, size_t count, struct side side)
 {
-	json_object *culprit = tree_append_object(culprits);
+	json_object *culprit = encode_append_object(culprits);
 
 	encode_text(culprit, "attribute", attribute);
 
-	json_object *array = tree_add_array(culprit, "values");
+	json_object *array = encode_array(culprit, "values");
 
 	for (size_t i = 0; i < count; i++)
-		json_object_array_add(array, json_object_new_string(values[i]));
+		encode_append_text(array, values[i]);
 	put_side(culprit, side);
 	return culprit;
 }
@@ -171,9 +171,9 @@ static void describe_culprits(const struct fleet *fleet, const struct check_tall
 	G_GNUC_UNUSED g_autofree void *packed = pack_facets(cohorts);
 	const struct culprits found = culprits_choose(cohorts, facets, check_count);
 	AUTO(outliers) outliers = outliers_find(cohorts, facets, &found.selection, check_count);
-	json_object *culprits = tree_add_array(object, "culprits");
+	json_object *culprits = encode_array(object, "culprits");
 
-	for (size_t i = 0; i < found.count; i++) {
+	for (size_t i = 0; i < found.selection.count; i++) {
 		const struct culprit_facet *named = &found.named[i];
 		const struct pair *facet = pairs_at(facets, named->association.facet);
 
@@ -184,10 +184,10 @@ static void describe_culprits(const struct fleet *fleet, const struct check_tall
 		put_alike(append_culprit(culprits, "host", (const void *)outliers->hosts->pdata,
 					 outliers->hosts->len, outliers->side),
 			  facets, (const void *)outliers->alike->data, outliers->alike->len);
-	put_side(tree_add_object(object, "others"),
+	put_side(encode_object(object, "others"),
 		 (struct side){ rate_less(found.rest.recordings, outliers->side.recordings),
 				rate_less(found.rest.hosts, outliers->side.hosts) });
-	json_object_object_add(object, "by_workload", json_object_new_boolean(tally->by_workload));
+	encode_flag(object, "by_workload", tally->by_workload);
 	encode_count(object, "candidates", found.candidates);
 }
 
@@ -198,7 +198,7 @@ static void describe_causes(const struct cause_tally *causes, size_t count, cons
 		if (causes[i].cause->name != check)
 			continue;
 
-		json_object *object = tree_append_object(array);
+		json_object *object = encode_append_object(array);
 		const struct fleet_finding *example = causes[i].example;
 
 		encode_text(object, "cause", causes[i].cause->value);
@@ -265,16 +265,16 @@ static void describe_tallies(const struct fleet *fleet, const struct timeline *t
 {
 	for (size_t i = 0; i < tallies->check_count; i++) {
 		const struct check_tally *tally = &tallies->checks[i];
-		json_object *object = tree_append_object(array);
+		json_object *object = encode_append_object(array);
 
 		encode_text(object, "check", tally->check->name);
 		encode_text(object, "severity", name_of(severity_names, (int)tally->severity));
 		tree_put_rate(object, tally->rate);
 		describe_culprits(fleet, tally, tallies->of_notes, tested, object);
 		describe_causes(tallies->causes, tallies->cause_count, tally->check->name,
-				tree_add_array(object, "causes"));
+				encode_array(object, "causes"));
 		timeline_describe_trend(timeline, tally->series, tested,
-					tree_add_object(object, "trend"));
+					encode_object(object, "trend"));
 	}
 }
 
@@ -285,8 +285,8 @@ void failing_checks_describe(const struct fleet *fleet, const struct timeline *t
 	struct tallies notes = count_all(fleet, timeline, true);
 	const size_t tested = faults.check_count + notes.check_count;
 
-	describe_tallies(fleet, timeline, &faults, tested, tree_add_array(report, "checks"));
-	describe_tallies(fleet, timeline, &notes, tested, tree_add_array(report, "notes"));
+	describe_tallies(fleet, timeline, &faults, tested, encode_array(report, "checks"));
+	describe_tallies(fleet, timeline, &notes, tested, encode_array(report, "notes"));
 	tallies_done(&faults);
 	tallies_done(&notes);
 }

@@ -163,21 +163,19 @@ static void describe_group(const struct group *group, json_object *report, json_
 {
 	encode_text(object, "value", group->value);
 	encode_count(object, "recordings", group->recordings);
-	tree_put_statuses(object, tree_add_object(object, "verdicts"), group->statuses);
+	tree_put_statuses(object, encode_object(object, "verdicts"), group->statuses);
 
-	json_object *quality = tree_add_object(object, "quality");
-	json_object *checks = tree_add_object(object, "checks");
+	json_object *quality = encode_object(object, "quality");
+	json_object *checks = encode_object(object, "checks");
 
 	for (enum share share = 0; share < SHARE_COUNT; share++)
 		if (group->shares[share].count > 0)
-			tree_put_mean(tree_add_object(quality, share_key(share)),
+			tree_put_mean(encode_object(quality, share_key(share)),
 				      group->shares[share]);
-	for (size_t i = 0; i < tree_length(report, "checks"); i++)
-		if (group->cells[i].examined > 0)
-			tree_put_rate(
-				tree_add_object(checks,
-						entry_text(tree_at(report, "checks", i), "check")),
-				group->cells[i]);
+	FOR_EACH_ELEMENT (check, tree_get(report, "checks"))
+		if (group->cells[check_at].examined > 0)
+			tree_put_rate(encode_object(checks, entry_text(check, "check")),
+				      group->cells[check_at]);
 }
 
 void groups_describe(struct fleet *fleet, const char *by, size_t most, json_object *report)
@@ -187,10 +185,9 @@ void groups_describe(struct fleet *fleet, const char *by, size_t most, json_obje
 	g_autoptr(GPtrArray) groups = g_ptr_array_new_with_free_func(g_free);
 	struct grouping grouping = { fleet, pool_text(fleet->pool, by), checks, by_value, groups };
 
-	for (size_t i = 0; i < tree_length(report, "checks"); i++) {
-		const char *id = entry_text(tree_at(report, "checks", i), "check");
-		const uint32_t check =
-			pairs_number(&fleet->checks, pool_text(fleet->pool, id), NULL);
+	FOR_EACH_ELEMENT (entry, tree_get(report, "checks")) {
+		const char *id = pool_text(fleet->pool, entry_text(entry, "check"));
+		const uint32_t check = pairs_number(&fleet->checks, id, NULL);
 
 		g_array_append_val(checks, check);
 	}
@@ -201,8 +198,8 @@ void groups_describe(struct fleet *fleet, const char *by, size_t most, json_obje
 	encode_text(report, "by", grouping.by);
 	encode_count(report, "group_count", groups->len);
 
-	json_object *array = tree_add_array(report, "groups");
+	json_object *array = encode_array(report, "groups");
 
 	for (size_t i = 0; i < MIN(groups->len, most); i++)
-		describe_group(groups->pdata[i], report, tree_append_object(array));
+		describe_group(groups->pdata[i], report, encode_append_object(array));
 }

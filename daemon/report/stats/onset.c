@@ -45,9 +45,8 @@ static uint64_t find_start(const struct slices *slices, const GArray *members, d
 {
 	g_autoptr(GArray) in_time = g_array_new(false, false, sizeof(struct timed_share));
 
-	for (size_t i = 0; i < members->len; i++)
-		g_array_append_vals(in_time,
-				    &(struct timed_share){ member_at(slices, members, i), 0 }, 1);
+	FOR_EACH_MEMBER (observation, slices, members)
+		g_array_append_vals(in_time, &(struct timed_share){ observation, 0 }, 1);
 	g_array_sort(in_time, compare_times);
 
 	const struct timed_share *all = (const void *)in_time->data;
@@ -86,13 +85,11 @@ static GArray *measure_losses(const struct slices *slices, const GArray *members
 
 		for (size_t i = start; i < end; i++) {
 			const struct observation *observation = member_at(slices, members, i);
+			const struct timed_share timed = { observation,
+							   level - percent_of(observation) };
 
 			if (observation->usec >= onset->usec)
-				g_array_append_vals(
-					losses,
-					&(struct timed_share){ observation,
-							       level - percent_of(observation) },
-					1);
+				g_array_append_val(losses, timed);
 		}
 	}
 	g_array_sort(losses, compare_times);
@@ -162,9 +159,8 @@ static const struct pair *find_new_facet(const struct slices *slices, const GArr
 
 bool onset_find(const struct slices *slices, const GArray *members, struct onset *ret)
 {
-	struct mean_series series;
+	const struct mean_series series = members_series(slices, members);
 
-	members_series(slices, members, &series);
 	if (changepoint_split(&series, false).step == 0)
 		return false;
 

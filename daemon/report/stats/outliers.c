@@ -34,8 +34,7 @@ static void find_alike(struct outliers *outliers, const GArray *cohorts, const s
 	g_autofree int64_t *excess = g_new0(int64_t, pairs_count(facets));
 	const int64_t examined = (int64_t)outliers->side.recordings.examined;
 
-	for (size_t i = 0; i < cohorts->len; i++) {
-		const struct cohort *cohort = cohort_at(cohorts, i);
+	FOR_EACH_IN_ARRAY (const struct cohort, cohort, cohorts) {
 		const int64_t sign = g_hash_table_contains(hosts, cohort->host) ? -1 : 1;
 
 		if (selection_mask(left_out, cohort) != 0)
@@ -146,6 +145,9 @@ struct outliers *outliers_find(const GArray *cohorts, const struct pairs *facets
 
 void outliers_free(struct outliers *outliers)
 {
+	if (!outliers)
+		return;
+
 	g_ptr_array_unref(outliers->hosts);
 	g_array_unref(outliers->alike);
 	g_free(outliers);

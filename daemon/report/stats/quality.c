@@ -6,33 +6,33 @@
 static void put_series(const struct slices *slices, const struct mean_series *series,
 		       json_object *object)
 {
-	json_object *steps = tree_add_array(object, "series");
+	json_object *steps = encode_array(object, "series");
 
 	for (size_t i = 0; i < slices->timeline->step_count; i++)
-		tree_put_mean(tree_append_object(steps), series->steps[i]);
+		tree_put_mean(encode_append_object(steps), series->steps[i]);
 }
 
 static void describe_drop(const struct slices *slices, const struct drop *drop,
 			  const struct onset *onset, json_object *object)
 {
-	json_object *values = tree_add_array(object, "values");
-	json_object *alike = tree_add_array(object, "alike");
+	json_object *values = encode_array(object, "values");
+	json_object *alike = encode_array(object, "alike");
 
 	for (size_t i = 0; drop_facet(drop) && i < drop->facets->len; i++) {
 		const struct pair *facet = drop->facets->pdata[i];
 
 		encode_text(object, "attribute", facet->name);
-		json_object_array_add(values, json_object_new_string(facet->value));
+		encode_append_text(values, facet->value);
 	}
 	for (size_t i = 0; i < drop->alike->len; i++)
-		tree_put_facet(tree_append_object(alike), drop->alike->pdata[i]);
+		tree_put_facet(encode_append_object(alike), drop->alike->pdata[i]);
 	if (onset->since)
-		tree_put_facet(tree_add_object(object, "since"), onset->since);
+		tree_put_facet(encode_object(object, "since"), onset->since);
 	encode_time(object, "changed_at", onset->usec);
 	if (drop->split.end < TIMELINE_MOST_STEPS)
 		encode_time(object, "rose_at", timeline_usec(slices->timeline, drop->split.end));
-	tree_put_mean(tree_add_object(object, "before"), onset->before);
-	tree_put_mean(tree_add_object(object, "after"), onset->after);
+	tree_put_mean(encode_object(object, "before"), onset->before);
+	tree_put_mean(encode_object(object, "after"), onset->after);
 	encode_count(object, "hosts", onset->hosts);
 	put_series(slices, &drop->series, object);
 }
@@ -46,25 +46,25 @@ static void describe_share(const struct slices *slices, json_object *object)
 	tree_put_mean(object, others);
 	put_series(slices, &whole->series, object);
 
-	json_object *array = tree_add_array(object, "drops");
+	json_object *array = encode_array(object, "drops");
 
 	FOR_EACH_POINTER (const struct drop, drop, drops) {
 		struct onset onset;
 
 		if (!onset_find(slices, drop->members, &onset))
 			continue;
-		describe_drop(slices, drop, &onset, tree_append_object(array));
+		describe_drop(slices, drop, &onset, encode_append_object(array));
 		for (size_t j = 0; j < drop->members->len; j++)
 			others.hundredths -= member_at(slices, drop->members, j)->hundredths;
 		others.count -= drop->members->len;
 	}
-	tree_put_mean(tree_add_object(object, "others"), others);
+	tree_put_mean(encode_object(object, "others"), others);
 }
 
 void quality_describe(const struct fleet *fleet, const struct timeline *timeline,
 		      json_object *report)
 {
-	json_object *quality = tree_add_object(report, "quality");
+	json_object *quality = encode_object(report, "quality");
 	const bool has_workloads = tree_has_workloads(report);
 
 	for (enum share share = 0; share < SHARE_COUNT; share++) {
@@ -87,6 +87,6 @@ void quality_describe(const struct fleet *fleet, const struct timeline *timeline
 		if (slices->observations->len == 0)
 			continue;
 		slices_cut(slices);
-		describe_share(slices, tree_add_object(quality, share_key(share)));
+		describe_share(slices, encode_object(quality, share_key(share)));
 	}
 }

@@ -6,7 +6,7 @@
 
 static void describe_counts(const struct fleet *fleet, json_object *report)
 {
-	json_object *entries = tree_add_object(report, "entries");
+	json_object *entries = encode_object(report, "entries");
 	uint64_t suppressed = 0, profiles = 0, host_assumed = 0, hosts = 0;
 	const char *last_host = NULL;
 
@@ -31,12 +31,12 @@ static void describe_counts(const struct fleet *fleet, json_object *report)
 
 static void describe_conditions(const GPtrArray *conditions, json_object *report)
 {
-	json_object *array = tree_add_array(report, "where");
+	json_object *array = encode_array(report, "where");
 
 	for (size_t i = 0; i < conditions->len; i++) {
 		g_autofree char *text = escape_text(conditions->pdata[i]);
 
-		json_object_array_add(array, json_object_new_string(text));
+		encode_append_text(array, text);
 	}
 }
 
@@ -50,12 +50,9 @@ static const char *most_telling_attribute(json_object *report)
 		if (entry_text(drop, "attribute"))
 			return entry_text(drop, "attribute");
 	}
-	for (size_t i = 0; i < tree_length(report, "checks"); i++) {
-		json_object *culprit = tree_at(tree_at(report, "checks", i), "culprits", 0);
-
-		if (culprit)
-			return entry_text(culprit, "attribute");
-	}
+	FOR_EACH_ELEMENT (check, tree_get(report, "checks"))
+		if (tree_length(check, "culprits") > 0)
+			return entry_text(tree_at(check, "culprits", 0), "attribute");
 	return "kernel";
 }
 

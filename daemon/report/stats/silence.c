@@ -85,10 +85,9 @@ void silence_describe(const struct fleet *fleet, uint64_t as_of_usec, uint64_t l
 	g_autoptr(GArray) cadences = g_array_new(false, false, sizeof(struct cadence));
 	const uint64_t common_gap_usec = find_cadences(fleet, cadences);
 
-	json_object_object_add(report, "silence_known",
-			       json_object_new_boolean(limit_usec > 0 || common_gap_usec > 0));
+	encode_flag(report, "silence_known", limit_usec > 0 || common_gap_usec > 0);
 
-	json_object *silent = tree_add_array(report, "silent_hosts");
+	json_object *silent = encode_array(report, "silent_hosts");
 
 	FOR_EACH_IN_ARRAY (const struct cadence, cadence, cadences) {
 		const uint64_t gap_usec = cadence->gap_usec ?: common_gap_usec;
@@ -99,7 +98,7 @@ void silence_describe(const struct fleet *fleet, uint64_t as_of_usec, uint64_t l
 		if ((limit_usec == 0 && gap_usec == 0) || quiet_usec <= allowed_usec)
 			continue;
 
-		json_object *object = tree_append_object(silent);
+		json_object *object = encode_append_object(silent);
 
 		encode_text(object, "host", cadence->host);
 		encode_time(object, "last_seen", cadence->last_usec);

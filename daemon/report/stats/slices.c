@@ -14,7 +14,7 @@ enum facet_kind {
 	FACET_IMAGE,
 };
 
-static void slice_free(void *data)
+static void destroy_slice(void *data)
 {
 	struct slice *slice = data;
 
@@ -30,17 +30,18 @@ struct slices *slices_new(const struct timeline *timeline, const struct pairs *f
 		.timeline = timeline,
 		.facets = facets,
 		.observations = g_array_new(false, false, sizeof(struct observation)),
-		.all = g_ptr_array_new_with_free_func(slice_free),
-		.by_facet = g_new0(struct slice *, pairs_count(facets) + 1),
+		.all = g_ptr_array_new_with_free_func(destroy_slice),
 	};
 	return slices;
 }
 
 void slices_free(struct slices *slices)
 {
+	if (!slices)
+		return;
+
 	g_array_unref(slices->observations);
 	g_ptr_array_unref(slices->all);
-	g_free(slices->by_facet);
 	g_free(slices);
 }
 
@@ -73,6 +74,9 @@ void slices_cut(struct slices *slices)
 	const struct observation *all = (const void *)slices->observations->data;
 	const uint32_t count = slices->observations->len;
 	g_autofree uint32_t *sizes = g_new0(uint32_t, pairs_count(slices->facets) + 1);
+	/* NULL for a facet that too few have. */
+	g_autofree struct slice **by_facet =
+		g_new0(struct slice *, pairs_count(slices->facets) + 1);
 	struct slice *whole = add_slice(slices, NULL, count);
 
 	for (uint32_t i = 0; i < count; i++)
@@ -80,12 +84,12 @@ void slices_cut(struct slices *slices)
 			sizes[all[i].facets->items[j]]++;
 	for (uint32_t facet = 0; facet < pairs_count(slices->facets); facet++)
 		if (sizes[facet] >= LEAST_MEMBERS)
-			slices->by_facet[facet] =
+			by_facet[facet] =
 				add_slice(slices, pairs_at(slices->facets, facet), sizes[facet]);
 	for (uint32_t i = 0; i < count; i++) {
 		add_member(whole, &all[i], i);
 		for (size_t j = 0; j < all[i].facets->count; j++)
-			add_member(slices->by_facet[all[i].facets->items[j]], &all[i], i);
+			add_member(by_facet[all[i].facets->items[j]], &all[i], i);
 	}
 }
 
@@ -111,11 +115,13 @@ GArray *members_without(const GArray *members, const bool *left_out)
 	return g_array_set_size(rest, count);
 }
 
-void members_series(const struct slices *slices, const GArray *members, struct mean_series *ret)
+struct mean_series members_series(const struct slices *slices, const GArray *members)
 {
-	*ret = (struct mean_series){ 0 };
+	struct mean_series series = { 0 };
+
 	FOR_EACH_MEMBER (observation, slices, members)
-		mean_add(&ret->steps[observation->step], observation_mean(observation));
+		mean_add(&series.steps[observation->step], observation_mean(observation));
+	return series;
 }
 
 static enum facet_kind kind_of(const struct pair *facet)

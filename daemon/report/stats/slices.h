@@ -25,7 +25,6 @@ struct slices {
 	const struct pairs *facets;
 	GArray *observations;
 	GPtrArray *all; /* struct slice; the first is of all the recordings */
-	struct slice **by_facet; /* NULL for a facet that too few have */
 };
 
 /* Borrows the timeline and the fleet's facets. */
@@ -64,7 +63,7 @@ size_t members_host_end(const struct slices *slices, const GArray *members, size
 /* The members that are not `left_out`, which has a flag for each observation. Unref it. */
 GArray *members_without(const GArray *members, const bool *left_out);
 
-void members_series(const struct slices *slices, const GArray *members, struct mean_series *ret);
+struct mean_series members_series(const struct slices *slices, const GArray *members);
 
 /*
  * Orders facets that fit equally well by how much they tell an operator: all the recordings (NULL),

@@ -56,13 +56,13 @@ void timeline_describe(const struct timeline *timeline, const struct fleet *flee
 		      [recording->whole.status]++;
 		totals[recording->whole.status]++;
 	}
-	tree_put_statuses(report, tree_add_object(report, "verdicts"), totals);
+	tree_put_statuses(report, encode_object(report, "verdicts"), totals);
 	encode_count(report, "step_seconds", timeline->step_usec / G_USEC_PER_SEC);
 
-	json_object *steps = tree_add_array(report, "timeline");
+	json_object *steps = encode_array(report, "timeline");
 
 	for (size_t i = 0; i < timeline->step_count; i++) {
-		json_object *step = tree_append_object(steps);
+		json_object *step = encode_append_object(steps);
 
 		put_start(timeline, i, "start", step);
 		tree_put_statuses(step, step, counts[i]);
@@ -111,12 +111,12 @@ void timeline_describe_trend(const struct timeline *timeline, const struct rate 
 			    rate_share(surest.after) > rate_share(surest.before) ? "rising"
 										 : "falling");
 		put_start(timeline, surest.step, "changed_at", trend);
-		tree_put_rate(tree_add_object(trend, "before"), surest.before);
-		tree_put_rate(tree_add_object(trend, "after"), surest.after);
+		tree_put_rate(encode_object(trend, "before"), surest.before);
+		tree_put_rate(encode_object(trend, "after"), surest.after);
 	}
 
-	json_object *steps = tree_add_array(trend, "series");
+	json_object *steps = encode_array(trend, "series");
 
 	for (size_t i = 0; i < timeline->step_count; i++)
-		tree_put_rate(tree_append_object(steps), series[i]);
+		tree_put_rate(encode_append_object(steps), series[i]);
 }

@@ -2,16 +2,10 @@
 #ifndef PERFVET_REPORT_STATS_TREE_H
 #define PERFVET_REPORT_STATS_TREE_H
 
-#include "base/json_file.h"
 #include "report/read/fleet.h"
 #include "report/stats/fisher.h"
 #include "verdict/encode.h"
 #include "verdict/entry.h"
-
-/* These return a new, empty value that the parent owns. */
-json_object *tree_add_object(json_object *parent, const char *key);
-json_object *tree_add_array(json_object *parent, const char *key);
-json_object *tree_append_object(json_object *array);
 
 /* Sets "failed" and "examined". */
 void tree_put_rate(json_object *object, struct rate rate);
@@ -27,7 +21,7 @@ void tree_put_mean(json_object *object, struct mean mean);
 void tree_put_facet(json_object *object, const struct pair *facet);
 
 /* Sets a number with two decimals. */
-void tree_put_decimal(json_object *object, const char *key, uint64_t hundredths);
+void tree_put_hundredths(json_object *object, const char *key, uint64_t hundredths);
 
 /* What is absent reads as NULL, or as 0. */
 json_object *tree_get(json_object *parent, const char *key);

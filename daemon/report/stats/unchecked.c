@@ -36,7 +36,7 @@ static void describe_reasons(const struct fleet *fleet, json_object *array)
 	}
 	qsort(tallies, count, sizeof(tallies[0]), compare_reasons);
 	for (const struct reason_tally *tally = tallies; tally->recordings > 0; tally++) {
-		json_object *object = tree_append_object(array);
+		json_object *object = encode_append_object(array);
 
 		encode_text(object, "check", tally->reason->name);
 		encode_text(object, "reason", fleet->reason_texts->pdata[tally->reason->number]);
@@ -47,7 +47,7 @@ static void describe_reasons(const struct fleet *fleet, json_object *array)
 
 void unchecked_describe(const struct fleet *fleet, json_object *report)
 {
-	json_object *object = tree_add_object(report, "unchecked");
+	json_object *object = encode_object(report, "unchecked");
 	uint64_t incomplete = 0, clean = 0;
 	struct mean verified = { 0 };
 
@@ -60,7 +60,7 @@ void unchecked_describe(const struct fleet *fleet, json_object *report)
 	encode_count(object, "recordings", incomplete);
 	encode_count(object, "clean", clean);
 	if (verified.count > 0)
-		tree_put_decimal(object, "mean_verified_percent",
-				 verified.hundredths / verified.count);
-	describe_reasons(fleet, tree_add_array(object, "reasons"));
+		tree_put_hundredths(object, "mean_verified_percent",
+				    verified.hundredths / verified.count);
+	describe_reasons(fleet, encode_array(object, "reasons"));
 }
