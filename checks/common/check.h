@@ -116,14 +116,6 @@ static inline bool asked_for_build_ids(const struct pv_run *run)
 	return false;
 }
 
-static inline bool perf_starts_workload(const struct pv_run *run)
-{
-	FOR_EACH_EVENT (event, pv_recording(run))
-		if (event->enable_on_exec)
-			return true;
-	return false;
-}
-
 /* With -p or -t. */
 static inline bool is_attached(const struct pv_run *run)
 {

@@ -30,7 +30,10 @@ struct process_facts {
 
 struct process_facts process_facts(const struct pv_run *run, uint32_t pid);
 
-/* The process that perf itself started; PV_UNKNOWN_ID if it attached, or if the exec failed. */
+/* perf was given a command to run. */
+bool perf_starts_workload(const struct pv_run *run);
+
+/* The process of that command; PV_UNKNOWN_ID if there is none, or if its exec was not recorded. */
 uint32_t started_pid(const struct pv_run *run);
 
 #endif

@@ -19,6 +19,8 @@ struct examination {
 	struct processes processes;
 	struct trace trace;
 	struct chunk_index chunks; /* empty unless the job has threads */
+	bool perf_starts_workload; /* for these two, see common/tasks.h */
+	uint32_t started_pid;
 	struct pv_spe_totals spe;
 	struct density *density; /* NULL unless the consumer is a converter */
 	struct folding *folding; /* NULL unless the job asks for folded stacks */

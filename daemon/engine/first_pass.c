@@ -1,5 +1,6 @@
 #include "engine/first_pass.h"
 
+#include "base/each.h"
 #include "binary/binaries.h"
 #include "binary/manifest.h"
 #include "branches/density.h"
@@ -111,26 +112,30 @@ static int read_records(struct examination *examination)
 }
 
 /*
- * If perf started the workload, the first file has its exec. Mappings without one were written when
- * --switch-output began another file. With -a or -p, the pieces look like whole recordings.
+ * If perf started the workload, the first file has its exec before any other change to a process.
+ * Mappings with no exec at all were written when --switch-output began another file. With -a or -p,
+ * the pieces look like whole recordings.
  */
-static bool is_later_piece(const struct examination *examination)
+static void find_workload_start(struct examination *examination)
 {
-	const struct perfdata *perfdata = examination->perfdata;
-	const GArray *changes = examination->processes.changes;
-	bool started_workload = false;
+	bool changed = false;
 	bool mapped = false;
 
-	for (size_t i = 0; i < perfdata->events.list->len; i++)
-		started_workload |= events_at(&perfdata->events, i)->view.enable_on_exec;
-	for (size_t i = 0; i < changes->len; i++) {
-		const enum change_kind kind = g_array_index(changes, struct space_change, i).kind;
+	examination->started_pid = PV_UNKNOWN_ID;
+	FOR_EACH_POINTER (const struct event, event, examination->perfdata->events.list)
+		examination->perf_starts_workload |= event->view.enable_on_exec;
+	if (!examination->perf_starts_workload)
+		return;
 
-		if (kind == CHANGE_EXEC)
-			return false;
-		mapped |= kind == CHANGE_MAPPING;
+	FOR_EACH_IN_ARRAY (const struct space_change, change, examination->processes.changes) {
+		if (change->kind == CHANGE_EXEC) {
+			examination->started_pid = changed ? PV_UNKNOWN_ID : change->mapping.pid;
+			return;
+		}
+		mapped |= change->kind == CHANGE_MAPPING;
+		changed |= mapped || change->kind == CHANGE_FORK;
 	}
-	return started_workload && mapped;
+	examination->recording.later_piece = mapped;
 }
 
 static const char *first_symfs(const struct image_roots *roots)
@@ -161,7 +166,6 @@ static void describe(struct examination *examination)
 	recording->android = perfdata->android;
 	recording->counts_only =
 		perfdata->has_feature[FEATURE_STAT] || perfdata->has_scheduler_counts;
-	recording->later_piece = is_later_piece(examination);
 	recording->has_kcore = examination->images.kcore;
 	recording->recorded_here = examination->images.recorded_here;
 	recording->kernel_mapped = examination->processes.kernel_located;
@@ -200,6 +204,7 @@ int first_pass_run(struct examination *examination)
 	binaries_match(&examination->images);
 	if (examination->job->consumer & (PV_FOR_BOLT | PV_FOR_LLVM_PROFGEN))
 		huge_pages_attribute(&examination->processes);
+	find_workload_start(examination);
 	describe(examination);
 	return stream_filters_detect(perfdata, &examination->processes);
 }

@@ -294,9 +294,8 @@ char *record_command_workload(const struct examination *examination)
 	const struct pv_recording *recording = &examination->recording;
 	const uint64_t seconds = (examination->result->duration_nsec + 500000000) / 1000000000;
 
-	FOR_EACH_EVENT (event, recording)
-		if (event->enable_on_exec && !recording->system_wide)
-			return g_strdup("-- COMMAND");
+	if (examination->perf_starts_workload && !recording->system_wide)
+		return g_strdup("-- COMMAND");
 	return g_strdup_printf("%s-- sleep %" PRIu64, recording->system_wide ? "" : "-p PID ",
 			       seconds ?: 10);
 }

@@ -26,21 +26,12 @@ struct process_facts process_facts(const struct pv_run *run, uint32_t pid)
 	};
 }
 
+bool perf_starts_workload(const struct pv_run *run)
+{
+	return run->examination->perf_starts_workload;
+}
+
 uint32_t started_pid(const struct pv_run *run)
 {
-	const struct examination *examination = run->examination;
-	const GArray *changes = examination->processes.changes;
-	bool starts = false;
-
-	for (size_t i = 0; i < examination->recording.event_count; i++)
-		starts |= examination->recording.events[i]->enable_on_exec;
-	for (size_t i = 0; starts && i < changes->len; i++) {
-		const struct space_change *change = &g_array_index(changes, struct space_change, i);
-
-		if (change->kind == CHANGE_EXEC)
-			return change->mapping.pid;
-		/* A later piece of --switch-output, or a delayed start, lacks the first exec. */
-		starts = change->kind != CHANGE_MAPPING && change->kind != CHANGE_FORK;
-	}
-	return PV_UNKNOWN_ID;
+	return run->examination->started_pid;
 }
