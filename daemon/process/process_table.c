@@ -69,7 +69,6 @@ void process_table_exec(struct process_table *table, uint32_t pid, uint64_t time
 	struct process *process = add(table, pid, time);
 
 	process->space = space_new(time, NULL);
-	process->space->before_exec = before ? before->space : NULL;
 	process->before_exec = before;
 }
 

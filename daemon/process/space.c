@@ -38,7 +38,6 @@ struct space *space_new(uint64_t born_time, struct space *parent)
 	struct space *space = g_new0(struct space, 1);
 
 	space->serial = __atomic_add_fetch(&latest_serial, 1, __ATOMIC_RELAXED);
-	space->born_time = born_time;
 	space->parent = parent;
 	/*
 	 * Skipping parents that mapped nothing keeps a long chain of forks from slowing look-ups.
@@ -111,15 +110,19 @@ static size_t leaf_of(const struct space_index *index, uint64_t address)
 static void collect_bounds(const struct space *space, struct space_index *index)
 {
 	size_t count = 0;
+	bool ascending = true;
 
 	index->bounds = g_new(uint64_t, 2 * (size_t)space->mappings->len + 2);
 	index->bounds[count++] = 0;
-	index->bounds[count++] = UINT64_MAX;
 	for (size_t i = 0; i < space->mappings->len; i++) {
+		ascending &= mapping_at(space, i)->start >= index->bounds[count - 1];
 		index->bounds[count++] = mapping_at(space, i)->start;
 		index->bounds[count++] = mapping_at(space, i)->end;
 	}
-	qsort(index->bounds, count, sizeof(*index->bounds), compare_u64);
+	index->bounds[count++] = UINT64_MAX;
+	/* perf lists the mappings of a process that was already running by address. */
+	if (!ascending)
+		qsort(index->bounds, count, sizeof(*index->bounds), compare_u64);
 	for (size_t i = 1; i < count; i++)
 		if (index->bounds[i] != index->bounds[index->leaf_count])
 			index->bounds[++index->leaf_count] = index->bounds[i];

@@ -26,10 +26,8 @@ static inline bool space_range_holds(const struct space_range *range, uint64_t a
 
 struct space {
 	uint64_t serial; /* never 0, and never reused */
-	uint64_t born_time;
 	struct space *parent; /* whose mappings at inherited_time it started with */
 	uint64_t inherited_time;
-	const struct space *before_exec; /* the one that it replaced; or NULL */
 	GPtrArray *mappings; /* struct pv_mapping, oldest first; NULL if none */
 	struct space_index *index;
 

@@ -27,7 +27,7 @@ enum pv_stack_cause perf_unwinder_obstacle(struct stack_walk *walk, const struct
 {
 	if (walk->perf_unwinder != PERF_UNWINDER_LIBUNWIND)
 		return PV_CAUSE_NONE;
-	if (stale_loads_shadow(&walk->sites->stale_loads, walk->viewpoint->user, frame->mapping))
+	if (stale_loads_shadow(&walk->sites->stale_loads, walk->viewpoint->process, frame->mapping))
 		return PV_CAUSE_LOADED_BEFORE_EXEC;
 	return frame->site->eludes_libunwind ? PV_CAUSE_NO_TABLE_INDEX : PV_CAUSE_NONE;
 }

@@ -1,7 +1,7 @@
 #include "unwind/stale_loads.h"
 
 /* Far more than a shell and its wrappers make. They bound the work on a long line of forks. */
-#define MOST_SPACES 64
+#define MOST_PROCESSES 64
 #define MOST_MAPPINGS_EACH 1024
 
 static bool has_lower_load(const struct space *space, uint64_t time,
@@ -18,28 +18,29 @@ static bool has_lower_load(const struct space *space, uint64_t time,
 	return false;
 }
 
-static bool is_shadowed(const struct space *space, const struct pv_mapping *mapping)
+static bool is_shadowed(const struct process *process, const struct pv_mapping *mapping)
 {
 	uint64_t time = TIME_FINAL;
 	bool past_exec = false;
 
-	for (unsigned steps = 0; space && steps < MOST_SPACES; steps++) {
-		if (past_exec && has_lower_load(space, time, mapping))
+	for (unsigned steps = 0; process && steps < MOST_PROCESSES; steps++) {
+		if (past_exec && process->space && has_lower_load(process->space, time, mapping))
 			return true;
-		past_exec |= space->before_exec != NULL;
-		time = space->born_time;
-		space = space->before_exec ?: space->parent;
+		past_exec |= process->before_exec != NULL;
+		time = process->start_time;
+		process = process->before_exec ?: process->parent;
 	}
 	return false;
 }
 
-bool stale_loads_shadow(struct stale_loads *loads, const struct space *space,
+bool stale_loads_shadow(struct stale_loads *loads, const struct process *process,
 			const struct pv_mapping *mapping)
 {
 	struct stale_load_answer *answer =
-		&loads->answers[((uintptr_t)mapping + space->serial) % STALE_LOAD_ANSWERS];
+		&loads->answers[((uintptr_t)mapping + (uintptr_t)process) % STALE_LOAD_ANSWERS];
 
-	if (answer->space != space || answer->mapping != mapping)
-		*answer = (struct stale_load_answer){ space, mapping, is_shadowed(space, mapping) };
+	if (answer->process != process || answer->mapping != mapping)
+		*answer = (struct stale_load_answer){ process, mapping,
+						      is_shadowed(process, mapping) };
 	return answer->shadowed;
 }

@@ -8,21 +8,21 @@
 
 #include <stdbool.h>
 
-#include "process/space.h"
+#include "process/process_table.h"
 
 #define STALE_LOAD_ANSWERS 61
 
 /* Remembers recent answers. Zeroed, it is ready. */
 struct stale_loads {
 	struct stale_load_answer {
-		const struct space *space;
+		const struct process *process;
 		const struct pv_mapping *mapping;
 		bool shadowed;
 	} answers[STALE_LOAD_ANSWERS];
 };
 
-/* Whether the same code lay lower before an exec that led to the space. */
-bool stale_loads_shadow(struct stale_loads *loads, const struct space *space,
+/* Whether the same code lay lower before an exec that led to the process, which may be NULL. */
+bool stale_loads_shadow(struct stale_loads *loads, const struct process *process,
 			const struct pv_mapping *mapping);
 
 #endif
