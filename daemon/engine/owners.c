@@ -66,6 +66,7 @@ void owners_init(struct owners *owners, const struct processes *processes)
 		.containers = g_hash_table_new(NULL, NULL),
 		.by_program = g_new0(struct owner *, list->len),
 		.latest_cgroups = g_new0(uint64_t, list->len),
+		.knows_containers = g_hash_table_size(processes->table.cgroups) > 0,
 	};
 	owners->idle = owner_named(owners, NULL);
 	owners->unknown = owner_named(owners, NULL);
@@ -74,8 +75,8 @@ void owners_init(struct owners *owners, const struct processes *processes)
 	for (size_t i = 0; i < list->len; i++) {
 		const struct process *process = list->pdata[i];
 
-		/* The mappings of pid 0 are a blend of all processes outside perf's PID namespace.
-		 */
+		owners->knows_containers |= process->mount_namespace != 0;
+		/* The mappings of pid 0 are a blend of all outside perf's PID namespace. */
 		if (!process->program || process->pid == 0)
 			continue;
 		owners->by_program[i] = owner_named(owners, process->program->image->path);
@@ -135,14 +136,19 @@ struct owner *owners_of_process(const struct owners *owners, const struct proces
 	return owners_find(owners, &latest, process);
 }
 
-uint64_t owners_container(const struct owners *owners, const struct process *process)
+uint64_t owners_container(const struct owners *owners, uint32_t pid, uint64_t time)
 {
-	const uint64_t cgroup = process ? owners->latest_cgroups[process->index] : 0;
+	const struct process *process =
+		owners->knows_containers
+			? process_table_find(&owners->processes->table, pid, time).process
+			: NULL;
 
-	if (process && process->mount_namespace)
+	if (!process)
+		return 0;
+
+	void *cgroup = GSIZE_TO_POINTER(owners->latest_cgroups[process->index]);
+
+	if (process->mount_namespace || !cgroup)
 		return process->mount_namespace;
-	return cgroup ? GPOINTER_TO_UINT(
-				g_hash_table_lookup(owners->containers, GSIZE_TO_POINTER(cgroup)))
-				?: THE_HOST
-		      : 0;
+	return GPOINTER_TO_UINT(g_hash_table_lookup(owners->containers, cgroup)) ?: THE_HOST;
 }

@@ -24,6 +24,7 @@ struct owners {
 	GHashTable *containers; /* by cgroup id, for those in a container: a number above 0 */
 	struct owner **by_program; /* by the index of a process; NULL if it has no program */
 	uint64_t *latest_cgroups; /* by the same: the id in its last sample, after owners_count() */
+	bool knows_containers; /* the recording has cgroups or namespaces */
 	size_t program_count;
 	struct owner *idle;
 	struct owner *kernel;
@@ -58,6 +59,6 @@ static inline struct owner *owners_find(const struct owners *owners, const struc
 struct owner *owners_of_process(const struct owners *owners, const struct process *process);
 
 /* See pv_container_of(). */
-uint64_t owners_container(const struct owners *owners, const struct process *process);
+uint64_t owners_container(const struct owners *owners, uint32_t pid, uint64_t time);
 
 #endif

@@ -50,10 +50,5 @@ uint64_t pv_unselected_samples(const struct pv_run *run)
 
 uint64_t pv_container_of(const struct pv_run *run, const struct pv_mapping *mapping)
 {
-	const struct examination *examination = run->examination;
-
-	return owners_container(
-		&examination->workloads.owners,
-		process_table_find(&examination->processes.table, mapping->pid, mapping->time)
-			.process);
+	return owners_container(&run->examination->workloads.owners, mapping->pid, mapping->time);
 }
