@@ -57,7 +57,7 @@ static const struct alias *find_rival(const struct alias *best, const struct ali
 	return NULL;
 }
 
-struct symbol *aliases_settle(uint64_t start, const struct alias *aliases, size_t count)
+struct symbol aliases_settle(const struct alias *aliases, size_t count)
 {
 	const struct alias *best = aliases;
 
@@ -67,10 +67,11 @@ struct symbol *aliases_settle(uint64_t start, const struct alias *aliases, size_
 
 	const struct alias *rival =
 		count > 1 && best->size ? find_rival(best, aliases, count) : NULL;
-	struct symbol *symbol = g_new(struct symbol, rival ? 2 : 1);
+	struct symbol symbol = { best->start, best->size, best->name, NULL };
 
-	symbol[0] = (struct symbol){ start, best->size, best->name, rival ? &symbol[1] : NULL };
 	if (rival)
-		symbol[1] = (struct symbol){ start, rival->size, rival->name, NULL };
+		symbol.rival =
+			g_memdup2(&(struct symbol){ best->start, rival->size, rival->name, NULL },
+				  sizeof(symbol));
 	return symbol;
 }

@@ -4,16 +4,19 @@
 
 #include "binary/symbols.h"
 
+/* An entry of a symbol table. */
 struct alias {
 	const char *name;
+	uint64_t start;
 	uint64_t size;
+	uint64_t section_end;
 	bool weak;
 };
 
 /*
- * The symbol with the best of at least one name. It has a rival if another name seems to be that
- * of another function. One g_free() frees both.
+ * The symbol with the best of at least one name, all with one start. It has a rival if another name
+ * seems to be that of another function. Free the rival with g_free().
  */
-struct symbol *aliases_settle(uint64_t start, const struct alias *aliases, size_t count);
+struct symbol aliases_settle(const struct alias *aliases, size_t count);
 
 #endif

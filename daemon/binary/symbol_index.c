@@ -1,8 +1,9 @@
 /*
- * A large program has half a million symbols, and its samples lie in a few hundred. So nothing is
- * sorted, and no name is read in advance. One pass chains the table's entries by slices of the
- * code, and a look-up reads only the chains near its address.
+ * A large program has half a million symbols, and its samples lie in a few hundred. So one pass
+ * chains the table's entries by slices of the code, and only a slice that is asked about is sorted
+ * and has its names read.
  */
+#include "base/search.h"
 #include "binary/aliases.h"
 #include "binary/kallsyms_text.h"
 #include "binary/plt.h"
@@ -22,17 +23,16 @@ struct code_section {
 	uint64_t end; /* 0 if the section holds no code */
 };
 
-/* Addresses of one slice that have the same symbol before them. */
-struct answer {
-	uint64_t start;
-	uint64_t end;
-	const struct symbol *symbol; /* or NULL */
+/* A function, or a label if it has no size. */
+struct slice_symbol {
+	struct symbol symbol;
+	uint64_t section_end;
 };
 
-/* Side by side, since a list would cost a cache miss for each. */
-struct slice_answers {
-	size_t count;
-	struct answer list[];
+struct slice {
+	struct slice_symbol *symbols; /* by start, and one for each; NULL until it is read */
+	uint32_t count;
+	uint32_t owner; /* of those: itself, or if it has none, the nearest earlier one that has */
 };
 
 struct symbol_index {
@@ -47,8 +47,8 @@ struct symbol_index {
 	unsigned shift; /* from an offset to its slice */
 	uint32_t *first_entry; /* by slice; 0 ends a chain */
 	uint32_t *next_entry; /* by entry */
-	struct slice_answers **answers; /* by slice */
-	GHashTable *symbols; /* by start */
+	struct slice *slices;
+	GArray *aliases; /* struct alias: room for the entries of one slice */
 };
 
 /* A stripped file still has its dynamic symbols. */
@@ -157,31 +157,15 @@ static size_t slice_of(const struct symbol_index *index, uint64_t address)
 	return (address - index->start) >> index->shift;
 }
 
-static struct symbol_index *symbol_index_new(const struct elf_file *file)
+static void chain_entries(struct symbol_index *index, uint32_t count)
 {
-	struct symbol_index *index = g_new(struct symbol_index, 1);
-
-	*index = (struct symbol_index){
-		.table = find_table(file),
-		.relocatable = file->relocatable,
-		.thumb = file->isa == ISA_A32,
-		.sections = g_array_new(false, true, sizeof(struct code_section)),
-		.plt = plt_new(file),
-		.symbols = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-	};
-	list_sections(index, file);
-	if (!index->table.entries || index->end <= index->start) {
-		index->end = 0;
-		return index;
-	}
-
-	const size_t entry_bytes = gelf_fsize(file->elf, ELF_T_SYM, 1, EV_CURRENT);
-	const uint32_t count = (uint32_t)MIN(index->table.entries->d_size / entry_bytes, INT_MAX);
-
 	index->shift = g_bit_storage((index->end - index->start) / (count / ENTRIES_PER_SLICE + 2));
-	index->first_entry = g_new0(uint32_t, slice_of(index, index->end) + 1);
-	index->answers = g_new0(struct slice_answers *, slice_of(index, index->end) + 1);
+
+	const uint32_t slice_count = (uint32_t)slice_of(index, index->end) + 1;
+
+	index->first_entry = g_new0(uint32_t, slice_count);
 	index->next_entry = g_new(uint32_t, count);
+	index->slices = g_new0(struct slice, slice_count);
 	for (uint32_t i = 1; i < count; i++) {
 		const GElf_Sym entry = entry_at(index, i);
 
@@ -192,6 +176,29 @@ static struct symbol_index *symbol_index_new(const struct elf_file *file)
 			*first = i;
 		}
 	}
+}
+
+static struct symbol_index *symbol_index_new(const struct elf_file *file)
+{
+	struct symbol_index *index = g_new(struct symbol_index, 1);
+
+	*index = (struct symbol_index){
+		.table = find_table(file),
+		.relocatable = file->relocatable,
+		.thumb = file->isa == ISA_A32,
+		.sections = g_array_new(false, true, sizeof(struct code_section)),
+		.plt = plt_new(file),
+		.aliases = g_array_new(false, false, sizeof(struct alias)),
+	};
+	list_sections(index, file);
+	if (!index->table.entries || index->end <= index->start) {
+		index->end = 0;
+		return index;
+	}
+
+	const size_t entry_bytes = gelf_fsize(file->elf, ELF_T_SYM, 1, EV_CURRENT);
+
+	chain_entries(index, (uint32_t)MIN(index->table.entries->d_size / entry_bytes, INT_MAX));
 	return index;
 }
 
@@ -200,91 +207,99 @@ void symbol_index_free(struct symbol_index *index)
 	if (!index)
 		return;
 
-	g_hash_table_unref(index->symbols);
-	for (size_t i = 0; index->answers && i <= slice_of(index, index->end); i++)
-		g_free(index->answers[i]);
-	g_free(index->answers);
+	for (size_t i = 0; index->slices && i <= slice_of(index, index->end); i++) {
+		const struct slice *slice = &index->slices[i];
+
+		if (slice->owner != i)
+			continue;
+		for (size_t k = 0; k < slice->count; k++)
+			g_free((void *)slice->symbols[k].symbol.rival);
+		g_free(slice->symbols);
+	}
+	g_free(index->slices);
 	g_free(index->next_entry);
 	g_free(index->first_entry);
 	plt_free(index->plt);
+	g_array_unref(index->aliases);
 	g_array_unref(index->sections);
 	g_free(index);
 }
 
-/* Of all the entries that start where this one does. */
-static const struct symbol *symbol_of(struct symbol_index *index, const GElf_Sym *entry)
+static int compare_starts(const void *left, const void *right)
 {
-	void *key = GSIZE_TO_POINTER(entry->st_value);
-	struct symbol *symbol = g_hash_table_lookup(index->symbols, key);
-
-	if (symbol)
-		return symbol;
-
-	g_autoptr(GArray) aliases = g_array_new(false, false, sizeof(struct alias));
-
-	for (uint32_t i = index->first_entry[slice_of(index, entry->st_value)]; i;
-	     i = index->next_entry[i]) {
-		const GElf_Sym other = entry_at(index, i);
-
-		if (other.st_value == entry->st_value)
-			g_array_append_vals(
-				aliases,
-				&(struct alias){ name_of(&index->table, &other), other.st_size,
-						 GELF_ST_BIND(other.st_info) == STB_WEAK },
-				1);
-	}
-	symbol = aliases_settle(entry->st_value, (const void *)aliases->data, aliases->len);
-	g_hash_table_insert(index->symbols, key, symbol);
-	return symbol;
+	return COMPARE(((const struct alias *)left)->start, ((const struct alias *)right)->start);
 }
 
-static struct answer find_answer(struct symbol_index *index, uint64_t address)
+static struct slice read_slice(struct symbol_index *index, uint32_t number)
 {
-	struct answer answer = { .end = UINT64_MAX };
-	/* The nearest entries before the address, with a size and without. No name: none yet. */
-	GElf_Sym function = { 0 }, label = { 0 };
-	size_t labels = 0;
+	GArray *aliases = g_array_set_size(index->aliases, 0);
 
-	for (size_t slice = slice_of(index, address) + 1;
-	     slice-- > 0 && !function.st_name && labels < MOST_INNER_LABELS;) {
-		for (uint32_t i = index->first_entry[slice]; i; i = index->next_entry[i]) {
-			const GElf_Sym entry = entry_at(index, i);
-			GElf_Sym *nearest = entry.st_size ? &function : &label;
+	for (uint32_t i = index->first_entry[number]; i; i = index->next_entry[i]) {
+		const GElf_Sym entry = entry_at(index, i);
+		const struct alias alias = { name_of(&index->table, &entry), entry.st_value,
+					     entry.st_size, section_of(index, &entry).end,
+					     GELF_ST_BIND(entry.st_info) == STB_WEAK };
 
-			if (entry.st_value > address)
-				answer.end = MIN(answer.end, entry.st_value);
-			else if (entry.st_value >= nearest->st_value)
-				*nearest = entry;
-			labels += !entry.st_size;
-		}
+		g_array_append_val(aliases, alias);
 	}
-	answer.start = MAX(function.st_value, label.st_value);
+	g_array_sort(aliases, compare_starts);
 
-	/* A label inside a function is not its name, and one outside ends with its section. */
-	if (!label.st_name || label.st_value < function.st_value + function.st_size) {
-		answer.symbol = function.st_name ? symbol_of(index, &function) : NULL;
-	} else if (address < section_of(index, &label).end) {
-		answer.end = MIN(answer.end, section_of(index, &label).end);
-		answer.symbol = symbol_of(index, &label);
-	} else {
-		answer.start = MAX(answer.start, section_of(index, &label).end);
+	const struct alias *list = (const void *)aliases->data;
+	struct slice slice = { g_new(struct slice_symbol, MAX(aliases->len, 1)), 0, number };
+
+	for (size_t first = 0, end = 0; first < aliases->len; first = end) {
+		uint64_t section_end = 0;
+
+		for (; end < aliases->len && list[end].start == list[first].start; end++)
+			section_end = MAX(section_end, list[end].section_end);
+		slice.symbols[slice.count++] =
+			(struct slice_symbol){ aliases_settle(list + first, end - first),
+					       section_end };
 	}
-	return answer;
+	return slice;
 }
 
+static const struct slice *slice_at(struct symbol_index *index, uint32_t number)
+{
+	uint32_t owner = number;
+
+	while (!index->slices[owner].symbols && !index->first_entry[owner] && owner > 0)
+		owner--;
+	if (!index->slices[owner].symbols)
+		index->slices[owner] = read_slice(index, owner);
+	for (; owner < number; owner++)
+		index->slices[owner + 1] = index->slices[owner];
+	return &index->slices[number];
+}
+
+/* The nearest that starts at the address or before it, or NULL. */
+static const struct slice_symbol *symbol_up_to(struct symbol_index *index, uint64_t address)
+{
+	for (size_t end = address < index->start ? 0 : slice_of(index, address) + 1; end > 0;) {
+		const struct slice *slice = slice_at(index, (uint32_t)end - 1);
+		const size_t begun =
+			PARTITION_POINT(i, slice->count, slice->symbols[i].symbol.start <= address);
+
+		if (begun)
+			return &slice->symbols[begun - 1];
+		end = slice->owner;
+	}
+	return NULL;
+}
+
+/* A label inside a function is not its name, and one outside ends with its section. */
 static const struct symbol *symbol_before(struct symbol_index *index, uint64_t address)
 {
-	struct slice_answers **known = &index->answers[slice_of(index, address)];
-	const size_t count = *known ? (*known)->count : 0;
+	const struct slice_symbol *nearest = symbol_up_to(index, address);
+	const struct slice_symbol *function = nearest;
 
-	for (size_t i = 0; i < count; i++)
-		if (address >= (*known)->list[i].start && address < (*known)->list[i].end)
-			return (*known)->list[i].symbol;
-
-	*known = g_realloc(*known, sizeof(**known) + (count + 1) * sizeof(struct answer));
-	(*known)->count = count + 1;
-	(*known)->list[count] = find_answer(index, address);
-	return (*known)->list[count].symbol;
+	for (size_t labels = 0; function && !function->symbol.size; labels++)
+		function = labels < MOST_INNER_LABELS && function->symbol.start
+				   ? symbol_up_to(index, function->symbol.start - 1)
+				   : NULL;
+	if (function && symbol_covers(&function->symbol, nearest->symbol.start))
+		return &function->symbol;
+	return nearest && address < nearest->section_end ? &nearest->symbol : NULL;
 }
 
 const struct symbol *symbol_at(struct elf_file *file, uint64_t link_address)

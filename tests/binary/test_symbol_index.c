@@ -104,11 +104,13 @@ TEST(only_names_of_different_functions_are_rivals)
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
-		const struct alias aliases[] = { { rows[i].first, 8, false },
-						 { rows[i].second, 8, rows[i].weak } };
-		g_autofree struct symbol *symbol = aliases_settle(0x1000, aliases, 2);
+		const struct alias aliases[] = {
+			{ .name = rows[i].first, .size = 8 },
+			{ .name = rows[i].second, .size = 8, .weak = rows[i].weak },
+		};
+		g_autofree struct symbol *rival = (struct symbol *)aliases_settle(aliases, 2).rival;
 
-		assert_string_equal(symbol->rival ? symbol->rival->name : "none",
+		assert_string_equal(rival ? rival->name : "none",
 				    rows[i].rivals ? rows[i].second : "none");
 	}
 }
