@@ -9,16 +9,20 @@
 
 #define CACHE_BITS 12
 #define LINE_BYTES 64
+#define IMAGE_STRIDE UINT64_C(2531) /* the golden section of the table */
 
 struct judged_name {
 	enum pv_naming naming;
 	bool doubtful;
 };
 
-/* Hot addresses come in runs and nearly all have names, so an entry holds a line of them. */
+/*
+ * Hot addresses come in runs and nearly all have names, so an entry holds a line of them. A file's
+ * lines go by their offset in it, so that all processes share them.
+ */
 struct naming_cache {
 	struct naming_entry {
-		const struct pv_mapping *mapping;
+		const void *within; /* the file's image, or else the mapping */
 		uint64_t line;
 		uint64_t named; /* a bit for each address that is known to have a sound name */
 		uint64_t others; /* and for each that is known to get `other` */
@@ -67,14 +71,18 @@ static enum name_doubt doubt_about(struct examination *examination, const struct
 static struct judged_name name_at(struct examination *examination, struct naming_cache *cache,
 				  const struct pv_mapping *mapping, uint64_t address)
 {
-	const uint64_t line = address / LINE_BYTES;
-	const uint64_t bit = UINT64_C(1) << address % LINE_BYTES;
-	struct naming_entry *entry =
-		&cache->entries[(line ^ line >> CACHE_BITS) % G_N_ELEMENTS(cache->entries)];
+	const bool in_file = mapping->image->kind == PV_IMAGE_FILE;
+	const void *within = in_file ? (const void *)mapping->image : mapping;
+	const uint64_t place = in_file ? address - mapping->start + mapping->file_offset : address;
+	const uint64_t line = place / LINE_BYTES;
+	const uint64_t bit = UINT64_C(1) << place % LINE_BYTES;
+	/* Every file's code starts at a low offset, so each is moved along the table. */
+	const uint64_t hash = (line ^ line >> CACHE_BITS) + mapping->image->index * IMAGE_STRIDE;
+	struct naming_entry *entry = &cache->entries[hash % G_N_ELEMENTS(cache->entries)];
 	const struct symbol *symbol;
 
-	if (entry->line != line || entry->mapping != mapping)
-		*entry = (struct naming_entry){ .mapping = mapping, .line = line };
+	if (entry->line != line || entry->within != within)
+		*entry = (struct naming_entry){ .within = within, .line = line };
 	if (entry->named & bit)
 		return (struct judged_name){ PV_NAMED, false };
 	if (entry->others & bit)
