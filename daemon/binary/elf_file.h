@@ -26,6 +26,7 @@ struct elf_file {
 	GHashTable *section_addresses; /* of a module's code, by section index */
 	GHashTable *relocated; /* link addresses in a module that the loader fills in */
 	struct symbol_index *symbol_index; /* see symbol_at() */
+	const struct pv_runtime *language; /* NULL until runtime_of_image() has worked it out */
 	struct kallsyms_text *kallsyms; /* borrowed, for a kcore, which has no symbols */
 };
 

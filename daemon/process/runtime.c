@@ -51,8 +51,10 @@ static bool section_has_text(const struct elf_file *file, const char *name, cons
 	const char *bytes = data ? data->d_buf : NULL;
 	const size_t size = bytes ? MIN(data->d_size, SEARCHED_BYTES) : 0;
 
-	return size && (memmem(bytes, size, text, strlen(text)) ||
-			memmem(bytes + data->d_size - size, size, text, strlen(text)));
+	if (size && memmem(bytes, size, text, strlen(text)))
+		return true;
+	return size == SEARCHED_BYTES &&
+	       memmem(bytes + data->d_size - size, size, text, strlen(text));
 }
 
 /* Stripping leaves these sections. A distribution's strip may remove .comment, but not .rodata. */
@@ -77,9 +79,11 @@ const struct pv_runtime *runtime_of_image(const struct image *image)
 	/* The interpreter is where Python code runs. The other runtimes' own files are C++. */
 	if (named != PV_RUNTIME_NATIVE)
 		return runtime_of_kind(named == PV_RUNTIME_CPYTHON ? named : PV_RUNTIME_NATIVE);
-	return runtime_of_kind(image->file && image->view.kind == PV_IMAGE_FILE
-				       ? language_of(image->file)
-				       : PV_RUNTIME_NATIVE);
+	if (!image->file || image->view.kind != PV_IMAGE_FILE)
+		return runtime_of_kind(PV_RUNTIME_NATIVE);
+	if (!image->file->language)
+		image->file->language = runtime_of_kind(language_of(image->file));
+	return image->file->language;
 }
 
 static bool is_injected_file(const struct image *image)
