@@ -89,4 +89,16 @@ static inline size_t x86_shape_length(const uint8_t *bytes, struct x86_shape sha
 	       (entry & lacks_base[bytes[shape.opcode_at + 2] & 7]) / (SHAPE_SIB / 4U);
 }
 
+/* 0 unless its shape is listed, as that of a trap or of a locked instruction never is. */
+static inline size_t x86_known_length(const uint8_t *bytes, size_t size)
+{
+	if (size < INSTRUCTION_MAX_BYTES)
+		return 0;
+
+	const struct x86_shape shape = x86_known_shape_of(bytes);
+	const uint8_t entry = x86_shape_entry(shape);
+
+	return entry & SHAPE_CLASS_BITS ? x86_shape_length(bytes, shape, entry) : 0;
+}
+
 #endif

@@ -2,6 +2,7 @@
 
 #include "binary/debug_file.h"
 #include "binary/symbols.h"
+#include "isa/x86_shapes.h"
 #include "unwind/file_code.h"
 
 #define LARGEST_DECODED_FUNCTION_BYTES (1 << 20)
@@ -148,19 +149,25 @@ static void decode_x86_body(const struct elf_file *file, struct function_bounds 
 {
 	const struct cursor code = file_code_at(file, function.start);
 	const uint64_t size = function.end - function.start;
-	struct instruction instruction;
 	bool system_call = false;
 	uint64_t offset = 0;
 
-	for (;
-	     offset < size && x86_decode(true, code.at + offset, code.left - offset, &instruction);
-	     offset += instruction.size) {
+	for (size_t length; offset < size; offset += length) {
+		const uint8_t *bytes = code.at + offset;
+		struct instruction instruction;
+
 		mark_start(body, offset);
+		if ((length = x86_known_length(bytes, code.left - offset)))
+			continue;
+		if (!x86_decode(true, bytes, code.left - offset, &instruction))
+			break;
+
+		length = instruction.size;
 		/* Code that runs single-threaded may jump over a lock prefix. */
-		if (code.at[offset] == X86_LOCK_PREFIX)
+		if (bytes[0] == X86_LOCK_PREFIX)
 			mark_start(body, offset + 1);
-		system_call |= instruction.kind == INSTRUCTION_TRAP && code.at[offset] == 0x0f &&
-			       code.at[offset + 1] == 5;
+		system_call |=
+			instruction.kind == INSTRUCTION_TRAP && bytes[0] == 0x0f && bytes[1] == 5;
 	}
 	body->decoded = offset == size;
 	body->ends_thread = system_call && x86_loads_exit_number(file, function);
