@@ -21,7 +21,7 @@ need() {
 
 # measure NAME COMMAND...: runs it on one core, and keeps the median time and the most memory.
 measure() {
-	local name=$1 start elapsed
+	local name=$1 start end elapsed
 	shift
 
 	start=$EPOCHREALTIME
@@ -31,7 +31,8 @@ measure() {
 		cat "$SCRATCH/errors" >&2
 		exit 1
 	}
-	elapsed=$(jq -n "$EPOCHREALTIME - $start")
+	end=$EPOCHREALTIME
+	elapsed=$(jq -n "$end - $start")
 	times[$name]+="$elapsed "
 	seconds[$name]=$(jq -s 'sort | .[length / 2 | floor]' <<<"${times[$name]}")
 	mib[$name]=$(jq -n "[$(<"$SCRATCH/memory") / 1024, ${mib[$name]:-0}] | max")
