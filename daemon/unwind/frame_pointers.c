@@ -108,7 +108,7 @@ static size_t add_familiar_frames(struct stack_walk *walk, const struct frame_po
 
 		frame.address = chain->frames[end];
 		site = frame_sites_slot(walk->sites, frame_site_key(&frame));
-		if (!site->described || !site->counted || site->fit != SITE_FITS ||
+		if (!site->described || !site->in_proof || site->fit != SITE_FITS ||
 		    site->frame_pointer != FRAME_POINTER_SET || site->outermost || site->interrupts)
 			break;
 		progress->last.site = frame.site = site;

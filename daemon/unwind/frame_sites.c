@@ -141,7 +141,7 @@ struct frame_site *frame_sites_add(struct frame_sites *sites, const struct stack
 	sites->count += kept;
 	if (sites->count == sites->next_release)
 		release_pages(sites);
-	*site = (struct frame_site){ .key = key, .fit = judge_fit(frame) & 3U, .counted = !kept };
+	*site = (struct frame_site){ .key = key, .fit = judge_fit(frame) & 3U, .in_proof = !kept };
 	return site;
 }
 

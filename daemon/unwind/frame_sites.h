@@ -47,7 +47,7 @@ struct frame_site {
 	bool switches_stack : 1;
 	bool eludes_libunwind : 1;
 	bool starts_fiber : 1; /* see call_starts_fiber() */
-	bool counted : 1; /* among the distinct addresses that fit */
+	bool in_proof : 1; /* it has added to its binary's `fit.proof` */
 };
 
 /* One address of one process. `site` is never NULL, and is valid until the next look-up. */

@@ -119,9 +119,9 @@ void sample_fit_add_address(const struct stack_frame *frame, const struct pv_sam
 
 	fit->compared++;
 	if (site->fit == SITE_FITS) {
-		if (!site->counted)
+		if (!site->in_proof)
 			fit->proof += frame->exact ? PROOF_OF_INSTRUCTION : PROOF_OF_RETURN;
-		site->counted = true;
+		site->in_proof = true;
 	} else if (is_new_misfit(&fit->misfits, frame)) {
 		add_example(
 			&fit->misfits, frame, sample,

@@ -158,7 +158,7 @@ static inline void walk_record_add_compared(struct walk_record *record,
 static inline void stack_walk_test_binary(struct stack_walk *walk, const struct stack_frame *frame)
 {
 	walk_record_add_compared(&walk->record, frame->binary, 1);
-	if (frame->site->counted && frame->site->fit == SITE_FITS)
+	if (frame->site->in_proof && frame->site->fit == SITE_FITS)
 		frame->binary->fit.compared++;
 	else
 		sample_fit_add_address(frame, walk->sample);
