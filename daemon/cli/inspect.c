@@ -97,8 +97,8 @@ static int start_worker(struct inspected *inspected, int fd, char **ret_error)
 			&(struct image_root){ IMAGE_ROOT_BUILDID_DIR, caches->pdata[i] }, 1);
 	task.sandbox = run->sandbox;
 	task.limits = run->settings->limits;
-	task.roots = (const void *)image_roots->data;
-	task.root_count = image_roots->len;
+	task.image_roots = (const void *)image_roots->data;
+	task.image_root_count = image_roots->len;
 	task.done = on_done;
 	task.context = inspected;
 	return worker_start(run->event, &task, &inspected->worker, ret_error);

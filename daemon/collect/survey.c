@@ -124,10 +124,12 @@ static int survey_host(struct examination *examination, const struct image_roots
 struct plan *survey_run(const struct recording_files *files, const struct image_roots *image_roots,
 			const char *this_host)
 {
-	struct engine_job job = { .files = *files, .roots = *image_roots, .this_host = this_host };
+	struct engine_job job = { .files = *files,
+				  .image_roots = *image_roots,
+				  .this_host = this_host };
 
 	/* The engine is to find only what the cache holds. */
-	job.roots.count = SURVEY_LIVE_HOST;
+	job.image_roots.count = SURVEY_LIVE_HOST;
 	job.files.archive_fd = job.files.kcore_fd = job.files.kallsyms_fd = -1;
 
 	AUTO(perfdata) perfdata = perfdata_new(&job.files);

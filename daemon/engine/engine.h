@@ -29,7 +29,7 @@ struct engine_job {
 	const char *path; /* for the commands in remedies; NULL for a stream */
 	/* A file that falls short of this is RESULT_UNSETTLED. The default lets every file pass. */
 	enum integrity required_integrity;
-	struct image_roots roots;
+	struct image_roots image_roots;
 	const struct engine_check *checks; /* the enabled ones */
 	size_t check_count;
 	enum pv_consumer consumer;

@@ -11,7 +11,7 @@
 
 void first_pass_init(struct examination *examination)
 {
-	images_init(&examination->images, examination->perfdata, &examination->job->roots,
+	images_init(&examination->images, examination->perfdata, &examination->job->image_roots,
 		    examination->job->targets);
 	processes_init(&examination->processes, examination->perfdata, &examination->images);
 	trace_init(&examination->trace, &examination->processes);
@@ -138,11 +138,11 @@ static void find_workload_start(struct examination *examination)
 	examination->recording.later_piece = mapped;
 }
 
-static const char *first_symfs(const struct image_roots *roots)
+static const char *first_symfs(const struct image_roots *image_roots)
 {
-	for (size_t i = 0; i < roots->count; i++)
-		if (roots->list[i].kind == IMAGE_ROOT_SYMFS)
-			return roots->list[i].path;
+	for (size_t i = 0; i < image_roots->count; i++)
+		if (image_roots->list[i].kind == IMAGE_ROOT_SYMFS)
+			return image_roots->list[i].path;
 	return NULL;
 }
 
@@ -162,7 +162,7 @@ static void describe(struct examination *examination)
 	recording->directory = examination->job->files.directory;
 	recording->compressed_records = perfdata->compressed_records;
 	recording->packed = perfdata->packed;
-	recording->symfs = first_symfs(&examination->job->roots);
+	recording->symfs = first_symfs(&examination->job->image_roots);
 	recording->android = perfdata->android;
 	recording->counts_only =
 		perfdata->has_feature[FEATURE_STAT] || perfdata->has_scheduler_counts;

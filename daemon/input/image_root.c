@@ -52,26 +52,26 @@ static int open_maps_folder(const struct reader_rights *rights, const char *path
 	return reader_rights_allow(rights, fd) ? fd_move(&fd) : -EACCES;
 }
 
-static int open_folder(const struct image_root *root, const struct reader_rights *rights)
+static int open_folder(const struct image_root *image_root, const struct reader_rights *rights)
 {
-	if (root->kind == IMAGE_ROOT_SORTED_MAPS)
-		return open_maps_folder(rights, root->path);
+	if (image_root->kind == IMAGE_ROOT_SORTED_MAPS)
+		return open_maps_folder(rights, image_root->path);
 
 	/* The owner got to the recording's folder. The daemon looks again at maps from there. */
-	return reader_rights_open(root->kind == IMAGE_ROOT_BESIDE ? &READER_RIGHTS_UNLIMITED
-								  : rights,
-				  AT_FDCWD, root->path, O_DIRECTORY);
+	return reader_rights_open(image_root->kind == IMAGE_ROOT_BESIDE ? &READER_RIGHTS_UNLIMITED
+									: rights,
+				  AT_FDCWD, image_root->path, O_DIRECTORY);
 }
 
 /* Others may write to these folders, so a link is not followed to whatever it might name. */
-static int open_perf_map(const struct image_root *root, const struct reader_rights *rights,
+static int open_perf_map(const struct image_root *image_root, const struct reader_rights *rights,
 			 const char *name)
 {
 	if (!input_is_perf_map_name(name) &&
-	    !(root->kind == IMAGE_ROOT_SORTED_MAPS && g_str_equal(name, MANIFEST_NAME)))
+	    !(image_root->kind == IMAGE_ROOT_SORTED_MAPS && g_str_equal(name, MANIFEST_NAME)))
 		return -ENOENT;
 
-	AUTO_FD folder_fd = open_folder(root, rights);
+	AUTO_FD folder_fd = open_folder(image_root, rights);
 
 	return folder_fd < 0 ? folder_fd : reader_rights_open(rights, folder_fd, name, O_NOFOLLOW);
 }
@@ -104,38 +104,38 @@ static int open_kernel_file(const struct reader_rights *rights, const char *path
 	return reader_rights_open(rights, AT_FDCWD, path, O_NOFOLLOW);
 }
 
-bool image_root_is_closed(const struct image_root *root, const struct reader_rights *rights)
+bool image_root_is_closed(const struct image_root *image_root, const struct reader_rights *rights)
 {
-	AUTO_FD fd = open_folder(root, rights);
+	AUTO_FD fd = open_folder(image_root, rights);
 
 	return fd == -EACCES;
 }
 
-int image_root_open(const struct image_root *root, const struct reader_rights *rights,
+int image_root_open(const struct image_root *image_root, const struct reader_rights *rights,
 		    const char *path, size_t *ret_absent_length)
 {
 	*ret_absent_length = 0;
-	if (root->kind == IMAGE_ROOT_LIVE)
+	if (image_root->kind == IMAGE_ROOT_LIVE)
 		return live_host_open(path);
-	if (root->kind == IMAGE_ROOT_VMLINUX || root->kind == IMAGE_ROOT_BINARY)
-		return *path ? -ENOTDIR : reader_rights_open(rights, AT_FDCWD, root->path, 0);
-	if (root->kind == IMAGE_ROOT_BESIDE || root->kind == IMAGE_ROOT_SORTED_MAPS)
-		return open_perf_map(root, rights, path);
-	if (root->kind == IMAGE_ROOT_HOST && describes_running_kernel(path))
+	if (image_root->kind == IMAGE_ROOT_VMLINUX || image_root->kind == IMAGE_ROOT_BINARY)
+		return *path ? -ENOTDIR : reader_rights_open(rights, AT_FDCWD, image_root->path, 0);
+	if (image_root->kind == IMAGE_ROOT_BESIDE || image_root->kind == IMAGE_ROOT_SORTED_MAPS)
+		return open_perf_map(image_root, rights, path);
+	if (image_root->kind == IMAGE_ROOT_HOST && describes_running_kernel(path))
 		return open_kernel_file(rights, path);
-	if (root->kind == IMAGE_ROOT_HOST &&
+	if (image_root->kind == IMAGE_ROOT_HOST &&
 	    input_is_perf_map_name(path_within(path, "/tmp") ?: ""))
 		return open_perf_map(&(struct image_root){ IMAGE_ROOT_HOST, "/tmp" }, rights,
 				     path_within(path, "/tmp"));
 
-	AUTO_FD root_fd = open_folder(root, rights);
+	AUTO_FD root_fd = open_folder(image_root, rights);
 
 	if (root_fd < 0)
 		return root_fd;
 
 	const int r = path_lookup_open_in_root(rights, root_fd, path, ret_absent_length);
 
-	if (r >= 0 && root->kind == IMAGE_ROOT_HOST && !may_hold_code(r, path)) {
+	if (r >= 0 && image_root->kind == IMAGE_ROOT_HOST && !may_hold_code(r, path)) {
 		close(r);
 		return -ENOEXEC;
 	}

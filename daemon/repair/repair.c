@@ -124,7 +124,7 @@ static int repair_open(const struct repair_job *job, struct perfdata *perfdata,
 {
 	AUTO(result) result = result_new();
 	const struct engine_job engine_job = { .files = job->files,
-					       .roots = job->image_roots,
+					       .image_roots = job->image_roots,
 					       .targets = job->targets };
 	struct examination examination = { .job = &engine_job,
 					   .result = result,

@@ -100,7 +100,7 @@ static json_object *check_in_worker(const void *argument, const struct worker_se
 				? job->request->file
 				: NULL,
 		.required_integrity = job->request->required_integrity,
-		.roots = services->roots,
+		.image_roots = services->image_roots,
 		.threads = services->threads,
 		.checks = (const void *)checks->data,
 		.check_count = checks->len,
@@ -144,7 +144,7 @@ static void on_done(void *context, const struct worker_report *outcome)
 	if (!result) {
 		result = result_new();
 		result_fail(result, RESULT_FAILED, "%s", error ?: outcome->error);
-		result->transient = outcome->end == WORKER_ROOT_HUNG;
+		result->transient = outcome->end == WORKER_OPEN_HUNG;
 	}
 	report.result = result;
 	check_task->done(check_task->context, &report);
@@ -158,49 +158,49 @@ static void on_progress(void *context, double fraction)
 		check_task->progress(check_task->context, fraction);
 }
 
-static void add_root(GArray *roots, enum image_root_kind kind, const char *path)
+static void add_image_root(GArray *image_roots, enum image_root_kind kind, const char *path)
 {
 	if (path)
-		g_array_append_vals(roots, &(struct image_root){ kind, g_strdup(path) }, 1);
+		g_array_append_vals(image_roots, &(struct image_root){ kind, g_strdup(path) }, 1);
 }
 
-static void clear_root(void *root)
+static void clear_image_root(void *image_root)
 {
-	g_free((char *)((struct image_root *)root)->path);
+	g_free((char *)((struct image_root *)image_root)->path);
 }
 
-static void add_map_roots(GArray *roots, const char *recording_path)
+static void add_map_folders(GArray *image_roots, const char *recording_path)
 {
 	g_autofree char *maps_folder = input_maps_folder(recording_path);
 	g_autofree char *folder = g_path_get_dirname(maps_folder);
 
-	add_root(roots, IMAGE_ROOT_SORTED_MAPS, maps_folder);
-	add_root(roots, IMAGE_ROOT_BESIDE, folder);
+	add_image_root(image_roots, IMAGE_ROOT_SORTED_MAPS, maps_folder);
+	add_image_root(image_roots, IMAGE_ROOT_BESIDE, folder);
 }
 
-static GArray *list_roots(const struct check_task_request *request)
+static GArray *list_image_roots(const struct check_task_request *request)
 {
 	const struct policy *policy = request->policy;
-	GArray *roots = g_array_new(false, false, sizeof(struct image_root));
+	GArray *image_roots = g_array_new(false, false, sizeof(struct image_root));
 
-	g_array_set_clear_func(roots, clear_root);
+	g_array_set_clear_func(image_roots, clear_image_root);
 	if (request->path)
-		add_map_roots(roots, request->path);
-	add_root(roots, IMAGE_ROOT_BESIDE, request->arrival_folder);
+		add_map_folders(image_roots, request->path);
+	add_image_root(image_roots, IMAGE_ROOT_BESIDE, request->arrival_folder);
 	for (size_t i = 0; i < policy->binaries->len; i++)
-		add_root(roots, IMAGE_ROOT_BINARY, policy->binaries->pdata[i]);
+		add_image_root(image_roots, IMAGE_ROOT_BINARY, policy->binaries->pdata[i]);
 	for (size_t i = 0; i < policy->symfs->len; i++)
-		add_root(roots, IMAGE_ROOT_SYMFS, policy->symfs->pdata[i]);
-	add_root(roots, IMAGE_ROOT_VMLINUX, policy->vmlinux);
+		add_image_root(image_roots, IMAGE_ROOT_SYMFS, policy->symfs->pdata[i]);
+	add_image_root(image_roots, IMAGE_ROOT_VMLINUX, policy->vmlinux);
 	for (size_t i = 0; i < policy->buildid_dirs->len; i++)
-		add_root(roots, IMAGE_ROOT_BUILDID_DIR, policy->buildid_dirs->pdata[i]);
-	add_root(roots, IMAGE_ROOT_BUILDID_DIR, request->user_buildid_dir);
+		add_image_root(image_roots, IMAGE_ROOT_BUILDID_DIR, policy->buildid_dirs->pdata[i]);
+	add_image_root(image_roots, IMAGE_ROOT_BUILDID_DIR, request->user_buildid_dir);
 	/* AT_EACCESS counts the daemon's capabilities. */
 	if (reader_rights_are_unlimited(&request->input->rights) &&
 	    faccessat(AT_FDCWD, SETTINGS_HOST_CACHE, X_OK, AT_EACCESS) == 0)
-		add_root(roots, IMAGE_ROOT_BUILDID_DIR, SETTINGS_HOST_CACHE);
-	add_root(roots, IMAGE_ROOT_HOST, "/");
-	return roots;
+		add_image_root(image_roots, IMAGE_ROOT_BUILDID_DIR, SETTINGS_HOST_CACHE);
+	add_image_root(image_roots, IMAGE_ROOT_HOST, "/");
+	return image_roots;
 }
 
 static void close_plugin(void *plugin)
@@ -258,7 +258,7 @@ int check_task_start(sd_event *event, const struct check_task_request *request,
 		     struct check_task **ret, char **ret_error)
 {
 	g_autoptr(GArray) plugins = g_array_new(false, false, sizeof(struct open_plugin));
-	g_autoptr(GArray) roots = list_roots(request);
+	g_autoptr(GArray) image_roots = list_image_roots(request);
 	g_autoptr(GArray) fds = input_fds(request->input);
 	AUTO(check_task) check_task = g_new(struct check_task, 1);
 
@@ -299,8 +299,8 @@ int check_task_start(sd_event *event, const struct check_task_request *request,
 		.fd_count = fds->len,
 		.threads = check_task->cores,
 		.reads_stream = !S_ISREG(request->input->stat.st_mode),
-		.roots = (const void *)roots->data,
-		.root_count = roots->len,
+		.image_roots = (const void *)image_roots->data,
+		.image_root_count = image_roots->len,
 		.openers = request->openers,
 		.rights = request->input->rights,
 		.run = check_in_worker,

@@ -20,7 +20,7 @@
 
 /* Binaries and debug files are sought in many places, and each question costs a round trip. */
 struct absent_folder {
-	size_t root;
+	size_t image_root;
 	char *folder; /* with the slash at its end */
 };
 
@@ -43,41 +43,41 @@ static void send_message(const struct channel *channel, const uint8_t *header, s
 		_exit(EXIT_FAILURE);
 }
 
-static bool is_known_absent(const struct channel *channel, size_t root, const char *path)
+static bool is_known_absent(const struct channel *channel, size_t image_root, const char *path)
 {
 	for (size_t i = 0; i < MIN(channel->absent_count, MOST_ABSENT_FOLDERS); i++)
-		if (channel->absent[i].root == root &&
+		if (channel->absent[i].image_root == image_root &&
 		    g_str_has_prefix(path, channel->absent[i].folder))
 			return true;
 	return false;
 }
 
-static void note_absent(struct channel *channel, size_t root, const char *path, size_t length)
+static void note_absent(struct channel *channel, size_t image_root, const char *path, size_t length)
 {
 	struct absent_folder *oldest =
 		&channel->absent[channel->absent_count++ % MOST_ABSENT_FOLDERS];
 
 	g_free(oldest->folder);
-	*oldest = (struct absent_folder){ root, g_strndup(path, length + strlen("/")) };
+	*oldest = (struct absent_folder){ image_root, g_strndup(path, length + strlen("/")) };
 }
 
-static int ask_to_open(void *context, size_t root, const char *path)
+static int ask_to_open(void *context, size_t image_root, const char *path)
 {
 	struct channel *channel = context;
-	const uint8_t header[] = { MESSAGE_OPEN, (uint8_t)(root >> 8), (uint8_t)root };
+	const uint8_t header[] = { MESSAGE_OPEN, (uint8_t)(image_root >> 8), (uint8_t)image_root };
 	struct open_reply answer;
 	int fd = -EMFILE;
 
 	if (strlen(path) >= PATH_MAX)
 		return -ENAMETOOLONG;
-	if (is_known_absent(channel, root, path))
+	if (is_known_absent(channel, image_root, path))
 		return -ENOENT;
 
 	send_message(channel, header, sizeof(header), path, strlen(path));
 	if (receive_with_fd(channel->socket_fd, &answer, sizeof(answer), &fd) != sizeof(answer))
 		_exit(EXIT_FAILURE);
 	if (answer.absent_length > 0)
-		note_absent(channel, root, path, answer.absent_length);
+		note_absent(channel, image_root, path, answer.absent_length);
 	return answer.status < 0 ? answer.status : fd;
 }
 
@@ -200,7 +200,7 @@ void child_main(const struct worker_task *task, pid_t parent, int socket_fd, int
 	struct worker_services services = {
 		.scratch_fd = open_scratch(),
 		.scratch_limit_bytes = task->limits.scratch_bytes,
-		.roots = { task->roots, task->root_count, ask_to_open, &channel },
+		.image_roots = { task->image_roots, task->image_root_count, ask_to_open, &channel },
 		.progress = tell_progress,
 		.progress_context = &channel,
 	};

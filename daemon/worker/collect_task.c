@@ -18,7 +18,7 @@ static json_object *run_survey(const void *argument, const struct worker_service
 
 	job.files.scratch_fd = services->scratch_fd;
 	job.files.scratch_limit_bytes = services->scratch_limit_bytes;
-	AUTO(plan) plan = survey_run(&job.files, &services->roots, job.this_host);
+	AUTO(plan) plan = survey_run(&job.files, &services->image_roots, job.this_host);
 
 	return wire_encode(plan_members, plan);
 }
@@ -38,7 +38,7 @@ static bool makes_sense(const struct plan *plan)
 struct plan *collect_plan_in_worker(const struct input *input, const char *maps_folder,
 				    const char *cache, const struct worker_limits *limits)
 {
-	const struct image_root roots[SURVEY_IMAGE_ROOTS] = {
+	const struct image_root image_roots[SURVEY_IMAGE_ROOTS] = {
 		[SURVEY_MAPS] = { IMAGE_ROOT_SORTED_MAPS, maps_folder },
 		[SURVEY_CACHE] = { IMAGE_ROOT_BUILDID_DIR, cache },
 		[SURVEY_LIVE_HOST] = { IMAGE_ROOT_LIVE, "/proc" },
@@ -50,8 +50,8 @@ struct plan *collect_plan_in_worker(const struct input *input, const char *maps_
 		.limits = *limits,
 		.fds = (const void *)fds->data,
 		.fd_count = fds->len,
-		.roots = roots,
-		.root_count = SURVEY_IMAGE_ROOTS,
+		.image_roots = image_roots,
+		.image_root_count = SURVEY_IMAGE_ROOTS,
 		.run = run_survey,
 		.argument = &job,
 	};

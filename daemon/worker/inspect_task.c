@@ -9,7 +9,7 @@ static json_object *run_inspector(const void *argument, const struct worker_serv
 	AUTO(result) result = result_new();
 	AUTO(inspection) inspection = inspection_new();
 
-	job.image_roots = services->roots;
+	job.image_roots = services->image_roots;
 	job.scratch_fd = services->scratch_fd;
 	job.scratch_limit_bytes = services->scratch_limit_bytes;
 	inspector_run(&job, result, inspection);

@@ -56,7 +56,7 @@ int message_parse(const uint8_t *bytes, size_t size, struct message *ret)
 	case MESSAGE_OPEN:
 		header = 3;
 		if (size >= header)
-			message.root = (size_t)bytes[1] << 8 | bytes[2];
+			message.image_root = (size_t)bytes[1] << 8 | bytes[2];
 		longest_text = PATH_MAX;
 		break;
 	case MESSAGE_PROGRESS:

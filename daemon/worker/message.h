@@ -32,7 +32,7 @@ struct open_reply {
 
 struct message {
 	enum message_type type;
-	size_t root; /* OPEN; not yet compared with the number of roots */
+	size_t image_root; /* OPEN; not yet compared with the number of roots */
 	double fraction; /* PROGRESS */
 	const char *text; /* points into the datagram; holds no NUL, and does not end with one */
 	size_t text_length;

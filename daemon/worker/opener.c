@@ -47,10 +47,10 @@ static int reply(int worker_fd, int opened_fd, size_t absent_length)
 	return r == -EPIPE ? 0 : r;
 }
 
-int open_for_worker(const struct image_root *root, const char *path, int worker_fd)
+int open_for_worker(const struct image_root *image_root, const char *path, int worker_fd)
 {
 	size_t absent_length;
-	AUTO_FD fd = image_root_open(root, &READER_RIGHTS_UNLIMITED, path, &absent_length);
+	AUTO_FD fd = image_root_open(image_root, &READER_RIGHTS_UNLIMITED, path, &absent_length);
 
 	return reply(worker_fd, fd, absent_length);
 }
@@ -63,15 +63,15 @@ static bool serve_one(int socket_fd)
 	if (receive_with_fd(socket_fd, &request, sizeof(request), &worker_fd) <= 0 || worker_fd < 0)
 		return false;
 
-	const struct image_root root = { request.kind, request.paths };
+	const struct image_root image_root = { request.kind, request.paths };
 	size_t absent_length;
-	AUTO_FD fd = image_root_open(&root, &request.rights,
+	AUTO_FD fd = image_root_open(&image_root, &request.rights,
 				     request.paths + strlen(request.paths) + 1, &absent_length);
 	const bool refused = fd == -EACCES && !reader_rights_are_unlimited(&request.rights);
 
 	/* A root that is meant for other users must not keep this one's images from being sought.
 	 */
-	if (refused && image_root_is_closed(&root, &request.rights))
+	if (refused && image_root_is_closed(&image_root, &request.rights))
 		fd = -ENOENT;
 
 	/* The supervisor hears first, since the worker may ask again once it has the file. */
@@ -195,10 +195,10 @@ void opener_release(struct opener *opener)
 		g_queue_push_head(&opener->pool->idle, opener);
 }
 
-int opener_request(struct opener *opener, const struct image_root *root, const char *path,
+int opener_request(struct opener *opener, const struct image_root *image_root, const char *path,
 		   int worker_fd)
 {
-	const size_t root_size = strlen(root->path) + 1;
+	const size_t root_size = strlen(image_root->path) + 1;
 	const size_t path_size = strlen(path) + 1;
 	struct open_request request;
 
@@ -208,10 +208,10 @@ int opener_request(struct opener *opener, const struct image_root *root, const c
 		return reply(worker_fd, -ENAMETOOLONG, 0);
 
 	g_free(opener->wanted);
-	opener->wanted = g_build_filename(root->path, path, NULL);
+	opener->wanted = g_build_filename(image_root->path, path, NULL);
 	request.rights = opener->rights;
-	request.kind = root->kind;
-	memcpy(request.paths, root->path, root_size);
+	request.kind = image_root->kind;
+	memcpy(request.paths, image_root->path, root_size);
 	memcpy(request.paths + root_size, path, path_size);
 	opener->busy = true;
 	return send_with_fd(opener->socket_fd, &request,

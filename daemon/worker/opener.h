@@ -15,7 +15,7 @@
  * Opens the file in this process, and sends the reply to MESSAGE_OPEN through `worker_fd`. Only the
  * daemon uses the rights of others, so this has the caller's own.
  */
-int open_for_worker(const struct image_root *root, const char *path, int worker_fd);
+int open_for_worker(const struct image_root *image_root, const char *path, int worker_fd);
 
 struct opener_pool;
 struct opener;
@@ -33,7 +33,7 @@ int opener_acquire(struct opener_pool *pool, const struct reader_rights *rights,
 void opener_release(struct opener *opener);
 
 /* Has the helper do open_for_worker(). It takes one request at a time, and is -EBUSY until then. */
-int opener_request(struct opener *opener, const struct image_root *root, const char *path,
+int opener_request(struct opener *opener, const struct image_root *image_root, const char *path,
 		   int worker_fd);
 bool opener_is_busy(struct opener *opener);
 

@@ -18,14 +18,14 @@
 
 struct worker {
 	struct worker_limits limits;
-	struct image_root *roots; /* owns the paths */
-	size_t root_count;
+	struct image_root *image_roots; /* owns the paths */
+	size_t image_root_count;
 	void (*done)(void *context, const struct worker_report *report);
 	void (*progress)(void *context, double fraction);
 	void *context;
 
 	struct opener *opener; /* NULL if the supervisor opens images itself */
-	const struct image_root *last_root; /* where it last asked for a file, and when */
+	const struct image_root *last_image_root; /* where it last asked for a file, and when */
 	int64_t last_open_usec;
 
 	int socket_fd;
@@ -56,9 +56,9 @@ void worker_free(struct worker *worker)
 	opener_release(worker->opener);
 	fd_close(&worker->socket_fd);
 	fd_close(&worker->print_fd);
-	for (size_t i = 0; i < worker->root_count; i++)
-		g_free((char *)worker->roots[i].path);
-	g_free(worker->roots);
+	for (size_t i = 0; i < worker->image_root_count; i++)
+		g_free((char *)worker->image_roots[i].path);
+	g_free(worker->image_roots);
 	g_string_free(worker->answer, true);
 	g_string_free(worker->printed, true);
 	g_free(worker->crash_site);
@@ -78,16 +78,16 @@ static void stop(struct worker *worker, char *fault)
 
 static int serve_open(struct worker *worker, const struct message *request)
 {
-	if (request->root >= worker->root_count)
+	if (request->image_root >= worker->image_root_count)
 		return -EBADMSG;
 
 	g_autofree char *path = g_strndup(request->text, request->text_length);
 
-	worker->last_root = &worker->roots[request->root];
+	worker->last_image_root = &worker->image_roots[request->image_root];
 	worker->last_open_usec = g_get_monotonic_time();
 	if (!worker->opener)
-		return open_for_worker(worker->last_root, path, worker->socket_fd);
-	return opener_request(worker->opener, worker->last_root, path, worker->socket_fd);
+		return open_for_worker(worker->last_image_root, path, worker->socket_fd);
+	return opener_request(worker->opener, worker->last_image_root, path, worker->socket_fd);
 }
 
 static int handle(struct worker *worker, const struct message *message)
@@ -226,8 +226,8 @@ static enum worker_end explain(const struct worker *worker, const siginfo_t *exi
 	    g_get_monotonic_time() - worker->last_open_usec >= SLOW_OPEN_USEC) {
 		limit = describe_time_limit(&worker->limits, false);
 		*ret_error = g_strdup_printf("opening a file under %s still hung after %s",
-					     worker->last_root->path, limit);
-		return WORKER_ROOT_HUNG;
+					     worker->last_image_root->path, limit);
+		return WORKER_OPEN_HUNG;
 	}
 	if (worker->timed_out || signal_number == SIGXCPU) {
 		limit = describe_time_limit(&worker->limits, !worker->timed_out);
@@ -280,8 +280,8 @@ static struct worker *worker_new(const struct worker_task *task)
 
 	*worker = (struct worker){
 		.limits = task->limits,
-		.roots = g_new(struct image_root, task->root_count),
-		.root_count = task->root_count,
+		.image_roots = g_new(struct image_root, task->image_root_count),
+		.image_root_count = task->image_root_count,
 		.done = task->done,
 		.progress = task->progress,
 		.context = task->context,
@@ -290,9 +290,9 @@ static struct worker *worker_new(const struct worker_task *task)
 		.answer = g_string_new(NULL),
 		.printed = g_string_new(NULL),
 	};
-	for (size_t i = 0; i < task->root_count; i++)
-		worker->roots[i] =
-			(struct image_root){ task->roots[i].kind, g_strdup(task->roots[i].path) };
+	for (size_t i = 0; i < task->image_root_count; i++)
+		worker->image_roots[i] = (struct image_root){ task->image_roots[i].kind,
+							      g_strdup(task->image_roots[i].path) };
 	return worker;
 }
 

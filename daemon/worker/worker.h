@@ -18,7 +18,7 @@ enum worker_end {
 	WORKER_ANSWERED, /* another try would give the same */
 	WORKER_CRASHED, /* a signal, an exit with no answer, or a message that makes no sense */
 	WORKER_TIMED_OUT,
-	WORKER_ROOT_HUNG, /* it timed out while it waited for an image to be opened */
+	WORKER_OPEN_HUNG, /* it timed out while it waited for an image to be opened */
 	WORKER_OUT_OF_MEMORY,
 	WORKER_OUT_OF_SCRATCH, /* it wrote more than limits.scratch_bytes */
 };
@@ -35,7 +35,7 @@ struct worker_report {
 struct worker_services {
 	int scratch_fd; /* an empty unlinked file */
 	uint64_t scratch_limit_bytes;
-	struct image_roots roots;
+	struct image_roots image_roots;
 	struct thread_pool *threads; /* NULL if the worker has only one */
 	void (*progress)(void *context, double fraction);
 	void *progress_context;
@@ -49,8 +49,8 @@ struct worker_task {
 	size_t fd_count;
 	unsigned threads; /* that the function may use; 0 is taken for 1 */
 	bool reads_stream; /* its writer sets the pace, so only CPU time counts as time */
-	const struct image_root *roots;
-	size_t root_count;
+	const struct image_root *image_roots;
+	size_t image_root_count;
 	struct opener_pool *openers; /* optional; it must outlive the worker */
 	struct reader_rights rights; /* with which `openers` open images */
 	sigset_t interruptions; /* blocked signals; worker_call() gives up once one is pending */

@@ -150,7 +150,7 @@ void fuzz_examine(int fd, enum pv_consumer consumer)
 			   .kcore_fd = -1,
 			   .kallsyms_fd = -1,
 			   .archive_fd = -1 },
-		.roots = { &root, 1, open_image, NULL },
+		.image_roots = { &root, 1, open_image, NULL },
 		.checks = (const void *)fixture.checks->data,
 		.check_count = fixture.checks->len,
 		.consumer = consumer,

@@ -143,8 +143,8 @@ void vet_option(struct vet *vet, const char *check, const char *name, const char
 
 static int open_image(void *context, size_t root, const char *path)
 {
-	const struct image_root *roots = context;
-	g_autofree char *file = g_build_filename(roots[root].path, path, NULL);
+	const struct image_root *image_roots = context;
+	g_autofree char *file = g_build_filename(image_roots[root].path, path, NULL);
 
 	if (g_file_test(file, G_FILE_TEST_IS_DIR))
 		return -EISDIR;
@@ -175,15 +175,17 @@ void vet_run_fd(struct vet *vet, int fd)
 		{ IMAGE_ROOT_VMLINUX, vet->vmlinux }, { IMAGE_ROOT_BUILDID_DIR, vet->cache },
 		{ IMAGE_ROOT_HOST, vet->host },
 	};
-	struct image_root roots[G_N_ELEMENTS(possible)];
+	struct image_root image_roots[G_N_ELEMENTS(possible)];
 	g_autoptr(GArray) checks = list_checks(vet);
 	AUTO_FD scratch = memory_file("", 0);
 	struct engine_job job = vet->job;
 
-	job.roots = (struct image_roots){ .list = roots, .open = open_image, .context = roots };
+	job.image_roots = (struct image_roots){ .list = image_roots,
+						.open = open_image,
+						.context = image_roots };
 	for (size_t i = 0; i < G_N_ELEMENTS(possible); i++)
 		if (g_file_test(possible[i].path, G_FILE_TEST_EXISTS))
-			roots[job.roots.count++] = possible[i];
+			image_roots[job.image_roots.count++] = possible[i];
 	job.files.data_fd = fd;
 	job.files.scratch_fd = scratch;
 	job.checks = &g_array_index(checks, struct engine_check, 0);

@@ -159,6 +159,6 @@ TEST(a_malformed_datagram_is_refused)
 			-EBADMSG);
 
 	assert_int_equal(message_parse((const uint8_t *)"O\1\2/a", 5, &message), 0);
-	assert_int_equal(message.root, 258);
+	assert_int_equal(message.image_root, 258);
 	assert_int_equal(message.text_length, 2);
 }
