@@ -106,16 +106,6 @@ static void walk_chunk(struct follower *follower, const struct fragment *fragmen
 	}
 }
 
-/* Returns how many bytes it read, which are whole frames unless the trace is raw. */
-static int read_chunk(struct follower *follower, const struct fragment *fragment, uint64_t offset)
-{
-	size_t size = MIN(fragment->bytes.size - offset, sizeof(follower->chunk));
-
-	if (!fragment->raw)
-		size -= size % FRAME_BYTES;
-	return extent_read(&fragment->bytes, offset, size, follower->chunk) ?: (int)size;
-}
-
 static int walk_fragment(struct follower *follower, const struct fragment *fragment)
 {
 	const struct trace_observer *observer = follower->verifier->observer;
@@ -127,7 +117,7 @@ static int walk_fragment(struct follower *follower, const struct fragment *fragm
 	memset((void *)follower->by_id, 0, sizeof(follower->by_id));
 	for (uint64_t offset = 0; offset < fragment->bytes.size && !follower->verifier->gave_up;
 	     offset += sizeof(follower->chunk)) {
-		const int size = read_chunk(follower, fragment, offset);
+		const int size = deformatter_read_chunk(fragment, offset, follower->chunk);
 
 		if (size < 0)
 			return size;
@@ -141,33 +131,17 @@ static int walk_fragment(struct follower *follower, const struct fragment *fragm
 	return 0;
 }
 
-static int decode_fragment(struct follower *follower, const struct fragment *fragment,
-			   struct etm_source *source, uint32_t from_index, uint64_t source_bytes)
+static int decode_fully(struct etm_source *source, const struct fragment *fragment,
+			uint32_t from_index, uint64_t source_bytes)
 {
-	AUTO(full_decoder) decoder = NULL;
-
 	/* OpenCSD keeps state that all its decoders share. */
-	if (follower->verifier->scout) {
-		follower->verifier->gave_up = true;
+	if (source->flow.verifier->scout) {
+		source->flow.verifier->gave_up = true;
 		return 0;
 	}
 
 	source->flow.fragment = fragment;
-	decoder = full_decoder_new(source, from_index, source_bytes);
-	if (!decoder) {
-		source->flow.view.undecodable = true;
-		return 0;
-	}
-	for (uint64_t offset = 0; offset < fragment->bytes.size;
-	     offset += sizeof(follower->chunk)) {
-		const int size = read_chunk(follower, fragment, offset);
-
-		if (size < 0)
-			return size;
-		decode_tree_feed(full_decoder_tree(decoder), follower->chunk, (size_t)size);
-	}
-	decode_tree_finish(full_decoder_tree(decoder));
-	return 0;
+	return full_decode(source, from_index, source_bytes);
 }
 
 static void report_unowned(const struct follower *follower, const struct fragment *fragment,
@@ -230,9 +204,9 @@ static int follow_fragment(struct follower *follower, const struct fragment *fra
 
 		unit = units_owner(follower->units, fragment, id);
 		if (unit)
-			r = decode_fragment(follower, fragment, &reader_of(follower, unit)->source,
-					    reader ? reader->gave_up_index : 0,
-					    follower->id_bytes[id]);
+			r = decode_fully(&reader_of(follower, unit)->source, fragment,
+					 reader ? reader->gave_up_index : 0,
+					 follower->id_bytes[id]);
 		else
 			report_unowned(follower, fragment, id);
 	}
@@ -256,8 +230,7 @@ static int follow_batch(void *context, struct flow_verifier *verifier,
 		r = follow_fragment(follower, fragment_at(trace->aux, batch->first + i));
 
 	for (size_t i = 0; i < unit_count; i++)
-		if (readers[i])
-			etm4_reader_free(readers[i]);
+		etm4_reader_free(readers[i]);
 	deformatter_done(&follower->deformatter);
 	return r;
 }
@@ -284,37 +257,10 @@ static int decode(void *state, const struct aux_buffers *aux, const struct trace
 		ret_totals);
 }
 
-static void *open_units(struct processes *processes, uint64_t info_offset, struct cursor info)
-{
-	return units_new(processes->perfdata, info_offset, info);
-}
-
-static void close_units(void *units)
-{
-	units_free(units);
-}
-
-static uint32_t event_type(const void *units)
-{
-	return ((const struct units *)units)->event_type;
-}
-
-static int absorb(void *units, const struct record *record)
-{
-	units_absorb(units, record);
-	return 0;
-}
-
-static void validate(void *units, const struct aux_buffers *aux)
-{
-	units_validate(units, aux);
-}
-
 const struct trace_decoder coresight_decoder = {
-	.open = open_units,
-	.close = close_units,
-	.event_type = event_type,
-	.absorb = absorb,
-	.validate = validate,
+	.open = units_new,
+	.close = units_free,
+	.absorb = units_absorb,
+	.validate = units_validate,
 	.decode = decode,
 };

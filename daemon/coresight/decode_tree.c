@@ -3,8 +3,6 @@
 /* Raw trace has no IDs, but OpenCSD wants a valid one. */
 #define ANY_TRACE_ID 0x10
 
-#define FRAME_SYNC 0x7fffffffU
-
 void decode_tree_init(struct decode_tree *tree, bool raw)
 {
 	*tree = (struct decode_tree){

@@ -1,6 +1,5 @@
 #include "coresight/deformatter.h"
 
-#define FRAME_SYNC 0x7fffffffU
 #define FRAME_DATA_BYTES 15
 
 /* An even byte with its low bit set is an ID. */
@@ -10,6 +9,15 @@ void deformatter_done(struct deformatter *deformatter)
 {
 	for (size_t id = 0; id < TRACE_IDS; id++)
 		g_free(deformatter->streams[id]);
+}
+
+int deformatter_read_chunk(const struct fragment *fragment, uint64_t offset, uint8_t *chunk)
+{
+	size_t size = MIN(fragment->bytes.size - offset, DEFORMATTER_CHUNK_BYTES);
+
+	if (!fragment->raw)
+		size -= size % FRAME_BYTES;
+	return extent_read(&fragment->bytes, offset, size, chunk) ?: (int)size;
 }
 
 void deformatter_reset(struct deformatter *deformatter)

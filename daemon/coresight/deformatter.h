@@ -6,6 +6,7 @@
 #include "flow/source.h"
 
 #define FRAME_BYTES 16
+#define FRAME_SYNC 0x7fffffffU
 #define DEFORMATTER_CHUNK_BYTES ((size_t)32 * 1024)
 
 /* Bytes of one trace ID that have not been used yet. Zeros follow them, as the parser needs. */
@@ -26,6 +27,9 @@ struct deformatter {
 };
 
 void deformatter_done(struct deformatter *deformatter);
+
+/* Reads a chunk, in whole frames unless the trace is raw. Returns its size. */
+int deformatter_read_chunk(const struct fragment *fragment, uint64_t offset, uint8_t *chunk);
 
 /* Forgets the current ID and the bytes that are left. */
 void deformatter_reset(struct deformatter *deformatter);

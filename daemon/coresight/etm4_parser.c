@@ -176,7 +176,7 @@ static enum packet_class parse_addresses(const struct etm4_parse *parse, uint8_t
 	case 0x86:
 		parse_long_address(parse, header == 0x83 || header == 0x86, header >= 0x85);
 		parse_context(parse);
-		return PACKET_ADDRESS_IN_CONTEXT;
+		return PACKET_ADDRESS;
 	case 0x88:
 		return minor_version(parse->unit) >= 6 ? PACKET_TIMESTAMP_MARKER : PACKET_BAD;
 	case 0x90 ... 0x92:
@@ -202,8 +202,7 @@ static enum packet_class parse_addresses(const struct etm4_parse *parse, uint8_t
 	}
 }
 
-/* Speculation, Q elements, data and conditions are bad here, since the tracer was not set to trace
- * them. */
+/* Speculation, Q elements, data and conditions are bad here: the tracer was set to trace none. */
 static enum packet_class parse_any(const struct etm4_parse *parse, uint8_t header)
 {
 	const bool ete = is_ete(parse->unit);

@@ -5,7 +5,6 @@
 #ifndef PERFVET_CORESIGHT_ETM4_PARSER_H
 #define PERFVET_CORESIGHT_ETM4_PARSER_H
 
-#include "coresight/packet_class.h"
 #include "coresight/units.h"
 
 /* Parsing may read this many bytes, whatever the packet. */
@@ -13,6 +12,24 @@
 #define ETM4_SYNC_BYTES 12
 
 extern const uint8_t etm4_sync[ETM4_SYNC_BYTES];
+
+/* The many types of packet, by what they mean for following the code. */
+enum packet_class {
+	PACKET_IRRELEVANT,
+	PACKET_ADDRESS, /* with or without a context */
+	PACKET_CONTEXT,
+	PACKET_EXCEPTION,
+	PACKET_SYNC,
+	PACKET_INFO,
+	PACKET_INFO_IN_TRANSACTION,
+	PACKET_TRACE_ON,
+	PACKET_TIMESTAMP,
+	PACKET_TIMESTAMP_MARKER,
+	PACKET_OVERFLOW,
+	PACKET_DISCARD,
+	PACKET_UNMODELLED, /* left to the full decoder */
+	PACKET_BAD,
+};
 
 /* What packets are compressed against. A Trace Info packet zeroes it. */
 struct etm4_history {

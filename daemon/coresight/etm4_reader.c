@@ -11,6 +11,9 @@ struct etm4_reader *etm4_reader_new(struct flow_verifier *verifier, const struct
 
 void etm4_reader_free(struct etm4_reader *reader)
 {
+	if (!reader)
+		return;
+
 	source_done(&reader->source.flow);
 	g_free(reader);
 }
@@ -87,7 +90,6 @@ static void take_packet(struct etm4_reader *reader, uint32_t index,
 
 	switch (packet->class) {
 	case PACKET_ADDRESS:
-	case PACKET_ADDRESS_IN_CONTEXT:
 		if (reader->state == ETM4_READER_RUNNING)
 			take_address(reader, index, packet->history.addresses[0]);
 		break;

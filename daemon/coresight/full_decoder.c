@@ -1,6 +1,6 @@
 #include "coresight/full_decoder.h"
 
-#include "coresight/opencsd_packets.h"
+#include "coresight/decode_tree.h"
 #include "coresight/ranges.h"
 
 /* Bad packets become fatal, which keeps OpenCSD 1.3.3 from crashing on an empty return stack. */
@@ -15,7 +15,6 @@
 struct full_decoder {
 	struct etm_source *etm;
 	struct flow_source *source; /* that of `etm` */
-	struct decode_tree tree;
 	struct ranges ranges;
 	uint32_t from_index;
 	bool synced;
@@ -57,18 +56,46 @@ static enum packet_class classify_ptm(const ocsd_ptm_pkt *packet, unsigned *ret_
 						      : PACKET_IRRELEVANT;
 }
 
+static enum packet_class classify_etm4(const ocsd_etmv4_i_pkt *packet, unsigned *ret_branches)
+{
+	*ret_branches = 0;
+	switch (packet->type) {
+	case ETM4_PKT_I_ATOM_F6 ... ETM4_PKT_I_ATOM_F3:
+		*ret_branches = packet->atom.num;
+		return PACKET_IRRELEVANT;
+	case ETM4_PKT_I_ASYNC:
+		return PACKET_SYNC;
+	case ETM4_PKT_I_OVERFLOW:
+		return PACKET_OVERFLOW;
+	case ETE_PKT_I_TRANS_ST:
+	case ETE_PKT_I_TRANS_COMMIT:
+	case ETE_PKT_I_TRANS_FAIL:
+	case ETE_PKT_I_SRC_ADDR_MATCH ... ETE_PKT_I_SRC_ADDR_L_64IS1:
+		return PACKET_UNMODELLED;
+	case ETM4_PKT_I_BAD_SEQUENCE ... ETM4_PKT_I_RESERVED_CFG:
+	case ETM4_PKT_I_NUM_DS_MKR ... ETM4_PKT_I_UNNUM_DS_MKR:
+	case ETM4_PKT_I_COND_I_F2 ... ETM4_PKT_I_COND_I_F3:
+		return PACKET_BAD;
+	default:
+		return PACKET_IRRELEVANT;
+	}
+}
+
+/* What OpenCSD follows by itself is irrelevant here, but for its number of branches. */
 static enum packet_class classify(const struct trace_unit *unit, const void *packet,
 				  unsigned *ret_branches)
 {
-	const ocsd_etmv4_i_pkt *etm4 = packet;
+	if (unit_is_etm4(unit))
+		return classify_etm4(packet, ret_branches);
+	return unit->protocol == PROTOCOL_PTM ? classify_ptm(packet, ret_branches)
+					      : classify_etm3(packet, ret_branches);
+}
 
-	if (unit->protocol == PROTOCOL_ETM3)
-		return classify_etm3(packet, ret_branches);
-	if (unit->protocol == PROTOCOL_PTM)
-		return classify_ptm(packet, ret_branches);
-
-	*ret_branches = packet_class(etm4) == PACKET_ATOMS ? etm4->atom.num : 0;
-	return packet_class(etm4);
+/* ETE's instrumentation packet, which OpenCSD before 1.4 calls bad. */
+static bool is_only_too_new(const struct trace_unit *unit, const ocsd_etmv4_i_pkt *packet)
+{
+	return unit->protocol == PROTOCOL_ETE && packet->type >= ETM4_PKT_I_BAD_SEQUENCE &&
+	       packet->err_hdr_val == 0x09;
 }
 
 /* Sees each packet before the decoder does. */
@@ -110,8 +137,7 @@ static void monitor(const void *context, ocsd_datapath_op_t operation, ocsd_trc_
 		decoder->synced = false;
 		ranges_gap(&decoder->ranges);
 		source_retract(source);
-		source->damaged = !unit_is_etm4(decoder->etm->unit) ||
-				  !packet_is_only_too_new(decoder->etm->unit, packet);
+		source->damaged = !is_only_too_new(decoder->etm->unit, packet);
 		decoder->saw_damage |= source->damaged;
 		if (source->damaged)
 			source_report(source, PV_TRACE_BAD_PACKET, index);
@@ -187,49 +213,62 @@ static uint32_t read_code(const void *context, ocsd_vaddr_t address, ocsd_mem_sp
 	return (uint32_t)size;
 }
 
-/* A tree of its own: OpenCSD 1.3.3 caches code by address alone, whoever's it is. */
-struct full_decoder *full_decoder_new(struct etm_source *etm, uint32_t from_index,
-				      uint64_t source_bytes)
+static bool attach(struct full_decoder *decoder, struct decode_tree *tree)
 {
-	struct flow_source *source = &etm->flow;
-	AUTO(full_decoder) decoder = g_new0(struct full_decoder, 1);
+	const struct trace_unit *unit = decoder->etm->unit;
 	const int flags =
-		OCSD_CREATE_FLG_FULL_DECODER | (unit_is_etm4(etm->unit) ? HALT_ON_BAD_PACKETS : 0);
-	dcd_tree_handle_t handle;
+		OCSD_CREATE_FLG_FULL_DECODER | (unit_is_etm4(unit) ? HALT_ON_BAD_PACKETS : 0);
 	uint8_t channel;
 
-	decoder->etm = etm;
-	decoder->source = source;
-	decoder->ranges.unit = etm->unit;
-	decoder->ranges.source = source;
-	decoder->from_index = from_index;
-	decoder->unseen_bytes = source_bytes;
-	decode_tree_init(&decoder->tree, source->fragment->raw);
-	handle = decoder->tree.handle;
-	etm_source_restart(decoder->etm, source->fragment);
-	if (!decode_tree_add(&decoder->tree, decoder->etm->unit, flags, &channel) ||
-	    ocsd_dt_set_gen_elem_outfn(handle, take_element, decoder) != OCSD_OK ||
-	    ocsd_dt_attach_packet_callback(handle, channel, OCSD_C_API_CB_PKT_MON, (void *)monitor,
-					   decoder) != OCSD_OK ||
-	    ocsd_dt_add_callback_trcid_mem_acc(handle, 0, LAST_CODE_ADDRESS, OCSD_MEM_SPACE_ANY,
-					       read_code, decoder) != OCSD_OK)
-		return NULL;
-	return g_steal_pointer(&decoder);
+	return decode_tree_add(tree, unit, flags, &channel) &&
+	       ocsd_dt_set_gen_elem_outfn(tree->handle, take_element, decoder) == OCSD_OK &&
+	       ocsd_dt_attach_packet_callback(tree->handle, channel, OCSD_C_API_CB_PKT_MON,
+					      (void *)monitor, decoder) == OCSD_OK &&
+	       ocsd_dt_add_callback_trcid_mem_acc(tree->handle, 0, LAST_CODE_ADDRESS,
+						  OCSD_MEM_SPACE_ANY, read_code,
+						  decoder) == OCSD_OK;
 }
 
-void full_decoder_free(struct full_decoder *decoder)
+static int feed(struct decode_tree *tree, const struct fragment *fragment)
 {
-	count_branches(decoder);
-	ranges_flush(&decoder->ranges);
-	source_confirm(decoder->source);
+	uint8_t chunk[DEFORMATTER_CHUNK_BYTES];
+
+	for (uint64_t offset = 0; offset < fragment->bytes.size; offset += sizeof(chunk)) {
+		const int size = deformatter_read_chunk(fragment, offset, chunk);
+
+		if (size < 0)
+			return size;
+		decode_tree_feed(tree, chunk, (size_t)size);
+	}
+	decode_tree_finish(tree);
+	return 0;
+}
+
+int full_decode(struct etm_source *etm, uint32_t from_index, uint64_t source_bytes)
+{
+	struct flow_source *source = &etm->flow;
+	struct full_decoder decoder = { .etm = etm,
+					.source = source,
+					.ranges = { .source = source, .unit = etm->unit },
+					.from_index = from_index,
+					.unseen_bytes = source_bytes };
+	/* A tree of its own: OpenCSD 1.3.3 caches code by address alone, whoever's it is. */
+	struct decode_tree tree;
+	int r = 0;
+
+	decode_tree_init(&tree, source->fragment->raw);
+	etm_source_restart(etm, source->fragment);
+	if (attach(&decoder, &tree))
+		r = feed(&tree, source->fragment);
+	else
+		source->view.undecodable = true;
+
+	count_branches(&decoder);
+	ranges_flush(&decoder.ranges);
+	source_confirm(source);
 	/* The reset after a bad packet makes OpenCSD drop frames until one states its ID again. */
-	if (decoder->saw_damage)
-		decoder->source->verifier->totals->damaged_bytes += decoder->unseen_bytes;
-	decode_tree_done(&decoder->tree);
-	g_free(decoder);
-}
-
-struct decode_tree *full_decoder_tree(struct full_decoder *decoder)
-{
-	return &decoder->tree;
+	if (decoder.saw_damage)
+		source->verifier->totals->damaged_bytes += decoder.unseen_bytes;
+	decode_tree_done(&tree);
+	return r;
 }

@@ -5,20 +5,12 @@
 #ifndef PERFVET_CORESIGHT_FULL_DECODER_H
 #define PERFVET_CORESIGHT_FULL_DECODER_H
 
-#include "coresight/decode_tree.h"
 #include "coresight/etm_source.h"
 
-struct full_decoder;
-
 /*
- * For the source's current fragment; trace before `from_index` is decoded but not judged. NULL if
- * OpenCSD cannot decode what the tracer was set to trace.
+ * Decodes the source's current fragment; trace before `from_index` is not judged. Marks the source
+ * as undecodable if OpenCSD refuses its settings. Returns the negative errno of a failed read.
  */
-struct full_decoder *full_decoder_new(struct etm_source *etm, uint32_t from_index,
-				      uint64_t source_bytes);
-void full_decoder_free(struct full_decoder *decoder);
-DEFINE_AUTO(full_decoder)
-
-struct decode_tree *full_decoder_tree(struct full_decoder *decoder);
+int full_decode(struct etm_source *etm, uint32_t from_index, uint64_t source_bytes);
 
 #endif

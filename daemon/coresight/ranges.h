@@ -21,9 +21,7 @@ struct ranges {
 	uint32_t held_index;
 	ocsd_generic_trace_elem held;
 
-	/*
-	 * The same goes for running into data: on the way to an exception the decoder only guesses.
-	 */
+	/* The same goes for running into data: on the way to an exception, OpenCSD guesses. */
 	bool in_data;
 	uint32_t data_index;
 	uint64_t data_address;

@@ -97,13 +97,13 @@ static bool read_unit(struct units *units, struct cursor *body, uint64_t version
 	return true;
 }
 
-static void read_units(struct units *units, struct cursor body)
+static void read_units(struct units *units, struct cursor body, uint32_t *ret_event_type)
 {
 	const uint64_t version = cursor_u64(&body);
 	const uint64_t type_and_count = cursor_u64(&body);
 
 	cursor_skip(&body, 8);
-	units->event_type = (uint32_t)(type_and_count >> 32);
+	*ret_event_type = (uint32_t)(type_and_count >> 32);
 	if (version > NEWEST_HEADER_VERSION) {
 		inconsistent(units, units->info_offset,
 			     "the tracers are described in version %" PRIu64
@@ -116,23 +116,29 @@ static void read_units(struct units *units, struct cursor body)
 			return;
 }
 
-struct units *units_new(struct perfdata *perfdata, uint64_t info_offset, struct cursor info)
+void *units_new(struct processes *processes, uint64_t info_offset, struct cursor info,
+		uint32_t *ret_event_type)
 {
 	struct units *units = g_new(struct units, 1);
 
 	*units = (struct units){
-		.perfdata = perfdata,
+		.perfdata = processes->perfdata,
 		.info_offset = info_offset,
 		.list = g_array_new(false, false, sizeof(struct trace_unit)),
 		.announcements = g_hash_table_new_full(NULL, NULL, NULL, g_free),
 		.started_cpus = g_hash_table_new(NULL, NULL),
 	};
-	read_units(units, info);
+	read_units(units, info, ret_event_type);
 	return units;
 }
 
-void units_free(struct units *units)
+void units_free(void *state)
 {
+	struct units *units = state;
+
+	if (!units)
+		return;
+
 	g_array_unref(units->list);
 	g_hash_table_unref(units->announcements);
 	g_hash_table_unref(units->started_cpus);
@@ -167,14 +173,17 @@ static void absorb_announcement(struct units *units, const struct record *record
 				    g_memdup2(&announced, sizeof(announced)));
 }
 
-void units_absorb(struct units *units, const struct record *record)
+int units_absorb(void *state, const struct record *record)
 {
+	struct units *units = state;
+
 	if (record->type == RECORD_HW_ID)
 		absorb_announcement(units, record);
 	else if (record->type == PERF_RECORD_ITRACE_START &&
 		 g_hash_table_size(units->started_cpus) < UINT16_MAX)
 		g_hash_table_add(units->started_cpus,
 				 GUINT_TO_POINTER(record_trailer(units->perfdata, record).cpu));
+	return 0;
 }
 
 static struct trace_unit *unit_at(const struct units *units, size_t index)
@@ -255,8 +264,9 @@ static void check_announced_ids(struct units *units)
 				 unit->cpu);
 }
 
-void units_validate(struct units *units, const struct aux_buffers *aux)
+void units_validate(void *state, const struct aux_buffers *aux)
 {
+	struct units *units = state;
 	const bool announced = g_hash_table_size(units->announcements) > 0;
 	bool needs_unique_ids = false;
 

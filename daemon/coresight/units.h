@@ -48,22 +48,18 @@ struct trace_unit {
 
 struct units {
 	struct perfdata *perfdata;
-	uint32_t event_type; /* perf_event_attr.type */
 	uint64_t info_offset;
 	GArray *list; /* struct trace_unit */
 	GHashTable *announcements; /* the first HW_ID record of each CPU */
 	GHashTable *started_cpus; /* those with an ITRACE_START record */
 };
 
-/* `info` is the body of the AUXTRACE_INFO record, after its type. */
-struct units *units_new(struct perfdata *perfdata, uint64_t info_offset, struct cursor info);
-void units_free(struct units *units);
-
-/* Records of other types are ignored. */
-void units_absorb(struct units *units, const struct record *record);
-
-/* Once every record has been seen. Reports what does not fit together as damage. */
-void units_validate(struct units *units, const struct aux_buffers *aux);
+/* The callbacks of struct trace_decoder, whose state is a struct units. */
+void *units_new(struct processes *processes, uint64_t info_offset, struct cursor info,
+		uint32_t *ret_event_type);
+void units_free(void *state);
+int units_absorb(void *state, const struct record *record);
+void units_validate(void *state, const struct aux_buffers *aux);
 
 /* The unit that wrote a raw fragment, or the bytes under `id` in a framed one; or NULL. */
 const struct trace_unit *units_owner(const struct units *units, const struct fragment *fragment,

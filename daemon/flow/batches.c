@@ -129,9 +129,8 @@ static void finish_batch(struct flow_run *run, const struct trace_totals *totals
 		return;
 
 	g_array_sort(run->ends, compare_cpus);
-	for (size_t i = 0; i < run->ends->len; i++) {
-		const struct pv_trace_event end =
-			event_of(&g_array_index(run->ends, struct held_event, i));
+	FOR_EACH_IN_ARRAY (const struct held_event, held, run->ends) {
+		const struct pv_trace_event end = event_of(held);
 
 		run->job->observer->event(run->job->observer->context, &end);
 	}
@@ -192,9 +191,8 @@ static bool report_scouted(void *context, size_t slot)
 		return false;
 
 	g_rec_mutex_lock(lock);
-	for (size_t i = 0; i < scouted->events->len; i++) {
-		const struct pv_trace_event event =
-			event_of(&g_array_index(scouted->events, struct held_event, i));
+	FOR_EACH_IN_ARRAY (const struct held_event, held, scouted->events) {
+		const struct pv_trace_event event = event_of(held);
 
 		report_event(run, &event);
 	}

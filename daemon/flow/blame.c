@@ -113,9 +113,9 @@ void blame_assign(struct flow_evidence *evidence)
 		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
 	struct blame blame = { evidence, shared, suspects };
 
-	for (size_t i = 0; i < evidence->images->list->len; i++) {
+	FOR_EACH_POINTER (const struct image, image, evidence->images->list) {
 		const struct image_evidence *against =
-			g_hash_table_lookup(evidence->by_image, evidence->images->list->pdata[i]);
+			g_hash_table_lookup(evidence->by_image, image);
 
 		if (against)
 			collect(&blame, against);

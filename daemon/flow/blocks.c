@@ -23,6 +23,9 @@ struct blocks *blocks_new(const struct code_window *window, const struct flow_ru
 
 void blocks_free(struct blocks *blocks)
 {
+	if (!blocks)
+		return;
+
 	g_ptr_array_unref(blocks->slabs);
 	g_hash_table_unref(blocks->deepest_stretches);
 	g_hash_table_unref(blocks->poked_by_start);

@@ -73,8 +73,7 @@ void blocks_set_time_span(struct blocks *blocks, struct time_span time_span);
 /* The slot that holds the block at this address, or else the empty one in which it belongs. */
 static inline struct block **blocks_slot(const struct blocks *blocks, uint64_t link_address)
 {
-	/* Blocks that are close in the code stay close in the table, and so in the processor's
-	 * cache. */
+	/* Blocks that are close in the code stay close in the table, and so in the cache. */
 	size_t slot = (link_address >> 8) * UINT64_C(0x9e3779b97f4a7c15) >> 32;
 
 	for (slot += link_address / 4;; slot++) {

@@ -32,6 +32,9 @@ static void failure_free(void *owned)
 {
 	struct failed_stretch *failure = owned;
 
+	if (!failure)
+		return;
+
 	g_free(failure->first.stretch);
 	g_free(failure);
 }
@@ -39,6 +42,9 @@ static void failure_free(void *owned)
 static void image_evidence_free(void *owned)
 {
 	struct image_evidence *image = owned;
+
+	if (!image)
+		return;
 
 	g_hash_table_unref(image->failures);
 	g_ptr_array_unref(image->failures_in_order);

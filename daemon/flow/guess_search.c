@@ -75,6 +75,9 @@ static void routes_free(void *owned)
 {
 	struct routes *routes = owned;
 
+	if (!routes)
+		return;
+
 	g_hash_table_unref(routes->failures);
 	g_hash_table_unref(routes->passed);
 	g_free(routes);
@@ -275,6 +278,9 @@ struct guess_search *guess_search_new(const struct flow_evidence *evidence,
 
 void guess_search_free(struct guess_search *search)
 {
+	if (!search)
+		return;
+
 	g_hash_table_unref(search->routes_by_blocks);
 	g_free(search->scores);
 	g_free(search->tried);

@@ -1,20 +1,18 @@
 #include "flow/source.h"
 
+#include "base/each.h"
 #include "base/search.h"
 
 #define MAX_UNCONFIRMED 4096
 
 static bool excludes_kernel(const struct processes *processes, enum pv_trace_format format)
 {
-	const struct events *events = &processes->perfdata->events;
 	bool excluded = false;
 
-	for (size_t i = 0; i < events->list->len; i++) {
-		const struct pv_event *event = &events_at(events, i)->view;
-
-		if (event->trace_format == format && !event->exclude_kernel)
+	FOR_EACH_POINTER (const struct event, event, processes->perfdata->events.list) {
+		if (event->view.trace_format == format && !event->view.exclude_kernel)
 			return false;
-		excluded |= event->trace_format == format;
+		excluded |= event->view.trace_format == format;
 	}
 	return excluded;
 }
@@ -91,9 +89,7 @@ static void find_range(const struct flow_source *source, uint64_t address,
 	if (ret->mapping || source->viewpoint.time == TIME_FINAL)
 		return;
 
-	/*
-	 * A sink that several CPUs share keeps filling after the AUX record, so try later mappings.
-	 */
+	/* A sink that CPUs share keeps filling after the AUX record, so try later mappings. */
 	final = processes_viewpoint(processes, source->viewpoint.pid, TIME_FINAL);
 	address_range_find(processes, &final, address, false, &later);
 
@@ -222,8 +218,8 @@ void source_contradict(struct flow_source *source, struct contradiction *found)
 
 static void drop_contradictions(struct flow_source *source)
 {
-	for (size_t i = 0; i < source->unconfirmed->len; i++)
-		g_free(g_array_index(source->unconfirmed, struct contradiction, i).stretch);
+	FOR_EACH_IN_ARRAY (const struct contradiction, found, source->unconfirmed)
+		g_free(found->stretch);
 	g_array_set_size(source->unconfirmed, 0);
 }
 
@@ -249,10 +245,8 @@ void source_confirm(struct flow_source *source)
 	}
 
 	source->verifier->evidence.interval++;
-	for (size_t i = 0; i < source->unconfirmed->len; i++)
-		evidence_add_contradiction(
-			&source->verifier->evidence,
-			&g_array_index(source->unconfirmed, struct contradiction, i));
+	FOR_EACH_IN_ARRAY (const struct contradiction, found, source->unconfirmed)
+		evidence_add_contradiction(&source->verifier->evidence, found);
 	g_array_set_size(source->unconfirmed, 0);
 }
 

@@ -14,9 +14,7 @@
 #define BRANCHES_PER_STRAY_MISMATCH 20000000
 /* One damaged byte can fail a few stretches before the next sync point. */
 #define FAILURES_PER_STRAY_MISMATCH 4
-/*
- * A wrong image leaves wrong return addresses behind, and other images now and then fail on them.
- */
+/* A wrong image leaves wrong return addresses, on which other images now and then fail. */
 #define SPILL_RATIO 20
 
 static unsigned hash_blocks(const void *key)

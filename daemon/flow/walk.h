@@ -40,8 +40,7 @@ struct deferrals {
 	/* The walk found its way at a target, so it may have missed atoms that came before it. */
 	bool may_have_missed_atoms;
 	bool target_is_exact; /* the last one cannot have been deferred */
-	const struct pv_image
-		*contradicted_image; /* since the walk last knew exactly where it was */
+	const struct pv_image *contradicted_image; /* since it last knew exactly where it was */
 };
 
 /* Start with it zeroed but for `source`. */
@@ -116,8 +115,10 @@ void walk_to_indirect_branch(struct flow_walk *walk, uint32_t index, struct atom
 /* Goes on at the target of that branch. */
 void walk_to_target(struct flow_walk *walk, uint64_t target);
 
-/* The trace states that execution has come as far as `address`, with no atom outstanding. It may go
- * on elsewhere, so follow this with walk_resume() or walk_pause(). */
+/*
+ * The trace states that execution has come as far as `address`, with no atom outstanding. It may go
+ * on elsewhere, so follow this with walk_resume() or walk_pause().
+ */
 void walk_to_position(struct flow_walk *walk, uint32_t index, uint64_t address);
 
 /* Execution goes on at `address`, wherever it was before. */

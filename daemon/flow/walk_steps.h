@@ -119,9 +119,7 @@ struct contradiction walk_describe(const struct flow_walk *walk, uint32_t index,
 void walk_contradict(struct flow_walk *walk, uint32_t index, enum conflict conflict,
 		     uint64_t link_address, uint64_t traced);
 
-/*
- * Counts the first `length` instructions of the current block, which end at `link_limit`, as run.
- */
+/* Counts the current block's first `length` instructions, which end at `link_limit`, as run. */
 static inline void walk_run_part(struct flow_walk *walk, unsigned length, uint64_t link_limit)
 {
 	const struct trace_probe *probe = walk->source->verifier->observer->probe;

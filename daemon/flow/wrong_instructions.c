@@ -12,22 +12,20 @@
 
 static const char *describe_guess(struct images *images, const struct explanation *explanation)
 {
+	static const char *const instead[] = {
+		[GUESS_NO_BRANCH] = "ran straight on",
+		[GUESS_CONDITIONAL] = "took a conditional branch",
+		[GUESS_INDIRECT] = "returned or branched through a register",
+	};
 	const struct guess *guess = &explanation->guess;
 	const uint64_t target = guess->target + explanation->failure->first.bias;
-	const char *instead = NULL;
 	struct instruction instruction = { 0 };
 
 	blocks_instruction(guess->blocks, guess->address, &instruction);
-	if (guess->kind == GUESS_NO_BRANCH)
-		instead = "ran straight on";
-	else if (guess->kind == GUESS_INDIRECT)
-		instead = "returned or branched through a register";
-	else if (guess->kind == GUESS_CONDITIONAL)
-		instead = "took a conditional branch";
-	else
-		instead = images_text(images, "jumped to %#" PRIx64, target);
 	return images_text(images, "the file has %s here, but the trace fits if execution %s",
-			   instruction_name(&instruction), instead);
+			   instruction_name(&instruction),
+			   instead[guess->kind]
+				   ?: images_text(images, "jumped to %#" PRIx64, target));
 }
 
 static const char *describe_conflict(struct images *images, const struct contradiction *found)

@@ -23,21 +23,21 @@ static bool has_mappings(const struct ipt_context *context, uint32_t pid)
 static bool goes_by_switches(const struct ipt_context *context)
 {
 	return context->walk->source->view.cpu != PV_UNKNOWN_ID &&
-	       switches_recorded(context->session->switches);
+	       context->session->switches.recorded;
 }
 
 static struct running_task task_at(const struct ipt_context *context, uint64_t time)
 {
-	return switches_task_at(context->session->switches, context->walk->source->view.cpu, time);
+	return switches_task_at(&context->session->switches, context->walk->source->view.cpu, time);
 }
 
 static bool other_process_ran(const struct ipt_context *context, uint32_t pid,
 			      struct time_span span)
 {
 	struct running_task task = task_at(context, span.from_time);
+	const uint64_t loss_time = ipt_next_time(context->session->loss_times, task.from_time);
 
-	if (ipt_next_time(context->session->loss_times, task.from_time) <= task.until_time &&
-	    ipt_next_time(context->session->loss_times, task.from_time) != UINT64_MAX)
+	if (loss_time <= task.until_time && loss_time != UINT64_MAX)
 		return context->session->processes->table.described_pids > 1;
 
 	for (unsigned switches = 0; switches < MOST_SWITCHES; switches++) {
@@ -190,9 +190,7 @@ void ipt_context_apply(struct ipt_context *context)
 					     ? (struct time_span){ context->time, context->time }
 					     : (struct time_span){ 0, TIME_FINAL });
 
-	/*
-	 * The walk may have followed the wrong code since the change, and pushed the wrong calls.
-	 */
+	/* Since the change, the walk may have followed the wrong code and pushed wrong calls. */
 	if ((source_set_thread(source,
 			       by_time ? thread_by_time(context) : thread_without_time(context)) &&
 	     in_user_code) ||

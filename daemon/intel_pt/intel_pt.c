@@ -77,42 +77,10 @@ static int decode(void *state, const struct aux_buffers *aux, const struct trace
 		ret_totals);
 }
 
-static void *open_session(struct processes *processes, uint64_t info_offset, struct cursor info)
-{
-	(void)info_offset;
-	return ipt_session_new(processes, info);
-}
-
-static void close_session(void *session)
-{
-	ipt_session_free(session);
-}
-
-static uint32_t event_type(const void *state)
-{
-	const struct ipt_session *session = state;
-
-	/* A type of the kernel's own is no tracer's, whatever a damaged record says. */
-	return session->info[IPT_INFO_PMU_TYPE] < PERF_TYPE_MAX
-		       ? UINT32_MAX
-		       : (uint32_t)session->info[IPT_INFO_PMU_TYPE];
-}
-
-static int absorb(void *session, const struct record *record)
-{
-	return ipt_session_absorb(session, record);
-}
-
-static void validate(void *session, const struct aux_buffers *aux)
-{
-	ipt_session_complete(session, aux);
-}
-
 const struct trace_decoder intel_pt_decoder = {
-	.open = open_session,
-	.close = close_session,
-	.event_type = event_type,
-	.absorb = absorb,
-	.validate = validate,
+	.open = ipt_session_new,
+	.close = ipt_session_free,
+	.absorb = ipt_session_absorb,
+	.validate = ipt_session_complete,
 	.decode = decode,
 };

@@ -152,9 +152,7 @@ const uint8_t *ipt_find_psb(const uint8_t *bytes, size_t size)
 {
 	const uint8_t *psb = memmem(bytes, size, ipt_psb, IPT_PSB_BYTES);
 
-	/*
-	 * The packet before it can end in the same two bytes, but the one after it cannot start so.
-	 */
+	/* The packet before it can end in the same two bytes, but the next cannot start so. */
 	while (psb && (size_t)(psb - bytes) + IPT_PSB_BYTES + 2 <= size &&
 	       memcmp(psb + IPT_PSB_BYTES, ipt_psb, 2) == 0)
 		psb += 2;

@@ -200,12 +200,9 @@ int ipt_portions_make(const struct aux_buffers *aux, bool snapshots, uint8_t *sc
 	else if (aux->buffers->len)
 		cut_at_losses(aux, portions);
 
-	for (size_t i = 0; r == 0 && i < portions->len; i++) {
-		struct ipt_portion *portion = &g_array_index(portions, struct ipt_portion, i);
-
-		if (portion->ends_in_gap)
+	FOR_EACH_IN_ARRAY (struct ipt_portion, portion, portions)
+		if (r == 0 && portion->ends_in_gap)
 			r = trim_zeros(&portion->fragment.bytes);
-	}
 	return r;
 }
 

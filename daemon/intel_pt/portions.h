@@ -23,8 +23,7 @@ struct ipt_portion {
 int ipt_portions_make(const struct aux_buffers *aux, bool snapshots, uint8_t *scratch,
 		      GArray *portions);
 
-/* Cuts the portions further at PSBs, and appends a struct flow_batch for about each `batch_bytes`.
- */
+/* Cuts the portions further at PSBs, and appends a struct flow_batch about every `batch_bytes`. */
 int ipt_portions_batch(GArray *portions, uint64_t batch_bytes, uint8_t *scratch, GArray *batches);
 
 #define IPT_CHUNK_BYTES ((size_t)128 * 1024)

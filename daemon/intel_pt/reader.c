@@ -44,6 +44,9 @@ struct ipt_reader *ipt_reader_new(struct flow_verifier *verifier, const struct i
 
 void ipt_reader_free(struct ipt_reader *reader)
 {
+	if (!reader)
+		return;
+
 	walk_gap(&reader->walk);
 	source_done(&reader->source);
 	g_array_unref(reader->unconfirmed_tscs);
@@ -200,9 +203,7 @@ static void take_tsc(struct ipt_reader *reader, uint32_t index, uint64_t value)
 		ipt_context_set_time(&reader->context, reader->timing.tsc);
 }
 
-/*
- * Erratum SKZ84: in some guests a TMA is corrupt, and one stray byte comes before the next packet.
- */
+/* Erratum SKZ84: in some guests a TMA is corrupt, and one stray byte follows it. */
 static bool is_stray_byte(const struct ipt_reader *reader, const uint8_t *bytes)
 {
 	const uint8_t *next = bytes + 1;
@@ -236,8 +237,7 @@ static void take_overflow(struct ipt_reader *reader, uint32_t index)
 	reader->sync = IPT_IN_SYNC;
 	/* MTC packets were dropped too, and perhaps a whole turn of their counter. */
 	reader->timing.tied = false;
-	/* By errata SKD010 and APL12, the FUP that says where tracing resumes can be missing or
-	 * false. */
+	/* By errata SKD010 and APL12, the FUP with the place to resume can be missing or false. */
 	reader->next_fup = IPT_FUP_UNSURE;
 }
 
@@ -320,9 +320,7 @@ static bool take_packet(struct ipt_reader *reader, uint32_t index, const struct 
 	return packet->kind != IPT_BAD;
 }
 
-/*
- * Takes one packet of any kind, or skips to a PSB. `bytes` has `size` left. Returns the bytes used.
- */
+/* Takes one packet of any kind, or skips to a PSB. Returns how many of the bytes it used. */
 static size_t take_slowly(struct ipt_reader *reader, uint32_t index, const uint8_t *bytes,
 			  size_t size)
 {

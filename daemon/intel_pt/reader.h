@@ -62,8 +62,7 @@ struct ipt_reader *ipt_reader_new(struct flow_verifier *verifier, const struct i
 void ipt_reader_free(struct ipt_reader *reader);
 DEFINE_AUTO(ipt_reader)
 
-/* The portion is borrowed until the reader is freed. Of the next batch's, only the first group is
- * read. */
+/* The reader borrows it until it is freed. Of the next batch's, only the first group is read. */
 void ipt_reader_begin_portion(struct ipt_reader *reader, const struct ipt_portion *portion);
 void ipt_reader_end_portion(struct ipt_reader *reader);
 

@@ -1,5 +1,6 @@
 #include "intel_pt/session.h"
 
+#include "base/each.h"
 #include "base/search.h"
 
 /* Bits of the event's `config` for which AUXTRACE_INFO has no mask. */
@@ -8,34 +9,46 @@
 #define CONFIG_PSB_PERIOD_SHIFT 24
 #define CONFIG_NOTNT (UINT64_C(1) << 55)
 
-struct ipt_session *ipt_session_new(struct processes *processes, struct cursor info)
+void *ipt_session_new(struct processes *processes, uint64_t info_offset G_GNUC_UNUSED,
+		      struct cursor info, uint32_t *ret_event_type)
 {
 	struct ipt_session *session = g_new(struct ipt_session, 1);
 
 	*session = (struct ipt_session){
 		.processes = processes,
 		.info_words = MIN(info.left / sizeof(uint64_t), IPT_INFO_WORDS),
-		.switches = switches_new(processes),
 		.poke_times = g_array_new(false, false, sizeof(uint64_t)),
 		.loss_times = g_array_new(false, false, sizeof(uint64_t)),
 		.change_times = g_array_new(false, false, sizeof(uint64_t)),
 	};
+	switches_init(&session->switches, processes->perfdata);
 	for (size_t i = 0; i < session->info_words; i++)
 		session->info[i] = cursor_u64(&info);
+	/* A type of the kernel's own is no tracer's, whatever a damaged record says. */
+	*ret_event_type = session->info[IPT_INFO_PMU_TYPE] < PERF_TYPE_MAX
+				  ? UINT32_MAX
+				  : (uint32_t)session->info[IPT_INFO_PMU_TYPE];
 	return session;
 }
 
-void ipt_session_free(struct ipt_session *session)
+void ipt_session_free(void *state)
 {
-	switches_free(session->switches);
+	struct ipt_session *session = state;
+
+	if (!session)
+		return;
+
+	switches_done(&session->switches);
 	g_array_unref(session->poke_times);
 	g_array_unref(session->loss_times);
 	g_array_unref(session->change_times);
 	g_free(session);
 }
 
-int ipt_session_absorb(struct ipt_session *session, const struct record *record)
+int ipt_session_absorb(void *state, const struct record *record)
 {
+	struct ipt_session *session = state;
+
 	if (record->type == PERF_RECORD_TEXT_POKE || record->type == PERF_RECORD_LOST) {
 		const uint64_t time = record_trailer(session->processes->perfdata, record).time;
 
@@ -43,7 +56,7 @@ int ipt_session_absorb(struct ipt_session *session, const struct record *record)
 								    : session->poke_times,
 				   time);
 	}
-	return switches_absorb(session->switches, record);
+	return switches_absorb(&session->switches, record);
 }
 
 uint64_t ipt_next_time(const GArray *times, uint64_t time)
@@ -56,26 +69,21 @@ uint64_t ipt_next_time(const GArray *times, uint64_t time)
 
 static void sort_times(struct ipt_session *session)
 {
-	const GArray *changes = session->processes->changes;
-
 	g_array_append_vals(session->change_times, session->poke_times->data,
 			    session->poke_times->len);
-	for (size_t i = 0; i < changes->len; i++)
-		g_array_append_val(session->change_times,
-				   g_array_index(changes, struct space_change, i).mapping.time);
+	FOR_EACH_IN_ARRAY (const struct space_change, change, session->processes->changes)
+		g_array_append_val(session->change_times, change->mapping.time);
 	g_array_sort(session->change_times, compare_u64);
 	g_array_sort(session->poke_times, compare_u64);
 	g_array_sort(session->loss_times, compare_u64);
-	switches_sort(session->switches);
+	switches_sort(&session->switches);
 }
 
 static const struct pv_event *tracing_event(const struct ipt_session *session)
 {
-	const struct events *events = &session->processes->perfdata->events;
-
-	for (size_t i = 0; i < events->list->len; i++)
-		if (events_at(events, i)->view.trace_format == PV_FORMAT_INTEL_PT)
-			return &events_at(events, i)->view;
+	FOR_EACH_POINTER (const struct event, event, session->processes->perfdata->events.list)
+		if (event->view.trace_format == PV_FORMAT_INTEL_PT)
+			return &event->view;
 	return NULL;
 }
 
@@ -96,8 +104,9 @@ static const char *why_unfollowable(const struct ipt_session *session, const str
 	return NULL;
 }
 
-void ipt_session_complete(struct ipt_session *session, const struct aux_buffers *aux)
+void ipt_session_complete(void *state, const struct aux_buffers *aux)
 {
+	struct ipt_session *session = state;
 	const struct pv_event *event = tracing_event(session);
 	const uint64_t config = event ? event->config : 0;
 	const uint64_t *info = session->info;

@@ -31,7 +31,7 @@ struct ipt_session {
 	struct processes *processes;
 	uint64_t info[IPT_INFO_WORDS]; /* 0 where an old perf wrote none */
 	size_t info_words;
-	struct switches *switches;
+	struct switches switches;
 
 	/* Sorted times, each a uint64_t. */
 	GArray *poke_times;
@@ -51,14 +51,12 @@ struct ipt_session {
 	unsigned mtc_shift; /* MTC packets carry the crystal clock from this bit up */
 };
 
-/* `info` is the body of the AUXTRACE_INFO record, after its type. */
-struct ipt_session *ipt_session_new(struct processes *processes, struct cursor info);
-void ipt_session_free(struct ipt_session *session);
-
-int ipt_session_absorb(struct ipt_session *session, const struct record *record);
-
-/* Once every record has been seen. */
-void ipt_session_complete(struct ipt_session *session, const struct aux_buffers *aux);
+/* The callbacks of struct trace_decoder, whose state is a struct ipt_session. */
+void *ipt_session_new(struct processes *processes, uint64_t info_offset, struct cursor info,
+		      uint32_t *ret_event_type);
+void ipt_session_free(void *state);
+int ipt_session_absorb(void *state, const struct record *record);
+void ipt_session_complete(void *state, const struct aux_buffers *aux);
 
 /* The first of the sorted `times` that is after `time`, or UINT64_MAX. */
 uint64_t ipt_next_time(const GArray *times, uint64_t time);

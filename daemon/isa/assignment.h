@@ -4,9 +4,7 @@
 
 #include "isa/instruction.h"
 
-/*
- * Registers have the numbers of the instruction encoding. An indirect branch assigns to this one.
- */
+/* Registers are numbered as instructions encode them. An indirect branch assigns to this one. */
 #define ASSIGNED_PC 32
 
 /* target = (source & kept_bits) + constant; or with `loads`, the word at that address. */

@@ -43,10 +43,7 @@ struct instruction {
 	int64_t displacement; /* DIRECT: from the instruction's own address */
 };
 
-/*
- * False if the bytes are too few or are no instruction. For A32 and T32, finds direct branches
- * only.
- */
+/* False if the bytes are too few or no instruction. In A32 and T32, finds only direct branches. */
 bool instruction_decode(enum isa isa, const uint8_t *bytes, size_t size, struct instruction *ret);
 
 /* For messages, with its article: "a call". */

@@ -79,8 +79,7 @@ static inline struct branch_match common_a64_end(uint32_t opcode, int64_t distan
 static inline __attribute__((always_inline)) void match(bool x86, struct straight_block *blocks,
 							size_t count)
 {
-	int32_t reached[STRAIGHT_MOST_BLOCKS]; /* from the block's branch, and so negative at first
-						*/
+	int32_t reached[STRAIGHT_MOST_BLOCKS]; /* from the branch, so negative at first */
 	uint32_t unfinished[STRAIGHT_MOST_BLOCKS];
 	size_t left = 0;
 

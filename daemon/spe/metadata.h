@@ -4,20 +4,15 @@
 
 #include "perfdata/perfdata.h"
 
-struct spe_metadata {
-	uint32_t pmu_type;
-	GHashTable *pmu_type_by_cpu; /* only a version 2 header fills it */
-};
-
 /*
- * Reads either version. What does not fit is reported as damage, since records decode without it.
+ * Reads either version, and returns the type of the PMU. Only version 2 fills the table. What does
+ * not fit is reported as damage, since records decode without it.
  */
-void spe_metadata_init(struct spe_metadata *metadata, struct perfdata *perfdata, uint64_t offset,
-		       struct cursor info);
-void spe_metadata_done(struct spe_metadata *metadata);
+uint32_t spe_metadata_read(struct perfdata *perfdata, uint64_t offset, struct cursor info,
+			   GHashTable *pmu_type_by_cpu);
 
 /* The event whose records a CPU's buffer holds; NULL if the recording has no SPE event. */
-struct event *spe_metadata_event(const struct spe_metadata *metadata, const struct events *events,
-				 uint32_t cpu);
+struct event *spe_event_of_cpu(GHashTable *pmu_type_by_cpu, const struct events *events,
+			       uint32_t cpu);
 
 #endif

@@ -21,8 +21,8 @@
 
 struct spe_session {
 	struct processes *processes;
-	struct spe_metadata metadata;
-	struct switches *switches;
+	GHashTable *pmu_type_by_cpu;
+	struct switches switches;
 	struct pv_spe_totals totals;
 	uint32_t first_pid; /* that a side-band record named; 0 until one has */
 	bool has_other_pid;
@@ -39,13 +39,16 @@ struct sample_maker {
 	struct pv_operation operation;
 };
 
-static void *spe_open(struct processes *processes, uint64_t info_offset, struct cursor info)
+static void *spe_open(struct processes *processes, uint64_t info_offset, struct cursor info,
+		      uint32_t *ret_event_type)
 {
 	struct spe_session *session = g_new0(struct spe_session, 1);
 
 	session->processes = processes;
-	session->switches = switches_new(processes);
-	spe_metadata_init(&session->metadata, processes->perfdata, info_offset, info);
+	session->pmu_type_by_cpu = g_hash_table_new(NULL, NULL);
+	switches_init(&session->switches, processes->perfdata);
+	*ret_event_type =
+		spe_metadata_read(processes->perfdata, info_offset, info, session->pmu_type_by_cpu);
 	return session;
 }
 
@@ -53,14 +56,9 @@ static void spe_close(void *state)
 {
 	struct spe_session *session = state;
 
-	spe_metadata_done(&session->metadata);
-	switches_free(session->switches);
+	g_hash_table_unref(session->pmu_type_by_cpu);
+	switches_done(&session->switches);
 	g_free(session);
-}
-
-static uint32_t spe_event_type(const void *state)
-{
-	return ((const struct spe_session *)state)->metadata.pmu_type;
 }
 
 static void note_process(struct spe_session *session, uint32_t pid)
@@ -93,7 +91,7 @@ static int spe_absorb(void *state, const struct record *record)
 
 	if (trailer.time)
 		note_process(session, trailer.pid);
-	return switches_absorb(session->switches, record);
+	return switches_absorb(&session->switches, record);
 }
 
 /* It has no branches, since the processor cannot predict what the next record is of. */
@@ -146,10 +144,10 @@ static bool follow_switches(struct sample_maker *maker, uint64_t time)
 	struct running_task *task = &maker->task;
 	struct pv_sample *view = &maker->sample->view;
 
-	if (time == TIME_FINAL || !switches_recorded(maker->session->switches))
+	if (time == TIME_FINAL || !maker->session->switches.recorded)
 		return false;
 	if (time < task->from_time || time >= task->until_time)
-		*task = switches_task_at(maker->session->switches, view->cpu, time);
+		*task = switches_task_at(&maker->session->switches, view->cpu, time);
 	/* The idle task runs no user code, so the switch to the real task is missing. */
 	if (task->pid == PV_UNKNOWN_ID || (task->pid == 0 && view->mode == PV_MODE_USER))
 		return false;
@@ -251,7 +249,8 @@ static bool enter_fragment(struct sample_maker *maker, const struct fragment *fr
 	struct event *event = maker->sample->event;
 
 	if (!maker->fragment || maker->fragment->cpu != fragment->cpu)
-		event = spe_metadata_event(&session->metadata, &perfdata->events, fragment->cpu);
+		event = spe_event_of_cpu(session->pmu_type_by_cpu, &perfdata->events,
+					 fragment->cpu);
 	if (!event) {
 		problems_damage(&perfdata->problems, PV_DAMAGE_RECORD, fragment->part,
 				fragment->record_offset, "there are SPE records, but no SPE event");
@@ -282,7 +281,7 @@ static int spe_read_samples(void *state, const struct aux_buffers *aux,
 	struct spe_reader reader;
 	int r;
 
-	switches_sort(session->switches);
+	switches_sort(&session->switches);
 	spe_reader_init(&reader, aux);
 	while ((r = spe_reader_next(&reader, &record)) > 0) {
 		if ((!maker.fragment || reader.fragment != maker.fragment) &&
@@ -306,7 +305,6 @@ static int spe_read_samples(void *state, const struct aux_buffers *aux,
 const struct trace_decoder spe_decoder = {
 	.open = spe_open,
 	.close = spe_close,
-	.event_type = spe_event_type,
 	.absorb = spe_absorb,
 	.read_samples = spe_read_samples,
 };

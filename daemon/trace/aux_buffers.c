@@ -8,6 +8,9 @@
 #define AUX_FORMAT_MASK 0xff00
 #define AUX_FORMAT_RAW 0x0100
 
+/* perf 5.10 added the fields of a narrow counter: two words, and two flags padded to a third. */
+#define NARROW_COUNTER_BYTES 24
+
 /* Buffers and runs are of a CPU's stream of bytes, or else of a thread's. */
 #define THREAD_STREAM (UINT64_C(1) << 32)
 
@@ -74,6 +77,26 @@ static void absorb_run(struct aux_buffers *aux, const struct record *record)
 		g_array_append_val(aux->runs, run);
 }
 
+static void absorb_clock(struct aux_buffers *aux, const struct record *record)
+{
+	struct cursor body = record->body;
+	struct trace_clock clock = { 0 };
+
+	clock.shift = cursor_u64(&body);
+	clock.mult = cursor_u64(&body);
+	clock.zero = cursor_u64(&body);
+	if (body.left >= NARROW_COUNTER_BYTES) {
+		const bool narrow = body.at[17]; /* cap_user_time_short */
+
+		clock.cycles = cursor_u64(&body);
+		clock.mask = narrow ? cursor_u64(&body) : 0;
+	}
+	if (body.overrun)
+		record_too_short(aux->processes->perfdata, record);
+	else
+		aux->clock = clock;
+}
+
 static int check_limit(const struct aux_buffers *aux)
 {
 	if (MAX(MAX(aux->buffers->len, aux->runs->len), aux->fragments->len) <= LIMIT_TRACE_RECORDS)
@@ -89,8 +112,8 @@ int aux_buffers_absorb(struct aux_buffers *aux, const struct record *record)
 		absorb_buffer(aux, record);
 	else if (record->type == PERF_RECORD_AUX)
 		absorb_run(aux, record);
-	else
-		trace_clock_absorb(&aux->clock, aux->processes->perfdata, record);
+	else if (record->type == RECORD_TIME_CONV)
+		absorb_clock(aux, record);
 	return check_limit(aux);
 }
 
@@ -104,8 +127,8 @@ static int unpack_buffers(struct aux_buffers *aux)
 {
 	struct perfdata *perfdata = aux->processes->perfdata;
 
-	for (size_t i = 0; i < aux->buffers->len; i++) {
-		struct fragment *whole = &buffer_at(aux, i)->whole;
+	FOR_EACH_IN_ARRAY (struct aux_buffer, buffer, aux->buffers) {
+		struct fragment *whole = &buffer->whole;
 		const struct extent packed = whole->bytes;
 		const int r = unpack_zstd(&perfdata->scratch, &packed, &whole->bytes);
 
@@ -253,7 +276,6 @@ static void match_run(struct aux_buffers *aux, struct aux_run *run, GHashTable *
  */
 static uint32_t find_sole_pid(const struct aux_buffers *aux)
 {
-	const GArray *changes = aux->processes->changes;
 	uint32_t pid = PV_UNKNOWN_ID;
 
 	for (size_t i = 0; !aux->system_wide && i < aux->runs->len; i++) {
@@ -263,7 +285,7 @@ static uint32_t find_sole_pid(const struct aux_buffers *aux)
 			return PV_UNKNOWN_ID;
 		pid = pid == PV_UNKNOWN_ID ? run->pid : pid;
 	}
-	FOR_EACH_IN_ARRAY (const struct space_change, change, changes)
+	FOR_EACH_IN_ARRAY (const struct space_change, change, aux->processes->changes)
 		if (change->kind == CHANGE_FORK &&
 		    (change->parent_pid == pid || change->mapping.pid == pid))
 			return PV_UNKNOWN_ID;

@@ -2,7 +2,8 @@
 #ifndef PERFVET_TRACE_CLOCK_H
 #define PERFVET_TRACE_CLOCK_H
 
-#include "perfdata/record.h"
+#include <stdbool.h>
+#include <stdint.h>
 
 /* The members are those of struct perf_event_mmap_page. Zeroed, it is an unknown clock. */
 struct trace_clock {
@@ -13,10 +14,6 @@ struct trace_clock {
 	uint64_t cycles;
 	uint64_t mask;
 };
-
-/* Reads a TIME_CONV record. Records of other types are ignored. */
-void trace_clock_absorb(struct trace_clock *clock, struct perfdata *perfdata,
-			const struct record *record);
 
 static inline bool trace_clock_is_known(const struct trace_clock *clock)
 {

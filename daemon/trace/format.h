@@ -9,12 +9,13 @@
 #include "trace/observer.h"
 
 struct trace_decoder {
-	/* Reads `info`, the body of the AUXTRACE_INFO record, and returns the decoder's state. */
-	void *(*open)(struct processes *processes, uint64_t info_offset, struct cursor info);
+	/*
+	 * Reads `info`, the body of the AUXTRACE_INFO record after its type, and returns the
+	 * decoder's state. The output is the perf_event_attr.type of the tracing event.
+	 */
+	void *(*open)(struct processes *processes, uint64_t info_offset, struct cursor info,
+		      uint32_t *ret_event_type);
 	void (*close)(void *state);
-
-	/* The perf_event_attr.type of the tracing event. */
-	uint32_t (*event_type)(const void *state);
 
 	/* Sees each later record of the first pass, except for samples. */
 	int (*absorb)(void *state, const struct record *record);

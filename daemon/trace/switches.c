@@ -10,26 +10,15 @@ struct task_switch {
 	uint32_t tid;
 };
 
-struct switches {
-	struct perfdata *perfdata;
-	GHashTable *by_cpu; /* each a GArray of struct task_switch */
-	size_t count;
-	bool recorded;
-};
-
-struct switches *switches_new(const struct processes *processes)
+void switches_init(struct switches *switches, struct perfdata *perfdata)
 {
-	struct switches *switches = g_new0(struct switches, 1);
-
-	switches->perfdata = processes->perfdata;
+	*switches = (struct switches){ .perfdata = perfdata };
 	switches->by_cpu = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
-	return switches;
 }
 
-void switches_free(struct switches *switches)
+void switches_done(struct switches *switches)
 {
 	g_hash_table_unref(switches->by_cpu);
-	g_free(switches);
 }
 
 static int add_switch(struct switches *switches, uint32_t cpu, const struct task_switch *added)
@@ -93,11 +82,6 @@ void switches_sort(struct switches *switches)
 
 	FOR_EACH_IN_TABLE (switches->by_cpu, NULL, &list)
 		g_array_sort(list, compare_times);
-}
-
-bool switches_recorded(const struct switches *switches)
-{
-	return switches->recorded;
 }
 
 struct running_task switches_task_at(const struct switches *switches, uint32_t cpu, uint64_t time)

@@ -4,7 +4,12 @@
 
 #include "process/processes.h"
 
-struct switches;
+struct switches {
+	struct perfdata *perfdata;
+	GHashTable *by_cpu; /* each a GArray of struct task_switch */
+	size_t count;
+	bool recorded; /* any switch. If not, a look-up knows only which task started the tracer */
+};
 
 /* The task that a CPU ran from `from_time` until just before `until_time`. */
 struct running_task {
@@ -14,17 +19,14 @@ struct running_task {
 	uint64_t until_time; /* UINT64_MAX for the last task */
 };
 
-struct switches *switches_new(const struct processes *processes);
-void switches_free(struct switches *switches);
+void switches_init(struct switches *switches, struct perfdata *perfdata);
+void switches_done(struct switches *switches);
 
 /* Reads SWITCH, SWITCH_CPU_WIDE and ITRACE_START records, and ignores others. */
 int switches_absorb(struct switches *switches, const struct record *record);
 
 /* Once, after every record and before any look-up. */
 void switches_sort(struct switches *switches);
-
-/* Whether any switch was recorded. If not, a look-up knows only which task started the tracer. */
-bool switches_recorded(const struct switches *switches);
 
 /* A task that switches out without naming the next one is kept until another switches in. */
 struct running_task switches_task_at(const struct switches *switches, uint32_t cpu, uint64_t time);

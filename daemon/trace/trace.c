@@ -1,5 +1,7 @@
 #include "trace/trace.h"
 
+#include "base/each.h"
+
 void trace_init(struct trace *trace, struct processes *processes)
 {
 	*trace = (struct trace){ .processes = processes };
@@ -21,7 +23,8 @@ static void detect_format(struct trace *trace, const struct record *record)
 	trace->decoder = trace->format->decoder;
 	cursor_skip(&info, 4);
 	if (trace->decoder)
-		trace->decoder_state = trace->decoder->open(trace->processes, record->offset, info);
+		trace->decoder_state = trace->decoder->open(trace->processes, record->offset, info,
+							    &trace->event_type);
 }
 
 int trace_absorb(struct trace *trace, const struct record *record)
@@ -42,7 +45,7 @@ static enum pv_trace_format format_of_event(const struct trace *trace, const str
 					      GUINT_TO_POINTER(event->type));
 	const enum pv_trace_format named = trace_format_named(event->name);
 
-	if (trace->decoder && event->type == trace->decoder->event_type(trace->decoder_state))
+	if (trace->decoder && event->type == trace->event_type)
 		return trace->format->id;
 	return named != PV_FORMAT_NONE || !pmu ? named : trace_format_named(pmu);
 }
@@ -55,11 +58,8 @@ int trace_end_first_pass(struct trace *trace)
 	if (r < 0)
 		return r;
 
-	for (size_t i = 0; i < perfdata->events.list->len; i++) {
-		struct pv_event *event = &events_at(&perfdata->events, i)->view;
-
-		event->trace_format = format_of_event(trace, event);
-	}
+	FOR_EACH_POINTER (struct event, event, perfdata->events.list)
+		event->view.trace_format = format_of_event(trace, &event->view);
 	if (!trace->format && trace->aux.fragments->len) {
 		trace->format = trace_format_of_type(0);
 		problems_damage(&perfdata->problems, PV_DAMAGE_TRACE_METADATA, 0,
@@ -73,8 +73,8 @@ int trace_end_first_pass(struct trace *trace)
 
 static bool samples_carry_trace(const struct events *events)
 {
-	for (size_t i = 0; i < events->list->len; i++)
-		if (events_at(events, i)->view.sample_type & PERF_SAMPLE_AUX)
+	FOR_EACH_POINTER (const struct event, event, events->list)
+		if (event->view.sample_type & PERF_SAMPLE_AUX)
 			return true;
 	return false;
 }

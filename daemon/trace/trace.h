@@ -10,6 +10,7 @@ struct trace {
 	const struct trace_format *format; /* NULL if the recording has no trace */
 	const struct trace_decoder *decoder; /* NULL unless the format has one */
 	void *decoder_state;
+	uint32_t event_type; /* of the tracing event, if there is a decoder */
 	uint64_t damaged_bytes; /* once it has been read or decoded */
 };
 
