@@ -3,7 +3,7 @@
 /* A converter cannot use such code whatever its name. Other tools need only the name. */
 static void on_sample(struct pv_run *run, void *state, const struct pv_sample *sample)
 {
-	if (pv_recording(run)->consumer != PV_FOR_FLAMEGRAPH &&
+	if (!is_for(run, PV_FOR_FLAMEGRAPH) &&
 	    (sample->naming == PV_UNNAMED_ANONYMOUS || sample->naming == PV_NAMING_UNKNOWN))
 		pick_sample(run, state, sample);
 }
@@ -27,19 +27,17 @@ static const char *remedy_for(struct pv_run *run, const struct pv_location *wher
 
 static void finish(struct pv_run *run, void *state)
 {
-	const struct pv_recording *recording = pv_recording(run);
-	const uint64_t total = recording->totals.samples;
+	const uint64_t total = pv_recording(run)->totals.samples;
 	const struct picked_samples *seen = state;
 	const uint64_t count = seen->tally.count;
 	const struct pv_share share = pv_largest_share(run, &seen->weights);
 	const bool mostly_nameless = share.percent > 50 && !recorder_of(run)->stores_symbols;
+	const bool harmful = consumer_of(run)->converts || mostly_nameless;
 
-	if (total && recording->consumer != PV_FOR_FLAMEGRAPH)
+	if (total && !is_for(run, PV_FOR_FLAMEGRAPH))
 		pv_examined(run);
 	if (count && reaches(run, share.percent, "min_percent"))
-		report(FINDING(run, "anonymous",
-			       .severity =
-				       warning_if(consumer_of(run)->converts || mostly_nameless),
+		report(FINDING(run, "anonymous", .severity = warning_if(harmful),
 			       .tally = &seen->tally, .total = total,
 			       .remedy.text = remedy_for(run, &seen->tally.examples[0])),
 		       "<sample|samples> {is|are} in anonymous executable memory%s",

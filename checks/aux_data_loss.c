@@ -13,13 +13,14 @@ struct state {
 	struct pv_tally overflows;
 	uint64_t runs;
 	uint64_t longest_run_bytes;
-	uint64_t syncs;
+	struct tracers tracers;
 };
 
 static void on_record(struct pv_run *run, void *state, const struct pv_record *record)
 {
 	const struct pv_recording *recording = pv_recording(run);
 	const uint64_t flags = record->aux_flags & PERF_AUX_FLAG_OVERWRITE ? 0 : record->aux_flags;
+	const uint64_t cut = flags & (PERF_AUX_FLAG_TRUNCATED | PERF_AUX_FLAG_PARTIAL);
 	struct state *seen = state;
 
 	if (record->kind == PV_RECORD_AUX_ERROR && record->decoder_error <= PV_DECODER_LOST_TRACE)
@@ -35,15 +36,12 @@ static void on_record(struct pv_run *run, void *state, const struct pv_record *r
 	}
 
 	seen->runs++;
-	if (record->aux_size > seen->longest_run_bytes)
-		seen->longest_run_bytes = record->aux_size;
+	seen->longest_run_bytes = MAX(seen->longest_run_bytes, record->aux_size);
 	if (record->aux_missing && recording->read_to_end)
 		pv_tally_add(&seen->missing, 1, &record->where);
-	else if ((flags & (PERF_AUX_FLAG_TRUNCATED | PERF_AUX_FLAG_PARTIAL)) ==
-			 PERF_AUX_FLAG_PARTIAL &&
-		 pv_tracer(recording) == PV_FORMAT_INTEL_PT)
+	else if (cut == PERF_AUX_FLAG_PARTIAL && pv_tracer(recording) == PV_FORMAT_INTEL_PT)
 		pv_tally_add(&seen->paused, 1, &record->where);
-	else if (flags & (PERF_AUX_FLAG_TRUNCATED | PERF_AUX_FLAG_PARTIAL))
+	else if (cut)
 		pv_tally_add(&seen->truncated, 1, &record->where);
 	else if (flags & FLAG_COLLISION && pv_tracer(recording) == PV_FORMAT_ARM_SPE)
 		pv_tally_add(&seen->collisions, 1, &record->where);
@@ -55,8 +53,7 @@ static void on_trace(struct pv_run *run, void *state, const struct pv_trace_even
 
 	if (event->kind == PV_TRACE_OVERFLOW)
 		pv_tally_add(&seen->overflows, 1, &event->where);
-	else if (event->kind == PV_TRACE_SOURCE_END)
-		seen->syncs += event->source->syncs;
+	count_tracers(run, &seen->tracers, event);
 }
 
 static struct remedy remedy_for_full_buffer(struct pv_run *run, const struct state *seen)
@@ -123,10 +120,9 @@ static void report_decoder(struct pv_run *run, const struct state *seen)
 static void finish(struct pv_run *run, void *state)
 {
 	const struct state *seen = state;
-	const uint64_t attempts =
-		seen->runs > seen->truncated.count ? seen->runs : seen->truncated.count;
+	const uint64_t attempts = MAX(seen->runs, seen->truncated.count);
 
-	if (seen->runs || seen->syncs)
+	if (seen->runs || seen->tracers.syncs)
 		pv_examined(run);
 	report(FINDING(run, "missing", .tally = &seen->missing, .total = seen->runs,
 		       .remedy.text = "The recorder dropped trace that it could not write in time. "
@@ -144,8 +140,7 @@ static void finish(struct pv_run *run, void *state)
 	       "<run|runs> of SPE dropped samples that came due before the previous one had "
 	       "finished");
 	report(FINDING(run, "overflow", .severity = PV_NOTE, .tally = &seen->overflows,
-		       .total = seen->syncs > seen->overflows.count ? seen->syncs
-								    : seen->overflows.count,
+		       .total = MAX(seen->tracers.syncs, seen->overflows.count),
 		       .remedy.text = remedy_for_overflow(pv_recording(run))),
 	       "the trace has [gap|gaps] where the tracer overflowed");
 	report(FINDING(run, "virtual-machine",

@@ -18,7 +18,7 @@ static void on_contradiction(struct pv_run *run, void *state, const struct pv_co
 	if (!found->backwards)
 		return;
 
-	report(FINDING(run, "trace", .severity = found->image->target ? PV_ERROR : PV_NOTE,
+	report(FINDING(run, "trace", .severity = error_if(found->image->target),
 		       .tally = found->backwards, .total = found->compared, .image = found->image,
 		       .remedy.text = "This follows from the wrong-image finding for the same "
 				      "file. Fix that first."),
@@ -42,7 +42,7 @@ static const char *remedy_for_hardware(const struct pv_recording *recording)
 	return NULL;
 }
 
-static void judge_coverage(struct pv_run *run)
+static void state_coverage(struct pv_run *run)
 {
 	const struct pv_recording *recording = pv_recording(run);
 
@@ -70,7 +70,7 @@ static void finish(struct pv_run *run, void *state)
 			decoded_joins += event->totals.joins;
 	hardware_joins = recording->totals.joins - decoded_joins;
 
-	judge_coverage(run);
+	state_coverage(run);
 	report(FINDING(run, "hardware",
 		       .severity = hardware_severity(run, seen->hardware.count, hardware_joins),
 		       .tally = &seen->hardware, .total = hardware_joins,

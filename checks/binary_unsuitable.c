@@ -2,6 +2,9 @@
 
 #include "common/check.h"
 
+#define IF_NEWER \
+	" If your AutoFDO is newer than 0.19, set this check's option old_autofdo to false instead."
+
 /* A file that a converter will get, with what is known of it. */
 struct candidate {
 	struct pv_run *run;
@@ -41,8 +44,7 @@ static void judge_for_bolt(const struct candidate *candidate)
 
 static bool is_most(const struct candidate *candidate, uint64_t bytes, uint64_t all_bytes)
 {
-	return bytes &&
-	       pv_percent(bytes, all_bytes) >= pv_option_number(candidate->run, "min_percent");
+	return bytes && reaches(candidate->run, pv_percent(bytes, all_bytes), "min_percent");
 }
 
 static void judge_for_old_autofdo(struct candidate candidate,
@@ -51,12 +53,10 @@ static void judge_for_old_autofdo(struct candidate candidate,
 	candidate.converter = consumer_of(candidate.run)->oldest_name;
 	if (executed && is_most(&candidate, executed->bytes_with_dwarf5, executed->bytes))
 		object(&candidate, "dwarf-5", "it has DWARF 5, which gives an empty profile",
-		       "Compile with -gdwarf-4. If your AutoFDO is newer than 0.19, set this "
-		       "check's option old_autofdo to false instead.");
+		       "Compile with -gdwarf-4." IF_NEWER);
 	if (candidate.facts->linked_by_lld)
 		object(&candidate, "lld", "lld linked it, which gives an empty profile",
-		       "Link with -fuse-ld=bfd. If your AutoFDO is newer than 0.19, set this "
-		       "check's option old_autofdo to false instead.");
+		       "Link with -fuse-ld=bfd." IF_NEWER);
 }
 
 static void judge_dwarf(const struct candidate *candidate)
@@ -77,10 +77,9 @@ static void judge_dwarf(const struct candidate *candidate)
 			       pv_percentage(run, pv_percent(executed->bytes_without_dwarf,
 							     executed->bytes))),
 		       "Compile all of the program with -g, its static libraries too.");
-	else if (pv_recording(run)->consumer == PV_FOR_AUTOFDO &&
-		 pv_option_number(run, "old_autofdo") > 0)
+	else if (is_for(run, PV_FOR_AUTOFDO) && pv_option_number(run, "old_autofdo") > 0)
 		judge_for_old_autofdo(*candidate, executed);
-	else if (pv_recording(run)->consumer == PV_FOR_LLVM_PROFGEN && executed &&
+	else if (is_for(run, PV_FOR_LLVM_PROFGEN) && executed &&
 		 is_most(candidate, executed->bytes_without_dwo, executed->bytes))
 		object(candidate, "missing-dwo",
 		       pv_text(run, "its DWARF was split off, and %s does not exist",
@@ -100,8 +99,7 @@ static void judge_name(struct candidate candidate)
 	    strcmp(recorded, pv_base_name(image->found_path)) == 0 ||
 	    !is_most(&candidate, image->addresses, pv_recording(run)->addresses))
 		return;
-	if (pv_recording(run)->consumer == PV_FOR_AUTOFDO &&
-	    pv_option_number(run, "old_autofdo") == 0)
+	if (is_for(run, PV_FOR_AUTOFDO) && pv_option_number(run, "old_autofdo") == 0)
 		return;
 	candidate.converter = consumer_of(run)->oldest_name;
 	object(&candidate, "name",
@@ -111,7 +109,6 @@ static void judge_name(struct candidate candidate)
 
 static void judge(struct pv_run *run, const struct pv_image *image)
 {
-	const enum pv_consumer consumer = pv_recording(run)->consumer;
 	const struct candidate candidate = { run, image, pv_file_facts(run, image),
 					     consumer_of(run)->name };
 
@@ -122,11 +119,11 @@ static void judge(struct pv_run *run, const struct pv_image *image)
 	pv_examined(run);
 	if (!candidate.facts->has_symbol_table)
 		object(&candidate, "no-symbols", "its symbol table has been stripped", NULL);
-	else if (consumer == PV_FOR_BOLT)
+	else if (is_for(run, PV_FOR_BOLT))
 		judge_for_bolt(&candidate);
 	else
 		judge_dwarf(&candidate);
-	if (consumer != PV_FOR_BOLT)
+	if (!is_for(run, PV_FOR_BOLT))
 		judge_name(candidate);
 }
 

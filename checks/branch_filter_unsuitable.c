@@ -15,9 +15,7 @@ static void judge_spe(struct pv_run *run, const struct pv_event *event)
 
 static void finish(struct pv_run *run, void *state)
 {
-	const struct pv_recording *recording = pv_recording(run);
-
-	FOR_EACH_EVENT (event, recording) {
+	FOR_EACH_EVENT (event, pv_recording(run)) {
 		const bool call_stack = event->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK;
 
 		if (event->trace_format == PV_FORMAT_ARM_SPE && event->totals.samples)

@@ -8,11 +8,6 @@ struct state {
 	struct pv_tally operations_to_zero;
 };
 
-static bool has_hardware_branches(const struct pv_event *event)
-{
-	return event->totals.branch_entries && !event->decoded;
-}
-
 static void on_sample(struct pv_run *run, void *state, const struct pv_sample *sample)
 {
 	struct state *seen = state;
@@ -58,20 +53,19 @@ static void finish(struct pv_run *run, void *state)
 {
 	const struct pv_recording *recording = pv_recording(run);
 	const struct state *seen = state;
-	const char *repair =
-		consumer_of(run)->converts
-			? pv_text(run,
-				  "Drop these entries, without making false ranges of their "
-				  "neighbours: %s.",
-				  pv_repair_command(run))
-			: NULL;
+	const char *repair = NULL;
 	uint64_t total = 0;
 
 	FOR_EACH_EVENT (event, recording)
-		if (has_hardware_branches(event))
+		if (!event->decoded)
 			total += event->totals.branch_entries;
 	if (total || recording->spe->records)
 		pv_examined(run);
+	if (consumer_of(run)->converts)
+		repair = pv_text(
+			run,
+			"Drop these entries, without making false ranges of their neighbours: %s.",
+			pv_repair_command(run));
 
 	report_operations(run, "spe-pc", &seen->operations_at_zero, "the instruction's address");
 	report_operations(run, "spe-target", &seen->operations_to_zero, "a taken branch's target");

@@ -4,37 +4,34 @@
 	"on a host that has its binaries at their recorded paths or in ~/.debug: perf inject " \
 	"--itrace=i1000il64 --strip -i " input " -o decoded.data."
 
+#define SPE_FOR_AUTOFDO "Convert with create_llvm_prof --profiler=perf_spe."
+#define SPE_FOR_BOLT                                                                            \
+	"Convert with perf2bolt --spe. BOLT 19 lacks that flag, and with a perf as old as 6.1 " \
+	"the profile is silently empty."
+
 static const char *decoding_remedy(struct pv_run *run)
 {
 	const struct pv_recording *recording = pv_recording(run);
+	const char *input = pv_recording_argument(run);
 
-	/* perf inject fails on these, or silently writes no samples. */
-	if (!recorder_of(run)->converts &&
-	    (recording->compressed_records || recording->packed || recording->pipe_mode))
-		return pv_text(
-			run,
-			"Make it a plain file: %s. Then decode that, " DECODE_AS("repaired.data"),
-			pv_repair_command(run));
-	if (!recorder_of(run)->converts)
-		return pv_text(run, "Decode it first, " DECODE_AS("%s"),
-			       pv_recording_argument(run));
-	if (recording->consumer == PV_FOR_BOLT)
+	if (recorder_of(run)->converts && is_for(run, PV_FOR_BOLT))
 		return pv_text(
 			run,
 			"Decode it with the recorder itself (simpleperf inject -i %s --output bolt "
 			"-o OUT), remove the lines that start with //, and give the rest to "
 			"perf2bolt --pa.",
-			pv_recording_argument(run));
-	return pv_text(run, "Decode it with the recorder itself: simpleperf inject -i %s -o OUT.",
-		       pv_recording_argument(run));
-}
-
-static void report_spe(struct pv_run *run, const char *cause, enum pv_severity severity,
-		       const char *message, const char *remedy)
-{
-	report(FINDING(run, cause, .severity = severity, .tally = PV_COUNT(1), .total = 1,
-		       .remedy.text = remedy),
-	       "%s", message);
+			input);
+	if (recorder_of(run)->converts)
+		return pv_text(
+			run, "Decode it with the recorder itself: simpleperf inject -i %s -o OUT.",
+			input);
+	/* perf inject fails on these, or silently writes no samples. */
+	if (recording->compressed_records || recording->packed || recording->pipe_mode)
+		return pv_text(
+			run,
+			"Make it a plain file: %s. Then decode that, " DECODE_AS("repaired.data"),
+			pv_repair_command(run));
+	return pv_text(run, "Decode it first, " DECODE_AS("%s"), input);
 }
 
 static void judge_spe(struct pv_run *run)
@@ -46,21 +43,22 @@ static void judge_spe(struct pv_run *run)
 		filtered |= pv_spe_branch_filtering(event) != NULL;
 
 	/* What a filter has dropped is branch-filter-unsuitable's to report. */
-	if (recording->consumer == PV_FOR_LLVM_PROFGEN)
-		report_spe(run, "spe-unsupported", PV_WARNING,
-			   "Arm SPE samples single branches, and llvm-profgen needs stacks of them",
-			   "Convert with perf2bolt --spe or create_llvm_prof --profiler=perf_spe, "
-			   "or record BRBE stacks or CoreSight trace instead.");
-	else if (!recording->spe->retired_branches && !filtered)
-		report_spe(run, "spe-no-branches", PV_WARNING, "no SPE record is a retired branch",
-			   "Record for longer, or with a shorter period (-c).");
+	if (is_for(run, PV_FOR_LLVM_PROFGEN))
+		report(FINDING(run, "spe-unsupported",
+			       .remedy.text =
+				       "Convert with perf2bolt --spe or create_llvm_prof "
+				       "--profiler=perf_spe, or record BRBE stacks or CoreSight "
+				       "trace instead."),
+		       "Arm SPE samples single branches, and llvm-profgen needs stacks of them");
 	else if (recording->spe->retired_branches)
-		report_spe(run, "spe", PV_NOTE,
-			   "the recording is Arm SPE, which the converter reads only when told to",
-			   recording->consumer == PV_FOR_BOLT
-				   ? "Convert with perf2bolt --spe. BOLT 19 lacks that flag, and "
-				     "with a perf as old as 6.1 the profile is silently empty."
-				   : "Convert with create_llvm_prof --profiler=perf_spe.");
+		report(FINDING(run, "spe", .severity = PV_NOTE,
+			       .remedy.text =
+				       is_for(run, PV_FOR_BOLT) ? SPE_FOR_BOLT : SPE_FOR_AUTOFDO),
+		       "the recording is Arm SPE, which the converter reads only when told to");
+	else if (!filtered)
+		report(FINDING(run, "spe-no-branches",
+			       .remedy.text = "Record for longer, or with a shorter period (-c)."),
+		       "no SPE record is a retired branch");
 }
 
 static struct remedy recording_remedy(const struct pv_run *run)
@@ -88,7 +86,6 @@ static void report_none(struct pv_run *run)
 
 	if (recording->trace_bytes)
 		report(FINDING(run, "not-decoded", .severity = warning_if(needs_itrace && !decodes),
-			       .tally = PV_COUNT(1), .total = 1,
 			       .remedy.text = decoding_remedy(run)),
 		       "the recording is raw trace, which has no branch stacks yet%s",
 		       needs_itrace && decodes
@@ -103,12 +100,10 @@ static void report_none(struct pv_run *run)
 static void finish(struct pv_run *run, void *state)
 {
 	const struct pv_recording *recording = pv_recording(run);
-	uint64_t asked = 0;
-	uint64_t empty;
+	const uint64_t asked = samples_with(run, PERF_SAMPLE_BRANCH_STACK);
+	const uint64_t empty = asked - recording->totals.stacks;
+	const double percent = pv_percent(empty, asked);
 
-	FOR_EACH_EVENT (event, recording)
-		if (event->sample_type & PERF_SAMPLE_BRANCH_STACK)
-			asked += event->totals.samples;
 	if (asked == 0 && recording->trace_format == PV_FORMAT_ARM_SPE && recording->trace_bytes) {
 		if (recording->spe->records)
 			judge_spe(run);
@@ -120,11 +115,9 @@ static void finish(struct pv_run *run, void *state)
 	}
 
 	pv_examined(run);
-	empty = asked - recording->totals.stacks;
-	if (pv_percent(empty, asked) > pv_option_number(run, "note_percent"))
+	if (percent > pv_option_number(run, "note_percent"))
 		report(FINDING(run, "empty",
-			       .severity = warning_if(
-				       reaches(run, pv_percent(empty, asked), "warning_percent")),
+			       .severity = warning_if(reaches(run, percent, "warning_percent")),
 			       .tally = PV_COUNT(empty), .total = asked,
 			       .remedy.text = "Branch stacks were asked for, but the processor "
 					      "gave none. Record on a machine that has branch "

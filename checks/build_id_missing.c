@@ -1,6 +1,16 @@
 #include "common/check.h"
 
 #define RECORD_THEM "Record with perf record --buildid-mmap."
+#define RESTART "perf cannot read it from a deleted file. Restart the program, and record again."
+#define KEEP_A_COPY \
+	"That file is the distribution's. Keep a copy of it with the recording, for --symfs."
+#define IF_NONE "That is needed only if `readelf -n` shows no build-id in the file."
+#define RECORD_AGAIN                                                                             \
+	"The file has one, but the kernel reads it only from a page that is already in memory. " \
+	"Record again now that the program has run."
+#define WRITE_IT_BACK                                                                             \
+	"Only an AutoFDO newer than 0.19 needs it, and reads no samples without it. To write it " \
+	"back: %s."
 
 static void on_contradiction(struct pv_run *run, void *state, const struct pv_contradiction *found)
 {
@@ -14,38 +24,24 @@ static struct remedy remedy_for(struct pv_run *run, const struct pv_image *image
 {
 	const bool *contradicted = pv_image_state(run, image);
 	const bool asked = asked_for_build_ids(run);
+	const bool found = image->state == PV_IMAGE_FOUND;
 	const char *link = pv_image_runtime(run, image)->build_id_remedy;
 	struct remedy remedy = { .change.build_ids = !asked };
 
 	/* The build-id of a file that did not run must not be written into the recording. */
 	if (consumer_of(run)->converts && image->found_build_id && !*contradicted &&
 	    image->verified_addresses && image->source != PV_SOURCE_FOUND)
-		remedy.text =
-			pv_text(run,
-				"Only an AutoFDO newer than 0.19 needs it, and reads no samples "
-				"without it. To write it back: %s.",
-				pv_repair_command(run));
+		remedy.text = pv_text(run, WRITE_IT_BACK, pv_repair_command(run));
 	else if (image->deleted && asked)
-		remedy.text = "perf cannot read it from a deleted file. Restart the program, and "
-			      "record again.";
+		remedy.text = RESTART;
 	else if (image->found_build_id)
-		remedy.text =
-			asked ? "The file has one, but the kernel reads it only from a page that "
-				"is already in memory. Record again now that the program has run."
-			      : RECORD_THEM;
+		remedy.text = asked ? RECORD_AGAIN : RECORD_THEM;
 	else if (is_packaged(image->path))
-		remedy.text =
-			asked || image->state == PV_IMAGE_FOUND
-				? "That file is the distribution's. Keep a copy of it with the "
-				  "recording, for --symfs."
-				: RECORD_THEM;
-	else if (image->state == PV_IMAGE_FOUND)
+		remedy.text = asked || found ? KEEP_A_COPY : RECORD_THEM;
+	else if (found)
 		remedy.text = remedy.by_hand = link;
 	else
-		remedy.text = pv_text(
-			run,
-			"%s%s That is needed only if `readelf -n` shows no build-id in the file.",
-			asked ? "" : RECORD_THEM " ", link);
+		remedy.text = pv_text(run, "%s%s " IF_NONE, asked ? "" : RECORD_THEM " ", link);
 	return remedy;
 }
 

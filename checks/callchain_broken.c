@@ -147,9 +147,10 @@ static enum pv_severity severity_of_break(struct pv_run *run, uint64_t count, ui
 					  uint64_t all)
 {
 	const uint64_t total = pv_call_stacks(run)->count;
-	const enum pv_severity own = cut_stacks_severity(run, rest == all ? all : count);
+	const uint64_t judged = rest == all ? all : count;
+	const enum pv_severity own = cut_stacks_severity(run, judged);
 
-	if ((double)(rest == all ? all : count) < pv_option_number(run, "min_count"))
+	if (!reaches(run, (double)judged, "min_count"))
 		return (enum pv_severity)0;
 	if (cut_stacks_are_harmful(run, rest))
 		return PV_WARNING;
@@ -168,8 +169,7 @@ static enum pv_severity severity_of(struct pv_run *run, enum loss loss, uint64_t
 		return severity_of_break(run, count, rest, all);
 	if (!reaches(run, (double)rest, "min_count") || !reaches(run, percent, "min_percent"))
 		return (enum pv_severity)0;
-	return warning_if(loss == LOSS_OF_CALLER &&
-			  pv_recording(run)->consumer == PV_FOR_FLAMEGRAPH &&
+	return warning_if(loss == LOSS_OF_CALLER && is_for(run, PV_FOR_FLAMEGRAPH) &&
 			  reaches(run, percent, "gap_warning_percent"));
 }
 
@@ -251,8 +251,7 @@ static const char *why_unknown(struct pv_run *run, const struct pv_stack_fault *
 			       place_of(run, fault));
 	default:
 		return pv_text(run, "they go through %s; %s", image->path,
-			       image->missing_reason ? image->missing_reason
-						     : "supply it with --symfs");
+			       image->missing_reason ?: "supply it with --symfs");
 	}
 }
 
@@ -262,7 +261,7 @@ static const char *why_unknown(struct pv_run *run, const struct pv_stack_fault *
  */
 static void report_unknown(struct pv_run *run, const struct pv_call_stacks *stacks)
 {
-	const bool for_graph = pv_recording(run)->consumer == PV_FOR_FLAMEGRAPH;
+	const bool for_graph = is_for(run, PV_FOR_FLAMEGRAPH);
 	const struct pv_stack_fault *largest = NULL;
 	uint64_t count = 0;
 
@@ -270,7 +269,7 @@ static void report_unknown(struct pv_run *run, const struct pv_call_stacks *stac
 		if (fault->state != PV_STACK_UNKNOWN || is_cut_by_perf(fault))
 			continue;
 		if (fault->cause != PV_CAUSE_ENDS_IN_C_LIBRARY) {
-			largest = largest ? largest : fault;
+			largest = largest ?: fault;
 			count += fault->tally->count;
 		} else if (for_graph && fault->image->missing_reason &&
 			   reaches(run, pv_percent(fault->tally->count, stacks->count),
@@ -318,8 +317,8 @@ static const struct pv_option options[] = {
 	{ "warning_percent", PV_OPTION_PERCENT, "25",
 	  "Without --for flamegraph, the share of user stacks that must be cut for a warning." },
 	{ "gap_warning_percent", PV_OPTION_PERCENT, "50",
-	  "With --for flamegraph, the share of user stacks that must lack a "
-	  "caller for a warning." },
+	  "With --for flamegraph, the share of user stacks that must lack a caller for a "
+	  "warning." },
 	{ 0 },
 };
 
@@ -337,14 +336,13 @@ const struct pv_check pv_check_callchain_broken = {
 		"with them. Stack dumps (--call-graph dwarf) are unwound, and break where code has "
 		"no table. The finding names the image and the function where the walk went "
 		"wrong.\n\n"
-		"A stack is sound once it reaches main or its thread's start function. "
-		"Cut stacks are counted over all images, together with those of "
-		"stack-truncated. A dump that the recording's own perf cannot unwind "
-		"counts as cut. Leaf functions hide some callers in any build, so a "
-		"missing caller is a warning only with --for flamegraph, from half of "
-		"the stacks. Without the binary, or in code made at run time, a stack "
-		"is cut only if it has no caller or ends where no thread can start. The "
-		"check is skipped if too many stacks cannot be judged.",
+		"A stack is sound once it reaches main or its thread's start function. Cut stacks "
+		"are counted over all images, together with those of stack-truncated. A dump that "
+		"the recording's own perf cannot unwind counts as cut. Leaf functions hide some "
+		"callers in any build, so a missing caller is a warning only with --for "
+		"flamegraph, from half of the stacks. Without the binary, or in code made at run "
+		"time, a stack is cut only if it has no caller or ends where no thread can start. "
+		"The check is skipped if too many stacks cannot be judged.",
 	.remedy = "Build with -fno-omit-frame-pointer, or record with perf record --call-graph "
 		  "dwarf.",
 	.options = options,

@@ -97,31 +97,10 @@ static struct remedy how_to_get_call_stacks(struct pv_run *run)
 	return call_graph_that_fits(run, recorder_of(run)->call_stacks);
 }
 
-static void report_none(struct pv_run *run, uint64_t count)
-{
-	const uint64_t total = pv_recording(run)->totals.samples;
-
-	report(FINDING(run, "not-recorded", .severity = warning_if(count > total / 2),
-		       .tally = PV_COUNT(count), .total = total,
-		       .remedy = how_to_get_call_stacks(run)),
-	       "<sample|samples> {has|have} no call stack, so the flame graph is flat");
-}
-
-static void report_kernel_only(struct pv_run *run, uint64_t count)
-{
-	const uint64_t total = pv_recording(run)->totals.samples;
-
-	report(FINDING(run, "kernel-only", .severity = warning_if(count > total / 2),
-		       .tally = PV_COUNT(count), .total = total,
-		       .remedy = call_graph_that_fits(
-			       run, "Record with -g, and without --kernel-callchains.")),
-	       "<sample|samples> {is|are} in user code, but only the kernel's call stacks were "
-	       "recorded");
-}
-
 static void finish(struct pv_run *run, void *state)
 {
 	const struct pv_recording *recording = pv_recording(run);
+	const uint64_t total = recording->totals.samples;
 	uint64_t not_recorded = 0;
 	uint64_t in_user_code = 0;
 
@@ -133,16 +112,23 @@ static void finish(struct pv_run *run, void *state)
 		else
 			not_recorded += event->totals.samples;
 	}
-	if (recording->totals.samples)
+	if (total)
 		pv_examined(run);
-	else if (recording->trace_bytes && recording->trace_format != PV_FORMAT_ARM_SPE)
-		report(FINDING(run, "not-decoded", .severity = PV_NOTE, .tally = PV_COUNT(1),
-			       .total = 1,
+	else if (has_flow_trace(recording))
+		report(FINDING(run, "not-decoded", .severity = PV_NOTE,
 			       .remedy.text = recorder_of(run)->call_stacks_for_trace
 						      ?: with_perf_needed(run, DECODE)),
 		       "the recording is raw trace, which has no call stacks yet");
-	report_none(run, not_recorded);
-	report_kernel_only(run, in_user_code);
+	report(FINDING(run, "not-recorded", .severity = warning_if(not_recorded > total / 2),
+		       .tally = PV_COUNT(not_recorded), .total = total,
+		       .remedy = how_to_get_call_stacks(run)),
+	       "<sample|samples> {has|have} no call stack, so the flame graph is flat");
+	report(FINDING(run, "kernel-only", .severity = warning_if(in_user_code > total / 2),
+		       .tally = PV_COUNT(in_user_code), .total = total,
+		       .remedy = call_graph_that_fits(
+			       run, "Record with -g, and without --kernel-callchains.")),
+	       "<sample|samples> {is|are} in user code, but only the kernel's call stacks were "
+	       "recorded");
 }
 
 const struct pv_check pv_check_callchain_missing = {

@@ -3,7 +3,7 @@
 #define REGISTER_FIELDS (PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER | PERF_SAMPLE_REGS_INTR)
 #define FIRST_BOLT_WITH_CALLCHAINS 22
 
-/* What the keyed state holds, in the top bits of its key. */
+/* What the keyed state holds. */
 enum key_kind {
 	KEY_PROCESS, /* bool: it has a mapping record of its own for a target */
 	KEY_LOAD, /* struct load, by process and path */
@@ -23,10 +23,6 @@ struct interval {
 	uint64_t first_empty_stack; /* 0 if it has none */
 };
 
-struct image_state {
-	uint64_t confusing_data_mappings;
-};
-
 struct state {
 	uint64_t interval_count;
 	uint64_t first_full_stack; /* 0 until there is one */
@@ -35,24 +31,19 @@ struct state {
 	struct pv_tally forked;
 };
 
-static void *keyed(struct pv_run *run, enum key_kind kind, uint64_t key, size_t size)
-{
-	return pv_keyed_state(run, (uint64_t)kind << 62 | (key & (UINT64_MAX >> 2)), size);
-}
-
 static bool *maps_target(struct pv_run *run, uint32_t pid)
 {
-	return keyed(run, KEY_PROCESS, pid, sizeof(bool));
+	return state_of_kind(run, KEY_PROCESS, pid, sizeof(bool));
 }
 
 static struct interval *interval_at(struct pv_run *run, uint64_t number)
 {
-	return keyed(run, KEY_INTERVAL, number, sizeof(struct interval));
+	return state_of_kind(run, KEY_INTERVAL, number, sizeof(struct interval));
 }
 
 static struct load *load_of(struct pv_run *run, uint32_t pid, const char *path)
 {
-	return keyed(run, KEY_LOAD, path_key(pid, path), sizeof(struct load));
+	return state_of_kind(run, KEY_LOAD, path_key(pid, path), sizeof(struct load));
 }
 
 /* perf script prints by time, or in file order if there is none. This is never 0. */
@@ -65,9 +56,10 @@ static uint64_t print_order(const struct pv_run *run, uint64_t time, uint64_t of
 	return (timed ? time : offset) + 1;
 }
 
+/* The image's state counts the data mappings that the converter takes for its code. */
 static void charge(struct pv_run *run, const struct pv_image *image, uint64_t mappings)
 {
-	((struct image_state *)pv_image_state(run, image))->confusing_data_mappings += mappings;
+	*(uint64_t *)pv_image_state(run, image) += mappings;
 }
 
 /* llvm-profgen takes every mapping of the file for code, which must run on from the first one. */
@@ -78,7 +70,7 @@ static void on_data_mapping(struct pv_run *run, const struct pv_mapping *data, c
 
 	if (!code && load->data_before_code++ == 0)
 		load->first_data_end = data->end;
-	if (code && pv_recording(run)->consumer == PV_FOR_LLVM_PROFGEN &&
+	if (code && is_for(run, PV_FOR_LLVM_PROFGEN) &&
 	    (data->file_offset < code->file_offset ||
 	     data->start - data->file_offset != code->start - code->file_offset))
 		charge(run, code->image, 1);
@@ -90,8 +82,7 @@ static void on_code_mapping(struct pv_run *run, const struct pv_mapping *code)
 	struct load *load = load_of(run, code->pid, code->image->path);
 
 	*maps_target(run, code->pid) = true;
-	if (!load->code && (pv_recording(run)->consumer == PV_FOR_LLVM_PROFGEN ||
-			    code->end > load->first_data_end))
+	if (!load->code && (is_for(run, PV_FOR_LLVM_PROFGEN) || code->end > load->first_data_end))
 		charge(run, code->image, load->data_before_code);
 	load->code = code;
 }
@@ -100,7 +91,7 @@ static void on_record(struct pv_run *run, void *state, const struct pv_record *r
 {
 	struct state *seen = state;
 
-	if (record->kind != PV_RECORD_MAPPING || pv_recording(run)->consumer == PV_FOR_AUTOFDO)
+	if (record->kind != PV_RECORD_MAPPING || is_for(run, PV_FOR_AUTOFDO))
 		return;
 
 	interval_at(run, ++seen->interval_count)->start =
@@ -152,7 +143,7 @@ static void on_sample(struct pv_run *run, void *state, const struct pv_sample *s
 
 	/* A filter that leaves one entry is charged to branch-filter-unsuitable. */
 	seen->one_entry_stacks += sample->branch_count == 1 && sample->event->every_branch;
-	if (pv_recording(run)->consumer == PV_FOR_LLVM_PROFGEN)
+	if (is_for(run, PV_FOR_LLVM_PROFGEN))
 		follow_llvm_profgen(run, seen, sample);
 }
 
@@ -163,8 +154,7 @@ static const char *repair_remedy(struct pv_run *run)
 
 static void refuse(struct pv_run *run, const char *cause, const char *what, const char *remedy)
 {
-	report(FINDING(run, cause, .tally = PV_COUNT(1), .total = 1,
-		       .remedy.text = remedy ? remedy : repair_remedy(run)),
+	report(FINDING(run, cause, .remedy.text = remedy ?: repair_remedy(run)),
 	       "%s cannot read %s", consumer_of(run)->name, what);
 }
 
@@ -191,13 +181,8 @@ static void judge_container(struct pv_run *run)
 static void refuse_fields(struct pv_run *run, uint64_t fields, const char *cause, const char *what,
 			  const char *versions)
 {
-	const struct pv_recording *recording = pv_recording(run);
-	uint64_t samples = 0;
-
-	FOR_EACH_EVENT (event, recording)
-		if (event->sample_type & fields)
-			samples += event->totals.samples;
-	report(FINDING(run, cause, .tally = PV_COUNT(samples), .total = recording->totals.samples,
+	report(FINDING(run, cause, .tally = PV_COUNT(samples_with(run, fields)),
+		       .total = pv_recording(run)->totals.samples,
 		       .remedy.text = repair_remedy(run)),
 	       "%s in <sample|samples>%s", what, versions);
 }
@@ -255,14 +240,13 @@ static bool any_build_id(const struct pv_recording *recording)
 static void judge_target(struct pv_run *run, const struct pv_image *image)
 {
 	const struct pv_recording *recording = pv_recording(run);
-	const struct image_state *mappings = pv_image_state(run, image);
+	const uint64_t *mappings = pv_image_state(run, image);
 	const struct pv_file_facts *facts = pv_file_facts(run, image);
 	const bool bolt = recording->consumer == PV_FOR_BOLT;
 
 	if (!bolt || (facts && !facts->fixed_address))
-		report(FINDING(run, "data-mappings",
-			       .tally = PV_COUNT(mappings->confusing_data_mappings),
-			       .total = mappings->confusing_data_mappings, .image = image,
+		report(FINDING(run, "data-mappings", .tally = PV_COUNT(*mappings),
+			       .total = *mappings, .image = image,
 			       .remedy.text = repair_remedy(run)),
 		       "%s takes the data mappings of %s (perf record -d) for its code, and %s",
 		       bolt ? "perf2bolt 19" : "llvm-profgen", image->path,
@@ -274,8 +258,7 @@ static void judge_target(struct pv_run *run, const struct pv_image *image)
 		       "%s will not recognise %s, which the recording calls \"%s (deleted)\"",
 		       consumer_of(run)->oldest_name, image->path, pv_base_name(image->path));
 	if (bolt && facts && !image->build_id && image->found_build_id && any_build_id(recording))
-		report(FINDING(run, "build-id", .tally = PV_COUNT(1), .total = 1, .image = image,
-			       .remedy.text = repair_remedy(run)),
+		report(FINDING(run, "build-id", .image = image, .remedy.text = repair_remedy(run)),
 		       "perf2bolt will refuse %s, because the recording has build-ids but none for "
 		       "that file",
 		       image->found_path);
@@ -350,7 +333,7 @@ const struct pv_check pv_check_consumer_cannot_read = {
 	.options = options,
 	.consumers = PV_FOR_CONVERTERS,
 	.state_size = sizeof(struct state),
-	.image_state_size = sizeof(struct image_state),
+	.image_state_size = sizeof(uint64_t),
 	.record = on_record,
 	.sample = on_sample,
 	.finish = finish,

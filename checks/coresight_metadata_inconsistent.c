@@ -5,8 +5,7 @@ struct state {
 	struct pv_tally threadless;
 	struct pv_tally zero_threads;
 	bool thread_ids_on;
-	uint64_t sources;
-	uint64_t syncs;
+	struct tracers tracers;
 };
 
 static void on_damage(struct pv_run *run, void *state, const struct pv_damage *damage)
@@ -30,15 +29,10 @@ static void on_trace(struct pv_run *run, void *state, const struct pv_trace_even
 {
 	struct state *seen = state;
 
+	count_tracers(run, &seen->tracers, event);
 	if (event->kind == PV_TRACE_UNOWNED) {
-		bool *known = pv_keyed_state(run, event->where.trace_id, sizeof(*known));
-
-		if (!*known)
-			pv_tally_add(&seen->unowned, 1, &event->where);
-		*known = true;
+		tally_once(run, &seen->unowned, event->where.trace_id, &event->where);
 	} else if (event->kind == PV_TRACE_SOURCE_END) {
-		seen->sources++;
-		seen->syncs += event->source->syncs;
 		seen->thread_ids_on |= event->source->thread_ids_on;
 		if (event->source->thread_ids_zero && event->source->branches)
 			pv_tally_add(&seen->zero_threads, 1, &event->where);
@@ -65,32 +59,29 @@ static const char *remedy_for_missing_ids(const struct pv_run *run, const struct
 			  "CONFIG_PID_IN_CONTEXTIDR, or trace a single thread with --per-thread.";
 }
 
-static void report_context_ids(struct pv_run *run, const struct state *seen)
-{
-	report(FINDING(run, "no-context-id", .tally = &seen->threadless, .total = seen->sources,
-		       .remedy.text = remedy_for_missing_ids(run, seen)),
-	       "<tracer|tracers> {does|do} not say which process runs");
-	report(FINDING(run, "zero-context-id", .tally = &seen->zero_threads, .total = seen->sources,
-		       .remedy.text = "Record on a kernel built with CONFIG_PID_IN_CONTEXTIDR."),
-	       "<tracer|tracers> {says|say} that thread 0 runs user code, which perf then cannot "
-	       "decode");
-}
-
 static void finish(struct pv_run *run, void *state)
 {
 	const struct pv_recording *recording = pv_recording(run);
 	const struct state *seen = state;
-	const uint64_t ids = seen->unowned.count + seen->sources;
+	const uint64_t tracers = seen->tracers.count;
 
 	if (recording->trace_format != PV_FORMAT_CORESIGHT)
 		return;
 
 	pv_examined(run);
-	report(FINDING(run, "unknown-id", .severity = seen->syncs ? PV_NOTE : PV_WARNING,
-		       .tally = &seen->unowned, .total = ids),
+	report(FINDING(run, "unknown-id", .severity = warning_if(!seen->tracers.syncs),
+		       .tally = &seen->unowned, .total = seen->unowned.count + tracers),
 	       "<trace ID|trace IDs> in the data {belongs|belong} to no CPU");
-	if (traces_user_code(recording))
-		report_context_ids(run, seen);
+	if (!traces_user_code(recording))
+		return;
+
+	report(FINDING(run, "no-context-id", .tally = &seen->threadless, .total = tracers,
+		       .remedy.text = remedy_for_missing_ids(run, seen)),
+	       "<tracer|tracers> {does|do} not say which process runs");
+	report(FINDING(run, "zero-context-id", .tally = &seen->zero_threads, .total = tracers,
+		       .remedy.text = "Record on a kernel built with CONFIG_PID_IN_CONTEXTIDR."),
+	       "<tracer|tracers> {says|say} that thread 0 runs user code, which perf then cannot "
+	       "decode");
 }
 
 const struct pv_check pv_check_coresight_metadata_inconsistent = {

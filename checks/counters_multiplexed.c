@@ -3,10 +3,11 @@
 /* A counter that was enabled for less gives no ratio worth reporting. */
 #define MIN_ENABLED_NSEC 10e6
 
-/* What kind of state a key names, in its top bits. */
-#define COUNTER_KEY (UINT64_C(1) << 62)
-#define OWNER_KEY (UINT64_C(2) << 62)
-#define EVENT_KEY (UINT64_C(3) << 62)
+enum key_kind {
+	KEY_COUNTER,
+	KEY_OWNER,
+	KEY_EVENT,
+};
 
 /* One counter's latest reading. */
 struct counter_times {
@@ -31,9 +32,9 @@ struct event_times {
 	double running;
 };
 
-static uint64_t key_of(uint64_t kind, uint64_t high, uint32_t low)
+static struct event_times *times_of(struct pv_run *run, const struct pv_event *event)
 {
-	return kind | (high << 32 & (COUNTER_KEY - 1)) | low;
+	return state_of_kind(run, KEY_EVENT, event->index, sizeof(struct event_times));
 }
 
 /* Returns by how much the owner's enabled time has grown. */
@@ -43,37 +44,35 @@ static double add_enabled(struct owner_times *owner, uint64_t from, uint64_t unt
 
 	if (!owner->least_enabled || from < owner->least_enabled)
 		owner->least_enabled = from;
-	if (until > owner->most_enabled)
-		owner->most_enabled = until;
+	owner->most_enabled = MAX(owner->most_enabled, until);
 	owner->enabled_sum += (double)(until - from);
 
 	const double span = (double)(owner->most_enabled - owner->least_enabled);
 
-	owner->enabled = span < owner->enabled_sum ? span : owner->enabled_sum;
+	owner->enabled = MIN(span, owner->enabled_sum);
 	return owner->enabled - before;
 }
 
 static void on_sample(struct pv_run *run, void *state, const struct pv_sample *sample)
 {
-	const size_t event_index = sample->event->index;
+	const uint64_t event_index = sample->event->index;
 	const bool of_cpu = pv_recording(run)->system_wide;
 	const uint32_t owner = of_cpu ? sample->cpu : sample->tid;
 	const uint64_t counter_id = sample->counter_id ?: event_index << 16 | (uint16_t)sample->cpu;
 	struct counter_times *latest =
-		pv_keyed_state(run, key_of(COUNTER_KEY, counter_id, owner), sizeof(*latest));
+		state_of_kind(run, KEY_COUNTER, counter_id << 32 | owner, sizeof(*latest));
 	const struct counter_times before = *latest;
 
 	*latest = (struct counter_times){ sample->time_enabled, sample->time_running };
 	if (!before.enabled || latest->enabled < before.enabled || latest->running < before.running)
 		return;
 
-	struct event_times *event =
-		pv_keyed_state(run, key_of(EVENT_KEY, event_index, 0), sizeof(*event));
+	struct event_times *event = times_of(run, sample->event);
+	struct owner_times *of_owner =
+		state_of_kind(run, KEY_OWNER, event_index << 32 | owner, sizeof(*of_owner));
 
 	event->running += (double)(latest->running - before.running);
-	event->enabled += add_enabled(pv_keyed_state(run, key_of(OWNER_KEY, event_index, owner),
-						     sizeof(struct owner_times)),
-				      before.enabled, latest->enabled);
+	event->enabled += add_enabled(of_owner, before.enabled, latest->enabled);
 }
 
 /* A generic event of a hybrid machine has its PMU in the high half of its config. */
@@ -92,23 +91,22 @@ static void finish(struct pv_run *run, void *state)
 	double least_percent = pv_option_number(run, "min_running_percent");
 	uint64_t affected = 0;
 
-	for (size_t i = 0; i < recording->event_count; i++) {
-		const struct event_times *event =
-			pv_keyed_state(run, key_of(EVENT_KEY, i, 0), sizeof(*event));
+	FOR_EACH_EVENT (event, recording) {
+		const struct event_times *times = times_of(run, event);
 
 		/* An event of one kind of core also stands still while a task runs on the other. */
-		if (event->enabled < MIN_ENABLED_NSEC ||
-		    (is_for_one_kind_of_core(recording->events[i]) && !recording->system_wide))
+		if (times->enabled < MIN_ENABLED_NSEC ||
+		    (is_for_one_kind_of_core(event) && !recording->system_wide))
 			continue;
 
-		const double percent = 100 * event->running / event->enabled;
+		const double percent = 100 * times->running / times->enabled;
 
 		pv_examined(run);
 		if (!reaches(run, percent, "min_running_percent"))
-			affected += recording->events[i]->totals.samples;
+			affected += event->totals.samples;
 		if (percent < least_percent) {
 			least_percent = percent;
-			worst = recording->events[i];
+			worst = event;
 		}
 	}
 	if (worst)

@@ -14,14 +14,12 @@ static void finish(struct pv_run *run, void *state)
 {
 	const uint64_t total = pv_recording(run)->totals.samples;
 	const bool from_coresight = pv_tracer(pv_recording(run)) == PV_FORMAT_CORESIGHT;
+	const char *repair = "Run perfvet repair, which makes these addresses 0.";
 
 	if (total)
 		pv_examined(run);
 	report(FINDING(run, "placeholder", .tally = state, .total = total,
-		       .remedy.text =
-			       from_coresight
-				       ? NULL
-				       : "Run perfvet repair, which makes these addresses 0."),
+		       .remedy.text = from_coresight ? NULL : repair),
 	       "<sample|samples> {has|have} 0xdeadbeefdeadbeef as a code address");
 }
 

@@ -6,6 +6,7 @@
 /* Exiting alone takes no more. */
 #define EXIT_SAMPLES 4
 
+/* The keyed state has a flag for each survivor, by its pid. */
 struct state {
 	bool lost;
 	uint64_t end; /* of the process that perf started, or 0 */
@@ -34,11 +35,6 @@ static bool is_survivor(const struct task *task, uint64_t end)
 	       task->start_time + LAST_MOMENT_NS >= end;
 }
 
-static bool *survives(struct pv_run *run, uint32_t pid)
-{
-	return pv_keyed_state(run, pid, sizeof(bool));
-}
-
 static void start(struct pv_run *run, void *state)
 {
 	const struct task_list list = recorded_tasks(run);
@@ -48,7 +44,7 @@ static void start(struct pv_run *run, void *state)
 	for (size_t i = 0; seen->end && i < list.count; i++) {
 		if (!is_survivor(&list.tasks[i], seen->end))
 			continue;
-		*survives(run, list.tasks[i].pid) = true;
+		*keyed_flag(run, list.tasks[i].pid) = true;
 		seen->detached = seen->detached ?: list.tasks[i].start_time;
 	}
 }
@@ -57,7 +53,7 @@ static void on_sample(struct pv_run *run, void *state, const struct pv_sample *s
 {
 	struct state *seen = state;
 
-	if (seen->detached && sample->time > seen->detached && !*survives(run, sample->pid))
+	if (seen->detached && sample->time > seen->detached && !*keyed_flag(run, sample->pid))
 		seen->later_samples++;
 }
 

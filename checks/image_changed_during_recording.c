@@ -1,5 +1,7 @@
 #include "common/check.h"
 
+#define IDENTIFY_FILES "Record with perf record --buildid-mmap, so that each file is identified."
+
 /* The two busiest files under one path. */
 struct path_state {
 	const struct pv_image *busiest;
@@ -14,10 +16,13 @@ struct image_state {
 	uint64_t container; /* the first that is known to have mapped it */
 };
 
-static struct path_state *state_of_path(struct pv_run *run, const char *path)
+/* NULL for an image that is not judged. */
+static struct path_state *path_of(struct pv_run *run, const struct pv_image *image)
 {
+	if (image->kind != PV_IMAGE_FILE || !image->addresses || !image->target)
+		return NULL;
 	/* Paths are compared all the same, so a collision can only hide a finding. */
-	return pv_keyed_state(run, path_key(1, path), sizeof(struct path_state));
+	return pv_keyed_state(run, path_key(1, image->path), sizeof(struct path_state));
 }
 
 /* That is as it should be, but a converter goes by the path all the same. */
@@ -44,11 +49,6 @@ static bool are_other_files(struct pv_run *run, const struct pv_image *a, const 
 	       a->inode != b->inode;
 }
 
-static bool is_judged(const struct pv_image *image)
-{
-	return image->kind == PV_IMAGE_FILE && image->addresses && image->target;
-}
-
 static void on_record(struct pv_run *run, void *state, const struct pv_record *record)
 {
 	struct image_state *mapped;
@@ -64,9 +64,7 @@ static void on_record(struct pv_run *run, void *state, const struct pv_record *r
 	mapped->seen = true;
 }
 
-/*
- * A deploy ends the mapping of one file and starts that of another. Containers go on side by side.
- */
+/* A deploy ends one file's mapping and starts another's. Containers go on side by side. */
 static bool took_over(struct pv_run *run, const struct pv_image *newer,
 		      const struct pv_image *older)
 {
@@ -78,8 +76,8 @@ static bool took_over(struct pv_run *run, const struct pv_image *newer,
 
 static bool is_material(const struct pv_run *run, const struct pv_image *image)
 {
-	return pv_percent(image->addresses, pv_recording(run)->addresses) >=
-	       pv_option_number(run, "warning_percent");
+	return reaches(run, pv_percent(image->addresses, pv_recording(run)->addresses),
+		       "warning_percent");
 }
 
 /* With build-ids in the mappings, perf keeps the two builds apart, and only converters do not. */
@@ -93,12 +91,7 @@ static struct remedy remedy_for_pair(struct pv_run *run, bool told_apart, bool d
 	if (asked_for_build_ids(run))
 		return BY_HAND(
 			"Restart what still runs the old file, and do not deploy while recording.");
-	return (struct remedy){
-		deployed ? NULL
-			 : "Record with perf record --buildid-mmap, so that each file is "
-			   "identified.",
-		.change.build_ids = true
-	};
+	return (struct remedy){ deployed ? NULL : IDENTIFY_FILES, .change.build_ids = true };
 }
 
 static void report_pair(struct pv_run *run, const struct pv_image *busiest,
@@ -155,28 +148,24 @@ static void rank_by_path(struct pv_run *run)
 	const struct pv_recording *recording = pv_recording(run);
 
 	FOR_EACH_IMAGE (image, recording) {
-		struct path_state *path = is_judged(image) ? state_of_path(run, image->path) : NULL;
+		struct path_state *path = path_of(run, image);
 
-		if (path && (!path->busiest || image->addresses > path->busiest->addresses))
-			path->busiest = image;
+		if (path)
+			path->busiest = busier(path->busiest, image);
 	}
 	FOR_EACH_IMAGE (image, recording) {
-		struct path_state *path = is_judged(image) ? state_of_path(run, image->path) : NULL;
+		struct path_state *path = path_of(run, image);
 
-		if (path && are_other_files(run, image, path->busiest) &&
-		    (!path->other || image->addresses > path->other->addresses))
-			path->other = image;
+		if (path && are_other_files(run, image, path->busiest))
+			path->other = busier(path->other, image);
 	}
 }
 
 static void finish(struct pv_run *run, void *state)
 {
-	const struct pv_recording *recording = pv_recording(run);
-
 	rank_by_path(run);
-	FOR_EACH_IMAGE (image, recording) {
-		const struct path_state *path =
-			is_judged(image) ? state_of_path(run, image->path) : NULL;
+	FOR_EACH_IMAGE (image, pv_recording(run)) {
+		const struct path_state *path = path_of(run, image);
 
 		if (!path)
 			continue;
@@ -210,8 +199,8 @@ const struct pv_check pv_check_image_changed_during_recording = {
 		"and only in the original file that perf wrote.\n\n"
 		"Unless --for names a converter, two files in two workloads or containers are not "
 		"reported, and it is only a note if they ran side by side or if the kernel gave "
-		"each mapping its own build-id. "
-		"A file that was deleted while it ran is also a note.",
+		"each mapping its own build-id. A file that was deleted while it ran is also a "
+		"note.",
 	.remedy = "Record with perf record --buildid-mmap, and do not deploy while recording.",
 	.options = options,
 	.image_state_size = sizeof(struct image_state),

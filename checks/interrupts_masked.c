@@ -104,15 +104,16 @@ const struct pv_check pv_check_interrupts_masked = {
 	.severity = PV_WARNING,
 	.summary = "samples pile up where the kernel enables interrupts again",
 	.explanation =
-		"A timer, or a counter that raises an ordinary interrupt, cannot sample kernel code that "
-		"runs with interrupts off. Each such sample is taken at the instruction that enables "
-		"them again, so finish_task_switch and _raw_spin_unlock_irqrestore seem hot, and the "
-		"scheduler and the code under locks do not appear. The callers are still about right, "
-		"and so is all user code. It needs the kernel's symbols, and leaves idle time out.",
+		"A timer, or a counter that raises an ordinary interrupt, cannot sample kernel "
+		"code that runs with interrupts off. Each such sample is taken at the instruction "
+		"that enables them again, so finish_task_switch and _raw_spin_unlock_irqrestore "
+		"seem hot, and the scheduler and the code under locks do not appear. The callers "
+		"are still about right, and so is all user code. It needs the kernel's symbols, "
+		"and leaves idle time out.",
 	.remedy =
-		"Read that time as the callers'. To see inside, sample with a counter that raises an "
-		"NMI: -e cycles on x86, in a guest only if it has a PMU, and on arm64 after booting with "
-		"irqchip.gicv3_pseudo_nmi=1.",
+		"Read that time as the callers'. To see inside, sample with a counter that raises "
+		"an NMI: -e cycles on x86, in a guest only if it has a PMU, and on arm64 after "
+		"booting with irqchip.gicv3_pseudo_nmi=1.",
 	.options = options,
 	.sample_traits = PV_HAS_KERNEL_ADDRESS,
 	.state_size = sizeof(struct state),

@@ -1,8 +1,5 @@
 #include "common/check.h"
 
-/* In a very short recording, a few late interrupts are a large share. */
-#define MIN_WARNING_SAMPLES 10
-
 #define DO_NOT_SHARE "Do not share the file with anyone who should not know the kernel's layout."
 
 struct state {
@@ -64,7 +61,7 @@ static void report_ips(struct pv_run *run, const struct state *seen, uint64_t sa
 {
 	const struct pv_share share = pv_largest_share(run, &seen->ips.weights);
 	const uint64_t count = seen->ips.tally.count;
-	const bool many = share.samples >= MIN_WARNING_SAMPLES &&
+	const bool many = share.samples >= FEWEST_SAMPLES &&
 			  reaches(run, share.percent, "ip_warning_percent");
 
 	if (!share.event || !reaches(run, share.percent, "ip_note_percent"))
@@ -78,12 +75,11 @@ static void report_ips(struct pv_run *run, const struct state *seen, uint64_t sa
 
 static void finish(struct pv_run *run, void *state)
 {
-	const struct pv_recording *recording = pv_recording(run);
 	const struct state *seen = state;
 	uint64_t samples = 0;
 	uint64_t entries = 0;
 
-	FOR_EACH_EVENT (event, recording) {
+	FOR_EACH_EVENT (event, pv_recording(run)) {
 		samples += event->exclude_kernel && !event->decoded ? event->totals.samples : 0;
 		entries += filters_branches(event) ? event->totals.branch_entries : 0;
 	}

@@ -1,7 +1,7 @@
 #include "common/check.h"
 
 struct state {
-	struct kernel_tracers tracers;
+	struct tracers tracers;
 	struct pv_weights in_kernel;
 };
 
@@ -34,7 +34,7 @@ static void finish(struct pv_run *run, void *state)
 	FOR_EACH_EVENT (event, recording)
 		if (!event->exclude_kernel)
 			in_kernel += event->totals.kernel_samples;
-	if (in_kernel || seen->tracers.in_kernel.count)
+	if (in_kernel || seen->tracers.in_kernel)
 		pv_examined(run);
 	if (recording->kernel_mapped)
 		return;
@@ -46,8 +46,8 @@ static void finish(struct pv_run *run, void *state)
 		       "<sample|samples> {is|are} in the kernel%s, whose address the recording "
 		       "lacks",
 		       pv_share_text(run, share, in_kernel, total));
-	report(FINDING(run, "trace", .severity = severity(run), .tally = &seen->tracers.in_kernel,
-		       .total = seen->tracers.count),
+	report(FINDING(run, "trace", .severity = severity(run),
+		       .tally = PV_COUNT(seen->tracers.in_kernel), .total = seen->tracers.count),
 	       "the trace runs through the kernel, whose address the recording lacks");
 }
 
@@ -75,6 +75,6 @@ const struct pv_check pv_check_kernel_map_hidden = {
 	.state_size = sizeof(struct state),
 	.start = pv_run_on_judged_samples,
 	.sample = on_sample,
-	.trace = count_kernel_tracers,
+	.trace = count_tracers,
 	.finish = finish,
 };

@@ -31,37 +31,31 @@ static struct remedy remedy_for(struct pv_run *run)
 	return (struct remedy){ recorder_of(run)->user_trace_only ?: text, .change.kcore = true };
 }
 
-static void report_decoded(struct pv_run *run, uint64_t in_kernel)
-{
-	const struct pv_recording *recording = pv_recording(run);
-	const bool certain = was_given_vmlinux(recording->command_line);
-
-	report(FINDING(run, "decoded", .severity = certain ? severity(run) : PV_NOTE,
-		       .tally = PV_COUNT(in_kernel), .total = recording->totals.samples,
-		       .remedy = remedy_for(run)),
-	       "<sample|samples> {is|are} kernel code that %s decoded against vmlinux",
-	       certain ? "was" : "may have been");
-}
-
 static void finish(struct pv_run *run, void *state)
 {
 	const struct pv_recording *recording = pv_recording(run);
-	const struct kernel_tracers *seen = state;
+	const struct tracers *seen = state;
+	const bool certain = was_given_vmlinux(recording->command_line);
 	uint64_t decoded_in_kernel = 0;
 
 	FOR_EACH_EVENT (event, recording) {
-		if ((event->decoded && event->producer != PV_PRODUCER_SPE) || seen->count)
+		const bool of_flow = event->decoded && event->producer != PV_PRODUCER_SPE;
+
+		if (of_flow || seen->count)
 			pv_examined(run);
-		if (event->decoded && event->producer != PV_PRODUCER_SPE)
-			decoded_in_kernel += event->totals.kernel_samples;
+		decoded_in_kernel += of_flow ? event->totals.kernel_samples : 0;
 	}
 	if (recording->has_kcore)
 		return;
 
-	report(FINDING(run, "raw", .severity = severity(run), .tally = &seen->in_kernel,
+	report(FINDING(run, "raw", .severity = severity(run), .tally = PV_COUNT(seen->in_kernel),
 		       .total = seen->count, .remedy = remedy_for(run)),
 	       "the recording traces the kernel, but has no copy of the kernel's running code");
-	report_decoded(run, decoded_in_kernel);
+	report(FINDING(run, "decoded", .severity = certain ? severity(run) : PV_NOTE,
+		       .tally = PV_COUNT(decoded_in_kernel), .total = recording->totals.samples,
+		       .remedy = remedy_for(run)),
+	       "<sample|samples> {is|are} kernel code that %s decoded against vmlinux",
+	       certain ? "was" : "may have been");
 }
 
 const struct pv_check pv_check_kernel_trace_without_kcore = {
@@ -82,7 +76,7 @@ const struct pv_check pv_check_kernel_trace_without_kcore = {
 		"code.",
 	.remedy = "Record with perf record --kcore and keep the whole directory, or trace user "
 		  "code only.",
-	.state_size = sizeof(struct kernel_tracers),
-	.trace = count_kernel_tracers,
+	.state_size = sizeof(struct tracers),
+	.trace = count_tracers,
 	.finish = finish,
 };

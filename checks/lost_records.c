@@ -2,6 +2,13 @@
 
 #define DROPPED_BY_FILTER 0x8000
 
+#define RECORD_AGAIN                                                                           \
+	"The kernel counted these but reported no overrun, so a larger buffer is unlikely to " \
+	"help. Record again, and sample less often if they return."
+#define KEEP_EVENTS_APART                                                                      \
+	"Precise events that overflow together cannot be told apart. Record fewer of them at " \
+	"once, or give them different periods."
+
 struct state {
 	struct pv_tally overruns;
 	struct pv_tally closing_totals;
@@ -62,8 +69,7 @@ static void report_loss(struct pv_run *run, const char *cause, const struct pv_t
 			struct remedy remedy, const char *how)
 {
 	const struct pv_recording *recording = pv_recording(run);
-	const uint64_t kept =
-		recording->totals.samples ? recording->totals.samples : recording->records;
+	const uint64_t kept = recording->totals.samples ?: recording->records;
 	const uint64_t total = lost->count > UINT64_MAX - kept ? UINT64_MAX : lost->count + kept;
 
 	report(FINDING(run, cause, .severity = warning_if(are_many(run, lost->count, total)),
@@ -74,28 +80,20 @@ static void report_loss(struct pv_run *run, const char *cause, const struct pv_t
 static void finish(struct pv_run *run, void *state)
 {
 	const struct state *seen = state;
+	const struct pv_tally *larger = seen->overruns.count >= seen->closing_totals.count
+						? &seen->overruns
+						: &seen->closing_totals;
 
 	if (pv_recording(run)->records)
 		pv_examined(run);
 	/* After an overrun the kernel writes a LOST record, as soon as there is room again. */
 	if (seen->overruns.count == 0)
-		report_loss(
-			run, "unexplained", &seen->closing_totals,
-			BY_HAND("The kernel counted these but reported no overrun, so a larger "
-				"buffer is unlikely to help. Record again, and sample less often "
-				"if they return."),
-			"lost");
+		report_loss(run, "unexplained", &seen->closing_totals, BY_HAND(RECORD_AGAIN),
+			    "lost");
 	else
-		report_loss(run, "overrun",
-			    seen->overruns.count >= seen->closing_totals.count
-				    ? &seen->overruns
-				    : &seen->closing_totals,
-			    remedy_for_overrun(run), "lost");
-	report_loss(
-		run, "hardware", &seen->by_hardware,
-		BY_HAND("Precise events that overflow together cannot be told apart. Record fewer "
-			"of them at once, or give them different periods."),
-		"dropped by the sampling hardware");
+		report_loss(run, "overrun", larger, remedy_for_overrun(run), "lost");
+	report_loss(run, "hardware", &seen->by_hardware, BY_HAND(KEEP_EVENTS_APART),
+		    "dropped by the sampling hardware");
 }
 
 static const struct pv_option options[] = {

@@ -4,7 +4,7 @@
 
 struct state {
 	struct pv_tally bad_packets;
-	uint64_t syncs;
+	struct tracers tracers;
 };
 
 static const struct {
@@ -26,19 +26,23 @@ static const struct {
 			     ">output.txt." },
 };
 
-static const char *remedy_for(const struct pv_run *run, enum pv_damage_kind kind)
+static struct remedy remedy_for(const struct pv_run *run, enum pv_damage_kind kind)
 {
 	const struct pv_recording *recording = pv_recording(run);
 
 	if (kind == PV_DAMAGE_COMPRESSION && compressed_tail_lost(run))
-		return "perf record -z never wrote the end of its last batch, as happens when that "
-		       "packs badly. The last samples are lost, and copying again will not help. "
-		       "Record without -z, and compress the file afterwards.";
+		return (struct remedy){
+			"perf record -z never wrote the end of its last batch, as happens when "
+			"that packs badly. The last samples are lost, and copying again will not "
+			"help. Record without -z, and compress the file afterwards.",
+			.change.uncompressed = true
+		};
 	if (kind == PV_DAMAGE_BUILD_ID_TABLE && !pv_release_before(recording->recorder, 6, 12) &&
 	    pv_release_before(recording->recorder, 6, 13))
-		return "Early releases of perf 6.12 pad this table wrongly. Update perf and record "
-		       "again.";
-	return kinds[kind].remedy;
+		return BY_HAND(
+			"Early releases of perf 6.12 pad this table wrongly. Update perf and "
+			"record again.");
+	return BY_HAND(kinds[kind].remedy);
 }
 
 static const char *remedy_for_trace(const struct pv_run *run)
@@ -52,9 +56,7 @@ static const char *remedy_for_trace(const struct pv_run *run)
 
 static uint64_t damaged_bytes(const struct pv_run *run)
 {
-	const uint64_t bytes = pv_damaged_trace_bytes(run);
-
-	return bytes < pv_recording(run)->trace_bytes ? bytes : pv_recording(run)->trace_bytes;
+	return MIN(pv_damaged_trace_bytes(run), pv_recording(run)->trace_bytes);
 }
 
 /* Each record stands alone, so a few bad ones spoil nothing else. */
@@ -82,14 +84,12 @@ static void on_damage(struct pv_run *run, void *state, const struct pv_damage *d
 
 	if (damage->kind == PV_DAMAGE_SPE_RECORD)
 		report_spe(run, tally);
-	if (damage->kind >= sizeof(kinds) / sizeof(*kinds) || !kinds[damage->kind].cause)
+	if (damage->kind >= COUNT_OF(kinds) || !kinds[damage->kind].cause)
 		return;
 
 	report(FINDING(run, kinds[damage->kind].cause, .tally = tally,
-		       .total = of_records && records > tally->count ? records : tally->count,
-		       .remedy = { remedy_for(run, damage->kind),
-				   .change.uncompressed = damage->kind == PV_DAMAGE_COMPRESSION &&
-							  compressed_tail_lost(run) }),
+		       .total = MAX(of_records ? records : 0, tally->count),
+		       .remedy = remedy_for(run, damage->kind)),
 	       "%s is malformed: %s", kinds[damage->kind].what, tally->examples[0].detail);
 }
 
@@ -99,27 +99,26 @@ static void on_trace(struct pv_run *run, void *state, const struct pv_trace_even
 
 	if (event->kind == PV_TRACE_BAD_PACKET)
 		pv_tally_add(&seen->bad_packets, 1, &event->where);
-	else if (event->kind == PV_TRACE_SOURCE_END)
-		seen->syncs += event->source->syncs;
+	count_tracers(run, &seen->tracers, event);
 }
 
 static void report_trace(struct pv_run *run, const struct state *seen)
 {
 	const struct pv_recording *recording = pv_recording(run);
 	const uint64_t packets = seen->bad_packets.count;
+	const struct pv_tally *tally = packets ? &seen->bad_packets : PV_COUNT(1);
 	const uint64_t bytes = damaged_bytes(run);
 	const double percent = pv_percent(bytes, recording->trace_bytes);
 	const double limit = pv_option_number(run, "trace_warning_percent");
-	const bool many =
-		percent >= limit || (packets > 1 && pv_percent(packets, seen->syncs) >= limit);
+	const bool many = percent >= limit ||
+			  (packets > 1 && pv_percent(packets, seen->tracers.syncs) >= limit);
 	const char *lost = pv_ratio(run, bytes, recording->trace_bytes, "byte", "bytes");
 
 	if (!packets && !bytes)
 		return;
 
-	report(FINDING(run, "trace", .severity = warning_if(many),
-		       .tally = packets ? &seen->bad_packets : PV_COUNT(1),
-		       .total = seen->syncs > packets ? seen->syncs : packets + !packets,
+	report(FINDING(run, "trace", .severity = warning_if(many), .tally = tally,
+		       .total = MAX(seen->tracers.syncs, tally->count),
 		       .remedy.text = remedy_for_trace(run)),
 	       "%s of trace cannot be decoded%s", lost,
 	       packets ? pv_text(run, ", after damage in %s",

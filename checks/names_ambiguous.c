@@ -1,8 +1,5 @@
 #include "common/check.h"
 
-/* A share of fewer samples than this is chance. */
-#define FEWEST_SAMPLES 10
-
 /* There is one for each doubt about each file, and one for all maps. */
 struct doubted {
 	enum name_doubt doubt;
@@ -38,10 +35,10 @@ static void report_doubt(struct pv_run *run, const struct doubted *doubted)
 
 	if (doubted->doubt == DOUBT_FOLDED)
 		report(FINDING(run, "folded", PV_NOTE, tally, total, mapping->image,
-			       BY_HAND("If they are different functions, build without --icf and with "
-				       "GCC's -fno-ipa-icf to keep them apart.")),
-		       "<sample|samples> {is|are} in code that several functions of %s share, such as %s "
-		       "and %s; a profile shows only one of the names",
+			       BY_HAND("If they are different functions, build without --icf and "
+				       "with GCC's -fno-ipa-icf to keep them apart.")),
+		       "<sample|samples> {is|are} in code that several functions of %s share, such "
+		       "as %s and %s; a profile shows only one of the names",
 		       mapping->image->path, name, rival);
 	else if (doubted->doubt == DOUBT_OVERLAP)
 		report(FINDING(run, "map-overlap", PV_WARNING, tally, total,
@@ -50,15 +47,15 @@ static void report_doubt(struct pv_run *run, const struct doubted *doubted)
 				       "runtime write a jitdump, record with `perf record -k 1`, "
 				       "and run `perf inject --jit`. If an earlier process with "
 				       "that id wrote some of the map, delete it before each run."),
-		       "<sample|samples> {is|are} at addresses that %s gives to more than one function, "
-		       "such as %s and %s",
+		       "<sample|samples> {is|are} at addresses that %s gives to more than one "
+		       "function, such as %s and %s",
 		       perf_map_path(run, mapping, address), name, rival);
 	else
 		report(FINDING(run, "no-size", PV_WARNING, tally, total, mapping->image,
-			       BY_HAND("Supply the file before it was stripped, or its debug file. In "
-				       "assembly, end each function with a .size directive.")),
-		       "<sample|samples> {is|are} in functions of %s that have no name, and {gets|get} "
-		       "that of an earlier symbol with no size, such as %s",
+			       BY_HAND("Supply the file before it was stripped, or its debug file. "
+				       "In assembly, end each function with a .size directive.")),
+		       "<sample|samples> {is|are} in functions of %s that have no name, and "
+		       "{gets|get} that of an earlier symbol with no size, such as %s",
 		       mapping->image->path, name);
 }
 
@@ -93,9 +90,10 @@ const struct pv_check pv_check_names_ambiguous = {
 	.severity = PV_WARNING,
 	.summary = "many samples get a name that may be another function's",
 	.explanation =
-		"A just-in-time compiler that reuses memory lists several functions at one address, "
-		"and perf gives all of their samples to one. perf also stretches a symbol that has no "
-		"size up to the next symbol, over any functions whose names were stripped.\n\n"
+		"A just-in-time compiler that reuses memory lists several functions at one "
+		"address, and perf gives all of their samples to one. perf also stretches a symbol "
+		"that has no size up to the next symbol, over any functions whose names were "
+		"stripped.\n\n"
 		"A linker or compiler may fold functions that have the same code into one. That is "
 		"only a note, since nothing tells it from a function that was given two names.",
 	.remedy = "Do not trust these names.",

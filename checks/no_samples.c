@@ -1,14 +1,10 @@
 #include "common/check.h"
 
-struct state {
-	bool malformed;
-};
-
 static void on_damage(struct pv_run *run, void *state, const struct pv_damage *damage)
 {
-	struct state *seen = state;
+	bool *malformed = state;
 
-	seen->malformed |= damage->kind == PV_DAMAGE_SAMPLE || damage->kind == PV_DAMAGE_HEADER;
+	*malformed |= damage->kind == PV_DAMAGE_SAMPLE || damage->kind == PV_DAMAGE_HEADER;
 }
 
 static const char *name_busiest(struct pv_run *run)
@@ -43,12 +39,11 @@ static const char *remedy_for_idle_target(const struct pv_run *run)
 	for (size_t i = 0; !target && i < recording->image_count; i++)
 		target = recording->images[i]->target ? recording->images[i] : NULL;
 
-	if (target && is_kernel_code(target)) {
-		if (!sees_level(recording, true))
-			return "The event leaves the kernel out. Record without its modifier u.";
-	} else if (!sees_level(recording, false)) {
-		return "The event leaves user code out. Record without its modifier k.";
-	}
+	const bool kernel = target && is_kernel_code(target);
+
+	if (!sees_level(recording, kernel))
+		return kernel ? "The event leaves the kernel out. Record without its modifier u."
+			      : "The event leaves user code out. Record without its modifier k.";
 	if (target && pv_unselected_samples(run))
 		return "Only what --workload names was looked at. Check that it runs the target.";
 	if (target)
@@ -59,11 +54,9 @@ static const char *remedy_for_idle_target(const struct pv_run *run)
 
 static const char *remedy_for_empty(struct pv_run *run)
 {
-	const struct pv_recording *recording = pv_recording(run);
-
 	if (workload_never_started(run))
 		return NEVER_STARTED;
-	FOR_EACH_EVENT (event, recording) {
+	FOR_EACH_EVENT (event, pv_recording(run)) {
 		if (event->trace_format)
 			return "The tracer wrote nothing. Record while the program is busy, and "
 			       "check any address filter.";
@@ -111,22 +104,14 @@ static bool is_a_piece(const struct pv_recording *recording)
 
 static void report_empty(struct pv_run *run)
 {
-	const struct pv_recording *recording = pv_recording(run);
-	const bool piece = is_a_piece(recording);
+	const bool piece = is_a_piece(pv_recording(run));
+	const char *text =
+		piece ? "This is one piece of perf record --switch-output. Use the others."
+		      : remedy_for_empty(run);
 
-	report(FINDING(run, "empty", .severity = warning_if(!piece), .tally = PV_COUNT(1),
-		       .total = 1,
-		       .remedy.text = piece ? "This is one piece of perf record --switch-output. "
-					      "Use the others."
-					    : remedy_for_empty(run),
-		       .remedy.change.event = piece || remedy_for_empty(run) ? NULL : "cpu-clock"),
+	report(FINDING(run, "empty", .severity = warning_if(!piece),
+		       .remedy = { text, .change.event = text ? NULL : "cpu-clock" }),
 	       "the recording has no samples and no trace");
-}
-
-/* Arm SPE's records count as samples, and an idle CPU's buffer is nothing but padding. */
-static bool has_flow_trace(const struct pv_recording *recording)
-{
-	return recording->trace_bytes && recording->trace_format != PV_FORMAT_ARM_SPE;
 }
 
 /* In that mode SPE only feeds the PMU's counters. */
@@ -136,14 +121,6 @@ static bool discards_records(const struct pv_recording *recording)
 		if (event->trace_format == PV_FORMAT_ARM_SPE && event->config & PV_SPE_DISCARD)
 			return true;
 	return false;
-}
-
-static void report_counts(struct pv_run *run)
-{
-	report(FINDING(run, "counts-only", .tally = PV_COUNT(1), .total = 1,
-		       .remedy.text = "Record samples with perf record."),
-	       "the file holds the counts of perf stat record or perf sched stats, from which no "
-	       "profile can be made");
 }
 
 static void judge_workloads(struct pv_run *run)
@@ -173,12 +150,15 @@ static void finish(struct pv_run *run, void *state)
 	const struct pv_recording *recording = pv_recording(run);
 	const bool empty =
 		!pv_file_samples(run) && !has_flow_trace(recording) && !recording->spe->records;
-	const struct state *seen = state;
+	const bool *malformed = state;
 
 	if (recording->counts_only && recording->consumer)
-		report_counts(run);
+		report(FINDING(run, "counts-only",
+			       .remedy.text = "Record samples with perf record."),
+		       "the file holds the counts of perf stat record or perf sched stats, from "
+		       "which no profile can be made");
 	/* What damage has hidden is charged to the damage. */
-	if (recording->counts_only || (empty && (!recording->read_to_end || seen->malformed)))
+	if (recording->counts_only || (empty && (!recording->read_to_end || *malformed)))
 		return;
 	if (empty && !recording->consumer && discards_records(recording))
 		return;
@@ -225,7 +205,7 @@ const struct pv_check pv_check_no_samples = {
 	.remedy = "Record while the program is busy, with an event that this machine counts: -e "
 		  "cpu-clock works everywhere.",
 	.options = options,
-	.state_size = sizeof(struct state),
+	.state_size = sizeof(bool),
 	.start = pv_run_on_judged_samples,
 	.damage = on_damage,
 	.finish = finish,

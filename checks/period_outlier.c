@@ -16,14 +16,10 @@ struct period_class {
 	struct pv_location first;
 };
 
-struct period_histogram {
-	struct period_class classes[CLASSES];
-};
-
 /* Spares nearly every sample the look-up of its event's histogram. */
 struct latest_event {
 	const struct pv_event *event;
-	struct period_histogram *histogram;
+	struct period_class *histogram;
 };
 
 /* A tracepoint's or an off-CPU sample's period is a measurement, such as how long a task slept. */
@@ -34,9 +30,10 @@ static bool has_sampling_periods(const struct pv_event *event)
 	       !is_off_cpu(event);
 }
 
-static struct period_histogram *histogram_of(struct pv_run *run, const struct pv_event *event)
+/* It has CLASSES entries. */
+static struct period_class *histogram_of(struct pv_run *run, const struct pv_event *event)
 {
-	return pv_keyed_state(run, event->index, sizeof(struct period_histogram));
+	return pv_keyed_state(run, event->index, CLASSES * sizeof(struct period_class));
 }
 
 static void on_sample(struct pv_run *run, void *state, const struct pv_sample *sample)
@@ -53,7 +50,7 @@ static void on_sample(struct pv_run *run, void *state, const struct pv_sample *s
 		return;
 
 	struct period_class *class =
-		&latest->histogram->classes[CLASSES - 1 - __builtin_clzll(sample->period | 1)];
+		&latest->histogram[CLASSES - 1 - __builtin_clzll(sample->period | 1)];
 
 	class->weight += pv_sample_weight(sample);
 	if (class->samples++ == 0) {
@@ -64,7 +61,7 @@ static void on_sample(struct pv_run *run, void *state, const struct pv_sample *s
 }
 
 /* The lowest class of a few samples that stand far above all others, or CLASSES. */
-static int first_outlier_class(const struct period_histogram *histogram)
+static int first_outlier_class(const struct period_class *histogram)
 {
 	uint64_t steady = 0;
 	uint64_t above = 0;
@@ -72,15 +69,15 @@ static int first_outlier_class(const struct period_histogram *histogram)
 	int found = CLASSES;
 
 	for (int i = FIRST_STEADY_CLASS; i < CLASSES; i++)
-		steady += histogram->classes[i].samples;
+		steady += histogram[i].samples;
 	for (int i = CLASSES - 1; i >= FIRST_STEADY_CLASS; i--) {
-		if (!histogram->classes[i].samples)
+		if (!histogram[i].samples)
 			continue;
 		if (above * OTHERS_PER_OUTLIER > steady - above)
 			break;
 		if (lowest_above - i >= GAP_CLASSES)
 			found = lowest_above;
-		above += histogram->classes[i].samples;
+		above += histogram[i].samples;
 		lowest_above = i;
 	}
 	return found;
@@ -88,13 +85,13 @@ static int first_outlier_class(const struct period_histogram *histogram)
 
 static void judge_event(struct pv_run *run, const struct pv_event *event)
 {
-	const struct period_histogram *histogram = histogram_of(run, event);
+	const struct period_class *histogram = histogram_of(run, event);
 	const int first = first_outlier_class(histogram);
 	struct pv_tally outliers = { 0 };
 	double weight = 0;
 
 	for (int i = CLASSES - 1; i >= first; i--) {
-		const struct period_class *class = &histogram->classes[i];
+		const struct period_class *class = &histogram[i];
 		struct pv_location *example =
 			class->samples ? pv_tally_add(&outliers, class->samples, &class->first)
 				       : NULL;
@@ -117,9 +114,7 @@ static void judge_event(struct pv_run *run, const struct pv_event *event)
 
 static void finish(struct pv_run *run, void *state)
 {
-	const struct pv_recording *recording = pv_recording(run);
-
-	FOR_EACH_EVENT (event, recording)
+	FOR_EACH_EVENT (event, pv_recording(run))
 		if (event->totals.samples && has_sampling_periods(event))
 			judge_event(run, event);
 }

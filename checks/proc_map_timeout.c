@@ -8,19 +8,13 @@ struct state {
 static void on_record(struct pv_run *run, void *state, const struct pv_record *record)
 {
 	struct state *seen = state;
-	bool *timed_out;
 
 	if (record->kind != PV_RECORD_MAPPING)
 		return;
 
 	pv_examined(run);
-	if (!(record->misc & PERF_RECORD_MISC_PROC_MAP_PARSE_TIMEOUT))
-		return;
-
-	timed_out = pv_keyed_state(run, record->where.pid, sizeof(*timed_out));
-	if (!*timed_out)
-		pv_tally_add(&seen->processes, 1, &record->where);
-	*timed_out = true;
+	if (record->misc & PERF_RECORD_MISC_PROC_MAP_PARSE_TIMEOUT)
+		tally_once(run, &seen->processes, record->where.pid, &record->where);
 }
 
 static void on_sample(struct pv_run *run, void *state, const struct pv_sample *sample)
@@ -28,8 +22,7 @@ static void on_sample(struct pv_run *run, void *state, const struct pv_sample *s
 	struct state *seen = state;
 
 	if (seen->processes.count && !sample->mapping && sample->mode == PV_MODE_USER)
-		seen->unmapped_samples +=
-			*(const bool *)pv_keyed_state(run, sample->pid, sizeof(bool));
+		seen->unmapped_samples += *keyed_flag(run, sample->pid);
 }
 
 static void finish(struct pv_run *run, void *state)

@@ -6,10 +6,6 @@ struct load {
 	uint64_t base;
 };
 
-struct state {
-	uint64_t samples;
-};
-
 struct image_state {
 	uint32_t load_count;
 	struct pv_tally dropped;
@@ -47,13 +43,13 @@ static void on_record(struct pv_run *run, void *state, const struct pv_record *r
 
 static void on_sample(struct pv_run *run, void *state, const struct pv_sample *sample)
 {
-	struct state *seen = state;
+	uint64_t *samples = state;
 	struct image_state *image;
 
 	if (!is_judged(sample->mapping))
 		return;
 
-	seen->samples++;
+	++*samples;
 	image = pv_image_state(run, sample->mapping->image);
 	if (image->load_count < 2 || sample->time == 0)
 		return;
@@ -68,18 +64,16 @@ static void on_sample(struct pv_run *run, void *state, const struct pv_sample *s
 
 static void finish(struct pv_run *run, void *state)
 {
-	const struct pv_recording *recording = pv_recording(run);
-	const struct state *seen = state;
+	const uint64_t *samples = state;
 
-	if (seen->samples == 0)
+	if (*samples == 0)
 		return;
 
 	pv_examined(run);
-	FOR_EACH_IMAGE (image, recording) {
+	FOR_EACH_IMAGE (image, pv_recording(run)) {
 		const struct image_state *loads = pv_image_state(run, image);
 
-		if (reaches(run, pv_percent(loads->dropped.count, seen->samples),
-			    "warning_percent"))
+		if (reaches(run, pv_percent(loads->dropped.count, *samples), "warning_percent"))
 			report(FINDING(run, "bases", .tally = &loads->dropped,
 				       .total = image->samples, .image = image),
 			       "llvm-profgen will drop <sample|samples> in %s, which is loaded at "
@@ -111,7 +105,7 @@ const struct pv_check pv_check_same_binary_many_bases = {
 		  "record one: perf record -b -p PID.",
 	.options = options,
 	.consumers = PV_FOR_LLVM_PROFGEN,
-	.state_size = sizeof(struct state),
+	.state_size = sizeof(uint64_t),
 	.image_state_size = sizeof(struct image_state),
 	.record = on_record,
 	.sample = on_sample,

@@ -56,7 +56,7 @@ static void start(struct pv_run *run, void *state)
 
 		struct burst *burst = &seen->bursts[seen->count - 1];
 
-		burst->end = burst->end > task->end_time ? burst->end : task->end_time;
+		burst->end = MAX(burst->end, task->end_time);
 		burst->tasks++;
 		burst->lifetimes_ns += lifetime;
 		burst->over_a_period += lifetime > seen->period_ns + seen->period_ns / 4;
@@ -98,25 +98,25 @@ static void finish(struct pv_run *run, void *state)
 	}
 	FOR_EACH_EVENT (event, pv_recording(run))
 		sampled += period_ns_of(event) ? event->totals.samples : 0;
+
+	const double percent = 100 * missing / (missing + (double)sampled);
+
 	if (!sum.tasks || !reaches(run, missing, "min_count") ||
-	    !reaches(run, 100 * missing / (missing + (double)sampled), "warning_percent"))
+	    !reaches(run, percent, "warning_percent"))
 		return;
 
 	const uint64_t wanted_hz =
 		(uint64_t)SAMPLES_PER_TASK * NS_PER_SECOND / (sum.lifetimes_ns / sum.tasks + 1);
 	const uint64_t hz = wanted_hz <= HIGHEST_ADVISED_HZ ? wanted_hz : 0;
+	const char *faster = pv_text(
+		run, "Record whole CPUs with perf record -a, or sample more often: -F %" PRIu64 ".",
+		hz);
 
 	report(FINDING(run, "short-lived", .tally = PV_COUNT((uint64_t)missing),
 		       .total = (uint64_t)missing + sampled,
-		       .remedy = { hz ? pv_text(run,
-						"Record whole CPUs with perf record -a, "
-						"or sample more often: -F %" PRIu64 ".",
-						hz)
-				      : NULL,
-				   .change.frequency = hz }),
+		       .remedy = { hz ? faster : NULL, .change.frequency = hz }),
 	       "up to %s of the time is missing, since %s ended within two sampling periods",
-	       pv_percentage(run, 100 * missing / (missing + (double)sampled)),
-	       pv_quantity(run, sum.tasks, "task", "tasks"));
+	       pv_percentage(run, percent), pv_quantity(run, sum.tasks, "task", "tasks"));
 }
 
 static const struct pv_option options[] = {
@@ -139,8 +139,8 @@ const struct pv_check pv_check_short_tasks_unsampled = {
 		"perfvet adds up the time during which some task lived that ended within two "
 		"periods, and takes off a period for each sample in that time. The recording "
 		"cannot show whether a task that lived for less than one period ran or slept.",
-	.remedy = "Record whole CPUs with perf record -a. "
-		  "No usable rate is high enough for such short tasks.",
+	.remedy = "Record whole CPUs with perf record -a. No usable rate is high enough for such "
+		  "short tasks.",
 	.options = options,
 	.state_size = sizeof(struct state),
 	.start = start,

@@ -2,6 +2,8 @@
 
 #define DEFAULT_MAX_STACK 127
 #define MOST_FRAMES_IN_A_RECORD 8000
+#define DUMP_ENOUGH "Record with perf record --call-graph dwarf,%u, which holds these stacks."
+#define READ_DEEPER "Give perf report or perf script --max-stack 510."
 #define TRY_THE_LARGEST                                                                  \
 	"Try the largest dump, perf record --call-graph dwarf,65528. The stacks may be " \
 	"larger still, and then no dump holds them."
@@ -28,7 +30,7 @@ static const char *depth_remedy(struct pv_run *run, const struct pv_call_stacks 
 
 	while (frames < 2 * stacks->deepest_cut)
 		frames *= 2;
-	frames = frames < MOST_FRAMES_IN_A_RECORD ? frames : MOST_FRAMES_IN_A_RECORD;
+	frames = MIN(frames, MOST_FRAMES_IN_A_RECORD);
 	return pv_text(run,
 		       "Raise the limit (sysctl kernel.perf_event_max_stack=%u) and record again "
 		       "with plain perf record -g. On another machine, give perf report or perf "
@@ -42,7 +44,7 @@ static struct remedy use_frame_pointers(struct pv_run *run, const struct pv_tall
 {
 	const struct pv_mapping *mapping = cut->examples[0].mapping;
 	struct remedy remedy = remedy_for_code(run, FLAW_TOO_DEEP_FOR_DUMPS, mapping->image,
-					       pv_mapping_runtime(run, mapping));
+					       pv_mapping_runtime(run, mapping), NULL);
 
 	remedy.text = pv_text(run, "%s %s", why_not_dumps, remedy.text);
 	return remedy;
@@ -51,22 +53,15 @@ static struct remedy use_frame_pointers(struct pv_run *run, const struct pv_tall
 static struct remedy dump_remedy(struct pv_run *run, const struct pv_call_stacks *stacks,
 				 const struct pv_tally *cut)
 {
-	const struct pv_recording *recording = pv_recording(run);
 	const uint32_t enough = stacks->sufficient_dump_bytes;
 	uint32_t asked_bytes = 0;
 
-	FOR_EACH_EVENT (event, recording)
-		if (event->sample_stack_user > asked_bytes)
-			asked_bytes = event->sample_stack_user;
+	FOR_EACH_EVENT (event, pv_recording(run))
+		asked_bytes = MAX(asked_bytes, event->sample_stack_user);
 
 	if (enough > asked_bytes)
-		return (struct remedy){
-			pv_text(run,
-				"Record with perf record --call-graph dwarf,%u, which holds these "
-				"stacks.",
-				enough),
-			.change.dump_bytes = enough
-		};
+		return (struct remedy){ pv_text(run, DUMP_ENOUGH, enough),
+					.change.dump_bytes = enough };
 	if (asked_bytes >= PV_LARGEST_STACK_DUMP_BYTES || 2 * stacks->beyond_any_dump > cut->count)
 		return use_frame_pointers(run, cut,
 					  "No dump that perf can take holds these stacks.");
@@ -112,7 +107,7 @@ static void finish(struct pv_run *run, void *state)
 
 	if (stacks->count)
 		pv_examined(run);
-	for (size_t i = 0; i < sizeof(limits) / sizeof(*limits); i++) {
+	for (size_t i = 0; i < COUNT_OF(limits); i++) {
 		const struct pv_tally cut = add_up(stacks, limits[i].cause);
 		const enum pv_severity severity = cut_stacks_severity(run, cut.count);
 
@@ -125,9 +120,7 @@ static void finish(struct pv_run *run, void *state)
 	if (reaches(run, pv_percent(stacks->deep_deferred, stacks->count), "min_percent"))
 		report(FINDING(run, "max-stack", .severity = PV_NOTE,
 			       .tally = PV_COUNT(stacks->deep_deferred), .total = stacks->count,
-			       .remedy = stacks_first(
-				       run,
-				       BY_HAND("Give perf report or perf script --max-stack 510."))),
+			       .remedy = stacks_first(run, BY_HAND(READ_DEEPER))),
 		       "<stack|stacks> {is|are} whole, but deeper than the 127 frames that perf "
 		       "shows by default");
 }

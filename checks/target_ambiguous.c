@@ -38,48 +38,41 @@ static void report_blend(struct pv_run *run, const struct pv_image *target,
 			 const struct pv_image *busiest_other, uint64_t foreign, uint64_t total)
 {
 	const double percent = pv_percent(foreign, total);
-	const char *remedy =
+	const char *which =
 		pv_binary_at(run, 0)
-			? pv_text(run, "Keep only this build's samples: %s.",
-				  pv_repair_command(run))
-			: pv_text(run,
-				  "Keep only one build's samples, by adding --binary and its file "
-				  "to this: %s.",
-				  pv_repair_command(run));
+			? "this build's samples"
+			: "one build's samples, by adding --binary and its file to this";
 
 	report(FINDING(run, "builds",
 		       .severity = warning_if(reaches(run, percent, "warning_percent")),
 		       .tally = PV_COUNT(foreign), .total = total, .image = target,
-		       .remedy.text = remedy),
+		       .remedy.text =
+			       pv_text(run, "Keep only %s: %s.", which, pv_repair_command(run))),
 	       "%s will blend another build into the profile of %s: %s of the code addresses under "
 	       "that name belong to %s%s%s",
 	       consumer_of(run)->oldest_name, target->path, pv_percentage(run, percent),
 	       busiest_other->path, busiest_other->build_id ? ", build-id " : "",
-	       busiest_other->build_id ? busiest_other->build_id : "");
+	       busiest_other->build_id ?: "");
 }
 
 /* Of several targets with one name, only the busiest is judged, so that there is one finding. */
 static void judge(struct pv_run *run, const struct pv_image *target)
 {
-	const struct pv_recording *recording = pv_recording(run);
 	const struct pv_image *busiest_other = NULL;
 	uint64_t foreign = 0;
 	uint64_t total = 0;
 
 	pv_examined(run);
-	for (size_t i = 0; i < recording->image_count; i++) {
-		const struct pv_image *other = recording->images[i];
-
+	FOR_EACH_IMAGE (other, pv_recording(run)) {
 		if (!has_code_that_ran(other) || !shares_name(target, other))
 			continue;
 		if (other->target && !is_contradicted(run, other) &&
 		    (other->addresses > target->addresses ||
-		     (other->addresses == target->addresses && i < target->index)))
+		     (other->addresses == target->addresses && other->index < target->index)))
 			return;
 
 		total += other->addresses;
-		/* Without --binary, two builds at one path are left to
-		 * image-changed-during-recording. */
+		/* Without --binary, image-changed-during-recording has two builds at one path. */
 		if (!is_another_build(run, target, other) ||
 		    (target->source != PV_SOURCE_BINARY && strcmp(other->path, target->path) == 0))
 			continue;
@@ -98,7 +91,7 @@ static void finish(struct pv_run *run, void *state)
 		/* Without --target every image is one, but only a busy one is worth converting. */
 		if (image->target && has_code_that_ran(image) && !is_contradicted(run, image) &&
 		    pv_percent(image->addresses, recording->addresses) >=
-			    (recording->has_targets ? 1 : 10))
+			    (recording->has_targets ? 1 : CONVERTIBLE_PERCENT))
 			judge(run, image);
 	}
 }

@@ -8,9 +8,11 @@
 #define MIN_SUMMED_PAUSES 50
 #define NS_PER_SECOND 1e9
 
-/* The kernel's ids are far below these, so the three kinds of key cannot meet. */
-#define THREAD_KEY (UINT64_C(1) << 63)
-#define EVENT_KEY (UINT64_C(1) << 62)
+enum key_kind {
+	KEY_COUNTER,
+	KEY_THREAD,
+	KEY_EVENT,
+};
 
 struct state {
 	struct pv_tally pauses;
@@ -26,15 +28,15 @@ struct pause_total {
 	uint32_t tid;
 };
 
-static struct pause_total *total_of(struct pv_run *run, uint64_t key)
+static struct pause_total *total_of(struct pv_run *run, enum key_kind kind, uint64_t key)
 {
-	return pv_keyed_state(run, key, sizeof(struct pause_total));
+	return state_of_kind(run, kind, key, sizeof(struct pause_total));
 }
 
 static void add_pause(struct state *seen, struct pause_total *total, const struct pv_event *event,
 		      uint64_t pause_ns)
 {
-	total->paused_ns += pause_ns < LONGEST_PAUSE_NS ? pause_ns : LONGEST_PAUSE_NS;
+	total->paused_ns += MIN(pause_ns, LONGEST_PAUSE_NS);
 	if (total->paused_ns > seen->worst_ns) {
 		seen->worst_ns = total->paused_ns;
 		seen->worst_event = event;
@@ -53,10 +55,10 @@ static void end_pause(struct pv_run *run, struct state *seen, struct pause_total
 		return;
 
 	/* A task that migrates has a counter on each CPU, and each sees a part of its pauses. */
-	add_pause(seen, total_of(run, THREAD_KEY | index << 32 | counter->tid), record->event,
+	add_pause(seen, total_of(run, KEY_THREAD, index << 32 | counter->tid), record->event,
 		  pause_ns);
 	if (record->tid == counter->tid) {
-		struct pause_total *of_event = total_of(run, EVENT_KEY | index);
+		struct pause_total *of_event = total_of(run, KEY_EVENT, index);
 
 		of_event->paused_ns += pause_ns;
 		of_event->count++;
@@ -72,13 +74,12 @@ static void on_record(struct pv_run *run, void *state, const struct pv_record *r
 	    !record->event)
 		return;
 
-	counter = total_of(run, record->stream_id);
+	counter = total_of(run, KEY_COUNTER, record->stream_id);
 	if (record->kind == PV_RECORD_THROTTLE) {
 		pv_tally_add(&seen->pauses, 1, &record->where);
 		counter->paused_at = record->time;
 		counter->tid = record->tid;
-		if (!seen->worst_event)
-			seen->worst_event = record->event;
+		seen->worst_event = seen->worst_event ?: record->event;
 		return;
 	}
 	if (counter->paused_at && record->time > counter->paused_at)
@@ -94,12 +95,10 @@ static double interval_ns(const struct pv_event *event)
 	return is_timer(event) ? (double)event->sample_period : 0;
 }
 
-/*
- * Each of many short tasks is paused for little of the run, however much of its own life that is.
- */
+/* Each of many short tasks is paused for little of the run, if for much of its own life. */
 static double percent_of_running_time(struct pv_run *run, const struct pv_event *event)
 {
-	const struct pause_total *total = total_of(run, EVENT_KEY | event->index);
+	const struct pause_total *total = total_of(run, KEY_EVENT, event->index);
 	const double paused_ns = total->count >= MIN_SUMMED_PAUSES ? (double)total->paused_ns : 0;
 	const double sampled_ns = (double)event->totals.samples * interval_ns(event);
 
@@ -130,8 +129,7 @@ static void finish(struct pv_run *run, void *state)
 	const struct state *seen = state;
 	const uint64_t span_ns = recording->last_sample_time - recording->first_sample_time;
 	const struct pv_event *event = seen->worst_event;
-	double percent =
-		pv_percent(seen->worst_ns, span_ns > seen->worst_ns ? span_ns : seen->worst_ns);
+	double percent = pv_percent(seen->worst_ns, MAX(span_ns, seen->worst_ns));
 
 	if (recording->totals.samples)
 		pv_examined(run);

@@ -3,6 +3,9 @@
 #define INSTRUCTIONS_PER_TICK 10
 #define NO_TIME UINT64_MAX
 
+#define DECODE_AGAIN \
+	"Decode the raw trace again with perf 5.14 or later, and check it for zero timestamps."
+
 struct state {
 	struct pv_tally samples;
 	struct pv_tally operations;
@@ -122,11 +125,7 @@ static void finish(struct pv_run *run, void *state)
 			       "Nothing is broken. If the order of CPUs matters, record again."),
 	       "the trace clock passes its top and starts again from 0");
 	report(FINDING(run, "samples", .tally = &seen->samples, .total = timed_samples,
-		       .remedy.text = seen->samples_decoded
-					      ? "Decode the raw trace again with perf 5.14 or "
-						"later, and check it for zero timestamps."
-					      : "Go back to the original if a tool rewrote the "
-						"file; otherwise check the host's clock source."),
+		       .remedy.text = seen->samples_decoded ? DECODE_AGAIN : BAD_SAMPLE_TIMES),
 	       "<sample|samples> {has|have} a time that wrapped below zero");
 }
 
@@ -148,8 +147,7 @@ const struct pv_check pv_check_timestamp_overflow = {
 		"normal, and so are the times that perf makes up for off-CPU samples. In Intel PT, "
 		"a counter that falls by 65,536 ticks or more is reported. In Arm SPE, a time that "
 		"is over a day away from its buffer's is.",
-	.remedy = "Check that the platform's trace timestamp counter runs from boot. CoreSight "
-		  "trace can still be decoded with Z at the front of the --itrace value.",
+	.remedy = BAD_TRACE_CLOCK,
 	.sample_traits = PV_HAS_NEGATIVE_TIME,
 	.state_size = sizeof(struct state),
 	.sample = on_sample,

@@ -1,8 +1,5 @@
 #include "common/check.h"
 
-/* Without --target, an image with less of the code addresses is not worth converting. */
-#define MIN_IMAGE_PERCENT 10
-
 static const char *times(struct pv_run *run, double factor)
 {
 	return factor < 10 ? pv_text(run, "%.1f", factor)
@@ -19,11 +16,11 @@ static bool judge_density(struct pv_run *run)
 
 	FOR_EACH_IMAGE (image, recording) {
 		const struct pv_executed_code *executed = pv_executed_code(run, image);
-		const uint64_t samples = image->samples ? image->samples : 1;
+		const uint64_t samples = image->samples ?: 1;
 
 		if (!executed || executed->density <= 0 ||
 		    (!recording->has_targets &&
-		     pv_percent(image->addresses, recording->addresses) < MIN_IMAGE_PERCENT))
+		     pv_percent(image->addresses, recording->addresses) < CONVERTIBLE_PERCENT))
 			continue;
 
 		const double factor = wanted / executed->density;
@@ -84,9 +81,9 @@ static void finish(struct pv_run *run, void *state)
 	const struct pv_recording *recording = pv_recording(run);
 	uint64_t samples = recording->has_targets ? 0 : recording->totals.samples;
 
-	for (size_t i = 0; recording->has_targets && i < recording->image_count; i++)
-		if (recording->images[i]->target)
-			samples += recording->images[i]->samples;
+	FOR_EACH_IMAGE (image, recording)
+		if (recording->has_targets && image->target)
+			samples += image->samples;
 	if (recording->consumer == PV_FOR_NONE && !is_profile(recording))
 		return;
 

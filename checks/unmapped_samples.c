@@ -114,8 +114,8 @@ static void on_sample(struct pv_run *run, void *state, const struct pv_sample *s
 	else if (!sample->mapping)
 		seen->hidden += sample->traits & PV_HAS_HIDDEN_PID ||
 				(sample->mode == PV_MODE_KERNEL && !sample->event->exclude_kernel);
-	if (pv_recording(run)->consumer == PV_FOR_AUTOFDO && !sample->event->branch_stream &&
-	    !sample->operation && find_unmapped(run, sample, &field, &address)) {
+	if (is_for(run, PV_FOR_AUTOFDO) && !sample->event->branch_stream && !sample->operation &&
+	    find_unmapped(run, sample, &field, &address)) {
 		seen->failures[field]++;
 		pv_tally_sample(run, &seen->by_quipper, sample, address);
 	}
@@ -140,6 +140,7 @@ static void finish(struct pv_run *run, void *state)
 	const uint64_t total = pv_recording(run)->totals.samples;
 	const struct state *seen = state;
 	const struct pv_share share = pv_largest_share(run, &seen->by_ip.weights);
+	const bool many = share.samples > 1 && reaches(run, share.percent, "warning_percent");
 	enum field worst = FIELD_IP;
 
 	if (total)
@@ -150,11 +151,8 @@ static void finish(struct pv_run *run, void *state)
 			worst = field;
 
 	if (reaches(run, share.percent, "note_percent"))
-		report(FINDING(run, "ip",
-			       .severity =
-				       warning_if(reaches(run, share.percent, "warning_percent") &&
-						  share.samples > 1),
-			       .tally = &seen->by_ip.tally, .total = total,
+		report(FINDING(run, "ip", .severity = warning_if(many), .tally = &seen->by_ip.tally,
+			       .total = total,
 			       .remedy = remedy_for_ips(run, seen->by_ip.tally.examples)),
 		       "<sample|samples> {lies|lie} outside every mapping%s",
 		       pv_share_text(run, share, seen->by_ip.tally.count, total));

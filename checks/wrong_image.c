@@ -1,5 +1,17 @@
 #include "common/images.h"
 
+#define USE_VMLINUX "Use the vmlinux and modules of the kernel that ran."
+#define BETTER_KCORE "Better, record with perf record --kcore, which saves its running code."
+#define SELF_PATCHING \
+	"The running kernel patches its own code, so the file on disk differs from it."
+#define READ_ANOTHER_FILE                                                                          \
+	"The program ran in a container or a chroot, or was replaced, and perf read another file " \
+	"at its path."
+#define RECORD_BUILD_IDS                                                                           \
+	"If the program ran in a container or a chroot, or was replaced, perf read the build-id "  \
+	"of another file: record with perf record --buildid-mmap. Otherwise fetch the build that " \
+	"ran by its build-id."
+
 struct state {
 	const struct pv_image *doubted_image; /* contradicted, but too seldom for an error */
 	bool convicted;
@@ -17,33 +29,40 @@ static bool has_doubtful_build_id(const struct pv_image *image)
 	       !image->build_id_in_mapping;
 }
 
-static const char *other_build_text(const struct pv_image *image)
+static const char *extent_of(struct pv_run *run, const struct pv_contradiction *found)
 {
-	return has_doubtful_build_id(image) ? "it is another build, and the build-id that perf "
-					      "recorded is not of the file that ran"
-					    : "it is another build";
+	const bool counts_sites =
+		found->kind == PV_EVIDENCE_FLOW || found->kind == PV_EVIDENCE_BRANCH;
+
+	if (counts_sites && !found->widespread && found->sites == 1)
+		return "one instruction seems to differ";
+	if (counts_sites && !found->widespread)
+		return pv_text(run, "about %s instructions seem to differ",
+			       pv_number(run, found->sites));
+	if (has_doubtful_build_id(found->image))
+		return "it is another build, and the build-id that perf recorded is not of the "
+		       "file that ran";
+	return "it is another build";
 }
 
 static const char *remedy_for_kernel(const struct pv_run *run, const struct pv_contradiction *found)
 {
+	/* Only perf can save the running code, and a converter needs vmlinux all the same. */
+	const bool kcore_helps = recorder_of(run)->saves_kernel_code &&
+				 !(consumer_of(run)->converts && found->from_hardware);
+
 	if (found->image->from_kcore)
 		return found->widespread
 			       ? "The kcore_dir is not of the kernel that ran. Keep the directory "
 				 "as perf wrote it."
 			       : "The kernel patched itself during the recording. Record again "
 				 "while nothing switches tracepoints, probes or static keys.";
-	/* Only perf can save the running code, and a converter needs vmlinux all the same. */
-	if (!recorder_of(run)->saves_kernel_code ||
-	    (consumer_of(run)->converts && found->from_hardware))
-		return found->widespread
-			       ? "Use the vmlinux and modules of the kernel that ran."
-			       : "The running kernel patches its own code, so the file on disk "
-				 "differs from it. Expect errors at the places in the examples.";
 	if (found->widespread)
-		return "Use the vmlinux and modules of the kernel that ran. Better, record with "
-		       "perf record --kcore, which saves its running code.";
-	return "The running kernel patches its own code, so the file on disk differs from it. "
-	       "Record with perf record --kcore and keep the whole directory.";
+		return kcore_helps ? USE_VMLINUX " " BETTER_KCORE : USE_VMLINUX;
+	if (kcore_helps)
+		return SELF_PATCHING
+			" Record with perf record --kcore and keep the whole directory.";
+	return SELF_PATCHING " Expect errors at the places in the examples.";
 }
 
 static const char *remedy_for(const struct pv_run *run, const struct pv_contradiction *found)
@@ -52,75 +71,58 @@ static const char *remedy_for(const struct pv_run *run, const struct pv_contradi
 
 	if (is_kernel_code(image))
 		return remedy_for_kernel(run, found);
-	if (found->widespread && has_doubtful_build_id(image) && asked_for_build_ids(run))
-		return "The program ran in a container or a chroot, or was replaced, and perf read "
-		       "another file at its path. Supply the file that ran with --symfs.";
-	if (found->widespread && has_doubtful_build_id(image))
-		return "The program ran in a container or a chroot, or was replaced, and perf read "
-		       "another file at its path. Record with perf record --buildid-mmap, which "
-		       "has the kernel identify each file, and supply the file that ran with "
-		       "--symfs.";
-	if (found->widespread && !image->build_id)
+	if (!found->widespread)
+		return "Only a few instructions differ: look at the examples. Use the file exactly "
+		       "as it ran, before or after whatever edits it, and record with no probes or "
+		       "breakpoints set.";
+	if (has_doubtful_build_id(image) && asked_for_build_ids(run))
+		return READ_ANOTHER_FILE " Supply the file that ran with --symfs.";
+	if (has_doubtful_build_id(image))
+		return READ_ANOTHER_FILE
+			" Record with perf record --buildid-mmap, which has the kernel identify "
+			"each file, and supply the file that ran with --symfs.";
+	if (!image->build_id)
 		return "Use the file that ran. The recording has no build-id by which to find it.";
-	if (found->widespread)
-		return NULL;
-	return "Only a few instructions differ: look at the examples. Use the file exactly as it "
-	       "ran, before or after whatever edits it, and record with no probes or breakpoints "
-	       "set.";
+	return NULL;
 }
 
-static void report_code(struct pv_run *run, const struct pv_contradiction *found)
+static void report_contradiction(struct pv_run *run, const struct pv_contradiction *found)
 {
+	static const char *const causes[] = {
+		[PV_EVIDENCE_FLOW] = "flow",	   [PV_EVIDENCE_BRANCH] = "branch",
+		[PV_EVIDENCE_LAYOUT] = "layout",   [PV_EVIDENCE_SEGMENT] = "layout",
+		[PV_EVIDENCE_SAMPLES] = "samples",
+	};
 	const struct pv_image *image = found->image;
-	const bool flow = found->kind == PV_EVIDENCE_FLOW;
-	const bool spe = pv_recording(run)->spe->records;
+	const char *path = image->found_path;
+	const char *extent = extent_of(run, found);
 	const bool harmless = found->from_hardware && is_kernel_code(image) &&
 			      (image->from_kcore || !found->widespread);
-	const char *extent = found->widespread ? other_build_text(image)
-			     : found->sites == 1
-				     ? "one instruction seems to differ"
-				     : pv_text(run, "about %s instructions seem to differ",
-					       pv_number(run, found->sites));
+	const struct finding_draft *finding =
+		FINDING(run, causes[found->kind], .severity = error_if(image->target && !harmless),
+			.tally = found->tally, .total = found->compared, .image = image,
+			.remedy.text = remedy_for(run, found));
 
-	report(FINDING(run, flow ? "flow" : "branch",
-		       .severity = image->target && !harmless ? PV_ERROR : PV_NOTE,
-		       .tally = found->tally, .total = found->compared, .image = image,
-		       .remedy.text = remedy_for(run, found)),
-	       "%s %s at %s: %s",
-	       flow  ? "the trace contradicts"
-	       : spe ? "SPE records contradict"
-		     : "branch records contradict",
-	       image->found_path,
-	       pv_ratio(run, found->tally->count, found->compared, spe ? "operation" : "branch",
-			spe ? "operations" : "branches"),
-	       extent);
-}
-
-static void report_samples(struct pv_run *run, const struct pv_contradiction *found)
-{
-	const struct pv_image *image = found->image;
-	const char *samples =
-		pv_ratio(run, found->tally->count, found->compared, "sample", "samples");
-	const char *cause = "layout";
-	const char *evidence =
-		pv_text(run, "%s lie where %s has no code", samples, image->found_path);
-
-	if (found->kind == PV_EVIDENCE_SEGMENT) {
-		evidence =
-			pv_text(run, "%s lie in a mapping that is not the size of the code in %s",
-				samples, image->found_path);
-	} else if (found->kind == PV_EVIDENCE_SAMPLES) {
-		cause = "samples";
-		evidence = pv_text(run, "%s do not fit the instructions of %s",
-				   pv_ratio(run, found->tally->count, found->compared,
-					    "sampled or return address",
-					    "sampled or return addresses"),
-				   image->found_path);
-	}
-	report(FINDING(run, cause, .severity = image->target ? PV_ERROR : PV_NOTE,
-		       .tally = found->tally, .total = found->compared, .image = image,
-		       .remedy.text = remedy_for(run, found)),
-	       "%s: %s", evidence, other_build_text(image));
+	if (found->kind == PV_EVIDENCE_FLOW)
+		report(finding, "the trace contradicts %s at <branch|branches>: %s", path, extent);
+	else if (found->kind == PV_EVIDENCE_BRANCH && pv_recording(run)->spe->records)
+		report(finding, "SPE records contradict %s at <operation|operations>: %s", path,
+		       extent);
+	else if (found->kind == PV_EVIDENCE_BRANCH)
+		report(finding, "branch records contradict %s at <branch|branches>: %s", path,
+		       extent);
+	else if (found->kind == PV_EVIDENCE_LAYOUT)
+		report(finding, "<sample|samples> lie where %s has no code: %s", path, extent);
+	else if (found->kind == PV_EVIDENCE_SEGMENT)
+		report(finding,
+		       "<sample|samples> lie in a mapping that is not the size of the code in %s: "
+		       "%s",
+		       path, extent);
+	else
+		report(finding,
+		       "<sampled or return address|sampled or return addresses> do not "
+		       "fit the instructions of %s: %s",
+		       path, extent);
 }
 
 static void report_isolated(struct pv_run *run, const struct pv_contradiction *found)
@@ -170,10 +172,8 @@ static void on_contradiction(struct pv_run *run, void *state, const struct pv_co
 	seen->convicted |= found->image->target && !found->isolated && found->tally->count;
 	if (found->isolated)
 		report_isolated(run, found);
-	else if (found->kind == PV_EVIDENCE_FLOW || found->kind == PV_EVIDENCE_BRANCH)
-		report_code(run, found);
 	else
-		report_samples(run, found);
+		report_contradiction(run, found);
 }
 
 static void report_other_build(struct pv_run *run, const struct pv_image *image,
@@ -181,37 +181,31 @@ static void report_other_build(struct pv_run *run, const struct pv_image *image,
 {
 	const bool id_in_doubt =
 		!image->build_id_in_mapping && image->sample_fit >= PV_SAMPLES_AGREE;
+	const char *doubt =
+		id_in_doubt ? "; the samples fit this file, so that build-id may be wrong" : "";
 	const char *recorded =
 		image->build_id_in_mapping
 			? pv_text(run, "the one that ran had %s", image->build_id)
-			: pv_text(run, "perf recorded %s for that path%s", image->build_id,
-				  id_in_doubt ? "; the samples fit this file, "
-						"so that build-id may be wrong"
-					      : "");
+			: pv_text(run, "perf recorded %s for that path%s", image->build_id, doubt);
 
-	report(FINDING(run, "build-id", .severity = image->target ? PV_ERROR : PV_NOTE,
+	report(FINDING(run, "build-id", .severity = error_if(image->target),
 		       .tally = PV_COUNT(image->addresses),
 		       .total = pv_recording(run)->all_addresses, .image = image,
 		       .remedy.text =
-			       id_in_doubt && !asked_for_build_ids(run)
-				       ? "If the program ran in a container or a chroot, or was "
-					 "replaced, perf read the build-id of another file: record "
-					 "with perf record --buildid-mmap. Otherwise fetch the "
-					 "build that ran by its build-id."
-				       : NULL),
+			       id_in_doubt && !asked_for_build_ids(run) ? RECORD_BUILD_IDS : NULL),
 	       "%s has build-id %s, but %s", image->found_path, found_id, recorded);
 }
 
 static void report_identity(struct pv_run *run, const struct pv_image *image)
 {
 	const struct pv_recording *recording = pv_recording(run);
-	const struct pv_tally *addresses = PV_COUNT(image->addresses);
-	const char *found_id = image->found_build_id ? image->found_build_id : "none";
+	const char *found_id = image->found_build_id ?: "none";
 
 	if (image->state == PV_IMAGE_OTHER_BUILD)
 		report_other_build(run, image, found_id);
 	else if (image->state == PV_IMAGE_REPLACED && recording->recorded_here)
-		report(FINDING(run, "replaced", .severity = PV_NOTE, .tally = addresses,
+		report(FINDING(run, "replaced", .severity = PV_NOTE,
+			       .tally = PV_COUNT(image->addresses),
 			       .total = recording->all_addresses, .image = image),
 		       "%s has been replaced since the recording: its build-id was %s and is now "
 		       "%s",
@@ -241,10 +235,9 @@ static void start(struct pv_run *run, void *state)
 
 static void finish(struct pv_run *run, void *state)
 {
-	const struct pv_recording *recording = pv_recording(run);
 	const struct state *seen = state;
 
-	FOR_EACH_IMAGE (image, recording) {
+	FOR_EACH_IMAGE (image, pv_recording(run)) {
 		report_identity(run, image);
 		report_substitute(run, image);
 	}

@@ -1,5 +1,8 @@
 #include "common/check.h"
 
+#define DECODE_AGAIN "Check the raw recording, and decode it again with a current perf."
+#define GO_BACK "The kernel does not write such times. " BAD_SAMPLE_TIMES
+
 struct state {
 	struct pv_tally samples;
 	struct pv_tally operations;
@@ -27,11 +30,6 @@ static void on_sample(struct pv_run *run, void *state, const struct pv_sample *s
 			sample->ip);
 }
 
-static void add_zeros(struct pv_tally *tally, const struct pv_tally *zeros)
-{
-	pv_tally_add(tally, zeros->count, zeros->count ? zeros->examples : NULL);
-}
-
 static void judge_source(struct pv_run *run, struct state *seen, struct clock *clock,
 			 const struct pv_trace_event *end)
 {
@@ -40,7 +38,8 @@ static void judge_source(struct pv_run *run, struct state *seen, struct clock *c
 
 	seen->sources++;
 	seen->timestamps += source->timestamps;
-	add_zeros(clock->first_time ? &seen->sometimes_zero : &seen->always_zero, &clock->zeros);
+	pv_tally_add(clock->first_time ? &seen->sometimes_zero : &seen->always_zero,
+		     clock->zeros.count, clock->zeros.count ? clock->zeros.examples : NULL);
 	if (long_enough && source->timestamps == 0)
 		pv_tally_add(&seen->silent, 1, &end->where);
 	if (long_enough && source->timestamps >= source->syncs && clock->first_time &&
@@ -128,12 +127,7 @@ static void finish(struct pv_run *run, void *state)
 	report_operations(run, &seen->operations);
 	report(FINDING(run, "samples", .severity = PV_WARNING, .tally = &seen->samples,
 		       .total = recording->totals.timed_samples,
-		       .remedy.text = seen->samples_decoded
-					      ? "Check the raw recording, and decode it again with "
-						"a current perf."
-					      : "The kernel does not write such times. Go back to "
-						"the original if a tool rewrote the file; "
-						"otherwise check the host's clock source."),
+		       .remedy.text = seen->samples_decoded ? DECODE_AGAIN : GO_BACK),
 	       "<sample|samples> {has|have} the time 0");
 }
 
@@ -159,8 +153,7 @@ const struct pv_check pv_check_zero_timestamp = {
 		"A sample whose time is 0 cannot be matched to the mappings that existed when it "
 		"was taken. Non-zero times in decoded samples prove nothing about the clock, "
 		"because perf makes them up.",
-	.remedy = "Check that the platform's trace timestamp counter runs from boot. CoreSight "
-		  "trace can still be decoded with Z at the front of the --itrace value.",
+	.remedy = BAD_TRACE_CLOCK,
 	.options = options,
 	.sample_traits = PV_HAS_ZERO_TIME,
 	.state_size = sizeof(struct state),

@@ -8,6 +8,7 @@
 #include <perfvet/origin.h>
 #include <perfvet/workload.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "../../daemon/base/search.h"
 #include "common/host.h"
@@ -16,6 +17,11 @@
 #include "common/tools.h"
 
 #define COUNT_OF(array) (sizeof(array) / sizeof(*(array)))
+
+/* A share of fewer samples than this is chance. */
+#define FEWEST_SAMPLES 10
+/* Without --target, an image with less of the code addresses is not worth converting. */
+#define CONVERTIBLE_PERCENT 10
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `item` is the name that it declares. */
 #define FOR_EACH(type, item, array, count)                         \
@@ -32,7 +38,7 @@ struct finding_draft {
 	struct pv_run *run;
 	const char *cause;
 	enum pv_severity severity;
-	const struct pv_tally *tally;
+	const struct pv_tally *tally; /* NULL: there is nothing to count, so it is 1 of 1 */
 	uint64_t total;
 	const struct pv_image *image;
 	struct remedy remedy;
@@ -49,6 +55,16 @@ void report(const struct finding_draft *draft, const char *format, ...) PV_PRINT
 static inline enum pv_severity warning_if(bool harmful)
 {
 	return harmful ? PV_WARNING : PV_NOTE;
+}
+
+static inline enum pv_severity error_if(bool harmful)
+{
+	return harmful ? PV_ERROR : PV_NOTE;
+}
+
+static inline bool is_for(const struct pv_run *run, enum pv_consumer consumer)
+{
+	return pv_recording(run)->consumer == consumer;
 }
 
 static inline bool reaches(const struct pv_run *run, double value, const char *option)
@@ -80,14 +96,34 @@ static inline void pick_sample(struct pv_run *run, struct picked_samples *picked
 bool tally_joins(struct pv_run *run, struct pv_tally *tally, const struct pv_sample *sample,
 		 enum pv_join_kind kind);
 
-/* Of the tracers that have ended, those that reached the kernel. */
-struct kernel_tracers {
-	struct pv_tally in_kernel;
+/* Sums over the tracers that have ended. */
+struct tracers {
 	uint64_t count;
+	uint64_t in_kernel; /* those that reached it */
+	uint64_t syncs;
 };
 
-/* The `trace` callback of a check whose state starts with that structure. */
-void count_kernel_tracers(struct pv_run *run, void *state, const struct pv_trace_event *event);
+/* Also serves as the `trace` callback of a check whose state starts with that structure. */
+void count_tracers(struct pv_run *run, void *tracers, const struct pv_trace_event *event);
+
+/* For a check with several kinds of keyed state, numbered from 0 to 3. Keys keep 62 bits. */
+static inline void *state_of_kind(struct pv_run *run, unsigned kind, uint64_t key, size_t size)
+{
+	return pv_keyed_state(run, (uint64_t)kind << 62 | (key & (UINT64_MAX >> 2)), size);
+}
+
+/* A flag in the keyed state. */
+static inline bool *keyed_flag(struct pv_run *run, uint64_t key)
+{
+	return pv_keyed_state(run, key, sizeof(bool));
+}
+
+/* Counts the place only if it is the first with this key, and sets the key's flag. */
+void tally_once(struct pv_run *run, struct pv_tally *tally, uint64_t key,
+		const struct pv_location *where);
+
+/* The samples of the events that have one of these PERF_SAMPLE_* fields. */
+uint64_t samples_with(const struct pv_run *run, uint64_t fields);
 
 /* A key for pv_keyed_state(), by FNV-1a. */
 static inline uint64_t path_key(uint64_t seed, const char *path)
@@ -105,6 +141,12 @@ static inline bool is_timer(const struct pv_event *event)
 static inline bool is_off_cpu(const struct pv_event *event)
 {
 	return event->type == PERF_TYPE_SOFTWARE && event->config == PERF_COUNT_SW_BPF_OUTPUT;
+}
+
+/* Arm SPE's records count as samples, and an idle CPU's buffer is nothing but padding. */
+static inline bool has_flow_trace(const struct pv_recording *recording)
+{
+	return recording->trace_bytes && recording->trace_format != PV_FORMAT_ARM_SPE;
 }
 
 /* perf record --buildid-mmap, which sets the flag on only one of the events. */

@@ -83,8 +83,7 @@ void judge_file_coverage(struct pv_run *run)
 		pv_skip(run, "%s", recording->undecoded_trace);
 	else if (recording->has_targets && !recording->addresses)
 		pv_skip(run, "no code address lies in an image that --target or --binary names");
-	else if (recording->trace_bytes && !recording->trace_branches &&
-		 recording->trace_format != PV_FORMAT_ARM_SPE)
+	else if (has_flow_trace(recording) && !recording->trace_branches)
 		pv_skip(run, "the trace has no branch that can be decoded; record for longer");
 	else if (pv_percent(recording->spe->without_thread, recording->spe->records) >
 		 100 - pv_option_number(run, "min_verified_percent"))

@@ -1,5 +1,4 @@
-/* What the engine tells the built-in checks alone, so that it can change from release to release.
- */
+/* What the engine tells only the built-in checks, so that it can change between releases. */
 #ifndef PERFVET_COMMON_HOST_H
 #define PERFVET_COMMON_HOST_H
 
@@ -41,8 +40,7 @@ enum name_doubt {
 	DOUBT_NONE,
 	DOUBT_FOLDED, /* the file has another function at the same address */
 	DOUBT_OVERLAP, /* the map has another function over the same address */
-	DOUBT_STRETCHED, /* the symbol has no size, and the unwind table starts a function after it
-			  */
+	DOUBT_STRETCHED, /* the symbol has no size, and an unwind table starts a later function */
 };
 
 enum name_doubt name_doubt_at(const struct pv_run *run, const struct pv_mapping *mapping,

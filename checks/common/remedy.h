@@ -79,18 +79,23 @@ bool is_packaged(const char *path);
 /* The same for a path that is known to start at its own root directory. */
 bool is_in_system_folder(const char *path);
 
-/* `image` has the code, and may be NULL. */
+/*
+ * `image` has the code, and may be NULL. Where stack dumps would fail too, `why_not_dumps` replaces
+ * advice of them; otherwise it is NULL.
+ */
 struct remedy remedy_for_code(struct pv_run *run, enum code_flaw flaw, const struct pv_image *image,
-			      const struct pv_runtime *runtime);
-
-/* The same where stack dumps would fail too. `why_not`, unless NULL, replaces advice of them. */
-struct remedy remedy_for_code_without_dumps(struct pv_run *run, enum code_flaw flaw,
-					    const struct pv_image *image,
-					    const struct pv_runtime *runtime, const char *why_not);
+			      const struct pv_runtime *runtime, const char *why_not_dumps);
 
 /* For a flaw that is only in how perf reads the recording. `for_perf` then comes second. */
 struct remedy stacks_first(struct pv_run *run, struct remedy for_perf);
 
-const char *decode_again_remedy(const struct pv_run *run);
+const char *decode_again_remedy(struct pv_run *run);
+
+#define BAD_TRACE_CLOCK                                                                          \
+	"Check that the platform's trace timestamp counter runs from boot. CoreSight trace can " \
+	"still be decoded with Z at the front of the --itrace value."
+#define BAD_SAMPLE_TIMES                                                                        \
+	"Go back to the original if a tool rewrote the file; otherwise check the host's clock " \
+	"source."
 
 #endif

@@ -25,21 +25,22 @@ static const char *with_counts(struct pv_run *run, const char *format, uint64_t 
 
 void report(const struct finding_draft *draft, const char *format, ...)
 {
+	const struct pv_tally *tally = draft->tally ? draft->tally : PV_COUNT(1);
+	const uint64_t total = draft->tally ? draft->total : 1;
 	char message[4096]; /* more than a result keeps */
 	va_list arguments;
 
-	if (draft->tally->count == 0)
+	if (tally->count == 0)
 		return;
 
 	/* The arguments may quote the recording, so they go in last. */
-	format = with_counts(draft->run, format, draft->tally->count, draft->total);
+	format = with_counts(draft->run, format, tally->count, total);
 	va_start(arguments, format);
 	vsnprintf(message, sizeof(message), format, arguments);
 	va_end(arguments);
 	pv_report(draft->run,
-		  PV_FINDING(.cause = draft->cause, .severity = draft->severity,
-			     .tally = draft->tally, .total = draft->total, .image = draft->image,
-			     .remedy = draft->remedy.text),
+		  PV_FINDING(.cause = draft->cause, .severity = draft->severity, .tally = tally,
+			     .total = total, .image = draft->image, .remedy = draft->remedy.text),
 		  "%s", message);
 	keep_remedy(draft->run, &draft->remedy);
 }

@@ -3,6 +3,8 @@
 
 #include "common/stacks.h"
 
+#define NO_WAY_ROUND "Stack dumps are no way round this: "
+
 static enum code_flaw flaw_of_cut_chain(const struct pv_stack_fault *fault,
 					const struct pv_runtime *runtime)
 {
@@ -86,15 +88,12 @@ static const char *why_dumps_fail(struct pv_run *run, const struct pv_stack_faul
 	const struct pv_runtime *process = process_runtime(run, fault->tally->examples[0].mapping);
 
 	if (process->kind == PV_RUNTIME_GO)
-		return "Stack dumps are no way round this: they stop where Go calls C.";
+		return NO_WAY_ROUND "they stop where Go calls C.";
 	if (!runtime_allows_dumps(process))
-		return pv_text(
-			run,
-			"Stack dumps are no way round this: they stop in the code that %s makes at "
-			"run time.",
-			process->name);
+		return pv_text(run, NO_WAY_ROUND "they stop in the code that %s makes at run time.",
+			       process->name);
 	if (fault_code_of(fault) == FAULT_CODE_NO_TABLE)
-		return "Stack dumps are no way round this: that code has no unwind table.";
+		return NO_WAY_ROUND "that code has no unwind table.";
 	return NULL;
 }
 
@@ -103,9 +102,8 @@ static struct remedy remedy_for_perf(struct pv_run *run, const struct pv_stack_f
 	const struct pv_runtime *runtime =
 		stops_elsewhere(fault) ? pv_image_runtime(run, fault->image)
 				       : pv_mapping_runtime(run, fault->tally->examples[0].mapping);
-	struct remedy remedy =
-		remedy_for_code_without_dumps(run, flaw_of(run, fault, runtime), fault->image,
-					      runtime, why_dumps_fail(run, fault));
+	struct remedy remedy = remedy_for_code(run, flaw_of(run, fault, runtime), fault->image,
+					       runtime, why_dumps_fail(run, fault));
 	const struct stack_outlook outlook = stack_outlook(run, fault->tally->examples[0].mapping);
 
 	if (remedy.change.call_graph == CALL_GRAPH_DWARF && outlook.tables_elude_perf)
@@ -131,7 +129,8 @@ struct remedy remedy_for_stacks(struct pv_run *run, const struct pv_stack_fault 
 	if (fault->cause == PV_CAUSE_CALLER_SKIPPED && !consumer_of(run)->converts)
 		remedy.text = pv_text(
 			run,
-			"%s `%s` puts back the callers that the code proves, and marks the other gaps.",
+			"%s `%s` puts back the callers that the code proves, and marks the other "
+			"gaps.",
 			remedy.text, stacks_command(run));
 	return remedy;
 }

@@ -53,11 +53,9 @@ static inline uint64_t count_cut_stacks(const struct pv_call_stacks *stacks)
 
 static inline bool cut_stacks_are_harmful(const struct pv_run *run, uint64_t count)
 {
-	const bool for_graph = pv_recording(run)->consumer == PV_FOR_FLAMEGRAPH;
-
 	return consumer_of(run)->reads_call_stacks &&
 	       reaches(run, pv_percent(count, pv_call_stacks(run)->count),
-		       for_graph ? "min_percent" : "warning_percent");
+		       is_for(run, PV_FOR_FLAMEGRAPH) ? "min_percent" : "warning_percent");
 }
 
 /*

@@ -10,7 +10,7 @@ void report_substitute(struct pv_run *run, const struct pv_image *image)
 		image->source == PV_SOURCE_BINARY || (converted && recording->has_targets);
 
 	if (image->unusable_file && (fatal || replaced || image->state != PV_IMAGE_FOUND))
-		report(FINDING(run, "unusable-file", .severity = fatal ? PV_ERROR : PV_NOTE,
+		report(FINDING(run, "unusable-file", .severity = error_if(fatal),
 			       .tally = addresses, .total = recording->all_addresses,
 			       .image = image,
 			       .remedy.text = "Supply the executable or library that ran, complete "
@@ -42,13 +42,12 @@ void report_unmatched_binaries(struct pv_run *run)
 
 	binary = pv_binary_at(run, 0);
 	if (binary && pv_recording(run)->all_addresses)
-		report(FINDING(run, "not-mapped", .tally = PV_COUNT(1), .total = 1,
+		report(FINDING(run, "not-mapped",
 			       .remedy.text = "Give --binary the file that ran. Without a build-id "
 					      "in the recording, it must also have the name that "
 					      "it ran under."),
 		       "nothing in the recording has the build-id or the name of %s%s%s%s",
-		       binary->path, binary->defect ? ", which " : "",
-		       binary->defect ? binary->defect : "",
+		       binary->path, binary->defect ? ", which " : "", binary->defect ?: "",
 		       pv_binary_at(run, 1) ? ", nor of any other --binary" : "");
 }
 
@@ -64,8 +63,7 @@ void report_unused_symfs(struct pv_run *run)
 			busiest = busier(busiest, image);
 	}
 	if (recording->symfs && busiest)
-		report(FINDING(run, "symfs-unused", .severity = PV_NOTE, .tally = PV_COUNT(1),
-			       .total = 1,
+		report(FINDING(run, "symfs-unused", .severity = PV_NOTE,
 			       .remedy.text = "Put each binary under --symfs at its full recorded "
 					      "path, or name the file itself with --binary."),
 		       "--symfs %s supplied no binary; it has no %s%s", recording->symfs,

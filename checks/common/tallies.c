@@ -18,12 +18,31 @@ bool tally_joins(struct pv_run *run, struct pv_tally *tally, const struct pv_sam
 	return tally->count > before;
 }
 
-void count_kernel_tracers(struct pv_run *run, void *state, const struct pv_trace_event *event)
+void count_tracers(struct pv_run *run, void *tracers, const struct pv_trace_event *event)
 {
-	struct kernel_tracers *tracers = state;
+	struct tracers *sum = tracers;
 
 	if (event->kind == PV_TRACE_SOURCE_END) {
-		tracers->count++;
-		tracers->in_kernel.count += event->source->in_kernel;
+		sum->count++;
+		sum->in_kernel += event->source->in_kernel;
+		sum->syncs += event->source->syncs;
 	}
+}
+
+void tally_once(struct pv_run *run, struct pv_tally *tally, uint64_t key,
+		const struct pv_location *where)
+{
+	if (!*keyed_flag(run, key))
+		pv_tally_add(tally, 1, where);
+	*keyed_flag(run, key) = true;
+}
+
+uint64_t samples_with(const struct pv_run *run, uint64_t fields)
+{
+	uint64_t samples = 0;
+
+	FOR_EACH_EVENT (event, pv_recording(run))
+		if (event->sample_type & fields)
+			samples += event->totals.samples;
+	return samples;
 }

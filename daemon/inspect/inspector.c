@@ -66,9 +66,9 @@ static const char *remedy_for(const struct inspector *inspector, enum code_flaw 
 			? "Stack dumps are no way round this: that code has no unwind table."
 			: NULL;
 
-	return remedy_for_code_without_dumps(inspector->run, flaw,
-					     inspector->job->own ? NULL : &inspector->image->view,
-					     inspector->runtime, why_not_dumps)
+	return remedy_for_code(inspector->run, flaw,
+			       inspector->job->own ? NULL : &inspector->image->view,
+			       inspector->runtime, why_not_dumps)
 		.text;
 }
 
