@@ -29,7 +29,7 @@ struct slice_symbol {
 	uint64_t section_end;
 };
 
-struct slice {
+struct symbol_slice {
 	struct slice_symbol *symbols; /* by start, and one for each; NULL until it is read */
 	uint32_t count;
 	uint32_t owner; /* of those: itself, or if it has none, the nearest earlier one that has */
@@ -47,7 +47,7 @@ struct symbol_index {
 	unsigned shift; /* from an offset to its slice */
 	uint32_t *first_entry; /* by slice; 0 ends a chain */
 	uint32_t *next_entry; /* by entry */
-	struct slice *slices;
+	struct symbol_slice *slices;
 	GArray *aliases; /* struct alias: room for the entries of one slice */
 };
 
@@ -165,7 +165,7 @@ static void chain_entries(struct symbol_index *index, uint32_t count)
 
 	index->first_entry = g_new0(uint32_t, slice_count);
 	index->next_entry = g_new(uint32_t, count);
-	index->slices = g_new0(struct slice, slice_count);
+	index->slices = g_new0(struct symbol_slice, slice_count);
 	for (uint32_t i = 1; i < count; i++) {
 		const GElf_Sym entry = entry_at(index, i);
 
@@ -208,7 +208,7 @@ void symbol_index_free(struct symbol_index *index)
 		return;
 
 	for (size_t i = 0; index->slices && i <= slice_of(index, index->end); i++) {
-		const struct slice *slice = &index->slices[i];
+		const struct symbol_slice *slice = &index->slices[i];
 
 		if (slice->owner != i)
 			continue;
@@ -230,7 +230,7 @@ static int compare_starts(const void *left, const void *right)
 	return COMPARE(((const struct alias *)left)->start, ((const struct alias *)right)->start);
 }
 
-static struct slice read_slice(struct symbol_index *index, uint32_t number)
+static struct symbol_slice read_slice(struct symbol_index *index, uint32_t number)
 {
 	GArray *aliases = g_array_set_size(index->aliases, 0);
 
@@ -245,7 +245,7 @@ static struct slice read_slice(struct symbol_index *index, uint32_t number)
 	g_array_sort(aliases, compare_starts);
 
 	const struct alias *list = (const void *)aliases->data;
-	struct slice slice = { g_new(struct slice_symbol, MAX(aliases->len, 1)), 0, number };
+	struct symbol_slice slice = { g_new(struct slice_symbol, MAX(aliases->len, 1)), 0, number };
 
 	for (size_t first = 0, end = 0; first < aliases->len; first = end) {
 		uint64_t section_end = 0;
@@ -259,7 +259,7 @@ static struct slice read_slice(struct symbol_index *index, uint32_t number)
 	return slice;
 }
 
-static const struct slice *slice_at(struct symbol_index *index, uint32_t number)
+static const struct symbol_slice *slice_at(struct symbol_index *index, uint32_t number)
 {
 	uint32_t owner = number;
 
@@ -276,7 +276,7 @@ static const struct slice *slice_at(struct symbol_index *index, uint32_t number)
 static const struct slice_symbol *symbol_up_to(struct symbol_index *index, uint64_t address)
 {
 	for (size_t end = address < index->start ? 0 : slice_of(index, address) + 1; end > 0;) {
-		const struct slice *slice = slice_at(index, (uint32_t)end - 1);
+		const struct symbol_slice *slice = slice_at(index, (uint32_t)end - 1);
 		const size_t begun =
 			PARTITION_POINT(i, slice->count, slice->symbols[i].symbol.start <= address);
 
