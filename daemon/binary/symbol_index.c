@@ -277,6 +277,11 @@ static const struct slice_symbol *symbol_up_to(struct symbol_index *index, uint6
 {
 	for (size_t end = address < index->start ? 0 : slice_of(index, address) + 1; end > 0;) {
 		const struct symbol_slice *slice = slice_at(index, (uint32_t)end - 1);
+
+		/* In a large program each step of the search would wait for memory in turn. */
+		for (size_t i = 0; i < MIN(slice->count, 2 * ENTRIES_PER_SLICE); i++)
+			__builtin_prefetch(&slice->symbols[i]);
+
 		const size_t begun =
 			PARTITION_POINT(i, slice->count, slice->symbols[i].symbol.start <= address);
 
