@@ -114,6 +114,21 @@ TEST(a_missing_binary_is_not_called_stripped)
 	expect(vet, vet->result->named_percent == RESULT_NO_PERCENT);
 }
 
+TEST(a_name_goes_with_the_place_in_the_file_and_not_with_the_address)
+{
+	AUTO(vet) vet = program_new_vet(false);
+	struct rec_mmap moved = objfile_mapping(&vet->file);
+
+	add_samples(vet, 0x401004, 50);
+	moved.start -= 0x100;
+	rec_add_mmap(vet->rec, &moved);
+	add_samples(vet, 0x401004 - 0x100, 25);
+	add_samples(vet, 0x401004, 25);
+	vet_allow(vet, "wrong-image");
+	run_for(vet, PV_FOR_NONE);
+	expect(vet, vet->result->looked_up_percent == 75);
+}
+
 TEST(under_a_tenth_is_no_finding)
 {
 	for (int unnamed = 19; unnamed <= 20; unnamed++) {

@@ -1,8 +1,9 @@
-/* The two quick ways through code give what decoding one instruction at a time gives. */
+/* The quick ways through code give what decoding one instruction at a time gives. */
 #include <glib.h>
 
 #include "builder/dice.h"
 #include "isa/straight.h"
+#include "isa/x86_shapes.h"
 #include "perfdata/cursor.h"
 #include "support/test.h"
 
@@ -50,6 +51,31 @@ TEST(a_remembered_x86_shape_says_what_zydis_says)
 					 at[4]);
 		}
 	}
+}
+
+TEST(a_known_x86_length_is_that_of_an_instruction_with_no_trap_or_lock)
+{
+	struct dice dice = { 3 };
+	uint8_t code[CODE_BYTES];
+	size_t known = 0;
+
+	if (!x86_supported)
+		skip();
+	for (int round = 0; round < 100000; round++) {
+		struct instruction decoded;
+
+		fill(code, &dice);
+
+		const bool valid = x86_decode(true, code, CODE_BYTES, &decoded);
+		const size_t length = x86_known_length(code, CODE_BYTES);
+
+		if (!length)
+			continue;
+		known++;
+		assert_true(valid && decoded.kind != INSTRUCTION_TRAP && code[0] != 0xf0);
+		assert_int_equal(length, decoded.size);
+	}
+	assert_true(known > 50000);
 }
 
 static struct branch_match match_one(enum isa isa, const uint8_t *code, size_t length,
