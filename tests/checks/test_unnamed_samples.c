@@ -120,13 +120,15 @@ TEST(a_name_goes_with_the_place_in_the_file_and_not_with_the_address)
 	struct rec_mmap moved = objfile_mapping(&vet->file);
 
 	add_samples(vet, 0x401004, 50);
+	/* The same address now lies past the file's code. */
 	moved.start -= 0x100;
+	moved.size += 0x100;
 	rec_add_mmap(vet->rec, &moved);
-	add_samples(vet, 0x401004 - 0x100, 25);
-	add_samples(vet, 0x401004, 25);
-	vet_allow(vet, "wrong-image");
+	add_samples(vet, 0x401004 - 0x100, 45);
+	add_samples(vet, 0x401004, 5);
+	vet_supply(vet);
 	run_for(vet, PV_FOR_NONE);
-	expect(vet, vet->result->looked_up_percent == 75);
+	assert_int_equal((int)vet->result->looked_up_percent, 95);
 }
 
 TEST(under_a_tenth_is_no_finding)
