@@ -1,5 +1,6 @@
 #include "binary/elf_file.h"
 
+#include "base/search.h"
 #include "binary/symbols.h"
 #include "perfdata/unpack.h"
 
@@ -244,4 +245,17 @@ bool elf_file_section_address(const struct elf_file *file, const char *name, uin
 		return false;
 	*ret = header.sh_addr;
 	return true;
+}
+
+int elf_count_relative(Elf_Data *relocations)
+{
+	GElf_Rela first, other;
+
+	if (!gelf_getrela(relocations, 0, &first) ||
+	    (GELF_R_TYPE(first.r_info) != R_X86_64_RELATIVE &&
+	     GELF_R_TYPE(first.r_info) != R_AARCH64_RELATIVE))
+		return 0;
+	return (int)PARTITION_POINT(i, INT_MAX,
+				    gelf_getrela(relocations, (int)i, &other) &&
+					    other.r_info == first.r_info);
 }

@@ -51,4 +51,7 @@ Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Sh
 /* False if there is no such section. */
 bool elf_file_section_address(const struct elf_file *file, const char *name, uint64_t *ret);
 
+/* Linkers put first those that name no symbol, of which a large library has megabytes. */
+int elf_count_relative(Elf_Data *relocations);
+
 #endif

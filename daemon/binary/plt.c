@@ -1,6 +1,5 @@
 #include "binary/plt.h"
 
-#include "base/search.h"
 #include "perfdata/cursor.h"
 
 static const char *const section_names[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
@@ -53,20 +52,6 @@ static bool decode_a64(const uint8_t *code, size_t size, uint64_t address, struc
 	return true;
 }
 
-/* Linkers put the relative relocations first, and a large library has megabytes of them. */
-static size_t count_relative(Elf_Data *relocations, size_t count)
-{
-	GElf_Rela first, other;
-
-	if (!gelf_getrela(relocations, 0, &first) ||
-	    (GELF_R_TYPE(first.r_info) != R_X86_64_RELATIVE &&
-	     GELF_R_TYPE(first.r_info) != R_AARCH64_RELATIVE))
-		return 0;
-	return PARTITION_POINT(i, count,
-			       gelf_getrela(relocations, (int)i, &other) &&
-				       other.r_info == first.r_info);
-}
-
 static void add_slots(const struct elf_file *file, const char *section_name, GHashTable *names)
 {
 	GElf_Shdr header, symbols_header;
@@ -79,11 +64,9 @@ static void add_slots(const struct elf_file *file, const char *section_name, GHa
 	if (!relocations || !entries || !gelf_getshdr(symbols, &symbols_header))
 		return;
 
-	const size_t count = relocations->d_size / gelf_fsize(file->elf, ELF_T_RELA, 1, EV_CURRENT);
-
-	for (size_t i = count_relative(relocations, count); i < count; i++)
-		if (gelf_getrela(relocations, (int)i, &relocation) &&
-		    GELF_R_SYM(relocation.r_info) != STN_UNDEF &&
+	for (int i = elf_count_relative(relocations); gelf_getrela(relocations, i, &relocation);
+	     i++)
+		if (GELF_R_SYM(relocation.r_info) != STN_UNDEF &&
 		    gelf_getsym(entries, (int)GELF_R_SYM(relocation.r_info), &symbol))
 			g_hash_table_insert(
 				names, GSIZE_TO_POINTER(relocation.r_offset),
@@ -152,6 +135,9 @@ struct plt *plt_new(const struct elf_file *file)
 
 void plt_free(struct plt *plt)
 {
+	if (!plt)
+		return;
+
 	for (size_t i = 0; i < G_N_ELEMENTS(plt->sections); i++)
 		g_clear_pointer(&plt->sections[i].symbols, g_array_unref);
 	g_hash_table_unref(plt->named);

@@ -71,27 +71,14 @@ static bool is_creator(const struct thread_starts *starts, uint64_t address)
 	return false;
 }
 
-/* The linker puts first the relocations that name no symbol, which are most, and counts them. */
-static int relative_relocation_count(const struct elf_file *file)
-{
-	GElf_Shdr header;
-	Elf_Data *data = elf_getdata(elf_file_section(file, ".dynamic", &header), NULL);
-	GElf_Dyn entry;
-
-	for (int i = 0; gelf_getdyn(data, i, &entry); i++)
-		if (entry.d_tag == DT_RELACOUNT)
-			return (int)MIN(entry.d_un.d_val, INT_MAX);
-	return 0;
-}
-
-static void add_slots(struct thread_starts *starts, const char *section, int first, size_t symbol)
+static void add_slots(struct thread_starts *starts, const char *section, size_t symbol)
 {
 	GElf_Shdr header;
 	Elf_Data *data =
 		elf_getdata(elf_file_section(starts->tables->file, section, &header), NULL);
 	GElf_Rela rela;
 
-	for (int i = first; gelf_getrela(data, i, &rela); i++)
+	for (int i = elf_count_relative(data); gelf_getrela(data, i, &rela); i++)
 		if (GELF_R_SYM(rela.r_info) == symbol)
 			add_creator(starts, rela.r_offset);
 }
@@ -130,8 +117,8 @@ static void find_creators(struct thread_starts *starts)
 		if (g_strcmp0(elf_strptr(file->elf, header.sh_link, symbol.st_name), CREATE) != 0)
 			continue;
 
-		add_slots(starts, ".rela.plt", 0, (size_t)i);
-		add_slots(starts, ".rela.dyn", relative_relocation_count(file), (size_t)i);
+		add_slots(starts, ".rela.plt", (size_t)i);
+		add_slots(starts, ".rela.dyn", (size_t)i);
 		add_stubs(starts, ".plt");
 		add_stubs(starts, ".plt.sec");
 		add_stubs(starts, ".plt.got");
