@@ -4,24 +4,9 @@
 #include <glib.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "base/cleanup.h"
-
-static int fill(int fd, const char *text, mode_t mode)
-{
-	for (size_t left = strlen(text); left > 0;) {
-		const ssize_t written = write(fd, text, left);
-
-		if (written < 0)
-			return -errno;
-		text += written;
-		left -= (size_t)written;
-	}
-	/* Some network filesystems have no modes to change. */
-	(void)fchmod(fd, mode);
-	return 0;
-}
+#include "base/file.h"
 
 /* The same each time, so that a crash leaves nothing behind for long. */
 static char *hidden_name(const char *name)
@@ -54,8 +39,11 @@ int replace_end(int dir_fd, const char *name, int status)
 int file_replace(int dir_fd, const char *name, const char *text, mode_t mode)
 {
 	AUTO_FD fd = replace_begin(dir_fd, name);
-	int r = fd < 0 ? fd : fill(fd, text, mode);
+	int r = fd < 0 ? fd : write_fully_at(fd, 0, text, strlen(text));
 
+	/* Some network filesystems have no modes to change. */
+	if (r == 0)
+		(void)fchmod(fd, mode);
 	if (r == 0 && close(fd_move(&fd)) < 0)
 		r = -errno;
 	return replace_end(dir_fd, name, r);

@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "base/file_exists.h"
+#include "base/file.h"
 #include "base/log.h"
 #include "base/number.h"
 #include "cli/batch.h"

@@ -5,6 +5,7 @@
 
 #include "base/each.h"
 #include "base/escape.h"
+#include "base/file.h"
 #include "base/log.h"
 #include "base/replace.h"
 #include "binary/image_roots.h"
@@ -36,25 +37,6 @@ struct collection {
 	unsigned maps;
 };
 
-/* sendfile() refuses /proc/kallsyms. A file that grows meanwhile is cut at `size`. */
-static int64_t copy_bytes(int source_fd, int fd, int64_t size)
-{
-	char buffer[1 << 16];
-	int64_t done = 0;
-	ssize_t got = 0;
-
-	while (done < size &&
-	       (got = pread(source_fd, buffer, (size_t)MIN(size - done, (int64_t)sizeof(buffer)),
-			    done)) > 0) {
-		const int r = write_fully_at(fd, (uint64_t)done, buffer, (size_t)got);
-
-		if (r < 0)
-			return r;
-		done += got;
-	}
-	return got < 0 ? -errno : done;
-}
-
 /* Returns its size. The kernel's own text is read once, so that its size is known. */
 static int64_t open_source(const struct plan_item *item, int *ret_fd)
 {
@@ -73,7 +55,7 @@ static int64_t open_source(const struct plan_item *item, int *ret_fd)
 
 		fd = memfd_create("kallsyms", MFD_CLOEXEC);
 
-		const int64_t r = fd < 0 ? -errno : copy_bytes(text_fd, fd, TEXT_MOST_BYTES);
+		const int64_t r = fd < 0 ? -errno : file_copy(text_fd, fd, TEXT_MOST_BYTES);
 
 		if (r < 0)
 			return r;
@@ -95,7 +77,8 @@ static int copy_item(const struct plan_item *item, int source_fd, int64_t size, 
 	if (fd < 0)
 		return fd;
 
-	int64_t r = copy_bytes(source_fd, fd, size);
+	/* A file that grows meanwhile is cut at `size`. */
+	int64_t r = file_copy(source_fd, fd, size);
 
 	if (r >= 0 && item_version(item->kind, source_fd) != item->version)
 		r = -ESTALE;

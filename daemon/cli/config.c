@@ -1,7 +1,7 @@
 #include <errno.h>
 
 #include "base/each.h"
-#include "base/file_exists.h"
+#include "base/file.h"
 #include "base/log.h"
 #include "cli/options.h"
 #include "config/dump.h"

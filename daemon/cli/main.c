@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <sys/resource.h>
 
-#include "base/file_exists.h"
+#include "base/file.h"
 #include "base/log.h"
 #include "base/shell_word.h"
 #include "cli/options.h"

@@ -4,7 +4,7 @@
 
 #include "base/each.h"
 #include "base/escape.h"
-#include "base/file_exists.h"
+#include "base/file.h"
 #include "base/log.h"
 #include "base/number.h"
 #include "cli/options.h"

@@ -1,7 +1,7 @@
 #include <stdio.h>
-#include <sys/stat.h>
 
 #include "base/each.h"
+#include "base/file.h"
 #include "base/format.h"
 #include "base/log.h"
 #include "cli/check.h"
@@ -103,7 +103,7 @@ static bool is_same_file(const char *left, const char *right)
 	struct stat a, b;
 
 	return stat(left, &a) == 0 && stat(right, &b) == 0 && S_ISREG(a.st_mode) &&
-	       a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+	       same_inode(&a, &b);
 }
 
 /* What is wrong with the command line as a whole; NULL if nothing is. */

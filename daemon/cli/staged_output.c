@@ -5,14 +5,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/sendfile.h>
 
 #include "base/each.h"
+#include "base/file.h"
 #include "base/format.h"
 #include "base/path.h"
 #include "input/reopen.h"
-
-#define COPY_STEP_BYTES (64 << 20)
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FTS, fts_close)
 
@@ -49,8 +47,7 @@ static bool is_file_of(const struct input *input, const struct stat *file)
 	struct stat own;
 
 	FOR_EACH_IN_ARRAY (const int, fd, fds)
-		if (fstat(*fd, &own) == 0 && own.st_dev == file->st_dev &&
-		    own.st_ino == file->st_ino)
+		if (fstat(*fd, &own) == 0 && same_inode(&own, file))
 			return true;
 	return false;
 }
@@ -108,14 +105,11 @@ static int copy_file(const FTSENT *entry, const char *copy)
 {
 	AUTO_FD from = open_regular(AT_FDCWD, entry->fts_path, O_NOFOLLOW);
 	AUTO_FD to = from < 0 ? from : create_file(copy, mode_like(entry->fts_statp));
-	ssize_t sent;
+	const int64_t r = to < 0 ? to : file_copy(from, to, INT64_MAX);
 
-	if (to < 0)
-		return to;
-
-	while ((sent = sendfile(to, from, NULL, COPY_STEP_BYTES)) > 0)
-		continue;
-	return sent < 0 || fsync(to) < 0 ? -errno : 0;
+	if (r < 0)
+		return (int)r;
+	return fsync(to) < 0 ? -errno : 0;
 }
 
 static int copy_entry(const FTSENT *entry, const char *copy)

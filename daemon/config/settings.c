@@ -1,7 +1,7 @@
 #include "config/settings.h"
 
 #include "base/each.h"
-#include "base/file_exists.h"
+#include "base/file.h"
 #include "base/format.h"
 #include "base/path.h"
 #include "config/flags.h"

@@ -1,9 +1,9 @@
 #include "input/elf_list.h"
 
-#include <elf.h>
 #include <fcntl.h>
 #include <stdlib.h>
 
+#include "base/file.h"
 #include "base/path.h"
 #include "input/path_lookup.h"
 #include "input/reopen.h"
@@ -36,7 +36,7 @@ static bool looks_like_image_root(int folder_fd)
 /* NULL if it cannot be told. */
 static char *real_path_of(int fd)
 {
-	g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", fd);
+	g_autofree char *link = fd_link(fd);
 
 	return g_file_read_link(link, NULL);
 }
@@ -97,17 +97,17 @@ static void append(struct elf_list *list, struct listed_elf file, int fd)
 static bool add_file(struct elf_list *list, struct listed_elf file)
 {
 	AUTO_FD fd = listed_elf_open(&file);
-	char magic[SELFMAG] = "";
+	const int elf = fd < 0 ? fd : file_has_elf_magic(fd);
 
 	if (fd == -EISDIR)
 		return true;
-	if (fd < 0 || pread(fd, magic, SELFMAG, 0) < 0) {
+	if (elf < 0) {
 		/* Links that lead nowhere, devices and the like are no code that could run. */
 		if (file.source == ELF_IN_FOLDER &&
 		    (fd == -ENOENT || fd == -ENOTDIR || fd == -ELOOP || fd == -EBADFD))
 			return false;
-		file.error = open_regular_error(fd < 0 ? fd : -errno);
-	} else if (memcmp(magic, ELFMAG, SELFMAG) != 0) {
+		file.error = open_regular_error(elf);
+	} else if (!elf) {
 		if (file.source == ELF_IN_FOLDER)
 			return false;
 		file.error = "not an ELF file; `perfvet check` judges recordings";

@@ -4,10 +4,10 @@
 #include <linux/limits.h>
 #include <linux/posix_acl_xattr.h>
 #include <stdbool.h>
-#include <sys/stat.h>
 #include <sys/xattr.h>
 
 #include "base/cleanup.h"
+#include "base/file.h"
 
 struct stored_acl {
 	struct posix_acl_xattr_header header;
@@ -22,7 +22,7 @@ void grants_add(GArray *grants, unsigned tag, uint32_t id, unsigned rights)
 /* Returns the number of entries, which is 0 if the mode says it all, or a negative errno. */
 static ssize_t read_acl(int fd, struct stored_acl *ret)
 {
-	g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", fd);
+	g_autofree char *link = fd_link(fd);
 	ssize_t size = getxattr(link, ACL_ATTRIBUTE, ret, XATTR_SIZE_MAX);
 
 	/* fgetxattr() refuses O_PATH, but a bare chroot has nothing else. */

@@ -1,6 +1,5 @@
 #include "input/image_root.h"
 
-#include <elf.h>
 #include <fcntl.h>
 #include <glib.h>
 #include <stdbool.h>
@@ -8,6 +7,7 @@
 #include <string.h>
 
 #include "base/cleanup.h"
+#include "base/file.h"
 #include "base/path.h"
 #include "input/input.h"
 #include "input/live_host.h"
@@ -16,12 +16,8 @@
 /* The daemon may read every file of the host, and a recording can name any of them. */
 static bool may_hold_code(int fd, const char *path)
 {
-	char magic[SELFMAG];
-
-	if (pread(fd, magic, SELFMAG, 0) == SELFMAG && memcmp(magic, ELFMAG, SELFMAG) == 0)
-		return true;
-	return g_str_has_suffix(path, ".ko.gz") || g_str_has_suffix(path, ".ko.xz") ||
-	       g_str_has_suffix(path, ".ko.zst");
+	return file_has_elf_magic(fd) > 0 || g_str_has_suffix(path, ".ko.gz") ||
+	       g_str_has_suffix(path, ".ko.xz") || g_str_has_suffix(path, ".ko.zst");
 }
 
 /*

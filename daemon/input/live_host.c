@@ -8,12 +8,12 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
+#include "base/file.h"
 #include "base/path.h"
 #include "binary/image_roots.h"
 #include "input/input.h"
 #include "input/path_lookup.h"
 #include "input/reopen.h"
-#include "perfdata/extent.h"
 
 #define DIGITS "0123456789"
 #define HEX_DIGITS DIGITS "abcdef"
@@ -85,10 +85,7 @@ static int open_podman_state(const char *request)
 /* Takes over the descriptor. A recording can name any file, and collect runs as the superuser. */
 static int only_elf(int fd)
 {
-	char magic[SELFMAG];
-
-	if (fd < 0 ||
-	    (pread(fd, magic, SELFMAG, 0) == SELFMAG && memcmp(magic, ELFMAG, SELFMAG) == 0))
+	if (fd < 0 || file_has_elf_magic(fd) > 0)
 		return fd;
 	close(fd);
 	return -ENOEXEC;

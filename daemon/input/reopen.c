@@ -1,15 +1,14 @@
 #include "input/reopen.h"
 
 #include <fcntl.h>
-#include <stdio.h>
-#include <sys/stat.h>
 
 #include "base/cleanup.h"
+#include "base/file.h"
 
 int reopen_regular(int fd, int dir_fd, const char *name)
 {
 	const int flags = O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY;
-	char link[sizeof("/proc/self/fd/-2147483648")];
+	g_autofree char *link = fd_link(fd);
 	struct stat wanted;
 	struct stat got;
 
@@ -19,16 +18,13 @@ int reopen_regular(int fd, int dir_fd, const char *name)
 		return S_ISDIR(wanted.st_mode) ? -EISDIR : -EBADFD;
 
 	/* Through /proc, nobody can swap the file in between. A bare chroot has only the name. */
-	snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
 	AUTO_FD opened = open(link, flags);
 
 	if (opened < 0 && errno == ENOENT)
 		opened = openat(dir_fd, name, flags);
 	if (opened < 0 || fstat(opened, &got) < 0)
 		return -errno;
-	if (got.st_dev != wanted.st_dev || got.st_ino != wanted.st_ino)
-		return -ESTALE;
-	return fd_move(&opened);
+	return same_inode(&got, &wanted) ? fd_move(&opened) : -ESTALE;
 }
 
 int open_regular(int dir_fd, const char *name, int flags)

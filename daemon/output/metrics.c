@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/escape.h"
-#include "base/file_exists.h"
+#include "base/file.h"
 #include "base/replace.h"
 #include "verdict/entry.h"
 #include "verdict/status.h"

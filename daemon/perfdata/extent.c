@@ -92,19 +92,6 @@ const char *extent_map_error(int r)
 	return r == -ENODATA ? "the file shrank meanwhile" : g_strerror(-r);
 }
 
-int write_fully_at(int fd, uint64_t offset, const void *bytes, size_t size)
-{
-	for (size_t done = 0; done < size;) {
-		const ssize_t put = TEMP_FAILURE_RETRY(pwrite(fd, (const uint8_t *)bytes + done,
-							      size - done, (off_t)(offset + done)));
-
-		if (put < 0)
-			return -errno;
-		done += (size_t)put;
-	}
-	return 0;
-}
-
 void window_init(struct window *window, const struct extent *extent, XXH3_state_t *hash)
 {
 	*window = (struct window){

@@ -40,8 +40,6 @@ void extent_release_pages(const uint8_t *bytes, size_t size);
 /* strerror() for what extent_map() returns. */
 const char *extent_map_error(int r);
 
-int write_fully_at(int fd, uint64_t offset, const void *bytes, size_t size);
-
 /* Small enough to stay in the processor's cache between the kernel's copy and our parsing. */
 #define WINDOW_BYTES ((size_t)256 * 1024)
 

@@ -1,5 +1,7 @@
 #include "repair/writer.h"
 
+#include "base/file.h"
+
 struct writer *writer_new(struct perfdata *perfdata, int fd)
 {
 	struct writer *writer = g_malloc(sizeof(*writer) + WINDOW_BYTES);

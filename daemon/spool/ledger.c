@@ -1,7 +1,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 
-#include "base/file_exists.h"
+#include "base/file.h"
 #include "base/format.h"
 #include "base/log.h"
 #include "spool/ledger_private.h"
@@ -157,10 +157,8 @@ const char *ledger_fault(const struct ledger *ledger)
 void ledger_check_location(struct ledger *ledger)
 {
 	struct stat now;
-	const bool in_place =
-		stat(ledger->path, &now) == 0
-			? now.st_dev == ledger->opened.st_dev && now.st_ino == ledger->opened.st_ino
-			: errno != ENOENT && errno != ENOTDIR;
+	const bool in_place = stat(ledger->path, &now) == 0 ? same_inode(&now, &ledger->opened)
+							    : errno != ENOENT && errno != ENOTDIR;
 
 	if (in_place)
 		g_clear_pointer(&ledger->removal_fault, g_free);

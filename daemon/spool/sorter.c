@@ -7,6 +7,7 @@
 
 #include "base/each.h"
 #include "base/escape.h"
+#include "base/file.h"
 #include "base/format.h"
 #include "base/path.h"
 #include "base/replace.h"
@@ -157,7 +158,7 @@ static void add_lent_archive(const struct sorting *sorting, const struct spool_i
 	const struct lent_archive *lent = sorting->lent;
 	const struct spool_item *archive = &lent->item;
 	g_autofree char *name = g_strconcat(to->name, input_archive_suffix(archive->name), NULL);
-	g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", lent->fd);
+	g_autofree char *link = fd_link(lent->fd);
 
 	if (!sorter_is_sorted(archive->spool, archive->path)) {
 		(void)move_archive(archive, sorting->row->archive_stamp, to);

@@ -3,9 +3,9 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/sendfile.h>
 #include <sys/stat.h>
 
+#include "base/file.h"
 #include "base/replace.h"
 #include "input/reopen.h"
 #include "spool/audience.h"
@@ -15,7 +15,6 @@
 #define STAGING_MODE (S_ISVTX | S_IRWXU)
 #define ENDING_LIMIT 32
 #define LONGEST_CHARACTER_BYTES 4
-#define COPY_STEP_BYTES (16 << 20)
 
 /* A cut name ends between two characters, if it is UTF-8. */
 char *tagged_name(const char *name, uint64_t tag)
@@ -100,13 +99,11 @@ void staging_put_back(int folder_fd)
 int staging_copy(int source_fd, int folder_fd, const char *name)
 {
 	AUTO_FD fd = replace_begin(folder_fd, name);
-	off_t offset = 0;
-	ssize_t copied;
 
 	if (fd < 0)
 		return fd;
-	while ((copied = sendfile(fd, source_fd, &offset, COPY_STEP_BYTES)) > 0)
-		continue;
-	return replace_end(folder_fd, name,
-			   copied < 0 ? -errno : audience_copy(source_fd, fd, 0644));
+
+	const int64_t r = file_copy(source_fd, fd, INT64_MAX);
+
+	return replace_end(folder_fd, name, r < 0 ? (int)r : audience_copy(source_fd, fd, 0644));
 }

@@ -1,8 +1,8 @@
 #include "spool/status_folder.h"
 
 #include <fcntl.h>
-#include <sys/stat.h>
 
+#include "base/file.h"
 #include "base/path.h"
 #include "input/reopen.h"
 #include "spool/audience.h"
@@ -38,8 +38,7 @@ static bool is_same_file(int a_fd, int b_fd)
 {
 	struct stat a, b;
 
-	return fstat(a_fd, &a) == 0 && fstat(b_fd, &b) == 0 && a.st_dev == b.st_dev &&
-	       a.st_ino == b.st_ino;
+	return fstat(a_fd, &a) == 0 && fstat(b_fd, &b) == 0 && same_inode(&a, &b);
 }
 
 int status_folder_open(const struct spool_item *item, const char *status, const char *subfolders)

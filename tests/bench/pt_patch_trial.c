@@ -9,6 +9,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "bench/answer.h"
 #include "bench/emulated_x86.h"
 

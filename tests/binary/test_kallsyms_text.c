@@ -1,6 +1,7 @@
 #include <inttypes.h>
 #include <sys/mman.h>
 
+#include "base/file.h"
 #include "binary/kallsyms_text.h"
 #include "support/test.h"
 

@@ -1,6 +1,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "support/stacks.h"
 #include "unwind/thread_starts.h"
 
