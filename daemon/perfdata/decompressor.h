@@ -2,7 +2,16 @@
 #ifndef PERFVET_PERFDATA_DECOMPRESSOR_H
 #define PERFVET_PERFDATA_DECOMPRESSOR_H
 
-#include "perfdata/gunzip.h"
+#include "base/cleanup.h"
+#include "perfdata/extent.h"
+
+/* The next part of a decompressed stream. It is valid until another is asked for. */
+struct unpacked_block {
+	const uint8_t *bytes;
+	size_t size; /* 0 at the end */
+	uint64_t packed_bytes; /* read so far */
+	const char *damage; /* at the end, the library's words if the stream is not sound */
+};
 
 struct decompressor;
 
