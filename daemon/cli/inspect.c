@@ -83,22 +83,16 @@ static void on_done(void *context, const struct worker_report *report)
 static int start_worker(struct inspected *inspected, int fd, char **ret_error)
 {
 	const struct inspect_run *run = inspected->run;
-	const GPtrArray *caches = run->settings->policy->buildid_dirs;
 	const struct inspect_job job = { fd, inspected->file->path, .own = inspected->own };
-	g_autoptr(GArray) image_roots = g_array_new(false, false, sizeof(struct image_root));
+	g_autoptr(GArray) image_roots = image_roots_new();
 	struct worker_task task = inspect_task(&job);
 
-	g_array_append_vals(image_roots,
-			    &(struct image_root){ IMAGE_ROOT_SYMFS, inspected->file->image_root },
-			    1);
-	for (size_t i = 0; i < caches->len; i++)
-		g_array_append_vals(
-			image_roots,
-			&(struct image_root){ IMAGE_ROOT_BUILDID_DIR, caches->pdata[i] }, 1);
+	image_roots_add(image_roots, IMAGE_ROOT_SYMFS, inspected->file->image_root);
+	image_roots_add_all(image_roots, IMAGE_ROOT_BUILDID_DIR,
+			    run->settings->policy->buildid_dirs);
 	task.sandbox = run->sandbox;
 	task.limits = run->settings->limits;
-	task.image_roots = (const void *)image_roots->data;
-	task.image_root_count = image_roots->len;
+	task.image_roots = image_roots;
 	task.done = on_done;
 	task.context = inspected;
 	return worker_start(run->event, &task, &inspected->worker, ret_error);

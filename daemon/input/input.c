@@ -109,13 +109,7 @@ static struct input *input_new(void)
 {
 	struct input *input = g_new0(struct input, 1);
 
-	input->files = (struct recording_files){
-		.data_fd = -1,
-		.scratch_fd = -1,
-		.kcore_fd = -1,
-		.kallsyms_fd = -1,
-		.archive_fd = -1,
-	};
+	input->files = RECORDING_FILES_NONE;
 	return input;
 }
 
@@ -386,6 +380,7 @@ GArray *input_fds(const struct input *input)
 	GArray *fds = g_array_new(false, false, sizeof(int));
 
 	g_array_append_vals(fds, single, G_N_ELEMENTS(single));
+	g_array_append_vals(fds, files->other_archive_fds, (unsigned)files->other_archive_count);
 	for (size_t i = 0; i < files->part_count; i++)
 		g_array_append_vals(fds, &files->parts[i].fd, 1);
 	return fds;

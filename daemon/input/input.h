@@ -74,7 +74,7 @@ int input_open(int dir_fd, const char *name, enum input_trust trust, struct inpu
 /* Reads a duplicate of `fd`, such as standard input. */
 int input_from_fd(int fd, struct input **ret, char **ret_error);
 
-/* All of its descriptors as an array of int, for struct worker_task. Unref it. */
+/* All of its descriptors as an array of int. Unref it. */
 GArray *input_fds(const struct input *input);
 
 void input_free(struct input *input);

@@ -360,14 +360,8 @@ static void open_and_judge(struct inspector *inspector)
 void inspector_run(const struct inspect_job *job, struct result *result,
 		   struct inspection *inspection)
 {
-	const struct recording_files no_files = { .data_fd = -1,
-						  .scratch_fd = job->scratch_fd,
-						  .scratch_limit_bytes = job->scratch_limit_bytes,
-						  .kcore_fd = -1,
-						  .kallsyms_fd = -1,
-						  .archive_fd = -1 };
 	g_autofree struct examination *no_recording = g_new0(struct examination, 1);
-	AUTO(perfdata) perfdata = perfdata_new(&no_files);
+	AUTO(perfdata) perfdata = perfdata_new(job->files);
 	struct images images;
 
 	images_init(&images, perfdata, &job->image_roots, NULL);

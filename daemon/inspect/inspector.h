@@ -6,6 +6,7 @@
 #define PERFVET_INSPECT_INSPECTOR_H
 
 #include "binary/image_roots.h"
+#include "perfdata/files.h"
 #include "result/inspection.h"
 #include "result/result.h"
 
@@ -14,8 +15,7 @@ struct inspect_job {
 	const char *path; /* within the first image root, with no links */
 	bool own; /* the user builds it. Otherwise its findings are notes */
 	struct image_roots image_roots;
-	int scratch_fd;
-	uint64_t scratch_limit_bytes;
+	const struct recording_files *files; /* none but a scratch file */
 };
 
 /* A file that is never mapped as code, such as an object file, gives RESULT_NOT_A_RECORDING. */

@@ -30,4 +30,11 @@ struct recording_files {
 	size_t foreign_map_count;
 };
 
+#define RECORDING_FILES_NONE                          \
+	((struct recording_files){ .data_fd = -1,     \
+				   .scratch_fd = -1,  \
+				   .kcore_fd = -1,    \
+				   .kallsyms_fd = -1, \
+				   .archive_fd = -1 })
+
 #endif

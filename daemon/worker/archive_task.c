@@ -10,8 +10,8 @@ static json_object *list_builds(const void *archive_fd, const struct worker_serv
 {
 	const struct recording_files files = { .archive_fd = *(const int *)archive_fd };
 	struct problems problems;
-	struct scratch scratch = { .fd = services->scratch_fd,
-				   .limit_bytes = services->scratch_limit_bytes,
+	struct scratch scratch = { .fd = services->files.scratch_fd,
+				   .limit_bytes = services->files.scratch_limit_bytes,
 				   .problems = &problems };
 
 	problems_init(&problems);

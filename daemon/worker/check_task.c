@@ -38,9 +38,9 @@ struct job {
 
 static const struct pv_check *find_loaded(const GPtrArray *loaded, const char *id)
 {
-	for (size_t i = 0; i < loaded->len; i++)
-		if (g_str_equal(((const struct pv_check *)loaded->pdata[i])->id, id))
-			return loaded->pdata[i];
+	FOR_EACH_POINTER (const struct pv_check, check, loaded)
+		if (g_str_equal(check->id, id))
+			return check;
 	return NULL;
 }
 
@@ -94,8 +94,8 @@ static json_object *check_in_worker(const void *argument, const struct worker_se
 	if (gather_checks(job, loaded, checks, failure) < 0)
 		return result_encode(failure);
 
-	struct engine_job engine_job = {
-		.files = job->request->input->files,
+	const struct engine_job engine_job = {
+		.files = services->files,
 		.path = job->request->path && S_ISREG(job->request->input->stat.st_mode)
 				? job->request->file
 				: NULL,
@@ -118,9 +118,6 @@ static json_object *check_in_worker(const void *argument, const struct worker_se
 		.progress = services->progress,
 		.progress_context = services->progress_context,
 	};
-
-	engine_job.files.scratch_fd = services->scratch_fd;
-	engine_job.files.scratch_limit_bytes = services->scratch_limit_bytes;
 	AUTO(result) result = engine_run(&engine_job);
 
 	result_shortlist(result, is_suppressed, &job->scope);
@@ -158,48 +155,26 @@ static void on_progress(void *context, double fraction)
 		check_task->progress(check_task->context, fraction);
 }
 
-static void add_image_root(GArray *image_roots, enum image_root_kind kind, const char *path)
-{
-	if (path)
-		g_array_append_vals(image_roots, &(struct image_root){ kind, g_strdup(path) }, 1);
-}
-
-static void clear_image_root(void *image_root)
-{
-	g_free((char *)((struct image_root *)image_root)->path);
-}
-
-static void add_map_folders(GArray *image_roots, const char *recording_path)
-{
-	g_autofree char *maps_folder = input_maps_folder(recording_path);
-	g_autofree char *folder = g_path_get_dirname(maps_folder);
-
-	add_image_root(image_roots, IMAGE_ROOT_SORTED_MAPS, maps_folder);
-	add_image_root(image_roots, IMAGE_ROOT_BESIDE, folder);
-}
-
 static GArray *list_image_roots(const struct check_task_request *request)
 {
 	const struct policy *policy = request->policy;
-	GArray *image_roots = g_array_new(false, false, sizeof(struct image_root));
+	g_autofree char *maps_folder = request->path ? input_maps_folder(request->path) : NULL;
+	g_autofree char *folder = maps_folder ? g_path_get_dirname(maps_folder) : NULL;
+	GArray *image_roots = image_roots_new();
 
-	g_array_set_clear_func(image_roots, clear_image_root);
-	if (request->path)
-		add_map_folders(image_roots, request->path);
-	add_image_root(image_roots, IMAGE_ROOT_BESIDE, request->arrival_folder);
-	for (size_t i = 0; i < policy->binaries->len; i++)
-		add_image_root(image_roots, IMAGE_ROOT_BINARY, policy->binaries->pdata[i]);
-	for (size_t i = 0; i < policy->symfs->len; i++)
-		add_image_root(image_roots, IMAGE_ROOT_SYMFS, policy->symfs->pdata[i]);
-	add_image_root(image_roots, IMAGE_ROOT_VMLINUX, policy->vmlinux);
-	for (size_t i = 0; i < policy->buildid_dirs->len; i++)
-		add_image_root(image_roots, IMAGE_ROOT_BUILDID_DIR, policy->buildid_dirs->pdata[i]);
-	add_image_root(image_roots, IMAGE_ROOT_BUILDID_DIR, request->user_buildid_dir);
+	image_roots_add(image_roots, IMAGE_ROOT_SORTED_MAPS, maps_folder);
+	image_roots_add(image_roots, IMAGE_ROOT_BESIDE, folder);
+	image_roots_add(image_roots, IMAGE_ROOT_BESIDE, request->arrival_folder);
+	image_roots_add_all(image_roots, IMAGE_ROOT_BINARY, policy->binaries);
+	image_roots_add_all(image_roots, IMAGE_ROOT_SYMFS, policy->symfs);
+	image_roots_add(image_roots, IMAGE_ROOT_VMLINUX, policy->vmlinux);
+	image_roots_add_all(image_roots, IMAGE_ROOT_BUILDID_DIR, policy->buildid_dirs);
+	image_roots_add(image_roots, IMAGE_ROOT_BUILDID_DIR, request->user_buildid_dir);
 	/* AT_EACCESS counts the daemon's capabilities. */
 	if (reader_rights_are_unlimited(&request->input->rights) &&
 	    faccessat(AT_FDCWD, SETTINGS_HOST_CACHE, X_OK, AT_EACCESS) == 0)
-		add_image_root(image_roots, IMAGE_ROOT_BUILDID_DIR, SETTINGS_HOST_CACHE);
-	add_image_root(image_roots, IMAGE_ROOT_HOST, "/");
+		image_roots_add(image_roots, IMAGE_ROOT_BUILDID_DIR, SETTINGS_HOST_CACHE);
+	image_roots_add(image_roots, IMAGE_ROOT_HOST, "/");
 	return image_roots;
 }
 
@@ -259,7 +234,7 @@ int check_task_start(sd_event *event, const struct check_task_request *request,
 {
 	g_autoptr(GArray) plugins = g_array_new(false, false, sizeof(struct open_plugin));
 	g_autoptr(GArray) image_roots = list_image_roots(request);
-	g_autoptr(GArray) fds = input_fds(request->input);
+	g_autoptr(GArray) fds = g_array_new(false, false, sizeof(int));
 	AUTO(check_task) check_task = g_new(struct check_task, 1);
 
 	*check_task = (struct check_task){
@@ -274,8 +249,6 @@ int check_task_start(sd_event *event, const struct check_task_request *request,
 
 	if (r < 0)
 		return r;
-	g_array_append_vals(fds, request->input->files.other_archive_fds,
-			    (unsigned)request->input->files.other_archive_count);
 	if (request->fold)
 		g_array_append_vals(fds, &request->fold->fd, 1);
 	for (size_t i = 0; i < plugins->len; i++)
@@ -295,14 +268,12 @@ int check_task_start(sd_event *event, const struct check_task_request *request,
 	const struct worker_task task = {
 		.sandbox = request->sandbox,
 		.limits = request->limits,
+		.input = request->input,
 		.fds = (const void *)fds->data,
 		.fd_count = fds->len,
 		.threads = check_task->cores,
-		.reads_stream = !S_ISREG(request->input->stat.st_mode),
-		.image_roots = (const void *)image_roots->data,
-		.image_root_count = image_roots->len,
+		.image_roots = image_roots,
 		.openers = request->openers,
-		.rights = request->input->rights,
 		.run = check_in_worker,
 		.argument = &job,
 		.done = on_done,

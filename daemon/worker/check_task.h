@@ -8,10 +8,7 @@
 
 /* Borrowed until the callback returns. */
 struct check_task_report {
-	/*
-	 * Validated, and never NULL. Unless the worker answered, it is RESULT_FAILED with the
-	 * cause.
-	 */
+	/* Validated, and never NULL. With no answer, it is RESULT_FAILED and has the cause. */
 	const struct result *result;
 	enum worker_end end;
 	const char *printed; /* as in struct worker_report */

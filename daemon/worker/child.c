@@ -135,7 +135,8 @@ static int compare_fds(const void *a, const void *b)
 
 static int keep_only(const struct worker_task *task, int socket_fd, int print_fd)
 {
-	g_autoptr(GArray) kept = g_array_new(false, false, sizeof(int));
+	g_autoptr(GArray) kept =
+		task->input ? input_fds(task->input) : g_array_new(false, false, sizeof(int));
 	int next = STDERR_FILENO + 1;
 
 	for (int fd = 0; fd < next; fd++)
@@ -197,15 +198,17 @@ void child_main(const struct worker_task *task, pid_t parent, int socket_fd, int
 	if (keep_only(task, socket_fd, print_fd) < 0)
 		give_up(&channel, "cannot close the supervisor's descriptors");
 
+	const GArray *roots = task->image_roots ?: &(GArray){ 0 };
 	struct worker_services services = {
-		.scratch_fd = open_scratch(),
-		.scratch_limit_bytes = task->limits.scratch_bytes,
-		.image_roots = { task->image_roots, task->image_root_count, ask_to_open, &channel },
+		.files = task->input ? task->input->files : RECORDING_FILES_NONE,
+		.image_roots = { (const void *)roots->data, roots->len, ask_to_open, &channel },
 		.progress = tell_progress,
 		.progress_context = &channel,
 	};
 
-	if (services.scratch_fd < 0)
+	services.files.scratch_fd = open_scratch();
+	services.files.scratch_limit_bytes = task->limits.scratch_bytes;
+	if (services.files.scratch_fd < 0)
 		give_up(&channel,
 			g_strdup_printf("cannot make a scratch file: %s", g_strerror(errno)));
 	heap_prepare();

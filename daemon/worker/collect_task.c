@@ -7,18 +7,9 @@
 #include "worker/wire.h"
 #include "worker/worker.h"
 
-struct survey_job {
-	struct recording_files files;
-	const char *this_host;
-};
-
-static json_object *run_survey(const void *argument, const struct worker_services *services)
+static json_object *run_survey(const void *this_host, const struct worker_services *services)
 {
-	struct survey_job job = *(const struct survey_job *)argument;
-
-	job.files.scratch_fd = services->scratch_fd;
-	job.files.scratch_limit_bytes = services->scratch_limit_bytes;
-	AUTO(plan) plan = survey_run(&job.files, &services->image_roots, job.this_host);
+	AUTO(plan) plan = survey_run(&services->files, &services->image_roots, this_host);
 
 	return wire_encode(plan_members, plan);
 }
@@ -38,22 +29,19 @@ static bool makes_sense(const struct plan *plan)
 struct plan *collect_plan_in_worker(const struct input *input, const char *maps_folder,
 				    const char *cache, const struct worker_limits *limits)
 {
-	const struct image_root image_roots[SURVEY_IMAGE_ROOTS] = {
+	const struct image_root list[SURVEY_IMAGE_ROOTS] = {
 		[SURVEY_MAPS] = { IMAGE_ROOT_SORTED_MAPS, maps_folder },
 		[SURVEY_CACHE] = { IMAGE_ROOT_BUILDID_DIR, cache },
 		[SURVEY_LIVE_HOST] = { IMAGE_ROOT_LIVE, "/proc" },
 	};
-	const struct survey_job job = { input->files, g_get_host_name() };
-	g_autoptr(GArray) fds = input_fds(input);
+	g_autoptr(GArray) image_roots = g_array_new(false, false, sizeof(struct image_root));
 	struct plan *plan = plan_new();
 	const struct worker_task task = {
 		.limits = *limits,
-		.fds = (const void *)fds->data,
-		.fd_count = fds->len,
-		.image_roots = image_roots,
-		.image_root_count = SURVEY_IMAGE_ROOTS,
+		.input = input,
+		.image_roots = g_array_append_vals(image_roots, list, SURVEY_IMAGE_ROOTS),
 		.run = run_survey,
-		.argument = &job,
+		.argument = g_get_host_name(),
 	};
 	g_autoptr(json_object) answer = worker_call(task, &plan->error);
 

@@ -10,8 +10,7 @@ static json_object *run_inspector(const void *argument, const struct worker_serv
 	AUTO(inspection) inspection = inspection_new();
 
 	job.image_roots = services->image_roots;
-	job.scratch_fd = services->scratch_fd;
-	job.scratch_limit_bytes = services->scratch_limit_bytes;
+	job.files = &services->files;
 	inspector_run(&job, result, inspection);
 
 	json_object *answer = result_encode(result);

@@ -18,8 +18,7 @@
 
 struct worker {
 	struct worker_limits limits;
-	struct image_root *image_roots; /* owns the paths */
-	size_t image_root_count;
+	GArray *image_roots;
 	void (*done)(void *context, const struct worker_report *report);
 	void (*progress)(void *context, double fraction);
 	void *context;
@@ -44,6 +43,31 @@ struct worker {
 	char *fault; /* why it was stopped, other than for time */
 };
 
+static void clear_image_root(void *image_root)
+{
+	g_free((char *)((struct image_root *)image_root)->path);
+}
+
+GArray *image_roots_new(void)
+{
+	GArray *image_roots = g_array_new(false, false, sizeof(struct image_root));
+
+	g_array_set_clear_func(image_roots, clear_image_root);
+	return image_roots;
+}
+
+void image_roots_add(GArray *image_roots, enum image_root_kind kind, const char *path)
+{
+	if (path)
+		g_array_append_vals(image_roots, &(struct image_root){ kind, g_strdup(path) }, 1);
+}
+
+void image_roots_add_all(GArray *image_roots, enum image_root_kind kind, const GPtrArray *paths)
+{
+	for (size_t i = 0; i < paths->len; i++)
+		image_roots_add(image_roots, kind, paths->pdata[i]);
+}
+
 void worker_free(struct worker *worker)
 {
 	if (!worker)
@@ -56,9 +80,7 @@ void worker_free(struct worker *worker)
 	opener_release(worker->opener);
 	fd_close(&worker->socket_fd);
 	fd_close(&worker->print_fd);
-	for (size_t i = 0; i < worker->image_root_count; i++)
-		g_free((char *)worker->image_roots[i].path);
-	g_free(worker->image_roots);
+	g_array_unref(worker->image_roots);
 	g_string_free(worker->answer, true);
 	g_string_free(worker->printed, true);
 	g_free(worker->crash_site);
@@ -78,12 +100,13 @@ static void stop(struct worker *worker, char *fault)
 
 static int serve_open(struct worker *worker, const struct message *request)
 {
-	if (request->image_root >= worker->image_root_count)
+	if (request->image_root >= worker->image_roots->len)
 		return -EBADMSG;
 
 	g_autofree char *path = g_strndup(request->text, request->text_length);
 
-	worker->last_image_root = &worker->image_roots[request->image_root];
+	worker->last_image_root =
+		&g_array_index(worker->image_roots, struct image_root, request->image_root);
 	worker->last_open_usec = g_get_monotonic_time();
 	if (!worker->opener)
 		return open_for_worker(worker->last_image_root, path, worker->socket_fd);
@@ -280,8 +303,8 @@ static struct worker *worker_new(const struct worker_task *task)
 
 	*worker = (struct worker){
 		.limits = task->limits,
-		.image_roots = g_new(struct image_root, task->image_root_count),
-		.image_root_count = task->image_root_count,
+		.image_roots =
+			task->image_roots ? g_array_ref(task->image_roots) : image_roots_new(),
 		.done = task->done,
 		.progress = task->progress,
 		.context = task->context,
@@ -290,9 +313,6 @@ static struct worker *worker_new(const struct worker_task *task)
 		.answer = g_string_new(NULL),
 		.printed = g_string_new(NULL),
 	};
-	for (size_t i = 0; i < task->image_root_count; i++)
-		worker->image_roots[i] = (struct image_root){ task->image_roots[i].kind,
-							      g_strdup(task->image_roots[i].path) };
 	return worker;
 }
 
@@ -350,13 +370,16 @@ static int supervise(struct worker *worker, sd_event *event, pid_t pid, bool has
 int worker_start(sd_event *event, const struct worker_task *task, struct worker **ret,
 		 char **ret_error)
 {
+	/* A stream's writer sets the pace, so only CPU time counts as time. */
+	const bool reads_stream = task->input && !S_ISREG(task->input->stat.st_mode);
 	AUTO(worker) worker = worker_new(task);
-	int r = task->openers ? opener_acquire(task->openers, &task->rights, &worker->opener) : 0;
+	int r = task->openers ? opener_acquire(task->openers, &task->input->rights, &worker->opener)
+			      : 0;
 
 	if (r == 0) {
 		const pid_t pid = spawn(worker, task);
 
-		r = pid < 0 ? pid : supervise(worker, event, pid, !task->reads_stream);
+		r = pid < 0 ? pid : supervise(worker, event, pid, !reads_stream);
 	}
 	if (r < 0)
 		return FAIL(ret_error, r, "cannot start a worker: %s", g_strerror(-r));

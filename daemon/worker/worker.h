@@ -11,7 +11,7 @@
 
 #include "base/thread_pool.h"
 #include "binary/image_roots.h"
-#include "input/reader_rights.h"
+#include "input/input.h"
 #include "worker/sandbox.h"
 
 enum worker_end {
@@ -33,26 +33,23 @@ struct worker_report {
 
 /* What the function has inside the worker. */
 struct worker_services {
-	int scratch_fd; /* an empty unlinked file */
-	uint64_t scratch_limit_bytes;
+	struct recording_files files; /* those of the input, if any, and a scratch file */
 	struct image_roots image_roots;
 	struct thread_pool *threads; /* NULL if the worker has only one */
 	void (*progress)(void *context, double fraction);
 	void *progress_context;
 };
 
-/* Nothing here has to outlive worker_start(), except `context`. */
+/* Nothing here has to outlive worker_start(), except `context` and the roots' paths. */
 struct worker_task {
 	const struct sandbox *sandbox;
 	struct worker_limits limits;
-	const int *fds; /* those that the worker keeps, under the same numbers; -1 is ignored */
+	const struct input *input; /* optional; the worker keeps its descriptors */
+	const int *fds; /* others that it keeps, under the same numbers; -1 is ignored */
 	size_t fd_count;
 	unsigned threads; /* that the function may use; 0 is taken for 1 */
-	bool reads_stream; /* its writer sets the pace, so only CPU time counts as time */
-	const struct image_root *image_roots;
-	size_t image_root_count;
-	struct opener_pool *openers; /* optional; it must outlive the worker */
-	struct reader_rights rights; /* with which `openers` open images */
+	GArray *image_roots; /* optional, of struct image_root; the worker keeps a reference */
+	struct opener_pool *openers; /* optional; must outlive the worker, and needs `input` */
 	sigset_t interruptions; /* blocked signals; worker_call() gives up once one is pending */
 
 	/* Runs in the worker, on its copy of the caller's memory. Returns a JSON object. */
@@ -64,6 +61,11 @@ struct worker_task {
 	void (*progress)(void *context, double fraction); /* optional; a few times a second */
 	void *context;
 };
+
+/* An array of struct image_root that owns the paths. Adding NULL does nothing. */
+GArray *image_roots_new(void);
+void image_roots_add(GArray *image_roots, enum image_root_kind kind, const char *path);
+void image_roots_add_all(GArray *image_roots, enum image_root_kind kind, const GPtrArray *paths);
 
 struct worker;
 
