@@ -29,50 +29,28 @@ static int is_visible(const struct dirent *entry)
 	return entry->d_name[0] != '.' && !g_str_has_suffix(entry->d_name, INPUT_FINDINGS_SUFFIX);
 }
 
-/* Pushes the entries last first, so that they come off the stack in order. */
-static int push_entries(const struct input_path *folder, GArray *stack)
+/* Takes over the path. */
+static void expand(struct input_path found, GArray *input_paths)
 {
-	struct dirent **entries;
-	const int count = scandir(folder->path, &entries, is_visible, versionsort);
+	struct dirent **entries = NULL;
+	const bool folder = is_folder(&found);
+	const int count = folder ? scandir(found.path, &entries, is_visible, versionsort) : -1;
 
-	if (count < 0)
-		return -errno;
+	if (count < 0) {
+		if (folder)
+			found.error =
+				g_strdup_printf("cannot list the folder: %s", g_strerror(errno));
+		g_array_append_val(input_paths, found);
+		return;
+	}
+	for (int i = 0; i < count; i++) {
+		char *path = g_build_filename(found.path, entries[i]->d_name, NULL);
 
-	for (int i = count; i-- > 0;) {
-		const struct input_path entry = {
-			.path = g_build_filename(folder->path, entries[i]->d_name, NULL),
-			.trust = INPUT_LISTED,
-			.operand = folder->operand,
-		};
-
-		g_array_append_vals(stack, &entry, 1);
+		expand((struct input_path){ path, INPUT_LISTED, found.operand, NULL }, input_paths);
 		free(entries[i]);
 	}
 	free(entries);
-	return 0;
-}
-
-static void expand(const char *operand, size_t index, GArray *input_paths)
-{
-	g_autoptr(GArray) stack = g_array_new(false, false, sizeof(struct input_path));
-
-	g_array_append_vals(stack,
-			    &(struct input_path){ g_strdup(operand), INPUT_NAMED, index, NULL }, 1);
-	while (stack->len > 0) {
-		struct input_path next = g_array_index(stack, struct input_path, stack->len - 1);
-
-		g_array_set_size(stack, stack->len - 1);
-		if (is_folder(&next)) {
-			const int r = push_entries(&next, stack);
-
-			if (r == 0) {
-				input_path_clear(&next);
-				continue;
-			}
-			next.error = g_strdup_printf("cannot list the folder: %s", g_strerror(-r));
-		}
-		g_array_append_vals(input_paths, &next, 1);
-	}
+	g_free(found.path);
 }
 
 /* Also for named ones, since `perfvet check *` names them. */
@@ -100,7 +78,8 @@ GArray *paths_expand(char *const *operands, size_t count)
 
 	g_array_set_clear_func(input_paths, input_path_clear);
 	for (size_t i = 0; i < count; i++)
-		expand(operands[i], i, input_paths);
+		expand((struct input_path){ g_strdup(operands[i]), INPUT_NAMED, i, NULL },
+		       input_paths);
 	drop_archives(input_paths);
 	return input_paths;
 }

@@ -114,14 +114,12 @@ static int open_in_filesystem(int process_fd, const char *path)
 {
 	AUTO_FD filesystem_fd = openat(process_fd, "root", O_PATH | O_DIRECTORY | O_CLOEXEC);
 	const char *in_tmp = path_within(path, "tmp");
-	size_t absent_length;
 
 	if (filesystem_fd < 0)
 		return -errno;
 	if (in_tmp && input_is_perf_map_name(in_tmp))
 		return open_perf_map(filesystem_fd, in_tmp);
-	return only_elf(path_lookup_open_in_root(&READER_RIGHTS_UNLIMITED, filesystem_fd,
-						 as_seen_by(process_fd, path), &absent_length));
+	return only_elf(path_lookup_open_within(filesystem_fd, as_seen_by(process_fd, path), 0));
 }
 
 static int open_of_process(const char *pid, const char *name)

@@ -19,8 +19,7 @@ struct path_lookup {
 	int flags;
 	/* This is openat2(RESOLVE_IN_ROOT), which systemd's RestrictSUIDSGID= takes away. */
 	bool in_root;
-	int dirs[DEEPEST_PATH]; /* dirs[0] is the caller's; in a root, ".." pops and so stays in it
-				 */
+	int dirs[DEEPEST_PATH]; /* dirs[0] is the caller's, which ".." cannot pop in a root */
 	size_t depth;
 	unsigned symlinks;
 	GString *rest;
