@@ -7,7 +7,6 @@
 #include "cli/check.h"
 #include "output/jsonl.h"
 #include "output/text.h"
-#include "verdict/status.h"
 
 #define FAIL_NEVER (PV_ERROR + 1)
 
@@ -35,10 +34,9 @@ static const struct option_spec own_options[] = {
 struct check_run {
 	struct check_manner manner;
 	bool *fruitful; /* by operand: it gave a recording, or an error */
-	size_t statuses[STATUS_COUNT];
+	struct check_totals totals;
 	bool printed_any;
 	bool last_was_brief;
-	enum exit_status status;
 };
 
 static void relay_prints(const char *path, const char *printed)
@@ -60,15 +58,15 @@ static int print_if_passing(struct check_run *run, const char *path, const struc
 		return 0;
 	}
 	if (run->manner.path_end == '\n' && strchr(path, '\n')) {
-		log_line("%s: left out, since its name has a newline; use --null", path);
-		run->status = EXIT_TROUBLE;
+		run->totals.status =
+			verb_fail("%s: left out, since its name has a newline; use --null", path);
 		return 0;
 	}
 	return printf("%s%c", path, run->manner.path_end) < 0 || fflush(stdout) != 0 ? -errno : 0;
 }
 
 /* One-line verdicts make a list, and longer ones stand apart. */
-static int print_text(struct check_run *run, const struct verdict *verdict)
+static void space_verdicts(struct check_run *run, const struct verdict *verdict)
 {
 	const bool brief = !run->manner.verbose && verdict->complete &&
 			   json_object_array_length(verdict->entries) == 1;
@@ -77,10 +75,25 @@ static int print_text(struct check_run *run, const struct verdict *verdict)
 		putchar('\n');
 	run->printed_any = true;
 	run->last_was_brief = brief;
-	return text_write(
-		stdout, verdict->entries,
-		(struct text_style){ text_wants_colour(stdout), run->manner.verbose,
-				     !run->manner.verbose && run->manner.fail_on != PV_NOTE });
+}
+
+int check_deliver(struct check_totals *totals, const struct check_manner *manner,
+		  const struct verdict *verdict)
+{
+	const struct text_style style = { text_wants_colour(stdout), manner->verbose,
+					  !manner->verbose && manner->fail_on != PV_NOTE };
+
+	totals->statuses[verdict->status]++;
+	if (verdict->status == STATUS_FAILED)
+		totals->status = EXIT_TROUBLE;
+	else if ((int)verdict->worst >= manner->fail_on)
+		totals->status = MAX(totals->status, EXIT_FINDINGS);
+
+	if (manner->format == FORMAT_JSON)
+		return jsonl_write(stdout, verdict->entries);
+	if (manner->format == FORMAT_PASSING || verdict->status == STATUS_FAILED)
+		return 0;
+	return text_write(stdout, verdict->entries, style);
 }
 
 static int take(void *context, const struct batch_outcome *outcome)
@@ -96,33 +109,28 @@ static int take(void *context, const struct batch_outcome *outcome)
 	}
 
 	run->fruitful[outcome->input_path->operand] = true;
-	run->statuses[verdict->status]++;
-	if (outcome->error) {
+	if (outcome->error)
 		log_line("%s: %s%s", path, outcome->error,
 			 input_is_archive_name(path) ? "; a tarball is read only for the binaries "
 						       "of the recording beside it"
 						     : "");
-		run->status = EXIT_TROUBLE;
-	} else if ((int)verdict->worst >= run->manner.fail_on) {
-		run->status = MAX(run->status, EXIT_FINDINGS);
-	}
+	else if (run->manner.format == FORMAT_TEXT)
+		space_verdicts(run, verdict);
 
-	if (run->manner.format == FORMAT_JSON)
-		return jsonl_write(stdout, verdict->entries);
-	if (outcome->error)
-		return 0;
-	if (run->manner.format == FORMAT_PASSING)
-		return print_if_passing(run, path, verdict);
-	return print_text(run, verdict);
+	const int r = check_deliver(&run->totals, &run->manner, verdict);
+
+	return run->manner.format == FORMAT_PASSING && !outcome->error
+		       ? print_if_passing(run, path, verdict)
+		       : r;
 }
 
-void check_print_totals(const size_t *statuses, const char *things)
+void check_print_totals(const struct check_totals *totals, const char *things)
 {
 	g_autoptr(GString) line = g_string_new(NULL);
 	size_t total = 0;
 
 	for (const struct name *status = status_names; status->name; status++) {
-		const size_t count = statuses[status->value];
+		const size_t count = totals->statuses[status->value];
 
 		if (count > 0)
 			g_string_append_printf(line, "%s%s %s", total ? ", " : "",
@@ -144,15 +152,13 @@ enum exit_status check_paths(const struct settings *settings, struct check_manne
 		return EXIT_TROUBLE;
 
 	/* A gate must not pass on an empty folder. */
-	for (size_t i = 0; i < count; i++) {
-		if (!fruitful[i] && g_file_test(paths[i], G_FILE_TEST_IS_DIR)) {
-			log_line("%s: there is no recording in this folder", paths[i]);
-			run.status = EXIT_TROUBLE;
-		}
-	}
+	for (size_t i = 0; i < count; i++)
+		if (!fruitful[i] && g_file_test(paths[i], G_FILE_TEST_IS_DIR))
+			run.totals.status =
+				verb_fail("%s: there is no recording in this folder", paths[i]);
 	if (run.manner.format != FORMAT_JSON)
-		check_print_totals(run.statuses, "recordings");
-	return run.status;
+		check_print_totals(&run.totals, "recordings");
+	return run.totals.status;
 }
 
 int check_read_manner(const struct options *options, struct check_manner *ret)

@@ -3,6 +3,8 @@
 #define PERFVET_CLI_CHECK_H
 
 #include "cli/options.h"
+#include "verdict/status.h"
+#include "verdict/verdict.h"
 
 enum check_format {
 	FORMAT_TEXT,
@@ -33,8 +35,18 @@ struct check_manner {
 /* Complains of a value that is no choice. */
 int check_read_manner(const struct options *options, struct check_manner *ret);
 
-/* `statuses` has a count for each enum status. Prints nothing for one input. */
-void check_print_totals(const size_t *statuses, const char *things);
+/* What the verdicts so far come to. */
+struct check_totals {
+	size_t statuses[STATUS_COUNT];
+	enum exit_status status;
+};
+
+/* Counts the verdict, and prints it as text or JSON. One that failed has no text. */
+int check_deliver(struct check_totals *totals, const struct check_manner *manner,
+		  const struct verdict *verdict);
+
+/* Prints nothing for one input. */
+void check_print_totals(const struct check_totals *totals, const char *things);
 
 enum exit_status check_paths(const struct settings *settings, struct check_manner manner,
 			     char *const *paths, size_t count);

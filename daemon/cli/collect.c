@@ -6,7 +6,6 @@
 #include "base/each.h"
 #include "base/escape.h"
 #include "base/file.h"
-#include "base/log.h"
 #include "base/replace.h"
 #include "binary/image_roots.h"
 #include "binary/symbol_file.h"
@@ -237,34 +236,26 @@ static enum exit_status collect(const struct settings *settings, const char *rec
 	AUTO(input) input = NULL;
 
 	if (input_open(AT_FDCWD, recording, INPUT_NAMED, &input, &error) < 0 ||
-	    !S_ISREG(input->stat.st_mode)) {
-		log_line("%s: %s", recording, error ?: "not a regular file");
-		return EXIT_TROUBLE;
-	}
+	    !S_ISREG(input->stat.st_mode))
+		return verb_fail("%s: %s", recording, error ?: "not a regular file");
 
 	AUTO_FD cache_fd = build_cache_lock(cache);
 
-	if (cache_fd < 0) {
-		log_line("cannot use %s: %s", cache, g_strerror(-cache_fd));
-		return EXIT_TROUBLE;
-	}
+	if (cache_fd < 0)
+		return verb_fail("cannot use %s: %s", cache, g_strerror(-cache_fd));
 
 	AUTO(plan) plan = collect_plan_in_worker(input, maps_folder, cache, &settings->limits);
 	struct collection collection = { .plan = plan, .cache_fd = cache_fd };
 
-	if (plan->error) {
-		log_line("%s: %s", recording, plan->error);
-		return EXIT_TROUBLE;
-	}
+	if (plan->error)
+		return verb_fail("%s: %s", recording, plan->error);
 
 	const int r = fill_maps_folder(&collection, maps_folder, MIN(max_bytes, MAPS_MOST_BYTES));
 
 	fill_cache(&collection, max_bytes);
 	print_outcome(&collection, cache, maps_folder);
-	if (r < 0) {
-		log_line("cannot write to %s: %s", maps_folder, g_strerror(-r));
-		return EXIT_TROUBLE;
-	}
+	if (r < 0)
+		return verb_fail("cannot write to %s: %s", maps_folder, g_strerror(-r));
 	return plan->gaps->len ? EXIT_FINDINGS : EXIT_CLEAN;
 }
 

@@ -1,4 +1,3 @@
-#include "base/log.h"
 #include "cli/options.h"
 #include "output/reference.h"
 
@@ -14,8 +13,7 @@ static enum exit_status run_explain(const struct options *options)
 	if (!entry) {
 		g_autofree char *error = registry_unknown(settings->registry, options->operands[0]);
 
-		log_line("%s", error);
-		return EXIT_TROUBLE;
+		return verb_fail("%s", error);
 	}
 	reference_explain(stdout, settings->policy, entry);
 	return EXIT_CLEAN;

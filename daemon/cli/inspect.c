@@ -7,9 +7,6 @@
 #include "common/remedy.h"
 #include "input/elf_list.h"
 #include "input/reopen.h"
-#include "output/jsonl.h"
-#include "output/text.h"
-#include "verdict/verdict.h"
 #include "worker/inspect_task.h"
 
 static const struct option_spec own_options[] = {
@@ -33,10 +30,9 @@ struct inspect_run {
 	struct sandbox *sandbox;
 	GQueue under_way; /* struct inspected, in the order of the list */
 	unsigned busy_workers;
-	size_t statuses[STATUS_COUNT];
+	struct check_totals totals;
 	GHashTable *without_code; /* the listed files that were passed over, such as object files */
 	bool judged_own;
-	enum exit_status status;
 };
 
 struct inspected {
@@ -120,7 +116,7 @@ static void start(struct inspect_run *run, const struct listed_elf *file)
 }
 
 /* An image has hundreds of files that are not the user's, so each gets only its status line. */
-static int print_text(const struct inspected *inspected, const struct verdict *verdict)
+static void drop_others_notes(const struct inspected *inspected, const struct verdict *verdict)
 {
 	const struct check_manner *manner = &inspected->run->manner;
 	const size_t findings = json_object_array_length(verdict->entries) - 1;
@@ -128,9 +124,6 @@ static int print_text(const struct inspected *inspected, const struct verdict *v
 	if (!inspected->own && inspected->file->source != ELF_NAMED && !manner->verbose &&
 	    verdict->worst == PV_NOTE && manner->fail_on != PV_NOTE)
 		json_object_array_del_idx(verdict->entries, 0, findings);
-	return text_write(stdout, verdict->entries,
-			  (struct text_style){ text_wants_colour(stdout), manner->verbose,
-					       !manner->verbose && manner->fail_on != PV_NOTE });
 }
 
 static int deliver(struct inspect_run *run, const struct inspected *inspected)
@@ -156,16 +149,11 @@ static int deliver(struct inspect_run *run, const struct inspected *inspected)
 		if (library->image)
 			elf_list_add_needed(run->list, file, library->image);
 	run->judged_own |= inspected->own;
-	run->statuses[verdict->status]++;
-	if (verdict->status == STATUS_FAILED) {
+	if (verdict->status == STATUS_FAILED)
 		log_line("%s: %s", file->shown, result->error ?: "it was not judged");
-		run->status = EXIT_TROUBLE;
-	} else if ((int)verdict->worst >= run->manner.fail_on) {
-		run->status = MAX(run->status, EXIT_FINDINGS);
-	}
-	if (run->manner.format == FORMAT_JSON)
-		return jsonl_write(stdout, verdict->entries);
-	return verdict->status == STATUS_FAILED ? 0 : print_text(inspected, verdict);
+	else if (run->manner.format == FORMAT_TEXT)
+		drop_others_notes(inspected, verdict);
+	return check_deliver(&run->totals, &run->manner, verdict);
 }
 
 /* The list grows meanwhile, by the libraries that its files need. */
@@ -201,11 +189,10 @@ static void complain_of_empty_folders(struct inspect_run *run)
 
 		for (size_t j = 0; j < files->len; j++)
 			fruitful |= !g_hash_table_contains(run->without_code, files->pdata[j]);
-		if (!fruitful) {
-			log_line("%s: there is no ELF program or shared library in this folder",
-				 run->options->operands[i]);
-			run->status = EXIT_TROUBLE;
-		}
+		if (!fruitful)
+			run->totals.status = verb_fail(
+				"%s: there is no ELF program or shared library in this folder",
+				run->options->operands[i]);
 	}
 }
 
@@ -222,16 +209,14 @@ static enum exit_status inspect_paths(struct inspect_run *run, const char *image
 	const int r = sandbox_new(&run->sandbox, &error) ?: inspect_all(run);
 
 	sandbox_free(run->sandbox);
-	if (r < 0) {
-		log_line("%s%s", error ? "" : "cannot go on: ", error ?: g_strerror(-r));
-		return EXIT_TROUBLE;
-	}
+	if (r < 0)
+		return verb_fail("%s%s", error ? "" : "cannot go on: ", error ?: g_strerror(-r));
 	complain_of_empty_folders(run);
 	if (run->manner.format != FORMAT_JSON)
-		check_print_totals(run->statuses, "files");
-	if (!run->judged_own && run->status == EXIT_CLEAN)
+		check_print_totals(&run->totals, "files");
+	if (!run->judged_own && run->totals.status == EXIT_CLEAN)
 		log_line("all of these count as the distribution's; name any of yours with --own");
-	return run->status;
+	return run->totals.status;
 }
 
 static enum exit_status run_inspect(const struct options *options)

@@ -107,9 +107,7 @@ int main(int argc, char **argv)
 
 	const enum exit_status status = dispatch(MAX(argc - 1, 0), argv + 1);
 
-	if (status != EXIT_TROUBLE && (fflush(stdout) != 0 || ferror(stdout))) {
-		log_line("cannot write to standard output: %s", g_strerror(errno));
-		return EXIT_TROUBLE;
-	}
+	if (status != EXIT_TROUBLE && (fflush(stdout) != 0 || ferror(stdout)))
+		return (int)verb_fail("cannot write to standard output: %s", g_strerror(errno));
 	return (int)status;
 }

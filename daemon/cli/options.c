@@ -123,6 +123,14 @@ static void print_help(const char *name, const struct verb *verb, const struct g
 	}
 }
 
+enum exit_status verb_fail(const char *format, ...)
+{
+	g_autofree char *message = FORMAT_ARGUMENTS(format);
+
+	log_line("%s", message);
+	return EXIT_TROUBLE;
+}
+
 enum exit_status options_complain(const struct options *options, const char *format, ...)
 {
 	g_autofree char *message = FORMAT_ARGUMENTS(format);
@@ -198,10 +206,8 @@ enum exit_status verb_run(const struct verb *verb, int argc, char **argv)
 	g_autofree char *error = NULL;
 
 	if (verb->groups && !verb->reloads &&
-	    options_load_settings(&options, &settings, &error) < 0) {
-		log_line("%s", error);
-		return EXIT_TROUBLE;
-	}
+	    options_load_settings(&options, &settings, &error) < 0)
+		return verb_fail("%s", error);
 	options.settings = settings;
 	return verb->run(&options);
 }

@@ -55,6 +55,9 @@ const char *options_value(const struct options *options, const char *name);
 int options_choice(const struct options *options, const char *name, const struct name *choices,
 		   int *choice);
 
+/* Logs why the verb cannot do its job. Returns EXIT_TROUBLE. */
+enum exit_status verb_fail(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
 /* Prints a complaint about the command line, and where to find help. Returns EXIT_TROUBLE. */
 enum exit_status options_complain(const struct options *options, const char *format, ...)
 	G_GNUC_PRINTF(2, 3);

@@ -58,8 +58,7 @@ static enum exit_status recheck_paths(struct ledger *ledger, const struct option
 
 static enum exit_status complain_of_ledger(const struct ledger *ledger)
 {
-	log_line("cannot use the ledger %s: %s", ledger_path(ledger), ledger_fault(ledger));
-	return EXIT_TROUBLE;
+	return verb_fail("cannot use the ledger %s: %s", ledger_path(ledger), ledger_fault(ledger));
 }
 
 static enum exit_status recheck_images(struct ledger *ledger, const struct options *options)
@@ -102,10 +101,8 @@ static enum exit_status run_recheck(const struct options *options)
 	if (selections > 1)
 		return options_complain(options, "--missing-images and --build-id each go alone, "
 						 "with no PATH and no --incomplete");
-	if (ledger_visit(options->settings->state_dir, &ledger, &error) < 0) {
-		log_line("%s", error);
-		return EXIT_TROUBLE;
-	}
+	if (ledger_visit(options->settings->state_dir, &ledger, &error) < 0)
+		return verb_fail("%s", error);
 	if (options_value(options, "missing-images"))
 		return ledger_list_missing_images(ledger, print_missing_image) < 0
 			       ? complain_of_ledger(ledger)

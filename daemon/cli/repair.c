@@ -128,10 +128,8 @@ static enum exit_status run_repair(const struct options *options)
 	const int r = manner.format == FORMAT_JSON ? repairs_write_json(stdout, log, in, out)
 						   : repairs_write_text(stdout, log, in, out);
 
-	if (r < 0) {
-		log_line("cannot write to standard output: %s", g_strerror(-r));
-		return EXIT_TROUBLE;
-	}
+	if (r < 0)
+		return verb_fail("cannot write to standard output: %s", g_strerror(-r));
 	return check_paths(options->settings, manner, (char *[]){ (char *)out }, 1);
 }
 

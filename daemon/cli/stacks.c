@@ -98,10 +98,8 @@ static enum exit_status print_stacks(const struct settings *settings, char *path
 	g_autoptr(GArray) paths = g_array_new(false, false, sizeof(struct input_path));
 	FILE *file = tmpfile();
 
-	if (!file) {
-		log_line("cannot make a temporary file: %s", g_strerror(errno));
-		return EXIT_TROUBLE;
-	}
+	if (!file)
+		return verb_fail("cannot make a temporary file: %s", g_strerror(errno));
 
 	struct stacks_run run = { { event, fileno(file) }, EXIT_TROUBLE };
 

@@ -1,4 +1,3 @@
-#include "base/log.h"
 #include "cli/options.h"
 #include "spool/service.h"
 
@@ -11,10 +10,8 @@ static enum exit_status run_watch(const struct options *options)
 {
 	g_autofree char *error = NULL;
 
-	if (service_run(load, options, &error) < 0) {
-		log_line("%s", error);
-		return EXIT_TROUBLE;
-	}
+	if (service_run(load, options, &error) < 0)
+		return verb_fail("%s", error);
 	return EXIT_CLEAN;
 }
 
