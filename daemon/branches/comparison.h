@@ -78,9 +78,8 @@ comparison_confirm(struct comparison *comparison, const struct image *image,
 {
 	code_marks_add_block(marks, (uint64_t)(block->start - image->file->bytes),
 			     (uint64_t)(block->branch - image->file->bytes));
-	sites_note_kind(comparison->sites,
-			!block->end.conditional *
-				sites_kind_bit(block->end.call, block->end.indirect));
+	mark_bits(&comparison->sites->kinds_taken,
+		  !block->end.conditional * sites_kind_bit(block->end.call, block->end.indirect));
 }
 
 #endif

@@ -80,7 +80,7 @@ void sites_confirm_branch(struct sites *sites, const struct code_window *window,
 {
 	code_marks_take(sites_marks(sites, window->image),
 			code_window_file_offset(window, address));
-	sites_note_kind(sites, instruction->conditional ? 0 : kind_bit(instruction));
+	mark_bits(&sites->kinds_taken, instruction->conditional ? 0 : kind_bit(instruction));
 }
 
 void sites_confirm_instruction(struct sites *sites, const struct code_window *window,

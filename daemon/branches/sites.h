@@ -35,7 +35,7 @@ struct mismatch {
 struct sites {
 	const struct processes *processes;
 	struct image_sites *by_image; /* by its index */
-	unsigned kinds_taken; /* the sorts of unconditional branch that the producer records */
+	uint64_t kinds_taken; /* the sorts of unconditional branch that the producer records */
 	size_t mismatched_count;
 	uint64_t damaged_records; /* that were dropped; set it before concluding */
 };
@@ -55,19 +55,13 @@ void sites_confirm_branch(struct sites *sites, const struct code_window *window,
 void sites_confirm_range(struct sites *sites, const struct code_window *window, uint64_t start,
 			 uint64_t end);
 
-/* For confirming many blocks of an image: set its marks, and note the kind of each branch. */
+/* For confirming many blocks of an image: set its marks, and mark `kinds_taken`. */
 struct code_marks *sites_marks(struct sites *sites, const struct image *image);
 
 /* Of an unconditional branch. */
 static inline unsigned sites_kind_bit(bool call, bool indirect)
 {
 	return 1U << (call + 2 * indirect);
-}
-
-static inline void sites_note_kind(struct sites *sites, unsigned bit)
-{
-	if (bit & ~__atomic_load_n(&sites->kinds_taken, __ATOMIC_RELAXED))
-		__atomic_fetch_or(&sites->kinds_taken, bit, __ATOMIC_RELAXED);
 }
 
 /* False if there is nothing to tell about the image. `ret` points to `ret_tally`. */

@@ -192,8 +192,6 @@ static void conclude(const struct stream_probe *probe, const char *command_line,
 static int probe_samples(struct perfdata *perfdata, const struct processes *processes,
 			 GHashTable *probes)
 {
-	/* The pass over all samples reports the malformed ones, and they must count only once. */
-	const struct pv_tally malformed = perfdata->problems.damage[PV_DAMAGE_SAMPLE];
 	AUTO(stream) stream = stream_new(perfdata, STREAM_LATER_PASS);
 	struct sample sample = { 0 };
 	struct record record;
@@ -201,11 +199,13 @@ static int probe_samples(struct perfdata *perfdata, const struct processes *proc
 
 	for (size_t probed = 0;
 	     probed < PROBED_SAMPLES && (r = stream_next(stream, &record)) > 0;) {
-		struct stream_probe *probe =
-			record.type == PERF_RECORD_SAMPLE &&
-					sample_parse(perfdata, &record, &sample)
-				? g_hash_table_lookup(probes, sample.view.event)
-				: NULL;
+		sample_reserve(&sample, record.body.left);
+		/* The pass over all samples reports the malformed ones. */
+		if (record.type != PERF_RECORD_SAMPLE ||
+		    !sample_try_parse(perfdata, &record, &sample))
+			continue;
+
+		struct stream_probe *probe = g_hash_table_lookup(probes, sample.view.event);
 
 		if (probe) {
 			probe_sample(probe, processes, &sample.view);
@@ -213,7 +213,6 @@ static int probe_samples(struct perfdata *perfdata, const struct processes *proc
 		}
 	}
 	sample_done(&sample);
-	perfdata->problems.damage[PV_DAMAGE_SAMPLE] = malformed;
 	return MIN(r, 0);
 }
 

@@ -2,13 +2,11 @@
 #ifndef PERFVET_FOLDED_FOLDING_H
 #define PERFVET_FOLDED_FOLDING_H
 
-#include "base/cleanup.h"
 #include "unwind/stack_judge.h"
 
 /* From now on the judge keeps a trail, which is where the user frames come from. */
 struct folding *folding_new(struct stack_judge *judge);
 void folding_free(struct folding *folding);
-DEFINE_AUTO(folding)
 
 /* Just after the judge has seen the sample. The viewpoint is NULL for a guest's. */
 void folding_add_sample(struct folding *folding, const struct sample *sample,

@@ -24,7 +24,6 @@ struct journal;
 
 struct journal *journal_new(void);
 void journal_free(struct journal *journal);
-DEFINE_AUTO(journal)
 
 /* -EAGAIN if journald is behind. After any other error, all that is unconfirmed may be lost. */
 int journal_send(struct journal *journal, json_object *entry, const struct registry *registry);

@@ -74,7 +74,7 @@ void record_too_short(struct perfdata *perfdata, const struct record *record)
 {
 	problems_damage(&perfdata->problems, PV_DAMAGE_RECORD, record->part, record->offset,
 			"a record of type %u is too short for its fields, at %zu bytes",
-			record->type, record->body.left + RECORD_HEADER_BYTES);
+			record->type, record_size(record));
 }
 
 static int absorb_attr(struct perfdata *perfdata, struct cursor *body)

@@ -314,7 +314,7 @@ bool sample_parse(struct perfdata *perfdata, const struct record *record, struct
 	if (body.overrun)
 		problems_damage(&perfdata->problems, PV_DAMAGE_SAMPLE, record->part, record->offset,
 				"the fields that its event names overrun a sample of %zu bytes",
-				record->body.left + RECORD_HEADER_BYTES);
+				record_size(record));
 	else
 		problems_damage(&perfdata->problems, PV_DAMAGE_SAMPLE, record->part, record->offset,
 				"a sample has %zu bytes more than the fields that its event names",
