@@ -78,14 +78,12 @@ void density_free(struct density *density)
 
 static struct build_total *find_or_add_build(struct density *density, const struct image *image)
 {
-	struct build_total *build;
+	FOR_EACH_POINTER (struct build_total, known, density->builds)
+		if (build_id_equal(&known->image->file->build_id, &image->file->build_id))
+			return known;
 
-	for (size_t i = 0; i < density->builds->len; i++) {
-		build = density->builds->pdata[i];
-		if (build_id_equal(&build->image->file->build_id, &image->file->build_id))
-			return build;
-	}
-	build = g_new0(struct build_total, 1);
+	struct build_total *build = g_new0(struct build_total, 1);
+
 	build->image = image;
 	build->functions = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	g_ptr_array_add(density->builds, build);

@@ -111,9 +111,9 @@ static int take(void *context, const struct batch_outcome *outcome)
 	run->fruitful[outcome->input_path->operand] = true;
 	if (outcome->error)
 		log_line("%s: %s%s", path, outcome->error,
-			 input_is_archive_name(path) ? "; a tarball is read only for the binaries "
-						       "of the recording beside it"
-						     : "");
+			 input_archive_suffix(path) ? "; a tarball is read only for the binaries "
+						      "of the recording beside it"
+						    : "");
 	else if (run->manner.format == FORMAT_TEXT)
 		space_verdicts(run, verdict);
 

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 
+#include "base/each.h"
 #include "base/format.h"
 
 static void input_path_clear(void *data)
@@ -59,9 +60,8 @@ static void drop_archives(GArray *input_paths)
 	g_autoptr(GHashTable) archives =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
-	for (size_t i = 0; i < input_paths->len; i++) {
-		char *archive = input_find_archive(
-			AT_FDCWD, g_array_index(input_paths, struct input_path, i).path);
+	FOR_EACH_IN_ARRAY (const struct input_path, input_path, input_paths) {
+		char *archive = input_find_archive(AT_FDCWD, input_path->path);
 
 		if (archive)
 			g_hash_table_add(archives, archive);

@@ -81,14 +81,6 @@ static struct repair_log *repair(const struct settings *settings, const char *in
 	return log;
 }
 
-static bool promises_compression(const char *name)
-{
-	for (size_t i = 1; input_compression_suffixes[i]; i++)
-		if (g_str_has_suffix(name, input_compression_suffixes[i]))
-			return true;
-	return false;
-}
-
 /* What is wrong with the command line as a whole; NULL if nothing is. */
 static const char *misuse(const struct options *options, const char *out)
 {
@@ -98,7 +90,7 @@ static const char *misuse(const struct options *options, const char *out)
 		return "name the recording to write, with -o OUT";
 	if (g_str_equal(out, "-"))
 		return "OUT cannot be standard output, where the changes are listed";
-	if (promises_compression(out))
+	if (input_is_compressed_name(out))
 		return "OUT is not compressed, so that perf can read it; name it without .gz, .xz, "
 		       ".zst or .bz2";
 	if (g_str_equal(options->operands[0], "-") && isatty(STDIN_FILENO))

@@ -1,7 +1,5 @@
 #include "config/flags.h"
 
-#include <string.h>
-
 enum flag_shape {
 	FLAG_SCALAR, /* the last one wins */
 	FLAG_LIST,

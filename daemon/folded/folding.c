@@ -1,6 +1,7 @@
 #include "folded/folding.h"
 
 #include "base/each.h"
+#include "base/table_memory.h"
 #include "folded/stack_table.h"
 
 /* Each frame may have a mark, and a record has room for as many of the kernel's. */
@@ -119,13 +120,10 @@ static bool push_kernel_frames(struct folding *folding, const struct pv_sample *
 static struct deferral *deferral_of(struct folding *folding, uint64_t cookie)
 {
 	struct deferral *deferral =
-		g_hash_table_lookup(folding->deferrals, GSIZE_TO_POINTER(cookie));
+		table_entry(folding->deferrals, GSIZE_TO_POINTER(cookie), sizeof(*deferral));
 
-	if (!deferral) {
-		deferral = g_new0(struct deferral, 1);
+	if (!deferral->waiting)
 		deferral->waiting = stack_table_new();
-		g_hash_table_insert(folding->deferrals, GSIZE_TO_POINTER(cookie), deferral);
-	}
 	return deferral;
 }
 

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <glib.h>
-#include <stdint.h>
 #include <string.h>
 
 #include "base/format.h"
@@ -17,17 +16,21 @@ static const char *const input_archive_suffixes[] = {
 
 const char *const input_compression_suffixes[] = { "", ".gz", ".xz", ".zst", ".bz2", NULL };
 
-const char *input_archive_suffix(const char *name)
+static const char *suffix_among(const char *name, const char *const *suffixes)
 {
-	for (size_t i = 0; input_archive_suffixes[i]; i++)
-		if (g_str_has_suffix(name, input_archive_suffixes[i]))
-			return input_archive_suffixes[i];
-	return NULL;
+	while (*suffixes && !g_str_has_suffix(name, *suffixes))
+		suffixes++;
+	return *suffixes;
 }
 
-bool input_is_archive_name(const char *name)
+const char *input_archive_suffix(const char *name)
 {
-	return input_archive_suffix(name) != NULL;
+	return suffix_among(name, input_archive_suffixes);
+}
+
+bool input_is_compressed_name(const char *name)
+{
+	return suffix_among(name, input_compression_suffixes + 1);
 }
 
 bool input_is_recording_name(const char *name)
@@ -42,12 +45,9 @@ bool input_is_recording_name(const char *name)
 
 bool input_is_temporary_name(const char *name)
 {
-	static const char *const suffixes[] = { ".tmp", ".part", ".partial", ".filepart" };
+	static const char *const suffixes[] = { ".tmp", ".part", ".partial", ".filepart", NULL };
 
-	for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++)
-		if (g_str_has_suffix(name, suffixes[i]))
-			return true;
-	return false;
+	return suffix_among(name, suffixes);
 }
 
 char *input_maps_folder(const char *recording_path)

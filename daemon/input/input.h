@@ -24,15 +24,13 @@ struct input {
 
 /* What a recording's name may end with that its archive's lacks, starting with "". NULL ends it. */
 extern const char *const input_compression_suffixes[];
+bool input_is_compressed_name(const char *name);
 
 /* What the daemon adds to a sorted recording's name for the file of its findings. */
 #define INPUT_FINDINGS_SUFFIX ".perfvet.jsonl"
 
-/* The end of `name` that marks a `perf archive` tarball, such as ".tar.bz2"; or NULL. */
+/* The end of `name` that marks a `perf archive` tarball, which is no recording itself; or NULL. */
 const char *input_archive_suffix(const char *name);
-
-/* Whether it has one. Such a file is not itself a recording. */
-bool input_is_archive_name(const char *name);
 
 /*
  * Whether it is a name such as perf.data, a.data.gz or perf.data.20240501. Something empty or

@@ -22,7 +22,7 @@ int input_fingerprint_take(const struct spool_item *item, struct input_fingerpri
 
 bool intake_is_archive(const struct spool_item *item, const struct input_fingerprint *fingerprint)
 {
-	return fingerprint->file.kind == FILE_REGULAR && input_is_archive_name(item->name);
+	return fingerprint->file.kind == FILE_REGULAR && input_archive_suffix(item->name);
 }
 
 void intake_enqueue(const struct input_fingerprint *fingerprint, struct queue *queue,

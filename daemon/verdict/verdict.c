@@ -1,7 +1,6 @@
 #include "verdict/verdict.h"
 
 #include <inttypes.h>
-#include <string.h>
 #include <xxhash.h>
 
 #include "base/each.h"

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/each.h"
 #include "base/format.h"
 #include "result/tables.h"
 #include "worker/wire.h"
@@ -34,9 +35,8 @@ static const char *fault_in(const struct result *result, const struct registry *
 	if (result->findings->len > MAX(RESULT_MAX_FINDINGS, 2 * registry_count(registry)) ||
 	    result->outcomes->len > (RESULT_MAX_WORKLOADS + 1) * registry_count(registry))
 		return "list";
-	for (size_t i = 0; i < result->outcomes->len; i++)
-		if (!registry_find(registry,
-				   ((struct check_outcome *)result->outcomes->pdata[i])->check))
+	FOR_EACH_POINTER (const struct check_outcome, outcome, result->outcomes)
+		if (!registry_find(registry, outcome->check))
 			return "check";
 	for (size_t i = 0; !invalid && i < result->findings->len; i++)
 		invalid = fault_in_finding(result->findings->pdata[i], registry);
