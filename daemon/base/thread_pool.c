@@ -128,6 +128,9 @@ struct thread_pool *thread_pool_new(unsigned count, void (*prepare)(void *contex
 
 void thread_pool_free(struct thread_pool *pool)
 {
+	if (!pool)
+		return;
+
 	g_mutex_lock(&pool->mutex);
 	pool->closing = true;
 	g_cond_broadcast(&pool->changed);

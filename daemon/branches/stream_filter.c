@@ -52,6 +52,8 @@ static void probe_free(void *data)
 {
 	struct stream_probe *probe = data;
 
+	if (!probe)
+		return;
 	g_hash_table_unref(probe->sources);
 	g_free(probe);
 }

@@ -46,6 +46,9 @@ static void slot_clear(struct slot *slot)
 
 static void batch_free(struct batch *batch)
 {
+	if (!batch)
+		return;
+
 	for (size_t i = batch->delivered; i < batch->started; i++)
 		slot_clear(&batch->slots[i % WINDOW]);
 	sd_event_unref(batch->event);

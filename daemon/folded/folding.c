@@ -27,6 +27,8 @@ static void deferral_free(void *data)
 {
 	struct deferral *deferral = data;
 
+	if (!deferral)
+		return;
 	g_hash_table_unref(deferral->waiting);
 	g_clear_pointer(&deferral->user_labels, g_ptr_array_unref);
 	g_free(deferral);

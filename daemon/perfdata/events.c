@@ -25,6 +25,8 @@ static void event_free(void *data)
 {
 	struct event *event = data;
 
+	if (!event)
+		return;
 	g_byte_array_unref(event->attr);
 	g_byte_array_unref(event->ids);
 	g_free(event);
