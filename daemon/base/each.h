@@ -6,8 +6,7 @@
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `type` and `item` make a declaration. */
 
-/* The inner loop runs once, to declare `item`. A `break` leaves item_done unset, which ends both.
- */
+/* The inner loop runs once, to declare `item`. A `break` leaves item_done unset, ending both. */
 #define FOR_EACH_UNDER(count, type, item, value)                                        \
 	for (size_t item##_at = 0, item##_done = 1; item##_done && item##_at < (count); \
 	     item##_at++)                                                               \

@@ -37,9 +37,7 @@ struct ordered_work {
 	bool (*next)(void *context, size_t slot);
 	/* On any thread, beside other calls of all three. */
 	void (*work)(void *context, unsigned thread, size_t slot);
-	/*
-	 * For thread_pool_run_ordered(): on the owner, in the order of next(). False ends the job.
-	 */
+	/* For thread_pool_run_ordered(): on the owner, in next()'s order. False ends the job. */
 	bool (*merge)(void *context, size_t slot);
 	void *context;
 };

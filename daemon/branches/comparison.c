@@ -73,9 +73,7 @@ static bool is_fused(const struct comparison *comparison, const struct executed_
 	       instruction_may_go_to(&second, branch->from + first->size, branch->to);
 }
 
-/*
- * Where perf lacked the code at a target, it made the next place that it could decode the target.
- */
+/* Where perf lacked the code at a target, it put the next place that it could decode instead. */
 static bool decoder_may_have_skipped(const struct executed_block *block,
 				     const struct instruction *instruction)
 {
@@ -116,9 +114,7 @@ static bool judge_source(struct comparison *comparison, const struct executed_bl
 		return certainty == CODE_FIXED &&
 		       (near || instruction.kind == INSTRUCTION_INDIRECT);
 	}
-	/*
-	 * perf makes up a branch to the next instruction for an exception that it did not see into.
-	 */
+	/* For an exception that it did not see into, perf makes up a branch to what follows. */
 	if (instruction.kind == INSTRUCTION_TRAP || branch->to == branch->from + instruction.size ||
 	    branch->to == branch->from || is_fused(comparison, block, &instruction))
 		return certainty == CODE_FIXED && near;

@@ -20,9 +20,7 @@ struct function_total {
 	double weight;
 	double density;
 
-	/*
-	 * For each byte, how many more times it ran than the one before. Only if lines are wanted.
-	 */
+	/* Only if lines are wanted: how many more times each byte ran than the one before. */
 	uint32_t run_steps[];
 };
 

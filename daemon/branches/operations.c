@@ -43,9 +43,7 @@ static void judge_branch(struct sampled_operation *sampled, const struct instruc
 	const struct pv_operation *operation = sampled->sample->operation;
 	const uint64_t pc = sampled->sample->ip;
 
-	/*
-	 * A core may count a system call or a barrier as a branch, since it refetches after them.
-	 */
+	/* A core may count a system call or a barrier as a branch, as it refetches after them. */
 	if (instruction->kind == INSTRUCTION_TRAP || instruction->kind == INSTRUCTION_BARRIER)
 		return;
 

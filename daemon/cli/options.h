@@ -46,9 +46,7 @@ struct options {
 /* Runs it, unless the command line gets the help or a complaint. argv[0] is its name. */
 enum exit_status verb_run(const struct verb *verb, int argc, char **argv);
 
-/*
- * The last value of one of the verb's own options; "" if it takes none; NULL if it was not given.
- */
+/* The last value of one of the verb's own options; "" if it takes none; NULL if not given. */
 const char *options_value(const struct options *options, const char *name);
 
 /* Leaves `choice` alone if the option was not given. Complains of a value that is no choice. */

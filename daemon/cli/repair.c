@@ -69,8 +69,7 @@ static struct repair_log *repair(const struct settings *settings, const char *in
 		return NULL;
 	}
 
-	/* A signal stops the worker at once, and takes effect when the staged output has been
-	 * removed. */
+	/* A signal stops the worker at once, and ends us when the staged output is gone. */
 	sigprocmask(SIG_BLOCK, &interruptions, NULL);
 	log = write_copy(in, out,
 			 (struct repair_request){ .limits = settings->limits,

@@ -1,7 +1,6 @@
 /*
- * The ELF files that paths stand for, each once. A file may lie in a root filesystem other than
- * this machine's, such as an unpacked container image, which is then its image root. Links stay
- * within that.
+ * The ELF files that paths stand for, each once. A file may lie in another root filesystem, such as
+ * an unpacked container image, which is then its image root. Links stay within that.
  */
 #ifndef PERFVET_INPUT_ELF_LIST_H
 #define PERFVET_INPUT_ELF_LIST_H
@@ -31,8 +30,7 @@ struct elf_list {
 	GHashTable *seen; /* the same files, by image root and path */
 };
 
-/* `given` is the image root, or NULL for the nearest folder around each file that looks like one.
- */
+/* `given` is the image root, or NULL for the nearest folder around a file that looks like one. */
 struct elf_list *elf_list_new(char *const *operands, size_t count, const char *given);
 void elf_list_free(struct elf_list *list);
 DEFINE_AUTO(elf_list)

@@ -45,8 +45,7 @@ GArray *grants_read(int fd)
 
 	(void)fstat(fd, &status);
 
-	/* With an ACL, the group's bits are its mask. The kernel ignores one whose mask is empty.
-	 */
+	/* With an ACL, the group's bits are its mask. The kernel ignores it if they are 0. */
 	const unsigned mask = status.st_mode >> 3;
 	const ssize_t count = status.st_mode & S_IRWXG ? read_acl(fd, acl) : 0;
 

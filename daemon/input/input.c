@@ -157,8 +157,7 @@ static int adopt_data(struct input *input, int fd, enum input_trust trust, const
 	if (fd < 0 || fstat(fd, &input->stat) < 0)
 		return fail(fd < 0 ? fd : -errno, member, ret_error);
 
-	/* Whoever runs a command sees its output, so there the caller's own rights are the limit.
-	 */
+	/* Whoever runs a command sees its output, so there their own rights are the limit. */
 	input->rights = trust == INPUT_FOUND ? reader_rights_of_owner(&input->stat)
 					     : READER_RIGHTS_UNLIMITED;
 	return 0;

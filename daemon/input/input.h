@@ -50,8 +50,7 @@ char *input_maps_folder(const char *recording_path);
 /* Whether it is perf-PID.map, the file in which a JIT compiler names its code. */
 bool input_is_perf_map_name(const char *name);
 
-/* The name of the archive that lies beside the recording `name`, to be freed; or NULL. It may be a
- * link to anything. */
+/* The name of the archive beside the recording `name`, or NULL. Free it. It may link anywhere. */
 char *input_find_archive(int dir_fd, const char *name);
 
 /*

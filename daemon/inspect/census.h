@@ -1,5 +1,4 @@
-/* Counts the functions of a file that keep a frame pointer, have an unwind table and have a name.
- */
+/* Counts a file's functions that keep a frame pointer, have an unwind table and have a name. */
 #ifndef PERFVET_INSPECT_CENSUS_H
 #define PERFVET_INSPECT_CENSUS_H
 
@@ -18,8 +17,7 @@ struct callers {
 struct census {
 	struct callers own;
 	struct callers c_library; /* and what else the compiler links into a static program */
-	/* A program's main, or a library's exports. These surely have the flags of its own build.
-	 */
+	/* A program's main, or a library's exports. These surely have its own build's flags. */
 	struct callers entry_points;
 	bool own_code_unknown; /* neither tables nor symbols tell where its functions are */
 

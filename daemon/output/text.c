@@ -101,8 +101,7 @@ char *text_headline(json_object *entry)
 	return headline(entry, strlen(text_of(entry, "message")), false);
 }
 
-/* Where to end the message on the first line: after the last clause that fits, or else the first.
- */
+/* Where the message's first line ends: after the last clause that fits, or else the first. */
 static size_t first_line_bytes(json_object *finding)
 {
 	static const char *const joints[] = { ": ", "; ", ", " };

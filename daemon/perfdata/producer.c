@@ -128,10 +128,7 @@ unsigned producers_classify(struct perfdata *perfdata, enum pv_trace_format trac
 
 	FOR_EACH_POINTER (struct event, event, perfdata->events.list) {
 		classify(&perfdata->events, &origin, event);
-		/*
-		 * An old perf inject puts its own host in the header, and x86 hosts decode
-		 * CoreSight.
-		 */
+		/* An old perf inject names its own host, and x86 hosts decode CoreSight. */
 		if (event->view.decoded)
 			machines |= MACHINE_ARM;
 	}

@@ -132,10 +132,7 @@ int record_absorb_header(struct perfdata *perfdata, const struct record *record)
 	case RECORD_FEATURE:
 		feature = cursor_u64(&body);
 		feature_parse(perfdata, feature, body, record->offset);
-		/*
-		 * The list ends with an empty record whose number only counts the writer's
-		 * features.
-		 */
+		/* The last record is empty, and its number only counts the writer's features. */
 		if (feature < FEATURE_BITS && (body.left > 0 || feature == FEATURE_STAT))
 			perfdata->has_feature[feature] = true;
 		break;

@@ -25,8 +25,7 @@ struct sample {
 	struct pv_sample view; /* its traits, mapping and joins are left to the engine */
 	struct event *event;
 	uint64_t cgroup_id; /* 0 without perf record --all-cgroups */
-	uint64_t
-		deferral_cookie; /* with `user_frames_deferred`: that of the record that has them */
+	uint64_t deferral_cookie; /* with `user_frames_deferred`: of the record that has them */
 	struct sample_layout layout;
 	size_t capacity_bytes; /* of a record whose frames and branches the arrays can hold */
 	uint64_t *frames;

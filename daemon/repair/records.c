@@ -49,9 +49,7 @@ static void pass_until(struct rewrite *rewrite, uint64_t offset)
 	rewrite->passed = MAX(rewrite->passed, offset);
 }
 
-/*
- * After a power cut a file can be longer than what reached the disk, and the rest reads as zeros.
- */
+/* After a power cut a file can be longer than what reached the disk. The rest reads as zeros. */
 static bool ends_in_zeros(const struct rewrite *rewrite)
 {
 	const struct segment *segment = rewrite->segment;

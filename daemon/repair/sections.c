@@ -32,9 +32,7 @@ static bool is_rebuilt(const struct layout *layout, unsigned feature)
 
 	switch (feature) {
 	case FEATURE_HOSTNAME:
-		/*
-		 * perf tells the word size of a foreign bitmap by this bit, and gives up without.
-		 */
+		/* perf needs this bit to tell the word size of a foreign bitmap. */
 		return perfdata->big_endian;
 	case FEATURE_BRANCH_STACK:
 	case FEATURE_SIMPLEPERF_META_INFO:

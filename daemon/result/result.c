@@ -113,8 +113,7 @@ DEFINE_ELEMENT_FREE(side_map)
 #define ORIGIN_MEMBER(field, key) \
 	MEMBER(result, origin[field], TEXT, .most = NAME_BYTES, .internal = true)
 
-/* The rows that are not internal are a summary's figures. verdict/ makes its own use of the rest.
- */
+/* The rows that are not internal are a summary's figures. verdict/ has its own use for the rest. */
 const struct member result_members[] = {
 	MEMBER(result, samples, U64),
 	MEMBER(result, branch_entries, U64),

@@ -153,8 +153,7 @@ struct result {
 	double rooted_percent; /* these five start as RESULT_NO_PERCENT */
 	double whole_percent;
 	double named_percent;
-	double looked_up_percent; /* of the judged samples: those that named_percent is a share of
-				   */
+	double looked_up_percent; /* the judged ones that named_percent is a share of */
 	double idle_percent; /* of all samples */
 	/* If it has trace that nothing can decode, a sentence that says so. */
 	char *undecoded_trace;
@@ -163,8 +162,7 @@ struct result {
 
 	uint64_t suppressed; /* findings that result_shortlist() left out for a suppression */
 	GPtrArray *findings; /* struct finding */
-	GPtrArray *outcomes; /* struct check_outcome, one per check that the job named, then the
-				workloads' skips */
+	GPtrArray *outcomes; /* struct check_outcome: the job's checks, then workloads' skips */
 	GPtrArray *images; /* struct image_share, busiest first */
 	GPtrArray *events; /* struct event_summary, busiest first */
 	GPtrArray *processes; /* struct process_share, busiest first */

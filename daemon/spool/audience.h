@@ -14,8 +14,7 @@
  */
 int audience_copy(int source_fd, int fd, mode_t most);
 
-/* Shuts out whoever the source shuts out, and lets nobody in. -EPERM if it is not ours to change.
- */
+/* Shuts out whoever the source does, and lets nobody in. -EPERM if it is not ours to change. */
 int audience_narrow(int source_fd, int fd);
 
 #endif

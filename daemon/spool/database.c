@@ -174,8 +174,7 @@ static void keep_cache_from_workers(void)
 		munmap(cache, (size_t)CACHE_SLOT_BYTES * CACHE_SLOTS);
 }
 
-/* It holds everybody's verdicts. SQLite would give it mode 0644, and gives its log the same mode.
- */
+/* It holds everybody's verdicts. SQLite would give it mode 0644, and gives its log the same. */
 static void create_private(const char *path)
 {
 	int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);

@@ -116,8 +116,7 @@ int ledger_recheck(struct ledger *ledger, const char *path, bool only_incomplete
 typedef void missing_image_fn(const char *build_id, uint64_t recordings, const char *path);
 int ledger_list_missing_images(struct ledger *ledger, missing_image_fn *each);
 
-/* Asks for the recordings that lack one of these hexadecimal ids to be judged again. NULL ends
- * them. */
+/* Has the recordings that lack one of these hexadecimal ids judged again. NULL ends the ids. */
 int ledger_recheck_images(struct ledger *ledger, char *const *build_ids, uint64_t *ret_count);
 
 /* Stores an archive's row, and its padded build-ids, which come as a JSON array. */

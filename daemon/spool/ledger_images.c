@@ -6,8 +6,7 @@
 	" WHERE type = 'object' AND NOT json_extract(value, '$.found')"   \
 	" AND json_extract(value, '$.build_id') IS NOT NULL"
 
-/* An image that is still missing after it was supplied stays marked, so that it is not tried for
- * ever. */
+/* An image that is still missing once supplied stays marked, so that it is not tried for ever. */
 int ledger_images_note(struct ledger *ledger, const struct row *row, const char *entries)
 {
 	const char *incomplete = row->complete ? "[]" : entries;

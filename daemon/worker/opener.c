@@ -30,8 +30,7 @@ struct opener {
 	bool refusal_logged;
 };
 
-/* It comes with the worker's socket. The helper answers with a bool: whether `rights` refused it.
- */
+/* It comes with the worker's socket. The helper's answer is a bool: whether `rights` refused. */
 struct open_request {
 	struct reader_rights rights;
 	enum image_root_kind kind;
@@ -69,8 +68,7 @@ static bool serve_one(int socket_fd)
 				     request.paths + strlen(request.paths) + 1, &absent_length);
 	const bool refused = fd == -EACCES && !reader_rights_are_unlimited(&request.rights);
 
-	/* A root that is meant for other users must not keep this one's images from being sought.
-	 */
+	/* A root meant for other users must not keep this one's images from being sought. */
 	if (refused && image_root_is_closed(&image_root, &request.rights))
 		fd = -ENOENT;
 

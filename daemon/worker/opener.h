@@ -1,7 +1,6 @@
 /*
- * Opens images for workers. An image root may be a network mount that hangs, so the daemon leaves
- * this to helper processes and keeps its event loop free. A helper is used again unless it is
- * stuck.
+ * Opens images for workers. An image root may be a network mount that hangs, so the daemon keeps
+ * its event loop free and leaves this to helper processes. Each is used again unless it is stuck.
  */
 #ifndef PERFVET_WORKER_OPENER_H
 #define PERFVET_WORKER_OPENER_H

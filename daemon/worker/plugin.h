@@ -14,9 +14,8 @@ int plugin_register(json_object *answer, const char *path, struct registry *regi
 		    char **ret_error);
 
 /*
- * Inside a worker: loads the plug-in from `fd`, which it takes over, and appends its checks to
- * `checks` as valid, full-sized struct pv_check that the array is to g_free(). `path` must stay
- * valid.
+ * Inside a worker: loads the plug-in from `fd`, which it takes over, and appends to `checks` valid,
+ * full-sized struct pv_check that the array is to g_free(). `path` must stay valid.
  */
 int plugin_load(const char *path, int fd, GPtrArray *checks, char **ret_error);
 

@@ -1,7 +1,6 @@
 /*
  * A confined, disposable process that runs one function. It dies with its parent, and keeps only
- * the descriptors that its task names. See worker/check_task.h for the task that checks a
- * recording.
+ * the descriptors that its task names. worker/check_task.h has the task that checks a recording.
  */
 #ifndef PERFVET_WORKER_WORKER_H
 #define PERFVET_WORKER_WORKER_H

@@ -62,9 +62,7 @@ void fields_take_journal(struct fields *fields, const char *data, size_t size);
 const char *fields_take_json(struct fields *fields, const char *text, const char *end,
 			     const char **ret_fault);
 
-/*
- * A field that is an object or an array. `*ret` is NULL if it is absent; false if it is not JSON.
- */
+/* A field that is an object or an array. `*ret` is NULL if it is absent; false if not JSON. */
 bool fields_tree(const struct fields *fields, enum entry_field field, const cJSON **ret);
 
 /*

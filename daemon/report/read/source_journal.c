@@ -18,8 +18,7 @@
 /* Closing the file is the only way to have sd-journal unmap what has been read. */
 #define ENTRIES_PER_OPENING 4096
 
-/* Each folder is scanned twice, so that a file that is rotated during the first scan is found under
- * its new name by the second. */
+/* Each folder is scanned twice, to find the new name of a file that is rotated meanwhile. */
 #define SCANS 2
 
 /* More threads than this would only wait for the lock. */

@@ -40,8 +40,7 @@ struct association {
 	double draws; /* the number of recordings per host in the most significant test */
 };
 
-/* Borrows its input, and counts the facets to choose from. The report tests `check_count` checks.
- */
+/* Borrows its input, and counts the facets to choose from. `check_count` checks are tested. */
 struct association_test *association_test_new(const GArray *cohorts, const struct pairs *facets,
 					      size_t check_count, size_t *ret_candidates);
 void association_test_free(struct association_test *test);
@@ -57,8 +56,7 @@ unsigned selection_mask(const struct selection *selection, const struct cohort *
 /* The index after the last cohort of the host whose cohorts start at `start`. */
 size_t cohorts_host_end(const GArray *cohorts, size_t start);
 
-/* The rate of that host's cohorts that have a selected facet, or that have none. Moves `index` on.
- */
+/* The rate of that host's cohorts that have a selected facet, or none. Moves `index` on. */
 struct rate cohorts_next_host(const GArray *cohorts, size_t *index,
 			      const struct selection *selection, bool inside);
 

@@ -8,8 +8,7 @@
 #define FALSE_ALARM_CHANCE 0.001
 #define LEAST_ODDS_RATIO 3
 
-/* A facet fits as well as the hosts' names if it disagrees with them on at most one recording in
- * this many. */
+/* A facet fits as well as the hosts' names if they differ on at most one recording in so many. */
 #define ALIKE_TOLERANCE 10
 
 /* So many of the worst hosts are also tested together. */

@@ -27,8 +27,7 @@ static void add_times(GHashTable *times, const GPtrArray *recordings)
 	}
 }
 
-/* Turns the times into gaps. Their median is by time and not by count, since files come in bursts.
- */
+/* Turns the times into gaps. Their median is by time, not by count, as files come in bursts. */
 static struct cadence cadence_of(const char *host, GArray *times)
 {
 	uint64_t *usecs = (void *)times->data;
