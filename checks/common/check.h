@@ -138,6 +138,12 @@ static inline bool is_timer(const struct pv_event *event)
 	return event->type == PERF_TYPE_SOFTWARE && event->config <= PERF_COUNT_SW_TASK_CLOCK;
 }
 
+/* perf adds it by itself, to carry the side-band records. */
+static inline bool is_dummy(const struct pv_event *event)
+{
+	return event->type == PERF_TYPE_SOFTWARE && event->config == PERF_COUNT_SW_DUMMY;
+}
+
 static inline bool is_off_cpu(const struct pv_event *event)
 {
 	return event->type == PERF_TYPE_SOFTWARE && event->config == PERF_COUNT_SW_BPF_OUTPUT;

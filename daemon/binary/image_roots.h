@@ -13,8 +13,7 @@ enum image_root_kind {
 	IMAGE_ROOT_HOST, /* this machine's / */
 	IMAGE_ROOT_BINARY, /* like IMAGE_ROOT_VMLINUX */
 	/* These two hold only files named perf-PID.map, and the first also MANIFEST_NAME. */
-	IMAGE_ROOT_SORTED_MAPS, /* NAME.maps, which `collect` and sorting fill for the recording
-				   NAME */
+	IMAGE_ROOT_SORTED_MAPS, /* NAME.maps, which `collect` and sorting fill */
 	IMAGE_ROOT_BESIDE, /* the folder that the recording is in */
 	IMAGE_ROOT_LIVE, /* only for `collect`; see input/live_host.h */
 };

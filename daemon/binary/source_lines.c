@@ -31,6 +31,9 @@ struct source_lines *source_lines_new(const struct elf_file *file)
 
 void source_lines_free(struct source_lines *lines)
 {
+	if (!lines)
+		return;
+
 	dwarf_end(lines->dwarf);
 	g_array_unref(lines->rows);
 	g_array_unref(lines->contexts);

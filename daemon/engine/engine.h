@@ -40,8 +40,7 @@ struct engine_job {
 	/* Optional. The next step leaves out the findings that it accepts. */
 	finding_test *is_suppressed;
 	const void *suppressions;
-	struct thread_pool
-		*threads; /* or NULL. Checks are only ever called on the caller's thread */
+	struct thread_pool *threads; /* or NULL. Checks run only on the caller's thread */
 	size_t chunk_bytes; /* of the recording, that a thread takes at a time; 0: the default */
 	/* Optional. Called often; `fraction` rises from 0 to 1. */
 	void (*progress)(void *context, double fraction);

@@ -43,8 +43,7 @@ static int absorb(struct examination *examination, const struct record *record)
 	return r < 0 ? r : trace_absorb(&examination->trace, record);
 }
 
-/* perf numbers the files from 0, and keeps even the empty ones. Only a lost last one goes unseen.
- */
+/* perf numbers the files from 0, and keeps empty ones. Only a lost last one goes unseen. */
 static void check_part_numbers(struct examination *examination)
 {
 	struct perfdata *perfdata = examination->perfdata;

@@ -4,8 +4,7 @@
 
 #include "engine/examination.h"
 
-/* After the checks have finished. Sets the result's `record_options` and `next_step`, or neither.
- */
+/* After the checks. Sets the result's `record_options` and `next_step`, or neither. */
 void next_step_describe(const struct examination *examination);
 
 #endif

@@ -1,9 +1,8 @@
 #include "engine/overview.h"
 
-#include <linux/perf_event.h>
-
 #include "base/each.h"
 #include "base/search.h"
+#include "common/check.h"
 
 struct sampled_process {
 	uint32_t pid;
@@ -77,11 +76,9 @@ void overview_list_events(const struct pv_recording *recording, struct result *r
 {
 	g_autoptr(GPtrArray) events = g_ptr_array_new();
 
-	/* perf adds a dummy event by itself, to carry the side-band records. */
-	for (size_t i = 0; i < recording->event_count; i++)
-		if (recording->events[i]->type != PERF_TYPE_SOFTWARE ||
-		    recording->events[i]->config != PERF_COUNT_SW_DUMMY)
-			g_ptr_array_add(events, (void *)recording->events[i]);
+	FOR_EACH_EVENT (event, recording)
+		if (!is_dummy(event))
+			g_ptr_array_add(events, (void *)event);
 	g_ptr_array_sort(events, compare_events);
 	for (size_t i = 0; i < MIN(events->len, RESULT_MAX_EVENTS); i++) {
 		const struct pv_event *event = events->pdata[i];

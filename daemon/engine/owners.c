@@ -9,7 +9,7 @@
 /* Stands for every cgroup that is in no container. */
 #define THE_HOST 1
 
-static void owner_free(void *data)
+static void destroy_owner(void *data)
 {
 	struct owner *owner = data;
 
@@ -60,7 +60,7 @@ void owners_init(struct owners *owners, const struct processes *processes)
 
 	*owners = (struct owners){
 		.processes = processes,
-		.list = g_ptr_array_new_with_free_func(owner_free),
+		.list = g_ptr_array_new_with_free_func(destroy_owner),
 		.by_name = g_hash_table_new(g_str_hash, g_str_equal),
 		.by_cgroup = g_hash_table_new(NULL, NULL),
 		.containers = g_hash_table_new(NULL, NULL),

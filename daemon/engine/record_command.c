@@ -41,12 +41,6 @@ static G_GNUC_PRINTF(2, 3) void add(struct command *command, const char *format,
 	va_end(arguments);
 }
 
-/* perf adds it by itself, to carry the side-band records. */
-static bool is_dummy(const struct pv_event *event)
-{
-	return event->type == PERF_TYPE_SOFTWARE && event->config == PERF_COUNT_SW_DUMMY;
-}
-
 static const struct pv_event *busiest_event(const struct pv_recording *recording)
 {
 	const struct pv_event *busiest = NULL;

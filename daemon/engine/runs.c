@@ -5,6 +5,9 @@
 
 void run_free(struct pv_run *run)
 {
+	if (!run)
+		return;
+
 	g_string_chunk_free(run->texts);
 	g_ptr_array_unref(run->allocations);
 	g_clear_pointer(&run->keyed_states, g_hash_table_unref);
@@ -71,8 +74,7 @@ static void show_contradiction(const struct scope *scope, const struct pv_contra
 			run->check->contradiction(run, run->state, found);
 }
 
-/* A file that only callers lie in has no counts, but the stacks that it spoils are charged to it.
- */
+/* A file that only callers lie in has no counts, but may be charged with broken stacks. */
 static bool has_used(const struct scope *scope, const struct pv_image *image)
 {
 	for (size_t i = 0; i < scope->stacks.view.fault_count; i++)

@@ -39,9 +39,7 @@ static int compare_by_addresses(const void *left, const void *right)
 	return COMPARE(b->addresses, a->addresses);
 }
 
-/*
- * Cuts the sorted list down to what a result holds, without dropping a target for a busier image.
- */
+/* Cuts the sorted list down to what a result holds. No target gives way to a busier image. */
 static void keep_targets(GPtrArray *used)
 {
 	for (unsigned i = used->len; i-- > 0 && used->len > RESULT_MAX_IMAGES;)

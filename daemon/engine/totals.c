@@ -10,10 +10,7 @@ uint64_t totals_named_by_kallsyms(const struct image *image)
 		       : 0;
 }
 
-/*
- * A bare ip says nothing about the code under it, so it counts if something else vouches for the
- * file.
- */
+/* A bare ip says nothing of its code, so it counts if something else vouches for the file. */
 static uint64_t verified_in(const struct image *image)
 {
 	const uint64_t compared =

@@ -13,7 +13,7 @@
 /* Each has its own state in several checks. Any more are among the others. */
 #define MOST_WORKLOADS 4096
 
-static void workload_free(void *data)
+static void destroy_workload(void *data)
 {
 	struct workload *workload = data;
 
@@ -161,7 +161,7 @@ int workloads_init(struct workloads *workloads, const struct examination *examin
 	struct owners *owners = &workloads->owners;
 	int r = 0;
 
-	*workloads = (struct workloads){ .list = g_ptr_array_new_with_free_func(workload_free) };
+	*workloads = (struct workloads){ .list = g_ptr_array_new_with_free_func(destroy_workload) };
 	owners_init(owners, &examination->processes);
 	add_workload(workloads, NULL);
 	add_workload(workloads, NULL);

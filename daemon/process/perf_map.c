@@ -7,7 +7,7 @@
 /* In the table of maps, this bit marks the ids that were only guessed. */
 #define GUESSED (UINT64_C(1) << 32)
 
-static void perf_map_free(void *data)
+static void destroy_perf_map(void *data)
 {
 	struct perf_map *map = data;
 
@@ -103,7 +103,7 @@ static const struct perf_map *find_map(struct images *images, uint64_t key)
 	struct perf_map *map;
 
 	if (!images->perf_maps)
-		images->perf_maps = g_hash_table_new_full(NULL, NULL, NULL, perf_map_free);
+		images->perf_maps = g_hash_table_new_full(NULL, NULL, NULL, destroy_perf_map);
 	map = g_hash_table_lookup(images->perf_maps, GSIZE_TO_POINTER(key));
 	if (map)
 		return map;

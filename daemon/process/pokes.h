@@ -12,9 +12,7 @@ struct time_span {
 	uint64_t to_time;
 };
 
-/*
- * How far the bytes that the file has for an instruction can be trusted. In rising order of doubt.
- */
+/* How far the file's bytes for an instruction can be trusted, in rising order of doubt. */
 enum certainty {
 	CODE_FIXED,
 	CODE_POKED, /* known for this period, but different at other times */

@@ -5,7 +5,7 @@
 #include "base/table_memory.h"
 #include "binary/images.h"
 
-static void process_free(void *data)
+static void destroy_process(void *data)
 {
 	struct process *process = data;
 
@@ -16,7 +16,7 @@ static void process_free(void *data)
 void process_table_init(struct process_table *table)
 {
 	*table = (struct process_table){
-		.list = g_ptr_array_new_with_free_func(process_free),
+		.list = g_ptr_array_new_with_free_func(destroy_process),
 		.by_pid =
 			g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
 		.cgroups = g_hash_table_new(NULL, NULL),

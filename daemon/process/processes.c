@@ -191,10 +191,7 @@ bool processes_code_changed(const struct processes *processes, uint32_t pid,
 {
 	const struct pv_mapping *current = mapping;
 
-	/*
-	 * A loader maps a file in a few steps; a longer history than that is itself a reason to
-	 * doubt.
-	 */
+	/* A loader maps a file in a few steps; a longer history is itself a reason to doubt. */
 	for (unsigned steps = 0; steps < 16; steps++) {
 		struct viewpoint before;
 		const struct pv_mapping *earlier;

@@ -119,8 +119,7 @@ static void describe_process(const struct process *process, struct jit_process *
 
 		if (mapping->image)
 			learn_from(described, image_of(mapping));
-		/* A second view of the program lies at another distance from its place in the file.
-		 */
+		/* A second view of the program has another distance from its file offset. */
 		if (program && mapping->image == program->image &&
 		    mapping->start - mapping->file_offset ==
 			    program->start - program->file_offset) {

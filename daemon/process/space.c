@@ -39,9 +39,7 @@ struct space *space_new(uint64_t born_time, struct space *parent)
 
 	space->serial = __atomic_add_fetch(&latest_serial, 1, __ATOMIC_RELAXED);
 	space->parent = parent;
-	/*
-	 * Skipping parents that mapped nothing keeps a long chain of forks from slowing look-ups.
-	 */
+	/* Skipping parents that mapped nothing keeps long chains of forks quick to search. */
 	space->inherited_time = born_time;
 	if (parent && !parent->mappings) {
 		space->parent = parent->parent;

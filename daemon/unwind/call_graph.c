@@ -9,7 +9,7 @@ struct exits {
 	GArray *tail_calls;
 };
 
-static void exits_free(void *data)
+static void destroy_exits(void *data)
 {
 	struct exits *exits = data;
 
@@ -60,7 +60,7 @@ static const struct exits *exits_of(struct sampled_binary *binary, uint64_t star
 	struct exits *exits;
 
 	if (!binary->exits)
-		binary->exits = g_hash_table_new_full(NULL, NULL, NULL, exits_free);
+		binary->exits = g_hash_table_new_full(NULL, NULL, NULL, destroy_exits);
 	if ((exits = g_hash_table_lookup(binary->exits, GSIZE_TO_POINTER(start))))
 		return exits;
 

@@ -63,8 +63,7 @@ static bool lies_in_call(struct stack_walk *walk, const struct stack_frame *fram
 	return stack_walk_frame(walk, frame->address + 1, false).site->fit == SITE_FITS;
 }
 
-/* Frame pointers played no part in a chain that an unwinder made, so only its end tells anything.
- */
+/* Frame pointers played no part in a chain that an unwinder made, so only its end counts. */
 static struct stack_diagnosis judge_unwound_chain(struct stack_walk *walk,
 						  const struct frame_pointer_chain *chain)
 {

@@ -11,8 +11,7 @@
 struct frame_pointer_chain {
 	const uint64_t *frames; /* the user's, innermost first; at least one */
 	size_t count;
-	uint64_t link_register; /* AArch64: perf finds a leaf's caller in it. 0 if it is not
-				   recorded */
+	uint64_t link_register; /* AArch64: perf finds a leaf's caller in it; 0 if unrecorded */
 	bool unwound; /* the recorder may have made it by unwinding a stack dump */
 	enum pv_stack_cause limit_reached; /* PV_CAUSE_NONE if the kernel had room for more */
 	/* The chain is deeper than the default limit, so that has been raised. */

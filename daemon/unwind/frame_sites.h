@@ -22,8 +22,7 @@ struct sampled_binary {
 	struct thread_starts *thread_starts; /* NULL until they are needed */
 	GHashTable *exits; /* likewise; see call_graph.c */
 	struct sample_fit fit;
-	int64_t framed_callers; /* distinct return addresses with a frame pointer, less those
-				   without */
+	int64_t framed_callers; /* distinct ones with a frame pointer, less those without */
 };
 
 enum site_fit {
@@ -82,8 +81,7 @@ void frame_sites_done(struct frame_sites *sites);
 void frame_sites_seek_binary(struct frame_sites *sites, const struct pv_mapping *mapping);
 struct frame_site *frame_sites_add(struct frame_sites *sites, const struct stack_frame *frame);
 
-/* A call may be the last instruction of its function, so a return address goes by the byte before
- * it. */
+/* A call may end its function, so a return address goes by the byte before it. */
 static inline uint64_t stack_frame_file_offset(const struct stack_frame *frame)
 {
 	return frame->address - !frame->exact - frame->mapping->start + frame->mapping->file_offset;

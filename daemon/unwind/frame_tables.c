@@ -270,8 +270,7 @@ static bool is_in_plt(const struct frame_tables *tables, uint64_t address)
 	return false;
 }
 
-/* On x86 it does not read .debug_frame. It tries the frame pointer where the index lists nothing.
- */
+/* On x86 it reads no .debug_frame. It tries the frame pointer where the index lists nothing. */
 static bool eludes_libunwind(const struct frame_tables *tables, const struct cfi *table,
 			     enum frame_pointer_use use)
 {

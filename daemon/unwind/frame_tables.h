@@ -12,8 +12,7 @@ struct frame_tables {
 	struct image *image;
 	struct elf_file *file;
 	struct cfi *eh_frame;
-	struct cfi
-		*debug_frame; /* the file's or its debug file's, opened when it is first needed */
+	struct cfi *debug_frame; /* the file's or its debug file's, opened when first needed */
 	bool debug_frame_sought;
 	bool has_index; /* .eh_frame_hdr */
 	struct go_table go;

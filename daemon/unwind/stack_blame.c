@@ -6,8 +6,7 @@
 /* The cut stacks of one program. */
 struct program_breaks {
 	uint64_t count;
-	const struct pv_image
-		*worst_image; /* the image that is seen to break most of them; or NULL */
+	const struct pv_image *worst_image; /* that is seen to break most of them; or NULL */
 	uint64_t worst_count;
 	GHashTable *by_image; /* how many it is seen to break */
 };

@@ -17,8 +17,7 @@ struct stack_group_key {
 	const struct pv_image *owner; /* set by stack_blame_settle() */
 };
 
-/* Stacks with the same diagnosis. Those with no cause are counted too, to be withdrawn if need be.
- */
+/* Stacks with one diagnosis. Those with no cause count too, to be withdrawn if need be. */
 struct stack_group {
 	struct stack_group_key key;
 	uint64_t count;

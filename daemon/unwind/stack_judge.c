@@ -168,8 +168,7 @@ static bool may_have_stack(const struct pv_sample *sample)
 	       !sample->event->decoded && !sample->user_frames_deferred;
 }
 
-/* A stack is charged to one cause, the worst for the user. Its state is what the recording holds.
- */
+/* A stack is charged to one cause, the worst for the user. Its state stays as recorded. */
 static bool misreading_is_worse(const struct stack_walk *walk,
 				const struct stack_diagnosis *diagnosis)
 {

@@ -39,10 +39,7 @@ static inline void stack_judge_clear_trail(struct stack_judge *judge)
 		judge->trail->count = 0;
 }
 
-/*
- * For each sample in order, once its mapping has been found from that viewpoint. Sets its
- * `stack_state`.
- */
+/* For each sample in order, once its mapping is found from there. Sets its `stack_state`. */
 void stack_judge_sample(struct stack_judge *judge, struct stack_totals *totals,
 			struct sample *sample, const struct viewpoint *viewpoint);
 

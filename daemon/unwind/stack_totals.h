@@ -20,8 +20,7 @@ struct stack_totals {
 	struct stack_group *recent[RECENT_GROUPS]; /* by hash, to spare most look-ups */
 	GPtrArray *faults;
 	uint64_t small_dumps;
-	uint64_t cured_by[DUMP_STEPS]; /* of those, by the number of steps that a dump needs, less
-					  one */
+	uint64_t cured_by[DUMP_STEPS]; /* of those, by the steps that a dump needs, less 1 */
 };
 
 void stack_totals_init(struct stack_totals *totals);

@@ -54,8 +54,7 @@ static inline void stack_trail_add_gap(struct stack_trail *trail)
 struct stack_walk;
 struct stack_diagnosis;
 
-/* After the walk: drops what its diagnosis shows to be false, and puts back what the code proves.
- */
+/* After the walk: drops what its diagnosis refutes, and puts back what the code proves. */
 void stack_trail_finish(const struct stack_walk *walk, const struct stack_diagnosis *diagnosis);
 
 #endif

@@ -4,9 +4,7 @@
 
 void stack_walk_strip_signature(struct stack_walk *walk, struct stack_frame *frame)
 {
-	/*
-	 * The signature fills the bits above the address, and the recording does not say how many.
-	 */
+	/* The signature fills the bits above the address. The recording omits how many. */
 	static const unsigned address_bits[] = { 52, 48, 47, 42, 39 };
 
 	for (size_t i = 0; !frame->exact && i < G_N_ELEMENTS(address_bits); i++) {

@@ -180,9 +180,7 @@ static inline struct stack_diagnosis stack_walk_diagnose(struct stack_walk *walk
 					 .into_function = frame.site->into_function };
 }
 
-/*
- * Why nothing is known about the code of a frame that has no rule; PV_CAUSE_NONE if it is at hand.
- */
+/* Why the code of a frame with no rule is unknown; PV_CAUSE_NONE if it is at hand. */
 enum pv_stack_cause stack_walk_why_unknown(struct stack_walk *walk,
 					   const struct stack_frame *frame);
 

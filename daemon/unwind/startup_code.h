@@ -16,8 +16,7 @@ struct startup_code startup_code_find(struct frame_tables *tables);
 enum outermost_kind {
 	NOT_OUTERMOST,
 	OUTERMOST_MAIN, /* or what Go starts a goroutine or a thread with */
-	OUTERMOST_STARTUP, /* the code that calls main or a thread's start function, and all beyond
-			      it */
+	OUTERMOST_STARTUP, /* what calls main or a thread's start function, and all beyond */
 };
 
 enum outermost_kind startup_code_kind_at(const struct startup_code *startup,

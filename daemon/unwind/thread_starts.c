@@ -34,8 +34,7 @@ struct thread_starts {
 	struct frame_tables *tables;
 	uint64_t code_start;
 	uint64_t code_size;
-	/* Only calls this near to a function count, so no answer depends on the earlier questions.
-	 */
+	/* Only calls this near a function count, so no answer depends on earlier ones. */
 	uint64_t creation_reach_bytes;
 	uint64_t call_reach_bytes;
 	uint8_t *searched; /* by block: the searches that it has had */
@@ -44,9 +43,7 @@ struct thread_starts {
 	GHashTable *passed; /* link addresses */
 	GHashTable *exported; /* link addresses; NULL until they are needed */
 
-	/*
-	 * The ways to reach pthread_create(): its slots in the GOT, and its own or its stubs' code.
-	 */
+	/* The ways to pthread_create(): its slots in the GOT, its stubs, and its own code. */
 	uint64_t creators[MOST_CREATORS];
 	size_t creator_count;
 	size_t creating_calls;

@@ -198,10 +198,11 @@ void child_main(const struct worker_task *task, pid_t parent, int socket_fd, int
 	if (keep_only(task, socket_fd, print_fd) < 0)
 		give_up(&channel, "cannot close the supervisor's descriptors");
 
-	const GArray *roots = task->image_roots ?: &(GArray){ 0 };
+	const GArray *image_roots = task->image_roots ?: &(GArray){ 0 };
 	struct worker_services services = {
 		.files = task->input ? task->input->files : RECORDING_FILES_NONE,
-		.image_roots = { (const void *)roots->data, roots->len, ask_to_open, &channel },
+		.image_roots = { (const void *)image_roots->data, image_roots->len, ask_to_open,
+				 &channel },
 		.progress = tell_progress,
 		.progress_context = &channel,
 	};
