@@ -9,8 +9,6 @@
 #include "binary/plt.h"
 
 #define ENTRIES_PER_SLICE 4
-/* With this many labels before an address, the search for a function around them ends. */
-#define MOST_INNER_LABELS 256
 
 struct symbol_table {
 	Elf *elf;
@@ -27,6 +25,7 @@ struct code_section {
 struct slice_symbol {
 	struct symbol symbol;
 	uint64_t section_end;
+	const struct symbol *function; /* of a label; see function_before() */
 };
 
 struct symbol_slice {
@@ -254,7 +253,7 @@ static struct symbol_slice read_slice(struct symbol_index *index, uint32_t numbe
 			section_end = MAX(section_end, list[end].section_end);
 		slice.symbols[slice.count++] =
 			(struct slice_symbol){ aliases_settle(list + first, end - first),
-					       section_end };
+					       section_end, NULL };
 	}
 	return slice;
 }
@@ -273,7 +272,7 @@ static const struct symbol_slice *slice_at(struct symbol_index *index, uint32_t 
 }
 
 /* The nearest that starts at the address or before it, or NULL. */
-static const struct slice_symbol *symbol_up_to(struct symbol_index *index, uint64_t address)
+static struct slice_symbol *symbol_up_to(struct symbol_index *index, uint64_t address)
 {
 	for (size_t end = address < index->start ? 0 : slice_of(index, address) + 1; end > 0;) {
 		const struct symbol_slice *slice = slice_at(index, (uint32_t)end - 1);
@@ -292,19 +291,41 @@ static const struct slice_symbol *symbol_up_to(struct symbol_index *index, uint6
 	return NULL;
 }
 
+static struct slice_symbol *symbol_preceding(struct symbol_index *index,
+					     const struct slice_symbol *next)
+{
+	return next->symbol.start ? symbol_up_to(index, next->symbol.start - 1) : NULL;
+}
+
+/* Assembly may have thousands of labels in a row, so each that is passed keeps the answer. */
+static const struct symbol *function_before(struct symbol_index *index, struct slice_symbol *label)
+{
+	static const struct symbol no_function;
+	struct slice_symbol *known = label;
+
+	while (known && !known->symbol.size && !known->function)
+		known = symbol_preceding(index, known);
+
+	const struct symbol *function = known ? known->function ?: &known->symbol : &no_function;
+
+	for (; label != known; label = symbol_preceding(index, label))
+		label->function = function;
+	return function;
+}
+
 /* A label inside a function is not its name, and one outside ends with its section. */
 static const struct symbol *symbol_before(struct symbol_index *index, uint64_t address)
 {
-	const struct slice_symbol *nearest = symbol_up_to(index, address);
-	const struct slice_symbol *function = nearest;
+	struct slice_symbol *nearest = symbol_up_to(index, address);
 
-	for (size_t labels = 0; function && !function->symbol.size; labels++)
-		function = labels < MOST_INNER_LABELS && function->symbol.start
-				   ? symbol_up_to(index, function->symbol.start - 1)
-				   : NULL;
-	if (function && symbol_covers(&function->symbol, nearest->symbol.start))
-		return &function->symbol;
-	return nearest && address < nearest->section_end ? &nearest->symbol : NULL;
+	if (!nearest)
+		return NULL;
+
+	const struct symbol *function = function_before(index, nearest);
+
+	if (nearest->symbol.start - function->start < function->size)
+		return function;
+	return address < nearest->section_end ? &nearest->symbol : NULL;
 }
 
 const struct symbol *symbol_at(struct elf_file *file, uint64_t link_address)

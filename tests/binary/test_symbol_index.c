@@ -58,7 +58,8 @@ TEST(each_function_of_a_real_library_has_the_bounds_that_readelf_gives)
 TEST(a_label_names_only_what_no_function_does_and_ends_with_its_section)
 {
 	static const char script[] =
-		"printf '%s\\n' .text '.type f, %function' 'f: .zero 16' 'inner: .zero 4080' "
+		"printf '%s\\n' .text '.type f, %function' 'f: .zero 16' "
+		"$(seq -f 'inner%g:nop' 400) '.zero 4096 - (. - f)' "
 		"'.size f, 4096' '.zero 16' 'outer: .zero 16' '.section .more,\"ax\"' '.zero 16' | "
 		"cc -x assembler - -nostdlib -shared -o \"$0\"";
 	static const struct {
