@@ -90,10 +90,12 @@ collect() {
 	run "-$1" "${AS[@]}" "$PERFVET" collect --config /dev/null perf.data --into cache "${@:2}"
 }
 
-# Says how much of perf.data has its file and a name, such as "all", given the cache.
+# Says how much of perf.data has its file and a name, such as "all", given the cache. A
+# short recording may have samples only in code that was made at run time, which has no file.
 proof() {
 	"$PERFVET" check --config /dev/null --format json --buildid-dir cache "$@" perf.data |
-		jq -r 'select(.type == "summary") | [.named_percent // 0, .verified_percent // 100] |
+		jq -r 'select(.type == "summary") |
+			[.named_percent // 0, (select(any(.images[]; .path != "//anon")) | .verified_percent)] |
 			if min > 90 then "all" elif min > 10 then "some" else "none" end'
 }
 
