@@ -1,9 +1,9 @@
-# make bench [JUNO=FILE] [SPE='FILE ROOT'] [HOSTS=FOLDER]
+# make bench [JUNO=FILE] [SPE='FILE ROOT'] [HOSTS='FOLDER...']
 #     all benchmarks; make bench-PART runs one of the parts below. docs/performance.md has the method and the figures
 
 JUNO ?= $(wildcard ../shared/corpus/silicon/juno-cc1.data)
 SPE ?= $(wildcard ../shared/corpus/hwtrace/spe.data ../shared/corpus/made/right)
-HOSTS ?= $(wildcard ../shared/corpus/hosts)
+HOSTS ?= $(wildcard $(BUILD)/host/amd64/hosts ../shared/corpus/hosts)
 PATCHES ?= 200
 
 BENCH_TOOLS := $(addprefix $(BUILD)/tests/bench/,parse_packets repeat_trace patch_trial many)

@@ -37,7 +37,7 @@ slurm-trial: $(BUILD)/host/slurm-tools
 	@$(TEST_ENVIRONMENT) unshare --net --mount --uts --pid --fork --kill-child --mount-proc \
 		$(BATS) --tap --timing --print-output-on-failure tests/host/slurm.bats
 
-$(TRIAL)/tools: TOOLS = mmdebstrap e2fsprogs $(TOOLS_$(ARCH))
+$(TRIAL)/tools: TOOLS = mmdebstrap e2fsprogs xz-utils $(TOOLS_$(ARCH))
 $(BUILD)/host/slurm-tools: TOOLS = slurmctld slurmd slurm-client munge iproute2
 
 $(TRIAL)/tools $(BUILD)/host/slurm-tools: tests/host.mk contrib/debian/control

@@ -90,6 +90,13 @@ cached_binaries() {
 	guest find /var/cache/perfvet -name elf -printf '%i %p\n' | sort
 }
 
+keep_for_benchmark() {
+	rm -rf "$TRIAL/hosts"
+	mkdir -p "$TRIAL/hosts/cache"
+	guest tar -c -C /var/cache/perfvet . | tar -x --touch -C "$TRIAL/hosts/cache"
+	guest cat "$(recording)" | xz >"$TRIAL/hosts/busy.data.xz"
+}
+
 daemon_cpu_nsec() {
 	guest systemctl show --value --property CPUUsageNSec perfvet
 }
@@ -115,6 +122,7 @@ daemon_cpu_nsec() {
 	for name in shop.service mail.service cart stock; do
 		is_clean $name
 	done
+	keep_for_benchmark
 }
 
 @test "each broken service is named, with its own remedy" {
