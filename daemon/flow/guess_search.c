@@ -6,6 +6,7 @@
 #define MAX_SCORED 256
 /* A guess that is needed only so often in a stretch may be making up for damage. */
 #define CHANCE_GUESS_RUNS 2
+#define PACKET_ATOMS 6 /* in one byte of Intel PT */
 
 /* The stretches that pass through straight-line code, by where that code ends. */
 struct routes {
@@ -235,15 +236,43 @@ bool guess_search_next(struct guess_search *search, struct explanation *ret)
 	return true;
 }
 
-static bool one_wrong_atom_explains(struct guess_search *search, const struct stretch *stretch)
+/* With `dropped` atoms from `at` on replaced by the `added` lowest bits of `atoms`. */
+static bool fits_if_spliced(struct guess_search *search, const struct stretch *stretch, uint32_t at,
+			    uint32_t dropped, uint32_t added, uint32_t atoms)
 {
-	g_autofree struct stretch *mended = g_memdup2(stretch, stretch_bytes(stretch));
+	g_autofree struct stretch *mended = g_malloc0(stretch_bytes(stretch) + sizeof(uint64_t));
 
-	for (uint32_t i = 0; i < stretch->atom_count; i++) {
-		mended->words[i / 64] ^= UINT64_C(1) << i % 64;
-		if (try_on(search, NULL, mended) >= REPLAY_AGREES)
+	*mended = *stretch;
+	mended->atom_count += added - dropped;
+	for (uint32_t i = 0; i < mended->atom_count; i++) {
+		const bool taken = i < at	    ? stretch_atom(stretch, i)
+				   : i < at + added ? atoms >> (i - at) & 1
+						    : stretch_atom(stretch, i + dropped - added);
+
+		mended->words[i / 64] |= (uint64_t)taken << i % 64;
+	}
+	memcpy(stretch_returns(mended), stretch_returns(stretch),
+	       stretch->return_count * sizeof(struct code_address));
+	return try_on(search, NULL, mended) >= REPLAY_AGREES;
+}
+
+/*
+ * One flipped bit of trace turns an atom. Or it moves the bit that marks where a packet's atoms
+ * start, and so adds or drops some that are not taken, and then one that is.
+ */
+static bool one_flipped_bit_explains(struct guess_search *search, const struct stretch *stretch)
+{
+	for (uint32_t at = 0; at < stretch->atom_count; at++) {
+		uint32_t run = 1;
+
+		while (at + run < stretch->atom_count && !stretch_atom(stretch, at + run - 1))
+			run++;
+		if (fits_if_spliced(search, stretch, at, 1, 1, !stretch_atom(stretch, at)) ||
+		    (run <= PACKET_ATOMS && fits_if_spliced(search, stretch, at, run, 0, 0)))
 			return true;
-		mended->words[i / 64] ^= UINT64_C(1) << i % 64;
+		for (uint32_t lost = 1; lost <= PACKET_ATOMS; lost++)
+			if (fits_if_spliced(search, stretch, at, 0, lost, 1U << (lost - 1)))
+				return true;
 	}
 	return false;
 }
@@ -257,7 +286,7 @@ bool guess_search_recurs(struct guess_search *search, const struct explanation *
 
 	return search->steps < search->max_steps &&
 	       replay_stretch(&at_first, stretch) == REPLAY_FAILS &&
-	       !one_wrong_atom_explains(search, stretch);
+	       !one_flipped_bit_explains(search, stretch);
 }
 
 struct guess_search *guess_search_new(const struct flow_evidence *evidence,

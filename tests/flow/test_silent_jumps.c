@@ -110,6 +110,29 @@ X86_TEST(one_flipped_atom_is_neither_a_wrong_image_nor_clean)
 	assert_in_range(noted, SEEDS, 2 * SEEDS);
 }
 
+/* The highest set bit of a TNT byte marks where its atoms start. */
+X86_TEST(a_flipped_stop_bit_is_no_wrong_image)
+{
+	unsigned noted = 0;
+
+	for (uint32_t seed = 1; seed <= 100; seed++) {
+		AUTO(pt_fixture) pt = pt_generate(seed, .cpus = 1);
+		struct ipt *ipt = pt->tracing->ipt;
+
+		pt_run(pt, 500);
+		while (ipt->outcome_count != 1 + seed % 5)
+			pt_run(pt, 1);
+		ipt->outcomes |= 1U << ipt->outcome_count;
+		ipt->outcome_count = 6;
+		ipt_packets(ipt, "");
+		pt_run(pt, 2000);
+		pt_check(pt);
+		assert_sound(pt->vet);
+		noted += vet_finding(pt->vet, "wrong-image", "isolated") != NULL;
+	}
+	assert_in_range(noted, 50, 100);
+}
+
 /* The loop has no indirect branch, so nothing puts a lost walk back on its way. */
 X86_TEST(a_patch_in_a_hot_loop_is_an_error_and_what_follows_it_is_not_compared)
 {
