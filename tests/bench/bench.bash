@@ -11,6 +11,7 @@ CHECK=("$BUILD/perfvet" check --config /dev/null --jobs 1 --format json)
 
 declare -A times seconds mib
 cores=$(($(nproc) - 1))
+ALL_CORES=0-$cores
 
 need() {
 	command -v "$1" >/dev/null || {
@@ -24,14 +25,18 @@ measure() {
 	local name=$1 start end elapsed
 	shift
 
+	# Neither is timed: taskset takes a millisecond, and ext4 as long to close a truncated file.
+	taskset -pc "$cores" $$ >/dev/null
+	rm -f "$SCRATCH"/{memory,errors}
 	start=$EPOCHREALTIME
-	/usr/bin/time -o "$SCRATCH/memory" -f %M taskset -c "$cores" "$@" \
+	/usr/bin/time -o "$SCRATCH/memory" -f %M "$@" \
 		>/dev/null 2>"$SCRATCH/errors" || {
 		echo "failed: $*" >&2
 		cat "$SCRATCH/errors" >&2
 		exit 1
 	}
 	end=$EPOCHREALTIME
+	taskset -pc "$ALL_CORES" $$ >/dev/null
 	elapsed=$(jq -n "$end - $start")
 	times[$name]+="$elapsed "
 	seconds[$name]=$(jq -s 'sort | .[length / 2 | floor]' <<<"${times[$name]}")
