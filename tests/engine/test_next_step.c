@@ -119,7 +119,7 @@ static struct vet *sampled_with_no_stacks(const char *function)
 	return vet;
 }
 
-TEST(with_no_call_graph_the_binaries_decide_the_mode)
+X86_TEST(with_no_call_graph_the_binaries_decide_the_mode)
 {
 	AUTO(vet) with = sampled_with_no_stacks("framed");
 	AUTO(vet) without = sampled_with_no_stacks("reuser");
