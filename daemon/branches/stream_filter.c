@@ -48,12 +48,10 @@ static struct stream_probe *probe_new(void)
 	return probe;
 }
 
-static void probe_free(void *data)
+static void destroy_probe(void *data)
 {
 	struct stream_probe *probe = data;
 
-	if (!probe)
-		return;
 	g_hash_table_unref(probe->sources);
 	g_free(probe);
 }
@@ -220,7 +218,7 @@ static int probe_samples(struct perfdata *perfdata, const struct processes *proc
 
 int stream_filters_detect(struct perfdata *perfdata, const struct processes *processes)
 {
-	g_autoptr(GHashTable) probes = g_hash_table_new_full(NULL, NULL, NULL, probe_free);
+	g_autoptr(GHashTable) probes = g_hash_table_new_full(NULL, NULL, NULL, destroy_probe);
 	void *event;
 	void *probe;
 	int r;

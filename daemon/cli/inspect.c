@@ -43,12 +43,10 @@ struct inspected {
 	struct result *result; /* set when it is finished */
 };
 
-static void inspected_free(void *pointer)
+static void destroy_inspected(void *pointer)
 {
 	struct inspected *inspected = pointer;
 
-	if (!inspected)
-		return;
 	worker_free(inspected->worker);
 	inspection_free(inspected->inspection);
 	result_free(inspected->result);
@@ -167,14 +165,14 @@ static int inspect_all(struct inspect_run *run)
 
 		if (first && first->result) {
 			r = deliver(run, first);
-			inspected_free(g_queue_pop_head(&run->under_way));
+			destroy_inspected(g_queue_pop_head(&run->under_way));
 		} else if (started < files->len && run->busy_workers < run->settings->jobs) {
 			start(run, files->pdata[started++]);
 		} else {
 			r = sd_event_run(run->event, UINT64_MAX);
 		}
 	}
-	g_queue_clear_full(&run->under_way, inspected_free);
+	g_queue_clear_full(&run->under_way, destroy_inspected);
 	sd_event_unref(run->event);
 	return MIN(r, 0);
 }

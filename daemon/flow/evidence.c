@@ -28,23 +28,17 @@ static int failures_equal(const void *left, const void *right)
 	       memcmp(a->stretch, b->stretch, stretch_bytes(a->stretch)) == 0;
 }
 
-static void failure_free(void *owned)
+static void destroy_failure(void *owned)
 {
 	struct failed_stretch *failure = owned;
-
-	if (!failure)
-		return;
 
 	g_free(failure->first.stretch);
 	g_free(failure);
 }
 
-static void image_evidence_free(void *owned)
+static void destroy_image_evidence(void *owned)
 {
 	struct image_evidence *image = owned;
-
-	if (!image)
-		return;
 
 	g_hash_table_unref(image->failures);
 	g_ptr_array_unref(image->failures_in_order);
@@ -55,7 +49,7 @@ void evidence_init(struct flow_evidence *evidence, struct images *images)
 {
 	*evidence = (struct flow_evidence){
 		.images = images,
-		.by_image = g_hash_table_new_full(NULL, NULL, NULL, image_evidence_free),
+		.by_image = g_hash_table_new_full(NULL, NULL, NULL, destroy_image_evidence),
 		.passed = g_ptr_array_new_with_free_func(g_free),
 		.passed_by_blocks =
 			g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
@@ -76,7 +70,7 @@ struct image_evidence *evidence_of(struct flow_evidence *evidence, const struct 
 	if (!found) {
 		found = g_new0(struct image_evidence, 1);
 		found->failures = g_hash_table_new(hash_failure, failures_equal);
-		found->failures_in_order = g_ptr_array_new_with_free_func(failure_free);
+		found->failures_in_order = g_ptr_array_new_with_free_func(destroy_failure);
 		g_hash_table_insert(evidence->by_image, (void *)image, found);
 	}
 	return found;

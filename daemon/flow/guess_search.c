@@ -72,12 +72,9 @@ static void note_route(void *context, struct blocks *blocks, const struct block 
 		g_array_append_val(indexes, note->index);
 }
 
-static void routes_free(void *owned)
+static void destroy_routes(void *owned)
 {
 	struct routes *routes = owned;
-
-	if (!routes)
-		return;
 
 	g_hash_table_unref(routes->failures);
 	g_hash_table_unref(routes->passed);
@@ -299,7 +296,7 @@ struct guess_search *guess_search_new(const struct flow_evidence *evidence,
 		.failures = failures,
 		.scores = g_new0(double, failures->len),
 		.tried = g_new0(bool, failures->len),
-		.routes_by_blocks = g_hash_table_new_full(NULL, NULL, NULL, routes_free),
+		.routes_by_blocks = g_hash_table_new_full(NULL, NULL, NULL, destroy_routes),
 		.max_steps = max_steps,
 	};
 	return search;

@@ -23,12 +23,10 @@ struct folding {
 	bool in_target; /* it has a frame in an image that --target names */
 };
 
-static void deferral_free(void *data)
+static void destroy_deferral(void *data)
 {
 	struct deferral *deferral = data;
 
-	if (!deferral)
-		return;
 	g_hash_table_unref(deferral->waiting);
 	g_clear_pointer(&deferral->user_labels, g_ptr_array_unref);
 	g_free(deferral);
@@ -43,7 +41,7 @@ struct folding *folding_new(struct stack_judge *judge)
 	folding->judge = judge;
 	labels_init(&folding->labels, judge->processes, &judge->sites);
 	folding->table = stack_table_new();
-	folding->deferrals = g_hash_table_new_full(NULL, NULL, NULL, deferral_free);
+	folding->deferrals = g_hash_table_new_full(NULL, NULL, NULL, destroy_deferral);
 	folding->stack = g_malloc(sizeof(*folding->stack) + MOST_LABELS * sizeof(void *));
 	return folding;
 }

@@ -54,12 +54,10 @@ int listed_elf_open(const struct listed_elf *file)
 	return open_listed(file, 0);
 }
 
-static void listed_elf_free(void *pointer)
+static void destroy_listed_elf(void *pointer)
 {
 	struct listed_elf *file = pointer;
 
-	if (!file)
-		return;
 	g_free(file->shown);
 	g_free(file->image_root);
 	g_free(file->path);
@@ -182,7 +180,7 @@ struct elf_list *elf_list_new(char *const *operands, size_t count, const char *g
 	struct elf_list *list = g_new(struct elf_list, 1);
 	g_autofree char *here = g_get_current_dir();
 
-	list->files = g_ptr_array_new_with_free_func(listed_elf_free);
+	list->files = g_ptr_array_new_with_free_func(destroy_listed_elf);
 	list->by_operand = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
 	list->seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	for (size_t i = 0; i < count; i++) {

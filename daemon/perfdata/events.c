@@ -21,12 +21,10 @@ enum attr_flag {
 	ATTR_DEFER_CALLCHAIN = 38,
 };
 
-static void event_free(void *data)
+static void destroy_event(void *data)
 {
 	struct event *event = data;
 
-	if (!event)
-		return;
 	g_byte_array_unref(event->attr);
 	g_byte_array_unref(event->ids);
 	g_free(event);
@@ -35,7 +33,7 @@ static void event_free(void *data)
 void events_init(struct events *events, struct problems *problems)
 {
 	*events = (struct events){
-		.list = g_ptr_array_new_with_free_func(event_free),
+		.list = g_ptr_array_new_with_free_func(destroy_event),
 		.by_id = g_hash_table_new(NULL, NULL),
 		.problems = problems,
 	};
