@@ -136,6 +136,12 @@ static inline struct image *image_of(const struct pv_mapping *mapping)
 	return (struct image *)mapping->image;
 }
 
+/* Not for the kernel, whose mapping gives no offset in a file. */
+static inline uint64_t mapping_file_offset(const struct pv_mapping *mapping, uint64_t address)
+{
+	return address - mapping->start + mapping->file_offset;
+}
+
 static inline bool image_is_kernel_code(const struct image *image)
 {
 	return image->view.kind == PV_IMAGE_KERNEL || image->view.kind == PV_IMAGE_MODULE;

@@ -73,7 +73,7 @@ static struct judged_name name_at(struct examination *examination, struct naming
 {
 	const bool in_file = mapping->image->kind == PV_IMAGE_FILE;
 	const void *within = in_file ? (const void *)mapping->image : mapping;
-	const uint64_t place = in_file ? address - mapping->start + mapping->file_offset : address;
+	const uint64_t place = in_file ? mapping_file_offset(mapping, address) : address;
 	const uint64_t line = place / LINE_BYTES;
 	const uint64_t bit = UINT64_C(1) << place % LINE_BYTES;
 	/* Every file's code starts at a low offset, so each is moved along the table. */

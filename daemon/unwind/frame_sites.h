@@ -84,7 +84,7 @@ struct frame_site *frame_sites_add(struct frame_sites *sites, const struct stack
 /* A call may end its function, so a return address goes by the byte before it. */
 static inline uint64_t stack_frame_file_offset(const struct stack_frame *frame)
 {
-	return frame->address - !frame->exact - frame->mapping->start + frame->mapping->file_offset;
+	return mapping_file_offset(frame->mapping, frame->address - !frame->exact);
 }
 
 /* The frame must have a binary. False if that has no code there. */

@@ -97,13 +97,12 @@ static bool any_mapping_fits(struct sampled_binary *binary, const struct process
 
 static bool is_new_misfit(const struct pv_tally *misfits, const struct stack_frame *frame)
 {
-	const uint64_t offset =
-		frame->address - frame->mapping->start + frame->mapping->file_offset;
+	const uint64_t offset = mapping_file_offset(frame->mapping, frame->address);
 
 	for (size_t i = 0; i < misfits->example_count; i++) {
 		const struct pv_location *seen = &misfits->examples[i];
 
-		if (seen->address - seen->mapping->start + seen->mapping->file_offset == offset)
+		if (mapping_file_offset(seen->mapping, seen->address) == offset)
 			return false;
 	}
 	return true;
@@ -172,8 +171,7 @@ void sample_fit_add_sample(struct frame_sites *sites, struct stack_frame *frame,
 			   const struct viewpoint *viewpoint)
 {
 	const struct pv_image *image = frame->mapping->image;
-	const uint64_t file_offset =
-		frame->address - frame->mapping->start + frame->mapping->file_offset;
+	const uint64_t file_offset = mapping_file_offset(frame->mapping, frame->address);
 	struct sample_fit *fit = &frame->binary->fit;
 	/* The kernel read that build-id from the very file that it mapped. */
 	/* A copy on huge pages is as long as those pages, whatever the size of the code. */
