@@ -35,15 +35,12 @@ const char *pv_repair_command(struct pv_run *run)
 				       job->consumer == PV_FOR_BOLT	 ? "bolt"
 				       : job->consumer == PV_FOR_AUTOFDO ? "autofdo"
 									 : "llvm-profgen");
-	for (size_t i = 0; i < job->image_roots.count; i++) {
-		const struct image_root *image_root = &job->image_roots.list[i];
-
+	FOR_EACH_IMAGE_ROOT (image_root, &run->examination->images)
 		if (image_root->kind == IMAGE_ROOT_BINARY || image_root->kind == IMAGE_ROOT_SYMFS)
 			g_string_append_printf(command, " --%s %s",
 					       image_root->kind == IMAGE_ROOT_BINARY ? "binary"
 										     : "symfs",
 					       path_argument(run, image_root->path));
-	}
 	for (size_t i = 0; job->targets && job->targets[i]; i++)
 		g_string_append_printf(command, " --target %s",
 				       pv_shell_quote(run, job->targets[i]));

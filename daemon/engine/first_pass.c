@@ -137,11 +137,11 @@ static void find_workload_start(struct examination *examination)
 	examination->recording.later_piece = mapped;
 }
 
-static const char *first_symfs(const struct image_roots *image_roots)
+static const char *first_symfs(const struct images *images)
 {
-	for (size_t i = 0; i < image_roots->count; i++)
-		if (image_roots->list[i].kind == IMAGE_ROOT_SYMFS)
-			return image_roots->list[i].path;
+	FOR_EACH_IMAGE_ROOT (image_root, images)
+		if (image_root->kind == IMAGE_ROOT_SYMFS)
+			return image_root->path;
 	return NULL;
 }
 
@@ -161,7 +161,7 @@ static void describe(struct examination *examination)
 	recording->directory = examination->job->files.directory;
 	recording->compressed_records = perfdata->compressed_records;
 	recording->packed = perfdata->packed;
-	recording->symfs = first_symfs(&examination->job->image_roots);
+	recording->symfs = first_symfs(&examination->images);
 	recording->android = perfdata->android;
 	recording->counts_only =
 		perfdata->has_feature[FEATURE_STAT] || perfdata->has_scheduler_counts;

@@ -34,12 +34,16 @@ struct plan *collect_plan_in_worker(const struct input *input, const char *maps_
 		[SURVEY_CACHE] = { IMAGE_ROOT_BUILDID_DIR, cache },
 		[SURVEY_LIVE_HOST] = { IMAGE_ROOT_LIVE, "/proc" },
 	};
-	g_autoptr(GArray) image_roots = g_array_new(false, false, sizeof(struct image_root));
+	g_autoptr(GArray) image_roots = image_roots_new();
 	struct plan *plan = plan_new();
+
+	for (size_t i = 0; i < SURVEY_IMAGE_ROOTS; i++)
+		image_roots_add(image_roots, list[i].kind, list[i].path);
+
 	const struct worker_task task = {
 		.limits = *limits,
 		.input = input,
-		.image_roots = g_array_append_vals(image_roots, list, SURVEY_IMAGE_ROOTS),
+		.image_roots = image_roots,
 		.run = run_survey,
 		.argument = g_get_host_name(),
 	};

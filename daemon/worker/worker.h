@@ -39,7 +39,7 @@ struct worker_services {
 	void *progress_context;
 };
 
-/* Nothing here has to outlive worker_start(), except `context` and the roots' paths. */
+/* Nothing here has to outlive worker_start(), except `context`. */
 struct worker_task {
 	const struct sandbox *sandbox;
 	struct worker_limits limits;
@@ -47,7 +47,7 @@ struct worker_task {
 	const int *fds; /* others that it keeps, under the same numbers; -1 is ignored */
 	size_t fd_count;
 	unsigned threads; /* that the function may use; 0 is taken for 1 */
-	GArray *image_roots; /* optional, of struct image_root; the worker keeps a reference */
+	GArray *image_roots; /* optional, from image_roots_new(); the worker keeps a reference */
 	struct opener_pool *openers; /* optional; must outlive the worker, and needs `input` */
 	sigset_t interruptions; /* blocked signals; worker_call() gives up once one is pending */
 
